@@ -1,0 +1,1 @@
+"""What every node and command shares: robots, tasks, the safety law, runs and checkpoints."""

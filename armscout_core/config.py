@@ -1,0 +1,43 @@
+"""The config schema. Its names are the YAML keys, the flags and the ROS parameters."""
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from armscout_core.settings import Schema
+
+
+def _joint_list(value: Any) -> Any:
+    """Joints as people give them: `3,4`, `3 4`, `[3, 4]`, `3`, names, or `none`."""
+    items = value if isinstance(value, list | tuple) else [value]
+    if not all(isinstance(item, str | int) for item in items):
+        raise ValueError("give joint numbers or names, such as 3,4,5,6")
+    words = " ".join(map(str, items)).strip("[] ").replace(",", " ").split()
+    return () if [word.lower() for word in words] == ["none"] else tuple(words)
+
+
+JointList = Annotated[tuple[str, ...], BeforeValidator(_joint_list)]
+
+
+class TaskConfig(Schema):
+    """What the simulator, the guard and the controller must agree on."""
+
+    task: str = "jaco-reach"
+    """The task's name."""
+    robot: str | None = None
+    """A shipped robot's name, or the path of a profile. Default: the task's robot."""
+    locked: JointList | None = None
+    """Locked joints, by number from 1 or by name, or `none`. Default: the task's."""
+
+
+class RunConfig(TaskConfig):
+    """A learning run. Each agent extends it with its own settings."""
+
+    agent: str = "emuq"
+    """The agent's name."""
+    seed: int = Field(0, ge=0, lt=2**32)
+    """Fixes the features, the training targets and every random choice."""
+    episodes: int = Field(20, ge=1, le=100_000)
+    """Training ends after this many episodes, unless `steps` is set."""
+    steps: int | None = Field(None, ge=1)
+    """Training ends after this many decisions."""

@@ -1,0 +1,24 @@
+"""The error that users can fix, and the wording for a wrong choice."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+BAD_INPUT_EXIT = 2
+
+
+class InputError(ValueError):
+    """Bad input. Commands and nodes print it as one message and exit 2.
+
+    `key` is the config key at fault, if any, so that a caller can say where its value came from.
+    """
+
+    def __init__(self, message: str, key: str | None = None) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+def unknown_choice(kind: str, value: object, choices: Iterable[str]) -> str:
+    names = list(choices)
+    nearest = get_close_matches(str(value), names, n=1)
+    hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
+    return f"unknown {kind} {value!r}.{hint} Valid choices: {', '.join(names)}"

@@ -1,0 +1,67 @@
+"""Named joint values from a message, checked and put in the profile's order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from armscout_core.arrays import Array
+from armscout_core.profile import RobotProfile
+
+NANOSECONDS = 1_000_000_000
+IMPLAUSIBLE_SPEED = 10  # times a joint's top speed: other units, or garbage
+IMPLAUSIBLE_OVERRUN = 0.5  # rad beyond a joint's mechanical range
+
+
+class MalformedMessage(ValueError):
+    """A message that must not be acted on."""
+
+
+@dataclass(frozen=True)
+class ArmState:
+    stamp: int  # ns
+    position: Array  # (n,) rad
+    velocity: Array  # (n,) rad/s
+
+    def seconds_since(self, stamp: int) -> float:
+        return (self.stamp - stamp) / NANOSECONDS
+
+
+class JointReader:
+    def __init__(self, profile: RobotProfile) -> None:
+        self.names = profile.joint_names
+        self._top_speed = profile.per_joint("max_speed")
+        self._lower, self._upper = np.array([j.range or (-np.inf, np.inf) for j in profile.joints]).T
+        self._middle = np.array([np.mean(j.range) if j.range else j.home for j in profile.joints])
+
+    def concerns_arm(self, names: Sequence[str]) -> bool:
+        """False for a message about other joints only, such as a gripper's."""
+        return not names or not set(names).isdisjoint(self.names)
+
+    def values(self, names: Sequence[str], values: Sequence[float], field: str) -> Array:
+        """One field of a message, (n,) in the profile's order."""
+        if len(values) != len(names):
+            raise MalformedMessage(f"it has {len(names)} names but {len(values)} {field} values")
+        for name in self.names:
+            if names.count(name) != 1:
+                raise MalformedMessage(f"it {'repeats' if name in names else 'lacks'} {name}")
+        ordered = np.array([values[names.index(name)] for name in self.names], dtype=float)
+        self._require(np.isfinite(ordered), field, ordered)
+        return ordered
+
+    def state(
+        self, stamp: int, names: Sequence[str], position: Sequence[float], velocity: Sequence[float]
+    ) -> ArmState:
+        angles = self.values(names, position, "position")
+        speeds = self.values(names, velocity, "velocity")
+        # Drivers wrap angles as they like.
+        wrapped = angles - 2 * np.pi * np.round((angles - self._middle) / (2 * np.pi))
+        overrun = np.maximum(self._lower - wrapped, wrapped - self._upper)
+        self._require((overrun < IMPLAUSIBLE_OVERRUN) & (np.abs(angles) < 1e6), "position", angles)
+        self._require(np.abs(speeds) < IMPLAUSIBLE_SPEED * self._top_speed, "velocity", speeds)
+        return ArmState(stamp, wrapped, speeds)
+
+    def _require(self, valid: Array, field: str, values: Array) -> None:
+        if not valid.all():
+            joint = int(np.argmin(valid))
+            raise MalformedMessage(f"the {field} of {self.names[joint]} is {values[joint]:g}")

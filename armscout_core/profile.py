@@ -1,0 +1,120 @@
+"""A robot as data: its model files, joints, hardware limits and safety settings."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field, PositiveFloat, model_validator
+
+from armscout_core.arrays import Array
+from armscout_core.errors import InputError, unknown_choice
+from armscout_core.files import shipped_config, shipped_names
+from armscout_core.settings import Schema, load_file
+
+Point = tuple[float, float, float]
+
+
+class ModelFiles(Schema):
+    file: str
+    """MJCF of the arm: a path from the profile's folder, or `python://package/path`."""
+    tool_file: str | None = None
+    """MJCF of a hand to mount on the arm."""
+    tool_mount: str | None = None
+    """The arm's site that carries the hand."""
+    hand_site: str
+    """The site that must reach the goal."""
+
+
+class Joint(Schema):
+    name: str
+    """As in the driver's joint states."""
+    model_name: str
+    home: float
+    range: tuple[float, float] | None = None
+    """rad. None for a continuous joint."""
+    max_speed: PositiveFloat
+    max_torque: PositiveFloat
+    max_torque_rate: PositiveFloat
+
+    @model_validator(mode="after")
+    def _home_is_in_range(self) -> "Joint":
+        if self.range and not self.range[0] < self.home < self.range[1]:
+            raise ValueError(f"the home of {self.name} lies outside its range")
+        return self
+
+
+class Safety(Schema):
+    approach_rate: PositiveFloat
+    """1/s. The allowed speed towards a limit is this times the distance to it."""
+    braking_bandwidth: PositiveFloat
+    """1/s. A joint's braking gain is this times its inertia at home."""
+    table_height: float
+    box_low: Point
+    box_high: Point
+    watched_bodies: tuple[str, ...]
+    """Bodies whose origins, like the hand, stay above the table and inside the box."""
+    clearance: Annotated[float, Field(ge=0)]
+    """m between a watched point and the table or a wall."""
+    request_timeout: PositiveFloat
+    """s after which a torque request is stale."""
+    state_timeout: PositiveFloat
+    """s after which a joint state is stale."""
+
+
+class RobotProfile(Schema):
+    name: str
+    base_frame: str
+    model: ModelFiles
+    joints: Annotated[tuple[Joint, ...], Field(min_length=1)]
+    control_rate: Annotated[float, Field(gt=0, le=1000)]
+    """Hz at which torques update."""
+    safety: Safety
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> "RobotProfile":
+        if len(set(self.joint_names)) < len(self.joints):
+            raise ValueError("two joints have the same name")
+        if self.safety.braking_bandwidth > self.control_rate / 2:
+            raise ValueError("braking_bandwidth above half the control_rate makes braking unstable")
+        return self
+
+    @property
+    def joint_names(self) -> list[str]:
+        return [joint.name for joint in self.joints]
+
+    def per_joint(self, attribute: str) -> Array:
+        return np.array([getattr(joint, attribute) for joint in self.joints], dtype=float)
+
+    def joint_index(self, joint: str) -> int:
+        """The index of a joint given by name, or by number from 1."""
+        for index, name in enumerate(self.joint_names):
+            if joint in (name, str(index + 1)):
+                return index
+        raise InputError(
+            f"{self.name} has no joint '{joint}'. Valid choices: 1 to {len(self.joints)}, "
+            f"or {', '.join(self.joint_names)}",
+            "locked",
+        )
+
+
+def load_profile(robot: str) -> RobotProfile:
+    """Loads a shipped robot by name, or a profile by path, with its model paths made absolute."""
+    shipped = shipped_names("robots")
+    path = shipped_config("robots", f"{robot}.yaml") if robot in shipped else Path(robot)
+    if not path.is_file():
+        raise InputError(unknown_choice("robot", robot, [*shipped, "the path of a profile"]), "robot")
+    profile = load_file(path, RobotProfile)
+    files = {"file": profile.model.file, "tool_file": profile.model.tool_file}
+    located = {key: str(_locate(name, path)) for key, name in files.items() if name}
+    return profile.model_copy(update={"model": profile.model.model_copy(update=located)})
+
+
+def _locate(name: str, profile_path: Path) -> Path:
+    if not name.startswith("python://"):
+        return profile_path.resolve().parent / name
+    package, _, inside = name.removeprefix("python://").partition("/")
+    spec = find_spec(package)  # not imported: dm_control warns when there is no display
+    if spec is None or spec.origin is None:
+        raise InputError(f"{profile_path}: its model needs the Python package '{package}'")
+    return Path(spec.origin).parent / inside

@@ -1,0 +1,46 @@
+"""What an agent may know about its task."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Box, Discrete
+
+from armscout_core.arrays import Array
+
+
+@dataclass(frozen=True)
+class Observation:
+    state: Array
+    achieved: Array  # where the hand is; empty in a task without targets
+    goal: Array  # where it should be; empty likewise
+
+
+class Task:
+    """A task with one fixed goal, described by its spaces. Tasks with targets extend it."""
+
+    def __init__(self, name: str, state_space: Box, action_space: Box | Discrete) -> None:
+        self.name = name
+        self.state_space = state_space
+        self.action_space = action_space
+        self.is_velocity = np.zeros(state_space.shape, dtype=bool)
+        self.goal_space = Box(0.0, 1.0, (0,), np.float64)
+
+    @property
+    def has_targets(self) -> bool:
+        return self.goal_space.shape != (0,)
+
+    def reached(self, achieved: Array, goal: Array) -> Array:
+        """The goal test, over any leading shape. A task without targets has none to reach."""
+        return np.zeros(achieved.shape[:-1], dtype=bool)
+
+    def cells(self, states: Array) -> set[int]:
+        """The coverage grid's cells that `states` (T, d) lie in; none if the task has no grid."""
+        return set()
+
+    def identity(self) -> dict[str, Any]:
+        """What gives observations and actions their meaning. A checkpoint must match all of it."""
+        return {"task": self.name}
+
+    def safety_settings(self) -> dict[str, Any]:
+        return {}

@@ -1,0 +1,33 @@
+# Kinova Jaco2, six joints and three fingers (j2n6s300). Units: m, rad, s, N·m.
+name: jaco
+base_frame: j2n6s300_link_base
+
+model:
+  file: python://dm_control/third_party/kinova/jaco_arm.xml
+  tool_file: python://dm_control/third_party/kinova/jaco_hand.xml
+  tool_mount: wristsite
+  hand_site: gripsite
+
+# The hardware's limits. Kinova's URDF allows more torque than the actuators' peaks; these are the peaks.
+joints:
+  - {name: j2n6s300_joint_1, model_name: joint_1, home: 4.8047, max_speed: 0.6283, max_torque: 30.5, max_torque_rate: 400}
+  - {name: j2n6s300_joint_2, model_name: joint_2, home: 2.9248, max_speed: 0.6283, max_torque: 30.5, max_torque_rate: 400,
+     range: [0.8203, 5.4628]}
+  - {name: j2n6s300_joint_3, model_name: joint_3, home: 1.002, max_speed: 0.6283, max_torque: 30.5, max_torque_rate: 400,
+     range: [0.3317, 5.9515]}
+  - {name: j2n6s300_joint_4, model_name: joint_4, home: 4.2032, max_speed: 0.8377, max_torque: 6.8, max_torque_rate: 170}
+  - {name: j2n6s300_joint_5, model_name: joint_5, home: 1.4458, max_speed: 0.8377, max_torque: 6.8, max_torque_rate: 170}
+  - {name: j2n6s300_joint_6, model_name: joint_6, home: 1.3233, max_speed: 0.8377, max_torque: 6.8, max_torque_rate: 170}
+
+control_rate: 50
+
+safety:
+  approach_rate: 3
+  braking_bandwidth: 20
+  table_height: 0
+  box_low: [-0.8, -0.8, -0.1]
+  box_high: [0.8, 0.8, 1.2]
+  watched_bodies: [b_3, b_4, b_5, b_6]
+  clearance: 0.08
+  request_timeout: 0.07
+  state_timeout: 0.1

@@ -1,0 +1,1 @@
+"""EMU-Q (Morere and Ramos, CoRL 2018), its baselines and its node."""

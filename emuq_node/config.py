@@ -1,0 +1,64 @@
+"""Settings of EMU-Q and RFF-Q. The defaults suit `jaco-reach`; `config/emuq.yaml` holds the rest."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt
+
+from armscout_core.config import RunConfig
+from armscout_core.yaml_input import parse_value
+
+LengthScale = Annotated[float, Field(ge=1e-3, le=1e3)]
+
+
+def _from_text(value: Any) -> Any:
+    """A flag or a ROS parameter cannot hold a mapping, so it gives one as text."""
+    return parse_value(value) or {} if isinstance(value, str) else value
+
+
+class FeatureConfig(RunConfig):
+    features: int = Field(500, ge=2, le=4000, multiple_of=2)
+    """M, the number of Fourier features."""
+    state_length_scale: LengthScale = 0.2
+    """Kernel length scale of the state, an arm's velocities aside. Inputs are scaled to [0, 1]."""
+    velocity_length_scale: LengthScale = 1.0
+    """Kernel length scale of an arm's joint velocities."""
+    action_length_scale: LengthScale = 1.0
+    """Kernel length scale of the action."""
+    goal_length_scale: LengthScale = 0.3
+    """Kernel length scale of the target, when it is part of the state."""
+    action_levels: int = Field(2, ge=2, le=64)
+    """Candidate values per continuous action dimension."""
+    gamma: float = Field(0.9, ge=0, lt=1)
+    """γ, the discount of Q."""
+
+
+class EmuqConfig(FeatureConfig):
+    alpha: float = Field(0.1, ge=1e-4, le=1e4)
+    """α, the precision of the prior on the weights."""
+    beta: float = Field(1.0, ge=1e-4, le=1e4)
+    """β, the precision of the targets' noise."""
+    eta: float = Field(0.9, ge=0, lt=1)
+    """η, the discount of U."""
+    kappa: float = Field(0.1, ge=0, le=1e6)
+    """κ, the weight of exploration; 0 only exploits. The paper sets it to α."""
+    kappa_schedule: Annotated[dict[PositiveInt, NonNegativeFloat], BeforeValidator(_from_text)] = {}
+    """κ from a given episode on, such as `{11: 0, 16: 0.1}`. `kappa` holds until the first."""
+    max_sweeps: int = Field(30, ge=1, le=10_000)
+    """The most sweeps over the stored transitions in one solve."""
+    tolerance: float = Field(1e-3, ge=0)
+    """ε: a solve ends once the weights change by less."""
+    relabel: bool = True
+    """Our addition: one posterior for all targets, with Q solved again for each goal."""
+    pessimism: float = Field(1.0, ge=0)
+    """Our addition: exploit by Q minus this many posterior standard deviations."""
+    clip_targets: bool = True
+    """Our addition: clip regression targets to the range of possible returns."""
+    exploration: Literal["uncertainty", "random"] = "uncertainty"
+    """How training acts: by Q + κU, or at random as a baseline."""
+
+
+class RffqConfig(FeatureConfig):
+    epsilon: float = Field(0.1, ge=0, le=1)
+    """The share of random actions in training."""
+    learning_rate: float = Field(0.5, gt=0, le=1)
+    """The step size of Q-learning."""

@@ -1,0 +1,75 @@
+"""A task's states and actions as points of the unit cube, and the actions to choose among."""
+
+from collections.abc import Mapping
+from itertools import product
+
+import numpy as np
+from gymnasium.spaces import Box, Discrete
+
+from armscout_core.arrays import Array
+from armscout_core.task import Observation, Task
+from emuq_node.config import FeatureConfig
+from emuq_node.features import FourierFeatures, draw_frequencies, quasi_random
+
+MAX_CANDIDATES = 64
+
+
+class Encoding:
+    """Any action can be learned from; the maximum over actions is taken over K candidates."""
+
+    def __init__(self, task: Task, config: FeatureConfig, *, goal_in_state: bool) -> None:
+        self._actions = task.action_space
+        self._goal_in_state = goal_in_state
+        spaces = [task.state_space, task.goal_space] if goal_in_state else [task.state_space]
+        self.low = np.concatenate([space.low for space in spaces], dtype=float)
+        self.span = np.concatenate([space.high for space in spaces], dtype=float) - self.low
+
+        self.candidates = _candidates(self._actions, config)
+        self._encoded_candidates = np.array([self.action(action) for action in self.candidates])
+        self.action_size = self._encoded_candidates.shape[1]
+        length_scales = np.concatenate(
+            [
+                np.where(task.is_velocity, config.velocity_length_scale, config.state_length_scale),
+                np.full(len(self.low) - len(task.is_velocity), config.goal_length_scale),
+                np.full(self.action_size, config.action_length_scale),
+            ]
+        )
+        frequencies = draw_frequencies(config.features, length_scales, config.seed)
+        self.features = FourierFeatures(frequencies, self._encoded_candidates)
+
+    def state(self, observation: Observation) -> Array:
+        raw = np.append(observation.state, observation.goal) if self._goal_in_state else observation.state
+        return np.asarray((raw - self.low) / self.span)
+
+    def action(self, action: Array) -> Array:
+        """Continuous actions are scaled. Discrete ones are one-hot, so no two are neighbours."""
+        space = self._actions
+        if isinstance(space, Discrete):
+            return np.asarray(np.arange(space.n) == action - space.start, dtype=float)
+        return np.asarray((action - space.low) / (space.high - space.low), dtype=float)
+
+    def tensors(self) -> dict[str, Array]:
+        return {
+            "frequencies": self.features.frequencies,
+            "state_low": self.low,
+            "state_span": self.span,
+            "candidates": self.candidates,
+        }
+
+    def restore(self, tensors: Mapping[str, Array]) -> None:
+        self.low, self.span = tensors["state_low"], tensors["state_span"]
+        self.candidates = tensors["candidates"]
+        self._encoded_candidates = np.array([self.action(action) for action in self.candidates])
+        self.features = FourierFeatures(tensors["frequencies"], self._encoded_candidates)
+
+
+def _candidates(space: Box | Discrete, config: FeatureConfig) -> Array:
+    """Every discrete action; else a grid over the box, or quasi-random points if that is too big."""
+    if isinstance(space, Discrete):
+        return np.asarray(space.start + np.arange(space.n))
+    size = len(space.low)
+    if config.action_levels**size <= MAX_CANDIDATES:
+        unit = np.array(list(product(np.linspace(0, 1, config.action_levels), repeat=size)))
+    else:
+        unit = quasi_random(MAX_CANDIDATES, size, config.seed)
+    return np.asarray(space.low + unit * (space.high - space.low))

@@ -1,0 +1,28 @@
+"""What colcon must find here; the rest is in pyproject.toml."""
+
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+SHARE = "share/armscout"
+PACKAGES = ["armscout", "armscout_core", "emuq_node", "guard_node", "sim"]
+SHIPPED = [*Path("launch").glob("*.launch.py"), *Path("config").rglob("*.yaml")]
+
+setup(
+    name="armscout",
+    python_requires=">=3.10",
+    packages=find_packages(include=[*PACKAGES, *(f"{name}.*" for name in PACKAGES)]),
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/armscout"]),
+        (SHARE, ["package.xml"]),
+        *((f"{SHARE}/{path.parent}", [str(path)]) for path in sorted(SHIPPED)),
+    ],
+    entry_points={
+        "console_scripts": [
+            "armscout = armscout.cli:main",
+            "emuq_node = emuq_node.node:main",
+            "guard_node = guard_node.node:main",
+            "sim_node = sim.node:main",
+        ]
+    },
+)

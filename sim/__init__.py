@@ -1,0 +1,1 @@
+"""MuJoCo plants, Gymnasium environments and the simulator node."""

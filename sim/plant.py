@@ -1,0 +1,65 @@
+"""An arm in MuJoCo, with gravity-compensated torque motors and some joints locked."""
+
+import math
+
+import mujoco
+import numpy as np
+
+from armscout_core.arrays import Array
+from armscout_core.joints import NANOSECONDS, ArmState
+from armscout_core.model import arm_spec
+from armscout_core.reach import ReachTask
+
+MAX_TIMESTEP = 0.005  # s; half the time constant of the model's contacts
+
+
+class Plant:
+    """Moves as told, up to the motors' peak torque. The safety law is the caller's job."""
+
+    def __init__(self, task: ReachTask, start_stamp: int = 0) -> None:
+        self._task = task
+        self._stamp = start_stamp
+        tick = task.tick_ns / NANOSECONDS
+        self._substeps = math.ceil(tick / MAX_TIMESTEP)
+        spec = _driven_spec(task)
+        spec.option.timestep = tick / self._substeps
+        self.model = spec.compile()
+        self.data = mujoco.MjData(self.model)
+        self.reset()
+
+    def reset(self) -> None:
+        """Puts the arm at home and at rest. Time goes on."""
+        mujoco.mj_resetData(self.model, self.data)
+        self.data.qpos[:] = self._task.home
+
+    def state(self) -> ArmState:
+        return ArmState(self._stamp, self.data.qpos.copy(), self.data.qvel.copy())
+
+    def effort(self) -> Array:
+        """N·m at each joint, gravity included, as a driver reports it."""
+        return np.asarray(self.data.qfrc_actuator + self.data.qfrc_gravcomp)
+
+    def step(self, torque: Array) -> None:
+        """Holds `torque` (n,) N·m for one control period."""
+        self.data.ctrl[:] = torque
+        mujoco.mj_step(self.model, self.data, self._substeps)
+        self._stamp += self._task.tick_ns
+
+
+def _driven_spec(task: ReachTask) -> mujoco.MjSpec:
+    spec = arm_spec(task.profile)
+    for body in spec.bodies[1:]:
+        body.gravcomp = 1
+    for index, joint in enumerate(task.profile.joints):
+        spec.add_actuator(
+            target=joint.model_name,
+            trntype=mujoco.mjtTrn.mjTRN_JOINT,
+            ctrllimited=True,
+            ctrlrange=[-joint.max_torque, joint.max_torque],
+        )
+        if index in task.locked:
+            lock = spec.add_equality(type=mujoco.mjtEq.mjEQ_JOINT, name1=joint.model_name)
+            lock.data[:5] = [joint.home - spec.joint(joint.model_name).ref, 0, 0, 0, 0]
+            lock.solref = [2 * MAX_TIMESTEP, 1]
+            lock.solimp[:2] = 0.9999
+    return spec
