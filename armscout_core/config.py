@@ -1,6 +1,6 @@
 """The config schema. Its names are the YAML keys, the flags and the ROS parameters."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, Field
 
@@ -32,6 +32,9 @@ class TaskConfig(Schema):
 
 class RunConfig(TaskConfig):
     """A learning run. Each agent extends it with its own settings."""
+
+    # Keys that may differ from a checkpoint's. The task's identity judges the robot and its damage.
+    changeable: ClassVar[tuple[str, ...]] = ("episodes", "steps", "robot", "locked")
 
     agent: str = "emuq"
     """The agent's name."""

@@ -1,4 +1,4 @@
-"""The error that users can fix, and the wording for a wrong choice."""
+"""The errors that reach users as one message, and the wording for a wrong choice."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -15,6 +15,10 @@ class InputError(ValueError):
     def __init__(self, message: str, key: str | None = None) -> None:
         super().__init__(message)
         self.key = key
+
+
+class RunError(RuntimeError):
+    """A run cannot go on. Commands and nodes print it as one message and exit 1."""
 
 
 def unknown_choice(kind: str, value: object, choices: Iterable[str]) -> str:

@@ -1,5 +1,6 @@
 """Reaching a point with some joints locked: observation, action, targets and goal test."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from armscout_core.task import Observation, Task
 
 GRID_CELLS = 10  # per free joint
 SURVEY_POSES = 2000
+FAR_AWAY = 1.0  # m from every surveyed hand position, where refining the distance adds nothing
 WORKSPACE_MARGIN = 0.05  # m around the surveyed hand positions
 
 
@@ -41,12 +43,12 @@ class ReachTask(Task):
     """The state is the free joints' angles and then velocities, as shares of their limits."""
 
     def __init__(self, name: str, definition: ReachDefinition, profile: RobotProfile) -> None:
+        _check_within_hardware(name, definition, profile)
         self.definition, self.profile = definition, profile
         self.locked = sorted({profile.joint_index(joint) for joint in definition.locked})
         self.free = [index for index in range(len(profile.joints)) if index not in self.locked]
         if not self.free:
             raise InputError(f"all joints of {profile.name} are locked; leave one free", "locked")
-        _check_within_hardware(name, definition, profile)
 
         count = len(self.free)
         super().__init__(name, Box(-1, 1, (2 * count,), np.float64), Box(-1, 1, (count,), np.float32))
@@ -101,21 +103,29 @@ class ReachTask(Task):
         position[self.free] += shares * self.travel[self.free]
         return position
 
-    def nearest_pose(self, goal: Array, near: Array | None = None) -> Array:
-        """The allowed pose that brings the hand closest to `goal`, searched from `near` if given."""
-        if near is None:
-            shares = self._surveyed[np.linalg.norm(self._surveyed_hands - goal, axis=1).argmin()]
-        else:
-            shares = np.clip((near - self.home) / self.travel, -1, 1)[self.free]
+    def nearest_pose(self, goal: Array, start: Array) -> Array:
+        """The allowed pose near the joint angles `start` that brings the hand closest to `goal`."""
+        shares = np.clip((start - self.home) / self.travel, -1, 1)[self.free]
         fit = least_squares(
             lambda x: self.kinematics.hand(self.pose(x)) - goal, shares, bounds=(-1, 1), max_nfev=10
         )
         return self.pose(fit.x)
 
+    def distance_from_reach(self, goal: Array) -> float:
+        """m from `goal` to the closest point that the free joints can bring the hand to."""
+        distances = np.hypot.reduce(self._surveyed_hands - goal, axis=1)
+        if distances.min() > FAR_AWAY:
+            return float(distances.min())
+        pose = self.nearest_pose(goal, self.pose(self._surveyed[distances.argmin()]))
+        return float(np.linalg.norm(self.kinematics.hand(pose) - goal))
+
     def cells(self, states: Array) -> set[int]:
         angles = states[:, : len(self.free)]
         bins = np.minimum((angles + 1) / 2 * GRID_CELLS, GRID_CELLS - 1).astype(int)
         return set((bins @ GRID_CELLS ** np.arange(len(self.free))).tolist())
+
+    def resolved_config(self) -> dict[str, Any]:
+        return {"robot": self.definition.robot, "locked": tuple(str(index + 1) for index in self.locked)}
 
     def identity(self) -> dict[str, Any]:
         return {
@@ -181,7 +191,11 @@ def load_reach_task(config: TaskConfig) -> ReachTask:
     definition = load_file(shipped_config("tasks", f"{config.task}.yaml"), ReachDefinition)
     if config.locked is not None:
         definition = definition.model_copy(update={"locked": config.locked})
-    return ReachTask(config.task, definition, load_profile(config.robot or definition.robot))
+    robot = config.robot or definition.robot
+    profile = load_profile(robot)
+    if robot not in shipped_names("robots"):
+        robot = str(Path(robot).resolve())  # a run is opened again from other folders
+    return ReachTask(config.task, definition.model_copy(update={"robot": robot}), profile)
 
 
 def _check_within_hardware(name: str, definition: ReachDefinition, profile: RobotProfile) -> None:
@@ -189,8 +203,12 @@ def _check_within_hardware(name: str, definition: ReachDefinition, profile: Robo
         needed = f"{len(definition.joint_travel)} joints; {profile.name} has {len(profile.joints)}"
         raise InputError(f"{name} needs {needed}", "robot")
     if profile.control_rate % definition.decision_rate:
-        raise InputError(f"{name} needs a control_rate that is a multiple of {definition.decision_rate:g}", "robot")
-    for joint, travel, torque in zip(profile.joints, definition.joint_travel, definition.max_torque, strict=True):
+        raise InputError(
+            f"{name} needs a control_rate that is a multiple of {definition.decision_rate:g}", "robot"
+        )
+    for joint, travel, torque in zip(
+        profile.joints, definition.joint_travel, definition.max_torque, strict=True
+    ):
         lower, upper = joint.range or (-np.inf, np.inf)
         if torque > joint.max_torque or joint.home - travel < lower or joint.home + travel > upper:
             needed = f"{torque:g} N·m and {travel:g} rad either side of home"

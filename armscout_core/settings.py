@@ -1,5 +1,6 @@
 """Values from files, flags and ROS parameters, merged and checked against one schema."""
 
+import json
 import reprlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -16,9 +17,11 @@ from armscout_core.yaml_input import read_mapping
 class Schema(BaseModel):
     """Base of everything that users configure. A field's docstring is its description."""
 
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
+
+    def as_parameters(self) -> dict[str, Any]:
+        """The values as ROS parameters, which cannot be null, an empty list or a mapping."""
+        return {key: _as_scalar(value) for key, value in self.model_dump(mode="json").items()}
 
 
 SchemaT = TypeVar("SchemaT", bound=Schema)
@@ -76,6 +79,14 @@ def load_file(path: Path, schema: type[SchemaT]) -> SchemaT:
     settings = Settings.from_file(path)
     whole_file = Settings(sources=dict.fromkeys(["", *schema.model_fields], str(path)))
     return (whole_file | settings).check(schema)
+
+
+def _as_scalar(value: Any) -> Any:
+    if value is None:
+        return ""
+    if isinstance(value, list):
+        return ",".join(value) or "none"
+    return json.dumps(value) if isinstance(value, dict) else value
 
 
 def _first_problem(error: ValidationError) -> InputError:

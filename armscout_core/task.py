@@ -38,6 +38,10 @@ class Task:
         """The coverage grid's cells that `states` (T, d) lie in; none if the task has no grid."""
         return set()
 
+    def resolved_config(self) -> dict[str, Any]:
+        """The `TaskConfig` values that the task filled in or normalised."""
+        return {}
+
     def identity(self) -> dict[str, Any]:
         """What gives observations and actions their meaning. A checkpoint must match all of it."""
         return {"task": self.name}

@@ -1,4 +1,4 @@
-"""Settings of EMU-Q and RFF-Q. The defaults suit `jaco-reach`; `config/emuq.yaml` holds the rest."""
+"""Settings of EMU-Q and RFF-Q. The defaults suit `jaco-reach`; `config/agents/` holds the rest."""
 
 from typing import Annotated, Any, Literal
 
@@ -15,14 +15,17 @@ def _from_text(value: Any) -> Any:
     return parse_value(value) or {} if isinstance(value, str) else value
 
 
+Schedule = Annotated[dict[PositiveInt, NonNegativeFloat], BeforeValidator(_from_text)]
+
+
 class FeatureConfig(RunConfig):
     features: int = Field(500, ge=2, le=4000, multiple_of=2)
     """M, the number of Fourier features."""
     state_length_scale: LengthScale = 0.2
     """Kernel length scale of the state, an arm's velocities aside. Inputs are scaled to [0, 1]."""
-    velocity_length_scale: LengthScale = 1.0
+    velocity_length_scale: LengthScale = 2.0
     """Kernel length scale of an arm's joint velocities."""
-    action_length_scale: LengthScale = 1.0
+    action_length_scale: LengthScale = 3.0
     """Kernel length scale of the action."""
     goal_length_scale: LengthScale = 0.3
     """Kernel length scale of the target, when it is part of the state."""
@@ -33,6 +36,8 @@ class FeatureConfig(RunConfig):
 
 
 class EmuqConfig(FeatureConfig):
+    changeable = (*RunConfig.changeable, "kappa", "kappa_schedule")
+
     alpha: float = Field(0.1, ge=1e-4, le=1e4)
     """α, the precision of the prior on the weights."""
     beta: float = Field(1.0, ge=1e-4, le=1e4)
@@ -41,7 +46,7 @@ class EmuqConfig(FeatureConfig):
     """η, the discount of U."""
     kappa: float = Field(0.1, ge=0, le=1e6)
     """κ, the weight of exploration; 0 only exploits. The paper sets it to α."""
-    kappa_schedule: Annotated[dict[PositiveInt, NonNegativeFloat], BeforeValidator(_from_text)] = {}
+    kappa_schedule: Schedule = Field(default_factory=dict)
     """κ from a given episode on, such as `{11: 0, 16: 0.1}`. `kappa` holds until the first."""
     max_sweeps: int = Field(30, ge=1, le=10_000)
     """The most sweeps over the stored transitions in one solve."""
@@ -51,6 +56,8 @@ class EmuqConfig(FeatureConfig):
     """Our addition: one posterior for all targets, with Q solved again for each goal."""
     pessimism: float = Field(1.0, ge=0)
     """Our addition: exploit by Q minus this many posterior standard deviations."""
+    optimism: float = Field(300.0, ge=0)
+    """Our addition: explore by U plus this many posterior standard deviations, so all actions get tried."""
     clip_targets: bool = True
     """Our addition: clip regression targets to the range of possible returns."""
     exploration: Literal["uncertainty", "random"] = "uncertainty"

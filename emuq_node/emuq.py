@@ -1,11 +1,13 @@
 """EMU-Q: explore by minimising the uncertainty of Q. docs/method.md gives the equations."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from armscout_core.agent import Agent, EpisodePlan, Transition
 from armscout_core.arrays import Array
+from armscout_core.errors import RunError
 from armscout_core.task import Observation, Task
 from emuq_node.config import EmuqConfig
 from emuq_node.encoding import Encoding
@@ -14,6 +16,15 @@ from emuq_node.posterior import Posterior
 from emuq_node.refit import Backup, next_values, solve
 
 UNBOUNDED = (-np.inf, np.inf)
+
+
+class Options(NamedTuple):
+    """The candidates at one state. A step's next state is the next step's state, so these are kept."""
+
+    observation: Observation
+    phi: Array  # (K, M)
+    whitened: Array  # (K, M)
+    variances: Array  # (K,)
 
 
 class Emuq(Agent):
@@ -43,7 +54,9 @@ class Emuq(Agent):
 
     def begin_episode(self, plan: EpisodePlan) -> None:
         super().begin_episode(plan)
+        self._options = None
         self.memory.reserve()
+        self.posterior.settle()  # the last episode may have been abandoned
         if self._relabels and len(self.memory):
             # From zero, so that the answer for a goal does not depend on the goals before it.
             self.q_weights = self._solve_q(np.zeros_like(self.q_weights))
@@ -51,25 +64,34 @@ class Emuq(Agent):
     def act(self, observation: Observation) -> Array:
         if self.plan.learning and self.config.exploration == "random":
             return self.random_action()
-        state_features = self.encoding.features.of_state(self.encoding.state(observation))
-        return np.asarray(self.encoding.candidates[self._choose(state_features)[0]])
+        if self._options is None or self._options.observation is not observation:
+            self._options = self._look(
+                observation, self.encoding.features.of_state(self.encoding.state(observation))
+            )
+        return np.asarray(self.encoding.candidates[self._choose(self._options)[0]])
 
     def learn(self, transition: Transition) -> None:
         """Lines 6 to 10 of Algorithm 1."""
+        action = self.encoding.action(transition.action)
         phi, next_features = self.memory.add(
             state=self.encoding.state(transition.before),
-            action=self.encoding.action(transition.action),
+            action=action,
             reward=transition.reward,
             next_state=self.encoding.state(transition.after),
             achieved=transition.after.achieved,
             terminated=transition.terminated,
         )
-        gain = self.posterior.add(phi)
-        _, next_q, next_u = self._choose(next_features)
-        exploration_reward = self.posterior.average_variance(next_features) - self.posterior.max_variance
+        candidate, options = self.encoding.features.candidate_index(action), self._options
+        if candidate is not None and options is not None and options.observation is transition.before:
+            gain = self.posterior.add(phi, options.whitened[candidate])
+        else:
+            gain = self.posterior.add(phi)
+        self._options = options = self._look(transition.after, next_features)
+        _, next_q, next_u = self._choose(options)
+        exploration_reward = float(options.variances.sum()) / len(options.phi) - self.posterior.max_variance
         goes_on = not transition.terminated
         q_target = transition.reward + self.config.gamma * goes_on * next_q
-        u_target = float(exploration_reward) + self.config.eta * (goes_on or self._relabels) * next_u
+        u_target = exploration_reward + self.config.eta * (goes_on or self._relabels) * next_u
         self.q_weights += gain * (_clip(q_target, self._q_bounds) - phi @ self.q_weights)
         self.u_weights += gain * (_clip(u_target, self._u_bounds) - phi @ self.u_weights)
 
@@ -77,26 +99,31 @@ class Emuq(Agent):
         """Lines 12 to 15 of Algorithm 1."""
         if not len(self.memory):
             return {"kappa": self.kappa}
-        self.posterior.set_covariance(self.posterior.covariance())
+        self.posterior.settle()
         if not self._relabels:  # else Q was solved for this goal, and will be for the next
             self.q_weights = self._solve_q(self.q_weights)
-        variance = self.posterior.average_variance(self.memory["next_features"])
+        if self.config.pessimism:  # it needs each action's variance anyway, and now, not at the next goal
+            variance = (self._next_deviations() ** 2).mean(axis=1)
+        else:
+            variance = self.posterior.stored_average_variances(self.memory["next_features"])
         self.u_weights = self._solve_u(variance - self.posterior.max_variance)
-        if self._relabels and self.config.pessimism:
-            self._next_deviations()  # now, so that a new goal does not wait for them
         if not np.isfinite([self.q_weights, self.u_weights]).all():
-            raise FloatingPointError("EMU-Q's values diverged; set clip_targets, or raise alpha")
+            raise RunError("EMU-Q's values diverged; set clip_targets, or raise alpha")
         return {"kappa": self.kappa, "mean_variance": float(variance.mean())}
 
     def tensors(self) -> dict[str, Array]:
         weights = {"q_weights": self.q_weights, "u_weights": self.u_weights}
-        covariance = {"covariance": self.posterior.covariance()}
-        return self.encoding.tensors() | self.memory.tensors() | weights | covariance
+        return (
+            self.encoding.tensors()
+            | self.memory.tensors()
+            | weights
+            | {"precision": self.posterior.precision}
+        )
 
     def restore(self, tensors: Mapping[str, Array]) -> None:
         self.encoding.restore(tensors)
         self._start_empty()
-        self.posterior.set_covariance(tensors["covariance"])
+        self.posterior.set_precision(tensors["precision"])
         self.memory.restore(tensors)
         self.q_weights[:], self.u_weights[:] = tensors["q_weights"], tensors["u_weights"]
 
@@ -106,22 +133,24 @@ class Emuq(Agent):
         sizes = len(self.encoding.low), self.encoding.action_size, len(self.task.goal_space.low)
         self.memory = Memory(features, *sizes)
         self._deviations: Array = np.empty(0)
+        self._options: Options | None = None
 
-    def _choose(self, state_features: Array) -> tuple[int, float, float]:
-        """π(s) as a candidate's index, with its Q and U."""
+    def _look(self, observation: Observation, state_features: Array) -> Options:
         phi = self.encoding.features.with_candidates(state_features)
-        q, u = phi @ self.q_weights, phi @ self.u_weights
-        kappa = self.kappa
-        score = q + kappa * u
-        if kappa == 0 and self.config.pessimism:
-            score -= self.config.pessimism * np.sqrt(self.posterior.variances(state_features))
-        best = int(score.argmax())
+        whitened = self.posterior.whiten(phi)
+        return Options(observation, phi, whitened, np.square(whitened).sum(axis=1))
+
+    def _choose(self, options: Options) -> tuple[int, float, float]:
+        """π(s) as a candidate's index, with its Q and U. Doubt attracts an explorer and repels an exploiter."""
+        q, u, kappa = options.phi @ self.q_weights, options.phi @ self.u_weights, self.kappa
+        doubt = kappa * self.config.optimism if kappa else -self.config.pessimism
+        best = int((q + kappa * u + doubt * np.sqrt(options.variances)).argmax())
         return best, float(q[best]), float(u[best])
 
     def _next_deviations(self) -> Array:
         """The posterior standard deviation at each (s', aₖ), (N, K). No goal changes it."""
         if len(self._deviations) != len(self.memory):
-            self._deviations = np.sqrt(self.posterior.variances(self.memory["next_features"]))
+            self._deviations = np.sqrt(self.posterior.stored_variances(self.memory["next_features"]))
         return self._deviations
 
     def _solve_q(self, start: Array) -> Array:
@@ -146,7 +175,9 @@ class Emuq(Agent):
         return self._solve(backup, self.u_weights)
 
     def _solve(self, backup: Backup, start: Array) -> Array:
-        return solve(self.posterior, self.memory, backup, start, self.config.max_sweeps, self.config.tolerance)
+        return solve(
+            self.posterior, self.memory, backup, start, self.config.max_sweeps, self.config.tolerance
+        )
 
 
 def _clip(value: float, bounds: tuple[float, float]) -> float:

@@ -33,16 +33,25 @@ class FourierFeatures:
         self._state_frequencies = np.ascontiguousarray(frequencies[:, :split])
         self._action_frequencies = np.ascontiguousarray(frequencies[:, split:])
         self.candidate_phases = np.exp(1j * candidates @ self._action_frequencies.T)  # (K, M/2)
+        self._indices = {action.tobytes(): index for index, action in enumerate(candidates)}
         self._unphases = self.candidate_phases.conj()
 
     def of_state(self, state: Array) -> Array:
         """x(s), (M,): the features with the action's factor left out."""
         phases = np.exp(1j * (self._state_frequencies @ state))
-        return np.asarray(phases.view(np.float64) * np.sqrt(2 / self.size))
+        return np.asarray(phases.view(np.float64) * (2 / self.size) ** 0.5)
+
+    def candidate_index(self, action: Array) -> int | None:
+        return self._indices.get(action.tobytes())
 
     def with_action(self, state_features: Array, action: Array) -> Array:
         """φ(s, a), (M,), for any action."""
-        phases = np.exp(1j * (self._action_frequencies @ action))
+        index = self.candidate_index(action)
+        phases = (
+            np.exp(1j * (self._action_frequencies @ action))
+            if index is None
+            else self.candidate_phases[index]
+        )
         return np.asarray((state_features.view(np.complex128) * phases).view(np.float64))
 
     def with_candidates(self, state_features: Array) -> Array:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from armscout_core.arrays import Array
-from armscout_core.errors import InputError
+from armscout_core.errors import RunError
 from emuq_node.features import FourierFeatures
 
 MAX_FEATURE_BYTES = 2**30
@@ -18,6 +18,7 @@ class Memory:
     def __init__(self, features: FourierFeatures, state_size: int, action_size: int, goal_size: int) -> None:
         self._features = features
         self._count = 0
+        self._last: tuple[bytes, Array] = b"", np.empty(0)
         self.limit = MAX_FEATURE_BYTES // (2 * 4 * features.size)
         self._columns: dict[str, Array] = {
             "state": np.empty((0, state_size)),
@@ -49,13 +50,19 @@ class Memory:
     def add(self, **row: Array | float) -> tuple[Array, Array]:
         """Stores one value for each of `SAVED`. Returns φ(s, a) and x(s') in full precision."""
         if self._count >= self.limit:
-            raise InputError(f"EMU-Q holds at most {self.limit} transitions of {self._features.size} features")
+            raise RunError(f"EMU-Q holds at most {self.limit} transitions of {self._features.size} features")
         self.reserve(1)
         for name in SAVED:
             self._columns[name][self._count] = row[name]
-        state, action, next_state = (np.asarray(row[name]) for name in ("state", "action", "next_state"))
-        phi = self._features.with_action(self._features.of_state(state), action)
+        state, action, next_state = (
+            self._columns[name][self._count] for name in ("state", "action", "next_state")
+        )
+        last_state, last_features = self._last
+        # Within an episode, a step starts where the last one ended.
+        features = last_features if state.tobytes() == last_state else self._features.of_state(state)
+        phi = self._features.with_action(features, action)
         next_features = self._features.of_state(next_state)
+        self._last = next_state.tobytes(), next_features
         self._columns["phi"][self._count] = phi
         self._columns["next_features"][self._count] = next_features
         self._count += 1

@@ -1,73 +1,82 @@
-"""The weight covariance S of the Bayesian linear regression that Q and U share (equation 14)."""
+"""The weight covariance S = (αI + βΦᵀΦ)⁻¹ of the regression that Q and U share (equation 14)."""
 
 import numpy as np
-from scipy.linalg import blas, cholesky
+from scipy.linalg import blas, cholesky, lapack
 
 from armscout_core.arrays import Array
 from emuq_node.features import FourierFeatures
 
 BLOCK_ROWS = 1024
+FEW_ROWS = 4  # BLAS multiplies up to this many rows without first copying the matrix
 
 
 class Posterior:
-    """BLAS updates only the upper triangles of S and of G, its average over candidate actions."""
+    """Steps update a square root R of S = RᵀR, in single precision so that it fits a core's cache.
+
+    No rounding can make a variance ‖Rφ‖² negative, and `settle` clears the rounding between episodes.
+    `mean` and the `stored_` methods need a settled posterior.
+    """
 
     def __init__(self, features: FourierFeatures, alpha: float, beta: float) -> None:
         self.features, self.beta = features, beta
         self.max_variance = 1 / alpha
-        self.set_covariance(np.eye(features.size) / alpha)
+        self.set_precision(alpha * np.eye(features.size))
 
-    def covariance(self) -> Array:
-        return np.triu(self._upper) + np.triu(self._upper, 1).T
+    def set_precision(self, precision: Array) -> None:
+        """S⁻¹, (M, M)."""
+        self.precision = precision
+        self._unsettled: list[Array] = []
+        self._exact_root = lapack.dtrtri(cholesky(precision, lower=True), lower=True)[0]
+        self._root = self._exact_root.astype(np.float32, order="F")
 
-    def set_covariance(self, covariance: Array) -> None:
-        self._upper = np.array(covariance, order="F")
-        # Single precision halves a step's memory traffic; each refit clears the rounding.
-        self._averaged = self.features.average_form(covariance).astype(np.float32, order="F")
+    def settle(self) -> None:
+        """Computes R afresh in double precision. It is then lower triangular."""
+        if self._unsettled:
+            rows = np.array(self._unsettled)
+            self.set_precision(self.precision + self.beta * (rows.T @ rows))
 
-    def add(self, phi: Array) -> Array:
-        """Takes in φ by Sherman-Morrison (equation 28), and returns the gain βSφ under the new S.
+    def whiten(self, phi: Array) -> Array:
+        """Rφ for a few rows of features (K, M). A row's squared norm is its variance φᵀSφ."""
+        return np.concatenate([block @ self._root.T for block in _blocks(phi.astype(np.float32), FEW_ROWS)])
 
-        For any target y, m += gain × (y - φ · m) then equals Algorithm 1's m = St, in O(M).
+    def add(self, phi: Array, whitened: Array | None = None) -> Array:
+        """Takes in φ by a rank-1 update, and returns the gain βSφ under the new S.
+
+        This is Potter's square-root form of equation 28. For any target y,
+        m += gain × (y - φ · m) then equals Algorithm 1's m = St, in O(M). Pass Rφ if it is known.
         """
-        spread = blas.dsymv(1.0, self._upper, phi)
-        scale = self.beta / (1 + self.beta * float(phi @ spread))
-        blas.dsyr(-scale, spread, a=self._upper, overwrite_a=True)
-        folded = self.features.fold(spread).astype(np.float32)
-        blas.ssyrk(-scale / len(folded), folded.T, beta=1.0, c=self._averaged, overwrite_c=True)
-        return np.asarray(scale * spread)
+        self._unsettled.append(phi)
+        if whitened is None:
+            whitened = blas.sgemv(1.0, self._root, phi)
+        spread = blas.sgemv(1.0, self._root, whitened, trans=True)  # Sφ
+        shrink = 1 / (1 + self.beta * float(whitened @ whitened))
+        blas.sger(-self.beta * shrink / (1 + shrink**0.5), whitened, spread, a=self._root, overwrite_a=True)
+        return np.asarray(self.beta * shrink * spread, dtype=float)
 
     def mean(self, projected_targets: Array) -> Array:
         """m = βSΦᵀy (equation 13), from Φᵀy."""
-        return np.asarray(blas.dsymv(self.beta, self._upper, projected_targets))
+        whitened = blas.dtrmv(self._exact_root, projected_targets, lower=True)
+        return np.asarray(self.beta * blas.dtrmv(self._exact_root, whitened, lower=True, trans=True))
 
-    def average_variance(self, state_features: Array) -> Array:
-        """φᵀSφ averaged over the candidates, for one state (M,) or many (N, M)."""
-        x = state_features.astype(np.float32, copy=False)
-        if x.ndim == 1:
-            return np.asarray(x @ blas.ssymv(1.0, self._averaged, x), dtype=float)
-        # xᵀGx = 2 xᵀ triu(G) x - xᵀ diag(G) x, at half the cost of the full product.
-        half = np.triu(self._averaged, 1) + np.diag(self._averaged.diagonal() / 2)
-        half = np.asfortranarray(half)
-        parts = [np.einsum("mn,mn->n", block.T, blas.strmm(2.0, half, block.T)) for block in _blocks(x)]
-        return np.concatenate(parts, dtype=float)
-
-    def variances(self, state_features: Array) -> Array:
-        """φᵀSφ for each candidate: (K,) for one state (M,), or (N, K) for many in single precision."""
-        if state_features.ndim == 1:
-            phi = self.features.with_candidates(state_features).T
-            return np.maximum(np.einsum("mk,mk->k", phi, blas.dsymm(1.0, self._upper, phi)), 0)
-        root = np.asfortranarray(cholesky(self._upper), dtype=np.float32)  # S = RᵀR
+    def stored_variances(self, state_features: Array) -> Array:
+        """φᵀSφ (N, K) at each candidate action, for many states' features (N, M) in single precision."""
 
         def squared_norms(block: Array, phases: Array) -> Array:
             phi = (block.view(np.complex64) * phases).view(np.float32)
-            whitened = blas.strmm(1.0, root, phi.T, overwrite_b=True)
+            whitened = blas.strmm(1.0, self._root, phi.T, lower=True, overwrite_b=True)
             return np.asarray(np.einsum("mn,mn->n", whitened, whitened))
 
         candidates = self.features.candidate_phases.astype(np.complex64)
-        parts = [[squared_norms(block, phases) for phases in candidates] for block in _blocks(state_features)]
-        return np.concatenate(parts, axis=1).T
+        blocks = _blocks(state_features, BLOCK_ROWS)
+        return np.concatenate([[squared_norms(b, phases) for phases in candidates] for b in blocks], axis=1).T
+
+    def stored_average_variances(self, state_features: Array) -> Array:
+        """The mean (N,) of `stored_variances` over the candidates, at the cost of one of them."""
+        form = self.features.average_form(self._exact_root.T @ self._exact_root)
+        root = np.asfortranarray(cholesky(form), dtype=np.float32)
+        whitened = (blas.strmm(1.0, root, block.T) for block in _blocks(state_features, BLOCK_ROWS))
+        return np.concatenate([np.einsum("mn,mn->n", block, block) for block in whitened])
 
 
-def _blocks(rows: Array) -> list[Array]:
-    return [rows[start : start + BLOCK_ROWS] for start in range(0, len(rows), BLOCK_ROWS)]
+def _blocks(rows: Array, size: int) -> list[Array]:
+    return [rows[start : start + size] for start in range(0, len(rows), size)]

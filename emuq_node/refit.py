@@ -36,14 +36,17 @@ def solve(
     posterior: Posterior, memory: Memory, backup: Backup, weights: Array, max_sweeps: int, tolerance: float
 ) -> Array:
     """Repeats m = βSΦᵀy from `weights` until m changes by less than `tolerance`."""
-    phi, rows = memory["phi"], np.arange(len(memory))
+    phi, count = memory["phi"], len(memory)
+    reward, discount, bias = (
+        np.ascontiguousarray(part, np.float32) for part in (backup.reward, backup.discount, backup.bias)
+    )
+    row_starts = np.arange(count) * len(posterior.features.candidate_phases)
     for _ in range(max_sweeps):
         values = next_values(posterior, memory, weights)
-        chosen = (backup.weight * values + backup.bias).argmax(axis=1)
-        targets = np.clip(backup.reward + backup.discount * values[rows, chosen], *backup.bounds)
-        targets = targets.astype(np.float32)
+        chosen = (backup.weight * values + bias).argmax(axis=1)
+        targets = np.clip(reward + discount * values.take(row_starts + chosen), *backup.bounds)
         projected = np.zeros(len(weights))
-        for start in range(0, len(rows), BLOCK_ROWS):
+        for start in range(0, count, BLOCK_ROWS):
             projected += targets[start : start + BLOCK_ROWS] @ phi[start : start + BLOCK_ROWS]
         previous, weights = weights, posterior.mean(projected)
         if np.linalg.norm(weights - previous) < tolerance:

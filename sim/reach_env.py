@@ -16,7 +16,7 @@ from sim.plant import Plant
 GoalObservation = dict[str, Array]
 
 
-class ReachEnv(gymnasium.Env[GoalObservation, Array]):
+class ReachEnv(gymnasium.Env[Any, Any]):
     """Observations follow Gymnasium-Robotics: `observation`, `achieved_goal` and `desired_goal`."""
 
     def __init__(
@@ -28,7 +28,7 @@ class ReachEnv(gymnasium.Env[GoalObservation, Array]):
         self.plant = Plant(self.task)
         safety = self.task.profile.safety
         cell = Box(np.array(safety.box_low), np.array(safety.box_high), dtype=np.float64)
-        self.action_space = self.task.action_space  # type: ignore[assignment]
+        self.action_space = self.task.action_space
         self.observation_space = Dict(
             observation=self.task.state_space, achieved_goal=cell, desired_goal=cell
         )

@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# An official ROS 2 sets ROS_DISTRO, and must not be mixed with the community wheels.
+EXTRAS := $(if $(ROS_DISTRO),dev,dev,ros)
+
+export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
+
+.PHONY: demo test lint setup
+
+demo: setup
+	@exec $(BIN)/armscout demo $(ARGS)
+
+# An official ROS 2 brings pytest plugins that fail under a current pytest.
+test: setup
+	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/pytest $(ARGS)
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+setup: .venv/installed
+
+.venv/installed: pyproject.toml setup.py constraints.txt
+	@echo "Installing into .venv; this takes a minute or two." >&2
+	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$(EXTRAS)]' >&2
+	@touch $@

@@ -1,0 +1,10 @@
+"""armscout: a robot arm learns its task from a goal-only reward, even when damaged.
+
+Importing it registers the Gymnasium environments.
+"""
+
+from gymnasium import register as _register
+
+_register("armscout/JacoReach-v0", "sim.reach_env:ReachEnv", kwargs={"task": "jaco-reach"})
+_register("armscout/JacoReachWeak-v0", "sim.reach_env:ReachEnv", kwargs={"task": "jaco-reach-weak"})
+_register("armscout/MountainCar-v0", "sim.mountain_car:GoalOnlyMountainCar", max_episode_steps=500)

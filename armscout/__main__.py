@@ -1,0 +1,3 @@
+from armscout.cli import main
+
+main()

@@ -1,0 +1,147 @@
+"""The `armscout` command line. Heavy imports wait until a command runs, so that `--help` is quick."""
+
+import json
+import signal
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from threadpoolctl import threadpool_limits
+
+from armscout_core.errors import BAD_INPUT_EXIT, InputError, RunError
+
+if TYPE_CHECKING:
+    from armscout_core.settings import Settings
+
+app = typer.Typer(
+    help="A robot arm learns its task from a goal-only reward, even when damaged.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+_takes_settings = app.command(
+    context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
+    epilog="Every config key is a flag too, such as --kappa 0.5. docs/configuration.md lists them.",
+)
+
+
+def _setting(metavar: str, description: str) -> Any:
+    """Taken as text: the config schema gives it its type."""
+    return typer.Option(metavar=metavar, help=description, show_default=False)
+
+
+AgentFlag = Annotated[str | None, _setting("NAME", "emuq (default), emuq-paper, rffq, jacobian or random.")]
+TaskFlag = Annotated[str | None, _setting("NAME", "jaco-reach (default), jaco-reach-weak or mountain-car.")]
+SeedFlag = Annotated[str | None, _setting("N", "The same seed repeats a run exactly. Default: 0.")]
+EpisodesFlag = Annotated[str | None, _setting("N", "Training episodes. Default: 20.")]
+LockedFlag = Annotated[str | None, _setting("JOINTS", "Numbers or names, or none. Default: 3,4,5,6.")]
+ConfigFlag = Annotated[Path | None, _setting("FILE", "A YAML file of settings. Flags win over it.")]
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
+
+
+@_takes_settings
+def demo(
+    context: typer.Context,
+    agent: AgentFlag = None,
+    task: Annotated[str | None, _setting("NAME", "jaco-reach (default) or jaco-reach-weak.")] = None,
+    seed: SeedFlag = None,
+    episodes: EpisodesFlag = None,
+    locked: LockedFlag = None,
+    config: ConfigFlag = None,
+    out: Annotated[Path | None, _setting("DIR", "The run folder. Default: a new one under runs/.")] = None,
+    eval_episodes: Annotated[int, typer.Option(min=1, max=100_000, help="Unseen targets to score on.")] = 100,
+    as_json: JsonFlag = False,
+) -> None:
+    """Learn over real ROS 2, then reach unseen targets."""
+    from armscout.demo import demo as run_demo
+
+    given = _settings(context, config, agent=agent, task=task, seed=seed, episodes=episodes, locked=locked)
+    with threadpool_limits(1):
+        _print(run_demo(given, out, eval_episodes), as_json)
+
+
+@_takes_settings
+def train(
+    context: typer.Context,
+    out: Annotated[Path, _setting("DIR", "The run folder.")],
+    agent: AgentFlag = None,
+    task: TaskFlag = None,
+    seed: SeedFlag = None,
+    episodes: EpisodesFlag = None,
+    steps: Annotated[str | None, _setting("N", "Train for this many decisions instead.")] = None,
+    locked: LockedFlag = None,
+    config: ConfigFlag = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Continue the run in --out.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Train in simulation, with no ROS."""
+    from armscout import commands
+
+    flags = {
+        "agent": agent,
+        "task": task,
+        "seed": seed,
+        "episodes": episodes,
+        "steps": steps,
+        "locked": locked,
+    }
+    with threadpool_limits(1):
+        _print(commands.train(_settings(context, config, **flags), out, resume=resume), as_json)
+
+
+@app.command("eval")
+def evaluate(
+    policy: Annotated[Path, typer.Argument(metavar="RUN_OR_POLICY", help="A run folder or a checkpoint.")],
+    episodes: Annotated[int, typer.Option(min=1, max=100_000, help="Unseen targets to score on.")] = 100,
+    seed: Annotated[
+        int | None, typer.Option(min=0, help="Draws the targets. Default: the run's seed.")
+    ] = None,
+    task: Annotated[str | None, _setting("NAME", "Refuse a checkpoint for any other task.")] = None,
+    locked: Annotated[str | None, _setting("JOINTS", "Refuse a checkpoint for any other damage.")] = None,
+    robot: Annotated[str | None, _setting("PROFILE", "The robot's profile, if it has moved.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Score a run on unseen targets, beside chance."""
+    from armscout import commands
+    from armscout_core.settings import Settings
+
+    given = Settings.given({"task": task, "locked": locked, "robot": robot}, "--{}")
+    with threadpool_limits(1):
+        _print(commands.evaluate(given, policy, episodes, seed), as_json)
+
+
+def _settings(context: typer.Context, config: Path | None, **flags: str | None) -> "Settings":
+    from armscout_core.settings import Settings
+
+    words = iter(context.args)
+    for word in words:
+        name, equals, value = word.partition("=")
+        if not name.startswith("--"):
+            raise InputError(f"unexpected argument {word!r}; write a list without spaces, as in 3,4,5,6")
+        key = name.removeprefix("--").replace("-", "_")
+        flags[key] = value if equals else next(words, "")
+    given = Settings.given(flags, "--{}")
+    if {"episodes", "steps"} <= set(given.values):
+        raise InputError("give --episodes or --steps, not both")
+    given.sources.update({key: source.replace("_", "-") for key, source in given.sources.items()})
+    from_file = Settings.from_file(config) if config else Settings()
+    return (from_file.without("steps") if "episodes" in given.values else from_file) | given
+
+
+def _print(result: dict[str, Any], as_json: bool) -> None:
+    from armscout.results import as_text
+
+    print(json.dumps(result) if as_json else as_text(result))
+
+
+def main() -> None:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:  # honour nohup
+            signal.signal(number, signal.default_int_handler)
+    try:
+        app(prog_name="armscout")
+    except (InputError, RunError, OSError) as error:
+        print(f"armscout: error: {error}", file=sys.stderr)
+        sys.exit(BAD_INPUT_EXIT if isinstance(error, InputError) else 1)

@@ -1,0 +1,91 @@
+"""`armscout demo`: learn and be scored over real ROS 2, with the nodes as separate processes."""
+
+import os
+import random
+import sys
+import time
+from importlib.util import find_spec
+from pathlib import Path
+
+from armscout import results, rollouts
+from armscout.commands import explain_resume, training_bar
+from armscout.graph import Graph, sim_graph
+from armscout.plots import draw_run
+from armscout.processes import Process, running_graph
+from armscout.progress import Bar, ProgressBars
+from armscout_core.episode import EpisodeRecord
+from armscout_core.errors import InputError, RunError
+from armscout_core.node_config import ControllerConfig
+from armscout_core.run import open_node_run
+from armscout_core.run_folder import RunFolder, fresh_run_path
+from armscout_core.settings import Settings
+from emuq_node.agents import AGENTS
+
+POLL_SECONDS = 0.2
+PRIVATE_DOMAINS = range(20, 101)  # labs use the low ones; Linux's ephemeral ports start above these
+
+
+def demo(given: Settings, out: Path | None, eval_episodes: int) -> results.Result:
+    for key in set(given.values) & set(ControllerConfig.model_fields):
+        raise InputError(f"{given.sources[key]}: the demo sets {key} itself")
+    folder = RunFolder(out or fresh_run_path(open_node_run(AGENTS, given)[1].config))
+    options = {
+        "out": str(folder.path),
+        "lockstep": True,
+        "eval_episodes": eval_episodes,
+        "exit_when_done": True,
+    }
+    graph = sim_graph(given | Settings(options), namespace=f"demo_{os.getpid()}")
+    if find_spec("rclpy") is None:
+        raise InputError("the demo needs rclpy: source ROS 2, or run: pip install '.[ros]'")
+    logs = folder.path / "logs"
+    logs.mkdir(parents=True, exist_ok=True)
+
+    domain = random.choice([d for d in PRIVATE_DOMAINS if str(d) != os.environ.get("ROS_DOMAIN_ID")])
+    try:
+        with running_graph(graph, domain, logs) as nodes:
+            started = ", ".join(f"{name} (pid {process.pid})" for name, process in nodes.items())
+            print(f"Started {started} in ROS domain {domain}", file=sys.stderr)
+            training, scored, chance = _follow(graph, nodes, folder, eval_episodes)
+    except KeyboardInterrupt:
+        explain_resume(folder)
+        raise
+    result = results.about(graph.run) | {"training_episodes": len(training)} | results.score(scored, chance)
+    draw_run(folder.plot, results.title(result), graph.run.agent.task, training, scored, chance)
+    return result | results.saved(folder)
+
+
+def _follow(
+    graph: Graph, nodes: dict[str, Process], folder: RunFolder, episodes: int
+) -> list[list[EpisodeRecord]]:
+    """Shows the controller's records as it writes them, and measures chance meanwhile."""
+    random_episodes = rollouts.evaluate_chance(graph.run, episodes, graph.run.config.seed)
+    with ProgressBars() as bars:
+        phases = {"training": training_bar(bars, graph.run), "evaluation": Bar(bars, "evaluation", episodes)}
+        chance = Bar(bars, "chance", episodes)
+        shown, is_running = 0, True
+        while is_running:
+            is_running = _is_running(nodes, folder.path / "logs")
+            for record in folder.records()[shown:]:
+                phases[record.phase].add(record)
+                shown += 1
+            if random_episode := next(random_episodes, None):
+                chance.add(random_episode)
+            time.sleep(POLL_SECONDS)
+        if len(phases["evaluation"].records) < episodes:
+            raise RunError("emuq_node was stopped before it had finished")
+        for random_episode in random_episodes:
+            chance.add(random_episode)
+    return [bar.records for bar in (*phases.values(), chance)]
+
+
+def _is_running(nodes: dict[str, Process], logs: Path) -> bool:
+    for name, process in nodes.items():
+        if process.poll() is None:
+            continue
+        if name == "emuq_node" and process.returncode == 0:
+            return False
+        log = logs / f"{name}.log"
+        last_line = log.read_text(errors="replace").strip().rpartition("\n")[2]
+        raise RunError(f"{name} ended with status {process.returncode}. {log} ends: {last_line}")
+    return True

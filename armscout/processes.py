@@ -1,0 +1,67 @@
+"""A graph's nodes as child processes that never outlive their parent."""
+
+import ctypes
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from armscout.graph import MODULES, Graph
+
+Process = subprocess.Popen[bytes]
+STOP_SECONDS = 5.0
+_PR_SET_PDEATHSIG = 1
+# These would reach beyond this machine whatever the discovery range.
+_REMOTE_DISCOVERY = ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER")
+
+
+@contextmanager
+def running_graph(graph: Graph, domain: int, logs: Path) -> Iterator[dict[str, Process]]:
+    """Stops the controller first and the plant last, so that the guard has the last word."""
+    environment = graph.environment | {"ROS_DOMAIN_ID": str(domain)}
+    with ExitStack() as stack:
+        yield {
+            name: stack.enter_context(running_node(name, parameters, graph.namespace, environment, logs))
+            for name, parameters in graph.parameters.items()
+        }
+
+
+@contextmanager
+def running_node(
+    name: str, parameters: Mapping[str, Any], namespace: str, environment: Mapping[str, str], logs: Path
+) -> Iterator[Process]:
+    """Leaves the node's parameters in `logs/NAME.yaml`, and its output in `logs/NAME.log`."""
+    parameter_file = logs / f"{name}.yaml"
+    parameter_file.write_text(yaml.safe_dump({"/**": {"ros__parameters": dict(parameters)}}))
+    command = [sys.executable, "-m", MODULES[name], "--ros-args", "--disable-external-lib-logs"]
+    command += ["-r", f"__node:={name}", "-r", f"__ns:=/{namespace}", "--params-file", str(parameter_file)]
+    inherited = {key: value for key, value in os.environ.items() if key not in _REMOTE_DISCOVERY}
+    with (logs / f"{name}.log").open("wb") as log:
+        process = subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            env={**inherited, **environment, "PYTHONSAFEPATH": "1"},  # a user's own sim.py must not win
+            start_new_session=True,  # Ctrl-C reaches only the parent, which stops nodes in order
+            preexec_fn=_die_with_parent if sys.platform == "linux" else None,
+        )
+    try:
+        yield process
+    finally:
+        process.terminate()
+        try:
+            process.wait(STOP_SECONDS)
+        except (subprocess.TimeoutExpired, KeyboardInterrupt):
+            process.kill()
+            process.wait()
+
+
+def _die_with_parent() -> None:
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)

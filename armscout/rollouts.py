@@ -1,0 +1,38 @@
+"""Training and evaluation in a Gymnasium environment, with no ROS."""
+
+from collections.abc import Iterator
+
+from armscout.tasks import Env, as_observation, make_env
+from armscout_core.agent import Agent
+from armscout_core.episode import Episode, EpisodeRecord, Phase, target_seed
+from armscout_core.run import Run
+
+
+def train(run: Run) -> Iterator[EpisodeRecord]:
+    """Yields each episode once it is refitted and saved."""
+    env = make_env(run.config)
+    while not run.is_trained:
+        yield run.finish(_play(env, run, run.config.seed, "training", run.progress.episodes + 1))
+
+
+def evaluate(run: Run, episodes: int, seed: int) -> Iterator[EpisodeRecord]:
+    """Plays targets that training never draws, without exploring or learning."""
+    env = make_env(run.config)
+    for number in range(1, episodes + 1):
+        yield _play(env, run, seed, "evaluation", number).record()
+
+
+def evaluate_chance(run: Run, episodes: int, seed: int) -> Iterator[EpisodeRecord]:
+    """Random actions on the same targets as `evaluate`."""
+    return evaluate(Run(Agent(run.agent.task, run.config), run.config), episodes, seed)
+
+
+def _play(env: Env, run: Run, seed: int, phase: Phase, number: int) -> Episode:
+    observation = as_observation(env.reset(seed=target_seed(seed, phase, number))[0])
+    episode = Episode(run.agent, seed, phase, number, observation.goal)
+    while True:
+        seen, reward, terminated, truncated, _ = env.step(episode.act(observation))
+        observation = as_observation(seen)
+        episode.observe(observation, float(reward), terminated)
+        if terminated or truncated or run.is_out_of_steps(episode):
+            return episode

@@ -1,0 +1,176 @@
+"""What a controller node decides: one torque request for each joint state.
+
+It trains, evaluates and then serves goals, driving the arm home between episodes. Each activity is a
+generator that yields a request and resumes with the next state, so the sequence reads top to bottom.
+"""
+
+from collections.abc import Callable, Generator
+from concurrent.futures import Executor
+from itertools import count
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from armscout_core.arrays import Array
+from armscout_core.episode import Episode, Phase, target_seed
+from armscout_core.errors import InputError, RunError
+from armscout_core.joints import ArmState
+from armscout_core.reach import ReachTask
+from armscout_core.run import Run
+from armscout_core.safety import servo_torque
+
+HOME_TOLERANCE = 0.02  # rad, and rad/s
+HOMING_SECONDS = 20.0
+LATE_DECISION = 1.5  # decision periods, after which a step no longer shows what its action does
+
+T = TypeVar("T")
+Activity = Generator[Array, None, T]
+
+
+class Listener(Protocol):
+    def __call__(self, event: str, message: str, *, problem: bool = False, **values: Any) -> None: ...
+
+
+class Controller:
+    def __init__(
+        self,
+        run: Run,
+        report: Listener,
+        *,
+        learn: bool,
+        eval_episodes: int = 0,
+        worker: Executor | None = None,
+    ) -> None:
+        """Slow work goes to `worker` while the arm holds. Without one it runs within a tick."""
+        task = run.agent.task
+        assert isinstance(task, ReachTask)
+        self.run, self.task = run, task
+        self.status = "starting"
+        self.is_ready = False  # training and evaluation are over
+        self._report, self._worker = report, worker
+        self._goal: Array | None = None
+        self._paused, self._interrupted = True, False
+        self._activity = self._live(learn, eval_episodes)
+
+    def step(self, arm: ArmState, *, paused: bool = False) -> Array:
+        """The request (n,) in N·m. `paused` says that the guard is not passing requests on."""
+        self._arm = arm
+        if paused:
+            self._paused = self._interrupted = True
+            return np.zeros_like(arm.position)
+        if self._paused:
+            self._paused, self._hold_pose = False, arm.position
+        return next(self._activity)
+
+    def set_goal(self, goal: Array, frame: str) -> None:
+        """Replaces any earlier goal. A refused one changes nothing."""
+        base_frame = self.task.profile.base_frame
+        if frame != base_frame:
+            raise InputError(f"its frame is {frame!r}, and goals must be in '{base_frame}'")
+        if not np.isfinite(goal).all():
+            raise InputError("it is not a finite point")
+        gap = self.task.distance_from_reach(goal)
+        if gap > self.task.definition.goal_radius:
+            raise InputError(f"it is out of reach: the free joints bring the hand no closer than {gap:.3g} m")
+        self._goal = goal
+
+    def _live(self, learn: bool, eval_episodes: int) -> Activity[None]:
+        while learn and not self.run.is_trained:
+            yield from self._scored_episode("training", self.run.progress.episodes + 1)
+        if learn:
+            self._report("trained", f"trained for {self.run.progress.episodes} episodes")
+        for number in range(1, eval_episodes + 1):
+            yield from self._scored_episode("evaluation", number)
+        if learn or eval_episodes:
+            yield from self._go_home()
+        self.is_ready = True
+        self._report("ready", "ready for goals", checkpoint_sha256=self.run.checkpoint_sha256)
+        for number in count(1):
+            self.status = "holding"
+            while self._goal is None:
+                yield self._hold()
+            goal, self._goal = self._goal, None
+            yield from self._serve(goal, number)
+
+    def _scored_episode(self, phase: Phase, number: int) -> Activity[None]:
+        """An episode from home to a drawn target, begun again if the guard stops it."""
+        goal = self.task.draw_target(np.random.default_rng(target_seed(self.run.config.seed, phase, number)))
+        while True:
+            yield from self._go_home()
+            if (yield from self._episode(phase, number, goal)) is not None:
+                return
+
+    def _serve(self, goal: Array, number: int) -> Activity[None]:
+        """Tries from where the arm is, and then from home, where the agent has practised most."""
+        reached = yield from self._episode("goal", number, goal)
+        if reached is False:
+            yield from self._go_home()
+            if not self._interrupted:
+                reached = yield from self._episode("goal", number, goal)
+        if reached:
+            # The hand has only just entered the goal's sphere; braking there could leave it outside.
+            self._hold_pose = self.task.nearest_pose(goal, self._arm.position)
+            self._report("goal_reached", "reached the goal; holding there", goal=goal.tolist())
+        elif self._goal is None:
+            self._report("goal_missed", "did not reach the goal; holding", problem=True, goal=goal.tolist())
+
+    def _episode(self, phase: Phase, number: int, goal: Array) -> Activity[bool | None]:
+        """Returns whether it reached the goal, or None if a stop or a newer goal cut it short."""
+        task, run = self.task, self.run
+        self.status = f"{phase} episode {number}"
+        self._interrupted = False
+        episode = yield from self._slowly(lambda: Episode(run.agent, run.config.seed, phase, number, goal))
+        self._report("episode_start", self.status, phase=phase, episode=number, goal=goal.tolist())
+        period, half_tick = 1 / task.definition.decision_rate, 0.5 / task.profile.control_rate
+        observation = task.observe(self._arm, goal)
+        episode.success = bool(task.reached(observation.achieved, goal))
+        while not (episode.success or episode.steps >= task.max_steps or run.is_out_of_steps(episode)):
+            if self._is_cut_short(phase):
+                break
+            request, decided = task.torque(episode.act(observation)), self._arm.stamp
+            while 0 <= self._arm.seconds_since(decided) < period - half_tick and not self._interrupted:
+                yield request
+            observation = task.observe(self._arm, goal)
+            reached = bool(task.reached(observation.achieved, goal))
+            on_time = 0 < self._arm.seconds_since(decided) < LATE_DECISION * period
+            episode.observe(observation, float(reached), reached, trusted=on_time and not self._interrupted)
+        self._hold_pose = self._arm.position
+        if self._is_cut_short(phase):
+            self._report("episode_abandoned", f"{self.status} was cut short", phase=phase, episode=number)
+            return None
+        record = yield from self._slowly(lambda: run.finish(episode))
+        outcome = f"{'reached' if record.success else 'missed'} its target in {record.steps} steps"
+        self._report("episode_end", f"{self.status} {outcome}", **record.model_dump(exclude_none=True))
+        return record.success
+
+    def _is_cut_short(self, phase: Phase) -> bool:
+        return self._interrupted or (phase == "goal" and self._goal is not None)
+
+    def _go_home(self) -> Activity[None]:
+        self.status = "going home"
+        free, started = self.task.free, self._arm.stamp
+        while True:
+            self._hold_pose = self.task.home
+            error = np.maximum(np.abs(self._arm.position - self.task.home), np.abs(self._arm.velocity))
+            if error[free].max() < HOME_TOLERANCE:
+                return
+            if self._interrupted and not self.is_ready:
+                self._interrupted, started = False, self._arm.stamp
+            elif self._interrupted:  # after a stop, a goal waits to be sent again
+                self._hold_pose = self._arm.position
+                return
+            if self._arm.seconds_since(started) > HOMING_SECONDS:
+                joint = self.task.profile.joint_names[free[error[free].argmax()]]
+                raise RunError(f"{joint} did not get home in {HOMING_SECONDS:g} s; is it stuck or blocked?")
+            yield self._hold()
+
+    def _slowly(self, work: Callable[[], T]) -> Activity[T]:
+        if self._worker is None:
+            return work()
+        future = self._worker.submit(work)
+        while not future.done():
+            yield self._hold()
+        return future.result()
+
+    def _hold(self) -> Array:
+        return servo_torque(self.task.limits, self._hold_pose, self._arm.position, self._arm.velocity)

@@ -1,0 +1,1 @@
+"""What the nodes share. Nothing outside this package and the nodes imports ROS."""

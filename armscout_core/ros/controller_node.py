@@ -1,0 +1,119 @@
+"""The ROS shell around a `Controller`: joint states and goals in, torque requests out."""
+
+import json
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PointStamped
+from sensor_msgs.msg import JointState
+
+from armscout_core.catalogue import Catalogue
+from armscout_core.controller import Controller
+from armscout_core.errors import InputError
+from armscout_core.joints import JointReader
+from armscout_core.node_config import ControllerConfig
+from armscout_core.ros import messages
+from armscout_core.ros.node import LONGEST_WAIT, ArmNode
+from armscout_core.ros.parameters import declare, given_parameters
+from armscout_core.run import open_node_run
+from armscout_core.run_folder import RunFolder, fresh_run_path
+
+PATIENCE = 5.0  # s of waiting before the node says what for
+
+
+class ControllerNode(ArmNode):
+    options: ControllerConfig
+
+    def __init__(self, name: str, agents: Catalogue, writable: tuple[str, ...] = ()) -> None:
+        super().__init__(name)
+        self.options, self.run = options, run = open_node_run(agents, given_parameters(self))
+        learn = options.checkpoint is None
+        if learn:
+            folder = RunFolder(Path(options.out) if options.out else fresh_run_path(run.config))
+            run.keep_in(folder, resuming=options.resume)
+            self.get_logger().info(f"learning into {folder.path.resolve()}")
+        for warning in run.warnings:
+            self.report("changed_safety", warning, problem=True)
+        declare(self, options)
+        declare(self, run.config, [key for key in writable if key in type(run.config).model_fields])
+
+        self._worker = None if options.lockstep else ThreadPoolExecutor(1)
+        self.controller = Controller(
+            run, self.report, learn=learn, eval_episodes=options.eval_episodes, worker=self._worker
+        )
+        self.reader = JointReader(self.controller.task.profile)
+        self._guard_passes: bool | None = None  # None until the guard has been heard
+        self._answer: JointState | None = None
+        self._last_state = time.monotonic()
+
+        self._requests = self.create_publisher(JointState, messages.TORQUE_REQUEST, messages.RELIABLE)
+        self.create_subscription(
+            JointState, messages.JOINT_STATES, self._on_state, messages.state_qos(options.lockstep)
+        )
+        self.create_subscription(PointStamped, messages.GOAL, self._on_goal, messages.RELIABLE)
+        self.create_subscription(DiagnosticArray, messages.EVENTS, self._on_event, messages.EVENT_QOS)
+        self.report(
+            "run",
+            f"{run.config.agent} on {run.config.task}, locked joints: {run.config.as_parameters()['locked']}",
+            config=run.config.model_dump(mode="json"),
+            checkpoint_sha256=run.checkpoint_sha256,
+        )
+
+    def state(self) -> tuple[str, bool]:
+        if time.monotonic() - self._last_state > PATIENCE:
+            return "waiting for joint states", True
+        if not self._guard_passes:
+            return "waiting for the guard to be enabled", True
+        return self.controller.status, False
+
+    def poll(self, now: float) -> float:
+        self.require_progress(now, "joint state with an enabled guard")
+        if now - self._last_state > PATIENCE:
+            self.complain("no_joint_states", "waiting for joint states", once=True)
+        return LONGEST_WAIT
+
+    def finish(self) -> None:
+        if self._worker:
+            self._worker.shutdown()  # lets a checkpoint be written whole
+
+    def _on_state(self, message: JointState) -> None:
+        arm = self.read_state(message)
+        if arm is None:
+            return
+        self._last_state = time.monotonic()
+        if self.options.lockstep and self._answer is None and not self._guard_passes:
+            return  # so that a run starts on the same tick however long discovery takes
+        is_repeat = self._answer is not None and messages.stamp_of(self._answer) == arm.stamp
+        if not is_repeat:
+            request = self.controller.step(arm, paused=not self._guard_passes)
+            self._answer = messages.effort_message(arm.stamp, self.reader.names, request)
+            self.note_progress()
+        self._requests.publish(self._answer)
+        self.is_done = self.options.exit_when_done and self.controller.is_ready
+
+    def _on_goal(self, message: PointStamped) -> None:
+        goal = np.array([message.point.x, message.point.y, message.point.z])
+        shown = f"({', '.join(f'{value:.3g}' for value in goal)})"
+        try:
+            self.controller.set_goal(goal, message.header.frame_id)
+        except InputError as error:
+            self.report("goal_refused", f"refused the goal {shown}: {error}", problem=True)
+        else:
+            when = "" if self.controller.is_ready else "; it waits until training is over"
+            self.report("goal_accepted", f"accepted the goal {shown}{when}", goal=goal.tolist())
+
+    def _on_event(self, message: DiagnosticArray) -> None:
+        for status in message.status:
+            if status.name == "guard":
+                values = {pair.key: pair.value for pair in status.values}
+                self._guard_passes = values.get("enabled") == json.dumps(True)
+                self._require_same_task(values.get("task"))
+
+    def _require_same_task(self, guarded: str | None) -> None:
+        ours = self.controller.task.identity()
+        for key, value in json.loads(guarded or "{}").items():
+            if ours.get(key) != value:
+                raise InputError(f"this controller has {key} {ours.get(key)}, but the guard has {value}")

@@ -1,0 +1,59 @@
+"""Topic names, QoS, and conversions between messages and plain values."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from builtin_interfaces.msg import Time
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import JointState
+
+from armscout_core.arrays import Array
+from armscout_core.joints import NANOSECONDS
+
+JOINT_STATES = "joint_states"
+TORQUE_REQUEST = "torque_request"
+TORQUE_APPLIED = "torque_applied"
+COMMANDS = "effort_controller/commands"
+GOAL = "goal"
+EVENTS = "events"
+
+RELIABLE = QoSProfile(depth=10)
+# A late joiner still learns the run's config and whether the guard is enabled.
+EVENT_QOS = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+def state_qos(lockstep: bool) -> QoSProfile:
+    """Best effort hears every driver. Lock-step must lose nothing."""
+    return RELIABLE if lockstep else QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT)
+
+
+def stamp_of(message: Any) -> int:
+    return int(message.header.stamp.sec * NANOSECONDS + message.header.stamp.nanosec)
+
+
+def as_time(stamp: int) -> Time:
+    seconds, nanoseconds = divmod(stamp, NANOSECONDS)
+    return Time(sec=seconds, nanosec=nanoseconds)
+
+
+def effort_message(stamp: int, names: list[str], effort: Array) -> JointState:
+    message = JointState(name=names, effort=effort.tolist())
+    message.header.stamp = as_time(stamp)
+    return message
+
+
+def status_message(
+    stamp: Time, name: str, source: str, text: str, *, problem: bool, values: Mapping[str, Any]
+) -> DiagnosticArray:
+    status = DiagnosticStatus(
+        level=DiagnosticStatus.WARN if problem else DiagnosticStatus.OK,
+        name=name,
+        message=text,
+        hardware_id=source,
+        values=[KeyValue(key=key, value=json.dumps(value)) for key, value in values.items()],
+    )
+    message = DiagnosticArray(status=[status])
+    message.header.stamp = stamp
+    return message

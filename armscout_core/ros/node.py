@@ -1,0 +1,152 @@
+"""The base of every node, and the loop that runs one until a signal."""
+
+import signal
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+from sensor_msgs.msg import JointState
+from threadpoolctl import threadpool_limits
+
+from armscout_core.errors import BAD_INPUT_EXIT, InputError, RunError
+from armscout_core.joints import ArmState, JointReader, MalformedMessage
+from armscout_core.node_config import CellNodeConfig, NodeConfig
+from armscout_core.reach import ReachTask, load_reach_task
+from armscout_core.ros import messages
+from armscout_core.ros.parameters import declare, given_parameters
+
+try:  # several times quicker per message, but absent before Jazzy
+    from rclpy.experimental import EventsExecutor as Executor
+except ImportError:
+    Executor = SingleThreadedExecutor
+
+DIAGNOSTICS_PERIOD = 1.0  # s
+COMPLAINT_PERIOD = 2.0  # s between repeats of one kind of complaint
+LONGEST_WAIT = 0.01  # s between polls
+
+
+class ArmNode(Node):
+    """Timing goes through `poll` on the steady clock, so simulated time cannot stall a watchdog."""
+
+    options: NodeConfig
+    reader: JointReader
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name, automatically_declare_parameters_from_overrides=True)
+        self.is_done = False
+        self._events = self.create_publisher(DiagnosticArray, messages.EVENTS, messages.EVENT_QOS)
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", messages.RELIABLE)
+        self._complaints: dict[str, tuple[float, str]] = {}
+        self._last_diagnosed = 0.0
+        self._last_progress = time.monotonic()
+
+    def load_task(self) -> ReachTask:
+        """For a node whose parameters are `CellNodeConfig`'s."""
+        given = given_parameters(self)
+        self.options = config = given.check(CellNodeConfig)
+        with given.naming_sources():
+            task = load_reach_task(config)
+        declare(self, config.model_copy(update=task.resolved_config()))
+        self.reader = JointReader(task.profile)
+        return task
+
+    def state(self) -> tuple[str, bool]:
+        """For `/diagnostics`: what the node is doing, and whether that is a problem."""
+        raise NotImplementedError
+
+    def poll(self, now: float) -> float:
+        """Does timed work. Returns how many seconds may pass before the next call."""
+        return LONGEST_WAIT
+
+    def finish(self) -> None:
+        """Runs last, while publishing still works."""
+
+    def read_state(self, message: JointState) -> ArmState | None:
+        if not self.reader.concerns_arm(message.name):
+            self.complain("other_joints", f"ignoring joint states about {message.name[:3]}", once=True)
+            return None
+        try:
+            return self.reader.state(
+                messages.stamp_of(message), message.name, message.position, message.velocity
+            )
+        except MalformedMessage as error:
+            self.complain("bad_joint_state", f"ignored a malformed joint state: {error}")
+            return None
+
+    def report(self, event: str, message: str, *, problem: bool = False, **values: Any) -> None:
+        """Logs an event and publishes it."""
+        if problem:
+            self.get_logger().warning(message)
+        else:
+            self.get_logger().info(message)
+        self._events.publish(self._status(event, message, problem, values))
+
+    def complain(self, event: str, message: str, *, once: bool = False) -> None:
+        """Reports a problem that may come at the rate of a topic."""
+        now = time.monotonic()
+        if event not in self._complaints or (
+            not once and now - self._complaints[event][0] > COMPLAINT_PERIOD
+        ):
+            self._complaints[event] = now, message
+            self.report(event, message, problem=True)
+
+    def note_progress(self) -> None:
+        self._last_progress = time.monotonic()
+
+    def require_progress(self, now: float, awaited: str) -> None:
+        if self.options.lockstep and now - self._last_progress > self.options.lockstep_timeout:
+            raise RunError(f"lock-step stalled: no {awaited} for {self.options.lockstep_timeout:g} s")
+
+    def diagnose(self, now: float) -> None:
+        if now - self._last_diagnosed >= DIAGNOSTICS_PERIOD:
+            self._last_diagnosed = now
+            recent = {
+                event: text
+                for event, (at, text) in self._complaints.items()
+                if now - at < 2 * COMPLAINT_PERIOD
+            }
+            text, problem = self.state()
+            self._diagnostics.publish(
+                self._status(self.get_fully_qualified_name(), text, problem or bool(recent), recent)
+            )
+
+    def _status(self, name: str, text: str, problem: bool, values: dict[str, Any]) -> DiagnosticArray:
+        stamp = self.get_clock().now().to_msg()
+        return messages.status_message(stamp, name, self.get_name(), text, problem=problem, values=values)
+
+
+def run_node(name: str, create: Callable[[str], ArmNode]) -> None:
+    """Runs a node until it is done or signalled. Exits 2 on bad input and 1 on a failed run."""
+    signals: list[int] = []
+    # rclpy's own handlers end the context first, and then no last safe command can be sent.
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda received, _: signals.append(received))
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        with threadpool_limits(1):
+            _spin(create(name), signals)
+    except (InputError, RunError, OSError) as error:
+        print(f"{name}: error: {error}", file=sys.stderr)
+        sys.exit(BAD_INPUT_EXIT if isinstance(error, InputError) else 1)
+    finally:
+        rclpy.shutdown()
+
+
+def _spin(node: ArmNode, signals: list[int]) -> None:
+    executor = Executor()
+    executor.add_node(node)
+    try:
+        while not signals and not node.is_done:
+            now = time.monotonic()
+            node.diagnose(now)
+            executor.spin_once(timeout_sec=max(0.0, min(node.poll(now), LONGEST_WAIT)))
+    finally:
+        node.finish()
+        executor.remove_node(node)
+        node.destroy_node()

@@ -1,0 +1,165 @@
+"""The learning results of docs/results.md. Settings were tuned on seeds from 100 up, never on these.
+
+    .venv/bin/python -m benchmarks.learning [GROUP ...]
+
+Finished runs are kept in benchmarks/results/GROUP.csv, so delete that file to measure it again.
+"""
+
+import csv
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from joblib import Parallel, delayed
+from threadpoolctl import threadpool_limits
+
+from armscout import rollouts
+from armscout.tasks import load_task
+from armscout_core.run import open_run
+from armscout_core.settings import Settings
+from emuq_node.agents import AGENTS
+
+RESULTS = Path(__file__).parent / "results"
+TARGETS = 100
+
+METHODS: dict[str, dict[str, Any]] = {
+    "emuq": {"agent": "emuq"},
+    "random exploration, relabelled": {"agent": "emuq", "exploration": "random"},
+    "emuq-paper": {"agent": "emuq-paper"},
+    "rffq": {"agent": "rffq"},
+    "jacobian, believing the arm healthy": {"agent": "jacobian"},
+    "jacobian, told of the damage": {"agent": "jacobian", "knows_damage": True},
+    "random": {"agent": "random"},
+}
+ABLATIONS: dict[str, dict[str, Any]] = {
+    "without relabelling": {"relabel": False},
+    "without pessimism": {"pessimism": 0},
+    "without optimism": {"optimism": 0},
+    "without clipping": {"clip_targets": False},
+    "optimism alone, drowning Q and U": {"optimism": 1e9},
+}
+
+
+@dataclass(frozen=True)
+class Group:
+    cases: dict[str, dict[str, Any]]
+    methods: dict[str, dict[str, Any]]
+    seeds: int = 10
+
+
+def free(*joints: int, episodes: int = 20) -> dict[str, dict[str, Any]]:
+    locked = [joint for joint in range(1, 7) if joint not in joints]
+    return {
+        f"free {'+'.join(map(str, joints))}, {episodes} episodes": {"locked": locked, "episodes": episodes}
+    }
+
+
+def only(*names: str) -> dict[str, dict[str, Any]]:
+    return {name: METHODS[name] for name in names}
+
+
+GROUPS = {
+    "reach": Group(
+        free(1, 2) | free(1, 3) | free(1, 4) | free(2, 3) | free(2, 5) | free(1, 2, 3, episodes=50), METHODS
+    ),
+    "weak": Group({"10 episodes": {"task": "jaco-reach-weak", "episodes": 10}}, METHODS),
+    "mountain-car": Group(
+        {"20 episodes": {"task": "mountain-car"}}, only("emuq", "emuq-paper", "rffq", "random")
+    ),
+    "ablation": Group(free(1, 2) | free(1, 2, 3, episodes=50), ABLATIONS),
+    "longer": Group(free(1, 2, episodes=200), only("emuq-paper", "rffq")),
+    "ros": Group(free(1, 2), only("emuq"), seeds=3),
+}
+
+
+def run_directly(settings: dict[str, Any]) -> dict[str, Any]:
+    """What `armscout train` and then `armscout eval` do, without the files."""
+    with threadpool_limits(1):
+        run = open_run(AGENTS, load_task, Settings(settings))
+        if run.config.agent != "jacobian":  # it has nothing to learn
+            list(rollouts.train(run))
+        records = list(rollouts.evaluate(run, TARGETS, run.config.seed))
+    steps = [record.steps for record in records if record.success]
+    return {
+        "success": len(steps) / TARGETS,
+        "steps_to_goal": round(float(np.mean(steps)), 2) if steps else None,
+        "coverage": len(run.progress.visited_cells) or None,
+        "first_goal_episode": run.progress.first_goal_episode,
+    }
+
+
+def run_over_ros(settings: dict[str, Any]) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory() as folder:
+        config = Path(folder, "config.yaml")
+        config.write_text(json.dumps(settings))
+        command = [
+            sys.executable,
+            "-m",
+            "armscout",
+            "demo",
+            "--json",
+            "--config",
+            config,
+            "--out",
+            f"{folder}/run",
+        ]
+        started = time.monotonic()
+        result = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    return {"success": result["success_rate"], "wall_seconds": round(time.monotonic() - started)}
+
+
+def read_rows(path: Path) -> list[dict[str, str]]:
+    return list(csv.DictReader(path.read_text().splitlines())) if path.exists() else []
+
+
+def measure(name: str, group: Group) -> None:
+    path = RESULTS / f"{name}.csv"
+    done = {(row["case"], row["method"], int(row["seed"])) for row in read_rows(path)}
+    grid = [
+        (case, method, seed)
+        for case in group.cases
+        for method in group.methods
+        for seed in range(group.seeds)
+    ]
+    todo = [key for key in grid if key not in done]
+    # The demo is timed, so it gets the machine to itself.
+    runner, jobs = (run_over_ros, 1) if name == "ros" else (run_directly, -1)
+    outcomes = Parallel(jobs, return_as="generator")(
+        delayed(runner)(group.cases[case] | group.methods[method] | {"seed": seed})
+        for case, method, seed in todo
+    )
+    for (case, method, seed), outcome in zip(todo, outcomes, strict=True):
+        row = {"case": case, "method": method, "seed": seed} | outcome
+        with path.open("a") as file:
+            writer = csv.DictWriter(file, row, lineterminator="\n")
+            if file.tell() == 0:
+                writer.writeheader()
+            writer.writerow(row)
+
+
+def summary(name: str) -> Iterator[str]:
+    """Each measure's mean ± standard deviation (lowest to highest) over the seeds that have it."""
+    cells: dict[tuple[str, str], list[dict[str, str]]] = {}
+    for row in read_rows(RESULTS / f"{name}.csv"):
+        cells.setdefault((row.pop("case"), row.pop("method")), []).append(row)
+    for (case, method), rows in cells.items():
+        yield f"{name}: {case}: {method}"
+        for column in list(rows[0])[1:]:
+            values = np.array([float(row[column]) for row in rows if row[column]])
+            values *= 100 if column == "success" else 1
+            if len(values):
+                spread = f"{values.mean():.1f} ± {values.std():.1f} ({values.min():g} to {values.max():g})"
+                yield f"    {column}: {spread}, {len(values)} of {len(rows)} seeds"
+
+
+if __name__ == "__main__":
+    for chosen in sys.argv[1:] or GROUPS:
+        measure(chosen, GROUPS[chosen])
+        print("\n".join(summary(chosen)), flush=True)

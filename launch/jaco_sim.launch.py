@@ -1,0 +1,31 @@
+"""sim_node, guard_node and emuq_node. `--show-args` lists the settings."""
+
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch_ros.actions import Node
+
+from armscout.graph import graph_from_launch, launch_arguments
+from launch import Action, LaunchContext, LaunchDescription
+
+
+def nodes(context: LaunchContext) -> list[Action]:
+    graph = graph_from_launch(context.launch_configurations, context.argv)
+    return [
+        Node(
+            package="armscout",
+            executable=executable,
+            namespace=graph.namespace,
+            parameters=[parameters],
+            additional_env=graph.environment,
+            output="screen",
+            on_exit=Shutdown(),
+        )
+        for executable, parameters in graph.parameters.items()
+    ]
+
+
+def generate_launch_description() -> LaunchDescription:
+    arguments = [
+        DeclareLaunchArgument(name, default_value="", description=description)
+        for name, description in launch_arguments().items()
+    ]
+    return LaunchDescription([*arguments, OpaqueFunction(function=nodes)])

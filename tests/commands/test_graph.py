@@ -1,0 +1,44 @@
+"""The description that the launch file starts. tests/ros runs it."""
+
+from importlib.metadata import distribution
+
+import pytest
+
+from armscout.graph import MODULES, graph_from_launch, launch_arguments
+from armscout_core.errors import InputError
+
+DEFAULTS = dict.fromkeys(launch_arguments(), "")
+
+
+def launched(**arguments):
+    return graph_from_launch(DEFAULTS | arguments, [f"{name}:={value}" for name, value in arguments.items()])
+
+
+def test_by_default_it_is_real_time_in_its_own_namespace_on_localhost():
+    graph = launched()
+    assert (graph.namespace, graph.environment) == ("sim", {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"})
+    assert [parameters["lockstep"] for parameters in graph.parameters.values()] == [False] * 3
+
+
+def test_its_executables_are_installed():
+    scripts = {entry.name: entry.module for entry in distribution("armscout").entry_points}
+    assert {name: scripts[name] for name in launched().parameters} == MODULES
+
+
+def test_all_nodes_get_the_damage_and_arguments_win_over_the_file(tmp_path):
+    (tmp_path / "c.yaml").write_text("locked: [1]\nkappa: 2\n")
+    graph = launched(config=str(tmp_path / "c.yaml"), locked="j2n6s300_joint_6,5,4", a_parents_argument="x")
+    assert [parameters["locked"] for parameters in graph.parameters.values()] == ["4,5,6"] * 3
+    assert graph.parameters["emuq_node"]["kappa"] == 2
+    assert "kappa" not in graph.parameters["guard_node"]
+
+
+def test_a_checkpoint_sets_the_damage_and_refuses_another(trained):
+    assert launched(checkpoint=str(trained)).parameters["sim_node"]["locked"] == "3,4,5,6"
+    with pytest.raises(InputError, match=r"launch argument locked: .* was trained with locked"):
+        launched(checkpoint=str(trained), locked="4,5,6")
+
+
+def test_a_misspelt_argument_is_refused():
+    with pytest.raises(InputError, match="Did you mean 'locked'"):
+        launched(lokced="3")

@@ -1,0 +1,28 @@
+import os
+
+import pytest
+from hypothesis import settings
+from threadpoolctl import threadpool_limits
+
+from armscout import commands
+from armscout_core.config import TaskConfig
+from armscout_core.reach import load_reach_task
+from armscout_core.settings import Settings
+
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+threadpool_limits(1)
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def task():
+    return load_reach_task(TaskConfig())
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """A run folder of the default agent on the default task. Copy it before changing it."""
+    out = tmp_path_factory.mktemp("trained") / "run"
+    commands.train(Settings(), out, resume=False)
+    return out

@@ -1,0 +1,151 @@
+"""The controller against the plant and the safety law, with no ROS between them."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from armscout.tasks import load_task
+from armscout_core.checkpoint import load_checkpoint
+from armscout_core.controller import Controller
+from armscout_core.errors import InputError, RunError
+from armscout_core.run import open_run
+from armscout_core.settings import Settings
+from emuq_node.agents import AGENTS
+from sim.plant import Plant
+from tests.helpers import new_run
+
+FRAME = "j2n6s300_link_base"
+
+
+class Cell:
+    def __init__(self, run, **options):
+        self.events = []
+        self.controller = Controller(run, lambda event, *_, **__: self.events.append(event), **options)
+        self.task = self.controller.task
+        self.plant = Plant(self.task)
+        self.torque = np.zeros(6)
+
+    def tick(self, count=1, paused=False):
+        for _ in range(count):
+            request = self.controller.step(self.plant.state(), paused=paused)
+            self.torque = self.task.safe_torque(request, self.plant.state(), self.torque, 0.02)
+            self.plant.step(self.torque)
+
+    def run_until(self, *events):
+        self.events.clear()
+        for _ in range(5000):
+            self.tick()
+            if set(events) & set(self.events):
+                return
+        pytest.fail(f"none of {events} in {self.events}")
+
+    def distance(self, goal):
+        return np.linalg.norm(self.task.kinematics.hand(self.plant.state().position) - goal)
+
+
+@pytest.fixture
+def serving(trained):
+    cell = Cell(open_run(AGENTS, load_task, Settings(), load_checkpoint(trained)), learn=False)
+    cell.run_until("ready")
+    return cell
+
+
+def test_it_goes_from_goal_to_goal_and_stays_at_each(serving):
+    rng = np.random.default_rng(0)
+    for goal in (serving.task.draw_target(rng) for _ in range(15)):
+        serving.controller.set_goal(goal, FRAME)
+        serving.run_until("goal_reached")
+        serving.tick(75)
+        for _ in range(10):
+            serving.tick(10)
+            assert serving.distance(goal) < 0.02
+
+
+def test_a_newer_goal_replaces_the_one_under_way(serving):
+    first, second = (serving.task.kinematics.hand(serving.task.pose(np.array([x, 0.3]))) for x in (0.8, -0.8))
+    serving.controller.set_goal(first, FRAME)
+    serving.tick(25)
+    serving.controller.set_goal(second, FRAME)
+    serving.run_until("goal_reached")
+    assert serving.distance(second) < 0.06
+
+
+def test_a_stop_drops_the_goal_so_that_enabling_moves_nothing(serving):
+    serving.controller.set_goal(serving.task.kinematics.hand(serving.task.pose(np.array([0.8, 0]))), FRAME)
+    serving.tick(15)
+    serving.tick(100, paused=True)
+    stopped_at = serving.plant.state().position
+    serving.tick(200)
+    assert serving.plant.state().position == pytest.approx(stopped_at, abs=0.01)
+    assert "goal_missed" in serving.events
+
+
+@pytest.mark.parametrize(
+    ("goal", "frame", "message"),
+    [
+        ([0.2, np.nan, 0.5], FRAME, "not a finite point"),
+        ([0.2, -0.25, 0.5], "map", "frame is 'map'"),
+        ([0.2, -0.25, 0.9], FRAME, "out of reach"),
+        ([1e300, 0, 0], FRAME, "out of reach"),
+    ],
+)
+def test_a_bad_goal_is_refused_and_moves_nothing(serving, goal, frame, message):
+    with pytest.raises(InputError, match=message):
+        serving.controller.set_goal(np.array(goal), frame)
+    serving.tick(50)
+    assert serving.distance(serving.task.start) < 1e-4
+
+
+def test_each_episode_starts_at_home():
+    cell = Cell(new_run(episodes=3), learn=True)
+    for _ in range(3):
+        cell.run_until("episode_start")
+        assert cell.plant.state().position == pytest.approx(cell.task.home, abs=0.025)
+
+
+def test_requests_go_on_while_a_refit_is_stuck():
+    run, release = new_run(episodes=1), threading.Event()
+    refit = run.agent.end_episode
+    run.agent.end_episode = lambda: release.wait(30) and refit()
+    with ThreadPoolExecutor(1) as worker:
+        cell = Cell(run, learn=True, worker=worker)
+        cell.run_until("episode_start")
+        cell.tick(700)  # an episode is at most 500
+        assert "episode_end" not in cell.events
+        assert np.abs(cell.plant.state().velocity).max() < 0.01
+        release.set()
+        cell.run_until("episode_end")
+
+
+def test_steps_during_a_stop_teach_nothing_and_the_episode_is_repeated():
+    run = new_run(episodes=1)
+    cell = Cell(run, learn=True)
+    cell.tick(25)
+    cell.tick(50, paused=True)
+    cell.run_until("episode_abandoned")
+    assert (len(run.agent.memory), run.progress.episodes) == (2, 0)
+    cell.run_until("trained")
+    assert run.progress.episodes == 1
+
+
+def test_a_gap_in_the_states_teaches_nothing():
+    run = new_run(episodes=1)
+    cell = Cell(run, learn=True)
+    cell.tick(5)
+    for _ in range(25):
+        cell.plant.step(cell.torque)
+    cell.tick()
+    assert len(run.agent.memory) == 0
+    cell.tick(10)
+    assert len(run.agent.memory) == 1
+
+
+def test_an_arm_that_cannot_get_home_ends_the_run():
+    cell = Cell(new_run(), learn=True)
+    cell.plant.data.qpos[1] += 0.3
+    cell.plant.model.dof_frictionloss[1] = 1000
+    cell.plant.model.dof_armature[1] = 1e6
+    with pytest.raises(RunError, match="j2n6s300_joint_2 did not get home"):
+        cell.tick(1100)

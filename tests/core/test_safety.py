@@ -1,0 +1,108 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from armscout_core.config import TaskConfig
+from armscout_core.joints import ArmState
+from armscout_core.reach import load_reach_task
+from armscout_core.safety import safe_torque
+from sim.plant import Plant
+from tests.helpers import write_profile
+
+HEALTHY = load_reach_task(TaskConfig(locked="none"))
+TICK = 0.02
+ZERO = np.zeros(6)
+shares = arrays(float, 6, elements=st.floats(-1, 1))
+
+
+@given(arrays(float, 6, elements=st.floats()), shares, shares, shares)
+def test_torque_and_its_rate_are_limited_whatever_the_request(request_, position, velocity, previous):
+    limits = HEALTHY.limits
+    arm = ArmState(0, HEALTHY.home + 2 * position, 3 * velocity)
+    torque = HEALTHY.safe_torque(request_, arm, previous * limits.torque, TICK)
+    assert (np.abs(torque) <= [8, 8, 8, 3.4, 3.4, 3.4]).all()
+    assert (np.abs(torque - previous * limits.torque) <= limits.torque_rate * TICK + 1e-9).all()
+
+
+@given(shares)
+def test_a_harmless_request_passes_unchanged(share):
+    request = share * HEALTHY.limits.torque
+    assert (HEALTHY.safe_torque(request, ArmState(0, HEALTHY.home, ZERO), request, TICK) == request).all()
+
+
+def test_braking_near_a_limit_matches_a_hand_calculation():
+    limits = replace(HEALTHY.limits, gain=np.full(6, 80.0))
+    position = HEALTHY.home + np.array([0.9, 0, 0, 0, 0, 0])
+    velocity = np.array([0.35, 0.6, 0, 0, 0, 0])
+    points, jacobians = HEALTHY.kinematics.watched_points(position)
+    torque = safe_torque(
+        limits,
+        np.array([8.0, 8, 1, 0, 0, 0]),
+        position=position,
+        velocity=velocity,
+        points=points,
+        jacobians=jacobians,
+        previous=ZERO,
+        elapsed=TICK,
+    )
+    # Joint 1 is 0.1 rad from its limit: 80 × (0.3 - 0.35). Joint 2 nears top speed: 80 × (0.6283 - 0.6).
+    assert torque == pytest.approx([-4, 2.264, 1, 0, 0, 0])
+
+
+def test_a_locked_joint_gets_no_torque(task):
+    torque = task.safe_torque(np.full(6, 3.0), ArmState(0, task.home, ZERO), ZERO, TICK)
+    assert torque.tolist() == [3, 3, 0, 0, 0, 0]
+
+
+def test_a_batch_equals_its_arms_one_by_one():
+    rng = np.random.default_rng(0)
+    limits = replace(HEALTHY.limits, box_low=np.array([-0.3, -0.3, 0.4]))
+    position = HEALTHY.home + rng.uniform(-0.5, 0.5, (20, 6))
+    points, jacobians = map(np.array, zip(*map(HEALTHY.kinematics.watched_points, position), strict=True))
+    batch = {"position": position, "points": points, "jacobians": jacobians}
+    batch |= {"velocity": rng.uniform(-0.3, 0.3, (20, 6)), "previous": rng.uniform(-3, 3, (20, 6))}
+    requests = rng.uniform(-9, 9, (20, 6))
+    singly = [
+        safe_torque(limits, request, elapsed=TICK, **{name: rows[i] for name, rows in batch.items()})
+        for i, request in enumerate(requests)
+    ]
+    assert safe_torque(limits, requests, elapsed=TICK, **batch) == pytest.approx(np.array(singly))
+
+
+def hostile_motion(task, seed):
+    """States of 40 s under huge requests, each held long enough to run into a limit."""
+    plant, rng, torque = Plant(task), np.random.default_rng(seed), ZERO
+    for _ in range(16):
+        request = rng.choice([-1e6, 1e6], 6)
+        for _ in range(125):
+            torque = task.safe_torque(request, plant.state(), torque, TICK)
+            plant.step(torque)
+            yield plant.state()
+
+
+@pytest.mark.parametrize("name", ["jaco-reach", "jaco-reach-weak"])
+@pytest.mark.parametrize("locked", ["3,4,5,6", "none"])
+def test_hostile_torques_stay_within_range_and_speed(name, locked):
+    task = load_reach_task(TaskConfig(task=name, locked=locked))
+    states = list(hostile_motion(task, 0))
+    assert 0.9 < max((np.abs(arm.position - task.home) / task.travel).max() for arm in states) < 1.01
+    assert 0.7 < max((np.abs(arm.velocity) / task.limits.speed).max() for arm in states) < 1.02
+
+
+def test_hostile_torques_stay_above_the_table_and_inside_the_box(tmp_path):
+    safety = {"table_height": 0.35, "box_high": [0.38, 0.8, 1.2]}
+    task = load_reach_task(TaskConfig(robot=write_profile(tmp_path, safety=safety), locked="none"))
+
+    def extremes(guarded):
+        states = (arm for seed in range(3) for arm in hostile_motion(guarded, seed))
+        points = np.array([task.kinematics.watched_points(arm.position)[0] for arm in states])
+        return points[..., 2].min(), points[..., 0].max()
+
+    lowest, furthest = extremes(task)
+    assert lowest > 0.35 + 0.06 and furthest < 0.38 - 0.06  # at most 2 cm of the 8 cm clearance is used
+    lowest, furthest = extremes(HEALTHY)
+    assert lowest < 0.35 and furthest > 0.38

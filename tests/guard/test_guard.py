@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+
+from armscout_core.joints import ArmState
+from guard_node.audience import is_only_simulator
+from guard_node.guard import Guard, Mode
+from sim.plant import Plant
+
+PUSH = np.array([5.0, 0, 0, 0, 0, 0])
+
+
+class Cell:
+    def __init__(self, task):
+        self.guard, self.plant, self.now = Guard(task), Plant(task), 0.0
+        self.guard.enable()
+
+    def tick(self, count, request=None):
+        for _ in range(count):
+            arm = self.plant.state()
+            self.guard.take_state(arm, self.now)
+            if request is not None:
+                self.guard.take_request(arm.stamp, request, self.now)
+            torque = self.guard.command(self.now)
+            self.plant.step(torque)
+            self.now += 0.02
+        return torque
+
+
+@pytest.fixture
+def moving(task):
+    cell = Cell(task)
+    assert cell.tick(20, PUSH).tolist() == PUSH.tolist()
+    assert cell.guard.mode is Mode.PASSING
+    return cell
+
+
+def test_a_disabled_guard_sends_nothing(task):
+    guard = Guard(task)
+    guard.take_state(ArmState(1, task.home, np.zeros(6)), 0)
+    guard.take_request(1, PUSH, 0)
+    assert guard.command(0) is None
+
+
+def test_a_stale_request_is_cut_and_the_arm_brakes_then_holds(moving):
+    assert moving.tick(4)[0] < 0
+    assert moving.guard.mode is Mode.HOLDING and "stale request" in moving.guard.reason
+    moving.tick(50)
+    held = moving.plant.state().position
+    moving.plant.data.qfrc_applied[0] = 5  # someone leans on it
+    moving.tick(100)
+    assert moving.plant.state().position == pytest.approx(held, abs=0.03)
+
+
+def test_a_request_that_answers_an_old_state_is_stale_however_new(moving):
+    moving.guard.take_request(0, PUSH, moving.now)
+    assert moving.guard.command(moving.now)[0] < 0
+
+
+def test_the_watchdog_fires_without_any_message(moving):
+    assert not moving.guard.is_overdue(moving.now)
+    assert moving.guard.is_overdue(moving.now + 0.06)
+
+
+def test_stale_states_get_zero_torque_even_with_fresh_requests(moving):
+    later = moving.now + 0.2
+    moving.guard.take_state(moving.guard.arm, later)  # the same stamp again
+    moving.guard.take_request(moving.guard.arm.stamp, PUSH, later)
+    assert not moving.guard.command(later).any()
+    assert moving.guard.mode is Mode.BLIND
+
+
+def test_a_malformed_request_cancels_the_last_good_one(moving):
+    moving.guard.refuse_request("NaN")
+    assert moving.tick(1)[0] < 0
+    assert moving.guard.reason == "NaN"
+
+
+def test_a_stop_lasts_until_enabled_again(moving):
+    moving.guard.stop("asked to")
+    moving.tick(50, PUSH)
+    assert moving.guard.reason == "asked to" and not moving.guard.passes_requests
+    assert abs(moving.plant.state().velocity[0]) < 0.01
+    moving.guard.enable()
+    assert moving.tick(2, PUSH).tolist() == PUSH.tolist()
+
+
+def test_a_burst_of_requests_does_not_beat_the_rate_limit(moving):
+    for _ in range(5):
+        moving.guard.take_request(moving.guard.arm.stamp, -8 * PUSH, moving.now)
+        assert moving.guard.command(moving.now)[0] == pytest.approx(5 - 400 * 0.02)
+
+
+@pytest.mark.parametrize(
+    ("subscribers", "expected"),
+    [
+        (["sim_node"], True),
+        (["sim_node", "rosbag2_recorder", "_ros2cli_412"], True),
+        (["sim_node", "effort_controller"], False),
+        (["sim_node", "_NODE_NAME_UNKNOWN_"], False),
+        (["rosbag2_recorder"], False),
+        ([], False),
+    ],
+)
+def test_it_enables_itself_only_for_the_simulator(subscribers, expected):
+    assert is_only_simulator(subscribers) == expected

@@ -1,0 +1,40 @@
+import subprocess
+import sys
+import time
+
+import yaml
+
+from armscout.tasks import load_task
+from armscout_core.files import shipped_config
+from armscout_core.run import open_run
+from armscout_core.settings import Settings
+from emuq_node.agents import AGENTS
+
+ARMSCOUT = [sys.executable, "-m", "armscout"]
+
+
+def new_run(**settings):
+    return open_run(AGENTS, load_task, Settings(settings))
+
+
+def start_armscout(*arguments, **options):
+    command = [*ARMSCOUT, *map(str, arguments)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
+
+
+def wait_until(condition, seconds=60, pause=lambda: time.sleep(0.02)):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        pause()
+    return found
+
+
+def write_profile(folder, **changes):
+    """The Jaco's profile with top-level values replaced, or merged where they are mappings."""
+    profile = yaml.safe_load(shipped_config("robots", "jaco.yaml").read_text())
+    for key, value in changes.items():
+        profile[key] = profile[key] | value if isinstance(value, dict) else value
+    path = folder / "robot.yaml"
+    path.write_text(yaml.safe_dump(profile))
+    return str(path)

@@ -1,0 +1,64 @@
+import json
+import os
+import signal
+
+import psutil
+import pytest
+
+from armscout_core.run_folder import RunFolder
+from tests.helpers import start_armscout, wait_until
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def demo_under_way(out, *flags):
+    demo = start_armscout("demo", "--out", out, *flags, start_new_session=True)
+    wait_until(RunFolder(out).records)
+    nodes = psutil.Process(demo.pid).children(recursive=True)
+    assert len(nodes) == 3
+    return demo, nodes
+
+
+def test_the_demo_learns_over_ros_and_cleans_up(tmp_path):
+    demo, nodes = demo_under_way(tmp_path / "run", "--eval-episodes", 20, "--json")
+    out, error = demo.communicate(timeout=240)
+    assert demo.returncode == 0, error
+    result = json.loads(out)
+    assert result["episodes"] == 20 and result["success_rate"] >= 0.9 and result["chance_rate"] < 0.6
+    assert "training: 20/20" in error
+    assert RunFolder(tmp_path / "run").plot.stat().st_size > 10_000
+    assert all(map(is_gone, nodes))
+
+
+def test_a_seed_repeats_its_run_in_lock_step(tmp_path):
+    flags = "--episodes", 3, "--eval-episodes", 2, "--seed", 3
+    folders = RunFolder(tmp_path / "a"), RunFolder(tmp_path / "b")
+    for demo in [start_armscout("demo", "--out", folder.path, *flags) for folder in folders]:
+        assert demo.communicate(timeout=120) and demo.returncode == 0
+    assert folders[0].checkpoint.read_bytes() == folders[1].checkpoint.read_bytes()
+    assert folders[0].records() == folders[1].records() != []
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_an_interrupted_demo_leaves_no_process(tmp_path, number):
+    demo, nodes = demo_under_way(tmp_path / "run")
+    os.killpg(demo.pid, number)
+    _, error = demo.communicate(timeout=30)
+    assert "Traceback" not in error
+    if number == signal.SIGKILL:
+        wait_until(lambda: all(map(is_gone, nodes)), seconds=15)
+    else:
+        assert demo.returncode == 130 and all(map(is_gone, nodes))
+
+
+def test_a_node_that_dies_ends_the_demo_with_its_name(tmp_path):
+    demo, nodes = demo_under_way(tmp_path / "run")
+    next(node for node in nodes if "__node:=guard_node" in node.cmdline()).kill()
+    _, error = demo.communicate(timeout=30)
+    assert demo.returncode == 1 and "guard_node ended" in error
+    assert all(map(is_gone, nodes))

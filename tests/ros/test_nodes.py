@@ -1,0 +1,191 @@
+import shutil
+import signal
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from armscout.graph import graph_from_launch
+from armscout_core.run_folder import RunFolder
+
+try:
+    from diagnostic_msgs.msg import DiagnosticArray
+    from geometry_msgs.msg import PointStamped
+    from rcl_interfaces.srv import GetParameters, SetParameters
+    from rclpy.parameter import Parameter
+    from rosgraph_msgs.msg import Clock
+    from sensor_msgs.msg import JointState
+    from std_msgs.msg import Float64MultiArray
+    from std_srvs.srv import SetBool, Trigger
+except ImportError:  # conftest.py then skips each test, or fails it in CI
+    pass
+
+
+@pytest.fixture
+def launch(start):
+    """Starts what the launch file would, from the same arguments."""
+
+    def launch(**arguments):
+        graph = graph_from_launch({name: str(value) for name, value in arguments.items()}, [])
+        return {name: start(name, **parameters) for name, parameters in graph.parameters.items()}
+
+    return launch
+
+
+def goal_message(point, frame="j2n6s300_link_base"):
+    message = PointStamped()
+    message.header.frame_id = frame
+    message.point.x, message.point.y, message.point.z = map(float, point)
+    return message
+
+
+def test_in_real_time_the_arm_shrugs_off_bad_input_then_goes_to_a_goal_and_stays(
+    launch, probe, trained, task
+):
+    nodes = launch(checkpoint=trained, locked="3,4,5,6")
+    states, clock = probe.listen(JointState, "joint_states"), probe.listen(Clock, "/clock")
+    diagnostics = probe.listen(DiagnosticArray, "/diagnostics")
+    probe.wait_for_event("ready")
+    goals, target = probe.publisher(PointStamped, "goal"), task.draw_target(np.random.default_rng(0))
+
+    for message, phrase in [
+        (goal_message([np.nan, 0, 0]), "not a finite point"),
+        (goal_message(target, "map"), "frame is 'map'"),
+        (goal_message([2, 0, 0]), "out of reach"),
+    ]:
+        goals.publish(message)
+        probe.wait_for_event("goal_refused", phrase)
+    bad_states = probe.publisher(JointState, "joint_states", subscribers=3)
+    bad_states.publish(JointState(name=task.profile.joint_names, position=[np.nan] * 6, velocity=[0.0] * 6))
+    probe.wait(lambda: len(probe.events("bad_joint_state", "is nan")) == 2)
+    probe.spin(0.3)
+    assert list(states[-1].position) == pytest.approx(task.home, abs=1e-3)
+
+    goals.publish(goal_message(target))
+    probe.wait_for_event("goal_reached")
+    probe.spin(1.5)
+    states.clear()
+    probe.spin(2)
+    assert max(np.linalg.norm(task.kinematics.hand(state.position) - target) for state in states) < 0.03
+    times = [(message.clock.sec, message.clock.nanosec) for message in clock]
+    assert len(times) > 100 and all(a < b for a, b in pairwise(times))
+    assert {message.status[0].name for message in diagnostics} == {f"/sim/{name}" for name in nodes}
+    assert [node.poll() for node in nodes.values()] == [None] * 3
+
+
+def test_the_guard_brakes_when_the_controller_dies(launch, probe, tmp_path):
+    nodes = launch(out=tmp_path / "run")
+    states = probe.listen(JointState, "joint_states")
+    probe.wait(lambda: states and np.abs(states[-1].velocity).max() > 0.3)
+    nodes["emuq_node"].kill()
+    probe.wait_for_event("guard", "stale request")
+    probe.spin(1.5)
+    assert np.abs(states[-1].velocity).max() < 0.01
+
+
+def test_a_stop_holds_the_arm_and_learning_goes_on_once_enabled(launch, probe, tmp_path):
+    launch(out=tmp_path / "run", lockstep=True, episodes=1000)
+    probe.wait_for_event("episode_end")
+    assert probe.call(Trigger, "guard/stop").success
+    states = probe.listen(JointState, "joint_states", 1)
+    probe.wait(lambda: len(states) > 200)
+    finished = len(RunFolder(tmp_path / "run").records())
+    probe.spin(2)
+    assert np.abs(states[-1].velocity).max() < 0.01
+    assert len(RunFolder(tmp_path / "run").records()) == finished
+    assert probe.call(SetBool, "guard/enable", data=True).success
+    probe.wait(lambda: len(RunFolder(tmp_path / "run").records()) > finished)
+
+
+def test_kappa_changes_on_a_running_node(launch, probe, tmp_path):
+    launch(out=tmp_path / "run", lockstep=True, episodes=1000)
+    assert probe.wait_for_event("episode_end")["agent"]["kappa"] == 0.1
+
+    def set_parameter(name, value):
+        parameters = [Parameter(name, value=value).to_parameter_msg()]
+        return probe.call(SetParameters, "emuq_node/set_parameters", parameters=parameters).results[0]
+
+    assert "greater than or equal to 0" in set_parameter("kappa", -1.0).reason
+    assert not set_parameter("alpha", 1.0).successful
+    assert set_parameter("kappa", 2).successful
+    probe.wait(lambda: probe.events("episode_end")[-1]["agent"]["kappa"] == 2)
+    assert probe.call(GetParameters, "emuq_node/get_parameters", names=["kappa"]).values[0].integer_value == 2
+
+
+def test_a_node_resumes_a_run_that_train_began(launch, probe, tmp_path, trained):
+    out = shutil.copytree(trained, tmp_path / "run")
+    nodes = launch(out=out, resume=True, episodes=21, lockstep=True, exit_when_done=True)
+    assert nodes["emuq_node"].wait(60) == 0
+    assert [record.episode for record in RunFolder(out).records()] == list(range(1, 22))
+
+
+def test_the_guard_does_not_enable_itself_beside_a_possible_driver(start, probe):
+    commands = probe.listen(Float64MultiArray, "effort_controller/commands")
+    start("sim_node")
+    start("guard_node")
+    assert not probe.wait_for_event("guard", "probe subscribes")["enabled"]
+    probe.spin(1)
+    assert commands == []
+    probe.call(SetBool, "guard/enable", data=True)
+    assert len(probe.wait(lambda: commands)[0].data) == 6
+
+
+def test_a_driver_that_appears_later_gets_no_torque(launch, probe, tmp_path):
+    launch(out=tmp_path / "run")
+    probe.wait_for_event("episode_start")
+    commands = probe.listen(Float64MultiArray, "effort_controller/commands")
+    assert not probe.wait_for_event("guard", "probe subscribes")["enabled"]
+    probe.spin(0.5)
+    assert not np.any([message.data for message in commands])
+
+
+@pytest.mark.parametrize("ending", ["states stop", "NaN request", signal.SIGINT, signal.SIGTERM])
+def test_the_guard_limits_a_request_and_then_ends_on_zero_torque(start, probe, task, ending):
+    guard = start("guard_node")
+    commands = probe.listen(Float64MultiArray, "effort_controller/commands")
+    probe.call(SetBool, "guard/enable", data=True)
+    states, requests = (probe.publisher(JointState, name) for name in ("joint_states", "torque_request"))
+
+    def command_for(effort):
+        message = JointState(name=task.profile.joint_names, position=task.home.tolist(), velocity=[0.0] * 6)
+        message.header.stamp, message.effort = probe.node.get_clock().now().to_msg(), [effort] * 6
+        states.publish(message)
+        requests.publish(message)
+        probe.spin(0.02)
+        return list(commands[-1].data) if commands else None
+
+    probe.wait(lambda: command_for(1e9) == [8, 8, 0, 0, 0, 0])
+    if ending == "states stop":
+        probe.wait(lambda: not any(commands[-1].data))
+        probe.wait(lambda: probe.events("guard")[-1]["mode"] == "blind")
+    elif ending == "NaN request":
+        probe.wait(lambda: command_for(np.nan) == [0] * 6 and probe.events("guard", "malformed request"))
+    else:
+        guard.send_signal(ending)
+        probe.wait(lambda: command_for(1e9) == [0] * 6 and guard.poll() == 0)
+
+
+@pytest.mark.parametrize("name", ["sim_node", "guard_node"])
+def test_a_missing_lock_step_answer_is_an_error_not_a_hang(start, tmp_path, name):
+    assert start(name, lockstep=True, lockstep_timeout=1).wait(30) == 1
+    assert "lock-step stalled" in (tmp_path / f"{name}.log").read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters", "phrase"),
+    [
+        ("sim_node", {"locked": [3, 9]}, "parameter locked: jaco has no joint '9'"),
+        ("guard_node", {"lokced": "3"}, "Did you mean 'locked'"),
+        ("emuq_node", {"checkpoint": "absent"}, "no checkpoint at absent"),
+    ],
+)
+def test_a_bad_parameter_exits_2_with_one_message(start, tmp_path, name, parameters, phrase):
+    assert start(name, **parameters).wait(30) == 2
+    (line,) = (tmp_path / f"{name}.log").read_text().splitlines()
+    assert phrase in line
+
+
+def test_a_controller_refuses_a_guard_for_other_damage(start, tmp_path, trained):
+    start("guard_node", locked="4,5,6")
+    assert start("emuq_node", checkpoint=str(trained)).wait(30) == 2
+    assert "but the guard has [4, 5, 6]" in (tmp_path / "emuq_node.log").read_text()
