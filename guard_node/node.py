@@ -16,7 +16,7 @@ from guard_node.audience import UNDISCOVERED, is_only_simulator, strangers
 from guard_node.guard import Guard, Mode
 
 AUDIENCE_PERIOD = 0.1  # s between looks at who subscribes
-DISCOVERY_SECONDS = 1.0  # for a driver that is already running to be found
+DISCOVERY_SECONDS = 3.5  # a driver that is already running may stay unseen until its next DDS announcement
 LAST_COMMAND_SECONDS = 0.5
 
 
