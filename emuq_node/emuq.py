@@ -16,6 +16,7 @@ from emuq_node.posterior import Posterior
 from emuq_node.refit import Backup, next_values, solve
 
 UNBOUNDED = (-np.inf, np.inf)
+Q, U = slice(0, 1), slice(1, 2)  # rows of the weights
 
 
 class Options(NamedTuple):
@@ -24,7 +25,7 @@ class Options(NamedTuple):
     observation: Observation
     phi: Array  # (K, M)
     whitened: Array  # (K, M)
-    variances: Array  # (K,)
+    variances: list[float]  # plain floats: for a few candidates they are quicker than NumPy
 
 
 class Emuq(Agent):
@@ -34,8 +35,7 @@ class Emuq(Agent):
         self.kappa_override: float | None = None  # set on a running node; wins over the schedule
         self._relabels = config.relabel and task.has_targets
         self.encoding = Encoding(task, config, goal_in_state=not self._relabels)
-        self.q_weights = np.zeros(config.features)
-        self.u_weights = np.zeros(config.features)
+        self.weights = np.zeros((2, config.features))  # m_Q and m_U
         self._start_empty()
         # Rewards lie in [-1, 1] and end the episode; r_exp lies in [-V_max, 0] at every step.
         self._q_bounds = (0.0 if task.has_targets else -1.0, 1.0)
@@ -58,8 +58,7 @@ class Emuq(Agent):
         self.memory.reserve()
         self.posterior.settle()  # the last episode may have been abandoned
         if self._relabels and len(self.memory):
-            # From zero, so that the answer for a goal does not depend on the goals before it.
-            self.q_weights = self._solve_q(np.zeros_like(self.q_weights))
+            self._solve_for_goal()
 
     def act(self, observation: Observation) -> Array:
         if self.plan.learning and self.config.exploration == "random":
@@ -88,44 +87,35 @@ class Emuq(Agent):
             gain = self.posterior.add(phi)
         self._options = options = self._look(transition.after, next_features)
         _, next_q, next_u = self._choose(options)
-        exploration_reward = float(options.variances.sum()) / len(options.phi) - self.posterior.max_variance
+        exploration_reward = sum(options.variances) / len(options.phi) - self.posterior.max_variance
         goes_on = not transition.terminated
         q_target = transition.reward + self.config.gamma * goes_on * next_q
         u_target = exploration_reward + self.config.eta * (goes_on or self._relabels) * next_u
-        self.q_weights += gain * (_clip(q_target, self._q_bounds) - phi @ self.q_weights)
-        self.u_weights += gain * (_clip(u_target, self._u_bounds) - phi @ self.u_weights)
+        targets = np.array([_clip(q_target, self._q_bounds), _clip(u_target, self._u_bounds)])
+        self.weights += (targets - self.weights @ phi)[:, None] * gain
 
     def end_episode(self) -> dict[str, float]:
         """Lines 12 to 15 of Algorithm 1."""
         if not len(self.memory):
             return {"kappa": self.kappa}
         self.posterior.settle()
-        if not self._relabels:  # else Q was solved for this goal, and will be for the next
-            self.q_weights = self._solve_q(self.q_weights)
-        if self.config.pessimism:  # it needs each action's variance anyway, and now, not at the next goal
-            variance = (self._next_deviations() ** 2).mean(axis=1)
-        else:
-            variance = self.posterior.stored_average_variances(self.memory["next_features"])
-        self.u_weights = self._solve_u(variance - self.posterior.max_variance)
-        if not np.isfinite([self.q_weights, self.u_weights]).all():
+        variance = self._next_variance()  # now, so that a new goal does not wait for it
+        if not self._relabels:  # else both are solved once the next goal is known
+            self._refit(variance)
+        if not np.isfinite(self.weights).all():
             raise RunError("EMU-Q's values diverged; set clip_targets, or raise alpha")
         return {"kappa": self.kappa, "mean_variance": float(variance.mean())}
 
     def tensors(self) -> dict[str, Array]:
-        weights = {"q_weights": self.q_weights, "u_weights": self.u_weights}
-        return (
-            self.encoding.tensors()
-            | self.memory.tensors()
-            | weights
-            | {"precision": self.posterior.precision}
-        )
+        own = {"weights": self.weights, "precision": self.posterior.precision}
+        return self.encoding.tensors() | self.memory.tensors() | own
 
     def restore(self, tensors: Mapping[str, Array]) -> None:
         self.encoding.restore(tensors)
         self._start_empty()
         self.posterior.set_precision(tensors["precision"])
         self.memory.restore(tensors)
-        self.q_weights[:], self.u_weights[:] = tensors["q_weights"], tensors["u_weights"]
+        self.weights[:] = tensors["weights"]
 
     def _start_empty(self) -> None:
         features = self.encoding.features
@@ -138,14 +128,15 @@ class Emuq(Agent):
     def _look(self, observation: Observation, state_features: Array) -> Options:
         phi = self.encoding.features.with_candidates(state_features)
         whitened = self.posterior.whiten(phi)
-        return Options(observation, phi, whitened, np.square(whitened).sum(axis=1))
+        return Options(observation, phi, whitened, np.einsum("km,km->k", whitened, whitened).tolist())
 
     def _choose(self, options: Options) -> tuple[int, float, float]:
         """π(s) as a candidate's index, with its Q and U. Doubt attracts an explorer and repels an exploiter."""
-        q, u, kappa = options.phi @ self.q_weights, options.phi @ self.u_weights, self.kappa
+        (q, u), kappa = (self.weights @ options.phi.T).tolist(), self.kappa
         doubt = kappa * self.config.optimism if kappa else -self.config.pessimism
-        best = int((q + kappa * u + doubt * np.sqrt(options.variances)).argmax())
-        return best, float(q[best]), float(u[best])
+        scores = [q[k] + kappa * u[k] + doubt * variance**0.5 for k, variance in enumerate(options.variances)]
+        best = scores.index(max(scores))
+        return best, q[best], u[best]
 
     def _next_deviations(self) -> Array:
         """The posterior standard deviation at each (s', aₖ), (N, K). No goal changes it."""
@@ -153,31 +144,39 @@ class Emuq(Agent):
             self._deviations = np.sqrt(self.posterior.stored_variances(self.memory["next_features"]))
         return self._deviations
 
-    def _solve_q(self, start: Array) -> Array:
-        if self._relabels:
-            terminated = self.task.reached(self.memory["achieved"], self.plan.goal)
-            reward = terminated.astype(float)
-        else:
-            terminated, reward = self.memory["terminated"], self.memory["reward"]
-        if self.config.pessimism:
-            bias = -self.config.pessimism * self._next_deviations()
-        elif self._relabels:
-            bias = np.zeros(1)
-        else:  # the paper's Q is the value of the exploring policy
-            bias = self.kappa * next_values(self.posterior, self.memory, self.u_weights)
-        return self._solve(Backup(reward, self.config.gamma * ~terminated, 1.0, bias, self._q_bounds), start)
+    def _next_variance(self) -> Array:
+        """The posterior variance at each s', averaged over the candidates, (N,)."""
+        if self.config.pessimism:  # which needs each candidate's anyway
+            return np.asarray((self._next_deviations() ** 2).mean(axis=1))
+        return self.posterior.stored_average_variances(self.memory["next_features"])
 
-    def _solve_u(self, exploration_reward: Array) -> Array:
-        # One target's end says nothing about what is left to explore for the others.
-        goes_on = ~self.memory["terminated"] | self._relabels
-        bias = next_values(self.posterior, self.memory, self.q_weights)
-        backup = Backup(exploration_reward, self.config.eta * goes_on, self.kappa, bias, self._u_bounds)
-        return self._solve(backup, self.u_weights)
+    def _pessimism(self) -> Array | None:
+        return -self.config.pessimism * self._next_deviations() if self.config.pessimism else None
 
-    def _solve(self, backup: Backup, start: Array) -> Array:
-        return solve(
-            self.posterior, self.memory, backup, start, self.config.max_sweeps, self.config.tolerance
-        )
+    def _refit(self, variance: Array) -> None:
+        """Q and then U, as the values of the exploring policy unless Q is pessimistic."""
+        config, memory, goes_on = self.config, self.memory, ~self.memory["terminated"]
+        bias = self._pessimism()
+        if bias is None:
+            bias = self.kappa * next_values(self.posterior, memory, self.weights[U])[0]
+        backup = Backup(memory["reward"], config.gamma * goes_on, self._q_bounds, bias)
+        self.weights[Q] = solve(self.posterior, memory, [backup], self.weights[Q], config)
+
+        bias = next_values(self.posterior, memory, self.weights[Q])[0]
+        reward = variance - self.posterior.max_variance
+        backup = Backup(reward, config.eta * goes_on, self._u_bounds, bias, self.kappa)
+        self.weights[U] = solve(self.posterior, memory, [backup], self.weights[U], config)
+
+    def _solve_for_goal(self) -> None:
+        """Q from relabelled rewards and, in training, a U that knows nothing of goals."""
+        reached = self.task.reached(self.memory["achieved"], self.plan.goal)
+        backups = [Backup(reached, self.config.gamma * ~reached, self._q_bounds, self._pessimism())]
+        if self.plan.learning:
+            reward = self._next_variance() - self.posterior.max_variance
+            backups.append(Backup(reward, np.array(self.config.eta), self._u_bounds))
+        self.weights[Q] = 0  # so that the answer for a goal does not depend on the goals before it
+        solved = slice(len(backups))
+        self.weights[solved] = solve(self.posterior, self.memory, backups, self.weights[solved], self.config)
 
 
 def _clip(value: float, bounds: tuple[float, float]) -> float:

@@ -1,7 +1,7 @@
 """Quasi-random Fourier features of a state and an action, kept factored.
 
 With z(x) = exp(iΩx), z(s, a) = z(s) · z(a). A feature vector is z's real and imaginary parts,
-interleaved, so that NumPy can view one as the other for free.
+interleaved, so that NumPy can view one as the other for free. Features are in single precision.
 """
 
 import numpy as np
@@ -32,14 +32,13 @@ class FourierFeatures:
         split = frequencies.shape[1] - candidates.shape[1]
         self._state_frequencies = np.ascontiguousarray(frequencies[:, :split])
         self._action_frequencies = np.ascontiguousarray(frequencies[:, split:])
-        self.candidate_phases = np.exp(1j * candidates @ self._action_frequencies.T)  # (K, M/2)
+        self.candidate_phases = _phases(candidates @ self._action_frequencies.T)  # (K, M/2)
         self._indices = {action.tobytes(): index for index, action in enumerate(candidates)}
         self._unphases = self.candidate_phases.conj()
 
     def of_state(self, state: Array) -> Array:
         """x(s), (M,): the features with the action's factor left out."""
-        phases = np.exp(1j * (self._state_frequencies @ state))
-        return np.asarray(phases.view(np.float64) * (2 / self.size) ** 0.5)
+        return np.asarray(_phases(self._state_frequencies @ state).view(np.float32) * (2 / self.size) ** 0.5)
 
     def candidate_index(self, action: Array) -> int | None:
         return self._indices.get(action.tobytes())
@@ -47,16 +46,12 @@ class FourierFeatures:
     def with_action(self, state_features: Array, action: Array) -> Array:
         """φ(s, a), (M,), for any action."""
         index = self.candidate_index(action)
-        phases = (
-            np.exp(1j * (self._action_frequencies @ action))
-            if index is None
-            else self.candidate_phases[index]
-        )
-        return np.asarray((state_features.view(np.complex128) * phases).view(np.float64))
+        phases = _phases(self._action_frequencies @ action) if index is None else self.candidate_phases[index]
+        return np.asarray((state_features.view(np.complex64) * phases).view(np.float32))
 
     def with_candidates(self, state_features: Array) -> Array:
         """φ(s, aₖ) for every candidate, (K, M)."""
-        return np.asarray((state_features.view(np.complex128) * self.candidate_phases).view(np.float64))
+        return np.asarray((state_features.view(np.complex64) * self.candidate_phases).view(np.float32))
 
     def fold(self, weights: Array) -> Array:
         """W (K, M) with W[k] · x(s) = weights · φ(s, aₖ), so that values need no trigonometry."""
@@ -67,11 +62,18 @@ class FourierFeatures:
 
         φ = cos ⊙ x + sin ⊙ Jx, where J multiplies by i, so G is the matrix times action moments.
         """
-        cos = np.repeat(self.candidate_phases.real, 2, axis=1)
-        sin = np.repeat(self.candidate_phases.imag, 2, axis=1)
+        cos = np.repeat(self.candidate_phases.real.astype(float), 2, axis=1)
+        sin = np.repeat(self.candidate_phases.imag.astype(float), 2, axis=1)
         cross = _times_j(matrix * (cos.T @ sin))
         sines = _times_j(_times_j(matrix * (sin.T @ sin)).T)
         return np.asarray((matrix * (cos.T @ cos) + cross + cross.T + sines) / len(cos))
+
+
+def _phases(angles: Array) -> Array:
+    """exp(i × angles). NumPy vectorises single-precision sines, but not the complex exponential."""
+    single, phases = angles.astype(np.float32), np.empty(angles.shape, np.complex64)
+    phases.real, phases.imag = np.cos(single), np.sin(single)
+    return phases
 
 
 def _times_j(matrix: Array) -> Array:

@@ -27,7 +27,6 @@ class Memory:
             "next_state": np.empty((0, state_size)),
             "achieved": np.empty((0, goal_size)),
             "terminated": np.empty(0, dtype=bool),
-            # A sweep is bound by memory traffic, which single precision halves.
             "phi": np.empty((0, features.size), dtype=np.float32),
             "next_features": np.empty((0, features.size), dtype=np.float32),
         }
@@ -48,7 +47,7 @@ class Memory:
                 self._columns[name] = grown
 
     def add(self, **row: Array | float) -> tuple[Array, Array]:
-        """Stores one value for each of `SAVED`. Returns φ(s, a) and x(s') in full precision."""
+        """Stores one value for each of `SAVED`. Returns φ(s, a) and x(s')."""
         if self._count >= self.limit:
             raise RunError(f"EMU-Q holds at most {self.limit} transitions of {self._features.size} features")
         self.reserve(1)

@@ -32,12 +32,12 @@ class Posterior:
     def settle(self) -> None:
         """Computes R afresh in double precision. It is then lower triangular."""
         if self._unsettled:
-            rows = np.array(self._unsettled)
+            rows = np.array(self._unsettled, dtype=float)
             self.set_precision(self.precision + self.beta * (rows.T @ rows))
 
     def whiten(self, phi: Array) -> Array:
         """Rφ for a few rows of features (K, M). A row's squared norm is its variance φᵀSφ."""
-        return np.concatenate([block @ self._root.T for block in _blocks(phi.astype(np.float32), FEW_ROWS)])
+        return np.concatenate([block @ self._root.T for block in _blocks(phi, FEW_ROWS)])
 
     def add(self, phi: Array, whitened: Array | None = None) -> Array:
         """Takes in φ by a rank-1 update, and returns the gain βSφ under the new S.
@@ -51,7 +51,7 @@ class Posterior:
         spread = blas.sgemv(1.0, self._root, whitened, trans=True)  # Sφ
         shrink = 1 / (1 + self.beta * float(whitened @ whitened))
         blas.sger(-self.beta * shrink / (1 + shrink**0.5), whitened, spread, a=self._root, overwrite_a=True)
-        return np.asarray(self.beta * shrink * spread, dtype=float)
+        return np.asarray(self.beta * shrink * spread)
 
     def mean(self, projected_targets: Array) -> Array:
         """m = βSΦᵀy (equation 13), from Φᵀy."""
@@ -59,14 +59,14 @@ class Posterior:
         return np.asarray(self.beta * blas.dtrmv(self._exact_root, whitened, lower=True, trans=True))
 
     def stored_variances(self, state_features: Array) -> Array:
-        """φᵀSφ (N, K) at each candidate action, for many states' features (N, M) in single precision."""
+        """φᵀSφ (N, K) at each candidate action, for many states' features (N, M)."""
 
         def squared_norms(block: Array, phases: Array) -> Array:
             phi = (block.view(np.complex64) * phases).view(np.float32)
             whitened = blas.strmm(1.0, self._root, phi.T, lower=True, overwrite_b=True)
             return np.asarray(np.einsum("mn,mn->n", whitened, whitened))
 
-        candidates = self.features.candidate_phases.astype(np.complex64)
+        candidates = self.features.candidate_phases
         blocks = _blocks(state_features, BLOCK_ROWS)
         return np.concatenate([[squared_norms(b, phases) for phases in candidates] for b in blocks], axis=1).T
 

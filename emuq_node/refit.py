@@ -1,14 +1,16 @@
 """Fitted value iteration over the stored transitions: lines 12 to 15 of Algorithm 1."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from armscout_core.arrays import Array
+from emuq_node.config import EmuqConfig
 from emuq_node.memory import Memory
 from emuq_node.posterior import Posterior
 
-BLOCK_ROWS = 256  # a block's sum stays accurate in single precision, and its rows stay in cache
+BLOCK_ROWS = 200  # few enough for BLAS to multiply without copying, and to sum in single precision
 
 
 @dataclass(frozen=True)
@@ -17,38 +19,43 @@ class Backup:
 
     reward: Array  # (N,)
     discount: Array  # (N,); zero at a terminal step
-    weight: float
-    bias: Array  # (N, K)
     bounds: tuple[float, float]  # y is clipped to these
+    bias: Array | None = None  # (N, K)
+    weight: float = 1.0
+
+    def targets(self, values: Array) -> Array:
+        """y (N,) from V(s', ·), (N, K)."""
+        scores = values if self.bias is None else self.weight * values + self.bias
+        chosen = values[np.arange(len(values)), scores.argmax(axis=1)]
+        return np.asarray(np.clip(self.reward + self.discount * chosen, *self.bounds))
 
 
 def next_values(posterior: Posterior, memory: Memory, weights: Array) -> Array:
-    """V(s', aₖ) for every stored transition and candidate, (N, K)."""
-    folded = np.ascontiguousarray(posterior.features.fold(weights).T, dtype=np.float32)
+    """V(s', aₖ) for B weight vectors (B, M), every stored transition and every candidate: (B, N, K)."""
+    folded = np.concatenate([posterior.features.fold(row) for row in weights])
+    folded = np.ascontiguousarray(folded.T, dtype=np.float32)
     states = memory["next_features"]
     values = np.empty((len(states), folded.shape[1]), dtype=np.float32)
     for start in range(0, len(states), BLOCK_ROWS):
         np.matmul(states[start : start + BLOCK_ROWS], folded, out=values[start : start + BLOCK_ROWS])
-    return values
+    return values.reshape(len(states), len(weights), -1).swapaxes(0, 1)
 
 
 def solve(
-    posterior: Posterior, memory: Memory, backup: Backup, weights: Array, max_sweeps: int, tolerance: float
+    posterior: Posterior, memory: Memory, backups: Sequence[Backup], weights: Array, config: EmuqConfig
 ) -> Array:
-    """Repeats m = βSΦᵀy from `weights` until m changes by less than `tolerance`."""
-    phi, count = memory["phi"], len(memory)
-    reward, discount, bias = (
-        np.ascontiguousarray(part, np.float32) for part in (backup.reward, backup.discount, backup.bias)
-    )
-    row_starts = np.arange(count) * len(posterior.features.candidate_phases)
-    for _ in range(max_sweeps):
+    """Repeats m = βSΦᵀy from `weights` (B, M), a row per backup, until they hardly change.
+
+    Reading the features is most of a sweep's cost, so backups that share sweeps come almost free.
+    """
+    phi = memory["phi"]
+    for _ in range(config.max_sweeps):
         values = next_values(posterior, memory, weights)
-        chosen = (backup.weight * values + bias).argmax(axis=1)
-        targets = np.clip(reward + discount * values.take(row_starts + chosen), *backup.bounds)
-        projected = np.zeros(len(weights))
-        for start in range(0, count, BLOCK_ROWS):
-            projected += targets[start : start + BLOCK_ROWS] @ phi[start : start + BLOCK_ROWS]
-        previous, weights = weights, posterior.mean(projected)
-        if np.linalg.norm(weights - previous) < tolerance:
+        targets = np.array([backup.targets(v) for backup, v in zip(backups, values, strict=True)], np.float32)
+        projected = np.zeros(weights.shape)
+        for start in range(0, len(phi), BLOCK_ROWS):
+            projected += targets[:, start : start + BLOCK_ROWS] @ phi[start : start + BLOCK_ROWS]
+        previous, weights = weights, np.array([posterior.mean(row) for row in projected])
+        if np.linalg.norm(weights - previous) < config.tolerance:
             break
     return weights

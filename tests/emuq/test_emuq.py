@@ -38,8 +38,8 @@ def test_the_fast_path_equals_plain_algorithm_1(actions):
     actions.seed(0)
 
     def assert_same():
-        assert in_plain_order(agent.q_weights) == pytest.approx(plain.m_q, abs=2e-3)
-        assert in_plain_order(agent.u_weights) == pytest.approx(plain.m_u, abs=2e-2)
+        assert in_plain_order(agent.weights[0]) == pytest.approx(plain.m_q, abs=2e-3)
+        assert in_plain_order(agent.weights[1]) == pytest.approx(plain.m_u, abs=2e-2)
         for state in rng.random((20, 2)):
             assert (agent.act(seen(*state)) == encoding.candidates[plain.act(state)]).all()
 
@@ -78,7 +78,8 @@ def walk_chain(agent, length, episodes):
 
 def values(agent, state):
     features = agent.encoding.features
-    return features.with_candidates(features.of_state(np.array([state]))) @ agent.q_weights
+    q_weights = agent.weights[0] if isinstance(agent, Emuq) else agent.q_weights
+    return features.with_candidates(features.of_state(np.array([state]))) @ q_weights
 
 
 @pytest.mark.parametrize(
@@ -122,11 +123,11 @@ def test_a_goals_weights_depend_on_no_earlier_goal_and_scoring_stores_nothing():
     agent, stored = run.agent, len(run.agent.memory)
     goal = agent.memory["achieved"][20]
     agent.begin_episode(plan(learning=False, goal=goal))
-    first = agent.q_weights.copy()
+    first = agent.weights.copy()
     list(rollouts.evaluate(run, 2, 0))
-    assert not np.array_equal(agent.q_weights, first)
+    assert not np.array_equal(agent.weights, first)
     agent.begin_episode(plan(learning=False, goal=goal))
-    assert np.array_equal(agent.q_weights, first)
+    assert np.array_equal(agent.weights, first)
     assert len(agent.memory) == stored
 
 

@@ -37,15 +37,20 @@ def test_factored_features_equal_equation_19(features):
     plain.frequencies, plain.actions = features.frequencies, ACTIONS
     state, weights = np.array([0.3, 0.8]), np.random.default_rng(0).normal(size=60)
     expected = plain.phi_of_all_actions(state)
-    assert in_plain_order(features.with_candidates(features.of_state(state))) == pytest.approx(expected)
+    assert in_plain_order(features.with_candidates(features.of_state(state))) == pytest.approx(
+        expected, abs=1e-6
+    )
     assert features.fold(weights) @ features.of_state(state) == pytest.approx(
-        expected @ in_plain_order(weights)
+        expected @ in_plain_order(weights), abs=1e-5
     )
 
 
 def test_rank_one_updates_equal_batch_regression(features):
     rng = np.random.default_rng(0)
-    design, targets = np.array([phi(features, point) for point in rng.random((200, 3))]), rng.normal(size=200)
+    design, targets = (
+        np.array([phi(features, point) for point in rng.random((200, 3))], float),
+        rng.normal(size=200),
+    )
     posterior, weights = Posterior(features, alpha=0.1, beta=2.0), np.zeros(60)
     for row, target in zip(design, targets, strict=True):
         weights += posterior.add(row) * (target - row @ weights)
