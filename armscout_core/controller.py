@@ -48,7 +48,8 @@ class Controller:
         self.status = "starting"
         self.is_ready = False  # training and evaluation are over
         self._report, self._worker = report, worker
-        self._goal: Array | None = None
+        self._goal: Array | None = None  # waiting to be served
+        self._served: Array | None = None  # being approached or held
         self._paused, self._interrupted = True, False
         self._activity = self._live(learn, eval_episodes)
 
@@ -57,22 +58,27 @@ class Controller:
         self._arm = arm
         if paused:
             self._paused = self._interrupted = True
+            self._served = None
             return np.zeros_like(arm.position)
         if self._paused:
             self._paused, self._hold_pose = False, arm.position
         return next(self._activity)
 
-    def set_goal(self, goal: Array, frame: str) -> None:
-        """Replaces any earlier goal. A refused one changes nothing."""
+    def set_goal(self, goal: Array, frame: str) -> bool:
+        """Replaces any earlier goal. Returns False for a repeat, as `ros2 topic pub` sends."""
         base_frame = self.task.profile.base_frame
         if frame != base_frame:
             raise InputError(f"its frame is {frame!r}, and goals must be in '{base_frame}'")
         if not np.isfinite(goal).all():
             raise InputError("it is not a finite point")
+        current = self._served if self._goal is None else self._goal
+        if current is not None and np.array_equal(goal, current):
+            return False
         gap = self.task.distance_from_reach(goal)
         if gap > self.task.definition.goal_radius:
             raise InputError(f"it is out of reach: the free joints bring the hand no closer than {gap:.3g} m")
         self._goal = goal
+        return True
 
     def _live(self, learn: bool, eval_episodes: int) -> Activity[None]:
         while learn and not self.run.is_trained:
@@ -102,16 +108,18 @@ class Controller:
 
     def _serve(self, goal: Array, number: int) -> Activity[None]:
         """Tries from where the arm is, and then from home, where the agent has practised most."""
+        self._served = goal
         reached = yield from self._episode("goal", number, goal)
         if reached is False:
             yield from self._go_home()
             if not self._interrupted:
                 reached = yield from self._episode("goal", number, goal)
-        if reached:
+        if reached and not self._interrupted:
             # The hand has only just entered the goal's sphere; braking there could leave it outside.
             self._hold_pose = self.task.nearest_pose(goal, self._arm.position)
             self._report("goal_reached", "reached the goal; holding there", goal=goal.tolist())
         elif self._goal is None:
+            self._served = None
             self._report("goal_missed", "did not reach the goal; holding", problem=True, goal=goal.tolist())
 
     def _episode(self, phase: Phase, number: int, goal: Array) -> Activity[bool | None]:

@@ -40,9 +40,9 @@ class Run:
         if not resuming:
             folder.require_unused()
         self.folder = folder
+        self._save(folder)  # first, so that any folder that looks like a run can be resumed
         folder.rewind(self.progress.episodes)
         folder.describe(self.config)
-        self._save(folder)
 
     @property
     def is_trained(self) -> bool:

@@ -131,7 +131,7 @@ class Emuq(Agent):
         return Options(observation, phi, whitened, np.einsum("km,km->k", whitened, whitened).tolist())
 
     def _choose(self, options: Options) -> tuple[int, float, float]:
-        """π(s) as a candidate's index, with its Q and U. Doubt attracts an explorer and repels an exploiter."""
+        """π(s) as a candidate's index, with its Q and U. Doubt draws an explorer and repels an exploiter."""
         (q, u), kappa = (self.weights @ options.phi.T).tolist(), self.kappa
         doubt = kappa * self.config.optimism if kappa else -self.config.pessimism
         scores = [q[k] + kappa * u[k] + doubt * variance**0.5 for k, variance in enumerate(options.variances)]
@@ -139,15 +139,15 @@ class Emuq(Agent):
         return best, q[best], u[best]
 
     def _next_deviations(self) -> Array:
-        """The posterior standard deviation at each (s', aₖ), (N, K). No goal changes it."""
-        if len(self._deviations) != len(self.memory):
+        """The posterior standard deviation at each (s', aₖ), (K, N). No goal changes it."""
+        if self._deviations.shape[-1] != len(self.memory):
             self._deviations = np.sqrt(self.posterior.stored_variances(self.memory["next_features"]))
         return self._deviations
 
     def _next_variance(self) -> Array:
         """The posterior variance at each s', averaged over the candidates, (N,)."""
         if self.config.pessimism:  # which needs each candidate's anyway
-            return np.asarray((self._next_deviations() ** 2).mean(axis=1))
+            return np.asarray((self._next_deviations() ** 2).mean(axis=0))
         return self.posterior.stored_average_variances(self.memory["next_features"])
 
     def _pessimism(self) -> Array | None:

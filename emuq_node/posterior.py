@@ -59,7 +59,7 @@ class Posterior:
         return np.asarray(self.beta * blas.dtrmv(self._exact_root, whitened, lower=True, trans=True))
 
     def stored_variances(self, state_features: Array) -> Array:
-        """φᵀSφ (N, K) at each candidate action, for many states' features (N, M)."""
+        """φᵀSφ (K, N) at each candidate action, for many states' features (N, M)."""
 
         def squared_norms(block: Array, phases: Array) -> Array:
             phi = (block.view(np.complex64) * phases).view(np.float32)
@@ -68,7 +68,7 @@ class Posterior:
 
         candidates = self.features.candidate_phases
         blocks = _blocks(state_features, BLOCK_ROWS)
-        return np.concatenate([[squared_norms(b, phases) for phases in candidates] for b in blocks], axis=1).T
+        return np.concatenate([[squared_norms(b, phases) for phases in candidates] for b in blocks], axis=1)
 
     def stored_average_variances(self, state_features: Array) -> Array:
         """The mean (N,) of `stored_variances` over the candidates, at the cost of one of them."""

@@ -20,25 +20,28 @@ class Backup:
     reward: Array  # (N,)
     discount: Array  # (N,); zero at a terminal step
     bounds: tuple[float, float]  # y is clipped to these
-    bias: Array | None = None  # (N, K)
+    bias: Array | None = None  # (K, N)
     weight: float = 1.0
 
     def targets(self, values: Array) -> Array:
-        """y (N,) from V(s', ·), (N, K)."""
-        scores = values if self.bias is None else self.weight * values + self.bias
-        chosen = values[np.arange(len(values)), scores.argmax(axis=1)]
+        """y (N,) from V(s', ·), (K, N)."""
+        if self.bias is None:
+            chosen = values.max(axis=0)
+        else:
+            best = (self.weight * values + self.bias).argmax(axis=0)
+            chosen = np.take_along_axis(values, best[None], axis=0)[0]
         return np.asarray(np.clip(self.reward + self.discount * chosen, *self.bounds))
 
 
 def next_values(posterior: Posterior, memory: Memory, weights: Array) -> Array:
-    """V(s', aₖ) for B weight vectors (B, M), every stored transition and every candidate: (B, N, K)."""
+    """V(s', aₖ) for B weight vectors (B, M), every candidate and every stored transition: (B, K, N)."""
     folded = np.concatenate([posterior.features.fold(row) for row in weights])
     folded = np.ascontiguousarray(folded.T, dtype=np.float32)
     states = memory["next_features"]
     values = np.empty((len(states), folded.shape[1]), dtype=np.float32)
     for start in range(0, len(states), BLOCK_ROWS):
         np.matmul(states[start : start + BLOCK_ROWS], folded, out=values[start : start + BLOCK_ROWS])
-    return values.reshape(len(states), len(weights), -1).swapaxes(0, 1)
+    return np.ascontiguousarray(values.T).reshape(len(weights), -1, len(states))
 
 
 def solve(

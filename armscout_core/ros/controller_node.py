@@ -98,10 +98,11 @@ class ControllerNode(ArmNode):
         goal = np.array([message.point.x, message.point.y, message.point.z])
         shown = f"({', '.join(f'{value:.3g}' for value in goal)})"
         try:
-            self.controller.set_goal(goal, message.header.frame_id)
+            is_new = self.controller.set_goal(goal, message.header.frame_id)
         except InputError as error:
             self.report("goal_refused", f"refused the goal {shown}: {error}", problem=True)
-        else:
+            return
+        if is_new:
             when = "" if self.controller.is_ready else "; it waits until training is over"
             self.report("goal_accepted", f"accepted the goal {shown}{when}", goal=goal.tolist())
 

@@ -72,6 +72,15 @@ def test_a_newer_goal_replaces_the_one_under_way(serving):
     assert serving.distance(second) < 0.06
 
 
+def test_a_repeated_goal_does_not_restart_the_approach(serving):
+    goal = serving.task.draw_target(np.random.default_rng(0))
+    serving.events.clear()
+    for _ in range(300):
+        serving.controller.set_goal(goal, FRAME)
+        serving.tick()
+    assert serving.events == ["episode_start", "episode_end", "goal_reached"]
+
+
 def test_a_stop_drops_the_goal_so_that_enabling_moves_nothing(serving):
     serving.controller.set_goal(serving.task.kinematics.hand(serving.task.pose(np.array([0.8, 0]))), FRAME)
     serving.tick(15)

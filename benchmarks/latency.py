@@ -1,0 +1,64 @@
+"""Does a refit delay a torque in real time? Run it on an idle machine.
+
+    .venv/bin/python -m benchmarks.latency
+
+`emuq_node` goes on learning from 5,000 stored transitions. This process times each joint state's answer.
+"""
+
+import json
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from sensor_msgs.msg import JointState
+
+from armscout import commands
+from armscout.graph import sim_graph
+from armscout.processes import running_graph
+from armscout_core.ros.messages import stamp_of
+from armscout_core.settings import Settings
+from tests.ros.probe import Probe
+
+RESULTS = Path(__file__).parent / "results" / "latency.json"
+DOMAIN = 19
+EPISODES = 10
+
+
+def arrivals(probe: Probe, topic: str) -> dict[int, float]:
+    """Wall-clock arrival times by stamp, filled as messages come."""
+    times: dict[int, float] = {}
+    probe.node.create_subscription(
+        JointState, topic, lambda m: times.setdefault(stamp_of(m), time.time()), 100
+    )
+    return times
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        out = Path(folder, "run")
+        episodes = commands.train(Settings({"steps": 5000}), out, resume=False)["episodes"] + EPISODES
+        graph = sim_graph(Settings({"out": str(out), "resume": True, "episodes": episodes}))
+        probe = Probe(DOMAIN)
+        with running_graph(graph, DOMAIN, Path(folder)):
+            probe.wait_for_event("episode_start")
+            states, requests = arrivals(probe, "joint_states"), arrivals(probe, "torque_request")
+            while not probe.events("trained"):
+                probe.spin(1)
+            cuts = len(probe.events("guard", "stale request"))
+        probe.close()
+    stamps = sorted(states)[50:-50]
+    delays = 1000 * np.array([requests[stamp] - states[stamp] for stamp in stamps if stamp in requests])
+    results = {
+        "refits": EPISODES,
+        "states": len(stamps),
+        "unanswered": len(stamps) - len(delays),
+        "requests_cut_as_stale": cuts,
+        "delay_ms": {str(q): round(float(np.percentile(delays, q)), 2) for q in (50, 99, 100)},
+    }
+    RESULTS.write_text(json.dumps(results, indent=2) + "\n")
+    print(RESULTS.read_text())
+
+
+if __name__ == "__main__":
+    main()
