@@ -25,6 +25,8 @@ def read_mapping(path: Path) -> tuple[dict[str, Any], dict[str, int]]:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     if len(content) > MAX_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 1024} KiB")
+    if not content.strip():
+        raise InputError(f"{path} is empty")
     root, values = _parse(content, str(path))
     if values is None:
         return {}, {}

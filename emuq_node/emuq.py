@@ -36,6 +36,7 @@ class Emuq(Agent):
         self._relabels = config.relabel and task.has_targets
         self.encoding = Encoding(task, config, goal_in_state=not self._relabels)
         self.weights = np.zeros((2, config.features))  # m_Q and m_U
+        self._options: Options | None = None
         self._start_empty()
         # Rewards lie in [-1, 1] and end the episode; r_exp lies in [-V_max, 0] at every step.
         self._q_bounds = (0.0 if task.has_targets else -1.0, 1.0)
@@ -123,7 +124,6 @@ class Emuq(Agent):
         sizes = len(self.encoding.low), self.encoding.action_size, len(self.task.goal_space.low)
         self.memory = Memory(features, *sizes)
         self._deviations: Array = np.empty(0)
-        self._options: Options | None = None
 
     def _look(self, observation: Observation, state_features: Array) -> Options:
         phi = self.encoding.features.with_candidates(state_features)

@@ -1,14 +1,21 @@
 """sim_node, guard_node and emuq_node. `--show-args` lists the settings."""
 
+import sys
+
+from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 
 from armscout.graph import graph_from_launch, launch_arguments
-from launch import Action, LaunchContext, LaunchDescription
+from armscout_core.errors import BAD_INPUT_EXIT, InputError
 
 
 def nodes(context: LaunchContext) -> list[Action]:
-    graph = graph_from_launch(context.launch_configurations, context.argv)
+    try:
+        graph = graph_from_launch(context.launch_configurations, context.argv)
+    except InputError as error:
+        print(f"armscout: error: {error}", file=sys.stderr)
+        sys.exit(BAD_INPUT_EXIT)
     return [
         Node(
             package="armscout",

@@ -46,6 +46,7 @@ def test_a_file_as_people_save_it_equals_the_clean_one(tmp_path, typed):
         ("seed: yes\n", "seed cannot be 'yes'"),
         ("agent: rffq\nkappa: 1\n", "line 2: unknown key 'kappa'"),
         ("locked: [3, 4\n", "not valid YAML"),
+        ("", "is empty"),
         ("- 1\n", "must hold 'key: value' lines"),
         (b"seed: \xff\x00", "not plain text"),
         pytest.param("#" * 70_000, "larger than the limit", id="oversized"),

@@ -66,5 +66,5 @@ def test_rank_one_updates_equal_batch_regression(features):
     assert np.square(posterior.whiten(options[0])).sum(axis=1) == pytest.approx(variances[0], abs=1e-4)
     posterior.settle()
     assert posterior.mean(design.T @ targets) == pytest.approx(exact_weights)
-    assert posterior.stored_variances(single).T == pytest.approx(variances, abs=1e-4)
+    assert posterior.stored_variances(single) == pytest.approx(variances.T, abs=1e-4)
     assert posterior.stored_average_variances(single) == pytest.approx(variances.mean(axis=1), abs=1e-4)
