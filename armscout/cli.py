@@ -120,8 +120,10 @@ def _settings(context: typer.Context, config: Path | None, **flags: str | None) 
         name, equals, value = word.partition("=")
         if not name.startswith("--"):
             raise InputError(f"unexpected argument {word!r}; write a list without spaces, as in 3,4,5,6")
-        key = name.removeprefix("--").replace("-", "_")
-        flags[key] = value if equals else next(words, "")
+        value = value if equals else next(words, "")
+        if not value or value.startswith("--"):
+            raise InputError(f"{name} is neither an option of this command nor a config key with a value")
+        flags[name.removeprefix("--").replace("-", "_")] = value
     given = Settings.given(flags, "--{}")
     if {"episodes", "steps"} <= set(given.values):
         raise InputError("give --episodes or --steps, not both")

@@ -42,15 +42,19 @@ def title(result: Result) -> str:
 def as_text(result: Result) -> str:
     rows = {}
     if "steps" in result:
-        rows["Trained"] = f"{result['episodes']} episodes, {result['steps']} steps"
+        rows["Trained"] = f"{_episodes(result['episodes'])}, {result['steps']} steps"
         first = result["first_goal_episode"]
         rows["First goal"] = f"episode {first}" if first else "none yet"
     if "success_rate" in result:
         low, high = result["success_interval"]
         counted = "episodes" if result["locked"] is None else "unseen targets"
-        rows["Trained"] = f"{result['training_episodes']} episodes"
+        rows["Trained"] = _episodes(result["training_episodes"])
         interval = f"95% interval {low:.0%} to {high:.0%}"
         rows["Success"] = f"{result['success_rate']:.0%} of {result['episodes']} {counted} ({interval})"
         rows["Chance"] = f"{result['chance_rate']:.0%} with random actions on the same {counted.split()[-1]}"
     rows |= {key.capitalize(): result[key] for key in ("checkpoint", "plot") if key in result}
     return "\n".join([title(result), *(f"  {label:<11} {text}" for label, text in rows.items())])
+
+
+def _episodes(count: int) -> str:
+    return "1 episode" if count == 1 else f"{count} episodes"

@@ -10,8 +10,8 @@ from armscout_core.settings import Schema
 def _joint_list(value: Any) -> Any:
     """Joints as people give them: `3,4`, `3 4`, `[3, 4]`, `3`, names, or `none`."""
     items = value if isinstance(value, list | tuple) else [value]
-    if not all(isinstance(item, str | int) for item in items):
-        raise ValueError("give joint numbers or names, such as 3,4,5,6")
+    if value == "" or not all(isinstance(item, str | int) for item in items):
+        raise ValueError("give joint numbers or names, such as 3,4,5,6, or none")
     words = " ".join(map(str, items)).strip("[] ").replace(",", " ").split()
     return () if [word.lower() for word in words] == ["none"] else tuple(words)
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from armscout_core.agent import Agent, EpisodePlan, Transition
 from armscout_core.arrays import Array
-from armscout_core.errors import RunError
 from armscout_core.task import Observation, Task
 from emuq_node.config import EmuqConfig
 from emuq_node.encoding import Encoding
@@ -103,8 +102,6 @@ class Emuq(Agent):
         variance = self._next_variance()  # now, so that a new goal does not wait for it
         if not self._relabels:  # else both are solved once the next goal is known
             self._refit(variance)
-        if not np.isfinite(self.weights).all():
-            raise RunError("EMU-Q's values diverged; set clip_targets, or raise alpha")
         return {"kappa": self.kappa, "mean_variance": float(variance.mean())}
 
     def tensors(self) -> dict[str, Array]:

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from armscout_core.arrays import Array
+from armscout_core.errors import RunError
 from emuq_node.config import EmuqConfig
 from emuq_node.memory import Memory
 from emuq_node.posterior import Posterior
 
 BLOCK_ROWS = 200  # few enough for BLAS to multiply without copying, and to sum in single precision
+DIVERGED = 1e30  # just short of overflowing single precision
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,9 @@ def solve(
         for start in range(0, len(phi), BLOCK_ROWS):
             projected += targets[:, start : start + BLOCK_ROWS] @ phi[start : start + BLOCK_ROWS]
         previous, weights = weights, np.array([posterior.mean(row) for row in projected])
-        if np.linalg.norm(weights - previous) < config.tolerance:
+        change = np.linalg.norm(weights - previous)
+        if not change < DIVERGED:
+            raise RunError("EMU-Q's values diverged; set clip_targets, or raise alpha")
+        if change < config.tolerance:
             break
     return weights

@@ -99,6 +99,14 @@ def test_an_interrupted_run_resumes_to_the_same_result(armscout, tmp_path, train
     assert contents(folder.path) == contents(trained)
 
 
+@pytest.mark.filterwarnings("error")
+def test_divergence_stops_the_run_and_keeps_the_last_good_checkpoint(armscout):
+    unstable = "--alpha", 1e-4, "--beta", 1e4, "--gamma", 0.99, "--max-sweeps", 300
+    status, _, error = armscout("train", "--agent", "emuq-paper", "--out", "a", *unstable)
+    assert status == 1 and "diverged" in error
+    assert armscout("eval", "a", "--episodes", 1)[0] == 0
+
+
 def test_steps_is_an_exact_budget(armscout):
     assert json.loads(armscout("train", "--steps", 70, "--out", "a", "--json", *QUICK)[1])["steps"] == 70
 
@@ -113,6 +121,8 @@ def test_steps_is_an_exact_budget(armscout):
         (["--locked", "3,", "4"], ["unexpected argument '4'"]),
         (["--agent", "emu"], ["--agent", "'emu'", "rffq"]),
         (["--task", "jaco"], ["--task", "'jaco'", "jaco-reach-weak"]),
+        (["--locked", ""], ["--locked", "or none"]),
+        (["--relabel", "--kappa", "1"], ["--relabel", "with a value"]),
         (["--kapa", "1"], ["--kapa", "Did you mean 'kappa'"]),
         (["--max-sweeps=0"], ["--max-sweeps", "greater than or equal to 1"]),
         (["--seed", "-1"], ["--seed", "'-1'"]),
