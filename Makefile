@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 # An official ROS 2 sets ROS_DISTRO, and must not be mixed with the community wheels.
 EXTRAS := $(if $(ROS_DISTRO),dev,dev,ros)
+VENV_FLAGS := $(if $(ROS_DISTRO),--system-site-packages)
 
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 
@@ -24,6 +25,6 @@ setup: .venv/installed
 
 .venv/installed: pyproject.toml setup.py constraints.txt
 	@echo "Installing into .venv; this takes a minute or two." >&2
-	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV_FLAGS) .venv
 	@$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$(EXTRAS)]' >&2
 	@touch $@

@@ -6,7 +6,7 @@ from scipy.linalg import blas, cholesky, lapack
 from armscout_core.arrays import Array
 from emuq_node.features import FourierFeatures
 
-BLOCK_ROWS = 1024
+BLOCK_ROWS = 128  # SciPy's BLAS holds the GIL, so short calls keep a node's control thread running
 FEW_ROWS = 4  # BLAS multiplies up to this many rows without first copying the matrix
 
 
