@@ -5,8 +5,12 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 SHARE = "share/armscout"
-PACKAGES = ["armscout", "armscout_core", "emuq_node", "guard_node", "sim"]
-SHIPPED = [*Path("launch").glob("*.launch.py"), *Path("config").rglob("*.yaml")]
+PACKAGES = ["armscout", "armscout_core", "emuq_node", "guard_node", "liberty_node", "sim"]
+SHIPPED = [
+    *Path("launch").glob("*.launch.py"),
+    *Path("config").rglob("*.yaml"),
+    *Path("policies").rglob("*.*"),
+]
 
 setup(
     name="armscout",
@@ -22,6 +26,7 @@ setup(
             "armscout = armscout.cli:main",
             "emuq_node = emuq_node.node:main",
             "guard_node = guard_node.node:main",
+            "liberty_node = liberty_node.node:main",
             "sim_node = sim.node:main",
         ]
     },

@@ -32,11 +32,15 @@ def _setting(metavar: str, description: str) -> Any:
     return typer.Option(metavar=metavar, help=description, show_default=False)
 
 
-AgentFlag = Annotated[str | None, _setting("NAME", "emuq (default), emuq-paper, rffq, jacobian or random.")]
-TaskFlag = Annotated[str | None, _setting("NAME", "jaco-reach (default), jaco-reach-weak or mountain-car.")]
+_AGENTS = "emuq (default), liberty (default for Fetch), emuq-paper, liberty-paper, or a baseline: ppo, rffq, "
+_ARM_TASKS = "jaco-reach (default), jaco-reach-weak, fetch-{reach,push,pick-and-place,slide}"
+AgentFlag = Annotated[str | None, _setting("NAME", _AGENTS + "jacobian, scripted, random.")]
+TaskFlag = Annotated[str | None, _setting("NAME", _ARM_TASKS + ", mountain-car, or a Gymnasium id.")]
 SeedFlag = Annotated[str | None, _setting("N", "The same seed repeats a run exactly. Default: 0.")]
-EpisodesFlag = Annotated[str | None, _setting("N", "Training episodes. Default: 20.")]
-LockedFlag = Annotated[str | None, _setting("JOINTS", "Numbers or names, or none. Default: 3,4,5,6.")]
+EpisodesFlag = Annotated[str | None, _setting("N", "Training episodes. Default: the agent's budget.")]
+LockedFlag = Annotated[
+    str | None, _setting("JOINTS", "Numbers or names, or none. Default on the Jaco: 3,4,5,6.")
+]
 ConfigFlag = Annotated[Path | None, _setting("FILE", "A YAML file of settings. Flags win over it.")]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 
@@ -45,19 +49,29 @@ JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as one 
 def demo(
     context: typer.Context,
     agent: AgentFlag = None,
-    task: Annotated[str | None, _setting("NAME", "jaco-reach (default) or jaco-reach-weak.")] = None,
+    task: Annotated[str | None, _setting("NAME", _ARM_TASKS + ".")] = None,
     seed: SeedFlag = None,
     episodes: EpisodesFlag = None,
     locked: LockedFlag = None,
     config: ConfigFlag = None,
     out: Annotated[Path | None, _setting("DIR", "The run folder. Default: a new one under runs/.")] = None,
+    checkpoint: Annotated[str | None, _setting("RUN_OR_POLICY", "Run this policy instead.")] = None,
     eval_episodes: Annotated[int, typer.Option(min=1, max=100_000, help="Unseen targets to score on.")] = 100,
     as_json: JsonFlag = False,
 ) -> None:
-    """Learn over real ROS 2, then reach unseen targets."""
+    """Reach unseen targets over real ROS 2: EMU-Q learns first, and LIBERTY runs a shipped policy."""
     from armscout.demo import demo as run_demo
 
-    given = _settings(context, config, agent=agent, task=task, seed=seed, episodes=episodes, locked=locked)
+    given = _settings(
+        context,
+        config,
+        agent=agent,
+        task=task,
+        seed=seed,
+        episodes=episodes,
+        locked=locked,
+        checkpoint=checkpoint,
+    )
     with threadpool_limits(1):
         _print(run_demo(given, out, eval_episodes), as_json)
 
@@ -73,6 +87,9 @@ def train(
     steps: Annotated[str | None, _setting("N", "Train for this many decisions instead.")] = None,
     locked: LockedFlag = None,
     config: ConfigFlag = None,
+    device: Annotated[
+        str | None, _setting("NAME", "Where PPO's updates run, such as cuda. Default: cpu.")
+    ] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Continue the run in --out.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -86,6 +103,7 @@ def train(
         "episodes": episodes,
         "steps": steps,
         "locked": locked,
+        "device": device,
     }
     with threadpool_limits(1):
         _print(commands.train(_settings(context, config, **flags), out, resume=resume), as_json)
@@ -93,7 +111,12 @@ def train(
 
 @app.command("eval")
 def evaluate(
-    policy: Annotated[Path, typer.Argument(metavar="RUN_OR_POLICY", help="A run folder or a checkpoint.")],
+    policy: Annotated[
+        Path,
+        typer.Argument(
+            metavar="RUN_OR_POLICY", help="A run folder, a checkpoint, or a shipped policy's task."
+        ),
+    ],
     episodes: Annotated[int, typer.Option(min=1, max=100_000, help="Unseen targets to score on.")] = 100,
     seed: Annotated[
         int | None, typer.Option(min=0, help="Draws the targets. Default: the run's seed.")

@@ -5,46 +5,53 @@ import sys
 from pathlib import Path
 
 from armscout import results, rollouts
+from armscout.agents import AGENTS, with_default_agent
 from armscout.plots import draw_run
 from armscout.progress import Bar, ProgressBars
 from armscout.tasks import load_task
+from armscout.update_log import logged
+from armscout_core.agent import BatchAgent
 from armscout_core.checkpoint import Checkpoint, load_checkpoint
 from armscout_core.run import Run, open_run
 from armscout_core.run_folder import RunFolder
 from armscout_core.settings import Settings
-from emuq_node.agents import AGENTS
 
 
 def train(given: Settings, out: Path, *, resume: bool) -> results.Result:
     folder = RunFolder(out)
     run = _open(given, load_checkpoint(folder.checkpoint) if resume else None)
     run.keep_in(folder, resuming=resume)
+    records = rollouts.train(run)
+    if isinstance(run.agent, BatchAgent):
+        records = logged(records, folder.tensorboard, run.progress.steps)
     try:
-        with ProgressBars() as bars:
+        with ProgressBars(run.agent.task) as bars:
             bar = training_bar(bars, run)
-            for record in rollouts.train(run):
+            for record in records:
                 bar.add(record)
     except KeyboardInterrupt:
         explain_resume(folder)
         raise
+    finally:
+        folder.release()
     progress = run.progress
     result = results.about(run) | progress.model_dump(include={"episodes", "steps", "first_goal_episode"})
-    training = [record for record in folder.records() if record.phase == "training"]
+    training = [record for record in folder.records() if record.phase in ("training", "update")]
     draw_run(folder.plot, results.title(result), run.agent.task, training)
-    return result | {"coverage": len(progress.visited_cells) or None} | results.saved(folder)
+    return result | results.last_of_training(run, training) | results.saved(folder)
 
 
 def evaluate(given: Settings, policy: Path, episodes: int, seed: int | None) -> results.Result:
     run = _open(given, load_checkpoint(policy))
     seed = run.config.seed if seed is None else seed
-    with ProgressBars() as bars:
-        scored, chance = Bar(bars, "evaluation", episodes), Bar(bars, "chance", episodes)
+    with ProgressBars(run.agent.task) as bars:
+        scored, chance = (Bar(bars, label, episodes) for label in ("evaluation", "chance"))
         for record in rollouts.evaluate(run, episodes, seed):
             scored.add(record)
         for record in rollouts.evaluate_chance(run, episodes, seed):
             chance.add(record)
     trained = {"training_episodes": run.progress.episodes, "evaluation_seed": seed}
-    return results.about(run) | trained | results.score(scored.records, chance.records)
+    return results.about(run) | trained | results.score(run, scored.episodes, chance.episodes)
 
 
 def training_bar(bars: ProgressBars, run: Run) -> Bar:
@@ -56,11 +63,11 @@ def training_bar(bars: ProgressBars, run: Run) -> Bar:
 def explain_resume(folder: RunFolder) -> None:
     if folder.checkpoint.exists():
         command = f"armscout train --resume --out {shlex.quote(str(folder.path))}"
-        print(f"Finished episodes are saved. To go on: {command}", file=sys.stderr)
+        print(f"The run is saved up to its last checkpoint. To go on: {command}", file=sys.stderr)
 
 
 def _open(given: Settings, checkpoint: Checkpoint | None) -> Run:
-    run = open_run(AGENTS, load_task, given, checkpoint)
+    run = open_run(AGENTS, load_task, given if checkpoint else with_default_agent(given), checkpoint)
     for warning in run.warnings:
         print(f"armscout: warning: {warning}", file=sys.stderr)
     return run

@@ -16,19 +16,17 @@ from armscout.progress import Bar, ProgressBars
 from armscout_core.episode import EpisodeRecord
 from armscout_core.errors import InputError, RunError
 from armscout_core.node_config import ControllerConfig
-from armscout_core.run import open_node_run
 from armscout_core.run_folder import RunFolder, fresh_run_path
 from armscout_core.settings import Settings
-from emuq_node.agents import AGENTS
 
 POLL_SECONDS = 0.2
 PRIVATE_DOMAINS = range(20, 101)  # labs use the low ones; Linux's ephemeral ports start above these
 
 
 def demo(given: Settings, out: Path | None, eval_episodes: int) -> results.Result:
-    for key in set(given.values) & set(ControllerConfig.model_fields):
+    for key in set(given.values) & set(ControllerConfig.model_fields) - {"checkpoint", "learn"}:
         raise InputError(f"{given.sources[key]}: the demo sets {key} itself")
-    folder = RunFolder(out or fresh_run_path(open_node_run(AGENTS, given)[1].config))
+    folder = RunFolder(out or fresh_run_path(sim_graph(given).run.config))
     options = {
         "out": str(folder.path),
         "lockstep": True,
@@ -48,9 +46,13 @@ def demo(given: Settings, out: Path | None, eval_episodes: int) -> results.Resul
             print(f"Started {started} in ROS domain {domain}", file=sys.stderr)
             training, scored, chance = _follow(graph, nodes, folder, eval_episodes)
     except KeyboardInterrupt:
-        explain_resume(folder)
+        if graph.learns:
+            explain_resume(folder)
         raise
-    result = results.about(graph.run) | {"training_episodes": len(training)} | results.score(scored, chance)
+    trained = graph.run.progress.episodes + len(training)
+    result = (
+        results.about(graph.run) | {"training_episodes": trained} | results.score(graph.run, scored, chance)
+    )
     draw_run(folder.plot, results.title(result), graph.run.agent.task, training, scored, chance)
     return result | results.saved(folder)
 
@@ -60,30 +62,31 @@ def _follow(
 ) -> list[list[EpisodeRecord]]:
     """Shows the controller's records as it writes them, and measures chance meanwhile."""
     random_episodes = rollouts.evaluate_chance(graph.run, episodes, graph.run.config.seed)
-    with ProgressBars() as bars:
-        phases = {"training": training_bar(bars, graph.run), "evaluation": Bar(bars, "evaluation", episodes)}
+    with ProgressBars(graph.run.agent.task) as bars:
+        phases = {"training": training_bar(bars, graph.run)} if graph.learns else {}
+        phases["evaluation"] = scored = Bar(bars, "evaluation", episodes)
         chance = Bar(bars, "chance", episodes)
         shown, is_running = 0, True
         while is_running:
-            is_running = _is_running(nodes, folder.path / "logs")
+            is_running = _is_running(nodes, graph.controller, folder.path / "logs")
             for record in folder.records()[shown:]:
                 phases[record.phase].add(record)
                 shown += 1
             if random_episode := next(random_episodes, None):
                 chance.add(random_episode)
             time.sleep(POLL_SECONDS)
-        if len(phases["evaluation"].records) < episodes:
-            raise RunError("emuq_node was stopped before it had finished")
+        if len(scored.episodes) < episodes:
+            raise RunError(f"{graph.controller} was stopped before it had finished")
         for random_episode in random_episodes:
             chance.add(random_episode)
-    return [bar.records for bar in (*phases.values(), chance)]
+    return [phases["training"].episodes if graph.learns else [], scored.episodes, chance.episodes]
 
 
-def _is_running(nodes: dict[str, Process], logs: Path) -> bool:
+def _is_running(nodes: dict[str, Process], controller: str, logs: Path) -> bool:
     for name, process in nodes.items():
         if process.poll() is None:
             continue
-        if name == "emuq_node" and process.returncode == 0:
+        if name == controller and process.returncode == 0:
             return False
         log = logs / f"{name}.log"
         last_line = log.read_text(errors="replace").strip().rpartition("\n")[2]

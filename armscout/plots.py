@@ -1,15 +1,16 @@
 """A run's picture: how training went and, if it was scored, how it did against chance."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
-from armscout_core.episode import EpisodeRecord
-from armscout_core.reach import ReachTask
+from armscout_core.arm_task import ArmTask
+from armscout_core.episode import EpisodeRecord, Record, UpdateRecord
 from armscout_core.task import Task
 
 Records = Sequence[EpisodeRecord]
@@ -17,20 +18,48 @@ BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#777777"  # distinct to colour-blind
 
 
 def draw_run(
-    path: Path, title: str, task: Task, training: Records, scored: Records = (), chance: Records = ()
+    path: Path, title: str, task: Task, training: Sequence[Record], scored: Records = (), chance: Records = ()
 ) -> None:
-    panels = 1 + any(record.coverage for record in training) + 2 * bool(scored)
-    rows = 2 if panels == 4 else 1
-    figure = Figure(figsize=(max(7, 5.2 * panels / rows), 4 * rows), layout="constrained")
+    episodes = [record for record in training if isinstance(record, EpisodeRecord)]
+    updates = [record for record in training if isinstance(record, UpdateRecord)]
+    panels: list[Callable[[Axes], None]] = []
+    if updates:
+        panels.append(partial(_draw_updates, task=task, updates=updates))
+    if episodes:
+        is_race = task.has_goal and (not isinstance(task, ArmTask) or task.ends_at_goal)
+        panels.append(partial(_draw_episodes if is_race else _draw_returns, training=episodes))
+    if any(record.coverage for record in episodes):
+        panels.append(partial(_draw_coverage, training=episodes))
+    if scored and isinstance(task, ArmTask):
+        draw = partial(_draw_success_in_time, task=task) if task.ends_at_goal else _draw_success
+        panels += [
+            partial(draw, scored=scored, chance=chance),
+            partial(_draw_targets, task=task, scored=scored),
+        ]
+    rows = 2 if len(panels) == 4 else 1
+    figure = Figure(figsize=(max(7, 5.2 * len(panels) / rows), 4 * rows), layout="constrained")
     figure.suptitle(title)
-    axes = iter(figure.subplots(rows, panels // rows, squeeze=False).flat)
-    _draw_episodes(next(axes), training)
-    if any(record.coverage for record in training):
-        _draw_coverage(next(axes), training)
-    if scored and isinstance(task, ReachTask):
-        _draw_success(next(axes), task, scored, chance)
-        _draw_targets(next(axes), task, scored)
+    for number, panel in enumerate(panels, 1):
+        panel(figure.add_subplot(rows, len(panels) // rows, number))
     figure.savefig(path, dpi=110)
+
+
+def _draw_updates(axes: Axes, task: Task, updates: Sequence[UpdateRecord]) -> None:
+    shown = [record for record in updates if record.mean_return is not None]
+    means = np.array([r.success_rate if task.has_goal else r.mean_return for r in shown], dtype=float)
+    axes.plot([record.steps for record in shown], means, color=BLUE, marker="." if len(shown) < 50 else "")
+    axes.set(title="Training, with exploration on", xlabel="steps", ylabel="mean return")
+    axes.set_xlim(left=0)
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    if task.has_goal:
+        axes.set(ylabel="episodes that reached the goal", ylim=(-0.02, 1.02))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _draw_returns(axes: Axes, training: Records) -> None:
+    axes.plot([r.episode for r in training], [r.total_reward for r in training], color=BLUE, marker=".")
+    axes.set(title="Training episodes, with exploration on", xlabel="episode", ylabel="return")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
 
 
 def _draw_episodes(axes: Axes, training: Records) -> None:
@@ -51,7 +80,14 @@ def _draw_coverage(axes: Axes, training: Records) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
 
 
-def _draw_success(axes: Axes, task: ReachTask, scored: Records, chance: Records) -> None:
+def _draw_success(axes: Axes, scored: Records, chance: Records) -> None:
+    shares = [np.mean([record.success for record in records]) for records in (scored, chance)]
+    axes.bar_label(axes.bar(["agent", "random actions"], shares, color=[BLUE, GREY]), fmt="{:.0%}")
+    axes.set(title=f"{len(scored)} unseen targets", ylabel="at the goal on the last step", ylim=(0, 1.09))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _draw_success_in_time(axes: Axes, task: ArmTask, scored: Records, chance: Records) -> None:
     steps = np.arange(task.max_steps + 1)
     for records, label, colour in ((scored, "agent", BLUE), (chance, "random torques", GREY)):
         shares = np.mean([(steps >= record.steps) & record.success for record in records], axis=0)
@@ -64,12 +100,13 @@ def _draw_success(axes: Axes, task: ReachTask, scored: Records, chance: Records)
     axes.legend(frameon=False, loc="center right")
 
 
-def _draw_targets(axes: Axes, task: ReachTask, scored: Records) -> None:
+def _draw_targets(axes: Axes, task: ArmTask, scored: Records) -> None:
     goals = np.array([record.goal for record in scored])
     reached = np.array([record.success for record in scored])
     axes.scatter(goals[reached, 0], goals[reached, 1], color=BLUE, s=14, label="reached")
     axes.scatter(goals[~reached, 0], goals[~reached, 1], color=ORANGE, marker="x", label="missed")
-    axes.scatter(task.start[0], task.start[1], color="black", marker="*", s=90, label="hand at home")
+    start = task.kinematics.hand(task.home)
+    axes.scatter(start[0], start[1], color="black", marker="*", s=90, label="hand at home")
     axes.scatter(0, 0, color=GREY, marker="s", label="base")
     axes.set(title="The targets, from above", xlabel="x (m)", ylabel="y (m)")
     axes.set_aspect("equal", adjustable="datalim")

@@ -34,13 +34,20 @@ def running_graph(graph: Graph, domain: int, logs: Path) -> Iterator[dict[str, P
 
 @contextmanager
 def running_node(
-    name: str, parameters: Mapping[str, Any], namespace: str, environment: Mapping[str, str], logs: Path
+    name: str,
+    parameters: Mapping[str, Any],
+    namespace: str,
+    environment: Mapping[str, str],
+    logs: Path,
+    remap: Mapping[str, str] | None = None,
 ) -> Iterator[Process]:
     """Leaves the node's parameters in `logs/NAME.yaml`, and its output in `logs/NAME.log`."""
     parameter_file = logs / f"{name}.yaml"
     parameter_file.write_text(yaml.safe_dump({"/**": {"ros__parameters": dict(parameters)}}))
     command = [sys.executable, "-m", MODULES[name], "--ros-args", "--disable-external-lib-logs"]
-    command += ["-r", f"__node:={name}", "-r", f"__ns:=/{namespace}", "--params-file", str(parameter_file)]
+    command += ["--params-file", str(parameter_file)]
+    for old, new in {"__node": name, "__ns": f"/{namespace}", **(remap or {})}.items():
+        command += ["-r", f"{old}:={new}"]
     inherited = {key: value for key, value in os.environ.items() if key not in _REMOTE_DISCOVERY}
     with (logs / f"{name}.log").open("wb") as log:
         process = subprocess.Popen(

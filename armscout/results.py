@@ -2,9 +2,10 @@
 
 from typing import Any
 
+import numpy as np
 from scipy.stats import binomtest
 
-from armscout_core.episode import EpisodeRecord
+from armscout_core.episode import EpisodeRecord, Record, UpdateRecord
 from armscout_core.run import Run
 from armscout_core.run_folder import RunFolder
 
@@ -17,15 +18,29 @@ def about(run: Run) -> Result:
     return {"agent": config.agent, "task": config.task, "locked": locked, "seed": config.seed}
 
 
-def score(records: list[EpisodeRecord], chance: list[EpisodeRecord]) -> Result:
+def last_of_training(run: Run, training: list[Record]) -> Result:
+    """The means are those of the last update in which episodes ended."""
+    updates = [r for r in training if isinstance(r, UpdateRecord) and r.mean_return is not None]
+    return {
+        "coverage": len(run.progress.visited_cells) or None,
+        "training_success_rate": updates[-1].success_rate if updates else None,
+        "training_return": updates[-1].mean_return if updates else None,
+    }
+
+
+def score(run: Run, records: list[EpisodeRecord], chance: list[EpisodeRecord]) -> Result:
     successes = sum(record.success for record in records)
+    interval = binomtest(successes, len(records)).proportion_ci(method="wilson")
+    rates = {
+        "success_rate": successes / len(records),
+        "success_interval": [float(end) for end in interval],
+        "chance_rate": sum(record.success for record in chance) / len(chance),
+    }
     return {
         "episodes": len(records),
-        "success_rate": successes / len(records),
-        "success_interval": [
-            float(end) for end in binomtest(successes, len(records)).proportion_ci(method="wilson")
-        ],
-        "chance_rate": sum(record.success for record in chance) / len(chance),
+        **(rates if run.agent.task.has_goal else dict.fromkeys(rates)),
+        "mean_return": float(np.mean([record.total_reward for record in records])),
+        "chance_return": float(np.mean([record.total_reward for record in chance])),
     }
 
 
@@ -40,20 +55,33 @@ def title(result: Result) -> str:
 
 
 def as_text(result: Result) -> str:
-    rows = {}
-    if "steps" in result:
-        rows["Trained"] = f"{_episodes(result['episodes'])}, {result['steps']} steps"
-        first = result["first_goal_episode"]
-        rows["First goal"] = f"episode {first}" if first else "none yet"
-    if "success_rate" in result:
-        low, high = result["success_interval"]
-        counted = "episodes" if result["locked"] is None else "unseen targets"
-        rows["Trained"] = _episodes(result["training_episodes"])
-        interval = f"95% interval {low:.0%} to {high:.0%}"
-        rows["Success"] = f"{result['success_rate']:.0%} of {result['episodes']} {counted} ({interval})"
-        rows["Chance"] = f"{result['chance_rate']:.0%} with random actions on the same {counted.split()[-1]}"
+    rows = _training_rows(result) if "steps" in result else _score_rows(result)
     rows |= {key.capitalize(): result[key] for key in ("checkpoint", "plot") if key in result}
     return "\n".join([title(result), *(f"  {label:<11} {text}" for label, text in rows.items())])
+
+
+def _training_rows(result: Result) -> dict[str, str]:
+    rows = {"Trained": f"{_episodes(result['episodes'])}, {result['steps']} steps"}
+    if result["training_success_rate"] is None and result["training_return"] is not None:
+        return rows | {"Return": f"{result['training_return']:.4g} in the last update, with exploration on"}
+    rows["First goal"] = f"episode {first}" if (first := result["first_goal_episode"]) else "none yet"
+    if result["training_success_rate"] is not None:
+        rows["Reached"] = f"{result['training_success_rate']:.0%} in the last update, with exploration on"
+    return rows
+
+
+def _score_rows(result: Result) -> dict[str, str]:
+    rows = {"Trained": _episodes(result["training_episodes"])}
+    if result["success_rate"] is None:
+        rows["Return"] = f"{result['mean_return']:.4g}, the mean of {_episodes(result['episodes'])}"
+        return rows | {"Chance": f"{result['chance_return']:.4g} with random actions"}
+    low, high = result["success_interval"]
+    counted = "episodes" if result["locked"] is None else "unseen targets"
+    interval = f"95% interval {low:.0%} to {high:.0%}"
+    rows["Success"] = f"{result['success_rate']:.0%} of {result['episodes']} {counted} ({interval})"
+    return rows | {
+        "Chance": f"{result['chance_rate']:.0%} with random actions on the same {counted.split()[-1]}"
+    }
 
 
 def _episodes(count: int) -> str:

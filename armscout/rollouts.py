@@ -2,17 +2,24 @@
 
 from collections.abc import Iterator
 
-from armscout.tasks import Env, as_observation, make_env
-from armscout_core.agent import Agent
-from armscout_core.episode import Episode, EpisodeRecord, Phase, target_seed
+from armscout.tasks import Env, make_env, make_vector_env
+from armscout_core.agent import Agent, BatchAgent
+from armscout_core.episode import Episode, EpisodeRecord, Phase, Record, target_seed, update_rng
 from armscout_core.run import Run
+from armscout_core.task import as_observation
 
 
-def train(run: Run) -> Iterator[EpisodeRecord]:
-    """Yields each episode once it is refitted and saved."""
-    env = make_env(run.config)
-    while not run.is_trained:
-        yield run.finish(_play(env, run, run.config.seed, "training", run.progress.episodes + 1))
+def train(run: Run) -> Iterator[Record]:
+    """Yields each episode once it is refitted and saved, or each update from many environments."""
+    agent, seed = run.agent, run.config.seed
+    if isinstance(agent, BatchAgent):
+        envs = make_vector_env(run.config, agent)
+        while not run.is_trained:
+            yield run.finish_update(agent.improve(envs, run.share_done, update_rng(seed, run.progress.steps)))
+    else:
+        env = make_env(run.config)
+        while not run.is_trained:
+            yield run.finish(_play(env, run, seed, "training", run.progress.episodes + 1))
 
 
 def evaluate(run: Run, episodes: int, seed: int) -> Iterator[EpisodeRecord]:
@@ -31,8 +38,8 @@ def _play(env: Env, run: Run, seed: int, phase: Phase, number: int) -> Episode:
     observation = as_observation(env.reset(seed=target_seed(seed, phase, number))[0])
     episode = Episode(run.agent, seed, phase, number, observation.goal)
     while True:
-        seen, reward, terminated, truncated, _ = env.step(episode.act(observation))
+        seen, reward, terminated, truncated, info = env.step(episode.act(observation))
         observation = as_observation(seen)
-        episode.observe(observation, float(reward), terminated)
+        episode.observe(observation, float(reward), terminated, success=bool(info.get("is_success")))
         if terminated or truncated or run.is_out_of_steps(episode):
             return episode

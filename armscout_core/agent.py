@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Discrete
+from gymnasium.vector import VectorEnv
 
 from armscout_core.arrays import Array
 from armscout_core.config import RunConfig
@@ -66,3 +68,22 @@ class Agent:
         if isinstance(space, Discrete):
             return np.asarray(space.start + self.plan.rng.integers(space.n))
         return np.where(self.plan.rng.random(space.shape) < 0.5, space.low, space.high).astype(float)
+
+
+@dataclass(frozen=True)
+class Update:
+    steps: int
+    successes: list[bool]  # of each episode that ended
+    total_rewards: list[float]  # likewise
+    figures: dict[str, float]
+
+
+class BatchAgent(Agent):
+    """In simulation, it learns from many environments at once instead of episode by episode."""
+
+    env_count: int
+    env_options: dict[str, Any]  # for the tasks whose vector environment takes them
+
+    def improve(self, envs: VectorEnv[Any, Any, Any], share_done: float, rng: np.random.Generator) -> Update:
+        """Steps `envs` for a while and learns from that. `share_done` of the run's budget is spent."""
+        raise NotImplementedError

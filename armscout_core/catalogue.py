@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from typing import Any
 
 from armscout_core.agent import Agent
@@ -17,23 +18,27 @@ from armscout_core.yaml_input import read_mapping
 class AgentKind:
     schema: type[RunConfig]
     build: Callable[[Task, Any], Agent]
-    presets: str | None = None  # a file in config/agents/
+    presets: tuple[str, ...] = ()  # files in config/agents/; later ones win
+    learns_in_node: bool = True  # false if learning from nothing at an arm's pace takes hours
 
 
-Catalogue = Mapping[str, AgentKind]
+Catalogue = Mapping[str, AgentKind]  # the first is the default
 CHANCE = AgentKind(RunConfig, Agent)
 
 
 def resolve_config(agents: Catalogue, given: Settings) -> RunConfig:
     """The schema's defaults, then the agent's presets, then its presets for the task, then `given`."""
+    given = Settings({"agent": next(iter(agents))}) | given
     basics = given.only(RunConfig).check(RunConfig)
     if basics.agent not in agents:
         with given.naming_sources():
             raise InputError(unknown_choice("agent", basics.agent, agents), "agent")
     kind, presets = agents[basics.agent], Settings()
-    if kind.presets:
-        path = shipped_config("agents", kind.presets)
-        sections, _ = read_mapping(path)
-        for name in ("all tasks", basics.task):
-            presets |= Settings.given(sections.get(name, {}), str(path))
+    for name in kind.presets:
+        path = shipped_config("agents", name)
+        for tasks, values in read_mapping(path)[0].items():
+            if tasks == "all tasks" or fnmatch(basics.task, tasks):
+                presets |= Settings.given(values, str(path))
+    if "episodes" in given.values:
+        presets = presets.without("steps")
     return (presets | given).check(kind.schema)

@@ -14,7 +14,7 @@ from safetensors.numpy import save
 from armscout_core.agent import Agent
 from armscout_core.arrays import Array
 from armscout_core.errors import InputError
-from armscout_core.files import write_atomically
+from armscout_core.files import shipped, write_atomically
 from armscout_core.settings import Settings
 from armscout_core.task import Task
 
@@ -69,9 +69,15 @@ class Checkpoint:
             raise InputError(f"{self.path} does not fit its agent's settings: {error}") from error
 
 
-def save_checkpoint(path: Path, agent: Agent, config: dict[str, Any], progress: Progress) -> str:
-    """Returns the SHA-256 of the tensors."""
-    tensors = {name: np.ascontiguousarray(tensor) for name, tensor in agent.tensors().items()}
+def save_checkpoint(
+    path: Path, agent: Agent, config: dict[str, Any], progress: Progress, *, small: bool = False
+) -> str:
+    """Returns the SHA-256 of the tensors. `small` leaves out those that only serve an exact resume."""
+    tensors = {
+        name: np.ascontiguousarray(tensor)
+        for name, tensor in agent.tensors().items()
+        if not (small and name.startswith("training."))
+    }
     metadata = Metadata(
         config=config,
         identity=agent.task.identity(),
@@ -83,10 +89,19 @@ def save_checkpoint(path: Path, agent: Agent, config: dict[str, Any], progress: 
     return metadata.tensor_sha256
 
 
+def shipped_policies() -> dict[str, Path]:
+    """By task."""
+    return {path.parent.name: path for path in sorted(shipped("policies").glob(f"*/{FILE_NAME}"))}
+
+
 def load_checkpoint(run_or_file: Path) -> Checkpoint:
+    """Also takes the name of a task with a shipped policy, unless a file has that name."""
+    if not run_or_file.exists():
+        run_or_file = shipped_policies().get(str(run_or_file), run_or_file)
     path = run_or_file / FILE_NAME if run_or_file.is_dir() else run_or_file
     if not path.is_file():
-        raise InputError(f"there is no checkpoint at {path}; give a run folder or a .safetensors file")
+        choices = f"a run folder, a .safetensors file or a shipped policy ({', '.join(shipped_policies())})"
+        raise InputError(f"there is no checkpoint at {path}; give {choices}")
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 2**30} GiB for a checkpoint")
     try:

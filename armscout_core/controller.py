@@ -5,26 +5,25 @@ generator that yields a request and resumes with the next state, so the sequence
 """
 
 from collections.abc import Callable, Generator
-from concurrent.futures import Executor
+from concurrent.futures import Executor, Future
 from itertools import count
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
+from armscout_core.arm_task import ArmTask
 from armscout_core.arrays import Array
 from armscout_core.episode import Episode, Phase, target_seed
 from armscout_core.errors import InputError, RunError
 from armscout_core.joints import ArmState
-from armscout_core.reach import ReachTask
 from armscout_core.run import Run
 from armscout_core.safety import servo_torque
 
-HOME_TOLERANCE = 0.02  # rad, and rad/s
 HOMING_SECONDS = 20.0
 LATE_DECISION = 1.5  # decision periods, after which a step no longer shows what its action does
 
 T = TypeVar("T")
-Activity = Generator[Array, None, T]
+Activity = Generator[Array | None, None, T]
 
 
 class Listener(Protocol):
@@ -39,34 +38,48 @@ class Controller:
         *,
         learn: bool,
         eval_episodes: int = 0,
+        autoplay: bool = False,
         worker: Executor | None = None,
+        reset_scene: Callable[[int], Future[None]] | None = None,
     ) -> None:
-        """Slow work goes to `worker` while the arm holds. Without one it runs within a tick."""
+        """Slow work goes to `worker` while the arm holds. Without one it runs within a tick.
+
+        `reset_scene` has the object placed by a seed, before each training or evaluation episode.
+        """
         task = run.agent.task
-        assert isinstance(task, ReachTask)
+        assert isinstance(task, ArmTask)
         self.run, self.task = run, task
         self.status = "starting"
         self.is_ready = False  # training and evaluation are over
-        self._report, self._worker = report, worker
+        self._report, self._worker, self._reset_scene = report, worker, reset_scene
         self._goal: Array | None = None  # waiting to be served
         self._served: Array | None = None  # being approached or held
         self._paused, self._interrupted = True, False
-        self._activity = self._live(learn, eval_episodes)
+        self._is_blind = False  # the object's pose is missing
+        self._activity = self._live(learn, eval_episodes, autoplay)
 
-    def step(self, arm: ArmState, *, paused: bool = False) -> Array:
-        """The request (n,) in N·m. `paused` says that the guard is not passing requests on."""
+    def step(self, arm: ArmState, *, paused: bool = False) -> Array | None:
+        """The request (n,) in N·m. `paused` says that the guard is not passing requests on.
+
+        Without a worker, None means that time must not go on yet: call again with the same state.
+        """
         self._arm = arm
+        is_blind = self.task.has_object and arm.tracked is None
+        if paused or (is_blind and not self._is_blind):
+            self._interrupted, self._served = True, None
         if paused:
-            self._paused = self._interrupted = True
-            self._served = None
+            self._paused = True
             return np.zeros_like(arm.position)
-        if self._paused:
+        if self._paused or (is_blind and not self._is_blind):
             self._paused, self._hold_pose = False, arm.position
-        return next(self._activity)
+        self._is_blind = is_blind
+        return self._hold() if is_blind else next(self._activity)
 
     def set_goal(self, goal: Array, frame: str) -> bool:
         """Replaces any earlier goal. Returns False for a repeat, as `ros2 topic pub` sends."""
         base_frame = self.task.profile.base_frame
+        if self._is_blind:
+            raise InputError("there is no fresh object pose")
         if frame != base_frame:
             raise InputError(f"its frame is {frame!r}, and goals must be in '{base_frame}'")
         if not np.isfinite(goal).all():
@@ -74,21 +87,21 @@ class Controller:
         current = self._served if self._goal is None else self._goal
         if current is not None and np.array_equal(goal, current):
             return False
-        gap = self.task.distance_from_reach(goal)
-        if gap > self.task.definition.goal_radius:
-            raise InputError(f"it is out of reach: the free joints bring the hand no closer than {gap:.3g} m")
+        self.task.require_reachable(goal)
         self._goal = goal
         return True
 
-    def _live(self, learn: bool, eval_episodes: int) -> Activity[None]:
+    def _live(self, learn: bool, eval_episodes: int, autoplay: bool) -> Activity[None]:
         while learn and not self.run.is_trained:
             yield from self._scored_episode("training", self.run.progress.episodes + 1)
         if learn:
             self._report("trained", f"trained for {self.run.progress.episodes} episodes")
-        for number in range(1, eval_episodes + 1):
-            yield from self._scored_episode("evaluation", number)
-        if learn or eval_episodes:
-            yield from self._go_home()
+        played = 0
+        while played < eval_episodes or (autoplay and self._goal is None):
+            played += 1
+            yield from self._scored_episode("evaluation", played)
+        if learn or played:
+            yield from self._go_to(self.task.clear_pose)
         self.is_ready = True
         self._report("ready", "ready for goals", checkpoint_sha256=self.run.checkpoint_sha256)
         for number in count(1):
@@ -100,9 +113,16 @@ class Controller:
 
     def _scored_episode(self, phase: Phase, number: int) -> Activity[None]:
         """An episode from home to a drawn target, begun again if the guard stops it."""
-        goal = self.task.draw_target(np.random.default_rng(target_seed(self.run.config.seed, phase, number)))
+        task, seed = self.task, target_seed(self.run.config.seed, phase, number)
+        goal = task.draw_target(np.random.default_rng(seed))
         while True:
-            yield from self._go_home()
+            if task.has_object and self._reset_scene:
+                yield from self._go_to(task.clear_pose)
+                self.status = "waiting for the scene to be reset"
+                reset = self._reset_scene(seed)
+                while not reset.done():
+                    yield self._hold() if self._worker else None
+            yield from self._go_to(task.home)
             if (yield from self._episode(phase, number, goal)) is not None:
                 return
 
@@ -111,12 +131,10 @@ class Controller:
         self._served = goal
         reached = yield from self._episode("goal", number, goal)
         if reached is False:
-            yield from self._go_home()
+            yield from self._go_to(self.task.clear_pose)  # the object may lie at home
             if not self._interrupted:
                 reached = yield from self._episode("goal", number, goal)
         if reached and not self._interrupted:
-            # The hand has only just entered the goal's sphere; braking there could leave it outside.
-            self._hold_pose = self.task.nearest_pose(goal, self._arm.position)
             self._report("goal_reached", "reached the goal; holding there", goal=goal.tolist())
         elif self._goal is None:
             self._served = None
@@ -131,21 +149,24 @@ class Controller:
         self._report("episode_start", self.status, phase=phase, episode=number, goal=goal.tolist())
         period, half_tick = 1 / task.definition.decision_rate, 0.5 / task.profile.control_rate
         observation = task.observe(self._arm, goal)
-        episode.success = bool(task.reached(observation.achieved, goal))
-        while not (episode.success or episode.steps >= task.max_steps or run.is_out_of_steps(episode)):
+        episode.success = terminated = task.ends_at_goal and bool(task.reached(observation.achieved, goal))
+        while not (terminated or episode.steps >= task.max_steps or run.is_out_of_steps(episode)):
             if self._is_cut_short(phase):
                 break
-            request, decided = task.torque(episode.act(observation)), self._arm.stamp
+            request, decided = task.torque(episode.act(observation), self._arm), self._arm.stamp
             while 0 <= self._arm.seconds_since(decided) < period - half_tick and not self._interrupted:
                 yield request
             observation = task.observe(self._arm, goal)
             reached = bool(task.reached(observation.achieved, goal))
             on_time = 0 < self._arm.seconds_since(decided) < LATE_DECISION * period
-            episode.observe(observation, float(reached), reached, trusted=on_time and not self._interrupted)
+            terminated, trusted = reached and task.ends_at_goal, on_time and not self._interrupted
+            episode.observe(observation, float(reached), terminated, success=reached, trusted=trusted)
         self._hold_pose = self._arm.position
         if self._is_cut_short(phase):
             self._report("episode_abandoned", f"{self.status} was cut short", phase=phase, episode=number)
             return None
+        if phase == "goal" and episode.success:
+            self._hold_pose = task.holding_pose(goal, self._arm.position)
         record = yield from self._slowly(lambda: run.finish(episode))
         outcome = f"{'reached' if record.success else 'missed'} its target in {record.steps} steps"
         self._report("episode_end", f"{self.status} {outcome}", **record.model_dump(exclude_none=True))
@@ -154,13 +175,13 @@ class Controller:
     def _is_cut_short(self, phase: Phase) -> bool:
         return self._interrupted or (phase == "goal" and self._goal is not None)
 
-    def _go_home(self) -> Activity[None]:
+    def _go_to(self, pose: Array) -> Activity[None]:
         self.status = "going home"
         free, started = self.task.free, self._arm.stamp
         while True:
-            self._hold_pose = self.task.home
-            error = np.maximum(np.abs(self._arm.position - self.task.home), np.abs(self._arm.velocity))
-            if error[free].max() < HOME_TOLERANCE:
+            self._hold_pose = pose
+            error = np.maximum(np.abs(self._arm.position - pose), np.abs(self._arm.velocity))
+            if error[free].max() < self.task.home_tolerance:
                 return
             if self._interrupted and not self.is_ready:
                 self._interrupted, started = False, self._arm.stamp

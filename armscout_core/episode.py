@@ -11,6 +11,7 @@ from armscout_core.task import Observation
 
 Phase = Literal["training", "evaluation", "goal"]
 _STREAMS: dict[Phase, int] = {"training": 1, "evaluation": 2, "goal": 3}
+_UPDATE_STREAM = 4
 
 
 class EpisodeRecord(BaseModel):
@@ -18,9 +19,29 @@ class EpisodeRecord(BaseModel):
     episode: int
     steps: int
     success: bool
+    total_reward: float = 0.0
     goal: list[float]
     coverage: int | None = None  # grid cells visited in training so far
     agent: dict[str, float] = {}
+
+
+class UpdateRecord(BaseModel):
+    """One update from many environments. The counts are the run's so far; the means, its own episodes'."""
+
+    phase: Literal["update"] = "update"
+    episode: int
+    steps: int
+    success_rate: float | None = None
+    mean_return: float | None = None
+    agent: dict[str, float] = {}
+
+
+Record = EpisodeRecord | UpdateRecord
+
+
+def update_rng(seed: int, steps: int) -> np.random.Generator:
+    """All the randomness of the update that starts after `steps`, so that a resumed run repeats it."""
+    return np.random.default_rng([seed, _UPDATE_STREAM, steps])
 
 
 def target_seed(seed: int, phase: Phase, number: int) -> int:
@@ -37,6 +58,7 @@ class Episode:
         self.phase = phase
         self.steps = 0
         self.success = False
+        self.total_reward = 0.0
         self.states: list[Array] = []
         self._agent = agent
         agent.begin_episode(self.plan)
@@ -47,10 +69,13 @@ class Episode:
             self.states.append(observation.state)
         return self._action
 
-    def observe(self, after: Observation, reward: float, terminated: bool, *, trusted: bool = True) -> None:
+    def observe(
+        self, after: Observation, reward: float, terminated: bool, *, success: bool, trusted: bool = True
+    ) -> None:
         """The outcome of the last action. An untrusted step counts, but teaches nothing."""
         self.steps += 1
-        self.success |= reward > 0
+        self.success = success
+        self.total_reward += reward
         self.states.append(after.state)
         if self.plan.learning and trusted:
             self._agent.learn(Transition(self._before, self._action, reward, after, terminated))
@@ -61,5 +86,6 @@ class Episode:
             episode=self.plan.number,
             steps=self.steps,
             success=self.success,
+            total_reward=self.total_reward,
             goal=self.plan.goal.tolist(),
         )

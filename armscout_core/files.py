@@ -1,16 +1,20 @@
-"""Finding the shipped config files, and writing a file so that a crash cannot tear it."""
+"""Finding the shipped files, and writing a file so that a crash cannot tear it."""
 
 import os
 from pathlib import Path
 
 
-def shipped_config(*parts: str) -> Path:
-    """A path under `config/`, in a checkout or under the prefix that pip or colcon installed to."""
+def shipped(*parts: str) -> Path:
+    """A path in a checkout, or under the prefix that pip or colcon installed to."""
     root = Path(__file__).resolve().parent.parent
     for folder in (root, *(parent / "share" / "armscout" for parent in root.parents)):
         if (folder / "package.xml").is_file():
-            return folder.joinpath("config", *parts)
-    raise FileNotFoundError(f"armscout's config folder is missing from its installation at {root}")
+            return folder.joinpath(*parts)
+    raise FileNotFoundError(f"armscout's data files are missing from its installation at {root}")
+
+
+def shipped_config(*parts: str) -> Path:
+    return shipped("config", *parts)
 
 
 def shipped_names(folder: str) -> list[str]:

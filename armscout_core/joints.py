@@ -18,10 +18,25 @@ class MalformedMessage(ValueError):
 
 
 @dataclass(frozen=True)
+class TrackedObject:
+    position: Array  # (..., 3) m
+    orientation: Array  # (..., 4) a unit quaternion, w first
+    velocity: Array  # (..., 3) m/s, the mean over the last decision period
+
+    def forward_and_up(self) -> tuple[Array, Array]:
+        """Its x and z axes."""
+        w, x, y, z = np.moveaxis(self.orientation, -1, 0)
+        forward = [1 - 2 * (y * y + z * z), 2 * (x * y + w * z), 2 * (x * z - w * y)]
+        up = [2 * (x * z + w * y), 2 * (y * z - w * x), 1 - 2 * (x * x + y * y)]
+        return np.stack(forward, axis=-1), np.stack(up, axis=-1)
+
+
+@dataclass(frozen=True)
 class ArmState:
     stamp: int  # ns
     position: Array  # (n,) rad
     velocity: Array  # (n,) rad/s
+    tracked: TrackedObject | None = None  # in a task with an object
 
     def seconds_since(self, stamp: int) -> float:
         return (self.stamp - stamp) / NANOSECONDS

@@ -14,6 +14,8 @@ def arm_spec(profile: RobotProfile) -> mujoco.MjSpec:
     """The arm with its hand mounted. Joints that the profile omits, such as fingers, are rigid."""
     files = profile.model
     spec = mujoco.MjSpec.from_file(files.file)
+    if files.base_body:
+        _keep_only(spec, files.base_body)
     if files.tool_file:
         mount = spec.site(files.tool_mount or "")
         if mount is None:
@@ -29,6 +31,17 @@ def arm_spec(profile: RobotProfile) -> mujoco.MjSpec:
     return spec
 
 
+def _keep_only(spec: mujoco.MjSpec, name: str) -> None:
+    if spec.body(name) is None:
+        raise ValueError(f"it has no body '{name}'")
+    for element in [*spec.equalities, *spec.actuators, *spec.worldbody.geoms]:
+        spec.delete(element)
+    for body in list(spec.worldbody.bodies):
+        if body.name != name:
+            spec.delete(body)
+    spec.body(name).pos = [0, 0, 0]
+
+
 class Kinematics:
     """Positions in the base frame, in m. Not thread-safe: it reuses one MuJoCo workspace."""
 
@@ -42,6 +55,8 @@ class Kinematics:
         except (ValueError, KeyError) as error:
             raise InputError(f"cannot use {profile.model.file}: {error}", "robot") from error
         self._data = mujoco.MjData(self._model)
+        self.damping: Array = self._model.dof_damping.copy()  # (n,) N·m per rad/s
+        self.stiffness: Array = self._model.jnt_stiffness.copy()  # (n,) N·m per rad
 
     def hand(self, position: Array) -> Array:
         """The hand's position (3,) at joint angles (n,)."""
@@ -59,11 +74,19 @@ class Kinematics:
             mujoco.mj_jacBody(self._model, self._data, jacobian, None, body)
         return points, jacobians
 
-    def inertia(self, position: Array) -> Array:
-        """The mass matrix's diagonal (n,), in kg·m²."""
+    def hinges(self, position: Array) -> tuple[Array, Array, Array]:
+        """The axes and anchors (k, 3) of the joints up to the hand, and how many move each watched point."""
+        self.hand(position)
+        model = self._model
+        welded = model.body_weldid[[model.site_bodyid[self._site], *self._bodies]]
+        depths = model.body_jntadr[welded] + model.body_jntnum[welded]
+        return self._data.xaxis[: depths[0]].copy(), self._data.xanchor[: depths[0]].copy(), depths
+
+    def mass_matrix(self, position: Array) -> Array:
+        """(n, n), in kg·m²."""
         self._data.qpos[:] = position
         mujoco.mj_forward(self._model, self._data)
         columns = np.empty((self._model.nv, self._model.nv))
         for column, unit in zip(columns, np.eye(self._model.nv), strict=True):
             mujoco.mj_mulM(self._model, self._data, column, unit)
-        return columns.diagonal().copy()
+        return columns

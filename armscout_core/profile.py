@@ -24,6 +24,8 @@ class ModelFiles(Schema):
     """The arm's site that carries the hand."""
     hand_site: str
     """The site that must reach the goal."""
+    base_body: str | None = None
+    """The robot's root, if the file is a whole scene. It moves to the origin, and the rest is dropped."""
 
 
 class Joint(Schema):
@@ -49,6 +51,8 @@ class Safety(Schema):
     """1/s. The allowed speed towards a limit is this times the distance to it."""
     braking_bandwidth: PositiveFloat
     """1/s. A joint's braking gain is this times its inertia at home."""
+    full_dynamics: bool = False
+    """Predict motion with the model's damping and whole mass matrix, not each joint's inertia alone."""
     table_height: float
     box_low: Point
     box_high: Point
@@ -59,7 +63,7 @@ class Safety(Schema):
     request_timeout: PositiveFloat
     """s after which a torque request is stale."""
     state_timeout: PositiveFloat
-    """s after which a joint state is stale."""
+    """s after which a joint state, or an object's pose, is stale."""
 
 
 class RobotProfile(Schema):
@@ -106,11 +110,11 @@ def load_profile(robot: str) -> RobotProfile:
         raise InputError(unknown_choice("robot", robot, [*shipped, "the path of a profile"]), "robot")
     profile = load_file(path, RobotProfile)
     files = {"file": profile.model.file, "tool_file": profile.model.tool_file}
-    located = {key: str(_locate(name, path)) for key, name in files.items() if name}
+    located = {key: str(locate(name, path)) for key, name in files.items() if name}
     return profile.model_copy(update={"model": profile.model.model_copy(update=located)})
 
 
-def _locate(name: str, profile_path: Path) -> Path:
+def locate(name: str, profile_path: Path) -> Path:
     if not name.startswith("python://"):
         return profile_path.resolve().parent / name
     package, _, inside = name.removeprefix("python://").partition("/")

@@ -1,21 +1,21 @@
 """An agent with its config, its progress and, if it has one, the folder that keeps them."""
 
+import time
 from collections.abc import Callable, Collection
-from pathlib import Path
 
 import numpy as np
 
-from armscout_core.agent import Agent
+from armscout_core.agent import Agent, Update
 from armscout_core.catalogue import Catalogue, resolve_config
-from armscout_core.checkpoint import Checkpoint, Progress, load_checkpoint, save_checkpoint
+from armscout_core.checkpoint import Checkpoint, Progress, save_checkpoint
 from armscout_core.config import RunConfig, TaskConfig
-from armscout_core.episode import Episode, EpisodeRecord
+from armscout_core.episode import Episode, EpisodeRecord, UpdateRecord
 from armscout_core.errors import InputError
-from armscout_core.node_config import ControllerConfig
-from armscout_core.reach import load_reach_task
 from armscout_core.run_folder import RunFolder
 from armscout_core.settings import Settings
 from armscout_core.task import Task
+
+SAVE_PERIOD = 10.0  # s between the checkpoints of training in many environments
 
 
 class Run:
@@ -35,20 +35,24 @@ class Run:
             self.checkpoint_sha256 = checkpoint.metadata.tensor_sha256
 
     def keep_in(self, folder: RunFolder, *, resuming: bool = False) -> None:
-        """Saves to `folder` now and after every training episode."""
+        """Saves to `folder` now, and then as training goes on."""
         folder.claim()
         if not resuming:
             folder.require_unused()
         self.folder = folder
         self._save(folder)  # first, so that any folder that looks like a run can be resumed
-        folder.rewind(self.progress.episodes)
+        folder.rewind(self.progress)
         folder.describe(self.config)
 
     @property
-    def is_trained(self) -> bool:
+    def share_done(self) -> float:
         if self.config.steps is not None:
-            return self.progress.steps >= self.config.steps
-        return self.progress.episodes >= self.config.episodes
+            return self.progress.steps / self.config.steps
+        return self.progress.episodes / self.config.episodes
+
+    @property
+    def is_trained(self) -> bool:
+        return self.share_done >= 1
 
     def is_out_of_steps(self, episode: Episode) -> bool:
         budget = self.config.steps
@@ -60,10 +64,7 @@ class Run:
         if episode.plan.learning:
             record.agent = self.agent.end_episode()
             progress = self.progress
-            progress.episodes += 1
-            progress.steps += episode.steps
-            if episode.success and progress.first_goal_episode is None:
-                progress.first_goal_episode = progress.episodes
+            self._count(episode.steps, [episode.success])
             cells = self.agent.task.cells(np.array(episode.states))
             progress.visited_cells = sorted(cells.union(progress.visited_cells))
             record.coverage = len(progress.visited_cells) or None
@@ -73,7 +74,27 @@ class Run:
                 self._save(self.folder)
         return record
 
+    def finish_update(self, update: Update) -> UpdateRecord:
+        self._count(update.steps, update.successes)
+        record = UpdateRecord(episode=self.progress.episodes, steps=self.progress.steps, agent=update.figures)
+        if update.successes:
+            record.success_rate = float(np.mean(update.successes)) if self.agent.task.has_goal else None
+            record.mean_return = float(np.mean(update.total_rewards))
+        if self.folder:
+            self.folder.append(record)
+            if self.is_trained or time.monotonic() - self._saved_at > SAVE_PERIOD:
+                self._save(self.folder)
+        return record
+
+    def _count(self, steps: int, successes: list[bool]) -> None:
+        progress = self.progress
+        if any(successes) and progress.first_goal_episode is None:
+            progress.first_goal_episode = progress.episodes + successes.index(True) + 1
+        progress.episodes += len(successes)
+        progress.steps += steps
+
     def _save(self, folder: RunFolder) -> None:
+        self._saved_at = time.monotonic()
         config = self.config.model_dump(mode="json")
         self.checkpoint_sha256 = save_checkpoint(folder.checkpoint, self.agent, config, self.progress)
 
@@ -83,36 +104,22 @@ def open_run(
     load_task: Callable[[TaskConfig], Task],
     given: Settings,
     checkpoint: Checkpoint | None = None,
+    also_changeable: Collection[str] = (),
 ) -> Run:
     """A new run, or one that goes on from `checkpoint`, whose settings `given` must not contradict."""
     if checkpoint:
         _refuse_difference(checkpoint, given, given.only(RunConfig).check(RunConfig), ("task", "agent"))
-        stored = checkpoint.settings
+        stored = checkpoint.settings.without("device")  # this may be another machine
         given = (stored.without("steps") if "episodes" in given.values else stored) | given
     config = resolve_config(agents, given)
     if checkpoint:
-        _refuse_difference(checkpoint, given, config, set(given.values) - set(config.changeable))
+        _refuse_difference(
+            checkpoint, given, config, set(given.values) - {*config.changeable, *also_changeable}
+        )
     with given.naming_sources():
         task = load_task(config)
         config = config.model_copy(update=task.resolved_config())
         return Run(agents[config.agent].build(task, config), config, checkpoint)
-
-
-def open_node_run(agents: Catalogue, given: Settings) -> tuple[ControllerConfig, Run]:
-    """A controller node's options, and the run that it starts, resumes or only runs."""
-    options = given.only(ControllerConfig).check(ControllerConfig)
-    with given.naming_sources():
-        if options.checkpoint and (options.out or options.resume):
-            raise InputError("a checkpoint is run, not trained, so it takes no out or resume", "checkpoint")
-        if options.resume and not options.out:
-            raise InputError("resuming needs out, the run folder to continue", "resume")
-        path = options.out if options.resume else options.checkpoint
-        if options.out and not options.resume:
-            RunFolder(Path(options.out)).require_unused()
-    checkpoint = load_checkpoint(Path(path)) if path else None
-    return options, open_run(
-        agents, load_reach_task, given.without(*ControllerConfig.model_fields), checkpoint
-    )
 
 
 def _refuse_difference(

@@ -5,21 +5,34 @@ import json
 import os
 import platform
 import weakref
+from collections.abc import Callable
 from importlib.metadata import PackageNotFoundError, version
 from itertools import count
 from pathlib import Path
+from typing import Annotated
 
 import yaml
-from pydantic import ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from armscout_core import checkpoint
 from armscout_core.config import RunConfig
-from armscout_core.episode import EpisodeRecord
+from armscout_core.episode import Record
 from armscout_core.errors import InputError
 from armscout_core.files import write_atomically
 
 FORMAT_VERSION = 1
-PACKAGES = ("armscout", "numpy", "scipy", "mujoco", "dm-control", "gymnasium", "rclpy")
+PACKAGES = (
+    "armscout",
+    "numpy",
+    "scipy",
+    "mujoco",
+    "dm-control",
+    "gymnasium",
+    "gymnasium-robotics",
+    "torch",
+    "rclpy",
+)
+_RECORD: TypeAdapter[Record] = TypeAdapter(Annotated[Record, Field(discriminator="phase")])
 
 
 class RunFolder:
@@ -30,6 +43,8 @@ class RunFolder:
         self.metrics = path / "metrics.jsonl"
         self.checkpoint = path / checkpoint.FILE_NAME
         self.plot = path / "learning.png"
+        self.tensorboard = path / "tensorboard"
+        self.release: Callable[[], object] = lambda: None
 
     def require_unused(self) -> None:
         if self.path.exists() and not self.path.is_dir():
@@ -43,11 +58,11 @@ class RunFolder:
                 )
 
     def claim(self) -> None:
-        """Creates the folder, and keeps other writers out for as long as this object lives."""
+        """Creates the folder, and keeps other writers out until `release`, or the end of this object."""
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             descriptor = os.open(self.path, os.O_RDONLY)
-            weakref.finalize(self, os.close, descriptor)
+            self.release = weakref.finalize(self, os.close, descriptor)
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError as error:
             raise InputError(f"another process is writing to {self.path}", "out") from error
@@ -64,21 +79,26 @@ class RunFolder:
             manifest = {"format_version": FORMAT_VERSION, "seed": config.seed, "versions": versions}
             write_atomically(self.manifest, json.dumps(manifest, indent=2).encode() + b"\n")
 
-    def append(self, record: EpisodeRecord) -> None:
+    def append(self, record: Record) -> None:
         with self.metrics.open("a") as file:
             file.write(record.model_dump_json(exclude_none=True) + "\n")
 
-    def records(self) -> list[EpisodeRecord]:
+    def records(self) -> list[Record]:
         """The complete lines; a writer may be in the middle of the last."""
         lines = self.metrics.read_bytes().split(b"\n")[:-1] if self.metrics.exists() else []
         try:
-            return [EpisodeRecord.model_validate_json(line) for line in lines if line.strip()]
+            return [_RECORD.validate_json(line) for line in lines if line.strip()]
         except ValidationError as error:
             raise InputError(f"{self.metrics} is damaged: {error.errors()[0]['msg']}") from error
 
-    def rewind(self, episodes: int) -> None:
+    def rewind(self, progress: checkpoint.Progress) -> None:
         """Drops training records that a kill left ahead of the checkpoint."""
-        kept = [r for r in self.records() if r.phase != "training" or r.episode <= episodes]
+        kept = [
+            record
+            for record in self.records()
+            if not (record.phase == "training" and record.episode > progress.episodes)
+            and not (record.phase == "update" and record.steps > progress.steps)
+        ]
         lines = "".join(record.model_dump_json(exclude_none=True) + "\n" for record in kept)
         write_atomically(self.metrics, lines.encode())
 

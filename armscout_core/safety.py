@@ -18,12 +18,21 @@ class SafetyLimits:
     lower: Array  # (n,) rad
     upper: Array  # (n,) rad
     gain: Array  # (n,) N·m per rad/s
+    damping: Array  # (n,) N·m per rad/s that keep a joint moving
+    mobility: Array  # (n, n) rad/s per N·m: the inverse of the gains, with the coupling between joints
     approach_rate: float  # 1/s
     box_low: Array  # (3,) m; its floor is the table, and the clearance is already taken off
     box_high: Array  # (3,) m
 
     def as_json(self) -> dict[str, Any]:
         return {f.name: np.round(getattr(self, f.name), 6).tolist() for f in fields(self)}
+
+
+def allowed_velocities(limits: SafetyLimits, position: Array) -> tuple[Array, Array]:
+    """The least and the greatest, under the top speed and slowing towards each joint limit."""
+    ends = (limits.approach_rate * (end - position) for end in (limits.lower, limits.upper))
+    slowest, fastest = (np.clip(end, -limits.speed, limits.speed) for end in ends)
+    return slowest, fastest
 
 
 def safe_torque(
@@ -39,43 +48,51 @@ def safe_torque(
 ) -> Array:
     """Limits `request`, for one arm or for any leading batch shape.
 
-    A torque τ steers a joint towards the velocity u = v + τ / gain. The law keeps u under the top
-    speed, and under `approach_rate` × distance towards each joint limit and each wall. The limits on
-    torque and torque rate hold exactly, and win over the others.
+    A torque τ steers a joint towards the velocity u = v + (τ - damping·v) / gain. The law keeps u
+    under the top speed, and under `approach_rate` × distance towards each joint limit and each wall.
+    The limits on torque and torque rate hold exactly, and win over the others.
 
     Joint arrays are (..., n), `points` (..., P, 3) and `jacobians` (..., P, 3, n). `previous` is the
     torque of `elapsed` seconds ago.
     """
-    slowest = np.clip(limits.approach_rate * (limits.lower - position), -limits.speed, limits.speed)
-    fastest = np.clip(limits.approach_rate * (limits.upper - position), -limits.speed, limits.speed)
+    slowest, fastest = allowed_velocities(limits, position)
     change = limits.torque_rate * elapsed
     floor = np.clip(previous - change, -limits.torque, limits.torque)
     ceiling = np.clip(previous + change, -limits.torque, limits.torque)
-    low = np.clip(limits.gain * (slowest - velocity), floor, ceiling)
-    high = np.clip(limits.gain * (fastest - velocity), floor, ceiling)
+    drag = limits.damping * velocity
+    low = np.clip(limits.gain * (slowest - velocity) + drag, floor, ceiling)
+    high = np.clip(limits.gain * (fastest - velocity) + drag, floor, ceiling)
     torque = np.clip(np.where(np.isfinite(request), request, 0.0), low, high)
 
-    # One row per point and wall: the point's speed towards that wall per unit of joint velocity.
-    batch, joints = position.shape[:-1], position.shape[-1]
-    towards = np.concatenate([jacobians, -jacobians], axis=-2).reshape(*batch, -1, joints)
-    distance = np.concatenate([limits.box_high - points, points - limits.box_low], axis=-1)
-    allowed = limits.approach_rate * distance.reshape(*batch, -1)
+    # Per point and axis: the speed per unit of joint velocity, and the speeds that the walls allow.
+    rows, joints = points.shape[-2] * 3, position.shape[-1]
+    jacobians = jacobians.reshape(-1, rows, joints)
+    least = limits.approach_rate * (limits.box_low - points).reshape(-1, rows)
+    most = limits.approach_rate * (limits.box_high - points).reshape(-1, rows)
+    low, high, torque = low.reshape(-1, joints), high.reshape(-1, joints), torque.reshape(-1, joints)
+    coasting = (velocity - drag @ limits.mobility).reshape(-1, joints)
+    arms = np.arange(len(torque))  # those still heading for a wall
     for _ in range(WALL_PASSES):
-        excess = (towards @ (velocity + torque / limits.gain)[..., None])[..., 0] - allowed
-        if (excess <= 1e-9).all():
+        steered = coasting[arms] + torque[arms] @ limits.mobility
+        speeds = (jacobians[arms] @ steered[..., None])[..., 0]
+        excess = speeds - np.clip(speeds, least[arms], most[arms])
+        offends = (np.abs(excess) > 1e-9).any(axis=-1)
+        arms, excess = arms[offends], excess[offends]
+        if not len(arms):
             break
         # Push the worst point back from its wall, with the joints that have torque to spare.
-        spare = np.where(towards > 0, (torque > low)[..., None, :], (torque < high)[..., None, :])
+        towards = np.sign(excess)[..., None] * jacobians[arms]
+        spare = np.where(towards > 0, (torque > low)[arms, None], (torque < high)[arms, None])
         pushes = towards * spare
-        authority = (pushes**2 / limits.gain).sum(axis=-1)
-        excess = np.where(authority > 1e-9, np.maximum(excess, 0.0), 0.0)
-        worst = np.arange(excess.shape[-1]) == excess.argmax(axis=-1)[..., None]
-        force = worst * excess / np.maximum(authority, 1e-9)  # N
-        torque = np.clip(torque - (force[..., None] * pushes).sum(axis=-2), low, high)
-    return np.asarray(torque)
+        authority = (pushes @ limits.mobility * towards).sum(axis=-1)
+        worst = np.arange(len(arms)), (np.abs(excess) * (authority > 1e-9)).argmax(axis=-1)
+        force = np.abs(excess[worst]) * (authority[worst] > 1e-9) / np.maximum(authority[worst], 1e-9)  # N
+        torque[arms] = np.clip(torque[arms] - force[:, None] * pushes[worst], low[arms], high[arms])
+    return np.asarray(torque.reshape(position.shape))
 
 
 def servo_torque(limits: SafetyLimits, target: Array, position: Array, velocity: Array) -> Array:
     """A request that moves to the joint angles `target` and holds them."""
     wanted = np.clip(limits.approach_rate * (target - position), -limits.speed, limits.speed)
-    return np.asarray(np.clip(limits.gain * (wanted - velocity), -limits.torque, limits.torque))
+    torque = limits.gain * (wanted - velocity) + limits.damping * velocity
+    return np.asarray(np.clip(torque, -limits.torque, limits.torque))

@@ -15,12 +15,27 @@ class Observation:
     achieved: Array  # where the hand is; empty in a task without targets
     goal: Array  # where it should be; empty likewise
 
+    def parts(self) -> tuple[Array, Array, Array]:
+        return self.state, self.achieved, self.goal
+
+
+def as_observation(seen: Any) -> Observation:
+    """From a Gymnasium environment's, or a vector environment's."""
+    if isinstance(seen, dict):
+        return Observation(seen["observation"], seen["achieved_goal"], seen["desired_goal"])
+    return Observation(seen, seen[..., :0], seen[..., :0])
+
 
 class Task:
     """A task with one fixed goal, described by its spaces. Tasks with targets extend it."""
 
+    has_goal = True  # false where only the return counts
+
     def __init__(self, name: str, state_space: Box, action_space: Box | Discrete) -> None:
         self.name = name
+        self.set_spaces(state_space, action_space)
+
+    def set_spaces(self, state_space: Box, action_space: Box | Discrete) -> None:
         self.state_space = state_space
         self.action_space = action_space
         self.is_velocity = np.zeros(state_space.shape, dtype=bool)
@@ -33,6 +48,10 @@ class Task:
     def reached(self, achieved: Array, goal: Array) -> Array:
         """The goal test, over any leading shape. A task without targets has none to reach."""
         return np.zeros(achieved.shape[:-1], dtype=bool)
+
+    def could_be_goal(self, achieved: Array) -> Array:
+        """Whether places that were reached by accident may stand in for goals."""
+        return np.ones(achieved.shape[:-1], dtype=bool)
 
     def cells(self, states: Array) -> set[int]:
         """The coverage grid's cells that `states` (T, d) lie in; none if the task has no grid."""

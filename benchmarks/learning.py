@@ -1,17 +1,15 @@
-"""The learning results of docs/results.md. Settings were tuned on seeds from 100 up, never on these.
+"""The EMU-Q results of docs/results.md. Settings were tuned on seeds from 100 up, never on these.
 
     .venv/bin/python -m benchmarks.learning [GROUP ...]
 
 Finished runs are kept in benchmarks/results/GROUP.csv, so delete that file to measure it again.
 """
 
-import csv
 import json
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,12 +19,12 @@ from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
 from armscout import rollouts
+from armscout.agents import AGENTS
 from armscout.tasks import load_task
 from armscout_core.run import open_run
 from armscout_core.settings import Settings
-from emuq_node.agents import AGENTS
+from benchmarks.table import append_row, missing, summary
 
-RESULTS = Path(__file__).parent / "results"
 TARGETS = 100
 
 METHODS: dict[str, dict[str, Any]] = {
@@ -115,48 +113,22 @@ def run_over_ros(settings: dict[str, Any]) -> dict[str, Any]:
     return {"success": result["success_rate"], "wall_seconds": round(time.monotonic() - started)}
 
 
-def read_rows(path: Path) -> list[dict[str, str]]:
-    return list(csv.DictReader(path.read_text().splitlines())) if path.exists() else []
-
-
 def measure(name: str, group: Group) -> None:
-    path = RESULTS / f"{name}.csv"
-    done = {(row["case"], row["method"], int(row["seed"])) for row in read_rows(path)}
     grid = [
         (case, method, seed)
         for case in group.cases
         for method in group.methods
         for seed in range(group.seeds)
     ]
-    todo = [key for key in grid if key not in done]
+    todo = missing(name, grid)
     # The demo is timed, so it gets the machine to itself.
     runner, jobs = (run_over_ros, 1) if name == "ros" else (run_directly, -1)
     outcomes = Parallel(jobs, return_as="generator")(
         delayed(runner)(group.cases[case] | group.methods[method] | {"seed": seed})
         for case, method, seed in todo
     )
-    for (case, method, seed), outcome in zip(todo, outcomes, strict=True):
-        row = {"case": case, "method": method, "seed": seed} | outcome
-        with path.open("a") as file:
-            writer = csv.DictWriter(file, row, lineterminator="\n")
-            if file.tell() == 0:
-                writer.writeheader()
-            writer.writerow(row)
-
-
-def summary(name: str) -> Iterator[str]:
-    """Each measure's mean ± standard deviation (lowest to highest) over the seeds that have it."""
-    cells: dict[tuple[str, str], list[dict[str, str]]] = {}
-    for row in read_rows(RESULTS / f"{name}.csv"):
-        cells.setdefault((row.pop("case"), row.pop("method")), []).append(row)
-    for (case, method), rows in cells.items():
-        yield f"{name}: {case}: {method}"
-        for column in list(rows[0])[1:]:
-            values = np.array([float(row[column]) for row in rows if row[column]])
-            values *= 100 if column == "success" else 1
-            if len(values):
-                spread = f"{values.mean():.1f} ± {values.std():.1f} ({values.min():g} to {values.max():g})"
-                yield f"    {column}: {spread}, {len(values)} of {len(rows)} seeds"
+    for key, outcome in zip(todo, outcomes, strict=True):
+        append_row(name, key, outcome)
 
 
 if __name__ == "__main__":

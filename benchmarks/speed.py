@@ -18,13 +18,14 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from armscout import rollouts
+from armscout.agents import AGENTS
 from armscout.graph import sim_graph
 from armscout.processes import running_graph
-from armscout.tasks import as_observation, load_task, make_env
+from armscout.tasks import load_task, make_env
 from armscout_core.agent import EpisodePlan, Transition
 from armscout_core.run import Run, open_run
 from armscout_core.settings import Settings
-from emuq_node.agents import AGENTS
+from armscout_core.task import as_observation
 from emuq_node.emuq import Emuq
 from tests.plain_emuq import PlainEmuq
 

@@ -7,9 +7,9 @@ from emuq_node.jacobian import JacobianConfig, JacobianController
 from emuq_node.rffq import Rffq
 
 AGENTS: Catalogue = {
-    "emuq": AgentKind(EmuqConfig, Emuq, "emuq.yaml"),
-    "emuq-paper": AgentKind(EmuqConfig, Emuq, "emuq-paper.yaml"),
-    "rffq": AgentKind(RffqConfig, Rffq, "rffq.yaml"),
+    "emuq": AgentKind(EmuqConfig, Emuq, ("emuq.yaml",)),
+    "emuq-paper": AgentKind(EmuqConfig, Emuq, ("emuq-paper.yaml",)),
+    "rffq": AgentKind(RffqConfig, Rffq, ("rffq.yaml",)),
     "jacobian": AgentKind(JacobianConfig, JacobianController),
     "random": CHANCE,
 }

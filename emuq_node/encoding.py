@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete
 
 from armscout_core.arrays import Array
+from armscout_core.errors import InputError
 from armscout_core.task import Observation, Task
 from emuq_node.config import FeatureConfig
 from emuq_node.features import FourierFeatures, draw_frequencies, quasi_random
@@ -21,6 +22,9 @@ class Encoding:
         self._actions = task.action_space
         self._goal_in_state = goal_in_state
         spaces = [task.state_space, task.goal_space] if goal_in_state else [task.state_space]
+        if not all(space.is_bounded() for space in [*spaces, self._actions] if isinstance(space, Box)):
+            needed = "bounded observations and actions"
+            raise InputError(f"{config.agent} needs {needed}, which {task.name} lacks; try liberty", "agent")
         self.low = np.concatenate([space.low for space in spaces], dtype=float)
         self.span = np.concatenate([space.high for space in spaces], dtype=float) - self.low
 

@@ -23,10 +23,10 @@ class JacobianConfig(RunConfig):
 class JacobianController(Agent):
     def __init__(self, task: Task, config: JacobianConfig) -> None:
         if not isinstance(task, ReachTask):
-            raise InputError(f"{config.agent} needs an arm, and {task.name} has none", "agent")
+            raise InputError(f"{config.agent} needs a Jaco reach task, not {task.name}", "agent")
         super().__init__(task, config)
         self.config, self._arm = config, task
-        self._inertia = task.kinematics.inertia(task.home)[task.free]
+        self._inertia = task.kinematics.mass_matrix(task.home).diagonal()[task.free]
 
     def act(self, observation: Observation) -> Array:
         arm, free = self._arm, self._arm.free

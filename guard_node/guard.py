@@ -5,9 +5,9 @@ from enum import Enum
 
 import numpy as np
 
+from armscout_core.arm_task import ArmTask
 from armscout_core.arrays import Array
 from armscout_core.joints import ArmState
-from armscout_core.reach import ReachTask
 from armscout_core.safety import servo_torque
 
 AT_REST = 0.02  # rad/s
@@ -30,7 +30,7 @@ class Request:
 class Guard:
     """`command` gives the torque to send now, or None while disabled, and sets `mode` and `reason`."""
 
-    def __init__(self, task: ReachTask) -> None:
+    def __init__(self, task: ArmTask) -> None:
         self._task, self._safety = task, task.profile.safety
         self._period = 1 / task.profile.control_rate
         self.mode, self.reason = Mode.DISABLED, "not enabled yet"

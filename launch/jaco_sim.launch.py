@@ -1,38 +1,9 @@
-"""sim_node, guard_node and emuq_node. `--show-args` lists the settings."""
+"""A damaged Jaco in MuJoCo, which learns to reach. `--show-args` lists the settings."""
 
-import sys
+from launch import LaunchDescription
 
-from launch import Action, LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
-from launch_ros.actions import Node
-
-from armscout.graph import graph_from_launch, launch_arguments
-from armscout_core.errors import BAD_INPUT_EXIT, InputError
-
-
-def nodes(context: LaunchContext) -> list[Action]:
-    try:
-        graph = graph_from_launch(context.launch_configurations, context.argv)
-    except InputError as error:
-        print(f"armscout: error: {error}", file=sys.stderr)
-        sys.exit(BAD_INPUT_EXIT)
-    return [
-        Node(
-            package="armscout",
-            executable=executable,
-            namespace=graph.namespace,
-            parameters=[parameters],
-            additional_env=graph.environment,
-            output="screen",
-            on_exit=Shutdown(),
-        )
-        for executable, parameters in graph.parameters.items()
-    ]
+from armscout.launching import sim_launch
 
 
 def generate_launch_description() -> LaunchDescription:
-    arguments = [
-        DeclareLaunchArgument(name, default_value="", description=description)
-        for name, description in launch_arguments().items()
-    ]
-    return LaunchDescription([*arguments, OpaqueFunction(function=nodes)])
+    return sim_launch("jaco-reach")

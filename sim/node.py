@@ -3,13 +3,22 @@
 import time
 
 import numpy as np
+from geometry_msgs.msg import PoseStamped
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.parameter import Parameter
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
+from std_srvs.srv import Trigger
 
+from armscout_core.errors import InputError
+from armscout_core.fetch import FetchTask
 from armscout_core.joints import MalformedMessage
+from armscout_core.node_config import SimConfig
 from armscout_core.ros import messages
 from armscout_core.ros.node import ArmNode, run_node
+from armscout_core.settings import Settings
+from sim.fetch_plant import FetchPlant
 from sim.plant import Plant
 
 REPEAT_PERIOD = 0.2  # s after which lock-step offers an unanswered state again, for late joiners
@@ -17,11 +26,15 @@ MAX_LAG = 0.04  # s behind the wall clock that real time makes up for
 
 
 class SimNode(ArmNode):
+    options: SimConfig
+
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        task = self.load_task()
+        task = self.load_task(SimConfig, "scene_seed")
         # Real time starts at the wall clock, so that /clock does not rewind across a restart.
-        self.plant = Plant(task, task.tick_ns if self.options.lockstep else time.time_ns())
+        start = task.tick_ns if self.options.lockstep else time.time_ns()
+        self.plant = FetchPlant(task, start) if isinstance(task, FetchTask) else Plant(task, start)
+        self._base_frame, self._scene_seed = task.profile.base_frame, self.options.scene_seed
         self._period = 1 / task.profile.control_rate
         self._torque = np.zeros_like(task.home)
         self._due = time.monotonic()
@@ -32,6 +45,11 @@ class SimNode(ArmNode):
         self.create_subscription(Float64MultiArray, messages.COMMANDS, self._on_command, messages.RELIABLE)
         if self.options.lockstep:
             self.create_subscription(JointState, messages.TORQUE_APPLIED, self._on_applied, messages.RELIABLE)
+        if task.has_object:
+            self._poses = self.create_publisher(PoseStamped, messages.OBJECT_POSE, messages.RELIABLE)
+            self.create_service(Trigger, messages.RESET_SCENE, self._on_reset_scene)
+            self._place_object()
+        self.add_on_set_parameters_callback(self._on_parameters)
         locked = ",".join(str(index + 1) for index in task.locked) or "none"
         self.report(
             "sim", f"{task.profile.name} {self.state()[0]}, with joints {locked} locked", task=task.identity()
@@ -70,8 +88,28 @@ class SimNode(ArmNode):
         self._due = time.monotonic() + REPEAT_PERIOD
         self._publish_state()
 
+    def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
+        for parameter in parameters:
+            if parameter.name == "scene_seed":
+                try:
+                    self._scene_seed = Settings({"scene_seed": parameter.value}).check(SimConfig).scene_seed
+                except InputError as error:
+                    return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
+
+    def _on_reset_scene(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self._place_object()
+        response.success, response.message = True, f"placed the object by scene_seed {self._scene_seed}"
+        return response
+
+    def _place_object(self) -> None:
+        assert isinstance(self.plant, FetchPlant)
+        self.plant.cells.place_objects(np.random.default_rng(self._scene_seed))
+
     def _publish_state(self) -> None:
         arm = self.plant.state()
+        if arm.tracked:
+            self._poses.publish(messages.pose_message(arm.stamp, self._base_frame, arm.tracked))
         message = messages.effort_message(arm.stamp, self.reader.names, self.plant.effort())
         message.position, message.velocity = arm.position.tolist(), arm.velocity.tolist()
         self._states.publish(message)

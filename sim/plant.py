@@ -5,10 +5,10 @@ import math
 import mujoco
 import numpy as np
 
+from armscout_core.arm_task import ArmTask
 from armscout_core.arrays import Array
 from armscout_core.joints import NANOSECONDS, ArmState
 from armscout_core.model import arm_spec
-from armscout_core.reach import ReachTask
 
 MAX_TIMESTEP = 0.005  # s; half the time constant of the model's contacts
 
@@ -16,12 +16,12 @@ MAX_TIMESTEP = 0.005  # s; half the time constant of the model's contacts
 class Plant:
     """Moves as told, up to the motors' peak torque. The safety law is the caller's job."""
 
-    def __init__(self, task: ReachTask, start_stamp: int = 0) -> None:
+    def __init__(self, task: ArmTask, start_stamp: int = 0) -> None:
         self._task = task
         self._stamp = start_stamp
         tick = task.tick_ns / NANOSECONDS
         self._substeps = math.ceil(tick / MAX_TIMESTEP)
-        spec = _driven_spec(task)
+        spec = driven_spec(task, MAX_TIMESTEP)
         spec.option.timestep = tick / self._substeps
         self.model = spec.compile()
         self.data = mujoco.MjData(self.model)
@@ -46,7 +46,7 @@ class Plant:
         self._stamp += self._task.tick_ns
 
 
-def _driven_spec(task: ReachTask) -> mujoco.MjSpec:
+def driven_spec(task: ArmTask, timestep: float) -> mujoco.MjSpec:
     spec = arm_spec(task.profile)
     for body in spec.bodies[1:]:
         body.gravcomp = 1
@@ -59,7 +59,7 @@ def _driven_spec(task: ReachTask) -> mujoco.MjSpec:
         )
         if index in task.locked:
             lock = spec.add_equality(type=mujoco.mjtEq.mjEQ_JOINT, name1=joint.model_name)
-            lock.data[:5] = [joint.home - spec.joint(joint.model_name).ref, 0, 0, 0, 0]
-            lock.solref = [2 * MAX_TIMESTEP, 1]
+            lock.data[:5] = [task.home[index] - spec.joint(joint.model_name).ref, 0, 0, 0, 0]
+            lock.solref = [2 * timestep, 1]
             lock.solimp[:2] = 0.9999
     return spec

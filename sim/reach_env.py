@@ -7,10 +7,8 @@ import gymnasium
 import numpy as np
 from gymnasium.spaces import Box, Dict
 
+from armscout_core.arm_tasks import task_from_arguments
 from armscout_core.arrays import Array
-from armscout_core.config import TaskConfig
-from armscout_core.reach import load_reach_task
-from armscout_core.settings import Settings
 from sim.plant import Plant
 
 GoalObservation = dict[str, Array]
@@ -22,9 +20,7 @@ class ReachEnv(gymnasium.Env[Any, Any]):
     def __init__(
         self, task: str, locked: Sequence[int | str] | str | None = None, robot: str | None = None
     ) -> None:
-        given = Settings.given({"task": task, "locked": locked, "robot": robot}, "argument {}")
-        with given.naming_sources():
-            self.task = load_reach_task(given.check(TaskConfig))
+        self.task = task_from_arguments(task, locked, robot)
         self.plant = Plant(self.task)
         safety = self.task.profile.safety
         cell = Box(np.array(safety.box_low), np.array(safety.box_high), dtype=np.float64)
@@ -44,7 +40,7 @@ class ReachEnv(gymnasium.Env[Any, Any]):
         return self._observe(), {}
 
     def step(self, action: Array) -> tuple[GoalObservation, float, bool, bool, dict[str, Any]]:
-        request, period = self.task.torque(action), 1 / self.task.profile.control_rate
+        request, period = self.task.torque(action, self.plant.state()), 1 / self.task.profile.control_rate
         for _ in range(self.task.ticks_per_decision):
             self._applied = self.task.safe_torque(request, self.plant.state(), self._applied, period)
             self.plant.step(self._applied)

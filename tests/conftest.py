@@ -1,12 +1,14 @@
 import os
+import signal
+import sys
 
 import pytest
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
-from armscout import commands
+from armscout import cli, commands
+from armscout_core.arm_tasks import load_arm_task
 from armscout_core.config import TaskConfig
-from armscout_core.reach import load_reach_task
 from armscout_core.settings import Settings
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
@@ -17,7 +19,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def task():
-    return load_reach_task(TaskConfig())
+    return load_arm_task(TaskConfig())
 
 
 @pytest.fixture(scope="session")
@@ -26,3 +28,18 @@ def trained(tmp_path_factory):
     out = tmp_path_factory.mktemp("trained") / "run"
     commands.train(Settings(), out, resume=False)
     return out
+
+
+@pytest.fixture
+def armscout(monkeypatch, capsys, tmp_path):
+    """Runs the command line in this process. Returns its exit status, stdout and stderr."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["armscout", *map(str, arguments)])
+        with pytest.raises(SystemExit) as exit_:
+            cli.main()
+        return exit_.value.code, *capsys.readouterr()
+
+    return run

@@ -4,11 +4,11 @@ import time
 
 import yaml
 
+from armscout.agents import AGENTS
 from armscout.tasks import load_task
 from armscout_core.files import shipped_config
 from armscout_core.run import open_run
 from armscout_core.settings import Settings
-from emuq_node.agents import AGENTS
 
 ARMSCOUT = [sys.executable, "-m", "armscout"]
 
@@ -38,3 +38,15 @@ def write_profile(folder, **changes):
     path = folder / "robot.yaml"
     path.write_text(yaml.safe_dump(profile))
     return str(path)
+
+
+def assert_refused(outcome, *phrases):
+    status, out, error = outcome
+    assert (status, out, error.count("\n")) == (2, "", 1), error
+    assert all(phrase in error for phrase in phrases), error
+
+
+def contents(folder):
+    return [
+        (folder / name).read_bytes() for name in ("checkpoint.safetensors", "metrics.jsonl", "config.yaml")
+    ]

@@ -10,18 +10,21 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PointStamped
 from sensor_msgs.msg import JointState
 
+from armscout_core.arm_task import ArmTask
 from armscout_core.catalogue import Catalogue
 from armscout_core.controller import Controller
 from armscout_core.errors import InputError
-from armscout_core.joints import JointReader
+from armscout_core.joints import ArmState, JointReader
 from armscout_core.node_config import ControllerConfig
+from armscout_core.node_run import open_node_run
 from armscout_core.ros import messages
 from armscout_core.ros.node import LONGEST_WAIT, ArmNode
 from armscout_core.ros.parameters import declare, given_parameters
-from armscout_core.run import open_node_run
+from armscout_core.ros.scene import Scene
 from armscout_core.run_folder import RunFolder, fresh_run_path
 
 PATIENCE = 5.0  # s of waiting before the node says what for
+POSE_WAIT = 0.005  # s that a joint state waits in real time for the object pose of the same moment
 
 
 class ControllerNode(ArmNode):
@@ -30,21 +33,31 @@ class ControllerNode(ArmNode):
     def __init__(self, name: str, agents: Catalogue, writable: tuple[str, ...] = ()) -> None:
         super().__init__(name)
         self.options, self.run = options, run = open_node_run(agents, given_parameters(self))
-        learn = options.checkpoint is None
-        if learn:
+        learn = bool(options.learn)
+        if learn or options.out:
             folder = RunFolder(Path(options.out) if options.out else fresh_run_path(run.config))
             run.keep_in(folder, resuming=options.resume)
-            self.get_logger().info(f"learning into {folder.path.resolve()}")
+            self.get_logger().info(f"writing to {folder.path.resolve()}")
         for warning in run.warnings:
             self.report("changed_safety", warning, problem=True)
         declare(self, options)
         declare(self, run.config, [key for key in writable if key in type(run.config).model_fields])
 
         self._worker = None if options.lockstep else ThreadPoolExecutor(1)
+        task = run.agent.task
+        assert isinstance(task, ArmTask)
+        self._scene = Scene(self, task) if task.has_object else None
         self.controller = Controller(
-            run, self.report, learn=learn, eval_episodes=options.eval_episodes, worker=self._worker
+            run,
+            self.report,
+            learn=learn,
+            eval_episodes=options.eval_episodes,
+            autoplay=options.autoplay and not options.exit_when_done,
+            worker=self._worker,
+            reset_scene=self._scene.reset if self._scene else None,
         )
-        self.reader = JointReader(self.controller.task.profile)
+        self.reader = JointReader(task.profile)
+        self._unanswered: ArmState | None = None
         self._guard_passes: bool | None = None  # None until the guard has been heard
         self._answer: JointState | None = None
         self._last_state = time.monotonic()
@@ -67,13 +80,21 @@ class ControllerNode(ArmNode):
             return "waiting for joint states", True
         if not self._guard_passes:
             return "waiting for the guard to be enabled", True
+        if self._scene and self._scene.problem:
+            return f"holding: {self._scene.problem}", True
         return self.controller.status, False
 
     def poll(self, now: float) -> float:
-        self.require_progress(now, "joint state with an enabled guard")
+        awaited = (
+            self._scene.awaited() if self._scene and self._unanswered else "joint state with an enabled guard"
+        )
+        self.require_progress(now, awaited)
+        if self._scene:
+            self._scene.poll()
+            self._answer_state()
         if now - self._last_state > PATIENCE:
             self.complain("no_joint_states", "waiting for joint states", once=True)
-        return LONGEST_WAIT
+        return POSE_WAIT / 2 if self._unanswered else LONGEST_WAIT
 
     def finish(self) -> None:
         if self._worker:
@@ -86,11 +107,27 @@ class ControllerNode(ArmNode):
         self._last_state = time.monotonic()
         if self.options.lockstep and self._answer is None and not self._guard_passes:
             return  # so that a run starts on the same tick however long discovery takes
-        is_repeat = self._answer is not None and messages.stamp_of(self._answer) == arm.stamp
-        if not is_repeat:
-            request = self.controller.step(arm, paused=not self._guard_passes)
-            self._answer = messages.effort_message(arm.stamp, self.reader.names, request)
-            self.note_progress()
+        if self._answer is not None and messages.stamp_of(self._answer) == arm.stamp:
+            self._requests.publish(self._answer)
+            return
+        self._unanswered = arm
+        self._answer_state()
+
+    def _answer_state(self) -> None:
+        arm = self._unanswered
+        if arm is None:
+            return
+        if self._scene:
+            may_wait = self.options.lockstep or time.monotonic() - self._last_state < POSE_WAIT
+            if may_wait and not self._scene.tracker.has_reached(arm.stamp):
+                return
+            arm = self._scene.with_object(arm)
+        request = self.controller.step(arm, paused=not self._guard_passes)
+        if request is None:
+            return
+        self._unanswered = None
+        self._answer = messages.effort_message(arm.stamp, self.reader.names, request)
+        self.note_progress()
         self._requests.publish(self._answer)
         self.is_done = self.options.exit_when_done and self.controller.is_ready
 
@@ -103,7 +140,7 @@ class ControllerNode(ArmNode):
             self.report("goal_refused", f"refused the goal {shown}: {error}", problem=True)
             return
         if is_new:
-            when = "" if self.controller.is_ready else "; it waits until training is over"
+            when = "" if self.controller.is_ready else "; it waits until the planned episodes are over"
             self.report("goal_accepted", f"accepted the goal {shown}{when}", goal=goal.tolist())
 
     def _on_event(self, message: DiagnosticArray) -> None:

@@ -6,18 +6,21 @@ from typing import Any
 
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 
 from armscout_core.arrays import Array
-from armscout_core.joints import NANOSECONDS
+from armscout_core.joints import NANOSECONDS, TrackedObject
 
 JOINT_STATES = "joint_states"
 TORQUE_REQUEST = "torque_request"
 TORQUE_APPLIED = "torque_applied"
 COMMANDS = "effort_controller/commands"
 GOAL = "goal"
+OBJECT_POSE = "object_pose"
 EVENTS = "events"
+RESET_SCENE = "sim/reset_scene"
 
 RELIABLE = QoSProfile(depth=10)
 # A late joiner still learns the run's config and whether the guard is enabled.
@@ -41,6 +44,14 @@ def as_time(stamp: int) -> Time:
 def effort_message(stamp: int, names: list[str], effort: Array) -> JointState:
     message = JointState(name=names, effort=effort.tolist())
     message.header.stamp = as_time(stamp)
+    return message
+
+
+def pose_message(stamp: int, frame: str, tracked: TrackedObject) -> PoseStamped:
+    position = Point(**dict(zip("xyz", tracked.position.tolist(), strict=True)))
+    orientation = Quaternion(**dict(zip("wxyz", tracked.orientation.tolist(), strict=True)))
+    message = PoseStamped(pose=Pose(position=position, orientation=orientation))
+    message.header.stamp, message.header.frame_id = as_time(stamp), frame
     return message
 
 

@@ -14,10 +14,11 @@ from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import JointState
 from threadpoolctl import threadpool_limits
 
+from armscout_core.arm_task import ArmTask
+from armscout_core.arm_tasks import load_arm_task
 from armscout_core.errors import BAD_INPUT_EXIT, InputError, RunError
 from armscout_core.joints import ArmState, JointReader, MalformedMessage
 from armscout_core.node_config import CellNodeConfig, NodeConfig
-from armscout_core.reach import ReachTask, load_reach_task
 from armscout_core.ros import messages
 from armscout_core.ros.parameters import declare, given_parameters
 
@@ -46,13 +47,13 @@ class ArmNode(Node):
         self._last_diagnosed = 0.0
         self._last_progress = time.monotonic()
 
-    def load_task(self) -> ReachTask:
-        """For a node whose parameters are `CellNodeConfig`'s."""
+    def load_task(self, schema: type[CellNodeConfig] = CellNodeConfig, *writable: str) -> ArmTask:
+        """For a node that is no controller."""
         given = given_parameters(self)
-        self.options = config = given.check(CellNodeConfig)
+        self.options = config = given.check(schema)
         with given.naming_sources():
-            task = load_reach_task(config)
-        declare(self, config.model_copy(update=task.resolved_config()))
+            task = load_arm_task(config)
+        declare(self, config.model_copy(update=task.resolved_config()), writable)
         self.reader = JointReader(task.profile)
         return task
 

@@ -10,38 +10,10 @@ import yaml
 from safetensors import safe_open
 from safetensors.numpy import save_file
 
-from armscout import cli
 from armscout_core.run_folder import RunFolder
-from tests.helpers import start_armscout, wait_until, write_profile
+from tests.helpers import assert_refused, contents, start_armscout, wait_until, write_profile
 
 QUICK = ("--features", 100)
-
-
-@pytest.fixture
-def armscout(monkeypatch, capsys, tmp_path):
-    """Runs the command line in this process. Returns its exit status, stdout and stderr."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(signal, "signal", lambda *_: None)
-
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["armscout", *map(str, arguments)])
-        with pytest.raises(SystemExit) as exit_:
-            cli.main()
-        return exit_.value.code, *capsys.readouterr()
-
-    return run
-
-
-def assert_refused(outcome, *phrases):
-    status, out, error = outcome
-    assert (status, out, error.count("\n")) == (2, "", 1), error
-    assert all(phrase in error for phrase in phrases), error
-
-
-def contents(folder):
-    return [
-        (folder / name).read_bytes() for name in ("checkpoint.safetensors", "metrics.jsonl", "config.yaml")
-    ]
 
 
 @pytest.mark.parametrize("task", ["jaco-reach", "mountain-car"])

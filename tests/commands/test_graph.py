@@ -6,12 +6,15 @@ import pytest
 
 from armscout.graph import MODULES, graph_from_launch, launch_arguments
 from armscout_core.errors import InputError
+from armscout_core.files import shipped_config
 
 DEFAULTS = dict.fromkeys(launch_arguments(), "")
 
 
-def launched(**arguments):
-    return graph_from_launch(DEFAULTS | arguments, [f"{name}:={value}" for name, value in arguments.items()])
+def launched(default_task="jaco-reach", **arguments):
+    return graph_from_launch(
+        DEFAULTS | arguments, [f"{name}:={value}" for name, value in arguments.items()], default_task
+    )
 
 
 def test_by_default_it_is_real_time_in_its_own_namespace_on_localhost():
@@ -22,7 +25,7 @@ def test_by_default_it_is_real_time_in_its_own_namespace_on_localhost():
 
 def test_its_executables_are_installed():
     scripts = {entry.name: entry.module for entry in distribution("armscout").entry_points}
-    assert {name: scripts[name] for name in launched().parameters} == MODULES
+    assert {name: scripts[name] for name in MODULES} == MODULES
 
 
 def test_all_nodes_get_the_damage_and_arguments_win_over_the_file(tmp_path):
@@ -42,3 +45,38 @@ def test_a_checkpoint_sets_the_damage_and_refuses_another(trained):
 def test_a_misspelt_argument_is_refused():
     with pytest.raises(InputError, match="Did you mean 'locked'"):
         launched(lokced="3")
+
+
+def test_the_fetch_launch_plays_a_shipped_policy_unless_told_to_learn():
+    controller = launched("fetch-push", task="fetch-slide").parameters["liberty_node"]
+    assert controller["checkpoint"].endswith("policies/fetch-slide/checkpoint.safetensors")
+    assert controller["autoplay"] and not controller["learn"]
+    assert "checkpoint" not in launched("fetch-push", learn="true").parameters["liberty_node"]
+    assert launched("fetch-push", checkpoint="fetch-reach").parameters["sim_node"]["task"] == "fetch-reach"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"checkpoint": "fetch-push", "task": "fetch-slide"}, "task fetch-push, not fetch-slide"),
+        ({"locked": "3"}, r"locked \[\], not \[3\]"),
+        ({"agent": "ppo"}, "no ppo policy is shipped for fetch-push"),
+        ({"episodes": "5"}, "set learn to true"),
+    ],
+)
+def test_a_policy_that_does_not_fit_is_refused_with_the_difference(arguments, message):
+    with pytest.raises(InputError, match=message):
+        launched("fetch-push", **arguments)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("control_rate: 25", "control_rate: 50", "control_rate 25.0, not 50.0"),
+        ("name: elbow_flex_joint", "name: elbow", "joint_names .*elbow_flex_joint.*, not .*'elbow'"),
+    ],
+)
+def test_a_policy_for_another_rate_or_other_joints_is_refused(tmp_path, old, new, message):
+    (tmp_path / "robot.yaml").write_text(shipped_config("robots", "fetch.yaml").read_text().replace(old, new))
+    with pytest.raises(InputError, match=message):
+        launched("fetch-push", robot=str(tmp_path / "robot.yaml"))

@@ -1,19 +1,19 @@
 import numpy as np
 import pytest
 
+from armscout_core.arm_tasks import load_arm_task
 from armscout_core.config import TaskConfig
 from armscout_core.errors import InputError
 from armscout_core.joints import ArmState
 from armscout_core.profile import load_profile
-from armscout_core.reach import load_reach_task
 from tests.helpers import write_profile
 
 
 def test_the_observation_holds_the_free_joints_as_shares_of_their_limits():
-    task = load_reach_task(TaskConfig(locked="1,j2n6s300_joint_3,4,6"))
+    task = load_arm_task(TaskConfig(locked="1,j2n6s300_joint_3,4,6"))
     arm = ArmState(0, task.home + 0.3, np.array([0, 0.31415, 0, 0, -0.8377, 0]))
     assert task.observe(arm, task.start).state == pytest.approx([0.5, 0.3, 0.5, -1])
-    assert task.torque(np.array([0.5, -7])).tolist() == [0, 4, 0, 0, -3.4, 0]
+    assert task.torque(np.array([0.5, -7]), arm).tolist() == [0, 4, 0, 0, -3.4, 0]
 
 
 def test_the_goal_test_is_five_centimetres(task):
@@ -59,4 +59,4 @@ def weaker_joints():
 )
 def test_a_profile_that_cannot_serve_the_task_is_refused(tmp_path, changes, message):
     with pytest.raises(InputError, match=message):
-        load_reach_task(TaskConfig(robot=write_profile(tmp_path, **changes)))
+        load_arm_task(TaskConfig(robot=write_profile(tmp_path, **changes)))

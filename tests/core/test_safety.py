@@ -6,14 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from armscout_core.arm_tasks import load_arm_task
 from armscout_core.config import TaskConfig
 from armscout_core.joints import ArmState
-from armscout_core.reach import load_reach_task
 from armscout_core.safety import safe_torque
 from sim.plant import Plant
 from tests.helpers import write_profile
 
-HEALTHY = load_reach_task(TaskConfig(locked="none"))
+HEALTHY = load_arm_task(TaskConfig(locked="none"))
 TICK = 0.02
 ZERO = np.zeros(6)
 shares = arrays(float, 6, elements=st.floats(-1, 1))
@@ -87,7 +87,7 @@ def hostile_motion(task, seed):
 @pytest.mark.parametrize("name", ["jaco-reach", "jaco-reach-weak"])
 @pytest.mark.parametrize("locked", ["3,4,5,6", "none"])
 def test_hostile_torques_stay_within_range_and_speed(name, locked):
-    task = load_reach_task(TaskConfig(task=name, locked=locked))
+    task = load_arm_task(TaskConfig(task=name, locked=locked))
     states = list(hostile_motion(task, 0))
     assert 0.9 < max((np.abs(arm.position - task.home) / task.travel).max() for arm in states) < 1.01
     assert 0.7 < max((np.abs(arm.velocity) / task.limits.speed).max() for arm in states) < 1.02
@@ -95,7 +95,7 @@ def test_hostile_torques_stay_within_range_and_speed(name, locked):
 
 def test_hostile_torques_stay_above_the_table_and_inside_the_box(tmp_path):
     safety = {"table_height": 0.35, "box_high": [0.38, 0.8, 1.2]}
-    task = load_reach_task(TaskConfig(robot=write_profile(tmp_path, safety=safety), locked="none"))
+    task = load_arm_task(TaskConfig(robot=write_profile(tmp_path, safety=safety), locked="none"))
 
     def extremes(guarded):
         states = (arm for seed in range(3) for arm in hostile_motion(guarded, seed))

@@ -4,6 +4,7 @@ from itertools import count
 
 import pytest
 
+from armscout.graph import graph_from_launch
 from armscout.processes import running_node
 
 DOMAINS = count(os.getpid())
@@ -26,9 +27,20 @@ def start(domain, tmp_path):
     """Starts a node as a process in the namespace `sim`, and stops it after the test."""
     environment = {"ROS_DOMAIN_ID": str(domain), "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
     with ExitStack() as stack:
-        yield lambda name, **parameters: stack.enter_context(
-            running_node(name, {"use_sim_time": False} | parameters, "sim", environment, tmp_path)
+        yield lambda name, remap=None, **parameters: stack.enter_context(
+            running_node(name, {"use_sim_time": False} | parameters, "sim", environment, tmp_path, remap)
         )
+
+
+@pytest.fixture
+def launch(start):
+    """Starts what a launch file would, from the same arguments."""
+
+    def launch(default_task="jaco-reach", **arguments):
+        graph = graph_from_launch({name: str(value) for name, value in arguments.items()}, [], default_task)
+        return {name: start(name, **parameters) for name, parameters in graph.parameters.items()}
+
+    return launch
 
 
 @pytest.fixture

@@ -5,7 +5,6 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from armscout.graph import graph_from_launch
 from armscout_core.run_folder import RunFolder
 
 try:
@@ -19,17 +18,6 @@ try:
     from std_srvs.srv import SetBool, Trigger
 except ImportError:  # conftest.py then skips each test, or fails it in CI
     pass
-
-
-@pytest.fixture
-def launch(start):
-    """Starts what the launch file would, from the same arguments."""
-
-    def launch(**arguments):
-        graph = graph_from_launch({name: str(value) for name, value in arguments.items()}, [])
-        return {name: start(name, **parameters) for name, parameters in graph.parameters.items()}
-
-    return launch
 
 
 def goal_message(point, frame="j2n6s300_link_base"):

@@ -4,13 +4,17 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import armscout  # noqa: F401 (registers the environments)
+from armscout_core.arm_tasks import load_arm_task
 from armscout_core.config import TaskConfig
-from armscout_core.reach import load_reach_task
 from sim.plant import Plant
 
 LENGTHS = {"armscout/JacoReach-v0": 50, "armscout/JacoReachWeak-v0": 50, "armscout/MountainCar-v0": 500}
+LENGTHS |= {f"armscout/Fetch{name}-v0": 50 for name in ("Reach", "Push", "PickAndPlace", "Slide")}
 
 
+@pytest.mark.filterwarnings(
+    "ignore:.*infinity"
+)  # as in Gymnasium-Robotics, Fetch's observations are unbounded
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", LENGTHS)
 def test_it_passes_gymnasiums_checker(name):
@@ -37,7 +41,7 @@ def test_the_mountain_car_pays_one_at_the_flag_and_nothing_for_effort():
 
 @pytest.mark.parametrize("locked", [(3, 4, 5, 6), (1, 5), ()])
 def test_locked_joints_stay_under_peak_torque_and_the_others_move(locked):
-    task = load_reach_task(TaskConfig(locked=locked))
+    task = load_arm_task(TaskConfig(locked=locked))
     plant = Plant(task)
     for _ in range(10):
         plant.step(np.full(6, 100.0))
@@ -46,7 +50,7 @@ def test_locked_joints_stay_under_peak_torque_and_the_others_move(locked):
 
 
 def test_zero_torque_floats_the_arm():
-    task = load_reach_task(TaskConfig(locked="none"))
+    task = load_arm_task(TaskConfig(locked="none"))
     plant = Plant(task)
     plant.model.dof_frictionloss[:] = 0
     for _ in range(100):

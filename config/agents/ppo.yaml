@@ -1,0 +1,31 @@
+# `ppo`, where it differs from the schema's defaults. `liberty-paper` and `liberty` start from these.
+all tasks:
+  steps: 1000000
+jaco-*:
+  rollout_steps: 64
+  minibatch: 128
+  gamma: 0.9
+  gae_lambda: 0.9
+  initial_std: 1
+  activation: elu
+  steps: 20000
+mountain-car:
+  initial_std: 1
+  steps: 200000
+fetch-*:
+  envs: 128
+  rollout_steps: 50
+  epochs: 3
+  minibatch: 800
+  gamma: 0.95
+  gae_lambda: 0.9
+  initial_std: 0.7
+  hidden_size: 128
+  activation: elu
+fetch-reach:
+  steps: 150000
+fetch-pick-and-place:
+  steps: 2500000
+fetch-slide:
+  gamma: 0.98
+  steps: 6000000

@@ -1,0 +1,84 @@
+"""The settings of PPO and of LIBERTY's shaping. The defaults suit Gymnasium's MuJoCo tasks."""
+
+from typing import ClassVar, Literal
+
+from pydantic import Field, model_validator
+
+from armscout_core.config import RunConfig
+from armscout_core.settings import Schema
+
+MAX_ROLLOUT = 2**20  # steps of all environments together, which keeps training under 2 GB
+
+
+class PpoConfig(RunConfig):
+    changeable: ClassVar[tuple[str, ...]] = (
+        *RunConfig.changeable,
+        *("device", "threads", "live_steps", "live_learning_rate"),
+    )
+
+    envs: int = Field(16, ge=1, le=4096)
+    """Environments stepped together."""
+    rollout_steps: int = Field(128, ge=2)
+    """Steps of each environment between updates."""
+    epochs: int = Field(5, ge=1, le=100)
+    """Passes over a rollout."""
+    minibatch: int = Field(256, ge=2)
+    """Steps per gradient step."""
+    learning_rate: float = Field(1e-3, gt=0)
+    """The step size."""
+    decay_share: float = Field(0.5, ge=0, le=1)
+    """The last share of training, over which the learning rate falls to zero."""
+    gamma: float = Field(0.99, ge=0, lt=1)
+    """The discount."""
+    gae_lambda: float = Field(0.95, ge=0, le=1)
+    """λ of generalised advantage estimation."""
+    clip_range: float = Field(0.2, gt=0)
+    """How far an action's probability ratio may move from 1."""
+    entropy_weight: float = Field(0.0, ge=0)
+    """The weight of the policy's entropy in the loss."""
+    initial_std: float = Field(0.6, gt=0)
+    """The standard deviation of continuous actions at the start."""
+    hidden_size: int = Field(64, ge=1, le=2048)
+    """Units in each of the two hidden layers of the actor and of the critic."""
+    activation: Literal["tanh", "elu"] = "tanh"
+    """Of the hidden layers."""
+    device: str = "cpu"
+    """Where updates run, such as cuda. Acting is always on the CPU."""
+    threads: int = Field(2, ge=1, le=256)
+    """Threads for Fetch's physics. They do not change the result."""
+    live_steps: int = Field(1000, ge=2, le=MAX_ROLLOUT)
+    """A node updates after the episode that completes this many steps."""
+    live_learning_rate: float = Field(1e-4, gt=0)
+    """The step size of a node's updates."""
+
+    aligned_frame: Literal["none", "object", "goal"] = "none"
+    """Our addition: turn observations and actions so that x points to the object, or from it to the goal."""
+    mirror: bool = False
+    """Our addition: reflect the aligned frame so that left and right are one case."""
+    hindsight_weight: float = Field(0.0, ge=0)
+    """Our addition: the weight of imitating one's own actions, with where the object went as the goal."""
+    hindsight_until: float = Field(0.6, gt=0)
+    """The training success rate at which that weight has fallen to zero."""
+    hindsight_goal: Literal["soon", "final"] = "soon"
+    """What stands in for the goal: a place 3 to 30 steps later, or the episode's last."""
+    start_in_hand: float = Field(0.0, ge=0, le=1)
+    """Our addition: the share of training episodes that start with the object in the gripper."""
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> "PpoConfig":
+        if self.envs * self.rollout_steps > MAX_ROLLOUT:
+            raise ValueError(f"envs times rollout_steps may be at most {MAX_ROLLOUT}")
+        return self
+
+
+class ShapingConfig(Schema):
+    shaping_scale: float = Field(0.1, ge=0)
+    """The potential's mean size, in units of the reward that it is added to; 0 turns shaping off."""
+    shaping_horizon: int = Field(1, ge=1, le=100)
+    """h: the shaping reward compares states this many steps apart. Only 1 keeps the optimal policy."""
+    inverse_dynamics: bool = True
+    """Whether the metric has the inverse model's term."""
+
+
+class LibertyConfig(ShapingConfig, PpoConfig):
+    pass
