@@ -1,4 +1,6 @@
-"""Fetch against Gymnasium-Robotics, PPO against Stable-Baselines3, and the shaping's cost. Use an idle machine.
+"""Fetch against Gymnasium-Robotics, PPO against Stable-Baselines3, and the shaping's cost.
+
+Use an idle machine.
 
 python3 -m venv /tmp/stock && /tmp/stock/bin/pip install 'mujoco==3.11.*' gymnasium-robotics==1.4.2
 .venv/bin/python -m benchmarks.liberty_speed /tmp/stock/bin/python

@@ -64,7 +64,7 @@ class Shaping:
         self._mean_distance = np.array([np.inf])
 
     def potential(self, states: Array, origins: Array) -> Array:
-        """Φ(s) = d(s, s₀), scaled so that its mean over the last update's last minibatch was `shaping_scale`."""
+        """Φ(s) = d(s, s₀), scaled so that its mean over the last minibatch learned was `shaping_scale`."""
         return np.asarray(
             self._config.shaping_scale * self.distance(states, origins) / self._mean_distance[0]
         )
