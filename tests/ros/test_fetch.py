@@ -47,23 +47,32 @@ def test_a_policy_meets_the_same_dynamics_as_in_the_vector_environment(launch, p
     poses = probe.listen(PoseStamped, "object_pose", 1000)
     launch("fetch-push", lockstep=True, autoplay=False, eval_episodes=1)
     probe.wait_for_event("ready")
-    torques, angles = ({messages.stamp_of(m): m for m in log} for log in (applied, states))
-    places = {messages.stamp_of(m): [getattr(m.pose.position, axis) for axis in "xyz"] for m in poses}
+    torques, angles, objects = ({messages.stamp_of(m): m for m in log} for log in (applied, states, poses))
+    places = {stamp: [getattr(m.pose.position, axis) for axis in "xyz"] for stamp, m in objects.items()}
 
     run, envs = shipped_run("fetch-push"), FetchVectorEnv("fetch-push", 1)
-    seen = as_observation(envs.reset(seed=target_seed(run.config.seed, "evaluation", 1))[0])
-    tick, start, steps = envs.task.tick_ns, seen.achieved[0], []
-    for _ in range(20):
-        seen = as_observation(envs.step(run.agent.learner.act(seen, None))[0])
-        steps.append([*envs.plants.state().position[0], *seen.achieved[0]])
-    assert np.linalg.norm(seen.achieved[0] - start) > 0.05
+    start = as_observation(envs.reset(seed=target_seed(run.config.seed, "evaluation", 1))[0]).achieved[0]
+    tick, steps = envs.task.tick_ns, []
     first = next(
         s
         for s in sorted(torques)
         if np.allclose(places[s], start, atol=1e-3) and _is_home(angles[s], envs.task)
     )
+    # The node drives home only to within a tolerance, which contact would magnify.
+    batch = envs.plants.batch
+    batch.qpos[0, :10], batch.qvel[0, :7] = (
+        [*angles[first].position[:7], *places[first]],
+        angles[first].velocity[:7],
+    )
+    envs.plants._object_before[0] = places[first - tick]
+    envs._arm, envs._applied = envs.plants.state(), np.array([torques[first - tick].effort])
+    seen = as_observation(envs._observe())
+    for _ in range(20):
+        seen = as_observation(envs.step(run.agent.learner.act(seen, None))[0])
+        steps.append([*envs.plants.state().position[0], *seen.achieved[0]])
+    assert np.linalg.norm(seen.achieved[0] - start) > 0.05
     over_ros = [[*angles[first + k * tick].position, *places[first + k * tick]] for k in range(1, 21)]
-    assert np.array(over_ros) == pytest.approx(np.array(steps), abs=0.01)
+    assert np.array(over_ros) == pytest.approx(np.array(steps), abs=1e-4)
 
 
 def _is_home(state, task):
