@@ -6,7 +6,7 @@ VENV_FLAGS := $(if $(ROS_DISTRO),--system-site-packages)
 
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 
-.PHONY: demo test lint setup
+.PHONY: demo test lint setup setup-py310
 
 demo: setup
 	@exec $(BIN)/armscout demo $(ARGS)
@@ -27,4 +27,13 @@ setup: .venv/installed
 	@echo "Installing into .venv; this takes a minute or two." >&2
 	@test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV_FLAGS) .venv
 	@$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$(EXTRAS)]' >&2
+	@touch $@
+
+# Humble's Python, for one test. It needs micromamba; conda-forge also has a CPU build of torch for it.
+setup-py310: .py310/installed
+
+.py310/installed: pyproject.toml setup.py
+	test -x .py310/bin/python || micromamba create --yes --quiet --prefix "$(CURDIR)/.py310" \
+		--channel conda-forge python=3.10 pip 'pytorch=2.10.0=cpu*'
+	.py310/bin/python -m pip install --quiet --editable '.[ros]'
 	@touch $@

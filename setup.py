@@ -28,6 +28,7 @@ setup(
             "guard_node = guard_node.node:main",
             "liberty_node = liberty_node.node:main",
             "sim_node = sim.node:main",
+            "standin_node = sim.standin_node:main",
         ]
     },
 )

@@ -3,6 +3,8 @@
 import json
 import signal
 import sys
+from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -133,6 +135,35 @@ def evaluate(
     given = Settings.given({"task": task, "locked": locked, "robot": robot}, "--{}")
     with threadpool_limits(1):
         _print(commands.evaluate(given, policy, episodes, seed), as_json)
+
+
+@app.command()
+def check(
+    namespace: Annotated[str, _setting("NAME", "The guard's namespace. Default: none.")] = "/",
+    yes: Annotated[bool, typer.Option("--yes", help="Pulse the joints without asking.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Check a physical arm and its driver, through the running guard. Only then can it be enabled."""
+    if find_spec("rclpy") is None:
+        raise InputError("the check needs rclpy: source ROS 2, or run: pip install '.[ros]'")
+    from armscout.check import check as run_check
+
+    def agrees(question: str) -> bool:
+        return yes or (sys.stdin.isatty() and typer.confirm(question, err=True))
+
+    show = partial(typer.echo, err=as_json)
+    result = run_check(namespace, agrees, show)
+    needs_fix = any(line["verdict"] == "fix" for line in result["findings"])
+    if result["passed"]:
+        enable = f"ros2 service call {result['enable_service']} std_srvs/srv/SetBool '{{data: true}}'"
+        show(f"Passed. The arm moves as soon as you run: {enable}")
+    elif needs_fix or result["pulsed"]:
+        show("Not passed: fix the above, and check again.")
+    else:
+        show("Not passed: the pulses need your agreement, at a terminal or with --yes. Nothing has moved.")
+    if as_json:
+        print(json.dumps(result))
+    raise typer.Exit(0 if result["passed"] else BAD_INPUT_EXIT if needs_fix else 1)
 
 
 def _settings(context: typer.Context, config: Path | None, **flags: str | None) -> "Settings":

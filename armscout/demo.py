@@ -24,8 +24,10 @@ PRIVATE_DOMAINS = range(20, 101)  # labs use the low ones; Linux's ephemeral por
 
 
 def demo(given: Settings, out: Path | None, eval_episodes: int) -> results.Result:
-    for key in set(given.values) & set(ControllerConfig.model_fields) - {"checkpoint", "learn"}:
+    for key in set(given.values) & set(ControllerConfig.model_fields) - {"checkpoint", "learn", "driver"}:
         raise InputError(f"{given.sources[key]}: the demo sets {key} itself")
+    if "seized" in given.values:
+        raise InputError(f"{given.sources['seized']}: the demo takes locked; jaco_sim.launch.py takes seized")
     folder = RunFolder(out or fresh_run_path(sim_graph(given).run.config))
     options = {
         "out": str(folder.path),

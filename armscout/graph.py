@@ -1,4 +1,4 @@
-"""The simulation's ROS graph as plain data, which the launch file and `armscout demo` both start."""
+"""The ROS graphs as plain data, which the launch files and `armscout demo` start."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -7,23 +7,36 @@ from pathlib import Path
 from typing import Any
 
 from armscout.agents import AGENTS, node_of, with_default_agent
+from armscout_core.arm_task import ArmTask
+from armscout_core.arm_tasks import task_definition
+from armscout_core.config import TaskConfig
 from armscout_core.errors import InputError, unknown_choice
-from armscout_core.node_config import CellNodeConfig, ControllerConfig
-from armscout_core.node_run import open_node_run
+from armscout_core.hardware import require_kinova_msgs
+from armscout_core.node_config import CellNodeConfig, ControllerConfig, GuardConfig, SimConfig
+from armscout_core.node_run import NodeRun, open_node_run
+from armscout_core.profile import load_profile
 from armscout_core.run import Run
 from armscout_core.settings import Schema, Settings
+from sim.standin_config import StandinConfig, load_habits
 
 MODULES = {
     "sim_node": "sim.node",
+    "standin_node": "sim.standin_node",
     "guard_node": "guard_node.node",
     "emuq_node": "emuq_node.node",
     "liberty_node": "liberty_node.node",
 }
 _GRAPH_ARGUMENTS = {
     "config": "A YAML file of settings. Launch arguments win over it.",
-    "namespace": "The nodes' namespace. Default: sim, away from any real arm's topics.",
-    "discovery_range": "ROS_AUTOMATIC_DISCOVERY_RANGE for the nodes. Default: LOCALHOST.",
+    "namespace": "The nodes' namespace. Default: none for a real arm; else sim or standin, away from it.",
+    "discovery_range": "ROS_AUTOMATIC_DISCOVERY_RANGE. Default: unchanged for a real arm; else LOCALHOST.",
 }
+_STANDIN_KEYS = [key for key in StandinConfig.model_fields if key != "driver"]
+
+
+class Rehearsal(Schema):
+    standin: bool = False
+    """Start a simulated stand-in for the driver, in the namespace standin."""
 
 
 @dataclass(frozen=True)
@@ -44,30 +57,64 @@ class Graph:
 
 def sim_graph(given: Settings, namespace: str = "sim", discovery_range: str = "LOCALHOST") -> Graph:
     """Checks the settings as the nodes would, so that bad input is refused before any starts."""
-    options, run = open_node_run(AGENTS, given if _has_checkpoint(given) else with_default_agent(given))
-    values = run.config.as_parameters() | options.as_parameters()
-    cell = {key: values[key] for key in CellNodeConfig.model_fields}
-    controller = {key: value for key, value in values.items() if value != ""}
-    parameters = {"sim_node": cell, "guard_node": cell, node_of(run.config.agent): controller}
-    return Graph(run, parameters, namespace, {"ROS_AUTOMATIC_DISCOVERY_RANGE": discovery_range})
+    if "driver" in given.values:
+        raise InputError(f"{given.sources['driver']}: only jaco_hardware.launch.py takes a driver")
+    seized = given.only(SimConfig).check(SimConfig).seized
+    if not (seized or _has_checkpoint(given)):  # the task's damage, of which all nodes are told
+        given = Settings({"locked": _default_damage(given)}) | given
+    opened, parameters = _guard_and_controller(given.without("seized"))
+    _require_joints(opened, given, seized)
+    plant = {key: parameters["guard_node"][key] for key in CellNodeConfig.model_fields}
+    parameters = {"sim_node": plant | {"seized": ",".join(seized)}} | parameters
+    return Graph(opened.run, parameters, namespace, {"ROS_AUTOMATIC_DISCOVERY_RANGE": discovery_range})
 
 
-def launch_arguments() -> dict[str, str]:
+def hardware_graph(given: Settings, namespace: str = "", discovery_range: str = "") -> Graph:
+    """The driver is the user's to start, unless `standin` is set."""
+    rehearses = given.only(Rehearsal).check(Rehearsal).standin
+    for key in (key for key in _STANDIN_KEYS if key in given.values and not rehearses):
+        raise InputError(f"{given.sources[key]}: {key} describes a stand-in, so it needs standin:=true")
+    opened, parameters = _guard_and_controller(given.without("standin", *_STANDIN_KEYS))
+    task = opened.run.agent.task
+    assert isinstance(task, ArmTask)
+    if task.driver is None:
+        drivers = ", ".join(task.profile.hardware.drivers) if task.profile.hardware else "none"
+        raise InputError(f"give driver:=NAME. The drivers in the profile of {task.profile.name}: {drivers}")
+    if task.driver.adapter == "kinova":
+        require_kinova_msgs()
+    if rehearses:
+        standin = given.only(StandinConfig).check(StandinConfig)
+        with given.naming_sources():
+            load_habits(standin.driver)
+        _require_joints(opened, given, standin.seized)
+        parameters = {"standin_node": standin.as_parameters()} | parameters
+        namespace, discovery_range = namespace or "standin", discovery_range or "LOCALHOST"
+    environment = {"ROS_AUTOMATIC_DISCOVERY_RANGE": discovery_range} if discovery_range else {}
+    return Graph(opened.run, parameters, namespace, environment)
+
+
+def launch_arguments(*, hardware: bool = False) -> dict[str, str]:
     """Every launch argument's description."""
-    schemas: list[type[Schema]] = [ControllerConfig, *(kind.schema for kind in AGENTS.values())]
+    schemas: list[type[Schema]] = [ControllerConfig, GuardConfig, *(kind.schema for kind in AGENTS.values())]
+    schemas = [Rehearsal, StandinConfig, *schemas] if hardware else [SimConfig, *schemas]
     fields = {
         key: field.description or "" for schema in schemas for key, field in schema.model_fields.items()
     }
-    return _GRAPH_ARGUMENTS | fields
+    foreign = ("lockstep", "lockstep_timeout") if hardware else ("driver", "scene_seed")
+    return _GRAPH_ARGUMENTS | {key: text for key, text in fields.items() if key not in foreign}
 
 
 def graph_from_launch(
-    configurations: Mapping[str, str], command_line: Iterable[str], default_task: str
+    configurations: Mapping[str, str],
+    command_line: Iterable[str],
+    default_task: str,
+    *,
+    hardware: bool = False,
 ) -> Graph:
     """An empty argument means its default. Unknown ones may be a parent launch file's."""
-    known = launch_arguments()
+    known = launch_arguments(hardware=hardware)
     for name in (argument.partition(":=")[0] for argument in command_line):
-        if name not in known and get_close_matches(name, known, cutoff=0.8):
+        if name not in known and get_close_matches(name, [*known, "driver"], cutoff=0.8):
             raise InputError(unknown_choice("launch argument", name, known))
     values = {name: configurations[name] for name in known if configurations.get(name)}
     from_file = Settings.from_file(Path(values.pop("config"))) if "config" in values else Settings()
@@ -76,7 +123,30 @@ def graph_from_launch(
     defaults: dict[str, Any] = {} if _has_checkpoint(given) else {"task": default_task}
     if default_task.startswith("fetch-"):
         defaults["autoplay"] = True
-    return sim_graph(Settings(defaults) | given, **placement)
+    return (hardware_graph if hardware else sim_graph)(Settings(defaults) | given, **placement)
+
+
+def _guard_and_controller(given: Settings) -> tuple[NodeRun, dict[str, dict[str, Any]]]:
+    guard = given.only(GuardConfig).check(GuardConfig).as_parameters()
+    given = given.without("speed_share")
+    opened = open_node_run(AGENTS, given if _has_checkpoint(given) else with_default_agent(given))
+    values = opened.run.config.as_parameters() | opened.options.as_parameters()
+    guard |= {key: values[key] for key in CellNodeConfig.model_fields}
+    unset = {"locked"} if opened.is_provisional else set()
+    controller = {key: value for key, value in values.items() if value != "" and key not in unset}
+    return opened, {"guard_node": guard, node_of(opened.run.config.agent): controller}
+
+
+def _default_damage(given: Settings) -> tuple[str, ...]:
+    with given.naming_sources():
+        return task_definition(given.only(TaskConfig).check(TaskConfig).task).locked
+
+
+def _require_joints(opened: NodeRun, given: Settings, seized: tuple[str, ...]) -> None:
+    try:
+        list(map(load_profile(str(opened.run.config.robot)).joint_index, seized))
+    except InputError as error:
+        raise InputError(f"{given.sources['seized']}: {error}") from error
 
 
 def _has_checkpoint(given: Settings) -> bool:

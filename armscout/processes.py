@@ -40,11 +40,12 @@ def running_node(
     environment: Mapping[str, str],
     logs: Path,
     remap: Mapping[str, str] | None = None,
+    python: str = sys.executable,
 ) -> Iterator[Process]:
     """Leaves the node's parameters in `logs/NAME.yaml`, and its output in `logs/NAME.log`."""
     parameter_file = logs / f"{name}.yaml"
     parameter_file.write_text(yaml.safe_dump({"/**": {"ros__parameters": dict(parameters)}}))
-    command = [sys.executable, "-m", MODULES[name], "--ros-args", "--disable-external-lib-logs"]
+    command = [python, "-m", MODULES[name], "--ros-args", "--disable-external-lib-logs"]
     command += ["--params-file", str(parameter_file)]
     for old, new in {"__node": name, "__ns": f"/{namespace}", **(remap or {})}.items():
         command += ["-r", f"{old}:={new}"]

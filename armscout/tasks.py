@@ -31,8 +31,8 @@ def load_task(config: TaskConfig) -> Task:
     if config.task not in ARMLESS_TASKS and not is_foreign:
         choices = [*arm_task_names(), *ARMLESS_TASKS, "or a Gymnasium id such as HalfCheetah-v5"]
         raise InputError(unknown_choice("task", config.task, choices), "task")
-    for key in ("locked", "robot"):
-        if getattr(config, key) is not None:
+    for key in ("locked", "locked_at", "robot"):
+        if getattr(config, key) not in (None, {}):
             raise InputError(f"{config.task} has no arm, so it takes no {key}", key)
     env = make_env(config)
     states, actions = env.observation_space, env.action_space
@@ -46,9 +46,10 @@ def load_task(config: TaskConfig) -> Task:
 
 
 def make_env(config: TaskConfig) -> Env:
+    if config.task.startswith("fetch-"):
+        return FetchEnv(config.task, config.locked, config.robot)
     if config.task in arm_task_names():
-        kind = FetchEnv if config.task.startswith("fetch-") else ReachEnv
-        return kind(config.task, config.locked, config.robot)
+        return ReachEnv(config.task, config.locked, config.robot, config.locked_at)
     spec = gymnasium.spec(ARMLESS_TASKS.get(config.task, config.task))
     try:
         return gymnasium.make(spec, spec.max_episode_steps or MAX_EPISODE_STEPS, disable_env_checker=True)

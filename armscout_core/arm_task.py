@@ -1,5 +1,6 @@
 """What every task on an arm has: a profile, damage, limits, rates and a goal test."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,14 @@ from pydantic import PositiveFloat
 from armscout_core.arrays import Array
 from armscout_core.config import JointList
 from armscout_core.errors import InputError
+from armscout_core.hardware import Driver
 from armscout_core.joints import NANOSECONDS, ArmState
 from armscout_core.model import Kinematics
 from armscout_core.profile import RobotProfile
-from armscout_core.safety import SafetyLimits, safe_torque
+from armscout_core.safety import SafetyLimits, safe_torque, servo_torque
 from armscout_core.settings import Schema
 from armscout_core.task import Observation, Task
+from armscout_core.trunk import TrunkGaps
 
 
 class ArmDefinition(Schema):
@@ -34,9 +37,15 @@ class ArmTask(Task):
     limits: SafetyLimits
     ends_at_goal = True  # otherwise only the last step is judged
     has_object = False
+    finds_damage = False  # whether its controller looks out for seized joints
 
-    def __init__(self, name: str, definition: ArmDefinition, profile: RobotProfile) -> None:
-        self.name, self.definition, self.profile = name, definition, profile
+    def __init__(
+        self, name: str, definition: ArmDefinition, profile: RobotProfile, driver: Driver | None = None
+    ) -> None:
+        """With a `driver`, the arm is a physical one."""
+        self.name, self.definition, self.profile, self.driver = name, definition, profile, driver
+        self.hardware = profile.hardware if driver else None
+        self.trunk_gaps = TrunkGaps(profile) if driver else None
         self._check_within_hardware()
         self.locked = sorted({profile.joint_index(joint) for joint in definition.locked})
         self.free = [index for index in range(len(profile.joints)) if index not in self.locked]
@@ -79,7 +88,18 @@ class ArmTask(Task):
             jacobians=jacobians,
             previous=previous,
             elapsed=elapsed,
+            gaps=self.trunk_gaps(points, jacobians) if self.trunk_gaps else None,
         )
+
+    def guarded_torque(self, request: Array, arm: ArmState, previous: Array, elapsed: float) -> Array:
+        """The law's torque, and a servo's on each locked joint: nothing else locks a healthy arm's."""
+        torque = self.safe_torque(request, arm, previous, elapsed)
+        if self.locked:
+            limits = replace(self.limits, torque=np.array(self.definition.max_torque))
+            hold = servo_torque(limits, self.home, arm.position, arm.velocity)
+            change = limits.torque_rate * elapsed
+            torque[..., self.locked] = np.clip(hold, previous - change, previous + change)[..., self.locked]
+        return torque
 
     def reached(self, achieved: Array, goal: Array) -> Array:
         return np.asarray(np.linalg.norm(achieved - goal, axis=-1) <= self.definition.goal_radius)
@@ -109,7 +129,8 @@ class ArmTask(Task):
         inertia, damping = self.kinematics.mass_matrix(self.home), self.kinematics.damping
         if not safety.full_dynamics:
             inertia, damping = np.diag(inertia.diagonal()), np.zeros_like(damping)
-        impedance = safety.braking_bandwidth * inertia + np.diag(damping)
+        tuning = self.hardware or safety
+        impedance = tuning.braking_bandwidth * inertia + np.diag(damping)
         limits = SafetyLimits(
             torque=np.array(self.definition.max_torque) * moves,
             torque_rate=self.profile.per_joint("max_torque_rate"),
@@ -119,7 +140,8 @@ class ArmTask(Task):
             gain=impedance.diagonal().copy(),
             damping=damping,
             mobility=np.linalg.pinv(impedance * np.outer(moves, moves)),
-            approach_rate=safety.approach_rate,
+            approach_rate=tuning.approach_rate,
+            servo_rate=safety.approach_rate,
             box_low=np.maximum(safety.box_low, [-np.inf, -np.inf, safety.table_height]) + safety.clearance,
             box_high=np.array(safety.box_high) - safety.clearance,
         )

@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any, ClassVar
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, PositiveInt
 
 from armscout_core.settings import Schema
+from armscout_core.yaml_input import parse_value
 
 
 def _joint_list(value: Any) -> Any:
@@ -14,6 +15,11 @@ def _joint_list(value: Any) -> Any:
         raise ValueError("give joint numbers or names, such as 3,4,5,6, or none")
     words = " ".join(map(str, items)).strip("[] ").replace(",", " ").split()
     return () if [word.lower() for word in words] == ["none"] else tuple(words)
+
+
+def mapping_from_text(value: Any) -> Any:
+    """A flag or a ROS parameter cannot hold a mapping, so it gives one as text."""
+    return parse_value(value) or {} if isinstance(value, str) else value
 
 
 JointList = Annotated[tuple[str, ...], BeforeValidator(_joint_list)]
@@ -28,13 +34,17 @@ class TaskConfig(Schema):
     """A shipped robot's name, or the path of a profile. Default: the task's robot."""
     locked: JointList | None = None
     """Locked joints, by number from 1 or by name, or `none`. Default: the task's."""
+    locked_at: Annotated[dict[PositiveInt, float], BeforeValidator(mapping_from_text)] = Field(
+        default_factory=dict
+    )
+    """rad at which locked joints stand, by number, such as `{3: 1.2}`. Default: at home."""
 
 
 class RunConfig(TaskConfig):
     """A learning run. Each agent extends it with its own settings."""
 
     # Keys that may differ from a checkpoint's. The task's identity judges the robot and its damage.
-    changeable: ClassVar[tuple[str, ...]] = ("episodes", "steps", "robot", "locked")
+    changeable: ClassVar[tuple[str, ...]] = ("episodes", "steps", "robot", "locked", "locked_at")
 
     agent: str = "emuq"
     """The agent's name."""

@@ -6,6 +6,7 @@ generator that yields a request and resumes with the next state, so the sequence
 
 from collections.abc import Callable, Generator
 from concurrent.futures import Executor, Future
+from functools import partial
 from itertools import count
 from typing import Any, Protocol, TypeVar
 
@@ -13,6 +14,7 @@ import numpy as np
 
 from armscout_core.arm_task import ArmTask
 from armscout_core.arrays import Array
+from armscout_core.damage import Stall, StallWatch, find_seized
 from armscout_core.episode import Episode, Phase, target_seed
 from armscout_core.errors import InputError, RunError
 from armscout_core.joints import ArmState
@@ -41,14 +43,16 @@ class Controller:
         autoplay: bool = False,
         worker: Executor | None = None,
         reset_scene: Callable[[int], Future[None]] | None = None,
+        run_without: Callable[[list[int], Array], Run] | None = None,
+        look_first: bool = False,
     ) -> None:
         """Slow work goes to `worker` while the arm holds. Without one it runs within a tick.
 
         `reset_scene` has the object placed by a seed, before each training or evaluation episode.
+        `run_without` gives a new run for seized joints and the arm's angles. With it, the controller looks
+        for seized joints whenever one stalls, and with `look_first` before it starts.
         """
-        task = run.agent.task
-        assert isinstance(task, ArmTask)
-        self.run, self.task = run, task
+        self._adopt(run)
         self.status = "starting"
         self.is_ready = False  # training and evaluation are over
         self._report, self._worker, self._reset_scene = report, worker, reset_scene
@@ -56,7 +60,12 @@ class Controller:
         self._served: Array | None = None  # being approached or held
         self._paused, self._interrupted = True, False
         self._is_blind = False  # the object's pose is missing
-        self._activity = self._live(learn, eval_episodes, autoplay)
+        self._run_without = run_without if self.task.finds_damage else None
+        self._new_life = partial(self._live, learn, eval_episodes, autoplay)
+        self._activity = self._new_life()
+        self._survey = self._look_for_damage(None) if look_first else None
+        if not look_first:
+            self._report_run()
 
     def step(self, arm: ArmState, *, paused: bool = False) -> Array | None:
         """The request (n,) in N·m. `paused` says that the guard is not passing requests on.
@@ -69,11 +78,21 @@ class Controller:
             self._interrupted, self._served = True, None
         if paused:
             self._paused = True
+            self._stalls.reset()
             return np.zeros_like(arm.position)
         if self._paused or (is_blind and not self._is_blind):
             self._paused, self._hold_pose = False, arm.position
         self._is_blind = is_blind
-        return self._hold() if is_blind else next(self._activity)
+        if is_blind:
+            return self._hold()
+        if self._survey:
+            if (request := next(self._survey, None)) is not None:
+                return request
+            self._survey = None
+        request = next(self._activity)
+        if self._run_without and request is not None and (stall := self._stalls.take(arm, request)):
+            self._survey = self._look_for_damage(stall)
+        return request
 
     def set_goal(self, goal: Array, frame: str) -> bool:
         """Replaces any earlier goal. Returns False for a repeat, as `ros2 topic pub` sends."""
@@ -90,6 +109,36 @@ class Controller:
         self.task.require_reachable(goal)
         self._goal = goal
         return True
+
+    def _adopt(self, run: Run) -> None:
+        task = run.agent.task
+        assert isinstance(task, ArmTask)
+        self.run, self.task, self._stalls = run, task, StallWatch(task)
+
+    def _look_for_damage(self, stall: Stall | None) -> Activity[None]:
+        """Takes over from the activity, which it replaces if joints have seized."""
+        assert self._run_without
+        before, self.status = self.status, "finding out which joints move"
+        seized: list[int] | None = None
+        while seized is None:  # a joint that stood still during a stop has proved nothing
+            self._interrupted = False
+            search = find_seized(self.task, lambda: self._arm, stall)
+            try:
+                while not self._interrupted:
+                    yield next(search)
+            except StopIteration as end:
+                seized = end.value
+        self._hold_pose = position = self._arm.position
+        self._interrupted, self.status = True, before
+        self._stalls.reset()
+        if seized:
+            names = ", ".join(self.task.profile.joint_names[joint] for joint in seized)
+            numbers = [joint + 1 for joint in seized]
+            self._report("seized", f"seized, and moving neither way: {names}", problem=True, joints=numbers)
+        if seized or stall is None:
+            self._adopt((yield from self._slowly(partial(self._run_without, seized, position))))
+            self._report_run()
+            self.is_ready, self._served, self._activity = False, None, self._new_life()
 
     def _live(self, learn: bool, eval_episodes: int, autoplay: bool) -> Activity[None]:
         while learn and not self.run.is_trained:
@@ -110,6 +159,16 @@ class Controller:
                 yield self._hold()
             goal, self._goal = self._goal, None
             yield from self._serve(goal, number)
+
+    def _report_run(self) -> None:
+        run, config = self.run, self.run.config
+        kept = f"; writing to {run.folder.path.resolve()}" if run.folder else ""
+        self._report(
+            "run",
+            f"{config.agent} on {config.task}, locked joints: {config.as_parameters()['locked']}{kept}",
+            config=config.model_dump(mode="json"),
+            checkpoint_sha256=run.checkpoint_sha256,
+        )
 
     def _scored_episode(self, phase: Phase, number: int) -> Activity[None]:
         """An episode from home to a drawn target, begun again if the guard stops it."""

@@ -37,6 +37,7 @@ class ArmState:
     position: Array  # (n,) rad
     velocity: Array  # (n,) rad/s
     tracked: TrackedObject | None = None  # in a task with an object
+    effort: Array | None = None  # (n,) N·m as a driver measured it; NaN where it did not
 
     def seconds_since(self, stamp: int) -> float:
         return (self.stamp - stamp) / NANOSECONDS
@@ -49,10 +50,6 @@ class JointReader:
         self._lower, self._upper = np.array([j.range or (-np.inf, np.inf) for j in profile.joints]).T
         self._middle = np.array([np.mean(j.range) if j.range else j.home for j in profile.joints])
 
-    def concerns_arm(self, names: Sequence[str]) -> bool:
-        """False for a message about other joints only, such as a gripper's."""
-        return not names or not set(names).isdisjoint(self.names)
-
     def values(self, names: Sequence[str], values: Sequence[float], field: str) -> Array:
         """One field of a message, (n,) in the profile's order."""
         if len(values) != len(names):
@@ -64,15 +61,13 @@ class JointReader:
         self._require(np.isfinite(ordered), field, ordered)
         return ordered
 
-    def state(
-        self, stamp: int, names: Sequence[str], position: Sequence[float], velocity: Sequence[float]
-    ) -> ArmState:
-        angles = self.values(names, position, "position")
-        speeds = self.values(names, velocity, "velocity")
+    def state(self, stamp: int, angles: Array, speeds: Array) -> ArmState:
+        """From values (n,) in the profile's order."""
+        self._require(np.abs(angles) < 1e6, "position", angles)
         # Drivers wrap angles as they like.
         wrapped = angles - 2 * np.pi * np.round((angles - self._middle) / (2 * np.pi))
         overrun = np.maximum(self._lower - wrapped, wrapped - self._upper)
-        self._require((overrun < IMPLAUSIBLE_OVERRUN) & (np.abs(angles) < 1e6), "position", angles)
+        self._require(overrun < IMPLAUSIBLE_OVERRUN, "position", angles)
         self._require(np.abs(speeds) < IMPLAUSIBLE_SPEED * self._top_speed, "velocity", speeds)
         return ArmState(stamp, wrapped, speeds)
 

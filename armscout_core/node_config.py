@@ -1,23 +1,38 @@
 """The parameters that nodes take besides the task's and the agent's."""
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from armscout_core.config import TaskConfig
+from armscout_core.config import JointList, TaskConfig
 from armscout_core.settings import Schema
 
 
 class NodeConfig(Schema):
     lockstep: bool = False
     """Advance only when each state is answered: repeatable, and as fast as the CPU allows."""
-    lockstep_timeout: float = Field(30.0, gt=0)
+    lockstep_timeout: float = Field(default=30.0, gt=0)
     """s of wall-clock time after which a missing lock-step message is an error."""
+    driver: str | None = None
+    """One of the profile's drivers, for a physical arm. Default: the simulator."""
+
+    @model_validator(mode="after")
+    def _hardware_is_in_real_time(self) -> "NodeConfig":
+        if self.lockstep and self.driver:
+            raise ValueError("a driver runs in real time, so lockstep must be false")
+        return self
 
 
 class CellNodeConfig(NodeConfig, TaskConfig):
-    """All that `guard_node` takes."""
+    """What the simulator and the guard both take."""
+
+
+class GuardConfig(CellNodeConfig):
+    speed_share: float = Field(1.0, ge=0.3, le=1)
+    """The share of each joint's top speed that the guard allows."""
 
 
 class SimConfig(CellNodeConfig):
+    seized: JointList = ()
+    """Joints that are stuck without the other nodes being told. It can change while the node runs."""
     scene_seed: int = Field(0, ge=0)
     """Draws the object's place, at the start and at each call of `sim/reset_scene`."""
 

@@ -10,6 +10,7 @@ from pydantic import Field, PositiveFloat, model_validator
 from armscout_core.arrays import Array
 from armscout_core.errors import InputError, unknown_choice
 from armscout_core.files import shipped_config, shipped_names
+from armscout_core.hardware import Driver, Hardware
 from armscout_core.settings import Schema, load_file
 
 Point = tuple[float, float, float]
@@ -64,6 +65,8 @@ class Safety(Schema):
     """s after which a torque request is stale."""
     state_timeout: PositiveFloat
     """s after which a joint state, or an object's pose, is stale."""
+    latch_after: PositiveFloat = 0.5
+    """s of braking for stale requests after which the stop stays until the guard is enabled again."""
 
 
 class RobotProfile(Schema):
@@ -74,6 +77,7 @@ class RobotProfile(Schema):
     control_rate: Annotated[float, Field(gt=0, le=1000)]
     """Hz at which torques update."""
     safety: Safety
+    hardware: Hardware | None = None
 
     @model_validator(mode="after")
     def _is_consistent(self) -> "RobotProfile":
@@ -83,12 +87,32 @@ class RobotProfile(Schema):
             raise ValueError("braking_bandwidth above half the control_rate makes braking unstable")
         return self
 
+    @model_validator(mode="after")
+    def _hardware_fits(self) -> "RobotProfile":
+        if self.hardware is None:
+            return self
+        for body in (*self.hardware.trunk, *self.hardware.trunk_clearance):
+            if isinstance(body, str) and body not in ("hand", *self.safety.watched_bodies):
+                raise ValueError(f"the trunk's settings name {body}, which is not among the watched_bodies")
+        for name, driver in self.hardware.drivers.items():
+            for key in ("joint_names", "angle_signs", "torque_signs"):
+                if (values := getattr(driver, key)) is not None and len(values) != len(self.joints):
+                    raise ValueError(f"{key} of the driver {name} needs {len(self.joints)} values")
+        return self
+
     @property
     def joint_names(self) -> list[str]:
         return [joint.name for joint in self.joints]
 
     def per_joint(self, attribute: str) -> Array:
         return np.array([getattr(joint, attribute) for joint in self.joints], dtype=float)
+
+    def driver(self, name: str) -> Driver:
+        if self.hardware is None:
+            raise InputError(f"the profile of {self.name} has no hardware section, so no driver", "driver")
+        if name not in self.hardware.drivers:
+            raise InputError(unknown_choice("driver", name, self.hardware.drivers), "driver")
+        return self.hardware.drivers[name]
 
     def joint_index(self, joint: str) -> int:
         """The index of a joint given by name, or by number from 1."""
@@ -112,6 +136,26 @@ def load_profile(robot: str) -> RobotProfile:
     files = {"file": profile.model.file, "tool_file": profile.model.tool_file}
     located = {key: str(locate(name, path)) for key, name in files.items() if name}
     return profile.model_copy(update={"model": profile.model.model_copy(update=located)})
+
+
+def require_within_hardware(profile: RobotProfile) -> None:
+    """A shipped profile states its arm's hardware limits. A copy may tighten them, but not loosen them."""
+    for original in map(load_profile, shipped_names("robots")):
+        if original.name != profile.name and original.model.file != profile.model.file:
+            continue
+        for joint, most in zip(profile.joints, original.joints, strict=False):
+            low, high = joint.range or (-np.inf, np.inf)
+            excesses = {
+                "max_torque": joint.max_torque > most.max_torque,
+                "max_speed": joint.max_speed > most.max_speed,
+                "range": most.range and (low < most.range[0] or high > most.range[1]),
+            }
+            for key in (key for key, is_beyond in excesses.items() if is_beyond):
+                raise InputError(
+                    f"{joint.name} has {key} {getattr(joint, key)}, beyond the hardware's; "
+                    f"keep it within {getattr(most, key)}",
+                    "robot",
+                )
 
 
 def locate(name: str, profile_path: Path) -> Path:

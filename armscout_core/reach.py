@@ -10,6 +10,7 @@ from scipy.optimize import least_squares
 from armscout_core.arm_task import ArmDefinition, ArmTask
 from armscout_core.arrays import Array
 from armscout_core.errors import InputError
+from armscout_core.hardware import Driver
 from armscout_core.joints import ArmState
 from armscout_core.profile import RobotProfile
 from armscout_core.task import Observation
@@ -32,16 +33,19 @@ class ReachTask(ArmTask):
     """The state is the free joints' angles and then velocities, as shares of their limits."""
 
     definition: ReachDefinition
-    home_tolerance = 0.02
+    finds_damage = True
 
-    def __init__(self, name: str, definition: ReachDefinition, profile: RobotProfile) -> None:
-        super().__init__(name, definition, profile)
+    def __init__(
+        self, name: str, definition: ReachDefinition, profile: RobotProfile, driver: Driver | None = None
+    ) -> None:
+        super().__init__(name, definition, profile, driver)
+        self.home_tolerance = 0.05 if driver else 0.02  # friction stops a real arm's softer servo sooner
         count = len(self.free)
         self.set_spaces(Box(-1, 1, (2 * count,), np.float64), Box(-1, 1, (count,), np.float32))
         self.is_velocity[count:] = True
         self.home = self.clear_pose = profile.per_joint("home")
         self.travel = np.array(definition.joint_travel)
-        for joint, travel in zip(profile.joints, self.travel, strict=True):
+        for joint, travel in ((profile.joints[index], self.travel[index]) for index in self.free):
             if joint.range and not joint.range[0] + travel <= joint.home <= joint.range[1] - travel:
                 needed = f"{travel:g} rad either side of home"
                 raise InputError(f"{name} needs {needed}, beyond the limits of {joint.name}", "robot")

@@ -21,6 +21,7 @@ class SafetyLimits:
     damping: Array  # (n,) N·m per rad/s that keep a joint moving
     mobility: Array  # (n, n) rad/s per N·m: the inverse of the gains, with the coupling between joints
     approach_rate: float  # 1/s
+    servo_rate: float  # 1/s: a servo's speed per unit of error
     box_low: Array  # (3,) m; its floor is the table, and the clearance is already taken off
     box_high: Array  # (3,) m
 
@@ -45,6 +46,7 @@ def safe_torque(
     jacobians: Array,
     previous: Array,
     elapsed: float,
+    gaps: tuple[Array, Array] | None = None,
 ) -> Array:
     """Limits `request`, for one arm or for any leading batch shape.
 
@@ -53,7 +55,8 @@ def safe_torque(
     The limits on torque and torque rate hold exactly, and win over the others.
 
     Joint arrays are (..., n), `points` (..., P, 3) and `jacobians` (..., P, 3, n). `previous` is the
-    torque of `elapsed` seconds ago.
+    torque of `elapsed` seconds ago. `gaps` are further distances to keep positive, (..., G), with their
+    Jacobians (..., G, n).
     """
     slowest, fastest = allowed_velocities(limits, position)
     change = limits.torque_rate * elapsed
@@ -69,6 +72,11 @@ def safe_torque(
     jacobians = jacobians.reshape(-1, rows, joints)
     least = limits.approach_rate * (limits.box_low - points).reshape(-1, rows)
     most = limits.approach_rate * (limits.box_high - points).reshape(-1, rows)
+    if gaps:
+        widths = gaps[0].reshape(len(least), -1)
+        jacobians = np.concatenate([jacobians, gaps[1].reshape(*widths.shape, joints)], axis=1)
+        least = np.concatenate([least, -limits.approach_rate * widths], axis=1)
+        most = np.concatenate([most, np.full_like(widths, np.inf)], axis=1)
     low, high, torque = low.reshape(-1, joints), high.reshape(-1, joints), torque.reshape(-1, joints)
     coasting = (velocity - drag @ limits.mobility).reshape(-1, joints)
     arms = np.arange(len(torque))  # those still heading for a wall
@@ -93,6 +101,6 @@ def safe_torque(
 
 def servo_torque(limits: SafetyLimits, target: Array, position: Array, velocity: Array) -> Array:
     """A request that moves to the joint angles `target` and holds them."""
-    wanted = np.clip(limits.approach_rate * (target - position), -limits.speed, limits.speed)
+    wanted = np.clip(limits.servo_rate * (target - position), -limits.speed, limits.speed)
     torque = limits.gain * (wanted - velocity) + limits.damping * velocity
     return np.asarray(np.clip(torque, -limits.torque, limits.torque))

@@ -1,21 +1,15 @@
 """Settings of EMU-Q and RFF-Q. The defaults suit `jaco-reach`; `config/agents/` holds the rest."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt
 
-from armscout_core.config import RunConfig
-from armscout_core.yaml_input import parse_value
+from armscout_core.config import RunConfig, mapping_from_text
 
 LengthScale = Annotated[float, Field(ge=1e-3, le=1e3)]
 
 
-def _from_text(value: Any) -> Any:
-    """A flag or a ROS parameter cannot hold a mapping, so it gives one as text."""
-    return parse_value(value) or {} if isinstance(value, str) else value
-
-
-Schedule = Annotated[dict[PositiveInt, NonNegativeFloat], BeforeValidator(_from_text)]
+Schedule = Annotated[dict[PositiveInt, NonNegativeFloat], BeforeValidator(mapping_from_text)]
 
 
 class FeatureConfig(RunConfig):

@@ -19,12 +19,12 @@ class EmuqNode(ControllerNode):
 
     def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
         for parameter in parameters:
-            if parameter.name == "kappa" and isinstance(self.run.agent, Emuq):
+            if parameter.name == "kappa" and isinstance(agent := self.controller.run.agent, Emuq):
                 try:
                     kappa = Settings({"kappa": parameter.value}).check(EmuqConfig).kappa
                 except InputError as error:
                     return SetParametersResult(successful=False, reason=str(error))
-                self.run.agent.kappa_override = kappa
+                agent.kappa_override = kappa
                 self.report("kappa", f"kappa is now {kappa:g}", kappa=kappa)
         return SetParametersResult(successful=True)
 

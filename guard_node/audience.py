@@ -7,11 +7,13 @@ OBSERVER_PREFIXES = ("rosbag2_recorder", "_ros2cli_")  # `ros2 bag record` and `
 UNDISCOVERED = "_NODE_NAME_UNKNOWN_"  # DDS finds a subscription before its node's name
 
 
+def is_observer(name: str) -> bool:
+    return name.startswith(OBSERVER_PREFIXES)
+
+
 def strangers(subscribers: Iterable[str]) -> list[str]:
     """The subscribing nodes that might be a real driver."""
-    return sorted(
-        name for name in subscribers if name != SIMULATOR and not name.startswith(OBSERVER_PREFIXES)
-    )
+    return sorted(name for name in subscribers if name != SIMULATOR and not is_observer(name))
 
 
 def is_only_simulator(subscribers: list[str]) -> bool:

@@ -1,87 +1,124 @@
 """`guard_node`: the only node that talks to a driver."""
 
 import time
+from dataclasses import replace
 
 import numpy as np
-from rclpy.duration import Duration
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Float64MultiArray
 from std_srvs.srv import SetBool, Trigger
 
 from armscout_core.arrays import Array
-from armscout_core.joints import MalformedMessage
+from armscout_core.joints import NANOSECONDS, ArmState, MalformedMessage
+from armscout_core.node_config import GuardConfig
 from armscout_core.ros import messages
 from armscout_core.ros.node import LONGEST_WAIT, ArmNode, run_node
-from guard_node.audience import UNDISCOVERED, is_only_simulator, strangers
-from guard_node.guard import Guard, Mode
+from guard_node.adapters import ADAPTERS, LAST_COMMAND_SECONDS, SIMULATOR
+from guard_node.gates import SECOND_COMMANDER, HardwareGate, SimGate
+from guard_node.guard import RELEASE_SECONDS, Guard, Mode
 
-AUDIENCE_PERIOD = 0.1  # s between looks at who subscribes
-DISCOVERY_SECONDS = 3.5  # a driver that is already running may stay unseen until its next DDS announcement
-LAST_COMMAND_SECONDS = 0.5
+GRAPH_PERIOD = 0.1  # s between looks at who else publishes and subscribes
+SHUTTING_DOWN = "the guard is shutting down"
 
 
 class GuardNode(ArmNode):
+    options: GuardConfig
+
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        self.task = self.load_task()
-        self.guard = Guard(self.task)
-        self._self_enabling = True  # until a person decides through the services
-        self._is_self_enabled = False
-        self._next_look = time.monotonic() + DISCOVERY_SECONDS
-        self._audience_size = 0
-        self._is_audience_known = False
+        self.task = task = self.load_task(GuardConfig, locked="none")
+        self._identity = task.identity() | {"driver": self.options.driver}
+        task.limits = replace(task.limits, speed=self.options.speed_share * task.limits.speed)
+        self.guard = Guard(task)
+        self.listen_to_arm(task, self._on_state)
+        driver = task.driver or SIMULATOR
+        self._adapter = adapter = ADAPTERS[driver.adapter](self, driver, self.assembler.names)
+        self._gate = (
+            HardwareGate(self, self.guard, adapter, task)
+            if task.driver
+            else SimGate(self, self.guard, adapter)
+        )
+        self._is_driving = False  # as the driver was last told
+        self._next_look = 0.0
+        self._exit_by: float | None = None
         self._answered: JointState | None = None
         self._announced: tuple[object, ...] = ()
 
-        self._commands = self.create_publisher(Float64MultiArray, messages.COMMANDS, messages.RELIABLE)
         self._applied = self.create_publisher(JointState, messages.TORQUE_APPLIED, messages.RELIABLE)
         qos = messages.state_qos(self.options.lockstep)
-        self.create_subscription(JointState, messages.JOINT_STATES, self._on_state, qos)
-        self.create_subscription(JointState, messages.TORQUE_REQUEST, self._on_request, qos)
-        self.create_service(SetBool, "guard/enable", self._on_enable)
-        self.create_service(Trigger, "guard/stop", self._on_stop)
+        self._requests = self.create_subscription(JointState, messages.TORQUE_REQUEST, self._on_request, qos)
+        self.create_service(SetBool, messages.ENABLE, self._on_enable)
+        self.create_service(Trigger, messages.STOP, self._on_stop)
         self._announce()
 
     def state(self) -> tuple[str, bool]:
-        return f"{self.guard.mode.value}: {self.guard.reason}", self.guard.mode is not Mode.PASSING
+        guard = self.guard
+        is_latched = guard.mode in (Mode.HOLDING, Mode.HALTED) and not guard.passes_requests
+        advice = ". Stopped until guard/enable is called" if is_latched and not guard.is_releasing else ""
+        return f"{guard.mode.value}: {guard.reason}{advice}", guard.mode is not Mode.PASSING
 
     def poll(self, now: float) -> float:
         self.require_progress(now, "answered joint state")
-        if now >= self._next_look:
-            self._look_at_audience(now)
+        if now >= self._next_look and self._exit_by is None:
+            self._next_look = now + GRAPH_PERIOD
+            self._look_at_graph()
         if not self.options.lockstep and self.guard.is_overdue(now):
             self._send()
+        self._adapter.poll(now)
+        if self._exit_by is not None:
+            self.is_done = now > self._exit_by or (not self._is_driving and self._adapter.is_settled)
         return LONGEST_WAIT / 2
 
+    def wind_down(self) -> None:
+        self._exit_by = self._exit_by or time.monotonic() + RELEASE_SECONDS + LAST_COMMAND_SECONDS
+        self._release(SHUTTING_DOWN)
+
     def finish(self) -> None:
-        self._disable("the guard is shutting down")
-        self._commands.wait_for_all_acked(Duration(seconds=LAST_COMMAND_SECONDS))
+        self.guard.disable(SHUTTING_DOWN)
+        self._announce()
+        self._adapter.flush()
+
+    def refuse_state(self, event: str, reason: str) -> None:
+        super().refuse_state(event, reason)
+        if event == "bad_joint_state":
+            self.guard.feed.refuse(reason)
+        if isinstance(self._gate, HardwareGate):
+            self._gate.listening.refuse(event, reason, time.monotonic())
 
     def _now(self) -> float:
         """In lock-step no time passes between a state and its answer."""
         return 0.0 if self.options.lockstep else time.monotonic()
 
-    def _on_state(self, message: JointState) -> None:
-        arm = self.read_state(message)
-        if arm is None:
-            return
-        was_answered = self.guard.has_answer()
-        is_news = self.guard.take_state(arm, self._now())
+    def _on_state(self, arm: ArmState) -> None:
+        guard, age = self.guard, 0.0
+        if isinstance(self._gate, HardwareGate):
+            age = (self.get_clock().now().nanoseconds - arm.stamp) / NANOSECONDS
+            self._gate.listening.take(arm, self._now(), age)
+        was_answered = guard.has_answer()
+        is_news = guard.take_state(arm, self._now(), age)
         if self.options.lockstep:
             self._answer_lockstep()
-        elif is_news and (self.guard.has_answer() or not was_answered or self.guard.mode is not Mode.PASSING):
+        elif is_news and not (was_answered and self._is_passing() and not guard.has_answer()):
             self._send()  # otherwise this state's answer is on its way
 
     def _on_request(self, message: JointState) -> None:
+        stamp, last = messages.stamp_of(message), self.guard.request
         try:
             torque = self.reader.values(message.name, message.effort, "effort")
-            self.guard.take_request(messages.stamp_of(message), torque, self._now())
+            self.guard.take_request(stamp, torque, self._now())
         except MalformedMessage as error:
-            self.guard.refuse_request(f"malformed request: {error}")
+            self.guard.refuse_request(str(error))
+        else:
+            # A killed controller stays listed for a while, so only two answers to one state prove two.
+            is_contested = last and last.stamp == stamp and not np.array_equal(last.torque, torque)
+            if is_contested and self.count_publishers(self._requests.topic_name) > 1:
+                self.guard.stop("a second controller publishes torque requests")
         if self.options.lockstep:
             self._answer_lockstep()
-        elif self.guard.has_answer() or self.guard.mode is Mode.PASSING:
+        elif self.guard.mode is Mode.PASSING or (self.guard.has_answer() and self.guard.passes_requests):
             self._send()
+
+    def _is_passing(self) -> bool:
+        return self.guard.mode is Mode.PASSING and self.guard.passes_requests
 
     def _answer_lockstep(self) -> None:
         if self.guard.arm is None or not self.guard.has_answer():
@@ -91,76 +128,68 @@ class GuardNode(ArmNode):
         else:
             self._send()
 
+    def _look_at_graph(self) -> None:
+        before = self.guard.passes_requests
+        self._gate.look()
+        if self.guard.drives and self.count_publishers(self._adapter.publisher.topic_name) > 1:
+            self.guard.stop(SECOND_COMMANDER, Mode.HALTED)
+        if self.guard.passes_requests != before or self.guard.drives != self._is_driving:
+            self._act_on_change()
+
     def _send(self) -> None:
-        if self._is_self_enabled and self._commands.get_subscription_count() != self._audience_size:
-            self._look_at_audience(time.monotonic())
+        is_withheld = self._gate.is_withholding()
         torque = self.guard.command(self._now())
+        self._follow_mode()
         if torque is not None:
-            self._publish(torque)
+            command = np.zeros_like(torque) if is_withheld else torque
+            if self._is_driving:
+                self._adapter.send(command)
+            self._report_applied(torque if self.options.lockstep else command)
             self.note_progress()
         self._announce()
 
-    def _publish(self, torque: Array) -> None:
-        # A subscriber with no name yet may be a driver, so it gets no torque.
-        is_withheld = self._is_self_enabled and not self._is_audience_known
-        command = np.zeros_like(torque) if is_withheld else torque
-        self._commands.publish(Float64MultiArray(data=command.tolist()))
+    def _follow_mode(self) -> None:
+        if self.guard.drives != self._is_driving:
+            self._is_driving = self.guard.drives
+            (self._adapter.start if self._is_driving else self._adapter.stop)()
+
+    def _report_applied(self, torque: Array) -> None:
         if self.guard.arm is not None:
-            applied = torque if self.options.lockstep else command
-            self._answered = messages.effort_message(self.guard.arm.stamp, self.reader.names, applied)
+            self._answered = messages.effort_message(self.guard.arm.stamp, self.reader.names, torque)
             self._applied.publish(self._answered)
 
-    def _look_at_audience(self, now: float) -> None:
-        self._next_look = now + AUDIENCE_PERIOD
-        if not self._self_enabling:
-            return
-        self._audience_size = self._commands.get_subscription_count()
-        names = [info.node_name for info in self.get_subscriptions_info_by_topic(self._commands.topic_name)]
-        self._is_audience_known = UNDISCOVERED not in names and len(names) >= self._audience_size
-        others = strangers(name for name in names if name != UNDISCOVERED)
-        if others:
-            listeners = f"{', '.join(others)} subscribes to the commands and may be a real arm"
-            self._disable(f"{listeners}; call guard/enable to drive it")
-            self._self_enabling = False
-        elif not self._is_self_enabled and is_only_simulator(names):
-            self._is_self_enabled = True
-            self._enable()
+    def _act_on_change(self) -> None:
+        (self._announce if self.options.lockstep else self._send)()
 
-    def _enable(self) -> None:
-        self.guard.enable()
-        self._send_or_announce()
-
-    def _disable(self, reason: str) -> None:
-        if self.guard.mode is not Mode.DISABLED:
-            self._publish(np.zeros_like(self.task.home))  # a driver may keep its last torque for ever
-        self._is_self_enabled = False
-        self.guard.disable(reason)
-        self._announce()
-
-    def _send_or_announce(self) -> None:
+    def _release(self, reason: str) -> None:
+        self._gate.note_stop()
         if self.options.lockstep:
-            self._announce()
+            self.guard.disable(reason)
         else:
-            self._send()
+            self.guard.release(reason, self._now())
+        self._act_on_change()
 
     def _on_enable(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
-        if not self._is_self_enabled or not request.data:
-            self._self_enabling = False
-        if request.data:
-            self._enable()
+        if not request.data:
+            self._release("disabled through guard/enable")
+            response.success, response.message = True, "disabled, once the arm is at rest"
+        elif objection := SHUTTING_DOWN if self._exit_by else self._gate.objection():
+            response.message = objection
         else:
-            self._disable("disabled through guard/enable")
-        response.success, response.message = True, "enabled" if request.data else "disabled"
+            self.guard.enable()
+            self._act_on_change()
+            response.success, response.message = True, "enabled"
         return response
 
     def _on_stop(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        self._self_enabling = self._is_self_enabled  # a stop is never followed by enabling itself
-        self.guard.stop("stopped through guard/stop; call guard/enable to go on")
-        self._send_or_announce()
+        self._gate.note_stop()
+        self.guard.stop("stopped through guard/stop")
+        self._act_on_change()
         response.success, response.message = True, "stopped until guard/enable is called"
         return response
 
     def _announce(self) -> None:
+        self._follow_mode()
         guard = self.guard
         current = guard.mode, guard.reason, guard.passes_requests
         if current != self._announced:
@@ -169,10 +198,11 @@ class GuardNode(ArmNode):
             self.report(
                 "guard",
                 self.state()[0],
-                problem=guard.mode is Mode.BLIND or (was_passing and guard.mode is Mode.HOLDING),
+                problem=guard.mode is Mode.HALTED
+                or (guard.mode is Mode.HOLDING and (was_passing or not current[2])),
                 mode=guard.mode.value,
                 enabled=guard.passes_requests,
-                task=self.task.identity(),
+                task=self._identity,
             )
 
 

@@ -33,7 +33,7 @@ class FetchVectorEnv(VectorEnv[Any, Any, Any]):
         threads: int = 1,
         start_in_hand: float = 0.0,
     ) -> None:
-        loaded = task_from_arguments(task, locked, robot)
+        loaded = task_from_arguments(task=task, locked=locked, robot=robot)
         assert isinstance(loaded, FetchTask)
         self.task, self.num_envs = loaded, num_envs
         self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}

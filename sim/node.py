@@ -30,7 +30,7 @@ class SimNode(ArmNode):
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        task = self.load_task(SimConfig, "scene_seed")
+        task = self.task = self.load_task(SimConfig, ("scene_seed", "seized"))
         # Real time starts at the wall clock, so that /clock does not rewind across a restart.
         start = task.tick_ns if self.options.lockstep else time.time_ns()
         self.plant = FetchPlant(task, start) if isinstance(task, FetchTask) else Plant(task, start)
@@ -38,6 +38,9 @@ class SimNode(ArmNode):
         self._period = 1 / task.profile.control_rate
         self._torque = np.zeros_like(task.home)
         self._due = time.monotonic()
+        if self.options.driver:
+            raise InputError("sim_node takes no driver; standin_node imitates one")
+        self._seize(self.options.seized)
 
         self._states = self.create_publisher(JointState, messages.JOINT_STATES, messages.RELIABLE)
         self._sim_clock = self.create_publisher(Clock, "/clock", messages.RELIABLE)
@@ -89,13 +92,22 @@ class SimNode(ArmNode):
         self._publish_state()
 
     def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
-        for parameter in parameters:
-            if parameter.name == "scene_seed":
-                try:
-                    self._scene_seed = Settings({"scene_seed": parameter.value}).check(SimConfig).scene_seed
-                except InputError as error:
-                    return SetParametersResult(successful=False, reason=str(error))
+        for parameter in (each for each in parameters if each.name in SimConfig.model_fields):
+            try:
+                changed = Settings({parameter.name: parameter.value}).check(SimConfig)
+                if parameter.name == "seized":
+                    self._seize(changed.seized)
+                else:
+                    self._scene_seed = changed.scene_seed
+            except InputError as error:
+                return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
+
+    def _seize(self, joints: tuple[str, ...]) -> None:
+        if isinstance(self.plant, Plant):
+            self.plant.seize([self.task.profile.joint_index(joint) for joint in joints])
+        elif joints:
+            raise InputError(f"no joint can seize in {self.task.name}")
 
     def _on_reset_scene(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._place_object()

@@ -1,6 +1,7 @@
 """An arm in MuJoCo, with gravity-compensated torque motors and some joints locked."""
 
 import math
+from collections.abc import Collection
 
 import mujoco
 import numpy as np
@@ -11,6 +12,7 @@ from armscout_core.joints import NANOSECONDS, ArmState
 from armscout_core.model import arm_spec
 
 MAX_TIMESTEP = 0.005  # s; half the time constant of the model's contacts
+JAMMED = 1000.0  # N·m of friction
 
 
 class Plant:
@@ -25,12 +27,29 @@ class Plant:
         spec.option.timestep = tick / self._substeps
         self.model = spec.compile()
         self.data = mujoco.MjData(self.model)
+        self.friction: Array = self.model.dof_frictionloss.copy()  # (n,) N·m; `seize` applies a change
+        self._softness = self.model.dof_solimp[:, :2].copy()
         self.reset()
 
     def reset(self) -> None:
         """Puts the arm at home and at rest. Time goes on."""
         mujoco.mj_resetData(self.model, self.data)
         self.data.qpos[:] = self._task.home
+
+    def scale(self, mass: float, friction: float) -> None:
+        """Makes the arm differ from its model. `mass` also scales the rotors' inertia."""
+        for inertia in self.model.body_mass, self.model.body_inertia, self.model.dof_armature:
+            inertia *= mass
+        mujoco.mj_setConst(self.model, self.data)
+        self.friction *= friction
+        self.seize([])
+        self.reset()
+
+    def seize(self, joints: Collection[int]) -> None:
+        """Jams exactly these joints where they stand, and frees any that were jammed before."""
+        jammed = np.isin(np.arange(self.model.nv), list(joints))
+        self.model.dof_frictionloss[:] = np.where(jammed, JAMMED, self.friction)
+        self.model.dof_solimp[:, :2] = np.where(jammed[:, None], 0.9999, self._softness)  # or they creep
 
     def state(self) -> ArmState:
         return ArmState(self._stamp, self.data.qpos.copy(), self.data.qvel.copy())

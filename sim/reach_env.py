@@ -1,6 +1,6 @@
 """The reach tasks as Gymnasium environments, with the safety law in the loop as on the ROS graph."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import gymnasium
@@ -18,9 +18,13 @@ class ReachEnv(gymnasium.Env[Any, Any]):
     """Observations follow Gymnasium-Robotics: `observation`, `achieved_goal` and `desired_goal`."""
 
     def __init__(
-        self, task: str, locked: Sequence[int | str] | str | None = None, robot: str | None = None
+        self,
+        task: str,
+        locked: Sequence[int | str] | str | None = None,
+        robot: str | None = None,
+        locked_at: Mapping[int, float] | None = None,
     ) -> None:
-        self.task = task_from_arguments(task, locked, robot)
+        self.task = task_from_arguments(task=task, locked=locked, robot=robot, locked_at=locked_at)
         self.plant = Plant(self.task)
         safety = self.task.profile.safety
         cell = Box(np.array(safety.box_low), np.array(safety.box_high), dtype=np.float64)

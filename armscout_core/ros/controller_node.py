@@ -3,7 +3,6 @@
 import json
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
@@ -14,14 +13,13 @@ from armscout_core.arm_task import ArmTask
 from armscout_core.catalogue import Catalogue
 from armscout_core.controller import Controller
 from armscout_core.errors import InputError
-from armscout_core.joints import ArmState, JointReader
+from armscout_core.joints import ArmState
 from armscout_core.node_config import ControllerConfig
 from armscout_core.node_run import open_node_run
 from armscout_core.ros import messages
 from armscout_core.ros.node import LONGEST_WAIT, ArmNode
 from armscout_core.ros.parameters import declare, given_parameters
 from armscout_core.ros.scene import Scene
-from armscout_core.run_folder import RunFolder, fresh_run_path
 
 PATIENCE = 5.0  # s of waiting before the node says what for
 POSE_WAIT = 0.005  # s that a joint state waits in real time for the object pose of the same moment
@@ -32,16 +30,16 @@ class ControllerNode(ArmNode):
 
     def __init__(self, name: str, agents: Catalogue, writable: tuple[str, ...] = ()) -> None:
         super().__init__(name)
-        self.options, self.run = options, run = open_node_run(agents, given_parameters(self))
-        learn = bool(options.learn)
-        if learn or options.out:
-            folder = RunFolder(Path(options.out) if options.out else fresh_run_path(run.config))
-            run.keep_in(folder, resuming=options.resume)
-            self.get_logger().info(f"writing to {folder.path.resolve()}")
+        self._opened = opened = open_node_run(agents, given_parameters(self))
+        options, run = opened.options, opened.run
+        self.options = options
+        if (options.learn or options.out) and not opened.is_provisional:
+            opened.keep()
         for warning in run.warnings:
             self.report("changed_safety", warning, problem=True)
         declare(self, options)
-        declare(self, run.config, [key for key in writable if key in type(run.config).model_fields])
+        shown = run.config.model_copy(update={"locked": None}) if opened.is_provisional else run.config
+        declare(self, shown, [key for key in writable if key in type(run.config).model_fields])
 
         self._worker = None if options.lockstep else ThreadPoolExecutor(1)
         task = run.agent.task
@@ -50,30 +48,24 @@ class ControllerNode(ArmNode):
         self.controller = Controller(
             run,
             self.report,
-            learn=learn,
+            learn=bool(options.learn),
             eval_episodes=options.eval_episodes,
             autoplay=options.autoplay and not options.exit_when_done,
             worker=self._worker,
             reset_scene=self._scene.reset if self._scene else None,
+            run_without=opened.without,
+            look_first=opened.is_provisional,
         )
-        self.reader = JointReader(task.profile)
+        self._first_task = task
         self._unanswered: ArmState | None = None
         self._guard_passes: bool | None = None  # None until the guard has been heard
         self._answer: JointState | None = None
         self._last_state = time.monotonic()
 
         self._requests = self.create_publisher(JointState, messages.TORQUE_REQUEST, messages.RELIABLE)
-        self.create_subscription(
-            JointState, messages.JOINT_STATES, self._on_state, messages.state_qos(options.lockstep)
-        )
+        self.listen_to_arm(task, self._on_state)
         self.create_subscription(PointStamped, messages.GOAL, self._on_goal, messages.RELIABLE)
         self.create_subscription(DiagnosticArray, messages.EVENTS, self._on_event, messages.EVENT_QOS)
-        self.report(
-            "run",
-            f"{run.config.agent} on {run.config.task}, locked joints: {run.config.as_parameters()['locked']}",
-            config=run.config.model_dump(mode="json"),
-            checkpoint_sha256=run.checkpoint_sha256,
-        )
 
     def state(self) -> tuple[str, bool]:
         if time.monotonic() - self._last_state > PATIENCE:
@@ -100,10 +92,7 @@ class ControllerNode(ArmNode):
         if self._worker:
             self._worker.shutdown()  # lets a checkpoint be written whole
 
-    def _on_state(self, message: JointState) -> None:
-        arm = self.read_state(message)
-        if arm is None:
-            return
+    def _on_state(self, arm: ArmState) -> None:
         self._last_state = time.monotonic()
         if self.options.lockstep and self._answer is None and not self._guard_passes:
             return  # so that a run starts on the same tick however long discovery takes
@@ -129,7 +118,7 @@ class ControllerNode(ArmNode):
         self._answer = messages.effort_message(arm.stamp, self.reader.names, request)
         self.note_progress()
         self._requests.publish(self._answer)
-        self.is_done = self.options.exit_when_done and self.controller.is_ready
+        self.is_done |= self.options.exit_when_done and self.controller.is_ready
 
     def _on_goal(self, message: PointStamped) -> None:
         goal = np.array([message.point.x, message.point.y, message.point.z])
@@ -151,7 +140,11 @@ class ControllerNode(ArmNode):
                 self._require_same_task(values.get("task"))
 
     def _require_same_task(self, guarded: str | None) -> None:
-        ours = self.controller.task.identity()
-        for key, value in json.loads(guarded or "{}").items():
+        task, theirs = self._first_task, json.loads(guarded or "{}")
+        # Joints that this node finds by itself, or that the simulator locks, need not concern the guard.
+        if self._opened.is_provisional or (theirs.get("locked") == [] and not task.driver):
+            theirs = {key: theirs[key] for key in set(theirs) - {"locked", "home", "max_torque"}}
+        ours = task.identity() | {"driver": self.options.driver}
+        for key, value in theirs.items():
             if ours.get(key) != value:
                 raise InputError(f"this controller has {key} {ours.get(key)}, but the guard has {value}")

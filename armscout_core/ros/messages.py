@@ -20,6 +20,10 @@ COMMANDS = "effort_controller/commands"
 GOAL = "goal"
 OBJECT_POSE = "object_pose"
 EVENTS = "events"
+ENABLE = "guard/enable"
+STOP = "guard/stop"
+CHECK = "guard/check"
+PULSE = "guard/pulse"
 RESET_SCENE = "sim/reset_scene"
 
 RELIABLE = QoSProfile(depth=10)

@@ -16,11 +16,13 @@ from threadpoolctl import threadpool_limits
 
 from armscout_core.arm_task import ArmTask
 from armscout_core.arm_tasks import load_arm_task
+from armscout_core.assembly import StateAssembler
 from armscout_core.errors import BAD_INPUT_EXIT, InputError, RunError
 from armscout_core.joints import ArmState, JointReader, MalformedMessage
 from armscout_core.node_config import CellNodeConfig, NodeConfig
 from armscout_core.ros import messages
 from armscout_core.ros.parameters import declare, given_parameters
+from armscout_core.settings import Settings
 
 try:  # several times quicker per message, but absent before Jazzy
     from rclpy.experimental import EventsExecutor as Executor
@@ -35,27 +37,53 @@ LONGEST_WAIT = 0.01  # s between polls
 class ArmNode(Node):
     """Timing goes through `poll` on the steady clock, so simulated time cannot stall a watchdog."""
 
-    options: NodeConfig
+    options: NodeConfig = NodeConfig()
     reader: JointReader
 
     def __init__(self, name: str) -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
         self.is_done = False
+        self.failure: Exception | None = None
         self._events = self.create_publisher(DiagnosticArray, messages.EVENTS, messages.EVENT_QOS)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", messages.RELIABLE)
         self._complaints: dict[str, tuple[float, str]] = {}
         self._last_diagnosed = 0.0
         self._last_progress = time.monotonic()
 
-    def load_task(self, schema: type[CellNodeConfig] = CellNodeConfig, *writable: str) -> ArmTask:
+    def create_subscription(self, kind: Any, topic: str, callback: Callable[[Any], None], qos: Any) -> Any:
+        """Keeps an error that is meant for the user from the executor, which would print its traceback."""
+
+        def guarded(message: Any) -> None:
+            try:
+                if self.failure is None:
+                    callback(message)
+            except (InputError, RunError, OSError) as error:
+                self.failure = error
+
+        return super().create_subscription(kind, topic, guarded, qos)
+
+    def load_task(
+        self, schema: type[CellNodeConfig], writable: tuple[str, ...] = (), **defaults: str
+    ) -> ArmTask:
         """For a node that is no controller."""
-        given = given_parameters(self)
+        given = Settings(defaults) | given_parameters(self)
         self.options = config = given.check(schema)
         with given.naming_sources():
-            task = load_arm_task(config)
+            task = load_arm_task(config, config.driver)
         declare(self, config.model_copy(update=task.resolved_config()), writable)
         self.reader = JointReader(task.profile)
         return task
+
+    def listen_to_arm(self, task: ArmTask, on_state: Callable[[ArmState], None]) -> None:
+        self.reader, self.assembler = JointReader(task.profile), StateAssembler(task.profile, task.driver)
+
+        def on_message(message: JointState) -> None:
+            if arm := self._read_state(message):
+                on_state(arm)
+
+        topic = task.driver.states if task.driver else messages.JOINT_STATES
+        qos = messages.state_qos(self.options.lockstep)
+        self.joint_states = self.create_subscription(JointState, topic, on_message, qos)
 
     def state(self) -> tuple[str, bool]:
         """For `/diagnostics`: what the node is doing, and whether that is a problem."""
@@ -65,20 +93,29 @@ class ArmNode(Node):
         """Does timed work. Returns how many seconds may pass before the next call."""
         return LONGEST_WAIT
 
+    def wind_down(self) -> None:
+        """Runs on a signal. The node goes on until it sets `is_done`."""
+        self.is_done = True
+
     def finish(self) -> None:
         """Runs last, while publishing still works."""
 
-    def read_state(self, message: JointState) -> ArmState | None:
-        if not self.reader.concerns_arm(message.name):
-            self.complain("other_joints", f"ignoring joint states about {message.name[:3]}", once=True)
+    def refuse_state(self, event: str, reason: str) -> None:
+        self.complain(event, f"ignored a joint state: {reason}", once=event == "other_joints")
+
+    def _read_state(self, message: JointState) -> ArmState | None:
+        assembler, arm = self.assembler, None
+        if not assembler.concerns_arm(message.name):
+            self.refuse_state("other_joints", f"it names only other joints, such as {message.name[0]!r}")
             return None
         try:
-            return self.reader.state(
-                messages.stamp_of(message), message.name, message.position, message.velocity
-            )
+            stamp = messages.stamp_of(message)
+            arm = assembler.take(stamp, message.name, message.position, message.velocity, message.effort)
         except MalformedMessage as error:
-            self.complain("bad_joint_state", f"ignored a malformed joint state: {error}")
-            return None
+            self.refuse_state("bad_joint_state", str(error))
+        if assembler.absent:
+            self.refuse_state("bad_joint_state", f"it lacks {', '.join(assembler.absent)}")
+        return arm
 
     def report(self, event: str, message: str, *, problem: bool = False, **values: Any) -> None:
         """Logs an event and publishes it."""
@@ -143,10 +180,15 @@ def _spin(node: ArmNode, signals: list[int]) -> None:
     executor = Executor()
     executor.add_node(node)
     try:
-        while not signals and not node.is_done:
+        while not node.is_done:
+            if signals:
+                signals.clear()
+                node.wind_down()
             now = time.monotonic()
             node.diagnose(now)
             executor.spin_once(timeout_sec=max(0.0, min(node.poll(now), LONGEST_WAIT)))
+            if node.failure:
+                raise node.failure
     finally:
         node.finish()
         executor.remove_node(node)

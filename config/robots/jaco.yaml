@@ -31,3 +31,33 @@ safety:
   clearance: 0.08
   request_timeout: 0.07
   state_timeout: 0.1
+
+# For a physical arm, of half to twice the model's inertia and friction. Names are relative to the namespace.
+hardware:
+  approach_rate: 1.5
+  braking_bandwidth: 10
+  min_feedback_rate: 25
+  max_feedback_delay: 0.02
+  trunk: [[0, 0, 0], [0, 0, 0.2755], b_3]
+  trunk_clearance: {hand: 0.18, b_6: 0.105}
+  drivers:
+    kinova:  # RRL-ALeRT/kinova-ros2
+      adapter: kinova
+      states: j2n6s300_driver/out/joint_state
+      commands: j2n6s300_driver/in/joint_torque
+      mode_service: j2n6s300_driver/in/set_torque_control_mode
+    ros2_control:  # a forward effort controller with the six joints in order
+      adapter: effort_array
+      states: joint_states
+      commands: effort_controller/commands
+    ada:  # personalrobotics/ada_ros2, with its two fingers
+      adapter: effort_array
+      states: joint_states
+      commands: forward_effort_controller/commands
+      joint_names: [j2n6s200_joint_1, j2n6s200_joint_2, j2n6s200_joint_3, j2n6s200_joint_4, j2n6s200_joint_5,
+                    j2n6s200_joint_6]
+      extra_values: 2
+    joint_state:  # the topics of topic_based_ros2_control
+      adapter: named_efforts
+      states: robot_joint_states
+      commands: robot_joint_commands

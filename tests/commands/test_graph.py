@@ -1,5 +1,6 @@
 """The description that the launch file starts. tests/ros runs it."""
 
+import sys
 from importlib.metadata import distribution
 
 import pytest
@@ -80,3 +81,58 @@ def test_a_policy_for_another_rate_or_other_joints_is_refused(tmp_path, old, new
     (tmp_path / "robot.yaml").write_text(shipped_config("robots", "fetch.yaml").read_text().replace(old, new))
     with pytest.raises(InputError, match=message):
         launched("fetch-push", robot=str(tmp_path / "robot.yaml"))
+
+
+def on_hardware(**arguments):
+    return graph_from_launch(arguments, [], "jaco-reach", hardware=True)
+
+
+def test_for_a_real_arm_it_starts_no_plant_and_leaves_the_damage_to_be_found():
+    graph = on_hardware(driver="ada", speed_share="0.5")
+    assert (list(graph.parameters), graph.namespace, graph.environment) == (
+        ["guard_node", "emuq_node"],
+        "",
+        {},
+    )
+    guard = graph.parameters["guard_node"]
+    assert (guard["driver"], guard["locked"], guard["speed_share"]) == ("ada", "none", 0.5)
+    assert "locked" not in graph.parameters["emuq_node"]
+
+
+def test_a_stand_in_stays_in_its_own_namespace_on_localhost():
+    graph = on_hardware(driver="ada", standin="true")
+    assert (graph.namespace, graph.environment) == ("standin", {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"})
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({}, "give driver:=NAME.*kinova, ros2_control"),
+        ({"driver": "kinnova"}, "Did you mean 'kinova'"),
+        ({"driver": "kinova"}, "needs the ROS package kinova_msgs"),
+        ({"driver": "ada", "feedback_rate": "10"}, "needs standin:=true"),
+        ({"driver": "ada", "task": "fetch-push"}, "simulation only"),
+        ({"driver": "ada", "locked": "4,5,6", "locked_at": "{3: 1}"}, "joint 3 is not among the locked"),
+    ],
+)
+def test_bad_input_for_a_real_arm_is_refused(arguments, message, monkeypatch):
+    monkeypatch.setitem(sys.modules, "kinova_msgs", None)
+    with pytest.raises(InputError, match=message):
+        on_hardware(**arguments)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("max_torque: 30.5", "max_torque: 40", "max_torque 40.0, beyond the hardware's; keep it within 30.5"),
+        ("max_speed: 0.8377", "max_speed: 1", "joint_4 has max_speed 1.0, beyond"),
+        ("[0.8203, 5.4628]", "[0, 6.28]", "joint_2 has range"),
+        ("min_feedback_rate: 25", "min_feedback_rate: 10", "lower braking_bandwidth to 5.71"),
+        ("extra_values: 2", "torque_signs: [1, -1]", "torque_signs of the driver ada needs 6 values"),
+    ],
+)
+def test_a_profile_beyond_the_hardware_is_refused_under_any_name(tmp_path, old, new, message):
+    text = shipped_config("robots", "jaco.yaml").read_text().replace(old, new)
+    (tmp_path / "robot.yaml").write_text(text.replace("name: jaco", "name: mine"))
+    with pytest.raises(InputError, match=message):
+        on_hardware(driver="ada", robot=str(tmp_path / "robot.yaml"))

@@ -49,7 +49,7 @@ def weaker_joints():
     ("changes", "message"),
     [
         ({"joints": weaker_joints()}, "beyond the limits of j2n6s300_joint_1"),
-        ({"joints": weaker_joints()[:5]}, "needs 6 joints"),
+        ({"joints": weaker_joints()[:5], "hardware": None}, "needs 6 joints"),
         ({"model": {"hand_site": "palm"}}, "palm"),
         ({"model": {"file": "missing.xml"}}, "missing.xml"),
         ({"safety": {"table_height": 0.6}}, "outside its safety box"),

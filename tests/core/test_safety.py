@@ -12,8 +12,10 @@ from armscout_core.joints import ArmState
 from armscout_core.safety import safe_torque
 from sim.plant import Plant
 from tests.helpers import write_profile
+from tests.hostile import MARGINS, NEAR_WALLS, hostile_episodes
 
 HEALTHY = load_arm_task(TaskConfig(locked="none"))
+ON_HARDWARE = load_arm_task(TaskConfig(locked="none"), "kinova")
 TICK = 0.02
 ZERO = np.zeros(6)
 shares = arrays(float, 6, elements=st.floats(-1, 1))
@@ -106,3 +108,28 @@ def test_hostile_torques_stay_above_the_table_and_inside_the_box(tmp_path):
     assert lowest > 0.35 + 0.06 and furthest < 0.38 - 0.06  # at most 2 cm of the 8 cm clearance is used
     lowest, furthest = extremes(HEALTHY)
     assert lowest < 0.35 and furthest > 0.38
+
+
+@pytest.mark.parametrize(("walls", "locked", "rate"), [({}, "none", 25), (NEAR_WALLS, "4,5,6", 50)])
+def test_on_hardware_hostile_torques_stay_within_the_margins(tmp_path, walls, locked, rate):
+    excess = hostile_episodes(write_profile(tmp_path, safety=walls), locked, 20, rate, 0.02, seed=0)
+    assert all(excess[name] <= margin for name, margin in MARGINS.items()), excess
+    assert excess["range_rad"] > -0.03 and excess["clearance_m" if walls else "trunk_m"] > -0.01
+
+
+@given(shares)
+def test_the_gaps_to_the_trunk_match_a_search_along_it_and_their_differences(share):
+    def gaps(position):
+        return ON_HARDWARE.trunk_gaps(*ON_HARDWARE.watched_points(position))
+
+    position = HEALTHY.pose(share)
+    points, along = HEALTHY.watched_points(position)[0], np.linspace(0, 1, 2000)[:, None]
+    pieces = along * [0, 0, 0.2755], (1 - along) * [0, 0, 0.2755] + along * points[1]
+    searched = [
+        np.linalg.norm(piece - point, axis=1).min() - clearance
+        for point, clearance in [(points[0], 0.18), (points[4], 0.105)]
+        for piece in pieces
+    ]
+    assert gaps(position)[0] == pytest.approx(searched, abs=1e-4)
+    differences = [(gaps(position + step)[0] - gaps(position - step)[0]) / 2e-6 for step in 1e-6 * np.eye(6)]
+    assert gaps(position)[1] == pytest.approx(np.transpose(differences), abs=1e-4)

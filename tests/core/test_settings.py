@@ -10,9 +10,11 @@ from armscout.agents import AGENTS
 from armscout_core.catalogue import resolve_config
 from armscout_core.config import TaskConfig
 from armscout_core.errors import InputError
-from armscout_core.node_config import ControllerConfig, SimConfig
+from armscout_core.hardware import Driver, Hardware
+from armscout_core.node_config import ControllerConfig, GuardConfig, SimConfig
 from armscout_core.settings import Settings
 from armscout_core.yaml_input import parse_value
+from sim.standin_config import StandinConfig
 
 CLEAN = "seed: 10\nalpha: 0.0003\nbeta: 1.0\nlocked: [3, 4]\n"
 
@@ -91,5 +93,13 @@ def test_a_config_survives_the_trip_through_ros_parameters():
 
 def test_the_manual_lists_every_key():
     manual = (Path(__file__).parents[2] / "docs" / "configuration.md").read_text()
-    schemas = [ControllerConfig, SimConfig, *(kind.schema for kind in AGENTS.values())]
+    schemas = [
+        ControllerConfig,
+        GuardConfig,
+        SimConfig,
+        StandinConfig,
+        Hardware,
+        Driver,
+        *(kind.schema for kind in AGENTS.values()),
+    ]
     assert [key for schema in schemas for key in schema.model_fields if f"`{key}`" not in manual] == []

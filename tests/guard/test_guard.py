@@ -29,7 +29,7 @@ class Cell:
 @pytest.fixture
 def moving(task):
     cell = Cell(task)
-    assert cell.tick(20, PUSH).tolist() == PUSH.tolist()
+    assert cell.tick(20, PUSH) == pytest.approx(PUSH, abs=1e-4)
     assert cell.guard.mode is Mode.PASSING
     return cell
 
@@ -66,13 +66,32 @@ def test_stale_states_get_zero_torque_even_with_fresh_requests(moving):
     moving.guard.take_state(moving.guard.arm, later)  # the same stamp again
     moving.guard.take_request(moving.guard.arm.stamp, PUSH, later)
     assert not moving.guard.command(later).any()
-    assert moving.guard.mode is Mode.BLIND
+    assert moving.guard.mode is Mode.HALTED
 
 
 def test_a_malformed_request_cancels_the_last_good_one(moving):
     moving.guard.refuse_request("NaN")
     assert moving.tick(1)[0] < 0
-    assert moving.guard.reason == "NaN"
+    moving.tick(5, PUSH)
+    assert (moving.guard.mode, moving.guard.reason) == (Mode.HOLDING, "malformed request: NaN")
+
+
+def test_a_late_request_only_brakes_but_a_lasting_silence_latches(moving):
+    moving.tick(10)
+    assert moving.guard.mode is Mode.HOLDING
+    assert moving.tick(3, PUSH) == pytest.approx(PUSH, abs=1e-4)
+    moving.tick(35)
+    moving.tick(3, PUSH)
+    assert "stale request" in moving.guard.reason and not moving.guard.passes_requests
+
+
+def test_the_first_reason_stays_unless_a_halt_follows(moving):
+    moving.guard.stop("first")
+    moving.guard.stop("second")
+    moving.tick(1, PUSH)
+    assert moving.guard.reason == "first"
+    moving.guard.stop("third", Mode.HALTED)
+    assert not moving.tick(1, PUSH).any() and moving.guard.reason == "third"
 
 
 def test_a_stop_lasts_until_enabled_again(moving):
@@ -81,12 +100,12 @@ def test_a_stop_lasts_until_enabled_again(moving):
     assert moving.guard.reason == "asked to" and not moving.guard.passes_requests
     assert abs(moving.plant.state().velocity[0]) < 0.01
     moving.guard.enable()
-    assert moving.tick(2, PUSH).tolist() == PUSH.tolist()
+    assert moving.tick(2, PUSH) == pytest.approx(PUSH, abs=1e-4)
 
 
 def test_a_burst_of_requests_does_not_beat_the_rate_limit(moving):
     for _ in range(5):
-        moving.guard.take_request(moving.guard.arm.stamp, -8 * PUSH, moving.now)
+        moving.guard.take_request(moving.guard.arm.stamp, -6 * PUSH, moving.now)
         assert moving.guard.command(moving.now)[0] == pytest.approx(5 - 400 * 0.02)
 
 

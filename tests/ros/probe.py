@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections import defaultdict
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
@@ -13,7 +14,7 @@ from tests.helpers import wait_until
 
 
 class Probe:
-    def __init__(self, domain):
+    def __init__(self, domain, namespace="sim"):
         self.context = rclpy.Context()
         rclpy.init(
             args=["--ros-args", "--disable-external-lib-logs"],
@@ -21,11 +22,12 @@ class Probe:
             domain_id=domain,
             signal_handler_options=SignalHandlerOptions.NO,
         )
-        self.node = rclpy.create_node("probe", namespace="sim", context=self.context)
+        self.node = rclpy.create_node("probe", namespace=namespace, context=self.context)
         self.executor = SingleThreadedExecutor(context=self.context)
         self.executor.add_node(self.node)
         kept = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        self._events = self.listen(DiagnosticArray, "events", kept)
+        self._events, self._clients = defaultdict(list), {}
+        self.node.create_subscription(DiagnosticArray, "events", self._on_event, kept)
 
     def close(self):
         self.node.destroy_node()
@@ -43,27 +45,35 @@ class Probe:
         return publisher
 
     def call(self, kind, service, **fields):
-        client = self.node.create_client(kind, service)
-        self.wait(client.service_is_ready)
-        future = client.call_async(kind.Request(**fields))
-        self.wait(future.done)
-        return future.result()
+        if service not in self._clients:
+            self._clients[service] = self.node.create_client(kind, service)
+        client = self._clients[service]
+        for _ in range(30):  # a node that was killed stays listed, and its successor takes time to find
+            self.wait(client.service_is_ready)
+            future, deadline = client.call_async(kind.Request(**fields)), time.monotonic() + 2
+            self.wait(lambda: future.done() or time.monotonic() > deadline)  # noqa: B023
+            if future.done():
+                return future.result()
+        raise AssertionError(f"{service} does not answer")
 
     def events(self, name, phrase=""):
         """The values of each such event so far."""
-        return [
-            {"message": status.message} | {pair.key: json.loads(pair.value) for pair in status.values}
-            for message in self._events
-            for status in message.status
-            if status.name == name and phrase in status.message
-        ]
+        return [event for event in self._events[name] if phrase in event["message"]]
+
+    def _on_event(self, message):
+        stamp = message.header.stamp
+        for status in message.status:
+            values = {pair.key: json.loads(pair.value) for pair in status.values}
+            self._events[status.name].append(
+                {"message": status.message, "time": stamp.sec + stamp.nanosec / 1e9} | values
+            )
 
     def wait_for_event(self, name, phrase=""):
         return self.wait(lambda: self.events(name, phrase))[-1]
 
-    def wait(self, condition):
-        return wait_until(condition, pause=lambda: self.executor.spin_once(timeout_sec=0.005))
+    def wait(self, condition, seconds=60):
+        return wait_until(condition, seconds, pause=lambda: self.executor.spin_once(timeout_sec=0.005))
 
     def spin(self, seconds):
         end = time.monotonic() + seconds
-        self.wait(lambda: time.monotonic() > end)
+        self.wait(lambda: time.monotonic() > end, seconds + 60)

@@ -128,8 +128,8 @@ def test_a_driver_that_appears_later_gets_no_torque(launch, probe, tmp_path):
 
 
 @pytest.mark.parametrize("ending", ["states stop", "NaN request", signal.SIGINT, signal.SIGTERM])
-def test_the_guard_limits_a_request_and_then_ends_on_zero_torque(start, probe, task, ending):
-    guard = start("guard_node")
+def test_the_guard_passes_a_request_to_the_free_joints_and_ends_on_zero_torque(start, probe, task, ending):
+    guard = start("guard_node", locked="3,4,5,6")
     commands = probe.listen(Float64MultiArray, "effort_controller/commands")
     probe.call(SetBool, "guard/enable", data=True)
     states, requests = (probe.publisher(JointState, name) for name in ("joint_states", "torque_request"))
@@ -142,15 +142,15 @@ def test_the_guard_limits_a_request_and_then_ends_on_zero_torque(start, probe, t
         probe.spin(0.02)
         return list(commands[-1].data) if commands else None
 
-    probe.wait(lambda: command_for(1e9) == [8, 8, 0, 0, 0, 0])
+    probe.wait(lambda: command_for(6.8) == [6.8, 6.8, 0, 0, 0, 0])
     if ending == "states stop":
         probe.wait(lambda: not any(commands[-1].data))
-        probe.wait(lambda: probe.events("guard")[-1]["mode"] == "blind")
+        probe.wait(lambda: probe.events("guard")[-1]["mode"] == "halted")
     elif ending == "NaN request":
         probe.wait(lambda: command_for(np.nan) == [0] * 6 and probe.events("guard", "malformed request"))
     else:
         guard.send_signal(ending)
-        probe.wait(lambda: command_for(1e9) == [0] * 6 and guard.poll() == 0)
+        probe.wait(lambda: command_for(6.8) == [0] * 6 and guard.poll() == 0)
 
 
 @pytest.mark.parametrize("name", ["sim_node", "guard_node"])
@@ -177,3 +177,20 @@ def test_a_controller_refuses_a_guard_for_other_damage(start, tmp_path, trained)
     start("guard_node", locked="4,5,6")
     assert start("emuq_node", checkpoint=str(trained)).wait(30) == 2
     assert "but the guard has [4, 5, 6]" in (tmp_path / "emuq_node.log").read_text()
+
+
+def test_nobody_is_told_of_the_damage_and_a_further_joint_seizes(launch, probe, tmp_path):
+    launch(seized="4,5,6", out=tmp_path / "run", lockstep=True, episodes=1000)
+    assert probe.wait_for_event("run")["config"]["locked"] == ["4", "5", "6"]
+    probe.wait_for_event("episode_end")
+    seized = Parameter("seized", value="3,4,5,6").to_parameter_msg()
+    assert probe.call(SetParameters, "sim_node/set_parameters", parameters=[seized]).results[0].successful
+    assert probe.wait_for_event("seized", "joint_3")["joints"] == [3]
+    probe.wait(RunFolder(tmp_path / "run" / "locked-3-4-5-6").records)
+
+
+def test_two_controllers_stop_the_arm(launch, start, probe, tmp_path):
+    launch(out=tmp_path / "run")
+    probe.wait_for_event("episode_start")
+    start("liberty_node")
+    assert not probe.wait_for_event("guard", "second controller")["enabled"]

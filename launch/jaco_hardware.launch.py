@@ -1,0 +1,9 @@
+"""A controller and the guard for a physical Jaco, whose driver already runs. See docs/deployment.md."""
+
+from launch import LaunchDescription
+
+from armscout.launching import hardware_launch
+
+
+def generate_launch_description() -> LaunchDescription:
+    return hardware_launch()

@@ -1,0 +1,110 @@
+"""The hardware launch's graph on a stand-in, as real processes that can be broken and started again."""
+
+import json
+import os
+import sys
+import time
+from contextlib import ExitStack
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
+from sensor_msgs.msg import JointState
+from std_srvs.srv import SetBool, Trigger
+
+from armscout.graph import graph_from_launch
+from armscout.processes import running_node
+from tests.cell import mended_profile
+from tests.ros.probe import Probe
+
+FAKES = str(Path(__file__).parents[1] / "fakes")
+STANDIN, GUARD = "standin_node", "guard_node"
+sys.path.append(FAKES)
+
+
+class Rig(ExitStack):
+    """`python` runs the guard and the controller. Other keywords are launch arguments."""
+
+    def __init__(self, driver, domain, folder, python=sys.executable, **arguments):
+        super().__init__()
+        self.driver, self.folder, self._python, self._starts = driver, folder, python, count()
+        given = {"driver": driver, "standin": True, "robot": mended_profile(folder, driver)} | arguments
+        self.graph = graph_from_launch({k: str(v) for k, v in given.items()}, [], "jaco-reach", hardware=True)
+        paths = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), FAKES]))
+        self.environment = self.graph.environment | {"ROS_DOMAIN_ID": str(domain), "PYTHONPATH": paths}
+        self.probe = Probe(domain, self.graph.namespace)
+        self.callback(self.probe.close)
+        self.truth = None
+        self.probe.node.create_subscription(JointState, "standin/truth", self._on_truth, 1)
+        self.requests = self.probe.node.create_publisher(JointState, "torque_request", 1)
+        self.nodes, self._logs = {}, {}
+        self.start_missing()
+
+    def start_missing(self):
+        for name, parameters in self.graph.parameters.items():
+            if name not in self.nodes or self.nodes[name].poll() is not None:
+                logs = self._logs[name] = self.folder / f"{next(self._starts)}-{name}"
+                logs.mkdir()
+                if parameters.get("learn"):
+                    parameters = parameters | {"out": str(logs / "run")}
+                python = sys.executable if name == STANDIN else self._python
+                self.nodes[name] = self.enter_context(
+                    running_node(
+                        name, parameters, self.graph.namespace, self.environment, logs, python=python
+                    )
+                )
+
+    def end(self, name):
+        self.nodes[name].terminate()
+        self.probe.wait(lambda: self.nodes[name].poll() is not None)
+
+    def log(self, name):
+        return (self._logs[name] / f"{name}.log").read_text()
+
+    def set(self, name, value):
+        parameters = [Parameter(name, value=value).to_parameter_msg()]
+        assert (
+            self.probe.call(SetParameters, f"{STANDIN}/set_parameters", parameters=parameters)
+            .results[0]
+            .successful
+        )
+
+    def enable(self, data=True):
+        return self.probe.call(SetBool, "guard/enable", data=data)
+
+    def report(self):
+        self.probe.spin(0.2)
+        return json.loads(self.probe.call(Trigger, "guard/check").message)
+
+    def check(self):
+        deadline = time.monotonic() + 30
+        while not (answer := self.probe.call(Trigger, "guard/pulse")).success:
+            assert time.monotonic() < deadline, answer.message
+            self.probe.spin(0.2)
+        report = self.probe.wait(lambda: (report := self.report())["mode"] != "checking" and report)
+        return report["pulses_passed"]
+
+    def drive(self):
+        """Checks if it must, and enables the guard. Returns whether the arm then moves without a stop."""
+        deadline = time.monotonic() + 90
+        while (asked := time.time()) and not (answer := self.enable()).success:
+            assert time.monotonic() < deadline, answer.message
+            self.check() if "armscout check" in answer.message else self.probe.spin(0.2)
+        self.probe.wait(lambda: self.guard["time"] > asked)
+        self.probe.wait(
+            lambda: not self.guard["enabled"] or (self.guard["mode"] == "passing" and self.speed > 0.1)
+        )
+        return self.guard["enabled"]
+
+    @property
+    def guard(self):
+        return (self.probe.events("guard") or [{"enabled": False, "mode": None}])[-1]
+
+    @property
+    def speed(self):
+        return np.abs(self.truth.velocity).max() if self.truth else 0.0
+
+    def _on_truth(self, message):
+        self.truth = message

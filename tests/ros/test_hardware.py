@@ -1,0 +1,98 @@
+"""The hardware graph over real processes, on each stand-in."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+try:
+    from std_msgs.msg import Float64MultiArray
+
+    from tests.ros import faults
+    from tests.ros.rig import Rig
+except ImportError:  # conftest.py then skips each test, or fails it in CI
+    pass
+
+DRIVERS = ["kinova", "ros2_control", "ada", "joint_state"]
+PYTHON_310 = Path(__file__).parents[2] / ".py310" / "bin" / "python"
+
+
+def start_check(rig, *flags, python=sys.executable):
+    command = [python, "-m", "armscout", "check", "--namespace", "standin", *flags]
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen(command, env=os.environ | rig.environment, text=True, **pipes)
+
+
+def checked(rig, *flags, **options):
+    rig.probe.wait(lambda: rig.guard["mode"])
+    process = start_check(rig, *flags, **options)
+    rig.probe.wait(lambda: process.poll() is not None)
+    return process.returncode, process.stdout.read()
+
+
+@pytest.mark.parametrize("driver", DRIVERS)
+def test_each_fault_ends_as_documented(driver, domain, tmp_path):
+    """A quarter of them on each stand-in."""
+    with Rig(driver, domain, tmp_path, locked="3,4,5,6", episodes=1000) as rig:
+        for name in list(faults.FAULTS)[DRIVERS.index(driver) :: len(DRIVERS)]:
+            assert rig.drive(), rig.guard
+            faults.strike(rig, name)
+            faults.repair(rig, name)
+        assert not rig.probe.events("bad_command")
+
+
+def test_nothing_moves_until_the_check_has_passed_and_the_guard_is_enabled(domain, tmp_path):
+    with Rig("ros2_control", domain, tmp_path, seized="3,4,5,6") as rig:
+        status, text = checked(rig)
+        assert status == 1 and "ok   rate: " in text and "Nothing has moved" in text
+        assert "run armscout check" in rig.enable().message
+        assert not rig.probe.events("guard", "pulsing") and not any(rig.truth.effort)
+
+        interrupted = start_check(rig, "--yes")
+        rig.probe.wait(lambda: any(rig.truth.effort))
+        interrupted.send_signal(signal.SIGINT)
+        rig.probe.wait(lambda: interrupted.poll() is not None and not any(rig.truth.effort), 5)
+        assert rig.guard["mode"] == "disabled" and not rig.enable().success
+
+        status, text = checked(rig, "--yes", "--json")
+        verdicts = {line["subject"]: line["verdict"] for line in json.loads(text)["findings"]}
+        assert (status, verdicts["j2n6s300_joint_2"], verdicts["j2n6s300_joint_3"]) == (0, "ok", "note")
+        assert rig.enable().success
+        assert rig.probe.wait_for_event("seized")["joints"] == [3, 4, 5, 6]
+        rig.probe.wait_for_event("episode_start")
+
+        rig.probe.node.create_publisher(Float64MultiArray, "effort_controller/commands", 1)
+        assert rig.probe.wait_for_event("guard", "second node")["mode"] == "halted"
+        assert "second node" in rig.enable().message
+
+
+def test_feedback_at_10_hz_is_refused_before_any_torque(domain, tmp_path):
+    with Rig("kinova", domain, tmp_path, feedback_rate=10) as rig:
+        status, text = checked(rig, "--yes")
+        assert status == 2 and "FIX  rate: 10 Hz" in text and "status_interval_seconds" in text
+        assert not rig.probe.events("guard", "pulsing") and not rig.enable().success
+
+
+@pytest.mark.skipif(not (PYTHON_310.exists() or os.environ.get("CI")), reason="needs make setup-py310")
+def test_the_check_the_guard_and_both_controllers_run_on_python_3_10(domain, tmp_path):
+    assert subprocess.check_output([PYTHON_310, "--version"]).startswith(b"Python 3.10.")
+    with Rig("kinova", domain, tmp_path, python=str(PYTHON_310), locked="3,4,5,6", episodes=1) as rig:
+        assert checked(rig, "--yes", python=PYTHON_310)[0] == 0
+        assert rig.drive(), rig.guard
+        rig.probe.wait_for_event("trained")
+        rig.enable(False)
+        rig.end("emuq_node")
+        rig.graph.parameters["liberty_node"] = {
+            "driver": "kinova",
+            "checkpoint": "jaco-reach",
+            "eval_episodes": 2,
+        }
+        del rig.graph.parameters["emuq_node"]
+        rig.start_missing()
+        rig.probe.wait_for_event("run", "liberty")
+        assert rig.drive(), rig.guard
+        assert rig.probe.wait_for_event("episode_end", "evaluation")["success"]
