@@ -1,0 +1,104 @@
+"""The limits under hostile torques, and learning on the stand-ins, in one process and in simulated time.
+
+    .venv/bin/python -m benchmarks.hardware [hostile] [standins] [seizure]
+
+Settings were tuned on seeds from 100 up. Finished runs are kept in benchmarks/results/.
+"""
+
+import sys
+import tempfile
+from collections.abc import Callable
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from benchmarks.table import Key, append_row, missing, read_rows, summary
+from tests.cell import SLOWEST, Cell, mended_profile
+from tests.helpers import write_profile
+from tests.hostile import MARGINS, NEAR_WALLS, hostile_episodes
+
+DRIVERS = ["kinova", "ros2_control", "ada", "joint_state"]
+PLANTS = [*product((0.5, 2), repeat=2), (1.6, 1.3)]  # mass and friction over the model's, by seed
+CELLS = {  # walls, locked joints
+    "six free": ({}, "none"),
+    "six free, near walls": (NEAR_WALLS, "none"),
+    "three free, near walls": (NEAR_WALLS, "4,5,6"),
+    "two free": ({}, "3,4,5,6"),
+}
+FEEDBACK = {
+    f"{rate} Hz, {ms} ms": (rate, ms / 1000) for rate, ms in [(25, 20), (25, 5), (50, 20), (50, 5), (100, 20)]
+}
+ARMS = 100
+TARGETS = 100
+LONGEST_RUN = 5000  # s
+
+
+def hostile(case: str, feedback: str, seed: int, folder: Path) -> dict[str, Any]:
+    walls, locked = CELLS[case]
+    stream = [list(CELLS).index(case), list(FEEDBACK).index(feedback), seed]
+    excess = hostile_episodes(write_profile(folder, safety=walls), locked, ARMS, *FEEDBACK[feedback], stream)
+    return {name: round(value, 4) for name, value in excess.items()}
+
+
+def slowest_cell(driver: str, seed: int, folder: Path, **options: str) -> Cell:
+    plant = dict(zip(("mass_scale", "friction_scale"), PLANTS[seed], strict=True))
+    return Cell(
+        driver, robot=mended_profile(folder, driver), seed=seed, **plant, **SLOWEST, **options
+    ).enabled()
+
+
+def scored(cell: Cell) -> dict[str, Any]:
+    """A stop ends the run, and the targets that it did not get to count as missed."""
+    cell.run(LONGEST_RUN, until=lambda: cell.controller.is_ready or not cell.guard.passes_requests)
+    reached = sum(end["success"] for end in cell.seen("episode_end", phase="evaluation"))
+    return {"success": reached / TARGETS, "stops": int(not cell.guard.passes_requests)}
+
+
+def standins(driver: str, agent: str, seed: int, folder: Path) -> dict[str, Any]:
+    cell = slowest_cell(driver, seed, folder)
+    start = {"checkpoint": "jaco-reach"} if agent == "liberty" else {"agent": agent, "locked": "3,4,5,6"}
+    budget = {"emuq": 30, "random": 1}.get(agent)
+    cell.control(**start, episodes=budget, eval_episodes=TARGETS, seed=seed)
+    return scored(cell)
+
+
+def seizure(case: str, agent: str, seed: int, folder: Path) -> dict[str, Any]:
+    """The wrist is seized from the start, and one more joint at a seeded moment. Nobody is told."""
+    joint = case.removeprefix("joint ")
+    cell = slowest_cell(DRIVERS[seed % len(DRIVERS)], seed, folder, locked="none", seized="4,5,6")
+    cell.control(agent=agent, episodes=20, eval_episodes=TARGETS, seed=seed, out=str(folder / "run"))
+    cell.run(np.random.default_rng([int(joint), seed]).uniform(20, 80))
+    cell.arm.seize([joint, "4", "5", "6"])
+    struck = cell.now
+    assert cell.run(60, until=lambda: cell.seen("seized", joints=[int(joint)]))
+    return {"seconds_to_notice": round(cell.now - struck, 1)} | scored(cell)
+
+
+GROUPS: dict[str, tuple[Callable[..., dict[str, Any]], list[Key]]] = {
+    "hostile": (hostile, list(product(CELLS, FEEDBACK, range(5)))),
+    "standins": (
+        standins,
+        [*product(DRIVERS, ["emuq"], range(5)), *product(DRIVERS[:1], ["liberty", "random"], range(5))],
+    ),
+    "seizure": (seizure, list(product(["joint 1", "joint 2", "joint 3"], ["emuq", "random"], range(5)))),
+}
+
+
+def measure(name: str, key: Key) -> tuple[Key, dict[str, Any]]:
+    with tempfile.TemporaryDirectory() as folder:
+        return key, GROUPS[name][0](*key, Path(folder))
+
+
+if __name__ == "__main__":
+    for group in sys.argv[1:] or GROUPS:
+        todo = (delayed(measure)(group, key) for key in missing(group, GROUPS[group][1]))
+        for done, outcome in Parallel(-1, return_as="generator_unordered")(todo):
+            append_row(group, done, outcome)
+        if group == "hostile":
+            for limit, margin in MARGINS.items():
+                print(f"{limit}: {max(float(row[limit]) for row in read_rows(group))} at worst, of {margin}")
+        else:
+            print("\n".join(summary(group)), flush=True)
