@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from armscout import commands
-from armscout_core.damage import find_seized
+from armscout_core.damage import Stall, find_seized
 from armscout_core.errors import RunError
 from armscout_core.settings import Settings
 from guard_node.guard import Mode
@@ -54,11 +54,11 @@ def test_a_policy_that_is_not_learning_names_the_joint_and_ends(trained):
     assert cell.seen("seized")[0]["joints"] == [2]
 
 
-def test_momentum_does_not_make_a_free_joint_look_seized():
+def test_momentum_does_not_make_a_free_joint_look_blocked():
     cell = Cell(mass_scale=2, friction_scale=0.5).enabled()
     cell.policy = lambda arm: np.array([8.0, 8, 0, 0, 0, 0])
-    cell.run(0.7)
-    search, found = find_seized(cell.task, lambda: cell.guard.arm, None), []
+    cell.run(1)
+    search, found = find_seized(cell.task, lambda: cell.guard.arm, Stall(0, -1.0)), []
 
     def requests():
         found.append((yield from search))
