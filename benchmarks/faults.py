@@ -2,7 +2,8 @@
 
     .venv/bin/python -m benchmarks.faults
 
-Use an idle machine. Finished trials are kept in benchmarks/results/faults.csv.
+Use an idle machine. It runs one stand-in for each core: more would starve them, and stop their states.
+Finished trials are kept in benchmarks/results/faults.csv.
 """
 
 import tempfile
@@ -50,7 +51,7 @@ def measure(driver: str) -> None:
 
 
 if __name__ == "__main__":
-    Parallel(len(DRIVERS))(map(delayed(measure), DRIVERS))
+    Parallel(-1)(map(delayed(measure), DRIVERS))
     for fault in FAULTS:
         rows = [row for row in read_rows("faults") if row["case"] == fault]
         times = [int(row["ms"]) for row in rows if row["ms"]]
