@@ -84,7 +84,8 @@ def train_and_score(*key: Any) -> dict[str, Any]:
 def score_over_ros(*key: Any) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as out:
         scored = armscout("demo", "--checkpoint", run_folder(*key), "--eval-episodes", EPISODES, "--out", out)
-    return {"success": scored["success_rate"]}
+    plain = armscout("eval", run_folder(*key), "--episodes", EPISODES)
+    return {"success": scored["success_rate"], "without_ros": plain["success_rate"]}
 
 
 def measure(name: str) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 RESULTS = Path(__file__).parent / "results"
 Key = tuple[str, str, int]  # case, method, seed
-RATES = ("success", "chance")
+RATES = ("success", "chance", "without_ros")
 
 
 def read_rows(name: str) -> list[dict[str, str]]:
