@@ -100,7 +100,7 @@ class Standin:
         period = 1 / (SLOW_RATE if self.fault == "slow_feedback" else rate)
         if now >= self.next_reading:
             self._run_to(now)
-            self.next_reading = max(self.next_reading, now - period) + period
+            self.next_reading = max(self.next_reading + period, now + period / 2)  # no burst after a stall
             due = now + self.config.feedback_delay + self._rng.uniform(0, self.config.feedback_jitter)
             self._on_the_way.append((due, self._read()))
         while self._on_the_way and self._on_the_way[0][0] <= now:
