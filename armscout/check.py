@@ -14,8 +14,8 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import Trigger
 
+from armscout_core import topics
 from armscout_core.errors import InputError, RunError
-from armscout_core.ros import messages
 
 DISCOVERY_SECONDS = 8.0
 SETTLE_SECONDS = 4.0  # that a guard gets to find its driver and hear enough of it
@@ -47,13 +47,13 @@ def check(namespace: str, agrees: Callable[[str], bool], show: Callable[[str], N
         add(report["listening"])
         pulsed = is_right and agrees(QUESTION)
         passed = pulsed and _pulse(node, add)
-        enable = node.resolve_service_name(messages.ENABLE)
+        enable = node.resolve_service_name(topics.ENABLE)
     return {"passed": passed, "pulsed": pulsed, "findings": lines, "enable_service": enable}
 
 
 def _pulse(node: Node, add: Callable[[list[Line]], None]) -> bool:
     try:
-        answer = _call(node, messages.PULSE)
+        answer = _call(node, topics.PULSE)
         if not answer.success:
             raise InputError(f"the guard sent no pulse: {answer.message}")
         shown = 0
@@ -65,13 +65,13 @@ def _pulse(node: Node, add: Callable[[list[Line]], None]) -> bool:
             if report["mode"] != "checking":
                 return bool(report["pulses_passed"])
     except KeyboardInterrupt:
-        _call(node, messages.STOP)
+        _call(node, topics.STOP)
         print("The pulses are stopped.", file=sys.stderr)
         raise
 
 
 def _report(node: Node) -> tuple[bool, dict[str, Any]]:
-    answer = _call(node, messages.CHECK)
+    answer = _call(node, topics.CHECK)
     return answer.success, json.loads(answer.message)
 
 
@@ -96,7 +96,7 @@ def _node(namespace: str) -> Iterator[Node]:
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)  # Ctrl-C must still reach the guard
     try:
         node = rclpy.create_node(f"armscout_check_{os.getpid()}", namespace=namespace)
-        node.create_client(Trigger, messages.STOP)  # found before it is needed
+        node.create_client(Trigger, topics.STOP)  # found before it is needed
         yield node
     except InvalidNamespaceException as error:
         raise InputError(f"--namespace: {namespace!r} is no ROS namespace") from error

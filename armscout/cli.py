@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from threadpoolctl import threadpool_limits
 
-from armscout_core.errors import BAD_INPUT_EXIT, InputError, RunError
+from armscout_core.errors import BAD_INPUT_EXIT, InputError, RunError, printable
 
 if TYPE_CHECKING:
     from armscout_core.settings import Settings
@@ -44,6 +44,7 @@ LockedFlag = Annotated[
     str | None, _setting("JOINTS", "Numbers or names, or none. Default on the Jaco: 3,4,5,6.")
 ]
 ConfigFlag = Annotated[Path | None, _setting("FILE", "A YAML file of settings. Flags win over it.")]
+TopicFlag = Annotated[str | None, _setting("NAME", "The bag's joint-state topic, if several fit.")]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 
 
@@ -59,6 +60,9 @@ def demo(
     out: Annotated[Path | None, _setting("DIR", "The run folder. Default: a new one under runs/.")] = None,
     checkpoint: Annotated[str | None, _setting("RUN_OR_POLICY", "Run this policy instead.")] = None,
     eval_episodes: Annotated[int, typer.Option(min=1, max=100_000, help="Unseen targets to score on.")] = 100,
+    record: Annotated[
+        str | None, _setting("[DIR]", "Record a rosbag2. Default DIR: bag in the run folder.")
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Reach unseen targets over real ROS 2: EMU-Q learns first, and LIBERTY runs a shipped policy."""
@@ -75,7 +79,7 @@ def demo(
         checkpoint=checkpoint,
     )
     with threadpool_limits(1):
-        _print(run_demo(given, out, eval_episodes), as_json)
+        _print(run_demo(given, out, eval_episodes, record), as_json)
 
 
 @_takes_settings
@@ -93,9 +97,11 @@ def train(
         str | None, _setting("NAME", "Where PPO's updates run, such as cuda. Default: cpu.")
     ] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Continue the run in --out.")] = False,
+    from_bag: Annotated[list[Path] | None, _setting("BAG...", "Learn from these recordings instead.")] = None,
+    topic: TopicFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Train in simulation, with no ROS."""
+    """Train in simulation or from bags, with no ROS."""
     from armscout import commands
 
     flags = {
@@ -107,8 +113,14 @@ def train(
         "locked": locked,
         "device": device,
     }
+    if (from_bag and resume) or (topic and not from_bag):
+        raise InputError("--from-bag starts a new run, so it takes no --resume; --topic needs --from-bag")
+    given = _settings(context, config, from_bag, **flags)
     with threadpool_limits(1):
-        _print(commands.train(_settings(context, config, **flags), out, resume=resume), as_json)
+        if from_bag:
+            _print(commands.train_from_bags(given, from_bag, topic, out), as_json)
+        else:
+            _print(commands.train(given, out, resume=resume), as_json)
 
 
 @app.command("eval")
@@ -135,6 +147,38 @@ def evaluate(
     given = Settings.given({"task": task, "locked": locked, "robot": robot}, "--{}")
     with threadpool_limits(1):
         _print(commands.evaluate(given, policy, episodes, seed), as_json)
+
+
+@app.command()
+def replay(
+    bag: Annotated[
+        Path, typer.Argument(metavar="BAG", help="A rosbag2 folder, or a .mcap, .db3 or .bag file.")
+    ],
+    policy: Annotated[
+        Path | None, _setting("RUN_OR_POLICY", "Compare this policy, and estimate its success.")
+    ] = None,
+    out: Annotated[Path | None, _setting("DIR", "Write report.html and its tables here.")] = None,
+    topic: TopicFlag = None,
+    robot: Annotated[
+        str | None, _setting("PROFILE", "Default: the bag's, or a shipped one that fits.")
+    ] = None,
+    tolerance: Annotated[
+        float,
+        typer.Option(min=0, max=2, help="The share of a torque limit within which two actions are the same."),
+    ] = 0.01,
+    min_agreement: Annotated[
+        float | None, typer.Option(min=0, max=1, help="Exit 1 if a smaller share of the actions is the same.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Audit a bag, and judge the simulator and a policy by it, with no ROS."""
+    from armscout.replay.command import replay as run_replay
+    from armscout.replay.summary import as_text
+
+    with threadpool_limits(1):
+        result = run_replay(bag, policy, out, topic, robot, tolerance, min_agreement)
+    print(json.dumps(result) if as_json else as_text(result))
+    raise typer.Exit(int(result["regression"].get("passed") is False))
 
 
 @app.command()
@@ -166,12 +210,18 @@ def check(
     raise typer.Exit(0 if result["passed"] else BAD_INPUT_EXIT if needs_fix else 1)
 
 
-def _settings(context: typer.Context, config: Path | None, **flags: str | None) -> "Settings":
+def _settings(
+    context: typer.Context, config: Path | None, bags: list[Path] | None = None, /, **flags: str | None
+) -> "Settings":
+    """Adds any loose words to `bags`."""
     from armscout_core.settings import Settings
 
     words = iter(context.args)
     for word in words:
         name, equals, value = word.partition("=")
+        if bags and not word.startswith("-"):
+            bags.append(Path(word))
+            continue
         if not name.startswith("--"):
             raise InputError(f"unexpected argument {word!r}; write a list without spaces, as in 3,4,5,6")
         value = value if equals else next(words, "")
@@ -192,12 +242,20 @@ def _print(result: dict[str, Any], as_json: bool) -> None:
     print(json.dumps(result) if as_json else as_text(result))
 
 
+def _with_record_value(words: list[str]) -> list[str]:
+    """Typer has no option whose value may be left out."""
+    following = zip(words, [*words[1:], "-"], strict=False)
+    return [
+        "--record=" if word == "--record" and after.startswith("-") else word for word, after in following
+    ]
+
+
 def main() -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:  # honour nohup
             signal.signal(number, signal.default_int_handler)
     try:
-        app(prog_name="armscout")
+        app(_with_record_value(sys.argv[1:]), prog_name="armscout")
     except (InputError, RunError, OSError) as error:
-        print(f"armscout: error: {error}", file=sys.stderr)
+        print(f"armscout: error: {printable(str(error))}", file=sys.stderr)
         sys.exit(BAD_INPUT_EXIT if isinstance(error, InputError) else 1)

@@ -34,6 +34,22 @@ def train(given: Settings, out: Path, *, resume: bool) -> results.Result:
         raise
     finally:
         folder.release()
+    return _trained(run, folder)
+
+
+def train_from_bags(given: Settings, bags: list[Path], topic: str | None, out: Path) -> results.Result:
+    from armscout.bags.learning import learn_from_bags
+
+    folder = RunFolder(out)
+    try:
+        run = learn_from_bags(given, bags, topic, folder)
+    finally:
+        folder.release()
+    results.warn(run.warnings)
+    return _trained(run, folder)
+
+
+def _trained(run: Run, folder: RunFolder) -> results.Result:
     progress = run.progress
     result = results.about(run) | progress.model_dump(include={"episodes", "steps", "first_goal_episode"})
     training = [record for record in folder.records() if record.phase in ("training", "update")]
@@ -68,6 +84,5 @@ def explain_resume(folder: RunFolder) -> None:
 
 def _open(given: Settings, checkpoint: Checkpoint | None) -> Run:
     run = open_run(AGENTS, load_task, given if checkpoint else with_default_agent(given), checkpoint)
-    for warning in run.warnings:
-        print(f"armscout: warning: {warning}", file=sys.stderr)
+    results.warn(run.warnings)
     return run

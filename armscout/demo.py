@@ -9,7 +9,7 @@ from pathlib import Path
 
 from armscout import results, rollouts
 from armscout.commands import explain_resume, training_bar
-from armscout.graph import Graph, sim_graph
+from armscout.graph import RECORDER, Graph, sim_graph
 from armscout.plots import draw_run
 from armscout.processes import Process, running_graph
 from armscout.progress import Bar, ProgressBars
@@ -23,7 +23,8 @@ POLL_SECONDS = 0.2
 PRIVATE_DOMAINS = range(20, 101)  # labs use the low ones; Linux's ephemeral ports start above these
 
 
-def demo(given: Settings, out: Path | None, eval_episodes: int) -> results.Result:
+def demo(given: Settings, out: Path | None, eval_episodes: int, record: str | None = None) -> results.Result:
+    """An empty `record` means a bag inside the run folder."""
     for key in set(given.values) & set(ControllerConfig.model_fields) - {"checkpoint", "learn", "driver"}:
         raise InputError(f"{given.sources[key]}: the demo sets {key} itself")
     if "seized" in given.values:
@@ -36,6 +37,10 @@ def demo(given: Settings, out: Path | None, eval_episodes: int) -> results.Resul
         "exit_when_done": True,
     }
     graph = sim_graph(given | Settings(options), namespace=f"demo_{os.getpid()}")
+    bag = None if record is None else Path(record or folder.bag)
+    if bag and folder.path.resolve().is_relative_to(bag.resolve()):
+        raise InputError(f"--record: a bag needs a folder of its own, and {bag} would hold the run")
+    graph = graph.recorded(bag) if bag else graph
     if find_spec("rclpy") is None:
         raise InputError("the demo needs rclpy: source ROS 2, or run: pip install '.[ros]'")
     logs = folder.path / "logs"
@@ -56,7 +61,9 @@ def demo(given: Settings, out: Path | None, eval_episodes: int) -> results.Resul
         results.about(graph.run) | {"training_episodes": trained} | results.score(graph.run, scored, chance)
     )
     draw_run(folder.plot, results.title(result), graph.run.agent.task, training, scored, chance)
-    return result | results.saved(folder)
+    if bag and nodes[RECORDER].returncode != 0:
+        results.warn([_ending(RECORDER, nodes[RECORDER], logs)])
+    return result | results.saved(folder) | ({"bag": str(bag)} if bag else {})
 
 
 def _follow(
@@ -86,11 +93,15 @@ def _follow(
 
 def _is_running(nodes: dict[str, Process], controller: str, logs: Path) -> bool:
     for name, process in nodes.items():
-        if process.poll() is None:
+        if process.poll() is None or name == RECORDER:
             continue
         if name == controller and process.returncode == 0:
             return False
-        log = logs / f"{name}.log"
-        last_line = log.read_text(errors="replace").strip().rpartition("\n")[2]
-        raise RunError(f"{name} ended with status {process.returncode}. {log} ends: {last_line}")
+        raise RunError(_ending(name, process, logs))
     return True
+
+
+def _ending(name: str, process: Process, logs: Path) -> str:
+    log = logs / f"{name}.log"
+    last_line = log.read_text(errors="replace").strip().rpartition("\n")[2]
+    return f"{name} ended with status {process.returncode}. {log} ends: {last_line}"

@@ -1,12 +1,15 @@
 """The ROS graphs as plain data, which the launch files and `armscout demo` start."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from armscout.agents import AGENTS, node_of, with_default_agent
+from armscout.bags.writer import require_new_bag
+from armscout_core import topics
 from armscout_core.arm_task import ArmTask
 from armscout_core.arm_tasks import task_definition
 from armscout_core.config import TaskConfig
@@ -25,11 +28,15 @@ MODULES = {
     "guard_node": "guard_node.node",
     "emuq_node": "emuq_node.node",
     "liberty_node": "liberty_node.node",
+    "recorder_node": "armscout.bags.recorder_node",
+    "player_node": "armscout.replay.player_node",
 }
-_GRAPH_ARGUMENTS = {
+RECORDER = "recorder_node"
+GRAPH_ARGUMENTS = {
     "config": "A YAML file of settings. Launch arguments win over it.",
-    "namespace": "The nodes' namespace. Default: none for a real arm; else sim or standin, away from it.",
+    "namespace": "The nodes' namespace. Default: none for a real arm; else sim, standin or replay.",
     "discovery_range": "ROS_AUTOMATIC_DISCOVERY_RANGE. Default: unchanged for a real arm; else LOCALHOST.",
+    "record": "A new folder to record a rosbag2 into.",
 }
 _STANDIN_KEYS = [key for key in StandinConfig.model_fields if key != "driver"]
 
@@ -54,6 +61,23 @@ class Graph:
     def learns(self) -> bool:
         return bool(self.parameters[self.controller]["learn"])
 
+    def outlives(self, executable: str) -> bool:
+        """The guard goes on holding a real arm whose controller has ended, and nothing needs the recorder."""
+        is_hardware = bool(self.parameters["guard_node"]["driver"])
+        return executable == RECORDER or (is_hardware and executable == self.controller)
+
+    def recorded(self, folder: Path) -> "Graph":
+        """The recorder starts first, so that it also stops last."""
+        require_new_bag(folder)
+        task = self.run.agent.task
+        assert isinstance(task, ArmTask)
+        recorder = {
+            "record": str(folder),
+            "states": task.driver.states if task.driver else topics.JOINT_STATES,
+            "lockstep": self.parameters["guard_node"]["lockstep"],
+        }
+        return replace(self, parameters={RECORDER: recorder} | self.parameters)
+
 
 def sim_graph(given: Settings, namespace: str = "sim", discovery_range: str = "LOCALHOST") -> Graph:
     """Checks the settings as the nodes would, so that bad input is refused before any starts."""
@@ -62,7 +86,7 @@ def sim_graph(given: Settings, namespace: str = "sim", discovery_range: str = "L
     seized = given.only(SimConfig).check(SimConfig).seized
     if not (seized or _has_checkpoint(given)):  # the task's damage, of which all nodes are told
         given = Settings({"locked": _default_damage(given)}) | given
-    opened, parameters = _guard_and_controller(given.without("seized"))
+    opened, parameters = guard_and_controller(given.without("seized"))
     _require_joints(opened, given, seized)
     plant = {key: parameters["guard_node"][key] for key in CellNodeConfig.model_fields}
     parameters = {"sim_node": plant | {"seized": ",".join(seized)}} | parameters
@@ -74,7 +98,7 @@ def hardware_graph(given: Settings, namespace: str = "", discovery_range: str = 
     rehearses = given.only(Rehearsal).check(Rehearsal).standin
     for key in (key for key in _STANDIN_KEYS if key in given.values and not rehearses):
         raise InputError(f"{given.sources[key]}: {key} describes a stand-in, so it needs standin:=true")
-    opened, parameters = _guard_and_controller(given.without("standin", *_STANDIN_KEYS))
+    opened, parameters = guard_and_controller(given.without("standin", *_STANDIN_KEYS))
     task = opened.run.agent.task
     assert isinstance(task, ArmTask)
     if task.driver is None:
@@ -101,7 +125,7 @@ def launch_arguments(*, hardware: bool = False) -> dict[str, str]:
         key: field.description or "" for schema in schemas for key, field in schema.model_fields.items()
     }
     foreign = ("lockstep", "lockstep_timeout") if hardware else ("driver", "scene_seed")
-    return _GRAPH_ARGUMENTS | {key: text for key, text in fields.items() if key not in foreign}
+    return GRAPH_ARGUMENTS | {key: text for key, text in fields.items() if key not in (*foreign, "follow")}
 
 
 def graph_from_launch(
@@ -111,22 +135,37 @@ def graph_from_launch(
     *,
     hardware: bool = False,
 ) -> Graph:
-    """An empty argument means its default. Unknown ones may be a parent launch file's."""
     known = launch_arguments(hardware=hardware)
+    build = partial(_task_graph, default_task, hardware)
+    return launched(build, known, configurations, command_line)
+
+
+def launched(
+    build: Callable[..., Graph],
+    known: Collection[str],
+    configurations: Mapping[str, str],
+    command_line: Iterable[str],
+) -> Graph:
+    """An empty argument means its default. Unknown ones may be a parent launch file's."""
     for name in (argument.partition(":=")[0] for argument in command_line):
         if name not in known and get_close_matches(name, [*known, "driver"], cutoff=0.8):
             raise InputError(unknown_choice("launch argument", name, known))
     values = {name: configurations[name] for name in known if configurations.get(name)}
     from_file = Settings.from_file(Path(values.pop("config"))) if "config" in values else Settings()
     placement = {name: values.pop(name) for name in ("namespace", "discovery_range") if name in values}
-    given = from_file | Settings.given(values, "launch argument {}")
+    bag = values.pop("record", None)
+    graph = build(from_file | Settings.given(values, "launch argument {}"), **placement)
+    return graph.recorded(Path(bag).expanduser()) if bag else graph
+
+
+def _task_graph(default_task: str, hardware: bool, given: Settings, **placement: str) -> Graph:
     defaults: dict[str, Any] = {} if _has_checkpoint(given) else {"task": default_task}
     if default_task.startswith("fetch-"):
         defaults["autoplay"] = True
     return (hardware_graph if hardware else sim_graph)(Settings(defaults) | given, **placement)
 
 
-def _guard_and_controller(given: Settings) -> tuple[NodeRun, dict[str, dict[str, Any]]]:
+def guard_and_controller(given: Settings) -> tuple[NodeRun, dict[str, dict[str, Any]]]:
     guard = given.only(GuardConfig).check(GuardConfig).as_parameters()
     given = given.without("speed_share")
     opened = open_node_run(AGENTS, given if _has_checkpoint(given) else with_default_agent(given))

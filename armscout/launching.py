@@ -1,36 +1,41 @@
 """The graph as actions for `ros2 launch`. Only launch files import this."""
 
 import sys
+from collections.abc import Callable
+from functools import partial
 
 from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 
-from armscout.graph import graph_from_launch, launch_arguments
+from armscout.graph import Graph, graph_from_launch, launch_arguments, launched
+from armscout.replay.graph import REPLAY_ARGUMENTS, replay_graph
 from armscout_core.errors import BAD_INPUT_EXIT, InputError
 
 
 def sim_launch(default_task: str) -> LaunchDescription:
-    return _description(default_task, hardware=False)
+    return _description(launch_arguments(), partial(graph_from_launch, default_task=default_task))
 
 
 def hardware_launch() -> LaunchDescription:
-    return _description("jaco-reach", hardware=True)
+    build = partial(graph_from_launch, default_task="jaco-reach", hardware=True)
+    return _description(launch_arguments(hardware=True), build)
 
 
-def _description(default_task: str, hardware: bool) -> LaunchDescription:
+def replay_launch() -> LaunchDescription:
+    return _description(REPLAY_ARGUMENTS, partial(launched, replay_graph, REPLAY_ARGUMENTS))
+
+
+def _description(known: dict[str, str], build: Callable[..., Graph]) -> LaunchDescription:
     arguments = [
-        DeclareLaunchArgument(name, default_value="", description=description)
-        for name, description in launch_arguments(hardware=hardware).items()
+        DeclareLaunchArgument(name, default_value="", description=text) for name, text in known.items()
     ]
-    return LaunchDescription([*arguments, OpaqueFunction(function=_nodes, args=[default_task, hardware])])
+    return LaunchDescription([*arguments, OpaqueFunction(function=_nodes, args=[build])])
 
 
-def _nodes(context: LaunchContext, default_task: str, hardware: bool) -> list[Action]:
+def _nodes(context: LaunchContext, build: Callable[..., Graph]) -> list[Action]:
     try:
-        graph = graph_from_launch(
-            context.launch_configurations, context.argv, default_task, hardware=hardware
-        )
+        graph = build(context.launch_configurations, context.argv)
     except InputError as error:
         print(f"armscout: error: {error}", file=sys.stderr)
         sys.exit(BAD_INPUT_EXIT)
@@ -42,8 +47,7 @@ def _nodes(context: LaunchContext, default_task: str, hardware: bool) -> list[Ac
             parameters=[{key: value for key, value in parameters.items() if value != ""}],
             additional_env=graph.environment,
             output="screen",
-            # The guard goes on holding a real arm whose controller has ended.
-            on_exit=None if hardware and executable == graph.controller else Shutdown(),
+            on_exit=None if graph.outlives(executable) else Shutdown(),
         )
         for executable, parameters in graph.parameters.items()
     ]

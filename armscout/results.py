@@ -1,15 +1,21 @@
 """What the commands report, as JSON fields and as text."""
 
+import sys
 from typing import Any
 
 import numpy as np
-from scipy.stats import binomtest
 
 from armscout_core.episode import EpisodeRecord, Record, UpdateRecord
+from armscout_core.errors import printable
 from armscout_core.run import Run
 from armscout_core.run_folder import RunFolder
 
 Result = dict[str, Any]
+
+
+def warn(warnings: list[str]) -> None:
+    for warning in warnings:
+        print(f"armscout: warning: {printable(warning)}", file=sys.stderr)
 
 
 def about(run: Run) -> Result:
@@ -30,10 +36,9 @@ def last_of_training(run: Run, training: list[Record]) -> Result:
 
 def score(run: Run, records: list[EpisodeRecord], chance: list[EpisodeRecord]) -> Result:
     successes = sum(record.success for record in records)
-    interval = binomtest(successes, len(records)).proportion_ci(method="wilson")
     rates = {
         "success_rate": successes / len(records),
-        "success_interval": [float(end) for end in interval],
+        "success_interval": wilson_interval(successes, len(records)),
         "chance_rate": sum(record.success for record in chance) / len(chance),
     }
     return {
@@ -42,6 +47,12 @@ def score(run: Run, records: list[EpisodeRecord], chance: list[EpisodeRecord]) -
         "mean_return": float(np.mean([record.total_reward for record in records])),
         "chance_return": float(np.mean([record.total_reward for record in chance])),
     }
+
+
+def wilson_interval(successes: int, trials: int) -> list[float]:
+    from scipy.stats import binomtest  # slow to import
+
+    return [float(end) for end in binomtest(successes, trials).proportion_ci(method="wilson")]
 
 
 def saved(folder: RunFolder) -> Result:
@@ -56,7 +67,7 @@ def title(result: Result) -> str:
 
 def as_text(result: Result) -> str:
     rows = _training_rows(result) if "steps" in result else _score_rows(result)
-    rows |= {key.capitalize(): result[key] for key in ("checkpoint", "plot") if key in result}
+    rows |= {key.capitalize(): result[key] for key in ("checkpoint", "plot", "bag") if key in result}
     return "\n".join([title(result), *(f"  {label:<11} {text}" for label, text in rows.items())])
 
 

@@ -18,6 +18,8 @@ from armscout_core.settings import Schema
 from armscout_core.task import Observation, Task
 from armscout_core.trunk import TrunkGaps
 
+LATE_DECISION = 1.5  # decision periods, after which a step no longer shows what its action does
+
 
 class ArmDefinition(Schema):
     robot: str
@@ -54,6 +56,9 @@ class ArmTask(Task):
         self.kinematics = Kinematics(profile)
         self.tick_ns = round(NANOSECONDS / profile.control_rate)
         self.ticks_per_decision = round(profile.control_rate / definition.decision_rate)
+        self.step_ns = self.ticks_per_decision * self.tick_ns
+        self.shortest_step_ns = self.step_ns - self.tick_ns // 2  # a driver's states jitter
+        self.longest_step_ns = round(LATE_DECISION * self.step_ns)
         self.max_steps = round(definition.episode_seconds * definition.decision_rate)
 
     def observe(self, arm: ArmState, goal: Array) -> Observation:
@@ -65,6 +70,12 @@ class ArmTask(Task):
 
     def draw_target(self, rng: np.random.Generator) -> Array:
         raise NotImplementedError
+
+    def require_point(self, goal: Array, frame: str) -> None:
+        if frame != self.profile.base_frame:
+            raise InputError(f"its frame is {frame!r}, and goals must be in '{self.profile.base_frame}'")
+        if not np.isfinite(goal).all():
+            raise InputError("it is not a finite point")
 
     def require_reachable(self, goal: Array) -> None:
         """Raises an `InputError` that says why a finite goal cannot be served."""

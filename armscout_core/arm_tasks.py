@@ -23,11 +23,13 @@ def task_definition(name: str) -> ArmDefinition:
     return load_file(shipped_config("tasks", f"{name}.yaml"), schema)
 
 
-def load_arm_task(config: TaskConfig, driver: str | None = None) -> ArmTask:
-    """With the name of one of the profile's drivers, for a physical arm."""
+def load_arm_task(
+    config: TaskConfig, driver: str | None = None, profile: RobotProfile | None = None
+) -> ArmTask:
+    """With the name of one of the profile's drivers, for a physical arm. A bag brings its own `profile`."""
     definition = task_definition(config.task)
     robot = config.robot or definition.robot
-    profile = load_profile(robot)
+    profile = profile or load_profile(robot)
     if robot not in shipped_names("robots"):
         robot = str(Path(robot).resolve())  # a run is opened again from other folders
     locked = definition.locked if config.locked is None else config.locked

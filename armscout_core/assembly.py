@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from armscout_core.arrays import Array
 from armscout_core.hardware import Driver
 from armscout_core.joints import NANOSECONDS, ArmState, JointReader, MalformedMessage
 from armscout_core.profile import RobotProfile
@@ -16,7 +17,6 @@ class StateAssembler:
     def __init__(self, profile: RobotProfile, driver: Driver | None = None) -> None:
         self._reader, self._driver = JointReader(profile), driver
         self.names = list((driver and driver.joint_names) or profile.joint_names)
-        self._signs = np.array(driver.angle_signs if driver and driver.angle_signs else 1.0)
         self._longest_wait = profile.safety.state_timeout * NANOSECONDS
         self._parts: dict[str, tuple[int, float, float, float]] = {}  # stamp, position, velocity, effort
         self.absent: list[str] = []  # joints that the others have waited for in vain
@@ -55,12 +55,17 @@ class StateAssembler:
             return None
         self._parts, self.absent = {}, []
         stamps, angles, speeds, efforts = zip(*(parts[name] for name in self.names), strict=True)
-        return replace(self._converted(min(stamps), angles, speeds), effort=np.array(efforts))
+        state = self._reader.state(
+            min(stamps), *in_model_units(self._driver, np.array(angles), np.array(speeds))
+        )
+        return replace(state, effort=np.array(efforts))
 
-    def _converted(self, stamp: int, position: Sequence[float], velocity: Sequence[float]) -> ArmState:
-        speeds = np.array(velocity)
-        if self._driver:
-            if self._driver.velocity_unit == "deg/s":  # Kinova's API gives -1 as 359
-                speeds = np.radians(np.where(speeds > 180, speeds - 360, speeds))
-            speeds = speeds * self._driver.velocity_scale
-        return self._reader.state(stamp, self._signs * np.array(position), self._signs * speeds)
+
+def in_model_units(driver: Driver | None, angles: Array, speeds: Array) -> tuple[Array, Array]:
+    """rad and rad/s in the model's directions, (..., n)."""
+    if driver is None:
+        return angles, speeds
+    if driver.velocity_unit == "deg/s":  # Kinova's API gives -1 as 359
+        speeds = np.radians(np.where(speeds > 180, speeds - 360, speeds))
+    signs = np.array(driver.angle_signs or 1.0)
+    return signs * angles, signs * speeds * driver.velocity_scale

@@ -37,24 +37,22 @@ class Chain:
         identity = np.broadcast_to(np.eye(4), twists.shape)
         self._series = np.stack([identity, twists, twists @ twists], axis=1).reshape(self.length, 3, 16)
 
+    def points(self, position: Array) -> Array:
+        """Only the `points` of `pose`, (N, P, 3), for positions (N, n)."""
+        return self._moved_points(self._motions(position)).transpose(1, 0, 2)
+
     def pose(self, position: Array) -> ChainPose:
-        batch = position.shape[:-1]
-        angles = (position.reshape(-1, self._joints)[:, : self.length] - self._reference).T
-        # Rodrigues' formula, (length, N, 4, 4), and then the running product from the base.
-        weights = np.stack([np.ones_like(angles), np.sin(angles), 1 - np.cos(angles)], axis=-1)
-        motions = (weights @ self._series).reshape(self.length, -1, 4, 4)
-        for joint in range(1, self.length):
-            motions[joint] = motions[joint - 1] @ motions[joint]
+        batch, motions = position.shape[:-1], self._motions(position)
         # From here the batch is the last axis, so that NumPy's inner loops are long.
         rows = motions.reshape(self.length, -1, 4)
         axes, anchors = np.ascontiguousarray(
             (rows @ self._lines).reshape(self.length, -1, 4, 2).transpose(3, 2, 0, 1)
         )[:, :3]
-        points = (rows[self._last_joint] @ self._points).reshape(len(self._points), -1, 4)[..., :3]
+        points = self._moved_points(motions)
         levers = points.transpose(0, 2, 1)[:, :, None] - anchors  # (P, 3, length, N)
         ahead, behind = [1, 2, 0], [2, 0, 1]
         crossed = axes[ahead] * levers[:, behind] - axes[behind] * levers[:, ahead]
-        columns = np.zeros((angles.shape[1], len(points) + 1, 3, self._joints))
+        columns = np.zeros((motions.shape[1], len(points) + 1, 3, self._joints))
         columns[:, :-1, :, : self.length] = (crossed * self._moves[..., None]).transpose(3, 0, 1, 2)
         columns[:, -1, :, : self.length] = axes.transpose(2, 0, 1)
         columns = columns.reshape(*batch, *columns.shape[1:])
@@ -64,3 +62,16 @@ class Chain:
             turn=motions[-1, :, :3, :3].reshape(*batch, 3, 3),
             axes=columns[..., -1, :, :],
         )
+
+    def _motions(self, position: Array) -> Array:
+        """Rodrigues' formula, and then the running product from the base: (length, N, 4, 4)."""
+        angles = (position.reshape(-1, self._joints)[:, : self.length] - self._reference).T
+        weights = np.stack([np.ones_like(angles), np.sin(angles), 1 - np.cos(angles)], axis=-1)
+        motions: Array = (weights @ self._series).reshape(self.length, -1, 4, 4)
+        for joint in range(1, self.length):
+            motions[joint] = motions[joint - 1] @ motions[joint]
+        return motions
+
+    def _moved_points(self, motions: Array) -> Array:
+        rows = motions.reshape(self.length, -1, 4)[self._last_joint]
+        return np.asarray((rows @ self._points).reshape(len(self._points), -1, 4)[..., :3])

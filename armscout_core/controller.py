@@ -22,7 +22,6 @@ from armscout_core.run import Run
 from armscout_core.safety import servo_torque
 
 HOMING_SECONDS = 20.0
-LATE_DECISION = 1.5  # decision periods, after which a step no longer shows what its action does
 
 T = TypeVar("T")
 Activity = Generator[Array | None, None, T]
@@ -30,6 +29,20 @@ Activity = Generator[Array | None, None, T]
 
 class Listener(Protocol):
     def __call__(self, event: str, message: str, *, problem: bool = False, **values: Any) -> None: ...
+
+
+def report_run(report: Listener, run: Run) -> None:
+    """All that a reader of a bag needs to rebuild the task."""
+    config, task = run.config, run.agent.task
+    assert isinstance(task, ArmTask)
+    kept = f"; writing to {run.folder.path.resolve()}" if run.folder else ""
+    report(
+        "run",
+        f"{config.agent} on {config.task}, locked joints: {config.as_parameters()['locked']}{kept}",
+        config=config.model_dump(mode="json"),
+        profile=task.profile.model_dump(mode="json"),
+        checkpoint_sha256=run.checkpoint_sha256,
+    )
 
 
 class Controller:
@@ -65,7 +78,7 @@ class Controller:
         self._activity = self._new_life()
         self._survey = self._look_for_damage(None) if look_first else None
         if not look_first:
-            self._report_run()
+            report_run(self._report, self.run)
 
     def step(self, arm: ArmState, *, paused: bool = False) -> Array | None:
         """The request (n,) in N·m. `paused` says that the guard is not passing requests on.
@@ -96,13 +109,9 @@ class Controller:
 
     def set_goal(self, goal: Array, frame: str) -> bool:
         """Replaces any earlier goal. Returns False for a repeat, as `ros2 topic pub` sends."""
-        base_frame = self.task.profile.base_frame
         if self._is_blind:
             raise InputError("there is no fresh object pose")
-        if frame != base_frame:
-            raise InputError(f"its frame is {frame!r}, and goals must be in '{base_frame}'")
-        if not np.isfinite(goal).all():
-            raise InputError("it is not a finite point")
+        self.task.require_point(goal, frame)
         current = self._served if self._goal is None else self._goal
         if current is not None and np.array_equal(goal, current):
             return False
@@ -137,7 +146,7 @@ class Controller:
             self._report("seized", f"seized, and moving neither way: {names}", problem=True, joints=numbers)
         if seized or stall is None:
             self._adopt((yield from self._slowly(partial(self._run_without, seized, position))))
-            self._report_run()
+            report_run(self._report, self.run)
             self.is_ready, self._served, self._activity = False, None, self._new_life()
 
     def _live(self, learn: bool, eval_episodes: int, autoplay: bool) -> Activity[None]:
@@ -159,16 +168,6 @@ class Controller:
                 yield self._hold()
             goal, self._goal = self._goal, None
             yield from self._serve(goal, number)
-
-    def _report_run(self) -> None:
-        run, config = self.run, self.run.config
-        kept = f"; writing to {run.folder.path.resolve()}" if run.folder else ""
-        self._report(
-            "run",
-            f"{config.agent} on {config.task}, locked joints: {config.as_parameters()['locked']}{kept}",
-            config=config.model_dump(mode="json"),
-            checkpoint_sha256=run.checkpoint_sha256,
-        )
 
     def _scored_episode(self, phase: Phase, number: int) -> Activity[None]:
         """An episode from home to a drawn target, begun again if the guard stops it."""
@@ -206,18 +205,17 @@ class Controller:
         self._interrupted = False
         episode = yield from self._slowly(lambda: Episode(run.agent, run.config.seed, phase, number, goal))
         self._report("episode_start", self.status, phase=phase, episode=number, goal=goal.tolist())
-        period, half_tick = 1 / task.definition.decision_rate, 0.5 / task.profile.control_rate
         observation = task.observe(self._arm, goal)
         episode.success = terminated = task.ends_at_goal and bool(task.reached(observation.achieved, goal))
         while not (terminated or episode.steps >= task.max_steps or run.is_out_of_steps(episode)):
             if self._is_cut_short(phase):
                 break
             request, decided = task.torque(episode.act(observation), self._arm), self._arm.stamp
-            while 0 <= self._arm.seconds_since(decided) < period - half_tick and not self._interrupted:
+            while 0 <= self._arm.stamp - decided < task.shortest_step_ns and not self._interrupted:
                 yield request
             observation = task.observe(self._arm, goal)
             reached = bool(task.reached(observation.achieved, goal))
-            on_time = 0 < self._arm.seconds_since(decided) < LATE_DECISION * period
+            on_time = 0 < self._arm.stamp - decided < task.longest_step_ns
             terminated, trusted = reached and task.ends_at_goal, on_time and not self._interrupted
             episode.observe(observation, float(reached), terminated, success=reached, trusted=trusted)
         self._hold_pose = self._arm.position

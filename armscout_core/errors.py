@@ -21,6 +21,11 @@ class RunError(RuntimeError):
     """A run cannot go on. Commands and nodes print it as one message and exit 1."""
 
 
+def printable(text: str) -> str:
+    """One line that cannot steer a terminal, for text that came from a file."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
 def unknown_choice(kind: str, value: object, choices: Iterable[str]) -> str:
     names = list(choices)
     nearest = get_close_matches(str(value), names, n=1)

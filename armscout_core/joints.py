@@ -64,12 +64,15 @@ class JointReader:
     def state(self, stamp: int, angles: Array, speeds: Array) -> ArmState:
         """From values (n,) in the profile's order."""
         self._require(np.abs(angles) < 1e6, "position", angles)
-        # Drivers wrap angles as they like.
-        wrapped = angles - 2 * np.pi * np.round((angles - self._middle) / (2 * np.pi))
+        wrapped = self.wrapped(angles)
         overrun = np.maximum(self._lower - wrapped, wrapped - self._upper)
         self._require(overrun < IMPLAUSIBLE_OVERRUN, "position", angles)
         self._require(np.abs(speeds) < IMPLAUSIBLE_SPEED * self._top_speed, "velocity", speeds)
         return ArmState(stamp, wrapped, speeds)
+
+    def wrapped(self, angles: Array) -> Array:
+        """The same angles (..., n) in the model's turn. Drivers wrap them as they like."""
+        return np.asarray(angles - 2 * np.pi * np.round((angles - self._middle) / (2 * np.pi)))
 
     def _require(self, valid: Array, field: str, values: Array) -> None:
         if not valid.all():

@@ -52,3 +52,11 @@ class ControllerConfig(NodeConfig):
     """Go on playing unseen targets until the first goal arrives."""
     exit_when_done: bool = False
     """Exit after training and evaluation, instead of serving goals."""
+    follow: bool = False
+    """Decide only when a player cues it, on recorded states. The replay launch sets this."""
+
+    @model_validator(mode="after")
+    def _follows_only_a_recording(self) -> "ControllerConfig":
+        if self.follow and not (self.lockstep and self.checkpoint and not self.learn):
+            raise ValueError("follow needs lockstep and a checkpoint, and cannot learn")
+        return self

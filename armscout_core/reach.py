@@ -64,6 +64,10 @@ class ReachTask(ArmTask):
         request[self.free] = np.clip(action, -1, 1) * self.limits.torque[self.free]
         return request
 
+    def action_of(self, request: Array) -> Array:
+        """The inverse of `torque`."""
+        return np.clip(request[self.free] / self.limits.torque[self.free], -1, 1)
+
     def draw_target(self, rng: np.random.Generator) -> Array:
         while True:  # ends: the survey found a valid target
             shares = self.definition.target_travel * rng.uniform(-1, 1, len(self.free))

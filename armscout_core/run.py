@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 import numpy as np
 
 from armscout_core.agent import Agent, Update
+from armscout_core.arrays import Array
 from armscout_core.catalogue import Catalogue, resolve_config
 from armscout_core.checkpoint import Checkpoint, Progress, save_checkpoint
 from armscout_core.config import RunConfig, TaskConfig
@@ -63,16 +64,19 @@ class Run:
         record = episode.record()
         if episode.plan.learning:
             record.agent = self.agent.end_episode()
-            progress = self.progress
-            self._count(episode.steps, [episode.success])
-            cells = self.agent.task.cells(np.array(episode.states))
-            progress.visited_cells = sorted(cells.union(progress.visited_cells))
-            record.coverage = len(progress.visited_cells) or None
+            self.count_episode(record, episode.states)
         if self.folder:
             self.folder.append(record)
             if episode.plan.learning:
                 self._save(self.folder)
         return record
+
+    def count_episode(self, record: EpisodeRecord, states: list[Array]) -> None:
+        """Adds a training episode to the progress, and the coverage so far to its record."""
+        self._count(record.steps, [record.success])
+        cells = self.agent.task.cells(np.array(states))
+        self.progress.visited_cells = sorted(cells.union(self.progress.visited_cells))
+        record.coverage = len(self.progress.visited_cells) or None
 
     def finish_update(self, update: Update) -> UpdateRecord:
         self._count(update.steps, update.successes)

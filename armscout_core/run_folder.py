@@ -43,6 +43,7 @@ class RunFolder:
         self.metrics = path / "metrics.jsonl"
         self.checkpoint = path / checkpoint.FILE_NAME
         self.plot = path / "learning.png"
+        self.bag = path / "bag"
         self.tensorboard = path / "tensorboard"
         self.release: Callable[[], object] = lambda: None
 

@@ -1,6 +1,6 @@
 """EMU-Q: explore by minimising the uncertainty of Q. docs/method-emuq.md gives the equations."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -72,14 +72,7 @@ class Emuq(Agent):
     def learn(self, transition: Transition) -> None:
         """Lines 6 to 10 of Algorithm 1."""
         action = self.encoding.action(transition.action)
-        phi, next_features = self.memory.add(
-            state=self.encoding.state(transition.before),
-            action=action,
-            reward=transition.reward,
-            next_state=self.encoding.state(transition.after),
-            achieved=transition.after.achieved,
-            terminated=transition.terminated,
-        )
+        phi, next_features = self._store(transition, action)
         candidate, options = self.encoding.features.candidate_index(action), self._options
         if candidate is not None and options is not None and options.observation is transition.before:
             gain = self.posterior.add(phi, options.whitened[candidate])
@@ -104,6 +97,14 @@ class Emuq(Agent):
             self._refit(variance)
         return {"kappa": self.kappa, "mean_variance": float(variance.mean())}
 
+    def absorb(self, transitions: Sequence[Transition]) -> None:
+        """Takes in recorded steps. It needs `relabel`, under which the weights wait for a goal."""
+        assert self._relabels
+        self.memory.reserve(len(transitions))
+        self.posterior.add_all(
+            [self._store(each, self.encoding.action(each.action))[0] for each in transitions]
+        )
+
     def tensors(self) -> dict[str, Array]:
         own = {"weights": self.weights, "precision": self.posterior.precision}
         return self.encoding.tensors() | self.memory.tensors() | own
@@ -121,6 +122,16 @@ class Emuq(Agent):
         sizes = len(self.encoding.low), self.encoding.action_size, len(self.task.goal_space.low)
         self.memory = Memory(features, *sizes)
         self._deviations: Array = np.empty(0)
+
+    def _store(self, transition: Transition, action: Array) -> tuple[Array, Array]:
+        return self.memory.add(
+            state=self.encoding.state(transition.before),
+            action=action,
+            reward=transition.reward,
+            next_state=self.encoding.state(transition.after),
+            achieved=transition.after.achieved,
+            terminated=transition.terminated,
+        )
 
     def _look(self, observation: Observation, state_features: Array) -> Options:
         phi = self.encoding.features.with_candidates(state_features)

@@ -53,6 +53,11 @@ class Posterior:
         blas.sger(-self.beta * shrink / (1 + shrink**0.5), whitened, spread, a=self._root, overwrite_a=True)
         return np.asarray(self.beta * shrink * spread)
 
+    def add_all(self, rows: list[Array]) -> None:
+        """Takes in many φ at once, and settles."""
+        self._unsettled += rows
+        self.settle()
+
     def mean(self, projected_targets: Array) -> Array:
         """m = βSΦᵀy (equation 13), from Φᵀy."""
         whitened = blas.dtrmv(self._exact_root, projected_targets, lower=True)

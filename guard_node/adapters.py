@@ -9,11 +9,12 @@ from rclpy.node import Node
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
+from armscout_core import topics
 from armscout_core.arrays import Array
 from armscout_core.hardware import Driver, require_kinova_msgs
 from armscout_core.ros import messages
 
-SIMULATOR = Driver(adapter="effort_array", states=messages.JOINT_STATES, commands=messages.COMMANDS)
+SIMULATOR = Driver(adapter="effort_array", states=topics.JOINT_STATES, commands=topics.COMMANDS)
 LAST_COMMAND_SECONDS = 0.5
 KINOVA_PERIOD = 0.01  # s between commands, as its API asks
 KINOVA_RETRY = 0.5  # s after which an unanswered change of mode is asked for again

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-SIMULATOR = "sim_node"
+SIMULATORS = {"sim_node", "player_node"}
 OBSERVER_PREFIXES = ("rosbag2_recorder", "_ros2cli_")  # `ros2 bag record` and `ros2 topic echo`
 UNDISCOVERED = "_NODE_NAME_UNKNOWN_"  # DDS finds a subscription before its node's name
 
@@ -13,8 +13,8 @@ def is_observer(name: str) -> bool:
 
 def strangers(subscribers: Iterable[str]) -> list[str]:
     """The subscribing nodes that might be a real driver."""
-    return sorted(name for name in subscribers if name != SIMULATOR and not is_observer(name))
+    return sorted(name for name in subscribers if name not in SIMULATORS and not is_observer(name))
 
 
 def is_only_simulator(subscribers: list[str]) -> bool:
-    return SIMULATOR in subscribers and not strangers(subscribers)
+    return not SIMULATORS.isdisjoint(subscribers) and not strangers(subscribers)

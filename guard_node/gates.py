@@ -8,8 +8,8 @@ from rclpy.qos import ReliabilityPolicy
 from rclpy.topic_endpoint_info import TopicEndpointInfo
 from std_srvs.srv import Trigger
 
+from armscout_core import topics
 from armscout_core.arm_task import ArmTask
-from armscout_core.ros import messages
 from armscout_core.ros.node import ArmNode
 from guard_node.adapters import EffortArray
 from guard_node.audience import UNDISCOVERED, is_observer, is_only_simulator, strangers
@@ -71,8 +71,8 @@ class HardwareGate:
         self.listening = Listening(task)
         self._checked_drivers: set[bytes] = set()
         self._before_pulses: list[Finding] = []
-        node.create_service(Trigger, messages.CHECK, self._on_check)
-        node.create_service(Trigger, messages.PULSE, self._on_pulse)
+        node.create_service(Trigger, topics.CHECK, self._on_check)
+        node.create_service(Trigger, topics.PULSE, self._on_pulse)
         guard.disable("not checked yet; run armscout check")
 
     def is_withholding(self) -> bool:

@@ -14,6 +14,7 @@ from guard_node.motion import MotionWatch
 from guard_node.pulses import Pulses
 
 RELEASE_SECONDS = 1.5  # the longest that the guard brakes before it lets go
+SHUTTING_DOWN = "the guard is shutting down"
 
 
 class Mode(str, Enum):

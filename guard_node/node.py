@@ -7,6 +7,7 @@ import numpy as np
 from sensor_msgs.msg import JointState
 from std_srvs.srv import SetBool, Trigger
 
+from armscout_core import topics
 from armscout_core.arrays import Array
 from armscout_core.joints import NANOSECONDS, ArmState, MalformedMessage
 from armscout_core.node_config import GuardConfig
@@ -14,10 +15,9 @@ from armscout_core.ros import messages
 from armscout_core.ros.node import LONGEST_WAIT, ArmNode, run_node
 from guard_node.adapters import ADAPTERS, LAST_COMMAND_SECONDS, SIMULATOR
 from guard_node.gates import SECOND_COMMANDER, HardwareGate, SimGate
-from guard_node.guard import RELEASE_SECONDS, Guard, Mode
+from guard_node.guard import RELEASE_SECONDS, SHUTTING_DOWN, Guard, Mode
 
 GRAPH_PERIOD = 0.1  # s between looks at who else publishes and subscribes
-SHUTTING_DOWN = "the guard is shutting down"
 
 
 class GuardNode(ArmNode):
@@ -43,11 +43,11 @@ class GuardNode(ArmNode):
         self._answered: JointState | None = None
         self._announced: tuple[object, ...] = ()
 
-        self._applied = self.create_publisher(JointState, messages.TORQUE_APPLIED, messages.RELIABLE)
+        self._applied = self.create_publisher(JointState, topics.TORQUE_APPLIED, messages.RECORDED)
         qos = messages.state_qos(self.options.lockstep)
-        self._requests = self.create_subscription(JointState, messages.TORQUE_REQUEST, self._on_request, qos)
-        self.create_service(SetBool, messages.ENABLE, self._on_enable)
-        self.create_service(Trigger, messages.STOP, self._on_stop)
+        self._requests = self.create_subscription(JointState, topics.TORQUE_REQUEST, self._on_request, qos)
+        self.create_service(SetBool, topics.ENABLE, self._on_enable)
+        self.create_service(Trigger, topics.STOP, self._on_stop)
         self._announce()
 
     def state(self) -> tuple[str, bool]:

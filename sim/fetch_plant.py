@@ -55,6 +55,15 @@ class FetchPlants:
         self.batch.qvel[:, self._joints :] = 0
         self._object_before = self._object[:, :3].copy()
 
+    def place(self, arm: ArmState) -> None:
+        """Puts every cell into one recorded state. A tracker does not give the object's spin."""
+        self.reset()
+        free = self._task.free
+        self.batch.qpos[:, free], self.batch.qvel[:, free] = arm.position[free], arm.velocity[free]
+        if arm.tracked:
+            self._object[:] = np.append(arm.tracked.position, arm.tracked.orientation)
+            self.batch.qvel[:, self._joints : self._joints + 3] = arm.tracked.velocity
+
     def put_in_hand(self, chosen: Array) -> None:
         """Moves the chosen cells' objects between the fingers of arms that are at home."""
         self._object[chosen, :3] = self._object_before[chosen] = self._task.start
@@ -92,6 +101,7 @@ class FetchPlant:
         self.cells.stamp = start_stamp
         self._efforts = self.cells.batch.qfrc_actuator, self.cells.batch.qfrc_gravcomp
         self._size = len(task.home)
+        self.place = self.cells.place
 
     def state(self) -> ArmState:
         cells = self.cells.state()

@@ -11,6 +11,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 from std_srvs.srv import Trigger
 
+from armscout_core import topics
 from armscout_core.errors import InputError
 from armscout_core.fetch import FetchTask
 from armscout_core.joints import MalformedMessage
@@ -32,7 +33,7 @@ class SimNode(ArmNode):
         super().__init__(name)
         task = self.task = self.load_task(SimConfig, ("scene_seed", "seized"))
         # Real time starts at the wall clock, so that /clock does not rewind across a restart.
-        start = task.tick_ns if self.options.lockstep else time.time_ns()
+        start = task.tick_ns if self.options.lockstep else time.time_ns() - task.tick_ns
         self.plant = FetchPlant(task, start) if isinstance(task, FetchTask) else Plant(task, start)
         self._base_frame, self._scene_seed = task.profile.base_frame, self.options.scene_seed
         self._period = 1 / task.profile.control_rate
@@ -42,15 +43,15 @@ class SimNode(ArmNode):
             raise InputError("sim_node takes no driver; standin_node imitates one")
         self._seize(self.options.seized)
 
-        self._states = self.create_publisher(JointState, messages.JOINT_STATES, messages.RELIABLE)
+        self._states = self.create_publisher(JointState, topics.JOINT_STATES, messages.RECORDED)
         self._sim_clock = self.create_publisher(Clock, "/clock", messages.RELIABLE)
         # In lock-step too: it is how the guard knows that it drives a simulation.
-        self.create_subscription(Float64MultiArray, messages.COMMANDS, self._on_command, messages.RELIABLE)
+        self.create_subscription(Float64MultiArray, topics.COMMANDS, self._on_command, messages.RELIABLE)
         if self.options.lockstep:
-            self.create_subscription(JointState, messages.TORQUE_APPLIED, self._on_applied, messages.RELIABLE)
+            self.create_subscription(JointState, topics.TORQUE_APPLIED, self._on_applied, messages.RELIABLE)
         if task.has_object:
-            self._poses = self.create_publisher(PoseStamped, messages.OBJECT_POSE, messages.RELIABLE)
-            self.create_service(Trigger, messages.RESET_SCENE, self._on_reset_scene)
+            self._poses = self.create_publisher(PoseStamped, topics.OBJECT_POSE, messages.RECORDED)
+            self.create_service(Trigger, topics.RESET_SCENE, self._on_reset_scene)
             self._place_object()
         self.add_on_set_parameters_callback(self._on_parameters)
         locked = ",".join(str(index + 1) for index in task.locked) or "none"

@@ -36,6 +36,12 @@ class Plant:
         mujoco.mj_resetData(self.model, self.data)
         self.data.qpos[:] = self._task.home
 
+    def place(self, arm: ArmState) -> None:
+        """Puts the free joints into a recorded state."""
+        self.reset()
+        free = self._task.free
+        self.data.qpos[free], self.data.qvel[free] = arm.position[free], arm.velocity[free]
+
     def scale(self, mass: float, friction: float) -> None:
         """Makes the arm differ from its model. `mass` also scales the rotors' inertia."""
         for inertia in self.model.body_mass, self.model.body_inertia, self.model.dof_armature:

@@ -9,10 +9,12 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PointStamped
 from sensor_msgs.msg import JointState
 
+from armscout_core import topics
 from armscout_core.arm_task import ArmTask
 from armscout_core.catalogue import Catalogue
 from armscout_core.controller import Controller
 from armscout_core.errors import InputError
+from armscout_core.follower import CUES, Follower
 from armscout_core.joints import ArmState
 from armscout_core.node_config import ControllerConfig
 from armscout_core.node_run import open_node_run
@@ -45,16 +47,20 @@ class ControllerNode(ArmNode):
         task = run.agent.task
         assert isinstance(task, ArmTask)
         self._scene = Scene(self, task) if task.has_object else None
-        self.controller = Controller(
-            run,
-            self.report,
-            learn=bool(options.learn),
-            eval_episodes=options.eval_episodes,
-            autoplay=options.autoplay and not options.exit_when_done,
-            worker=self._worker,
-            reset_scene=self._scene.reset if self._scene else None,
-            run_without=opened.without,
-            look_first=opened.is_provisional,
+        self.controller = (
+            Follower(run, self.report)
+            if options.follow
+            else Controller(
+                run,
+                self.report,
+                learn=bool(options.learn),
+                eval_episodes=options.eval_episodes,
+                autoplay=options.autoplay and not options.exit_when_done,
+                worker=self._worker,
+                reset_scene=self._scene.reset if self._scene else None,
+                run_without=opened.without,
+                look_first=opened.is_provisional,
+            )
         )
         self._first_task = task
         self._unanswered: ArmState | None = None
@@ -62,10 +68,10 @@ class ControllerNode(ArmNode):
         self._answer: JointState | None = None
         self._last_state = time.monotonic()
 
-        self._requests = self.create_publisher(JointState, messages.TORQUE_REQUEST, messages.RELIABLE)
+        self._requests = self.create_publisher(JointState, topics.TORQUE_REQUEST, messages.RECORDED)
         self.listen_to_arm(task, self._on_state)
-        self.create_subscription(PointStamped, messages.GOAL, self._on_goal, messages.RELIABLE)
-        self.create_subscription(DiagnosticArray, messages.EVENTS, self._on_event, messages.EVENT_QOS)
+        self.create_subscription(PointStamped, topics.GOAL, self._on_goal, messages.RELIABLE)
+        self.create_subscription(DiagnosticArray, topics.EVENTS, self._on_event, messages.EVENT_QOS)
 
     def state(self) -> tuple[str, bool]:
         if time.monotonic() - self._last_state > PATIENCE:
@@ -96,6 +102,8 @@ class ControllerNode(ArmNode):
         self._last_state = time.monotonic()
         if self.options.lockstep and self._answer is None and not self._guard_passes:
             return  # so that a run starts on the same tick however long discovery takes
+        if isinstance(self.controller, Follower) and not self.controller.is_cued:
+            return
         if self._answer is not None and messages.stamp_of(self._answer) == arm.stamp:
             self._requests.publish(self._answer)
             return
@@ -134,8 +142,10 @@ class ControllerNode(ArmNode):
 
     def _on_event(self, message: DiagnosticArray) -> None:
         for status in message.status:
+            values = {pair.key: pair.value for pair in status.values}
+            if status.name == "replay" and isinstance(self.controller, Follower):
+                self.controller.cue(CUES.validate_json(values["cues"]))
             if status.name == "guard":
-                values = {pair.key: pair.value for pair in status.values}
                 self._guard_passes = values.get("enabled") == json.dumps(True)
                 self._require_same_task(values.get("task"))
 

@@ -1,4 +1,4 @@
-"""Topic names, QoS, and conversions between messages and plain values."""
+"""QoS, and conversions between messages and plain values."""
 
 import json
 from collections.abc import Mapping
@@ -13,20 +13,8 @@ from sensor_msgs.msg import JointState
 from armscout_core.arrays import Array
 from armscout_core.joints import NANOSECONDS, TrackedObject
 
-JOINT_STATES = "joint_states"
-TORQUE_REQUEST = "torque_request"
-TORQUE_APPLIED = "torque_applied"
-COMMANDS = "effort_controller/commands"
-GOAL = "goal"
-OBJECT_POSE = "object_pose"
-EVENTS = "events"
-ENABLE = "guard/enable"
-STOP = "guard/stop"
-CHECK = "guard/check"
-PULSE = "guard/pulse"
-RESET_SCENE = "sim/reset_scene"
-
 RELIABLE = QoSProfile(depth=10)
+RECORDED = QoSProfile(depth=1000)  # a recorder that falls behind can catch up
 # A late joiner still learns the run's config and whether the guard is enabled.
 EVENT_QOS = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 

@@ -14,6 +14,7 @@ from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import JointState
 from threadpoolctl import threadpool_limits
 
+from armscout_core import topics
 from armscout_core.arm_task import ArmTask
 from armscout_core.arm_tasks import load_arm_task
 from armscout_core.assembly import StateAssembler
@@ -44,13 +45,16 @@ class ArmNode(Node):
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
         self.is_done = False
         self.failure: Exception | None = None
-        self._events = self.create_publisher(DiagnosticArray, messages.EVENTS, messages.EVENT_QOS)
+        self._events = self.create_publisher(DiagnosticArray, topics.EVENTS, messages.EVENT_QOS)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", messages.RELIABLE)
         self._complaints: dict[str, tuple[float, str]] = {}
+        self._state_stamp: int | None = None
         self._last_diagnosed = 0.0
         self._last_progress = time.monotonic()
 
-    def create_subscription(self, kind: Any, topic: str, callback: Callable[[Any], None], qos: Any) -> Any:
+    def create_subscription(
+        self, kind: Any, topic: str, callback: Callable[[Any], None], qos: Any, **options: Any
+    ) -> Any:
         """Keeps an error that is meant for the user from the executor, which would print its traceback."""
 
         def guarded(message: Any) -> None:
@@ -60,7 +64,7 @@ class ArmNode(Node):
             except (InputError, RunError, OSError) as error:
                 self.failure = error
 
-        return super().create_subscription(kind, topic, guarded, qos)
+        return super().create_subscription(kind, topic, guarded, qos, **options)
 
     def load_task(
         self, schema: type[CellNodeConfig], writable: tuple[str, ...] = (), **defaults: str
@@ -79,9 +83,10 @@ class ArmNode(Node):
 
         def on_message(message: JointState) -> None:
             if arm := self._read_state(message):
+                self._state_stamp = arm.stamp
                 on_state(arm)
 
-        topic = task.driver.states if task.driver else messages.JOINT_STATES
+        topic = task.driver.states if task.driver else topics.JOINT_STATES
         qos = messages.state_qos(self.options.lockstep)
         self.joint_states = self.create_subscription(JointState, topic, on_message, qos)
 
@@ -118,7 +123,8 @@ class ArmNode(Node):
         return arm
 
     def report(self, event: str, message: str, *, problem: bool = False, **values: Any) -> None:
-        """Logs an event and publishes it."""
+        """Logs an event and publishes it, with the stamp that places it among the joint states."""
+        values["state_stamp"] = self._state_stamp
         if problem:
             self.get_logger().warning(message)
         else:

@@ -10,6 +10,7 @@ from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from std_srvs.srv import Trigger
 
+from armscout_core import topics
 from armscout_core.arm_task import ArmTask
 from armscout_core.errors import RunError
 from armscout_core.joints import ArmState, MalformedMessage
@@ -27,9 +28,9 @@ class Scene:
         self.problem = ""  # why the last joint state had no object pose
         self._resetting: Iterator[None] | None = None
         qos = messages.state_qos(node.options.lockstep)
-        node.create_subscription(PoseStamped, messages.OBJECT_POSE, self._on_pose, qos)
+        node.create_subscription(PoseStamped, topics.OBJECT_POSE, self._on_pose, qos)
         self._set_parameters = node.create_client(SetParameters, "sim_node/set_parameters")
-        self._reset_scene = node.create_client(Trigger, messages.RESET_SCENE)
+        self._reset_scene = node.create_client(Trigger, topics.RESET_SCENE)
 
     def with_object(self, arm: ArmState) -> ArmState:
         """Leaves the object out, and says why, if its pose is missing or stale."""
@@ -50,11 +51,11 @@ class Scene:
             next(self._resetting, None)
 
     def awaited(self) -> str:
-        return f"answer from {messages.RESET_SCENE}" if self._resetting else messages.OBJECT_POSE
+        return f"answer from {topics.RESET_SCENE}" if self._resetting else topics.OBJECT_POSE
 
     def _reset(self, seed: int, done: Future[None]) -> Iterator[None]:
         while not (self._set_parameters.service_is_ready() and self._reset_scene.service_is_ready()):
-            waiting = f"waiting for {messages.RESET_SCENE}, which training and evaluation episodes need"
+            waiting = f"waiting for {topics.RESET_SCENE}, which training and evaluation episodes need"
             self._node.complain("no_scene_reset", waiting, once=True)
             yield
         parameter = Parameter("scene_seed", value=str(seed))  # a seed may not fit ROS's signed integers
@@ -67,7 +68,7 @@ class Scene:
             while not answer.done():
                 yield
         if not answer.result().success:
-            raise RunError(f"{messages.RESET_SCENE} failed: {answer.result().message}")
+            raise RunError(f"{topics.RESET_SCENE} failed: {answer.result().message}")
         self._resetting = None
         done.set_result(None)
 

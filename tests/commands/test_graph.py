@@ -136,3 +136,11 @@ def test_a_profile_beyond_the_hardware_is_refused_under_any_name(tmp_path, old, 
     (tmp_path / "robot.yaml").write_text(text.replace("name: jaco", "name: mine"))
     with pytest.raises(InputError, match=message):
         on_hardware(driver="ada", robot=str(tmp_path / "robot.yaml"))
+
+
+def test_a_recorder_ends_no_launch_and_overwrites_nothing(tmp_path):
+    graph = launched(record=str(tmp_path))
+    assert [name for name in graph.parameters if graph.outlives(name)] == ["recorder_node"]
+    (tmp_path / "old.mcap").touch()
+    with pytest.raises(InputError, match="not an empty folder"):
+        launched(record=str(tmp_path))

@@ -20,12 +20,12 @@ def demo_under_way(out, *flags):
     demo = start_armscout("demo", "--out", out, *flags, start_new_session=True)
     wait_until(RunFolder(out).records)
     nodes = psutil.Process(demo.pid).children(recursive=True)
-    assert len(nodes) == 3
+    assert len(nodes) == 3 + ("--record" in flags)
     return demo, nodes
 
 
-def test_the_demo_learns_over_ros_and_cleans_up(tmp_path):
-    demo, nodes = demo_under_way(tmp_path / "run", "--eval-episodes", 20, "--json")
+def test_the_demo_learns_over_ros_and_cleans_up_and_its_bag_replays(tmp_path, armscout):
+    demo, nodes = demo_under_way(tmp_path / "run", "--eval-episodes", 20, "--record", "bag", "--json")
     out, error = demo.communicate(timeout=240)
     assert demo.returncode == 0, error
     result = json.loads(out)
@@ -33,6 +33,11 @@ def test_the_demo_learns_over_ros_and_cleans_up(tmp_path):
     assert "training: 20/20" in error
     assert RunFolder(tmp_path / "run").plot.stat().st_size > 10_000
     assert all(map(is_gone, nodes))
+
+    replayed = json.loads(armscout("replay", "bag", "--policy", "run", "--tolerance", 0, "--json")[1])
+    assert (replayed["regression"]["episodes"], replayed["regression"]["agreement"]) == (20, 1)
+    assert replayed["audit"]["phases"]["evaluation"]["successes"] == 20 * result["success_rate"]
+    assert replayed["joint_states"]["gaps"] == 0 and not replayed["warnings"]
 
 
 def test_a_seed_repeats_its_run_in_lock_step(tmp_path):

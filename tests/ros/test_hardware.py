@@ -45,8 +45,8 @@ def test_each_fault_ends_as_documented(driver, domain, tmp_path):
         assert not rig.probe.events("bad_command")
 
 
-def test_nothing_moves_until_the_check_has_passed_and_the_guard_is_enabled(domain, tmp_path):
-    with Rig("ros2_control", domain, tmp_path, seized="3,4,5,6") as rig:
+def test_nothing_moves_until_the_check_has_passed_and_the_guard_is_enabled(domain, tmp_path, armscout):
+    with Rig("ros2_control", domain, tmp_path, seized="3,4,5,6", record=tmp_path / "bag") as rig:
         status, text = checked(rig)
         assert status == 1 and "ok   rate: " in text and "Nothing has moved" in text
         assert "run armscout check" in rig.enable().message
@@ -69,6 +69,9 @@ def test_nothing_moves_until_the_check_has_passed_and_the_guard_is_enabled(domai
         assert rig.probe.wait_for_event("guard", "second node")["mode"] == "halted"
         assert "second node" in rig.enable().message
 
+    audit = json.loads(armscout("replay", "bag", "--json")[1])["audit"]
+    assert "second node" in audit["stops"][0]["reason"] and audit["problems"][-1]["event"] == "seized"
+
 
 def test_feedback_at_10_hz_is_refused_before_any_torque(domain, tmp_path):
     with Rig("kinova", domain, tmp_path, feedback_rate=10) as rig:
@@ -78,9 +81,10 @@ def test_feedback_at_10_hz_is_refused_before_any_torque(domain, tmp_path):
 
 
 @pytest.mark.skipif(not (PYTHON_310.exists() or os.environ.get("CI")), reason="needs make setup-py310")
-def test_the_check_the_guard_and_both_controllers_run_on_python_3_10(domain, tmp_path):
+def test_the_check_the_guard_and_both_controllers_run_on_python_3_10(domain, tmp_path, armscout):
     assert subprocess.check_output([PYTHON_310, "--version"]).startswith(b"Python 3.10.")
-    with Rig("kinova", domain, tmp_path, python=str(PYTHON_310), locked="3,4,5,6", episodes=1) as rig:
+    arguments = {"locked": "3,4,5,6", "episodes": 1, "record": tmp_path / "bag"}
+    with Rig("kinova", domain, tmp_path, python=str(PYTHON_310), **arguments) as rig:
         assert checked(rig, "--yes", python=PYTHON_310)[0] == 0
         assert rig.drive(), rig.guard
         rig.probe.wait_for_event("trained")
@@ -96,3 +100,7 @@ def test_the_check_the_guard_and_both_controllers_run_on_python_3_10(domain, tmp
         rig.probe.wait_for_event("run", "liberty")
         assert rig.drive(), rig.guard
         assert rig.probe.wait_for_event("episode_end", "evaluation")["success"]
+
+    replayed = json.loads(armscout("replay", "bag", "--policy", "jaco-reach", "--json")[1])
+    assert replayed["regression"]["agreement"] == 1
+    assert replayed["drift"]["joints"][0]["error"][-1] > 0.01  # the stand-in is heavier than the model

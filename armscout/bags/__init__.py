@@ -1,0 +1,1 @@
+"""Writing and reading rosbags. Only the recorder's node needs ROS."""

@@ -1,0 +1,105 @@
+"""`armscout train --from-bag`: EMU-Q's posterior from recorded steps."""
+
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from armscout.agents import AGENTS
+from armscout.bags.episodes import steps_by_episode
+from armscout.bags.recording import Missing, Recording
+from armscout.tasks import load_task
+from armscout_core.agent import Transition
+from armscout_core.arm_task import ArmTask
+from armscout_core.config import RunConfig, TaskConfig
+from armscout_core.episode import EpisodeRecord
+from armscout_core.errors import InputError
+from armscout_core.files import shipped_names
+from armscout_core.run import Run, open_run
+from armscout_core.run_folder import RunFolder
+from armscout_core.settings import Settings
+from emuq_node.emuq import Emuq
+
+Steps = list[tuple[EpisodeRecord, list[Transition]]]
+
+
+def learn_from_bags(given: Settings, bags: Sequence[Path], topic: str | None, folder: RunFolder) -> Run:
+    """Nothing is written until every bag has been read."""
+    folder.require_unused()
+    if "steps" in given.values:
+        raise InputError(f"{given.sources['steps']}: to use less of the bags, give --episodes")
+    for index, bag in enumerate(bags):
+        if bag.resolve() in [other.resolve() for other in bags[:index]]:
+            raise InputError(f"--from-bag names {bag} twice")
+        if folder.path.resolve().is_relative_to(bag.resolve()):
+            raise InputError(f"--out lies in the bag {bag}, which must not change")
+    asked = given.only(RunConfig).check(RunConfig)
+    recordings = [Recording(bag, topic, asked.robot) for bag in bags]
+    given = _defaults(recordings) | given
+    run = open_run(AGENTS, load_task, given)
+    agent = run.agent
+    if not (isinstance(agent, Emuq) and agent.config.relabel and isinstance(agent.task, ArmTask)):
+        raise InputError(
+            f"only emuq learns from bags, with relabel and on a reach task; this is {run.config.agent}"
+        )
+    episodes = [episode for recording in recordings for episode in _steps(recording, agent.task)]
+    episodes = episodes[: asked.episodes] if "episodes" in given.values else episodes
+    transitions = [step for _, steps in episodes for step in steps]
+    if len(transitions) > agent.memory.limit:
+        raise InputError(
+            f"the bags hold {len(transitions):,} steps, over EMU-Q's limit of {agent.memory.limit:,}"
+        )
+    agent.absorb(transitions)
+    run.config = run.config.model_copy(update={"episodes": len(episodes)})
+    run.warnings += [f"{each.path}: {text}" for each in recordings for text in each.warnings]
+    if any(record.phase == "evaluation" for record, _ in episodes) and run.config.seed in _seeds(recordings):
+        run.warnings.append(
+            f"a bag shows the evaluation targets of seed {run.config.seed}; evaluate with another"
+        )
+    records = [_counted(run, *episode) for episode in episodes]
+    run.keep_in(folder)
+    for record in records:
+        folder.append(record)
+    return run
+
+
+def _defaults(recordings: list[Recording]) -> Settings:
+    """The first bag's task, and a seed whose targets no bag has seen."""
+    seed = next(seed for seed in count() if seed not in _seeds(recordings))
+    if first := next((each for each in recordings if each.runs), None):
+        values = first.runs[-1].config.model_dump(include=set(TaskConfig.model_fields))
+        if values["robot"] not in shipped_names("robots") and not Path(str(values["robot"])).is_file():
+            del values["robot"]  # the identity will tell if the shipped one differs in what matters
+    else:
+        first = recordings[0]
+        unused = np.flatnonzero(~first.requests.values.any(axis=0)) + 1
+        values = {"locked": unused.tolist()} if len(unused) < len(first.names) else {}
+    return Settings.given(values | {"seed": seed}, str(first.path))
+
+
+def _seeds(recordings: list[Recording]) -> set[int]:
+    return {run.config.seed for each in recordings for run in each.runs}
+
+
+def _steps(recording: Recording, task: ArmTask) -> Steps:
+    if recording.names != task.profile.joint_names:
+        raise InputError(f"{recording.path} is of another robot than {task.profile.name}")
+    if recording.task and not recording.is_under(task).any():
+        theirs, ours = recording.task.identity(), task.identity()
+        key = next(key for key in ours if theirs.get(key) != ours[key])
+        raise InputError(f"{recording.path} was recorded with {key} {theirs.get(key)}, not {ours[key]}")
+    if not recording.task and recording.requests.values[:, task.locked].any():
+        raise InputError(f"{recording.path} has torque requests for joints that this run takes as locked")
+    try:
+        return steps_by_episode(recording, task)
+    except Missing as reason:
+        raise InputError(f"cannot learn from {recording.path}: {reason}") from reason
+
+
+def _counted(run: Run, record: EpisodeRecord, steps: list[Transition]) -> EpisodeRecord:
+    states = [steps[0].before.state, *(step.after.state for step in steps)]
+    changes = {"phase": "training", "episode": run.progress.episodes + 1, "steps": len(steps), "agent": {}}
+    record = record.model_copy(update=changes)
+    run.count_episode(record, states)
+    return record

@@ -1,0 +1,167 @@
+"""One arm's part of a bag, in the model's joints and units and on one clock."""
+
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from armscout.bags import selection
+from armscout.bags.contents import Contents, Event, Rows
+from armscout.bags.series import (
+    ABSURD,
+    EFFORT,
+    POSITION,
+    VELOCITY,
+    Clock,
+    Series,
+    in_order,
+    is_sound,
+    joint_series,
+)
+from armscout_core import topics
+from armscout_core.arm_task import ArmTask
+from armscout_core.arrays import Array
+from armscout_core.assembly import in_model_units
+from armscout_core.errors import InputError
+from armscout_core.joints import NANOSECONDS, ArmState, JointReader, MalformedMessage
+from armscout_core.profile import RobotProfile, load_profile
+from armscout_core.tracking import Tracker
+
+SAME_MOMENT = 5_000_000  # ns between a torque's stamp and its state's, whose parts may differ
+
+
+class Missing(Exception):
+    """Says why a bag cannot answer a question."""
+
+
+class Recording:
+    """`states` holds (N, 2, n) angles and velocities, and `requests` and `applied` hold (N, n) torques."""
+
+    def __init__(
+        self,
+        path: Path,
+        topic: str | None = None,
+        robot: str | None = None,
+        expected: RobotProfile | None = None,
+    ) -> None:
+        """`robot` replaces the bag's profile. `expected` is the one to assume if the bag has none."""
+        bag, given = Contents(path), load_profile(robot) if robot else None
+        self.path, self.warnings, self.counts = bag.path, bag.warnings, bag.counts
+        self.topic = selection.states_topic(bag, topic, given or expected)
+        space = selection.namespace_of(bag, self.topic)
+        self.events = sorted(bag.events[f"{space}/{topics.EVENTS}"], key=lambda event: event.heard)
+        self.runs = selection.recorded_runs(self.events, given, self.warnings)
+        self.task = task = self.runs[-1].task if self.runs else None
+        profile, driver = (task.profile, task.driver) if task else (given or expected, None)
+        arm = selection.find_arm(bag, self.topic, profile, driver)
+        self.profile, self.all_names = arm.profile, selection.joint_names(bag, self.topic)
+        self.names = arm.profile.joint_names if arm.profile else arm.names
+
+        self._read_states(bag, arm)
+        self._place_events()
+        self.requests = self._torques(bag, f"{space}/{topics.TORQUE_REQUEST}")
+        self.applied = self._torques(bag, f"{space}/{topics.TORQUE_APPLIED}")
+        self.poses = self._in_base_frame(bag.poses[f"{space}/{topics.OBJECT_POSE}"], 7)
+        self.goals = self._in_base_frame(bag.goals[f"{space}/{topics.GOAL}"], 3, by_arrival=True)
+
+    @property
+    def position(self) -> Array:
+        return self.states.values[:, 0]
+
+    @property
+    def velocity(self) -> Array:
+        return self.states.values[:, 1]
+
+    def seconds(self, stamps: Array | int) -> Array:
+        """Since the first joint state."""
+        return np.asarray((stamps - self.states.stamps[0]) / NANOSECONDS)
+
+    def named(self, name: str) -> list[Event]:
+        return [event for event in self.events if event.name == name]
+
+    def require_real_motion(self) -> None:
+        if self.named("replay"):
+            raise Missing("it is a recording of a replay, in which the torques did not move the arm")
+
+    def state(self, row: int, task: ArmTask) -> ArmState:
+        """As a controller had it, with the object if its pose was fresh."""
+        stamp, tracked = int(self.states.stamps[row]), None
+        if task.has_object:
+            frame, timeout = task.profile.base_frame, task.profile.safety.state_timeout
+            tracker = Tracker(frame, 1 / task.definition.decision_rate, timeout)
+            first, last = np.searchsorted(self.poses.stamps, [stamp - task.step_ns, stamp], side="right")
+            for index in range(max(first - 1, 0), last):
+                try:
+                    tracker.take(
+                        int(self.poses.stamps[index]), frame, *np.split(self.poses.values[index], [3])
+                    )
+                except MalformedMessage:
+                    continue
+            tracked = None if tracker.problem(stamp) else tracker.latest()
+        return ArmState(stamp, self.position[row].copy(), self.velocity[row].copy(), tracked)
+
+    def is_under(self, task: ArmTask) -> Array:
+        """For each state, whether the run of that time had the same task and damage."""
+        is_same = np.array([run.task.identity() == task.identity() for run in self.runs] or [True])
+        starts = [run.event.stamp for run in self.runs[1:]]
+        return np.asarray(is_same[np.searchsorted(starts, self.states.stamps, side="right")])
+
+    def is_in_mode(self, *modes: str) -> Array:
+        """For each state, whether the guard was in one of `modes`; true before its first event."""
+        changes = sorted(self.named("guard"), key=lambda event: event.stamp)
+        is_in = np.array([True, *(event.values.get("mode") in modes for event in changes)])
+        return np.asarray(
+            is_in[np.searchsorted([e.stamp for e in changes], self.states.stamps, side="right")]
+        )
+
+    def _read_states(self, bag: Contents, arm: selection.Arm) -> None:
+        messages = bag.joints.pop(self.topic)
+        leading = (
+            rows
+            for layout, rows in messages.items()
+            if arm.names[0] in layout.names and is_sound(layout, POSITION)
+        )
+        self.clock = Clock(np.concatenate([rows.arrays()[0] for rows in leading]))
+        self.states, self.flaws = joint_series(messages, arm.names, (POSITION, VELOCITY), self.clock)
+        if len(self.states) < 2:
+            raise InputError(f"{self.path} has fewer than two whole joint states on {self.topic}")
+        if not self.clock.is_stamped:
+            self.warnings.append(
+                "the joint states have no stamps, so the times at which they were recorded stand in"
+            )
+        if restarts := len(self.clock.restarts):
+            self.warnings.append(
+                f"the stamps went back in time {restarts} times; what followed is placed after"
+            )
+        if self.flaws["malformed"]:
+            self.warnings.append(f"{self.flaws['malformed']:,} malformed joint states were left out")
+        self.position[:], self.velocity[:] = in_model_units(arm.driver, self.position, self.velocity)
+        if arm.profile:
+            self.position[:] = JointReader(arm.profile).wrapped(self.position)
+        if (is_absent := ~(np.abs(self.velocity) < ABSURD)).any():
+            rates = np.gradient(np.unwrap(self.position, axis=0), self.seconds(self.states.stamps), axis=0)
+            self.velocity[is_absent] = rates[is_absent]
+            self.warnings.append("velocities are missing, so differences of the angles stand in")
+
+    def _place_events(self) -> None:
+        given = [event.values.get("state_stamp") for event in self.events]
+        stamps = [stamp if isinstance(stamp, int) and 0 < stamp < 2**62 else 0 for stamp in given]
+        heard = np.array([event.heard for event in self.events], np.int64)
+        placed, following = self.clock.place(heard, np.array(stamps, np.int64)).tolist(), 2**62
+        for event, own, stamp in reversed(list(zip(self.events, stamps, placed, strict=True))):
+            # One with no stamp may have been kept for a recorder that came late.
+            event.stamp = following = stamp if own else min(stamp, following)
+
+    def _torques(self, bag: Contents, topic: str) -> Series:
+        series, flaws = joint_series(bag.joints.pop(topic, {}), self.names, (EFFORT,), self.clock)
+        if flaws["malformed"]:
+            self.warnings.append(f"{flaws['malformed']:,} malformed messages on {topic} were left out")
+        return Series(series.stamps, series.heard, series.values[:, 0])
+
+    def _in_base_frame(self, by_frame: Mapping[str, Rows], width: int, by_arrival: bool = False) -> Series:
+        rows = by_frame.get(self.profile.base_frame) if self.profile else None
+        times, values = rows.arrays() if rows else (np.zeros((0, 2), np.int64), np.zeros((0, width)))
+        is_finite = (np.abs(values) < ABSURD).all(axis=1)
+        times = times * [1, not by_arrival]
+        return in_order(times[is_finite], values[is_finite], self.clock, Counter())

@@ -1,0 +1,143 @@
+"""Which of a bag's topics belong to the arm, and which robot and task they show."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from armscout.bags.contents import Contents, Event
+from armscout.bags.series import POSITION, is_sound
+from armscout_core import topics
+from armscout_core.arm_task import ArmTask
+from armscout_core.arm_tasks import load_arm_task
+from armscout_core.config import RunConfig, TaskConfig
+from armscout_core.errors import InputError, unknown_choice
+from armscout_core.files import shipped_names
+from armscout_core.hardware import Driver
+from armscout_core.profile import RobotProfile, load_profile
+from armscout_core.settings import Settings
+
+MAX_LISTED = 20  # topics in a message
+MAX_JOINTS = 200
+
+
+@dataclass(frozen=True)
+class RecordedRun:
+    event: Event
+    config: RunConfig  # without its agent's own settings
+    task: ArmTask
+
+
+@dataclass(frozen=True)
+class Arm:
+    names: list[str]  # as in the bag, in the profile's order
+    profile: RobotProfile | None = None  # None for a robot that we do not know
+    driver: Driver | None = None
+
+
+def joint_names(bag: Contents, topic: str) -> list[str]:
+    """Those that have a position."""
+    layouts = (layout for layout in bag.joints[topic] if is_sound(layout, POSITION))
+    return list(dict.fromkeys(name for layout in layouts for name in layout.names))
+
+
+def states_topic(bag: Contents, chosen: str | None, profile: RobotProfile | None) -> str:
+    """A topic with a known arm's joints wins over one without, such as a gripper's."""
+    found = {topic: names for topic in sorted(bag.joints) if (names := joint_names(bag, topic))}
+    if not found:
+        listed = _listed(sorted({f"{topic.name} ({topic.type})" for topic in bag.counts}))
+        raise InputError(f"{bag.path} has no joint states with positions. Its topics: {listed}")
+    if chosen is not None:
+        if (topic := "/" + chosen.lstrip("/")) not in found:
+            raise InputError(unknown_choice("joint-state topic", chosen, found), "topic")
+        return topic
+    fitting = [topic for topic, names in found.items() if _known_arm(names, profile)] or list(found)
+    # A stand-in also publishes its true state, for tests.
+    fitting = [topic for topic in fitting if not topic.endswith("/standin/truth")] or fitting
+    if len(fitting) > 1:
+        raise InputError(
+            f"{bag.path} has several joint-state topics; choose one with --topic: {_listed(fitting)}"
+        )
+    return fitting[0]
+
+
+def namespace_of(bag: Contents, states: str) -> str:
+    """Of the nodes that heard `states`."""
+    own = (topics.EVENTS, topics.TORQUE_REQUEST, topics.TORQUE_APPLIED, topics.GOAL, topics.OBJECT_POSE)
+    split = [topic.rpartition("/") for topic in (*bag.events, *bag.joints, *bag.goals, *bag.poses)]
+    spaces = {space for space, _, name in split if name in own}
+    if around := [space for space in spaces if states.startswith(f"{space}/")]:
+        return max(around, key=len)
+    is_remapped = len(spaces) == 1 and sum(bool(joint_names(bag, topic)) for topic in list(bag.joints)) == 1
+    return spaces.pop() if is_remapped else states.rpartition("/")[0]
+
+
+def recorded_runs(
+    events: list[Event], profile: RobotProfile | None, warnings: list[str]
+) -> list[RecordedRun]:
+    """A `profile` replaces the recorded one."""
+    runs = []
+    for event in (event for event in events if event.name == "run"):
+        try:
+            config = Settings(dict(event.values["config"])).only(RunConfig).check(RunConfig)
+            own = profile or _with_local_model(RobotProfile.model_validate(event.values["profile"]))
+            runs.append(RecordedRun(event, config, load_arm_task(config, _driver_name(events), own)))
+        except (KeyError, TypeError, ValueError) as error:
+            reason = (
+                "it is incomplete" if isinstance(error, KeyError | TypeError | ValidationError) else error
+            )
+            if profile:
+                raise InputError(
+                    f"the bag's run does not fit the profile of {profile.name}: {reason}"
+                ) from error
+            warnings.append(f"a run event was ignored: {reason}")
+    return runs
+
+
+def find_arm(bag: Contents, topic: str, profile: RobotProfile | None, driver: Driver | None) -> Arm:
+    names = joint_names(bag, topic)
+    if arm := _known_arm(names, profile, driver):
+        return arm
+    if profile:
+        raise InputError(
+            f"{topic} is of another robot than {profile.name}: it has {_listed(names)}, "
+            f"and not all of {_listed(profile.joint_names)}"
+        )
+    if len(names) > MAX_JOINTS:
+        raise InputError(f"{topic} names {len(names)} joints, more than the limit of {MAX_JOINTS}")
+    return Arm(names)
+
+
+def task_of(config: TaskConfig, profile: RobotProfile | None = None) -> ArmTask:
+    """A checkpoint's task, even if the profile that it names has since moved."""
+    if profile is None and config.robot not in (None, *shipped_names("robots")):
+        config = config if Path(str(config.robot)).is_file() else config.model_copy(update={"robot": None})
+    return load_arm_task(config, None, profile)
+
+
+def _known_arm(names: list[str], profile: RobotProfile | None, driver: Driver | None = None) -> Arm | None:
+    for known in [profile] if profile else map(load_profile, shipped_names("robots")):
+        drivers = known.hardware.drivers.values() if known.hardware else ()
+        for each in [driver] if driver else [None, *drivers]:
+            wanted = list((each and each.joint_names) or known.joint_names)
+            if set(wanted) <= set(names):
+                return Arm(wanted, known, each)
+    return None
+
+
+def _driver_name(events: list[Event]) -> str | None:
+    guarded: dict[str, str] = next((event.values["task"] for event in events if event.name == "guard"), {})
+    return dict(guarded).get("driver")
+
+
+def _with_local_model(profile: RobotProfile) -> RobotProfile:
+    """The recorded paths are another machine's."""
+    if profile.name not in shipped_names("robots") or Path(profile.model.file).is_file():
+        return profile
+    return profile.model_copy(update={"model": load_profile(profile.name).model})
+
+
+def _listed(names: Iterable[str]) -> str:
+    names = list(names)
+    return ", ".join(names[:MAX_LISTED]) + f", and {len(names) - MAX_LISTED} more" * (len(names) > MAX_LISTED)

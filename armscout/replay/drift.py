@@ -1,0 +1,79 @@
+"""How far MuJoCo strays from the recorded motion, when it is given the recorded torques."""
+
+from typing import Any
+
+import numpy as np
+
+from armscout.bags.recording import Missing, Recording
+from armscout.bags.series import Series
+from armscout_core.arm_task import ArmTask
+from armscout_core.arrays import Array
+from armscout_core.damage import MOVING
+from armscout_core.fetch import FetchTask
+from armscout_core.joints import NANOSECONDS
+from sim.fetch_plant import FetchPlant
+from sim.plant import Plant
+
+HORIZONS = (0.2, 0.6, 1.0)  # s
+MAX_WINDOWS = 200
+
+
+def drift(recording: Recording, task: ArmTask | None) -> dict[str, Any]:
+    """Each window starts from a recorded state. Errors are root mean squares over the windows."""
+    if not len(recording.applied):
+        raise Missing("the bag has no torque_applied to run in the simulator")
+    recording.require_real_motion()
+    if task is None:
+        raise Missing("the bag has no run event that names its task; give a --policy for that task")
+    ticks = [round(horizon * task.profile.control_rate) for horizon in HORIZONS]
+    edges = np.arange(ticks[-1] + 1) * task.tick_ns
+    plant = FetchPlant(task) if isinstance(task, FetchTask) else Plant(task)
+    states, errors, motions = recording.states, [], []
+    for row in _window_starts(recording, task, edges[-1]):
+        arm = recording.state(row, task)
+        if task.has_object and not arm.tracked:
+            continue
+        plant.place(arm)
+        path = []
+        for torque in _mean_torques(recording.applied, arm.stamp + edges):
+            plant.step(torque)
+            path.append(plant.state().position - arm.position)
+        window = slice(row, np.searchsorted(states.stamps, arm.stamp + edges[-1]) + 1)
+        moved = np.unwrap(recording.position[window], axis=0) - arm.position
+        motion = np.array(
+            [np.interp(edges[ticks], states.stamps[window] - arm.stamp, joint) for joint in moved.T]
+        )
+        motions.append(motion)
+        errors.append(np.array(path)[np.array(ticks) - 1].T - motion)
+    if not errors:
+        needs = "states, torques and object poses" if task.has_object else "states and torques"
+        raise Missing(f"the bag has no second of motion with unbroken {needs}")
+    error, motion = (np.sqrt(np.mean(np.square(each), axis=0)) for each in (errors, motions))
+    joints = [
+        {"joint": recording.names[joint], "error": error[joint].tolist(), "motion": motion[joint].tolist()}
+        for joint in task.free
+    ]
+    return {"windows": len(errors), "horizons_s": list(HORIZONS), "joints": joints}
+
+
+def _window_starts(recording: Recording, task: ArmTask, length: int) -> Array:
+    """Evenly spread among the states that begin `length` ns of being driven."""
+    stamps, timeout = recording.states.stamps, task.profile.safety.state_timeout * NANOSECONDS
+    rows, has_torque = recording.applied.find(stamps, round(timeout))
+    is_sound = has_torque & recording.is_under(task) & recording.is_in_mode("passing", "holding")
+    is_sound &= np.append(np.diff(stamps), 0) <= timeout
+    breaks = np.cumsum(np.append(0, ~is_sound))
+    ends = np.searchsorted(stamps, stamps + length)
+    is_whole = (ends < len(stamps)) & (breaks[np.minimum(ends + 1, len(stamps))] == breaks[:-1])
+    is_pushed = np.abs(recording.applied.values[rows][:, task.free]) > 0.1 * task.limits.torque[task.free]
+    is_active = is_pushed.any(axis=1) | (np.abs(recording.velocity) > MOVING).any(axis=1)
+    starts = np.flatnonzero(is_whole & is_active)
+    return starts[:: len(starts) // MAX_WINDOWS + 1]
+
+
+def _mean_torques(applied: Series, edges: Array) -> Array:
+    """Between each two `edges`, because a driver's rate need not be the simulator's."""
+    times = np.union1d(edges, applied.stamps[slice(*np.searchsorted(applied.stamps, edges[[0, -1]]))])
+    held = applied.values[np.maximum(np.searchsorted(applied.stamps, times[:-1], side="right") - 1, 0)]
+    impulses = np.add.reduceat(held * np.diff(times)[:, None], np.searchsorted(times, edges[:-1]))
+    return np.asarray(impulses / np.diff(edges)[:, None])

@@ -1,0 +1,126 @@
+"""`player_node`: offers a bag's states in place of an arm, each once the last has been answered."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from geometry_msgs.msg import PoseStamped
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64MultiArray
+
+from armscout.bags.episodes import finished_episodes
+from armscout.bags.recording import Recording
+from armscout.replay.graph import PlayerConfig
+from armscout.replay.policy import open_bag
+from armscout_core import topics
+from armscout_core.arm_task import ArmTask
+from armscout_core.errors import InputError
+from armscout_core.follower import CUES, Cue
+from armscout_core.joints import ArmState, JointReader, MalformedMessage
+from armscout_core.ros import messages
+from armscout_core.ros.node import ArmNode, run_node
+from armscout_core.ros.parameters import declare, given_parameters
+from guard_node.feed import Feed
+
+REPEAT_PERIOD = 0.2  # s after which an unanswered state is offered again, for late joiners
+LONGEST_PAUSE = 1.0  # s that a gap in the bag takes to play
+
+
+class PlayerNode(ArmNode):
+    options: PlayerConfig
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.options = options = given_parameters(self).check(PlayerConfig)
+        declare(self, options)
+        recording, run = open_bag(Path(options.bag), Path(options.policy), options.topic, options.robot)
+        assert run and isinstance(run.agent.task, ArmTask)
+        self._task = task = run.agent.task
+        self._recording, self._played = recording, 0
+        self._upcoming = _playable(recording, task)
+        if (first := next(self._upcoming, None)) is None:
+            raise InputError(f"{recording.path} has no joint state that the nodes would accept")
+        self._arm, self._due = first, time.monotonic()
+
+        self._states = self.create_publisher(JointState, topics.JOINT_STATES, messages.RECORDED)
+        self._poses = self.create_publisher(PoseStamped, topics.OBJECT_POSE, messages.RECORDED)
+        # It is how the guard knows that it drives no arm.
+        self.create_subscription(Float64MultiArray, topics.COMMANDS, lambda _: None, messages.RELIABLE)
+        self.create_subscription(JointState, topics.TORQUE_APPLIED, self._on_applied, messages.RELIABLE)
+        for warning in recording.warnings:
+            self.report("bag", warning, problem=True)
+        cues = _cues(recording, task)
+        goals = f"{len(cues)} episodes" if cues else f"no goal; publish one on {topics.GOAL}"
+        text = f"playing {len(recording.states):,} joint states with {goals}"
+        self.report("replay", text, cues=CUES.dump_python(cues, mode="json"))
+        self.note_progress()
+
+    def state(self) -> tuple[str, bool]:
+        return f"played {self._played:,} of {len(self._recording.states):,} joint states", False
+
+    def poll(self, now: float) -> float:
+        self.require_progress(now, "torque_applied for the last joint state")
+        if now >= self._due:
+            self._due, self._offered, arm = now + REPEAT_PERIOD, now, self._arm
+            if arm.tracked:
+                self._poses.publish(
+                    messages.pose_message(arm.stamp, self._task.profile.base_frame, arm.tracked)
+                )
+            message = JointState(
+                name=self._recording.names, position=arm.position.tolist(), velocity=arm.velocity.tolist()
+            )
+            message.header.stamp = messages.as_time(arm.stamp)
+            self._states.publish(message)
+        return self._due - time.monotonic()
+
+    def _on_applied(self, message: JointState) -> None:
+        if messages.stamp_of(message) != self._arm.stamp or self.is_done:
+            return
+        self._played += 1
+        self.note_progress()
+        if (arm := next(self._upcoming, None)) is None:
+            self.report("replayed", self.state()[0], played=self._played)
+            self.is_done = True
+            return
+        gap = min(arm.seconds_since(self._arm.stamp), LONGEST_PAUSE)
+        self._arm, self._due = arm, self._offered + (self.options.speed and gap / self.options.speed)
+
+
+def _playable(recording: Recording, task: ArmTask) -> Iterator[ArmState]:
+    """Lock-step would wait for ever on a state that a node ignores."""
+    reader, feed = JointReader(task.profile), Feed(task)
+    for row in range(len(recording.states)):
+        arm = recording.state(row, task)
+        try:
+            reader.state(arm.stamp, arm.position, arm.velocity)
+        except MalformedMessage:
+            continue
+        if (arm.tracked or not task.has_object) and feed.take(arm, 0.0):
+            yield arm
+
+
+def _cues(recording: Recording, task: ArmTask) -> list[Cue]:
+    """Without episodes, each recorded goal holds until the next."""
+    if episodes := finished_episodes(recording, task):
+        return [episode.cue() for episode in episodes]
+    goals = recording.goals
+    ends = np.append(goals.stamps, recording.states.stamps[-1])[1:]
+    return [
+        Cue(
+            seed=0,
+            phase="goal",
+            episode=1,
+            goal=goal.tolist(),
+            stamps=[*range(start, end, task.step_ns), end],
+        )
+        for start, end, goal in zip(goals.stamps.tolist(), ends.tolist(), goals.values, strict=True)
+    ]
+
+
+def main() -> None:
+    run_node("player_node", PlayerNode)
+
+
+if __name__ == "__main__":
+    main()

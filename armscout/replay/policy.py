@@ -1,0 +1,35 @@
+"""A bag, with a policy that has been checked against it."""
+
+from pathlib import Path
+
+from armscout.agents import AGENTS
+from armscout.bags.recording import Recording
+from armscout.bags.selection import task_of
+from armscout_core.arm_tasks import arm_task_names
+from armscout_core.checkpoint import load_checkpoint
+from armscout_core.config import TaskConfig
+from armscout_core.errors import InputError
+from armscout_core.profile import load_profile
+from armscout_core.run import Run, open_run
+from armscout_core.settings import Settings
+
+
+def open_bag(
+    bag: Path, policy: Path | None, topic: str | None, robot: str | None
+) -> tuple[Recording, Run | None]:
+    """The policy's task is the bag's, if the bag says what that was."""
+    if policy is None:
+        return Recording(bag, topic, robot), None
+    checkpoint = load_checkpoint(policy)
+    config = checkpoint.settings.only(TaskConfig).check(TaskConfig)
+    if config.task not in arm_task_names():
+        raise InputError(f"{checkpoint.path} is a policy for {config.task}, which has no arm")
+    task = task_of(config, load_profile(robot) if robot else None)
+    recording = Recording(bag, topic, robot, task.profile)
+    fitting = (run.task for run in recording.runs if run.task.identity() == checkpoint.metadata.identity)
+    task = next(fitting, recording.task or task)
+    try:
+        checkpoint.require_task(task)
+    except InputError as error:
+        raise InputError(f"the policy does not fit {recording.path}: {error}") from error
+    return recording, open_run(AGENTS, lambda _: task, Settings(), checkpoint)

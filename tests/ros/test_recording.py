@@ -1,0 +1,88 @@
+"""The recorder and the replay graph, as real processes."""
+
+import json
+import signal
+import time
+
+import numpy as np
+import psutil
+import pytest
+
+from armscout.bags.recording import Recording
+from armscout.graph import launched
+from armscout.processes import running_graph
+from armscout.replay.command import replay
+from armscout.replay.graph import REPLAY_ARGUMENTS, replay_graph
+from tests.bags.made import lock_step, write
+from tests.helpers import start_armscout, wait_until
+
+
+def replayed(bag, policy, folder, domain):
+    """The recording of what the replay launch starts."""
+    arguments = {"bag": str(bag), "policy": str(policy), "speed": "0", "record": str(folder / "again")}
+    graph = launched(replay_graph, REPLAY_ARGUMENTS, arguments, [])
+    assert (graph.namespace, graph.environment) == ("replay", {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"})
+    with running_graph(graph, domain, folder) as nodes:
+        wait_until(lambda: any(node.poll() is not None for node in nodes.values()), 120)
+        assert nodes["player_node"].poll() == 0, [log.read_text() for log in folder.glob("*.log")]
+    return Recording(folder / "again")
+
+
+def assert_same_requests(first, second, episodes):
+    assert np.array_equal(first.states.stamps, second.states.stamps)
+    for episode in episodes:
+        end = episode["start_s"] + episode["steps"] / first.task.definition.decision_rate
+        ticks = slice(
+            *np.searchsorted(first.seconds(first.requests.stamps), [episode["start_s"], end - 0.001])
+        )
+        assert ticks.start < ticks.stop
+        assert np.allclose(first.requests.values[ticks], second.requests.values[ticks], atol=1e-9)
+
+
+def test_the_replay_graph_repeats_the_recorded_requests(trained, tmp_path, domain):
+    bag = write(tmp_path / "bag", lock_step(checkpoint=str(trained), eval_episodes=3)[0])
+    episodes = replay(bag, None, None, None, None, 0, None)["audit"]["episodes"]
+    assert len(episodes) == 3
+    assert_same_requests(Recording(bag), replayed(bag, trained, tmp_path, domain), episodes)
+
+
+def test_a_fetch_demo_is_recorded_with_its_object_and_replays(armscout, tmp_path, domain):
+    demo = start_armscout(
+        "demo", "--task", "fetch-push", "--eval-episodes", 2, "--out", "run", "--record", "--json"
+    )
+    result = json.loads(demo.communicate(timeout=120)[0])
+    status, out, _ = armscout(
+        "replay", result["bag"], "--policy", "fetch-push", "--min-agreement", 1, "--json"
+    )
+    audited = json.loads(out)
+    assert (status, audited["regression"]["same"]) == (0, 100)
+    assert audited["audit"]["phases"]["evaluation"]["successes"] == 2 * result["success_rate"]
+    assert all(joint["error"][0] < 0.1 * joint["motion"][0] for joint in audited["drift"]["joints"])
+    again = replayed(result["bag"], "fetch-push", tmp_path, domain)
+    assert_same_requests(Recording(tmp_path / "run" / "bag"), again, audited["audit"]["episodes"])
+
+
+def test_a_recorder_that_is_frozen_killed_or_out_of_space_never_stops_the_arm(launch, start, probe, tmp_path):
+    killed = launch(out=tmp_path / "run", record=tmp_path / "killed")["recorder_node"]
+    probe.wait_for_event("recording")  # it has read its parameter file, which the next replaces
+    cramped = start("recorder_node", {"__node": "cramped"}, record=str(tmp_path / "cramped"))
+    started = probe.wait_for_event("episode_start")["time"]
+    probe.spin(1)
+
+    size = next((tmp_path / "cramped").iterdir()).stat().st_size + 5000
+    psutil.Process(cramped.pid).rlimit(psutil.RLIMIT_FSIZE, (size, size))
+    probe.wait_for_event("recording", "the recording stopped, and the arm goes on")
+    assert cramped.wait(10) == 1
+    killed.send_signal(signal.SIGSTOP)
+    probe.spin(2)
+    killed.send_signal(signal.SIGCONT)
+    probe.spin(2.5)
+    moment = time.time()
+    killed.kill()
+    probe.spin(1)
+
+    assert all(event["enabled"] for event in probe.events("guard") if event["time"] > started)
+    recording = Recording(tmp_path / "killed")
+    assert recording.states.stamps[-1] / 1e9 == pytest.approx(moment, abs=2)
+    assert "cut off" in recording.warnings[0] and len(recording.applied) > 200
+    assert len(Recording(tmp_path / "cramped").applied) > 10
