@@ -1,0 +1,82 @@
+"""The time and memory of `armscout replay` on long bags, beside rosbags only deserialising them.
+
+    .venv/bin/python -m benchmarks.bag_speed
+
+Use an idle machine. The bags repeat a short recorded run, at 100 Hz, and need about 3 GB of disk.
+"""
+
+import json
+import os
+import struct
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+from rosbags.typesys import Stores
+
+from benchmarks.table import RESULTS
+from tests.bags.made import EPOCH, MS, Event, Raw, built, lock_step, store, write
+
+HOUR = 3600_000 * MS
+DESERIALISE = """
+import sys, pathlib, rosbags.highlevel
+with rosbags.highlevel.AnyReader([pathlib.Path(sys.argv[1])]) as bag:
+    for connection, _, data in bag.messages():
+        bag.deserialize(data, connection.msgtype)
+"""
+
+
+def repeated(hours: int, states_only: bool) -> Iterator[Event | Raw]:
+    run = [each for each in lock_step(episodes=5)[0] if not states_only or each.topic.endswith("states")]
+    serialize = store(Stores.ROS2_JAZZY).serialize_cdr
+    encoded = [bytes(serialize(built(each), each.type)) for each in run]
+    for lap in count():
+        shift = lap * (run[-1].stamp - EPOCH + 20 * MS)
+        for each, data in zip(run, encoded, strict=True):
+            if each.heard + shift > EPOCH + hours * HOUR:
+                return
+            if not isinstance(each, Event):
+                for late in shift, shift + 10 * MS:
+                    stamp = struct.pack("<iI", *divmod(each.stamp + late, 10**9))
+                    yield Raw(each.topic, each.heard + late, each.type, data[:4] + stamp + data[12:])
+            elif lap == 0 or each.name.startswith("episode"):
+                values = each.values | {"state_stamp": each.heard + shift}
+                yield replace(each, heard=each.heard + shift, values=values)
+
+
+def cost(*arguments: object) -> tuple[float, float]:
+    """Seconds and peak megabytes of a whole process."""
+    started = time.perf_counter()
+    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e6
+
+
+def measure(hours: int, states_only: bool) -> dict[str, object]:
+    with tempfile.TemporaryDirectory() as folder:
+        bag = write(Path(folder, "bag"), repeated(hours, states_only), "MCAP", "STORAGE")
+        replay = "-m", "armscout", "replay", bag
+        commands = {
+            "rosbags": ("-c", DESERIALISE, bag),
+            "with the report": (*replay, "--out", Path(folder, "out")),
+        }
+        commands = {"replay": replay} | commands if hours == 1 else commands
+        costs = [[cost(*command) for command in commands.values()] for _ in range(3 if hours == 1 else 1)]
+    return {
+        name: {"seconds": round(seconds, 1), "megabytes": round(megabytes)}
+        for name, (seconds, megabytes) in zip(commands, np.median(costs, axis=0), strict=True)
+    }
+
+
+if __name__ == "__main__":
+    cases = {"1 hour, states only": (1, True), "1 hour": (1, False), "10 hours": (10, False)}
+    text = json.dumps({name: measure(*case) for name, case in cases.items()}, indent=2)
+    (RESULTS / "bag-speed.json").write_text(text + "\n")
+    print(text)
