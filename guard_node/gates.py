@@ -32,10 +32,9 @@ class SimGate:
         self._is_audience_known = False
 
     def is_withholding(self) -> bool:
-        """A subscriber with no name yet may be a driver, so it gets no torque."""
-        if self._is_self_enabled and self._commands.get_subscription_count() != self._audience_size:
-            self.look()
-        return self._is_self_enabled and not self._is_audience_known
+        """A subscriber that is new, or has no name yet, may be a driver, so it gets no torque."""
+        is_known = self._is_audience_known and self._commands.get_subscription_count() == self._audience_size
+        return self._is_self_enabled and not is_known
 
     def look(self) -> None:
         if not self._self_enabling or time.monotonic() < self._first_look:

@@ -137,11 +137,12 @@ class GuardNode(ArmNode):
             self._act_on_change()
 
     def _send(self) -> None:
-        is_withheld = self._gate.is_withholding()
         torque = self.guard.command(self._now())
         self._follow_mode()
         if torque is not None:
-            command = np.zeros_like(torque) if is_withheld else torque
+            command = torque
+            if self._gate.is_withholding():  # asked last, because DDS can add a subscriber at any moment
+                command, self._next_look = np.zeros_like(torque), 0.0
             if self._is_driving:
                 self._adapter.send(command)
             self._report_applied(torque if self.options.lockstep else command)
