@@ -12,9 +12,25 @@ from armscout_core.config import TaskConfig
 from armscout_core.settings import Settings
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
 threadpool_limits(1)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker runs the tests whose nodes have watchdogs. The demo's lock-step has none."""
+    for item in items:
+        if item.path.parent.name == "ros" and item.path.name != "test_demo.py":
+            item.add_marker(pytest.mark.xdist_group("watchdogs"))
+
+
+@pytest.fixture(autouse=True)
+def _leave_a_core_to_the_watchdogs(request):
+    if CORES and (worker := os.environ.get("PYTEST_XDIST_WORKER")):
+        own = {CORES[int(worker.removeprefix("gw")) % len(CORES)]}
+        os.sched_setaffinity(0, CORES if request.node.get_closest_marker("xdist_group") else own)
 
 
 @pytest.fixture(scope="session")
