@@ -51,7 +51,7 @@ def repeated(hours: int, states_only: bool) -> Iterator[Event | Raw]:
 
 
 def cost(*arguments: object) -> tuple[float, float]:
-    """Seconds and peak megabytes of a whole process."""
+    """Seconds and peak megabytes of a whole process. Linux reports no peak under this process's own."""
     started = time.perf_counter()
     process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
