@@ -8,7 +8,7 @@ SHARE = "share/armscout"
 PACKAGES = ["armscout", "armscout_core", "emuq_node", "guard_node", "liberty_node", "sim"]
 SHIPPED = [
     *Path("launch").glob("*.launch.py"),
-    *Path("config").rglob("*.yaml"),
+    *Path("config").rglob("*.*"),
     *Path("policies").rglob("*.*"),
 ]
 

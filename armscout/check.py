@@ -16,6 +16,7 @@ from std_srvs.srv import Trigger
 
 from armscout_core import topics
 from armscout_core.errors import InputError, RunError
+from armscout_core.ros.transport import prefer_udp
 
 DISCOVERY_SECONDS = 8.0
 SETTLE_SECONDS = 4.0  # that a guard gets to find its driver and hear enough of it
@@ -93,6 +94,7 @@ def _call(node: Node, service: str) -> Any:
 
 @contextmanager
 def _node(namespace: str) -> Iterator[Node]:
+    prefer_udp()
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)  # Ctrl-C must still reach the guard
     try:
         node = rclpy.create_node(f"armscout_check_{os.getpid()}", namespace=namespace)

@@ -9,9 +9,11 @@ from sensor_msgs.msg import JointState
 
 from armscout_core.ros.messages import RELIABLE, state_qos
 from armscout_core.ros.node import Executor
+from armscout_core.ros.transport import prefer_udp
 
 if __name__ == "__main__":
     source, target = sys.argv[1:]
+    prefer_udp()
     rclpy.init(args=["--ros-args", "--disable-external-lib-logs"])
     node, executor = rclpy.create_node(target.rpartition("/")[2]), Executor()
     node.create_subscription(

@@ -14,7 +14,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from benchmarks.table import Key, append_row, missing, read_rows
-from tests.ros.faults import FAULTS, repair, strike
+from tests.ros.faults import CONTROLLER, FAULTS, repair, strike
 from tests.ros.rig import Rig
 
 DRIVERS = ["kinova", "ros2_control", "ada", "joint_state"]
@@ -34,7 +34,8 @@ def trial(rig: Rig, key: Key) -> None:
         reason, seconds = strike(rig, name)
         outcome = {"as_documented": 1, "ms": seconds and round(1000 * seconds), "reason": reason}
     except AssertionError as error:
-        outcome = {"as_documented": 0, "ms": None, "reason": f"{error}; {rig.guard['message']}"}
+        reasons = error, rig.guard["message"], rig.log(CONTROLLER).splitlines()[-1].rpartition("]: ")[2]
+        outcome = {"as_documented": 0, "ms": None, "reason": "; ".join(map(str, reasons))}
     append_row("faults", key, outcome)
 
 

@@ -23,6 +23,7 @@ from armscout_core.joints import ArmState, JointReader, MalformedMessage
 from armscout_core.node_config import CellNodeConfig, NodeConfig
 from armscout_core.ros import messages
 from armscout_core.ros.parameters import declare, given_parameters
+from armscout_core.ros.transport import prefer_udp
 from armscout_core.settings import Settings
 
 try:  # several times quicker per message, but absent before Jazzy
@@ -171,6 +172,7 @@ def run_node(name: str, create: Callable[[str], ArmNode]) -> None:
     # rclpy's own handlers end the context first, and then no last safe command can be sent.
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda received, _: signals.append(received))
+    prefer_udp()
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         with threadpool_limits(1):

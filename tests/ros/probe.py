@@ -10,11 +10,13 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
+from armscout_core.ros.transport import prefer_udp
 from tests.helpers import wait_until
 
 
 class Probe:
     def __init__(self, domain, namespace="sim"):
+        prefer_udp()
         self.context = rclpy.Context()
         rclpy.init(
             args=["--ros-args", "--disable-external-lib-logs"],

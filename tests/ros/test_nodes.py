@@ -1,11 +1,14 @@
 import shutil
 import signal
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from armscout_core.ros.transport import PROFILE_VARIABLES
 from armscout_core.run_folder import RunFolder
+from tests.helpers import wait_until
 
 try:
     from diagnostic_msgs.msg import DiagnosticArray
@@ -69,6 +72,14 @@ def test_the_guard_brakes_when_the_controller_dies(launch, probe, tmp_path):
     probe.wait_for_event("guard", "stale request")
     probe.spin(1.5)
     assert np.abs(states[-1].velocity).max() < 0.01
+
+
+def test_the_nodes_open_no_shared_memory_port(launch, tmp_path, monkeypatch):
+    for name in (*PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS"):
+        monkeypatch.delenv(name, raising=False)  # an earlier test's probe has set them
+    nodes = launch(out=tmp_path / "run", lockstep=True)
+    wait_until(RunFolder(tmp_path / "run").records)
+    assert not any("fastdds_port" in Path(f"/proc/{node.pid}/maps").read_text() for node in nodes.values())
 
 
 def test_a_stop_holds_the_arm_and_learning_goes_on_once_enabled(launch, probe, tmp_path):
