@@ -75,10 +75,14 @@ def find_seized(
 ) -> Generator[Array, None, list[int]]:
     """Yields requests that push each free joint in turn. Returns those that move neither way."""
     names, seized = task.profile.joint_names, []
-    for joint in sorted(task.free, key=lambda joint: stall is not None and joint != stall.joint):
+    order = sorted(task.free, key=lambda joint: stall is not None and joint != stall.joint)
+
+    def homeward(joint: int) -> float:
+        return 1.0 if latest().position[joint] < task.home[joint] else -1.0
+
+    for joint in order:
         in_doubt = stall is not None and joint == stall.joint
-        homeward = 1.0 if latest().position[joint] < task.home[joint] else -1.0
-        direction = stall.direction if stall and in_doubt else homeward
+        direction = stall.direction if stall and in_doubt else homeward(joint)
         if (yield from _moves(task, latest, joint, direction)):
             continue
         angle = latest().position[joint]
@@ -89,7 +93,11 @@ def find_seized(
                 f"{names[joint]} is blocked at {angle:.2f} rad, but turns the other way. Clear the obstacle, "
                 "or move its home in the profile away from that angle"
             )
-    if len(seized) == len(task.free):
+    moving = [joint for joint in order if joint not in seized]
+    # The arm may have left torque mode since a joint last moved, and then the later ones proved nothing.
+    if not moving or (
+        order[-1] in seized and not (yield from _moves(task, latest, moving[0], homeward(moving[0])))
+    ):
         raise RunError("no joint moves; is the arm in torque mode?")
     return seized
 
