@@ -71,8 +71,13 @@ def test_momentum_does_not_make_a_free_joint_look_blocked():
 def test_torque_mode_that_is_lost_between_two_trials_does_not_seize_the_second_joint():
     cell = Cell().enabled()
     search = find_seized(cell.task, lambda: cell.guard.arm, None)
-    cell.policy = lambda arm: next(search)
-    assert cell.run(2, until=lambda: abs(cell.arm.plant.data.qpos[0] - cell.task.home[0]) > 0.04)
-    cell.arm.strike("leaves_torque_mode")
+
+    def policy(_):
+        request = next(search)
+        if abs(request[1]) == cell.task.limits.torque[1]:  # joint 1 has moved, and it is joint 2's turn
+            cell.arm.strike("leaves_torque_mode")
+        return request
+
+    cell.policy = policy
     with pytest.raises(RunError, match="is the arm in torque mode"):
         cell.run(10)
