@@ -16,7 +16,7 @@ from scipy.stats import spearmanr
 from benchmarks.liberty import armscout
 from benchmarks.table import append_row, missing, read_rows, summary
 
-SEEDS = range(3)
+SEEDS = range(2)
 RUNS = Path("runs", "benchmarks", "bags")
 OTHER_SEED = 10  # added to a bag's, so that its policies share no data, features or targets with it
 POLICIES = {
