@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # An official ROS 2 sets ROS_DISTRO, and must not be mixed with the community wheels.
-EXTRAS := $(if $(ROS_DISTRO),dev,dev,ros)
+EXTRAS := dev,atari,box2d,ray$(if $(ROS_DISTRO),,,ros)
 VENV_FLAGS := $(if $(ROS_DISTRO),--system-site-packages)
 
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST

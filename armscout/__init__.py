@@ -7,7 +7,6 @@ from gymnasium import register as _register
 
 _register("armscout/JacoReach-v0", "sim.reach_env:ReachEnv", kwargs={"task": "jaco-reach"})
 _register("armscout/JacoReachWeak-v0", "sim.reach_env:ReachEnv", kwargs={"task": "jaco-reach-weak"})
-_register("armscout/MountainCar-v0", "sim.mountain_car:GoalOnlyMountainCar", max_episode_steps=500)
 for _task in ("fetch-reach", "fetch-push", "fetch-pick-and-place", "fetch-slide"):
     _register(
         f"armscout/{_task.title().replace('-', '')}-v0",
@@ -15,3 +14,14 @@ for _task in ("fetch-reach", "fetch-push", "fetch-pick-and-place", "fetch-slide"
         vector_entry_point="sim.fetch_env:FetchVectorEnv",
         kwargs={"task": _task},
     )
+
+_ARMLESS_TASKS = {"mountain-car": "armscout/MountainCar-v0", "chain": "armscout/Chain-v0"}  # ids by name
+_register("armscout/MountainCar-v0", "sim.mountain_car:GoalOnlyMountainCar", max_episode_steps=500)
+_register("armscout/Chain-v0", "sim.chain:Chain", max_episode_steps=1000)
+for _task in (
+    *("single-pendulum", "mountain-car-hard", "double-pendulum", "cartpole-swing-up"),
+    *("lunar-lander", "reacher", "hopper"),
+):
+    _class = _task.title().replace("-", "")
+    _ARMLESS_TASKS[_task] = f"armscout/{_class}-v0"
+    _register(_ARMLESS_TASKS[_task], f"sim.goal_only:{_class}", max_episode_steps=500)

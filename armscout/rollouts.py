@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from armscout.tasks import Env, make_env, make_vector_env
+from armscout.tasks import make_env, make_training_env, make_vector_env
 from armscout_core.agent import Agent, BatchAgent
 from armscout_core.episode import Episode, EpisodeRecord, Phase, Record, target_seed, update_rng
 from armscout_core.run import Run
 from armscout_core.task import as_observation
+from sim.foreign import Env
 
 
 def train(run: Run) -> Iterator[Record]:
@@ -17,7 +18,7 @@ def train(run: Run) -> Iterator[Record]:
         while not run.is_trained:
             yield run.finish_update(agent.improve(envs, run.share_done, update_rng(seed, run.progress.steps)))
     else:
-        env = make_env(run.config)
+        env = make_training_env(run.config)
         while not run.is_trained:
             yield run.finish(_play(env, run, seed, "training", run.progress.episodes + 1))
 

@@ -76,6 +76,7 @@ class Update:
     successes: list[bool]  # of each episode that ended
     total_rewards: list[float]  # likewise
     figures: dict[str, float]
+    states: Array  # one for each step
 
 
 class BatchAgent(Agent):

@@ -1,8 +1,8 @@
 """The config schema. Its names are the YAML keys, the flags and the ROS parameters."""
 
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BeforeValidator, Field, PositiveInt
+from pydantic import BeforeValidator, Field, PositiveInt, ValidationInfo, field_validator
 
 from armscout_core.settings import Schema
 from armscout_core.yaml_input import parse_value
@@ -44,7 +44,14 @@ class RunConfig(TaskConfig):
     """A learning run. Each agent extends it with its own settings."""
 
     # Keys that may differ from a checkpoint's. The task's identity judges the robot and its damage.
-    changeable: ClassVar[tuple[str, ...]] = ("episodes", "steps", "robot", "locked", "locked_at")
+    changeable: ClassVar[tuple[str, ...]] = (
+        "episodes",
+        "steps",
+        "until_goal",
+        "robot",
+        "locked",
+        "locked_at",
+    )
 
     agent: str = "emuq"
     """The agent's name."""
@@ -54,3 +61,22 @@ class RunConfig(TaskConfig):
     """Training ends after this many episodes, unless `steps` is set."""
     steps: int | None = Field(None, ge=1)
     """Training ends after this many decisions."""
+    until_goal: bool = False
+    """Training also ends at the first goal."""
+    reward: Literal["task", "classic", "none"] = "task"
+    """The task's own reward, a goal-only domain's classic one, or none in training."""
+    reward_delay: int = Field(1, ge=1)
+    """In training, rewards build up and are paid every this many steps."""
+    chain_length: int = Field(10, ge=3, le=1000)
+    """The states of `chain`."""
+    chain_penalty_rate: float = Field(0.0, ge=0, le=1)
+    """The chance that a step of `chain` costs 1."""
+
+    @field_validator("reward", "reward_delay", "chain_length", "chain_penalty_rate")
+    @classmethod
+    def _applies_to_the_task(cls, value: Any, info: ValidationInfo) -> Any:
+        key, task = str(info.field_name), info.data.get("task", "")
+        applies = task == "chain" if key.startswith("chain") else not task.startswith(("jaco-", "fetch-"))
+        if value != cls.model_fields[key].default and not applies:
+            raise ValueError(f"it does not apply to {task}")
+        return value

@@ -33,6 +33,7 @@ class UpdateRecord(BaseModel):
     steps: int
     success_rate: float | None = None
     mean_return: float | None = None
+    coverage: int | None = None
     agent: dict[str, float] = {}
 
 

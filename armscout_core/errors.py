@@ -26,6 +26,10 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
+def missing_extra(needer: str, extra: str) -> str:
+    return f"{needer} needs the extra '{extra}'. In armscout's folder, run: pip install '.[{extra}]'"
+
+
 def unknown_choice(kind: str, value: object, choices: Iterable[str]) -> str:
     names = list(choices)
     nearest = get_close_matches(str(value), names, n=1)

@@ -9,7 +9,7 @@ from armscout_core.agent import Agent, Update
 from armscout_core.arrays import Array
 from armscout_core.catalogue import Catalogue, resolve_config
 from armscout_core.checkpoint import Checkpoint, Progress, save_checkpoint
-from armscout_core.config import RunConfig, TaskConfig
+from armscout_core.config import RunConfig
 from armscout_core.episode import Episode, EpisodeRecord, UpdateRecord
 from armscout_core.errors import InputError
 from armscout_core.run_folder import RunFolder
@@ -53,7 +53,7 @@ class Run:
 
     @property
     def is_trained(self) -> bool:
-        return self.share_done >= 1
+        return self.share_done >= 1 or (self.config.until_goal and bool(self.progress.first_goal_episode))
 
     def is_out_of_steps(self, episode: Episode) -> bool:
         budget = self.config.steps
@@ -74,13 +74,12 @@ class Run:
     def count_episode(self, record: EpisodeRecord, states: list[Array]) -> None:
         """Adds a training episode to the progress, and the coverage so far to its record."""
         self._count(record.steps, [record.success])
-        cells = self.agent.task.cells(np.array(states))
-        self.progress.visited_cells = sorted(cells.union(self.progress.visited_cells))
-        record.coverage = len(self.progress.visited_cells) or None
+        record.coverage = self._visit(np.array(states))
 
     def finish_update(self, update: Update) -> UpdateRecord:
         self._count(update.steps, update.successes)
         record = UpdateRecord(episode=self.progress.episodes, steps=self.progress.steps, agent=update.figures)
+        record.coverage = self._visit(update.states)
         if update.successes:
             record.success_rate = float(np.mean(update.successes)) if self.agent.task.has_goal else None
             record.mean_return = float(np.mean(update.total_rewards))
@@ -97,6 +96,11 @@ class Run:
         progress.episodes += len(successes)
         progress.steps += steps
 
+    def _visit(self, states: Array) -> int | None:
+        """Returns the coverage so far."""
+        self.progress.visited_cells = sorted(self.agent.task.cells(states).union(self.progress.visited_cells))
+        return len(self.progress.visited_cells) or None
+
     def _save(self, folder: RunFolder) -> None:
         self._saved_at = time.monotonic()
         config = self.config.model_dump(mode="json")
@@ -105,7 +109,7 @@ class Run:
 
 def open_run(
     agents: Catalogue,
-    load_task: Callable[[TaskConfig], Task],
+    load_task: Callable[[RunConfig], Task],
     given: Settings,
     checkpoint: Checkpoint | None = None,
     also_changeable: Collection[str] = (),

@@ -76,8 +76,7 @@ class RunFolder:
             self.config, yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False).encode()
         )
         if not self.manifest.exists():
-            versions = {"python": platform.python_version()} | {name: _version(name) for name in PACKAGES}
-            manifest = {"format_version": FORMAT_VERSION, "seed": config.seed, "versions": versions}
+            manifest = {"format_version": FORMAT_VERSION, "seed": config.seed, "versions": versions()}
             write_atomically(self.manifest, json.dumps(manifest, indent=2).encode() + b"\n")
 
     def append(self, record: Record) -> None:
@@ -108,6 +107,10 @@ def fresh_run_path(config: RunConfig) -> Path:
     """An unused `runs/TASK-AGENT-N` under the working directory."""
     paths = (Path("runs", f"{config.task}-{config.agent}-{number}") for number in count(1))
     return next(path for path in paths if not path.exists())
+
+
+def versions() -> dict[str, str | None]:
+    return {"python": platform.python_version(), **{name: _version(name) for name in PACKAGES}}
 
 
 def _version(package: str) -> str | None:

@@ -23,13 +23,16 @@ def as_observation(seen: Any) -> Observation:
     """From a Gymnasium environment's, or a vector environment's."""
     if isinstance(seen, dict):
         return Observation(seen["observation"], seen["achieved_goal"], seen["desired_goal"])
-    return Observation(seen, seen[..., :0], seen[..., :0])
+    is_pixels = seen.ndim >= 3
+    nothing = np.zeros((*seen.shape[: -3 if is_pixels else -1], 0), seen.dtype)
+    return Observation(seen, nothing, nothing)
 
 
 class Task:
     """A task with one fixed goal, described by its spaces. Tasks with targets extend it."""
 
     has_goal = True  # false where only the return counts
+    is_goal_only = True  # false where steps on the way earn rewards too
 
     def __init__(self, name: str, state_space: Box, action_space: Box | Discrete) -> None:
         self.name = name
@@ -44,6 +47,11 @@ class Task:
     @property
     def has_targets(self) -> bool:
         return self.goal_space.shape != (0,)
+
+    @property
+    def has_pixels(self) -> bool:
+        """Whether a state is a stack of grey frames, and not a vector."""
+        return len(self.state_space.shape) == 3
 
     def reached(self, achieved: Array, goal: Array) -> Array:
         """The goal test, over any leading shape. A task without targets has none to reach."""

@@ -2,6 +2,7 @@ import subprocess
 import sys
 import time
 
+import psutil
 import yaml
 
 from armscout.agents import AGENTS
@@ -28,6 +29,13 @@ def wait_until(condition, seconds=60, pause=lambda: time.sleep(0.02)):
         assert time.monotonic() < deadline, "waited in vain"
         pause()
     return found
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def write_profile(folder, **changes):

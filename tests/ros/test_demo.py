@@ -6,14 +6,7 @@ import psutil
 import pytest
 
 from armscout_core.run_folder import RunFolder
-from tests.helpers import start_armscout, wait_until
-
-
-def is_gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
+from tests.helpers import is_gone, start_armscout, wait_until
 
 
 def demo_under_way(out, *flags):
