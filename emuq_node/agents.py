@@ -1,15 +1,17 @@
 """EMU-Q and its baselines, by name."""
 
 from armscout_core.catalogue import CHANCE, AgentKind, Catalogue
-from emuq_node.config import EmuqConfig, RffqConfig
+from emuq_node.config import DoraConfig, EmuqConfig, RffqConfig
+from emuq_node.dora import Dora
 from emuq_node.emuq import Emuq
 from emuq_node.jacobian import JacobianConfig, JacobianController
-from emuq_node.rffq import Rffq
+from emuq_node.q_learning import Rffq
 
 AGENTS: Catalogue = {
-    "emuq": AgentKind(EmuqConfig, Emuq, ("emuq.yaml",)),
-    "emuq-paper": AgentKind(EmuqConfig, Emuq, ("emuq-paper.yaml",)),
-    "rffq": AgentKind(RffqConfig, Rffq, ("rffq.yaml",)),
+    "emuq": AgentKind(EmuqConfig, Emuq, ("features.yaml", "table-2.yaml", "emuq.yaml")),
+    "emuq-paper": AgentKind(EmuqConfig, Emuq, ("features.yaml", "table-2.yaml", "emuq-paper.yaml")),
+    "rffq": AgentKind(RffqConfig, Rffq, ("features.yaml", "rffq.yaml")),
+    "dora": AgentKind(DoraConfig, Dora, ("features.yaml", "dora.yaml")),
     "jacobian": AgentKind(JacobianConfig, JacobianController),
     "random": CHANCE,
 }

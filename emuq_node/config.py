@@ -54,12 +54,30 @@ class EmuqConfig(FeatureConfig):
     """Our addition: explore by U plus this many posterior standard deviations, so all actions get tried."""
     clip_targets: bool = True
     """Our addition: clip regression targets to the range of possible returns."""
+    dull_failures: bool = False
+    """Our addition: U after a failure is its lowest value, not its highest, so failing is no lure."""
     exploration: Literal["uncertainty", "random"] = "uncertainty"
     """How training acts: by Q + κU, or at random as a baseline."""
 
 
-class RffqConfig(FeatureConfig):
-    epsilon: float = Field(0.1, ge=0, le=1)
-    """The share of random actions in training."""
+class QLearningConfig(FeatureConfig):
     learning_rate: float = Field(0.5, gt=0, le=1)
     """The step size of Q-learning."""
+    ties: Literal["random", "first"] = "random"
+    """Which of several equally good actions is taken."""
+    fourier_order: int = Field(0, ge=0)
+    """Use the Fourier basis of this order instead of random features."""
+
+
+class RffqConfig(QLearningConfig):
+    epsilon: float = Field(0.1, ge=0, le=1)
+    """The share of random actions in training."""
+
+
+class DoraConfig(QLearningConfig):
+    eta: float = Field(0.9, ge=0, lt=1)
+    """The discount of the E-values."""
+    count_rate: float = Field(0.1, gt=0, lt=1)
+    """The step size of the E-values."""
+    temperature: float = Field(0.1, gt=0)
+    """Of the softmax over Q whose shares of the visits DORA follows."""

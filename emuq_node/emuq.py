@@ -37,9 +37,10 @@ class Emuq(Agent):
         self.weights = np.zeros((2, config.features))  # m_Q and m_U
         self._options: Options | None = None
         self._start_empty()
-        # Rewards lie in [-1, 1] and end the episode; r_exp lies in [-V_max, 0] at every step.
-        self._q_bounds = (0.0 if task.has_targets else -1.0, 1.0)
+        # Goal-only rewards lie in [-1, 1] and end the episode; r_exp lies in [-V_max, 0] at every step.
+        self._q_bounds = (0.0 if task.has_targets else -1.0, 1.0) if task.is_goal_only else UNBOUNDED
         self._u_bounds = (-self.posterior.max_variance / (1 - config.eta), 0.0)
+        self._u_of_failure = config.eta * self._u_bounds[0] * config.dull_failures
         if not config.clip_targets:
             self._q_bounds = self._u_bounds = UNBOUNDED
 
@@ -84,6 +85,7 @@ class Emuq(Agent):
         goes_on = not transition.terminated
         q_target = transition.reward + self.config.gamma * goes_on * next_q
         u_target = exploration_reward + self.config.eta * (goes_on or self._relabels) * next_u
+        u_target += self._u_of_failure * (transition.terminated and transition.reward < 0)
         targets = np.array([_clip(q_target, self._q_bounds), _clip(u_target, self._u_bounds)])
         self.weights += (targets - self.weights @ phi)[:, None] * gain
 
@@ -171,7 +173,8 @@ class Emuq(Agent):
         self.weights[Q] = solve(self.posterior, memory, [backup], self.weights[Q], config)
 
         bias = next_values(self.posterior, memory, self.weights[Q])[0]
-        reward = variance - self.posterior.max_variance
+        failed = ~goes_on & (memory["reward"] < 0)
+        reward = variance - self.posterior.max_variance + self._u_of_failure * failed
         backup = Backup(reward, config.eta * goes_on, self._u_bounds, bias, self.kappa)
         self.weights[U] = solve(self.posterior, memory, [backup], self.weights[U], config)
 

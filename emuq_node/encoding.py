@@ -10,7 +10,7 @@ from armscout_core.arrays import Array
 from armscout_core.errors import InputError
 from armscout_core.task import Observation, Task
 from emuq_node.config import FeatureConfig
-from emuq_node.features import FourierFeatures, draw_frequencies, quasi_random
+from emuq_node.features import FourierFeatures, basis_frequencies, draw_frequencies, quasi_random
 
 MAX_CANDIDATES = 64
 
@@ -18,10 +18,16 @@ MAX_CANDIDATES = 64
 class Encoding:
     """Any action can be learned from; the maximum over actions is taken over K candidates."""
 
-    def __init__(self, task: Task, config: FeatureConfig, *, goal_in_state: bool) -> None:
+    def __init__(
+        self, task: Task, config: FeatureConfig, *, goal_in_state: bool, fourier_order: int = 0
+    ) -> None:
         self._actions = task.action_space
         self._goal_in_state = goal_in_state
         spaces = [task.state_space, task.goal_space] if goal_in_state else [task.state_space]
+        if task.has_pixels:
+            raise InputError(
+                f"{config.agent} cannot learn from the pixels of {task.name}; try liberty", "agent"
+            )
         if not all(space.is_bounded() for space in [*spaces, self._actions] if isinstance(space, Box)):
             needed = "bounded observations and actions"
             raise InputError(f"{config.agent} needs {needed}, which {task.name} lacks; try liberty", "agent")
@@ -38,7 +44,10 @@ class Encoding:
                 np.full(self.action_size, config.action_length_scale),
             ]
         )
-        frequencies = draw_frequencies(config.features, length_scales, config.seed)
+        if fourier_order:
+            frequencies = basis_frequencies(fourier_order, len(length_scales))
+        else:
+            frequencies = draw_frequencies(config.features, length_scales, config.seed)
         self.features = FourierFeatures(frequencies, self._encoded_candidates)
 
     def state(self, observation: Observation) -> Array:

@@ -8,6 +8,9 @@ import numpy as np
 from scipy.special import ndtri
 
 from armscout_core.arrays import Array
+from armscout_core.errors import InputError
+
+MAX_BASIS = 2**16
 
 
 def quasi_random(count: int, dimensions: int, seed: int) -> Array:
@@ -20,6 +23,14 @@ def quasi_random(count: int, dimensions: int, seed: int) -> Array:
 def draw_frequencies(features: int, length_scales: Array, seed: int) -> Array:
     """Ω (features / 2, d) from N(0, 1/l²), the spectrum of the kernel exp(-|x - y|² / 2l²)."""
     return np.asarray(ndtri(quasi_random(features // 2, len(length_scales), seed)) / length_scales)
+
+
+def basis_frequencies(order: int, dimensions: int) -> Array:
+    """πc for every c in {0, …, order}^d: the Fourier basis (equation 29)."""
+    if (order + 1) ** dimensions > MAX_BASIS:
+        size = f"{order + 1}^{dimensions} features"
+        raise InputError(f"that Fourier basis has {size}, over the limit of {MAX_BASIS:,}", "fourier_order")
+    return np.pi * np.indices([order + 1] * dimensions).reshape(dimensions, -1).T
 
 
 class FourierFeatures:

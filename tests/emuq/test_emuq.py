@@ -7,7 +7,7 @@ from armscout_core.agent import EpisodePlan, Transition
 from armscout_core.task import Observation, Task
 from emuq_node.config import EmuqConfig, RffqConfig
 from emuq_node.emuq import Emuq
-from emuq_node.rffq import Rffq
+from emuq_node.q_learning import Rffq
 from tests.helpers import new_run
 from tests.plain_emuq import PlainEmuq, in_plain_order
 
