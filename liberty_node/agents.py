@@ -1,22 +1,34 @@
-"""PPO, LIBERTY and the scripted controller, by name. torch is imported only when one is built."""
+"""PPO with each bonus, and the scripted controller, by name. torch is imported only when one is built."""
+
+from pkgutil import resolve_name
 
 from armscout_core.agent import Agent
 from armscout_core.catalogue import AgentKind, Catalogue
 from armscout_core.config import RunConfig
 from armscout_core.task import Task
-from liberty_node.config import LibertyConfig, PpoConfig
+from liberty_node.config import BaselineConfig, LibertyConfig, PpoConfig
 from liberty_node.scripted import ScriptedController
 
+SHAPING = "liberty_node.shaping:Shaping"
+BASELINES = ("icm", "rnd", "ngu", "ride", "dpba", "vime")
 
-def _ppo(task: Task, config: PpoConfig) -> Agent:
-    from liberty_node.ppo import Ppo
 
-    return Ppo(task, config)
+def _ppo(schema: type[PpoConfig], bonus: str | None, *presets: str) -> AgentKind:
+    def build(task: Task, config: PpoConfig) -> Agent:
+        from liberty_node.ppo import Ppo
+
+        return Ppo(task, config, resolve_name(bonus) if bonus else None)
+
+    return AgentKind(schema, build, ("ppo.yaml", *presets), learns_in_node=False)
 
 
 AGENTS: Catalogue = {
-    "liberty": AgentKind(LibertyConfig, _ppo, ("ppo.yaml", "liberty.yaml"), learns_in_node=False),
-    "liberty-paper": AgentKind(LibertyConfig, _ppo, ("ppo.yaml",), learns_in_node=False),
-    "ppo": AgentKind(PpoConfig, _ppo, ("ppo.yaml",), learns_in_node=False),
+    "liberty": _ppo(LibertyConfig, SHAPING, "liberty.yaml"),
+    "liberty-paper": _ppo(LibertyConfig, SHAPING),
+    "ppo": _ppo(PpoConfig, None),
+    **{
+        name: _ppo(BaselineConfig, f"liberty_node.baselines.{name}:{name.title()}", f"{name}.yaml")
+        for name in BASELINES
+    },
     "scripted": AgentKind(RunConfig, ScriptedController),
 }

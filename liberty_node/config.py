@@ -42,6 +42,10 @@ class PpoConfig(RunConfig):
     """Units in each of the two hidden layers of the actor and of the critic."""
     activation: Literal["tanh", "elu"] = "tanh"
     """Of the hidden layers."""
+    conv_width: int = Field(32, ge=1, le=128)
+    """Channels in the first layer of the encoder for pixels."""
+    clip_rewards: bool = False
+    """Learn from each reward's sign, as is usual on Atari."""
     device: str = "cpu"
     """Where updates run, such as cuda. Acting is always on the CPU."""
     threads: int = Field(2, ge=1, le=256)
@@ -71,9 +75,12 @@ class PpoConfig(RunConfig):
         return self
 
 
-class ShapingConfig(Schema):
+class BonusConfig(Schema):
     shaping_scale: float = Field(0.1, ge=0)
-    """The potential's mean size, in units of the reward that it is added to; 0 turns shaping off."""
+    """The size of LIBERTY's potential or of a baseline's bonus, in units of the reward; 0 turns it off."""
+
+
+class ShapingConfig(BonusConfig):
     shaping_horizon: int = Field(1, ge=1, le=100)
     """h: the shaping reward compares states this many steps apart. Only 1 keeps the optimal policy."""
     inverse_dynamics: bool = True
@@ -81,4 +88,8 @@ class ShapingConfig(Schema):
 
 
 class LibertyConfig(ShapingConfig, PpoConfig):
+    pass
+
+
+class BaselineConfig(BonusConfig, PpoConfig):
     pass

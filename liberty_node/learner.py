@@ -1,4 +1,4 @@
-"""From a rollout to a better policy: PPO, with LIBERTY's shaping and hindsight imitation if they are on."""
+"""From a rollout to a better policy: PPO, with a bonus and hindsight imitation if they are on."""
 
 from collections.abc import Mapping
 
@@ -10,44 +10,63 @@ from armscout_core.arrays import Array
 from armscout_core.errors import InputError, RunError
 from armscout_core.task import Observation, Task
 from liberty_node.advantages import advantages
-from liberty_node.config import LibertyConfig, PpoConfig
+from liberty_node.bonus import Bonus, Experience, Setup
+from liberty_node.config import BonusConfig, PpoConfig
 from liberty_node.hindsight import Hindsight
 from liberty_node.moments import Moments, RewardScale
 from liberty_node.networks import ActorCritic, Sampler, action_size, arrays_of, load_arrays
 from liberty_node.objective import Batch, Imitation, optimise
 from liberty_node.optimiser import Optimiser
+from liberty_node.pixels import ConvEncoder
 from liberty_node.rollout import Rollout
-from liberty_node.shaping import Experience, Shaping
 from liberty_node.views import View, make_view
+
+MAX_PIXEL_ROLLOUT = 2**14  # steps of all environments together, which keeps training under 4 GB
 
 
 class Learner:
-    def __init__(self, task: Task, config: PpoConfig) -> None:
+    def __init__(self, task: Task, config: PpoConfig, bonus: type[Bonus] | None = None) -> None:
         self._task, self._config, space = task, config, task.action_space
         if config.hindsight_weight and not task.has_targets:
             raise InputError(
                 f"hindsight needs a task with targets, and {task.name} has none", "hindsight_weight"
+            )
+        if task.has_pixels and config.envs * config.rollout_steps > MAX_PIXEL_ROLLOUT:
+            raise InputError(
+                f"with pixels, envs times rollout_steps may be at most {MAX_PIXEL_ROLLOUT}", "envs"
             )
         _require_device(config.device)
         torch.set_num_threads(1)  # the networks are too small to share
         self.view = make_view(task, config)
         blank = Observation(np.zeros(task.state_space.shape), *np.zeros((2, *task.goal_space.shape)))
         self._size = len(self.view.features(blank))
+        self._encoder, self._fixed_encoder = (
+            ConvEncoder(self._size, config.conv_width, torch.Generator().manual_seed(config.seed))
+            if task.has_pixels
+            else None
+            for _ in range(2)
+        )
         self.network = ActorCritic(
-            self._size, space, config.hidden_size, config.activation, config.initial_std, config.seed
+            self._encoder or self._size,
+            space,
+            config.hidden_size,
+            config.activation,
+            config.initial_std,
+            config.seed,
         ).to(config.device)
         self._optimiser = Optimiser(self.network, config.learning_rate)
         self.moments, self._reward_scale = Moments(self._size), RewardScale(config.gamma)
         self._hindsight = Hindsight(task, self.view, config.hindsight_goal, self._size + action_size(space))
-        self.shaping: Shaping | None = None
-        if isinstance(config, LibertyConfig) and config.shaping_scale:
-            size = len(View().features(blank))
-            self.shaping = Shaping(size, space, config.gamma, config, config.seed, config.device)
+        self.shaping: Bonus | None = None
+        if bonus and isinstance(config, BonusConfig) and config.shaping_scale:
+            size = self._fixed_encoder.size if self._fixed_encoder else len(View().features(blank))
+            self.shaping = bonus(Setup(size, space, config.gamma, config, config.seed, config.device))
         self._sampler = Sampler(self.network)
 
     def act(self, seen: Observation, rng: np.random.Generator | None) -> Array:
         """Unclipped or one-hot actions in the task's frame. Without `rng`, the likeliest."""
-        inputs = self.moments.normalise(self.view.features(seen))
+        features = self.view.features(seen)
+        inputs = self._encoder.encode(features) if self._encoder else self.moments.normalise(features)
         return self.view.to_task(self._sampler.act(inputs, rng), seen)
 
     def as_command(self, action: Array) -> Array:
@@ -63,7 +82,8 @@ class Learner:
         """`rollout` must come from the present policy. Returns figures for the run's metrics."""
         if not all(np.isfinite(x).all() for x in (rollout.rewards, *rollout.after.parts())):
             raise RunError("the task gave a reward or an observation that is not finite")
-        rewards, figures = self._reward_scale.scale(rollout.rewards, rollout.ended), {}
+        rewards = np.sign(rollout.rewards) if self._config.clip_rewards else rollout.rewards
+        rewards, figures = self._reward_scale.scale(rewards, rollout.ended), {}
         if self.shaping:
             steps = self._experience(rollout)
             rewards = rewards + self.shaping.rewards(steps)
@@ -78,18 +98,19 @@ class Learner:
             and (self.shaping is None or self.shaping.is_finite())
         ):
             raise RunError("training diverged: a weight or a loss is not finite. Try a lower learning rate")
-        self.moments.update(features)  # only now, or the update would see other inputs than the policy did
+        if not self._encoder:
+            self.moments.update(features)  # only now, or the update would see other inputs than the policy
         self._sampler = Sampler(self.network)
         return figures | {"learning_rate": learning_rate}
 
     def batch(self, rollout: Rollout, features: Array, rewards: Array) -> Batch:
         config, network = self._config, self.network
-        inputs = self._tensor(self.moments.normalise(features))
-        next_inputs = self._tensor(self.moments.normalise(self.view.features(rollout.after)))
+        inputs, next_inputs = self._inputs(features), self._inputs(self.view.features(rollout.after))
         actions = self._tensor(self.view.from_task(rollout.actions, rollout.before))
         with torch.no_grad():
-            values, next_values = (network.critic(x)[..., 0].numpy(force=True) for x in (inputs, next_inputs))
-            log_probabilities = network.log_probability(network.actor(inputs), actions)
+            encoded = network.encoder(inputs), network.encoder(next_inputs)
+            values, next_values = (network.critic(x)[..., 0].numpy(force=True) for x in encoded)
+            log_probabilities = network.log_probability(network.actor(encoded[0]), actions)
         gains = advantages(
             rewards, values, next_values, rollout.terminated, rollout.ended, config.gamma, config.gae_lambda
         )
@@ -123,6 +144,8 @@ class Learner:
     def _experience(self, rollout: Rollout) -> Experience:
         """In the task's own frame: the aligned one moves from step to step."""
         states, next_states, origins = map(View().features, (rollout.before, rollout.after, rollout.origins))
+        if self._fixed_encoder:  # a bonus sees pixels through random features, which do not drift
+            states, next_states, origins = map(self._fixed_encoder.encode, (states, next_states, origins))
         actions = rollout.actions if self.network.is_discrete else self.as_command(rollout.actions)
         return Experience(
             states, actions, rollout.rewards, next_states, origins, rollout.terminated, rollout.ended
@@ -137,6 +160,11 @@ class Learner:
         if not len(features):
             return None
         return Imitation(self._tensor(self.moments.normalise(features)), self._tensor(actions), weight)
+
+    def _inputs(self, features: Array) -> torch.Tensor:
+        if self._encoder:  # pixels stay bytes until then
+            return torch.as_tensor(features, device=self._config.device)
+        return self._tensor(self.moments.normalise(features))
 
     def _tensor(self, array: Array) -> torch.Tensor:
         return torch.as_tensor(array, dtype=torch.float32, device=self._config.device)

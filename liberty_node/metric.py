@@ -7,10 +7,9 @@ from gymnasium.spaces import Box, Discrete
 from torch import Tensor, nn
 
 from armscout_core.arrays import Array
+from liberty_node.bonus import EMBEDDING, HIDDEN
 from liberty_node.networks import action_size, mlp
 
-HIDDEN = 64
-EMBEDDING = 32
 MIN_STD = 0.01  # of the dynamics model, in standard deviations of the state
 
 T = TypeVar("T", Tensor, Array)
@@ -29,9 +28,11 @@ def gaussian_w2(mean_i: Tensor, std_i: Tensor, mean_j: Tensor, std_j: Tensor) ->
 class BisimulationMetric(nn.Module):
     """d(s_i, s_j) = ‖f(s_i) − f(s_j)‖₁, which is a pseudometric whatever f has learned."""
 
-    def __init__(self, state_size: int, space: Box | Discrete, *, inverse_dynamics: bool, seed: int) -> None:
+    def __init__(
+        self, state_size: int, space: Box | Discrete, generator: torch.Generator, *, inverse_dynamics: bool
+    ) -> None:
         super().__init__()
-        generator, actions = torch.Generator().manual_seed(seed), action_size(space)
+        actions = action_size(space)
         self._is_discrete = isinstance(space, Discrete)
         self.embedding = mlp(state_size, HIDDEN, EMBEDDING, generator, gain=0.1)
         self.dynamics = mlp(state_size + actions, HIDDEN, 2 * state_size, generator, gain=0.1)

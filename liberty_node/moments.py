@@ -15,6 +15,14 @@ class Moments:
         self.table = np.array([np.zeros(size), np.zeros(size), np.ones(size)])  # count, mean, variance
 
     @property
+    def count(self) -> int:
+        return int(self.table[0, 0])
+
+    @property
+    def mean(self) -> Array:
+        return np.asarray(self.table[1])
+
+    @property
     def std(self) -> Array:
         return np.asarray(np.sqrt(self.table[2] + MIN_VARIANCE))
 
@@ -28,7 +36,7 @@ class Moments:
         self.table = np.array([count + len(samples), mean + share * shift, mixed])
 
     def normalise(self, samples: Array) -> Array:
-        return np.asarray(((samples - self.table[1]) / self.std).clip(-CLIP, CLIP), dtype=np.float32)
+        return np.asarray(((samples - self.mean) / self.std).clip(-CLIP, CLIP), dtype=np.float32)
 
 
 class RewardScale:

@@ -9,6 +9,7 @@ from gymnasium.spaces import Box, Discrete
 from torch import Tensor, nn
 
 from armscout_core.arrays import Array
+from liberty_node.pixels import ConvEncoder
 
 ACTIVATIONS = {"tanh": nn.Tanh, "elu": nn.ELU}
 
@@ -37,12 +38,23 @@ def action_size(space: Box | Discrete) -> int:
 
 
 class ActorCritic(nn.Module):
-    """The actor gives the logits of discrete actions, or the mean of a Gaussian over continuous ones."""
+    """The actor gives the logits of discrete actions, or the mean of a Gaussian over continuous ones.
+
+    Both take what `encoder` gives: the inputs themselves, unless they are pixels.
+    """
 
     def __init__(
-        self, inputs: int, space: Box | Discrete, hidden: int, activation: str, std: float, seed: int
+        self,
+        inputs: int | ConvEncoder,
+        space: Box | Discrete,
+        hidden: int,
+        activation: str,
+        std: float,
+        seed: int,
     ) -> None:
         super().__init__()
+        self.encoder: nn.Module = nn.Identity() if isinstance(inputs, int) else inputs
+        inputs = inputs if isinstance(inputs, int) else inputs.size
         generator, size = torch.Generator().manual_seed(seed), action_size(space)
         self.is_discrete = isinstance(space, Discrete)
         self.actor = mlp(inputs, hidden, size, generator, activation, gain=0.01)

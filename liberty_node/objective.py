@@ -50,9 +50,10 @@ def optimise(
         order = torch.as_tensor(rng.permutation(size), device=batch.inputs.device)
         columns = (column[order].tensor_split(max(1, size // config.minibatch)) for column in batch)
         for inputs, actions, old_log_probabilities, advantages, returns in zip(*columns, strict=True):
-            outputs = network.actor(inputs)
+            encoded = network.encoder(inputs)
+            outputs = network.actor(encoded)
             log_ratios = network.log_probability(outputs, actions) - old_log_probabilities
-            value_loss = torch.nn.functional.mse_loss(network.critic(inputs).squeeze(-1), returns)
+            value_loss = torch.nn.functional.mse_loss(network.critic(encoded).squeeze(-1), returns)
             loss = clipped_loss(log_ratios, advantages, config.clip_range).add(value_loss, alpha=VALUE_WEIGHT)
             if config.entropy_weight:
                 loss = loss - config.entropy_weight * network.entropy(outputs)

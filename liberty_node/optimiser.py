@@ -15,7 +15,7 @@ class Optimiser:
     """With small networks, torch spends most of a step on each tensor's overhead. One vector pays it once."""
 
     def __init__(self, module: nn.Module, learning_rate: float) -> None:
-        self._parameters = list(module.parameters())
+        self._parameters = [parameter for parameter in module.parameters() if parameter.requires_grad]
         self._vector = nn.utils.parameters_to_vector(self._parameters).detach()
         nn.utils.vector_to_parameters(self._vector, self._parameters)  # they become views of it
         self._adam = torch.optim.Adam([self._vector], learning_rate, eps=1e-5, fused=True)

@@ -11,17 +11,18 @@ from armscout_core.arrays import Array
 from armscout_core.errors import InputError
 from armscout_core.fetch import FetchTask
 from armscout_core.task import Observation, Task
+from liberty_node.bonus import Bonus
 from liberty_node.config import PpoConfig
 from liberty_node.learner import Learner
 from liberty_node.rollout import Collector, Rollout, Step
 
 
 class Ppo(BatchAgent):
-    def __init__(self, task: Task, config: PpoConfig) -> None:
+    def __init__(self, task: Task, config: PpoConfig, bonus: type[Bonus] | None = None) -> None:
         super().__init__(task, config)
         if config.start_in_hand and not (isinstance(task, FetchTask) and task.definition.uses_gripper):
             raise InputError(f"start_in_hand needs a gripper, and {task.name} uses none", "start_in_hand")
-        self.config, self.learner = config, Learner(task, config)
+        self.config, self.learner = config, Learner(task, config, bonus)
         self.env_count = config.envs
         self.env_options = {"threads": config.threads, "start_in_hand": config.start_in_hand}
         self._success_rate = np.zeros(1)  # of the last update's episodes
@@ -40,9 +41,9 @@ class Ppo(BatchAgent):
         successes = [outcome.success for outcome in outcomes]
         rate = config.learning_rate * min(1.0, (1 - share_done) / max(config.decay_share, 1e-9))
         figures = self._update(rollout, successes, rate, rng)
-        return Update(
-            rollout.rewards.size, successes, [outcome.total_reward for outcome in outcomes], figures
-        )
+        returns = [outcome.total_reward for outcome in outcomes]
+        states = rollout.after.state.reshape(-1, *self.task.state_space.shape)
+        return Update(len(states), successes, returns, figures, states)
 
     def begin_episode(self, plan: EpisodePlan) -> None:
         super().begin_episode(plan)

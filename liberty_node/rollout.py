@@ -82,7 +82,7 @@ class Collector:
         self._origin = new
         if old is not None:
             pairs = zip(new.parts(), old.parts(), strict=True)
-            self._origin = Observation(*(np.where(fresh[:, None], now, then) for now, then in pairs))
+            self._origin = Observation(*(np.where(fresh, now.T, then.T).T for now, then in pairs))
 
 
 def last_of_episode(ended: Array) -> Array:

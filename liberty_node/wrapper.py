@@ -7,8 +7,9 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete, flatdim, flatten
 
 from armscout_core.arrays import Array
+from liberty_node.bonus import Experience, Setup
 from liberty_node.config import ShapingConfig
-from liberty_node.shaping import Experience, Shaping
+from liberty_node.shaping import Shaping
 
 
 class LibertyShaping(gymnasium.Wrapper[Any, Any, Any, Any]):
@@ -36,7 +37,7 @@ class LibertyShaping(gymnasium.Wrapper[Any, Any, Any, Any]):
         if not 0 <= gamma <= 1 or update_every < 2:
             raise ValueError(f"need 0 ≤ gamma ≤ 1 and update_every ≥ 2, not {gamma} and {update_every}")
         config = ShapingConfig.model_validate({"shaping_scale": scale, "inverse_dynamics": inverse_dynamics})
-        self._shaping = Shaping(flatdim(env.observation_space), space, gamma, config, seed, "cpu")
+        self._shaping = Shaping(Setup(flatdim(env.observation_space), space, gamma, config, seed))
         self._update_every, self._rng = update_every, np.random.default_rng(seed)
         self._steps: list[tuple[Any, ...]] = []
 

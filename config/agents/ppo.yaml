@@ -29,3 +29,12 @@ fetch-pick-and-place:
 fetch-slide:
   gamma: 0.98
   steps: 6000000
+ALE/*:
+  envs: 8
+  epochs: 4
+  learning_rate: 0.00025
+  clip_range: 0.1
+  entropy_weight: 0.01
+  activation: elu
+  clip_rewards: true
+  steps: 2500000

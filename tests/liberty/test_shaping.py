@@ -9,9 +9,10 @@ from gymnasium.spaces import Box
 from scipy.stats import norm
 
 from armscout.shaping import LibertyShaping
+from liberty_node.bonus import Experience, Setup
 from liberty_node.config import ShapingConfig
 from liberty_node.metric import gaussian_w2
-from liberty_node.shaping import Experience, Shaping, shaping_rewards
+from liberty_node.shaping import Shaping, shaping_rewards
 
 
 @pytest.mark.parametrize(
@@ -46,7 +47,7 @@ def fitted(inverse_dynamics):
     following = np.concatenate([states[..., :1] + actions, rng.normal(size=(4096, 1, 1))], axis=-1)
     never = np.zeros((4096, 1), bool)
     steps = Experience(states, actions, 1.0 * (states[..., 0] > 0), following, 0 * states, never, never)
-    shaping = Shaping(2, Box(-1, 1, (1,)), 0.9, ShapingConfig(inverse_dynamics=inverse_dynamics), 0, "cpu")
+    shaping = Shaping(Setup(2, Box(-1, 1, (1,)), 0.9, ShapingConfig(inverse_dynamics=inverse_dynamics), 0))
     assert not shaping.rewards(steps).any()
     losses = [shaping.update(steps, rng) for _ in range(100)][-1]
     return shaping, steps, losses
@@ -55,7 +56,7 @@ def fitted(inverse_dynamics):
 def test_the_models_learn_the_dynamics_and_the_metric_ignores_noise():
     shaping, steps, losses = fitted(inverse_dynamics=True)
     assert losses["inverse_loss"] < 0.01
-    _, std = shaping.metric.predict_next(torch.tensor([0.5, 0.5]), torch.tensor([-0.5]))
+    _, std = shaping.model.predict_next(torch.tensor([0.5, 0.5]), torch.tensor([-0.5]))
     assert std[0] < 0.1 and 0.85 < std[1] < 1.15
     points = np.array([[-1.0, 0], [1, -1]]), np.array([[1.0, 0], [1, 1]])
     across_x, across_y = shaping.distance(*points)

@@ -97,7 +97,6 @@ def test_a_nan_stops_the_run_and_keeps_the_last_good_checkpoint(armscout, tmp_pa
         (["--task", "fetch-push", "--locked", "8"], ["--locked", "1 to 7"]),
         (["--task", "fetch-push", "--robot", "jaco"], ["--robot", "needs 9 joints"]),
         (["--task", "fetch-push", "--envs", "4096", "--rollout-steps", "500"], ["at most 1048576"]),
-        (["--agent", "ppo", "--task", "FrozenLake-v1"], ["--task", "not vectors"]),
     ],
 )
 def test_bad_settings_exit_2_and_leave_nothing(armscout, tmp_path, flags, phrases):

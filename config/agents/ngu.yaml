@@ -1,0 +1,2 @@
+all tasks:
+  shaping_scale: 0.01
