@@ -1,12 +1,13 @@
 """The `armscout` command line. Heavy imports wait until a command runs, so that `--help` is quick."""
 
 import json
+import shlex
 import signal
 import sys
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from threadpoolctl import threadpool_limits
@@ -36,8 +37,13 @@ def _setting(metavar: str, description: str) -> Any:
 
 _AGENTS = "emuq (default), liberty (default for Fetch), emuq-paper, liberty-paper, or a baseline: ppo, rffq, "
 _ARM_TASKS = "jaco-reach (default), jaco-reach-weak, fetch-{reach,push,pick-and-place,slide}"
-AgentFlag = Annotated[str | None, _setting("NAME", _AGENTS + "jacobian, scripted, random.")]
-TaskFlag = Annotated[str | None, _setting("NAME", _ARM_TASKS + ", mountain-car, or a Gymnasium id.")]
+AgentFlag = Annotated[
+    str | None,
+    _setting("NAME", _AGENTS + "dora, vime, icm, rnd, ngu, ride, dpba, jacobian, scripted, random."),
+]
+TaskFlag = Annotated[
+    str | None, _setting("NAME", _ARM_TASKS + ", another in docs/tasks.md, or a Gymnasium id.")
+]
 SeedFlag = Annotated[str | None, _setting("N", "The same seed repeats a run exactly. Default: 0.")]
 EpisodesFlag = Annotated[str | None, _setting("N", "Training episodes. Default: the agent's budget.")]
 LockedFlag = Annotated[
@@ -179,6 +185,55 @@ def replay(
         result = run_replay(bag, policy, out, topic, robot, tolerance, min_agreement)
     print(json.dumps(result) if as_json else as_text(result))
     raise typer.Exit(int(result["regression"].get("passed") is False))
+
+
+@app.command()
+def sweep(
+    experiment: Annotated[
+        str,
+        typer.Argument(
+            metavar="EXPERIMENT",
+            help="A YAML file, a shipped one such as emuq/table-1, or all of emuq or liberty.",
+        ),
+    ],
+    out: Annotated[Path, _setting("DIR", "The sweep's folder. The same command resumes it.")],
+    size: Annotated[
+        Literal["small", "default", "paper"],
+        typer.Option(help="A quick trial, our published size, or the paper's."),
+    ] = "default",
+    workers: Annotated[
+        int | None,
+        typer.Option(min=1, max=1024, metavar="N", help="Runs at once. Default: one for each core."),
+    ] = None,
+    ray: Annotated[str | None, _setting("HOST:PORT", "Run on this Ray cluster instead.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Run agents × tasks × seeds. Exits 1 if a run failed."""
+    from armscout.experiments.sweep import sweep as run_sweep
+
+    if ray and workers:
+        raise InputError("give --workers or --ray, not both: a cluster has its own workers")
+    result = run_sweep(experiment, out, size, workers, ray)
+    retry = f" {result['failed']} failed; the same command tries them again." * bool(result["failed"])
+    text = (
+        f"{result['runs']} runs.{retry} For the tables and figures: armscout report {shlex.quote(str(out))}"
+    )
+    print(json.dumps(result) if as_json else text)
+    raise typer.Exit(int(bool(result["failed"])))
+
+
+@app.command()
+def report(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A sweep's folder, finished or not.")],
+    as_json: JsonFlag = False,
+) -> None:
+    """Draw a sweep's tables and figures, with the paper's values beside ours."""
+    from rich.console import Console
+
+    from armscout.experiments.report import report as draw_report
+
+    result = draw_report(folder, Console(quiet=as_json, width=None if sys.stdout.isatty() else 240))
+    print(json.dumps(result) if as_json else f"Report: {result['report']}")
 
 
 @app.command()

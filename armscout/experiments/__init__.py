@@ -1,0 +1,1 @@
+"""Sweeps over agents, tasks and seeds, and their reports."""

@@ -1,0 +1,160 @@
+"""An experiment's file, and the grid that it describes. docs/experiments.md gives the format."""
+
+from itertools import product
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple
+
+from pydantic import BeforeValidator, Field, StringConstraints, model_validator
+
+from armscout.agents import AGENTS
+from armscout_core.errors import InputError, unknown_choice
+from armscout_core.files import shipped_config
+from armscout_core.settings import Schema, Settings
+
+SizeName = Literal["small", "default", "paper"]
+Measure = Literal["first_goal_episode", "first_goal_step", "training_return", "success_rate", "coverage"]
+CurveName = Literal["success", "return", "steps", "coverage"]
+MAX_CELLS = 1000
+
+
+def _as_list(value: Any) -> Any:
+    return [item.strip() for item in value.split(",")] if isinstance(value, str) else value
+
+
+def _by_label(value: Any) -> Any:
+    """A list of names is short for labels with no settings of their own."""
+    if isinstance(names := _as_list(value), list):
+        if not all(isinstance(name, str) for name in names) or len(set(names)) < len(names):
+            raise ValueError("list each name once, or give 'label: {settings}' lines")
+        return {name: {} for name in names}
+    return {label: own or {} for label, own in value.items()} if isinstance(value, dict) else value
+
+
+# Labels go into folder names, tables and spreadsheets, so they cannot hold markup or start a formula.
+Label = Annotated[str, StringConstraints(pattern=r"^[^\W_][\w ,.:/=+()'?-]*$", max_length=80)]
+Labels = Annotated[list[Label], BeforeValidator(_as_list), Field(min_length=1)]
+Entries = Annotated[dict[Label, dict[str, Any]], BeforeValidator(_by_label), Field(min_length=1)]
+Seeds = Annotated[int, Field(ge=1, le=100)]
+
+
+class Cell(NamedTuple):
+    task: str
+    value: str  # of the varied key; empty if there is none
+    agent: str
+
+    @property
+    def row(self) -> str:
+        return f"{self.task}, {self.value}" if self.value else self.task
+
+    def __str__(self) -> str:
+        return f"{self.agent} on {self.row}"
+
+
+class Published(Schema):
+    """A paper's figure. With `found`, the mean is over that share of its runs."""
+
+    found: float | None = Field(default=None, ge=0, le=1)
+    mean: float | None = None
+    std: float | None = Field(default=None, ge=0)
+
+
+class Size(Schema):
+    """Narrows an experiment."""
+
+    agents: Labels | None = None
+    tasks: Labels | None = None
+    values: Labels | None = None
+    seeds: Seeds | None = None
+    eval_episodes: int | None = Field(default=None, ge=1, le=100_000)
+    settings: dict[str, Any] = Field(default_factory=dict)
+
+
+class Experiment(Schema):
+    title: Label = "Experiment"
+    agents: Entries
+    tasks: Entries
+    vary: str | None = None
+    values: Labels | None = None
+    seeds: Seeds = 3
+    first_seed: int = Field(0, ge=0, lt=2**31)
+    settings: dict[str, Any] = Field(default_factory=dict)
+    measure: Measure
+    eval_episodes: int = Field(100, ge=1, le=100_000)
+    curve: CurveName | None = None
+    draws_uncertainty: bool = False
+    sizes: dict[Literal["small", "default"], Size] = Field(default_factory=dict)
+    paper: dict[str, dict[str, Published]] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> "Experiment":
+        if (self.vary is None) != (self.values is None):
+            raise ValueError("give both vary and values, or neither")
+        if len(set(self.values or [])) < len(self.values or []):
+            raise ValueError("one of the values is given twice")
+        if len(self.agents) * len(self.tasks) * len(self.values or [""]) > MAX_CELLS:
+            raise ValueError(f"agents times tasks times values may be at most {MAX_CELLS}")
+        for size in self.sizes.values():
+            _require_among("agent", size.agents, self.agents)
+            _require_among("task", size.tasks, self.tasks)
+            _require_among("value", size.values, self.values or [])
+        _require_among("row", self.paper, {cell.row: 0 for cell in self.cells()})
+        _require_among("agent", [agent for row in self.paper.values() for agent in row], self.agents)
+        shared = [self.settings, *(size.settings for size in self.sizes.values()), [self.vary]]
+        own = [*self.agents.values(), *self.tasks.values()]
+        if any({"agent", "task"} & set(keys) for keys in shared) or any("seed" in k for k in shared + own):
+            raise ValueError("agent, task and seed are not settings here; use agents, tasks and seeds")
+        return self
+
+    def size(self, name: SizeName) -> Size:
+        return Size() if name == "paper" else self.sizes.get(name) or self.sizes.get("default") or Size()
+
+    def cells(self, name: SizeName = "paper") -> list[Cell]:
+        size = self.size(name)
+        axes = size.tasks or self.tasks, size.values or self.values or [""], size.agents or self.agents
+        return list(dict.fromkeys(Cell(*labels) for labels in product(*axes)))
+
+    def seeds_of(self, name: SizeName) -> range:
+        return range(self.first_seed, self.first_seed + (self.size(name).seeds or self.seeds))
+
+    def settings_of(self, cell: Cell, name: SizeName) -> Settings:
+        """Later layers win. A shared key goes only to the agents that have it, if any has."""
+        names = {label: str(own.get("agent", label)) for label, own in self.agents.items()}
+        keys = {
+            label: set(AGENTS[agent].schema.model_fields) for label, agent in names.items() if agent in AGENTS
+        }
+        of_others = set().union(*keys.values()) - keys.get(cell.agent, set())
+        layers = [
+            Settings.given(self.settings, "settings").without(*of_others),
+            Settings.given({"task": cell.task} | self.tasks[cell.task], f"task {cell.task}").without(
+                *of_others
+            ),
+            Settings.given({"agent": cell.agent} | self.agents[cell.agent], f"agent {cell.agent}"),
+            Settings.given({self.vary: cell.value} if self.vary else {}, "values").without(*of_others),
+            Settings.given(self.size(name).settings, f"size {name}").without(*of_others),
+        ]
+        merged = Settings()
+        for layer in layers:
+            merged = (merged.without("steps") if "episodes" in layer.values else merged) | layer
+        return merged
+
+
+def experiment_files(name: str) -> dict[str, Path]:
+    """By subfolder. `name` is a file, a shipped experiment, or a paper for all of its experiments."""
+    if Path(name).is_file():
+        return {"": Path(name)}
+    files = {
+        f"{path.parent.name}/{path.stem}": path
+        for path in sorted(shipped_config("experiments").glob("*/*.yaml"))
+    }
+    if name in files:
+        return {"": files[name]}
+    if found := {path.stem: path for path in files.values() if path.parent.name == name}:
+        return found
+    papers = sorted({path.parent.name for path in files.values()})
+    raise InputError(unknown_choice("experiment", name, [*papers, *files, "or a YAML file"]))
+
+
+def _require_among(kind: str, names: Any, known: Any) -> None:
+    for name in names or []:
+        if name not in known:
+            raise ValueError(unknown_choice(kind, name, known))

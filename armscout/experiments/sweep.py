@@ -1,0 +1,77 @@
+"""`armscout sweep`: checks a whole grid, then runs what is missing of it."""
+
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from armscout.agents import AGENTS
+from armscout.experiments.definition import Experiment, SizeName, experiment_files
+from armscout.experiments.folder import Plan, SweepFolder
+from armscout.experiments.trial import Trial
+from armscout.experiments.workers import on_cores, on_ray, ray_cluster
+from armscout.tasks import load_task
+from armscout_core.errors import InputError, printable
+from armscout_core.run import open_run
+from armscout_core.run_folder import versions
+from armscout_core.settings import load_file
+
+
+def sweep(name: str, out: Path, size: SizeName, workers: int | None, ray: str | None) -> dict[str, Any]:
+    plans = {SweepFolder(out / part): make_plan(file, size) for part, file in experiment_files(name).items()}
+    for folder, plan in plans.items():
+        folder.check(plan)
+    total = failed = 0
+    with ray_cluster(ray) if ray else nullcontext():
+        for folder, plan in plans.items():
+            folder.open(plan)
+            trials, done = _missing(folder, plan), len(folder.outcomes())
+            count = done + len(trials)
+            _say(f"{plan.experiment.title}: {done} of {count} runs are done")
+            for number, outcome in enumerate(on_ray(trials) if ray else on_cores(trials, workers), done + 1):
+                folder.add(outcome)
+                ending = f"failed: {outcome.error}" if outcome.error else f"{outcome.seconds:g} s"
+                _say(f"{number}/{count} {outcome.cell}, seed {outcome.seed}: {ending}")
+                failed += bool(outcome.error)
+            total += count
+    return {"runs": total, "failed": failed, "out": str(out)}
+
+
+def make_plan(file: Path, size: SizeName) -> Plan:
+    """Builds each cell's task and agent once, which is what finds a pair that does not fit."""
+    experiment, configs = load_file(file, Experiment), {}
+    for cell in experiment.cells(size):
+        try:
+            run = open_run(AGENTS, load_task, experiment.settings_of(cell, size))
+            task, measure = run.agent.task, experiment.measure
+            if not task.has_goal and (
+                measure not in ("training_return", "coverage") or experiment.curve == "success"
+            ):
+                raise InputError(f"{cell.task} has no goal; measure its training_return")
+            if "coverage" in (measure, experiment.curve) and not task.cells(task.state_space.sample()[None]):
+                raise InputError(f"{cell.task} has no grid on which to measure coverage")
+        except InputError as error:
+            raise InputError(f"{file}: {error}") from error
+        configs[str(cell)] = run.config.model_dump(mode="json", exclude={"seed"})
+    return Plan(size=size, experiment=experiment, configs=configs, versions=versions())
+
+
+def _missing(folder: SweepFolder, plan: Plan) -> list[Trial]:
+    """Seed by seed, so that a sweep that is cut short has every cell."""
+    experiment, done = plan.experiment, {(each.cell, each.seed) for each in folder.outcomes()}
+    return [
+        Trial(
+            cell,
+            plan.configs[str(cell)] | {"seed": seed},
+            folder.run_path(cell, seed),
+            plan.eval_episodes,
+            experiment.curve,
+        )
+        for seed in experiment.seeds_of(plan.size)
+        for cell in experiment.cells(plan.size)
+        if (cell, seed) not in done
+    ]
+
+
+def _say(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)

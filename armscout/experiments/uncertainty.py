@@ -1,0 +1,43 @@
+"""The EMU-Q paper's figure 2: U over a state of two numbers, after each of the first episodes."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from armscout import rollouts
+from armscout.agents import AGENTS
+from armscout.experiments.table import Table
+from armscout.tasks import load_task
+from armscout_core.run import open_run
+from armscout_core.settings import Settings
+from emuq_node.emuq import Emuq
+
+COLOURS = ("#f0e442", "black", "white")  # of each episode's path
+PIXELS = 80
+
+
+def draw_uncertainty(table: Table) -> Figure | None:
+    """A checkpoint has only the last U, so this plays the first seed's episodes again."""
+    seed = table.experiment.first_seed
+    given = next(iter(table.plan.configs.values())) | {"seed": seed, "episodes": len(COLOURS), "steps": None}
+    run = open_run(AGENTS, load_task, Settings.given(given, "the sweep"))
+    agent = run.agent
+    if not isinstance(agent, Emuq) or len(agent.encoding.low) != 2:
+        return None
+    figure = Figure(figsize=(13, 4), layout="constrained")
+    low, span, ends = agent.encoding.low, agent.encoding.span, [0]
+    unit = np.linspace(0, 1, PIXELS)
+    features = agent.encoding.features
+    phi = np.array(
+        [[features.with_candidates(features.of_state(np.array([x, y])))[0] for x in unit] for y in unit]
+    )
+    for number, _ in enumerate(rollouts.train(run), 1):
+        ends.append(len(agent.memory))
+        axes = figure.add_subplot(1, len(COLOURS), number)
+        mesh = axes.pcolormesh(low[0] + span[0] * unit, low[1] + span[1] * unit, phi @ agent.weights[1])
+        figure.colorbar(mesh, label="U")
+        for start, end, colour in zip(ends, ends[1:], COLOURS, strict=False):
+            axes.plot(*(low + span * agent.memory["next_state"][start:end]).T, color=colour, linewidth=0.8)
+        axes.set(title=f"After episode {number}", xlabel="position", ylabel="velocity")
+    paths = "Episodes 1, 2 and 3 are yellow, black and white"
+    figure.suptitle(f"U of pushing left: {run.config.agent} on {run.config.task}, seed {seed}. {paths}")
+    return figure
