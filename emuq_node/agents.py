@@ -11,6 +11,7 @@ AGENTS: Catalogue = {
     "emuq": AgentKind(EmuqConfig, Emuq, ("features.yaml", "table-2.yaml", "emuq.yaml")),
     "emuq-paper": AgentKind(EmuqConfig, Emuq, ("features.yaml", "table-2.yaml", "emuq-paper.yaml")),
     "rffq": AgentKind(RffqConfig, Rffq, ("features.yaml", "rffq.yaml")),
+    "rffq-classic": AgentKind(RffqConfig, Rffq, ("features.yaml", "rffq-classic.yaml")),
     "dora": AgentKind(DoraConfig, Dora, ("features.yaml", "dora.yaml")),
     "jacobian": AgentKind(JacobianConfig, JacobianController),
     "random": CHANCE,

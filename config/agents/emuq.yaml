@@ -6,6 +6,8 @@ jaco-reach-weak:
   eta: 0.95
   pessimism: 0.3
   optimism: 0  # weak motors need one push held for seconds, and optimism keeps changing it
+reach:  # other arms sweep more goal widths than the Jaco
+  state_length_scale: 0.14
 mountain-car:
   features: 300
   state_length_scale: 0.3
@@ -13,3 +15,11 @@ mountain-car:
   gamma: 0.99
   eta: 0.99
   optimism: 0
+# The best of config/experiments/tuning/goal-only.yaml.
+single-pendulum: {pessimism: 0, optimism: 0}
+mountain-car-hard: {pessimism: 0, optimism: 0, action_levels: 2, action_length_scale: 1}
+double-pendulum: {pessimism: 0, optimism: 0, dull_failures: true, state_length_scale: 0.3, eta: 0.9}
+cartpole-swing-up: {pessimism: 0, optimism: 0, dull_failures: true, state_length_scale: 0.3, eta: 0.9}
+lunar-lander: {pessimism: 0, optimism: 300}
+reacher: {pessimism: 0, optimism: 0, action_levels: 2, action_length_scale: 1}
+hopper: {pessimism: 0, optimism: 0, action_levels: 2, action_length_scale: 1, state_length_scale: 0.2, dull_failures: true}

@@ -7,3 +7,11 @@ all tasks:
   initial_std: 1
   decay_share: 0
   shaping_scale: 0.01
+# The best of config/experiments/tuning/goal-only.yaml.
+single-pendulum: {shaping_scale: 0.01, rollout_steps: 100, initial_std: 3}
+mountain-car-hard: {shaping_scale: 1, rollout_steps: 100, initial_std: 1}
+double-pendulum: {shaping_scale: 1, rollout_steps: 100, initial_std: 3}
+cartpole-swing-up: {shaping_scale: 0.01, rollout_steps: 100, initial_std: 1}
+lunar-lander: {shaping_scale: 0.01, rollout_steps: 500, initial_std: 1}
+reacher: {shaping_scale: 0.01, rollout_steps: 100, initial_std: 1}
+hopper: {shaping_scale: 0.01, rollout_steps: 100, initial_std: 1}

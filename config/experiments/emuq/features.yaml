@@ -8,7 +8,7 @@ tasks:
   mountain-car-hard: {fourier_order: 5}
   double-pendulum: {fourier_order: 2}  # 3^7 features. The paper says order 3, and just over 2,000.
 seeds: 20
-settings: {reward: classic, episodes: 100}
+settings: {reward: classic, episodes: 100, learning_rate: 0.5, epsilon: 0.1, action_levels: 3}  # tuned for neither
 measure: training_return
 curve: return
 sizes:

@@ -4,7 +4,7 @@ agents:
   emuq-paper:
   vime:
   dora:
-  RFF-Q, classic reward: {agent: rffq, reward: classic}
+  RFF-Q, classic reward: {agent: rffq-classic}
   ε-greedy: {agent: rffq}
   random:
 tasks: [single-pendulum, mountain-car-hard, double-pendulum, cartpole-swing-up, lunar-lander, reacher, hopper]

@@ -1,14 +1,14 @@
 # Eight settings for each agent. config/agents/ holds the best on each task: the fewest episodes spent.
 title: Tuning. The goal-only domains
 agents:
-  emuq 1: {agent: emuq, pessimism: 0, optimism: 0}
-  emuq 2: {agent: emuq, pessimism: 0, optimism: 300}
-  emuq 3: {agent: emuq, pessimism: 0, optimism: 0, dull_failures: true}
-  emuq 4: {agent: emuq, pessimism: 0, optimism: 0, dull_failures: true, state_length_scale: 0.3, eta: 0.9}
-  emuq 5: {agent: emuq, pessimism: 0, optimism: 0, action_levels: 2, action_length_scale: 1}
-  emuq 6: {agent: emuq, pessimism: 0, optimism: 0, action_levels: 2, action_length_scale: 1, state_length_scale: 0.2, dull_failures: true}
-  emuq 7: {agent: emuq, pessimism: 0, optimism: 0, action_levels: 2, action_length_scale: 1, state_length_scale: 0.1, eta: 0.9}
-  emuq 8: {agent: emuq, pessimism: 0, optimism: 0, action_levels: 3}
+  emuq 1: {agent: emuq-paper, clip_targets: true, optimism: 0}
+  emuq 2: {agent: emuq-paper, clip_targets: true, optimism: 300}
+  emuq 3: {agent: emuq-paper, clip_targets: true, optimism: 0, dull_failures: true}
+  emuq 4: {agent: emuq-paper, clip_targets: true, optimism: 0, dull_failures: true, state_length_scale: 0.3, eta: 0.9}
+  emuq 5: {agent: emuq-paper, clip_targets: true, optimism: 0, action_levels: 2, action_length_scale: 1}
+  emuq 6: {agent: emuq-paper, clip_targets: true, optimism: 0, action_levels: 2, action_length_scale: 1, state_length_scale: 0.2, dull_failures: true}
+  emuq 7: {agent: emuq-paper, clip_targets: true, optimism: 0, action_levels: 2, action_length_scale: 1, state_length_scale: 0.1, eta: 0.9}
+  emuq 8: {agent: emuq-paper, clip_targets: true, optimism: 0, action_levels: 3}
   vime 1: {agent: vime, shaping_scale: 0.01, rollout_steps: 100, initial_std: 1}
   vime 2: {agent: vime, shaping_scale: 0.01, rollout_steps: 100, initial_std: 3}
   vime 3: {agent: vime, shaping_scale: 0.01, rollout_steps: 500, initial_std: 1}
