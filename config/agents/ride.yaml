@@ -1,2 +1,2 @@
 all tasks:
-  shaping_scale: 0.01
+  shaping_scale: 0.1  # the best of config/experiments/tuning/shaping-scale.yaml

@@ -2,7 +2,7 @@ title: LIBERTY, figure 4. Coverage without rewards
 agents: [liberty-paper, icm, rnd, ngu, ride, dpba, ppo]  # with nothing to learn from, ppo is chance
 tasks: [HalfCheetah-v5, Hopper-v5, Walker2d-v5, Ant-v5, Humanoid-v5, Swimmer-v5]
 seeds: 10
-settings: {reward: none}
+settings: {reward: none, shaping_scale: 0.1}  # one size for all, with no reward to weigh it against
 measure: coverage
 curve: coverage
 sizes:
