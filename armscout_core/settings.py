@@ -2,15 +2,15 @@
 
 import json
 import reprlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from armscout_core.errors import InputError, unknown_choice
+from armscout_core.errors import InputError, refuse_newer, unknown_choice
 from armscout_core.yaml_input import read_mapping
 
 
@@ -46,7 +46,8 @@ class Settings:
         return cls(values, {key: f"{path}, line {line}" for key, line in lines.items()})
 
     def __or__(self, other: "Settings") -> "Settings":
-        return Settings(self.values | other.values, self.sources | other.sources)
+        kept = {name: place for name, place in self.sources.items() if name.split(".")[0] not in other.values}
+        return Settings(self.values | other.values, kept | other.sources)
 
     def only(self, schema: type[Schema]) -> "Settings":
         return Settings({k: v for k, v in self.values.items() if k in schema.model_fields}, self.sources)
@@ -56,13 +57,10 @@ class Settings:
 
     def check(self, schema: type[SchemaT]) -> SchemaT:
         with self.naming_sources():
-            for key in self.values:
-                if key not in schema.model_fields:
-                    raise InputError(unknown_choice("key", key, schema.model_fields), key)
             try:
                 return schema.model_validate(self.values)
             except ValidationError as error:
-                raise _first_problem(error) from error
+                raise self._first_problem(error, schema) from error
 
     @contextmanager
     def naming_sources(self) -> Iterator[None]:
@@ -74,9 +72,25 @@ class Settings:
                 raise InputError(f"{self.sources[error.key]}: {error}") from error
             raise
 
+    def _first_problem(self, error: ValidationError, schema: type[Schema]) -> InputError:
+        """A misspelt key comes first, because it also makes the right one missing."""
+        problem = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
+        place, reason = problem["loc"], problem["msg"].removeprefix("Value error, ")
+        names = [".".join(map(str, place[:depth])) for depth in range(len(place), -1, -1)]
+        name, key = names[0], next((each for each in names if each in self.sources), names[-2:][0])
+        if problem["type"] == "extra_forbidden":
+            return InputError(unknown_choice("key", place[-1], _keys_at(schema, place[:-1])), key)
+        if problem["type"] == "missing":
+            return InputError(f"{name} is missing", key)
+        if not name:
+            return InputError(reason, key)
+        shown = reprlib.repr(problem["input"])
+        return InputError(f"{name} cannot be {shown}: {reason[0].lower()}{reason[1:]}", key)
 
-def load_file(path: Path, schema: type[SchemaT]) -> SchemaT:
+
+def load_file(path: Path, schema: type[SchemaT], format_version: int = 1) -> SchemaT:
     settings = Settings.from_file(path)
+    refuse_newer(path, settings.values.get("format_version"), format_version)
     whole_file = Settings(sources=dict.fromkeys(["", *schema.model_fields], str(path)))
     return (whole_file | settings).check(schema)
 
@@ -89,14 +103,11 @@ def _as_scalar(value: Any) -> Any:
     return json.dumps(value) if isinstance(value, dict) else value
 
 
-def _first_problem(error: ValidationError) -> InputError:
-    problem = error.errors()[0]
-    key = str(problem["loc"][0]) if problem["loc"] else ""
-    name = ".".join(map(str, problem["loc"]))
-    reason = problem["msg"].removeprefix("Value error, ")
-    if problem["type"] == "missing":
-        return InputError(f"{name} is missing", key)
-    if not name:
-        return InputError(reason, key)
-    shown = reprlib.repr(problem["input"])
-    return InputError(f"{name} cannot be {shown}: {reason[0].lower()}{reason[1:]}", key)
+def _keys_at(kind: Any, place: Sequence[int | str]) -> list[str]:
+    """The keys that the schema within `kind` takes at a nested `place`."""
+    if isinstance(kind, type) and issubclass(kind, BaseModel):
+        if not place:
+            return list(kind.model_fields)
+        return _keys_at(kind.model_fields[str(place[0])].annotation, place[1:])
+    inner = place[1:] if get_origin(kind) in (tuple, list, dict) else place
+    return [key for part in get_args(kind) for key in _keys_at(part, inner)]

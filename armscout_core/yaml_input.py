@@ -17,7 +17,7 @@ MAX_VALUES = 10_000  # counted after aliases are expanded
 
 
 def read_mapping(path: Path) -> tuple[dict[str, Any], dict[str, int]]:
-    """A file's top-level mapping, and the line of each of its keys."""
+    """A file's top-level mapping, and the line of each key and item, by a name such as `joints.0.home`."""
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -32,7 +32,7 @@ def read_mapping(path: Path) -> tuple[dict[str, Any], dict[str, int]]:
         return {}, {}
     if not isinstance(root, yaml.MappingNode):
         raise InputError(f"{path} must hold 'key: value' lines")
-    return values, {key.value: key.start_mark.line + 1 for key, _ in root.value}
+    return values, dict(_lines(root, ""))
 
 
 def parse_value(text: str) -> Any:
@@ -53,6 +53,14 @@ def _parse(content: str | bytes, source: str) -> tuple[yaml.Node | None, Any]:
         raise InputError(f"{source} is nested too deeply") from error
 
 
+def _lines(node: yaml.Node, prefix: str) -> Iterator[tuple[str, int]]:
+    if isinstance(node, yaml.CollectionNode):
+        for index, item in enumerate(node.value):
+            name, start, value = (item[0].value, *item) if isinstance(item, tuple) else (index, item, item)
+            yield f"{prefix}{name}", start.start_mark.line + 1
+            yield from _lines(value, f"{prefix}{name}.")
+
+
 def _plain(node: yaml.Node, source: str, budget: Iterator[int]) -> Any:
     if next(budget, None) is None:
         raise InputError(f"{source} holds more than {MAX_VALUES} values")
@@ -61,11 +69,12 @@ def _plain(node: yaml.Node, source: str, budget: Iterator[int]) -> Any:
     if isinstance(node, yaml.SequenceNode):
         return [_plain(item, source, budget) for item in node.value]
     mapping: dict[str, Any] = {}
+    lines: dict[str, int] = {}
     for key, value in node.value:
         where = f"{source}, line {key.start_mark.line + 1}"
         if not isinstance(key, yaml.ScalarNode):
             raise InputError(f"{where}: a key must be a name")
         if key.value in mapping:
-            raise InputError(f"{where}: '{key.value}' is given twice")
-        mapping[key.value] = _plain(value, source, budget)
+            raise InputError(f"{where}: '{key.value}' is given twice, first on line {lines[key.value]}")
+        mapping[key.value], lines[key.value] = _plain(value, source, budget), key.start_mark.line + 1
     return mapping

@@ -7,6 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from armscout.agents import AGENTS
+from armscout.graph import Displays
+from armscout_core.arm_tasks import task_from_arguments
 from armscout_core.catalogue import resolve_config
 from armscout_core.config import TaskConfig
 from armscout_core.errors import InputError
@@ -42,7 +44,7 @@ def test_a_file_as_people_save_it_equals_the_clean_one(tmp_path, typed):
     ("content", "message"),
     [
         ("seed: 1\nkapa: 2\n", "line 2: unknown key 'kapa'. Did you mean 'kappa'?"),
-        ("seed: 1\nseed: 2\n", "line 2: 'seed' is given twice"),
+        ("seed: 1\nseed: 2\n", "line 2: 'seed' is given twice, first on line 1"),
         ("gamma: 1.5\n", "line 1: gamma cannot be '1.5'"),
         ("alpha: nan\n", "alpha cannot be 'nan'"),
         ("seed: yes\n", "seed cannot be 'yes'"),
@@ -78,6 +80,11 @@ def test_joints_read_the_same_as_a_list_or_as_text(joints, separator):
     assert TaskConfig(locked=text).locked == TaskConfig(locked=joints).locked == tuple(map(str, joints))
 
 
+def test_a_locked_joints_angle_goes_by_its_name_or_its_number():
+    homes = [task_from_arguments(locked_at={joint: 1.2}).home[2] for joint in (3, "3", "j2n6s300_joint_3")]
+    assert homes == [1.2] * 3
+
+
 def test_given_values_win_over_task_presets_which_win_over_defaults():
     config = resolve_config(AGENTS, Settings({"agent": "emuq-paper", "task": "mountain-car", "gamma": 0.5}))
     assert (config.gamma, config.eta, config.beta) == (0.5, 0.99, 1.0)
@@ -92,8 +99,10 @@ def test_a_config_survives_the_trip_through_ros_parameters():
 
 
 def test_the_manual_lists_every_key():
-    manual = (Path(__file__).parents[2] / "docs" / "configuration.md").read_text()
+    docs = Path(__file__).parents[2] / "docs"
+    manual = (docs / "configuration.md").read_text() + (docs / "own-arm.md").read_text()
     schemas = [
+        Displays,
         ControllerConfig,
         GuardConfig,
         SimConfig,
