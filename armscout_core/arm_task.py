@@ -4,30 +4,19 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from pydantic import PositiveFloat
 
 from armscout_core.arrays import Array
-from armscout_core.config import JointList
+from armscout_core.definitions import ArmDefinition
 from armscout_core.errors import InputError
 from armscout_core.hardware import Driver
 from armscout_core.joints import NANOSECONDS, ArmState
-from armscout_core.model import Kinematics
+from armscout_core.kinematics import Kinematics
 from armscout_core.profile import RobotProfile
 from armscout_core.safety import SafetyLimits, safe_torque, servo_torque
-from armscout_core.settings import Schema
 from armscout_core.task import Observation, Task
 from armscout_core.trunk import TrunkGaps
 
 LATE_DECISION = 1.5  # decision periods, after which a step no longer shows what its action does
-
-
-class ArmDefinition(Schema):
-    robot: str
-    locked: JointList
-    max_torque: tuple[PositiveFloat, ...]
-    decision_rate: PositiveFloat
-    episode_seconds: PositiveFloat
-    goal_radius: PositiveFloat
 
 
 class ArmTask(Task):
@@ -53,7 +42,10 @@ class ArmTask(Task):
         self.free = [index for index in range(len(profile.joints)) if index not in self.locked]
         if not self.free:
             raise InputError(f"all joints of {profile.name} are locked; leave one free", "locked")
-        self.kinematics = Kinematics(profile)
+        try:
+            self.kinematics = Kinematics.of(profile)
+        except InputError as error:
+            raise InputError(f"{definition.robot}: {error}", "robot") from error
         self.tick_ns = round(NANOSECONDS / profile.control_rate)
         self.ticks_per_decision = round(profile.control_rate / definition.decision_rate)
         self.step_ns = self.ticks_per_decision * self.tick_ns

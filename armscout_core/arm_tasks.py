@@ -1,33 +1,51 @@
-"""The arm tasks by name. Each is a file in config/tasks/."""
+"""The arm tasks by name. Each is a file in config/tasks/, but `reach` is a section of a profile."""
 
 from pathlib import Path
 
-from armscout_core.arm_task import ArmDefinition, ArmTask
+from armscout_core.arm_task import ArmTask
 from armscout_core.config import TaskConfig
+from armscout_core.definitions import ArmDefinition, ReachDefinition
 from armscout_core.errors import InputError, unknown_choice
 from armscout_core.fetch import FetchDefinition, FetchTask
 from armscout_core.files import shipped_config, shipped_names
 from armscout_core.profile import RobotProfile, load_profile, require_within_hardware
-from armscout_core.reach import ReachDefinition, ReachTask
+from armscout_core.reach import ReachTask
 from armscout_core.settings import Settings, load_file
+
+OWN_TASK = "reach"
 
 
 def arm_task_names() -> list[str]:
-    return shipped_names("tasks")
+    return [*shipped_names("tasks"), OWN_TASK]
 
 
-def task_definition(name: str) -> ArmDefinition:
+def with_default_task(given: Settings) -> Settings:
+    if "task" in given.values or not (robot := given.only(TaskConfig).check(TaskConfig).robot):
+        return given
+    with given.naming_sources():
+        return Settings({"task": OWN_TASK} if load_profile(robot).reach else {}) | given
+
+
+def task_definition(config: TaskConfig, profile: RobotProfile | None = None) -> ArmDefinition:
+    name = config.task
     if name not in arm_task_names():
         raise InputError(unknown_choice("arm task", name, arm_task_names()), "task")
-    schema = FetchDefinition if name.startswith("fetch-") else ReachDefinition
-    return load_file(shipped_config("tasks", f"{name}.yaml"), schema)
+    if name != OWN_TASK:
+        schema = FetchDefinition if name.startswith("fetch-") else ReachDefinition
+        return load_file(shipped_config("tasks", f"{name}.yaml"), schema)
+    profile = profile or (load_profile(config.robot) if config.robot else None)
+    if profile is None or profile.reach is None:
+        raise InputError(
+            f"{name} needs robot: a profile with a reach section, as armscout draft writes", "task"
+        )
+    return ReachDefinition(robot=config.robot or profile.name, **profile.reach.model_dump())
 
 
 def load_arm_task(
     config: TaskConfig, driver: str | None = None, profile: RobotProfile | None = None
 ) -> ArmTask:
     """With the name of one of the profile's drivers, for a physical arm. A bag brings its own `profile`."""
-    definition = task_definition(config.task)
+    definition = task_definition(config, profile)
     robot = config.robot or definition.robot
     profile = profile or load_profile(robot)
     if robot not in shipped_names("robots"):
@@ -45,16 +63,18 @@ def load_arm_task(
     return ReachTask(config.task, definition, profile, profile.driver(driver) if driver else None)
 
 
-def _with_locks_at(profile: RobotProfile, locked: tuple[str, ...], angles: dict[int, float]) -> RobotProfile:
+def _with_locks_at(
+    profile: RobotProfile, locked: tuple[str, ...], angles: dict[int | str, float]
+) -> RobotProfile:
     """A joint's home is where it is locked."""
     joints = list(profile.joints)
-    for number, angle in angles.items():
-        if number - 1 not in map(profile.joint_index, locked):
-            raise InputError(f"joint {number} is not among the locked ones", "locked_at")
-        joint = joints[number - 1]
+    for name, angle in angles.items():
+        if (index := profile.joint_index(str(name))) not in map(profile.joint_index, locked):
+            raise InputError(f"joint {name} is not among the locked ones", "locked_at")
+        joint = joints[index]
         if joint.range and not joint.range[0] <= angle <= joint.range[1]:
             raise InputError(f"{angle:g} rad is outside the range of {joint.name}", "locked_at")
-        joints[number - 1] = joint.model_copy(update={"home": angle})
+        joints[index] = joint.model_copy(update={"home": angle})
     return profile.model_copy(update={"joints": tuple(joints)})
 
 

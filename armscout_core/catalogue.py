@@ -6,6 +6,7 @@ from fnmatch import fnmatch
 from typing import Any
 
 from armscout_core.agent import Agent
+from armscout_core.arm_tasks import with_default_task
 from armscout_core.config import RunConfig
 from armscout_core.errors import InputError, unknown_choice
 from armscout_core.files import shipped_config
@@ -28,7 +29,7 @@ CHANCE = AgentKind(RunConfig, Agent)
 
 def resolve_config(agents: Catalogue, given: Settings) -> RunConfig:
     """The schema's defaults, then the agent's presets, then its presets for the task, then `given`."""
-    given = Settings({"agent": next(iter(agents))}) | given
+    given = Settings({"agent": next(iter(agents))}) | with_default_task(given)
     basics = given.only(RunConfig).check(RunConfig)
     if basics.agent not in agents:
         with given.naming_sources():

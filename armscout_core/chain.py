@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from armscout_core.arrays import Array
-from armscout_core.model import Kinematics
+from armscout_core.kinematics import Kinematics
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,9 @@ class Chain:
     def __init__(self, kinematics: Kinematics, reference: Array) -> None:
         points, _ = kinematics.watched_points(reference)
         axes, anchors, depths = kinematics.hinges(reference)
-        self.length, self._joints = len(axes), len(reference)
-        self._reference = reference[: self.length]
+        self._linkage, angles = kinematics.linkage, kinematics.linkage.angles(reference)
+        self.length, self._joints = len(axes), len(angles)
+        self._reference = angles[: self.length]
         self._last_joint = depths - 1
         self._moves = np.arange(self.length) < depths[:, None, None]  # (P, 1, length)
         self._points = np.append(points, np.ones((len(points), 1)), axis=1)[..., None]
@@ -39,9 +40,10 @@ class Chain:
 
     def points(self, position: Array) -> Array:
         """Only the `points` of `pose`, (N, P, 3), for positions (N, n)."""
-        return self._moved_points(self._motions(position)).transpose(1, 0, 2)
+        return self._moved_points(self._motions(self._linkage.angles(position))).transpose(1, 0, 2)
 
     def pose(self, position: Array) -> ChainPose:
+        """In the model's joints, so a mimic has its own angle and its own column."""
         batch, motions = position.shape[:-1], self._motions(position)
         # From here the batch is the last axis, so that NumPy's inner loops are long.
         rows = motions.reshape(self.length, -1, 4)

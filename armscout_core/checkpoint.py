@@ -13,7 +13,7 @@ from safetensors.numpy import save
 
 from armscout_core.agent import Agent
 from armscout_core.arrays import Array
-from armscout_core.errors import InputError
+from armscout_core.errors import InputError, refuse_newer
 from armscout_core.files import shipped, write_atomically
 from armscout_core.settings import Settings
 from armscout_core.task import Task
@@ -120,11 +120,7 @@ def _parse_metadata(path: Path, text: str | None) -> Metadata:
         raise InputError(f"{path} is a safetensors file, but not an armscout checkpoint")
     try:
         fields = json.loads(text)
-        if fields["format_version"] > FORMAT_VERSION:
-            raise InputError(
-                f"{path} has format version {fields['format_version']}, newer than this armscout's "
-                f"{FORMAT_VERSION}; upgrade armscout"
-            )
+        refuse_newer(path, fields["format_version"], FORMAT_VERSION)
         return Metadata.model_validate(fields)
     except (json.JSONDecodeError, ValidationError, KeyError, TypeError) as error:
         raise InputError(f"{path} is damaged: its metadata cannot be read") from error

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BeforeValidator, Field, PositiveInt, ValidationInfo, field_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
 from armscout_core.settings import Schema
 from armscout_core.yaml_input import parse_value
@@ -23,21 +23,22 @@ def mapping_from_text(value: Any) -> Any:
 
 
 JointList = Annotated[tuple[str, ...], BeforeValidator(_joint_list)]
+JointKey = Annotated[int | str, Field(union_mode="left_to_right")]
 
 
 class TaskConfig(Schema):
     """What the simulator, the guard and the controller must agree on."""
 
     task: str = "jaco-reach"
-    """The task's name."""
+    """The task's name. Default: jaco-reach, or reach if the robot's profile defines it."""
     robot: str | None = None
     """A shipped robot's name, or the path of a profile. Default: the task's robot."""
     locked: JointList | None = None
     """Locked joints, by number from 1 or by name, or `none`. Default: the task's."""
-    locked_at: Annotated[dict[PositiveInt, float], BeforeValidator(mapping_from_text)] = Field(
+    locked_at: Annotated[dict[JointKey, float], BeforeValidator(mapping_from_text)] = Field(
         default_factory=dict
     )
-    """rad at which locked joints stand, by number, such as `{3: 1.2}`. Default: at home."""
+    """rad at which locked joints stand, by number or name, such as `{3: 1.2}`. Default: at home."""
 
 
 class RunConfig(TaskConfig):
@@ -76,7 +77,8 @@ class RunConfig(TaskConfig):
     @classmethod
     def _applies_to_the_task(cls, value: Any, info: ValidationInfo) -> Any:
         key, task = str(info.field_name), info.data.get("task", "")
-        applies = task == "chain" if key.startswith("chain") else not task.startswith(("jaco-", "fetch-"))
+        has_arm = task == "reach" or task.startswith(("jaco-", "fetch-"))
+        applies = task == "chain" if key.startswith("chain") else not has_arm
         if value != cls.model_fields[key].default and not applies:
             raise ValueError(f"it does not apply to {task}")
         return value

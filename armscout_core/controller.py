@@ -12,6 +12,7 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
+from armscout_core import topics
 from armscout_core.arm_task import ArmTask
 from armscout_core.arrays import Array
 from armscout_core.damage import Stall, StallWatch, find_seized
@@ -39,6 +40,7 @@ def report_run(report: Listener, run: Run) -> None:
     report(
         "run",
         f"{config.agent} on {config.task}, locked joints: {config.as_parameters()['locked']}{kept}",
+        format_version=topics.FORMAT_VERSION,
         config=config.model_dump(mode="json"),
         profile=task.profile.model_dump(mode="json"),
         checkpoint_sha256=run.checkpoint_sha256,

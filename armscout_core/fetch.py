@@ -7,9 +7,10 @@ from gymnasium.spaces import Box
 from pydantic import Field, PositiveFloat
 from scipy.optimize import least_squares
 
-from armscout_core.arm_task import ArmDefinition, ArmTask
+from armscout_core.arm_task import ArmTask
 from armscout_core.arrays import Array
 from armscout_core.chain import Chain, ChainPose
+from armscout_core.definitions import ArmDefinition
 from armscout_core.errors import InputError
 from armscout_core.hand_servo import HandServo
 from armscout_core.joints import ArmState

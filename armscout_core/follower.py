@@ -38,7 +38,7 @@ class Follower:
     def __init__(self, run: Run, report: Listener | None = None) -> None:
         task = run.agent.task
         assert isinstance(task, ArmTask)
-        self.run, self.task, self.is_cued = run, task, False
+        self.run, self.task = run, task
         self._cues: deque[Cue] = deque()
         self._goal: Array | None = None  # a person's, which replaces the cues
         self._request: Array | None = None
@@ -48,7 +48,7 @@ class Follower:
             report_run(report, run)
 
     def cue(self, cues: Iterable[Cue]) -> None:
-        self._cues, self.is_cued = deque(cues), True
+        self._cues = deque(cues)
 
     def set_goal(self, goal: Array, frame: str) -> bool:
         self.task.require_point(goal, frame)

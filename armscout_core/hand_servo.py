@@ -5,7 +5,7 @@ import numpy as np
 from armscout_core.arrays import Array
 from armscout_core.chain import ChainPose
 from armscout_core.joints import ArmState
-from armscout_core.model import Kinematics
+from armscout_core.kinematics import Kinematics
 from armscout_core.safety import SafetyLimits, allowed_velocities
 
 TURN_WEIGHT = 0.15  # m per rad; low, so that the hand tilts for a point that it cannot reach upright

@@ -37,6 +37,11 @@ class SimConfig(CellNodeConfig):
     """Draws the object's place, at the start and at each call of `sim/reset_scene`."""
 
 
+class DisplayConfig(CellNodeConfig):
+    viewer: bool = False
+    """Open MuJoCo's viewer on the arm."""
+
+
 class ControllerConfig(NodeConfig):
     checkpoint: str | None = None
     """A run folder, a checkpoint file or a shipped policy's task, to start from."""

@@ -8,25 +8,37 @@ import numpy as np
 from pydantic import Field, PositiveFloat, model_validator
 
 from armscout_core.arrays import Array
+from armscout_core.definitions import ReachRules
 from armscout_core.errors import InputError, unknown_choice
 from armscout_core.files import shipped_config, shipped_names
 from armscout_core.hardware import Driver, Hardware
 from armscout_core.settings import Schema, load_file
 
+FORMAT_VERSION = 1
 Point = tuple[float, float, float]
 
 
 class ModelFiles(Schema):
     file: str
-    """MJCF of the arm: a path from the profile's folder, or `python://package/path`."""
+    """MJCF or URDF of the arm: a path from the profile's folder, or `python://package/path`."""
     tool_file: str | None = None
     """MJCF of a hand to mount on the arm."""
     tool_mount: str | None = None
     """The arm's site that carries the hand."""
-    hand_site: str
+    hand_site: str | None = None
     """The site that must reach the goal."""
+    hand_body: str | None = None
+    """Or the body that must, as for URDF, which has no sites."""
+    hand_offset: Point = (0, 0, 0)
+    """The hand's place in `hand_body`."""
     base_body: str | None = None
     """The robot's root, if the file is a whole scene. It moves to the origin, and the rest is dropped."""
+
+    @model_validator(mode="after")
+    def _has_one_hand(self) -> "ModelFiles":
+        if (self.hand_site is None) == (self.hand_body is None) or (self.hand_site and any(self.hand_offset)):
+            raise ValueError("give either hand_site, or hand_body with an optional hand_offset")
+        return self
 
 
 class Joint(Schema):
@@ -70,6 +82,9 @@ class Safety(Schema):
 
 
 class RobotProfile(Schema):
+    format_version: int = Field(default=FORMAT_VERSION, ge=1)
+    draft: bool = False
+    """Its limits are guesses that nobody has confirmed, so no driver may use it."""
     name: str
     base_frame: str
     model: ModelFiles
@@ -77,6 +92,8 @@ class RobotProfile(Schema):
     control_rate: Annotated[float, Field(gt=0, le=1000)]
     """Hz at which torques update."""
     safety: Safety
+    reach: ReachRules | None = None
+    """The task `reach` on this arm."""
     hardware: Hardware | None = None
 
     @model_validator(mode="after")
@@ -85,6 +102,8 @@ class RobotProfile(Schema):
             raise ValueError("two joints have the same name")
         if self.safety.braking_bandwidth > self.control_rate / 2:
             raise ValueError("braking_bandwidth above half the control_rate makes braking unstable")
+        if self.reach and {len(self.reach.max_torque), len(self.reach.joint_travel)} != {len(self.joints)}:
+            raise ValueError(f"max_torque and joint_travel of reach need {len(self.joints)} values each")
         return self
 
     @model_validator(mode="after")
@@ -104,12 +123,19 @@ class RobotProfile(Schema):
     def joint_names(self) -> list[str]:
         return [joint.name for joint in self.joints]
 
+    @property
+    def model_names(self) -> list[str]:
+        return [joint.model_name for joint in self.joints]
+
     def per_joint(self, attribute: str) -> Array:
         return np.array([getattr(joint, attribute) for joint in self.joints], dtype=float)
 
     def driver(self, name: str) -> Driver:
         if self.hardware is None:
             raise InputError(f"the profile of {self.name} has no hardware section, so no driver", "driver")
+        if self.draft:
+            remedy = "Check each line marked CONFIRM against the real arm, and then delete 'draft: true'"
+            raise InputError(f"the profile of {self.name} is a draft. {remedy}", "robot")
         if name not in self.hardware.drivers:
             raise InputError(unknown_choice("driver", name, self.hardware.drivers), "driver")
         return self.hardware.drivers[name]
@@ -132,7 +158,7 @@ def load_profile(robot: str) -> RobotProfile:
     path = shipped_config("robots", f"{robot}.yaml") if robot in shipped else Path(robot)
     if not path.is_file():
         raise InputError(unknown_choice("robot", robot, [*shipped, "the path of a profile"]), "robot")
-    profile = load_file(path, RobotProfile)
+    profile = load_file(path, RobotProfile, FORMAT_VERSION)
     files = {"file": profile.model.file, "tool_file": profile.model.tool_file}
     located = {key: str(locate(name, path)) for key, name in files.items() if name}
     return profile.model_copy(update={"model": profile.model.model_copy(update=located)})

@@ -1,14 +1,14 @@
 """Reaching a point with some joints locked: observation, action, targets and goal test."""
 
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box
-from pydantic import Field, PositiveFloat
 from scipy.optimize import least_squares
 
-from armscout_core.arm_task import ArmDefinition, ArmTask
+from armscout_core.arm_task import ArmTask
 from armscout_core.arrays import Array
+from armscout_core.definitions import ReachDefinition
 from armscout_core.errors import InputError
 from armscout_core.hardware import Driver
 from armscout_core.joints import ArmState
@@ -19,14 +19,6 @@ GRID_CELLS = 10  # per free joint
 SURVEY_POSES = 2000
 FAR_AWAY = 1.0  # m from every surveyed hand position, where refining the distance adds nothing
 WORKSPACE_MARGIN = 0.05  # m around the surveyed hand positions
-
-
-class ReachDefinition(ArmDefinition):
-    joint_travel: tuple[PositiveFloat, ...]
-    """rad that each joint may move from home."""
-    target_travel: Annotated[float, Field(gt=0, le=1)]
-    """The share of `joint_travel` that targets' poses are drawn from."""
-    min_target_distance: PositiveFloat
 
 
 class ReachTask(ArmTask):

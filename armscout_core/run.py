@@ -55,6 +55,10 @@ class Run:
     def is_trained(self) -> bool:
         return self.share_done >= 1 or (self.config.until_goal and bool(self.progress.first_goal_episode))
 
+    def at_random(self) -> "Run":
+        """Chance, on the same task."""
+        return Run(Agent(self.agent.task, self.config), self.config)
+
     def is_out_of_steps(self, episode: Episode) -> bool:
         budget = self.config.steps
         return episode.plan.learning and budget is not None and self.progress.steps + episode.steps >= budget

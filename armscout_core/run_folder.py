@@ -17,7 +17,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 from armscout_core import checkpoint
 from armscout_core.config import RunConfig
 from armscout_core.episode import Record
-from armscout_core.errors import InputError
+from armscout_core.errors import InputError, refuse_newer
 from armscout_core.files import write_atomically
 
 FORMAT_VERSION = 1
@@ -43,6 +43,7 @@ class RunFolder:
         self.metrics = path / "metrics.jsonl"
         self.checkpoint = path / checkpoint.FILE_NAME
         self.plot = path / "learning.png"
+        self.report = path / "report.png"
         self.bag = path / "bag"
         self.tensorboard = path / "tensorboard"
         self.release: Callable[[], object] = lambda: None
@@ -58,8 +59,17 @@ class RunFolder:
                     "out",
                 )
 
+    def require_known_format(self) -> None:
+        if self.manifest.exists():
+            try:
+                version = json.loads(self.manifest.read_bytes())["format_version"]
+            except (ValueError, KeyError, TypeError) as error:
+                raise InputError(f"{self.manifest} is damaged") from error
+            refuse_newer(self.path, version, FORMAT_VERSION)
+
     def claim(self) -> None:
         """Creates the folder, and keeps other writers out until `release`, or the end of this object."""
+        self.require_known_format()
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             descriptor = os.open(self.path, os.O_RDONLY)
@@ -85,11 +95,15 @@ class RunFolder:
 
     def records(self) -> list[Record]:
         """The complete lines; a writer may be in the middle of the last."""
+        self.require_known_format()
         lines = self.metrics.read_bytes().split(b"\n")[:-1] if self.metrics.exists() else []
         try:
             return [_RECORD.validate_json(line) for line in lines if line.strip()]
         except ValidationError as error:
             raise InputError(f"{self.metrics} is damaged: {error.errors()[0]['msg']}") from error
+
+    def training_records(self) -> list[Record]:
+        return [record for record in self.records() if record.phase in ("training", "update")]
 
     def rewind(self, progress: checkpoint.Progress) -> None:
         """Drops training records that a kill left ahead of the checkpoint."""

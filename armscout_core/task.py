@@ -22,7 +22,10 @@ class Observation:
 def as_observation(seen: Any) -> Observation:
     """From a Gymnasium environment's, or a vector environment's."""
     if isinstance(seen, dict):
-        return Observation(seen["observation"], seen["achieved_goal"], seen["desired_goal"])
+        return Observation(
+            *(np.asarray(seen[key]) for key in ("observation", "achieved_goal", "desired_goal"))
+        )
+    seen = np.asarray(seen)
     is_pixels = seen.ndim >= 3
     nothing = np.zeros((*seen.shape[: -3 if is_pixels else -1], 0), seen.dtype)
     return Observation(seen, nothing, nothing)

@@ -23,7 +23,7 @@ class JacobianConfig(RunConfig):
 class JacobianController(Agent):
     def __init__(self, task: Task, config: JacobianConfig) -> None:
         if not isinstance(task, ReachTask):
-            raise InputError(f"{config.agent} needs a Jaco reach task, not {task.name}", "agent")
+            raise InputError(f"{config.agent} needs a reach task, not {task.name}", "agent")
         super().__init__(task, config)
         self.config, self._arm = config, task
         self._inertia = task.kinematics.mass_matrix(task.home).diagonal()[task.free]

@@ -12,6 +12,7 @@ from gymnasium.vector.utils import batch_space
 from armscout_core.arm_tasks import task_from_arguments
 from armscout_core.arrays import Array
 from armscout_core.fetch import FetchTask
+from armscout_core.joints import ArmState
 from sim.fetch_plant import FetchPlants
 
 GoalObservation = dict[str, Array]
@@ -112,6 +113,11 @@ class FetchEnv(gymnasium.Env[Any, Any]):
             bool(timed_out[0]),
             {"is_success": bool(reward[0])},
         )
+
+    @property
+    def last_ticks(self) -> list[ArmState]:
+        """After each control period of the last step."""
+        return [self._cells.plants.first_state()] * self.task.ticks_per_decision
 
     def compute_reward(self, achieved_goal: Array, desired_goal: Array, info: Any) -> Array:
         """For hindsight relabelling by other libraries."""

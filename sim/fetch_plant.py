@@ -81,6 +81,12 @@ class FetchPlants:
         tracked = TrackedObject(place, orientation, (place - self._object_before) / self._period)
         return ArmState(self.stamp, position, velocity, tracked)
 
+    def first_state(self) -> ArmState:
+        cells = self.state()
+        seen = cells.tracked
+        tracked = seen and TrackedObject(seen.position[0], seen.orientation[0], seen.velocity[0])
+        return ArmState(cells.stamp, cells.position[0], cells.velocity[0], tracked)
+
     def step(self, torque: Array) -> None:
         """Holds `torque` (count, n) N·m for one control period."""
         self._object_before = self._object[:, :3].copy()
@@ -104,10 +110,7 @@ class FetchPlant:
         self.place = self.cells.place
 
     def state(self) -> ArmState:
-        cells = self.cells.state()
-        seen = cells.tracked
-        tracked = seen and TrackedObject(seen.position[0], seen.orientation[0], seen.velocity[0])
-        return ArmState(cells.stamp, cells.position[0], cells.velocity[0], tracked)
+        return self.cells.first_state()
 
     def effort(self) -> Array:
         """N·m at each joint, gravity included, as a driver reports it."""

@@ -9,6 +9,7 @@ from gymnasium.spaces import Box, Dict
 
 from armscout_core.arm_tasks import task_from_arguments
 from armscout_core.arrays import Array
+from armscout_core.joints import ArmState
 from sim.plant import Plant
 
 GoalObservation = dict[str, Array]
@@ -17,12 +18,14 @@ GoalObservation = dict[str, Array]
 class ReachEnv(gymnasium.Env[Any, Any]):
     """Observations follow Gymnasium-Robotics: `observation`, `achieved_goal` and `desired_goal`."""
 
+    last_ticks: list[ArmState]  # after each control period of the last step
+
     def __init__(
         self,
         task: str,
         locked: Sequence[int | str] | str | None = None,
         robot: str | None = None,
-        locked_at: Mapping[int, float] | None = None,
+        locked_at: Mapping[int | str, float] | None = None,
     ) -> None:
         self.task = task_from_arguments(task=task, locked=locked, robot=robot, locked_at=locked_at)
         self.plant = Plant(self.task)
@@ -44,10 +47,12 @@ class ReachEnv(gymnasium.Env[Any, Any]):
         return self._observe(), {}
 
     def step(self, action: Array) -> tuple[GoalObservation, float, bool, bool, dict[str, Any]]:
-        request, period = self.task.torque(action, self.plant.state()), 1 / self.task.profile.control_rate
+        arm, self.last_ticks = self.plant.state(), []
+        request, period = self.task.torque(action, arm), 1 / self.task.profile.control_rate
         for _ in range(self.task.ticks_per_decision):
-            self._applied = self.task.safe_torque(request, self.plant.state(), self._applied, period)
+            self._applied = self.task.safe_torque(request, arm, self._applied, period)
             self.plant.step(self._applied)
+            self.last_ticks.append(arm := self.plant.state())
         self._steps += 1
         observation = self._observe()
         reached = bool(self.task.reached(observation["achieved_goal"], self._goal))

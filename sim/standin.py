@@ -8,9 +8,8 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from armscout_core.arm_tasks import load_arm_task
+from armscout_core.arm_tasks import OWN_TASK, task_from_arguments
 from armscout_core.arrays import Array
-from armscout_core.config import TaskConfig
 from sim.plant import Plant
 from sim.standin_config import Fault, StandinConfig, load_habits
 
@@ -18,6 +17,7 @@ TIMESTEP = 0.0025  # s
 NOISE = 0.0002, 0.004, 0.05  # standard deviations in rad, rad/s and N·m
 FAULTY = 0  # the joint that faults strike
 TIGHT_LIMIT = 0.15  # rad beyond where the joint stands when the fault strikes
+LEAST_FRICTION = 0.15  # of the task's torque
 SLOW_RATE = 10.0  # Hz
 
 
@@ -36,9 +36,12 @@ class Reading:
 
 class Standin:
     def __init__(self, config: StandinConfig, now: float, seed: int = 0) -> None:
-        self.config, self.habits = config, load_habits(config.driver)
-        self._task = task = load_arm_task(TaskConfig(locked=()))
+        own = {"task": OWN_TASK, "robot": config.robot} if config.robot else {}
+        self._task = task = task_from_arguments(locked=(), **own)
+        self.config, self.habits = config, load_habits(config.driver, task.profile)
         self.plant = Plant(task)
+        if config.robot:  # models often have no friction, and the check relies on a real arm's
+            self.plant.friction = np.maximum(self.plant.friction, LEAST_FRICTION * task.limits.torque)
         self.plant.scale(config.mass_scale, config.friction_scale)
         self.plant.model.opt.timestep = TIMESTEP
         self._friction = self.plant.friction.copy()
@@ -119,8 +122,8 @@ class Standin:
     def _read(self) -> Reading:
         if self.fault == "frozen" and self._last:
             return replace(self._last, time=self._time)
-        habits, data, fault = self.habits, self.plant.data, self.fault
-        truth = np.array([data.qpos, data.qvel, self.plant.effort()])
+        habits, arm, fault = self.habits, self.plant.state(), self.fault
+        truth = np.array([arm.position, arm.velocity, self.plant.effort()])
         position, velocity, effort = self._rng.normal(truth, np.array(NOISE)[:, None])
         if habits.wraps:
             position = np.arctan2(np.sin(position), np.cos(position))

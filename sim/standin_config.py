@@ -7,8 +7,10 @@ from pydantic import Field, PositiveFloat
 from armscout_core.config import JointList
 from armscout_core.errors import InputError, unknown_choice
 from armscout_core.files import shipped_config, shipped_names
+from armscout_core.profile import RobotProfile
 from armscout_core.settings import Schema, load_file
 
+GENERAL_DRIVERS = ["joint_state", "ros2_control"]
 Fault = Literal[
     "none",
     "refuses_torque_mode",
@@ -52,6 +54,8 @@ class Habits(Schema):
 class StandinConfig(Schema):
     driver: str = "ros2_control"
     """The driver to imitate."""
+    robot: str | None = None
+    """A profile with a `reach` section, whose arm stands behind the driver. Default: the Jaco."""
     feedback_rate: float | None = Field(None, ge=1, le=500)
     """Hz of the stand-in's joint states. Default: the driver's."""
     feedback_delay: float = Field(0.005, ge=0, le=1)
@@ -68,7 +72,11 @@ class StandinConfig(Schema):
     """A failure to act out. It can change while the node runs; `none` repairs the arm and puts it home."""
 
 
-def load_habits(driver: str) -> Habits:
-    if driver not in shipped_names("standins"):
-        raise InputError(unknown_choice("stand-in", driver, shipped_names("standins")), "driver")
-    return load_file(shipped_config("standins", f"{driver}.yaml"), Habits)
+def load_habits(driver: str, profile: RobotProfile) -> Habits:
+    """The files name the Jaco's joints. An arm with a task of its own keeps its names."""
+    choices = GENERAL_DRIVERS if profile.reach else shipped_names("standins")
+    if driver not in choices:
+        raise InputError(unknown_choice("stand-in", driver, choices), "driver")
+    habits = load_file(shipped_config("standins", f"{driver}.yaml"), Habits)
+    own = {"joints": tuple(profile.joint_names), "fingers": (), "order": None, "turns": (0,)}
+    return habits.model_copy(update=own) if profile.reach else habits

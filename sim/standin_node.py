@@ -60,7 +60,8 @@ class StandinNode(ArmNode):
             else:
                 (self._second if arm.fault == "best_effort" else self._states).publish(_message(reading))
         if is_read and self._truth.get_subscription_count():
-            values = arm.plant.data.qpos, arm.plant.data.qvel, arm.torque
+            state = arm.plant.state()
+            values = state.position, state.velocity, arm.torque
             truth = _message(Reading(wall, list(arm.habits.joints), *(each.tolist() for each in values)))
             truth.header.frame_id = "torque mode" if arm.in_torque_mode else "position mode"
             self._truth.publish(truth)

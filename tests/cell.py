@@ -4,7 +4,7 @@ import numpy as np
 import yaml
 
 from armscout.agents import AGENTS
-from armscout_core.arm_tasks import load_arm_task
+from armscout_core.arm_tasks import load_arm_task, with_default_task
 from armscout_core.assembly import StateAssembler
 from armscout_core.config import TaskConfig
 from armscout_core.controller import Controller
@@ -33,8 +33,10 @@ def mended_profile(folder, driver, **changes):
 class Cell:
     def __init__(self, driver="kinova", locked="3,4,5,6", robot=None, seed=0, **standin):
         self.now, self.driver = 1000.0, driver
-        self.arm = Standin(StandinConfig(driver=driver, **standin), self.now, seed)
-        self.task = load_arm_task(TaskConfig(locked=locked, robot=robot), driver)
+        given = with_default_task(Settings.given({"locked": locked, "robot": robot}, "{}"))
+        self.task = load_arm_task(given.check(TaskConfig), driver)
+        own = robot if self.task.profile.reach else None
+        self.arm = Standin(StandinConfig(driver=driver, robot=own, **standin), self.now, seed)
         self.guard, self.listening = Guard(self.task), Listening(self.task)
         self._assembler = StateAssembler(self.task.profile, self.task.driver)
         self.policy = lambda arm: None  # gives a state's request
@@ -112,7 +114,7 @@ class Cell:
         torque = self.guard.command(self.now)
         if self.guard.drives or self._is_driving:
             signs = np.array(self.task.driver.torque_signs or 1)
-            self.arm.command(signs * torque if self.guard.drives else np.zeros(6), self.now)
+            self.arm.command(signs * torque if self.guard.drives else 0 * self.task.home, self.now)
         if self.guard.drives != self._is_driving and self.arm.habits.mode_service:
             self.arm.set_mode(self.guard.drives)
         self._is_driving = self.guard.drives

@@ -10,9 +10,9 @@ from armscout.bags.contents import Contents, Event
 from armscout.bags.series import POSITION, is_sound
 from armscout_core import topics
 from armscout_core.arm_task import ArmTask
-from armscout_core.arm_tasks import load_arm_task
+from armscout_core.arm_tasks import OWN_TASK, load_arm_task
 from armscout_core.config import RunConfig, TaskConfig
-from armscout_core.errors import InputError, unknown_choice
+from armscout_core.errors import InputError, refuse_newer, unknown_choice
 from armscout_core.files import shipped_names
 from armscout_core.hardware import Driver
 from armscout_core.profile import RobotProfile, load_profile
@@ -79,6 +79,7 @@ def recorded_runs(
     """A `profile` replaces the recorded one."""
     runs = []
     for event in (event for event in events if event.name == "run"):
+        refuse_newer("the bag", event.values.get("format_version"), topics.FORMAT_VERSION)
         try:
             config = Settings(dict(event.values["config"])).only(RunConfig).check(RunConfig)
             own = profile or _with_local_model(RobotProfile.model_validate(event.values["profile"]))
@@ -112,7 +113,8 @@ def find_arm(bag: Contents, topic: str, profile: RobotProfile | None, driver: Dr
 def task_of(config: TaskConfig, profile: RobotProfile | None = None) -> ArmTask:
     """A checkpoint's task, even if the profile that it names has since moved."""
     if profile is None and config.robot not in (None, *shipped_names("robots")):
-        config = config if Path(str(config.robot)).is_file() else config.model_copy(update={"robot": None})
+        is_usable = config.task == OWN_TASK or Path(str(config.robot)).is_file()
+        config = config if is_usable else config.model_copy(update={"robot": None})
     return load_arm_task(config, None, profile)
 
 

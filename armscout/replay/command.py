@@ -54,7 +54,8 @@ def replay(
         "policy": policy and str(policy),
         "robot": recording.profile and recording.profile.name,
         "runs": [
-            each.config.model_dump(mode="json", include={"agent", "task", "locked", "seed"})
+            each.config.model_dump(mode="json", include={"agent", "task", "seed"})
+            | {"locked": [joint + 1 for joint in each.task.locked]}
             for each in recording.runs
         ],
         "warnings": recording.warnings,

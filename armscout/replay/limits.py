@@ -10,7 +10,7 @@ from armscout_core.arm_task import ArmTask
 from armscout_core.arrays import Array
 from armscout_core.chain import Chain
 from armscout_core.joints import NANOSECONDS
-from armscout_core.model import Kinematics
+from armscout_core.kinematics import Kinematics
 from armscout_core.profile import RobotProfile
 from armscout_core.trunk import TrunkGaps
 
@@ -62,7 +62,7 @@ def _joint_limits(recording: Recording, profile: RobotProfile, task: ArmTask | N
 
 def _walls(recording: Recording, profile: RobotProfile, task: ArmTask | None) -> Iterator[Row]:
     """The hand and the watched bodies, against the walls less their clearance."""
-    safety, chain = profile.safety, Chain(Kinematics(profile), profile.per_joint("home"))
+    safety, chain = profile.safety, Chain(Kinematics.of(profile), profile.per_joint("home"))
     trunk = TrunkGaps(profile) if task and task.driver else None
     margins: dict[str, list[Array]] = {"table": [], "box": []} | ({"trunk": []} if trunk else {})
     for start in range(0, len(recording.states), BLOCK):

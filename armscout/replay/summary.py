@@ -20,7 +20,7 @@ def as_text(result: Figures) -> str:
 
 def title(result: Figures) -> str:
     runs = [
-        f"{run['agent']} on {run['task']}, locked: {','.join(run['locked'] or ['none'])}"
+        f"{run['agent']} on {run['task']}, locked: {','.join(map(str, run['locked'])) or 'none'}"
         for run in result["runs"]
     ]
     return f"{result['bag']}: {'; then '.join(dict.fromkeys(runs)) or result['robot'] or 'an unknown robot'}"

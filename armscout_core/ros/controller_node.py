@@ -62,7 +62,7 @@ class ControllerNode(ArmNode):
                 look_first=opened.is_provisional,
             )
         )
-        self._first_task = task
+        self._first_task, self._awaits_cues = task, options.follow
         self._unanswered: ArmState | None = None
         self._guard_passes: bool | None = None  # None until the guard has been heard
         self._answer: JointState | None = None
@@ -102,7 +102,7 @@ class ControllerNode(ArmNode):
         self._last_state = time.monotonic()
         if self.options.lockstep and self._answer is None and not self._guard_passes:
             return  # so that a run starts on the same tick however long discovery takes
-        if isinstance(self.controller, Follower) and not self.controller.is_cued:
+        if self._awaits_cues:
             return
         if self._answer is not None and messages.stamp_of(self._answer) == arm.stamp:
             self._requests.publish(self._answer)
@@ -145,6 +145,7 @@ class ControllerNode(ArmNode):
             values = {pair.key: pair.value for pair in status.values}
             if status.name == "replay" and isinstance(self.controller, Follower):
                 self.controller.cue(CUES.validate_json(values["cues"]))
+                self._awaits_cues = False
             if status.name == "guard":
                 self._guard_passes = values.get("enabled") == json.dumps(True)
                 self._require_same_task(values.get("task"))

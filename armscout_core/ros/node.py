@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from armscout_core import topics
 from armscout_core.arm_task import ArmTask
-from armscout_core.arm_tasks import load_arm_task
+from armscout_core.arm_tasks import load_arm_task, with_default_task
 from armscout_core.assembly import StateAssembler
 from armscout_core.errors import BAD_INPUT_EXIT, InputError, RunError
 from armscout_core.joints import ArmState, JointReader, MalformedMessage
@@ -71,7 +71,7 @@ class ArmNode(Node):
         self, schema: type[CellNodeConfig], writable: tuple[str, ...] = (), **defaults: str
     ) -> ArmTask:
         """For a node that is no controller."""
-        given = Settings(defaults) | given_parameters(self)
+        given = Settings(defaults) | with_default_task(given_parameters(self))
         self.options = config = given.check(schema)
         with given.naming_sources():
             task = load_arm_task(config, config.driver)

@@ -1,7 +1,8 @@
 # Our additions to `liberty-paper`.
-jaco-*:
+jaco-*: &reaching
   hindsight_weight: 0.3
   hindsight_until: 0.9
+reach: *reaching
 fetch-push:
   aligned_frame: object
   mirror: true

@@ -1,7 +1,7 @@
 # `ppo`, where it differs from the schema's defaults. `liberty-paper` and `liberty` start from these.
 all tasks:
   steps: 1000000
-jaco-*:
+jaco-*: &reaching
   rollout_steps: 64
   minibatch: 128
   gamma: 0.9
@@ -9,6 +9,7 @@ jaco-*:
   initial_std: 1
   activation: elu
   steps: 20000
+reach: *reaching
 mountain-car:
   initial_std: 1
   steps: 200000

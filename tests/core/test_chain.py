@@ -11,7 +11,7 @@ def test_batched_kinematics_agree_with_mujoco():
     task = load_arm_task(TaskConfig(task="fetch-pick-and-place"))
     positions = task.home + np.random.default_rng(0).uniform(-2, 2, (2, 5, 9))
     poses = task.chain.pose(positions)
-    model = arm_spec(task.profile).compile()
+    model = arm_spec(task.profile.model, task.profile.model_names).compile()
     data, hand = mujoco.MjData(model), model.site(task.profile.model.hand_site).id
 
     def attitude_and_axes(position):

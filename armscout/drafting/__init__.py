@@ -1,0 +1,1 @@
+"""`armscout draft`: a first profile, from a model alone."""

@@ -1,0 +1,140 @@
+"""Which part of a model is the arm: its base, its joints and its hand."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from armscout_core.model import couplings, lineage, named, read_model
+from armscout_core.profile import ModelFiles
+from armscout_core.urdf import is_urdf, rated_speeds
+
+FINGER = re.compile("finger|jaw|claw|thumb|knuckle|grip", re.IGNORECASE)
+TOOL_POINT = re.compile(r"grip|tcp|tool|effector|pinch|attach|tip|(\b|_)ee(\b|_)", re.IGNORECASE)
+HINGE = mujoco.mjtJoint.mjJNT_HINGE
+
+
+@dataclass(frozen=True)
+class RatedJoint:
+    """What the model says. A limit that it leaves out is infinite."""
+
+    name: str
+    range: tuple[float, float] | None  # rad
+    torque: float  # N·m
+    speed: float  # rad/s
+    home: float | None  # rad, from a keyframe of that name
+
+
+@dataclass(frozen=True)
+class Anatomy:
+    files: ModelFiles
+    joints: list[RatedJoint]
+    links: list[str]  # the named bodies that those joints turn
+    left_out: list[str]  # the other joints under the base
+
+
+def read_anatomy(file: str, hand: str | None, base: str | None) -> Anatomy:
+    """`hand` is a site or a body, and `base` a body. Without them, it takes the longest chain of hinges."""
+    spec = read_model(file)
+    model = spec.compile()
+    leaders = {name: coupling.name2 for name, coupling in couplings(spec).items()}
+    top = named(spec.bodies, "body", base) if base else spec.worldbody
+    if hand:
+        tip = named([*_under(top, "site"), *_under(top, "body")], "site or body", hand)
+    else:
+        tip = _last_link(
+            max([top, *_under(top, "body")], key=lambda body: len(_hinges(body, top))), top, leaders
+        )
+    wrist = tip.parent if isinstance(tip, mujoco.MjsSite) else tip
+    hinges = _hinges(wrist, top)
+    names = [joint.name for joint in hinges]
+    hinges = [joint for joint in hinges if leaders.get(joint.name) not in names]
+    if not hinges or not all(names):
+        raise ValueError("it needs revolute joints from its base to its hand, each with a name")
+    root = top if base else _root(hinges[0].parent)
+    speeds = rated_speeds(file) if is_urdf(file) else {}
+    joints = [_rated(model, joint.name, speeds.get(joint.name) or np.inf) for joint in hinges]
+    return Anatomy(
+        ModelFiles(file=file, base_body=root.name or None, **_hand(model, tip, is_given=bool(hand))),
+        joints,
+        list(dict.fromkeys(joint.parent.name for joint in hinges if joint.parent.name)),
+        [j.name for j in _under(root, "joint") if j.name and j.name not in [each.name for each in joints]],
+    )
+
+
+def _under(body: Any, kind: str) -> list[Any]:
+    return list(body.find_all(kind))
+
+
+def _hinges(body: Any, top: Any) -> list[Any]:
+    path = lineage(body)[max(len(lineage(top)) - 1, 0) :]
+    return [joint for link in path for joint in link.joints if joint.type == HINGE]
+
+
+def _last_link(end: Any, top: Any, leaders: dict[str, str]) -> Any:
+    """The arm ends where fingers begin: at a joint that is named like one, or where its chain forks."""
+    last = end
+    passed: list[str] = []
+    for body in lineage(end):
+        own = [joint.name for joint in body.joints]
+        beside = [j.name for other in body.parent.bodies if other is not body for j in _under(other, "joint")]
+        forks = any(leaders.get(name) not in passed for name in beside)
+        if len(passed) >= 2 and (forks or any(map(FINGER.search, own))):
+            break
+        if own:
+            last, passed = body, [joint.name for joint in _hinges(body, top)]
+    return last
+
+
+def _root(body: Any) -> Any:
+    return _root(body.parent) if body.parent.parent is not None and body.parent.name else body
+
+
+def _hand(model: mujoco.MjModel, tip: Any, *, is_given: bool) -> dict[str, Any]:
+    """A site or a frame that is named like a tool's point, or else the middle of the furthest shapes."""
+    if isinstance(tip, mujoco.MjsSite):
+        return {"hand_site": tip.name}
+    if is_given:
+        return {"hand_body": tip.name}
+    rigid = [each for each in (*_under(tip, "body"), *_under(tip, "site")) if _is_on(model, each, tip)]
+    for each in rigid[::-1]:
+        if TOOL_POINT.search(each.name) and (isinstance(each, mujoco.MjsSite) or not _under(each, "geom")):
+            return _hand(model, each, is_given=True)
+    if not tip.name:
+        raise ValueError("its last link has no name; give one, or name a site as --hand")
+    data = mujoco.MjData(model)
+    mujoco.mj_kinematics(model, data)
+    places = [data.xpos[body.id] for body in (tip, *_under(tip, "body"))]
+    places += [data.geom_xpos[geom.id] for geom in _under(tip, "geom")]
+    offsets = (np.array(places) - data.xpos[tip.id]) @ data.xmat[tip.id].reshape(3, 3)
+    lengths = np.linalg.norm(offsets, axis=1)
+    offset = offsets[lengths >= 0.9 * lengths.max()].mean(axis=0).round(3) + 0.0
+    return {"hand_body": tip.name, "hand_offset": tuple(offset.tolist())}
+
+
+def _is_on(model: mujoco.MjModel, element: Any, link: Any) -> bool:
+    body = element.parent if isinstance(element, mujoco.MjsSite) else element
+    return bool(model.body_weldid[body.id] == link.id)
+
+
+def _rated(model: mujoco.MjModel, name: str, speed: float) -> RatedJoint:
+    joint = model.joint(name)
+    limits = [model.jnt_actfrcrange[joint.id]] if model.jnt_actfrclimited[joint.id] else []
+    drives = (model.actuator_trntype == mujoco.mjtTrn.mjTRN_JOINT.value) & (
+        model.actuator_trnid[:, 0] == joint.id
+    )
+    for actuator in map(model.actuator, np.flatnonzero(drives)):
+        if actuator.forcelimited[0]:
+            limits.append(actuator.forcerange * actuator.gear[0])
+        if actuator.ctrllimited[0] and not actuator.biastype[0]:  # a plain motor
+            limits.append(actuator.ctrlrange * actuator.gainprm[0] * actuator.gear[0])
+    has_home = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_KEY, "home") >= 0
+    return RatedJoint(
+        name,
+        tuple(joint.range.tolist()) if joint.limited[0] else None,
+        min((float(np.abs(ends).min()) or np.inf for ends in limits), default=np.inf),
+        speed,
+        float(model.key("home").qpos[joint.qposadr[0]]) if has_home else None,
+    )
