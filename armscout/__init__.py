@@ -1,12 +1,34 @@
 """armscout: a robot arm learns its task from a goal-only reward, even when damaged.
 
-Importing it registers the Gymnasium environments.
+Importing it registers the Gymnasium environments. docs/python.md describes the names that it gives.
 """
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from gymnasium import register as _register
 
+from armscout_core.errors import InputError, RunError
+
+__all__ = ["InputError", "LibertyShaping", "Policy", "RunError", "Score", "evaluate", "load", "train"]
+
+if _TYPE_CHECKING:
+    from armscout.api import Policy, Score, evaluate, load, train
+    from liberty_node.wrapper import LibertyShaping
+else:
+
+    def __getattr__(name: str) -> object:
+        """MuJoCo and torch wait until they are needed."""
+        if name not in __all__:
+            raise AttributeError(f"module 'armscout' has no attribute {name!r}")
+        return getattr(
+            _import_module("liberty_node.wrapper" if name == "LibertyShaping" else "armscout.api"), name
+        )
+
+
 _register("armscout/JacoReach-v0", "sim.reach_env:ReachEnv", kwargs={"task": "jaco-reach"})
 _register("armscout/JacoReachWeak-v0", "sim.reach_env:ReachEnv", kwargs={"task": "jaco-reach-weak"})
+_register("armscout/Reach-v0", "sim.reach_env:ReachEnv", kwargs={"task": "reach"})  # needs `robot`
 for _task in ("fetch-reach", "fetch-push", "fetch-pick-and-place", "fetch-slide"):
     _register(
         f"armscout/{_task.title().replace('-', '')}-v0",

@@ -5,7 +5,7 @@ from stable_baselines3 import PPO
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.monitor import Monitor
 
-from armscout.shaping import LibertyShaping
+from armscout import LibertyShaping
 
 GAMMA, ROLLOUT = 0.98, 512
 

@@ -8,7 +8,7 @@ import torch
 from gymnasium.spaces import Box
 from scipy.stats import norm
 
-from armscout.shaping import LibertyShaping
+from armscout import LibertyShaping
 from liberty_node.bonus import Experience, Setup
 from liberty_node.config import ShapingConfig
 from liberty_node.metric import gaussian_w2

@@ -1,0 +1,109 @@
+"""The Python API. `import armscout` gives these names; docs/python.md shows them at work."""
+
+import warnings
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
+
+from armscout import results, rollouts
+from armscout.agents import AGENTS, with_default_agent
+from armscout.tasks import load_task, make_env
+from armscout_core.agent import EpisodePlan
+from armscout_core.checkpoint import load_checkpoint
+from armscout_core.errors import InputError
+from armscout_core.run import Run, open_run
+from armscout_core.run_folder import RunFolder
+from armscout_core.settings import Settings
+from armscout_core.task import as_observation
+
+
+class Policy:
+    """A trained agent, from `train` or `load`."""
+
+    def __init__(self, run: Run) -> None:
+        self._run, self._rng = run, np.random.default_rng(run.config.seed)
+        self._plan: EpisodePlan | None = None
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Every setting of its training, as in a run's config.yaml."""
+        return self._run.config.model_dump(mode="json")
+
+    def make_env(self) -> gymnasium.Env[Any, Any]:
+        """A new environment of its task, with the same robot and damage."""
+        return make_env(self._run.config)
+
+    def act(self, observation: Any) -> NDArray[Any]:
+        """The best action for one of that environment's observations. A new goal may take a moment."""
+        agent = self._run.agent
+        seen, spaces = as_observation(observation), (agent.task.state_space, agent.task.goal_space)
+        for values, space in zip((seen.state, seen.goal), spaces, strict=True):
+            if values.shape != space.shape or not np.isfinite(values).all():
+                raise InputError(f"act needs one finite observation of {agent.task.name}, as make_env gives")
+        if (
+            self._plan is None
+            or agent.plan is not self._plan
+            or not np.array_equal(self._plan.goal, seen.goal)
+        ):
+            self._plan = EpisodePlan(1, seen.goal.copy(), False, self._rng)
+            agent.begin_episode(self._plan)
+        return np.array(agent.act(seen))
+
+
+@dataclass(frozen=True)
+class Score:
+    """The rates lie between 0 and 1, and are None on a task that has returns but no goal."""
+
+    episodes: int
+    success_rate: float | None
+    success_interval: list[float] | None  # 95%, Wilson's
+    chance_rate: float | None  # of random actions on the same targets
+    mean_return: float
+    chance_return: float
+
+
+def train(*, out: str | PathLike[str] | None = None, **settings: Any) -> Policy:
+    """Trains in simulation. `settings` are keys of docs/configuration.md, and `out` is a new run folder."""
+    run = open_run(AGENTS, load_task, with_default_agent(_arguments(**settings)))
+    try:
+        if out is not None:
+            run.keep_in(RunFolder(Path(out)))
+        with threadpool_limits(1):
+            for _ in rollouts.train(run):
+                pass
+    finally:
+        if run.folder:
+            run.folder.release()
+    return Policy(run)
+
+
+def load(policy: str | PathLike[str], *, robot: str | PathLike[str] | None = None) -> Policy:
+    """From a run folder, a checkpoint, or a shipped policy's task. `robot` is a profile that has moved."""
+    run = open_run(AGENTS, load_task, _arguments(robot=robot), load_checkpoint(Path(policy)))
+    for warning in run.warnings:
+        warnings.warn(warning, stacklevel=2)
+    return Policy(run)
+
+
+def evaluate(policy: Policy, *, episodes: int = 100, seed: int | None = None) -> Score:
+    """On unseen targets, as `armscout eval` does. `seed` draws them, and defaults to the training's."""
+    run = policy._run
+    seed = run.config.seed if seed is None else seed
+    if episodes < 1 or seed < 0:
+        raise InputError(f"need episodes ≥ 1 and seed ≥ 0, not {episodes} and {seed}")
+    with threadpool_limits(1):
+        scored, chance = (
+            list(play(run, episodes, seed)) for play in (rollouts.evaluate, rollouts.evaluate_chance)
+        )
+    return Score(**results.score(run, scored, chance))
+
+
+def _arguments(**values: Any) -> Settings:
+    plain = {key: str(value) if isinstance(value, PathLike) else value for key, value in values.items()}
+    return Settings.given(plain, "argument {}")
