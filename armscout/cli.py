@@ -7,15 +7,28 @@ import sys
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 from threadpoolctl import threadpool_limits
 
+from armscout.flags import (
+    ARM_TASKS,
+    AgentFlag,
+    ConfigFlag,
+    EpisodesFlag,
+    JsonFlag,
+    LockedFlag,
+    MovedRobotFlag,
+    RobotFlag,
+    SeedFlag,
+    TargetSeedFlag,
+    TaskFlag,
+    TopicFlag,
+    given_settings,
+    option,
+)
 from armscout_core.errors import BAD_INPUT_EXIT, InputError, RunError, printable
-
-if TYPE_CHECKING:
-    from armscout_core.settings import Settings
 
 app = typer.Typer(
     help="A robot arm learns its task from a goal-only reward, even when damaged.",
@@ -30,57 +43,35 @@ _takes_settings = app.command(
 )
 
 
-def _setting(metavar: str, description: str) -> Any:
-    """Taken as text: the config schema gives it its type."""
-    return typer.Option(metavar=metavar, help=description, show_default=False)
-
-
-_AGENTS = "emuq (default), liberty (default for Fetch), emuq-paper, liberty-paper, or a baseline: ppo, rffq, "
-_ARM_TASKS = "jaco-reach (default), jaco-reach-weak, fetch-{reach,push,pick-and-place,slide}"
-AgentFlag = Annotated[
-    str | None,
-    _setting("NAME", _AGENTS + "dora, vime, icm, rnd, ngu, ride, dpba, jacobian, scripted, random."),
-]
-TaskFlag = Annotated[
-    str | None, _setting("NAME", _ARM_TASKS + ", another in docs/tasks.md, or a Gymnasium id.")
-]
-SeedFlag = Annotated[str | None, _setting("N", "The same seed repeats a run exactly. Default: 0.")]
-EpisodesFlag = Annotated[str | None, _setting("N", "Training episodes. Default: the agent's budget.")]
-LockedFlag = Annotated[
-    str | None, _setting("JOINTS", "Numbers or names, or none. Default on the Jaco: 3,4,5,6.")
-]
-ConfigFlag = Annotated[Path | None, _setting("FILE", "A YAML file of settings. Flags win over it.")]
-TopicFlag = Annotated[str | None, _setting("NAME", "The bag's joint-state topic, if several fit.")]
-JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
-
-
 @_takes_settings
 def demo(
     context: typer.Context,
     agent: AgentFlag = None,
-    task: Annotated[str | None, _setting("NAME", _ARM_TASKS + ".")] = None,
+    task: Annotated[str | None, option("NAME", ARM_TASKS + ".")] = None,
     seed: SeedFlag = None,
     episodes: EpisodesFlag = None,
+    robot: RobotFlag = None,
     locked: LockedFlag = None,
     config: ConfigFlag = None,
-    out: Annotated[Path | None, _setting("DIR", "The run folder. Default: a new one under runs/.")] = None,
-    checkpoint: Annotated[str | None, _setting("RUN_OR_POLICY", "Run this policy instead.")] = None,
+    out: Annotated[Path | None, option("DIR", "The run folder. Default: a new one under runs/.")] = None,
+    checkpoint: Annotated[str | None, option("RUN_OR_POLICY", "Run this policy instead.")] = None,
     eval_episodes: Annotated[int, typer.Option(min=1, max=100_000, help="Unseen targets to score on.")] = 100,
     record: Annotated[
-        str | None, _setting("[DIR]", "Record a rosbag2. Default DIR: bag in the run folder.")
+        str | None, option("[DIR]", "Record a rosbag2. Default DIR: bag in the run folder.")
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Reach unseen targets over real ROS 2: EMU-Q learns first, and LIBERTY runs a shipped policy."""
     from armscout.demo import demo as run_demo
 
-    given = _settings(
+    given = given_settings(
         context,
         config,
         agent=agent,
         task=task,
         seed=seed,
         episodes=episodes,
+        robot=robot,
         locked=locked,
         checkpoint=checkpoint,
     )
@@ -91,19 +82,20 @@ def demo(
 @_takes_settings
 def train(
     context: typer.Context,
-    out: Annotated[Path, _setting("DIR", "The run folder.")],
+    out: Annotated[Path, option("DIR", "The run folder.")],
     agent: AgentFlag = None,
     task: TaskFlag = None,
     seed: SeedFlag = None,
     episodes: EpisodesFlag = None,
-    steps: Annotated[str | None, _setting("N", "Train for this many decisions instead.")] = None,
+    steps: Annotated[str | None, option("N", "Train for this many decisions instead.")] = None,
+    robot: RobotFlag = None,
     locked: LockedFlag = None,
     config: ConfigFlag = None,
     device: Annotated[
-        str | None, _setting("NAME", "Where PPO's updates run, such as cuda. Default: cpu.")
+        str | None, option("NAME", "Where PPO's updates run, such as cuda. Default: cpu.")
     ] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Continue the run in --out.")] = False,
-    from_bag: Annotated[list[Path] | None, _setting("BAG...", "Learn from these recordings instead.")] = None,
+    from_bag: Annotated[list[Path] | None, option("BAG...", "Learn from these recordings instead.")] = None,
     topic: TopicFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -116,12 +108,13 @@ def train(
         "seed": seed,
         "episodes": episodes,
         "steps": steps,
+        "robot": robot,
         "locked": locked,
         "device": device,
     }
     if (from_bag and resume) or (topic and not from_bag):
         raise InputError("--from-bag starts a new run, so it takes no --resume; --topic needs --from-bag")
-    given = _settings(context, config, from_bag, **flags)
+    given = given_settings(context, config, from_bag, **flags)
     with threadpool_limits(1):
         if from_bag:
             _print(commands.train_from_bags(given, from_bag, topic, out), as_json)
@@ -138,12 +131,10 @@ def evaluate(
         ),
     ],
     episodes: Annotated[int, typer.Option(min=1, max=100_000, help="Unseen targets to score on.")] = 100,
-    seed: Annotated[
-        int | None, typer.Option(min=0, help="Draws the targets. Default: the run's seed.")
-    ] = None,
-    task: Annotated[str | None, _setting("NAME", "Refuse a checkpoint for any other task.")] = None,
-    locked: Annotated[str | None, _setting("JOINTS", "Refuse a checkpoint for any other damage.")] = None,
-    robot: Annotated[str | None, _setting("PROFILE", "The robot's profile, if it has moved.")] = None,
+    seed: TargetSeedFlag = None,
+    task: Annotated[str | None, option("NAME", "Refuse a checkpoint for any other task.")] = None,
+    locked: Annotated[str | None, option("JOINTS", "Refuse a checkpoint for any other damage.")] = None,
+    robot: MovedRobotFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Score a run on unseen targets, beside chance."""
@@ -156,18 +147,50 @@ def evaluate(
 
 
 @app.command()
+def view(
+    policy: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[RUN_OR_POLICY]", help="Default: the latest in runs/, or the shipped Jaco's."
+        ),
+    ] = None,
+    video: Annotated[Path | None, option("FILE", "Write an .mp4 or a .gif instead, with no display.")] = None,
+    seconds: Annotated[
+        float | None,
+        typer.Option(min=0.1, max=120, help="How long to play. Default: 20 in a video; else until closed."),
+    ] = None,
+    before: Annotated[
+        bool, typer.Option("--before", help="Put random actions beside it in the video.")
+    ] = False,
+    seed: TargetSeedFlag = None,
+    robot: MovedRobotFlag = None,
+) -> None:
+    """Watch a policy on unseen targets, in MuJoCo's viewer or in a video."""
+    from armscout.viewing import backend
+
+    if before and not video:
+        raise InputError("--before needs --video")
+    backend.prepare_video(video) if video else backend.require_display()
+    from armscout.viewing.command import view as run_view
+    from armscout_core.settings import Settings
+
+    with threadpool_limits(1):
+        run_view(policy, Settings.given({"robot": robot}, "--{}"), video, seconds, seed, before)
+    if video:
+        print(f"Video: {video}")
+
+
+@app.command()
 def replay(
     bag: Annotated[
         Path, typer.Argument(metavar="BAG", help="A rosbag2 folder, or a .mcap, .db3 or .bag file.")
     ],
     policy: Annotated[
-        Path | None, _setting("RUN_OR_POLICY", "Compare this policy, and estimate its success.")
+        Path | None, option("RUN_OR_POLICY", "Compare this policy, and estimate its success.")
     ] = None,
-    out: Annotated[Path | None, _setting("DIR", "Write report.html and its tables here.")] = None,
+    out: Annotated[Path | None, option("DIR", "Write report.html and its tables here.")] = None,
     topic: TopicFlag = None,
-    robot: Annotated[
-        str | None, _setting("PROFILE", "Default: the bag's, or a shipped one that fits.")
-    ] = None,
+    robot: Annotated[str | None, option("PROFILE", "Default: the bag's, or a shipped one that fits.")] = None,
     tolerance: Annotated[
         float,
         typer.Option(min=0, max=2, help="The share of a torque limit within which two actions are the same."),
@@ -196,7 +219,7 @@ def sweep(
             help="A YAML file, a shipped one such as emuq/table-1, or all of emuq or liberty.",
         ),
     ],
-    out: Annotated[Path, _setting("DIR", "The sweep's folder. The same command resumes it.")],
+    out: Annotated[Path, option("DIR", "The sweep's folder. The same command resumes it.")],
     size: Annotated[
         Literal["small", "default", "paper"],
         typer.Option(help="A quick trial, our published size, or the paper's."),
@@ -205,7 +228,7 @@ def sweep(
         int | None,
         typer.Option(min=1, max=1024, metavar="N", help="Runs at once. Default: one for each core."),
     ] = None,
-    ray: Annotated[str | None, _setting("HOST:PORT", "Run on this Ray cluster instead.")] = None,
+    ray: Annotated[str | None, option("HOST:PORT", "Run on this Ray cluster instead.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Run agents × tasks × seeds. Exits 1 if a run failed."""
@@ -224,21 +247,51 @@ def sweep(
 
 @app.command()
 def report(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A sweep's folder, finished or not.")],
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="A run's folder, or a sweep's, finished or not.")
+    ],
     as_json: JsonFlag = False,
 ) -> None:
-    """Draw a sweep's tables and figures, with the paper's values beside ours."""
+    """Draw how a run learned, or a sweep's tables and figures beside the paper's values."""
     from rich.console import Console
 
-    from armscout.experiments.report import report as draw_report
+    from armscout.experiments.report import report as report_sweep
+    from armscout.run_report import report_run
+    from armscout_core.run_folder import RunFolder
 
-    result = draw_report(folder, Console(quiet=as_json, width=None if sys.stdout.isatty() else 240))
+    console = Console(quiet=as_json, width=None if sys.stdout.isatty() else 240)
+    with threadpool_limits(1):
+        result = report_run(folder) if RunFolder(folder).manifest.exists() else report_sweep(folder, console)
     print(json.dumps(result) if as_json else f"Report: {result['report']}")
 
 
 @app.command()
+def draft(
+    model: Annotated[
+        str, typer.Argument(metavar="MODEL", help="An MJCF or URDF file, or python://package/path.")
+    ],
+    out: Annotated[Path, option("FILE", "The profile to write.")],
+    hand: Annotated[str | None, option("NAME", "The site or body that must reach the goal.")] = None,
+    base: Annotated[str | None, option("NAME", "The body that the arm stands on.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Draft a profile for your own arm, with the limits to confirm marked."""
+    from armscout.drafting.command import draft as write_draft
+
+    result = write_draft(model, out, hand, base)
+    text = [
+        f"Joints: {', '.join(result['joints'])}",
+        f"Hand: {result['hand']}",
+        f"Not driven: {', '.join(result['left_out']) or 'none'}",
+        f"Wrote {out}. To simulate it: armscout demo --robot {shlex.quote(str(out))}",
+        "Before it drives a real arm, check each line marked CONFIRM.",
+    ]
+    print(json.dumps(result) if as_json else "\n".join(map(printable, text)))
+
+
+@app.command()
 def check(
-    namespace: Annotated[str, _setting("NAME", "The guard's namespace. Default: none.")] = "/",
+    namespace: Annotated[str, option("NAME", "The guard's namespace. Default: none.")] = "/",
     yes: Annotated[bool, typer.Option("--yes", help="Pulse the joints without asking.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -263,32 +316,6 @@ def check(
     if as_json:
         print(json.dumps(result))
     raise typer.Exit(0 if result["passed"] else BAD_INPUT_EXIT if needs_fix else 1)
-
-
-def _settings(
-    context: typer.Context, config: Path | None, bags: list[Path] | None = None, /, **flags: str | None
-) -> "Settings":
-    """Adds any loose words to `bags`."""
-    from armscout_core.settings import Settings
-
-    words = iter(context.args)
-    for word in words:
-        name, equals, value = word.partition("=")
-        if bags and not word.startswith("-"):
-            bags.append(Path(word))
-            continue
-        if not name.startswith("--"):
-            raise InputError(f"unexpected argument {word!r}; write a list without spaces, as in 3,4,5,6")
-        value = value if equals else next(words, "")
-        if not value or value.startswith("--"):
-            raise InputError(f"{name} is neither an option of this command nor a config key with a value")
-        flags[name.removeprefix("--").replace("-", "_")] = value
-    given = Settings.given(flags, "--{}")
-    if {"episodes", "steps"} <= set(given.values):
-        raise InputError("give --episodes or --steps, not both")
-    given.sources.update({key: source.replace("_", "-") for key, source in given.sources.items()})
-    from_file = Settings.from_file(config) if config else Settings()
-    return (from_file.without("steps") if "episodes" in given.values else from_file) | given
 
 
 def _print(result: dict[str, Any], as_json: bool) -> None:

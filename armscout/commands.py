@@ -19,7 +19,7 @@ from armscout_core.settings import Settings
 
 def train(given: Settings, out: Path, *, resume: bool) -> results.Result:
     folder = RunFolder(out)
-    run = _open(given, load_checkpoint(folder.checkpoint) if resume else None)
+    run = open_given(given, load_checkpoint(folder.checkpoint) if resume else None)
     run.keep_in(folder, resuming=resume)
     records = rollouts.train(run)
     if isinstance(run.agent, BatchAgent):
@@ -52,13 +52,13 @@ def train_from_bags(given: Settings, bags: list[Path], topic: str | None, out: P
 def _trained(run: Run, folder: RunFolder) -> results.Result:
     progress = run.progress
     result = results.about(run) | progress.model_dump(include={"episodes", "steps", "first_goal_episode"})
-    training = [record for record in folder.records() if record.phase in ("training", "update")]
+    training = folder.training_records()
     draw_run(folder.plot, results.title(result), run.agent.task, training)
     return result | results.last_of_training(run, training) | results.saved(folder)
 
 
 def evaluate(given: Settings, policy: Path, episodes: int, seed: int | None) -> results.Result:
-    run = _open(given, load_checkpoint(policy))
+    run = open_given(given, load_checkpoint(policy))
     seed = run.config.seed if seed is None else seed
     with ProgressBars(run.agent.task) as bars:
         scored, chance = (Bar(bars, label, episodes) for label in ("evaluation", "chance"))
@@ -82,7 +82,7 @@ def explain_resume(folder: RunFolder) -> None:
         print(f"The run is saved up to its last checkpoint. To go on: {command}", file=sys.stderr)
 
 
-def _open(given: Settings, checkpoint: Checkpoint | None) -> Run:
+def open_given(given: Settings, checkpoint: Checkpoint | None) -> Run:
     run = open_run(AGENTS, load_task, given if checkpoint else with_default_agent(given), checkpoint)
     results.warn(run.warnings)
     return run

@@ -1,4 +1,4 @@
-"""`armscout demo`: learn and be scored over real ROS 2, with the nodes as separate processes."""
+"""`armscout demo`: learn and be scored over real ROS 2 in separate processes, if it is installed."""
 
 import os
 import random
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from armscout import results, rollouts
 from armscout.commands import explain_resume, training_bar
-from armscout.graph import RECORDER, Graph, sim_graph
+from armscout.graph import DISPLAY, Graph, shown, sim_graph
 from armscout.plots import draw_run
 from armscout.processes import Process, running_graph
 from armscout.progress import Bar, ProgressBars
@@ -19,6 +19,10 @@ from armscout_core.node_config import ControllerConfig
 from armscout_core.run_folder import RunFolder, fresh_run_path
 from armscout_core.settings import Settings
 
+NO_ROS = (
+    "ROS 2 is not installed, and its wheels are for Linux x86_64 only. "
+    "So the same agent and safety law run in this one process, without ROS."
+)
 POLL_SECONDS = 0.2
 PRIVATE_DOMAINS = range(20, 101)  # labs use the low ones; Linux's ephemeral ports start above these
 
@@ -27,43 +31,68 @@ def demo(given: Settings, out: Path | None, eval_episodes: int, record: str | No
     """An empty `record` means a bag inside the run folder."""
     for key in set(given.values) & set(ControllerConfig.model_fields) - {"checkpoint", "learn", "driver"}:
         raise InputError(f"{given.sources[key]}: the demo sets {key} itself")
-    if "seized" in given.values:
-        raise InputError(f"{given.sources['seized']}: the demo takes locked; jaco_sim.launch.py takes seized")
-    folder = RunFolder(out or fresh_run_path(sim_graph(given).run.config))
+    for key in {"seized", "rviz"} & set(given.values):
+        raise InputError(f"{given.sources[key]}: the demo does not take {key}; jaco_sim.launch.py does")
+    folder = RunFolder(out or fresh_run_path(shown(sim_graph, given).run.config))
     options = {
         "out": str(folder.path),
         "lockstep": True,
         "eval_episodes": eval_episodes,
         "exit_when_done": True,
     }
-    graph = sim_graph(given | Settings(options), namespace=f"demo_{os.getpid()}")
+    graph = shown(sim_graph, given | Settings(options), namespace=f"demo_{os.getpid()}")
     bag = None if record is None else Path(record or folder.bag)
     if bag and folder.path.resolve().is_relative_to(bag.resolve()):
         raise InputError(f"--record: a bag needs a folder of its own, and {bag} would hold the run")
     graph = graph.recorded(bag) if bag else graph
-    if find_spec("rclpy") is None:
-        raise InputError("the demo needs rclpy: source ROS 2, or run: pip install '.[ros]'")
-    logs = folder.path / "logs"
-    logs.mkdir(parents=True, exist_ok=True)
-
-    domain = random.choice([d for d in PRIVATE_DOMAINS if str(d) != os.environ.get("ROS_DOMAIN_ID")])
+    started = graph.run.progress.episodes
+    has_ros = find_spec("rclpy") is not None
+    if not has_ros and (bag or DISPLAY in graph.parameters):
+        raise InputError("recording and viewer need rclpy: source ROS 2, or run: pip install '.[ros]'")
     try:
-        with running_graph(graph, domain, logs) as nodes:
-            started = ", ".join(f"{name} (pid {process.pid})" for name, process in nodes.items())
-            print(f"Started {started} in ROS domain {domain}", file=sys.stderr)
-            training, scored, chance = _follow(graph, nodes, folder, eval_episodes)
+        training, scored, chance = (_over_ros if has_ros else _without_ros)(graph, folder, eval_episodes)
     except KeyboardInterrupt:
         if graph.learns:
             explain_resume(folder)
         raise
-    trained = graph.run.progress.episodes + len(training)
+    trained = started + len(training)
     result = (
         results.about(graph.run) | {"training_episodes": trained} | results.score(graph.run, scored, chance)
     )
     draw_run(folder.plot, results.title(result), graph.run.agent.task, training, scored, chance)
-    if bag and nodes[RECORDER].returncode != 0:
-        results.warn([_ending(RECORDER, nodes[RECORDER], logs)])
-    return result | results.saved(folder) | ({"bag": str(bag)} if bag else {})
+    return result | results.saved(folder) | {"ros": has_ros} | ({"bag": str(bag)} if bag else {})
+
+
+def _over_ros(graph: Graph, folder: RunFolder, episodes: int) -> list[list[EpisodeRecord]]:
+    logs = folder.path / "logs"
+    logs.mkdir(parents=True, exist_ok=True)
+    domain = random.choice([d for d in PRIVATE_DOMAINS if str(d) != os.environ.get("ROS_DOMAIN_ID")])
+    with running_graph(graph, domain, logs) as nodes:
+        started = ", ".join(f"{name} (pid {process.pid})" for name, process in nodes.items())
+        print(f"Started {started} in ROS domain {domain}", file=sys.stderr)
+        records = _follow(graph, nodes, folder, episodes)
+    for name in (name for name in nodes if graph.outlives(name) and nodes[name].returncode != 0):
+        results.warn([_ending(name, nodes[name], logs)])
+    return records
+
+
+def _without_ros(graph: Graph, folder: RunFolder, episodes: int) -> list[list[EpisodeRecord]]:
+    print(NO_ROS, file=sys.stderr)
+    run = graph.run
+    run.keep_in(folder)
+    with ProgressBars(run.agent.task) as bars:
+        training = training_bar(bars, run) if graph.learns else None
+        scored, chance = (Bar(bars, label, episodes) for label in ("evaluation", "chance"))
+        if training:
+            for record in rollouts.train_by_episode(run):
+                training.add(record)
+        for record in rollouts.evaluate(run, episodes, run.config.seed):
+            folder.append(record)
+            scored.add(record)
+        for record in rollouts.evaluate_chance(run, episodes, run.config.seed):
+            chance.add(record)
+    folder.release()
+    return [training.episodes if training else [], scored.episodes, chance.episodes]
 
 
 def _follow(
@@ -77,7 +106,7 @@ def _follow(
         chance = Bar(bars, "chance", episodes)
         shown, is_running = 0, True
         while is_running:
-            is_running = _is_running(nodes, graph.controller, folder.path / "logs")
+            is_running = _is_running(nodes, graph, folder.path / "logs")
             for record in folder.records()[shown:]:
                 phases[record.phase].add(record)
                 shown += 1
@@ -91,11 +120,11 @@ def _follow(
     return [phases["training"].episodes if graph.learns else [], scored.episodes, chance.episodes]
 
 
-def _is_running(nodes: dict[str, Process], controller: str, logs: Path) -> bool:
+def _is_running(nodes: dict[str, Process], graph: Graph, logs: Path) -> bool:
     for name, process in nodes.items():
-        if process.poll() is None or name == RECORDER:
+        if process.poll() is None or graph.outlives(name):
             continue
-        if name == controller and process.returncode == 0:
+        if name == graph.controller and process.returncode == 0:
             return False
         raise RunError(_ending(name, process, logs))
     return True

@@ -9,11 +9,13 @@ from typing import Any
 
 from armscout.agents import AGENTS, node_of, with_default_agent
 from armscout.bags.writer import require_new_bag
+from armscout.viewing.backend import require_display, require_rviz
 from armscout_core import topics
 from armscout_core.arm_task import ArmTask
-from armscout_core.arm_tasks import task_definition
+from armscout_core.arm_tasks import task_definition, with_default_task
 from armscout_core.config import TaskConfig
 from armscout_core.errors import InputError, unknown_choice
+from armscout_core.files import shipped_config
 from armscout_core.hardware import require_kinova_msgs
 from armscout_core.node_config import CellNodeConfig, ControllerConfig, GuardConfig, SimConfig
 from armscout_core.node_run import NodeRun, open_node_run
@@ -30,20 +32,28 @@ MODULES = {
     "liberty_node": "liberty_node.node",
     "recorder_node": "armscout.bags.recorder_node",
     "player_node": "armscout.replay.player_node",
+    "display_node": "armscout.viewing.node",
 }
-RECORDER = "recorder_node"
+RECORDER, DISPLAY = "recorder_node", "display_node"
 GRAPH_ARGUMENTS = {
     "config": "A YAML file of settings. Launch arguments win over it.",
     "namespace": "The nodes' namespace. Default: none for a real arm; else sim, standin or replay.",
     "discovery_range": "ROS_AUTOMATIC_DISCOVERY_RANGE. Default: unchanged for a real arm; else LOCALHOST.",
     "record": "A new folder to record a rosbag2 into.",
 }
-_STANDIN_KEYS = [key for key in StandinConfig.model_fields if key != "driver"]
+_STANDIN_KEYS = [key for key in StandinConfig.model_fields if key not in ("driver", "robot")]
 
 
 class Rehearsal(Schema):
     standin: bool = False
     """Start a simulated stand-in for the driver, in the namespace standin."""
+
+
+class Displays(Schema):
+    viewer: bool = False
+    """Open MuJoCo's viewer on the arm."""
+    rviz: bool = False
+    """Open RViz on the arm's markers. Its Publish Point sends a goal."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +62,7 @@ class Graph:
     parameters: dict[str, dict[str, Any]]  # by executable
     namespace: str
     environment: dict[str, str]
+    rviz_arguments: list[str] | None = None
 
     @property
     def controller(self) -> str:
@@ -62,9 +73,9 @@ class Graph:
         return bool(self.parameters[self.controller]["learn"])
 
     def outlives(self, executable: str) -> bool:
-        """The guard goes on holding a real arm whose controller has ended, and nothing needs the recorder."""
+        """The guard goes on holding a real arm whose controller has ended, and nothing needs an onlooker."""
         is_hardware = bool(self.parameters["guard_node"]["driver"])
-        return executable == RECORDER or (is_hardware and executable == self.controller)
+        return executable in (RECORDER, DISPLAY) or (is_hardware and executable == self.controller)
 
     def recorded(self, folder: Path) -> "Graph":
         """The recorder starts first, so that it also stops last."""
@@ -77,6 +88,28 @@ class Graph:
             "lockstep": self.parameters["guard_node"]["lockstep"],
         }
         return replace(self, parameters={RECORDER: recorder} | self.parameters)
+
+
+def shown(build: Callable[..., Graph], given: Settings, **placement: str) -> Graph:
+    """What `build` makes of `given`, with the displays that it asks for."""
+    wanted = given.only(Displays).check(Displays)
+    graph = build(given.without(*Displays.model_fields), **placement)
+    if not (wanted.viewer or wanted.rviz):
+        return graph
+    with given.naming_sources():
+        require_display()
+        if wanted.rviz:
+            require_rviz()
+    task, guard = graph.run.agent.task, graph.parameters["guard_node"]
+    assert isinstance(task, ArmTask)
+    # Never in lock-step, whose reliable topics a slow window would hold up.
+    display = {key: guard[key] for key in CellNodeConfig.model_fields} | {
+        "lockstep": False,
+        "viewer": wanted.viewer,
+    }
+    arguments = ["-d", str(shipped_config("armscout.rviz")), "-f", task.profile.base_frame]
+    parameters = graph.parameters | {DISPLAY: display}
+    return replace(graph, parameters=parameters, rviz_arguments=arguments if wanted.rviz else None)
 
 
 def sim_graph(given: Settings, namespace: str = "sim", discovery_range: str = "LOCALHOST") -> Graph:
@@ -107,9 +140,10 @@ def hardware_graph(given: Settings, namespace: str = "", discovery_range: str = 
     if task.driver.adapter == "kinova":
         require_kinova_msgs()
     if rehearses:
-        standin = given.only(StandinConfig).check(StandinConfig)
+        own = Settings({"robot": task.definition.robot if task.profile.reach else None})
+        standin = (given | own).only(StandinConfig).check(StandinConfig)
         with given.naming_sources():
-            load_habits(standin.driver)
+            load_habits(standin.driver, task.profile)
         _require_joints(opened, given, standin.seized)
         parameters = {"standin_node": standin.as_parameters()} | parameters
         namespace, discovery_range = namespace or "standin", discovery_range or "LOCALHOST"
@@ -119,7 +153,12 @@ def hardware_graph(given: Settings, namespace: str = "", discovery_range: str = 
 
 def launch_arguments(*, hardware: bool = False) -> dict[str, str]:
     """Every launch argument's description."""
-    schemas: list[type[Schema]] = [ControllerConfig, GuardConfig, *(kind.schema for kind in AGENTS.values())]
+    schemas: list[type[Schema]] = [
+        Displays,
+        ControllerConfig,
+        GuardConfig,
+        *(kind.schema for kind in AGENTS.values()),
+    ]
     schemas = [Rehearsal, StandinConfig, *schemas] if hardware else [SimConfig, *schemas]
     fields = {
         key: field.description or "" for schema in schemas for key, field in schema.model_fields.items()
@@ -159,10 +198,10 @@ def launched(
 
 
 def _task_graph(default_task: str, hardware: bool, given: Settings, **placement: str) -> Graph:
-    defaults: dict[str, Any] = {} if _has_checkpoint(given) else {"task": default_task}
+    defaults: dict[str, Any] = {}
     if default_task.startswith("fetch-"):
-        defaults["autoplay"] = True
-    return (hardware_graph if hardware else sim_graph)(Settings(defaults) | given, **placement)
+        defaults = {"autoplay": True} | ({} if _has_checkpoint(given) else {"task": default_task})
+    return shown(hardware_graph if hardware else sim_graph, Settings(defaults) | given, **placement)
 
 
 def guard_and_controller(given: Settings) -> tuple[NodeRun, dict[str, dict[str, Any]]]:
@@ -178,7 +217,7 @@ def guard_and_controller(given: Settings) -> tuple[NodeRun, dict[str, dict[str, 
 
 def _default_damage(given: Settings) -> tuple[str, ...]:
     with given.naming_sources():
-        return task_definition(given.only(TaskConfig).check(TaskConfig).task).locked
+        return task_definition(with_default_task(given).only(TaskConfig).check(TaskConfig)).locked
 
 
 def _require_joints(opened: NodeRun, given: Settings, seized: tuple[str, ...]) -> None:

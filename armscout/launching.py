@@ -39,15 +39,18 @@ def _nodes(context: LaunchContext, build: Callable[..., Graph]) -> list[Action]:
     except InputError as error:
         print(f"armscout: error: {error}", file=sys.stderr)
         sys.exit(BAD_INPUT_EXIT)
-    return [
+    placement = {"namespace": graph.namespace or None, "additional_env": graph.environment}
+    nodes = [
         Node(
             package="armscout",
             executable=executable,
-            namespace=graph.namespace or None,
             parameters=[{key: value for key, value in parameters.items() if value != ""}],
-            additional_env=graph.environment,
             output="screen",
             on_exit=None if graph.outlives(executable) else Shutdown(),
+            **placement,
         )
         for executable, parameters in graph.parameters.items()
     ]
+    if graph.rviz_arguments:
+        nodes.append(Node(package="rviz2", executable="rviz2", arguments=graph.rviz_arguments, **placement))
+    return nodes

@@ -20,6 +20,22 @@ BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#777777"  # distinct to colour-blind
 def draw_run(
     path: Path, title: str, task: Task, training: Sequence[Record], scored: Records = (), chance: Records = ()
 ) -> None:
+    panels = training_panels(task, training)
+    if scored and isinstance(task, ArmTask):
+        draw = partial(_draw_success_in_time, task=task) if task.ends_at_goal else _draw_success
+        panels += [
+            partial(draw, scored=scored, chance=chance),
+            partial(draw_targets, task=task, scored=scored),
+        ]
+    rows = 2 if len(panels) == 4 else 1
+    figure = Figure(figsize=(max(7, 5.2 * len(panels) / rows), 4 * rows), layout="constrained")
+    figure.suptitle(title)
+    for number, panel in enumerate(panels, 1):
+        panel(figure.add_subplot(rows, len(panels) // rows, number))
+    figure.savefig(path, dpi=110)
+
+
+def training_panels(task: Task, training: Sequence[Record]) -> list[Callable[[Axes], None]]:
     episodes = [record for record in training if isinstance(record, EpisodeRecord)]
     updates = [record for record in training if isinstance(record, UpdateRecord)]
     panels: list[Callable[[Axes], None]] = []
@@ -28,20 +44,9 @@ def draw_run(
     if episodes:
         is_race = task.has_goal and (not isinstance(task, ArmTask) or task.ends_at_goal)
         panels.append(partial(_draw_episodes if is_race else _draw_returns, training=episodes))
-    if any(record.coverage for record in episodes):
+    if isinstance(task, ArmTask) and any(record.coverage for record in episodes):
         panels.append(partial(_draw_coverage, training=episodes))
-    if scored and isinstance(task, ArmTask):
-        draw = partial(_draw_success_in_time, task=task) if task.ends_at_goal else _draw_success
-        panels += [
-            partial(draw, scored=scored, chance=chance),
-            partial(_draw_targets, task=task, scored=scored),
-        ]
-    rows = 2 if len(panels) == 4 else 1
-    figure = Figure(figsize=(max(7, 5.2 * len(panels) / rows), 4 * rows), layout="constrained")
-    figure.suptitle(title)
-    for number, panel in enumerate(panels, 1):
-        panel(figure.add_subplot(rows, len(panels) // rows, number))
-    figure.savefig(path, dpi=110)
+    return panels
 
 
 def _draw_updates(axes: Axes, task: Task, updates: Sequence[UpdateRecord]) -> None:
@@ -100,14 +105,24 @@ def _draw_success_in_time(axes: Axes, task: ArmTask, scored: Records, chance: Re
     axes.legend(frameon=False, loc="center right")
 
 
-def _draw_targets(axes: Axes, task: ArmTask, scored: Records) -> None:
+def draw_targets(axes: Axes, task: ArmTask, scored: Records, up: int = 1) -> None:
+    """From above if `up` is y's index. If it is z's, from the side on which they spread most."""
     goals = np.array([record.goal for record in scored])
+    across = 0 if up == 1 else int(np.ptp(goals[:, :2], axis=0).argmax())
+    goals, start = goals[:, [across, up]], task.kinematics.hand(task.home)[[across, up]]
     reached = np.array([record.success for record in scored])
-    axes.scatter(goals[reached, 0], goals[reached, 1], color=BLUE, s=14, label="reached")
-    axes.scatter(goals[~reached, 0], goals[~reached, 1], color=ORANGE, marker="x", label="missed")
-    start = task.kinematics.hand(task.home)
+    axes.scatter(goals[reached, 0], goals[reached, 1], color=BLUE, s=14, label=f"reached: {reached.sum()}")
+    axes.scatter(*goals[~reached].T, color=ORANGE, marker="x", label=f"missed: {(~reached).sum()}")
     axes.scatter(start[0], start[1], color="black", marker="*", s=90, label="hand at home")
     axes.scatter(0, 0, color=GREY, marker="s", label="base")
-    axes.set(title="The targets, from above", xlabel="x (m)", ylabel="y (m)")
+    side = "above" if up == 1 else "the side"
+    axes.set(title=f"Unseen targets, from {side}", xlabel=f"{'xy'[across]} (m)", ylabel=f"{'xyz'[up]} (m)")
     axes.set_aspect("equal", adjustable="datalim")
-    axes.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
+    axes.legend(
+        frameon=False,
+        loc="upper center",
+        bbox_to_anchor=(0.5, -0.16),
+        ncols=4,
+        columnspacing=0.6,
+        handletextpad=0,
+    )

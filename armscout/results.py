@@ -1,5 +1,6 @@
 """What the commands report, as JSON fields and as text."""
 
+import shlex
 import sys
 from typing import Any
 
@@ -68,6 +69,8 @@ def title(result: Result) -> str:
 def as_text(result: Result) -> str:
     rows = _training_rows(result) if "steps" in result else _score_rows(result)
     rows |= {key.capitalize(): result[key] for key in ("checkpoint", "plot", "bag") if key in result}
+    if "out" in result and result["locked"] is not None:
+        rows["Watch it"] = f"armscout view {shlex.quote(result['out'])}"
     return "\n".join([title(result), *(f"  {label:<11} {text}" for label, text in rows.items())])
 
 

@@ -32,8 +32,8 @@ class Emuq(Agent):
         super().__init__(task, config)
         self.config = config
         self.kappa_override: float | None = None  # set on a running node; wins over the schedule
-        self._relabels = config.relabel and task.has_targets
-        self.encoding = Encoding(task, config, goal_in_state=not self._relabels)
+        self.relabels = config.relabel and task.has_targets
+        self.encoding = Encoding(task, config, goal_in_state=not self.relabels)
         self.weights = np.zeros((2, config.features))  # m_Q and m_U
         self._options: Options | None = None
         self._start_empty()
@@ -58,7 +58,7 @@ class Emuq(Agent):
         self._options = None
         self.memory.reserve()
         self.posterior.settle()  # the last episode may have been abandoned
-        if self._relabels and len(self.memory):
+        if self.relabels and len(self.memory):
             self._solve_for_goal()
 
     def act(self, observation: Observation) -> Array:
@@ -84,7 +84,7 @@ class Emuq(Agent):
         exploration_reward = sum(options.variances) / len(options.phi) - self.posterior.max_variance
         goes_on = not transition.terminated
         q_target = transition.reward + self.config.gamma * goes_on * next_q
-        u_target = exploration_reward + self.config.eta * (goes_on or self._relabels) * next_u
+        u_target = exploration_reward + self.config.eta * (goes_on or self.relabels) * next_u
         u_target += self._u_of_failure * (transition.terminated and transition.reward < 0)
         targets = np.array([_clip(q_target, self._q_bounds), _clip(u_target, self._u_bounds)])
         self.weights += (targets - self.weights @ phi)[:, None] * gain
@@ -95,13 +95,13 @@ class Emuq(Agent):
             return {"kappa": self.kappa}
         self.posterior.settle()
         variance = self._next_variance()  # now, so that a new goal does not wait for it
-        if not self._relabels:  # else both are solved once the next goal is known
+        if not self.relabels:  # else both are solved once the next goal is known
             self._refit(variance)
         return {"kappa": self.kappa, "mean_variance": float(variance.mean())}
 
     def absorb(self, transitions: Sequence[Transition]) -> None:
         """Takes in recorded steps. It needs `relabel`, under which the weights wait for a goal."""
-        assert self._relabels
+        assert self.relabels
         self.memory.reserve(len(transitions))
         self.posterior.add_all(
             [self._store(each, self.encoding.action(each.action))[0] for each in transitions]
@@ -110,6 +110,16 @@ class Emuq(Agent):
     def tensors(self) -> dict[str, Array]:
         own = {"weights": self.weights, "precision": self.posterior.precision}
         return self.encoding.tensors() | self.memory.tensors() | own
+
+    def tensors_after(self, steps: int) -> dict[str, Array]:
+        """With the posterior and the memory of the first `steps` only. The weights stay the last ones."""
+        phi, config = self.memory["phi"][:steps].astype(float), self.config
+        early = {name: column[:steps] for name, column in self.memory.tensors().items()}
+        return (
+            self.tensors()
+            | early
+            | {"precision": config.alpha * np.eye(config.features) + config.beta * phi.T @ phi}
+        )
 
     def restore(self, tensors: Mapping[str, Array]) -> None:
         self.encoding.restore(tensors)

@@ -11,6 +11,7 @@ from armscout_core.arm_tasks import load_arm_task
 from armscout_core.config import TaskConfig
 from armscout_core.settings import Settings
 
+pytest_plugins = ["tests.screen"]
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
 threadpool_limits(1)

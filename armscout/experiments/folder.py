@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from armscout.experiments.definition import Cell, Experiment, SizeName
 from armscout.experiments.trial import Outcome
-from armscout_core.errors import InputError
+from armscout_core.errors import InputError, refuse_newer
 from armscout_core.files import write_atomically
 from armscout_core.run_folder import RunFolder
 
@@ -70,8 +70,7 @@ class SweepFolder:
     def plan(self) -> Plan:
         try:
             fields = json.loads(self._plan.read_bytes())
-            if fields["format_version"] > FORMAT_VERSION:
-                raise InputError(f"{self._plan} is from a newer armscout; upgrade")
+            refuse_newer(self._plan, fields["format_version"], FORMAT_VERSION)
             return Plan.model_validate(fields)
         except (json.JSONDecodeError, UnicodeError, ValidationError, KeyError, TypeError) as error:
             raise InputError(f"{self._plan} is damaged") from error

@@ -20,7 +20,9 @@ from armscout_core.errors import InputError, printable
 def report(path: Path, console: Console) -> dict[str, Any]:
     plans = [path / PLAN] if (path / PLAN).is_file() else sorted(path.glob(f"*/{PLAN}"))
     if not plans:
-        raise InputError(f"there is no sweep in {path}; give the --out of armscout sweep")
+        raise InputError(
+            f"there is no sweep or run in {path}; give the --out of armscout sweep, train or demo"
+        )
     tables = [Table(SweepFolder(plan.parent)) for plan in plans]
     page, cells = [], []
     for table in tables:

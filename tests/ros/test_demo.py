@@ -22,7 +22,12 @@ def test_the_demo_learns_over_ros_and_cleans_up_and_its_bag_replays(tmp_path, ar
     out, error = demo.communicate(timeout=240)
     assert demo.returncode == 0, error
     result = json.loads(out)
-    assert result["episodes"] == 20 and result["success_rate"] >= 0.9 and result["chance_rate"] < 0.6
+    assert (
+        result["ros"]
+        and result["episodes"] == 20
+        and result["success_rate"] >= 0.9
+        and result["chance_rate"] < 0.6
+    )
     assert "training: 20/20" in error
     assert RunFolder(tmp_path / "run").plot.stat().st_size > 10_000
     assert all(map(is_gone, nodes))

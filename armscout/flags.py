@@ -1,0 +1,69 @@
+"""The options that commands share, and the settings that a command line gives."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from armscout_core.errors import InputError
+
+if TYPE_CHECKING:
+    from armscout_core.settings import Settings
+
+
+def option(metavar: str, description: str) -> Any:
+    """Taken as text: the config schema gives it its type."""
+    return typer.Option(metavar=metavar, help=description, show_default=False)
+
+
+_AGENTS = "emuq (default), liberty (default for Fetch), emuq-paper, liberty-paper, or a baseline: ppo, rffq, "
+ARM_TASKS = (
+    "jaco-reach (default), jaco-reach-weak, fetch-{reach,push,pick-and-place,slide}, "
+    "reach (default for your own --robot)"
+)
+AgentFlag = Annotated[
+    str | None,
+    option(
+        "NAME", _AGENTS + "rffq-classic, dora, vime, icm, rnd, ngu, ride, dpba, jacobian, scripted, random."
+    ),
+]
+TaskFlag = Annotated[str | None, option("NAME", ARM_TASKS + ", another in docs/tasks.md, or a Gymnasium id.")]
+SeedFlag = Annotated[str | None, option("N", "The same seed repeats a run exactly. Default: 0.")]
+EpisodesFlag = Annotated[str | None, option("N", "Training episodes. Default: the agent's budget.")]
+LockedFlag = Annotated[
+    str | None, option("JOINTS", "Numbers or names, or none. Default on the Jaco: 3,4,5,6.")
+]
+ConfigFlag = Annotated[Path | None, option("FILE", "A YAML file of settings. Flags win over it.")]
+TopicFlag = Annotated[str | None, option("NAME", "The bag's joint-state topic, if several fit.")]
+RobotFlag = Annotated[str | None, option("PROFILE", "Your own arm, from armscout draft.")]
+MovedRobotFlag = Annotated[str | None, option("PROFILE", "The robot's profile, if it has moved.")]
+TargetSeedFlag = Annotated[
+    int | None, typer.Option(min=0, help="Draws the targets. Default: the run's seed.")
+]
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
+
+
+def given_settings(
+    context: typer.Context, config: Path | None, bags: list[Path] | None = None, /, **flags: str | None
+) -> "Settings":
+    """Adds any loose words to `bags`."""
+    from armscout_core.settings import Settings
+
+    words = iter(context.args)
+    for word in words:
+        name, equals, value = word.partition("=")
+        if bags and not word.startswith("-"):
+            bags.append(Path(word))
+            continue
+        if not name.startswith("--"):
+            raise InputError(f"unexpected argument {word!r}; write a list without spaces, as in 3,4,5,6")
+        value = value if equals else next(words, "")
+        if not value or value.startswith("--"):
+            raise InputError(f"{name} is neither an option of this command nor a config key with a value")
+        flags[name.removeprefix("--").replace("-", "_")] = value
+    given = Settings.given(flags, "--{}")
+    if {"episodes", "steps"} <= set(given.values):
+        raise InputError("give --episodes or --steps, not both")
+    given.sources.update({key: source.replace("_", "-") for key, source in given.sources.items()})
+    from_file = Settings.from_file(config) if config else Settings()
+    return (from_file.without("steps") if "episodes" in given.values else from_file) | given

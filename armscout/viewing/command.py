@@ -1,0 +1,68 @@
+"""`armscout view`."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+from armscout.commands import open_given
+from armscout.viewing.film import snapshots
+from armscout.viewing.shapes import Snapshot
+from armscout.viewing.stage import Stage
+from armscout_core.arm_task import ArmTask
+from armscout_core.checkpoint import FILE_NAME, load_checkpoint
+from armscout_core.config import TaskConfig
+from armscout_core.errors import InputError, printable
+from armscout_core.settings import Settings
+
+VIDEO_SECONDS = 20.0
+
+
+def view(
+    policy: Path | None,
+    given: Settings,
+    video: Path | None,
+    seconds: float | None,
+    seed: int | None,
+    before: bool,
+) -> None:
+    checkpoint = load_checkpoint(policy or _latest_run())
+    run = open_given(given, checkpoint)
+    task, seed = run.agent.task, run.config.seed if seed is None else seed
+    if not isinstance(task, ArmTask):
+        raise InputError(f"{checkpoint.path} is a policy for {task.name}, and view shows only arms")
+    films = [snapshots(run, seed, "After learning" if before else run.config.agent)]
+    if before:
+        films.insert(0, snapshots(run.at_random(), seed, "Before, at random"))
+    print(
+        printable(f"Playing {checkpoint.path}. The target is orange, and locked joints have red rings."),
+        file=sys.stderr,
+    )
+    if video:
+        from armscout.viewing.video import write_video
+
+        write_video(video, Stage(task), films, seconds or VIDEO_SECONDS)
+    else:
+        _play(Stage(task), films[0], seconds)
+
+
+def _latest_run() -> Path:
+    """Under the working directory's `runs/`, or else the shipped policy."""
+    runs = Path("runs").glob(f"*/{FILE_NAME}")
+    return max(runs, key=lambda file: file.stat().st_mtime, default=Path(TaskConfig().task))
+
+
+def _play(stage: Stage, film: Iterator[Snapshot], seconds: float | None) -> None:
+    """In real time, skipping what a slow display cannot show."""
+    from armscout.viewing.window import Window
+
+    with closing(Window(stage)) as window:
+        start = time.monotonic()
+        for tick, seen in enumerate(film):
+            due = tick / stage.task.profile.control_rate
+            if not window.is_open or (seconds and due > seconds):
+                return
+            if (early := start + due - time.monotonic()) > 0 or tick % 10 == 0:
+                time.sleep(max(early, 0))
+                window.show(seen)

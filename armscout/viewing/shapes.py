@@ -1,0 +1,93 @@
+"""What is drawn beside an arm, the same in MuJoCo and in RViz."""
+
+from dataclasses import dataclass
+from itertools import combinations, product
+
+import numpy as np
+from scipy.linalg import null_space
+
+from armscout_core.arm_task import ArmTask
+from armscout_core.arrays import Array
+from armscout_core.joints import ArmState
+
+Colour = tuple[float, float, float, float]
+BLUE, ORANGE, GREEN = (0.0, 0.45, 0.7, 1.0), (0.95, 0.5, 0.0, 0.5), (0.0, 0.7, 0.45, 0.35)
+RED, GREY = (0.85, 0.1, 0.1, 1.0), (0.6, 0.6, 0.6, 1.0)
+WORKSPACE_POINTS = 1500
+TRAIL_POINTS = 250
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    arm: ArmState
+    goal: Array | None
+    trail: Array  # (k, 3): where the hand has been in this episode
+    locked: list[int]
+    caption: str
+
+
+@dataclass(frozen=True)
+class Shape:
+    name: str
+    points: Array  # (k, 3) centres of spheres, or (k, 2, 3) ends of lines
+    width: float  # m
+    colour: Colour
+
+    @property
+    def is_lines(self) -> bool:
+        return self.points.ndim == 3
+
+
+def marks(task: ArmTask, seen: Snapshot) -> list[Shape]:
+    """The goal, which turns green when reached, the hand's trail, and a ring on each locked joint."""
+    radius, arm = task.definition.goal_radius, seen.arm
+    achieved = arm.tracked.position if arm.tracked else task.kinematics.hand(arm.position)
+    is_reached = seen.goal is not None and task.reached(achieved, seen.goal)
+    return [
+        Shape(
+            "goal",
+            np.reshape([] if seen.goal is None else seen.goal, (-1, 3)),
+            2 * radius,
+            GREEN if is_reached else ORANGE,
+        ),
+        Shape("trail", _chain(seen.trail[-TRAIL_POINTS:]), 0.2 * radius, BLUE),
+        Shape("locked", _rings(task, arm, seen.locked, 1.3 * radius), 0.22 * radius, RED),
+    ]
+
+
+def skeleton(task: ArmTask, arm: ArmState) -> list[Shape]:
+    """The arm and the object, for a display that has no model."""
+    width, hand = task.definition.goal_radius, task.kinematics.hand(arm.position)
+    joints = np.vstack([np.zeros(3), task.kinematics.hinges(arm.position)[1], hand])
+    return [
+        Shape("arm", _chain(joints), 0.8 * width, GREY),
+        Shape("joints", joints, 1.2 * width, GREY),
+        Shape("object", np.reshape(arm.tracked.position if arm.tracked else [], (-1, 3)), width, BLUE),
+    ]
+
+
+def surroundings(task: ArmTask) -> list[Shape]:
+    """The safety box, and a cloud of goals that gives RViz's Publish Point something to hit."""
+    corners = np.array(list(product(*zip(task.limits.box_low, task.limits.box_high, strict=True))))
+    edges = np.array([pair for pair in combinations(corners, 2) if (pair[0] != pair[1]).sum() == 1])
+    rng = np.random.default_rng(0)
+    goals = np.array([task.draw_target(rng) for _ in range(WORKSPACE_POINTS)])
+    return [
+        Shape("safety box", edges, 0.005, RED),
+        Shape("workspace", goals, 0.4 * task.definition.goal_radius, (*ORANGE[:3], 0.2)),
+    ]
+
+
+def _rings(task: ArmTask, arm: ArmState, joints: list[int], radius: float) -> Array:
+    task.kinematics.hand(arm.position)
+    data, turn = task.kinematics.data, np.linspace(0, 2 * np.pi, 17)
+    circle = radius * np.stack([np.cos(turn), np.sin(turn)], axis=1)
+    rings = [
+        _chain(data.xanchor[joint] + circle @ null_space(data.xaxis[[joint]]).T)
+        for joint in task.kinematics.linkage.driven[joints]
+    ]
+    return np.reshape(rings, (-1, 2, 3))
+
+
+def _chain(points: Array) -> Array:
+    return np.stack([points[:-1], points[1:]], axis=1)

@@ -1,0 +1,85 @@
+"""Snapshots as an MP4 or a GIF, with no display."""
+
+import subprocess
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import mujoco
+import numpy as np
+from PIL import Image, ImageDraw
+
+from armscout.viewing.backend import NO_RENDERER
+from armscout.viewing.shapes import Snapshot
+from armscout.viewing.stage import Stage
+from armscout_core.errors import InputError, RunError
+
+FORMATS = {".mp4": (640, 480, 25.0), ".gif": (340, 280, 10.0)}  # each film's pixels, and frames a second
+GIF_COLOURS = 128
+
+
+def write_video(file: Path, stage: Stage, films: list[Iterator[Snapshot]], seconds: float) -> None:
+    """The films run side by side, in real time."""
+    width, height, rate = FORMATS[file.suffix.lower()]
+    try:
+        renderer = mujoco.Renderer(stage.model, height, width)
+    except Exception as error:  # each OpenGL fails in its own way
+        raise InputError(f"cannot render ({error}): {NO_RENDERER}") from error
+    ticks = stage.task.profile.control_rate / rate
+    shown = {int(frame * ticks) for frame in range(max(1, round(seconds * rate)))}
+    moments = enumerate(islice(zip(*films, strict=True), max(shown) + 1))
+    with renderer, TemporaryDirectory(dir=file.parent) as folder:
+        frames = (_frame(renderer, stage, moment) for tick, moment in moments if tick in shown)
+        whole = Path(folder, f"video{file.suffix.lower()}")
+        if whole.suffix == ".gif":
+            _write_gif(whole, frames, rate)
+        else:
+            _write_mp4(whole, frames, f"{width * len(films)}x{height}", rate)
+        whole.replace(file)
+
+
+def _frame(renderer: mujoco.Renderer, stage: Stage, moment: tuple[Snapshot, ...]) -> Image.Image:
+    camera, panels = mujoco.MjvCamera(), []
+    stage.aim(camera)
+    for seen in moment:
+        stage.pose(seen)
+        renderer.update_scene(stage.data, camera)
+        stage.mark(renderer.scene, seen)
+        panel = Image.fromarray(renderer.render())
+        pen = ImageDraw.Draw(panel)
+        pen.rectangle((0, 0, panel.width, panel.height / 11), "white")
+        pen.text((8, panel.height / 100), seen.caption, "black", font_size=panel.height / 17)
+        panels.append(np.asarray(panel))
+    return Image.fromarray(np.hstack(panels))
+
+
+def _write_gif(file: Path, frames: Iterable[Image.Image], rate: float) -> None:
+    """One palette for all frames, so that only what moves is stored."""
+    images = list(frames)
+    sample = Image.fromarray(np.vstack([np.asarray(each) for each in images[:: max(1, len(images) // 30)]]))
+    palette = sample.quantize(GIF_COLOURS, Image.Quantize.FASTOCTREE)
+    first, *rest = (image.quantize(palette=palette, dither=Image.Dither.NONE) for image in images)
+    first.save(file, save_all=True, append_images=rest, duration=1000 / rate, loop=0, optimize=True)
+
+
+def _write_mp4(file: Path, frames: Iterable[Image.Image], size: str, rate: float) -> None:
+    command = [
+        "ffmpeg",
+        "-loglevel",
+        "error",
+        "-f",
+        "rawvideo",
+        "-pix_fmt",
+        "rgb24",
+        "-s",
+        size,
+        "-r",
+        str(rate),
+    ]
+    command += ["-i", "-", "-pix_fmt", "yuv420p", str(file.resolve())]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as ffmpeg:
+        assert ffmpeg.stdin
+        ffmpeg.stdin.writelines(frame.tobytes() for frame in frames)
+    if ffmpeg.returncode:
+        raise RunError(f"ffmpeg ended with status {ffmpeg.returncode}")

@@ -1,0 +1,37 @@
+"""Snapshots of a running graph, from its joint states and events."""
+
+from collections import deque
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from armscout.viewing.shapes import TRAIL_POINTS, Snapshot
+from armscout_core.arm_task import ArmTask
+from armscout_core.arrays import Array
+from armscout_core.joints import ArmState
+
+
+class Watcher:
+    def __init__(self, task: ArmTask) -> None:
+        self._task, self._locked, self._caption = task, task.locked, "starting"
+        self._goal: Array | None = None
+        self._trail: deque[Array] = deque(maxlen=TRAIL_POINTS)
+
+    def take_event(self, name: str, message: str, values: Mapping[str, Any]) -> None:
+        if name == "run":  # it may have found seized joints
+            self._locked = [int(number) - 1 for number in values["config"]["locked"]]
+        elif name == "episode_start":
+            self._goal = np.array(values["goal"])
+            self._trail.clear()
+        if name.startswith(("episode_", "goal_", "ready", "seized")) or values.get("enabled") is False:
+            self._caption = message
+
+    def snapshot(self, arm: ArmState) -> Snapshot:
+        hand = self._task.kinematics.hand(arm.position)
+        if (
+            not self._trail
+            or np.linalg.norm(hand - self._trail[-1]) > 0.05 * self._task.definition.goal_radius
+        ):
+            self._trail.append(hand)
+        return Snapshot(arm, self._goal, np.array(self._trail), self._locked, self._caption)

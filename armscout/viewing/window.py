@@ -1,0 +1,56 @@
+"""MuJoCo's viewer on a stage."""
+
+import threading
+import warnings
+
+import glfw
+import mujoco.viewer
+
+from armscout.viewing.backend import NO_WINDOW
+from armscout.viewing.shapes import Snapshot
+from armscout.viewing.stage import Stage
+from armscout_core.errors import InputError
+
+
+class Window:
+    def __init__(self, stage: Stage) -> None:
+        _require_opengl()
+        self._stage, before = stage, set(threading.enumerate())
+        self._viewer = mujoco.viewer.launch_passive(
+            stage.model, stage.data, show_left_ui=False, show_right_ui=False
+        )
+        self._threads = set(threading.enumerate()) - before
+        stage.aim(self._viewer.cam)
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self._viewer.is_running())
+
+    def show(self, seen: Snapshot) -> None:
+        viewer = self._viewer
+        with viewer.lock():
+            self._stage.pose(seen)
+            viewer.user_scn.ngeom = 0
+            self._stage.mark(viewer.user_scn, seen)
+        viewer.set_texts(
+            (mujoco.mjtFontScale.mjFONTSCALE_150, mujoco.mjtGridPos.mjGRID_TOPLEFT, seen.caption, "")
+        )
+        viewer.sync()
+
+    def close(self) -> None:
+        self._viewer.close()
+        for thread in self._threads:  # or Python's exit pulls OpenGL from under them
+            thread.join(5)
+
+
+def _require_opengl() -> None:
+    """The viewer's own thread would fail, and leave this one waiting for ever."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        if not glfw.init():
+            raise InputError(f"cannot open the display. {NO_WINDOW}", "viewer")
+        glfw.window_hint(glfw.VISIBLE, False)
+        if not (trial := glfw.create_window(8, 8, "", None, None)):
+            raise InputError("the display has no OpenGL: sudo apt install libgl1 libgl1-mesa-dri", "viewer")
+        glfw.destroy_window(trial)
+        glfw.default_window_hints()
