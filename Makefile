@@ -1,21 +1,26 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # An official ROS 2 sets ROS_DISTRO, and must not be mixed with the community wheels.
-EXTRAS := dev,atari,box2d,ray$(if $(ROS_DISTRO),,,ros)
+ROS := $(if $(ROS_DISTRO),,ros)
 VENV_FLAGS := $(if $(ROS_DISTRO),--system-site-packages)
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 
-.PHONY: demo test lint setup setup-py310
+.PHONY: demo view test lint setup setup-dev setup-py310
 
 demo: setup
 	@exec $(BIN)/armscout demo $(ARGS)
 
+# macOS opens the viewer only under MuJoCo's own launcher.
+view: setup
+	@exec $(BIN)/$(if $(filter Darwin,$(shell uname)),mjpython,python) -m armscout view $(ARGS)
+
 # An official ROS 2 brings pytest plugins that fail under a current pytest.
-test: setup
+test: setup-dev
 	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/pytest -p xdist -n 2 --dist loadgroup $(ARGS)
 
-lint: setup
+lint: setup-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -26,7 +31,13 @@ setup: .venv/installed
 .venv/installed: pyproject.toml setup.py constraints.txt
 	@echo "Installing into .venv; this takes a minute or two." >&2
 	@test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV_FLAGS) .venv
-	@$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$(EXTRAS)]' >&2
+	@$(INSTALL) '.$(ROS:%=[%])' >&2
+	@touch $@
+
+setup-dev: .venv/installed-dev
+
+.venv/installed-dev: .venv/installed
+	@$(INSTALL) '.[dev,atari,box2d,ray]' >&2
 	@touch $@
 
 # Humble's Python, for one test. It needs micromamba; conda-forge also has a CPU build of torch for it.

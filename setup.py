@@ -16,7 +16,7 @@ setup(
     name="armscout",
     python_requires=">=3.10",
     packages=find_packages(include=[*PACKAGES, *(f"{name}.*" for name in PACKAGES)]),
-    package_data={"armscout.replay": ["report.html"]},
+    package_data={"armscout": ["py.typed", "replay/report.html", "drafting/profile.yaml.jinja"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/armscout"]),
         (SHARE, ["package.xml"]),
@@ -25,6 +25,7 @@ setup(
     entry_points={
         "console_scripts": [
             "armscout = armscout.cli:main",
+            "display_node = armscout.viewing.node:main",
             "emuq_node = emuq_node.node:main",
             "guard_node = guard_node.node:main",
             "liberty_node = liberty_node.node:main",

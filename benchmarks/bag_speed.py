@@ -6,12 +6,8 @@ Use an idle machine. The bags repeat a short recorded run, at 100 Hz, and need a
 """
 
 import json
-import os
 import struct
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
@@ -20,6 +16,7 @@ from pathlib import Path
 import numpy as np
 from rosbags.typesys import Stores
 
+from benchmarks.cost import cost
 from benchmarks.table import RESULTS
 from tests.bags.made import EPOCH, MS, Event, Raw, built, lock_step, store, write
 
@@ -48,15 +45,6 @@ def repeated(hours: int, states_only: bool) -> Iterator[Event | Raw]:
             elif lap == 0 or each.name.startswith("episode"):
                 values = each.values | {"state_stamp": each.heard + shift}
                 yield replace(each, heard=each.heard + shift, values=values)
-
-
-def cost(*arguments: object) -> tuple[float, float]:
-    """Seconds and peak megabytes of a whole process. Linux reports no peak under this process's own."""
-    started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return time.perf_counter() - started, usage.ru_maxrss * 1024 / 1e6
 
 
 def measure(hours: int, states_only: bool) -> dict[str, object]:

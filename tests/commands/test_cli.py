@@ -177,8 +177,18 @@ def test_a_missing_foreign_or_newer_checkpoint_is_refused(armscout, tmp_path, tr
     assert_refused(armscout("eval", "newer"), "format version 2", "upgrade")
 
 
-def test_training_needs_no_ros(tmp_path):
+def test_without_ros_the_demo_says_so_and_learns_as_train_does(tmp_path, trained):
     script = "import sys; sys.modules.update(rclpy=None); from armscout.cli import main; main()"
-    arguments = ["train", "--episodes", "1", "--out", tmp_path / "a"]
+    arguments = ["demo", "--eval-episodes", "5", "--out", tmp_path / "a", "--json"]
     done = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0 and "without ROS" in done.stderr, done.stderr
+    assert (
+        json.loads(done.stdout).items() >= {"ros": False, "training_episodes": 20, "success_rate": 1}.items()
+    )
+    assert contents(tmp_path / "a")[0] == contents(trained)[0]
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "armscout", "--help"]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
+    assert "typer" in imported and not {"mujoco", "torch", "scipy", "matplotlib", "pydantic"} & set(imported)
