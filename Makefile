@@ -18,7 +18,7 @@ view: setup
 
 # An official ROS 2 brings pytest plugins that fail under a current pytest.
 test: setup-dev
-	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/pytest -p xdist -n 2 --dist loadgroup $(ARGS)
+	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/pytest -p xdist -n 3 --dist loadgroup $(ARGS)
 
 lint: setup-dev
 	$(BIN)/ruff check .

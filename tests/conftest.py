@@ -13,7 +13,6 @@ from armscout_core.settings import Settings
 
 pytest_plugins = ["tests.screen"]
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
 threadpool_limits(1)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")
@@ -21,17 +20,17 @@ settings.load_profile("seeded")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """One worker runs the tests whose nodes have watchdogs. The demo's lock-step has none."""
+    """One worker runs the tests whose nodes have watchdogs. Lock-step has none."""
     for item in items:
-        if item.path.parent.name == "ros" and item.path.name != "test_demo.py":
+        if item.path.parent.name == "ros" and not item.get_closest_marker("lockstep"):
             item.add_marker(pytest.mark.xdist_group("watchdogs"))
 
 
 @pytest.fixture(autouse=True)
-def _leave_a_core_to_the_watchdogs(request):
-    if CORES and (worker := os.environ.get("PYTEST_XDIST_WORKER")):
-        own = {CORES[int(worker.removeprefix("gw")) % len(CORES)]}
-        os.sched_setaffinity(0, CORES if request.node.get_closest_marker("xdist_group") else own)
+def _make_way_for_the_watchdogs(request):
+    """Their group is the largest, so its worker starts with it, and gets here only afterwards."""
+    if "PYTEST_XDIST_WORKER" in os.environ and not request.node.get_closest_marker("xdist_group"):
+        os.nice(19)
 
 
 @pytest.fixture(scope="session")

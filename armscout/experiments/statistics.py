@@ -31,7 +31,8 @@ def interquartile_mean(values: Array, axis: int = -1) -> Array:
     return np.asarray(stats.trim_mean(values, 0.25, axis=axis))
 
 
-def summarise(outcomes: list[Outcome], measure: Measure) -> Summary:
+def summarise(outcomes: list[Outcome], measure: Measure, budget: int = 0) -> Summary:
+    """A run that failed counts in a race with the `budget`, or as the longest if that is more."""
     scale = 100 if measure == "success_rate" else 1
     measured = [getattr(each, measure) for each in outcomes]
     values = counted = scale * np.array([value for value in measured if value is not None], dtype=float)
@@ -39,10 +40,8 @@ def summarise(outcomes: list[Outcome], measure: Measure) -> Summary:
     if measure in RACES:
         spent = [getattr(each, RACES[measure]) for each in outcomes]
         missed = len(outcomes) - len(values)
-        if any(spent):  # a run that failed counts as the longest
-            counted = np.array(
-                [v or own or max(spent) for v, own in zip(measured, spent, strict=True)], float
-            )
+        if longest := max(budget, *spent):
+            counted = np.array([v or own or longest for v, own in zip(measured, spent, strict=True)], float)
     low, high = _bootstrap(counted) if len(counted) >= MIN_FOR_INTERVAL else (None, None)
     return Summary(
         runs=len(outcomes),

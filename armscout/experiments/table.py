@@ -95,7 +95,9 @@ def _entry(plan: Plan, cell: Cell, outcomes: list[Outcome]) -> Entry:
     paper = experiment.paper.get(cell.row, {}).get(cell.agent)
     if not outcomes:
         return Entry([], None, paper, None, False)
-    ours, size = summarise(outcomes, experiment.measure), experiment.size(plan.size)
+    config = plan.configs[str(cell)]
+    budget = (config["steps"] or 0) if experiment.measure == "first_goal_step" else config["episodes"]
+    ours, size = summarise(outcomes, experiment.measure, budget), experiment.size(plan.size)
     is_smaller = ours.runs < experiment.seeds or bool(size.settings or size.eval_episodes)
     return Entry(outcomes, ours, paper, agrees(ours, paper, experiment.seeds) if paper else None, is_smaller)
 

@@ -37,8 +37,8 @@ def test_the_manuals_links_lead_somewhere():
 
 
 def test_it_trains_and_scores_as_the_commands_do(armscout, tmp_path):
-    policy = api.train(episodes=3, seed=2, locked=[4, 5, 6], out=tmp_path / "api")
-    armscout("train", "--episodes", 3, "--seed", 2, "--locked", "4,5,6", "--out", "cli")
+    policy = api.train(episodes=2, seed=2, locked=[2, 4, 5, 6], out=tmp_path / "api")
+    armscout("train", "--episodes", 2, "--seed", 2, "--locked", "2,4,5,6", "--out", "cli")
     assert contents(tmp_path / "api") == contents(tmp_path / "cli")
     scored = json.loads(armscout("eval", "cli", "--episodes", 4, "--json")[1])
     assert vars(api.evaluate(policy, episodes=4)).items() <= scored.items()

@@ -4,7 +4,7 @@ import pytest
 
 from armscout_core.arm_tasks import load_arm_task
 from armscout_core.config import TaskConfig
-from armscout_core.model import arm_spec
+from armscout_core.model import HAND, arm_spec
 
 
 def test_batched_kinematics_agree_with_mujoco():
@@ -12,7 +12,7 @@ def test_batched_kinematics_agree_with_mujoco():
     positions = task.home + np.random.default_rng(0).uniform(-2, 2, (2, 5, 9))
     poses = task.chain.pose(positions)
     model = arm_spec(task.profile.model, task.profile.model_names).compile()
-    data, hand = mujoco.MjData(model), model.site(task.profile.model.hand_site).id
+    data, hand = mujoco.MjData(model), model.site(HAND).id
 
     def attitude_and_axes(position):
         data.qpos[:], axes = position, np.zeros((3, 9))

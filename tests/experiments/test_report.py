@@ -33,6 +33,7 @@ def test_runs_that_miss_the_goal_or_fail_are_counted():
     summary = summarise(outcomes, "first_goal_episode")
     assert (summary.runs, summary.found, summary.failed, summary.mean) == (4, 2, 1, 3)
     assert summary.iqm == (4 + 100) / 2 and summary.is_lower_bound
+    assert summarise(outcomes[::3], "first_goal_episode", budget=50).iqm == (2 + 50) / 2
 
 
 def test_agreement_needs_both_the_share_and_the_mean():

@@ -141,7 +141,7 @@ def test_a_changed_experiment_is_refused_with_the_difference(tmp_path, armscout)
     assert_refused(armscout("sweep", "experiment.yaml", "--out", "."), "holds no sweep")
 
 
-@pytest.mark.parametrize("paper", ["emuq", "liberty"])
+@pytest.mark.parametrize("paper", ["emuq", "liberty", "tuning"])
 def test_every_shipped_experiment_runs_small_and_is_reported(paper, tmp_path, armscout):
     status, _, error = armscout("sweep", paper, "--size", "small", "--out", "out", "--workers", 1)
     assert status == 0, error

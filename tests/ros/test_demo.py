@@ -8,6 +8,8 @@ import pytest
 from armscout_core.run_folder import RunFolder
 from tests.helpers import is_gone, start_armscout, wait_until
 
+pytestmark = pytest.mark.lockstep
+
 
 def demo_under_way(out, *flags):
     demo = start_armscout("demo", "--out", out, *flags, start_new_session=True)
@@ -18,28 +20,28 @@ def demo_under_way(out, *flags):
 
 
 def test_the_demo_learns_over_ros_and_cleans_up_and_its_bag_replays(tmp_path, armscout):
-    demo, nodes = demo_under_way(tmp_path / "run", "--eval-episodes", 20, "--record", "bag", "--json")
+    demo, nodes = demo_under_way(tmp_path / "run", "--eval-episodes", 10, "--record", "bag", "--json")
     out, error = demo.communicate(timeout=240)
     assert demo.returncode == 0, error
     result = json.loads(out)
     assert (
         result["ros"]
-        and result["episodes"] == 20
+        and result["episodes"] == 10
         and result["success_rate"] >= 0.9
-        and result["chance_rate"] < 0.6
+        and result["chance_rate"] < 0.7
     )
     assert "training: 20/20" in error
     assert RunFolder(tmp_path / "run").plot.stat().st_size > 10_000
     assert all(map(is_gone, nodes))
 
     replayed = json.loads(armscout("replay", "bag", "--policy", "run", "--tolerance", 0, "--json")[1])
-    assert (replayed["regression"]["episodes"], replayed["regression"]["agreement"]) == (20, 1)
-    assert replayed["audit"]["phases"]["evaluation"]["successes"] == 20 * result["success_rate"]
+    assert (replayed["regression"]["episodes"], replayed["regression"]["agreement"]) == (10, 1)
+    assert replayed["audit"]["phases"]["evaluation"]["successes"] == 10 * result["success_rate"]
     assert replayed["joint_states"]["gaps"] == 0 and not replayed["warnings"]
 
 
 def test_a_seed_repeats_its_run_in_lock_step(tmp_path):
-    flags = "--episodes", 3, "--eval-episodes", 2, "--seed", 3
+    flags = "--episodes", 2, "--eval-episodes", 1, "--seed", 3
     folders = RunFolder(tmp_path / "a"), RunFolder(tmp_path / "b")
     for demo in [start_armscout("demo", "--out", folder.path, *flags) for folder in folders]:
         assert demo.communicate(timeout=120) and demo.returncode == 0

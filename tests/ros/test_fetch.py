@@ -29,6 +29,7 @@ def shipped_run(task):
     return open_run(AGENTS, load_task, Settings(), load_checkpoint(shipped_policies()[task]))
 
 
+@pytest.mark.lockstep
 def test_the_demo_runs_the_shipped_policy_at_once_on_the_scenes_that_eval_draws(tmp_path):
     flags = "--agent", "liberty", "--task", "fetch-pick-and-place", "--seed", 4, "--eval-episodes", 8
     demo = start_armscout("demo", *flags, "--out", tmp_path / "run", "--json")
@@ -119,6 +120,7 @@ def test_a_missing_or_stale_object_pose_holds_the_arm_and_says_why(start, probe)
     assert np.abs([state.velocity for state in states]).max() < 0.02
 
 
+@pytest.mark.lockstep
 def test_the_node_goes_on_learning_from_the_live_topics(launch, tmp_path):
     out = tmp_path / "run"
     arguments = {
