@@ -12,6 +12,7 @@ from armscout.tasks import load_task
 from armscout.update_log import logged
 from armscout_core.agent import BatchAgent
 from armscout_core.checkpoint import Checkpoint, load_checkpoint
+from armscout_core.episode import EpisodeRecord
 from armscout_core.run import Run, open_run
 from armscout_core.run_folder import RunFolder
 from armscout_core.settings import Settings
@@ -61,13 +62,20 @@ def evaluate(given: Settings, policy: Path, episodes: int, seed: int | None) -> 
     run = open_given(given, load_checkpoint(policy))
     seed = run.config.seed if seed is None else seed
     with ProgressBars(run.agent.task) as bars:
-        scored, chance = (Bar(bars, label, episodes) for label in ("evaluation", "chance"))
-        for record in rollouts.evaluate(run, episodes, seed):
-            scored.add(record)
-        for record in rollouts.evaluate_chance(run, episodes, seed):
-            chance.add(record)
+        scored, chance = score_with_bars(bars, run, episodes, seed)
     trained = {"training_episodes": run.progress.episodes, "evaluation_seed": seed}
-    return results.about(run) | trained | results.score(run, scored.episodes, chance.episodes)
+    return results.about(run) | trained | results.score(run, scored, chance)
+
+
+def score_with_bars(bars: ProgressBars, run: Run, episodes: int, seed: int) -> list[list[EpisodeRecord]]:
+    """The policy's episodes, and chance's."""
+    both = {
+        Bar(bars, label, episodes): each for label, each in (("evaluation", run), ("chance", run.at_random()))
+    }
+    for bar, each in both.items():
+        for record in rollouts.evaluate(each, episodes, seed):
+            bar.add(record)
+    return [bar.episodes for bar in both]
 
 
 def training_bar(bars: ProgressBars, run: Run) -> Bar:

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from armscout import results, rollouts
-from armscout.commands import explain_resume, training_bar
+from armscout.commands import explain_resume, score_with_bars, training_bar
 from armscout.graph import DISPLAY, Graph, shown, sim_graph
 from armscout.plots import draw_run
 from armscout.processes import Process, running_graph
@@ -82,17 +82,14 @@ def _without_ros(graph: Graph, folder: RunFolder, episodes: int) -> list[list[Ep
     run.keep_in(folder)
     with ProgressBars(run.agent.task) as bars:
         training = training_bar(bars, run) if graph.learns else None
-        scored, chance = (Bar(bars, label, episodes) for label in ("evaluation", "chance"))
         if training:
             for record in rollouts.train_by_episode(run):
                 training.add(record)
-        for record in rollouts.evaluate(run, episodes, run.config.seed):
-            folder.append(record)
-            scored.add(record)
-        for record in rollouts.evaluate_chance(run, episodes, run.config.seed):
-            chance.add(record)
+        scored, chance = score_with_bars(bars, run, episodes, run.config.seed)
+    for record in scored:
+        folder.append(record)
     folder.release()
-    return [training.episodes if training else [], scored.episodes, chance.episodes]
+    return [training.episodes if training else [], scored, chance]
 
 
 def _follow(

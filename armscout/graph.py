@@ -1,9 +1,7 @@
 """The ROS graphs as plain data, which the launch files and `armscout demo` start."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +9,9 @@ from armscout.agents import AGENTS, node_of, with_default_agent
 from armscout.bags.writer import require_new_bag
 from armscout.viewing.backend import require_display, require_rviz
 from armscout_core import topics
-from armscout_core.arm_task import ArmTask
 from armscout_core.arm_tasks import task_definition, with_default_task
 from armscout_core.config import TaskConfig
-from armscout_core.errors import InputError, unknown_choice
+from armscout_core.errors import InputError
 from armscout_core.files import shipped_config
 from armscout_core.hardware import require_kinova_msgs
 from armscout_core.node_config import CellNodeConfig, ControllerConfig, GuardConfig, SimConfig
@@ -35,12 +32,6 @@ MODULES = {
     "display_node": "armscout.viewing.node",
 }
 RECORDER, DISPLAY = "recorder_node", "display_node"
-GRAPH_ARGUMENTS = {
-    "config": "A YAML file of settings. Launch arguments win over it.",
-    "namespace": "The nodes' namespace. Default: none for a real arm; else sim, standin or replay.",
-    "discovery_range": "ROS_AUTOMATIC_DISCOVERY_RANGE. Default: unchanged for a real arm; else LOCALHOST.",
-    "record": "A new folder to record a rosbag2 into.",
-}
 _STANDIN_KEYS = [key for key in StandinConfig.model_fields if key not in ("driver", "robot")]
 
 
@@ -80,8 +71,7 @@ class Graph:
     def recorded(self, folder: Path) -> "Graph":
         """The recorder starts first, so that it also stops last."""
         require_new_bag(folder)
-        task = self.run.agent.task
-        assert isinstance(task, ArmTask)
+        task = self.run.arm_task
         recorder = {
             "record": str(folder),
             "states": task.driver.states if task.driver else topics.JOINT_STATES,
@@ -100,8 +90,7 @@ def shown(build: Callable[..., Graph], given: Settings, **placement: str) -> Gra
         require_display()
         if wanted.rviz:
             require_rviz()
-    task, guard = graph.run.agent.task, graph.parameters["guard_node"]
-    assert isinstance(task, ArmTask)
+    task, guard = graph.run.arm_task, graph.parameters["guard_node"]
     # Never in lock-step, whose reliable topics a slow window would hold up.
     display = {key: guard[key] for key in CellNodeConfig.model_fields} | {
         "lockstep": False,
@@ -117,7 +106,7 @@ def sim_graph(given: Settings, namespace: str = "sim", discovery_range: str = "L
     if "driver" in given.values:
         raise InputError(f"{given.sources['driver']}: only jaco_hardware.launch.py takes a driver")
     seized = given.only(SimConfig).check(SimConfig).seized
-    if not (seized or _has_checkpoint(given)):  # the task's damage, of which all nodes are told
+    if not (seized or has_checkpoint(given)):  # the task's damage, of which all nodes are told
         given = Settings({"locked": _default_damage(given)}) | given
     opened, parameters = guard_and_controller(given.without("seized"))
     _require_joints(opened, given, seized)
@@ -132,8 +121,7 @@ def hardware_graph(given: Settings, namespace: str = "", discovery_range: str = 
     for key in (key for key in _STANDIN_KEYS if key in given.values and not rehearses):
         raise InputError(f"{given.sources[key]}: {key} describes a stand-in, so it needs standin:=true")
     opened, parameters = guard_and_controller(given.without("standin", *_STANDIN_KEYS))
-    task = opened.run.agent.task
-    assert isinstance(task, ArmTask)
+    task = opened.run.arm_task
     if task.driver is None:
         drivers = ", ".join(task.profile.hardware.drivers) if task.profile.hardware else "none"
         raise InputError(f"give driver:=NAME. The drivers in the profile of {task.profile.name}: {drivers}")
@@ -151,63 +139,10 @@ def hardware_graph(given: Settings, namespace: str = "", discovery_range: str = 
     return Graph(opened.run, parameters, namespace, environment)
 
 
-def launch_arguments(*, hardware: bool = False) -> dict[str, str]:
-    """Every launch argument's description."""
-    schemas: list[type[Schema]] = [
-        Displays,
-        ControllerConfig,
-        GuardConfig,
-        *(kind.schema for kind in AGENTS.values()),
-    ]
-    schemas = [Rehearsal, StandinConfig, *schemas] if hardware else [SimConfig, *schemas]
-    fields = {
-        key: field.description or "" for schema in schemas for key, field in schema.model_fields.items()
-    }
-    foreign = ("lockstep", "lockstep_timeout") if hardware else ("driver", "scene_seed")
-    return GRAPH_ARGUMENTS | {key: text for key, text in fields.items() if key not in (*foreign, "follow")}
-
-
-def graph_from_launch(
-    configurations: Mapping[str, str],
-    command_line: Iterable[str],
-    default_task: str,
-    *,
-    hardware: bool = False,
-) -> Graph:
-    known = launch_arguments(hardware=hardware)
-    build = partial(_task_graph, default_task, hardware)
-    return launched(build, known, configurations, command_line)
-
-
-def launched(
-    build: Callable[..., Graph],
-    known: Collection[str],
-    configurations: Mapping[str, str],
-    command_line: Iterable[str],
-) -> Graph:
-    """An empty argument means its default. Unknown ones may be a parent launch file's."""
-    for name in (argument.partition(":=")[0] for argument in command_line):
-        if name not in known and get_close_matches(name, [*known, "driver"], cutoff=0.8):
-            raise InputError(unknown_choice("launch argument", name, known))
-    values = {name: configurations[name] for name in known if configurations.get(name)}
-    from_file = Settings.from_file(Path(values.pop("config"))) if "config" in values else Settings()
-    placement = {name: values.pop(name) for name in ("namespace", "discovery_range") if name in values}
-    bag = values.pop("record", None)
-    graph = build(from_file | Settings.given(values, "launch argument {}"), **placement)
-    return graph.recorded(Path(bag).expanduser()) if bag else graph
-
-
-def _task_graph(default_task: str, hardware: bool, given: Settings, **placement: str) -> Graph:
-    defaults: dict[str, Any] = {}
-    if default_task.startswith("fetch-"):
-        defaults = {"autoplay": True} | ({} if _has_checkpoint(given) else {"task": default_task})
-    return shown(hardware_graph if hardware else sim_graph, Settings(defaults) | given, **placement)
-
-
 def guard_and_controller(given: Settings) -> tuple[NodeRun, dict[str, dict[str, Any]]]:
     guard = given.only(GuardConfig).check(GuardConfig).as_parameters()
     given = given.without("speed_share")
-    opened = open_node_run(AGENTS, given if _has_checkpoint(given) else with_default_agent(given))
+    opened = open_node_run(AGENTS, given if has_checkpoint(given) else with_default_agent(given))
     values = opened.run.config.as_parameters() | opened.options.as_parameters()
     guard |= {key: values[key] for key in CellNodeConfig.model_fields}
     unset = {"locked"} if opened.is_provisional else set()
@@ -227,6 +162,6 @@ def _require_joints(opened: NodeRun, given: Settings, seized: tuple[str, ...]) -
         raise InputError(f"{given.sources['seized']}: {error}") from error
 
 
-def _has_checkpoint(given: Settings) -> bool:
+def has_checkpoint(given: Settings) -> bool:
     options = given.only(ControllerConfig).check(ControllerConfig)
     return options.resume or options.checkpoint is not None

@@ -8,7 +8,8 @@ from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 
-from armscout.graph import Graph, graph_from_launch, launch_arguments, launched
+from armscout.graph import Graph
+from armscout.launch_arguments import graph_from_launch, launch_arguments, launched
 from armscout.replay.graph import REPLAY_ARGUMENTS, replay_graph
 from armscout_core.errors import BAD_INPUT_EXIT, InputError
 

@@ -28,9 +28,9 @@ PIXELS = 40
 Panel = Callable[[Axes], None]
 
 
-def report_run(path: Path) -> dict[str, Any]:
+def report_run(path: Path, robot: str | None) -> dict[str, Any]:
     folder = RunFolder(path)
-    run = open_given(Settings(), load_checkpoint(path))
+    run = open_given(Settings.given({"robot": robot}, "--{}"), load_checkpoint(path))
     agent, task, seed = run.agent, run.agent.task, run.config.seed
     stages = _stages(run)
     panels: list[Panel] = plots.training_panels(task, folder.training_records())[:1]

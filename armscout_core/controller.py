@@ -13,7 +13,6 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from armscout_core import topics
-from armscout_core.arm_task import ArmTask
 from armscout_core.arrays import Array
 from armscout_core.damage import Stall, StallWatch, find_seized
 from armscout_core.episode import Episode, Phase, target_seed
@@ -34,8 +33,7 @@ class Listener(Protocol):
 
 def report_run(report: Listener, run: Run) -> None:
     """All that a reader of a bag needs to rebuild the task."""
-    config, task = run.config, run.agent.task
-    assert isinstance(task, ArmTask)
+    config, task = run.config, run.arm_task
     kept = f"; writing to {run.folder.path.resolve()}" if run.folder else ""
     report(
         "run",
@@ -122,8 +120,7 @@ class Controller:
         return True
 
     def _adopt(self, run: Run) -> None:
-        task = run.agent.task
-        assert isinstance(task, ArmTask)
+        task = run.arm_task
         self.run, self.task, self._stalls = run, task, StallWatch(task)
 
     def _look_for_damage(self, stall: Stall | None) -> Activity[None]:

@@ -7,7 +7,6 @@ from itertools import count
 import numpy as np
 from pydantic import BaseModel, TypeAdapter
 
-from armscout_core.arm_task import ArmTask
 from armscout_core.arrays import Array
 from armscout_core.controller import Listener, report_run
 from armscout_core.episode import Episode, Phase
@@ -36,8 +35,7 @@ class Follower:
     is_ready = True
 
     def __init__(self, run: Run, report: Listener | None = None) -> None:
-        task = run.agent.task
-        assert isinstance(task, ArmTask)
+        task = run.arm_task
         self.run, self.task = run, task
         self._cues: deque[Cue] = deque()
         self._goal: Array | None = None  # a person's, which replaces the cues

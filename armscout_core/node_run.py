@@ -6,7 +6,6 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
-from armscout_core.arm_task import ArmTask
 from armscout_core.arm_tasks import load_arm_task
 from armscout_core.arrays import Array
 from armscout_core.catalogue import Catalogue, resolve_config
@@ -35,8 +34,7 @@ class NodeRun:
 
     def without(self, seized: list[int], position: Array) -> Run:
         """A run from nothing, with the `seized` joints locked where they stand. May be slow."""
-        old, task = self.run, self.run.agent.task
-        assert isinstance(task, ArmTask)
+        old, task = self.run, self.run.arm_task
         if seized and not (self.options.learn and self.agents[old.config.agent].learns_in_node):
             raise RunError("this policy needs every free joint. Learn again without it, or repair the arm")
         locked = [str(joint + 1) for joint in sorted([*task.locked, *seized])]
@@ -99,8 +97,7 @@ def open_node_run(agents: Catalogue, given: Settings) -> NodeRun:
     run = open_run(agents, load_task, given, checkpoint, () if options.resume else ("seed",))
     if starts_over:
         run.progress = Progress()
-    assert isinstance(run.agent.task, ArmTask)
-    return NodeRun(agents, options, run, bool(is_unknown) and run.agent.task.finds_damage)
+    return NodeRun(agents, options, run, bool(is_unknown) and run.arm_task.finds_damage)
 
 
 def _shipped_policy(config: RunConfig) -> Checkpoint:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 import numpy as np
 
 from armscout_core.agent import Agent, Update
+from armscout_core.arm_task import ArmTask
 from armscout_core.arrays import Array
 from armscout_core.catalogue import Catalogue, resolve_config
 from armscout_core.checkpoint import Checkpoint, Progress, save_checkpoint
@@ -44,6 +45,12 @@ class Run:
         self._save(folder)  # first, so that any folder that looks like a run can be resumed
         folder.rewind(self.progress)
         folder.describe(self.config)
+
+    @property
+    def arm_task(self) -> ArmTask:
+        """For a caller that has only runs on an arm."""
+        assert isinstance(self.agent.task, ArmTask)
+        return self.agent.task
 
     @property
     def share_done(self) -> float:

@@ -13,7 +13,6 @@ from armscout.replay.estimate import estimate
 from armscout.replay.limits import limits
 from armscout.replay.policy import open_bag
 from armscout.replay.regression import Regression, regression
-from armscout_core.arm_task import ArmTask
 from armscout_core.errors import InputError
 
 T = TypeVar("T")
@@ -41,8 +40,7 @@ def replay(
     if min_agreement is not None and isinstance(compared, Missing):
         raise InputError(f"--min-agreement cannot be judged: {compared}")
     results.warn(recording.warnings)
-    task = run.agent.task if run else recording.task
-    assert task is None or isinstance(task, ArmTask)
+    task = run.arm_task if run else recording.task
     evaluations = {
         "limits": _tried(lambda: {"closest": limits(recording)}),
         "regression": compared.figures if isinstance(compared, Regression) else compared,

@@ -34,8 +34,7 @@ RESAMPLES = 40
 
 
 def estimate(recording: Recording, run: Run) -> dict[str, Any]:
-    task = run.agent.task
-    assert isinstance(task, ArmTask)
+    task = run.arm_task
     return estimate_from([steps for _, steps in steps_by_episode(recording, task)], run)
 
 

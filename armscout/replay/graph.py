@@ -4,7 +4,8 @@ from pathlib import Path
 
 from pydantic import Field
 
-from armscout.graph import GRAPH_ARGUMENTS, Graph, guard_and_controller
+from armscout.graph import Graph, guard_and_controller
+from armscout.launch_arguments import GRAPH_ARGUMENTS
 from armscout.replay.policy import open_bag
 from armscout_core.errors import InputError
 from armscout_core.node_config import NodeConfig

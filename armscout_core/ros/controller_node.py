@@ -10,7 +10,6 @@ from geometry_msgs.msg import PointStamped
 from sensor_msgs.msg import JointState
 
 from armscout_core import topics
-from armscout_core.arm_task import ArmTask
 from armscout_core.catalogue import Catalogue
 from armscout_core.controller import Controller
 from armscout_core.errors import InputError
@@ -44,8 +43,7 @@ class ControllerNode(ArmNode):
         declare(self, shown, [key for key in writable if key in type(run.config).model_fields])
 
         self._worker = None if options.lockstep else ThreadPoolExecutor(1)
-        task = run.agent.task
-        assert isinstance(task, ArmTask)
+        task = run.arm_task
         self._scene = Scene(self, task) if task.has_object else None
         self.controller = (
             Follower(run, self.report)

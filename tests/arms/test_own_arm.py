@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import armscout as api
-from armscout.graph import graph_from_launch
+from armscout.launch_arguments import graph_from_launch
 from armscout_core.arm_tasks import task_from_arguments
 from armscout_core.chain import Chain
 from armscout_core.errors import InputError

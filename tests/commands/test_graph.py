@@ -5,7 +5,8 @@ from importlib.metadata import distribution
 
 import pytest
 
-from armscout.graph import MODULES, graph_from_launch, launch_arguments
+from armscout.graph import MODULES
+from armscout.launch_arguments import graph_from_launch, launch_arguments
 from armscout_core.errors import InputError
 from armscout_core.files import shipped_config
 

@@ -4,7 +4,7 @@ from itertools import count
 
 import pytest
 
-from armscout.graph import graph_from_launch
+from armscout.launch_arguments import graph_from_launch
 from armscout.processes import running_node
 
 DOMAINS = count(os.getpid())

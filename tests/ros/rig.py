@@ -14,7 +14,7 @@ from rclpy.parameter import Parameter
 from sensor_msgs.msg import JointState
 from std_srvs.srv import SetBool, Trigger
 
-from armscout.graph import graph_from_launch
+from armscout.launch_arguments import graph_from_launch
 from armscout.processes import running_node
 from tests.cell import mended_profile
 from tests.ros.probe import Probe

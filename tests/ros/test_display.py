@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import yaml
 
-from armscout.graph import graph_from_launch
+from armscout.launch_arguments import graph_from_launch
 from armscout_core.files import shipped_config
 from tests.helpers import wait_until
 from tests.screen import shows_marks

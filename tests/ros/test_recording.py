@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from armscout.bags.recording import Recording
-from armscout.graph import launched
+from armscout.launch_arguments import launched
 from armscout.processes import running_graph
 from armscout.replay.command import replay
 from armscout.replay.graph import REPLAY_ARGUMENTS, replay_graph

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from armscout import load
-from armscout.graph import graph_from_launch
+from armscout.launch_arguments import graph_from_launch
 from armscout.rollouts import train
 from armscout.run_report import _deviations, _stages
 from armscout.viewing import backend

@@ -1,0 +1,45 @@
+"""The `armscout` command line. Heavy imports wait until a command runs, so that `--help` is quick."""
+
+import signal
+import sys
+
+import typer
+
+from armscout.cli import arms, evidence, learning
+from armscout_core.errors import BAD_INPUT_EXIT, InputError, RunError, printable
+
+app = typer.Typer(
+    help="A robot arm learns its task from a goal-only reward, even when damaged.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+_takes_settings = app.command(
+    context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
+    epilog="Every config key is a flag too, such as --kappa 0.5. docs/configuration.md lists them.",
+)
+_takes_settings(learning.demo)
+_takes_settings(learning.train)
+app.command("eval")(learning.evaluate)
+for _command in (learning.view, evidence.replay, evidence.sweep, evidence.report, arms.draft, arms.check):
+    app.command()(_command)
+
+
+def _with_record_value(words: list[str]) -> list[str]:
+    """Typer has no option whose value may be left out."""
+    following = zip(words, [*words[1:], "-"], strict=False)
+    return [
+        "--record=" if word == "--record" and after.startswith("-") else word for word, after in following
+    ]
+
+
+def main() -> None:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN:  # honour nohup
+            signal.signal(number, signal.default_int_handler)
+    try:
+        app(_with_record_value(sys.argv[1:]), prog_name="armscout")
+    except (InputError, RunError, OSError) as error:
+        print(f"armscout: error: {printable(str(error))}", file=sys.stderr)
+        sys.exit(BAD_INPUT_EXIT if isinstance(error, InputError) else 1)

@@ -1,0 +1,68 @@
+"""The commands that set up an arm."""
+
+import json
+import shlex
+import sys
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from armscout.cli.flags import (
+    JsonFlag,
+    option,
+)
+from armscout_core.errors import BAD_INPUT_EXIT, InputError, printable
+
+
+def draft(
+    model: Annotated[
+        str, typer.Argument(metavar="MODEL", help="An MJCF or URDF file, or python://package/path.")
+    ],
+    out: Annotated[Path, option("FILE", "The profile to write.")],
+    hand: Annotated[str | None, option("NAME", "The site or body that must reach the goal.")] = None,
+    base: Annotated[str | None, option("NAME", "The body that the arm stands on.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Draft a profile for your own arm, with the limits to confirm marked."""
+    from armscout.drafting.command import draft as write_draft
+
+    result = write_draft(model, out, hand, base)
+    text = [
+        f"Joints: {', '.join(result['joints'])}",
+        f"Hand: {result['hand']}",
+        f"Not driven: {', '.join(result['left_out']) or 'none'}",
+        f"Wrote {out}. To simulate it: armscout demo --robot {shlex.quote(str(out))}",
+        "Before it drives a real arm, check each line marked CONFIRM.",
+    ]
+    print(json.dumps(result) if as_json else "\n".join(map(printable, text)))
+
+
+def check(
+    namespace: Annotated[str, option("NAME", "The guard's namespace. Default: none.")] = "/",
+    yes: Annotated[bool, typer.Option("--yes", help="Pulse the joints without asking.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Check a physical arm and its driver, through the running guard. Only then can it be enabled."""
+    if find_spec("rclpy") is None:
+        raise InputError("the check needs rclpy: source ROS 2, or run: pip install '.[ros]'")
+    from armscout.check import check as run_check
+
+    def agrees(question: str) -> bool:
+        return yes or (sys.stdin.isatty() and typer.confirm(question, err=True))
+
+    show = partial(typer.echo, err=as_json)
+    result = run_check(namespace, agrees, show)
+    needs_fix = any(line["verdict"] == "fix" for line in result["findings"])
+    if result["passed"]:
+        enable = f"ros2 service call {result['enable_service']} std_srvs/srv/SetBool '{{data: true}}'"
+        show(f"Passed. The arm moves as soon as you run: {enable}")
+    elif needs_fix or result["pulsed"]:
+        show("Not passed: fix the above, and check again.")
+    else:
+        show("Not passed: the pulses need your agreement, at a terminal or with --yes. Nothing has moved.")
+    if as_json:
+        print(json.dumps(result))
+    raise typer.Exit(0 if result["passed"] else BAD_INPUT_EXIT if needs_fix else 1)

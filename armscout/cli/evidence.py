@@ -1,0 +1,105 @@
+"""The commands that judge recordings and run experiments."""
+
+import json
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from threadpoolctl import threadpool_limits
+
+from armscout.cli.flags import (
+    JsonFlag,
+    MovedRobotFlag,
+    TopicFlag,
+    option,
+)
+from armscout_core.errors import InputError
+
+
+def replay(
+    bag: Annotated[
+        Path, typer.Argument(metavar="BAG", help="A rosbag2 folder, or a .mcap, .db3 or .bag file.")
+    ],
+    policy: Annotated[
+        Path | None, option("RUN_OR_POLICY", "Compare this policy, and estimate its success.")
+    ] = None,
+    out: Annotated[Path | None, option("DIR", "Write report.html and its tables here.")] = None,
+    topic: TopicFlag = None,
+    robot: Annotated[str | None, option("PROFILE", "Default: the bag's, or a shipped one that fits.")] = None,
+    tolerance: Annotated[
+        float,
+        typer.Option(min=0, max=2, help="The share of a torque limit within which two actions are the same."),
+    ] = 0.01,
+    min_agreement: Annotated[
+        float | None, typer.Option(min=0, max=1, help="Exit 1 if a smaller share of the actions is the same.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Audit a bag, and judge the simulator and a policy by it, with no ROS."""
+    from armscout.replay.command import replay as run_replay
+    from armscout.replay.summary import as_text
+
+    with threadpool_limits(1):
+        result = run_replay(bag, policy, out, topic, robot, tolerance, min_agreement)
+    print(json.dumps(result) if as_json else as_text(result))
+    raise typer.Exit(int(result["regression"].get("passed") is False))
+
+
+def sweep(
+    experiment: Annotated[
+        str,
+        typer.Argument(
+            metavar="EXPERIMENT",
+            help="A YAML file, a shipped one such as emuq/table-1, or all of emuq or liberty.",
+        ),
+    ],
+    out: Annotated[Path, option("DIR", "The sweep's folder. The same command resumes it.")],
+    size: Annotated[
+        Literal["small", "default", "paper"],
+        typer.Option(help="A quick trial, our published size, or the paper's."),
+    ] = "default",
+    workers: Annotated[
+        int | None,
+        typer.Option(min=1, max=1024, metavar="N", help="Runs at once. Default: one for each core."),
+    ] = None,
+    ray: Annotated[str | None, option("HOST:PORT", "Run on this Ray cluster instead.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Run agents × tasks × seeds. Exits 1 if a run failed."""
+    from armscout.experiments.sweep import sweep as run_sweep
+
+    if ray and workers:
+        raise InputError("give --workers or --ray, not both: a cluster has its own workers")
+    result = run_sweep(experiment, out, size, workers, ray)
+    retry = f" {result['failed']} failed; the same command tries them again." * bool(result["failed"])
+    text = (
+        f"{result['runs']} runs.{retry} For the tables and figures: armscout report {shlex.quote(str(out))}"
+    )
+    print(json.dumps(result) if as_json else text)
+    raise typer.Exit(int(bool(result["failed"])))
+
+
+def report(
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="A run's folder, or a sweep's, finished or not.")
+    ],
+    robot: MovedRobotFlag = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Draw how a run learned, or a sweep's tables and figures beside the paper's values."""
+    from rich.console import Console
+
+    from armscout.experiments.report import report as report_sweep
+    from armscout.run_report import report_run
+    from armscout_core.run_folder import RunFolder
+
+    console = Console(quiet=as_json, width=None if sys.stdout.isatty() else 240)
+    with threadpool_limits(1):
+        result = (
+            report_run(folder, robot)
+            if RunFolder(folder).manifest.exists()
+            else report_sweep(folder, console)
+        )
+    print(json.dumps(result) if as_json else f"Report: {result['report']}")

@@ -1,0 +1,166 @@
+"""The commands that learn, score and show a policy."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from threadpoolctl import threadpool_limits
+
+from armscout.cli.flags import (
+    ARM_TASKS,
+    AgentFlag,
+    ConfigFlag,
+    EpisodesFlag,
+    JsonFlag,
+    LockedFlag,
+    MovedRobotFlag,
+    RobotFlag,
+    SeedFlag,
+    TargetSeedFlag,
+    TaskFlag,
+    TopicFlag,
+    given_settings,
+    option,
+)
+from armscout_core.errors import InputError
+
+
+def demo(
+    context: typer.Context,
+    agent: AgentFlag = None,
+    task: Annotated[str | None, option("NAME", ARM_TASKS + ".")] = None,
+    seed: SeedFlag = None,
+    episodes: EpisodesFlag = None,
+    robot: RobotFlag = None,
+    locked: LockedFlag = None,
+    config: ConfigFlag = None,
+    out: Annotated[Path | None, option("DIR", "The run folder. Default: a new one under runs/.")] = None,
+    checkpoint: Annotated[str | None, option("RUN_OR_POLICY", "Run this policy instead.")] = None,
+    eval_episodes: Annotated[int, typer.Option(min=1, max=100_000, help="Unseen targets to score on.")] = 100,
+    record: Annotated[
+        str | None, option("[DIR]", "Record a rosbag2. Default DIR: bag in the run folder.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Reach unseen targets over real ROS 2: EMU-Q learns first, and LIBERTY runs a shipped policy."""
+    from armscout.demo import demo as run_demo
+
+    given = given_settings(
+        context,
+        config,
+        agent=agent,
+        task=task,
+        seed=seed,
+        episodes=episodes,
+        robot=robot,
+        locked=locked,
+        checkpoint=checkpoint,
+    )
+    with threadpool_limits(1):
+        _print(run_demo(given, out, eval_episodes, record), as_json)
+
+
+def train(
+    context: typer.Context,
+    out: Annotated[Path, option("DIR", "The run folder.")],
+    agent: AgentFlag = None,
+    task: TaskFlag = None,
+    seed: SeedFlag = None,
+    episodes: EpisodesFlag = None,
+    steps: Annotated[str | None, option("N", "Train for this many decisions instead.")] = None,
+    robot: RobotFlag = None,
+    locked: LockedFlag = None,
+    config: ConfigFlag = None,
+    device: Annotated[
+        str | None, option("NAME", "Where PPO's updates run, such as cuda. Default: cpu.")
+    ] = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Continue the run in --out.")] = False,
+    from_bag: Annotated[list[Path] | None, option("BAG...", "Learn from these recordings instead.")] = None,
+    topic: TopicFlag = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Train in simulation or from bags, with no ROS."""
+    from armscout import commands
+
+    flags = {
+        "agent": agent,
+        "task": task,
+        "seed": seed,
+        "episodes": episodes,
+        "steps": steps,
+        "robot": robot,
+        "locked": locked,
+        "device": device,
+    }
+    if (from_bag and resume) or (topic and not from_bag):
+        raise InputError("--from-bag starts a new run, so it takes no --resume; --topic needs --from-bag")
+    given = given_settings(context, config, from_bag, **flags)
+    with threadpool_limits(1):
+        if from_bag:
+            _print(commands.train_from_bags(given, from_bag, topic, out), as_json)
+        else:
+            _print(commands.train(given, out, resume=resume), as_json)
+
+
+def evaluate(
+    policy: Annotated[
+        Path,
+        typer.Argument(
+            metavar="RUN_OR_POLICY", help="A run folder, a checkpoint, or a shipped policy's task."
+        ),
+    ],
+    episodes: Annotated[int, typer.Option(min=1, max=100_000, help="Unseen targets to score on.")] = 100,
+    seed: TargetSeedFlag = None,
+    task: Annotated[str | None, option("NAME", "Refuse a checkpoint for any other task.")] = None,
+    locked: Annotated[str | None, option("JOINTS", "Refuse a checkpoint for any other damage.")] = None,
+    robot: MovedRobotFlag = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Score a run on unseen targets, beside chance."""
+    from armscout import commands
+    from armscout_core.settings import Settings
+
+    given = Settings.given({"task": task, "locked": locked, "robot": robot}, "--{}")
+    with threadpool_limits(1):
+        _print(commands.evaluate(given, policy, episodes, seed), as_json)
+
+
+def view(
+    policy: Annotated[
+        Path | None,
+        typer.Argument(metavar="RUN_OR_POLICY", help="Default: the latest in runs/, or the shipped Jaco's."),
+    ] = None,
+    video: Annotated[Path | None, option("FILE", "Write an .mp4 or a .gif instead, with no display.")] = None,
+    seconds: Annotated[
+        float | None,
+        typer.Option(min=0.1, max=120, help="How long to play. Default: 20 in a video; else until closed."),
+    ] = None,
+    before: Annotated[
+        bool, typer.Option("--before", help="Put random actions beside it in the video.")
+    ] = False,
+    seed: TargetSeedFlag = None,
+    robot: MovedRobotFlag = None,
+) -> None:
+    """Watch a policy on unseen targets, in MuJoCo's viewer or in a video."""
+    from armscout.viewing import backend
+
+    if before and not video:
+        raise InputError("--before needs --video")
+    if video:
+        backend.prepare_video(video)
+    else:
+        backend.require_display()
+    from armscout.viewing.command import view as run_view
+    from armscout_core.settings import Settings
+
+    with threadpool_limits(1):
+        run_view(policy, Settings.given({"robot": robot}, "--{}"), video, seconds, seed, before)
+    if video:
+        print(f"Video: {video}")
+
+
+def _print(result: dict[str, Any], as_json: bool) -> None:
+    from armscout.results import as_text
+
+    print(json.dumps(result) if as_json else as_text(result))
