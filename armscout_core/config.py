@@ -19,7 +19,8 @@ def _joint_list(value: Any) -> Any:
 
 def mapping_from_text(value: Any) -> Any:
     """A flag or a ROS parameter cannot hold a mapping, so it gives one as text."""
-    return parse_value(value) or {} if isinstance(value, str) else value
+    value = parse_value(value) if isinstance(value, str) else value
+    return {} if value is None else value
 
 
 JointList = Annotated[tuple[str, ...], BeforeValidator(_joint_list)]

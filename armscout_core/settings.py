@@ -82,6 +82,8 @@ class Settings:
             return InputError(unknown_choice("key", place[-1], _keys_at(schema, place[:-1])), key)
         if problem["type"] == "missing":
             return InputError(f"{name} is missing", key)
+        if problem["input"] is None:
+            return InputError(f"{name} has no value", key)
         if not name:
             return InputError(reason, key)
         shown = reprlib.repr(problem["input"])

@@ -26,7 +26,7 @@ def draft(
     base: Annotated[str | None, option("NAME", "The body that the arm stands on.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Draft a profile for your own arm, with the limits to confirm marked."""
+    """Draft a profile for your own arm. The limits to confirm are marked."""
     from armscout.drafting.command import draft as write_draft
 
     result = write_draft(model, out, hand, base)

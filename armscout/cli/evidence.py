@@ -37,7 +37,7 @@ def replay(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Audit a bag, and judge the simulator and a policy by it, with no ROS."""
+    """Audit a bag, and judge the simulator and a policy by it. Needs no ROS."""
     from armscout.replay.command import replay as run_replay
     from armscout.replay.summary import as_text
 
@@ -88,7 +88,7 @@ def report(
     robot: MovedRobotFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Draw how a run learned, or a sweep's tables and figures beside the paper's values."""
+    """Draw how a run learned, or a sweep's tables and figures."""
     from rich.console import Console
 
     from armscout.experiments.report import report as report_sweep

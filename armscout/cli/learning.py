@@ -43,7 +43,7 @@ def demo(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Reach unseen targets over real ROS 2: EMU-Q learns first, and LIBERTY runs a shipped policy."""
+    """Reach unseen targets over real ROS 2. EMU-Q learns first, and LIBERTY runs a shipped policy."""
     from armscout.demo import demo as run_demo
 
     given = given_settings(
@@ -142,7 +142,7 @@ def view(
     seed: TargetSeedFlag = None,
     robot: MovedRobotFlag = None,
 ) -> None:
-    """Watch a policy on unseen targets, in MuJoCo's viewer or in a video."""
+    """Watch a policy, in MuJoCo's viewer or in a video."""
     from armscout.viewing import backend
 
     if before and not video:

@@ -31,7 +31,7 @@ def config_from(tmp_path, content):
     "typed",
     [
         "seed: 010\nalpha: 3e-4\nbeta: 1\nlocked: 3,4\n",
-        "---\n# mine\nseed: '10'\nalpha: .0003  # small\nbeta: 1.\nlocked:\n  - 3\n  - 4\nsteps:\n",
+        "---\n# mine\nseed: '10'\nalpha: .0003  # small\nbeta: 1.\nlocked:\n  - 3\n  - 4\nsteps:\nlocked_at:\n",
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
     ],
@@ -47,6 +47,7 @@ def test_a_file_as_people_save_it_equals_the_clean_one(tmp_path, typed):
         ("seed: 1\nseed: 2\n", "line 2: 'seed' is given twice, first on line 1"),
         ("gamma: 1.5\n", "line 1: gamma cannot be '1.5'"),
         ("alpha: nan\n", "alpha cannot be 'nan'"),
+        ("seed:\n", "line 1: seed has no value"),
         ("seed: yes\n", "seed cannot be 'yes'"),
         ("agent: rffq\nkappa: 1\n", "line 2: unknown key 'kappa'"),
         ("locked: [3, 4\n", "not valid YAML"),
