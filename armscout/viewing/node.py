@@ -1,6 +1,7 @@
 """`display_node`: shows a running graph in MuJoCo's viewer, or as markers for RViz. It only listens."""
 
 import json
+import os
 import time
 from dataclasses import replace
 
@@ -98,6 +99,7 @@ class DisplayNode(ArmNode):
 
 
 def main() -> None:
+    os.nice(10)  # drawing must never delay the guard
     run_node("display_node", DisplayNode)
 
 

@@ -15,6 +15,7 @@ from armscout_core.joints import ArmState
 class Watcher:
     def __init__(self, task: ArmTask) -> None:
         self._task, self._locked, self._caption = task, task.locked, "starting"
+        self._stop = ""  # why the guard passes nothing on
         self._goal: Array | None = None
         self._trail: deque[Array] = deque(maxlen=TRAIL_POINTS)
 
@@ -24,7 +25,9 @@ class Watcher:
         elif name == "episode_start":
             self._goal = np.array(values["goal"])
             self._trail.clear()
-        if name.startswith(("episode_", "goal_", "ready", "seized")) or values.get("enabled") is False:
+        elif name == "guard":
+            self._stop = "" if values["enabled"] else message
+        if name.startswith(("episode_", "goal_", "ready", "seized")):
             self._caption = message
 
     def snapshot(self, arm: ArmState) -> Snapshot:
@@ -34,4 +37,4 @@ class Watcher:
             or np.linalg.norm(hand - self._trail[-1]) > 0.05 * self._task.definition.goal_radius
         ):
             self._trail.append(hand)
-        return Snapshot(arm, self._goal, np.array(self._trail), self._locked, self._caption)
+        return Snapshot(arm, self._goal, np.array(self._trail), self._locked, self._stop or self._caption)
