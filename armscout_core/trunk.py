@@ -26,7 +26,8 @@ class TrunkGaps:
         corners = (self._mix @ points + self._fixed)[..., None, :, :]
         start, along = corners[..., :-1, :], np.diff(corners, axis=-2)  # (..., 1, pieces, 3)
         offset = points[..., self._kept, None, :] - start  # (..., kept, pieces, 3)
-        share = np.clip((offset * along).sum(axis=-1) / (along**2).sum(axis=-1), 0, 1)[..., None]
+        squares = np.maximum((along**2).sum(axis=-1), 1e-12)  # a piece may be a point
+        share = np.clip((offset * along).sum(axis=-1) / squares, 0, 1)[..., None]
         away = offset - share * along
         distance = np.maximum(np.linalg.norm(away, axis=-1), 1e-9)
         # The closest point of a piece moves as a blend of its two ends.
