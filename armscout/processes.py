@@ -57,8 +57,7 @@ def running_node(
             stdout=log,
             stderr=log,
             env={**inherited, **environment, "PYTHONSAFEPATH": "1"},  # a user's own sim.py must not win
-            start_new_session=True,  # Ctrl-C reaches only the parent, which stops nodes in order
-            preexec_fn=_die_with_parent if sys.platform == "linux" else None,
+            preexec_fn=_follow_parent,
         )
     try:
         yield process
@@ -71,5 +70,8 @@ def running_node(
             process.wait()
 
 
-def _die_with_parent() -> None:
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+def _follow_parent() -> None:
+    # Ctrl-C then reaches only the parent, which stops nodes in order. `setsid` would also undo its `nice`.
+    os.setpgrp()
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)

@@ -70,10 +70,8 @@ class Table:
     def legend(self) -> str:
         experiment, entries = self.experiment, self.entries.values()
         counts = sorted({entry.ours.runs for entry in entries if entry.ours}) or [0]
-        runs = f"{counts[0]}" + f" to {counts[-1]}" * (len(counts) > 1)
-        parts = [
-            f"{MEASURES[experiment.measure].capitalize()}, over {runs} seeds: the mean ± standard deviation."
-        ]
+        runs = f"{counts[0]}" + f" to {counts[-1]}" * (len(counts) > 1) + " seed" + "s" * (counts != [1])
+        parts = [f"{MEASURES[experiment.measure].capitalize()}, over {runs}: the mean ± standard deviation."]
         if experiment.measure.startswith("first_goal"):
             parts.append("That covers only the runs that found the goal, which are counted before it.")
         parts.append("IQM is the interquartile mean of all runs, with its 95% bootstrap interval.")
@@ -82,9 +80,7 @@ class Table:
         if any(entry.is_smaller for entry in entries):
             changed = experiment.size(self.plan.size).settings
             also = "".join(f", {key} {value}" for key, value in changed.items())
-            parts.append(
-                f"† is smaller than the full size of {experiment.seeds} seeds: here {runs} seeds{also}."
-            )
+            parts.append(f"† is smaller than the full size of {experiment.seeds} seeds: here {runs}{also}.")
         if any(entry.agrees is False for entry in entries):
             parts.append("≠ means that our 95% interval and the paper's do not overlap.")
         return " ".join(parts)
