@@ -5,6 +5,7 @@ import signal
 import socket
 import threading
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -37,6 +38,8 @@ def on_cores(trials: list[Trial], workers: int | None) -> Iterator[Outcome]:
 
 def _parallel(trials: list[Trial], workers: int) -> Iterator[Outcome]:
     """With one worker, joblib stays in this process."""
+    # joblib takes a worker that imports torch for one that leaks, and replaces it between runs.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     options = {"initializer": _follow_parent, "initargs": (os.getpid(),)}
     parallel = Parallel(workers, return_as="generator_unordered", batch_size=1, **options)
     yield from parallel(map(delayed(run_trial), trials))
