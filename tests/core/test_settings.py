@@ -31,7 +31,7 @@ def config_from(tmp_path, content):
     "typed",
     [
         "seed: 010\nalpha: 3e-4\nbeta: 1\nlocked: 3,4\n",
-        "---\n# mine\nseed: '10'\nalpha: .0003  # small\nbeta: 1.\nlocked:\n  - 3\n  - 4\nsteps:\nlocked_at:\n",
+        "---\n# my\nseed: '10'\nalpha: .0003  # small\nbeta: 1.\nlocked:\n  - 3\n  - 4\nsteps:\nlocked_at:\n",
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
     ],
