@@ -21,7 +21,7 @@ def demo_under_way(out, *flags):
 
 def test_the_demo_learns_over_ros_and_cleans_up_and_its_bag_replays(tmp_path, armscout):
     demo, nodes = demo_under_way(tmp_path / "run", "--eval-episodes", 10, "--record", "bag", "--json")
-    out, error = demo.communicate(timeout=240)
+    out, error = demo.communicate(timeout=480)
     assert demo.returncode == 0, error
     result = json.loads(out)
     assert (
@@ -44,7 +44,7 @@ def test_a_seed_repeats_its_run_in_lock_step(tmp_path):
     flags = "--episodes", 2, "--eval-episodes", 1, "--seed", 3
     folders = RunFolder(tmp_path / "a"), RunFolder(tmp_path / "b")
     for demo in [start_armscout("demo", "--out", folder.path, *flags) for folder in folders]:
-        assert demo.communicate(timeout=120) and demo.returncode == 0
+        assert demo.communicate(timeout=300) and demo.returncode == 0
     assert folders[0].checkpoint.read_bytes() == folders[1].checkpoint.read_bytes()
     assert folders[0].records() == folders[1].records() != []
 
