@@ -38,7 +38,8 @@ class JacobianController(Agent):
         damped = jacobian @ jacobian.T + self.config.damping**2 * np.eye(3)
         wanted = jacobian.T @ np.linalg.solve(damped, hand_velocity)
         wanted /= max(1.0, np.abs(wanted / arm.limits.speed).max())
-        # The torque that would reach the wanted velocity by the next decision.
+        # The torque that would reach the wanted velocity by the next decision, and keep it.
         change = wanted[free] - speeds * arm.limits.speed[free]
         torque = self._inertia * change * arm.definition.decision_rate
+        torque += arm.kinematics.damping[free] * wanted[free]
         return np.asarray(np.clip(torque / arm.limits.torque[free], -1, 1))
