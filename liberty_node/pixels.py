@@ -31,7 +31,8 @@ class ConvEncoder(nn.Module):
     def forward(self, pixels: Tensor) -> Tensor:
         blocks = torch.split(pixels.reshape(-1, *pixels.shape[-3:]), BLOCK_FRAMES)
         # Channels last is the layout that a CPU convolves fastest.
-        encoded = [self.layers(block.contiguous(memory_format=torch.channels_last) / 255) for block in blocks]
+        floats = (block.to(torch.float32, memory_format=torch.channels_last, copy=True) for block in blocks)
+        encoded = [self.layers(block.div_(255)) for block in floats]
         return torch.cat(encoded).reshape(*pixels.shape[:-3], self.size)
 
     def encode(self, pixels: Array) -> Array:
