@@ -59,6 +59,8 @@ class Bonus:
     For each rollout, call `rewards` once and then `update`.
     """
 
+    passes = 1
+
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
         self.model = self.build(torch.Generator().manual_seed(setup.seed)).to(setup.device)
@@ -87,14 +89,15 @@ class Bonus:
         return np.asarray(self.setup.config.shaping_scale * novelty / (self._sizes.mean**0.5 + 1e-12))
 
     def update(self, steps: Experience, rng: np.random.Generator) -> dict[str, float]:
-        """One pass over a random half of `steps`, which keeps the cost low. Returns the last losses."""
+        """Each pass covers a random half of `steps`, which keeps the cost low. Returns the last losses."""
         self.moments.update(steps.states)
         size = steps.rewards.size
-        chosen = rng.permutation(size)[: max(size // 2, MINIBATCH)]
-        for rows in np.array_split(chosen, max(1, len(chosen) // MINIBATCH)):
-            self._last_learned = np.unravel_index(rows, steps.rewards.shape)
-            losses = self.losses(self.tensors_of(steps, self._last_learned))
-            self._optimiser.descend(torch.stack(list(losses.values())).sum())
+        for _ in range(self.passes):
+            chosen = rng.permutation(size)[: max(size // 2, MINIBATCH)]
+            for rows in np.array_split(chosen, max(1, len(chosen) // MINIBATCH)):
+                self._last_learned = np.unravel_index(rows, steps.rewards.shape)
+                losses = self.losses(self.tensors_of(steps, self._last_learned))
+                self._optimiser.descend(torch.stack(list(losses.values())).sum())
         return {name: loss.item() for name, loss in losses.items()}
 
     def is_finite(self) -> bool:

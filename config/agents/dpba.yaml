@@ -1,2 +1,2 @@
 all tasks:
-  shaping_scale: 0.001  # the best of config/experiments/tuning/shaping-scale.yaml
+  shaping_scale: 0.01  # the best of config/experiments/tuning/shaping-scale.yaml

@@ -15,6 +15,8 @@ from liberty_node.networks import action_size, mlp
 
 
 class Dpba(Bonus):
+    passes = 10  # a Φ that lags behind the policy favours extreme actions, whatever the advice
+
     def build(self, generator: torch.Generator) -> nn.Module:
         return mlp(self.setup.state_size + action_size(self.setup.space), HIDDEN, 1, generator, gain=0.01)
 

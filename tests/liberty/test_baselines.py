@@ -100,9 +100,21 @@ def test_dpba_learns_a_potential_whose_shaping_is_the_advice():
         turns = turns + 0.7 * np.sin(turns)
         return walk(*np.stack([np.cos(turns), np.sin(turns)], -1))
 
-    fresh, dpba, steps = taught(Dpba, 1, circling), taught(Dpba, 400, circling), circling(0.5)
+    fresh, dpba, steps = taught(Dpba, 1, circling), taught(Dpba, 60, circling), circling(0.5)
     errors = [np.abs(novelty(each, steps) - each.advice(steps)).mean() for each in (fresh, dpba)]
     assert errors[1] < 0.15 * errors[0]
+
+
+def test_without_rewards_dpba_follows_its_advice_to_move(monkeypatch):
+    moved, update = [], Dpba.update
+
+    def watched(dpba, steps, rng):
+        moved.append(np.abs(steps.next_states - steps.states).mean())
+        return update(dpba, steps, rng)
+
+    monkeypatch.setattr(Dpba, "update", watched)
+    list(train(new_run(agent="dpba", task="HalfCheetah-v5", reward="none", shaping_scale=0.1, steps=40_000)))
+    assert moved[-1] > 1.1 * moved[0]
 
 
 def test_vime_gains_less_from_dynamics_that_it_has_learned():
