@@ -72,7 +72,6 @@ GROUPS = {
         {"20 episodes": {"task": "mountain-car"}}, only("emuq", "emuq-paper", "rffq", "random")
     ),
     "ablation": Group(free(1, 2) | free(1, 2, 3, episodes=50), ABLATIONS),
-    "longer": Group(free(1, 2, episodes=200), only("emuq-paper", "rffq")),
     "ros": Group(free(1, 2), only("emuq"), seeds=3),
 }
 
