@@ -19,6 +19,7 @@ class StateAssembler:
         self.names = list((driver and driver.joint_names) or profile.joint_names)
         self._longest_wait = profile.safety.state_timeout * NANOSECONDS
         self._parts: dict[str, tuple[int, float, float, float]] = {}  # stamp, position, velocity, effort
+        self._last_position: Array | None = None
         self.absent: list[str] = []  # joints that the others have waited for in vain
 
     def concerns_arm(self, names: Sequence[str]) -> bool:
@@ -55,9 +56,9 @@ class StateAssembler:
             return None
         self._parts, self.absent = {}, []
         stamps, angles, speeds, efforts = zip(*(parts[name] for name in self.names), strict=True)
-        state = self._reader.state(
-            min(stamps), *in_model_units(self._driver, np.array(angles), np.array(speeds))
-        )
+        in_radians = in_model_units(self._driver, np.array(angles), np.array(speeds))
+        state = self._reader.state(min(stamps), *in_radians, self._last_position)
+        self._last_position = state.position
         return replace(state, effort=np.array(efforts))
 
 

@@ -11,6 +11,8 @@ from armscout_core.profile import RobotProfile
 NANOSECONDS = 1_000_000_000
 IMPLAUSIBLE_SPEED = 10  # times a joint's top speed: other units, or garbage
 IMPLAUSIBLE_OVERRUN = 0.5  # rad beyond a joint's mechanical range
+TURN = 2 * np.pi
+LONGEST_STEP = 1.0  # rad between two states, beyond which the way that a joint took is unknown
 
 
 class MalformedMessage(ValueError):
@@ -43,12 +45,24 @@ class ArmState:
         return (self.stamp - stamp) / NANOSECONDS
 
 
+def nearest_turn(angles: Array, reference: Array) -> Array:
+    return np.asarray(angles - TURN * np.round((angles - reference) / TURN))
+
+
 class JointReader:
+    """Drivers wrap angles as they like, so the turn that one reports means nothing."""
+
     def __init__(self, profile: RobotProfile) -> None:
         self.names = profile.joint_names
         self._top_speed = profile.per_joint("max_speed")
         self._lower, self._upper = np.array([j.range or (-np.inf, np.inf) for j in profile.joints]).T
-        self._middle = np.array([np.mean(j.range) if j.range else j.home for j in profile.joints])
+        # Home, moved just so far that the half turn on either side of it covers what it can of the range.
+        middle = np.array([np.mean(j.range) if j.range else j.home for j in profile.joints])
+        self._centre = np.clip(
+            profile.per_joint("home"),
+            np.minimum(self._lower + np.pi - IMPLAUSIBLE_OVERRUN / 2, middle),
+            np.maximum(self._upper - np.pi + IMPLAUSIBLE_OVERRUN / 2, middle),
+        )
 
     def values(self, names: Sequence[str], values: Sequence[float], field: str) -> Array:
         """One field of a message, (n,) in the profile's order."""
@@ -61,18 +75,31 @@ class JointReader:
         self._require(np.isfinite(ordered), field, ordered)
         return ordered
 
-    def state(self, stamp: int, angles: Array, speeds: Array) -> ArmState:
-        """From values (n,) in the profile's order."""
+    def state(self, stamp: int, angles: Array, speeds: Array, last: Array | None = None) -> ArmState:
+        """From values (n,) in the profile's order. The angles go on from the `last` state's."""
         self._require(np.abs(angles) < 1e6, "position", angles)
-        wrapped = self.wrapped(angles)
-        overrun = np.maximum(self._lower - wrapped, wrapped - self._upper)
+        position = self.wrapped(angles)
+        if last is not None:
+            onward = nearest_turn(angles, last)
+            position = np.where(np.abs(onward - last) < LONGEST_STEP, onward, position)
+        overrun = np.maximum(self._lower - position, position - self._upper)
         self._require(overrun < IMPLAUSIBLE_OVERRUN, "position", angles)
         self._require(np.abs(speeds) < IMPLAUSIBLE_SPEED * self._top_speed, "velocity", speeds)
-        return ArmState(stamp, wrapped, speeds)
+        return ArmState(stamp, position, speeds)
 
     def wrapped(self, angles: Array) -> Array:
-        """The same angles (..., n) in the model's turn. Drivers wrap them as they like."""
-        return np.asarray(angles - 2 * np.pi * np.round((angles - self._middle) / (2 * np.pi)))
+        """The same angles (..., n) in the turn nearest home that the joint's range allows."""
+        return nearest_turn(angles, self._centre)
+
+    def continuous(self, angles: Array) -> Array:
+        """The angles (N, n) of a recording, as `state` would give them one after the other."""
+        wrapped = self.wrapped(angles)
+        steps = np.diff(wrapped, axis=0, prepend=wrapped[:1])
+        crossings = np.round(steps / TURN)
+        turns = np.cumsum(crossings, axis=0)
+        is_new_start = np.abs(steps - TURN * crossings) >= LONGEST_STEP
+        last_start = np.maximum.accumulate(is_new_start * np.arange(len(angles))[:, None], axis=0)
+        return np.asarray(wrapped - TURN * (turns - np.take_along_axis(turns, last_start, axis=0)))
 
     def _require(self, valid: Array, field: str, values: Array) -> None:
         if not valid.all():

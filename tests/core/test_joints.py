@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from armscout_core.assembly import StateAssembler
-from armscout_core.joints import MalformedMessage
+from armscout_core.joints import JointReader, MalformedMessage
 from armscout_core.profile import load_profile
 
 PROFILE = load_profile("jaco")
@@ -67,3 +67,49 @@ def test_a_drivers_names_signs_and_units_are_undone():
     arm = StateAssembler(PROFILE, driver).take(1, driver.joint_names, angles, [9, 351, 0, 0, 9, 0])
     assert arm.position == pytest.approx(HOME)
     assert arm.velocity == pytest.approx(np.pi / 10 * np.array([1, -1, 0, 0, -1, 0]))
+
+
+def with_range_of_joint_1(limits):
+    joints = PROFILE.joints[0].model_copy(update={"range": limits}), *PROFILE.joints[1:]
+    return PROFILE.model_copy(update={"joints": joints})
+
+
+def read_joint_1(profile, angles):
+    assembler = StateAssembler(profile)
+    return [assembler.take(1, NAMES, [angle, *HOME[1:]], STILL).position[0] for angle in angles]
+
+
+@pytest.mark.parametrize(
+    ("limits", "true_angle"),
+    [
+        ((-2 * np.pi, 2 * np.pi), HOME[0]),
+        ((-2 * np.pi, 2 * np.pi), 2.0),
+        ((-2 * np.pi, 2 * np.pi), 0.5),  # the turn nearer home, 6.78, is out of range
+        ((-0.5, 5.0), -0.4),
+        (None, HOME[0] + 3),
+    ],
+)
+@pytest.mark.parametrize("turns", [-1, 0, 2])
+def test_a_first_angle_is_in_the_turn_nearest_home_that_is_in_range(limits, true_angle, turns):
+    reported = true_angle + 2 * np.pi * turns
+    assert read_joint_1(with_range_of_joint_1(limits), [reported]) == pytest.approx([true_angle])
+
+
+@pytest.mark.parametrize("limits", [None, (-2 * np.pi, 2 * np.pi)])
+def test_an_angle_stays_continuous_for_more_than_a_turn(limits):
+    path = np.arange(HOME[0], -6, -0.3)
+    reported = np.arctan2(np.sin(path), np.cos(path))
+    assert read_joint_1(with_range_of_joint_1(limits), reported) == pytest.approx(path)
+
+
+def test_after_a_jump_an_angle_starts_again_from_home():
+    path = [*np.arange(HOME[0], HOME[0] + 4.5, 0.3), HOME[0]]
+    assert read_joint_1(PROFILE, path) == pytest.approx(path)
+
+
+@given(st.lists(st.sampled_from([-0.9, 0.2, 0.7, 0.9, 2.5, 2 * np.pi]), min_size=1, max_size=40))
+def test_a_recording_is_read_as_the_nodes_read_it(steps):
+    angles = np.tile(HOME, (len(steps), 1))
+    angles[:, 0] += np.cumsum(steps)
+    in_bulk = JointReader(PROFILE).continuous(angles)
+    assert in_bulk[:, 0] == pytest.approx(read_joint_1(PROFILE, angles[:, 0]))
