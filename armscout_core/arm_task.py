@@ -11,6 +11,7 @@ from armscout_core.errors import InputError
 from armscout_core.hardware import Driver
 from armscout_core.joints import NANOSECONDS, ArmState
 from armscout_core.kinematics import Kinematics
+from armscout_core.leeway import Leeway
 from armscout_core.profile import RobotProfile
 from armscout_core.safety import SafetyLimits, safe_torque, servo_torque
 from armscout_core.task import Observation, Task
@@ -28,7 +29,7 @@ class ArmTask(Task):
     limits: SafetyLimits
     ends_at_goal = True  # otherwise only the last step is judged
     has_object = False
-    finds_damage = False  # whether its controller looks out for seized joints
+    finds_damage = False  # whether joints may seize unannounced, which its controller then looks out for
 
     def __init__(
         self, name: str, definition: ArmDefinition, profile: RobotProfile, driver: Driver | None = None
@@ -80,7 +81,9 @@ class ArmTask(Task):
     def watched_points(self, position: Array) -> tuple[Array, Array]:
         return self.kinematics.watched_points(position)
 
-    def safe_torque(self, request: Array, arm: ArmState, previous: Array, elapsed: float) -> Array:
+    def safe_torque(
+        self, request: Array, arm: ArmState, previous: Array, elapsed: float, leeway: Leeway | None = None
+    ) -> Array:
         points, jacobians = self.watched_points(arm.position)
         return safe_torque(
             self.limits,
@@ -92,14 +95,19 @@ class ArmTask(Task):
             previous=previous,
             elapsed=elapsed,
             gaps=self.trunk_gaps(points, jacobians) if self.trunk_gaps else None,
+            may_seize=self.finds_damage,
+            leeway=leeway,
         )
 
-    def guarded_torque(self, request: Array, arm: ArmState, previous: Array, elapsed: float) -> Array:
+    def guarded_torque(
+        self, request: Array, arm: ArmState, previous: Array, elapsed: float, leeway: Leeway | None = None
+    ) -> Array:
         """The law's torque, and a servo's on each locked joint: nothing else locks a healthy arm's."""
-        torque = self.safe_torque(request, arm, previous, elapsed)
+        torque = self.safe_torque(request, arm, previous, elapsed, leeway)
         if self.locked:
             limits = replace(self.limits, torque=np.array(self.definition.max_torque))
-            hold = servo_torque(limits, self.home, arm.position, arm.velocity)
+            angles = leeway.lock_angles(self.home, arm.position) if leeway else self.home
+            hold = servo_torque(limits, angles, arm.position, arm.velocity)
             change = limits.torque_rate * elapsed
             torque[..., self.locked] = np.clip(hold, previous - change, previous + change)[..., self.locked]
         return torque

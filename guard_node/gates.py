@@ -11,12 +11,12 @@ from std_srvs.srv import Trigger
 from armscout_core import topics
 from armscout_core.arm_task import ArmTask
 from armscout_core.ros.node import ArmNode
+from armscout_core.safety import RANGE_MARGIN
 from guard_node.adapters import EffortArray
 from guard_node.audience import UNDISCOVERED, is_observer, is_only_simulator, strangers
 from guard_node.findings import Finding, first_to_fix, judged
 from guard_node.guard import Guard, Mode
 from guard_node.listening import PULSE_ROOM, Listening
-from guard_node.motion import RANGE_MARGIN
 
 DISCOVERY_SECONDS = 3.5  # a driver that is already running may stay unseen until its next DDS announcement
 SECOND_COMMANDER = "a second node publishes commands to the driver"

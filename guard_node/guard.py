@@ -8,6 +8,7 @@ import numpy as np
 from armscout_core.arm_task import ArmTask
 from armscout_core.arrays import Array
 from armscout_core.joints import ArmState
+from armscout_core.leeway import Leeway
 from armscout_core.safety import servo_torque
 from guard_node.feed import Feed, is_moving
 from guard_node.motion import MotionWatch
@@ -49,6 +50,7 @@ class Guard:
         self._release: tuple[float, str] | None = None  # deadline, reason
         self._motion: MotionWatch | None = None
         self._hold_pose: Array | None = None
+        self._leeway = Leeway()
         self._sent = self._sent_before_state = self._pulse = np.zeros_like(task.home)
         self._elapsed = self._period
 
@@ -84,7 +86,7 @@ class Guard:
             self._sent = self._sent_before_state = np.zeros_like(self._sent)
         if self.pulses:
             self._motion = MotionWatch(self._task, self.pulses.breakaway)
-        self._enabled = True
+        self._enabled, self._leeway = True, Leeway()
         self.request = self._latched = self._stale_since = self._release = None
 
     def disable(self, reason: str) -> None:
@@ -167,13 +169,14 @@ class Guard:
             self.disable(self._release[1])
             return None
         if arm is None or self.mode is Mode.HALTED:
-            self._hold_pose, self._sent = None, np.zeros_like(self._sent)
+            self._hold_pose, self._sent, self._leeway = None, np.zeros_like(self._sent), Leeway()
             return self._sent
         if self.mode is Mode.PASSING and self.request:
             self._hold_pose, wanted = None, self.request.torque
         else:
             wanted = self._brake_then_hold(arm)
-        self._sent = self._task.guarded_torque(wanted, arm, self._sent_before_state, self._elapsed)
+        previous = self._sent_before_state
+        self._sent = self._task.guarded_torque(wanted, arm, previous, self._elapsed, self._leeway)
         return self._sent
 
     def _judge(self, now: float) -> tuple[Mode, str]:

@@ -7,7 +7,8 @@ import numpy as np
 
 from armscout_core.arm_task import ArmTask
 from armscout_core.damage import MOVING
-from armscout_core.joints import ArmState
+from armscout_core.joints import ArmState, nearest_turn
+from armscout_core.leeway import LOCKED_SLACK
 from guard_node.feed import repeats
 from guard_node.findings import Finding, judged
 
@@ -18,7 +19,6 @@ CLOCK_ERROR = 1.0  # s of age beyond which the clock is at fault, not the networ
 CLOCK_LEAD = 0.005  # s that stamps may be ahead
 PULSE_ROOM = 0.2  # rad between each free joint and its limits
 REACH = 0.4  # m that the hand moves per rad, roughly
-LOCKED_SLACK = 0.15  # rad between a locked joint and where the guard will hold it
 UNITS_HINT = "If the driver gives degrees per second, set velocity_unit: deg/s in the profile"
 
 
@@ -106,6 +106,8 @@ class Listening:
         for joint in np.flatnonzero((arm.position < low) | (arm.position > high)):
             seen = f"{task.profile.joint_names[joint]} is at {arm.position[joint]:.2f} rad"
             remedy = "Move the arm home; if the joint has seized there, give locked and locked_at"
+            if low[joint] <= nearest_turn(arm.position, task.home)[joint] <= high[joint]:
+                remedy = "It has made a whole turn. Turn it back, or start armscout again"
             return Finding("range", "fix", f"{seen}, outside {low[joint]:.2f} to {high[joint]:.2f}. {remedy}")
         points, jacobians = task.watched_points(arm.position)
         if task.trunk_gaps and task.trunk_gaps(points, jacobians)[0].min() < room * REACH:

@@ -6,10 +6,9 @@ from armscout_core.arm_task import ArmTask
 from armscout_core.arrays import Array
 from armscout_core.damage import has_moved
 from armscout_core.joints import ArmState
+from armscout_core.safety import RANGE_MARGIN
 
-# The safety law stays within these margins, so beyond them something else moves the arm.
-SPEED_MARGIN = 0.25  # of a joint's top speed
-RANGE_MARGIN = 0.04  # rad
+SPEED_MARGIN = 0.25  # of a joint's top speed, beyond which something else than the law moves it
 SURE_PUSH = 0.25  # of a joint's torque limit, above its breakaway torque
 RIGID_SECONDS = 0.6
 

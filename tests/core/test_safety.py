@@ -117,6 +117,29 @@ def test_on_hardware_hostile_torques_stay_within_the_margins(tmp_path, walls, lo
     assert excess["range_rad"] > -0.03 and excess["clearance_m" if walls else "trunk_m"] > -0.01
 
 
+@pytest.mark.parametrize(("driver", "rate", "delay"), [("kinova", 25, 0.02), (None, 50, 0)])
+def test_joints_that_seize_unannounced_cost_no_clearance(tmp_path, driver, rate, delay):
+    robot = write_profile(tmp_path, safety=NEAR_WALLS)
+    excess = hostile_episodes(robot, "4,5,6", 30, rate, delay, seed=0, seizures=True, driver=driver)
+    assert all(excess[name] <= margin for name, margin in MARGINS.items()), excess
+    assert abs(excess["clearance_m"]) < 0.006
+
+
+def test_a_joint_gets_no_credit_for_a_motion_that_another_has_yet_to_make():
+    # One point, 2 cm above the floor. Joint 1 lowers it by 0.5 m/rad, and joint 2 lifts it as much.
+    limits = replace(HEALTHY.limits, gain=np.full(6, 20.0), mobility=np.eye(6) / 20)
+    scene = {"points": np.array([[0, 0, 0.1]]), "jacobians": np.zeros((1, 3, 6))}
+    scene["jacobians"][0, 2, :2] = -0.5, 0.5
+    request = np.array([8.0, 8, 0, 0, 0, 0])
+
+    def torque(speed_of_joint_2):
+        state = {"position": HEALTHY.home, "velocity": np.array([0, speed_of_joint_2, 0, 0, 0, 0])}
+        return safe_torque(limits, request, **scene, **state, previous=request, elapsed=1, may_seize=True)
+
+    assert torque(0)[:2] == pytest.approx([20 * (3 * 0.02) / 0.5, 8])
+    assert torque(0.1)[:2] == pytest.approx([20 * (3 * 0.02 + 0.5 * 0.1) / 0.5, 8])
+
+
 @given(shares)
 def test_the_gaps_to_the_trunk_match_a_search_along_it_and_their_differences(share):
     def gaps(position):

@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
 
+from armscout_core.arm_tasks import load_arm_task
+from armscout_core.config import TaskConfig
 from armscout_core.joints import ArmState
 from guard_node.audience import is_only_simulator
 from guard_node.guard import Guard, Mode
 from sim.plant import Plant
+from tests.helpers import write_profile
 
 PUSH = np.array([5.0, 0, 0, 0, 0, 0])
 
@@ -122,3 +125,36 @@ def test_a_burst_of_requests_does_not_beat_the_rate_limit(moving):
 )
 def test_it_enables_itself_only_for_the_simulator(subscribers, expected):
     assert is_only_simulator(subscribers) == expected
+
+
+def found_at(task, offsets):
+    cell = Cell(task)
+    cell.plant = Plant(load_arm_task(TaskConfig(locked="none")))
+    cell.plant.data.qpos[:] += offsets
+    return cell, cell.plant.state().position
+
+
+@pytest.mark.parametrize("request_", [None, np.zeros(6)])
+@pytest.mark.parametrize(
+    ("safety", "offsets"),
+    [
+        ({}, [1.5, 0, 0, 0, 0, 0]),
+        ({}, [0, -0.63, 0, 0, 0, 0]),
+        ({}, [0, 0, 0, 0.8, 0, 0]),  # a locked joint
+        ({"table_height": 0.4}, [0, 0.5, 0, 0, 0, 0]),
+    ],
+)
+def test_an_arm_that_is_found_beyond_a_limit_is_not_driven_back(tmp_path, safety, offsets, request_):
+    cell, found = found_at(load_arm_task(TaskConfig(robot=write_profile(tmp_path, safety=safety))), offsets)
+    cell.tick(100, request_)
+    assert cell.plant.state().position == pytest.approx(found, abs=1e-4)
+
+
+def test_an_arm_beyond_its_range_goes_no_further_but_may_be_asked_back(task):
+    cell, found = found_at(task, [1.5, 0, 0, 0, 0, 0])
+    cell.tick(100, PUSH)
+    assert cell.plant.state().position[0] == pytest.approx(found[0], abs=1e-3)
+    cell.tick(150, -PUSH)
+    assert cell.plant.state().position[0] < task.home[0] + 0.9
+    cell.tick(300, PUSH)
+    assert cell.plant.state().position[0] == pytest.approx(task.home[0] + 1, abs=0.015)
