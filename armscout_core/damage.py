@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator
 from dataclasses import dataclass
+from enum import Enum, auto
 
 import numpy as np
 
@@ -70,52 +71,76 @@ class StallWatch:
         return Stall(joint, direction[joint]) if in_doubt[joint] else None
 
 
+class Answer(Enum):
+    """To a push on one joint in one direction."""
+
+    MOVED = auto()
+    STOOD = auto()
+    FORBIDDEN = auto()  # the safety law held the push back, so it proves nothing
+
+
 def find_seized(
     task: ArmTask, latest: Callable[[], ArmState], stall: Stall | None
 ) -> Generator[Array, None, list[int]]:
     """Yields requests that push each free joint in turn. Returns those that move neither way."""
-    names, seized = task.profile.joint_names, []
-    order = sorted(task.free, key=lambda joint: stall is not None and joint != stall.joint)
+    names = task.profile.joint_names
+    moving: list[int] = []
+    suspects: list[int] = []
 
     def homeward(joint: int) -> float:
         return 1.0 if latest().position[joint] < task.home[joint] else -1.0
 
-    for joint in order:
+    def both_ways(joint: int, direction: float) -> Generator[Array, None, list[Answer]]:
+        first = yield from _push(task, latest, joint, direction)
+        if first is Answer.MOVED:
+            return [first]
+        return [first, (yield from _push(task, latest, joint, -direction))]
+
+    def require_torque_mode() -> Generator[Array, None, None]:
+        if not moving or Answer.MOVED not in (yield from both_ways(moving[0], homeward(moving[0]))):
+            stuck = ", ".join(names[joint] for joint in task.free)
+            raise RunError(f"no joint moves; is the arm in torque mode? If so, all have seized: {stuck}")
+
+    for joint in sorted(task.free, key=lambda joint: stall is not None and joint != stall.joint):
         in_doubt = stall is not None and joint == stall.joint
-        direction = stall.direction if stall and in_doubt else homeward(joint)
-        if (yield from _moves(task, latest, joint, direction)):
-            continue
         angle = latest().position[joint]
-        if not (yield from _moves(task, latest, joint, -direction)):
-            seized.append(joint)
-        elif in_doubt:
+        answers = yield from both_ways(joint, stall.direction if stall and in_doubt else homeward(joint))
+        if in_doubt and answers == [Answer.STOOD, Answer.MOVED]:
             raise RunError(
                 f"{names[joint]} is blocked at {angle:.2f} rad, but turns the other way. Clear the obstacle, "
                 "or move its home in the profile away from that angle"
             )
-    moving = [joint for joint in order if joint not in seized]
-    # The arm may have left torque mode since a joint last moved, and then the later ones proved nothing.
-    if not moving or (
-        order[-1] in seized and not (yield from _moves(task, latest, moving[0], homeward(moving[0])))
-    ):
-        raise RunError("no joint moves; is the arm in torque mode?")
+        if Answer.MOVED in answers:
+            moving.append(joint)
+        elif Answer.STOOD in answers:
+            suspects.append(joint)
+    # An arm can leave torque mode for a while, unannounced, and then a healthy joint stands still too.
+    seized = []
+    if suspects:
+        yield from require_torque_mode()
+        for joint in suspects:
+            if (yield from _push(task, latest, joint, homeward(joint))) is not Answer.MOVED:
+                seized.append(joint)
+        yield from require_torque_mode()
     return seized
 
 
-def _moves(
+def _push(
     task: ArmTask, latest: Callable[[], ArmState], joint: int, direction: float
-) -> Generator[Array, None, bool]:
+) -> Generator[Array, None, Answer]:
     start = arm = latest()
     # From rest, or momentum would pass for an answer, or hide one.
     while np.abs(arm.velocity).max() > MOVING and 0 <= arm.seconds_since(start.stamp) < BRAKING_SECONDS:
         yield servo_torque(task.limits, arm.position, arm.position, arm.velocity)
         arm = latest()
-    start = arm
-    while 0 <= arm.seconds_since(start.stamp) < TRIAL_SECONDS:
-        if direction * (arm.position[joint] - start.position[joint]) > TRIAL_ANGLE:
-            return True
-        request = servo_torque(task.limits, start.position, arm.position, arm.velocity)
-        request[joint] = direction * task.limits.torque[joint]
+    start, limits = arm, task.limits
+    while direction * (arm.position[joint] - start.position[joint]) <= TRIAL_ANGLE:
+        request = servo_torque(limits, start.position, arm.position, arm.velocity)
+        request[joint] = direction * limits.torque[joint]
+        if not 0 <= arm.seconds_since(start.stamp) < TRIAL_SECONDS:
+            allowed = direction * task.safe_torque(request, arm, request, 1.0)[joint]
+            in_the_open = min(limits.torque[joint], limits.gain[joint] * limits.speed[joint])
+            return Answer.STOOD if allowed > HARD_PUSH * in_the_open else Answer.FORBIDDEN
         yield request
         arm = latest()
-    return False
+    return Answer.MOVED

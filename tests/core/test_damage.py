@@ -81,3 +81,45 @@ def test_torque_mode_that_is_lost_between_two_trials_does_not_seize_the_second_j
     cell.policy = policy
     with pytest.raises(RunError, match="is the arm in torque mode"):
         cell.run(10)
+
+
+def searched(cell, stall, meanwhile=lambda request: None):
+    search, found = find_seized(cell.task, lambda: cell.guard.arm, stall), []
+
+    def requests():
+        found.append((yield from search))
+
+    def policy(_):
+        if (request := next(steps, None)) is not None:
+            meanwhile(request)
+        return request
+
+    steps, cell.policy = requests(), policy
+    assert cell.run(30, until=lambda: found)
+    return found[0]
+
+
+def test_torque_mode_that_is_lost_for_one_joints_trial_does_not_seize_it():
+    cell, pushed = Cell("ros2_control", locked="4,5,6").enabled(), set()
+
+    def lose_it_for_joint_2(request):
+        pushed.update(np.flatnonzero(np.abs(request[:3]) == 8))
+        cell.arm.set_mode(pushed != {0, 1})
+
+    assert searched(cell, None, lose_it_for_joint_2) == []
+
+
+def test_a_joint_that_the_law_holds_back_is_not_called_blocked():
+    cell = Cell().enabled()
+    cell.policy = lambda arm: np.array([0.0, 8, 0, 0, 0, 0])
+    cell.run(6)
+    cell.arm.seize(["1"])
+    assert searched(cell, Stall(1, 1.0)) == [0]
+
+
+def test_when_the_last_free_joint_seizes_the_message_names_it():
+    cell = Cell(locked="1,3,4,5,6").enabled()
+    cell.guard._motion = None  # which would halt the arm first
+    cell.arm.seize(["2"])
+    with pytest.raises(RunError, match=r"all have seized: j2n6s300_joint_2$"):
+        searched(cell, Stall(1, 1.0))
