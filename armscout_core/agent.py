@@ -55,6 +55,10 @@ class Agent:
         """Closes a learning episode. Returns figures for the run's metrics."""
         return {}
 
+    def end_training(self) -> dict[str, float]:
+        """Follows the last `end_episode`, to learn from whatever was being saved up. May be slow."""
+        return {}
+
     def tensors(self) -> dict[str, Array]:
         """All that acting and further learning need, for a checkpoint."""
         return {}

@@ -36,6 +36,7 @@ class ArmTask(Task):
     ) -> None:
         """With a `driver`, the arm is a physical one."""
         self.name, self.definition, self.profile, self.driver = name, definition, profile, driver
+        self.base_frame = (driver and driver.base_frame) or profile.base_frame
         self.hardware = profile.hardware if driver else None
         self.trunk_gaps = TrunkGaps(profile) if driver else None
         self._check_within_hardware()
@@ -65,8 +66,8 @@ class ArmTask(Task):
         raise NotImplementedError
 
     def require_point(self, goal: Array, frame: str) -> None:
-        if frame != self.profile.base_frame:
-            raise InputError(f"its frame is {frame!r}, and goals must be in '{self.profile.base_frame}'")
+        if frame not in (self.base_frame, self.profile.base_frame):
+            raise InputError(f"its frame is {frame!r}, and goals must be in '{self.base_frame}'")
         if not np.isfinite(goal).all():
             raise InputError("it is not a finite point")
 

@@ -17,11 +17,13 @@ from armscout_core.arrays import Array
 from armscout_core.damage import Stall, StallWatch, find_seized
 from armscout_core.episode import Episode, Phase, target_seed
 from armscout_core.errors import InputError, RunError
+from armscout_core.goals import Goals
 from armscout_core.joints import ArmState
 from armscout_core.run import Run
 from armscout_core.safety import servo_torque
 
 HOMING_SECONDS = 20.0
+LEAST_APPROACH = 0.6  # s before a newer goal takes over, or a goal that moves would only ever be planned for
 
 T = TypeVar("T")
 Activity = Generator[Array | None, None, T]
@@ -69,8 +71,9 @@ class Controller:
         self.status = "starting"
         self.is_ready = False  # training and evaluation are over
         self._report, self._worker, self._reset_scene = report, worker, reset_scene
-        self._goal: Array | None = None  # waiting to be served
-        self._served: Array | None = None  # being approached or held
+        self._goals = Goals(self.task.definition.goal_radius)
+        self._stop = ""  # why the guard passes no requests
+        self._seconds = 0.0  # the last state's time
         self._paused, self._interrupted = True, False
         self._is_blind = False  # the object's pose is missing
         self._run_without = run_without if self.task.finds_damage else None
@@ -85,14 +88,13 @@ class Controller:
 
         Without a worker, None means that time must not go on yet: call again with the same state.
         """
-        self._arm = arm
-        is_blind = self.task.has_object and arm.tracked is None
-        if paused or (is_blind and not self._is_blind):
-            self._interrupted, self._served = True, None
+        self._arm, self._seconds = arm, arm.seconds_since(0)
+        self.note_stop(self._stop or "stopped" if paused else "")
         if paused:
-            self._paused = True
-            self._stalls.reset()
             return np.zeros_like(arm.position)
+        is_blind = self.task.has_object and arm.tracked is None
+        if is_blind and not self._is_blind:
+            self._interrupt()
         if self._paused or (is_blind and not self._is_blind):
             self._paused, self._hold_pose = False, arm.position
         self._is_blind = is_blind
@@ -107,17 +109,33 @@ class Controller:
             self._survey = self._look_for_damage(stall)
         return request
 
+    def note_stop(self, guard_state: str) -> None:
+        """Takes what the guard says of a stop, which may come without any joint state. Empty ends it."""
+        self._stop = guard_state
+        if guard_state:
+            self._paused = True
+            self._stalls.reset()
+            self._interrupt()
+
     def set_goal(self, goal: Array, frame: str) -> bool:
-        """Replaces any earlier goal. Returns False for a repeat, as `ros2 topic pub` sends."""
+        """Replaces any earlier goal. Returns False for a repeat, as `ros2 topic pub` or a camera sends."""
+        if self._stop:
+            raise InputError(f"the guard is {self._stop}. Send the goal again once it is enabled")
         if self._is_blind:
             raise InputError("there is no fresh object pose")
         self.task.require_point(goal, frame)
-        current = self._served if self._goal is None else self._goal
-        if current is not None and np.array_equal(goal, current):
+        if self._goals.absorb(goal, self._seconds):
             return False
         self.task.require_reachable(goal)
-        self._goal = goal
+        self._goals.replace(goal)
         return True
+
+    def _interrupt(self) -> None:
+        """No goal outlasts it, so that the arm does not set off by itself afterwards."""
+        self._interrupted = True
+        if (goal := self._goals.drop()) is not None:
+            message = "dropped the waiting goal, because the arm was stopped"
+            self._report("goal_missed", message, problem=True, goal=goal.tolist())
 
     def _adopt(self, run: Run) -> None:
         task = run.arm_task
@@ -146,7 +164,7 @@ class Controller:
         if seized or stall is None:
             self._adopt((yield from self._slowly(partial(self._run_without, seized, position))))
             report_run(self._report, self.run)
-            self.is_ready, self._served, self._activity = False, None, self._new_life()
+            self.is_ready, self._goals.served, self._activity = False, None, self._new_life()
 
     def _live(self, learn: bool, eval_episodes: int, autoplay: bool) -> Activity[None]:
         while learn and not self.run.is_trained:
@@ -154,7 +172,7 @@ class Controller:
         if learn:
             self._report("trained", f"trained for {self.run.progress.episodes} episodes")
         played = 0
-        while played < eval_episodes or (autoplay and self._goal is None):
+        while played < eval_episodes or (autoplay and self._goals.waiting is None):
             played += 1
             yield from self._scored_episode("evaluation", played)
         if learn or played:
@@ -162,11 +180,18 @@ class Controller:
         self.is_ready = True
         self._report("ready", "ready for goals", checkpoint_sha256=self.run.checkpoint_sha256)
         for number in count(1):
-            self.status = "holding"
-            while self._goal is None:
-                yield self._hold()
-            goal, self._goal = self._goal, None
-            yield from self._serve(goal, number)
+            yield from self._await_goal()
+            yield from self._serve(self._goals.serve_next(), number)
+
+    def _await_goal(self) -> Activity[None]:
+        """Meanwhile the hand follows a stream's readings of the goal that it has reached."""
+        self.status, goals = "holding", self._goals
+        held = goals.served
+        while goals.waiting is None:
+            if goals.served is not None and goals.reading is not None and goals.reading is not held:
+                held = goals.reading
+                self._hold_pose = self.task.holding_pose(held, self._hold_pose)
+            yield self._hold()
 
     def _scored_episode(self, phase: Phase, number: int) -> Activity[None]:
         """An episode from home to a drawn target, begun again if the guard stops it."""
@@ -185,16 +210,16 @@ class Controller:
 
     def _serve(self, goal: Array, number: int) -> Activity[None]:
         """Tries from where the arm is, and then from home, where the agent has practised most."""
-        self._served = goal
         reached = yield from self._episode("goal", number, goal)
-        if reached is False:
+        if reached is False and self._goals.waiting is None:
             yield from self._go_to(self.task.clear_pose)  # the object may lie at home
             if not self._interrupted:
                 reached = yield from self._episode("goal", number, goal)
         if reached and not self._interrupted:
             self._report("goal_reached", "reached the goal; holding there", goal=goal.tolist())
-        elif self._goal is None:
-            self._served = None
+            return
+        self._goals.served = None
+        if self._goals.waiting is None:
             self._report("goal_missed", "did not reach the goal; holding", problem=True, goal=goal.tolist())
 
     def _episode(self, phase: Phase, number: int, goal: Array) -> Activity[bool | None]:
@@ -206,8 +231,9 @@ class Controller:
         self._report("episode_start", self.status, phase=phase, episode=number, goal=goal.tolist())
         observation = task.observe(self._arm, goal)
         episode.success = terminated = task.ends_at_goal and bool(task.reached(observation.achieved, goal))
+        is_cut_short = False
         while not (terminated or episode.steps >= task.max_steps or run.is_out_of_steps(episode)):
-            if self._is_cut_short(phase):
+            if is_cut_short := self._is_cut_short(episode):
                 break
             request, decided = task.torque(episode.act(observation), self._arm), self._arm.stamp
             while 0 <= self._arm.stamp - decided < task.shortest_step_ns and not self._interrupted:
@@ -218,7 +244,7 @@ class Controller:
             terminated, trusted = reached and task.ends_at_goal, on_time and not self._interrupted
             episode.observe(observation, float(reached), terminated, success=reached, trusted=trusted)
         self._hold_pose = self._arm.position
-        if self._is_cut_short(phase):
+        if is_cut_short or self._interrupted:
             self._report("episode_abandoned", f"{self.status} was cut short", phase=phase, episode=number)
             return None
         if phase == "goal" and episode.success:
@@ -228,8 +254,10 @@ class Controller:
         self._report("episode_end", f"{self.status} {outcome}", **record.model_dump(exclude_none=True))
         return record.success
 
-    def _is_cut_short(self, phase: Phase) -> bool:
-        return self._interrupted or (phase == "goal" and self._goal is not None)
+    def _is_cut_short(self, episode: Episode) -> bool:
+        is_replaced = episode.phase == "goal" and self._goals.waiting is not None
+        has_had_its_turn = episode.steps >= LEAST_APPROACH * self.task.definition.decision_rate
+        return self._interrupted or (is_replaced and has_had_its_turn)
 
     def _go_to(self, pose: Array) -> Activity[None]:
         self.status = "going home"

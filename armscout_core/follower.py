@@ -48,6 +48,9 @@ class Follower:
     def cue(self, cues: Iterable[Cue]) -> None:
         self._cues = deque(cues)
 
+    def note_stop(self, guard_state: str) -> None:
+        """No arm is there to stop."""
+
     def set_goal(self, goal: Array, frame: str) -> bool:
         self.task.require_point(goal, frame)
         self.task.require_reachable(goal)

@@ -31,6 +31,8 @@ class Driver(Schema):
     """Switches a Kinova between torque and position control."""
     joint_names: tuple[str, ...] | None = None
     """Its names for the profile's joints, in order, if they differ."""
+    base_frame: str | None = None
+    """Its name for the profile's base frame, if it differs."""
     extra_values: int = Field(default=0, ge=0, le=100)
     """Zeros that an effort array carries after the arm's torques, as for fingers."""
     angle_signs: Signs | None = None

@@ -76,6 +76,8 @@ class Run:
         if episode.plan.learning:
             record.agent = self.agent.end_episode()
             self.count_episode(record, episode.states)
+            if self.is_trained:
+                record.agent |= self.agent.end_training()
         if self.folder:
             self.folder.append(record)
             if episode.plan.learning:

@@ -51,7 +51,7 @@ class PpoConfig(RunConfig):
     threads: int = Field(2, ge=1, le=256)
     """Threads for Fetch's physics. They do not change the result."""
     live_steps: int = Field(1000, ge=2, le=MAX_ROLLOUT)
-    """A node updates after the episode that completes this many steps."""
+    """A node updates after the episode that completes this many steps, and after its last."""
     live_learning_rate: float = Field(1e-4, gt=0)
     """The step size of a node's updates."""
 

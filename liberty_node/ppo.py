@@ -69,8 +69,12 @@ class Ppo(BatchAgent):
     def end_episode(self) -> dict[str, float]:
         self._cut()
         self._live_successes.append(bool(self._live and self._live[-1].reward[0] > 0))
-        if len(self._live) < self.config.live_steps:
-            return {}
+        return self._update_from_live_steps() if len(self._live) >= self.config.live_steps else {}
+
+    def end_training(self) -> dict[str, float]:
+        return self._update_from_live_steps() if self._live else {}
+
+    def _update_from_live_steps(self) -> dict[str, float]:
         rollout, successes = Rollout.of(self._live), self._live_successes
         self._live, self._live_successes = [], []
         return self._update(rollout, successes, self.config.live_learning_rate, self.plan.rng)

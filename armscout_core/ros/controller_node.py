@@ -4,12 +4,11 @@ import json
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import PointStamped
 from sensor_msgs.msg import JointState
 
 from armscout_core import topics
+from armscout_core.arrays import Array
 from armscout_core.catalogue import Catalogue
 from armscout_core.controller import Controller
 from armscout_core.errors import InputError
@@ -18,9 +17,11 @@ from armscout_core.joints import ArmState
 from armscout_core.node_config import ControllerConfig
 from armscout_core.node_run import open_node_run
 from armscout_core.ros import messages
+from armscout_core.ros.goal_inbox import GoalInbox
 from armscout_core.ros.node import LONGEST_WAIT, ArmNode
 from armscout_core.ros.parameters import declare, given_parameters
 from armscout_core.ros.scene import Scene
+from armscout_core.run import Run
 
 PATIENCE = 5.0  # s of waiting before the node says what for
 POSE_WAIT = 0.005  # s that a joint state waits in real time for the object pose of the same moment
@@ -31,6 +32,7 @@ class ControllerNode(ArmNode):
 
     def __init__(self, name: str, agents: Catalogue, writable: tuple[str, ...] = ()) -> None:
         super().__init__(name)
+        self._inbox = GoalInbox(self)  # first, since opening the run is slow and a goal may come meanwhile
         self._opened = opened = open_node_run(agents, given_parameters(self))
         options, run = opened.options, opened.run
         self.options = options
@@ -56,19 +58,21 @@ class ControllerNode(ArmNode):
                 autoplay=options.autoplay and not options.exit_when_done,
                 worker=self._worker,
                 reset_scene=self._scene.reset if self._scene else None,
-                run_without=opened.without,
+                run_without=self._run_without,
                 look_first=opened.is_provisional,
             )
         )
         self._first_task, self._awaits_cues = task, options.follow
         self._unanswered: ArmState | None = None
         self._guard_passes: bool | None = None  # None until the guard has been heard
+        self._is_starting = not options.driver  # a simulation, whose guard has yet to enable itself
+        if options.driver:
+            self.controller.note_stop("not heard yet")
         self._answer: JointState | None = None
         self._last_state = time.monotonic()
 
         self._requests = self.create_publisher(JointState, topics.TORQUE_REQUEST, messages.RECORDED)
         self.listen_to_arm(task, self._on_state)
-        self.create_subscription(PointStamped, topics.GOAL, self._on_goal, messages.RELIABLE)
         self.create_subscription(DiagnosticArray, topics.EVENTS, self._on_event, messages.EVENT_QOS)
 
     def state(self) -> tuple[str, bool]:
@@ -85,6 +89,8 @@ class ControllerNode(ArmNode):
             self._scene.awaited() if self._scene and self._unanswered else "joint state with an enabled guard"
         )
         self.require_progress(now, awaited)
+        if not self._is_starting:
+            self._inbox.deliver(self.controller)
         if self._scene:
             self._scene.poll()
             self._answer_state()
@@ -95,6 +101,10 @@ class ControllerNode(ArmNode):
     def finish(self) -> None:
         if self._worker:
             self._worker.shutdown()  # lets a checkpoint be written whole
+
+    def _run_without(self, seized: list[int], position: Array) -> Run:
+        """Runs in the worker, if there is one."""
+        return self._opened.without(seized, position)
 
     def _on_state(self, arm: ArmState) -> None:
         self._last_state = time.monotonic()
@@ -126,18 +136,6 @@ class ControllerNode(ArmNode):
         self._requests.publish(self._answer)
         self.is_done |= self.options.exit_when_done and self.controller.is_ready
 
-    def _on_goal(self, message: PointStamped) -> None:
-        goal = np.array([message.point.x, message.point.y, message.point.z])
-        shown = f"({', '.join(f'{value:.3g}' for value in goal)})"
-        try:
-            is_new = self.controller.set_goal(goal, message.header.frame_id)
-        except InputError as error:
-            self.report("goal_refused", f"refused the goal {shown}: {error}", problem=True)
-            return
-        if is_new:
-            when = "" if self.controller.is_ready else "; it waits until the planned episodes are over"
-            self.report("goal_accepted", f"accepted the goal {shown}{when}", goal=goal.tolist())
-
     def _on_event(self, message: DiagnosticArray) -> None:
         for status in message.status:
             values = {pair.key: pair.value for pair in status.values}
@@ -145,8 +143,15 @@ class ControllerNode(ArmNode):
                 self.controller.cue(CUES.validate_json(values["cues"]))
                 self._awaits_cues = False
             if status.name == "guard":
-                self._guard_passes = values.get("enabled") == json.dumps(True)
-                self._require_same_task(values.get("task"))
+                self._on_guard(status.message, values)
+
+    def _on_guard(self, guard_state: str, values: dict[str, str]) -> None:
+        self._require_same_task(values.get("task"))
+        passes = values.get("enabled") == json.dumps(True)
+        if passes and not self._guard_passes and not self._is_starting:
+            self._inbox.deliver(self.controller, at_once=True)  # a goal from the stop is still refused
+        self._guard_passes, self._is_starting = passes, values.get("starting") == json.dumps(True)
+        self.controller.note_stop("" if passes else guard_state)
 
     def _require_same_task(self, guarded: str | None) -> None:
         task, theirs = self._first_task, json.loads(guarded or "{}")

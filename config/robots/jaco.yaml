@@ -57,6 +57,7 @@ hardware:
       commands: forward_effort_controller/commands
       joint_names: [j2n6s200_joint_1, j2n6s200_joint_2, j2n6s200_joint_3, j2n6s200_joint_4, j2n6s200_joint_5,
                     j2n6s200_joint_6]
+      base_frame: j2n6s200_link_base
       extra_values: 2
     joint_state:  # the topics of topic_based_ros2_control
       adapter: named_efforts

@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 from armscout.tasks import load_task
+from armscout_core.arm_tasks import load_arm_task
 from armscout_core.checkpoint import load_checkpoint
+from armscout_core.config import TaskConfig
 from armscout_core.controller import Controller
 from armscout_core.errors import InputError, RunError
 from armscout_core.run import open_run
@@ -158,3 +160,75 @@ def test_an_arm_that_cannot_get_home_ends_the_run():
     cell.plant.model.dof_armature[1] = 1e6
     with pytest.raises(RunError, match="j2n6s300_joint_2 did not get home"):
         cell.tick(1100)
+
+
+def test_a_goal_during_a_stop_is_refused_with_the_reason(serving):
+    goal = serving.task.draw_target(np.random.default_rng(0))
+    serving.tick(5, paused=True)
+    with pytest.raises(InputError, match="the guard is stopped"):
+        serving.controller.set_goal(goal, FRAME)
+    serving.tick(100)
+    assert serving.distance(serving.task.start) < 1e-4
+
+
+@pytest.mark.parametrize("has_states", [True, False])
+def test_a_goal_that_waits_for_training_does_not_outlast_a_stop(has_states):
+    cell = Cell(new_run(episodes=1), learn=True)
+    cell.tick(5)
+    cell.controller.set_goal(cell.task.draw_target(np.random.default_rng(0)), FRAME)
+    cell.tick(5, paused=True) if has_states else cell.controller.note_stop("halted")
+    assert "goal_missed" in cell.events
+    cell.run_until("ready")
+    cell.tick(100)
+    assert cell.events[-1] == "ready"
+
+
+def test_a_noisy_stream_is_one_goal_and_the_hand_follows_its_drift(serving):
+    rng, task = np.random.default_rng(0), serving.task
+    serving.events.clear()
+    for share in [*[0.7] * 250, *[0.73] * 100]:
+        goal = task.kinematics.hand(task.pose(np.array([share, 0.3])))
+        serving.controller.set_goal(goal + rng.normal(0, 0.002, 3), FRAME)
+        serving.tick()
+    assert serving.events == ["episode_start", "episode_end", "goal_reached"]
+    assert serving.distance(goal) < 0.006
+
+
+def test_a_stream_too_noisy_to_be_one_goal_still_brings_the_hand_there(trained):
+    with ThreadPoolExecutor(1) as worker:
+        run = open_run(AGENTS, load_task, Settings(), load_checkpoint(trained))
+        cell, rng = Cell(run, learn=False, worker=worker), np.random.default_rng(0)
+        submit = worker.submit
+        worker.submit = lambda work: Late(submit(work))
+        for _ in range(400):
+            goal = cell.task.kinematics.hand(cell.task.pose(rng.uniform([0.6, 0.2], [0.8, 0.4])))
+            cell.controller.set_goal(goal, FRAME)
+            cell.tick()
+    assert cell.distance(goal) < 0.1 < np.linalg.norm(goal - cell.task.start) / 2
+
+
+class Late:
+    """A future that is done after five ticks, as a plan is in real time."""
+
+    def __init__(self, future):
+        self.result, self._looks = future.result, 0
+
+    def done(self):
+        self._looks += 1
+        return self._looks > 5
+
+
+def test_a_small_correction_by_a_person_is_a_goal_of_its_own(serving):
+    goal = serving.task.draw_target(np.random.default_rng(0))
+    for shift in (0, 0.01):
+        assert serving.controller.set_goal(goal + shift, FRAME)
+        serving.run_until("goal_reached")
+        serving.tick(50)
+
+
+def test_a_goal_may_be_in_the_drivers_own_base_frame():
+    task = load_arm_task(TaskConfig(), "ada")
+    for frame in ("j2n6s200_link_base", FRAME):
+        task.require_point(task.start, frame)
+    with pytest.raises(InputError, match="must be in 'j2n6s200_link_base'"):
+        task.require_point(task.start, "map")

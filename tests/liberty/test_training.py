@@ -9,8 +9,12 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from armscout_core import run as run_module
 from armscout_core.checkpoint import load_checkpoint, shipped_policies
 from armscout_core.errors import RunError
+from armscout_core.node_run import open_node_run
 from armscout_core.run_folder import RunFolder
+from armscout_core.settings import Settings
+from liberty_node.agents import AGENTS
 from liberty_node.optimiser import Optimiser
+from tests.core.test_controller import Cell
 from tests.helpers import assert_refused, contents, start_armscout, wait_until
 
 SMALL_PICK = "--task", "fetch-pick-and-place", "--envs", 8, "--minibatch", 200
@@ -121,3 +125,15 @@ def test_each_shipped_policy_is_small_says_how_it_was_made_and_works(armscout, t
     seed = load_checkpoint(path).metadata.config["seed"]
     assert f"--task {task} --seed {seed}" in (path.parent / "README.md").read_text()
     assert json.loads(armscout("eval", task, "--episodes", 30, "--json")[1])["success_rate"] >= LEAST[task]
+
+
+@pytest.mark.parametrize("budget", [{"episodes": 2}, {"steps": 1}])
+def test_a_node_learns_from_the_steps_that_fall_short_of_an_update(tmp_path, budget):
+    opened = open_node_run(AGENTS, Settings({"checkpoint": "jaco-reach", "learn": True} | budget))
+    folder = RunFolder(tmp_path / "run")
+    opened.run.keep_in(folder)
+    before = load_checkpoint(folder.path).tensors
+    Cell(opened.run, learn=True).run_until("trained")
+    after = load_checkpoint(folder.path).tensors
+    assert (before["network.critic.0.weight"] != after["network.critic.0.weight"]).any()
+    assert "learning_rate" in folder.records()[-1].agent
