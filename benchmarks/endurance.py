@@ -1,7 +1,8 @@
-"""EMU-Q learns on the Kinova stand-in in real time, beside two bare echo nodes. Use an idle machine.
+"""EMU-Q learns on the Kinova stand-in in real time, beside two bare echo nodes and a recorder.
 
     .venv/bin/python -m benchmarks.endurance [MINUTES]
 
+Use an idle machine with two cores: it starts a process of its own that keeps one of them busy.
 A delay runs from the moment that the driver publishes a state to the moment that the guard, or the second
 echo node, publishes its answer. Both moments are the source timestamps of DDS.
 """
@@ -14,7 +15,6 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import psutil
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 
@@ -43,8 +43,11 @@ def published(rig: Rig, topic: str) -> dict[int, int]:
 def main(minutes: float) -> None:
     with (
         tempfile.TemporaryDirectory() as folder,
-        Rig("kinova", DOMAIN, Path(folder), locked="3,4,5,6", episodes=10_000) as rig,
+        Rig(
+            "kinova", DOMAIN, Path(folder), locked="3,4,5,6", episodes=10_000, record=Path(folder, "bag")
+        ) as rig,
     ):
+        rig.callback(subprocess.Popen([sys.executable, "-c", "while True: pass"]).terminate)
         for topics in ECHOES:
             command = [sys.executable, "-m", "benchmarks.echo", *topics]
             rig.callback(subprocess.Popen(command, env=os.environ | rig.environment).terminate)
@@ -55,7 +58,7 @@ def main(minutes: float) -> None:
         for _ in range(SAMPLES):
             rig.probe.spin(60 * minutes / SAMPLES)
             for name, sizes in megabytes.items():
-                sizes.append(round(psutil.Process(rig.nodes[name].pid).memory_info().rss / 1e6))
+                sizes.append(round(rig.processes[name].memory_info().rss / 1e6))
         changes = [event for event in rig.probe.events("guard") if event["time"] > started]
         episodes = [event["success"] for event in rig.probe.events("episode_end")]
     stamps = sorted(states)[100:-100]
@@ -65,6 +68,7 @@ def main(minutes: float) -> None:
         "goals_reached": sum(episodes),
         "stops": [event["message"] for event in changes if not event["enabled"]],
         "brief_brakings": sum(event["enabled"] and event["mode"] != "passing" for event in changes),
+        "guard_late": [event["message"] for event in rig.probe.events("guard_late")],
         "megabytes": megabytes,
         "states": len(stamps),
     }

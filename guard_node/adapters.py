@@ -1,5 +1,6 @@
 """How torques reach each kind of driver, and the stop of each that needs no feedback."""
 
+import math
 import time
 from typing import Any
 
@@ -15,9 +16,11 @@ from armscout_core.hardware import Driver, require_kinova_msgs
 from armscout_core.ros import messages
 
 SIMULATOR = Driver(adapter="effort_array", states=topics.JOINT_STATES, commands=topics.COMMANDS)
-LAST_COMMAND_SECONDS = 0.5
+STOP_PERIOD = 0.02  # s between repeats of a stop, since a driver may lose any one message
+LAST_COMMAND_SECONDS = 0.5  # for which a stop is repeated at least
 KINOVA_PERIOD = 0.01  # s between commands, as its API asks
 KINOVA_RETRY = 0.5  # s after which an unanswered change of mode is asked for again
+KINOVA_PENDING = 10  # retries whose answer still counts
 KINOVA_JOINTS = 7
 
 
@@ -30,11 +33,28 @@ class EffortArray:
         self._node, self._driver, self._names = node, driver, names
         self._signs = np.array(driver.torque_signs or 1.0)
         self.publisher = node.create_publisher(self.message_type, driver.commands, messages.RELIABLE)
+        self._stopped_at: float | None = None  # None while it drives, and before it ever has
+        self._repeats_until = self._next_repeat = math.inf
 
     @property
     def is_settled(self) -> bool:
         """Whether the driver has been told all that it must hear."""
-        return True
+        return self._stopped_at is None or time.monotonic() - self._stopped_at > LAST_COMMAND_SECONDS
+
+    @property
+    def has_stopped(self) -> bool:
+        return self._stopped_at is not None
+
+    def unanswered_for(self, now: float) -> float:
+        """The s that the driver has owed an answer to a change of mode."""
+        return 0.0
+
+    def time_mode_service(self) -> None:
+        """Asks for the mode that the driver should be in already."""
+
+    def mode_delay(self, now: float) -> float | None:
+        """The s that the last change of mode took, or has taken so far. None if that is not known yet."""
+        return None
 
     @property
     def lacks(self) -> str:
@@ -46,15 +66,32 @@ class EffortArray:
 
     def start(self) -> None:
         """Comes before the first torque."""
+        self._stopped_at = None
 
     def stop(self) -> None:
-        self.send(np.zeros(len(self._names)))
+        """Is repeated until `start`."""
+        self._stopped_at, self._repeats_until = time.monotonic(), math.inf
+        self._send_zero(self._stopped_at)
+
+    def fall_silent(self) -> None:
+        """Repeats the stop only briefly, for a listener that may be somebody else's arm."""
+        self._repeats_until = min(self._repeats_until, time.monotonic() + LAST_COMMAND_SECONDS)
 
     def poll(self, now: float) -> None:
         """Does timed work."""
+        if self._stopped_at is not None and self._next_repeat <= now < self._repeats_until:
+            self._send_zero(now)
 
     def flush(self) -> None:
+        """Blocks until a stop has been repeated enough, even if the node ends on an error."""
+        while self._stopped_at is not None and time.monotonic() - self._stopped_at < LAST_COMMAND_SECONDS:
+            time.sleep(STOP_PERIOD)
+            self._send_zero(time.monotonic())
         self.publisher.wait_for_all_acked(Duration(seconds=LAST_COMMAND_SECONDS))
+
+    def _send_zero(self, now: float) -> None:
+        self._next_repeat = now + STOP_PERIOD
+        self.send(np.zeros(len(self._names)))
 
     def _message(self, torques: list[float]) -> Any:
         return Float64MultiArray(data=torques + [0.0] * self._driver.extra_values)
@@ -83,13 +120,27 @@ class Kinova(EffortArray):
         super().__init__(node, driver, names)
         self._mode = node.create_client(SetTorqueControlMode, driver.mode_service)
         self._in_torque_mode = False  # as wanted; nothing reports it
-        self._answer: Any = None
-        self._asked = self._repeated = 0.0
+        self._pending: list[Any] = []  # futures of the request for that mode, and of its retries
+        self._first_asked = self._last_asked = self._repeated = 0.0
+        self._last_delay: float | None = None
         self._last = self._message([])
 
     @property
     def is_settled(self) -> bool:
-        return self._answer is None or bool(self._answer.done())
+        return super().is_settled and not self._pending
+
+    def unanswered_for(self, now: float) -> float:
+        return now - self._first_asked if self._pending else 0.0
+
+    def time_mode_service(self) -> None:
+        if not (self._pending or self._in_torque_mode or self.lacks):
+            self._ask_for_mode(False)
+
+    def mode_delay(self, now: float) -> float | None:
+        owed = self.unanswered_for(now)
+        if self._last_delay is None:
+            return owed if owed > KINOVA_RETRY else None
+        return max(owed, self._last_delay)
 
     @property
     def lacks(self) -> str:
@@ -101,7 +152,8 @@ class Kinova(EffortArray):
         self._repeated = time.monotonic()
 
     def start(self) -> None:
-        super().stop()  # so that torque mode does not begin with an old command
+        super().start()
+        self.send(np.zeros(len(self._names)))  # so that torque mode does not begin with an old command
         self._ask_for_mode(True)
 
     def stop(self) -> None:
@@ -109,17 +161,31 @@ class Kinova(EffortArray):
         self._ask_for_mode(False)
 
     def poll(self, now: float) -> None:
+        super().poll(now)
         if self._in_torque_mode and now - self._repeated >= KINOVA_PERIOD:
             self.publisher.publish(self._last)
             self._repeated = max(self._repeated, now - KINOVA_PERIOD) + KINOVA_PERIOD
-        if not self.is_settled and now - self._asked > KINOVA_RETRY:
-            self._ask_for_mode(self._in_torque_mode)
+        if any(answer.done() for answer in self._pending):
+            self._last_delay = now - self._first_asked
+            self._forget_requests()
+        elif self._pending and now - self._last_asked > KINOVA_RETRY:
+            self._call()
 
     def _ask_for_mode(self, torque_mode: bool) -> None:
-        if not self.is_settled:
-            self._mode.remove_pending_request(self._answer)
-        self._in_torque_mode, self._asked = torque_mode, time.monotonic()
-        self._answer = self._mode.call_async(self._request_type(state=int(torque_mode)))
+        if not self._pending:
+            self._first_asked = time.monotonic()
+        self._forget_requests()
+        self._in_torque_mode = torque_mode
+        self._call()
+
+    def _call(self) -> None:
+        self._forget_requests(keep=KINOVA_PENDING - 1)
+        self._last_asked = time.monotonic()
+        self._pending.append(self._mode.call_async(self._request_type(state=int(self._in_torque_mode))))
+
+    def _forget_requests(self, keep: int = 0) -> None:
+        while len(self._pending) > keep:
+            self._mode.remove_pending_request(self._pending.pop(0))
 
     def _message(self, torques: list[float]) -> Any:
         padded = torques + [0.0] * (KINOVA_JOINTS - len(torques))

@@ -12,6 +12,7 @@ JUMP_SPEED = 3  # times a joint's top speed, beyond which a change of angle cann
 JUMP_SLACK = 0.05  # rad
 SLOW_GAPS = 4  # gaps in a row that show a slow driver, and not a lost message
 SLOW_SLACK = 1.25
+CATCH_UP = 0.05  # s for a guard that was late to read the states that have queued up
 
 
 class Feed:
@@ -21,7 +22,8 @@ class Feed:
         self.arm: ArmState | None = None
         self.is_noisy = False  # if so, even an arm at rest never repeats its values
         self.fault = ""  # of the last state
-        self._received = 0.0
+        self._fresh_until = 0.0
+        self._has_had_grace = False
         self._refusal = ""  # why the last message since then was no news
         self._gaps: deque[float] = deque(maxlen=SLOW_GAPS)
 
@@ -35,8 +37,14 @@ class Feed:
         if last is not None and repeats(arm, last) and (self.is_noisy or is_moving(arm)):
             return self.refuse("they are frozen, with the same values under new stamps")
         self.fault = self._implausibility(arm, last) if last else ""
-        self.arm, self._received, self._refusal = arm, now, ""
+        self.arm, self._refusal = arm, ""
+        self._fresh_until, self._has_had_grace = now + self._timeout, False
         return True
+
+    def excuse_pause(self, began: float, now: float) -> None:
+        """The guard did not listen. Once for each state, so that a silent driver is still found."""
+        if began <= self._fresh_until < now + CATCH_UP and not self._has_had_grace:
+            self._fresh_until, self._has_had_grace = now + CATCH_UP, True
 
     def refuse(self, reason: str) -> bool:
         self._refusal = reason
@@ -44,7 +52,7 @@ class Feed:
 
     def staleness(self, now: float) -> str:
         """Empty while the last state is fresh."""
-        if self.arm is not None and now - self._received <= self._timeout:
+        if self.arm is not None and now <= self._fresh_until:
             return ""
         stale = f"no valid joint state for {self._timeout:g} s"
         return f"{stale}: {self._refusal}" if self._refusal else stale

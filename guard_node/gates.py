@@ -16,9 +16,11 @@ from guard_node.adapters import EffortArray
 from guard_node.audience import UNDISCOVERED, is_observer, is_only_simulator, strangers
 from guard_node.findings import Finding, first_to_fix, judged
 from guard_node.guard import Guard, Mode
-from guard_node.listening import PULSE_ROOM, Listening
+from guard_node.listening import PULSE_ROOM, WINDOW, Listening
+from guard_node.remedies import KINOVA_INTERVAL
 
 DISCOVERY_SECONDS = 3.5  # a driver that is already running may stay unseen until its next DDS announcement
+MODE_DELAY = 0.15  # s that a driver may take to change its mode
 SECOND_COMMANDER = "a second node publishes commands to the driver"
 
 
@@ -28,8 +30,14 @@ class SimGate:
         self._first_look = time.monotonic() + DISCOVERY_SECONDS
         self._self_enabling = True  # until a person decides through the services
         self._is_self_enabled = False
+        self.is_among_strangers = False  # and no person has accepted them
         self._audience_size = 0
         self._is_audience_known = False
+
+    @property
+    def is_starting(self) -> bool:
+        """Whether it has yet to enable itself, and nothing has stopped it."""
+        return self._self_enabling and not self._is_self_enabled
 
     def is_withholding(self) -> bool:
         """A subscriber that is new, or has no name yet, may be a driver, so it gets no torque."""
@@ -46,6 +54,7 @@ class SimGate:
         if others := strangers(name for name in names if name != UNDISCOVERED):
             reason = f"{', '.join(others)} subscribes to the commands and may be a real arm"
             self._guard.disable(f"{reason}; call guard/enable to drive it")
+            self.is_among_strangers = True
             self._self_enabling = self._is_self_enabled = False
         elif not self._is_self_enabled and is_only_simulator(names):
             self._is_self_enabled = True
@@ -58,16 +67,19 @@ class SimGate:
     def objection(self) -> str:
         """None: a person who enables the guard accepts whoever listens."""
         if self._guard.mode is Mode.DISABLED:
-            self._self_enabling = self._is_self_enabled = False
+            self._self_enabling = self._is_self_enabled = self.is_among_strangers = False
         return ""
 
 
 class HardwareGate:
     """A check holds for this process, and so for its profile, and for the driver that it pulsed."""
 
+    is_starting = is_among_strangers = False
+
     def __init__(self, node: ArmNode, guard: Guard, adapter: EffortArray, task: ArmTask) -> None:
         self._node, self._guard, self._adapter = node, guard, adapter
         self.listening = Listening(task)
+        self._has_mode_service = bool(task.driver and task.driver.mode_service)
         self._checked_drivers: set[bytes] = set()
         self._before_pulses: list[Finding] = []
         node.create_service(Trigger, topics.CHECK, self._on_check)
@@ -127,11 +139,29 @@ class HardwareGate:
         return [info.node_name for info in self._drivers() if bytes(info.endpoint_gid) not in checked]
 
     def _findings(self, room: float) -> list[Finding]:
+        now = time.monotonic()
         return [
             *self._state_topic(),
             *self._command_topic(),
-            *self.listening.findings(time.monotonic(), room),
+            *self.listening.findings(now, room, self._guard.punctuality.confession(now, WINDOW)),
+            *self._mode_service(now),
         ]
+
+    def _mode_service(self, now: float) -> list[Finding]:
+        """The arm's stop goes through it. Each look asks again, and judges the answer before."""
+        if not self._has_mode_service or self._adapter.lacks:
+            return []
+        delay = self._adapter.mode_delay(now)
+        self._adapter.time_mode_service()
+        if delay is None:
+            return [Finding("mode service", "fix", "it has not answered yet. Ask again in a moment")]
+        is_owed = self._adapter.unanswered_for(now) >= delay > MODE_DELAY
+        seen = f"it {'has not answered for' if is_owed else 'answers in'} {1000 * delay:.0f} ms"
+        remedy = (
+            f"The stop goes through it, and needs {1000 * MODE_DELAY:.0f} ms or less. A driver that reads "
+            f"its status too often has no time for it. {KINOVA_INTERVAL}"
+        )
+        return [judged("mode service", delay <= MODE_DELAY, seen, remedy)]
 
     def _state_topic(self) -> list[Finding]:
         topic = self._node.joint_states.topic_name

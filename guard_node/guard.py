@@ -13,6 +13,7 @@ from armscout_core.safety import servo_torque
 from guard_node.feed import Feed, is_moving
 from guard_node.motion import MotionWatch
 from guard_node.pulses import Pulses
+from guard_node.punctuality import ADVICE, Punctuality
 
 RELEASE_SECONDS = 1.5  # the longest that the guard brakes before it lets go
 SHUTTING_DOWN = "the guard is shutting down"
@@ -41,7 +42,7 @@ class Guard:
         self._period = 1 / task.profile.control_rate
         self._peak_torque = task.profile.per_joint("max_torque")
         self.mode, self.reason = Mode.DISABLED, "not enabled yet"
-        self.feed = Feed(task)
+        self.feed, self.punctuality = Feed(task), Punctuality()
         self.pulses: Pulses | None = None  # the last check's
         self.request: Request | None = None
         self._enabled = False
@@ -111,6 +112,14 @@ class Guard:
         elif self._latched is None or (self._latched[0], mode) == (Mode.HOLDING, Mode.HALTED):
             self._latched = mode, reason
 
+    def note_running(self, now: float) -> float:
+        """Call before anything else is judged. Returns the s of a pause that has just ended, or 0."""
+        if pause := self.punctuality.run(now):
+            self.feed.excuse_pause(now - pause, now)
+        if pause > self._safety.latch_after and self.drives:
+            self.stop(f"{self.punctuality.confession(now, 0)}. {ADVICE}")
+        return pause
+
     def take_state(self, arm: ArmState, now: float, age: float = 0.0) -> bool:
         """Returns whether the state is news."""
         last = self.arm
@@ -158,7 +167,7 @@ class Guard:
 
     def command(self, now: float) -> Array | None:
         if self.mode is Mode.CHECKING:
-            if not (stale := self.feed.staleness(now)):
+            if not (stale := self._staleness(now)):
                 return self._pulse
             self.disable(stale)
         if not self._enabled:
@@ -181,7 +190,7 @@ class Guard:
 
     def _judge(self, now: float) -> tuple[Mode, str]:
         """A message that is only late costs a moment of braking. One that stays away latches the stop."""
-        if stale := self.feed.staleness(now):
+        if stale := self._staleness(now):
             verdict = Mode.HALTED, stale
         elif self.request is None:
             self._stale_since = None
@@ -208,8 +217,17 @@ class Guard:
         if request is None or self.arm is None:
             return "no torque request yet"
         if now - request.received > timeout or abs(self.arm.seconds_since(request.stamp)) > timeout:
-            return f"stale request: none answers a joint state of the last {timeout:g} s"
+            stale = f"stale request: none answers a joint state of the last {timeout:g} s"
+            return self._owning_up(stale, now)
         return ""
+
+    def _staleness(self, now: float) -> str:
+        stale = self.feed.staleness(now)
+        return stale and self._owning_up(stale, now)
+
+    def _owning_up(self, reason: str, now: float) -> str:
+        confession = self.punctuality.confession(now, within=self._safety.state_timeout)
+        return f"{confession}, and then: {reason}" if confession else reason
 
     def _brake_then_hold(self, arm: ArmState) -> Array:
         if self._hold_pose is None and not is_moving(arm):

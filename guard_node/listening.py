@@ -10,7 +10,9 @@ from armscout_core.damage import MOVING
 from armscout_core.joints import ArmState, nearest_turn
 from armscout_core.leeway import LOCKED_SLACK
 from guard_node.feed import repeats
-from guard_node.findings import Finding, judged
+from guard_node.findings import Finding, first_to_fix, judged
+from guard_node.punctuality import ADVICE
+from guard_node.remedies import KINOVA_INTERVAL
 
 WINDOW = 1.5  # s
 MAX_STATES = 2000
@@ -40,8 +42,11 @@ class Listening:
         states = [arm for _, _, arm in self._heard]
         return not any(repeats(new, old) for old, new in pairwise(states[-100:]))
 
-    def findings(self, now: float, room: float) -> list[Finding]:
-        """`room` is the rad that free joints must have to their limits."""
+    def findings(self, now: float, room: float, confession: str = "") -> list[Finding]:
+        """`room` is the rad that free joints must have to their limits.
+
+        A `confession` that the guard was late takes the blame for states that seem few or old.
+        """
         heard = [entry for entry in self._heard if now - entry[0] < WINDOW]
         refused = {kind: text for kind, (at, text) in self._refusals.items() if now - at < WINDOW}
         if problem := refused.get("bad_joint_state") or (not heard and refused.get("other_joints")):
@@ -55,10 +60,13 @@ class Listening:
             silence = f"no joint states arrive on {self._driver.states}"
             return [Finding("states", "fix", f"{silence}. Start the driver, with the same ROS_DOMAIN_ID")]
         times, ages, states = zip(*heard, strict=True)
+        steps = np.diff([arm.stamp for arm in states])
+        timing = [self._rate(np.array([*times, now])), *self._timing(np.array(ages), steps)]
+        if confession and first_to_fix(timing):
+            timing.insert(0, Finding("guard", "fix", f"{confession}, so it cannot time the driver. {ADVICE}"))
         return [
             Finding("names", "ok", f"all {len(self._task.home)} joints have positions and velocities"),
-            self._rate(np.array([*times, now])),
-            *self._timing(np.array(ages), np.diff([arm.stamp for arm in states])),
+            *timing,
             self._range(states[-1], room),
             *self._unrest(states),
         ]
@@ -69,7 +77,7 @@ class Listening:
         least, timeout = self._hardware.min_feedback_rate, self._task.profile.safety.state_timeout
         remedy = f"Safe braking needs {least:g} Hz or more, and no gap over {1000 * timeout:.0f} ms"
         if self._driver.adapter == "kinova":
-            remedy += ". Set the driver's parameter status_interval_seconds to 0.02"
+            remedy += f". {KINOVA_INTERVAL}"
         is_right = (
             rate >= RATE_SLACK * least and gap <= timeout and times[-1] - times[0] > WINDOW - 2 * timeout
         )

@@ -1,5 +1,6 @@
 """`guard_node`: the only node that talks to a driver."""
 
+import signal
 import time
 from dataclasses import replace
 
@@ -13,11 +14,14 @@ from armscout_core.joints import NANOSECONDS, ArmState, MalformedMessage
 from armscout_core.node_config import GuardConfig
 from armscout_core.ros import messages
 from armscout_core.ros.node import LONGEST_WAIT, ArmNode, run_node
-from guard_node.adapters import ADAPTERS, LAST_COMMAND_SECONDS, SIMULATOR
+from guard_node.adapters import ADAPTERS, KINOVA_RETRY, SIMULATOR
 from guard_node.gates import SECOND_COMMANDER, HardwareGate, SimGate
 from guard_node.guard import RELEASE_SECONDS, SHUTTING_DOWN, Guard, Mode
+from guard_node.punctuality import ADVICE
 
 GRAPH_PERIOD = 0.1  # s between looks at who else publishes and subscribes
+MODE_PATIENCE = 0.3  # s that a driver may owe an answer before that is reported
+LAST_STOP_SECONDS = 2.0  # that an exit waits for the driver to take its stop
 
 
 class GuardNode(ArmNode):
@@ -42,6 +46,9 @@ class GuardNode(ArmNode):
         self._exit_by: float | None = None
         self._answered: JointState | None = None
         self._announced: tuple[object, ...] = ()
+        self._is_stop_in_doubt = False
+        if task.driver:  # Ctrl-Z would freeze the guard, with the last torque on
+            self.further_stop_signals = (signal.SIGTSTP,)
 
         self._applied = self.create_publisher(JointState, topics.TORQUE_APPLIED, messages.RECORDED)
         qos = messages.state_qos(self.options.lockstep)
@@ -61,21 +68,26 @@ class GuardNode(ArmNode):
         if now >= self._next_look and self._exit_by is None:
             self._next_look = now + GRAPH_PERIOD
             self._look_at_graph()
-        if not self.options.lockstep and self.guard.is_overdue(now):
+        if not self.options.lockstep and self.guard.is_overdue(self._now()):
             self._send()
+        if self._gate.is_among_strangers:
+            self._adapter.fall_silent()
         self._adapter.poll(now)
+        self._watch_mode_service(now)
         if self._exit_by is not None:
             self.is_done = now > self._exit_by or (not self._is_driving and self._adapter.is_settled)
         return LONGEST_WAIT / 2
 
     def wind_down(self) -> None:
-        self._exit_by = self._exit_by or time.monotonic() + RELEASE_SECONDS + LAST_COMMAND_SECONDS
+        self._exit_by = self._exit_by or time.monotonic() + RELEASE_SECONDS + LAST_STOP_SECONDS
         self._release(SHUTTING_DOWN)
 
     def finish(self) -> None:
         self.guard.disable(SHUTTING_DOWN)
         self._announce()
         self._adapter.flush()
+        if self._is_stop_in_doubt:
+            self.report("unanswered_stop", self._doubt(time.monotonic()), problem=True)
 
     def refuse_state(self, event: str, reason: str) -> None:
         super().refuse_state(event, reason)
@@ -86,7 +98,30 @@ class GuardNode(ArmNode):
 
     def _now(self) -> float:
         """In lock-step no time passes between a state and its answer."""
-        return 0.0 if self.options.lockstep else time.monotonic()
+        if self.options.lockstep:
+            return 0.0
+        now = time.monotonic()
+        if self.guard.note_running(now) and (self._is_driving or self.guard.drives):
+            self.complain("guard_late", f"{self.guard.punctuality.confession(now, 0)}. {ADVICE}")
+        return now
+
+    def _watch_mode_service(self, now: float) -> None:
+        owed = self._adapter.unanswered_for(now)
+        if owed > 2 * KINOVA_RETRY and self._is_driving:  # one request may be lost while DDS matches
+            self.guard.stop("the driver does not answer the request for torque mode", Mode.HALTED)
+            self._act_on_change()
+        elif owed > MODE_PATIENCE and self._adapter.has_stopped:
+            self._is_stop_in_doubt = True
+            self.complain("unanswered_stop", self._doubt(now))
+        elif self._is_stop_in_doubt and not owed:
+            self._is_stop_in_doubt = False
+            self.report("answered_stop", "the driver has answered the stop, and the arm holds itself")
+
+    def _doubt(self, now: float) -> str:
+        return (
+            f"the driver has not answered the stop for {self._adapter.unanswered_for(now):.1f} s, so the arm "
+            "may still be in torque mode. Press its emergency stop"
+        )
 
     def _on_state(self, arm: ArmState) -> None:
         guard, age = self.guard, 0.0
@@ -192,7 +227,7 @@ class GuardNode(ArmNode):
     def _announce(self) -> None:
         self._follow_mode()
         guard = self.guard
-        current = guard.mode, guard.reason, guard.passes_requests
+        current = guard.mode, guard.reason, guard.passes_requests, self._gate.is_starting
         if current != self._announced:
             was_passing = self._announced[:1] == (Mode.PASSING,)
             self._announced = current
@@ -203,6 +238,7 @@ class GuardNode(ArmNode):
                 or (guard.mode is Mode.HOLDING and (was_passing or not current[2])),
                 mode=guard.mode.value,
                 enabled=guard.passes_requests,
+                starting=self._gate.is_starting,
                 task=self._identity,
             )
 

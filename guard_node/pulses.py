@@ -12,6 +12,7 @@ import numpy as np
 from armscout_core.arm_task import ArmTask
 from armscout_core.arrays import Array
 from armscout_core.joints import ArmState
+from guard_node import remedies
 from guard_node.findings import Finding, first_to_fix
 
 RAMP_SECONDS = 1.0  # to the task's torque limit
@@ -40,6 +41,7 @@ class Pulses:
     def __init__(self, task: ArmTask, arm: ArmState) -> None:
         self._task, self._limit = task, np.array(task.definition.max_torque)
         self._start = self._arm = arm
+        self._sag_remedy = remedies.for_gravity(task.driver)
         self._steps = self._all_joints()
         self.findings: list[Finding] = []
         self.breakaway = np.full_like(self._limit, np.inf)
@@ -55,7 +57,7 @@ class Pulses:
         try:
             if strayed.max() > MAX_ANGLE:
                 name = self._task.profile.joint_names[int(strayed.argmax())]
-                raise BrokenOff(f"{name} turned by over {MAX_ANGLE} rad. Declare any payload to the driver")
+                raise BrokenOff(f"{name} turned by over {MAX_ANGLE} rad. {self._sag_remedy}")
             return next(self._steps)
         except BrokenOff as reason:
             self.break_off(str(reason))
@@ -79,9 +81,7 @@ class Pulses:
         if np.isfinite(self.breakaway).any():
             self.findings.append(Finding("torque mode", "ok", "the arm answers torques"))
         else:
-            remedy = (
-                "Start the effort controller, or declare the payload: a Kinova silently refuses without it"
-            )
+            remedy = remedies.for_rigid_arm(self._task.driver)
             self.findings.append(Finding("torque mode", "fix", f"no joint moves, so it is off. {remedy}"))
 
     def _pulse(self, joint: int, direction: float) -> Generator[Array, None, Response]:
@@ -116,7 +116,7 @@ class Pulses:
                 still_since = self._arm
                 if self._arm.seconds_since(start.stamp) > REST_SECONDS:
                     name = self._task.profile.joint_names[int(change.argmax())]
-                    raise BrokenOff(f"{name} does not rest at zero torque. Declare any payload to the driver")
+                    raise BrokenOff(f"{name} does not rest at zero torque. {self._sag_remedy}")
         return states
 
     def _judge(self, joint: int, *responses: Response) -> Finding:

@@ -52,6 +52,9 @@ class Standin:
         self._on_the_way: deque[tuple[float, Reading]] = deque()
         self._last: Reading | None = None
         self._seized: list[int] = []
+        self._reading_until = now
+        self._waiting_torque: Array | None = None  # its subscription keeps only the newest
+        self.command_loss = config.command_loss
         self.in_torque_mode = False
         self.strike("none")
         self.strike(config.fault)
@@ -59,7 +62,10 @@ class Standin:
 
     @property
     def next_event(self) -> float:
-        return min(self.next_reading, self._on_the_way[0][0]) if self._on_the_way else self.next_reading
+        events = [self.next_reading, *(due for due, _ in self._on_the_way)]
+        if self._waiting_torque is not None and not self._is_starved:
+            events.append(self._reading_until)
+        return min(events)
 
     @property
     def torque(self) -> Array:
@@ -68,10 +74,15 @@ class Standin:
         is_forgotten = timeout is not None and self._time - self._commanded > timeout
         return self._torque * (self.in_torque_mode and not is_forgotten)
 
+    def is_blocked(self, now: float) -> bool:
+        """Whether commands and services must wait for the driver's reads."""
+        return self._is_starved or now < self._reading_until
+
     def command(self, torque: Sequence[float], now: float) -> None:
         """Neither clamped nor checked, as in the real drivers."""
-        self._run_to(now)
-        self._torque, self._commanded = np.array(torque), now
+        if not self.command_loss or self._rng.random() >= self.command_loss:
+            self._waiting_torque = np.array(torque)
+            self._serve_command(now)
 
     def set_mode(self, torque_mode: bool) -> None:
         self.in_torque_mode = torque_mode and self.fault != "refuses_torque_mode"
@@ -86,7 +97,7 @@ class Standin:
         torque_mode = self.in_torque_mode and fault != "leaves_torque_mode"
         if fault == "none":
             self.plant.reset()
-            self._torque = np.zeros_like(self._torque)
+            self._torque, self._waiting_torque = np.zeros_like(self._torque), None
             self.plant.friction[:] = self._friction
             model.jnt_range[:], model.jnt_limited[:] = self._ranges
             torque_mode = self.habits.mode_service is None
@@ -99,10 +110,11 @@ class Standin:
 
     def readings(self, now: float) -> Iterator[Reading]:
         """Those that are due to be published."""
-        rate = self.config.feedback_rate or self.habits.feedback_rate
-        period = 1 / (SLOW_RATE if self.fault == "slow_feedback" else rate)
+        self._serve_command(now)
         if now >= self.next_reading:
             self._run_to(now)
+            period = max(self._period, self.habits.blocking_read)
+            self._reading_until = now + self.habits.blocking_read
             self.next_reading = max(self.next_reading + period, now + period / 2)  # no burst after a stall
             due = now + self.config.feedback_delay + self._rng.uniform(0, self.config.feedback_jitter)
             self._on_the_way.append((due, self._read()))
@@ -110,6 +122,21 @@ class Standin:
             reading = self._on_the_way.popleft()[1]
             if self.fault != "silent":
                 yield reading
+
+    @property
+    def _period(self) -> float:
+        rate = self.config.feedback_rate or self.habits.feedback_rate
+        return 1 / (SLOW_RATE if self.fault == "slow_feedback" else rate)
+
+    @property
+    def _is_starved(self) -> bool:
+        """A timer that is due again when its reads end is served first, for ever."""
+        return self.fault == "starved" or self._period <= self.habits.blocking_read
+
+    def _serve_command(self, now: float) -> None:
+        if self._waiting_torque is not None and not self.is_blocked(now):
+            self._run_to(now)
+            self._torque, self._commanded, self._waiting_torque = self._waiting_torque, now, None
 
     def _run_to(self, now: float) -> None:
         steps = int((now - self._time) / TIMESTEP + 1e-6)

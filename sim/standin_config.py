@@ -28,6 +28,7 @@ Fault = Literal[
     "frozen",
     "jump",
     "time_back",
+    "starved",
 ]
 
 
@@ -40,7 +41,9 @@ class Habits(Schema):
     mode_service: str | None = None  # without one, it is always in torque mode
     command_timeout: PositiveFloat | None = None  # s; without one, the last torque stays for ever
     commands_fingers: bool = False
-    best_effort: bool = False
+    best_effort: bool = False  # for its states
+    commands_best_effort: bool = False
+    blocking_read: float = 0.0  # s of each feedback period in which it serves no command and no service
     feedback_rate: PositiveFloat
     joints: tuple[str, ...]
     fingers: tuple[str, ...]
@@ -68,6 +71,8 @@ class StandinConfig(Schema):
     """Its joint friction over the model's."""
     seized: JointList = ()
     """Joints that are stuck without the other nodes being told. It can change while the node runs."""
+    command_loss: float = Field(0.0, ge=0, le=1)
+    """The share of torque commands that never arrive. It can change while the node runs."""
     fault: Fault = "none"
     """A failure to act out. It can change while the node runs; `none` repairs the arm and puts it home."""
 

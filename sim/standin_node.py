@@ -1,6 +1,8 @@
 """`standin_node`: a `Standin` behind its driver's own topics and services."""
 
 import time
+from collections import deque
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,7 @@ from sim.standin import Reading, Standin
 from sim.standin_config import StandinConfig
 
 TRUTH = "standin/truth"
+SERVICE_DEPTH = 10  # requests that ROS keeps for a service
 RELIABLE = QoSProfile(depth=1)
 BEST_EFFORT = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 
@@ -30,7 +33,7 @@ class StandinNode(ArmNode):
         config = given.check(StandinConfig)
         with given.naming_sources():
             self.arm = Standin(config, time.time())
-        declare(self, config, ("fault", "seized"))
+        declare(self, config, ("fault", "seized", "command_loss"))
         habits = self.arm.habits
         self._states = self.create_publisher(
             JointState, habits.states, BEST_EFFORT if habits.best_effort else RELIABLE
@@ -38,12 +41,14 @@ class StandinNode(ArmNode):
         # Made now, so that a fault does not wait for discovery.
         self._second = self.create_publisher(JointState, habits.states, BEST_EFFORT)
         self._truth = self.create_publisher(JointState, TRUTH, 100)
+        self._mode_requests: deque[Callable[[], None]] = deque(maxlen=SERVICE_DEPTH)
+        qos = BEST_EFFORT if habits.commands_best_effort else RELIABLE
         if habits.command_type == "JointTorque":
             self._serve_kinova()
         elif habits.command_type == "JointState":
-            self.create_subscription(JointState, habits.commands, self._on_named, RELIABLE)
+            self.create_subscription(JointState, habits.commands, self._on_named, qos)
         else:
-            self.create_subscription(Float64MultiArray, habits.commands, self._on_array, RELIABLE)
+            self.create_subscription(Float64MultiArray, habits.commands, self._on_array, qos)
         self.add_on_set_parameters_callback(self._on_parameters)
         self.report("standin", f"a simulated arm stands in for the driver {config.driver}")
 
@@ -52,6 +57,8 @@ class StandinNode(ArmNode):
 
     def poll(self, now: float) -> float:
         arm, wall = self.arm, time.time()
+        while self._mode_requests and not arm.is_blocked(wall):
+            self._mode_requests.popleft()()
         is_read = wall >= arm.next_reading
         for reading in arm.readings(wall):
             if arm.fault == "two_publishers":
@@ -71,15 +78,29 @@ class StandinNode(ArmNode):
         require_kinova_msgs()
         from kinova_msgs import msg, srv
 
+        wants_torque_mode = False
+
         def on_torque(m: Any) -> None:
             self.arm.command([m.joint1, m.joint2, m.joint3, m.joint4, m.joint5, m.joint6], time.time())
 
         def on_mode(request: Any, response: Any) -> Any:
-            self.arm.set_mode(request.state != 0)
+            nonlocal wants_torque_mode
+            wants_torque_mode = request.state != 0
             return response
 
+        def answer_later(response: Any, header: Any, /) -> None:
+            torque_mode = wants_torque_mode
+
+            def serve() -> None:
+                self.arm.set_mode(torque_mode)
+                answer(response, header)
+
+            self._mode_requests.append(serve)
+
         self.create_subscription(msg.JointTorque, self.arm.habits.commands, on_torque, RELIABLE)
-        self.create_service(srv.SetTorqueControlMode, self.arm.habits.mode_service, on_mode)
+        service = self.create_service(srv.SetTorqueControlMode, self.arm.habits.mode_service, on_mode)
+        # rclpy has no other way to keep a request waiting while the node goes on publishing.
+        answer, service.send_response = service.send_response, answer_later
 
     def _on_array(self, message: Float64MultiArray) -> None:
         habits = self.arm.habits
@@ -102,6 +123,8 @@ class StandinNode(ArmNode):
                 changed = Settings({parameter.name: parameter.value}).check(StandinConfig)
                 if parameter.name == "seized":
                     self.arm.seize(changed.seized)
+                elif parameter.name == "command_loss":
+                    self.arm.command_loss = changed.command_loss
                 else:
                     self.arm.strike(changed.fault)
             except InputError as error:

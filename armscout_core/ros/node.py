@@ -1,5 +1,7 @@
 """The base of every node, and the loop that runs one until a signal."""
 
+import gc
+import os
 import signal
 import sys
 import time
@@ -34,6 +36,8 @@ except ImportError:
 DIAGNOSTICS_PERIOD = 1.0  # s
 COMPLAINT_PERIOD = 2.0  # s between repeats of one kind of complaint
 LONGEST_WAIT = 0.01  # s between polls
+# Each would otherwise end the process at once.
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGUSR1, signal.SIGUSR2)
 
 
 class ArmNode(Node):
@@ -41,6 +45,7 @@ class ArmNode(Node):
 
     options: NodeConfig = NodeConfig()
     reader: JointReader
+    further_stop_signals: tuple[signal.Signals, ...] = ()
 
     def __init__(self, name: str) -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
@@ -100,7 +105,10 @@ class ArmNode(Node):
         return LONGEST_WAIT
 
     def wind_down(self) -> None:
-        """Runs on a signal. The node goes on until it sets `is_done`."""
+        """Runs on a signal, or when the process that started the node has ended.
+
+        The node goes on until it sets `is_done`.
+        """
         self.is_done = True
 
     def finish(self) -> None:
@@ -166,17 +174,40 @@ class ArmNode(Node):
         return messages.status_message(stamp, name, self.get_name(), text, problem=problem, values=values)
 
 
+class _Ending:
+    """rclpy's own signal handlers end the context first, and then no last safe command can be sent."""
+
+    def __init__(self) -> None:
+        self._parent, self._is_signalled = os.getppid(), False
+        self.catch(STOP_SIGNALS)
+
+    def catch(self, signals: tuple[signal.Signals, ...]) -> None:
+        for number in signals:
+            signal.signal(number, self._on_signal)
+
+    def take_signal(self) -> bool:
+        if not self._is_signalled:
+            return False
+        self._is_signalled = False
+        return True
+
+    def take_orphaning(self) -> bool:
+        """`ros2 launch` leaves its nodes running if it is killed, or even terminated."""
+        parent, self._parent = self._parent, os.getppid()
+        return parent != self._parent
+
+    def _on_signal(self, *_: object) -> None:
+        self._is_signalled = True
+
+
 def run_node(name: str, create: Callable[[str], ArmNode]) -> None:
     """Runs a node until it is done or signalled. Exits 2 on bad input and 1 on a failed run."""
-    signals: list[int] = []
-    # rclpy's own handlers end the context first, and then no last safe command can be sent.
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda received, _: signals.append(received))
+    ending = _Ending()
     prefer_udp()
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         with threadpool_limits(1):
-            _spin(create(name), signals)
+            _spin(create(name), ending)
     except (InputError, RunError, OSError) as error:
         print(f"{name}: error: {error}", file=sys.stderr)
         sys.exit(BAD_INPUT_EXIT if isinstance(error, InputError) else 1)
@@ -184,13 +215,19 @@ def run_node(name: str, create: Callable[[str], ArmNode]) -> None:
         rclpy.shutdown()
 
 
-def _spin(node: ArmNode, signals: list[int]) -> None:
+def _spin(node: ArmNode, ending: _Ending) -> None:
+    ending.catch(node.further_stop_signals)
     executor = Executor()
     executor.add_node(node)
+    # A full collection would otherwise walk all that was imported, for longer than a control period.
+    gc.collect()
+    gc.freeze()
     try:
         while not node.is_done:
-            if signals:
-                signals.clear()
+            if ending.take_orphaning():
+                node.report("orphaned", "the process that started this node has ended", problem=True)
+                node.wind_down()
+            if ending.take_signal():
                 node.wind_down()
             now = time.monotonic()
             node.diagnose(now)

@@ -2,6 +2,7 @@
 states: joint_states
 commands: forward_effort_controller/commands
 command_type: Float64MultiArray
+commands_best_effort: true
 commands_fingers: true
 feedback_rate: 100
 joints: [j2n6s200_joint_1, j2n6s200_joint_2, j2n6s200_joint_3, j2n6s200_joint_4, j2n6s200_joint_5, j2n6s200_joint_6]

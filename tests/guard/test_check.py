@@ -2,7 +2,9 @@
 
 import numpy as np
 import pytest
+import yaml
 
+from armscout_core.files import shipped_config
 from guard_node.findings import first_to_fix
 from guard_node.guard import Mode
 from tests.cell import SLOWEST, Cell, mended_profile
@@ -106,3 +108,29 @@ def test_states_that_freeze_at_rest_halt_the_arm_before_it_is_pushed_far():
     cell.policy = lambda arm: np.array([8.0, 8, 0, 0, 0, 0])
     cell.run(0.15)
     assert cell.guard.mode is Mode.HALTED and "frozen" in cell.guard.reason
+
+
+def test_a_gap_that_the_guard_caused_is_not_blamed_on_the_driver():
+    cell = Cell()
+    cell.listen()
+    cell.now += 0.3
+    cell.run(0.2)
+    findings = cell.listening.findings(cell.now, 0, confession="the guard itself was late")
+    assert first_to_fix(findings).startswith("guard: the guard itself was late")
+
+
+@pytest.mark.parametrize(
+    ("driver", "phrase"), [("kinova", "in/set_torque_control_parameters"), ("ada", "ada has no setting")]
+)
+def test_the_remedy_for_a_payload_is_one_that_the_driver_has(driver, phrase):
+    cell = Cell(driver, fault="refuses_torque_mode")
+    assert phrase in cell.check()[-1].text
+
+
+def test_the_kinova_drivers_parameter_file_gives_a_rate_that_passes_and_leaves_time_for_torques():
+    parameters = yaml.safe_load(shipped_config("drivers", "kinova.yaml").read_text())["/**"][
+        "ros__parameters"
+    ]
+    assert parameters["torque_parameters/use_estimated_COM_parameters"] is False
+    assert not first_to_fix(Cell(feedback_rate=1 / parameters["status_interval_seconds"]).check())
+    assert "no joint moves" in Cell(feedback_rate=1 / 0.02).check()[-1].text

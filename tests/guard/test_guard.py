@@ -158,3 +158,30 @@ def test_an_arm_beyond_its_range_goes_no_further_but_may_be_asked_back(task):
     assert cell.plant.state().position[0] < task.home[0] + 0.9
     cell.tick(300, PUSH)
     assert cell.plant.state().position[0] == pytest.approx(task.home[0] + 1, abs=0.015)
+
+
+def pause(cell, seconds):
+    cell.guard.note_running(cell.now)
+    cell.now += seconds
+    cell.guard.note_running(cell.now)
+
+
+def test_a_guard_that_was_late_reads_the_waiting_states_before_it_judges(moving):
+    pause(moving, 0.2)
+    moving.guard.command(moving.now)
+    assert moving.guard.mode is Mode.HOLDING
+    assert moving.guard.reason.startswith("the guard itself was late by 200 ms")
+    moving.tick(3, PUSH)
+    assert moving.guard.mode is Mode.PASSING
+
+
+def test_being_late_again_and_again_does_not_hide_a_silent_driver(moving):
+    for _ in range(4):
+        pause(moving, 0.045)
+    assert not moving.guard.command(moving.now).any() and moving.guard.mode is Mode.HALTED
+
+
+def test_a_guard_that_was_away_for_long_stops_the_arm_and_says_why(moving):
+    pause(moving, 0.6)
+    moving.tick(3, PUSH)
+    assert not moving.guard.passes_requests and "guard itself was late by 600 ms" in moving.guard.reason

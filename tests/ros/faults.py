@@ -8,11 +8,15 @@ from dataclasses import dataclass
 
 import numpy as np
 from sensor_msgs.msg import JointState
+from std_srvs.srv import Trigger
 
+from tests.helpers import is_gone
+from tests.ros.probe import goal_message
 from tests.ros.rig import GUARD, STANDIN
 
 CONTROLLER = "emuq_node"
 STALE, NO_STATES, RIGID = "stale request", "no valid joint state", "not in torque mode"
+LATE = "the guard itself was late"
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,7 @@ def in_driver(fault):
 
 
 def signalled(name, number):
-    return lambda rig: rig.nodes[name].send_signal(number)
+    return lambda rig: rig.processes[name].send_signal(number)
 
 
 def requested(effort):
@@ -56,11 +60,56 @@ def restart_driver(rig):
     rig.probe.wait(lambda: rig.probe.spin(0.1) or "armscout check" in rig.enable().message, 10)
 
 
+def losing_commands(inject, share):
+    def inject_with_loss(rig):
+        rig.set("command_loss", share)
+        inject(rig)
+
+    return inject_with_loss
+
+
+def lose_the_stop(rig):
+    """No command arrives for longer than the guard takes to halt, and then only every other one."""
+    rig.set("fault", "silent")
+    rig.set("command_loss", 1.0)
+    rig.probe.spin(0.3)
+    rig.set("command_loss", 0.5)
+
+
+def pause_guard(seconds):
+    def inject(rig):
+        rig.processes[GUARD].suspend()
+        rig.probe.spin(seconds)
+        rig.processes[GUARD].resume()
+
+    return inject
+
+
+def kill_launcher(rig):
+    rig.nodes[GUARD].kill()
+
+
+def starve_and_stop(rig):
+    rig.set("fault", "starved")
+    rig.enable(False)
+
+
+def send_goal_during_stop(rig):
+    rig.probe.call(Trigger, "guard/stop")
+    rig.probe.spin(0.1)
+    rig.goals.publish(goal_message(rig.graph.run.arm_task.start))
+
+
+def stream_goals(rig):
+    start, rng = rig.graph.run.arm_task.start, np.random.default_rng(0)
+    rig.probe.stream(rig.goals, lambda: goal_message(rng.normal(start, 0.002)), rate=1000, seconds=1.5)
+
+
 def stops(rig, mode, since, seconds=20):
     """The message of the first latched stop, which must be in `mode`."""
 
     def latched():
-        return [e for e in rig.probe.events("guard") if e["time"] > since and "Stopped until" in e["message"]]
+        return [event for event in rig.events_since("guard", since) if "Stopped until" in event["message"]]
 
     rig.probe.wait(latched, seconds)
     rig.probe.spin(0.2)
@@ -87,21 +136,48 @@ def halts(rig, since):
     return reason
 
 
+def stops_either_way(rig, since):
+    """Holds, or halts if the arm has run away meanwhile."""
+    rig.probe.wait(lambda: not rig.guard["enabled"], 2)
+    rig.probe.wait(lambda: rig.speed < 0.005 or is_let_go(rig), 3)
+    return " ".join(event["message"] for event in rig.events_since("guard", since))
+
+
 def goes_on(rig, since):
     rig.probe.spin(1.5)
-    events = [event for event in rig.probe.events("guard") if event["time"] > since]
+    events = rig.events_since("guard", since)
     assert all(event["enabled"] for event in events), events[-1]["message"]
     rig.probe.wait(lambda: rig.guard["mode"] == "passing" and rig.speed > 0.1, 10)
     return ""
 
 
-def learns_again(rig, since):
-    def after(name):
-        return [event for event in rig.probe.events(name) if event["time"] > since]
+def goes_on_and_owns_up(rig, since):
+    goes_on(rig, since)
+    return rig.probe.wait(lambda: rig.events_since("guard_late", since), 1)[0]["message"]
 
-    rig.probe.wait(lambda: after("run"), 40)
-    assert after("run")[0]["config"]["locked"] == ["1", "3", "4", "5", "6"] and rig.guard["enabled"]
-    return after("seized")[0]["message"]
+
+def refuses_the_goal(rig, since):
+    holds(rig, since)
+    assert not rig.events_since("goal_accepted", since)
+    return rig.probe.wait(lambda: rig.events_since("goal_refused", since), 1)[0]["message"]
+
+
+def reports_the_unanswered_stop(rig, since):
+    """Only a Kinova answers a stop. The others get zero torque once they listen again."""
+    rig.probe.wait(lambda: rig.guard["mode"] == "disabled", 5)
+    if rig.driver == "kinova":
+        doubt = rig.probe.wait(lambda: rig.events_since("unanswered_stop", since), 2)[0]
+        assert "emergency stop" in doubt["message"] and "mode service" in rig.enable().message
+    rig.set("fault", "best_effort")  # any harmless one; `none` would itself zero the torque
+    rig.probe.wait(lambda: is_let_go(rig), 1)
+    assert rig.driver != "kinova" or rig.probe.wait(lambda: rig.events_since("answered_stop", since), 1)
+    return ""
+
+
+def learns_again(rig, since):
+    run = rig.probe.wait(lambda: rig.events_since("run", since), 40)[0]
+    assert run["config"]["locked"] == ["1", "3", "4", "5", "6"] and rig.guard["enabled"]
+    return rig.events_since("seized", since)[0]["message"]
 
 
 def controller_ends(rig, since):
@@ -112,7 +188,8 @@ def controller_ends(rig, since):
 
 
 def brakes_and_lets_go(rig, since):
-    rig.probe.wait(lambda: rig.nodes[GUARD].poll() == 0, 5)
+    rig.probe.wait(lambda: is_gone(rig.processes[GUARD]) and rig.nodes[GUARD].poll() is not None, 5)
+    assert rig.nodes[GUARD].poll() in (0, -signal.SIGKILL)  # the second if its launcher was killed
     rig.probe.wait(lambda: is_let_go(rig) and rig.speed < 0.03, 0.3)
     return rig.guard["message"]
 
@@ -149,6 +226,18 @@ FAULTS = {
     "the driver restarted": Fault(restart_driver, halts, NO_STATES),
     "the guard interrupted": Fault(signalled(GUARD, signal.SIGINT), brakes_and_lets_go, "shutting down"),
     "the guard terminated": Fault(signalled(GUARD, signal.SIGTERM), brakes_and_lets_go, "shutting down"),
+    "the guard quit": Fault(signalled(GUARD, signal.SIGQUIT), brakes_and_lets_go, "shutting down"),
+    "the guard suspended": Fault(signalled(GUARD, signal.SIGTSTP), brakes_and_lets_go, "shutting down"),
+    "the launcher killed": Fault(kill_launcher, brakes_and_lets_go, "shutting down"),
+    "a lost stop": Fault(lose_the_stop, halts, NO_STATES),
+    "an exit with half the commands lost": Fault(
+        losing_commands(signalled(GUARD, signal.SIGTERM), 0.5), brakes_and_lets_go, "shutting down"
+    ),
+    "an unanswered stop": Fault(starve_and_stop, reports_the_unanswered_stop),
+    "the guard late by 0.15 s": Fault(pause_guard(0.15), goes_on_and_owns_up, LATE),
+    "the guard late by 0.6 s": Fault(pause_guard(0.6), stops_either_way, LATE),
+    "a goal during a stop": Fault(send_goal_during_stop, refuses_the_goal, "stopped through guard/stop"),
+    "goals at 1,000 Hz": Fault(stream_goals, goes_on),
     "the guard killed": Fault(signalled(GUARD, signal.SIGKILL), is_left_to_the_driver),
 }
 
@@ -159,7 +248,7 @@ def strike(rig, name):
     fault.inject(rig)
     reason = fault.ending(rig, since)
     assert re.search(fault.reason, reason), reason
-    acted = [e["time"] for e in rig.probe.events("guard") if e["time"] > since and e["mode"] != "passing"]
+    acted = [event["time"] for event in rig.events_since("guard", since) if event["mode"] != "passing"]
     return reason, acted[0] - since if acted else None
 
 
@@ -171,5 +260,6 @@ def repair(rig, name):
     rig.start_missing()
     rig.enable(False)
     rig.probe.wait(lambda: rig.guard["mode"] == "disabled")
+    rig.set("command_loss", 0.0)
     rig.set("fault", "none")
     rig.probe.spin(0.2)  # the jump home must reach the guard before it is enabled

@@ -6,12 +6,20 @@ from collections import defaultdict
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PointStamped
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
 
 from armscout_core.ros.transport import prefer_udp
 from tests.helpers import wait_until
+
+
+def goal_message(point, frame="j2n6s300_link_base"):
+    message = PointStamped()
+    message.header.frame_id = frame
+    message.point.x, message.point.y, message.point.z = map(float, point)
+    return message
 
 
 class Probe:
@@ -45,6 +53,12 @@ class Probe:
         self.wait(lambda: publisher.get_subscription_count() >= subscribers)
         self.spin(0.5)  # the other side matches a moment later
         return publisher
+
+    def stream(self, publisher, make_message, rate, seconds):
+        start = time.monotonic()
+        for number in range(round(rate * seconds)):
+            time.sleep(max(start + number / rate - time.monotonic(), 0))
+            publisher.publish(make_message())
 
     def call(self, kind, service, **fields):
         if service not in self._clients:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import sys
 import time
 from contextlib import ExitStack
@@ -9,6 +10,8 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
+import psutil
+from geometry_msgs.msg import PointStamped
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import JointState
@@ -17,6 +20,7 @@ from std_srvs.srv import SetBool, Trigger
 from armscout.launch_arguments import graph_from_launch
 from armscout.processes import running_node
 from tests.cell import mended_profile
+from tests.helpers import is_gone, wait_until
 from tests.ros.probe import Probe
 
 FAKES = str(Path(__file__).parents[1] / "fakes")
@@ -25,7 +29,10 @@ sys.path.append(FAKES)
 
 
 class Rig(ExitStack):
-    """`python` runs the guard and the controller. Other keywords are launch arguments."""
+    """`python` runs the guard and the controller. Other keywords are launch arguments.
+
+    The guard is the child of a launcher that, like `ros2 launch`, can die and leave it running.
+    """
 
     def __init__(self, driver, domain, folder, python=sys.executable, **arguments):
         super().__init__()
@@ -39,7 +46,11 @@ class Rig(ExitStack):
         self.truth = None
         self.probe.node.create_subscription(JointState, "standin/truth", self._on_truth, 1)
         self.requests = self.probe.node.create_publisher(JointState, "torque_request", 1)
-        self.nodes, self._logs = {}, {}
+        self.goals = self.probe.node.create_publisher(PointStamped, "goal", 10)
+        self._launcher = folder / "launcher"
+        self._launcher.write_text(f'#!/bin/sh\n{shlex.quote(python)} "$@"\nexit $?\n')
+        self._launcher.chmod(0o755)
+        self.nodes, self.processes, self._logs = {}, {}, {}  # what was started, and the node itself
         self.start_missing()
 
     def start_missing(self):
@@ -49,15 +60,26 @@ class Rig(ExitStack):
                 logs.mkdir()
                 if parameters.get("learn"):
                     parameters = parameters | {"out": str(logs / "run")}
-                python = sys.executable if name == STANDIN else self._python
+                python = {STANDIN: sys.executable, GUARD: str(self._launcher)}.get(name, self._python)
                 self.nodes[name] = self.enter_context(
                     running_node(
                         name, parameters, self.graph.namespace, self.environment, logs, python=python
                     )
                 )
+                process = psutil.Process(self.nodes[name].pid)
+                self.processes[name] = wait_until(process.children)[0] if name == GUARD else process
+        self.callback(self._end_guard, self.processes[GUARD])
+
+    def _end_guard(self, process):
+        if not is_gone(process):
+            process.terminate()
+            wait_until(lambda: is_gone(process), 10)
+
+    def events_since(self, name, since):
+        return [event for event in self.probe.events(name) if event["time"] > since]
 
     def end(self, name):
-        self.nodes[name].terminate()
+        self.processes[name].terminate()
         self.probe.wait(lambda: self.nodes[name].poll() is not None)
 
     def log(self, name):

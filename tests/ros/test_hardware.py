@@ -73,10 +73,15 @@ def test_nothing_moves_until_the_check_has_passed_and_the_guard_is_enabled(domai
     assert "second node" in audit["stops"][0]["reason"] and audit["problems"][-1]["event"] == "seized"
 
 
-def test_feedback_at_10_hz_is_refused_before_any_torque(domain, tmp_path):
-    with Rig("kinova", domain, tmp_path, feedback_rate=10) as rig:
+@pytest.mark.parametrize(
+    ("rate", "line"), [(10, "rate: 10 Hz"), (50, "mode service: it has not answered for")]
+)
+def test_a_kinova_that_reads_too_seldom_or_too_often_is_refused_before_any_torque(
+    domain, tmp_path, rate, line
+):
+    with Rig("kinova", domain, tmp_path, feedback_rate=rate) as rig:
         status, text = checked(rig, "--yes")
-        assert status == 2 and "FIX  rate: 10 Hz" in text and "status_interval_seconds" in text
+        assert status == 2 and f"FIX  {line}" in text and "status_interval_seconds to 0.035" in text
         assert not rig.probe.events("guard", "pulsing") and not rig.enable().success
 
 

@@ -1,5 +1,7 @@
 import shutil
 import signal
+import subprocess
+import sys
 from itertools import pairwise
 from pathlib import Path
 
@@ -19,15 +21,10 @@ try:
     from sensor_msgs.msg import JointState
     from std_msgs.msg import Float64MultiArray
     from std_srvs.srv import SetBool, Trigger
+
+    from tests.ros.probe import goal_message
 except ImportError:  # conftest.py then skips each test, or fails it in CI
     pass
-
-
-def goal_message(point, frame="j2n6s300_link_base"):
-    message = PointStamped()
-    message.header.frame_id = frame
-    message.point.x, message.point.y, message.point.z = map(float, point)
-    return message
 
 
 def test_in_real_time_the_arm_shrugs_off_bad_input_then_goes_to_a_goal_and_stays(
@@ -195,10 +192,13 @@ def test_nobody_is_told_of_the_damage_and_a_further_joint_seizes(launch, probe, 
     launch(seized="4,5,6", out=tmp_path / "run", lockstep=True, episodes=1000)
     assert probe.wait_for_event("run")["config"]["locked"] == ["4", "5", "6"]
     probe.wait_for_event("episode_end")
-    seized = Parameter("seized", value="3,4,5,6").to_parameter_msg()
-    assert probe.call(SetParameters, "sim_node/set_parameters", parameters=[seized]).results[0].successful
+    for node, name, value in ("emuq_node", "kappa", 2.0), ("sim_node", "seized", "3,4,5,6"):
+        parameters = [Parameter(name, value=value).to_parameter_msg()]
+        assert (
+            probe.call(SetParameters, f"{node}/set_parameters", parameters=parameters).results[0].successful
+        )
     assert probe.wait_for_event("seized", "joint_3")["joints"] == [3]
-    probe.wait(RunFolder(tmp_path / "run" / "locked-3-4-5-6").records)
+    assert probe.wait(RunFolder(tmp_path / "run" / "locked-3-4-5-6").records)[0].agent["kappa"] == 2
 
 
 def test_two_controllers_stop_the_arm(launch, start, probe, tmp_path):
@@ -206,3 +206,35 @@ def test_two_controllers_stop_the_arm(launch, start, probe, tmp_path):
     probe.wait_for_event("episode_start")
     start("liberty_node")
     assert not probe.wait_for_event("guard", "second controller")["enabled"]
+
+
+def test_an_early_goal_is_kept_and_noisy_streams_bring_the_hand_to_theirs(launch, probe, trained, task):
+    launch(checkpoint=trained, locked="3,4,5,6")
+    goals, rng = probe.publisher(PointStamped, "goal"), np.random.default_rng(0)
+    goals.publish(goal_message(task.draw_target(rng)))
+    accepted = probe.wait_for_event("goal_accepted")
+    assert accepted["time"] >= next(event["time"] for event in probe.events("guard") if event["enabled"])
+    probe.wait_for_event("goal_reached")
+    for rate, share in (30, 0.6), (1000, -0.3):
+        target, episodes = (
+            task.kinematics.hand(task.pose(np.array([share, 0.2]))),
+            probe.events("episode_start"),
+        )
+        probe.stream(goals, lambda: goal_message(rng.normal(target, 0.002)), rate, 6)  # noqa: B023
+        states = probe.listen(JointState, "joint_states", 1)
+        probe.spin(0.2)
+        assert np.linalg.norm(task.kinematics.hand(states[-1].position) - target) < 0.015
+        assert len(probe.events("episode_start")) == len(episodes) + 1
+    assert not probe.events("guard", "Stopped until")
+
+
+@pytest.mark.parametrize("module", ["guard_node.node", "emuq_node.node"])
+def test_a_running_nodes_garbage_collector_has_little_to_walk(module, domain, tmp_path, monkeypatch):
+    """It takes about 0.3 µs for each object, and the imports alone make over 100,000."""
+    monkeypatch.setenv("ROS_DOMAIN_ID", str(domain))
+    script = (
+        "import gc; from armscout_core.ros.node import ArmNode\n"
+        "def count(node, now): print(len(gc.get_objects())); node.is_done = True\n"
+        f"ArmNode.diagnose = count; from {module} import main; main()"
+    )
+    assert int(subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path)) < 2000
