@@ -22,11 +22,16 @@ from tests.hostile import MARGINS, NEAR_WALLS, hostile_episodes
 
 DRIVERS = ["kinova", "ros2_control", "ada", "joint_state"]
 PLANTS = [*product((0.5, 2), repeat=2), (1.6, 1.3)]  # mass and friction over the model's, by seed
-CELLS = {  # walls, locked joints
+LAYOUTS = {  # walls, locked joints
     "six free": ({}, "none"),
     "six free, near walls": (NEAR_WALLS, "none"),
     "three free, near walls": (NEAR_WALLS, "4,5,6"),
     "two free": ({}, "3,4,5,6"),
+}
+CELLS = {  # and whether joints seize unannounced
+    name + suffix: (*layout, bool(suffix))
+    for suffix in ("", ", seizures")
+    for name, layout in LAYOUTS.items()
 }
 FEEDBACK = {
     f"{rate} Hz, {ms} ms": (rate, ms / 1000) for rate, ms in [(25, 20), (25, 5), (50, 20), (50, 5), (100, 20)]
@@ -37,9 +42,10 @@ LONGEST_RUN = 5000  # s
 
 
 def hostile(case: str, feedback: str, seed: int, folder: Path) -> dict[str, Any]:
-    walls, locked = CELLS[case]
+    walls, locked, seizures = CELLS[case]
     stream = [list(CELLS).index(case), list(FEEDBACK).index(feedback), seed]
-    excess = hostile_episodes(write_profile(folder, safety=walls), locked, ARMS, *FEEDBACK[feedback], stream)
+    robot = write_profile(folder, safety=walls)
+    excess = hostile_episodes(robot, locked, ARMS, *FEEDBACK[feedback], stream, seizures)
     return {name: round(value, 4) for name, value in excess.items()}
 
 
