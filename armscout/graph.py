@@ -7,6 +7,7 @@ from typing import Any
 
 from armscout.agents import AGENTS, node_of, with_default_agent
 from armscout.bags.writer import require_new_bag
+from armscout.discovery import STANDIN_NAMESPACE, discovery_environment
 from armscout.viewing.backend import require_display, require_rviz
 from armscout_core import topics
 from armscout_core.arm_tasks import task_definition, with_default_task
@@ -112,7 +113,7 @@ def sim_graph(given: Settings, namespace: str = "sim", discovery_range: str = "L
     _require_joints(opened, given, seized)
     plant = {key: parameters["guard_node"][key] for key in CellNodeConfig.model_fields}
     parameters = {"sim_node": plant | {"seized": ",".join(seized)}} | parameters
-    return Graph(opened.run, parameters, namespace, {"ROS_AUTOMATIC_DISCOVERY_RANGE": discovery_range})
+    return Graph(opened.run, parameters, namespace, discovery_environment(discovery_range))
 
 
 def hardware_graph(given: Settings, namespace: str = "", discovery_range: str = "") -> Graph:
@@ -134,9 +135,8 @@ def hardware_graph(given: Settings, namespace: str = "", discovery_range: str = 
             load_habits(standin.driver, task.profile)
         _require_joints(opened, given, standin.seized)
         parameters = {"standin_node": standin.as_parameters()} | parameters
-        namespace, discovery_range = namespace or "standin", discovery_range or "LOCALHOST"
-    environment = {"ROS_AUTOMATIC_DISCOVERY_RANGE": discovery_range} if discovery_range else {}
-    return Graph(opened.run, parameters, namespace, environment)
+        namespace, discovery_range = namespace or STANDIN_NAMESPACE, discovery_range or "LOCALHOST"
+    return Graph(opened.run, parameters, namespace, discovery_environment(discovery_range))
 
 
 def guard_and_controller(given: Settings) -> tuple[NodeRun, dict[str, dict[str, Any]]]:

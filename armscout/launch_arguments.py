@@ -16,7 +16,7 @@ from sim.standin_config import StandinConfig
 GRAPH_ARGUMENTS = {
     "config": "A YAML file of settings. Launch arguments win over it.",
     "namespace": "The nodes' namespace. Default: none for a real arm; else sim, standin or replay.",
-    "discovery_range": "ROS_AUTOMATIC_DISCOVERY_RANGE. Default: unchanged for a real arm; else LOCALHOST.",
+    "discovery_range": "LOCALHOST or SUBNET. Default: unchanged for a real arm; else LOCALHOST.",
     "record": "A new folder to record a rosbag2 into.",
 }
 

@@ -1,57 +1,79 @@
-"""The graph as actions for `ros2 launch`. Only launch files import this."""
+"""The graph as actions for `ros2 launch`. Only launch files import this.
 
+An official `ros2` runs under the system's Python, which lacks our dependencies. So this module imports none
+of them, and asks the `armscout` executable, which colcon built with the same Python as the nodes.
+"""
+
+import json
+import os
+import subprocess
 import sys
-from collections.abc import Callable
-from functools import partial
+from pathlib import Path
+from typing import Any
 
 from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 
-from armscout.graph import Graph
-from armscout.launch_arguments import graph_from_launch, launch_arguments, launched
-from armscout.replay.graph import REPLAY_ARGUMENTS, replay_graph
-from armscout_core.errors import BAD_INPUT_EXIT, InputError
+_REBUILD = (
+    "In armscout's folder, run: make setup && source .venv/bin/activate && cd ros2_ws && "
+    "rm -rf build install && python -m colcon build"
+)
 
 
 def sim_launch(default_task: str) -> LaunchDescription:
-    return _description(launch_arguments(), partial(graph_from_launch, default_task=default_task))
+    return _description("sim", default_task)
 
 
 def hardware_launch() -> LaunchDescription:
-    build = partial(graph_from_launch, default_task="jaco-reach", hardware=True)
-    return _description(launch_arguments(hardware=True), build)
+    return _description("hardware")
 
 
 def replay_launch() -> LaunchDescription:
-    return _description(REPLAY_ARGUMENTS, partial(launched, replay_graph, REPLAY_ARGUMENTS))
+    return _description("replay")
 
 
-def _description(known: dict[str, str], build: Callable[..., Graph]) -> LaunchDescription:
+def _description(kind: str, default_task: str = "jaco-reach") -> LaunchDescription:
+    known = _ask(kind=kind)
     arguments = [
         DeclareLaunchArgument(name, default_value="", description=text) for name, text in known.items()
     ]
-    return LaunchDescription([*arguments, OpaqueFunction(function=_nodes, args=[build])])
+    nodes = OpaqueFunction(function=_nodes, args=[kind, default_task, list(known)])
+    return LaunchDescription([*arguments, nodes])
 
 
-def _nodes(context: LaunchContext, build: Callable[..., Graph]) -> list[Action]:
-    try:
-        graph = build(context.launch_configurations, context.argv)
-    except InputError as error:
-        print(f"armscout: error: {error}", file=sys.stderr)
-        sys.exit(BAD_INPUT_EXIT)
-    placement = {"namespace": graph.namespace or None, "additional_env": graph.environment}
-    nodes = [
-        Node(
-            package="armscout",
-            executable=executable,
-            parameters=[{key: value for key, value in parameters.items() if value != ""}],
-            output="screen",
-            on_exit=None if graph.outlives(executable) else Shutdown(),
-            **placement,
-        )
-        for executable, parameters in graph.parameters.items()
-    ]
-    if graph.rviz_arguments:
-        nodes.append(Node(package="rviz2", executable="rviz2", arguments=graph.rviz_arguments, **placement))
+def _nodes(context: LaunchContext, kind: str, default_task: str, known: list[str]) -> list[Action]:
+    given = {name: value for name, value in context.launch_configurations.items() if name in known}
+    planned = _ask(kind=kind, default_task=default_task, configurations=given, command_line=context.argv)
+    nodes = []
+    for node in planned:
+        on_exit = Shutdown() if node.pop("ends_launch") else None
+        nodes.append(Node(**node, on_exit=on_exit))
     return nodes
+
+
+def _ask(**question: Any) -> Any:
+    """Exits if there is no answer, because `ros2 launch` would bury an exception's message."""
+    command = _armscout()
+    try:
+        done = subprocess.run(
+            [*command, "launch-plan"], input=json.dumps(question), capture_output=True, text=True
+        )
+    except OSError as error:  # its Python has gone
+        sys.exit(f"armscout: error: {command[0]} does not start ({error.strerror}). {_REBUILD}")
+    last_line = done.stderr.strip().rpartition("\n")[2]
+    if done.returncode and last_line.startswith("ModuleNotFoundError"):
+        sys.exit(f"armscout: error: {command[0]} lacks armscout's dependencies ({last_line}). {_REBUILD}")
+    sys.stderr.write(done.stderr)
+    if done.returncode:
+        sys.exit(done.returncode)
+    return json.loads(done.stdout)
+
+
+def _armscout() -> list[str]:
+    """Before a build, this Python is the only one to try."""
+    for prefix in filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)):
+        executable = Path(prefix, "lib", "armscout", "armscout")
+        if executable.exists():
+            return [str(executable)]
+    return [sys.executable, "-m", "armscout"]

@@ -12,13 +12,12 @@ from typing import Any
 
 import yaml
 
+from armscout.discovery import REMOTE_DISCOVERY
 from armscout.graph import MODULES, Graph
 
 Process = subprocess.Popen[bytes]
 STOP_SECONDS = 5.0
 _PR_SET_PDEATHSIG = 1
-# These would reach beyond this machine whatever the discovery range.
-_REMOTE_DISCOVERY = ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER")
 
 
 @contextmanager
@@ -49,7 +48,7 @@ def running_node(
     command += ["--params-file", str(parameter_file)]
     for old, new in {"__node": name, "__ns": f"/{namespace}", **(remap or {})}.items():
         command += ["-r", f"{old}:={new}"]
-    inherited = {key: value for key, value in os.environ.items() if key not in _REMOTE_DISCOVERY}
+    inherited = {key: value for key, value in os.environ.items() if key not in REMOTE_DISCOVERY}
     with (logs / f"{name}.log").open("wb") as log:
         process = subprocess.Popen(
             command,

@@ -9,7 +9,7 @@ from gymnasium.spaces import Box, Discrete
 from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
 from gymnasium.wrappers import TransformReward
 
-from armscout import _ARMLESS_TASKS
+from armscout.environments import ARMLESS_TASKS
 from armscout_core.agent import BatchAgent
 from armscout_core.arm_tasks import arm_task_names, load_arm_task
 from armscout_core.config import RunConfig
@@ -28,9 +28,9 @@ warnings.filterwarnings("ignore", "compiler attribute 'settotalmass'")  # in Gym
 def load_task(config: RunConfig) -> Task:
     if config.task in arm_task_names():
         return load_arm_task(config)
-    is_ours = config.task in _ARMLESS_TASKS
+    is_ours = config.task in ARMLESS_TASKS
     if not is_ours and find_id(config.task) is None:
-        choices = [*arm_task_names(), *_ARMLESS_TASKS, "or a Gymnasium id such as HalfCheetah-v5"]
+        choices = [*arm_task_names(), *ARMLESS_TASKS, "or a Gymnasium id such as HalfCheetah-v5"]
         raise InputError(unknown_choice("task", config.task, choices), "task")
     for key in ("locked", "locked_at", "robot"):
         if getattr(config, key) not in (None, {}):
@@ -57,7 +57,7 @@ def make_env(config: RunConfig) -> Env:
     try:
         if spec := find_id(config.task):
             return make_foreign(spec)
-        return gymnasium.make(_ARMLESS_TASKS[config.task], disable_env_checker=True, **options)
+        return gymnasium.make(ARMLESS_TASKS[config.task], disable_env_checker=True, **options)
     except (gymnasium.error.DependencyNotInstalled, ImportError) as error:
         if "box2d" in str(error).lower():
             raise InputError(missing_extra(config.task, "box2d"), "task") from error

@@ -7,12 +7,13 @@ from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
 from armscout import cli, commands
+from armscout.discovery import discovery_environment
 from armscout_core.arm_tasks import load_arm_task
 from armscout_core.config import TaskConfig
 from armscout_core.settings import Settings
 
 pytest_plugins = ["tests.screen"]
-os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+os.environ.update(discovery_environment("LOCALHOST"))
 threadpool_limits(1)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
 settings.load_profile("seeded")

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from armscout.cli import arms, evidence, learning
+from armscout.cli import arms, evidence, launch_plan, learning
 from armscout_core.errors import BAD_INPUT_EXIT, InputError, RunError, printable
 
 app = typer.Typer(
@@ -24,6 +24,7 @@ _takes_settings(learning.train)
 app.command("eval")(learning.evaluate)
 for _command in (learning.view, evidence.replay, evidence.sweep, evidence.report, arms.draft, arms.check):
     app.command()(_command)
+app.command("launch-plan", hidden=True)(launch_plan.answer)
 
 
 def _with_record_value(words: list[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """The commands that set up an arm."""
 
 import json
+import os
 import shlex
 import sys
 from functools import partial
@@ -14,6 +15,7 @@ from armscout.cli.flags import (
     JsonFlag,
     option,
 )
+from armscout.discovery import client_environment
 from armscout_core.errors import BAD_INPUT_EXIT, InputError, printable
 
 
@@ -44,6 +46,10 @@ def check(
     namespace: Annotated[str, option("NAME", "The guard's namespace. Default: none.")] = "/",
     yes: Annotated[bool, typer.Option("--yes", help="Pulse the joints without asking.")] = False,
     as_json: JsonFlag = False,
+    discovery_range: Annotated[
+        str | None,
+        option("RANGE", "The launch's discovery_range. Default: LOCALHOST for standin; else unchanged."),
+    ] = None,
 ) -> None:
     """Check a physical arm and its driver, through the running guard. Only then can it be enabled."""
     if find_spec("rclpy") is None:
@@ -53,6 +59,7 @@ def check(
     def agrees(question: str) -> bool:
         return yes or (sys.stdin.isatty() and typer.confirm(question, err=True))
 
+    os.environ.update(client_environment(namespace, discovery_range))
     show = partial(typer.echo, err=as_json)
     result = run_check(namespace, agrees, show)
     needs_fix = any(line["verdict"] == "fix" for line in result["findings"])

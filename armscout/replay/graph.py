@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from armscout.discovery import discovery_environment
 from armscout.graph import Graph, guard_and_controller
 from armscout.launch_arguments import GRAPH_ARGUMENTS
 from armscout.replay.policy import open_bag
@@ -48,4 +49,4 @@ def replay_graph(given: Settings, namespace: str = "replay", discovery_range: st
     controller = timing | {"checkpoint": paths["policy"], "robot": config.robot, "follow": True}
     opened, parameters = guard_and_controller(Settings.given(controller, "launch argument {}"))
     parameters = {"player_node": config.as_parameters() | paths | timing} | parameters
-    return Graph(opened.run, parameters, namespace, {"ROS_AUTOMATIC_DISCOVERY_RANGE": discovery_range})
+    return Graph(opened.run, parameters, namespace, discovery_environment(discovery_range))

@@ -21,7 +21,7 @@ def launched(default_task="jaco-reach", **arguments):
 
 def test_by_default_it_is_real_time_in_its_own_namespace_on_localhost():
     graph = launched()
-    assert (graph.namespace, graph.environment) == ("sim", {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"})
+    assert (graph.namespace, graph.environment["ROS_AUTOMATIC_DISCOVERY_RANGE"]) == ("sim", "LOCALHOST")
     assert [parameters["lockstep"] for parameters in graph.parameters.values()] == [False] * 3
 
 
@@ -102,7 +102,7 @@ def test_for_a_real_arm_it_starts_no_plant_and_leaves_the_damage_to_be_found():
 
 def test_a_stand_in_stays_in_its_own_namespace_on_localhost():
     graph = on_hardware(driver="ada", standin="true")
-    assert (graph.namespace, graph.environment) == ("standin", {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"})
+    assert (graph.namespace, graph.environment["ROS_AUTOMATIC_DISCOVERY_RANGE"]) == ("standin", "LOCALHOST")
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ def replayed(bag, policy, folder, domain):
     """The recording of what the replay launch starts."""
     arguments = {"bag": str(bag), "policy": str(policy), "speed": "0", "record": str(folder / "again")}
     graph = launched(replay_graph, REPLAY_ARGUMENTS, arguments, [])
-    assert (graph.namespace, graph.environment) == ("replay", {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"})
+    assert (graph.namespace, graph.environment["ROS_AUTOMATIC_DISCOVERY_RANGE"]) == ("replay", "LOCALHOST")
     with running_graph(graph, domain, folder) as nodes:
         wait_until(lambda: any(node.poll() is not None for node in nodes.values()), 120)
         assert nodes["player_node"].poll() == 0, [log.read_text() for log in folder.glob("*.log")]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from armscout import _ARMLESS_TASKS
+from armscout.environments import ARMLESS_TASKS
 from armscout.rollouts import evaluate, train
 from armscout.tasks import load_task, make_env, make_training_env
 from armscout_core.config import RunConfig
@@ -23,7 +23,7 @@ def play(env, policy, seed=0):
     return np.array(seen), np.array(rewards), info.get("is_success")
 
 
-@pytest.mark.parametrize("name", _ARMLESS_TASKS)
+@pytest.mark.parametrize("name", ARMLESS_TASKS)
 def test_each_passes_gymnasiums_checker(name):
     check_env(make_env(RunConfig(task=name)).unwrapped, skip_render_check=True)
 
