@@ -6,6 +6,10 @@ VENV_FLAGS := $(if $(ROS_DISTRO),--system-site-packages)
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
+# Humble reads only this variable, and Iron and Jazzy warn of it.
+ifeq ($(filter iron jazzy,$(ROS_DISTRO)),)
+export ROS_LOCALHOST_ONLY := 1
+endif
 
 .PHONY: demo view test lint setup setup-dev setup-py310
 
@@ -28,10 +32,13 @@ lint: setup-dev
 
 setup: .venv/installed
 
+# Ubuntu 22.04's pip would build with the system's setuptools, which is too old to read pyproject.toml.
 .venv/installed: pyproject.toml setup.py constraints.txt
 	@echo "Installing into .venv; this takes a minute or two." >&2
 	@test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV_FLAGS) .venv
+	@$(BIN)/python -m pip install --quiet 'pip>=23.2.1' >&2
 	@$(INSTALL) '.$(ROS:%=[%])' >&2
+	@$(BIN)/armscout --help >/dev/null
 	@touch $@
 
 setup-dev: .venv/installed-dev
@@ -40,11 +47,14 @@ setup-dev: .venv/installed-dev
 	@$(INSTALL) '.[dev,atari,box2d,ray]' >&2
 	@touch $@
 
-# Humble's Python, for one test. It needs micromamba; conda-forge also has a CPU build of torch for it.
+# Humble's Python with Ubuntu 22.04's setuptools, for a few tests, and the wheels that they install offline.
+# It needs micromamba; conda-forge also has a CPU build of torch for it.
 setup-py310: .py310/installed
 
 .py310/installed: pyproject.toml setup.py
 	test -x .py310/bin/python || micromamba create --yes --quiet --prefix "$(CURDIR)/.py310" \
 		--channel conda-forge python=3.10 pip 'pytorch=2.10.0=cpu*'
-	.py310/bin/python -m pip install --quiet --editable '.[ros]'
+	.py310/bin/python -m pip install --quiet --editable '.[ros]' setuptools==59.6.0 wheel==0.37.1
+	.py310/bin/python -m pip download --quiet --dest .py310/wheels pip==22.0.2
+	.py310/bin/python -m pip download --quiet --dest .py310/wheels pip setuptools wheel
 	@touch $@

@@ -1,8 +1,17 @@
 """What colcon must find here; the rest is in pyproject.toml."""
 
+import sys
 from pathlib import Path
 
-from setuptools import find_packages, setup
+from setuptools import __version__, find_packages, setup
+
+# An old one ignores pyproject.toml, and pip would report success with no dependency installed. colcon
+# installs none anyway, and runs neither of these commands.
+if int(__version__.partition(".")[0]) < 64 and {"dist_info", "bdist_wheel"} & set(sys.argv):
+    sys.exit(
+        f"armscout cannot be built with setuptools {__version__}. Run make setup, or upgrade pip first: "
+        "python -m pip install --upgrade pip"
+    )
 
 SHARE = "share/armscout"
 PACKAGES = ["armscout", "armscout_core", "emuq_node", "guard_node", "liberty_node", "sim"]
