@@ -21,6 +21,9 @@
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>ros2launch</exec_depend>
+  <!-- `ros2 bag` needs it for our recordings, and Humble does not bring it. -->
+  <exec_depend>rosbag2_storage_mcap</exec_depend>
+  <exec_depend>rviz2</exec_depend>
 
   <test_depend>python3-pytest</test_depend>
 

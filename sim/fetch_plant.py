@@ -1,13 +1,14 @@
 """Many Fetch cells in MuJoCo, stepped together: the arm, the table and the object."""
 
 import math
+from importlib.util import find_spec
 from pathlib import Path
 
 import mujoco
 import numpy as np
-from mujoco.batch import Batch
 
 from armscout_core.arrays import Array
+from armscout_core.errors import InputError
 from armscout_core.fetch import MIN_OBJECT_DISTANCE, FetchTask
 from armscout_core.joints import NANOSECONDS, ArmState, TrackedObject
 from armscout_core.profile import locate
@@ -22,6 +23,10 @@ class FetchPlants:
     """Arrays are (count, ...). Moves as told; the safety law is the caller's job."""
 
     def __init__(self, task: FetchTask, count: int, threads: int = 1) -> None:
+        if find_spec("mujoco.batch") is None:  # colcon checks no versions
+            raise InputError(f"{task.name} needs MuJoCo 3.17 or later, not {mujoco.__version__}; upgrade it")
+        from mujoco.batch import Batch
+
         self._task, self._count = task, count
         self._period = task.tick_ns / NANOSECONDS
         self._substeps = math.ceil(self._period / MAX_TIMESTEP)

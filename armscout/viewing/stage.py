@@ -7,6 +7,7 @@ from armscout.viewing.shapes import Snapshot, marks
 from armscout_core.arm_task import ArmTask
 from armscout_core.fetch import FetchTask
 from armscout_core.model import arm_spec
+from sim.fetch_plant import fetch_spec
 
 SKY, FLOOR = [0.93, 0.95, 0.97], [0.78, 0.8, 0.82, 1]
 MAX_PIXELS = 1024
@@ -54,8 +55,6 @@ class Stage:
 
 def _spec(task: ArmTask) -> mujoco.MjSpec:
     if isinstance(task, FetchTask):
-        from sim.fetch_plant import fetch_spec  # which needs MuJoCo 4
-
         spec, floor = fetch_spec(task), 0.0
     else:
         spec, floor = arm_spec(task.profile.model, task.profile.model_names), task.profile.safety.table_height

@@ -1,0 +1,26 @@
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+from tests.helpers import assert_refused
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_rosdep_is_told_of_the_bag_plugin_and_rviz():
+    needed = {each.text for each in ElementTree.parse(ROOT / "package.xml").iter("exec_depend")}
+    assert {"rosbag2_storage_mcap", "rviz2"} <= needed
+
+
+def test_a_mujoco_without_batches_trains_the_jaco_and_refuses_fetch(tmp_path):
+    script = "import sys; sys.modules['mujoco.batch'] = None; from armscout.cli import main; main()"
+
+    def armscout(*arguments):
+        command = [sys.executable, "-c", script, *arguments]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        return done.returncode, done.stdout, done.stderr
+
+    status, _, error = armscout("train", "--episodes", "1", "--out", "run")
+    assert status == 0, error
+    assert_refused(armscout("eval", "fetch-push"), "fetch-push needs MuJoCo 3.17")
