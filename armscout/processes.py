@@ -18,6 +18,8 @@ from armscout.graph import MODULES, Graph
 Process = subprocess.Popen[bytes]
 STOP_SECONDS = 5.0
 _PR_SET_PDEATHSIG = 1
+# As `python -m`, but a user's own sim.py in this folder must not win. Python 3.10 has no switch for that.
+_RUN_MODULE = "import sys; sys.path[:] = filter(None, sys.path); from {} import main; main()"
 
 
 @contextmanager
@@ -44,7 +46,7 @@ def running_node(
     """Leaves the node's parameters in `logs/NAME.yaml`, and its output in `logs/NAME.log`."""
     parameter_file = logs / f"{name}.yaml"
     parameter_file.write_text(yaml.safe_dump({"/**": {"ros__parameters": dict(parameters)}}))
-    command = [python, "-m", MODULES[name], "--ros-args", "--disable-external-lib-logs"]
+    command = [python, "-c", _RUN_MODULE.format(MODULES[name]), "--ros-args", "--disable-external-lib-logs"]
     command += ["--params-file", str(parameter_file)]
     for old, new in {"__node": name, "__ns": f"/{namespace}", **(remap or {})}.items():
         command += ["-r", f"{old}:={new}"]
@@ -55,7 +57,7 @@ def running_node(
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
-            env={**inherited, **environment, "PYTHONSAFEPATH": "1"},  # a user's own sim.py must not win
+            env={**inherited, **environment},
             preexec_fn=_follow_parent,
         )
     try:

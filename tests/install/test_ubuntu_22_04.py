@@ -61,3 +61,11 @@ def test_the_commands_that_need_the_simulator_run(tmp_path):
     armscout("train", "--from-bag", bag, "--out", "taught")
     assert (tmp_path / "taught" / "checkpoint.safetensors").exists()
     assert armscout("eval", "fetch-push", "--episodes", 5)["success_rate"] >= 0.8
+
+
+def test_the_demo_runs_beside_a_users_own_sim_py(tmp_path):
+    (tmp_path / "sim.py").write_text("raise SystemExit('the wrong sim')")
+    done = run(
+        tmp_path, PYTHON.with_name("armscout"), "demo", "--episodes", 1, "--eval-episodes", 1, "--json"
+    )
+    assert json.loads(done.stdout)["ros"]
