@@ -9,18 +9,20 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        distro: [jazzy, kilted]  # Humble's Python 3.10 cannot run the simulator
+        distro: [humble, jazzy, kilted]
     container: ros:${{ matrix.distro }}-ros-base
     defaults:
       run: {shell: bash}
     env:
       ROS_AUTOMATIC_DISCOVERY_RANGE: LOCALHOST
+      ROS_LOCALHOST_ONLY: ${{ matrix.distro == 'humble' && '1' || '0' }}
       PYTEST_DISABLE_PLUGIN_AUTOLOAD: 1
     steps:
       - uses: actions/checkout@v4
       - name: Install
         run: |
-          apt-get update -qq && apt-get install -y -qq make python3-venv libosmesa6
+          apt-get update -qq && apt-get install -y -qq make python3-venv libosmesa6 \
+            ros-${{ matrix.distro }}-rosbag2-storage-mcap
           source /opt/ros/${{ matrix.distro }}/setup.bash
           make setup-dev
       - name: Build and test
