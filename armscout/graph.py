@@ -97,7 +97,7 @@ def shown(build: Callable[..., Graph], given: Settings, **placement: str) -> Gra
         "lockstep": False,
         "viewer": wanted.viewer,
     }
-    arguments = ["-d", str(shipped_config("armscout.rviz")), "-f", task.profile.base_frame]
+    arguments = ["-d", str(shipped_config("armscout.rviz")), "-f", task.base_frame]
     parameters = graph.parameters | {DISPLAY: display}
     return replace(graph, parameters=parameters, rviz_arguments=arguments if wanted.rviz else None)
 

@@ -48,6 +48,7 @@ def _nodes(context: LaunchContext, kind: str, default_task: str, known: list[str
     nodes = []
     for node in planned:
         on_exit = Shutdown() if node.pop("ends_launch") else None
+        node["additional_env"]["ARMSCOUT_LAUNCHER"] = str(os.getpid())  # which a node must not outlive
         nodes.append(Node(**node, on_exit=on_exit))
     return nodes
 

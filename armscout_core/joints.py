@@ -93,13 +93,15 @@ class JointReader:
 
     def continuous(self, angles: Array) -> Array:
         """The angles (N, n) of a recording, as `state` would give them one after the other."""
-        wrapped = self.wrapped(angles)
-        steps = np.diff(wrapped, axis=0, prepend=wrapped[:1])
-        crossings = np.round(steps / TURN)
-        turns = np.cumsum(crossings, axis=0)
-        is_new_start = np.abs(steps - TURN * crossings) >= LONGEST_STEP
-        last_start = np.maximum.accumulate(is_new_start * np.arange(len(angles))[:, None], axis=0)
-        return np.asarray(wrapped - TURN * (turns - np.take_along_axis(turns, last_start, axis=0)))
+        position = self.wrapped(angles)
+        for angle in position.T:  # a joint at a time, since a recording may be long
+            steps = np.diff(angle, prepend=angle[:1])
+            crossings = np.round(steps / TURN)
+            is_new_start = np.abs(steps - TURN * crossings) >= LONGEST_STEP
+            last_start = np.maximum.accumulate(is_new_start * np.arange(len(angle)))
+            turns = np.cumsum(crossings)
+            angle -= TURN * (turns - turns[last_start])
+        return position
 
     def _require(self, valid: Array, field: str, values: Array) -> None:
         if not valid.all():

@@ -58,6 +58,9 @@ class Recording:
         self.profile, self.all_names = arm.profile, selection.joint_names(bag, self.topic)
         self.names = arm.profile.joint_names if arm.profile else arm.names
 
+        frames = [arm.profile and arm.profile.base_frame, arm.driver and arm.driver.base_frame]
+        self._base_frames = [frame for frame in dict.fromkeys(frames) if frame]
+
         self._read_states(bag, arm)
         self._place_events()
         self.requests = self._torques(bag, f"{space}/{topics.TORQUE_REQUEST}")
@@ -138,7 +141,7 @@ class Recording:
             self.warnings.append(f"{self.flaws['malformed']:,} malformed joint states were left out")
         self.position[:], self.velocity[:] = in_model_units(arm.driver, self.position, self.velocity)
         if arm.profile:
-            self.position[:] = JointReader(arm.profile).wrapped(self.position)
+            self.position[:] = JointReader(arm.profile).continuous(self.position)
         if (is_absent := ~(np.abs(self.velocity) < ABSURD)).any():
             rates = np.gradient(np.unwrap(self.position, axis=0), self.seconds(self.states.stamps), axis=0)
             self.velocity[is_absent] = rates[is_absent]
@@ -160,8 +163,9 @@ class Recording:
         return Series(series.stamps, series.heard, series.values[:, 0])
 
     def _in_base_frame(self, by_frame: Mapping[str, Rows], width: int, by_arrival: bool = False) -> Series:
-        rows = by_frame.get(self.profile.base_frame) if self.profile else None
-        times, values = rows.arrays() if rows else (np.zeros((0, 2), np.int64), np.zeros((0, width)))
+        parts = [by_frame[frame].arrays() for frame in self._base_frames if frame in by_frame]
+        times = np.concatenate([np.zeros((0, 2), np.int64), *(part[0] for part in parts)])
+        values = np.concatenate([np.zeros((0, width)), *(part[1] for part in parts)])
         is_finite = (np.abs(values) < ABSURD).all(axis=1)
         times = times * [1, not by_arrival]
         return in_order(times[is_finite], values[is_finite], self.clock, Counter())

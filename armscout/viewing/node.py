@@ -92,7 +92,7 @@ class DisplayNode(ArmNode):
                 color=ColorRGBA(**dict(zip("rgba", shape.colour, strict=True))),
                 points=[Point(x=x, y=y, z=z) for x, y, z in shape.points.reshape(-1, 3).tolist()],
             )
-            marker.header.frame_id, marker.scale.x = self._task.profile.base_frame, shape.width
+            marker.header.frame_id, marker.scale.x = self._task.base_frame, shape.width
             marker.scale.y = marker.scale.z = 0.0 if shape.is_lines else shape.width
             markers.append(marker)
         return MarkerArray(markers=markers)

@@ -180,6 +180,11 @@ class _Ending:
     def __init__(self) -> None:
         self._parent, self._is_signalled = os.getppid(), False
         self.catch(STOP_SIGNALS)
+        if launcher := os.environ.get("ARMSCOUT_LAUNCHER"):
+            try:
+                os.kill(int(launcher), 0)  # only asks whether it exists
+            except ProcessLookupError:  # it ended while this node was still importing
+                self._parent = int(launcher)
 
     def catch(self, signals: tuple[signal.Signals, ...]) -> None:
         for number in signals:

@@ -214,3 +214,11 @@ def test_what_is_no_use_is_refused(tmp_path, armscout, monkeypatch):
     monkeypatch.setattr(contents, "MAX_MESSAGES", 100)
     for path in bag, next(bag.glob("*.mcap")):
         assert_refused(armscout("replay", path), "limit of 100")
+
+
+def test_a_joint_that_goes_round_is_read_without_a_jump(tmp_path):
+    path = CLEAN[0].position + np.outer(0.04 * np.arange(len(CLEAN)), [0, 0, 0, 0, 0, 1])
+    states = [
+        replace(state, position=angles % (2 * np.pi)) for state, angles in zip(CLEAN, path, strict=True)
+    ]
+    assert Recording(write(tmp_path / "bag", states)).position == pytest.approx(path)

@@ -79,7 +79,7 @@ def test_arguments_and_parameters_cross_between_the_pythons_unchanged(ros2_launc
     for name, parameters in graph.parameters.items():
         node, expected = launch["nodes"][name], {k: v for k, v in parameters.items() if v != ""}
         assert repr(node["parameters"]) == repr([expected])  # ROS tells 2 from 2.0
-        assert (node["namespace"], node["additional_env"]) == (None, {})
+        assert (node["namespace"], list(node["additional_env"])) == (None, ["ARMSCOUT_LAUNCHER"])
     endings = {name: node["on_exit"] for name, node in launch["nodes"].items()}
     assert endings == {"recorder_node": None, "guard_node": "Shutdown", "emuq_node": None}
 

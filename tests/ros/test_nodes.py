@@ -238,3 +238,11 @@ def test_a_running_nodes_garbage_collector_has_little_to_walk(module, domain, tm
         f"ArmNode.diagnose = count; from {module} import main; main()"
     )
     assert int(subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path)) < 2000
+
+
+def test_a_node_whose_launcher_ended_before_it_was_up_ends_too(start, tmp_path, monkeypatch):
+    launcher = subprocess.Popen(["true"])
+    launcher.wait()
+    monkeypatch.setenv("ARMSCOUT_LAUNCHER", str(launcher.pid))
+    assert start("guard_node").wait(30) == 0
+    assert "the process that started this node has ended" in (tmp_path / "guard_node.log").read_text()

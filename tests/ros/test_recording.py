@@ -68,6 +68,7 @@ def test_a_recorder_that_is_frozen_killed_or_out_of_space_never_stops_the_arm(la
     killed = launch(out=tmp_path / "run", record=tmp_path / "killed")["recorder_node"]
     probe.wait_for_event("recording")  # it has read its parameter file, which the next replaces
     cramped = start("recorder_node", {"__node": "cramped"}, record=str(tmp_path / "cramped"))
+    probe.wait_for_event("recording", "cramped")
     started = probe.wait_for_event("episode_start")["time"]
     probe.spin(1)
 
