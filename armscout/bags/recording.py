@@ -58,8 +58,9 @@ class Recording:
         self.profile, self.all_names = arm.profile, selection.joint_names(bag, self.topic)
         self.names = arm.profile.joint_names if arm.profile else arm.names
 
-        frames = [arm.profile and arm.profile.base_frame, arm.driver and arm.driver.base_frame]
-        self._base_frames = [frame for frame in dict.fromkeys(frames) if frame]
+        self._base_frames = {
+            part.base_frame for part in (arm.profile, arm.driver) if part and part.base_frame
+        }
 
         self._read_states(bag, arm)
         self._place_events()
@@ -163,7 +164,7 @@ class Recording:
         return Series(series.stamps, series.heard, series.values[:, 0])
 
     def _in_base_frame(self, by_frame: Mapping[str, Rows], width: int, by_arrival: bool = False) -> Series:
-        parts = [by_frame[frame].arrays() for frame in self._base_frames if frame in by_frame]
+        parts = [by_frame[frame].arrays() for frame in by_frame if frame in self._base_frames]
         times = np.concatenate([np.zeros((0, 2), np.int64), *(part[0] for part in parts)])
         values = np.concatenate([np.zeros((0, width)), *(part[1] for part in parts)])
         is_finite = (np.abs(values) < ABSURD).all(axis=1)
