@@ -19,8 +19,15 @@ class StateAssembler:
         self.names = list((driver and driver.joint_names) or profile.joint_names)
         self._longest_wait = profile.safety.state_timeout * NANOSECONDS
         self._parts: dict[str, tuple[int, float, float, float]] = {}  # stamp, position, velocity, effort
+        self._has_range = np.array([joint.range is not None for joint in profile.joints])
         self._last_position: Array | None = None
         self.absent: list[str] = []  # joints that the others have waited for in vain
+
+    def forget_turns(self) -> None:
+        """For an arm that nothing drives. A joint without a range is the same after a whole turn."""
+        if self._last_position is not None:
+            near_home = self._reader.wrapped(self._last_position)
+            self._last_position = np.where(self._has_range, self._last_position, near_home)
 
     def concerns_arm(self, names: Sequence[str]) -> bool:
         """False for a message about other joints only, such as a gripper's."""

@@ -125,6 +125,8 @@ class GuardNode(ArmNode):
 
     def _on_state(self, arm: ArmState) -> None:
         guard, age = self.guard, 0.0
+        if not guard.drives:
+            self.assembler.forget_turns()
         if isinstance(self._gate, HardwareGate):
             age = (self.get_clock().now().nanoseconds - arm.stamp) / NANOSECONDS
             self._gate.listening.take(arm, self._now(), age)

@@ -65,6 +65,7 @@ class ControllerNode(ArmNode):
         self._first_task, self._awaits_cues = task, options.follow
         self._unanswered: ArmState | None = None
         self._guard_passes: bool | None = None  # None until the guard has been heard
+        self._guard_drives = False
         self._is_starting = not options.driver  # a simulation, whose guard has yet to enable itself
         if options.driver:
             self.controller.note_stop("not heard yet")
@@ -108,6 +109,8 @@ class ControllerNode(ArmNode):
 
     def _on_state(self, arm: ArmState) -> None:
         self._last_state = time.monotonic()
+        if not self._guard_drives:
+            self.assembler.forget_turns()  # as the guard does, so that both count alike
         if self.options.lockstep and self._answer is None and not self._guard_passes:
             return  # so that a run starts on the same tick however long discovery takes
         if self._awaits_cues:
@@ -151,6 +154,7 @@ class ControllerNode(ArmNode):
         if passes and not self._guard_passes and not self._is_starting:
             self._inbox.deliver(self.controller, at_once=True)  # a goal from the stop is still refused
         self._guard_passes, self._is_starting = passes, values.get("starting") == json.dumps(True)
+        self._guard_drives = json.loads(values.get("mode", "null")) not in ("disabled", "halted")
         self.controller.note_stop("" if passes else guard_state)
 
     def _require_same_task(self, guarded: str | None) -> None:

@@ -113,3 +113,12 @@ def test_a_recording_is_read_as_the_nodes_read_it(steps):
     angles[:, 0] += np.cumsum(steps)
     in_bulk = JointReader(PROFILE).continuous(angles)
     assert in_bulk[:, 0] == pytest.approx(read_joint_1(PROFILE, angles[:, 0]))
+
+
+@pytest.mark.parametrize(("limits", "end"), [(None, HOME[0]), ((-2 * np.pi, 2 * np.pi), HOME[0] - 2 * np.pi)])
+def test_only_a_joint_with_a_range_remembers_a_turn_that_it_made_while_not_driven(limits, end):
+    assembler = StateAssembler(with_range_of_joint_1(limits))
+    for angle in np.linspace(HOME[0], HOME[0] - 2 * np.pi, 30):
+        arm = assembler.take(1, NAMES, [angle, *HOME[1:]], STILL)
+        assembler.forget_turns()
+    assert arm.position[0] == pytest.approx(end)
