@@ -2,7 +2,7 @@
 
     .venv/bin/python -m benchmarks.faults
 
-Use an idle machine. It runs one stand-in for each core, and takes about an hour on two.
+Use an idle machine. It runs one stand-in for each core, and takes 50 minutes on two.
 Finished trials are kept in benchmarks/results/faults.csv.
 """
 
