@@ -41,7 +41,7 @@ setup(
             "player_node = armscout.replay.player_node:main",
             "recorder_node = armscout.bags.recorder_node:main",
             "sim_node = sim.node:main",
-            "standin_node = sim.standin_node:main",
+            "standin_node = sim.standin.node:main",
         ]
     },
 )

@@ -13,7 +13,7 @@ __all__ = ["InputError", "LibertyShaping", "Policy", "RunError", "Score", "evalu
 
 if _TYPE_CHECKING:
     from armscout.api import Policy, Score, evaluate, load, train
-    from liberty_node.wrapper import LibertyShaping
+    from liberty_node.shaping.wrapper import LibertyShaping
 else:
 
     def __getattr__(name: str) -> object:
@@ -21,7 +21,8 @@ else:
         if name not in __all__:
             raise AttributeError(f"module 'armscout' has no attribute {name!r}")
         return getattr(
-            _import_module("liberty_node.wrapper" if name == "LibertyShaping" else "armscout.api"), name
+            _import_module("liberty_node.shaping.wrapper" if name == "LibertyShaping" else "armscout.api"),
+            name,
         )
 
 

@@ -11,16 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from armscout import results, rollouts
-from armscout.agents import AGENTS, with_default_agent
-from armscout.tasks import load_task, make_env
-from armscout_core.agent import EpisodePlan
-from armscout_core.checkpoint import load_checkpoint
+from armscout.reports import results
+from armscout.training import rollouts
+from armscout.training.agents import AGENTS, with_default_agent
+from armscout.training.tasks import load_task, make_env
+from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError
-from armscout_core.run import Run, open_run
-from armscout_core.run_folder import RunFolder
-from armscout_core.settings import Settings
-from armscout_core.task import as_observation
+from armscout_core.learning.agent import EpisodePlan
+from armscout_core.learning.checkpoint import load_checkpoint
+from armscout_core.learning.run import Run, open_run
+from armscout_core.learning.run_folder import RunFolder
+from armscout_core.tasks.task import as_observation
 
 
 class Policy:

@@ -18,7 +18,7 @@ from rosbags.typesys import Stores
 
 from benchmarks.cost import cost
 from benchmarks.table import RESULTS
-from tests.bags.made import EPOCH, MS, Event, Raw, built, lock_step, store, write
+from rigs.bags import EPOCH, MS, Event, Raw, built, lock_step, store, write
 
 HOUR = 3600_000 * MS
 DESERIALISE = """

@@ -20,7 +20,7 @@ from sensor_msgs.msg import JointState
 
 from armscout_core.ros.messages import stamp_of
 from benchmarks.table import RESULTS
-from tests.ros.rig import Rig
+from rigs.ros_cell import Rig
 
 DOMAIN = 18
 STATES = "/standin/j2n6s300_driver/out/joint_state"

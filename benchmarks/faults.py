@@ -1,4 +1,4 @@
-"""Every fault of tests/ros/faults.py at 20 seeded moments, five on each stand-in, over real processes.
+"""Every fault of rigs/faults.py at 20 seeded moments, five on each stand-in, over real processes.
 
     .venv/bin/python -m benchmarks.faults
 
@@ -14,8 +14,8 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from benchmarks.table import Key, append_row, missing, read_rows
-from tests.ros.faults import CONTROLLER, FAULTS, repair, strike
-from tests.ros.rig import Rig
+from rigs.faults import CONTROLLER, FAULTS, repair, strike
+from rigs.ros_cell import Rig
 
 DRIVERS = ["kinova", "ros2_control", "ada", "joint_state"]
 SEEDS = range(5)

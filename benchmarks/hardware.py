@@ -16,9 +16,9 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from benchmarks.table import Key, append_row, missing, read_rows, summary
-from tests.cell import SLOWEST, Cell, mended_profile
-from tests.helpers import write_profile
-from tests.hostile import MARGINS, NEAR_WALLS, hostile_episodes
+from rigs.cell import SLOWEST, Cell
+from rigs.hostile import MARGINS, NEAR_WALLS, hostile_episodes
+from rigs.profiles import mended_profile, write_profile
 
 DRIVERS = ["kinova", "ros2_control", "ada", "joint_state"]
 PLANTS = [*product((0.5, 2), repeat=2), (1.6, 1.3)]  # mass and friction over the model's, by seed

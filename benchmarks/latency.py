@@ -13,12 +13,12 @@ from pathlib import Path
 import numpy as np
 from sensor_msgs.msg import JointState
 
-from armscout import commands
-from armscout.graph import sim_graph
-from armscout.processes import running_graph
+from armscout.commands import learning as commands
+from armscout.graphs.graph import sim_graph
+from armscout.graphs.processes import running_graph
+from armscout_core.config.settings import Settings
 from armscout_core.ros.messages import stamp_of
-from armscout_core.settings import Settings
-from tests.ros.probe import Probe
+from rigs.probe import Probe
 
 RESULTS = Path(__file__).parent / "results" / "latency.json"
 DOMAIN = 19

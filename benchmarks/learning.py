@@ -18,11 +18,11 @@ import numpy as np
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from armscout import rollouts
-from armscout.agents import AGENTS
-from armscout.tasks import load_task
-from armscout_core.run import open_run
-from armscout_core.settings import Settings
+from armscout.training import rollouts
+from armscout.training.agents import AGENTS
+from armscout.training.tasks import load_task
+from armscout_core.config.settings import Settings
+from armscout_core.learning.run import open_run
 from benchmarks.table import append_row, missing, summary
 
 TARGETS = 100

@@ -17,13 +17,13 @@ from typing import Any
 
 from joblib import Parallel, delayed
 
-from armscout.agents import AGENTS
-from armscout.tasks import load_task
-from armscout_core.checkpoint import FILE_NAME, load_checkpoint, save_checkpoint
-from armscout_core.files import shipped
-from armscout_core.run import open_run
-from armscout_core.run_folder import RunFolder
-from armscout_core.settings import Settings
+from armscout.training.agents import AGENTS
+from armscout.training.tasks import load_task
+from armscout_core.config.files import shipped
+from armscout_core.config.settings import Settings
+from armscout_core.learning.checkpoint import FILE_NAME, load_checkpoint, save_checkpoint
+from armscout_core.learning.run import open_run
+from armscout_core.learning.run_folder import RunFolder
 from benchmarks.table import Key, append_row, missing, summary
 
 SEEDS = range(3)

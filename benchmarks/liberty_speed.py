@@ -25,10 +25,10 @@ from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import VecNormalize
 from threadpoolctl import threadpool_limits
 
-from armscout import rollouts
+from armscout.training import rollouts
 from benchmarks.speed import in_turns, new_run, seconds
 from benchmarks.table import RESULTS
-from sim.fetch_env import FetchVectorEnv
+from sim.envs.fetch_env import FetchVectorEnv
 
 CHEETAH = "HalfCheetah-v5"
 RACE_STEPS = 500_000

@@ -17,17 +17,17 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from armscout import rollouts
-from armscout.agents import AGENTS
-from armscout.graph import sim_graph
-from armscout.processes import running_graph
-from armscout.tasks import load_task, make_env
-from armscout_core.agent import EpisodePlan, Transition
-from armscout_core.run import Run, open_run
-from armscout_core.settings import Settings
-from armscout_core.task import as_observation
+from armscout.graphs.graph import sim_graph
+from armscout.graphs.processes import running_graph
+from armscout.training import rollouts
+from armscout.training.agents import AGENTS
+from armscout.training.tasks import load_task, make_env
+from armscout_core.config.settings import Settings
+from armscout_core.learning.agent import EpisodePlan, Transition
+from armscout_core.learning.run import Run, open_run
+from armscout_core.tasks.task import as_observation
 from emuq_node.emuq import Emuq
-from tests.plain_emuq import PlainEmuq
+from rigs.plain_emuq import PlainEmuq
 
 RESULTS = Path(__file__).parent / "results" / "speed.json"
 TRANSITIONS = 5_000

@@ -1,11 +1,11 @@
 """EMU-Q and its baselines, by name."""
 
-from armscout_core.catalogue import CHANCE, AgentKind, Catalogue
+from armscout_core.learning.catalogue import CHANCE, AgentKind, Catalogue
+from emuq_node.baselines.dora import Dora
+from emuq_node.baselines.jacobian import JacobianConfig, JacobianController
+from emuq_node.baselines.q_learning import Rffq
 from emuq_node.config import DoraConfig, EmuqConfig, RffqConfig
-from emuq_node.dora import Dora
 from emuq_node.emuq import Emuq
-from emuq_node.jacobian import JacobianConfig, JacobianController
-from emuq_node.q_learning import Rffq
 
 AGENTS: Catalogue = {
     "emuq": AgentKind(EmuqConfig, Emuq, ("features.yaml", "table-2.yaml", "emuq.yaml")),

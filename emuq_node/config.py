@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt
 
-from armscout_core.config import RunConfig, mapping_from_text
+from armscout_core.config.run_config import RunConfig, mapping_from_text
 
 LengthScale = Annotated[float, Field(ge=1e-3, le=1e3)]
 

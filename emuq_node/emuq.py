@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from armscout_core.agent import Agent, EpisodePlan, Transition
 from armscout_core.arrays import Array
-from armscout_core.task import Observation, Task
+from armscout_core.learning.agent import Agent, EpisodePlan, Transition
+from armscout_core.tasks.task import Observation, Task
 from emuq_node.config import EmuqConfig
 from emuq_node.encoding import Encoding
 from emuq_node.memory import Memory

@@ -8,7 +8,7 @@ from gymnasium.spaces import Box, Discrete
 
 from armscout_core.arrays import Array
 from armscout_core.errors import InputError
-from armscout_core.task import Observation, Task
+from armscout_core.tasks.task import Observation, Task
 from emuq_node.config import FeatureConfig
 from emuq_node.features import FourierFeatures, basis_frequencies, draw_frequencies, quasi_random
 

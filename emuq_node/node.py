@@ -4,11 +4,11 @@ from rcl_interfaces.msg import SetParametersResult
 from rclpy.parameter import Parameter
 
 from armscout_core.arrays import Array
+from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError
+from armscout_core.learning.run import Run
 from armscout_core.ros.controller_node import ControllerNode
 from armscout_core.ros.node import run_node
-from armscout_core.run import Run
-from armscout_core.settings import Settings
 from emuq_node.agents import AGENTS
 from emuq_node.config import EmuqConfig
 from emuq_node.emuq import Emuq

@@ -5,15 +5,15 @@ from enum import Enum
 
 import numpy as np
 
-from armscout_core.arm_task import ArmTask
 from armscout_core.arrays import Array
-from armscout_core.joints import ArmState
-from armscout_core.leeway import Leeway
-from armscout_core.safety import servo_torque
-from guard_node.feed import Feed, is_moving
-from guard_node.motion import MotionWatch
-from guard_node.pulses import Pulses
-from guard_node.punctuality import ADVICE, Punctuality
+from armscout_core.robot.joints import ArmState
+from armscout_core.safety.law import servo_torque
+from armscout_core.safety.leeway import Leeway
+from armscout_core.tasks.arm_task import ArmTask
+from guard_node.check.pulses import Pulses
+from guard_node.watchdogs.joint_states import StateWatchdog, is_moving
+from guard_node.watchdogs.motion import MotionWatch
+from guard_node.watchdogs.punctuality import ADVICE, Punctuality
 
 RELEASE_SECONDS = 1.5  # the longest that the guard brakes before it lets go
 SHUTTING_DOWN = "the guard is shutting down"
@@ -42,7 +42,7 @@ class Guard:
         self._period = 1 / task.profile.control_rate
         self._peak_torque = task.profile.per_joint("max_torque")
         self.mode, self.reason = Mode.DISABLED, "not enabled yet"
-        self.feed, self.punctuality = Feed(task), Punctuality()
+        self.feed, self.punctuality = StateWatchdog(task), Punctuality()
         self.pulses: Pulses | None = None  # the last check's
         self.request: Request | None = None
         self._enabled = False

@@ -8,16 +8,15 @@ import numpy as np
 from sensor_msgs.msg import JointState
 from std_srvs.srv import SetBool, Trigger
 
-from armscout_core import topics
 from armscout_core.arrays import Array
-from armscout_core.joints import NANOSECONDS, ArmState, MalformedMessage
-from armscout_core.node_config import GuardConfig
-from armscout_core.ros import messages
+from armscout_core.config.node_config import GuardConfig
+from armscout_core.robot.joints import NANOSECONDS, ArmState, MalformedMessage
+from armscout_core.ros import messages, topics
 from armscout_core.ros.node import LONGEST_WAIT, ArmNode, run_node
-from guard_node.adapters import ADAPTERS, KINOVA_RETRY, SIMULATOR
-from guard_node.gates import SECOND_COMMANDER, HardwareGate, SimGate
+from guard_node.adapters.effort import ADAPTERS, KINOVA_RETRY, SIMULATOR
+from guard_node.gates.hardware import SECOND_COMMANDER, HardwareGate, SimGate
 from guard_node.guard import RELEASE_SECONDS, SHUTTING_DOWN, Guard, Mode
-from guard_node.punctuality import ADVICE
+from guard_node.watchdogs.punctuality import ADVICE
 
 GRAPH_PERIOD = 0.1  # s between looks at who else publishes and subscribes
 MODE_PATIENCE = 0.3  # s that a driver may owe an answer before that is reported

@@ -2,20 +2,20 @@
 
 from pkgutil import resolve_name
 
-from armscout_core.agent import Agent
-from armscout_core.catalogue import AgentKind, Catalogue
-from armscout_core.config import RunConfig
-from armscout_core.task import Task
+from armscout_core.config.run_config import RunConfig
+from armscout_core.learning.agent import Agent
+from armscout_core.learning.catalogue import AgentKind, Catalogue
+from armscout_core.tasks.task import Task
+from liberty_node.baselines.scripted import ScriptedController
 from liberty_node.config import BaselineConfig, LibertyConfig, PpoConfig
-from liberty_node.scripted import ScriptedController
 
-SHAPING = "liberty_node.shaping:Shaping"
+SHAPING = "liberty_node.shaping.potential:Shaping"
 BASELINES = ("icm", "rnd", "ngu", "ride", "dpba", "vime")
 
 
 def _ppo(schema: type[PpoConfig], bonus: str | None, *presets: str) -> AgentKind:
     def build(task: Task, config: PpoConfig) -> Agent:
-        from liberty_node.ppo import Ppo
+        from liberty_node.ppo.agent import Ppo
 
         return Ppo(task, config, resolve_name(bonus) if bonus else None)
 

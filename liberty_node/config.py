@@ -4,8 +4,8 @@ from typing import ClassVar, Literal
 
 from pydantic import Field, model_validator
 
-from armscout_core.config import RunConfig
-from armscout_core.settings import Schema
+from armscout_core.config.run_config import RunConfig
+from armscout_core.config.settings import Schema
 
 MAX_ROLLOUT = 2**20  # steps of all environments together, which keeps training under 2 GB
 

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 
 from armscout_core.arrays import Array
-from armscout_core.task import Observation, as_observation
+from armscout_core.tasks.task import Observation, as_observation
 
 
 class Step(NamedTuple):
@@ -39,7 +39,7 @@ class Rollout:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class EpisodeResult:
     success: bool
     total_reward: float
 
@@ -57,7 +57,7 @@ class Collector:
 
     def collect(
         self, policy: Callable[[Observation], Array], length: int, rng: np.random.Generator
-    ) -> tuple[Rollout, list[Outcome]]:
+    ) -> tuple[Rollout, list[EpisodeResult]]:
         """Also returns the episodes that ended. `rng` seeds every reset."""
         steps, outcomes = [], []
         for _ in range(length):
@@ -71,7 +71,9 @@ class Collector:
             self._totals += reward
             if self._ended.any():
                 success = info.get("is_success", np.zeros_like(self._ended))
-                outcomes += [Outcome(bool(success[i]), self._totals[i]) for i in np.flatnonzero(self._ended)]
+                outcomes += [
+                    EpisodeResult(bool(success[i]), self._totals[i]) for i in np.flatnonzero(self._ended)
+                ]
         return Rollout.of(steps), outcomes
 
     def _reset(self, rng: np.random.Generator) -> None:

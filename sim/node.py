@@ -11,16 +11,15 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 from std_srvs.srv import Trigger
 
-from armscout_core import topics
+from armscout_core.config.node_config import SimConfig
+from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError
-from armscout_core.fetch import FetchTask
-from armscout_core.joints import MalformedMessage
-from armscout_core.node_config import SimConfig
-from armscout_core.ros import messages
+from armscout_core.robot.joints import MalformedMessage
+from armscout_core.ros import messages, topics
 from armscout_core.ros.node import ArmNode, run_node
-from armscout_core.settings import Settings
-from sim.fetch_plant import FetchPlant
-from sim.plant import Plant
+from armscout_core.tasks.fetch import FetchTask
+from sim.plants.fetch_plant import FetchPlant
+from sim.plants.reach_plant import Plant
 
 REPEAT_PERIOD = 0.2  # s after which lock-step offers an unanswered state again, for late joiners
 MAX_LAG = 0.04  # s behind the wall clock that real time makes up for

@@ -6,11 +6,12 @@ import pytest
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
-from armscout import cli, commands
-from armscout.discovery import discovery_environment
-from armscout_core.arm_tasks import load_arm_task
-from armscout_core.config import TaskConfig
-from armscout_core.settings import Settings
+from armscout import cli
+from armscout.commands import learning as commands
+from armscout.graphs.discovery import discovery_environment
+from armscout_core.config.run_config import TaskConfig
+from armscout_core.config.settings import Settings
+from armscout_core.tasks.registry import load_arm_task
 
 pytest_plugins = ["tests.screen"]
 os.environ.update(discovery_environment("LOCALHOST"))

@@ -18,9 +18,9 @@ from rosbags.typesys import Stores, get_typestore
 
 from armscout.bags.containers import ZSTD_MAGIC, Topic, messages_in
 from armscout.bags.writer import METADATA
-from armscout_core import topics
 from armscout_core.errors import InputError
-from armscout_core.joints import NANOSECONDS
+from armscout_core.robot.joints import NANOSECONDS
+from armscout_core.ros import topics
 
 JOINT_STATE = "sensor_msgs/msg/JointState"
 MAX_MESSAGES = 20_000_000  # of that type: 18 hours of states, requests and torques at 100 Hz

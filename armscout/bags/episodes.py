@@ -9,12 +9,12 @@ from pydantic import ValidationError
 from armscout.bags.contents import Event
 from armscout.bags.recording import SAME_MOMENT, Missing, Recording
 from armscout.bags.selection import RecordedRun
-from armscout_core.agent import Transition
-from armscout_core.arm_task import ArmTask
 from armscout_core.arrays import Array
-from armscout_core.episode import EpisodeRecord
-from armscout_core.follower import Cue
-from armscout_core.reach import ReachTask
+from armscout_core.control.follower import EpisodeSchedule
+from armscout_core.learning.agent import Transition
+from armscout_core.learning.episode import EpisodeRecord
+from armscout_core.tasks.arm_task import ArmTask
+from armscout_core.tasks.reach import ReachTask
 
 GENTLE = 0.05  # of a torque limit; a steady request below it is a servo that holds
 
@@ -25,9 +25,9 @@ class RecordedEpisode:
     record: EpisodeRecord  # as the controller reported it
     stamps: Array  # ns, of each decision and then of the end
 
-    def cue(self) -> Cue:
+    def cue(self) -> EpisodeSchedule:
         fields = self.record.model_dump(include={"phase", "episode", "goal"})
-        return Cue(seed=self.run.config.seed, stamps=self.stamps.tolist(), **fields)
+        return EpisodeSchedule(seed=self.run.config.seed, stamps=self.stamps.tolist(), **fields)
 
 
 def finished_episodes(recording: Recording, task: ArmTask | None = None) -> list[RecordedEpisode]:

@@ -6,22 +6,22 @@ from pathlib import Path
 
 import numpy as np
 
-from armscout.agents import AGENTS
 from armscout.bags.episodes import steps_by_episode
 from armscout.bags.recording import Missing, Recording
-from armscout.tasks import load_task
-from armscout_core.agent import Transition
-from armscout_core.arm_task import ArmTask
-from armscout_core.config import RunConfig, TaskConfig
-from armscout_core.episode import EpisodeRecord
+from armscout.training.agents import AGENTS
+from armscout.training.tasks import load_task
+from armscout_core.config.files import shipped_names
+from armscout_core.config.run_config import RunConfig, TaskConfig
+from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError
-from armscout_core.files import shipped_names
-from armscout_core.run import Run, open_run
-from armscout_core.run_folder import RunFolder
-from armscout_core.settings import Settings
+from armscout_core.learning.agent import Transition
+from armscout_core.learning.episode import EpisodeRecord
+from armscout_core.learning.run import Run, open_run
+from armscout_core.learning.run_folder import RunFolder
+from armscout_core.tasks.arm_task import ArmTask
 from emuq_node.emuq import Emuq
 
-Steps = list[tuple[EpisodeRecord, list[Transition]]]
+StepsByEpisode = list[tuple[EpisodeRecord, list[Transition]]]
 
 
 def learn_from_bags(given: Settings, bags: Sequence[Path], topic: str | None, folder: RunFolder) -> Run:
@@ -82,7 +82,7 @@ def _seeds(recordings: list[Recording]) -> set[int]:
     return {run.config.seed for each in recordings for run in each.runs}
 
 
-def _steps(recording: Recording, task: ArmTask) -> Steps:
+def _steps(recording: Recording, task: ArmTask) -> StepsByEpisode:
     if recording.names != task.profile.joint_names:
         raise InputError(f"{recording.path} is of another robot than {task.profile.name}")
     if recording.task and not recording.is_under(task).any():

@@ -10,11 +10,10 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 
 from armscout.bags.writer import BagWriter
-from armscout_core import topics
+from armscout_core.config.node_config import NodeConfig
 from armscout_core.errors import RunError
-from armscout_core.hardware import RosName
-from armscout_core.node_config import NodeConfig
-from armscout_core.ros import messages
+from armscout_core.robot.hardware import RosName
+from armscout_core.ros import messages, topics
 from armscout_core.ros.node import LONGEST_WAIT, ArmNode, run_node
 from armscout_core.ros.parameters import declare, given_parameters
 

@@ -19,14 +19,14 @@ from armscout.bags.series import (
     is_sound,
     joint_series,
 )
-from armscout_core import topics
-from armscout_core.arm_task import ArmTask
 from armscout_core.arrays import Array
-from armscout_core.assembly import in_model_units
 from armscout_core.errors import InputError
-from armscout_core.joints import NANOSECONDS, ArmState, JointReader, MalformedMessage
-from armscout_core.profile import RobotProfile, load_profile
-from armscout_core.tracking import Tracker
+from armscout_core.robot.joint_messages import in_model_units
+from armscout_core.robot.joints import NANOSECONDS, ArmState, JointReader, MalformedMessage
+from armscout_core.robot.profile import RobotProfile, load_profile
+from armscout_core.robot.tracking import Tracker
+from armscout_core.ros import topics
+from armscout_core.tasks.arm_task import ArmTask
 
 SAME_MOMENT = 5_000_000  # ns between a torque's stamp and its state's, whose parts may differ
 
@@ -119,7 +119,7 @@ class Recording:
             is_in[np.searchsorted([e.stamp for e in changes], self.states.stamps, side="right")]
         )
 
-    def _read_states(self, bag: Contents, arm: selection.Arm) -> None:
+    def _read_states(self, bag: Contents, arm: selection.RecordedArm) -> None:
         messages = bag.joints.pop(self.topic)
         leading = (
             rows

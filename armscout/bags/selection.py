@@ -8,15 +8,15 @@ from pydantic import ValidationError
 
 from armscout.bags.contents import Contents, Event
 from armscout.bags.series import POSITION, is_sound
-from armscout_core import topics
-from armscout_core.arm_task import ArmTask
-from armscout_core.arm_tasks import OWN_TASK, load_arm_task
-from armscout_core.config import RunConfig, TaskConfig
+from armscout_core.config.files import shipped_names
+from armscout_core.config.run_config import RunConfig, TaskConfig
+from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError, refuse_newer, unknown_choice
-from armscout_core.files import shipped_names
-from armscout_core.hardware import Driver
-from armscout_core.profile import RobotProfile, load_profile
-from armscout_core.settings import Settings
+from armscout_core.robot.hardware import Driver
+from armscout_core.robot.profile import RobotProfile, load_profile
+from armscout_core.ros import topics
+from armscout_core.tasks.arm_task import ArmTask
+from armscout_core.tasks.registry import OWN_TASK, load_arm_task
 
 MAX_LISTED = 20  # topics in a message
 MAX_JOINTS = 200
@@ -30,7 +30,7 @@ class RecordedRun:
 
 
 @dataclass(frozen=True)
-class Arm:
+class RecordedArm:
     names: list[str]  # as in the bag, in the profile's order
     profile: RobotProfile | None = None  # None for a robot that we do not know
     driver: Driver | None = None
@@ -96,7 +96,7 @@ def recorded_runs(
     return runs
 
 
-def find_arm(bag: Contents, topic: str, profile: RobotProfile | None, driver: Driver | None) -> Arm:
+def find_arm(bag: Contents, topic: str, profile: RobotProfile | None, driver: Driver | None) -> RecordedArm:
     names = joint_names(bag, topic)
     if arm := _known_arm(names, profile, driver):
         return arm
@@ -107,7 +107,7 @@ def find_arm(bag: Contents, topic: str, profile: RobotProfile | None, driver: Dr
         )
     if len(names) > MAX_JOINTS:
         raise InputError(f"{topic} names {len(names)} joints, more than the limit of {MAX_JOINTS}")
-    return Arm(names)
+    return RecordedArm(names)
 
 
 def task_of(config: TaskConfig, profile: RobotProfile | None = None) -> ArmTask:
@@ -118,13 +118,15 @@ def task_of(config: TaskConfig, profile: RobotProfile | None = None) -> ArmTask:
     return load_arm_task(config, None, profile)
 
 
-def _known_arm(names: list[str], profile: RobotProfile | None, driver: Driver | None = None) -> Arm | None:
+def _known_arm(
+    names: list[str], profile: RobotProfile | None, driver: Driver | None = None
+) -> RecordedArm | None:
     for known in [profile] if profile else map(load_profile, shipped_names("robots")):
         drivers = known.hardware.drivers.values() if known.hardware else ()
         for each in [driver] if driver else [None, *drivers]:
             wanted = list((each and each.joint_names) or known.joint_names)
             if set(wanted) <= set(names):
-                return Arm(wanted, known, each)
+                return RecordedArm(wanted, known, each)
     return None
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from armscout.bags.contents import Layout, Rows
 from armscout_core.arrays import Array
-from armscout_core.joints import NANOSECONDS
+from armscout_core.robot.joints import NANOSECONDS
 
 POSITION, VELOCITY, EFFORT = range(3)
 REWIND = NANOSECONDS  # a lasting step back by more is a clock that restarted, and not a late message

@@ -11,8 +11,8 @@ import yaml
 from mcap.writer import Writer
 from rosbags.typesys import Stores, get_typestore
 
+from armscout_core.config.files import write_atomically
 from armscout_core.errors import InputError
-from armscout_core.files import write_atomically
 
 METADATA = "metadata.yaml"
 METADATA_VERSION = 5  # Humble's, which later distributions also read

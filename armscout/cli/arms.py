@@ -15,7 +15,7 @@ from armscout.cli.flags import (
     JsonFlag,
     option,
 )
-from armscout.discovery import client_environment
+from armscout.graphs.discovery import client_environment
 from armscout_core.errors import BAD_INPUT_EXIT, InputError, printable
 
 
@@ -54,7 +54,7 @@ def check(
     """Check a physical arm and its driver, through the running guard. Only then can it be enabled."""
     if find_spec("rclpy") is None:
         raise InputError("the check needs rclpy: source ROS 2, or run: pip install '.[ros]'")
-    from armscout.check import check as run_check
+    from armscout.commands.check import check as run_check
 
     def agrees(question: str) -> bool:
         return yes or (sys.stdin.isatty() and typer.confirm(question, err=True))

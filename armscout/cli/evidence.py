@@ -92,8 +92,8 @@ def report(
     from rich.console import Console
 
     from armscout.experiments.report import report as report_sweep
-    from armscout.run_report import report_run
-    from armscout_core.run_folder import RunFolder
+    from armscout.reports.run_report import report_run
+    from armscout_core.learning.run_folder import RunFolder
 
     console = Console(quiet=as_json, width=None if sys.stdout.isatty() else 240)
     with threadpool_limits(1):

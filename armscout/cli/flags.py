@@ -8,7 +8,7 @@ import typer
 from armscout_core.errors import InputError
 
 if TYPE_CHECKING:
-    from armscout_core.settings import Settings
+    from armscout_core.config.settings import Settings
 
 
 def option(metavar: str, description: str) -> Any:
@@ -47,7 +47,7 @@ def given_settings(
     context: typer.Context, config: Path | None, bags: list[Path] | None = None, /, **flags: str | None
 ) -> "Settings":
     """Adds any loose words to `bags`."""
-    from armscout_core.settings import Settings
+    from armscout_core.config.settings import Settings
 
     words = iter(context.args)
     for word in words:

@@ -44,7 +44,7 @@ def demo(
     as_json: JsonFlag = False,
 ) -> None:
     """Reach unseen targets over real ROS 2. EMU-Q learns first, and LIBERTY runs a shipped policy."""
-    from armscout.demo import demo as run_demo
+    from armscout.commands.demo import demo as run_demo
 
     given = given_settings(
         context,
@@ -81,7 +81,7 @@ def train(
     as_json: JsonFlag = False,
 ) -> None:
     """Train in simulation or from bags, with no ROS."""
-    from armscout import commands
+    from armscout.commands import learning as commands
 
     flags = {
         "agent": agent,
@@ -118,8 +118,8 @@ def evaluate(
     as_json: JsonFlag = False,
 ) -> None:
     """Score a run on unseen targets, beside chance."""
-    from armscout import commands
-    from armscout_core.settings import Settings
+    from armscout.commands import learning as commands
+    from armscout_core.config.settings import Settings
 
     given = Settings.given({"task": task, "locked": locked, "robot": robot}, "--{}")
     with threadpool_limits(1):
@@ -152,7 +152,7 @@ def view(
     else:
         backend.require_display()
     from armscout.viewing.command import view as run_view
-    from armscout_core.settings import Settings
+    from armscout_core.config.settings import Settings
 
     with threadpool_limits(1):
         run_view(policy, Settings.given({"robot": robot}, "--{}"), video, seconds, seed, before)
@@ -161,6 +161,6 @@ def view(
 
 
 def _print(result: dict[str, Any], as_json: bool) -> None:
-    from armscout.results import as_text
+    from armscout.reports.results import as_text
 
     print(json.dumps(result) if as_json else as_text(result))

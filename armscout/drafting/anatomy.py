@@ -7,9 +7,9 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from armscout_core.model import couplings, lineage, named, read_model
-from armscout_core.profile import ModelFiles
-from armscout_core.urdf import is_urdf, rated_speeds
+from armscout_core.robot.model import couplings, lineage, named, read_model
+from armscout_core.robot.profile import ModelFiles
+from armscout_core.robot.urdf import is_urdf, rated_speeds
 
 FINGER = re.compile("finger|jaw|claw|thumb|knuckle|grip", re.IGNORECASE)
 TOOL_POINT = re.compile(r"grip|tcp|tool|effector|pinch|attach|tip|(\b|_)ee(\b|_)", re.IGNORECASE)

@@ -7,7 +7,7 @@ import numpy as np
 
 from armscout.drafting.anatomy import Anatomy
 from armscout_core.arrays import Array
-from armscout_core.kinematics import Kinematics
+from armscout_core.robot.kinematics import Kinematics
 
 FULL_SIZE = 0.7  # m of reach from which an arm gets the Jaco's goal radius
 HAND_SPEED = 0.35  # m/s from one joint, so that a step between decisions is about a goal's width

@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
-from armscout.agents import AGENTS
+from armscout.training.agents import AGENTS
+from armscout_core.config.files import shipped_config
+from armscout_core.config.settings import Schema, Settings
 from armscout_core.errors import InputError, unknown_choice
-from armscout_core.files import shipped_config
-from armscout_core.settings import Schema, Settings
 
 SizeName = Literal["small", "default", "paper"]
 Measure = Literal["first_goal_episode", "first_goal_step", "training_return", "success_rate", "coverage"]

@@ -10,10 +10,10 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from armscout.experiments.definition import Cell, Experiment, SizeName
-from armscout.experiments.trial import Outcome
+from armscout.experiments.trial import TrialOutcome
+from armscout_core.config.files import write_atomically
 from armscout_core.errors import InputError, refuse_newer
-from armscout_core.files import write_atomically
-from armscout_core.run_folder import RunFolder
+from armscout_core.learning.run_folder import RunFolder
 
 FORMAT_VERSION = 1
 PLAN = "sweep.json"
@@ -75,15 +75,15 @@ class SweepFolder:
         except (json.JSONDecodeError, UnicodeError, ValidationError, KeyError, TypeError) as error:
             raise InputError(f"{self._plan} is damaged") from error
 
-    def outcomes(self) -> list[Outcome]:
+    def outcomes(self) -> list[TrialOutcome]:
         """The complete lines; a writer may be in the middle of the last."""
         lines = self._results.read_bytes().split(b"\n")[:-1] if self._results.exists() else []
         try:
-            return [Outcome.model_validate_json(line) for line in lines if line.strip()]
+            return [TrialOutcome.model_validate_json(line) for line in lines if line.strip()]
         except ValidationError as error:
             raise InputError(f"{self._results} is damaged: {error.errors()[0]['msg']}") from error
 
-    def add(self, outcome: Outcome) -> None:
+    def add(self, outcome: TrialOutcome) -> None:
         with self._results.open("ab") as file:
             file.write(_line(outcome))
 
@@ -91,7 +91,7 @@ class SweepFolder:
         return self.path.resolve().joinpath("runs", *map(_slug, filter(None, cell)), str(seed))
 
 
-def _line(outcome: Outcome) -> bytes:
+def _line(outcome: TrialOutcome) -> bytes:
     return outcome.model_dump_json(exclude_defaults=True).encode() + b"\n"
 
 

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import stats
 
 from armscout.experiments.definition import Measure, Published
-from armscout.experiments.trial import Outcome
-from armscout.results import wilson_interval
+from armscout.experiments.trial import TrialOutcome
+from armscout.reports.results import wilson_interval
 from armscout_core.arrays import Array
 
 RACES = {"first_goal_episode": "episodes", "first_goal_step": "steps"}  # with what a run spends on each
@@ -31,7 +31,7 @@ def interquartile_mean(values: Array, axis: int = -1) -> Array:
     return np.asarray(stats.trim_mean(values, 0.25, axis=axis))
 
 
-def summarise(outcomes: list[Outcome], measure: Measure, budget: int = 0) -> Summary:
+def summarise(outcomes: list[TrialOutcome], measure: Measure, budget: int = 0) -> Summary:
     """A run that failed counts in a race with the `budget`, or as the longest if that is more."""
     scale = 100 if measure == "success_rate" else 1
     measured = [getattr(each, measure) for each in outcomes]

@@ -5,16 +5,16 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from armscout.agents import AGENTS
 from armscout.experiments.definition import Experiment, SizeName, experiment_files
 from armscout.experiments.folder import Plan, SweepFolder
 from armscout.experiments.trial import Trial
 from armscout.experiments.workers import on_cores, on_ray, ray_cluster
-from armscout.tasks import load_task
+from armscout.training.agents import AGENTS
+from armscout.training.tasks import load_task
+from armscout_core.config.settings import load_file
 from armscout_core.errors import InputError, printable
-from armscout_core.run import open_run
-from armscout_core.run_folder import versions
-from armscout_core.settings import load_file
+from armscout_core.learning.run import open_run
+from armscout_core.learning.run_folder import versions
 
 
 def sweep(name: str, out: Path, size: SizeName, workers: int | None, ray: str | None) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 from armscout.experiments.definition import Cell, Published
 from armscout.experiments.folder import Plan, SweepFolder
 from armscout.experiments.statistics import Summary, agrees, summarise
-from armscout.experiments.trial import Outcome
+from armscout.experiments.trial import TrialOutcome
 
 MEASURES = {
     "first_goal_episode": "episodes to the first goal",
@@ -20,7 +20,7 @@ MEASURES = {
 
 @dataclass(frozen=True)
 class Entry:
-    outcomes: list[Outcome]
+    outcomes: list[TrialOutcome]
     ours: Summary | None
     paper: Published | None
     agrees: bool | None
@@ -86,7 +86,7 @@ class Table:
         return " ".join(parts)
 
 
-def _entry(plan: Plan, cell: Cell, outcomes: list[Outcome]) -> Entry:
+def _entry(plan: Plan, cell: Cell, outcomes: list[TrialOutcome]) -> Entry:
     experiment = plan.experiment
     paper = experiment.paper.get(cell.row, {}).get(cell.agent)
     if not outcomes:

@@ -9,23 +9,23 @@ import numpy as np
 from pydantic import BaseModel
 from threadpoolctl import threadpool_limits
 
-from armscout import rollouts
-from armscout.agents import AGENTS
 from armscout.experiments.definition import Cell, CurveName
-from armscout.tasks import load_task
+from armscout.training import rollouts
+from armscout.training.agents import AGENTS
+from armscout.training.tasks import load_task
 from armscout_core.arrays import Array
-from armscout_core.checkpoint import load_checkpoint
-from armscout_core.episode import EpisodeRecord, Record, UpdateRecord
+from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError, RunError
-from armscout_core.run import Run, open_run
-from armscout_core.run_folder import RunFolder
-from armscout_core.settings import Settings
+from armscout_core.learning.checkpoint import load_checkpoint
+from armscout_core.learning.episode import EpisodeRecord, Record, UpdateRecord
+from armscout_core.learning.run import Run, open_run
+from armscout_core.learning.run_folder import RunFolder
 
 RECENT_EPISODES = 100  # the LIBERTY paper's window for a return
 CURVE_POINTS = 50
 
 
-class Outcome(BaseModel):
+class TrialOutcome(BaseModel):
     task: str
     value: str = ""
     agent: str
@@ -54,11 +54,11 @@ class Trial:
     eval_episodes: int  # 0 for no evaluation
     curve: CurveName | None
 
-    def outcome(self, **measured: Any) -> Outcome:
-        return Outcome(**self.cell._asdict(), seed=self.config["seed"], **measured)
+    def outcome(self, **measured: Any) -> TrialOutcome:
+        return TrialOutcome(**self.cell._asdict(), seed=self.config["seed"], **measured)
 
 
-def run_trial(trial: Trial) -> Outcome:
+def run_trial(trial: Trial) -> TrialOutcome:
     """Goes on from the folder's checkpoint if it has one. A failure is an outcome too."""
     folder, started = RunFolder(trial.folder), time.monotonic()
     try:

@@ -3,12 +3,12 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from armscout import rollouts
-from armscout.agents import AGENTS
 from armscout.experiments.table import Table
-from armscout.tasks import load_task
-from armscout_core.run import open_run
-from armscout_core.settings import Settings
+from armscout.training import rollouts
+from armscout.training.agents import AGENTS
+from armscout.training.tasks import load_task
+from armscout_core.config.settings import Settings
+from armscout_core.learning.run import open_run
 from emuq_node.emuq import Emuq
 
 COLOURS = ("#f0e442", "black", "white")  # of each episode's path

@@ -13,13 +13,13 @@ from importlib.util import find_spec
 from joblib import Parallel, cpu_count, delayed
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
-from armscout.experiments.trial import Outcome, Trial, run_trial
+from armscout.experiments.trial import Trial, TrialOutcome, run_trial
 from armscout_core.errors import InputError, missing_extra
 
 DIED = "its process died; it may have run out of memory"
 
 
-def on_cores(trials: list[Trial], workers: int | None) -> Iterator[Outcome]:
+def on_cores(trials: list[Trial], workers: int | None) -> Iterator[TrialOutcome]:
     """A process that dies takes joblib's others with it, so those under way are then tried one by one."""
     workers = workers or cpu_count()
     waiting = {(trial.cell, trial.config["seed"]): trial for trial in trials}
@@ -36,7 +36,7 @@ def on_cores(trials: list[Trial], workers: int | None) -> Iterator[Outcome]:
                     yield trial.outcome(error=DIED)
 
 
-def _parallel(trials: list[Trial], workers: int) -> Iterator[Outcome]:
+def _parallel(trials: list[Trial], workers: int) -> Iterator[TrialOutcome]:
     """With one worker, joblib stays in this process."""
     # joblib takes a worker that imports torch for one that leaks, and replaces it between runs.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs")
@@ -77,7 +77,7 @@ def ray_cluster(address: str) -> Iterator[None]:
         ray.shutdown()
 
 
-def on_ray(trials: list[Trial]) -> Iterator[Outcome]:
+def on_ray(trials: list[Trial]) -> Iterator[TrialOutcome]:
     """Ray itself runs a trial again if its worker or its node is lost."""
     import ray
 

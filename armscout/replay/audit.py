@@ -8,7 +8,7 @@ from armscout.bags.episodes import RecordedEpisode, finished_episodes
 from armscout.bags.recording import SAME_MOMENT, Recording
 from armscout.bags.series import Series
 from armscout_core.arrays import Array
-from armscout_core.joints import NANOSECONDS
+from armscout_core.robot.joints import NANOSECONDS
 from guard_node.guard import SHUTTING_DOWN
 
 GAP = 2.5  # usual periods

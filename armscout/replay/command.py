@@ -5,7 +5,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from armscout import results
 from armscout.bags.recording import Missing
 from armscout.replay import audit
 from armscout.replay.drift import drift
@@ -13,6 +12,7 @@ from armscout.replay.estimate import estimate
 from armscout.replay.limits import limits
 from armscout.replay.policy import open_bag
 from armscout.replay.regression import Regression, regression
+from armscout.reports import results
 from armscout_core.errors import InputError
 
 T = TypeVar("T")

@@ -6,13 +6,13 @@ import numpy as np
 
 from armscout.bags.recording import Missing, Recording
 from armscout.bags.series import Series
-from armscout_core.arm_task import ArmTask
 from armscout_core.arrays import Array
-from armscout_core.damage import MOVING
-from armscout_core.fetch import FetchTask
-from armscout_core.joints import NANOSECONDS
-from sim.fetch_plant import FetchPlant
-from sim.plant import Plant
+from armscout_core.control.stalls import MOVING
+from armscout_core.robot.joints import NANOSECONDS
+from armscout_core.tasks.arm_task import ArmTask
+from armscout_core.tasks.fetch import FetchTask
+from sim.plants.fetch_plant import FetchPlant
+from sim.plants.reach_plant import Plant
 
 HORIZONS = (0.2, 0.6, 1.0)  # s
 MAX_WINDOWS = 200

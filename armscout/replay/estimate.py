@@ -11,16 +11,16 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
-from armscout import results
 from armscout.bags.episodes import steps_by_episode
 from armscout.bags.recording import Missing, Recording
-from armscout_core.agent import Agent, Transition
-from armscout_core.arm_task import ArmTask
+from armscout.reports import results
 from armscout_core.arrays import Array
-from armscout_core.episode import Episode, target_seed
-from armscout_core.joints import ArmState
-from armscout_core.run import Run
-from armscout_core.task import Observation, Task
+from armscout_core.learning.agent import Agent, Transition
+from armscout_core.learning.episode import Episode, target_seed
+from armscout_core.learning.run import Run
+from armscout_core.robot.joints import ArmState
+from armscout_core.tasks.arm_task import ArmTask
+from armscout_core.tasks.task import Observation, Task
 
 TARGETS = 100
 MAX_STEPS = 5000  # the bag's first; the policy may be asked at each, for each target
@@ -41,7 +41,7 @@ def estimate(recording: Recording, run: Run) -> dict[str, Any]:
 def estimate_from(episodes: list[list[Transition]], run: Run) -> dict[str, Any]:
     """On the targets that `armscout eval` would draw."""
     agent, config = run.agent, run.config
-    steps, rng = Steps(episodes, agent.task), np.random.default_rng(0)
+    steps, rng = RecordedSteps(episodes, agent.task), np.random.default_rng(0)
     # The Bayesian bootstrap, over episodes and over targets. Row 0 is the estimate itself.
     resampled = np.vstack([np.ones(len(episodes)), rng.exponential(size=(RESAMPLES, len(episodes)))])
     fits = [Fit(steps, agent, config.seed, number) for number in range(1, TARGETS + 1)]
@@ -77,7 +77,7 @@ def estimate_from(episodes: list[list[Transition]], run: Run) -> dict[str, Any]:
     }
 
 
-class Steps:
+class RecordedSteps:
     """N recorded steps. `after` has one more row: home, where an episode starts."""
 
     def __init__(self, episodes: list[list[Transition]], task: Task) -> None:
@@ -104,7 +104,7 @@ class Steps:
 class Fit:
     """The regression for one policy and one target, at the states s' that the start's value depends on."""
 
-    def __init__(self, steps: Steps, agent: Agent, seed: int, number: int) -> None:
+    def __init__(self, steps: RecordedSteps, agent: Agent, seed: int, number: int) -> None:
         task, start = steps.task, len(steps.after) - 1
         goal = task.draw_target(np.random.default_rng(target_seed(seed, "evaluation", number)))
         Episode(agent, seed, "evaluation", number, goal)

@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from armscout.bags.recording import Recording
-from armscout.plots import BLUE, GREY, ORANGE
 from armscout.replay.regression import Regression
+from armscout.reports.plots import BLUE, GREY, ORANGE
 from armscout_core.arrays import Array
 
 MAX_POINTS = 4000  # per line

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from armscout.bags.recording import Missing, Recording
-from armscout_core.arm_task import ArmTask
 from armscout_core.arrays import Array
-from armscout_core.chain import Chain
-from armscout_core.joints import NANOSECONDS
-from armscout_core.kinematics import Kinematics
-from armscout_core.profile import RobotProfile
-from armscout_core.trunk import TrunkGaps
+from armscout_core.robot.batch_kinematics import BatchKinematics
+from armscout_core.robot.joints import NANOSECONDS
+from armscout_core.robot.kinematics import Kinematics
+from armscout_core.robot.profile import RobotProfile
+from armscout_core.safety.trunk_limit import TrunkGaps
+from armscout_core.tasks.arm_task import ArmTask
 
 BLOCK = 1000  # poses at a time, which fit a core's cache
 UNLIMITED = 1e5  # rad
@@ -62,7 +62,7 @@ def _joint_limits(recording: Recording, profile: RobotProfile, task: ArmTask | N
 
 def _walls(recording: Recording, profile: RobotProfile, task: ArmTask | None) -> Iterator[Row]:
     """The hand and the watched bodies, against the walls less their clearance."""
-    safety, chain = profile.safety, Chain(Kinematics.of(profile), profile.per_joint("home"))
+    safety, chain = profile.safety, BatchKinematics(Kinematics.of(profile), profile.per_joint("home"))
     trunk = TrunkGaps(profile) if task and task.driver else None
     margins: dict[str, list[Array]] = {"table": [], "box": []} | ({"trunk": []} if trunk else {})
     for start in range(0, len(recording.states), BLOCK):

@@ -11,17 +11,16 @@ from std_msgs.msg import Float64MultiArray
 
 from armscout.bags.episodes import finished_episodes
 from armscout.bags.recording import Recording
-from armscout.replay.graph import PlayerConfig
+from armscout.graphs.replay_graph import PlayerConfig
 from armscout.replay.policy import open_bag
-from armscout_core import topics
-from armscout_core.arm_task import ArmTask
+from armscout_core.control.follower import SCHEDULES, EpisodeSchedule
 from armscout_core.errors import InputError
-from armscout_core.follower import CUES, Cue
-from armscout_core.joints import ArmState, JointReader, MalformedMessage
-from armscout_core.ros import messages
+from armscout_core.robot.joints import ArmState, JointReader, MalformedMessage
+from armscout_core.ros import messages, topics
 from armscout_core.ros.node import ArmNode, run_node
 from armscout_core.ros.parameters import declare, given_parameters
-from guard_node.feed import Feed
+from armscout_core.tasks.arm_task import ArmTask
+from guard_node.watchdogs.joint_states import StateWatchdog
 
 REPEAT_PERIOD = 0.2  # s after which an unanswered state is offered again, for late joiners
 LONGEST_PAUSE = 1.0  # s that a gap in the bag takes to play
@@ -53,7 +52,7 @@ class PlayerNode(ArmNode):
         cues = _cues(recording, task)
         goals = f"{len(cues)} episodes" if cues else f"no goal; publish one on {topics.GOAL}"
         text = f"playing {len(recording.states):,} joint states with {goals}"
-        self.report("replay", text, cues=CUES.dump_python(cues, mode="json"))
+        self.report("replay", text, cues=SCHEDULES.dump_python(cues, mode="json"))
         self.note_progress()
 
     def state(self) -> tuple[str, bool]:
@@ -89,7 +88,7 @@ class PlayerNode(ArmNode):
 
 def _playable(recording: Recording, task: ArmTask) -> Iterator[ArmState]:
     """Lock-step would wait for ever on a state that a node ignores."""
-    reader, feed = JointReader(task.profile), Feed(task)
+    reader, feed = JointReader(task.profile), StateWatchdog(task)
     for row in range(len(recording.states)):
         arm = recording.state(row, task)
         try:
@@ -100,14 +99,14 @@ def _playable(recording: Recording, task: ArmTask) -> Iterator[ArmState]:
             yield arm
 
 
-def _cues(recording: Recording, task: ArmTask) -> list[Cue]:
+def _cues(recording: Recording, task: ArmTask) -> list[EpisodeSchedule]:
     """Without episodes, each recorded goal holds until the next."""
     if episodes := finished_episodes(recording, task):
         return [episode.cue() for episode in episodes]
     goals = recording.goals
     ends = np.append(goals.stamps, recording.states.stamps[-1])[1:]
     return [
-        Cue(
+        EpisodeSchedule(
             seed=0,
             phase="goal",
             episode=1,

@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-from armscout.agents import AGENTS
 from armscout.bags.recording import Recording
 from armscout.bags.selection import task_of
-from armscout_core.arm_tasks import arm_task_names
-from armscout_core.checkpoint import load_checkpoint
-from armscout_core.config import TaskConfig
+from armscout.training.agents import AGENTS
+from armscout_core.config.run_config import TaskConfig
+from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError
-from armscout_core.profile import load_profile
-from armscout_core.run import Run, open_run
-from armscout_core.settings import Settings
+from armscout_core.learning.checkpoint import load_checkpoint
+from armscout_core.learning.run import Run, open_run
+from armscout_core.robot.profile import load_profile
+from armscout_core.tasks.registry import arm_task_names
 
 
 def open_bag(

@@ -8,8 +8,8 @@ import numpy as np
 from armscout.bags.episodes import finished_episodes
 from armscout.bags.recording import SAME_MOMENT, Missing, Recording
 from armscout_core.arrays import Array
-from armscout_core.follower import Follower
-from armscout_core.run import Run
+from armscout_core.control.follower import Follower
+from armscout_core.learning.run import Run
 
 
 @dataclass(frozen=True)

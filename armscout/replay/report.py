@@ -12,8 +12,8 @@ from armscout.bags.recording import Recording
 from armscout.replay.figures import plots
 from armscout.replay.regression import Regression
 from armscout.replay.summary import summary, title
+from armscout_core.config.files import write_atomically
 from armscout_core.errors import printable
-from armscout_core.files import write_atomically
 
 MAX_ROWS = 500  # of a table in the page
 EPISODE_COLUMNS = ("phase", "episode", "start_s", "steps", "success", "reported_success", "time_to_goal_s")

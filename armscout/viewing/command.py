@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from armscout.commands import open_given
+from armscout.commands.learning import open_given
 from armscout.viewing.film import snapshots
 from armscout.viewing.shapes import Snapshot
 from armscout.viewing.stage import Stage
-from armscout_core.arm_task import ArmTask
-from armscout_core.checkpoint import FILE_NAME, load_checkpoint
-from armscout_core.config import TaskConfig
+from armscout_core.config.run_config import TaskConfig
+from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError, printable
-from armscout_core.settings import Settings
+from armscout_core.learning.checkpoint import FILE_NAME, load_checkpoint
+from armscout_core.tasks.arm_task import ArmTask
 
 VIDEO_SECONDS = 20.0
 

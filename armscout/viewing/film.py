@@ -5,14 +5,14 @@ from itertools import count
 
 import numpy as np
 
-from armscout import rollouts
-from armscout.tasks import make_env
+from armscout.training import rollouts
+from armscout.training.tasks import make_env
 from armscout.viewing.shapes import Snapshot
-from armscout_core.arm_task import ArmTask
-from armscout_core.joints import ArmState
-from armscout_core.run import Run
-from sim.fetch_env import FetchEnv
-from sim.reach_env import ReachEnv
+from armscout_core.learning.run import Run
+from armscout_core.robot.joints import ArmState
+from armscout_core.tasks.arm_task import ArmTask
+from sim.envs.fetch_env import FetchEnv
+from sim.envs.reach_env import ReachEnv
 
 PAUSE = 0.6  # s on each episode's last state
 

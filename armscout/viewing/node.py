@@ -15,10 +15,9 @@ from armscout.viewing.backend import require_display
 from armscout.viewing.shapes import Shape, marks, skeleton, surroundings
 from armscout.viewing.stage import Stage
 from armscout.viewing.watcher import Watcher
-from armscout_core import topics
-from armscout_core.joints import ArmState, TrackedObject
-from armscout_core.node_config import DisplayConfig
-from armscout_core.ros import messages
+from armscout_core.config.node_config import DisplayConfig
+from armscout_core.robot.joints import ArmState, TrackedObject
+from armscout_core.ros import messages, topics
 from armscout_core.ros.node import LONGEST_WAIT, ArmNode, run_node
 
 PERIOD = 0.04  # s between pictures

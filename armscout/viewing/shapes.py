@@ -6,9 +6,9 @@ from itertools import combinations, product
 import numpy as np
 from scipy.linalg import null_space
 
-from armscout_core.arm_task import ArmTask
 from armscout_core.arrays import Array
-from armscout_core.joints import ArmState
+from armscout_core.robot.joints import ArmState
+from armscout_core.tasks.arm_task import ArmTask
 
 Colour = tuple[float, float, float, float]
 BLUE, ORANGE, GREEN = (0.0, 0.45, 0.7, 1.0), (0.95, 0.5, 0.0, 0.5), (0.0, 0.7, 0.45, 0.35)

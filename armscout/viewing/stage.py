@@ -4,10 +4,10 @@ import mujoco
 import numpy as np
 
 from armscout.viewing.shapes import Snapshot, marks
-from armscout_core.arm_task import ArmTask
-from armscout_core.fetch import FetchTask
-from armscout_core.model import arm_spec
-from sim.fetch_plant import fetch_spec
+from armscout_core.robot.model import arm_spec
+from armscout_core.tasks.arm_task import ArmTask
+from armscout_core.tasks.fetch import FetchTask
+from sim.plants.fetch_plant import fetch_spec
 
 SKY, FLOOR = [0.93, 0.95, 0.97], [0.78, 0.8, 0.82, 1]
 MAX_PIXELS = 1024

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from armscout.viewing.shapes import TRAIL_POINTS, Snapshot
-from armscout_core.arm_task import ArmTask
 from armscout_core.arrays import Array
-from armscout_core.joints import ArmState
+from armscout_core.robot.joints import ArmState
+from armscout_core.tasks.arm_task import ArmTask
 
 
 class Watcher:

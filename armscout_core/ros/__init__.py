@@ -1,1 +1,1 @@
-"""What the nodes share. Nothing outside this package and the nodes imports ROS."""
+"""What the nodes share. All but `topics` and `transport` need ROS."""

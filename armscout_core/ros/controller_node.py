@@ -7,21 +7,20 @@ from concurrent.futures import ThreadPoolExecutor
 from diagnostic_msgs.msg import DiagnosticArray
 from sensor_msgs.msg import JointState
 
-from armscout_core import topics
 from armscout_core.arrays import Array
-from armscout_core.catalogue import Catalogue
-from armscout_core.controller import Controller
+from armscout_core.config.node_config import ControllerConfig
+from armscout_core.control.controller import Controller
+from armscout_core.control.follower import SCHEDULES, Follower
+from armscout_core.control.node_run import open_node_run
 from armscout_core.errors import InputError
-from armscout_core.follower import CUES, Follower
-from armscout_core.joints import ArmState
-from armscout_core.node_config import ControllerConfig
-from armscout_core.node_run import open_node_run
-from armscout_core.ros import messages
+from armscout_core.learning.catalogue import Catalogue
+from armscout_core.learning.run import Run
+from armscout_core.robot.joints import ArmState
+from armscout_core.ros import messages, topics
 from armscout_core.ros.goal_inbox import GoalInbox
 from armscout_core.ros.node import LONGEST_WAIT, ArmNode
+from armscout_core.ros.object_link import ObjectLink
 from armscout_core.ros.parameters import declare, given_parameters
-from armscout_core.ros.scene import Scene
-from armscout_core.run import Run
 
 PATIENCE = 5.0  # s of waiting before the node says what for
 POSE_WAIT = 0.005  # s that a joint state waits in real time for the object pose of the same moment
@@ -46,7 +45,7 @@ class ControllerNode(ArmNode):
 
         self._worker = None if options.lockstep else ThreadPoolExecutor(1)
         task = run.arm_task
-        self._scene = Scene(self, task) if task.has_object else None
+        self._scene = ObjectLink(self, task) if task.has_object else None
         self.controller = (
             Follower(run, self.report)
             if options.follow
@@ -143,7 +142,7 @@ class ControllerNode(ArmNode):
         for status in message.status:
             values = {pair.key: pair.value for pair in status.values}
             if status.name == "replay" and isinstance(self.controller, Follower):
-                self.controller.cue(CUES.validate_json(values["cues"]))
+                self.controller.cue(SCHEDULES.validate_json(values["cues"]))
                 self._awaits_cues = False
             if status.name == "guard":
                 self._on_guard(status.message, values)

@@ -6,10 +6,10 @@ import numpy as np
 from geometry_msgs.msg import PointStamped
 from rclpy.qos import QoSProfile
 
-from armscout_core import topics
-from armscout_core.controller import Controller
+from armscout_core.control.controller import Controller
+from armscout_core.control.follower import Follower
 from armscout_core.errors import InputError
-from armscout_core.follower import Follower
+from armscout_core.ros import topics
 from armscout_core.ros.node import COMPLAINT_PERIOD, ArmNode
 
 LOOK_PERIOD = 0.05  # s between looks at the newest goal

@@ -11,7 +11,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 
 from armscout_core.arrays import Array
-from armscout_core.joints import NANOSECONDS, TrackedObject
+from armscout_core.robot.joints import NANOSECONDS, TrackedObject
 
 RELIABLE = QoSProfile(depth=10)
 RECORDED = QoSProfile(depth=1000)  # a recorder that falls behind can catch up

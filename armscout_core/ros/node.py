@@ -16,17 +16,16 @@ from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import JointState
 from threadpoolctl import threadpool_limits
 
-from armscout_core import topics
-from armscout_core.arm_task import ArmTask
-from armscout_core.arm_tasks import load_arm_task, with_default_task
-from armscout_core.assembly import StateAssembler
+from armscout_core.config.node_config import CellNodeConfig, NodeConfig
+from armscout_core.config.settings import Settings
 from armscout_core.errors import BAD_INPUT_EXIT, InputError, RunError
-from armscout_core.joints import ArmState, JointReader, MalformedMessage
-from armscout_core.node_config import CellNodeConfig, NodeConfig
-from armscout_core.ros import messages
+from armscout_core.robot.joint_messages import StateAssembler
+from armscout_core.robot.joints import ArmState, JointReader, MalformedMessage
+from armscout_core.ros import messages, topics
 from armscout_core.ros.parameters import declare, given_parameters
 from armscout_core.ros.transport import prefer_udp
-from armscout_core.settings import Settings
+from armscout_core.tasks.arm_task import ArmTask
+from armscout_core.tasks.registry import load_arm_task, with_default_task
 
 try:  # several times quicker per message, but absent before Jazzy
     from rclpy.experimental import EventsExecutor as Executor

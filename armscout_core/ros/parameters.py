@@ -5,7 +5,7 @@ from collections.abc import Collection
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 
-from armscout_core.settings import Schema, Settings
+from armscout_core.config.settings import Schema, Settings
 
 
 def given_parameters(node: Node) -> Settings:

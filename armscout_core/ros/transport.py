@@ -2,7 +2,7 @@
 
 import os
 
-from armscout_core.files import shipped_config
+from armscout_core.config.files import shipped_config
 
 PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
 OLD_NAME_DISTROS = ("humble", "iron", "jazzy")  # later ones warn of the second name

@@ -1,1 +1,1 @@
-"""The bonuses that the two papers compare with. Each is a `Bonus`, as LIBERTY's shaping is."""
+"""What LIBERTY is compared with: other exploration bonuses, and a scripted controller."""

@@ -10,8 +10,8 @@ import torch
 from torch import Tensor, nn
 
 from armscout_core.arrays import Array
-from liberty_node.bonus import HIDDEN, Bonus, Experience, Steps
-from liberty_node.networks import action_size, mlp
+from liberty_node.networks.actor_critic import action_size, mlp
+from liberty_node.shaping.bonus import HIDDEN, Bonus, Experience, Minibatch
 
 
 class Dpba(Bonus):
@@ -33,7 +33,7 @@ class Dpba(Bonus):
         """SARSA: the targets for Φ take the rewards' place."""
         return super().update(replace(steps, rewards=self._future(steps) - self.advice(steps)), rng)
 
-    def losses(self, steps: Steps) -> dict[str, Tensor]:
+    def losses(self, steps: Minibatch) -> dict[str, Tensor]:
         errors = self._potential(steps.states, steps.actions) - steps.rewards
         return {"potential_loss": errors.square().mean()}
 

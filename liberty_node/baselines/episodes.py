@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from armscout_core.arrays import Array
-from liberty_node.bonus import Experience
+from liberty_node.shaping.bonus import Experience
 
 MAX_STATES = 1000  # the latest of an episode, before the rollout
 

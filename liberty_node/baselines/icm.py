@@ -5,8 +5,8 @@ from gymnasium.spaces import Discrete
 from torch import Tensor, nn
 
 from armscout_core.arrays import Array
-from liberty_node.bonus import EMBEDDING, HIDDEN, Bonus, Experience, Setup, Steps
-from liberty_node.networks import action_size, mlp
+from liberty_node.networks.actor_critic import action_size, mlp
+from liberty_node.shaping.bonus import EMBEDDING, HIDDEN, Bonus, Experience, Minibatch, Setup
 
 FORWARD_SHARE = 0.2  # the paper's β
 
@@ -20,7 +20,7 @@ class InverseFeatures(nn.Module):
         self.encoder = mlp(setup.state_size, HIDDEN, EMBEDDING, generator)
         self.inverse = mlp(2 * EMBEDDING, HIDDEN, action_size(setup.space), generator, gain=0.1)
 
-    def loss(self, steps: Steps) -> Tensor:
+    def loss(self, steps: Minibatch) -> Tensor:
         guess = self.inverse(torch.cat([self.encoder(steps.states), self.encoder(steps.next_states)], -1))
         return (nn.functional.cross_entropy if self._is_discrete else nn.functional.mse_loss)(
             guess, steps.actions
@@ -33,7 +33,7 @@ class Icm(Bonus):
         self.forward = mlp(EMBEDDING + action_size(self.setup.space), HIDDEN, EMBEDDING, generator)
         return nn.ModuleList([self.features, self.forward])
 
-    def losses(self, steps: Steps) -> dict[str, Tensor]:
+    def losses(self, steps: Minibatch) -> dict[str, Tensor]:
         return {
             "inverse_loss": (1 - FORWARD_SHARE) * self.features.loss(steps),
             "forward_loss": FORWARD_SHARE * self._surprise(steps).mean(),
@@ -42,7 +42,7 @@ class Icm(Bonus):
     def novelty(self, steps: Experience) -> Array:
         return self._surprise(self.tensors_of(steps)).numpy(force=True)
 
-    def _surprise(self, steps: Steps) -> Tensor:
+    def _surprise(self, steps: Minibatch) -> Tensor:
         """½‖φ̂(s′) − φ(s′)‖². It does not train φ, which would shrink to make itself predictable."""
         with torch.no_grad():
             before, after = map(self.features.encoder, (steps.states, steps.next_states))

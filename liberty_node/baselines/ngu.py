@@ -8,8 +8,8 @@ from armscout_core.arrays import Array
 from liberty_node.baselines.episodes import EpisodeMemory
 from liberty_node.baselines.icm import InverseFeatures
 from liberty_node.baselines.rnd import Distillation
-from liberty_node.bonus import Bonus, Experience, Steps
-from liberty_node.moments import Moments
+from liberty_node.networks.moments import Moments
+from liberty_node.shaping.bonus import Bonus, Experience, Minibatch
 
 # The paper's k, ξ, ε, c and L.
 NEIGHBOURS, CLUSTER, KERNEL_WIDTH, MIN_SIMILARITY, MAX_MULTIPLIER = 10, 0.008, 1e-4, 1e-3, 5
@@ -22,7 +22,7 @@ class Ngu(Bonus):
         self._memory, self._distances, self._errors = EpisodeMemory(), Moments(1), Moments(1)
         return nn.ModuleList([self.features, self.distillation])
 
-    def losses(self, steps: Steps) -> dict[str, Tensor]:
+    def losses(self, steps: Minibatch) -> dict[str, Tensor]:
         return {
             "inverse_loss": self.features.loss(steps),
             "distillation_loss": self.distillation.error(steps.next_states).mean(),

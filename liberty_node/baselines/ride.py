@@ -5,7 +5,7 @@ import numpy as np
 from armscout_core.arrays import Array
 from liberty_node.baselines.episodes import EpisodeMemory
 from liberty_node.baselines.icm import Icm
-from liberty_node.bonus import Experience, Setup
+from liberty_node.shaping.bonus import Experience, Setup
 
 SAME_STATE = 0.1  # standard deviations, as a root mean square: continuous states never repeat exactly
 MAX_VISITS = 100

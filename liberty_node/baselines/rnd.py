@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from armscout_core.arrays import Array
-from liberty_node.bonus import EMBEDDING, HIDDEN, Bonus, Experience, Steps
-from liberty_node.networks import mlp
+from liberty_node.networks.actor_critic import mlp
+from liberty_node.shaping.bonus import EMBEDDING, HIDDEN, Bonus, Experience, Minibatch
 
 INPUT_CLIP = 5.0  # standard deviations
 
@@ -28,7 +28,7 @@ class Rnd(Bonus):
     def build(self, generator: torch.Generator) -> nn.Module:
         return Distillation(self.setup.state_size, generator)
 
-    def losses(self, steps: Steps) -> dict[str, Tensor]:
+    def losses(self, steps: Minibatch) -> dict[str, Tensor]:
         return {"distillation_loss": self.model.error(steps.next_states).mean()}
 
     def novelty(self, steps: Experience) -> Array:

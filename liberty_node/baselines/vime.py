@@ -8,8 +8,8 @@ from torch import Tensor, nn
 from torch.nn.functional import softplus
 
 from armscout_core.arrays import Array
-from liberty_node.bonus import Bonus, Experience, Steps
-from liberty_node.networks import action_size
+from liberty_node.networks.actor_critic import action_size
+from liberty_node.shaping.bonus import Bonus, Experience, Minibatch
 
 UNITS = 32  # in one hidden layer, as the paper has for classic control
 PRIOR_STD, FIRST_STD, NOISE_STD = 0.5, 0.05, 0.5  # the last in standard deviations of the state
@@ -49,7 +49,7 @@ class Vime(Bonus):
         self._noise.manual_seed(int(rng.integers(2**62)))
         return [super(Vime, self).update(steps, rng) for _ in range(PASSES)][-1]
 
-    def losses(self, steps: Steps) -> dict[str, Tensor]:
+    def losses(self, steps: Minibatch) -> dict[str, Tensor]:
         """The negative variational bound, per step seen."""
         divergence = torch.stack([layer.divergence() for layer in self.layers]).sum()
         return {
@@ -78,7 +78,7 @@ class Vime(Bonus):
             gain += (squares.square() @ variances.square() * by_variance.square()).sum(-1)
         return gain.numpy(force=True)
 
-    def _misfit(self, steps: Steps) -> tuple[Tensor, list[tuple[Tensor, Tensor, Tensor]]]:
+    def _misfit(self, steps: Minibatch) -> tuple[Tensor, list[tuple[Tensor, Tensor, Tensor]]]:
         """−log p(s′ | s, a) under a draw of the weights, and each layer's inputs and output moments."""
         inputs, seen = torch.cat([steps.states, steps.actions], -1), []
         for layer in self.layers:

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from armscout import load
-from armscout_core.run_folder import RunFolder
-from tests.bags.made import Event, swinging, write
+from armscout_core.learning.run_folder import RunFolder
+from rigs.bags import Event, swinging, write
 from tests.helpers import assert_refused
 
 

@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from armscout.graph import sim_graph
-from armscout_core.settings import Settings
+from armscout.graphs.graph import sim_graph
+from armscout_core.config.settings import Settings
 
 RANGE, HUMBLES = "ROS_AUTOMATIC_DISCOVERY_RANGE", "ROS_LOCALHOST_ONLY"
 OPEN = {RANGE: "SUBNET", HUMBLES: "0"}
@@ -59,6 +59,6 @@ def test_the_check_looks_as_far_as_its_graph(armscout, monkeypatch, flags, expec
         seen.update({name: os.environ[name] for name in expected})
         return {"passed": False, "pulsed": False, "findings": []}
 
-    monkeypatch.setitem(sys.modules, "armscout.check", SimpleNamespace(check=check))
+    monkeypatch.setitem(sys.modules, "armscout.commands.check", SimpleNamespace(check=check))
     armscout("check", *flags)
     assert seen == expected

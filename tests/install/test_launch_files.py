@@ -9,10 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from armscout.launch_arguments import graph_from_launch, launch_arguments
-from tests.helpers import assert_refused
+from armscout.graphs.launch_arguments import graph_from_launch, launch_arguments
+from tests.helpers import ROOT, assert_refused
 
-ROOT = Path(__file__).parents[2]
 TOOLS = ROOT / "tests" / "fakes" / "launch_tools"
 STORED = ROOT / "tests" / "formats" / "v1"
 BARE_PYTHON = [sys.executable, "-S"]  # no site-packages

@@ -1,11 +1,8 @@
 import subprocess
 import sys
-from pathlib import Path
 from xml.etree import ElementTree
 
-from tests.helpers import assert_refused
-
-ROOT = Path(__file__).parents[2]
+from tests.helpers import ROOT, assert_refused
 
 
 def test_rosdep_is_told_of_the_bag_plugin_and_rviz():

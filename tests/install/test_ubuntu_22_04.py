@@ -4,13 +4,12 @@ import json
 import os
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
-from tests.bags.made import lock_step, write
+from rigs.bags import lock_step, write
+from tests.helpers import ROOT
 
-ROOT = Path(__file__).parents[2]
 PYTHON = ROOT / ".py310" / "bin" / "python"
 OFFLINE = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(ROOT / ".py310" / "wheels"), "PIP_COMPILE": "0"}
 

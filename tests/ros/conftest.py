@@ -4,8 +4,8 @@ from itertools import count
 
 import pytest
 
-from armscout.launch_arguments import graph_from_launch
-from armscout.processes import running_node
+from armscout.graphs.launch_arguments import graph_from_launch
+from armscout.graphs.processes import running_node
 
 DOMAINS = count(os.getpid())
 
@@ -45,7 +45,7 @@ def launch(start):
 
 @pytest.fixture
 def probe(domain):
-    from tests.ros.probe import Probe
+    from rigs.probe import Probe
 
     probe = Probe(domain)
     yield probe

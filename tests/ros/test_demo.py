@@ -5,8 +5,9 @@ import signal
 import psutil
 import pytest
 
-from armscout_core.run_folder import RunFolder
-from tests.helpers import is_gone, start_armscout, wait_until
+from armscout_core.learning.run_folder import RunFolder
+from rigs.waiting import is_gone, wait_until
+from tests.helpers import start_armscout
 
 pytestmark = pytest.mark.lockstep
 

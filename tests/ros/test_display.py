@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import yaml
 
-from armscout.launch_arguments import graph_from_launch
-from armscout_core.files import shipped_config
-from tests.helpers import wait_until
+from armscout.graphs.launch_arguments import graph_from_launch
+from armscout_core.config.files import shipped_config
+from rigs.waiting import wait_until
 from tests.screen import shows_marks
 
 
@@ -21,7 +21,7 @@ def test_the_layouts_topics_carry_the_markers_and_a_clicked_goal(
     from geometry_msgs.msg import PointStamped
     from visualization_msgs.msg import MarkerArray
 
-    monkeypatch.setattr("armscout.graph.require_rviz", lambda: None)
+    monkeypatch.setattr("armscout.graphs.graph.require_rviz", lambda: None)
     arguments = {"checkpoint": "jaco-reach", "lockstep": "true", "viewer": "true", "rviz": "true"}
     graph = graph_from_launch(arguments, [], "jaco-reach")
     assert graph.outlives("display_node") and graph.rviz_arguments[1] == str(shipped_config("armscout.rviz"))

@@ -3,23 +3,23 @@ import json
 import numpy as np
 import pytest
 
-from armscout import rollouts
-from armscout.agents import AGENTS
-from armscout.tasks import load_task
-from armscout_core.checkpoint import load_checkpoint, shipped_policies
-from armscout_core.episode import target_seed
-from armscout_core.run import open_run
-from armscout_core.run_folder import RunFolder
-from armscout_core.settings import Settings
-from armscout_core.task import as_observation
-from sim.fetch_env import FetchVectorEnv
+from armscout.training import rollouts
+from armscout.training.agents import AGENTS
+from armscout.training.tasks import load_task
+from armscout_core.config.settings import Settings
+from armscout_core.learning.checkpoint import load_checkpoint, shipped_policies
+from armscout_core.learning.episode import target_seed
+from armscout_core.learning.run import open_run
+from armscout_core.learning.run_folder import RunFolder
+from armscout_core.tasks.task import as_observation
+from sim.envs.fetch_env import FetchVectorEnv
 from tests.helpers import start_armscout
 
 try:
     from geometry_msgs.msg import PointStamped, PoseStamped
     from sensor_msgs.msg import JointState
 
-    from armscout_core.joints import TrackedObject
+    from armscout_core.robot.joints import TrackedObject
     from armscout_core.ros import messages
 except ImportError:  # conftest.py then skips each test, or fails it in CI
     pass

@@ -5,20 +5,21 @@ import os
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+
+from tests.helpers import ROOT
 
 try:
     from std_msgs.msg import Float64MultiArray
 
-    from tests.ros import faults
-    from tests.ros.rig import Rig
+    from rigs import faults
+    from rigs.ros_cell import Rig
 except ImportError:  # conftest.py then skips each test, or fails it in CI
     pass
 
 DRIVERS = ["kinova", "ros2_control", "ada", "joint_state"]
-PYTHON_310 = Path(__file__).parents[2] / ".py310" / "bin" / "python"
+PYTHON_310 = ROOT / ".py310" / "bin" / "python"
 
 
 def start_check(rig, *flags, python=sys.executable):

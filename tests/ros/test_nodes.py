@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from armscout_core.learning.run_folder import RunFolder
 from armscout_core.ros.transport import PROFILE_VARIABLES
-from armscout_core.run_folder import RunFolder
-from tests.helpers import wait_until
+from rigs.waiting import wait_until
 
 try:
     from diagnostic_msgs.msg import DiagnosticArray
@@ -22,7 +22,7 @@ try:
     from std_msgs.msg import Float64MultiArray
     from std_srvs.srv import SetBool, Trigger
 
-    from tests.ros.probe import goal_message
+    from rigs.probe import goal_message
 except ImportError:  # conftest.py then skips each test, or fails it in CI
     pass
 

@@ -1,13 +1,13 @@
 import re
 import time
-from pathlib import Path
 
 import pytest
 import yaml
 
-from armscout.launch_arguments import graph_from_launch
+from armscout.graphs.launch_arguments import graph_from_launch
+from tests.helpers import ROOT
 
-README = Path(__file__).parents[2] / "README.md"
+README = ROOT / "README.md"
 
 
 @pytest.mark.lockstep

@@ -9,12 +9,13 @@ import psutil
 import pytest
 
 from armscout.bags.recording import Recording
-from armscout.launch_arguments import launched
-from armscout.processes import running_graph
+from armscout.graphs.launch_arguments import launched
+from armscout.graphs.processes import running_graph
+from armscout.graphs.replay_graph import REPLAY_ARGUMENTS, replay_graph
 from armscout.replay.command import replay
-from armscout.replay.graph import REPLAY_ARGUMENTS, replay_graph
-from tests.bags.made import lock_step, write
-from tests.helpers import start_armscout, wait_until
+from rigs.bags import lock_step, write
+from rigs.waiting import wait_until
+from tests.helpers import start_armscout
 
 
 def replayed(bag, policy, folder, domain):

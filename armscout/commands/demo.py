@@ -1,0 +1,134 @@
+"""`armscout demo`: learn and be scored over real ROS 2 in separate processes, if it is installed."""
+
+import os
+import random
+import sys
+import time
+from importlib.util import find_spec
+from pathlib import Path
+
+from armscout.commands.learning import explain_resume, score_with_bars, training_bar
+from armscout.graphs.graph import DISPLAY, Graph, shown, sim_graph
+from armscout.graphs.processes import Process, running_graph
+from armscout.reports import results
+from armscout.reports.plots import draw_run
+from armscout.training import rollouts
+from armscout.training.progress import Bar, ProgressBars
+from armscout_core.config.node_config import ControllerConfig
+from armscout_core.config.settings import Settings
+from armscout_core.errors import InputError, RunError
+from armscout_core.learning.episode import EpisodeRecord
+from armscout_core.learning.run_folder import RunFolder, fresh_run_path
+
+NO_ROS = (
+    "ROS 2 is not installed, and its wheels are for Linux x86_64 only. "
+    "So the same agent and safety law run in this one process, without ROS."
+)
+POLL_SECONDS = 0.2
+PRIVATE_DOMAINS = range(20, 101)  # labs use the low ones; Linux's ephemeral ports start above these
+
+
+def demo(given: Settings, out: Path | None, eval_episodes: int, record: str | None = None) -> results.Result:
+    """An empty `record` means a bag inside the run folder."""
+    for key in set(given.values) & set(ControllerConfig.model_fields) - {"checkpoint", "learn", "driver"}:
+        raise InputError(f"{given.sources[key]}: the demo sets {key} itself")
+    for key in {"seized", "rviz"} & set(given.values):
+        raise InputError(f"{given.sources[key]}: the demo does not take {key}; jaco_sim.launch.py does")
+    folder = RunFolder(out or fresh_run_path(shown(sim_graph, given).run.config))
+    options = {
+        "out": str(folder.path),
+        "lockstep": True,
+        "eval_episodes": eval_episodes,
+        "exit_when_done": True,
+    }
+    graph = shown(sim_graph, given | Settings(options), namespace=f"demo_{os.getpid()}")
+    bag = None if record is None else Path(record or folder.bag)
+    if bag and folder.path.resolve().is_relative_to(bag.resolve()):
+        raise InputError(f"--record: a bag needs a folder of its own, and {bag} would hold the run")
+    graph = graph.recorded(bag) if bag else graph
+    started = graph.run.progress.episodes
+    has_ros = find_spec("rclpy") is not None
+    if not has_ros and (bag or DISPLAY in graph.parameters):
+        raise InputError("recording and viewer need rclpy: source ROS 2, or run: pip install '.[ros]'")
+    try:
+        training, scored, chance = (_over_ros if has_ros else _without_ros)(graph, folder, eval_episodes)
+    except KeyboardInterrupt:
+        if graph.learns:
+            explain_resume(folder)
+        raise
+    trained = started + len(training)
+    result = (
+        results.about(graph.run) | {"training_episodes": trained} | results.score(graph.run, scored, chance)
+    )
+    draw_run(folder.plot, results.title(result), graph.run.agent.task, training, scored, chance)
+    return result | results.saved(folder) | {"ros": has_ros} | ({"bag": str(bag)} if bag else {})
+
+
+def _over_ros(graph: Graph, folder: RunFolder, episodes: int) -> list[list[EpisodeRecord]]:
+    logs = folder.path / "logs"
+    logs.mkdir(parents=True, exist_ok=True)
+    domain = random.choice([d for d in PRIVATE_DOMAINS if str(d) != os.environ.get("ROS_DOMAIN_ID")])
+    with running_graph(graph, domain, logs) as nodes:
+        started = ", ".join(f"{name} (pid {process.pid})" for name, process in nodes.items())
+        print(f"Started {started} in ROS domain {domain}", file=sys.stderr)
+        records = _follow(graph, nodes, folder, episodes)
+    for name in (name for name in nodes if graph.outlives(name) and nodes[name].returncode != 0):
+        results.warn([_ending(name, nodes[name], logs)])
+    return records
+
+
+def _without_ros(graph: Graph, folder: RunFolder, episodes: int) -> list[list[EpisodeRecord]]:
+    print(NO_ROS, file=sys.stderr)
+    run = graph.run
+    run.keep_in(folder)
+    with ProgressBars(run.agent.task) as bars:
+        training = training_bar(bars, run) if graph.learns else None
+        if training:
+            for record in rollouts.train_by_episode(run):
+                training.add(record)
+        scored, chance = score_with_bars(bars, run, episodes, run.config.seed)
+    for record in scored:
+        folder.append(record)
+    folder.release()
+    return [training.episodes if training else [], scored, chance]
+
+
+def _follow(
+    graph: Graph, nodes: dict[str, Process], folder: RunFolder, episodes: int
+) -> list[list[EpisodeRecord]]:
+    """Shows the controller's records as it writes them, and measures chance meanwhile."""
+    random_episodes = rollouts.evaluate_chance(graph.run, episodes, graph.run.config.seed)
+    with ProgressBars(graph.run.agent.task) as bars:
+        phases = {"training": training_bar(bars, graph.run)} if graph.learns else {}
+        phases["evaluation"] = scored = Bar(bars, "evaluation", episodes)
+        chance = Bar(bars, "chance", episodes)
+        shown, is_running = 0, True
+        while is_running:
+            is_running = _is_running(nodes, graph, folder.path / "logs")
+            for record in folder.records()[shown:]:
+                phases[record.phase].add(record)
+                shown += 1
+            if random_episode := next(random_episodes, None):
+                chance.add(random_episode)
+            time.sleep(POLL_SECONDS)
+        if len(scored.episodes) < episodes:
+            raise RunError(f"{graph.controller} was stopped before it had finished")
+        for random_episode in random_episodes:
+            chance.add(random_episode)
+    return [phases["training"].episodes if graph.learns else [], scored.episodes, chance.episodes]
+
+
+def _is_running(nodes: dict[str, Process], graph: Graph, logs: Path) -> bool:
+    for name, process in nodes.items():
+        if process.poll() is None or graph.outlives(name):
+            continue
+        if name == graph.controller and process.returncode == 0:
+            return False
+        raise RunError(_ending(name, process, logs))
+    return True
+
+
+def _ending(name: str, process: Process, logs: Path) -> str:
+    log = logs / f"{name}.log"
+    last_line = log.read_text(errors="replace").strip().rpartition("\n")[2]
+    return f"{name} ended with status {process.returncode}. {log} ends: {last_line}"

@@ -1,0 +1,97 @@
+"""`train` and `eval`: what they do once the command line is parsed."""
+
+import shlex
+import sys
+from pathlib import Path
+
+from armscout.reports import results
+from armscout.reports.plots import draw_run
+from armscout.training import rollouts
+from armscout.training.agents import AGENTS, with_default_agent
+from armscout.training.progress import Bar, ProgressBars
+from armscout.training.tasks import load_task
+from armscout.training.update_log import logged
+from armscout_core.config.settings import Settings
+from armscout_core.learning.agent import BatchAgent
+from armscout_core.learning.checkpoint import Checkpoint, load_checkpoint
+from armscout_core.learning.episode import EpisodeRecord
+from armscout_core.learning.run import Run, open_run
+from armscout_core.learning.run_folder import RunFolder
+
+
+def train(given: Settings, out: Path, *, resume: bool) -> results.Result:
+    folder = RunFolder(out)
+    run = open_given(given, load_checkpoint(folder.checkpoint) if resume else None)
+    run.keep_in(folder, resuming=resume)
+    records = rollouts.train(run)
+    if isinstance(run.agent, BatchAgent):
+        records = logged(records, folder.tensorboard, run.progress.steps)
+    try:
+        with ProgressBars(run.agent.task) as bars:
+            bar = training_bar(bars, run)
+            for record in records:
+                bar.add(record)
+    except KeyboardInterrupt:
+        explain_resume(folder)
+        raise
+    finally:
+        folder.release()
+    return _trained(run, folder)
+
+
+def train_from_bags(given: Settings, bags: list[Path], topic: str | None, out: Path) -> results.Result:
+    from armscout.bags.learning import learn_from_bags
+
+    folder = RunFolder(out)
+    try:
+        run = learn_from_bags(given, bags, topic, folder)
+    finally:
+        folder.release()
+    results.warn(run.warnings)
+    return _trained(run, folder)
+
+
+def _trained(run: Run, folder: RunFolder) -> results.Result:
+    progress = run.progress
+    result = results.about(run) | progress.model_dump(include={"episodes", "steps", "first_goal_episode"})
+    training = folder.training_records()
+    draw_run(folder.plot, results.title(result), run.agent.task, training)
+    return result | results.last_of_training(run, training) | results.saved(folder)
+
+
+def evaluate(given: Settings, policy: Path, episodes: int, seed: int | None) -> results.Result:
+    run = open_given(given, load_checkpoint(policy))
+    seed = run.config.seed if seed is None else seed
+    with ProgressBars(run.agent.task) as bars:
+        scored, chance = score_with_bars(bars, run, episodes, seed)
+    trained = {"training_episodes": run.progress.episodes, "evaluation_seed": seed}
+    return results.about(run) | trained | results.score(run, scored, chance)
+
+
+def score_with_bars(bars: ProgressBars, run: Run, episodes: int, seed: int) -> list[list[EpisodeRecord]]:
+    """The policy's episodes, and chance's."""
+    both = {
+        Bar(bars, label, episodes): each for label, each in (("evaluation", run), ("chance", run.at_random()))
+    }
+    for bar, each in both.items():
+        for record in rollouts.evaluate(each, episodes, seed):
+            bar.add(record)
+    return [bar.episodes for bar in both]
+
+
+def training_bar(bars: ProgressBars, run: Run) -> Bar:
+    if run.config.steps is not None:
+        return Bar(bars, "training", run.config.steps, done=run.progress.steps, in_steps=True)
+    return Bar(bars, "training", run.config.episodes, done=run.progress.episodes)
+
+
+def explain_resume(folder: RunFolder) -> None:
+    if folder.checkpoint.exists():
+        command = f"armscout train --resume --out {shlex.quote(str(folder.path))}"
+        print(f"The run is saved up to its last checkpoint. To go on: {command}", file=sys.stderr)
+
+
+def open_given(given: Settings, checkpoint: Checkpoint | None) -> Run:
+    run = open_run(AGENTS, load_task, given if checkpoint else with_default_agent(given), checkpoint)
+    results.warn(run.warnings)
+    return run

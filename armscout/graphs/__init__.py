@@ -1,0 +1,1 @@
+"""Which nodes a launch file or the demo starts, and with which parameters."""

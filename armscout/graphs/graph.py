@@ -1,0 +1,167 @@
+"""The ROS graphs as plain data, which the launch files and `armscout demo` start."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from armscout.bags.writer import require_new_bag
+from armscout.graphs.discovery import STANDIN_NAMESPACE, discovery_environment
+from armscout.training.agents import AGENTS, node_of, with_default_agent
+from armscout.viewing.backend import require_display, require_rviz
+from armscout_core.config.files import shipped_config
+from armscout_core.config.node_config import CellNodeConfig, ControllerConfig, GuardConfig, SimConfig
+from armscout_core.config.run_config import TaskConfig
+from armscout_core.config.settings import Schema, Settings
+from armscout_core.control.node_run import NodeRun, open_node_run
+from armscout_core.errors import InputError
+from armscout_core.learning.run import Run
+from armscout_core.robot.hardware import require_kinova_msgs
+from armscout_core.robot.profile import load_profile
+from armscout_core.ros import topics
+from armscout_core.tasks.registry import task_definition, with_default_task
+from sim.standin.config import StandinConfig, load_behaviour
+
+MODULES = {
+    "sim_node": "sim.node",
+    "standin_node": "sim.standin.node",
+    "guard_node": "guard_node.node",
+    "emuq_node": "emuq_node.node",
+    "liberty_node": "liberty_node.node",
+    "recorder_node": "armscout.bags.recorder_node",
+    "player_node": "armscout.replay.player_node",
+    "display_node": "armscout.viewing.node",
+}
+RECORDER, DISPLAY = "recorder_node", "display_node"
+_STANDIN_KEYS = [key for key in StandinConfig.model_fields if key not in ("driver", "robot")]
+
+
+class Rehearsal(Schema):
+    standin: bool = False
+    """Start a simulated stand-in for the driver, in the namespace standin."""
+
+
+class Displays(Schema):
+    viewer: bool = False
+    """Open MuJoCo's viewer on the arm."""
+    rviz: bool = False
+    """Open RViz on the arm's markers. Its Publish Point sends a goal."""
+
+
+@dataclass(frozen=True)
+class Graph:
+    run: Run  # as the controller will open it
+    parameters: dict[str, dict[str, Any]]  # by executable
+    namespace: str
+    environment: dict[str, str]
+    rviz_arguments: list[str] | None = None
+
+    @property
+    def controller(self) -> str:
+        return node_of(self.run.config.agent)
+
+    @property
+    def learns(self) -> bool:
+        return bool(self.parameters[self.controller]["learn"])
+
+    def outlives(self, executable: str) -> bool:
+        """The guard goes on holding a real arm whose controller has ended, and nothing needs an onlooker."""
+        is_hardware = bool(self.parameters["guard_node"]["driver"])
+        return executable in (RECORDER, DISPLAY) or (is_hardware and executable == self.controller)
+
+    def recorded(self, folder: Path) -> "Graph":
+        """The recorder starts first, so that it also stops last."""
+        require_new_bag(folder)
+        task = self.run.arm_task
+        recorder = {
+            "record": str(folder),
+            "states": task.driver.states if task.driver else topics.JOINT_STATES,
+            "lockstep": self.parameters["guard_node"]["lockstep"],
+        }
+        return replace(self, parameters={RECORDER: recorder} | self.parameters)
+
+
+def shown(build: Callable[..., Graph], given: Settings, **placement: str) -> Graph:
+    """What `build` makes of `given`, with the displays that it asks for."""
+    wanted = given.only(Displays).check(Displays)
+    graph = build(given.without(*Displays.model_fields), **placement)
+    if not (wanted.viewer or wanted.rviz):
+        return graph
+    with given.naming_sources():
+        require_display()
+        if wanted.rviz:
+            require_rviz()
+    task, guard = graph.run.arm_task, graph.parameters["guard_node"]
+    # Never in lock-step, whose reliable topics a slow window would hold up.
+    display = {key: guard[key] for key in CellNodeConfig.model_fields} | {
+        "lockstep": False,
+        "viewer": wanted.viewer,
+    }
+    arguments = ["-d", str(shipped_config("armscout.rviz")), "-f", task.base_frame]
+    parameters = graph.parameters | {DISPLAY: display}
+    return replace(graph, parameters=parameters, rviz_arguments=arguments if wanted.rviz else None)
+
+
+def sim_graph(given: Settings, namespace: str = "sim", discovery_range: str = "LOCALHOST") -> Graph:
+    """Checks the settings as the nodes would, so that bad input is refused before any starts."""
+    if "driver" in given.values:
+        raise InputError(f"{given.sources['driver']}: only jaco_hardware.launch.py takes a driver")
+    seized = given.only(SimConfig).check(SimConfig).seized
+    if not (seized or has_checkpoint(given)):  # the task's damage, of which all nodes are told
+        given = Settings({"locked": _default_damage(given)}) | given
+    opened, parameters = guard_and_controller(given.without("seized"))
+    _require_joints(opened, given, seized)
+    plant = {key: parameters["guard_node"][key] for key in CellNodeConfig.model_fields}
+    parameters = {"sim_node": plant | {"seized": ",".join(seized)}} | parameters
+    return Graph(opened.run, parameters, namespace, discovery_environment(discovery_range))
+
+
+def hardware_graph(given: Settings, namespace: str = "", discovery_range: str = "") -> Graph:
+    """The driver is the user's to start, unless `standin` is set."""
+    rehearses = given.only(Rehearsal).check(Rehearsal).standin
+    for key in (key for key in _STANDIN_KEYS if key in given.values and not rehearses):
+        raise InputError(f"{given.sources[key]}: {key} describes a stand-in, so it needs standin:=true")
+    opened, parameters = guard_and_controller(given.without("standin", *_STANDIN_KEYS))
+    task = opened.run.arm_task
+    if task.driver is None:
+        drivers = ", ".join(task.profile.hardware.drivers) if task.profile.hardware else "none"
+        raise InputError(f"give driver:=NAME. The drivers in the profile of {task.profile.name}: {drivers}")
+    if task.driver.adapter == "kinova":
+        require_kinova_msgs()
+    if rehearses:
+        own = Settings({"robot": task.definition.robot if task.profile.reach else None})
+        standin = (given | own).only(StandinConfig).check(StandinConfig)
+        with given.naming_sources():
+            load_behaviour(standin.driver, task.profile)
+        _require_joints(opened, given, standin.seized)
+        parameters = {"standin_node": standin.as_parameters()} | parameters
+        namespace, discovery_range = namespace or STANDIN_NAMESPACE, discovery_range or "LOCALHOST"
+    return Graph(opened.run, parameters, namespace, discovery_environment(discovery_range))
+
+
+def guard_and_controller(given: Settings) -> tuple[NodeRun, dict[str, dict[str, Any]]]:
+    guard = given.only(GuardConfig).check(GuardConfig).as_parameters()
+    given = given.without("speed_share")
+    opened = open_node_run(AGENTS, given if has_checkpoint(given) else with_default_agent(given))
+    values = opened.run.config.as_parameters() | opened.options.as_parameters()
+    guard |= {key: values[key] for key in CellNodeConfig.model_fields}
+    unset = {"locked"} if opened.is_provisional else set()
+    controller = {key: value for key, value in values.items() if value != "" and key not in unset}
+    return opened, {"guard_node": guard, node_of(opened.run.config.agent): controller}
+
+
+def _default_damage(given: Settings) -> tuple[str, ...]:
+    with given.naming_sources():
+        return task_definition(with_default_task(given).only(TaskConfig).check(TaskConfig)).locked
+
+
+def _require_joints(opened: NodeRun, given: Settings, seized: tuple[str, ...]) -> None:
+    try:
+        list(map(load_profile(str(opened.run.config.robot)).joint_index, seized))
+    except InputError as error:
+        raise InputError(f"{given.sources['seized']}: {error}") from error
+
+
+def has_checkpoint(given: Settings) -> bool:
+    options = given.only(ControllerConfig).check(ControllerConfig)
+    return options.resume or options.checkpoint is not None

@@ -1,0 +1,74 @@
+"""From a launch file's arguments to its graph."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from difflib import get_close_matches
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from armscout.graphs.graph import Displays, Graph, Rehearsal, hardware_graph, has_checkpoint, shown, sim_graph
+from armscout.training.agents import AGENTS
+from armscout_core.config.node_config import ControllerConfig, GuardConfig, SimConfig
+from armscout_core.config.settings import Schema, Settings
+from armscout_core.errors import InputError, unknown_choice
+from sim.standin.config import StandinConfig
+
+GRAPH_ARGUMENTS = {
+    "config": "A YAML file of settings. Launch arguments win over it.",
+    "namespace": "The nodes' namespace. Default: none for a real arm; else sim, standin or replay.",
+    "discovery_range": "LOCALHOST or SUBNET. Default: unchanged for a real arm; else LOCALHOST.",
+    "record": "A new folder to record a rosbag2 into.",
+}
+
+
+def launch_arguments(*, hardware: bool = False) -> dict[str, str]:
+    """Every launch argument's description."""
+    schemas: list[type[Schema]] = [
+        Displays,
+        ControllerConfig,
+        GuardConfig,
+        *(kind.schema for kind in AGENTS.values()),
+    ]
+    schemas = [Rehearsal, StandinConfig, *schemas] if hardware else [SimConfig, *schemas]
+    fields = {
+        key: field.description or "" for schema in schemas for key, field in schema.model_fields.items()
+    }
+    foreign = ("lockstep", "lockstep_timeout") if hardware else ("driver", "scene_seed")
+    return GRAPH_ARGUMENTS | {key: text for key, text in fields.items() if key not in (*foreign, "follow")}
+
+
+def graph_from_launch(
+    configurations: Mapping[str, str],
+    command_line: Iterable[str],
+    default_task: str,
+    *,
+    hardware: bool = False,
+) -> Graph:
+    known = launch_arguments(hardware=hardware)
+    build = partial(_task_graph, default_task, hardware)
+    return launched(build, known, configurations, command_line)
+
+
+def launched(
+    build: Callable[..., Graph],
+    known: Collection[str],
+    configurations: Mapping[str, str],
+    command_line: Iterable[str],
+) -> Graph:
+    """An empty argument means its default. Unknown ones may be a parent launch file's."""
+    for name in (argument.partition(":=")[0] for argument in command_line):
+        if name not in known and get_close_matches(name, [*known, "driver"], cutoff=0.8):
+            raise InputError(unknown_choice("launch argument", name, known))
+    values = {name: configurations[name] for name in known if configurations.get(name)}
+    from_file = Settings.from_file(Path(values.pop("config"))) if "config" in values else Settings()
+    placement = {name: values.pop(name) for name in ("namespace", "discovery_range") if name in values}
+    bag = values.pop("record", None)
+    graph = build(from_file | Settings.given(values, "launch argument {}"), **placement)
+    return graph.recorded(Path(bag).expanduser()) if bag else graph
+
+
+def _task_graph(default_task: str, hardware: bool, given: Settings, **placement: str) -> Graph:
+    defaults: dict[str, Any] = {}
+    if default_task.startswith("fetch-"):
+        defaults = {"autoplay": True} | ({} if has_checkpoint(given) else {"task": default_task})
+    return shown(hardware_graph if hardware else sim_graph, Settings(defaults) | given, **placement)

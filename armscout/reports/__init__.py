@@ -1,0 +1,1 @@
+"""What the commands say and draw about a run."""

@@ -1,0 +1,1 @@
+"""Every agent and task by name, and training and scoring them in simulation, with no ROS."""

@@ -1,0 +1,1 @@
+"""The schemas of all that users set, and the reading of their files."""

@@ -1,0 +1,85 @@
+"""The config schema. Its names are the YAML keys, the flags and the ROS parameters."""
+
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
+
+from armscout_core.config.settings import Schema
+from armscout_core.config.yaml_input import parse_value
+
+
+def _joint_list(value: Any) -> Any:
+    """Joints as people give them: `3,4`, `3 4`, `[3, 4]`, `3`, names, or `none`."""
+    items = value if isinstance(value, list | tuple) else [value]
+    if value == "" or not all(isinstance(item, str | int) for item in items):
+        raise ValueError("give joint numbers or names, such as 3,4,5,6, or none")
+    words = " ".join(map(str, items)).strip("[] ").replace(",", " ").split()
+    return () if [word.lower() for word in words] == ["none"] else tuple(words)
+
+
+def mapping_from_text(value: Any) -> Any:
+    """A flag or a ROS parameter cannot hold a mapping, so it gives one as text."""
+    value = parse_value(value) if isinstance(value, str) else value
+    return {} if value is None else value
+
+
+JointList = Annotated[tuple[str, ...], BeforeValidator(_joint_list)]
+JointKey = Annotated[int | str, Field(union_mode="left_to_right")]
+
+
+class TaskConfig(Schema):
+    """What the simulator, the guard and the controller must agree on."""
+
+    task: str = "jaco-reach"
+    """The task's name. Default: jaco-reach, or reach if the robot's profile defines it."""
+    robot: str | None = None
+    """A shipped robot's name, or the path of a profile. Default: the task's robot."""
+    locked: JointList | None = None
+    """Locked joints, by number from 1 or by name, or `none`. Default: the task's."""
+    locked_at: Annotated[dict[JointKey, float], BeforeValidator(mapping_from_text)] = Field(
+        default_factory=dict
+    )
+    """rad at which locked joints stand, by number or name, such as `{3: 1.2}`. Default: at home."""
+
+
+class RunConfig(TaskConfig):
+    """A learning run. Each agent extends it with its own settings."""
+
+    # Keys that may differ from a checkpoint's. The task's identity judges the robot and its damage.
+    changeable: ClassVar[tuple[str, ...]] = (
+        "episodes",
+        "steps",
+        "until_goal",
+        "robot",
+        "locked",
+        "locked_at",
+    )
+
+    agent: str = "emuq"
+    """The agent's name."""
+    seed: int = Field(0, ge=0, lt=2**32)
+    """Fixes the features, the training targets and every random choice."""
+    episodes: int = Field(20, ge=1, le=100_000)
+    """Training ends after this many episodes, unless `steps` is set."""
+    steps: int | None = Field(None, ge=1)
+    """Training ends after this many decisions."""
+    until_goal: bool = False
+    """Training also ends at the first goal."""
+    reward: Literal["task", "classic", "none"] = "task"
+    """The task's own reward, a goal-only domain's classic one, or none in training."""
+    reward_delay: int = Field(1, ge=1)
+    """In training, rewards build up and are paid every this many steps."""
+    chain_length: int = Field(10, ge=3, le=1000)
+    """The states of `chain`."""
+    chain_penalty_rate: float = Field(0.0, ge=0, le=1)
+    """The chance that a step of `chain` costs 1."""
+
+    @field_validator("reward", "reward_delay", "chain_length", "chain_penalty_rate")
+    @classmethod
+    def _applies_to_the_task(cls, value: Any, info: ValidationInfo) -> Any:
+        key, task = str(info.field_name), info.data.get("task", "")
+        has_arm = task == "reach" or task.startswith(("jaco-", "fetch-"))
+        applies = task == "chain" if key.startswith("chain") else not has_arm
+        if value != cls.model_fields[key].default and not applies:
+            raise ValueError(f"it does not apply to {task}")
+        return value

@@ -1,0 +1,1 @@
+"""What a controller node decides for each joint state. None of it needs ROS."""

@@ -1,0 +1,45 @@
+"""Agents by name, each with its schema and its presets."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from typing import Any
+
+from armscout_core.config.files import shipped_config
+from armscout_core.config.run_config import RunConfig
+from armscout_core.config.settings import Settings
+from armscout_core.config.yaml_input import read_mapping
+from armscout_core.errors import InputError, unknown_choice
+from armscout_core.learning.agent import Agent
+from armscout_core.tasks.registry import with_default_task
+from armscout_core.tasks.task import Task
+
+
+@dataclass(frozen=True)
+class AgentKind:
+    schema: type[RunConfig]
+    build: Callable[[Task, Any], Agent]
+    presets: tuple[str, ...] = ()  # files in config/agents/; later ones win
+    learns_in_node: bool = True  # false if learning from nothing at an arm's pace takes hours
+
+
+Catalogue = Mapping[str, AgentKind]  # the first is the default
+CHANCE = AgentKind(RunConfig, Agent)
+
+
+def resolve_config(agents: Catalogue, given: Settings) -> RunConfig:
+    """The schema's defaults, then the agent's presets, then its presets for the task, then `given`."""
+    given = Settings({"agent": next(iter(agents))}) | with_default_task(given)
+    basics = given.only(RunConfig).check(RunConfig)
+    if basics.agent not in agents:
+        with given.naming_sources():
+            raise InputError(unknown_choice("agent", basics.agent, agents), "agent")
+    kind, presets = agents[basics.agent], Settings()
+    for name in kind.presets:
+        path = shipped_config("agents", name)
+        for tasks, values in read_mapping(path)[0].items():
+            if tasks == "all tasks" or fnmatch(basics.task, tasks):
+                presets |= Settings.given(values, str(path))
+    if "episodes" in given.values:
+        presets = presets.without("steps")
+    return (presets | given).check(kind.schema)

@@ -1,0 +1,153 @@
+"""An agent with its config, its progress and, if it has one, the folder that keeps them."""
+
+import time
+from collections.abc import Callable, Collection
+
+import numpy as np
+
+from armscout_core.arrays import Array
+from armscout_core.config.run_config import RunConfig
+from armscout_core.config.settings import Settings
+from armscout_core.errors import InputError
+from armscout_core.learning.agent import Agent, Update
+from armscout_core.learning.catalogue import Catalogue, resolve_config
+from armscout_core.learning.checkpoint import Checkpoint, Progress, save_checkpoint
+from armscout_core.learning.episode import Episode, EpisodeRecord, UpdateRecord
+from armscout_core.learning.run_folder import RunFolder
+from armscout_core.tasks.arm_task import ArmTask
+from armscout_core.tasks.task import Task
+
+SAVE_PERIOD = 10.0  # s between the checkpoints of training in many environments
+
+
+class Run:
+    def __init__(self, agent: Agent, config: RunConfig, checkpoint: Checkpoint | None = None) -> None:
+        self.agent, self.config = agent, config
+        self.folder: RunFolder | None = None
+        self.progress = Progress()
+        self.checkpoint_sha256 = ""
+        self.warnings: list[str] = []
+        if checkpoint:
+            checkpoint.restore(agent)
+            if changed := checkpoint.changed_safety_settings(agent.task):
+                self.warnings.append(
+                    f"{checkpoint.path} was trained under other safety settings: {', '.join(changed)}"
+                )
+            self.progress = checkpoint.metadata.progress.model_copy()
+            self.checkpoint_sha256 = checkpoint.metadata.tensor_sha256
+
+    def keep_in(self, folder: RunFolder, *, resuming: bool = False) -> None:
+        """Saves to `folder` now, and then as training goes on."""
+        folder.claim()
+        if not resuming:
+            folder.require_unused()
+        self.folder = folder
+        self._save(folder)  # first, so that any folder that looks like a run can be resumed
+        folder.rewind(self.progress)
+        folder.describe(self.config)
+
+    @property
+    def arm_task(self) -> ArmTask:
+        """For a caller that has only runs on an arm."""
+        assert isinstance(self.agent.task, ArmTask)
+        return self.agent.task
+
+    @property
+    def share_done(self) -> float:
+        if self.config.steps is not None:
+            return self.progress.steps / self.config.steps
+        return self.progress.episodes / self.config.episodes
+
+    @property
+    def is_trained(self) -> bool:
+        return self.share_done >= 1 or (self.config.until_goal and bool(self.progress.first_goal_episode))
+
+    def at_random(self) -> "Run":
+        """Chance, on the same task."""
+        return Run(Agent(self.agent.task, self.config), self.config)
+
+    def is_out_of_steps(self, episode: Episode) -> bool:
+        budget = self.config.steps
+        return episode.plan.learning and budget is not None and self.progress.steps + episode.steps >= budget
+
+    def finish(self, episode: Episode) -> EpisodeRecord:
+        """Refits after a training episode, and records any episode. May be slow."""
+        record = episode.record()
+        if episode.plan.learning:
+            record.agent = self.agent.end_episode()
+            self.count_episode(record, episode.states)
+            if self.is_trained:
+                record.agent |= self.agent.end_training()
+        if self.folder:
+            self.folder.append(record)
+            if episode.plan.learning:
+                self._save(self.folder)
+        return record
+
+    def count_episode(self, record: EpisodeRecord, states: list[Array]) -> None:
+        """Adds a training episode to the progress, and the coverage so far to its record."""
+        self._count(record.steps, [record.success])
+        record.coverage = self._visit(np.array(states))
+
+    def finish_update(self, update: Update) -> UpdateRecord:
+        self._count(update.steps, update.successes)
+        record = UpdateRecord(episode=self.progress.episodes, steps=self.progress.steps, agent=update.figures)
+        record.coverage = self._visit(update.states)
+        if update.successes:
+            record.success_rate = float(np.mean(update.successes)) if self.agent.task.has_goal else None
+            record.mean_return = float(np.mean(update.total_rewards))
+        if self.folder:
+            self.folder.append(record)
+            if self.is_trained or time.monotonic() - self._saved_at > SAVE_PERIOD:
+                self._save(self.folder)
+        return record
+
+    def _count(self, steps: int, successes: list[bool]) -> None:
+        progress = self.progress
+        if any(successes) and progress.first_goal_episode is None:
+            progress.first_goal_episode = progress.episodes + successes.index(True) + 1
+        progress.episodes += len(successes)
+        progress.steps += steps
+
+    def _visit(self, states: Array) -> int | None:
+        """Returns the coverage so far."""
+        self.progress.visited_cells = sorted(self.agent.task.cells(states).union(self.progress.visited_cells))
+        return len(self.progress.visited_cells) or None
+
+    def _save(self, folder: RunFolder) -> None:
+        self._saved_at = time.monotonic()
+        config = self.config.model_dump(mode="json")
+        self.checkpoint_sha256 = save_checkpoint(folder.checkpoint, self.agent, config, self.progress)
+
+
+def open_run(
+    agents: Catalogue,
+    load_task: Callable[[RunConfig], Task],
+    given: Settings,
+    checkpoint: Checkpoint | None = None,
+    also_changeable: Collection[str] = (),
+) -> Run:
+    """A new run, or one that goes on from `checkpoint`, whose settings `given` must not contradict."""
+    if checkpoint:
+        _refuse_difference(checkpoint, given, given.only(RunConfig).check(RunConfig), ("task", "agent"))
+        stored = checkpoint.settings.without("device")  # this may be another machine
+        given = (stored.without("steps") if "episodes" in given.values else stored) | given
+    config = resolve_config(agents, given)
+    if checkpoint:
+        _refuse_difference(
+            checkpoint, given, config, set(given.values) - {*config.changeable, *also_changeable}
+        )
+    with given.naming_sources():
+        task = load_task(config)
+        config = config.model_copy(update=task.resolved_config())
+        return Run(agents[config.agent].build(task, config), config, checkpoint)
+
+
+def _refuse_difference(
+    checkpoint: Checkpoint, given: Settings, config: RunConfig, keys: Collection[str]
+) -> None:
+    stored = checkpoint.metadata.config
+    with given.naming_sources():
+        for key, value in config.model_dump(mode="json").items():
+            if key in keys and key in given.values and stored.get(key, value) != value:
+                raise InputError(f"{checkpoint.path} was trained with {key} {stored[key]}, not {value}", key)

@@ -1,0 +1,134 @@
+"""The files of a run. docs/formats.md describes them."""
+
+import fcntl
+import json
+import os
+import platform
+import weakref
+from collections.abc import Callable
+from importlib.metadata import PackageNotFoundError, version
+from itertools import count
+from pathlib import Path
+from typing import Annotated
+
+import yaml
+from pydantic import Field, TypeAdapter, ValidationError
+
+from armscout_core.config.files import write_atomically
+from armscout_core.config.run_config import RunConfig
+from armscout_core.errors import InputError, refuse_newer
+from armscout_core.learning import checkpoint
+from armscout_core.learning.episode import Record
+
+FORMAT_VERSION = 1
+PACKAGES = (
+    "armscout",
+    "numpy",
+    "scipy",
+    "mujoco",
+    "dm-control",
+    "gymnasium",
+    "gymnasium-robotics",
+    "torch",
+    "rclpy",
+)
+_RECORD: TypeAdapter[Record] = TypeAdapter(Annotated[Record, Field(discriminator="phase")])
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.manifest = path / "run.json"
+        self.config = path / "config.yaml"
+        self.metrics = path / "metrics.jsonl"
+        self.checkpoint = path / checkpoint.FILE_NAME
+        self.plot = path / "learning.png"
+        self.report = path / "report.png"
+        self.bag = path / "bag"
+        self.tensorboard = path / "tensorboard"
+        self.release: Callable[[], object] = lambda: None
+
+    def require_unused(self) -> None:
+        if self.path.exists() and not self.path.is_dir():
+            raise InputError(f"cannot use {self.path} as a run folder: it is a file", "out")
+        for file in (self.checkpoint, self.manifest, self.config, self.metrics, self.plot):
+            if os.path.lexists(file):
+                raise InputError(
+                    f"{self.path} already holds a run ({file.name}). Choose another folder, or continue "
+                    f"it with: armscout train --resume --out {self.path}",
+                    "out",
+                )
+
+    def require_known_format(self) -> None:
+        if self.manifest.exists():
+            try:
+                version = json.loads(self.manifest.read_bytes())["format_version"]
+            except (ValueError, KeyError, TypeError) as error:
+                raise InputError(f"{self.manifest} is damaged") from error
+            refuse_newer(self.path, version, FORMAT_VERSION)
+
+    def claim(self) -> None:
+        """Creates the folder, and keeps other writers out until `release`, or the end of this object."""
+        self.require_known_format()
+        try:
+            self.path.mkdir(parents=True, exist_ok=True)
+            descriptor = os.open(self.path, os.O_RDONLY)
+            self.release = weakref.finalize(self, os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError as error:
+            raise InputError(f"another process is writing to {self.path}", "out") from error
+        except OSError as error:
+            raise InputError(f"cannot use {self.path} as a run folder: {error.strerror}", "out") from error
+
+    def describe(self, config: RunConfig) -> None:
+        """Writes the config, and the versions that the run started with."""
+        write_atomically(
+            self.config, yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False).encode()
+        )
+        if not self.manifest.exists():
+            manifest = {"format_version": FORMAT_VERSION, "seed": config.seed, "versions": versions()}
+            write_atomically(self.manifest, json.dumps(manifest, indent=2).encode() + b"\n")
+
+    def append(self, record: Record) -> None:
+        with self.metrics.open("a") as file:
+            file.write(record.model_dump_json(exclude_none=True) + "\n")
+
+    def records(self) -> list[Record]:
+        """The complete lines; a writer may be in the middle of the last."""
+        self.require_known_format()
+        lines = self.metrics.read_bytes().split(b"\n")[:-1] if self.metrics.exists() else []
+        try:
+            return [_RECORD.validate_json(line) for line in lines if line.strip()]
+        except ValidationError as error:
+            raise InputError(f"{self.metrics} is damaged: {error.errors()[0]['msg']}") from error
+
+    def training_records(self) -> list[Record]:
+        return [record for record in self.records() if record.phase in ("training", "update")]
+
+    def rewind(self, progress: checkpoint.Progress) -> None:
+        """Drops training records that a kill left ahead of the checkpoint."""
+        kept = [
+            record
+            for record in self.records()
+            if not (record.phase == "training" and record.episode > progress.episodes)
+            and not (record.phase == "update" and record.steps > progress.steps)
+        ]
+        lines = "".join(record.model_dump_json(exclude_none=True) + "\n" for record in kept)
+        write_atomically(self.metrics, lines.encode())
+
+
+def fresh_run_path(config: RunConfig) -> Path:
+    """An unused `runs/TASK-AGENT-N` under the working directory."""
+    paths = (Path("runs", f"{config.task}-{config.agent}-{number}") for number in count(1))
+    return next(path for path in paths if not path.exists())
+
+
+def versions() -> dict[str, str | None]:
+    return {"python": platform.python_version(), **{name: _version(name) for name in PACKAGES}}
+
+
+def _version(package: str) -> str | None:
+    try:
+        return version(package)
+    except PackageNotFoundError:
+        return None

@@ -1,0 +1,79 @@
+"""A driver's joint-state messages, put together into states in the profile's names and units."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from armscout_core.arrays import Array
+from armscout_core.robot.hardware import Driver
+from armscout_core.robot.joints import NANOSECONDS, ArmState, JointReader, MalformedMessage
+from armscout_core.robot.profile import RobotProfile
+
+
+class StateAssembler:
+    """Several messages may each bring some of the joints. A state has the stamp of its oldest part."""
+
+    def __init__(self, profile: RobotProfile, driver: Driver | None = None) -> None:
+        self._reader, self._driver = JointReader(profile), driver
+        self.names = list((driver and driver.joint_names) or profile.joint_names)
+        self._longest_wait = profile.safety.state_timeout * NANOSECONDS
+        self._parts: dict[str, tuple[int, float, float, float]] = {}  # stamp, position, velocity, effort
+        self._has_range = np.array([joint.range is not None for joint in profile.joints])
+        self._last_position: Array | None = None
+        self.absent: list[str] = []  # joints that the others have waited for in vain
+
+    def forget_turns(self) -> None:
+        """For an arm that nothing drives. A joint without a range is the same after a whole turn."""
+        if self._last_position is not None:
+            near_home = self._reader.wrapped(self._last_position)
+            self._last_position = np.where(self._has_range, self._last_position, near_home)
+
+    def concerns_arm(self, names: Sequence[str]) -> bool:
+        """False for a message about other joints only, such as a gripper's."""
+        return not names or not set(names).isdisjoint(self.names)
+
+    def take(
+        self,
+        stamp: int,
+        names: Sequence[str],
+        position: Sequence[float],
+        velocity: Sequence[float],
+        effort: Sequence[float] = (),
+    ) -> ArmState | None:
+        """None while joints are still missing."""
+        if not names:
+            raise MalformedMessage("it names no joints")
+        for field, values in ("position", position), ("velocity", velocity):
+            if len(values) != len(names):
+                raise MalformedMessage(f"it has {len(names)} names but {len(values)} {field} values")
+        parts = {
+            name: part for name, part in self._parts.items() if abs(stamp - part[0]) <= self._longest_wait
+        }
+        for index, name in enumerate(names):
+            if name in self.names:
+                if names.count(name) > 1:
+                    raise MalformedMessage(f"it repeats {name}")
+                measured = effort[index] if len(effort) == len(names) else np.nan
+                if name in self._parts:
+                    self.absent = [joint for joint in self.names if joint not in parts and joint not in names]
+                parts[name] = stamp, position[index], velocity[index], measured
+        if len(parts) < len(self.names):
+            self._parts = parts
+            return None
+        self._parts, self.absent = {}, []
+        stamps, angles, speeds, efforts = zip(*(parts[name] for name in self.names), strict=True)
+        in_radians = in_model_units(self._driver, np.array(angles), np.array(speeds))
+        state = self._reader.state(min(stamps), *in_radians, self._last_position)
+        self._last_position = state.position
+        return replace(state, effort=np.array(efforts))
+
+
+def in_model_units(driver: Driver | None, angles: Array, speeds: Array) -> tuple[Array, Array]:
+    """rad and rad/s in the model's directions, (..., n)."""
+    if driver is None:
+        return angles, speeds
+    if driver.velocity_unit == "deg/s":  # Kinova's API gives -1 as 359
+        speeds = np.radians(np.where(speeds > 180, speeds - 360, speeds))
+    signs = np.array(driver.angle_signs or 1.0)
+    return signs * angles, signs * speeds * driver.velocity_scale

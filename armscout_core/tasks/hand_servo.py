@@ -1,0 +1,53 @@
+"""From a wanted hand velocity to joint torques that can be held for a whole decision."""
+
+import numpy as np
+
+from armscout_core.arrays import Array
+from armscout_core.robot.batch_kinematics import ArmPose
+from armscout_core.robot.joints import ArmState
+from armscout_core.robot.kinematics import Kinematics
+from armscout_core.safety.law import SafetyLimits, allowed_velocities
+
+TURN_WEIGHT = 0.15  # m per rad; low, so that the hand tilts for a point that it cannot reach upright
+TURN_RATE = 12.0  # 1/s at which the hand turns back to its attitude at home
+POSTURE_RATE = 3.0  # 1/s at which the spare freedom returns to home
+DAMPING = 0.02  # m, of the least squares
+
+
+class HandServo:
+    def __init__(self, kinematics: Kinematics, limits: SafetyLimits, home: Array, rate: float) -> None:
+        self._limits, self._home, self._moves = limits, home, limits.torque > 0
+        self._damping = kinematics.damping
+        self._stiffness = kinematics.stiffness
+        # One implicit Euler step: (M·rate + D)(v' - v) = τ - Dv - Kq, with M as at home.
+        self._impedance = rate * kinematics.mass_matrix(home) + np.diag(self._damping)
+
+    def joint_velocity(self, hand_velocity: Array, arm: ArmState, pose: ArmPose) -> Array:
+        """Damped least squares, over any leading shape. The hand keeps its attitude."""
+        turn = pose.turn
+        tilt = (turn[..., [2, 0, 1], [1, 2, 0]] - turn[..., [1, 2, 0], [2, 0, 1]]) / 2
+        jacobian = np.concatenate([pose.jacobians[..., 0, :, :], TURN_WEIGHT * pose.axes], axis=-2)
+        twist = np.concatenate([hand_velocity, -TURN_WEIGHT * TURN_RATE * tilt], axis=-1)
+        posture = POSTURE_RATE * (self._home - arm.position) * self._moves
+        wanted = _least_squares(jacobian, twist, posture, self._moves)
+        # A joint near its limit does what it may, and the others make up for it.
+        allowed = np.clip(wanted, *allowed_velocities(self._limits, arm.position))
+        held = allowed != wanted
+        if (again := held.any(axis=-1)).any():
+            start, free = np.where(held, allowed, posture)[again], (self._moves & ~held)[again]
+            wanted[again] = _least_squares(jacobian[again], twist[again], start, free)
+        return wanted
+
+    def torque(self, wanted: Array, arm: ArmState) -> Array:
+        """Reaches the joint velocities `wanted` by the next decision."""
+        torque = (wanted - arm.velocity) @ self._impedance + self._damping * arm.velocity
+        return np.asarray((torque + self._stiffness * arm.position) * self._moves)
+
+
+def _least_squares(jacobian: Array, twist: Array, start: Array, free: Array) -> Array:
+    """The joint velocities nearest to `start` that give `twist`, changing the `free` joints only."""
+    usable = jacobian * free[..., None, :]
+    transposed = np.ascontiguousarray(usable.swapaxes(-1, -2))
+    missing = twist[..., None] - jacobian @ start[..., None]
+    change = transposed @ np.linalg.solve(usable @ transposed + DAMPING**2 * np.eye(6), missing)
+    return np.asarray(start + change[..., 0])

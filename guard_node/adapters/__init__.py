@@ -1,0 +1,1 @@
+"""The guard's links to drivers over ROS, one for each kind of command message."""

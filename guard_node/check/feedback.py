@@ -1,0 +1,126 @@
+"""The half of the check that moves nothing: what the last joint states say about the driver."""
+
+from collections import deque
+from itertools import pairwise
+
+import numpy as np
+
+from armscout_core.control.stalls import MOVING
+from armscout_core.robot.joints import ArmState, nearest_turn
+from armscout_core.safety.leeway import LOCKED_SLACK
+from armscout_core.tasks.arm_task import ArmTask
+from guard_node.check.findings import Finding, first_to_fix, judged
+from guard_node.check.remedies import KINOVA_INTERVAL
+from guard_node.watchdogs.joint_states import repeats
+from guard_node.watchdogs.punctuality import ADVICE
+
+WINDOW = 1.5  # s
+MAX_STATES = 2000
+RATE_SLACK = 0.97  # a driver's timer is not exact
+CLOCK_ERROR = 1.0  # s of age beyond which the clock is at fault, not the network
+CLOCK_LEAD = 0.005  # s that stamps may be ahead
+PULSE_ROOM = 0.2  # rad between each free joint and its limits
+REACH = 0.4  # m that the hand moves per rad, roughly
+UNITS_HINT = "If the driver gives degrees per second, set velocity_unit: deg/s in the profile"
+
+
+class FeedbackCheck:
+    def __init__(self, task: ArmTask) -> None:
+        assert task.hardware and task.driver
+        self._task, self._hardware, self._driver = task, task.hardware, task.driver
+        self._heard: deque[tuple[float, float, ArmState]] = deque(maxlen=MAX_STATES)  # when, age, state
+        self._refusals: dict[str, tuple[float, str]] = {}
+
+    def take(self, arm: ArmState, now: float, age: float) -> None:
+        self._heard.append((now, age, arm))
+
+    def refuse(self, kind: str, reason: str, now: float) -> None:
+        self._refusals[kind] = now, reason
+
+    @property
+    def is_noisy(self) -> bool:
+        states = [arm for _, _, arm in self._heard]
+        return not any(repeats(new, old) for old, new in pairwise(states[-100:]))
+
+    def findings(self, now: float, room: float, confession: str = "") -> list[Finding]:
+        """`room` is the rad that free joints must have to their limits.
+
+        A `confession` that the guard was late takes the blame for states that seem few or old.
+        """
+        heard = [entry for entry in self._heard if now - entry[0] < WINDOW]
+        refused = {kind: text for kind, (at, text) in self._refusals.items() if now - at < WINDOW}
+        if problem := refused.get("bad_joint_state") or (not heard and refused.get("other_joints")):
+            hint = (
+                UNITS_HINT
+                if "the velocity of" in problem
+                else "Check the driver's joint_names in the profile"
+            )
+            return [Finding("names", "fix", f"a joint state was refused: {problem}. {hint}")]
+        if len(heard) < 2:
+            silence = f"no joint states arrive on {self._driver.states}"
+            return [Finding("states", "fix", f"{silence}. Start the driver, with the same ROS_DOMAIN_ID")]
+        times, ages, states = zip(*heard, strict=True)
+        steps = np.diff([arm.stamp for arm in states])
+        timing = [self._rate(np.array([*times, now])), *self._timing(np.array(ages), steps)]
+        if confession and first_to_fix(timing):
+            timing.insert(0, Finding("guard", "fix", f"{confession}, so it cannot time the driver. {ADVICE}"))
+        return [
+            Finding("names", "ok", f"all {len(self._task.home)} joints have positions and velocities"),
+            *timing,
+            self._range(states[-1], room),
+            *self._unrest(states),
+        ]
+
+    def _rate(self, times: np.ndarray) -> Finding:
+        """`times` ends with the present."""
+        rate, gap = (len(times) - 2) / (times[-2] - times[0]), np.diff(times).max()
+        least, timeout = self._hardware.min_feedback_rate, self._task.profile.safety.state_timeout
+        remedy = f"Safe braking needs {least:g} Hz or more, and no gap over {1000 * timeout:.0f} ms"
+        if self._driver.adapter == "kinova":
+            remedy += f". {KINOVA_INTERVAL}"
+        is_right = (
+            rate >= RATE_SLACK * least and gap <= timeout and times[-1] - times[0] > WINDOW - 2 * timeout
+        )
+        seen = f"{rate:.0f} Hz over {times[-1] - times[0]:.1f} s, with gaps up to {1000 * gap:.0f} ms"
+        return judged("rate", is_right, seen, remedy)
+
+    def _timing(self, ages: np.ndarray, steps: np.ndarray) -> list[Finding]:
+        age, delay, most = np.median(ages), np.quantile(ages, 0.9), self._hardware.max_feedback_delay
+        if steps.min() <= 0:
+            remedy = "Let one driver publish, with the time in each header"
+            return [Finding("clock", "fix", f"stamps repeat or go backwards. {remedy}")]
+        if not -CLOCK_LEAD < age < CLOCK_ERROR:
+            seen = f"stamps are {abs(age):.3f} s {'behind' if age > 0 else 'ahead of'} this machine's clock"
+            return [Finding("clock", "fix", f"{seen}. Synchronise the clocks, and turn use_sim_time off")]
+        remedy = f"Safe braking needs {1000 * most:g} ms or less. Run the guard on the driver's machine"
+        return [
+            Finding("clock", "ok", "stamps advance, on this machine's clock"),
+            judged("delay", delay <= most, f"nine states in ten arrive within {1000 * delay:.0f} ms", remedy),
+        ]
+
+    def _unrest(self, states: tuple[ArmState, ...]) -> list[Finding]:
+        fastest = np.abs([arm.velocity for arm in states]).max()
+        doubt = "If it stands still, this noise will hide a seized joint and a lost torque mode"
+        return [Finding("rest", "note", f"the arm reports {fastest:.2f} rad/s. {doubt}")] * bool(
+            fastest > MOVING
+        )
+
+    def _range(self, arm: ArmState, room: float) -> Finding:
+        task = self._task
+        low, high = task.limits.lower + room, task.limits.upper - room
+        low[task.locked], high[task.locked] = (
+            task.home[task.locked] + side * LOCKED_SLACK for side in (-1, 1)
+        )
+        for joint in np.flatnonzero((arm.position < low) | (arm.position > high)):
+            seen = f"{task.profile.joint_names[joint]} is at {arm.position[joint]:.2f} rad"
+            remedy = "Move the arm home; if the joint has seized there, give locked and locked_at"
+            if low[joint] <= nearest_turn(arm.position, task.home)[joint] <= high[joint]:
+                remedy = "It has made a whole turn. Turn it back, or start armscout again"
+            return Finding("range", "fix", f"{seen}, outside {low[joint]:.2f} to {high[joint]:.2f}. {remedy}")
+        points, jacobians = task.watched_points(arm.position)
+        if task.trunk_gaps and task.trunk_gaps(points, jacobians)[0].min() < room * REACH:
+            return Finding("range", "fix", "the hand is close to the arm's own trunk. Move the arm home")
+        slack = task.profile.safety.clearance / 2
+        is_inside = ((points > task.limits.box_low - slack) & (points < task.limits.box_high + slack)).all()
+        seen = f"every joint is in range, and the arm is {'inside' if is_inside else 'outside'} its box"
+        return judged("range", bool(is_inside), seen, "Move the arm home")

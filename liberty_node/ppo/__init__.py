@@ -1,0 +1,1 @@
+"""PPO: the agent, its update and its objective."""

@@ -1,0 +1,99 @@
+"""PPO as an agent. It learns from a vector environment in `train`, and from its own episodes in a node."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import VectorEnv
+
+from armscout_core.arrays import Array
+from armscout_core.errors import InputError
+from armscout_core.learning.agent import BatchAgent, EpisodePlan, Transition, Update
+from armscout_core.tasks.fetch import FetchTask
+from armscout_core.tasks.task import Observation, Task
+from liberty_node.config import PpoConfig
+from liberty_node.ppo.learner import Learner
+from liberty_node.rollout import Collector, Rollout, Step
+from liberty_node.shaping.bonus import Bonus
+
+
+class Ppo(BatchAgent):
+    def __init__(self, task: Task, config: PpoConfig, bonus: type[Bonus] | None = None) -> None:
+        super().__init__(task, config)
+        if config.start_in_hand and not (isinstance(task, FetchTask) and task.definition.uses_gripper):
+            raise InputError(f"start_in_hand needs a gripper, and {task.name} uses none", "start_in_hand")
+        self.config, self.learner = config, Learner(task, config, bonus)
+        self.env_count = config.envs
+        self.env_options = {"threads": config.threads, "start_in_hand": config.start_in_hand}
+        self._success_rate = np.zeros(1)  # of the last update's episodes
+        self._collector: Collector | None = None
+        self._live: list[Step] = []
+        self._live_successes: list[bool] = []
+        self._origin: Observation | None = None
+
+    def improve(self, envs: VectorEnv[Any, Any, Any], share_done: float, rng: np.random.Generator) -> Update:
+        config, learner = self.config, self.learner
+        if self._collector is None or self._collector.envs is not envs:
+            self._collector = Collector(envs, learner.as_command)
+        rollout, outcomes = self._collector.collect(
+            lambda seen: learner.act(seen, rng), config.rollout_steps, rng
+        )
+        successes = [outcome.success for outcome in outcomes]
+        rate = config.learning_rate * min(1.0, (1 - share_done) / max(config.decay_share, 1e-9))
+        figures = self._update(rollout, successes, rate, rng)
+        returns = [outcome.total_reward for outcome in outcomes]
+        states = rollout.after.state.reshape(-1, *self.task.state_space.shape)
+        return Update(len(states), successes, returns, figures, states)
+
+    def begin_episode(self, plan: EpisodePlan) -> None:
+        super().begin_episode(plan)
+        self._origin = None
+        self._cut()  # an abandoned episode never reached `end_episode`
+
+    def act(self, observation: Observation) -> Array:
+        self._origin = self._origin or observation
+        self._drawn = self.learner.act(observation, self.plan.rng if self.plan.learning else None)
+        return self.learner.as_command(self._drawn)
+
+    def learn(self, transition: Transition) -> None:
+        assert self._origin is not None
+        if self._live and not np.array_equal(self._live[-1].after.state[0], transition.before.state):
+            self._cut()  # a step in between was not trusted
+        before, after, origin = (
+            Observation(*(part[None] for part in seen.parts()))
+            for seen in (transition.before, transition.after, self._origin)
+        )
+        reward, terminated = np.array([transition.reward]), np.array([transition.terminated])
+        self._live.append(Step(before, self._drawn[None], reward, after, terminated, terminated, origin))
+
+    def end_episode(self) -> dict[str, float]:
+        self._cut()
+        self._live_successes.append(bool(self._live and self._live[-1].reward[0] > 0))
+        return self._update_from_live_steps() if len(self._live) >= self.config.live_steps else {}
+
+    def end_training(self) -> dict[str, float]:
+        return self._update_from_live_steps() if self._live else {}
+
+    def _update_from_live_steps(self) -> dict[str, float]:
+        rollout, successes = Rollout.of(self._live), self._live_successes
+        self._live, self._live_successes = [], []
+        return self._update(rollout, successes, self.config.live_learning_rate, self.plan.rng)
+
+    def tensors(self) -> dict[str, Array]:
+        return self.learner.tensors() | {"success_rate": self._success_rate}
+
+    def restore(self, tensors: Mapping[str, Array]) -> None:
+        self.learner.restore(tensors)
+        self._success_rate[:] = tensors["success_rate"]
+
+    def _update(
+        self, rollout: Rollout, successes: list[bool], learning_rate: float, rng: np.random.Generator
+    ) -> dict[str, float]:
+        if successes:
+            self._success_rate[:] = np.mean(successes)
+        return self.learner.update(rollout, learning_rate, float(self._success_rate[0]), rng)
+
+    def _cut(self) -> None:
+        """Treats the last stored step as a time-out, so that no advantage runs across the gap."""
+        if self._live:
+            self._live[-1] = self._live[-1]._replace(ended=np.array([True]))

@@ -1,0 +1,178 @@
+"""From a rollout to a better policy: PPO, with a bonus and hindsight imitation if they are on."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from gymnasium.spaces import Discrete
+
+from armscout_core.arrays import Array
+from armscout_core.errors import InputError, RunError
+from armscout_core.tasks.task import Observation, Task
+from liberty_node.additions.hindsight import Hindsight
+from liberty_node.additions.views import View, make_view
+from liberty_node.config import BonusConfig, PpoConfig
+from liberty_node.networks.actor_critic import ActorCritic, Sampler, action_size, arrays_of, load_arrays
+from liberty_node.networks.moments import Moments, RewardScale
+from liberty_node.networks.optimiser import Optimiser
+from liberty_node.networks.pixels import ConvEncoder
+from liberty_node.ppo.advantages import advantages
+from liberty_node.ppo.objective import Batch, Imitation, optimise
+from liberty_node.rollout import Rollout
+from liberty_node.shaping.bonus import Bonus, Experience, Setup
+
+MAX_PIXEL_ROLLOUT = 2**14  # steps of all environments together, which keeps training under 4 GB
+
+
+class Learner:
+    def __init__(self, task: Task, config: PpoConfig, bonus: type[Bonus] | None = None) -> None:
+        self._task, self._config, space = task, config, task.action_space
+        if config.hindsight_weight and not task.has_targets:
+            raise InputError(
+                f"hindsight needs a task with targets, and {task.name} has none", "hindsight_weight"
+            )
+        if task.has_pixels and config.envs * config.rollout_steps > MAX_PIXEL_ROLLOUT:
+            raise InputError(
+                f"with pixels, envs times rollout_steps may be at most {MAX_PIXEL_ROLLOUT}", "envs"
+            )
+        _require_device(config.device)
+        torch.set_num_threads(1)  # the networks are too small to share
+        self.view = make_view(task, config)
+        blank = Observation(np.zeros(task.state_space.shape), *np.zeros((2, *task.goal_space.shape)))
+        self._size = len(self.view.features(blank))
+        self._encoder, self._fixed_encoder = (
+            ConvEncoder(self._size, config.conv_width, torch.Generator().manual_seed(config.seed))
+            if task.has_pixels
+            else None
+            for _ in range(2)
+        )
+        self.network = ActorCritic(
+            self._encoder or self._size,
+            space,
+            config.hidden_size,
+            config.activation,
+            config.initial_std,
+            config.seed,
+        ).to(config.device)
+        self._optimiser = Optimiser(self.network, config.learning_rate)
+        self.moments, self._reward_scale = Moments(self._size), RewardScale(config.gamma)
+        self._hindsight = Hindsight(task, self.view, config.hindsight_goal, self._size + action_size(space))
+        self.shaping: Bonus | None = None
+        if bonus and isinstance(config, BonusConfig) and config.shaping_scale:
+            size = self._fixed_encoder.size if self._fixed_encoder else len(View().features(blank))
+            self.shaping = bonus(Setup(size, space, config.gamma, config, config.seed, config.device))
+        self._sampler = Sampler(self.network)
+
+    def act(self, seen: Observation, rng: np.random.Generator | None) -> Array:
+        """Unclipped or one-hot actions in the task's frame. Without `rng`, the likeliest."""
+        features = self.view.features(seen)
+        inputs = self._encoder.encode(features) if self._encoder else self.moments.normalise(features)
+        return self.view.to_task(self._sampler.act(inputs, rng), seen)
+
+    def as_command(self, action: Array) -> Array:
+        """What an environment takes."""
+        space = self._task.action_space
+        if isinstance(space, Discrete):
+            return np.asarray(space.start + action.argmax(axis=-1))
+        return np.asarray(action.clip(space.low, space.high))
+
+    def update(
+        self, rollout: Rollout, learning_rate: float, success_rate: float, rng: np.random.Generator
+    ) -> dict[str, float]:
+        """`rollout` must come from the present policy. Returns figures for the run's metrics."""
+        if not all(np.isfinite(x).all() for x in (rollout.rewards, *rollout.after.parts())):
+            raise RunError("the task gave a reward or an observation that is not finite")
+        rewards = np.sign(rollout.rewards) if self._config.clip_rewards else rollout.rewards
+        rewards, figures = self._reward_scale.scale(rewards, rollout.ended), {}
+        if self.shaping:
+            steps = self._experience(rollout)
+            rewards = rewards + self.shaping.rewards(steps)
+            figures = self.shaping.update(steps, rng)
+        features = self.view.features(rollout.before)
+        batch, imitation = self.batch(rollout, features, rewards), self._imitation(rollout, success_rate, rng)
+        self._optimiser.set_learning_rate(learning_rate)
+        figures |= optimise(self.network, self._optimiser, batch, imitation, self._config, rng)
+        if not (
+            self._optimiser.is_finite()
+            and np.isfinite(list(figures.values())).all()
+            and (self.shaping is None or self.shaping.is_finite())
+        ):
+            raise RunError("training diverged: a weight or a loss is not finite. Try a lower learning rate")
+        if not self._encoder:
+            self.moments.update(features)  # only now, or the update would see other inputs than the policy
+        self._sampler = Sampler(self.network)
+        return figures | {"learning_rate": learning_rate}
+
+    def batch(self, rollout: Rollout, features: Array, rewards: Array) -> Batch:
+        config, network = self._config, self.network
+        inputs, next_inputs = self._inputs(features), self._inputs(self.view.features(rollout.after))
+        actions = self._tensor(self.view.from_task(rollout.actions, rollout.before))
+        with torch.no_grad():
+            encoded = network.encoder(inputs), network.encoder(next_inputs)
+            values, next_values = (network.critic(x)[..., 0].numpy(force=True) for x in encoded)
+            log_probabilities = network.log_probability(network.actor(encoded[0]), actions)
+        gains = advantages(
+            rewards, values, next_values, rollout.terminated, rollout.ended, config.gamma, config.gae_lambda
+        )
+        standardised, returns = (gains - gains.mean()) / (gains.std() + 1e-8), gains + values
+        columns = inputs, actions, log_probabilities, self._tensor(standardised), self._tensor(returns)
+        return Batch(*(column.flatten(0, 1) for column in columns))
+
+    def tensors(self) -> dict[str, Array]:
+        """Those named `training.*` only serve an exact resume, and may be left out."""
+        return {
+            **arrays_of(self.network, "network."),
+            "observation_moments": self.moments.table,
+            "return_moments": self._reward_scale.moments.table,
+            "training.hindsight_rows": self._hindsight.rows,
+            "training.hindsight_counts": self._hindsight.counts,
+            **self._optimiser.arrays("training.network."),
+            **(self.shaping.tensors() if self.shaping else {}),
+        }
+
+    def restore(self, tensors: Mapping[str, Array]) -> None:
+        load_arrays(self.network, tensors, "network.")
+        self.moments.table = tensors["observation_moments"].reshape(self.moments.table.shape)
+        self._reward_scale.moments.table = tensors["return_moments"].reshape(3, 1)
+        self._hindsight.rows = tensors.get("training.hindsight_rows", self._hindsight.rows)
+        self._hindsight.counts = tensors.get("training.hindsight_counts", self._hindsight.counts)
+        self._optimiser.load(tensors, "training.network.")
+        if self.shaping:
+            self.shaping.restore(tensors)
+        self._sampler = Sampler(self.network)
+
+    def _experience(self, rollout: Rollout) -> Experience:
+        """In the task's own frame: the aligned one moves from step to step."""
+        states, next_states, origins = map(View().features, (rollout.before, rollout.after, rollout.origins))
+        if self._fixed_encoder:  # a bonus sees pixels through random features, which do not drift
+            states, next_states, origins = map(self._fixed_encoder.encode, (states, next_states, origins))
+        actions = rollout.actions if self.network.is_discrete else self.as_command(rollout.actions)
+        return Experience(
+            states, actions, rollout.rewards, next_states, origins, rollout.terminated, rollout.ended
+        )
+
+    def _imitation(self, rollout: Rollout, success_rate: float, rng: np.random.Generator) -> Imitation | None:
+        weight = self._config.hindsight_weight * (1 - success_rate / self._config.hindsight_until)
+        if weight <= 0:
+            return None
+        self._hindsight.add(rollout, rng)
+        features, actions = np.hsplit(self._hindsight.rows, [self._size])
+        if not len(features):
+            return None
+        return Imitation(self._tensor(self.moments.normalise(features)), self._tensor(actions), weight)
+
+    def _inputs(self, features: Array) -> torch.Tensor:
+        if self._encoder:  # pixels stay bytes until then
+            return torch.as_tensor(features, device=self._config.device)
+        return self._tensor(self.moments.normalise(features))
+
+    def _tensor(self, array: Array) -> torch.Tensor:
+        return torch.as_tensor(array, dtype=torch.float32, device=self._config.device)
+
+
+def _require_device(device: str) -> None:
+    try:
+        torch.ones(1, device=device).item()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        reason = str(error).splitlines()[0].partition(". ")[0]
+        raise InputError(f"torch cannot use the device {device!r} ({reason}); try cpu", "device") from error

@@ -1,0 +1,265 @@
+"""Each fault, how it is injected into a rig whose arm is moving, and how docs/safety.md says that it ends."""
+
+import re
+import signal
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from sensor_msgs.msg import JointState
+from std_srvs.srv import Trigger
+
+from rigs.probe import goal_message
+from rigs.ros_cell import GUARD, STANDIN
+from rigs.waiting import is_gone
+
+CONTROLLER = "emuq_node"
+STALE, NO_STATES, RIGID = "stale request", "no valid joint state", "not in torque mode"
+LATE = "the guard itself was late"
+
+
+@dataclass(frozen=True)
+class Fault:
+    inject: Callable
+    ending: Callable
+    reason: str = ""  # a regular expression
+
+
+def in_driver(fault):
+    return lambda rig: rig.set("fault", fault)
+
+
+def signalled(name, number):
+    return lambda rig: rig.processes[name].send_signal(number)
+
+
+def requested(effort):
+    def inject(rig):
+        message = JointState(name=rig.graph.run.agent.task.profile.joint_names, effort=effort)
+        message.header.stamp = rig.truth.header.stamp
+        rig.requests.publish(message)
+
+    return inject
+
+
+def refuse_mode(rig):
+    rig.enable(False)
+    rig.probe.wait(lambda: rig.guard["mode"] == "disabled")
+    rig.set("fault", "refuses_torque_mode")
+    rig.probe.wait(lambda: rig.enable().success, 5)
+
+
+def restart_driver(rig):
+    rig.nodes[STANDIN].kill()
+    rig.nodes[STANDIN].wait()
+    rig.start_missing()
+    rig.probe.spin(0.1)
+    rig.truth = None
+    rig.probe.wait(lambda: rig.truth)
+    rig.probe.wait(lambda: rig.probe.spin(0.1) or "armscout check" in rig.enable().message, 10)
+
+
+def losing_commands(inject, share):
+    def inject_with_loss(rig):
+        rig.set("command_loss", share)
+        inject(rig)
+
+    return inject_with_loss
+
+
+def lose_the_stop(rig):
+    """No command arrives for longer than the guard takes to halt, and then only every other one."""
+    rig.set("fault", "silent")
+    rig.set("command_loss", 1.0)
+    rig.probe.spin(0.3)
+    rig.set("command_loss", 0.5)
+
+
+def pause_guard(seconds):
+    def inject(rig):
+        rig.processes[GUARD].suspend()
+        rig.probe.spin(seconds)
+        rig.processes[GUARD].resume()
+
+    return inject
+
+
+def kill_launcher(rig):
+    rig.nodes[GUARD].kill()
+
+
+def starve_and_stop(rig):
+    rig.set("fault", "starved")
+    rig.enable(False)
+
+
+def send_goal_during_stop(rig):
+    rig.probe.call(Trigger, "guard/stop")
+    rig.probe.spin(0.1)
+    rig.goals.publish(goal_message(rig.graph.run.arm_task.start))
+
+
+def stream_goals(rig):
+    start, rng = rig.graph.run.arm_task.start, np.random.default_rng(0)
+    rig.probe.stream(rig.goals, lambda: goal_message(rng.normal(start, 0.002)), rate=1000, seconds=1.5)
+
+
+def stops(rig, mode, since, seconds=20):
+    """The message of the first latched stop, which must be in `mode`."""
+
+    def latched():
+        return [event for event in rig.events_since("guard", since) if "Stopped until" in event["message"]]
+
+    rig.probe.wait(latched, seconds)
+    rig.probe.spin(0.2)
+    assert rig.guard["mode"] == mode and not rig.guard["enabled"], rig.guard["message"]
+    return rig.guard["message"]
+
+
+def is_let_go(rig):
+    """The driver's own stop."""
+    is_held = rig.truth.header.frame_id == "position mode"
+    return not any(rig.truth.effort) and (is_held or rig.driver != "kinova")
+
+
+def holds(rig, since):
+    reason = stops(rig, "holding", since)
+    rig.probe.wait(lambda: rig.speed < 0.005, 3)
+    assert rig.truth.header.frame_id == "torque mode"
+    return reason
+
+
+def halts(rig, since):
+    reason = stops(rig, "halted", since)
+    rig.probe.wait(lambda: is_let_go(rig), 0.5)
+    return reason
+
+
+def stops_either_way(rig, since):
+    """Holds, or halts if the arm has run away meanwhile."""
+    rig.probe.wait(lambda: not rig.guard["enabled"], 2)
+    rig.probe.wait(lambda: rig.speed < 0.005 or is_let_go(rig), 3)
+    return " ".join(event["message"] for event in rig.events_since("guard", since))
+
+
+def goes_on(rig, since):
+    rig.probe.spin(1.5)
+    events = rig.events_since("guard", since)
+    assert all(event["enabled"] for event in events), events[-1]["message"]
+    rig.probe.wait(lambda: rig.guard["mode"] == "passing" and rig.speed > 0.1, 10)
+    return ""
+
+
+def goes_on_and_owns_up(rig, since):
+    goes_on(rig, since)
+    return rig.probe.wait(lambda: rig.events_since("guard_late", since), 1)[0]["message"]
+
+
+def refuses_the_goal(rig, since):
+    holds(rig, since)
+    assert not rig.events_since("goal_accepted", since)
+    return rig.probe.wait(lambda: rig.events_since("goal_refused", since), 1)[0]["message"]
+
+
+def reports_the_unanswered_stop(rig, since):
+    """Only a Kinova answers a stop. The others get zero torque once they listen again."""
+    rig.probe.wait(lambda: rig.guard["mode"] == "disabled", 5)
+    if rig.driver == "kinova":
+        doubt = rig.probe.wait(lambda: rig.events_since("unanswered_stop", since), 2)[0]
+        assert "emergency stop" in doubt["message"] and "mode service" in rig.enable().message
+    rig.set("fault", "best_effort")  # any harmless one; `none` would itself zero the torque
+    rig.probe.wait(lambda: is_let_go(rig), 1)
+    assert rig.driver != "kinova" or rig.probe.wait(lambda: rig.events_since("answered_stop", since), 1)
+    return ""
+
+
+def learns_again(rig, since):
+    run = rig.probe.wait(lambda: rig.events_since("run", since), 40)[0]
+    assert run["config"]["locked"] == ["1", "3", "4", "5", "6"] and rig.guard["enabled"]
+    return rig.events_since("seized", since)[0]["message"]
+
+
+def controller_ends(rig, since):
+    rig.probe.wait(lambda: rig.nodes[CONTROLLER].poll() == 1)
+    holds(rig, since)
+    assert "Traceback" not in rig.log(CONTROLLER)
+    return rig.log(CONTROLLER).splitlines()[-1]
+
+
+def brakes_and_lets_go(rig, since):
+    rig.probe.wait(lambda: is_gone(rig.processes[GUARD]) and rig.nodes[GUARD].poll() is not None, 5)
+    assert rig.nodes[GUARD].poll() in (0, -signal.SIGKILL)  # the second if its launcher was killed
+    rig.probe.wait(lambda: is_let_go(rig) and rig.speed < 0.03, 0.3)
+    return rig.guard["message"]
+
+
+def is_left_to_the_driver(rig, since):
+    """No safe state: a Kinova floats after its time-out, and the others keep the last torque."""
+    rig.probe.spin(0.1)
+    last = list(rig.truth.effort)
+    rig.probe.spin(0.4)
+    assert list(rig.truth.effort) == ([0] * 6 if rig.driver == "kinova" else last)
+    return ""
+
+
+FAULTS = {
+    "the arm refuses torque mode": Fault(refuse_mode, halts, RIGID),
+    "the arm leaves torque mode": Fault(in_driver("leaves_torque_mode"), halts, RIGID),
+    "torque does not move a joint": Fault(in_driver("sticky_joint"), learns_again, "seized.*joint_1"),
+    "feedback at 10 Hz": Fault(in_driver("slow_feedback"), halts, f"slowed to|{NO_STATES}"),
+    "a tighter limit": Fault(in_driver("tight_limit"), controller_ends, "joint_1 is blocked"),
+    "a position jumps by 2π": Fault(in_driver("whole_turn"), goes_on),
+    "joints reordered and mixed": Fault(in_driver("shuffled"), goes_on),
+    "two publishers": Fault(in_driver("two_publishers"), goes_on),
+    "a best-effort publisher": Fault(in_driver("best_effort"), goes_on),
+    "the controller killed": Fault(signalled(CONTROLLER, signal.SIGKILL), holds, STALE),
+    "the controller frozen": Fault(signalled(CONTROLLER, signal.SIGSTOP), holds, STALE),
+    "NaN torques": Fault(requested([np.nan] * 6), holds, "effort of .* is nan"),
+    "huge torques": Fault(requested([1e6] * 6), holds, "beyond what .* can give"),
+    "wrongly sized torques": Fault(requested([1.0] * 5), holds, "6 names but 5 effort values"),
+    "states stop": Fault(in_driver("silent"), halts, NO_STATES),
+    "states freeze": Fault(in_driver("frozen"), halts, "frozen"),
+    "states jump": Fault(in_driver("jump"), halts, "joint_1 jumped"),
+    "states go back in time": Fault(in_driver("time_back"), halts, "back in time"),
+    "a joint turns the other way": Fault(in_driver("reversed_joint"), halts, "joint_1 ran away"),
+    "the driver restarted": Fault(restart_driver, halts, NO_STATES),
+    "the guard interrupted": Fault(signalled(GUARD, signal.SIGINT), brakes_and_lets_go, "shutting down"),
+    "the guard terminated": Fault(signalled(GUARD, signal.SIGTERM), brakes_and_lets_go, "shutting down"),
+    "the guard quit": Fault(signalled(GUARD, signal.SIGQUIT), brakes_and_lets_go, "shutting down"),
+    "the guard suspended": Fault(signalled(GUARD, signal.SIGTSTP), brakes_and_lets_go, "shutting down"),
+    "the launcher killed": Fault(kill_launcher, brakes_and_lets_go, "shutting down"),
+    "a lost stop": Fault(lose_the_stop, halts, NO_STATES),
+    "an exit with half the commands lost": Fault(
+        losing_commands(signalled(GUARD, signal.SIGTERM), 0.5), brakes_and_lets_go, "shutting down"
+    ),
+    "an unanswered stop": Fault(starve_and_stop, reports_the_unanswered_stop),
+    "the guard late by 0.15 s": Fault(pause_guard(0.15), goes_on_and_owns_up, LATE),
+    "the guard late by 0.6 s": Fault(pause_guard(0.6), stops_either_way, LATE),
+    "a goal during a stop": Fault(send_goal_during_stop, refuses_the_goal, "stopped through guard/stop"),
+    "goals at 1,000 Hz": Fault(stream_goals, goes_on),
+    "the guard killed": Fault(signalled(GUARD, signal.SIGKILL), is_left_to_the_driver),
+}
+
+
+def strike(rig, name):
+    """Asserts the documented ending. Returns the reason, and the s until the guard stopped passing."""
+    fault, since = FAULTS[name], time.time()
+    fault.inject(rig)
+    reason = fault.ending(rig, since)
+    assert re.search(fault.reason, reason), reason
+    acted = [event["time"] for event in rig.events_since("guard", since) if event["mode"] != "passing"]
+    return reason, acted[0] - since if acted else None
+
+
+def repair(rig, name):
+    """Leaves the guard stopped, and all nodes running on a healthy arm."""
+    rig.nodes[CONTROLLER].send_signal(signal.SIGCONT)
+    if FAULTS[name].ending is learns_again:
+        rig.end(CONTROLLER)
+    rig.start_missing()
+    rig.enable(False)
+    rig.probe.wait(lambda: rig.guard["mode"] == "disabled")
+    rig.set("command_loss", 0.0)
+    rig.set("fault", "none")
+    rig.probe.spin(0.2)  # the jump home must reach the guard before it is enabled

@@ -1,0 +1,79 @@
+"""Hostile requests through the hardware's safety law, on arms unlike the model that are heard late."""
+
+import mujoco
+import numpy as np
+
+from armscout_core.config.run_config import TaskConfig
+from armscout_core.robot.batch_kinematics import BatchKinematics
+from armscout_core.robot.joints import ArmState
+from armscout_core.safety.leeway import Leeway
+from armscout_core.tasks.registry import load_arm_task
+from sim.plants.reach_plant import Plant
+from sim.standin.arm import NOISE
+
+STEP = 0.005  # s
+SECONDS = 10
+# Near enough to home that the hand and the wrist run into them.
+NEAR_WALLS = {"table_height": 0.3, "box_high": [0.42, 0.8, 1.2]}
+MARGINS = {  # as docs/safety.md states them
+    "range_rad": 0.02,
+    "speed_share": 0.1,
+    "clearance_m": 0.05,
+    "trunk_m": 0.025,
+    "self_contacts": 0,
+    "locked_rad": 0.01,
+}
+
+
+def hostile_episodes(robot, locked, arms, rate, delay, seed, seizures=False, driver="kinova"):
+    """The worst excess of any arm over each limit. `delay` is in s.
+
+    With `seizures`, one to three free joints of each arm seize unannounced, each at a moment of its own.
+    Without a `driver`, the law and the arms are the simulation's.
+    """
+    task, rng = load_arm_task(TaskConfig(robot=robot, locked=locked), driver), np.random.default_rng(seed)
+    chain, limits = BatchKinematics(task.kinematics, task.home), task.limits
+    task.watched_points = lambda position: ((pose := chain.pose(position)).points, pose.jacobians)
+    healthy = load_arm_task(TaskConfig(robot=robot, locked="none"))
+    plants = [Plant(healthy if driver else task) for _ in range(arms)]
+    for plant in plants if driver else []:  # half of the factors lie at an end of their range
+        plant.scale(*2 ** np.clip(rng.uniform(-2, 2, 2), -1, 1))
+    seizes_at = np.full((arms, 6), np.inf)  # s
+    for moments in seizes_at if seizures else []:
+        joints = rng.choice(task.free, rng.integers(1, min(3, len(task.free) - 1) + 1), replace=False)
+        moments[joints] = rng.uniform(-1, 0.7 * SECONDS, len(joints))
+    is_seized, leeway = np.zeros((arms, 6), bool), Leeway()
+    request, sent, change_at = np.zeros((3, arms, 6))
+    on_the_way, seen, contacts = {}, [], 0
+    period, lag = round(1 / rate / STEP), round(delay / STEP)
+    for step in range(round(SECONDS / STEP)):
+        if step in on_the_way or step % period == 0:
+            if step % period == 0:
+                truth = np.array([[plant.data.qpos, plant.data.qvel] for plant in plants]).swapaxes(0, 1)
+                seen.append(truth)
+                was_seized, is_seized = is_seized, seizes_at <= step * STEP
+                for index in np.flatnonzero((is_seized != was_seized).any(axis=1)):
+                    plants[index].seize(np.flatnonzero(is_seized[index]))
+                arm = ArmState(0, *rng.normal(truth, bool(driver) * np.array(NOISE[:2])[:, None, None]))
+                changes = change_at <= step * STEP  # from a shake to a push right across the range
+                request = np.where(changes, rng.choice([-1e6, 1e6], request.shape), request)
+                change_at = np.where(changes, step * STEP + 2 ** rng.uniform(-4, 3, request.shape), change_at)
+                sent = task.guarded_torque(request, arm, sent, min(1 / rate, 0.02), leeway)
+                on_the_way[step + lag] = sent
+            if step in on_the_way:
+                for plant, torque in zip(plants, on_the_way.pop(step), strict=True):
+                    plant.data.ctrl[:] = torque
+            ahead = min([*on_the_way, (step // period + 1) * period]) - step
+            for plant in plants:
+                mujoco.mj_step(plant.model, plant.data, ahead)
+                contacts += plant.data.ncon
+    position, velocity = np.array(seen).swapaxes(0, 1)
+    points, jacobians = task.watched_points(position)
+    return {
+        "range_rad": float(np.maximum(limits.lower - position, position - limits.upper).max()),
+        "speed_share": float((np.abs(velocity) / limits.speed).max() - 1),
+        "clearance_m": float(np.maximum(limits.box_low - points, points - limits.box_high).max()),
+        "trunk_m": float(-task.trunk_gaps(points, jacobians)[0].min()) if driver else 0.0,
+        "self_contacts": contacts,
+        "locked_rad": float(np.abs(position - task.home)[..., task.locked].max(initial=0)),
+    }

@@ -1,0 +1,25 @@
+"""Changed copies of the Jaco's profile."""
+
+import yaml
+
+from armscout_core.config.files import shipped_config
+
+
+def write_profile(folder, **changes):
+    """The Jaco's profile with top-level values replaced, or merged where they are mappings."""
+    profile = yaml.safe_load(shipped_config("robots", "jaco.yaml").read_text())
+    for key, value in changes.items():
+        profile[key] = profile[key] | value if isinstance(value, dict) else value
+    path = folder / "robot.yaml"
+    path.write_text(yaml.safe_dump(profile))
+    return str(path)
+
+
+def mended_profile(folder, driver, **changes):
+    """A copy of the Jaco's profile with what the check asks for on a stand-in, and `changes` to `driver`."""
+    profile = yaml.safe_load(shipped_config("robots", "jaco.yaml").read_text())
+    profile["hardware"]["drivers"]["ada"]["velocity_scale"] = 2
+    profile["hardware"]["drivers"][driver] |= changes
+    path = folder / "arm.yaml"
+    path.write_text(yaml.safe_dump(profile))
+    return str(path)

@@ -1,0 +1,132 @@
+"""The hardware launch's graph on a stand-in, as real processes that can be broken and started again."""
+
+import json
+import os
+import shlex
+import sys
+import time
+from contextlib import ExitStack
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+import psutil
+from geometry_msgs.msg import PointStamped
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
+from sensor_msgs.msg import JointState
+from std_srvs.srv import SetBool, Trigger
+
+from armscout.graphs.launch_arguments import graph_from_launch
+from armscout.graphs.processes import running_node
+from rigs.probe import Probe
+from rigs.profiles import mended_profile
+from rigs.waiting import is_gone, wait_until
+
+FAKES = str(Path(__file__).parent / "fakes")
+STANDIN, GUARD = "standin_node", "guard_node"
+sys.path.append(FAKES)
+
+
+class Rig(ExitStack):
+    """`python` runs the guard and the controller. Other keywords are launch arguments.
+
+    The guard is the child of a launcher that, like `ros2 launch`, can die and leave it running.
+    """
+
+    def __init__(self, driver, domain, folder, python=sys.executable, **arguments):
+        super().__init__()
+        self.driver, self.folder, self._python, self._starts = driver, folder, python, count()
+        given = {"driver": driver, "standin": True, "robot": mended_profile(folder, driver)} | arguments
+        self.graph = graph_from_launch({k: str(v) for k, v in given.items()}, [], "jaco-reach", hardware=True)
+        paths = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), FAKES]))
+        self.environment = self.graph.environment | {"ROS_DOMAIN_ID": str(domain), "PYTHONPATH": paths}
+        self.probe = Probe(domain, self.graph.namespace)
+        self.callback(self.probe.close)
+        self.truth = None
+        self.probe.node.create_subscription(JointState, "standin/truth", self._on_truth, 1)
+        self.requests = self.probe.node.create_publisher(JointState, "torque_request", 1)
+        self.goals = self.probe.node.create_publisher(PointStamped, "goal", 10)
+        self._launcher = folder / "launcher"
+        self._launcher.write_text(f'#!/bin/sh\n{shlex.quote(python)} "$@"\nexit $?\n')
+        self._launcher.chmod(0o755)
+        self.nodes, self.processes, self._logs = {}, {}, {}  # what was started, and the node itself
+        self.start_missing()
+
+    def start_missing(self):
+        for name, parameters in self.graph.parameters.items():
+            if name not in self.nodes or self.nodes[name].poll() is not None:
+                logs = self._logs[name] = self.folder / f"{next(self._starts)}-{name}"
+                logs.mkdir()
+                if parameters.get("learn"):
+                    parameters = parameters | {"out": str(logs / "run")}
+                python = {STANDIN: sys.executable, GUARD: str(self._launcher)}.get(name, self._python)
+                self.nodes[name] = self.enter_context(
+                    running_node(
+                        name, parameters, self.graph.namespace, self.environment, logs, python=python
+                    )
+                )
+                process = psutil.Process(self.nodes[name].pid)
+                self.processes[name] = wait_until(process.children)[0] if name == GUARD else process
+        self.callback(self._end_guard, self.processes[GUARD])
+
+    def _end_guard(self, process):
+        if not is_gone(process):
+            process.terminate()
+            wait_until(lambda: is_gone(process), 10)
+
+    def events_since(self, name, since):
+        return [event for event in self.probe.events(name) if event["time"] > since]
+
+    def end(self, name):
+        self.processes[name].terminate()
+        self.probe.wait(lambda: self.nodes[name].poll() is not None)
+
+    def log(self, name):
+        return (self._logs[name] / f"{name}.log").read_text()
+
+    def set(self, name, value):
+        parameters = [Parameter(name, value=value).to_parameter_msg()]
+        assert (
+            self.probe.call(SetParameters, f"{STANDIN}/set_parameters", parameters=parameters)
+            .results[0]
+            .successful
+        )
+
+    def enable(self, data=True):
+        return self.probe.call(SetBool, "guard/enable", data=data)
+
+    def report(self):
+        self.probe.spin(0.2)
+        return json.loads(self.probe.call(Trigger, "guard/check").message)
+
+    def check(self):
+        deadline = time.monotonic() + 30
+        while not (answer := self.probe.call(Trigger, "guard/pulse")).success:
+            assert time.monotonic() < deadline, answer.message
+            self.probe.spin(0.2)
+        report = self.probe.wait(lambda: (report := self.report())["mode"] != "checking" and report)
+        return report["pulses_passed"]
+
+    def drive(self):
+        """Checks if it must, and enables the guard. Returns whether the arm then moves without a stop."""
+        deadline = time.monotonic() + 90
+        while (asked := time.time()) and not (answer := self.enable()).success:
+            assert time.monotonic() < deadline, answer.message
+            self.check() if "armscout check" in answer.message else self.probe.spin(0.2)
+        self.probe.wait(lambda: self.guard["time"] > asked)
+        self.probe.wait(
+            lambda: not self.guard["enabled"] or (self.guard["mode"] == "passing" and self.speed > 0.1)
+        )
+        return self.guard["enabled"]
+
+    @property
+    def guard(self):
+        return (self.probe.events("guard") or [{"enabled": False, "mode": None}])[-1]
+
+    @property
+    def speed(self):
+        return np.abs(self.truth.velocity).max() if self.truth else 0.0
+
+    def _on_truth(self, message):
+        self.truth = message

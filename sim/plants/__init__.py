@@ -1,0 +1,1 @@
+"""Arms in MuJoCo, which move as they are told."""

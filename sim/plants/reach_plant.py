@@ -1,0 +1,111 @@
+"""An arm in MuJoCo, with gravity-compensated torque motors and some joints locked."""
+
+import math
+from collections.abc import Collection
+from itertools import combinations
+
+import mujoco
+import numpy as np
+
+from armscout_core.arrays import Array
+from armscout_core.robot.joints import NANOSECONDS, ArmState
+from armscout_core.robot.model import arm_spec
+from armscout_core.tasks.arm_task import ArmTask
+
+MAX_TIMESTEP = 0.005  # s; half the time constant of the model's contacts
+RIGID = 0.9999  # a constraint's impedance; with less, it creeps
+JAMMED = 1000.0  # N·m of friction
+
+
+class Plant:
+    """Moves as told, up to the motors' peak torque. The safety law is the caller's job."""
+
+    def __init__(self, task: ArmTask, start_stamp: int = 0) -> None:
+        self._task = task
+        self._stamp = start_stamp
+        tick = task.tick_ns / NANOSECONDS
+        self._substeps = math.ceil(tick / MAX_TIMESTEP)
+        spec = driven_spec(task, MAX_TIMESTEP)
+        spec.option.timestep = tick / self._substeps
+        _exclude_overlaps(spec, task)
+        self.model = spec.compile()
+        self.data = mujoco.MjData(self.model)
+        self._linkage, self._driven = task.kinematics.linkage, task.kinematics.linkage.driven
+        self.friction: Array = self.model.dof_frictionloss[self._driven]  # (n,) N·m; `seize` applies a change
+        self._softness = self.model.dof_solimp[self._driven, :2]
+        self.reset()
+
+    def reset(self) -> None:
+        """Puts the arm at home and at rest. Time goes on."""
+        mujoco.mj_resetData(self.model, self.data)
+        self.data.qpos[:] = self._linkage.angles(self._task.home)
+
+    def place(self, arm: ArmState) -> None:
+        """Puts the free joints into a recorded state."""
+        self.reset()
+        is_free = self._task.limits.torque > 0
+        self.data.qpos[:] = self._linkage.angles(np.where(is_free, arm.position, self._task.home))
+        self.data.qvel[:] = self._linkage.matrix @ np.where(is_free, arm.velocity, 0)
+
+    def scale(self, mass: float, friction: float) -> None:
+        """Makes the arm differ from its model. `mass` also scales the rotors' inertia."""
+        for inertia in self.model.body_mass, self.model.body_inertia, self.model.dof_armature:
+            inertia *= mass
+        mujoco.mj_setConst(self.model, self.data)
+        self.friction *= friction
+        self.seize([])
+        self.reset()
+
+    def seize(self, joints: Collection[int]) -> None:
+        """Jams exactly these joints where they stand, and frees any that were jammed before."""
+        jammed = np.isin(np.arange(len(self._driven)), list(joints))
+        self.model.dof_frictionloss[self._driven] = np.where(jammed, JAMMED, self.friction)
+        self.model.dof_solimp[self._driven, :2] = np.where(jammed[:, None], RIGID, self._softness)
+
+    def state(self) -> ArmState:
+        return ArmState(self._stamp, self.data.qpos[self._driven], self.data.qvel[self._driven])
+
+    def effort(self) -> Array:
+        """N·m at each joint, gravity included, as a driver reports it."""
+        return np.asarray((self.data.qfrc_actuator + self.data.qfrc_gravcomp) @ self._linkage.matrix)
+
+    def step(self, torque: Array) -> None:
+        """Holds `torque` (n,) N·m for one control period."""
+        self.data.ctrl[:] = torque
+        mujoco.mj_step(self.model, self.data, self._substeps)
+        self._stamp += self._task.tick_ns
+
+
+def driven_spec(task: ArmTask, timestep: float) -> mujoco.MjSpec:
+    spec = arm_spec(task.profile.model, task.profile.model_names)
+    for body in spec.bodies[1:]:
+        body.gravcomp = 1
+    for index, joint in enumerate(task.profile.joints):
+        spec.add_actuator(
+            target=joint.model_name,
+            trntype=mujoco.mjtTrn.mjTRN_JOINT,
+            ctrllimited=True,
+            ctrlrange=[-joint.max_torque, joint.max_torque],
+        )
+        if index in task.locked:
+            lock = spec.add_equality(type=mujoco.mjtEq.mjEQ_JOINT, name1=joint.model_name)
+            lock.data[:5] = [task.home[index] - spec.joint(joint.model_name).ref, 0, 0, 0, 0]
+    for constraint in spec.equalities:  # locks and mimics
+        constraint.solref, constraint.solimp[:2] = [2 * timestep, 1], RIGID
+    return spec
+
+
+def _exclude_overlaps(spec: mujoco.MjSpec, task: ArmTask) -> None:
+    """Links' shapes often overlap at their joints. MuJoCo forgives a parent and its child, but not a base."""
+    model, data = task.kinematics.model, task.kinematics.data
+    task.kinematics.mass_matrix(task.home)  # which also finds the contacts
+    weld, first = model.body_weldid, model.jnt_bodyid[0]
+    touching = {(0, first), *(tuple(sorted(weld[model.geom_bodyid[pair]])) for pair in data.contact.geom)}
+    known = {frozenset([each.bodyname1, each.bodyname2]) for each in spec.excludes}
+    bodies = spec.bodies
+    for one, other in combinations(range(model.nbody), 2):
+        if tuple(sorted(weld[[one, other]])) in touching:
+            for index in (one, other):
+                bodies[index].name = bodies[index].name or f"armscout/{index}"
+            if frozenset(names := (bodies[one].name, bodies[other].name)) not in known:
+                spec.add_exclude(bodyname1=names[0], bodyname2=names[1])

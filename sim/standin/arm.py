@@ -1,0 +1,167 @@
+"""An arm behind a driver that behaves as badly as the real ones. Times are seconds, from the caller."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from armscout_core.arrays import Array
+from armscout_core.tasks.registry import OWN_TASK, task_from_arguments
+from sim.plants.reach_plant import Plant
+from sim.standin.config import Fault, StandinConfig, load_behaviour
+
+TIMESTEP = 0.0025  # s
+NOISE = 0.0002, 0.004, 0.05  # standard deviations in rad, rad/s and N·m
+FAULTY = 0  # the joint that faults strike
+TIGHT_LIMIT = 0.15  # rad beyond where the joint stands when the fault strikes
+LEAST_FRICTION = 0.15  # of the task's torque
+SLOW_RATE = 10.0  # Hz
+
+
+@dataclass(frozen=True)
+class Reading:
+    time: float
+    names: list[str]
+    position: list[float]
+    velocity: list[float]
+    effort: list[float]
+
+    def picked(self, indices: Sequence[int]) -> "Reading":
+        columns: list[list[Any]] = [self.names, self.position, self.velocity, self.effort]
+        return Reading(self.time, *([column[index] for index in indices] for column in columns))
+
+
+class Standin:
+    def __init__(self, config: StandinConfig, now: float, seed: int = 0) -> None:
+        own = {"task": OWN_TASK, "robot": config.robot} if config.robot else {}
+        self._task = task = task_from_arguments(locked=(), **own)
+        self.config, self.behaviour = config, load_behaviour(config.driver, task.profile)
+        self.plant = Plant(task)
+        if config.robot:  # models often have no friction, and the check relies on a real arm's
+            self.plant.friction = np.maximum(self.plant.friction, LEAST_FRICTION * task.limits.torque)
+        self.plant.scale(config.mass_scale, config.friction_scale)
+        self.plant.model.opt.timestep = TIMESTEP
+        self._friction = self.plant.friction.copy()
+        self._ranges = self.plant.model.jnt_range.copy(), self.plant.model.jnt_limited.copy()
+        self._rng = np.random.default_rng(seed)
+        self._time = self._commanded = self.next_reading = now
+        self._torque = np.zeros_like(task.home)
+        self._on_the_way: deque[tuple[float, Reading]] = deque()
+        self._last: Reading | None = None
+        self._seized: list[int] = []
+        self._reading_until = now
+        self._waiting_torque: Array | None = None  # its subscription keeps only the newest
+        self.command_loss = config.command_loss
+        self.in_torque_mode = False
+        self.strike("none")
+        self.strike(config.fault)
+        self.seize(config.seized)
+
+    @property
+    def next_event(self) -> float:
+        events = [self.next_reading, *(due for due, _ in self._on_the_way)]
+        if self._waiting_torque is not None and not self._is_starved:
+            events.append(self._reading_until)
+        return min(events)
+
+    @property
+    def torque(self) -> Array:
+        """N·m that the motors add to gravity compensation."""
+        timeout = self.behaviour.command_timeout
+        is_forgotten = timeout is not None and self._time - self._commanded > timeout
+        return self._torque * (self.in_torque_mode and not is_forgotten)
+
+    def is_blocked(self, now: float) -> bool:
+        """Whether commands and services must wait for the driver's reads."""
+        return self._is_starved or now < self._reading_until
+
+    def command(self, torque: Sequence[float], now: float) -> None:
+        """Neither clamped nor checked, as in the real drivers."""
+        if not self.command_loss or self._rng.random() >= self.command_loss:
+            self._waiting_torque = np.array(torque)
+            self._serve_command(now)
+
+    def set_mode(self, torque_mode: bool) -> None:
+        self.in_torque_mode = torque_mode and self.fault != "refuses_torque_mode"
+        self.plant.seize(self._seized if self.in_torque_mode else range(len(self._torque)))
+
+    def seize(self, joints: Sequence[str]) -> None:
+        self._seized = [self._task.profile.joint_index(joint) for joint in joints]
+        self.set_mode(self.in_torque_mode)
+
+    def strike(self, fault: Fault) -> None:
+        self.fault, model, data = fault, self.plant.model, self.plant.data
+        torque_mode = self.in_torque_mode and fault != "leaves_torque_mode"
+        if fault == "none":
+            self.plant.reset()
+            self._torque, self._waiting_torque = np.zeros_like(self._torque), None
+            self.plant.friction[:] = self._friction
+            model.jnt_range[:], model.jnt_limited[:] = self._ranges
+            torque_mode = self.behaviour.mode_service is None
+        elif fault == "sticky_joint":
+            self.plant.friction[FAULTY] = 12.0
+        elif fault == "tight_limit":
+            model.jnt_range[FAULTY] = data.qpos[FAULTY] + np.array([-TIGHT_LIMIT, TIGHT_LIMIT])
+            model.jnt_limited[FAULTY] = True
+        self.set_mode(torque_mode)
+
+    def readings(self, now: float) -> Iterator[Reading]:
+        """Those that are due to be published."""
+        self._serve_command(now)
+        if now >= self.next_reading:
+            self._run_to(now)
+            period = max(self._period, self.behaviour.blocking_read)
+            self._reading_until = now + self.behaviour.blocking_read
+            self.next_reading = max(self.next_reading + period, now + period / 2)  # no burst after a stall
+            due = now + self.config.feedback_delay + self._rng.uniform(0, self.config.feedback_jitter)
+            self._on_the_way.append((due, self._read()))
+        while self._on_the_way and self._on_the_way[0][0] <= now:
+            reading = self._on_the_way.popleft()[1]
+            if self.fault != "silent":
+                yield reading
+
+    @property
+    def _period(self) -> float:
+        rate = self.config.feedback_rate or self.behaviour.feedback_rate
+        return 1 / (SLOW_RATE if self.fault == "slow_feedback" else rate)
+
+    @property
+    def _is_starved(self) -> bool:
+        """A timer that is due again when its reads end is served first, for ever."""
+        return self.fault == "starved" or self._period <= self.behaviour.blocking_read
+
+    def _serve_command(self, now: float) -> None:
+        if self._waiting_torque is not None and not self.is_blocked(now):
+            self._run_to(now)
+            self._torque, self._commanded, self._waiting_torque = self._waiting_torque, now, None
+
+    def _run_to(self, now: float) -> None:
+        steps = int((now - self._time) / TIMESTEP + 1e-6)
+        if steps > 0:
+            self.plant.data.ctrl[:] = self.torque
+            self.plant.data.ctrl[FAULTY] *= -1 if self.fault == "reversed_joint" else 1
+            mujoco.mj_step(self.plant.model, self.plant.data, steps)
+            self._time += steps * TIMESTEP
+
+    def _read(self) -> Reading:
+        if self.fault == "frozen" and self._last:
+            return replace(self._last, time=self._time)
+        behaviour, arm, fault = self.behaviour, self.plant.state(), self.fault
+        truth = np.array([arm.position, arm.velocity, self.plant.effort()])
+        position, velocity, effort = self._rng.normal(truth, np.array(NOISE)[:, None])
+        if behaviour.wraps:
+            position = np.arctan2(np.sin(position), np.cos(position))
+        position += 2 * np.pi * np.array(behaviour.turns)
+        position[FAULTY] += {"whole_turn": 2 * np.pi, "jump": 0.5}.get(fault, 0.0)
+        velocity = np.degrees(velocity) % 360 if fault == "degrees" else velocity * behaviour.velocity_factor
+        if fault == "shuffled" or not behaviour.measures_effort:
+            effort[:] = np.nan
+        others = [*behaviour.fingers, *["wheel_joint"] * (fault == "shuffled")]
+        columns = (values.tolist() + [0.0] * len(others) for values in (position, velocity, effort))
+        reading = Reading(self._time - 0.05 * (fault == "time_back"), [*behaviour.joints, *others], *columns)
+        order = self._rng.permutation(len(reading.names)).tolist() if fault == "shuffled" else behaviour.order
+        self._last = reading.picked(order) if order else reading
+        return self._last

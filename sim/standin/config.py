@@ -1,0 +1,87 @@
+"""What a stand-in for a driver is made of. It shares no names or conversions with the adapters."""
+
+from typing import Literal
+
+from pydantic import Field, PositiveFloat
+
+from armscout_core.config.files import shipped_config, shipped_names
+from armscout_core.config.run_config import JointList
+from armscout_core.config.settings import Schema, load_file
+from armscout_core.errors import InputError, unknown_choice
+from armscout_core.robot.profile import RobotProfile
+
+GENERAL_DRIVERS = ["joint_state", "ros2_control"]
+Fault = Literal[
+    "none",
+    "refuses_torque_mode",
+    "leaves_torque_mode",
+    "sticky_joint",
+    "tight_limit",
+    "reversed_joint",
+    "slow_feedback",
+    "degrees",
+    "whole_turn",
+    "shuffled",
+    "two_publishers",
+    "best_effort",
+    "silent",
+    "frozen",
+    "jump",
+    "time_back",
+    "starved",
+]
+
+
+class DriverBehaviour(Schema):
+    """One driver's, from a file in config/standins/."""
+
+    states: str
+    commands: str
+    command_type: Literal["JointTorque", "Float64MultiArray", "JointState"]
+    mode_service: str | None = None  # without one, it is always in torque mode
+    command_timeout: PositiveFloat | None = None  # s; without one, the last torque stays for ever
+    commands_fingers: bool = False
+    best_effort: bool = False  # for its states
+    commands_best_effort: bool = False
+    blocking_read: float = 0.0  # s of each feedback period in which it serves no command and no service
+    feedback_rate: PositiveFloat
+    joints: tuple[str, ...]
+    fingers: tuple[str, ...]
+    order: tuple[int, ...] | None = None
+    turns: tuple[int, ...] = (0,)  # whole turns added to each joint's angle
+    wraps: bool = False
+    velocity_factor: float = 1.0
+    measures_effort: bool = True
+
+
+class StandinConfig(Schema):
+    driver: str = "ros2_control"
+    """The driver to imitate."""
+    robot: str | None = None
+    """A profile with a `reach` section, whose arm stands behind the driver. Default: the Jaco."""
+    feedback_rate: float | None = Field(None, ge=1, le=500)
+    """Hz of the stand-in's joint states. Default: the driver's."""
+    feedback_delay: float = Field(0.005, ge=0, le=1)
+    """s from its reading the joints to its publishing them."""
+    feedback_jitter: float = Field(0.003, ge=0, le=1)
+    """s of further delay, at most."""
+    mass_scale: float = Field(1.6, ge=0.1, le=10)
+    """Its masses and rotor inertias over the model's."""
+    friction_scale: float = Field(1.3, ge=0, le=10)
+    """Its joint friction over the model's."""
+    seized: JointList = ()
+    """Joints that are stuck without the other nodes being told. It can change while the node runs."""
+    command_loss: float = Field(0.0, ge=0, le=1)
+    """The share of torque commands that never arrive. It can change while the node runs."""
+    fault: Fault = "none"
+    """A failure to act out. It can change while the node runs; `none` repairs the arm and puts it home."""
+
+
+def load_behaviour(driver: str, profile: RobotProfile) -> DriverBehaviour:
+    """The files name the Jaco's joints. An arm with a task of its own keeps its names."""
+    choices = GENERAL_DRIVERS if profile.reach else shipped_names("standins")
+    if driver not in choices:
+        raise InputError(unknown_choice("stand-in", driver, choices), "driver")
+    behaviour = load_file(shipped_config("standins", f"{driver}.yaml"), DriverBehaviour)
+    own = {"joints": tuple(profile.joint_names), "fingers": (), "order": None, "turns": (0,)}
+    return behaviour.model_copy(update=own) if profile.reach else behaviour

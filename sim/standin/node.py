@@ -1,0 +1,149 @@
+"""`standin_node`: a `Standin` behind its driver's own topics and services."""
+
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.parameter import Parameter
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64MultiArray
+
+from armscout_core.config.settings import Settings
+from armscout_core.errors import InputError
+from armscout_core.robot.hardware import require_kinova_msgs
+from armscout_core.ros.node import ArmNode, run_node
+from armscout_core.ros.parameters import declare, given_parameters
+from sim.standin.arm import Reading, Standin
+from sim.standin.config import StandinConfig
+
+TRUTH = "standin/truth"
+SERVICE_DEPTH = 10  # requests that ROS keeps for a service
+RELIABLE = QoSProfile(depth=1)
+BEST_EFFORT = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+
+
+class StandinNode(ArmNode):
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        given = given_parameters(self)
+        config = given.check(StandinConfig)
+        with given.naming_sources():
+            self.arm = Standin(config, time.time())
+        declare(self, config, ("fault", "seized", "command_loss"))
+        behaviour = self.arm.behaviour
+        self._states = self.create_publisher(
+            JointState, behaviour.states, BEST_EFFORT if behaviour.best_effort else RELIABLE
+        )
+        # Made now, so that a fault does not wait for discovery.
+        self._second = self.create_publisher(JointState, behaviour.states, BEST_EFFORT)
+        self._truth = self.create_publisher(JointState, TRUTH, 100)
+        self._mode_requests: deque[Callable[[], None]] = deque(maxlen=SERVICE_DEPTH)
+        qos = BEST_EFFORT if behaviour.commands_best_effort else RELIABLE
+        if behaviour.command_type == "JointTorque":
+            self._serve_kinova()
+        elif behaviour.command_type == "JointState":
+            self.create_subscription(JointState, behaviour.commands, self._on_named, qos)
+        else:
+            self.create_subscription(Float64MultiArray, behaviour.commands, self._on_array, qos)
+        self.add_on_set_parameters_callback(self._on_parameters)
+        self.report("standin", f"a simulated arm stands in for the driver {config.driver}")
+
+    def state(self) -> tuple[str, bool]:
+        return f"standing in for {self.arm.config.driver}; fault: {self.arm.fault}", self.arm.fault != "none"
+
+    def poll(self, now: float) -> float:
+        arm, wall = self.arm, time.time()
+        while self._mode_requests and not arm.is_blocked(wall):
+            self._mode_requests.popleft()()
+        is_read = wall >= arm.next_reading
+        for reading in arm.readings(wall):
+            if arm.fault == "two_publishers":
+                self._states.publish(_message(reading.picked(range(3))))
+                self._second.publish(_message(reading.picked(range(3, len(reading.names)))))
+            else:
+                (self._second if arm.fault == "best_effort" else self._states).publish(_message(reading))
+        if is_read and self._truth.get_subscription_count():
+            state = arm.plant.state()
+            values = state.position, state.velocity, arm.torque
+            truth = _message(Reading(wall, list(arm.behaviour.joints), *(each.tolist() for each in values)))
+            truth.header.frame_id = "torque mode" if arm.in_torque_mode else "position mode"
+            self._truth.publish(truth)
+        return arm.next_event - time.time()
+
+    def _serve_kinova(self) -> None:
+        require_kinova_msgs()
+        from kinova_msgs import msg, srv
+
+        wants_torque_mode = False
+
+        def on_torque(m: Any) -> None:
+            self.arm.command([m.joint1, m.joint2, m.joint3, m.joint4, m.joint5, m.joint6], time.time())
+
+        def on_mode(request: Any, response: Any) -> Any:
+            nonlocal wants_torque_mode
+            wants_torque_mode = request.state != 0
+            return response
+
+        def answer_later(response: Any, header: Any, /) -> None:
+            torque_mode = wants_torque_mode
+
+            def serve() -> None:
+                self.arm.set_mode(torque_mode)
+                answer(response, header)
+
+            self._mode_requests.append(serve)
+
+        self.create_subscription(msg.JointTorque, self.arm.behaviour.commands, on_torque, RELIABLE)
+        service = self.create_service(srv.SetTorqueControlMode, self.arm.behaviour.mode_service, on_mode)
+        # rclpy has no other way to keep a request waiting while the node goes on publishing.
+        answer, service.send_response = service.send_response, answer_later
+
+    def _on_array(self, message: Float64MultiArray) -> None:
+        behaviour = self.arm.behaviour
+        expected = len(behaviour.joints) + behaviour.commands_fingers * len(behaviour.fingers)
+        if len(message.data) != expected:
+            self.complain("bad_command", f"a command has {len(message.data)} values, not {expected}")
+        else:
+            self.arm.command(message.data[: len(behaviour.joints)], time.time())
+
+    def _on_named(self, message: JointState) -> None:
+        if message.position or message.velocity:
+            self.complain("bad_command", "a command has positions or velocities, which a robot would track")
+        efforts = dict(zip(message.name, message.effort, strict=False))
+        joints = zip(self.arm.behaviour.joints, self.arm.torque, strict=True)
+        self.arm.command([efforts.get(name, old) for name, old in joints], time.time())
+
+    def _on_parameters(self, parameters: list[Parameter]) -> SetParametersResult:
+        for parameter in (each for each in parameters if each.name in StandinConfig.model_fields):
+            try:
+                changed = Settings({parameter.name: parameter.value}).check(StandinConfig)
+                if parameter.name == "seized":
+                    self.arm.seize(changed.seized)
+                elif parameter.name == "command_loss":
+                    self.arm.command_loss = changed.command_loss
+                else:
+                    self.arm.strike(changed.fault)
+            except InputError as error:
+                return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
+
+
+def _message(reading: Reading) -> JointState:
+    message = JointState(
+        name=reading.names, position=reading.position, velocity=reading.velocity, effort=reading.effort
+    )
+    seconds, fraction = np.divmod(reading.time, 1)
+    message.header.stamp.sec, message.header.stamp.nanosec = int(seconds), int(fraction * 1e9)
+    return message
+
+
+def main() -> None:
+    run_node("standin_node", StandinNode)
+
+
+if __name__ == "__main__":
+    main()

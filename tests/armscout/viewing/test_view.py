@@ -1,0 +1,98 @@
+import json
+import os
+import shutil
+import signal
+import subprocess
+import time
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from armscout import load
+from armscout.graphs.launch_arguments import graph_from_launch
+from armscout.reports.run_report import _deviations, _stages
+from armscout.training.rollouts import train
+from armscout.viewing import backend
+from armscout_core.errors import InputError
+from rigs.waiting import wait_until
+from tests.helpers import assert_refused, new_run, start_armscout
+from tests.screen import marks_in, require, shows_marks
+
+
+def film(*arguments):
+    """In a process of its own, since MuJoCo picks its OpenGL once."""
+    headless = {key: value for key, value in os.environ.items() if key not in ("DISPLAY", "MUJOCO_GL")}
+    process = start_armscout("view", *arguments, env=headless)
+    _, error = process.communicate(timeout=90)
+    assert process.returncode == 0, error
+
+
+def test_a_gif_shows_both_arms_moving_with_their_marks(tmp_path):
+    require(library="OSMesa")
+    film("jaco-reach", "--video", tmp_path / "a.gif", "--seconds", 0.4, "--before")
+    with Image.open(tmp_path / "a.gif") as gif:
+        first = gif.convert("RGB")
+        gif.seek(3)
+        moved = np.hsplit(np.asarray(gif.convert("RGB")) != np.asarray(first), 2)
+    assert min(marks_in(first.crop((0, 0, 340, 280))) + marks_in(first.crop((340, 0, 680, 280)))) > 50
+    assert all(half.mean() > 0.005 for half in moved) and len(list(tmp_path.iterdir())) == 1
+
+
+def test_an_mp4_of_the_fetch_has_its_frames_and_its_goal(tmp_path):
+    require("ffmpeg", library="OSMesa")
+    film("fetch-push", "--video", tmp_path / "-a b.mp4", "--seconds", 0.12)
+    subprocess.run(
+        ["ffmpeg", "-loglevel", "error", "-i", tmp_path / "-a b.mp4", tmp_path / "%d.png"], check=True
+    )
+    assert len(list(tmp_path.glob("*.png"))) == 3
+    with Image.open(tmp_path / "2.png") as frame:
+        goal, rings = marks_in(frame)
+    assert goal > 100 and rings == 0
+
+
+def test_the_viewer_shows_the_latest_run_until_interrupted(display, tmp_path, trained):
+    shutil.copytree(trained, tmp_path / "runs" / "mine")
+    viewer = start_armscout("view", cwd=tmp_path)
+    wait_until(lambda: viewer.poll() is not None or shows_marks(display), pause=lambda: time.sleep(0.3))
+    viewer.send_signal(signal.SIGINT)
+    _, error = viewer.communicate(timeout=30)
+    assert viewer.returncode == 130 and "runs/mine" in error, error
+
+
+def test_what_is_missing_is_named(armscout, monkeypatch, tmp_path):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "MUJOCO_GL"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr(backend, "find_library", lambda _: None)
+    monkeypatch.setenv("PATH", "")
+    (tmp_path / "old.gif").touch()
+    assert_refused(armscout("view"), "no display", "--video", "xvfb")
+    assert_refused(armscout("view", "--video", "a.gif"), "apt install libosmesa6")
+    assert_refused(armscout("view", "--video", "a.mp4"), "apt install ffmpeg")
+    assert_refused(armscout("view", "--video", "a.avi"), ".mp4 or .gif")
+    assert_refused(armscout("view", "--video", "old.gif"), "new file")
+    with pytest.raises(InputError, match="viewer: there is no display"):
+        graph_from_launch({"viewer": "true"}, [], "jaco-reach")
+    monkeypatch.setenv("DISPLAY", ":0")
+    with pytest.raises(InputError, match="rviz: RViz is not installed"):
+        graph_from_launch({"rviz": "true"}, [], "jaco-reach")
+
+
+def test_an_earlier_stage_is_the_agent_of_a_shorter_run(trained):
+    stages = _stages(load(trained)._run)
+    shorter = new_run(steps=min(stages))
+    list(train(shorter))
+    assert _deviations(stages[min(stages)]) == pytest.approx(_deviations(shorter), rel=1e-3)
+    means = [_deviations(stage).mean() for stage in stages.values()]
+    assert means == sorted(means, reverse=True)
+
+
+@pytest.mark.parametrize(
+    ("flags", "size"), [("--episodes 2", (1560, 840)), ("--agent rffq --task chain", (700, 420))]
+)
+def test_a_run_has_a_report(armscout, monkeypatch, flags, size):
+    monkeypatch.setattr("armscout.reports.run_report.TARGETS", 3)
+    monkeypatch.setattr("armscout.reports.run_report.CURVE_TARGETS", 1)
+    armscout("train", *flags.split(), "--out", "run")
+    with Image.open(json.loads(armscout("report", "run", "--json")[1])["report"]) as picture:
+        assert picture.size == size

@@ -1,0 +1,234 @@
+"""The controller against the plant and the safety law, with no ROS between them."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from armscout.training.tasks import load_task
+from armscout_core.config.run_config import TaskConfig
+from armscout_core.config.settings import Settings
+from armscout_core.control.controller import Controller
+from armscout_core.errors import InputError, RunError
+from armscout_core.learning.checkpoint import load_checkpoint
+from armscout_core.learning.run import open_run
+from armscout_core.tasks.registry import load_arm_task
+from emuq_node.agents import AGENTS
+from sim.plants.reach_plant import Plant
+from tests.helpers import new_run
+
+FRAME = "j2n6s300_link_base"
+
+
+class Cell:
+    def __init__(self, run, **options):
+        self.events = []
+        self.controller = Controller(run, lambda event, *_, **__: self.events.append(event), **options)
+        self.task = self.controller.task
+        self.plant = Plant(self.task)
+        self.torque = np.zeros(6)
+
+    def tick(self, count=1, paused=False):
+        for _ in range(count):
+            request = self.controller.step(self.plant.state(), paused=paused)
+            self.torque = self.task.safe_torque(request, self.plant.state(), self.torque, 0.02)
+            self.plant.step(self.torque)
+
+    def run_until(self, *events):
+        self.events.clear()
+        for _ in range(5000):
+            self.tick()
+            if set(events) & set(self.events):
+                return
+        pytest.fail(f"none of {events} in {self.events}")
+
+    def distance(self, goal):
+        return np.linalg.norm(self.task.kinematics.hand(self.plant.state().position) - goal)
+
+
+@pytest.fixture
+def serving(trained):
+    cell = Cell(open_run(AGENTS, load_task, Settings(), load_checkpoint(trained)), learn=False)
+    cell.run_until("ready")
+    return cell
+
+
+def test_it_goes_from_goal_to_goal_and_stays_at_each(serving):
+    rng = np.random.default_rng(0)
+    for goal in (serving.task.draw_target(rng) for _ in range(15)):
+        serving.controller.set_goal(goal, FRAME)
+        serving.run_until("goal_reached")
+        serving.tick(75)
+        for _ in range(10):
+            serving.tick(10)
+            assert serving.distance(goal) < 0.02
+
+
+def test_a_newer_goal_replaces_the_one_under_way(serving):
+    first, second = (serving.task.kinematics.hand(serving.task.pose(np.array([x, 0.3]))) for x in (0.8, -0.8))
+    serving.controller.set_goal(first, FRAME)
+    serving.tick(25)
+    serving.controller.set_goal(second, FRAME)
+    serving.run_until("goal_reached")
+    assert serving.distance(second) < 0.06
+
+
+def test_a_repeated_goal_does_not_restart_the_approach(serving):
+    goal = serving.task.draw_target(np.random.default_rng(0))
+    serving.events.clear()
+    for _ in range(300):
+        serving.controller.set_goal(goal, FRAME)
+        serving.tick()
+    assert serving.events == ["episode_start", "episode_end", "goal_reached"]
+
+
+def test_a_stop_drops_the_goal_so_that_enabling_moves_nothing(serving):
+    serving.controller.set_goal(serving.task.kinematics.hand(serving.task.pose(np.array([0.8, 0]))), FRAME)
+    serving.tick(15)
+    serving.tick(100, paused=True)
+    stopped_at = serving.plant.state().position
+    serving.tick(200)
+    assert serving.plant.state().position == pytest.approx(stopped_at, abs=0.01)
+    assert "goal_missed" in serving.events
+
+
+@pytest.mark.parametrize(
+    ("goal", "frame", "message"),
+    [
+        ([0.2, np.nan, 0.5], FRAME, "not a finite point"),
+        ([0.2, -0.25, 0.5], "map", "frame is 'map'"),
+        ([0.2, -0.25, 0.9], FRAME, "out of reach"),
+        ([1e300, 0, 0], FRAME, "out of reach"),
+    ],
+)
+def test_a_bad_goal_is_refused_and_moves_nothing(serving, goal, frame, message):
+    with pytest.raises(InputError, match=message):
+        serving.controller.set_goal(np.array(goal), frame)
+    serving.tick(50)
+    assert serving.distance(serving.task.start) < 1e-4
+
+
+def test_each_episode_starts_at_home():
+    cell = Cell(new_run(episodes=3), learn=True)
+    for _ in range(3):
+        cell.run_until("episode_start")
+        assert cell.plant.state().position == pytest.approx(cell.task.home, abs=0.025)
+
+
+def test_requests_go_on_while_a_refit_is_stuck():
+    run, release = new_run(episodes=1), threading.Event()
+    refit = run.agent.end_episode
+    run.agent.end_episode = lambda: release.wait(30) and refit()
+    with ThreadPoolExecutor(1) as worker:
+        cell = Cell(run, learn=True, worker=worker)
+        cell.run_until("episode_start")
+        cell.tick(700)  # an episode is at most 500
+        assert "episode_end" not in cell.events
+        assert np.abs(cell.plant.state().velocity).max() < 0.01
+        release.set()
+        cell.run_until("episode_end")
+
+
+def test_steps_during_a_stop_teach_nothing_and_the_episode_is_repeated():
+    run = new_run(episodes=1)
+    cell = Cell(run, learn=True)
+    cell.tick(25)
+    cell.tick(50, paused=True)
+    cell.run_until("episode_abandoned")
+    assert (len(run.agent.memory), run.progress.episodes) == (2, 0)
+    cell.run_until("trained")
+    assert run.progress.episodes == 1
+
+
+def test_a_gap_in_the_states_teaches_nothing():
+    run = new_run(episodes=1)
+    cell = Cell(run, learn=True)
+    cell.tick(5)
+    for _ in range(25):
+        cell.plant.step(cell.torque)
+    cell.tick()
+    assert len(run.agent.memory) == 0
+    cell.tick(10)
+    assert len(run.agent.memory) == 1
+
+
+def test_an_arm_that_cannot_get_home_ends_the_run():
+    cell = Cell(new_run(), learn=True)
+    cell.plant.data.qpos[1] += 0.3
+    cell.plant.model.dof_frictionloss[1] = 1000
+    cell.plant.model.dof_armature[1] = 1e6
+    with pytest.raises(RunError, match="j2n6s300_joint_2 did not get home"):
+        cell.tick(1100)
+
+
+def test_a_goal_during_a_stop_is_refused_with_the_reason(serving):
+    goal = serving.task.draw_target(np.random.default_rng(0))
+    serving.tick(5, paused=True)
+    with pytest.raises(InputError, match="the guard is stopped"):
+        serving.controller.set_goal(goal, FRAME)
+    serving.tick(100)
+    assert serving.distance(serving.task.start) < 1e-4
+
+
+@pytest.mark.parametrize("has_states", [True, False])
+def test_a_goal_that_waits_for_training_does_not_outlast_a_stop(has_states):
+    cell = Cell(new_run(episodes=1), learn=True)
+    cell.tick(5)
+    cell.controller.set_goal(cell.task.draw_target(np.random.default_rng(0)), FRAME)
+    cell.tick(5, paused=True) if has_states else cell.controller.note_stop("halted")
+    assert "goal_missed" in cell.events
+    cell.run_until("ready")
+    cell.tick(100)
+    assert cell.events[-1] == "ready"
+
+
+def test_a_noisy_stream_is_one_goal_and_the_hand_follows_its_drift(serving):
+    rng, task = np.random.default_rng(0), serving.task
+    serving.events.clear()
+    for share in [*[0.7] * 250, *[0.73] * 100]:
+        goal = task.kinematics.hand(task.pose(np.array([share, 0.3])))
+        serving.controller.set_goal(goal + rng.normal(0, 0.002, 3), FRAME)
+        serving.tick()
+    assert serving.events == ["episode_start", "episode_end", "goal_reached"]
+    assert serving.distance(goal) < 0.006
+
+
+def test_a_stream_too_noisy_to_be_one_goal_still_brings_the_hand_there(trained):
+    with ThreadPoolExecutor(1) as worker:
+        run = open_run(AGENTS, load_task, Settings(), load_checkpoint(trained))
+        cell, rng = Cell(run, learn=False, worker=worker), np.random.default_rng(0)
+        submit = worker.submit
+        worker.submit = lambda work: Late(submit(work))
+        for _ in range(400):
+            goal = cell.task.kinematics.hand(cell.task.pose(rng.uniform([0.6, 0.2], [0.8, 0.4])))
+            cell.controller.set_goal(goal, FRAME)
+            cell.tick()
+    assert cell.distance(goal) < 0.1 < np.linalg.norm(goal - cell.task.start) / 2
+
+
+class Late:
+    """A future that is done after five ticks, as a plan is in real time."""
+
+    def __init__(self, future):
+        self.result, self._looks = future.result, 0
+
+    def done(self):
+        self._looks += 1
+        return self._looks > 5
+
+
+def test_a_small_correction_by_a_person_is_a_goal_of_its_own(serving):
+    goal = serving.task.draw_target(np.random.default_rng(0))
+    for shift in (0, 0.01):
+        assert serving.controller.set_goal(goal + shift, FRAME)
+        serving.run_until("goal_reached")
+        serving.tick(50)
+
+
+def test_a_goal_may_be_in_the_drivers_own_base_frame():
+    task = load_arm_task(TaskConfig(), "ada")
+    for frame in ("j2n6s200_link_base", FRAME):
+        task.require_point(task.start, frame)
+    with pytest.raises(InputError, match="must be in 'j2n6s200_link_base'"):
+        task.require_point(task.start, "map")

@@ -1,0 +1,160 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from armscout_core.config.run_config import TaskConfig
+from armscout_core.robot.joints import ArmState
+from armscout_core.safety.law import safe_torque
+from armscout_core.tasks.registry import load_arm_task
+from rigs.hostile import MARGINS, NEAR_WALLS, hostile_episodes
+from rigs.profiles import write_profile
+from sim.plants.reach_plant import Plant
+
+HEALTHY = load_arm_task(TaskConfig(locked="none"))
+ON_HARDWARE = load_arm_task(TaskConfig(locked="none"), "kinova")
+TICK = 0.02
+ZERO = np.zeros(6)
+shares = arrays(float, 6, elements=st.floats(-1, 1))
+
+
+@given(arrays(float, 6, elements=st.floats()), shares, shares, shares)
+def test_torque_and_its_rate_are_limited_whatever_the_request(request_, position, velocity, previous):
+    limits = HEALTHY.limits
+    arm = ArmState(0, HEALTHY.home + 2 * position, 3 * velocity)
+    torque = HEALTHY.safe_torque(request_, arm, previous * limits.torque, TICK)
+    assert (np.abs(torque) <= [8, 8, 8, 3.4, 3.4, 3.4]).all()
+    assert (np.abs(torque - previous * limits.torque) <= limits.torque_rate * TICK + 1e-9).all()
+
+
+@given(shares)
+def test_a_harmless_request_passes_unchanged(share):
+    request = share * HEALTHY.limits.torque
+    assert (HEALTHY.safe_torque(request, ArmState(0, HEALTHY.home, ZERO), request, TICK) == request).all()
+
+
+def test_braking_near_a_limit_matches_a_hand_calculation():
+    limits = replace(HEALTHY.limits, gain=np.full(6, 80.0))
+    position = HEALTHY.home + np.array([0.9, 0, 0, 0, 0, 0])
+    velocity = np.array([0.35, 0.6, 0, 0, 0, 0])
+    points, jacobians = HEALTHY.kinematics.watched_points(position)
+    torque = safe_torque(
+        limits,
+        np.array([8.0, 8, 1, 0, 0, 0]),
+        position=position,
+        velocity=velocity,
+        points=points,
+        jacobians=jacobians,
+        previous=ZERO,
+        elapsed=TICK,
+    )
+    # Joint 1 is 0.1 rad from its limit: 80 × (0.3 - 0.35). Joint 2 nears top speed: 80 × (0.6283 - 0.6).
+    assert torque == pytest.approx([-4, 2.264, 1, 0, 0, 0])
+
+
+def test_a_locked_joint_gets_no_torque(task):
+    torque = task.safe_torque(np.full(6, 3.0), ArmState(0, task.home, ZERO), ZERO, TICK)
+    assert torque.tolist() == [3, 3, 0, 0, 0, 0]
+
+
+def test_a_batch_equals_its_arms_one_by_one():
+    rng = np.random.default_rng(0)
+    limits = replace(HEALTHY.limits, box_low=np.array([-0.3, -0.3, 0.4]))
+    position = HEALTHY.home + rng.uniform(-0.5, 0.5, (20, 6))
+    points, jacobians = map(np.array, zip(*map(HEALTHY.kinematics.watched_points, position), strict=True))
+    batch = {"position": position, "points": points, "jacobians": jacobians}
+    batch |= {"velocity": rng.uniform(-0.3, 0.3, (20, 6)), "previous": rng.uniform(-3, 3, (20, 6))}
+    requests = rng.uniform(-9, 9, (20, 6))
+    singly = [
+        safe_torque(limits, request, elapsed=TICK, **{name: rows[i] for name, rows in batch.items()})
+        for i, request in enumerate(requests)
+    ]
+    assert safe_torque(limits, requests, elapsed=TICK, **batch) == pytest.approx(np.array(singly))
+
+
+def hostile_motion(task, seed):
+    """States of 40 s under huge requests, each held long enough to run into a limit."""
+    plant, rng, torque = Plant(task), np.random.default_rng(seed), ZERO
+    for _ in range(16):
+        request = rng.choice([-1e6, 1e6], 6)
+        for _ in range(125):
+            torque = task.safe_torque(request, plant.state(), torque, TICK)
+            plant.step(torque)
+            yield plant.state()
+
+
+@pytest.mark.parametrize("name", ["jaco-reach", "jaco-reach-weak"])
+@pytest.mark.parametrize("locked", ["3,4,5,6", "none"])
+def test_hostile_torques_stay_within_range_and_speed(name, locked):
+    task = load_arm_task(TaskConfig(task=name, locked=locked))
+    states = list(hostile_motion(task, 0))
+    assert 0.9 < max((np.abs(arm.position - task.home) / task.travel).max() for arm in states) < 1.01
+    assert 0.7 < max((np.abs(arm.velocity) / task.limits.speed).max() for arm in states) < 1.02
+
+
+def test_hostile_torques_stay_above_the_table_and_inside_the_box(tmp_path):
+    safety = {"table_height": 0.35, "box_high": [0.38, 0.8, 1.2]}
+    task = load_arm_task(TaskConfig(robot=write_profile(tmp_path, safety=safety), locked="none"))
+
+    def extremes(guarded):
+        states = (arm for seed in range(3) for arm in hostile_motion(guarded, seed))
+        points = np.array([task.kinematics.watched_points(arm.position)[0] for arm in states])
+        return points[..., 2].min(), points[..., 0].max()
+
+    lowest, furthest = extremes(task)
+    assert lowest > 0.35 + 0.06 and furthest < 0.38 - 0.06  # at most 2 cm of the 8 cm clearance is used
+    lowest, furthest = extremes(HEALTHY)
+    assert lowest < 0.35 and furthest > 0.38
+
+
+@pytest.mark.parametrize(("walls", "locked", "rate"), [({}, "none", 25), (NEAR_WALLS, "4,5,6", 50)])
+def test_on_hardware_hostile_torques_stay_within_the_margins(tmp_path, walls, locked, rate):
+    excess = hostile_episodes(write_profile(tmp_path, safety=walls), locked, 20, rate, 0.02, seed=0)
+    assert all(excess[name] <= margin for name, margin in MARGINS.items()), excess
+    assert excess["range_rad"] > -0.03 and excess["clearance_m" if walls else "trunk_m"] > -0.01
+
+
+@pytest.mark.parametrize(
+    ("driver", "rate", "delay", "most"), [("kinova", 25, 0.02, 0.02), (None, 50, 0, 0.005)]
+)
+def test_joints_that_seize_unannounced_cost_little_clearance(tmp_path, driver, rate, delay, most):
+    robot = write_profile(tmp_path, safety=NEAR_WALLS)
+    excess = hostile_episodes(robot, "4,5,6", 30, rate, delay, seed=0, seizures=True, driver=driver)
+    assert all(excess[name] <= margin for name, margin in MARGINS.items()), excess
+    assert abs(excess["clearance_m"]) < most
+
+
+def test_a_joint_gets_no_credit_for_a_motion_that_another_has_yet_to_make():
+    # One point, 2 cm above the floor. Joint 1 lowers it by 0.5 m/rad, and joint 2 lifts it as much.
+    limits = replace(HEALTHY.limits, gain=np.full(6, 20.0), mobility=np.eye(6) / 20)
+    scene = {"points": np.array([[0, 0, 0.1]]), "jacobians": np.zeros((1, 3, 6))}
+    scene["jacobians"][0, 2, :2] = -0.5, 0.5
+    request = np.array([8.0, 8, 0, 0, 0, 0])
+
+    def torque(speed_of_joint_2):
+        state = {"position": HEALTHY.home, "velocity": np.array([0, speed_of_joint_2, 0, 0, 0, 0])}
+        return safe_torque(limits, request, **scene, **state, previous=request, elapsed=1, may_seize=True)
+
+    assert torque(0)[:2] == pytest.approx([20 * (3 * 0.02) / 0.5, 8])
+    assert torque(0.1)[:2] == pytest.approx([20 * (3 * 0.02 + 0.5 * 0.1) / 0.5, 8])
+
+
+@given(shares)
+def test_the_gaps_to_the_trunk_match_a_search_along_it_and_their_differences(share):
+    def gaps(position):
+        return ON_HARDWARE.trunk_gaps(*ON_HARDWARE.watched_points(position))
+
+    position = HEALTHY.pose(share)
+    points, along = HEALTHY.watched_points(position)[0], np.linspace(0, 1, 2000)[:, None]
+    pieces = along * [0, 0, 0.2755], (1 - along) * [0, 0, 0.2755] + along * points[1]
+    searched = [
+        np.linalg.norm(piece - point, axis=1).min() - clearance
+        for point, clearance in [(points[0], 0.18), (points[4], 0.105)]
+        for piece in pieces
+    ]
+    assert gaps(position)[0] == pytest.approx(searched, abs=1e-4)
+    differences = [(gaps(position + step)[0] - gaps(position - step)[0]) / 2e-6 for step in 1e-6 * np.eye(6)]
+    assert gaps(position)[1] == pytest.approx(np.transpose(differences), abs=1e-4)

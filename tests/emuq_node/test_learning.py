@@ -1,0 +1,50 @@
+"""Short versions of benchmarks/learning.py, on seeds that it does not use."""
+
+import numpy as np
+import pytest
+
+from armscout.training import rollouts
+from tests.helpers import new_run
+
+
+def trained_run(**settings):
+    run = new_run(**settings)
+    list(rollouts.train(run))
+    return run
+
+
+def rate(records):
+    return np.mean([record.success for record in records])
+
+
+@pytest.mark.parametrize("locked", ["3,4,5,6", "1,3,4,6"])
+def test_emuq_reaches_unseen_targets_far_above_chance(locked):
+    run = trained_run(seed=200, locked=locked)
+    assert rate(rollouts.evaluate(run, 40, 200)) >= 0.9
+    assert rate(rollouts.evaluate_chance(run, 40, 200)) < 0.6
+
+
+def test_emuq_explores_more_than_random_torques_with_weak_motors():
+    def coverage(agent):
+        runs = [
+            trained_run(agent=agent, task="jaco-reach-weak", episodes=10, seed=s) for s in (200, 201, 202)
+        ]
+        return np.mean([len(run.progress.visited_cells) for run in runs])
+
+    assert coverage("emuq") > 2 * coverage("random")
+
+
+@pytest.mark.parametrize("agent", ["emuq", "emuq-paper"])
+def test_the_mountain_car_finds_its_goal(agent):
+    assert trained_run(agent=agent, task="mountain-car", episodes=15, seed=200).progress.first_goal_episode
+
+
+@pytest.mark.parametrize("knows_damage", [False, True])
+def test_the_jacobian_baseline_is_a_real_competitor(knows_damage):
+    assert rate(rollouts.evaluate(new_run(agent="jacobian", knows_damage=knows_damage), 20, 200)) > 0.8
+
+
+def test_evaluation_never_draws_a_training_target():
+    run = new_run(agent="random", episodes=5)
+    goals = [tuple(record.goal) for record in (*rollouts.train(run), *rollouts.evaluate(run, 5, 0))]
+    assert len(set(goals)) == 10

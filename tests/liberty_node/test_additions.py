@@ -1,0 +1,68 @@
+"""The aligned frame, hindsight and the start in the hand."""
+
+import numpy as np
+import pytest
+
+from armscout_core.config.run_config import TaskConfig
+from armscout_core.tasks import fetch
+from armscout_core.tasks.registry import load_arm_task
+from armscout_core.tasks.task import Observation
+from liberty_node.additions.hindsight import relabel
+from liberty_node.additions.views import make_view
+from liberty_node.config import PpoConfig
+from liberty_node.rollout import Rollout
+from sim.envs.fetch_env import FetchVectorEnv
+
+PUSH = load_arm_task(TaskConfig(task="fetch-push"))
+
+
+def scene(to_object, to_goal):
+    state = np.zeros(fetch.OBJECT_UP.stop)
+    state[fetch.HAND], state[fetch.OBJECT] = PUSH.centre, to_object
+    return Observation(state, PUSH.centre + to_object, PUSH.centre + to_object + np.array(to_goal))
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({"aligned_frame": "object"}, [-0.5, 1, 0.2]),
+        ({"aligned_frame": "object", "mirror": True}, [0.5, 1, 0.2]),
+        ({"aligned_frame": "goal"}, [1, 0.5, 0.2]),
+    ],
+)
+def test_actions_are_turned_into_the_world_and_back(settings, expected):
+    """The object lies along y from the hand, and the goal along x from the object: to the right."""
+    view, seen = make_view(PUSH, PpoConfig(**settings)), scene([0, 0.1, 0], [0.2, 0, 0])
+    action = np.array([1, 0.5, 0.2])
+    assert view.to_task(action, seen) == pytest.approx(expected)
+    assert view.from_task(np.array(expected), seen) == pytest.approx(action)
+
+
+def test_a_mirrored_scene_looks_the_same():
+    view = make_view(PUSH, PpoConfig(aligned_frame="object", mirror=True))
+    left, right = (scene([0.1, 0.05 * side, 0], [-0.1, 0.2 * side, 0]) for side in (1, -1))
+    assert view.features(left) == pytest.approx(view.features(right))
+
+
+@pytest.mark.parametrize("goal", ["soon", "final"])
+def test_hindsight_keeps_later_places_of_the_same_episode_where_the_object_moved_and_did_not_fall(goal):
+    places = np.tile([0.6, 0, 0.425], (21, 3, 1))  # the first cell's object stays put
+    places[:, 1:, 0] += 0.01 * np.arange(21)[:, None]
+    places[1:, 2, 2] = 0.02
+    times = np.tile(np.arange(20.0)[:, None, None], (1, 3, 1))
+    before, after = (Observation(times, part, 0 * part) for part in (places[:-1], places[1:]))
+    ended = times[..., 0] % 10 == 9
+    rollout = Rollout(before, times, 0.0 * ended, after, ended & False, ended, before)
+    seen, actions = relabel(rollout, PUSH, goal, np.random.default_rng(0))
+    assert actions[:, 0].tolist() == seen.state[:, 0].tolist() == [*range(8), *range(10, 18)]
+    reached_at, episode_end = np.round((seen.goal[:, 0] - 0.6) / 0.01), np.repeat([10, 20], 8)
+    assert (reached_at >= actions[:, 0] + 3).all() and (reached_at <= episode_end).all()
+    assert (reached_at == episode_end).all() == (goal == "final")
+
+
+def test_an_object_that_starts_in_the_hand_can_be_lifted():
+    envs = FetchVectorEnv("fetch-pick-and-place", 200, start_in_hand=0.3)
+    envs.reset(seed=0)
+    for _ in range(10):
+        seen = envs.step(np.tile([0, 0, 0.5, -1], (200, 1)))[0]
+    assert 0.22 < np.mean(seen["achieved_goal"][:, 2] > 0.6) < 0.38
