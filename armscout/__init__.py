@@ -3,8 +3,8 @@
 Importing it registers the Gymnasium environments. docs/python.md describes the names that it gives.
 """
 
-from contextlib import suppress as _suppress
 from importlib import import_module as _import_module
+from importlib.util import find_spec as _find_spec
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from armscout_core.errors import InputError, RunError
@@ -27,5 +27,5 @@ else:
 
 
 # `ros2 launch` imports `armscout.launching` under the system's Python, which has no Gymnasium.
-with _suppress(ModuleNotFoundError):
+if _find_spec("gymnasium"):
     _import_module("armscout.environments")

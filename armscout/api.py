@@ -19,7 +19,8 @@ from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError
 from armscout_core.learning.agent import EpisodePlan
 from armscout_core.learning.checkpoint import load_checkpoint
-from armscout_core.learning.run import Run, open_run
+from armscout_core.learning.plan import open_run
+from armscout_core.learning.run import Run
 from armscout_core.learning.run_folder import RunFolder
 from armscout_core.tasks.task import as_observation
 
@@ -102,7 +103,7 @@ def evaluate(policy: Policy, *, episodes: int = 100, seed: int | None = None) ->
         scored, chance = (
             list(play(run, episodes, seed)) for play in (rollouts.evaluate, rollouts.evaluate_chance)
         )
-    return Score(**results.score(run, scored, chance))
+    return Score(**results.score(run.agent.task, scored, chance))
 
 
 def _arguments(**values: Any) -> Settings:

@@ -77,7 +77,7 @@ def seizure(case: str, agent: str, seed: int, folder: Path) -> dict[str, Any]:
     cell = slowest_cell(DRIVERS[seed % len(DRIVERS)], seed, folder, locked="none", seized="4,5,6")
     cell.control(agent=agent, episodes=20, eval_episodes=TARGETS, seed=seed, out=str(folder / "run"))
     cell.run(np.random.default_rng([int(joint), seed]).uniform(20, 80))
-    cell.arm.seize([joint, "4", "5", "6"])
+    cell.standin.seize([joint, "4", "5", "6"])
     struck = cell.now
     assert cell.run(60, until=lambda: cell.seen("seized", joints=[int(joint)]))
     return {"seconds_to_notice": round(cell.now - struck, 1)} | scored(cell)

@@ -22,7 +22,7 @@ from armscout.training import rollouts
 from armscout.training.agents import AGENTS
 from armscout.training.tasks import load_task
 from armscout_core.config.settings import Settings
-from armscout_core.learning.run import open_run
+from armscout_core.learning.plan import open_run
 from benchmarks.table import append_row, missing, summary
 
 TARGETS = 100

@@ -22,7 +22,7 @@ from armscout.training.tasks import load_task
 from armscout_core.config.files import shipped
 from armscout_core.config.settings import Settings
 from armscout_core.learning.checkpoint import FILE_NAME, load_checkpoint, save_checkpoint
-from armscout_core.learning.run import open_run
+from armscout_core.learning.plan import open_run
 from armscout_core.learning.run_folder import RunFolder
 from benchmarks.table import Key, append_row, missing, summary
 

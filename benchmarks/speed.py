@@ -23,9 +23,10 @@ from armscout.training import rollouts
 from armscout.training.agents import AGENTS
 from armscout.training.tasks import load_task, make_env
 from armscout_core.config.settings import Settings
-from armscout_core.learning.agent import EpisodePlan, Transition
-from armscout_core.learning.run import Run, open_run
-from armscout_core.tasks.task import as_observation
+from armscout_core.learning.agent import EpisodePlan
+from armscout_core.learning.plan import open_run
+from armscout_core.learning.run import Run
+from armscout_core.tasks.task import Transition, as_observation
 from emuq_node.emuq import Emuq
 from rigs.plain_emuq import PlainEmuq
 

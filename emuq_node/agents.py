@@ -1,18 +1,25 @@
 """EMU-Q and its baselines, by name."""
 
+from functools import partial
+
 from armscout_core.learning.catalogue import CHANCE, AgentKind, Catalogue
+from emuq_node.baselines import jacobian, q_learning
 from emuq_node.baselines.dora import Dora
 from emuq_node.baselines.jacobian import JacobianConfig, JacobianController
 from emuq_node.baselines.q_learning import Rffq
 from emuq_node.config import DoraConfig, EmuqConfig, RffqConfig
 from emuq_node.emuq import Emuq
+from emuq_node.encoding import require_encodable
+
+_emuq = partial(AgentKind, EmuqConfig, Emuq, require_fit=require_encodable)
+_q_learning = partial(AgentKind, require_fit=q_learning.require_fit)
 
 AGENTS: Catalogue = {
-    "emuq": AgentKind(EmuqConfig, Emuq, ("features.yaml", "table-2.yaml", "emuq.yaml")),
-    "emuq-paper": AgentKind(EmuqConfig, Emuq, ("features.yaml", "table-2.yaml", "emuq-paper.yaml")),
-    "rffq": AgentKind(RffqConfig, Rffq, ("features.yaml", "rffq.yaml")),
-    "rffq-classic": AgentKind(RffqConfig, Rffq, ("features.yaml", "rffq-classic.yaml")),
-    "dora": AgentKind(DoraConfig, Dora, ("features.yaml", "dora.yaml")),
-    "jacobian": AgentKind(JacobianConfig, JacobianController),
+    "emuq": _emuq(("features.yaml", "table-2.yaml", "emuq.yaml")),
+    "emuq-paper": _emuq(("features.yaml", "table-2.yaml", "emuq-paper.yaml")),
+    "rffq": _q_learning(RffqConfig, Rffq, ("features.yaml", "rffq.yaml")),
+    "rffq-classic": _q_learning(RffqConfig, Rffq, ("features.yaml", "rffq-classic.yaml")),
+    "dora": _q_learning(DoraConfig, Dora, ("features.yaml", "dora.yaml")),
+    "jacobian": AgentKind(JacobianConfig, JacobianController, require_fit=jacobian.require_fit),
     "random": CHANCE,
 }

@@ -31,6 +31,7 @@ class FeatureConfig(RunConfig):
 
 class EmuqConfig(FeatureConfig):
     changeable = (*RunConfig.changeable, "kappa", "kappa_schedule")
+    live = ("kappa",)
 
     alpha: float = Field(0.1, ge=1e-4, le=1e4)
     """α, the precision of the prior on the weights."""

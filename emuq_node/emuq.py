@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from armscout_core.arrays import Array
-from armscout_core.learning.agent import Agent, EpisodePlan, Transition
-from armscout_core.tasks.task import Observation, Task
+from armscout_core.learning.abilities import StepStore
+from armscout_core.learning.agent import Agent, EpisodePlan
+from armscout_core.tasks.task import Observation, Task, Transition
 from emuq_node.config import EmuqConfig
 from emuq_node.encoding import Encoding
 from emuq_node.memory import Memory
@@ -31,7 +32,7 @@ class Emuq(Agent):
     def __init__(self, task: Task, config: EmuqConfig) -> None:
         super().__init__(task, config)
         self.config = config
-        self.kappa_override: float | None = None  # set on a running node; wins over the schedule
+        self._live_kappa: float | None = None  # set on a running node; wins over the schedule
         self.relabels = config.relabel and task.has_targets
         self.encoding = Encoding(task, config, goal_in_state=not self.relabels)
         self.weights = np.zeros((2, config.features))  # m_Q and m_U
@@ -48,10 +49,17 @@ class Emuq(Agent):
     def kappa(self) -> float:
         if not self.plan.learning:
             return 0.0
-        if self.kappa_override is not None:
-            return self.kappa_override
+        if self._live_kappa is not None:
+            return self._live_kappa
         started = [first for first in self.config.kappa_schedule if first <= self.plan.number]
         return self.config.kappa_schedule[max(started)] if started else self.config.kappa
+
+    @property
+    def step_store(self) -> StepStore:
+        return _StoredSteps(self)
+
+    def set_live(self, key: str, value: float) -> None:
+        self._live_kappa = value
 
     def begin_episode(self, plan: EpisodePlan) -> None:
         super().begin_episode(plan)
@@ -73,7 +81,7 @@ class Emuq(Agent):
     def learn(self, transition: Transition) -> None:
         """Lines 6 to 10 of Algorithm 1."""
         action = self.encoding.action(transition.action)
-        phi, next_features = self._store(transition, action)
+        phi, next_features = self.store(transition, action)
         candidate, options = self.encoding.features.candidate_index(action), self._options
         if candidate is not None and options is not None and options.observation is transition.before:
             gain = self.posterior.add(phi, options.whitened[candidate])
@@ -99,27 +107,9 @@ class Emuq(Agent):
             self._refit(variance)
         return {"kappa": self.kappa, "mean_variance": float(variance.mean())}
 
-    def absorb(self, transitions: Sequence[Transition]) -> None:
-        """Takes in recorded steps. It needs `relabel`, under which the weights wait for a goal."""
-        assert self.relabels
-        self.memory.reserve(len(transitions))
-        self.posterior.add_all(
-            [self._store(each, self.encoding.action(each.action))[0] for each in transitions]
-        )
-
     def tensors(self) -> dict[str, Array]:
         own = {"weights": self.weights, "precision": self.posterior.precision}
         return self.encoding.tensors() | self.memory.tensors() | own
-
-    def tensors_after(self, steps: int) -> dict[str, Array]:
-        """With the posterior and the memory of the first `steps` only. The weights stay the last ones."""
-        phi, config = self.memory["phi"][:steps].astype(float), self.config
-        early = {name: column[:steps] for name, column in self.memory.tensors().items()}
-        return (
-            self.tensors()
-            | early
-            | {"precision": config.alpha * np.eye(config.features) + config.beta * phi.T @ phi}
-        )
 
     def restore(self, tensors: Mapping[str, Array]) -> None:
         self.encoding.restore(tensors)
@@ -135,7 +125,8 @@ class Emuq(Agent):
         self.memory = Memory(features, *sizes)
         self._deviations: Array = np.empty(0)
 
-    def _store(self, transition: Transition, action: Array) -> tuple[Array, Array]:
+    def store(self, transition: Transition, action: Array) -> tuple[Array, Array]:
+        """Adds a step to the memory, with its encoded `action`. Returns φ(s, a) and x(s')."""
         return self.memory.add(
             state=self.encoding.state(transition.before),
             action=action,
@@ -151,7 +142,10 @@ class Emuq(Agent):
         return Options(observation, phi, whitened, np.einsum("km,km->k", whitened, whitened).tolist())
 
     def _choose(self, options: Options) -> tuple[int, float, float]:
-        """π(s) as a candidate's index, with its Q and U. Doubt draws an explorer and repels an exploiter."""
+        """π(s) as a candidate's index, with its Q and U.
+
+        The posterior's standard deviation is added when exploring, and subtracted when exploiting.
+        """
         (q, u), kappa = (self.weights @ options.phi.T).tolist(), self.kappa
         doubt = kappa * self.config.optimism if kappa else -self.config.pessimism
         scores = [q[k] + kappa * u[k] + doubt * variance**0.5 for k, variance in enumerate(options.variances)]
@@ -198,6 +192,42 @@ class Emuq(Agent):
         self.weights[Q] = 0  # so that the answer for a goal does not depend on the goals before it
         solved = slice(len(backups))
         self.weights[solved] = solve(self.posterior, self.memory, backups, self.weights[solved], self.config)
+
+
+class _StoredSteps(StepStore):
+    def __init__(self, agent: Emuq) -> None:
+        self._agent = agent
+        self.serves_any_goal, self.limit = agent.relabels, agent.memory.limit
+        self.state_low, self.state_span = agent.encoding.low, agent.encoding.span
+
+    @property
+    def visited(self) -> Array:
+        return self._agent.memory["next_state"]
+
+    def absorb(self, transitions: Sequence[Transition]) -> None:
+        agent = self._agent
+        assert self.serves_any_goal  # so the weights wait for a goal
+        agent.memory.reserve(len(transitions))
+        agent.posterior.add_all(
+            [agent.store(each, agent.encoding.action(each.action))[0] for each in transitions]
+        )
+
+    def tensors_after(self, steps: int) -> dict[str, Array]:
+        """The weights stay the last ones."""
+        agent, config = self._agent, self._agent.config
+        phi = agent.memory["phi"][:steps].astype(float)
+        precision = config.alpha * np.eye(config.features) + config.beta * phi.T @ phi
+        early = {name: column[:steps] for name, column in agent.memory.tensors().items()}
+        return agent.tensors() | early | {"precision": precision}
+
+    def value_deviations(self, states: Array) -> Array:
+        features = np.array([self._agent.encoding.features.of_state(state) for state in states])
+        return np.asarray(np.sqrt(self._agent.posterior.stored_average_variances(features)))
+
+    def exploration_values(self, states: Array) -> Array:
+        features = self._agent.encoding.features
+        phi = np.array([features.with_candidates(features.of_state(state))[0] for state in states])
+        return np.asarray(phi @ self._agent.weights[U][0])
 
 
 def _clip(value: float, bounds: tuple[float, float]) -> float:

@@ -15,6 +15,15 @@ from emuq_node.features import FourierFeatures, basis_frequencies, draw_frequenc
 MAX_CANDIDATES = 64
 
 
+def require_encodable(task: Task, config: FeatureConfig) -> None:
+    if task.has_pixels:
+        raise InputError(f"{config.agent} cannot learn from the pixels of {task.name}; try liberty", "agent")
+    spaces = task.state_space, task.goal_space, task.action_space
+    if not all(space.is_bounded() for space in spaces if isinstance(space, Box)):
+        needed = "bounded observations and actions"
+        raise InputError(f"{config.agent} needs {needed}, which {task.name} lacks; try liberty", "agent")
+
+
 class Encoding:
     """Any action can be learned from; the maximum over actions is taken over K candidates."""
 
@@ -24,13 +33,6 @@ class Encoding:
         self._actions = task.action_space
         self._goal_in_state = goal_in_state
         spaces = [task.state_space, task.goal_space] if goal_in_state else [task.state_space]
-        if task.has_pixels:
-            raise InputError(
-                f"{config.agent} cannot learn from the pixels of {task.name}; try liberty", "agent"
-            )
-        if not all(space.is_bounded() for space in [*spaces, self._actions] if isinstance(space, Box)):
-            needed = "bounded observations and actions"
-            raise InputError(f"{config.agent} needs {needed}, which {task.name} lacks; try liberty", "agent")
         self.low = np.concatenate([space.low for space in spaces], dtype=float)
         self.span = np.concatenate([space.high for space in spaces], dtype=float) - self.low
 

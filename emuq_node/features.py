@@ -8,9 +8,6 @@ import numpy as np
 from scipy.special import ndtri
 
 from armscout_core.arrays import Array
-from armscout_core.errors import InputError
-
-MAX_BASIS = 2**16
 
 
 def quasi_random(count: int, dimensions: int, seed: int) -> Array:
@@ -27,9 +24,6 @@ def draw_frequencies(features: int, length_scales: Array, seed: int) -> Array:
 
 def basis_frequencies(order: int, dimensions: int) -> Array:
     """πc for every c in {0, …, order}^d: the Fourier basis (equation 29)."""
-    if (order + 1) ** dimensions > MAX_BASIS:
-        size = f"{order + 1}^{dimensions} features"
-        raise InputError(f"that Fourier basis has {size}, over the limit of {MAX_BASIS:,}", "fourier_order")
     return np.pi * np.indices([order + 1] * dimensions).reshape(dimensions, -1).T
 
 

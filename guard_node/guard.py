@@ -1,30 +1,22 @@
 """What the guard decides. Times are seconds on a steady clock, passed in by the caller."""
 
 from dataclasses import dataclass
-from enum import Enum
 
 import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.robot.joints import ArmState
-from armscout_core.safety.law import servo_torque
+from armscout_core.safety.law import SafetyLaw
 from armscout_core.safety.leeway import Leeway
-from armscout_core.tasks.arm_task import ArmTask
 from guard_node.check.pulses import Pulses
+from guard_node.states import TRANSITIONS, Mode, State, Trigger, Verdict
 from guard_node.watchdogs.joint_states import StateWatchdog, is_moving
 from guard_node.watchdogs.motion import MotionWatch
 from guard_node.watchdogs.punctuality import ADVICE, Punctuality
 
 RELEASE_SECONDS = 1.5  # the longest that the guard brakes before it lets go
 SHUTTING_DOWN = "the guard is shutting down"
-
-
-class Mode(str, Enum):
-    DISABLED = "disabled"  # sends nothing
-    CHECKING = "checking"  # sends the check's pulses
-    PASSING = "passing"  # sends the request, through the safety law
-    HOLDING = "holding"  # brakes, then holds
-    HALTED = "halted"  # trusts no feedback, so takes the driver's own stop
+NO_REQUEST = "no torque request yet"
 
 
 @dataclass(frozen=True)
@@ -35,37 +27,40 @@ class Request:
 
 
 class Guard:
-    """`command` gives the torque to send now, or None while disabled, and sets `mode` and `reason`."""
+    """Its `state` changes only in `_fire`. `last_verdict` says what was last sent, and why."""
 
-    def __init__(self, task: ArmTask) -> None:
-        self._task, self._safety = task, task.profile.safety
-        self._period = 1 / task.profile.control_rate
-        self._peak_torque = task.profile.per_joint("max_torque")
-        self.mode, self.reason = Mode.DISABLED, "not enabled yet"
-        self.feed, self.punctuality = StateWatchdog(task), Punctuality()
-        self.pulses: Pulses | None = None  # the last check's
+    def __init__(self, law: SafetyLaw) -> None:
+        self._law, self._arm, self._safety = law, law.arm, law.arm.profile.safety
+        self.state, self._state_reason = State.DISABLED, "not enabled yet"
+        self.last_verdict = Verdict(Mode.DISABLED, self._state_reason)
+        self.watchdog, self.punctuality = StateWatchdog(law.arm), Punctuality()
+        self.pulses: Pulses | None = None  # the last check's, while it holds good
         self.request: Request | None = None
-        self._enabled = False
-        self._latched: tuple[Mode, str] | None = None
-        self._stale_since: float | None = None
-        self._release: tuple[float, str] | None = None  # deadline, reason
         self._motion: MotionWatch | None = None
+        self._lapsed_since: float | None = None  # when requests or joint states became stale
+        self._release_deadline, self._release_reason = 0.0, ""
         self._hold_pose: Array | None = None
         self._leeway = Leeway()
-        self._sent = self._sent_before_state = self._pulse = np.zeros_like(task.home)
-        self._elapsed = self._period
+        self._zero = np.zeros_like(law.home)
+        self._pulse = self._sent = self._sent_before_state = self._zero
+        self._elapsed = self._arm.period
 
     @property
-    def arm(self) -> ArmState | None:
-        return self.feed.arm
+    def joint_state(self) -> ArmState | None:
+        """The last valid one."""
+        return self.watchdog.latest
+
+    @property
+    def mode(self) -> Mode:
+        return self.last_verdict.mode
+
+    @property
+    def reason(self) -> str:
+        return self.last_verdict.reason
 
     @property
     def passes_requests(self) -> bool:
-        return self._enabled and self._latched is None
-
-    @property
-    def is_releasing(self) -> bool:
-        return self._release is not None
+        return self.state is State.ENABLED
 
     @property
     def drives(self) -> bool:
@@ -73,164 +68,215 @@ class Guard:
         return self.mode not in (Mode.DISABLED, Mode.HALTED)
 
     def check(self) -> None:
-        """Starts the pulses, on a fresh state."""
-        assert self.arm is not None
-        self.disable("")
-        self.pulses, self._pulse = Pulses(self._task, self.arm), np.zeros_like(self._sent)
-        self.mode, self.reason = Mode.CHECKING, "pulsing each joint"
+        """Starts the pulses, on a fresh joint state."""
+        assert self.joint_state is not None
+        if self._fire(Trigger.CHECK, "pulsing each joint"):
+            self.pulses, self._pulse = Pulses(self._law, self.joint_state), self._zero
+            self._hold_pose = None
+            self.last_verdict = Verdict(Mode.CHECKING, self._state_reason)
 
     def enable(self) -> None:
         """Also clears a stop. Requests from before are forgotten."""
-        if self.passes_requests:
+        was_disabled = self.state is State.DISABLED
+        if not self._fire(Trigger.ENABLE, "enabled"):
             return
-        if not self._enabled:
-            self._sent = self._sent_before_state = np.zeros_like(self._sent)
+        if was_disabled:
+            self._sent = self._sent_before_state = self._zero
         if self.pulses:
-            self._motion = MotionWatch(self._task, self.pulses.breakaway)
-        self._enabled, self._leeway = True, Leeway()
-        self.request = self._latched = self._stale_since = self._release = None
+            self._motion = MotionWatch(self._law, self.pulses.breakaway)
+        self.request, self._lapsed_since, self._leeway = None, None, Leeway()
+
+    def hold(self, reason: str) -> None:
+        """Brakes and holds until `enable`."""
+        self._fire(Trigger.HOLD, reason)
+
+    def halt(self, reason: str) -> None:
+        """Takes the driver's own stop until `enable`."""
+        self._fire(Trigger.HALT, self._release_reason if self.state is State.RELEASING else reason)
+
+    def release(self, reason: str, now: float) -> None:
+        """Brakes if it drives the arm, and then disables itself."""
+        if not self.drives:
+            self.disable(reason)
+        elif self._fire(Trigger.RELEASE, self._state_reason if self.state is State.HELD else reason):
+            self._release_deadline, self._release_reason = now + RELEASE_SECONDS, reason
 
     def disable(self, reason: str) -> None:
         """Lets go at once."""
-        if self.pulses:
-            self.pulses.break_off(reason)
-        self._enabled, self._hold_pose, self._release = False, None, None
-        self.mode, self.reason = Mode.DISABLED, reason
-
-    def release(self, reason: str, now: float) -> None:
-        """Brakes, and then disables itself."""
-        if self.mode not in (Mode.PASSING, Mode.HOLDING):
-            self.disable(reason)
-        elif self._release is None:
-            self.stop(reason)
-            self._release = now + RELEASE_SECONDS, reason
-
-    def stop(self, reason: str, mode: Mode = Mode.HOLDING) -> None:
-        """Lasts until `enable`. The first reason stays, unless a halt follows a hold."""
-        if self.mode is Mode.CHECKING:
-            self.disable(reason)
-        elif self._latched is None or (self._latched[0], mode) == (Mode.HOLDING, Mode.HALTED):
-            self._latched = mode, reason
+        self._fire(Trigger.DISABLE, reason)
 
     def note_running(self, now: float) -> float:
         """Call before anything else is judged. Returns the s of a pause that has just ended, or 0."""
         if pause := self.punctuality.run(now):
-            self.feed.excuse_pause(now - pause, now)
+            self.watchdog.excuse_pause(now - pause, now)
         if pause > self._safety.latch_after and self.drives:
-            self.stop(f"{self.punctuality.confession(now, 0)}. {ADVICE}")
+            self.hold(f"{self.punctuality.confession(now, 0)}. {ADVICE}")
         return pause
 
-    def take_state(self, arm: ArmState, now: float, age: float = 0.0) -> bool:
-        """Returns whether the state is news."""
-        last = self.arm
-        if not self.feed.take(arm, now, age):
+    def take_state(self, joints: ArmState, now: float, age: float = 0.0) -> bool:
+        """Returns whether the joint state is news, `age` s after its stamp."""
+        last, period = self.joint_state, self._arm.period
+        if not self.watchdog.take(joints, now, age):
             return False
         # The rate limit counts from state to state, so a burst of requests gains nothing.
-        gap = arm.seconds_since(last.stamp) if last else self._period
-        self._elapsed = gap if 0 < gap < self._period else self._period
+        gap = joints.seconds_since(last.stamp) if last else period
+        self._elapsed = gap if 0 < gap < period else period
         self._sent_before_state = self._sent
-        if self.feed.fault:
-            self.stop(self.feed.fault, Mode.HALTED)
-        elif self.mode is Mode.CHECKING and self.pulses:
-            self._pulse = self.pulses.torque(arm)
-            if self.pulses.is_done:
-                self.disable("the check passed" if self.pulses.passed else "the check failed")
-        elif self._motion and self.drives:
-            if runaway := self._motion.runaway(arm):
-                self.pulses = None  # its signs are in doubt
-            if problem := runaway or self._motion.rigidity(arm, self._sent, gap):
-                self.stop(problem, Mode.HALTED)
+        if self.watchdog.fault:
+            self.halt(self.watchdog.fault)
+        elif self.state is State.CHECKING:
+            self._advance_check(joints)
+        elif self.drives:
+            self._watch_motion(joints, gap)
         return True
 
     def take_request(self, stamp: int, torque: Array, now: float) -> None:
-        for joint in np.flatnonzero(np.abs(torque) > self._peak_torque):
-            name = self._task.profile.joint_names[joint]
+        for joint in np.flatnonzero(np.abs(torque) > self._arm.peak_torque):
+            name = self._arm.joint_names[joint]
             return self.refuse_request(f"{torque[joint]:.3g} N·m is beyond what {name} can give")
         self.request = Request(stamp, torque, now)
 
     def refuse_request(self, reason: str) -> None:
         self.request = None
-        if self._enabled:
-            self.stop(f"malformed request: {reason}")
+        if self.passes_requests:  # the check uses no request, so a bad one does not end it
+            self.hold(f"malformed request: {reason}")
 
     def has_answer(self) -> bool:
-        """Whether the last request answers the last state."""
-        return self.request is not None and self.arm is not None and self.request.stamp == self.arm.stamp
+        """Whether the last request answers the last joint state."""
+        joints = self.joint_state
+        return self.request is not None and joints is not None and self.request.stamp == joints.stamp
 
     def is_overdue(self, now: float) -> bool:
         """Whether a timeout has passed that the last command did not reflect."""
         if self.mode is Mode.PASSING and self._lateness(now):
             return True
         if self.mode is Mode.HALTED:
-            return self._latched is None and self._has_been_stale_too_long(now)
-        return self.drives and bool(self.feed.staleness(now))
+            return self.passes_requests and self._has_lapsed_too_long(now)
+        return self.drives and bool(self.watchdog.staleness(now))
 
     def command(self, now: float) -> Array | None:
-        if self.mode is Mode.CHECKING:
-            if not (stale := self._staleness(now)):
-                return self._pulse
-            self.disable(stale)
-        if not self._enabled:
+        """The torque (n,) to send now, or None while disabled."""
+        if self.state is State.CHECKING and (stale := self._staleness(now)):
+            self.halt(stale)
+        elif self.state not in (State.DISABLED, State.CHECKING):
+            self._judge(now)
+        if self.state is State.DISABLED:
             return None
-        self.mode, self.reason = self._judge(now)
-        arm = self.arm
-        if self._release and (not self.drives or now > self._release[0] or not (arm and is_moving(arm))):
-            self.disable(self._release[1])
-            return None
-        if arm is None or self.mode is Mode.HALTED:
-            self._hold_pose, self._sent, self._leeway = None, np.zeros_like(self._sent), Leeway()
-            return self._sent
+        if self.state is State.CHECKING:
+            return self._pulse
+        self._sent = self._torque()
+        return self._sent
+
+    def _fire(self, trigger: Trigger, reason: str) -> bool:
+        """Returns whether the present state answers `trigger`."""
+        new = TRANSITIONS[self.state].get(trigger)
+        if new is None:
+            return False
+        self.state, self._state_reason = new, reason
+        if new is State.DISABLED:
+            if self.pulses:
+                self.pulses.break_off(reason)
+            self._hold_pose, self.last_verdict = None, Verdict(Mode.DISABLED, reason)
+        return True
+
+    def _advance_check(self, joints: ArmState) -> None:
+        assert self.pulses
+        self._pulse = self.pulses.torque(joints)
+        if self.pulses.is_done:
+            self.disable("the check passed" if self.pulses.passed else "the check failed")
+
+    def _watch_motion(self, joints: ArmState, gap: float) -> None:
+        if self._motion is None:
+            return
+        if runaway := self._motion.runaway(joints):
+            self.pulses = None  # its signs are in doubt
+            self.halt(runaway)
+        elif rigidity := self._motion.rigidity(joints, self._sent, gap):
+            self.halt(rigidity)
+
+    def _judge(self, now: float) -> None:
+        """Fires what the passing of time calls for, and then settles the verdict."""
+        lapse = self._lapse(now)
+        self._latch_lasting(lapse, now)
+        if self.state is State.RELEASING and self._is_release_over(lapse, now):
+            self.disable(self._release_reason)
+        if self.state is not State.DISABLED:
+            self.last_verdict = self._verdict(lapse)
+
+    def _lapse(self, now: float) -> Verdict | None:
+        """What stale messages call for, for as long as they are stale."""
+        if stale := self._staleness(now):
+            return Verdict(Mode.HALTED, stale)
+        if self.request is not None and (late := self._lateness(now)):
+            return Verdict(Mode.HOLDING, late)
+        return None
+
+    def _latch_lasting(self, lapse: Verdict | None, now: float) -> None:
+        """A message that is only late costs a moment of braking. One that stays away stops the arm."""
+        if lapse is None:
+            self._lapsed_since = None
+            return
+        if self._lapsed_since is None and self.joint_state is not None:
+            self._lapsed_since = now
+        if lapse.mode is Mode.HALTED:
+            # A driver's own stop cannot be taken back unseen, so it gets no grace.
+            if self._arm.driver or self._has_lapsed_too_long(now):
+                self.halt(lapse.reason)
+        elif self._has_lapsed_too_long(now):
+            self.hold(lapse.reason)
+
+    def _is_release_over(self, lapse: Verdict | None, now: float) -> bool:
+        if self.joint_state is None or (lapse and lapse.mode is Mode.HALTED):
+            return True  # it cannot brake without feedback
+        return now > self._release_deadline or not is_moving(self.joint_state)
+
+    def _verdict(self, lapse: Verdict | None) -> Verdict:
+        """A halt wins over a hold, and a stop's reason over a lapse's."""
+        if self.state is State.HALTED:
+            return Verdict(Mode.HALTED, self._state_reason)
+        if lapse and lapse.mode is Mode.HALTED:
+            return lapse
+        if self.state in (State.HELD, State.RELEASING):
+            return Verdict(Mode.HOLDING, self._state_reason)
+        if self.request is None:
+            return Verdict(Mode.HOLDING, NO_REQUEST)
+        return lapse or Verdict(Mode.PASSING, "requests are fresh")
+
+    def _torque(self) -> Array:
+        joints = self.joint_state
+        if joints is None or self.mode is Mode.HALTED:
+            self._hold_pose, self._leeway = None, Leeway()
+            return self._zero
         if self.mode is Mode.PASSING and self.request:
             self._hold_pose, wanted = None, self.request.torque
         else:
-            wanted = self._brake_then_hold(arm)
-        previous = self._sent_before_state
-        self._sent = self._task.guarded_torque(wanted, arm, previous, self._elapsed, self._leeway)
-        return self._sent
+            wanted = self._brake_then_hold(joints)
+        return self._law.limit_and_lock(wanted, joints, self._sent_before_state, self._elapsed, self._leeway)
 
-    def _judge(self, now: float) -> tuple[Mode, str]:
-        """A message that is only late costs a moment of braking. One that stays away latches the stop."""
-        if stale := self._staleness(now):
-            verdict = Mode.HALTED, stale
-        elif self.request is None:
-            self._stale_since = None
-            return self._latched or (Mode.HOLDING, "no torque request yet")
-        elif late := self._lateness(now):
-            verdict = Mode.HOLDING, late
-        else:
-            self._stale_since = None
-            return self._latched or (Mode.PASSING, "requests are fresh")
-        if self._stale_since is None and self.arm is not None:
-            self._stale_since = now
-        # A driver's own stop cannot be taken back unseen, so it gets no grace.
-        if self._has_been_stale_too_long(now) or (stale and self._task.driver):
-            self.stop(verdict[1], verdict[0])
-        if self._latched and (self._latched[0] is Mode.HALTED or not stale):
-            return self._latched
-        return verdict
+    def _brake_then_hold(self, joints: ArmState) -> Array:
+        if self._hold_pose is None and not is_moving(joints):
+            self._hold_pose = joints.position
+        return (
+            self._law.brake(joints) if self._hold_pose is None else self._law.servo(self._hold_pose, joints)
+        )
 
-    def _has_been_stale_too_long(self, now: float) -> bool:
-        return self._stale_since is not None and now - self._stale_since > self._safety.latch_after
+    def _has_lapsed_too_long(self, now: float) -> bool:
+        return self._lapsed_since is not None and now - self._lapsed_since > self._safety.latch_after
 
     def _lateness(self, now: float) -> str:
-        request, timeout = self.request, self._safety.request_timeout
-        if request is None or self.arm is None:
-            return "no torque request yet"
-        if now - request.received > timeout or abs(self.arm.seconds_since(request.stamp)) > timeout:
-            stale = f"stale request: none answers a joint state of the last {timeout:g} s"
-            return self._owning_up(stale, now)
+        request, joints, timeout = self.request, self.joint_state, self._safety.request_timeout
+        if request is None or joints is None:
+            return NO_REQUEST
+        if now - request.received > timeout or abs(joints.seconds_since(request.stamp)) > timeout:
+            return self._owning_up(
+                f"stale request: none answers a joint state of the last {timeout:g} s", now
+            )
         return ""
 
     def _staleness(self, now: float) -> str:
-        stale = self.feed.staleness(now)
+        stale = self.watchdog.staleness(now)
         return stale and self._owning_up(stale, now)
 
     def _owning_up(self, reason: str, now: float) -> str:
         confession = self.punctuality.confession(now, within=self._safety.state_timeout)
         return f"{confession}, and then: {reason}" if confession else reason
-
-    def _brake_then_hold(self, arm: ArmState) -> Array:
-        if self._hold_pose is None and not is_moving(arm):
-            self._hold_pose = arm.position
-        target = arm.position if self._hold_pose is None else self._hold_pose
-        return servo_torque(self._task.limits, target, arm.position, arm.velocity)

@@ -6,8 +6,10 @@ from armscout_core.config.run_config import RunConfig
 from armscout_core.learning.agent import Agent
 from armscout_core.learning.catalogue import AgentKind, Catalogue
 from armscout_core.tasks.task import Task
+from liberty_node.baselines import scripted
 from liberty_node.baselines.scripted import ScriptedController
 from liberty_node.config import BaselineConfig, LibertyConfig, PpoConfig
+from liberty_node.fit import require_fit
 
 SHAPING = "liberty_node.shaping.potential:Shaping"
 BASELINES = ("icm", "rnd", "ngu", "ride", "dpba", "vime")
@@ -19,7 +21,7 @@ def _ppo(schema: type[PpoConfig], bonus: str | None, *presets: str) -> AgentKind
 
         return Ppo(task, config, resolve_name(bonus) if bonus else None)
 
-    return AgentKind(schema, build, ("ppo.yaml", *presets), learns_in_node=False)
+    return AgentKind(schema, build, ("ppo.yaml", *presets), learns_in_node=False, require_fit=require_fit)
 
 
 AGENTS: Catalogue = {
@@ -30,5 +32,5 @@ AGENTS: Catalogue = {
         name: _ppo(BaselineConfig, f"liberty_node.baselines.{name}:{name.title()}", f"{name}.yaml")
         for name in BASELINES
     },
-    "scripted": AgentKind(RunConfig, ScriptedController),
+    "scripted": AgentKind(RunConfig, ScriptedController, require_fit=scripted.require_fit),
 }

@@ -11,9 +11,11 @@ from rosbags.typesys import Stores, get_typestore
 from armscout.training.agents import AGENTS
 from armscout_core.config.settings import Settings
 from armscout_core.control.controller import Controller
-from armscout_core.control.node_run import open_node_run
+from armscout_core.control.node_plan import plan_node
+from armscout_core.control.node_run import NodeRun
+from armscout_core.control.routine import Agenda
 from guard_node.guard import Guard
-from sim.plants.reach_plant import Plant
+from sim.plants.reach_plant import ReachPlant
 
 JOINT_STATE, EVENTS = "sensor_msgs/msg/JointState", "diagnostic_msgs/msg/DiagnosticArray"
 NAMES = [f"j2n6s300_joint_{number}" for number in range(1, 7)]
@@ -122,19 +124,18 @@ def swinging(count=200, topic="/joint_states", period=10 * MS):
 
 def lock_step(mass=1, **parameters):
     """What the recorder would hear from a controller with these parameters, and that controller's run."""
-    opened = open_node_run(AGENTS, Settings({"locked": "3,4,5,6"} | parameters))
-    if opened.options.out:
-        opened.keep()
-    task, messages = opened.run.agent.task, []
-    plant, guard, arm = Plant(task, EPOCH), Guard(task), None
+    plan = plan_node(AGENTS, Settings({"locked": "3,4,5,6"} | parameters))
+    runs, task, messages = NodeRun(AGENTS, plan), plan.task, []
+    if plan.options.out:
+        runs.start_saving()
+    plant, guard, arm = ReachPlant(task, EPOCH), Guard(task.law), None
     plant.scale(mass, 1)
 
     def report(name, message, problem=False, **values):
         values["state_stamp"] = arm and arm.stamp
         messages.append(Event("/sim/events", arm.stamp if arm else EPOCH, name, message, values, problem))
 
-    options = opened.options.model_dump(include={"learn", "eval_episodes"})
-    controller = Controller(opened.run, report, **options)
+    controller = Controller(runs.run, report, Agenda(plan.options.learn, plan.options.eval_episodes))
     guard.enable()
     report("guard", "passing", mode="passing", enabled=True, task=task.identity())
     while not controller.is_ready:
@@ -147,4 +148,4 @@ def lock_step(mass=1, **parameters):
             Joints("/sim/torque_request", arm.stamp + MS, arm.stamp, NAMES, effort=request),
             Joints("/sim/torque_applied", arm.stamp + 2 * MS, arm.stamp, NAMES, effort=applied),
         ]
-    return messages, opened.run
+    return messages, runs.run

@@ -1,4 +1,7 @@
-"""A stand-in, the guard and a controller in one process and in simulated time, as the nodes join them."""
+"""A stand-in, the guard's relay and a controller in one process and in simulated time.
+
+Only the transport differs from the nodes': a message arrives at once, and none is lost.
+"""
 
 import numpy as np
 
@@ -6,67 +9,126 @@ from armscout.training.agents import AGENTS
 from armscout_core.config.run_config import TaskConfig
 from armscout_core.config.settings import Settings
 from armscout_core.control.controller import Controller
-from armscout_core.control.node_run import open_node_run
-from armscout_core.robot.joint_messages import StateAssembler
-from armscout_core.robot.joints import MalformedMessage
-from armscout_core.tasks.registry import load_arm_task, with_default_task
-from guard_node.check.feedback import PULSE_ROOM, WINDOW, FeedbackCheck
-from guard_node.guard import Guard, Mode
+from armscout_core.control.node_plan import plan_node
+from armscout_core.control.node_run import NodeRun
+from armscout_core.control.routine import Agenda
+from armscout_core.robot.joint_messages import JointMessage, StateAssembler
+from armscout_core.robot.task_files import with_default_task
+from armscout_core.safety.workcell import load_workcell
+from guard_node.check.feedback import WINDOW
+from guard_node.gates.hardware import HardwareGate
+from guard_node.guard import Guard
+from guard_node.link import DriverLink, Subscriber
+from guard_node.relay import Relay
+from guard_node.states import State
 from sim.standin.arm import TIMESTEP, Standin
 from sim.standin.config import StandinConfig
 
 SLOWEST = {"feedback_rate": 25, "feedback_delay": 0.014, "feedback_jitter": 0.004}  # that the check accepts
 
 
+class DirectLink(DriverLink):
+    def __init__(self, standin, driver, clock):
+        self._standin, self._signs, self._clock = standin, np.array(driver.torque_signs or 1), clock
+        self.drivers, self.commanders = [Subscriber("standin_node", b"1")], 1
+
+    def start(self):
+        self._set_mode(True)
+
+    def send(self, torque):
+        self._standin.command(self._signs * torque, self._clock())
+
+    def stop(self):
+        self.send(np.zeros_like(self._standin.torque))
+        self._set_mode(False)
+
+    def fall_silent(self):
+        """It repeats nothing."""
+
+    def poll(self, now):
+        """Likewise."""
+
+    def subscribers(self):
+        return self.drivers
+
+    def receiver_count(self):
+        return len(self.drivers)
+
+    def has_second_commander(self):
+        return self.commanders > 1
+
+    def findings(self):
+        return []
+
+    def _set_mode(self, torque_mode):
+        if self._standin.behaviour.mode_service:
+            self._standin.set_mode(torque_mode)
+
+
 class Cell:
+    """It is also the relay's host. Other keywords describe the stand-in."""
+
     def __init__(self, driver="kinova", locked="3,4,5,6", robot=None, seed=0, **standin):
-        self.now, self.driver = 1000.0, driver
+        self.now, self.driver, self.events = 1000.0, driver, []
         given = with_default_task(Settings.given({"locked": locked, "robot": robot}, "{}"))
-        self.task = load_arm_task(given.check(TaskConfig), driver)
-        own = robot if self.task.profile.reach else None
-        self.arm = Standin(StandinConfig(driver=driver, robot=own, **standin), self.now, seed)
-        self.guard, self.listening = Guard(self.task), FeedbackCheck(self.task)
-        self._assembler = StateAssembler(self.task.profile, self.task.driver)
-        self.policy = lambda arm: None  # gives a state's request
-        self.events, self._is_driving = [], False
+        self.workcell = workcell = load_workcell(given.check(TaskConfig), driver)
+        self.law, arm = workcell.law, workcell.arm
+        own = robot if arm.profile.reach else None
+        self.standin = Standin(StandinConfig(driver=driver, robot=own, **standin), self.now, seed)
+        self.guard = Guard(self.law)
+        self.link = DirectLink(self.standin, arm.driver, lambda: self.now)
+        self.gate = HardwareGate(self.guard, self.link, self.law)
+        self.relay = Relay(
+            self.guard, self.gate, self.link, self, clock=lambda: self.now, identity=workcell.identity()
+        )
+        self._assembler = StateAssembler(arm.profile, arm.driver)
+        self.policy = lambda state: None  # gives a state's request
+        self.clock_error = 0.0  # s by which the driver's stamps are behind
+
+    def report(self, event, message, **values):
+        self.events.append((event, {"message": message} | values))
+
+    def complain(self, event, message):
+        self.report(event, message)
+
+    def note_progress(self):
+        """Only lock-step needs it."""
+
+    def publish_applied(self, stamp, torque):
+        self.applied = torque
+
+    def has_second_controller(self):
+        return False
 
     def listen(self):
         self.run(WINDOW + 0.1)
-        return self.listening.findings(self.now, PULSE_ROOM)
+        return self.gate.findings(self.now)
 
     def check(self):
         findings = self.listen()
-        if all(finding.verdict != "fix" for finding in findings):
-            self.guard.feed.is_noisy = self.listening.is_noisy
-            self.guard.check()
-            assert self.run(60, until=lambda: self.guard.mode is not Mode.CHECKING)
-            findings += self.guard.pulses.findings
+        if not self.gate.start_pulses(self.now):
+            assert self.run(60, until=lambda: self.guard.state is not State.CHECKING)
+            findings = findings + self.guard.pulses.findings
         return findings
 
     def enabled(self):
         findings = self.check()
-        assert self.guard.pulses and self.guard.pulses.passed, findings
-        self.guard.enable()
-        self._send()
+        objection = self.relay.enable()
+        assert not objection, (objection, findings)
         return self
 
     def control(self, **parameters):
         """Starts what a controller node would, from the same parameters."""
-        given = Settings.given(
-            {"driver": self.driver, "robot": self.task.definition.robot} | parameters, "{}"
-        )
-        opened = open_node_run(AGENTS, given)
-        if opened.options.out and not opened.is_provisional:
-            opened.keep()
+        given = {"driver": self.driver, "robot": self.workcell.definition.robot} | parameters
+        plan = plan_node(AGENTS, Settings.given(given, "{}"))
+        runs = NodeRun(AGENTS, plan)
+        if plan.options.out:
+            runs.start_saving()
+        agenda = Agenda(plan.options.learn, plan.options.eval_episodes)
         self.controller = Controller(
-            opened.run,
-            lambda event, message, **values: self.events.append((event, values)),
-            learn=opened.options.learn,
-            eval_episodes=opened.options.eval_episodes,
-            run_without=opened.without,
-            look_first=opened.is_provisional,
+            runs.run, self.report, agenda, run_without=runs.without, test_first=plan.is_provisional
         )
-        self.policy = lambda arm: self.controller.step(arm, paused=not self.guard.passes_requests)
+        self.policy = lambda state: self.controller.step(state, paused=not self.guard.passes_requests)
 
     def seen(self, name, **wanted):
         return [values for event, values in self.events if event == name and wanted.items() <= values.items()]
@@ -77,32 +139,16 @@ class Cell:
     def run(self, seconds, until=lambda: False):
         end = self.now + seconds
         while self.now < end and not until():
-            self.now = min(max(self.arm.next_event, self.now + TIMESTEP / 10), self.now + 2 * TIMESTEP)
-            for reading in self.arm.readings(self.now):
+            self.now = min(max(self.standin.next_event, self.now + TIMESTEP / 10), self.now + 2 * TIMESTEP)
+            for reading in self.standin.readings(self.now):
                 self._hear(reading)
-            if self.guard.is_overdue(self.now):
-                self._send()
+            self.relay.poll()
         return until()
 
     def _hear(self, reading):
-        try:
-            values = reading.names, reading.position, reading.velocity, reading.effort
-            state = self._assembler.take(round(reading.time * 1e9), *values)
-        except MalformedMessage as error:
-            self.guard.feed.refuse(str(error))
-            return self.listening.refuse("bad_joint_state", str(error), self.now)
-        self.listening.take(state, self.now, self.now - reading.time)
-        is_news = self.guard.take_state(state, self.now, self.now - reading.time)
-        if (request := self.policy(state)) is not None:
-            self.guard.take_request(state.stamp, request, self.now)
-        if is_news:
-            self._send()
-
-    def _send(self):
-        torque = self.guard.command(self.now)
-        if self.guard.drives or self._is_driving:
-            signs = np.array(self.task.driver.torque_signs or 1)
-            self.arm.command(signs * torque if self.guard.drives else 0 * self.task.home, self.now)
-        if self.guard.drives != self._is_driving and self.arm.behaviour.mode_service:
-            self.arm.set_mode(self.guard.drives)
-        self._is_driving = self.guard.drives
+        values = reading.names, reading.position, reading.velocity, reading.effort
+        message = JointMessage(round(reading.time * 1e9), *values)
+        if state := self._assembler.read(message, self.relay.refuse_state):
+            self.relay.take_state(state, self.now - reading.time + self.clock_error)
+            if (request := self.policy(state)) is not None:
+                self.relay.take_request(state.stamp, request)

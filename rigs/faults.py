@@ -36,7 +36,7 @@ def signalled(name, number):
 
 def requested(effort):
     def inject(rig):
-        message = JointState(name=rig.graph.run.agent.task.profile.joint_names, effort=effort)
+        message = JointState(name=rig.graph.run.agent.task.arm.profile.joint_names, effort=effort)
         message.header.stamp = rig.truth.header.stamp
         rig.requests.publish(message)
 

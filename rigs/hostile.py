@@ -8,7 +8,7 @@ from armscout_core.robot.batch_kinematics import BatchKinematics
 from armscout_core.robot.joints import ArmState
 from armscout_core.safety.leeway import Leeway
 from armscout_core.tasks.registry import load_arm_task
-from sim.plants.reach_plant import Plant
+from sim.plants.reach_plant import ReachPlant
 from sim.standin.arm import NOISE
 
 STEP = 0.005  # s
@@ -32,15 +32,15 @@ def hostile_episodes(robot, locked, arms, rate, delay, seed, seizures=False, dri
     Without a `driver`, the law and the arms are the simulation's.
     """
     task, rng = load_arm_task(TaskConfig(robot=robot, locked=locked), driver), np.random.default_rng(seed)
-    chain, limits = BatchKinematics(task.kinematics, task.home), task.limits
-    task.watched_points = lambda position: ((pose := chain.pose(position)).points, pose.jacobians)
+    law, batch = task.law, BatchKinematics(task.arm.kinematics, task.home)
+    task.arm.watched_points = lambda position: ((pose := batch.pose(position)).points, pose.jacobians)
     healthy = load_arm_task(TaskConfig(robot=robot, locked="none"))
-    plants = [Plant(healthy if driver else task) for _ in range(arms)]
+    plants = [ReachPlant(healthy if driver else task) for _ in range(arms)]
     for plant in plants if driver else []:  # half of the factors lie at an end of their range
         plant.scale(*2 ** np.clip(rng.uniform(-2, 2, 2), -1, 1))
     seizes_at = np.full((arms, 6), np.inf)  # s
     for moments in seizes_at if seizures else []:
-        joints = rng.choice(task.free, rng.integers(1, min(3, len(task.free) - 1) + 1), replace=False)
+        joints = rng.choice(task.law.free, rng.integers(1, min(3, len(task.law.free) - 1) + 1), replace=False)
         moments[joints] = rng.uniform(-1, 0.7 * SECONDS, len(joints))
     is_seized, leeway = np.zeros((arms, 6), bool), Leeway()
     request, sent, change_at = np.zeros((3, arms, 6))
@@ -54,11 +54,11 @@ def hostile_episodes(robot, locked, arms, rate, delay, seed, seizures=False, dri
                 was_seized, is_seized = is_seized, seizes_at <= step * STEP
                 for index in np.flatnonzero((is_seized != was_seized).any(axis=1)):
                     plants[index].seize(np.flatnonzero(is_seized[index]))
-                arm = ArmState(0, *rng.normal(truth, bool(driver) * np.array(NOISE[:2])[:, None, None]))
+                state = ArmState(0, *rng.normal(truth, bool(driver) * np.array(NOISE[:2])[:, None, None]))
                 changes = change_at <= step * STEP  # from a shake to a push right across the range
                 request = np.where(changes, rng.choice([-1e6, 1e6], request.shape), request)
                 change_at = np.where(changes, step * STEP + 2 ** rng.uniform(-4, 3, request.shape), change_at)
-                sent = task.guarded_torque(request, arm, sent, min(1 / rate, 0.02), leeway)
+                sent = law.limit_and_lock(request, state, sent, min(1 / rate, 0.02), leeway)
                 on_the_way[step + lag] = sent
             if step in on_the_way:
                 for plant, torque in zip(plants, on_the_way.pop(step), strict=True):
@@ -68,12 +68,12 @@ def hostile_episodes(robot, locked, arms, rate, delay, seed, seizures=False, dri
                 mujoco.mj_step(plant.model, plant.data, ahead)
                 contacts += plant.data.ncon
     position, velocity = np.array(seen).swapaxes(0, 1)
-    points, jacobians = task.watched_points(position)
+    points, jacobians = task.arm.watched_points(position)
     return {
-        "range_rad": float(np.maximum(limits.lower - position, position - limits.upper).max()),
-        "speed_share": float((np.abs(velocity) / limits.speed).max() - 1),
-        "clearance_m": float(np.maximum(limits.box_low - points, points - limits.box_high).max()),
-        "trunk_m": float(-task.trunk_gaps(points, jacobians)[0].min()) if driver else 0.0,
+        "range_rad": float(law.range.excess(position).max()),
+        "speed_share": float((np.abs(velocity) / law.speed.most).max() - 1),
+        "clearance_m": law.box.excess(points),
+        "trunk_m": float(-law.trunk.gaps(points, jacobians).near.min()) if driver else 0.0,
         "self_contacts": contacts,
-        "locked_rad": float(np.abs(position - task.home)[..., task.locked].max(initial=0)),
+        "locked_rad": float(np.abs(position - task.home)[..., task.damage.locked].max(initial=0)),
     }

@@ -17,9 +17,8 @@ from armscout_core.errors import InputError
 from armscout_core.robot.joints import MalformedMessage
 from armscout_core.ros import messages, topics
 from armscout_core.ros.node import ArmNode, run_node
-from armscout_core.tasks.fetch import FetchTask
-from sim.plants.fetch_plant import FetchPlant
-from sim.plants.reach_plant import Plant
+from armscout_core.tasks.registry import task_in
+from sim.registry import make_plant
 
 REPEAT_PERIOD = 0.2  # s after which lock-step offers an unanswered state again, for late joiners
 MAX_LAG = 0.04  # s behind the wall clock that real time makes up for
@@ -30,12 +29,12 @@ class SimNode(ArmNode):
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        task = self.task = self.load_task(SimConfig, ("scene_seed", "seized"))
+        task = self.task = task_in(self.load_workcell(SimConfig, ("scene_seed", "seized")))
         # Real time starts at the wall clock, so that /clock does not rewind across a restart.
-        start = task.tick_ns if self.options.lockstep else time.time_ns() - task.tick_ns
-        self.plant = FetchPlant(task, start) if isinstance(task, FetchTask) else Plant(task, start)
-        self._base_frame, self._scene_seed = task.profile.base_frame, self.options.scene_seed
-        self._period = 1 / task.profile.control_rate
+        start = task.arm.period_ns if self.options.lockstep else time.time_ns() - task.arm.period_ns
+        self.plant = make_plant(task, start)
+        self._base_frame, self._scene_seed = task.arm.profile.base_frame, self.options.scene_seed
+        self._period = task.arm.period
         self._torque = np.zeros_like(task.home)
         self._due = time.monotonic()
         if self.options.driver:
@@ -53,9 +52,11 @@ class SimNode(ArmNode):
             self.create_service(Trigger, topics.RESET_SCENE, self._on_reset_scene)
             self._place_object()
         self.add_on_set_parameters_callback(self._on_parameters)
-        locked = ",".join(str(index + 1) for index in task.locked) or "none"
+        locked = ",".join(map(str, task.damage.locked_numbers)) or "none"
         self.report(
-            "sim", f"{task.profile.name} {self.state()[0]}, with joints {locked} locked", task=task.identity()
+            "sim",
+            f"{task.arm.profile.name} {self.state()[0]}, with joints {locked} locked",
+            task=task.identity(),
         )
 
     def state(self) -> tuple[str, bool]:
@@ -104,10 +105,7 @@ class SimNode(ArmNode):
         return SetParametersResult(successful=True)
 
     def _seize(self, joints: tuple[str, ...]) -> None:
-        if isinstance(self.plant, Plant):
-            self.plant.seize([self.task.profile.joint_index(joint) for joint in joints])
-        elif joints:
-            raise InputError(f"no joint can seize in {self.task.name}")
+        self.plant.seize([self.task.arm.profile.joint_index(joint) for joint in joints])
 
     def _on_reset_scene(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._place_object()
@@ -115,15 +113,14 @@ class SimNode(ArmNode):
         return response
 
     def _place_object(self) -> None:
-        assert isinstance(self.plant, FetchPlant)
-        self.plant.cells.place_objects(np.random.default_rng(self._scene_seed))
+        self.plant.place_object(np.random.default_rng(self._scene_seed))
 
     def _publish_state(self) -> None:
-        arm = self.plant.state()
-        if arm.tracked:
-            self._poses.publish(messages.pose_message(arm.stamp, self._base_frame, arm.tracked))
-        message = messages.effort_message(arm.stamp, self.reader.names, self.plant.effort())
-        message.position, message.velocity = arm.position.tolist(), arm.velocity.tolist()
+        state = self.plant.state()
+        if state.tracked:
+            self._poses.publish(messages.pose_message(state.stamp, self._base_frame, state.tracked))
+        message = messages.effort_message(state.stamp, self.reader.names, self.plant.effort())
+        message.position, message.velocity = state.position.tolist(), state.velocity.tolist()
         self._states.publish(message)
         self._sim_clock.publish(Clock(clock=message.header.stamp))
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from armscout.training.agents import AGENTS
 from armscout.training.tasks import load_task
 from armscout_core.config.settings import Settings
-from armscout_core.learning.run import open_run
+from armscout_core.learning.plan import open_run
 
 ROOT = Path(__file__).parents[1]
 ARMSCOUT = [sys.executable, "-m", "armscout"]

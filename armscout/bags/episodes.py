@@ -11,10 +11,11 @@ from armscout.bags.recording import SAME_MOMENT, Missing, Recording
 from armscout.bags.selection import RecordedRun
 from armscout_core.arrays import Array
 from armscout_core.control.follower import EpisodeSchedule
-from armscout_core.learning.agent import Transition
+from armscout_core.errors import InputError
 from armscout_core.learning.episode import EpisodeRecord
 from armscout_core.tasks.arm_task import ArmTask
 from armscout_core.tasks.reach import ReachTask
+from armscout_core.tasks.task import Transition
 
 GENTLE = 0.05  # of a torque limit; a steady request below it is a servo that holds
 
@@ -25,7 +26,7 @@ class RecordedEpisode:
     record: EpisodeRecord  # as the controller reported it
     stamps: Array  # ns, of each decision and then of the end
 
-    def cue(self) -> EpisodeSchedule:
+    def schedule(self) -> EpisodeSchedule:
         fields = self.record.model_dump(include={"phase", "episode", "goal"})
         return EpisodeSchedule(seed=self.run.config.seed, stamps=self.stamps.tolist(), **fields)
 
@@ -67,11 +68,14 @@ def _episode(recording: Recording, run: RecordedRun, start: Event, end: Event) -
     return RecordedEpisode(run, record, np.array(stamps))
 
 
-def steps_by_episode(recording: Recording, task: ArmTask) -> list[tuple[EpisodeRecord, list[Transition]]]:
+def steps_by_episode(recording: Recording, played: ArmTask) -> list[tuple[EpisodeRecord, list[Transition]]]:
     """Without events, each unbroken row of steady requests counts as an episode with no goal."""
     recording.require_real_motion()
-    if not isinstance(task, ReachTask):
-        raise Missing(f"the actions of {task.name} cannot be told from its torques, as a reach task's can")
+    try:
+        task = ReachTask.of(played)
+    except InputError as error:
+        reason = f"the actions of {played.name} cannot be told from its torques, as a reach task's can"
+        raise Missing(reason) from error
     if not len(recording.requests):
         raise Missing("the bag has no torque_request, so its actions are unknown")
     episodes = [(each.record, each.stamps) for each in finished_episodes(recording, task)]
@@ -88,7 +92,7 @@ def _steady_rows(recording: Recording, task: ReachTask) -> list[Array]:
     """An agent holds a request for whole decision periods. A servo changes its own with every state."""
     stamps, torques = recording.requests.stamps, recording.requests.values
     changes = np.flatnonzero(np.append(True, (torques[1:] != torques[:-1]).any(axis=1)))
-    is_push: Any = (np.abs(torques) > GENTLE * task.limits.torque)[:, task.free].any(axis=1)
+    is_push: Any = (np.abs(torques) > GENTLE * task.law.torque.most)[:, task.law.free].any(axis=1)
     rows: list[list[int]] = []
     for row, last in zip(changes, np.append(changes[1:], len(stamps) - 1), strict=True):
         while (

@@ -14,12 +14,12 @@ from armscout_core.config.files import shipped_names
 from armscout_core.config.run_config import RunConfig, TaskConfig
 from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError
-from armscout_core.learning.agent import Transition
 from armscout_core.learning.episode import EpisodeRecord
-from armscout_core.learning.run import Run, open_run
+from armscout_core.learning.plan import open_run
+from armscout_core.learning.run import Run
 from armscout_core.learning.run_folder import RunFolder
 from armscout_core.tasks.arm_task import ArmTask
-from emuq_node.emuq import Emuq
+from armscout_core.tasks.task import Transition
 
 StepsByEpisode = list[tuple[EpisodeRecord, list[Transition]]]
 
@@ -38,19 +38,17 @@ def learn_from_bags(given: Settings, bags: Sequence[Path], topic: str | None, fo
     recordings = [Recording(bag, topic, asked.robot) for bag in bags]
     given = _defaults(recordings) | given
     run = open_run(AGENTS, load_task, given)
-    agent = run.agent
-    if not (isinstance(agent, Emuq) and agent.config.relabel and isinstance(agent.task, ArmTask)):
+    store, task = run.agent.step_store, run.agent.task.on_arm
+    if not (store and store.serves_any_goal and task):
         raise InputError(
             f"only emuq learns from bags, with relabel and on a reach task; this is {run.config.agent}"
         )
-    episodes = [episode for recording in recordings for episode in _steps(recording, agent.task)]
+    episodes = [episode for recording in recordings for episode in _steps(recording, task)]
     episodes = episodes[: asked.episodes] if "episodes" in given.values else episodes
     transitions = [step for _, steps in episodes for step in steps]
-    if len(transitions) > agent.memory.limit:
-        raise InputError(
-            f"the bags hold {len(transitions):,} steps, over EMU-Q's limit of {agent.memory.limit:,}"
-        )
-    agent.absorb(transitions)
+    if len(transitions) > store.limit:
+        raise InputError(f"the bags hold {len(transitions):,} steps, over EMU-Q's limit of {store.limit:,}")
+    store.absorb(transitions)
     run.config = run.config.model_copy(update={"episodes": len(episodes)})
     run.warnings += [f"{each.path}: {text}" for each in recordings for text in each.warnings]
     if any(record.phase == "evaluation" for record, _ in episodes) and run.config.seed in _seeds(recordings):
@@ -83,13 +81,13 @@ def _seeds(recordings: list[Recording]) -> set[int]:
 
 
 def _steps(recording: Recording, task: ArmTask) -> StepsByEpisode:
-    if recording.names != task.profile.joint_names:
-        raise InputError(f"{recording.path} is of another robot than {task.profile.name}")
+    if recording.names != task.arm.profile.joint_names:
+        raise InputError(f"{recording.path} is of another robot than {task.arm.profile.name}")
     if recording.task and not recording.is_under(task).any():
         theirs, ours = recording.task.identity(), task.identity()
         key = next(key for key in ours if theirs.get(key) != ours[key])
         raise InputError(f"{recording.path} was recorded with {key} {theirs.get(key)}, not {ours[key]}")
-    if not recording.task and recording.requests.values[:, task.locked].any():
+    if not recording.task and recording.requests.values[:, task.damage.locked].any():
         raise InputError(f"{recording.path} has torque requests for joints that this run takes as locked")
     try:
         return steps_by_episode(recording, task)

@@ -53,7 +53,7 @@ class Recording:
         self.events = sorted(bag.events[f"{space}/{topics.EVENTS}"], key=lambda event: event.heard)
         self.runs = selection.recorded_runs(self.events, given, self.warnings)
         self.task = task = self.runs[-1].task if self.runs else None
-        profile, driver = (task.profile, task.driver) if task else (given or expected, None)
+        profile, driver = (task.arm.profile, task.arm.driver) if task else (given or expected, None)
         arm = selection.find_arm(bag, self.topic, profile, driver)
         self.profile, self.all_names = arm.profile, selection.joint_names(bag, self.topic)
         self.names = arm.profile.joint_names if arm.profile else arm.names
@@ -92,7 +92,7 @@ class Recording:
         """As a controller had it, with the object if its pose was fresh."""
         stamp, tracked = int(self.states.stamps[row]), None
         if task.has_object:
-            frame, timeout = task.profile.base_frame, task.profile.safety.state_timeout
+            frame, timeout = task.arm.profile.base_frame, task.arm.profile.safety.state_timeout
             tracker = Tracker(frame, 1 / task.definition.decision_rate, timeout)
             first, last = np.searchsorted(self.poses.stamps, [stamp - task.step_ns, stamp], side="right")
             for index in range(max(first - 1, 0), last):

@@ -9,14 +9,15 @@ from pydantic import ValidationError
 from armscout.bags.contents import Contents, Event
 from armscout.bags.series import POSITION, is_sound
 from armscout_core.config.files import shipped_names
-from armscout_core.config.run_config import RunConfig, TaskConfig
+from armscout_core.config.run_config import OWN_TASK, RunConfig, TaskConfig
 from armscout_core.config.settings import Settings
+from armscout_core.control.events import FORMAT_VERSION
 from armscout_core.errors import InputError, refuse_newer, unknown_choice
 from armscout_core.robot.hardware import Driver
 from armscout_core.robot.profile import RobotProfile, load_profile
 from armscout_core.ros import topics
 from armscout_core.tasks.arm_task import ArmTask
-from armscout_core.tasks.registry import OWN_TASK, load_arm_task
+from armscout_core.tasks.registry import load_arm_task
 
 MAX_LISTED = 20  # topics in a message
 MAX_JOINTS = 200
@@ -79,7 +80,7 @@ def recorded_runs(
     """A `profile` replaces the recorded one."""
     runs = []
     for event in (event for event in events if event.name == "run"):
-        refuse_newer("the bag", event.values.get("format_version"), topics.FORMAT_VERSION)
+        refuse_newer("the bag", event.values.get("format_version"), FORMAT_VERSION)
         try:
             config = Settings(dict(event.values["config"])).only(RunConfig).check(RunConfig)
             own = profile or _with_local_model(RobotProfile.model_validate(event.values["profile"]))

@@ -47,6 +47,7 @@ def given_settings(
     context: typer.Context, config: Path | None, bags: list[Path] | None = None, /, **flags: str | None
 ) -> "Settings":
     """Adds any loose words to `bags`."""
+    from armscout_core.config.run_config import layered
     from armscout_core.config.settings import Settings
 
     words = iter(context.args)
@@ -65,5 +66,4 @@ def given_settings(
     if {"episodes", "steps"} <= set(given.values):
         raise InputError("give --episodes or --steps, not both")
     given.sources.update({key: source.replace("_", "-") for key, source in given.sources.items()})
-    from_file = Settings.from_file(config) if config else Settings()
-    return (from_file.without("steps") if "episodes" in given.values else from_file) | given
+    return layered(Settings.from_file(config), given) if config else given

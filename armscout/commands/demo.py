@@ -3,7 +3,7 @@
 import os
 import random
 import sys
-import time
+from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -13,18 +13,20 @@ from armscout.graphs.processes import Process, running_graph
 from armscout.reports import results
 from armscout.reports.plots import draw_run
 from armscout.training import rollouts
+from armscout.training.opening import warn
 from armscout.training.progress import Bar, ProgressBars
 from armscout_core.config.node_config import ControllerConfig
 from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError, RunError
 from armscout_core.learning.episode import EpisodeRecord
+from armscout_core.learning.run import Run
 from armscout_core.learning.run_folder import RunFolder, fresh_run_path
 
 NO_ROS = (
     "ROS 2 is not installed, and its wheels are for Linux x86_64 only. "
     "So the same agent and safety law run in this one process, without ROS."
 )
-POLL_SECONDS = 0.2
+POLL_SECONDS = 0.2  # between looks at the nodes' processes, while no event comes
 PRIVATE_DOMAINS = range(20, 101)  # labs use the low ones; Linux's ephemeral ports start above these
 
 
@@ -34,7 +36,7 @@ def demo(given: Settings, out: Path | None, eval_episodes: int, record: str | No
         raise InputError(f"{given.sources[key]}: the demo sets {key} itself")
     for key in {"seized", "rviz"} & set(given.values):
         raise InputError(f"{given.sources[key]}: the demo does not take {key}; jaco_sim.launch.py does")
-    folder = RunFolder(out or fresh_run_path(shown(sim_graph, given).run.config))
+    folder = RunFolder(out or fresh_run_path(shown(sim_graph, given).plan.run.config))
     options = {
         "out": str(folder.path),
         "lockstep": True,
@@ -46,7 +48,6 @@ def demo(given: Settings, out: Path | None, eval_episodes: int, record: str | No
     if bag and folder.path.resolve().is_relative_to(bag.resolve()):
         raise InputError(f"--record: a bag needs a folder of its own, and {bag} would hold the run")
     graph = graph.recorded(bag) if bag else graph
-    started = graph.run.progress.episodes
     has_ros = find_spec("rclpy") is not None
     if not has_ros and (bag or DISPLAY in graph.parameters):
         raise InputError("recording and viewer need rclpy: source ROS 2, or run: pip install '.[ros]'")
@@ -56,33 +57,34 @@ def demo(given: Settings, out: Path | None, eval_episodes: int, record: str | No
         if graph.learns:
             explain_resume(folder)
         raise
-    trained = started + len(training)
-    result = (
-        results.about(graph.run) | {"training_episodes": trained} | results.score(graph.run, scored, chance)
-    )
-    draw_run(folder.plot, results.title(result), graph.run.agent.task, training, scored, chance)
+    config, task = graph.plan.run.config, graph.plan.task
+    trained = graph.plan.progress.episodes + len(training)
+    result = results.about(config) | {"training_episodes": trained} | results.score(task, scored, chance)
+    draw_run(folder.plot, results.title(result), task, training, scored, chance)
     return result | results.saved(folder) | {"ros": has_ros} | ({"bag": str(bag)} if bag else {})
 
 
 def _over_ros(graph: Graph, folder: RunFolder, episodes: int) -> list[list[EpisodeRecord]]:
+    from armscout.graphs.episode_listener import listening_to  # which needs rclpy
+
     logs = folder.path / "logs"
     logs.mkdir(parents=True, exist_ok=True)
     domain = random.choice([d for d in PRIVATE_DOMAINS if str(d) != os.environ.get("ROS_DOMAIN_ID")])
-    with running_graph(graph, domain, logs) as nodes:
+    with running_graph(graph, domain, logs) as nodes, listening_to(graph, domain) as listener:
         started = ", ".join(f"{name} (pid {process.pid})" for name, process in nodes.items())
         print(f"Started {started} in ROS domain {domain}", file=sys.stderr)
-        records = _follow(graph, nodes, folder, episodes)
+        records = _follow(graph, nodes, listener.wait, folder, episodes)
     for name in (name for name in nodes if graph.outlives(name) and nodes[name].returncode != 0):
-        results.warn([_ending(name, nodes[name], logs)])
+        warn([_ending(name, nodes[name], logs)])
     return records
 
 
 def _without_ros(graph: Graph, folder: RunFolder, episodes: int) -> list[list[EpisodeRecord]]:
     print(NO_ROS, file=sys.stderr)
-    run = graph.run
+    run = graph.plan.open()
     run.keep_in(folder)
     with ProgressBars(run.agent.task) as bars:
-        training = training_bar(bars, run) if graph.learns else None
+        training = training_bar(bars, run.config, run.progress) if graph.learns else None
         if training:
             for record in rollouts.train_by_episode(run):
                 training.add(record)
@@ -94,23 +96,29 @@ def _without_ros(graph: Graph, folder: RunFolder, episodes: int) -> list[list[Ep
 
 
 def _follow(
-    graph: Graph, nodes: dict[str, Process], folder: RunFolder, episodes: int
+    graph: Graph,
+    nodes: dict[str, Process],
+    wait_for_episodes: Callable[[float], list[EpisodeRecord]],
+    folder: RunFolder,
+    episodes: int,
 ) -> list[list[EpisodeRecord]]:
-    """Shows the controller's records as it writes them, and measures chance meanwhile."""
-    random_episodes = rollouts.evaluate_chance(graph.run, episodes, graph.run.config.seed)
-    with ProgressBars(graph.run.agent.task) as bars:
-        phases = {"training": training_bar(bars, graph.run)} if graph.learns else {}
+    """Shows the controller's episodes as they end, and measures chance meanwhile."""
+    plan, config = graph.plan, graph.plan.run.config
+    random_episodes = rollouts.evaluate(Run.at_random(plan.task, config), episodes, config.seed)
+    with ProgressBars(plan.task) as bars:
+        phases = {"training": training_bar(bars, config, plan.progress)} if graph.learns else {}
         phases["evaluation"] = scored = Bar(bars, "evaluation", episodes)
         chance = Bar(bars, "chance", episodes)
-        shown, is_running = 0, True
-        while is_running:
-            is_running = _is_running(nodes, graph, folder.path / "logs")
-            for record in folder.records()[shown:]:
+        while _is_running(nodes, graph, folder.path / "logs"):
+            heard = wait_for_episodes(POLL_SECONDS)
+            for record in heard:
                 phases[record.phase].add(record)
-                shown += 1
-            if random_episode := next(random_episodes, None):
+            if not heard and (random_episode := next(random_episodes, None)):
                 chance.add(random_episode)
-            time.sleep(POLL_SECONDS)
+        # The controller may have exited before its last events arrived.
+        shown = sum(len(bar.episodes) for bar in phases.values())
+        for stored in folder.records()[shown:]:
+            phases[stored.phase].add(stored)
         if len(scored.episodes) < episodes:
             raise RunError(f"{graph.controller} was stopped before it had finished")
         for random_episode in random_episodes:

@@ -7,15 +7,14 @@ from pathlib import Path
 from armscout.reports import results
 from armscout.reports.plots import draw_run
 from armscout.training import rollouts
-from armscout.training.agents import AGENTS, with_default_agent
+from armscout.training.opening import open_given, warn
 from armscout.training.progress import Bar, ProgressBars
-from armscout.training.tasks import load_task
 from armscout.training.update_log import logged
+from armscout_core.config.run_config import RunConfig
 from armscout_core.config.settings import Settings
-from armscout_core.learning.agent import BatchAgent
-from armscout_core.learning.checkpoint import Checkpoint, load_checkpoint
+from armscout_core.learning.checkpoint import Progress, load_checkpoint
 from armscout_core.learning.episode import EpisodeRecord
-from armscout_core.learning.run import Run, open_run
+from armscout_core.learning.run import Run
 from armscout_core.learning.run_folder import RunFolder
 
 
@@ -24,11 +23,11 @@ def train(given: Settings, out: Path, *, resume: bool) -> results.Result:
     run = open_given(given, load_checkpoint(folder.checkpoint) if resume else None)
     run.keep_in(folder, resuming=resume)
     records = rollouts.train(run)
-    if isinstance(run.agent, BatchAgent):
+    if run.agent.batch_learner:
         records = logged(records, folder.tensorboard, run.progress.steps)
     try:
         with ProgressBars(run.agent.task) as bars:
-            bar = training_bar(bars, run)
+            bar = training_bar(bars, run.config, run.progress)
             for record in records:
                 bar.add(record)
     except KeyboardInterrupt:
@@ -47,13 +46,15 @@ def train_from_bags(given: Settings, bags: list[Path], topic: str | None, out: P
         run = learn_from_bags(given, bags, topic, folder)
     finally:
         folder.release()
-    results.warn(run.warnings)
+    warn(run.warnings)
     return _trained(run, folder)
 
 
 def _trained(run: Run, folder: RunFolder) -> results.Result:
     progress = run.progress
-    result = results.about(run) | progress.model_dump(include={"episodes", "steps", "first_goal_episode"})
+    result = results.about(run.config) | progress.model_dump(
+        include={"episodes", "steps", "first_goal_episode"}
+    )
     training = folder.training_records()
     draw_run(folder.plot, results.title(result), run.agent.task, training)
     return result | results.last_of_training(run, training) | results.saved(folder)
@@ -65,13 +66,14 @@ def evaluate(given: Settings, policy: Path, episodes: int, seed: int | None) -> 
     with ProgressBars(run.agent.task) as bars:
         scored, chance = score_with_bars(bars, run, episodes, seed)
     trained = {"training_episodes": run.progress.episodes, "evaluation_seed": seed}
-    return results.about(run) | trained | results.score(run, scored, chance)
+    return results.about(run.config) | trained | results.score(run.agent.task, scored, chance)
 
 
 def score_with_bars(bars: ProgressBars, run: Run, episodes: int, seed: int) -> list[list[EpisodeRecord]]:
     """The policy's episodes, and chance's."""
     both = {
-        Bar(bars, label, episodes): each for label, each in (("evaluation", run), ("chance", run.at_random()))
+        Bar(bars, label, episodes): each
+        for label, each in (("evaluation", run), ("chance", Run.at_random(run.agent.task, run.config)))
     }
     for bar, each in both.items():
         for record in rollouts.evaluate(each, episodes, seed):
@@ -79,19 +81,13 @@ def score_with_bars(bars: ProgressBars, run: Run, episodes: int, seed: int) -> l
     return [bar.episodes for bar in both]
 
 
-def training_bar(bars: ProgressBars, run: Run) -> Bar:
-    if run.config.steps is not None:
-        return Bar(bars, "training", run.config.steps, done=run.progress.steps, in_steps=True)
-    return Bar(bars, "training", run.config.episodes, done=run.progress.episodes)
+def training_bar(bars: ProgressBars, config: RunConfig, progress: Progress) -> Bar:
+    if config.steps is not None:
+        return Bar(bars, "training", config.steps, done=progress.steps, in_steps=True)
+    return Bar(bars, "training", config.episodes, done=progress.episodes)
 
 
 def explain_resume(folder: RunFolder) -> None:
     if folder.checkpoint.exists():
         command = f"armscout train --resume --out {shlex.quote(str(folder.path))}"
         print(f"The run is saved up to its last checkpoint. To go on: {command}", file=sys.stderr)
-
-
-def open_given(given: Settings, checkpoint: Checkpoint | None) -> Run:
-    run = open_run(AGENTS, load_task, given if checkpoint else with_default_agent(given), checkpoint)
-    results.warn(run.warnings)
-    return run

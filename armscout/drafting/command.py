@@ -13,11 +13,12 @@ from jinja2 import Environment, StrictUndefined
 from armscout.drafting.anatomy import read_anatomy
 from armscout.drafting.limits import draft_limits
 from armscout_core.config.files import shipped_names
+from armscout_core.config.run_config import OWN_TASK
 from armscout_core.errors import InputError
 from armscout_core.robot.kinematics import Kinematics
 from armscout_core.robot.model import naming_model
 from armscout_core.robot.profile import locate
-from armscout_core.tasks.registry import OWN_TASK, task_from_arguments
+from armscout_core.tasks.registry import task_from_arguments
 
 
 def draft(model: str, out: Path, hand: str | None, base: str | None) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from armscout.training.agents import AGENTS
 from armscout_core.config.files import shipped_config
+from armscout_core.config.run_config import layered
 from armscout_core.config.settings import Schema, Settings
 from armscout_core.errors import InputError, unknown_choice
 
@@ -132,10 +133,7 @@ class Experiment(Schema):
             Settings.given({self.vary: cell.value} if self.vary else {}, "values").without(*of_others),
             Settings.given(self.size(name).settings, f"size {name}").without(*of_others),
         ]
-        merged = Settings()
-        for layer in layers:
-            merged = (merged.without("steps") if "episodes" in layer.values else merged) | layer
-        return merged
+        return layered(*layers)
 
 
 def experiment_files(name: str) -> dict[str, Path]:

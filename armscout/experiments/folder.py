@@ -13,7 +13,7 @@ from armscout.experiments.definition import Cell, Experiment, SizeName
 from armscout.experiments.trial import TrialOutcome
 from armscout_core.config.files import write_atomically
 from armscout_core.errors import InputError, refuse_newer
-from armscout_core.learning.run_folder import RunFolder
+from armscout_core.learning.run_folder import LOCK_FILE, RunFolder
 
 FORMAT_VERSION = 1
 PLAN = "sweep.json"
@@ -52,7 +52,7 @@ class SweepFolder:
     def check(self, plan: Plan) -> None:
         """Refuses a folder that holds anything but this sweep."""
         if not self._plan.exists():
-            if self.path.exists() and (self.path.is_file() or any(self.path.iterdir())):
+            if self.path.exists() and (self.path.is_file() or self._holds_files()):
                 raise InputError(f"{self.path} is in use, and holds no sweep; choose a new or empty folder")
         elif difference := next(_differences(self.plan().substance(), plan.substance()), None):
             raise InputError(
@@ -86,6 +86,9 @@ class SweepFolder:
     def add(self, outcome: TrialOutcome) -> None:
         with self._results.open("ab") as file:
             file.write(_line(outcome))
+
+    def _holds_files(self) -> bool:
+        return any(file.name != LOCK_FILE for file in self.path.iterdir())
 
     def run_path(self, cell: Cell, seed: int) -> Path:
         return self.path.resolve().joinpath("runs", *map(_slug, filter(None, cell)), str(seed))

@@ -13,7 +13,7 @@ from armscout.training.agents import AGENTS
 from armscout.training.tasks import load_task
 from armscout_core.config.settings import load_file
 from armscout_core.errors import InputError, printable
-from armscout_core.learning.run import open_run
+from armscout_core.learning.plan import plan_run
 from armscout_core.learning.run_folder import versions
 
 
@@ -38,12 +38,12 @@ def sweep(name: str, out: Path, size: SizeName, workers: int | None, ray: str | 
 
 
 def make_plan(file: Path, size: SizeName) -> Plan:
-    """Builds each cell's task and agent once, which is what finds a pair that does not fit."""
+    """Plans each cell's run once, which is what finds a pair that does not fit."""
     experiment, configs = load_file(file, Experiment), {}
     for cell in experiment.cells(size):
         try:
-            run = open_run(AGENTS, load_task, experiment.settings_of(cell, size))
-            task, measure = run.agent.task, experiment.measure
+            planned = plan_run(AGENTS, load_task, experiment.settings_of(cell, size))
+            task, measure = planned.task, experiment.measure
             if not task.has_goal and (
                 measure not in ("training_return", "coverage") or experiment.curve == "success"
             ):
@@ -52,7 +52,7 @@ def make_plan(file: Path, size: SizeName) -> Plan:
                 raise InputError(f"{cell.task} has no grid on which to measure coverage")
         except InputError as error:
             raise InputError(f"{file}: {error}") from error
-        configs[str(cell)] = run.config.model_dump(mode="json", exclude={"seed"})
+        configs[str(cell)] = planned.config.model_dump(mode="json", exclude={"seed"})
     return Plan(size=size, experiment=experiment, configs=configs, versions=versions())
 
 

@@ -18,7 +18,8 @@ from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError, RunError
 from armscout_core.learning.checkpoint import load_checkpoint
 from armscout_core.learning.episode import EpisodeRecord, Record, UpdateRecord
-from armscout_core.learning.run import Run, open_run
+from armscout_core.learning.plan import open_run
+from armscout_core.learning.run import Run
 from armscout_core.learning.run_folder import RunFolder
 
 RECENT_EPISODES = 100  # the LIBERTY paper's window for a return

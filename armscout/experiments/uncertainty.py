@@ -8,8 +8,7 @@ from armscout.training import rollouts
 from armscout.training.agents import AGENTS
 from armscout.training.tasks import load_task
 from armscout_core.config.settings import Settings
-from armscout_core.learning.run import open_run
-from emuq_node.emuq import Emuq
+from armscout_core.learning.plan import open_run
 
 COLOURS = ("#f0e442", "black", "white")  # of each episode's path
 PIXELS = 80
@@ -20,23 +19,21 @@ def draw_uncertainty(table: Table) -> Figure | None:
     seed = table.experiment.first_seed
     given = next(iter(table.plan.configs.values())) | {"seed": seed, "episodes": len(COLOURS), "steps": None}
     run = open_run(AGENTS, load_task, Settings.given(given, "the sweep"))
-    agent = run.agent
-    if not isinstance(agent, Emuq) or len(agent.encoding.low) != 2:
+    store = run.agent.step_store
+    if store is None or len(store.state_low) != 2:
         return None
     figure = Figure(figsize=(13, 4), layout="constrained")
-    low, span, ends = agent.encoding.low, agent.encoding.span, [0]
+    low, span, ends = store.state_low, store.state_span, [0]
     unit = np.linspace(0, 1, PIXELS)
-    features = agent.encoding.features
-    phi = np.array(
-        [[features.with_candidates(features.of_state(np.array([x, y])))[0] for x in unit] for y in unit]
-    )
+    grid = np.array([[x, y] for y in unit for x in unit])
     for number, _ in enumerate(rollouts.train(run), 1):
-        ends.append(len(agent.memory))
+        ends.append(len(store.visited))
         axes = figure.add_subplot(1, len(COLOURS), number)
-        mesh = axes.pcolormesh(low[0] + span[0] * unit, low[1] + span[1] * unit, phi @ agent.weights[1])
+        values = store.exploration_values(grid).reshape(PIXELS, PIXELS)
+        mesh = axes.pcolormesh(low[0] + span[0] * unit, low[1] + span[1] * unit, values)
         figure.colorbar(mesh, label="U")
         for start, end, colour in zip(ends, ends[1:], COLOURS, strict=False):
-            axes.plot(*(low + span * agent.memory["next_state"][start:end]).T, color=colour, linewidth=0.8)
+            axes.plot(*(low + span * store.visited[start:end]).T, color=colour, linewidth=0.8)
         axes.set(title=f"After episode {number}", xlabel="position", ylabel="velocity")
     paths = "Episodes 1, 2 and 3 are yellow, black and white"
     figure.suptitle(f"U of pushing left: {run.config.agent} on {run.config.task}, seed {seed}. {paths}")

@@ -7,20 +7,18 @@ from typing import Any
 
 from armscout.bags.writer import require_new_bag
 from armscout.graphs.discovery import STANDIN_NAMESPACE, discovery_environment
+from armscout.simulator import sim
 from armscout.training.agents import AGENTS, node_of, with_default_agent
 from armscout.viewing.backend import require_display, require_rviz
 from armscout_core.config.files import shipped_config
 from armscout_core.config.node_config import CellNodeConfig, ControllerConfig, GuardConfig, SimConfig
 from armscout_core.config.run_config import TaskConfig
 from armscout_core.config.settings import Schema, Settings
-from armscout_core.control.node_run import NodeRun, open_node_run
+from armscout_core.control.node_plan import NodePlan, plan_node
 from armscout_core.errors import InputError
-from armscout_core.learning.run import Run
 from armscout_core.robot.hardware import require_kinova_msgs
-from armscout_core.robot.profile import load_profile
+from armscout_core.robot.task_files import task_definition, with_default_task
 from armscout_core.ros import topics
-from armscout_core.tasks.registry import task_definition, with_default_task
-from sim.standin.config import StandinConfig, load_behaviour
 
 MODULES = {
     "sim_node": "sim.node",
@@ -33,7 +31,7 @@ MODULES = {
     "display_node": "armscout.viewing.node",
 }
 RECORDER, DISPLAY = "recorder_node", "display_node"
-_STANDIN_KEYS = [key for key in StandinConfig.model_fields if key not in ("driver", "robot")]
+_STANDIN_KEYS = [key for key in sim.StandinConfig.model_fields if key not in ("driver", "robot")]
 
 
 class Rehearsal(Schema):
@@ -50,7 +48,7 @@ class Displays(Schema):
 
 @dataclass(frozen=True)
 class Graph:
-    run: Run  # as the controller will open it
+    plan: NodePlan  # as the controller will make it from its parameters
     parameters: dict[str, dict[str, Any]]  # by executable
     namespace: str
     environment: dict[str, str]
@@ -58,11 +56,11 @@ class Graph:
 
     @property
     def controller(self) -> str:
-        return node_of(self.run.config.agent)
+        return node_of(self.plan.run.config.agent)
 
     @property
     def learns(self) -> bool:
-        return bool(self.parameters[self.controller]["learn"])
+        return bool(self.plan.options.learn)
 
     def outlives(self, executable: str) -> bool:
         """The guard goes on holding a real arm whose controller has ended, and nothing needs an onlooker."""
@@ -72,10 +70,10 @@ class Graph:
     def recorded(self, folder: Path) -> "Graph":
         """The recorder starts first, so that it also stops last."""
         require_new_bag(folder)
-        task = self.run.arm_task
+        task = self.plan.task
         recorder = {
             "record": str(folder),
-            "states": task.driver.states if task.driver else topics.JOINT_STATES,
+            "states": task.arm.driver.states if task.arm.driver else topics.JOINT_STATES,
             "lockstep": self.parameters["guard_node"]["lockstep"],
         }
         return replace(self, parameters={RECORDER: recorder} | self.parameters)
@@ -91,13 +89,13 @@ def shown(build: Callable[..., Graph], given: Settings, **placement: str) -> Gra
         require_display()
         if wanted.rviz:
             require_rviz()
-    task, guard = graph.run.arm_task, graph.parameters["guard_node"]
+    task, guard = graph.plan.task, graph.parameters["guard_node"]
     # Never in lock-step, whose reliable topics a slow window would hold up.
     display = {key: guard[key] for key in CellNodeConfig.model_fields} | {
         "lockstep": False,
         "viewer": wanted.viewer,
     }
-    arguments = ["-d", str(shipped_config("armscout.rviz")), "-f", task.base_frame]
+    arguments = ["-d", str(shipped_config("armscout.rviz")), "-f", task.arm.base_frame]
     parameters = graph.parameters | {DISPLAY: display}
     return replace(graph, parameters=parameters, rviz_arguments=arguments if wanted.rviz else None)
 
@@ -109,11 +107,11 @@ def sim_graph(given: Settings, namespace: str = "sim", discovery_range: str = "L
     seized = given.only(SimConfig).check(SimConfig).seized
     if not (seized or has_checkpoint(given)):  # the task's damage, of which all nodes are told
         given = Settings({"locked": _default_damage(given)}) | given
-    opened, parameters = guard_and_controller(given.without("seized"))
-    _require_joints(opened, given, seized)
+    plan, parameters = guard_and_controller(given.without("seized"))
+    _require_joints(plan, given, seized)
     plant = {key: parameters["guard_node"][key] for key in CellNodeConfig.model_fields}
     parameters = {"sim_node": plant | {"seized": ",".join(seized)}} | parameters
-    return Graph(opened.run, parameters, namespace, discovery_environment(discovery_range))
+    return Graph(plan, parameters, namespace, discovery_environment(discovery_range))
 
 
 def hardware_graph(given: Settings, namespace: str = "", discovery_range: str = "") -> Graph:
@@ -121,33 +119,38 @@ def hardware_graph(given: Settings, namespace: str = "", discovery_range: str = 
     rehearses = given.only(Rehearsal).check(Rehearsal).standin
     for key in (key for key in _STANDIN_KEYS if key in given.values and not rehearses):
         raise InputError(f"{given.sources[key]}: {key} describes a stand-in, so it needs standin:=true")
-    opened, parameters = guard_and_controller(given.without("standin", *_STANDIN_KEYS))
-    task = opened.run.arm_task
-    if task.driver is None:
-        drivers = ", ".join(task.profile.hardware.drivers) if task.profile.hardware else "none"
-        raise InputError(f"give driver:=NAME. The drivers in the profile of {task.profile.name}: {drivers}")
-    if task.driver.adapter == "kinova":
+    plan, parameters = guard_and_controller(given.without("standin", *_STANDIN_KEYS))
+    task = plan.task
+    if task.arm.driver is None:
+        drivers = ", ".join(task.arm.profile.hardware.drivers) if task.arm.profile.hardware else "none"
+        raise InputError(
+            f"give driver:=NAME. The drivers in the profile of {task.arm.profile.name}: {drivers}"
+        )
+    if task.arm.driver.adapter == "kinova":
         require_kinova_msgs()
     if rehearses:
-        own = Settings({"robot": task.definition.robot if task.profile.reach else None})
-        standin = (given | own).only(StandinConfig).check(StandinConfig)
+        own = Settings({"robot": task.definition.robot if task.arm.profile.reach else None})
+        standin = (given | own).only(sim.StandinConfig).check(sim.StandinConfig)
         with given.naming_sources():
-            load_behaviour(standin.driver, task.profile)
-        _require_joints(opened, given, standin.seized)
+            sim.load_behaviour(standin.driver, task.arm.profile)
+        _require_joints(plan, given, standin.seized)
         parameters = {"standin_node": standin.as_parameters()} | parameters
         namespace, discovery_range = namespace or STANDIN_NAMESPACE, discovery_range or "LOCALHOST"
-    return Graph(opened.run, parameters, namespace, discovery_environment(discovery_range))
+    return Graph(plan, parameters, namespace, discovery_environment(discovery_range))
 
 
-def guard_and_controller(given: Settings) -> tuple[NodeRun, dict[str, dict[str, Any]]]:
+def guard_and_controller(given: Settings) -> tuple[NodePlan, dict[str, dict[str, Any]]]:
+    """The controller gets what the user gave, as from `ros2 run`, and what all nodes must agree on."""
     guard = given.only(GuardConfig).check(GuardConfig).as_parameters()
     given = given.without("speed_share")
-    opened = open_node_run(AGENTS, given if has_checkpoint(given) else with_default_agent(given))
-    values = opened.run.config.as_parameters() | opened.options.as_parameters()
-    guard |= {key: values[key] for key in CellNodeConfig.model_fields}
-    unset = {"locked"} if opened.is_provisional else set()
-    controller = {key: value for key, value in values.items() if value != "" and key not in unset}
-    return opened, {"guard_node": guard, node_of(opened.run.config.agent): controller}
+    plan = plan_node(AGENTS, given if has_checkpoint(given) else with_default_agent(given))
+    resolved = plan.run.config.as_parameters() | plan.options.as_parameters()
+    guard |= {key: resolved[key] for key in CellNodeConfig.model_fields}
+    passed = {"agent", *given.values, *CellNodeConfig.model_fields, *ControllerConfig.model_fields}
+    if plan.is_provisional:
+        passed.remove("locked")
+    controller = {key: value for key, value in resolved.items() if key in passed and value != ""}
+    return plan, {"guard_node": guard, node_of(plan.run.config.agent): controller}
 
 
 def _default_damage(given: Settings) -> tuple[str, ...]:
@@ -155,9 +158,9 @@ def _default_damage(given: Settings) -> tuple[str, ...]:
         return task_definition(with_default_task(given).only(TaskConfig).check(TaskConfig)).locked
 
 
-def _require_joints(opened: NodeRun, given: Settings, seized: tuple[str, ...]) -> None:
+def _require_joints(plan: NodePlan, given: Settings, seized: tuple[str, ...]) -> None:
     try:
-        list(map(load_profile(str(opened.run.config.robot)).joint_index, seized))
+        list(map(plan.task.arm.profile.joint_index, seized))
     except InputError as error:
         raise InputError(f"{given.sources['seized']}: {error}") from error
 

@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from armscout.graphs.graph import Displays, Graph, Rehearsal, hardware_graph, has_checkpoint, shown, sim_graph
+from armscout.simulator import sim
 from armscout.training.agents import AGENTS
+from armscout_core.config.definitions import shipped_definition
 from armscout_core.config.node_config import ControllerConfig, GuardConfig, SimConfig
+from armscout_core.config.run_config import layered
 from armscout_core.config.settings import Schema, Settings
 from armscout_core.errors import InputError, unknown_choice
-from sim.standin.config import StandinConfig
 
 GRAPH_ARGUMENTS = {
     "config": "A YAML file of settings. Launch arguments win over it.",
@@ -29,7 +31,7 @@ def launch_arguments(*, hardware: bool = False) -> dict[str, str]:
         GuardConfig,
         *(kind.schema for kind in AGENTS.values()),
     ]
-    schemas = [Rehearsal, StandinConfig, *schemas] if hardware else [SimConfig, *schemas]
+    schemas = [Rehearsal, sim.StandinConfig, *schemas] if hardware else [SimConfig, *schemas]
     fields = {
         key: field.description or "" for schema in schemas for key, field in schema.model_fields.items()
     }
@@ -63,12 +65,12 @@ def launched(
     from_file = Settings.from_file(Path(values.pop("config"))) if "config" in values else Settings()
     placement = {name: values.pop(name) for name in ("namespace", "discovery_range") if name in values}
     bag = values.pop("record", None)
-    graph = build(from_file | Settings.given(values, "launch argument {}"), **placement)
+    graph = build(layered(from_file, Settings.given(values, "launch argument {}")), **placement)
     return graph.recorded(Path(bag).expanduser()) if bag else graph
 
 
 def _task_graph(default_task: str, hardware: bool, given: Settings, **placement: str) -> Graph:
     defaults: dict[str, Any] = {}
-    if default_task.startswith("fetch-"):
+    if not AGENTS[shipped_definition(default_task).agent].learns_in_node:  # so a shipped policy plays
         defaults = {"autoplay": True} | ({} if has_checkpoint(given) else {"task": default_task})
     return shown(hardware_graph if hardware else sim_graph, Settings(defaults) | given, **placement)

@@ -92,7 +92,7 @@ def _episode(recording: Recording, episode: RecordedEpisode) -> Figures:
         if task.has_object:
             achieved = recording.poses.values[rows, :3]
         else:
-            achieved = np.array([task.kinematics.hand(position) for position in recording.position[rows]])
+            achieved = np.array([task.arm.kinematics.hand(position) for position in recording.position[rows]])
         at_goal = task.reached(achieved, goal) & is_found
         success = bool(at_goal[-1]) if is_found[-1] else None
     return {

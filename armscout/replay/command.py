@@ -13,6 +13,7 @@ from armscout.replay.limits import limits
 from armscout.replay.policy import open_bag
 from armscout.replay.regression import Regression, regression
 from armscout.reports import results
+from armscout.training.opening import warn
 from armscout_core.errors import InputError
 
 T = TypeVar("T")
@@ -39,7 +40,7 @@ def replay(
     compared = _tried(lambda: regression(recording, run, tolerance, min_agreement)) if run else NO_POLICY
     if min_agreement is not None and isinstance(compared, Missing):
         raise InputError(f"--min-agreement cannot be judged: {compared}")
-    results.warn(recording.warnings)
+    warn(recording.warnings)
     task = run.arm_task if run else recording.task
     evaluations = {
         "limits": _tried(lambda: {"closest": limits(recording)}),
@@ -53,7 +54,7 @@ def replay(
         "robot": recording.profile and recording.profile.name,
         "runs": [
             each.config.model_dump(mode="json", include={"agent", "task", "seed"})
-            | {"locked": [joint + 1 for joint in each.task.locked]}
+            | {"locked": each.task.damage.locked_numbers}
             for each in recording.runs
         ],
         "warnings": recording.warnings,

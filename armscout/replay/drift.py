@@ -6,13 +6,11 @@ import numpy as np
 
 from armscout.bags.recording import Missing, Recording
 from armscout.bags.series import Series
+from armscout.simulator import sim
 from armscout_core.arrays import Array
-from armscout_core.control.stalls import MOVING
 from armscout_core.robot.joints import NANOSECONDS
+from armscout_core.robot.stillness import MOVING
 from armscout_core.tasks.arm_task import ArmTask
-from armscout_core.tasks.fetch import FetchTask
-from sim.plants.fetch_plant import FetchPlant
-from sim.plants.reach_plant import Plant
 
 HORIZONS = (0.2, 0.6, 1.0)  # s
 MAX_WINDOWS = 200
@@ -25,23 +23,23 @@ def drift(recording: Recording, task: ArmTask | None) -> dict[str, Any]:
     recording.require_real_motion()
     if task is None:
         raise Missing("the bag has no run event that names its task; give a --policy for that task")
-    ticks = [round(horizon * task.profile.control_rate) for horizon in HORIZONS]
-    edges = np.arange(ticks[-1] + 1) * task.tick_ns
-    plant = FetchPlant(task) if isinstance(task, FetchTask) else Plant(task)
+    ticks = [round(horizon * task.arm.profile.control_rate) for horizon in HORIZONS]
+    edges = np.arange(ticks[-1] + 1) * task.arm.period_ns
+    plant = sim.make_plant(task)
     states, errors, motions = recording.states, [], []
     for row in _window_starts(recording, task, edges[-1]):
-        arm = recording.state(row, task)
-        if task.has_object and not arm.tracked:
+        state = recording.state(row, task)
+        if task.has_object and not state.tracked:
             continue
-        plant.place(arm)
+        plant.place(state)
         path = []
-        for torque in _mean_torques(recording.applied, arm.stamp + edges):
+        for torque in _mean_torques(recording.applied, state.stamp + edges):
             plant.step(torque)
-            path.append(plant.state().position - arm.position)
-        window = slice(row, np.searchsorted(states.stamps, arm.stamp + edges[-1]) + 1)
-        moved = np.unwrap(recording.position[window], axis=0) - arm.position
+            path.append(plant.state().position - state.position)
+        window = slice(row, np.searchsorted(states.stamps, state.stamp + edges[-1]) + 1)
+        moved = np.unwrap(recording.position[window], axis=0) - state.position
         motion = np.array(
-            [np.interp(edges[ticks], states.stamps[window] - arm.stamp, joint) for joint in moved.T]
+            [np.interp(edges[ticks], states.stamps[window] - state.stamp, joint) for joint in moved.T]
         )
         motions.append(motion)
         errors.append(np.array(path)[np.array(ticks) - 1].T - motion)
@@ -51,21 +49,23 @@ def drift(recording: Recording, task: ArmTask | None) -> dict[str, Any]:
     error, motion = (np.sqrt(np.mean(np.square(each), axis=0)) for each in (errors, motions))
     joints = [
         {"joint": recording.names[joint], "error": error[joint].tolist(), "motion": motion[joint].tolist()}
-        for joint in task.free
+        for joint in task.law.free
     ]
     return {"windows": len(errors), "horizons_s": list(HORIZONS), "joints": joints}
 
 
 def _window_starts(recording: Recording, task: ArmTask, length: int) -> Array:
     """Evenly spread among the states that begin `length` ns of being driven."""
-    stamps, timeout = recording.states.stamps, task.profile.safety.state_timeout * NANOSECONDS
+    stamps, timeout = recording.states.stamps, task.arm.profile.safety.state_timeout * NANOSECONDS
     rows, has_torque = recording.applied.find(stamps, round(timeout))
     is_sound = has_torque & recording.is_under(task) & recording.is_in_mode("passing", "holding")
     is_sound &= np.append(np.diff(stamps), 0) <= timeout
     breaks = np.cumsum(np.append(0, ~is_sound))
     ends = np.searchsorted(stamps, stamps + length)
     is_whole = (ends < len(stamps)) & (breaks[np.minimum(ends + 1, len(stamps))] == breaks[:-1])
-    is_pushed = np.abs(recording.applied.values[rows][:, task.free]) > 0.1 * task.limits.torque[task.free]
+    is_pushed = (
+        np.abs(recording.applied.values[rows][:, task.law.free]) > 0.1 * task.law.torque.most[task.law.free]
+    )
     is_active = is_pushed.any(axis=1) | (np.abs(recording.velocity) > MOVING).any(axis=1)
     starts = np.flatnonzero(is_whole & is_active)
     return starts[:: len(starts) // MAX_WINDOWS + 1]

@@ -15,12 +15,12 @@ from armscout.bags.episodes import steps_by_episode
 from armscout.bags.recording import Missing, Recording
 from armscout.reports import results
 from armscout_core.arrays import Array
-from armscout_core.learning.agent import Agent, Transition
+from armscout_core.learning.agent import Agent, RandomAgent
 from armscout_core.learning.episode import Episode, target_seed
 from armscout_core.learning.run import Run
 from armscout_core.robot.joints import ArmState
 from armscout_core.tasks.arm_task import ArmTask
-from armscout_core.tasks.task import Observation, Task
+from armscout_core.tasks.task import Observation, Transition
 
 TARGETS = 100
 MAX_STEPS = 5000  # the bag's first; the policy may be asked at each, for each target
@@ -41,7 +41,7 @@ def estimate(recording: Recording, run: Run) -> dict[str, Any]:
 def estimate_from(episodes: list[list[Transition]], run: Run) -> dict[str, Any]:
     """On the targets that `armscout eval` would draw."""
     agent, config = run.agent, run.config
-    steps, rng = RecordedSteps(episodes, agent.task), np.random.default_rng(0)
+    steps, rng = RecordedSteps(episodes, run.arm_task), np.random.default_rng(0)
     # The Bayesian bootstrap, over episodes and over targets. Row 0 is the estimate itself.
     resampled = np.vstack([np.ones(len(episodes)), rng.exponential(size=(RESAMPLES, len(episodes)))])
     fits = [Fit(steps, agent, config.seed, number) for number in range(1, TARGETS + 1)]
@@ -63,7 +63,7 @@ def estimate_from(episodes: list[list[Transition]], run: Run) -> dict[str, Any]:
     low, high = np.percentile(rates - rates.mean(), [2.5, 97.5]) + rate
     # Resampling finds no doubt where all targets agree, so the interval is at least a count's.
     counted = results.wilson_interval(round(rate * TARGETS), TARGETS)
-    blind = Agent(agent.task, config)
+    blind = RandomAgent(agent.task, config)
     chance = [
         Fit(steps, blind, config.seed, n).success(resampled[:1, steps.episode]) for n in range(1, TARGETS + 1)
     ]
@@ -80,8 +80,7 @@ def estimate_from(episodes: list[list[Transition]], run: Run) -> dict[str, Any]:
 class RecordedSteps:
     """N recorded steps. `after` has one more row: home, where an episode starts."""
 
-    def __init__(self, episodes: list[list[Transition]], task: Task) -> None:
-        assert isinstance(task, ArmTask)
+    def __init__(self, episodes: list[list[Transition]], task: ArmTask) -> None:
         self.task, steps = task, [step for episode in episodes for step in episode][:MAX_STEPS]
         if len(steps) < task.max_steps:
             raise Missing(f"the bag has only {len(steps)} steps, fewer than one whole episode's")

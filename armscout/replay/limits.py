@@ -11,7 +11,7 @@ from armscout_core.robot.batch_kinematics import BatchKinematics
 from armscout_core.robot.joints import NANOSECONDS
 from armscout_core.robot.kinematics import Kinematics
 from armscout_core.robot.profile import RobotProfile
-from armscout_core.safety.trunk_limit import TrunkGaps
+from armscout_core.safety.trunk_limit import TrunkLimit
 from armscout_core.tasks.arm_task import ArmTask
 
 BLOCK = 1000  # poses at a time, which fit a core's cache
@@ -35,8 +35,8 @@ def _joint_limits(recording: Recording, profile: RobotProfile, task: ArmTask | N
     for index, joint in enumerate(profile.joints):
         angle, name = recording.position[:, index], joint.name
         ranges = {"mechanical range": joint.range}
-        if task and index in task.free:
-            ranges["task's range"] = task.limits.lower[index], task.limits.upper[index]
+        if task and index in task.law.free:
+            ranges["task's range"] = task.law.range.lower[index], task.law.range.upper[index]
         if ranges.get("task's range") == joint.range:
             del ranges["mechanical range"]
         for kind, ends in ranges.items():
@@ -63,7 +63,7 @@ def _joint_limits(recording: Recording, profile: RobotProfile, task: ArmTask | N
 def _walls(recording: Recording, profile: RobotProfile, task: ArmTask | None) -> Iterator[Row]:
     """The hand and the watched bodies, against the walls less their clearance."""
     safety, chain = profile.safety, BatchKinematics(Kinematics.of(profile), profile.per_joint("home"))
-    trunk = TrunkGaps(profile) if task and task.driver else None
+    trunk = TrunkLimit(profile) if task and task.arm.driver else None
     margins: dict[str, list[Array]] = {"table": [], "box": []} | ({"trunk": []} if trunk else {})
     for start in range(0, len(recording.states), BLOCK):
         points = chain.points(recording.position[start : start + BLOCK])
@@ -71,7 +71,7 @@ def _walls(recording: Recording, profile: RobotProfile, task: ArmTask | None) ->
         inside = np.minimum(points - safety.box_low, safety.box_high - points)
         margins["box"].append(inside.min(axis=(1, 2)) - safety.clearance)
         if trunk:
-            margins["trunk"].append(trunk(points, np.zeros((*points.shape, 1)))[0].min(axis=1))
+            margins["trunk"].append(trunk.gaps(points, np.zeros((*points.shape, 1))).near.min(axis=1))
     for wall, blocks in margins.items():
         yield _closest(
             recording, f"clearance to the {wall}", "", "m", np.concatenate(blocks), recording.states.stamps

@@ -11,7 +11,7 @@ from std_msgs.msg import Float64MultiArray
 
 from armscout.bags.episodes import finished_episodes
 from armscout.bags.recording import Recording
-from armscout.graphs.replay_graph import PlayerConfig
+from armscout.replay.config import PlayerConfig
 from armscout.replay.policy import open_bag
 from armscout_core.control.follower import SCHEDULES, EpisodeSchedule
 from armscout_core.errors import InputError
@@ -34,13 +34,13 @@ class PlayerNode(ArmNode):
         self.options = options = given_parameters(self).check(PlayerConfig)
         declare(self, options)
         recording, run = open_bag(Path(options.bag), Path(options.policy), options.topic, options.robot)
-        assert run and isinstance(run.agent.task, ArmTask)
-        self._task = task = run.agent.task
+        assert run
+        self._task = task = run.arm_task
         self._recording, self._played = recording, 0
         self._upcoming = _playable(recording, task)
         if (first := next(self._upcoming, None)) is None:
             raise InputError(f"{recording.path} has no joint state that the nodes would accept")
-        self._arm, self._due = first, time.monotonic()
+        self._state, self._due = first, time.monotonic()
 
         self._states = self.create_publisher(JointState, topics.JOINT_STATES, messages.RECORDED)
         self._poses = self.create_publisher(PoseStamped, topics.OBJECT_POSE, messages.RECORDED)
@@ -49,10 +49,10 @@ class PlayerNode(ArmNode):
         self.create_subscription(JointState, topics.TORQUE_APPLIED, self._on_applied, messages.RELIABLE)
         for warning in recording.warnings:
             self.report("bag", warning, problem=True)
-        cues = _cues(recording, task)
-        goals = f"{len(cues)} episodes" if cues else f"no goal; publish one on {topics.GOAL}"
+        schedules = _schedules(recording, task)
+        goals = f"{len(schedules)} episodes" if schedules else f"no goal; publish one on {topics.GOAL}"
         text = f"playing {len(recording.states):,} joint states with {goals}"
-        self.report("replay", text, cues=SCHEDULES.dump_python(cues, mode="json"))
+        self.report("replay", text, cues=SCHEDULES.dump_python(schedules, mode="json"))
         self.note_progress()
 
     def state(self) -> tuple[str, bool]:
@@ -61,48 +61,48 @@ class PlayerNode(ArmNode):
     def poll(self, now: float) -> float:
         self.require_progress(now, "torque_applied for the last joint state")
         if now >= self._due:
-            self._due, self._offered, arm = now + REPEAT_PERIOD, now, self._arm
-            if arm.tracked:
+            self._due, self._offered, state = now + REPEAT_PERIOD, now, self._state
+            if state.tracked:
                 self._poses.publish(
-                    messages.pose_message(arm.stamp, self._task.profile.base_frame, arm.tracked)
+                    messages.pose_message(state.stamp, self._task.arm.profile.base_frame, state.tracked)
                 )
             message = JointState(
-                name=self._recording.names, position=arm.position.tolist(), velocity=arm.velocity.tolist()
+                name=self._recording.names, position=state.position.tolist(), velocity=state.velocity.tolist()
             )
-            message.header.stamp = messages.as_time(arm.stamp)
+            message.header.stamp = messages.as_time(state.stamp)
             self._states.publish(message)
         return self._due - time.monotonic()
 
     def _on_applied(self, message: JointState) -> None:
-        if messages.stamp_of(message) != self._arm.stamp or self.is_done:
+        if messages.stamp_of(message) != self._state.stamp or self.is_done:
             return
         self._played += 1
         self.note_progress()
-        if (arm := next(self._upcoming, None)) is None:
+        if (state := next(self._upcoming, None)) is None:
             self.report("replayed", self.state()[0], played=self._played)
             self.is_done = True
             return
-        gap = min(arm.seconds_since(self._arm.stamp), LONGEST_PAUSE)
-        self._arm, self._due = arm, self._offered + (self.options.speed and gap / self.options.speed)
+        gap = min(state.seconds_since(self._state.stamp), LONGEST_PAUSE)
+        self._state, self._due = state, self._offered + (self.options.speed and gap / self.options.speed)
 
 
 def _playable(recording: Recording, task: ArmTask) -> Iterator[ArmState]:
     """Lock-step would wait for ever on a state that a node ignores."""
-    reader, feed = JointReader(task.profile), StateWatchdog(task)
+    reader, watchdog = JointReader(task.arm.profile), StateWatchdog(task.arm)
     for row in range(len(recording.states)):
-        arm = recording.state(row, task)
+        state = recording.state(row, task)
         try:
-            reader.state(arm.stamp, arm.position, arm.velocity)
+            reader.state(state.stamp, state.position, state.velocity)
         except MalformedMessage:
             continue
-        if (arm.tracked or not task.has_object) and feed.take(arm, 0.0):
-            yield arm
+        if (state.tracked or not task.has_object) and watchdog.take(state, 0.0):
+            yield state
 
 
-def _cues(recording: Recording, task: ArmTask) -> list[EpisodeSchedule]:
+def _schedules(recording: Recording, task: ArmTask) -> list[EpisodeSchedule]:
     """Without episodes, each recorded goal holds until the next."""
     if episodes := finished_episodes(recording, task):
-        return [episode.cue() for episode in episodes]
+        return [episode.schedule() for episode in episodes]
     goals = recording.goals
     ends = np.append(goals.stamps, recording.states.stamps[-1])[1:]
     return [

@@ -30,15 +30,15 @@ def regression(recording: Recording, run: Run, tolerance: float, min_agreement: 
         raise Missing("the bag's events show no finished evaluation or goal episode")
     stamps, differences = [], []
     for episode in episodes:
-        follower.cue([episode.cue()])
+        follower.follow([episode.schedule()])
         rows, has_state = recording.states.find(episode.stamps[:-1], SAME_MOMENT)
         requests, has_request = recording.requests.find(episode.stamps[:-1], SAME_MOMENT)
         for step in np.flatnonzero(has_state & has_request):
-            arm = replace(recording.state(rows[step], task), stamp=int(episode.stamps[step]))
-            if arm.tracked or not task.has_object:
-                change = follower.step(arm) - recording.requests.values[requests[step]]
-                stamps.append(arm.stamp)
-                differences.append(np.abs(change[task.free] / task.limits.torque[task.free]).max())
+            state = replace(recording.state(rows[step], task), stamp=int(episode.stamps[step]))
+            if state.tracked or not task.has_object:
+                change = follower.step(state) - recording.requests.values[requests[step]]
+                stamps.append(state.stamp)
+                differences.append(np.abs(change[task.law.free] / task.law.torque.most[task.law.free]).max())
     if not differences:
         raise Missing(
             "no decision has its joint state, its request and, if needed, its object_pose in the bag"

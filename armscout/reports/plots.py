@@ -21,11 +21,11 @@ def draw_run(
     path: Path, title: str, task: Task, training: Sequence[Record], scored: Records = (), chance: Records = ()
 ) -> None:
     panels = training_panels(task, training)
-    if scored and isinstance(task, ArmTask):
-        draw = partial(_draw_success_in_time, task=task) if task.ends_at_goal else _draw_success
+    if scored and (arm_task := task.on_arm):
+        draw = partial(_draw_success_in_time, task=arm_task) if task.ends_at_goal else _draw_success
         panels += [
             partial(draw, scored=scored, chance=chance),
-            partial(draw_targets, task=task, scored=scored),
+            partial(draw_targets, task=arm_task, scored=scored),
         ]
     rows = 2 if len(panels) == 4 else 1
     figure = Figure(figsize=(max(7, 5.2 * len(panels) / rows), 4 * rows), layout="constrained")
@@ -42,9 +42,9 @@ def training_panels(task: Task, training: Sequence[Record]) -> list[Callable[[Ax
     if updates:
         panels.append(partial(_draw_updates, task=task, updates=updates))
     if episodes:
-        is_race = task.has_goal and (not isinstance(task, ArmTask) or task.ends_at_goal)
+        is_race = task.has_goal and task.ends_at_goal
         panels.append(partial(_draw_episodes if is_race else _draw_returns, training=episodes))
-    if isinstance(task, ArmTask) and any(record.coverage for record in episodes):
+    if task.on_arm and any(record.coverage for record in episodes):
         panels.append(partial(_draw_coverage, training=episodes))
     return panels
 
@@ -109,7 +109,7 @@ def draw_targets(axes: Axes, task: ArmTask, scored: Records, up: int = 1) -> Non
     """From above if `up` is y's index. If it is z's, from the side on which they spread most."""
     goals = np.array([record.goal for record in scored])
     across = 0 if up == 1 else int(np.ptp(goals[:, :2], axis=0).argmax())
-    goals, start = goals[:, [across, up]], task.kinematics.hand(task.home)[[across, up]]
+    goals, start = goals[:, [across, up]], task.start[[across, up]]
     reached = np.array([record.success for record in scored])
     axes.scatter(goals[reached, 0], goals[reached, 1], color=BLUE, s=14, label=f"reached: {reached.sum()}")
     axes.scatter(*goals[~reached].T, color=ORANGE, marker="x", label=f"missed: {(~reached).sum()}")

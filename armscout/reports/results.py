@@ -1,26 +1,20 @@
 """What the commands report, as JSON fields and as text."""
 
 import shlex
-import sys
 from typing import Any
 
 import numpy as np
 
-from armscout_core.errors import printable
+from armscout_core.config.run_config import RunConfig
 from armscout_core.learning.episode import EpisodeRecord, Record, UpdateRecord
 from armscout_core.learning.run import Run
 from armscout_core.learning.run_folder import RunFolder
+from armscout_core.tasks.task import Task
 
 Result = dict[str, Any]
 
 
-def warn(warnings: list[str]) -> None:
-    for warning in warnings:
-        print(f"armscout: warning: {printable(warning)}", file=sys.stderr)
-
-
-def about(run: Run) -> Result:
-    config = run.config
+def about(config: RunConfig) -> Result:
     locked = None if config.locked is None else [int(joint) for joint in config.locked]
     return {"agent": config.agent, "task": config.task, "locked": locked, "seed": config.seed}
 
@@ -35,7 +29,7 @@ def last_of_training(run: Run, training: list[Record]) -> Result:
     }
 
 
-def score(run: Run, records: list[EpisodeRecord], chance: list[EpisodeRecord]) -> Result:
+def score(task: Task, records: list[EpisodeRecord], chance: list[EpisodeRecord]) -> Result:
     successes = sum(record.success for record in records)
     rates = {
         "success_rate": successes / len(records),
@@ -44,7 +38,7 @@ def score(run: Run, records: list[EpisodeRecord], chance: list[EpisodeRecord]) -
     }
     return {
         "episodes": len(records),
-        **(rates if run.agent.task.has_goal else dict.fromkeys(rates)),
+        **(rates if task.has_goal else dict.fromkeys(rates)),
         "mean_return": float(np.mean([record.total_reward for record in records])),
         "chance_return": float(np.mean([record.total_reward for record in chance])),
     }

@@ -10,18 +10,15 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from armscout.commands.learning import open_given
 from armscout.reports import plots, results
 from armscout.training import rollouts
 from armscout.training.agents import AGENTS
+from armscout.training.opening import open_given
 from armscout_core.arrays import Array
 from armscout_core.config.settings import Settings
 from armscout_core.learning.checkpoint import load_checkpoint
 from armscout_core.learning.run import Run
 from armscout_core.learning.run_folder import RunFolder
-from armscout_core.tasks.arm_task import ArmTask
-from armscout_core.tasks.reach import ReachTask
-from emuq_node.emuq import Emuq
 
 TARGETS, CURVE_TARGETS = 200, 50
 SHARES = 0.05, 0.1, 0.25, 0.5, 0.75, 1  # of the training steps, at which EMU-Q is looked at
@@ -32,14 +29,14 @@ Panel = Callable[[Axes], None]
 def report_run(path: Path, robot: str | None) -> dict[str, Any]:
     folder = RunFolder(path)
     run = open_given(Settings.given({"robot": robot}, "--{}"), load_checkpoint(path))
-    agent, task, seed = run.agent, run.agent.task, run.config.seed
+    store, task, seed = run.agent.step_store, run.agent.task, run.config.seed
     stages = _stages(run)
     panels: list[Panel] = plots.training_panels(task, folder.training_records())[:1]
-    if stages and isinstance(agent, Emuq) and agent.relabels:
+    if stages and store and store.serves_any_goal:
         panels = [partial(_draw_learning, stages=stages)]
-    if isinstance(task, ArmTask):
+    if task.on_arm:
         scored = list(rollouts.evaluate(run, TARGETS, seed))
-        panels += [partial(plots.draw_targets, task=task, scored=scored, up=up) for up in (1, 2)]
+        panels += [partial(plots.draw_targets, task=task.on_arm, scored=scored, up=up) for up in (1, 2)]
     if stages:
         maps = {steps: _deviations(stage) for steps, stage in stages.items()}
         panels.append(partial(_draw_mean_deviation, maps=maps))
@@ -47,7 +44,7 @@ def report_run(path: Path, robot: str | None) -> dict[str, Any]:
     columns = 2 if len(panels) == 4 else min(max(len(panels), 1), 3)
     rows = max(1, -(-len(panels) // columns))
     figure = Figure(figsize=(max(7, 5.2 * columns), 4.2 * rows), layout="constrained")
-    figure.suptitle(results.title(results.about(run)))
+    figure.suptitle(results.title(results.about(run.config)))
     for number, panel in enumerate(panels, 1):
         panel(figure.add_subplot(rows, columns, number))
     figure.savefig(folder.report, dpi=100)
@@ -56,12 +53,12 @@ def report_run(path: Path, robot: str | None) -> dict[str, Any]:
 
 def _stages(run: Run) -> dict[int, Run]:
     """EMU-Q as it was earlier, by steps. Its checkpoint holds every step, and they decide its posterior."""
-    agent, stages = run.agent, {}
-    if not isinstance(agent, Emuq):
+    store, stages = run.agent.step_store, {}
+    if store is None:
         return {}
-    for steps in sorted({round(share * len(agent.memory)) for share in SHARES} - {0}):
-        earlier = AGENTS[run.config.agent].build(agent.task, run.config)
-        earlier.restore(agent.tensors_after(steps))
+    for steps in sorted({round(share * len(store.visited)) for share in SHARES} - {0}):
+        earlier = AGENTS[run.config.agent].build(run.agent.task, run.config)
+        earlier.restore(store.tensors_after(steps))
         stages[steps] = Run(earlier, run.config)
     return stages
 
@@ -90,12 +87,11 @@ def _draw_learning(axes: Axes, stages: dict[int, Run]) -> None:
 
 def _deviations(run: Run) -> Array:
     """Q's posterior standard deviation over the state's first two numbers, with the rest in mid-range."""
-    agent = run.agent
-    assert isinstance(agent, Emuq)
-    states = np.full((PIXELS**2, len(agent.encoding.low)), 0.5)
+    store = run.agent.step_store
+    assert store
+    states = np.full((PIXELS**2, len(store.state_low)), 0.5)
     states[:, :2] = (np.indices([PIXELS] * 2).reshape(2, -1).T[:, ::-1] / (PIXELS - 1))[:, : states.shape[1]]
-    features = np.array([agent.encoding.features.of_state(state) for state in states])
-    return np.sqrt(agent.posterior.stored_average_variances(features)).reshape(PIXELS, PIXELS)
+    return store.value_deviations(states).reshape(PIXELS, PIXELS)
 
 
 def _draw_mean_deviation(axes: Axes, maps: dict[int, Array]) -> None:
@@ -112,11 +108,8 @@ def _draw_mean_deviation(axes: Axes, maps: dict[int, Array]) -> None:
 
 def _draw_map(axes: Axes, run: Run, maps: dict[int, Array], steps: int) -> None:
     task, everything = run.agent.task, np.array(list(maps.values()))
-    labels = ["state 1", "state 2"]
-    if isinstance(task, ReachTask):
-        labels = [f"joint {joint + 1}'s {what}" for what in ("angle", "velocity") for joint in task.free]
     unit = np.linspace(0, 1, PIXELS)
     mesh = axes.pcolormesh(unit, unit, maps[steps], vmin=0, vmax=everything.max())
     axes.figure.colorbar(mesh, label="standard deviation of Q")
     axes.set(title=f"Uncertainty after {steps:,} steps")
-    axes.set(xlabel=f"{labels[0]}, as a share of its range", ylabel=labels[1])
+    axes.set(xlabel=f"{task.state_label(0)}, as a share of its range", ylabel=task.state_label(1))

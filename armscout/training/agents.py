@@ -1,5 +1,7 @@
 """Every agent by name, and the node that runs it."""
 
+from armscout_core.config.definitions import shipped_definition
+from armscout_core.config.files import shipped_names
 from armscout_core.config.settings import Settings
 from armscout_core.learning.catalogue import Catalogue
 from emuq_node.agents import AGENTS as EMUQ_AGENTS
@@ -13,6 +15,8 @@ def node_of(agent: str) -> str:
 
 
 def with_default_agent(given: Settings) -> Settings:
-    """For a run with no checkpoint to name its agent. EMU-Q is the default, but cannot play Fetch."""
-    is_fetch = str(given.values.get("task")).startswith("fetch-")
-    return Settings({"agent": "liberty"}) | given if is_fetch else given
+    """For a run with no checkpoint to name its agent. A shipped task says which plays it."""
+    task = str(given.values.get("task"))
+    if task not in shipped_names("tasks"):
+        return given
+    return Settings({"agent": shipped_definition(task).agent}) | given

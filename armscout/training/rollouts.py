@@ -2,21 +2,22 @@
 
 from collections.abc import Callable, Iterator
 
+from armscout.simulator import sim
 from armscout.training.tasks import make_env, make_training_env, make_vector_env
-from armscout_core.learning.agent import BatchAgent
 from armscout_core.learning.episode import Episode, EpisodeRecord, Phase, Record, target_seed, update_rng
 from armscout_core.learning.run import Run
+from armscout_core.robot.joints import ArmState
 from armscout_core.tasks.task import as_observation
-from sim.envs.foreign import Env
 
 
 def train(run: Run) -> Iterator[Record]:
     """Yields each episode once it is refitted and saved, or each update from many environments."""
-    agent, seed = run.agent, run.config.seed
-    if isinstance(agent, BatchAgent):
-        envs = make_vector_env(run.config, agent)
+    if learner := run.agent.batch_learner:
+        envs, seed = make_vector_env(run.config, run.agent.task, learner), run.config.seed
         while not run.is_trained:
-            yield run.finish_update(agent.improve(envs, run.share_done, update_rng(seed, run.progress.steps)))
+            yield run.finish_update(
+                learner.improve(envs, run.share_done, update_rng(seed, run.progress.steps))
+            )
     else:
         yield from train_by_episode(run)
 
@@ -37,17 +38,24 @@ def evaluate(run: Run, episodes: int, seed: int) -> Iterator[EpisodeRecord]:
 
 def evaluate_chance(run: Run, episodes: int, seed: int) -> Iterator[EpisodeRecord]:
     """Random actions on the same targets as `evaluate`."""
-    return evaluate(run.at_random(), episodes, seed)
+    return evaluate(Run.at_random(run.agent.task, run.config), episodes, seed)
 
 
 def play(
-    env: Env, run: Run, seed: int, phase: Phase, number: int, after_step: Callable[[], None] = lambda: None
+    env: sim.Env,
+    run: Run,
+    seed: int,
+    phase: Phase,
+    number: int,
+    watch: Callable[[ArmState], None] | None = None,
 ) -> Episode:
-    observation = as_observation(env.reset(seed=target_seed(seed, phase, number))[0])
+    """`watch` gets an arm's state after each control period."""
+    refine = run.agent.refine if run.agent.acts_every_period else None
+    options = {"hooks": sim.PeriodHooks(refine, watch)} if run.agent.task.on_arm else None
+    observation = as_observation(env.reset(seed=target_seed(seed, phase, number), options=options)[0])
     episode = Episode(run.agent, seed, phase, number, observation.goal)
     while True:
         seen, reward, terminated, truncated, info = env.step(episode.act(observation))
-        after_step()
         observation = as_observation(seen)
         episode.observe(observation, float(reward), terminated, success=bool(info.get("is_success")))
         if terminated or truncated or run.is_out_of_steps(episode):

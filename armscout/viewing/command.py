@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from armscout.commands.learning import open_given
+from armscout.training.opening import open_given
 from armscout.viewing.film import snapshots
 from armscout.viewing.shapes import Snapshot
 from armscout.viewing.stage import Stage
@@ -14,7 +14,7 @@ from armscout_core.config.run_config import TaskConfig
 from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError, printable
 from armscout_core.learning.checkpoint import FILE_NAME, load_checkpoint
-from armscout_core.tasks.arm_task import ArmTask
+from armscout_core.learning.run import Run
 
 VIDEO_SECONDS = 20.0
 
@@ -29,12 +29,12 @@ def view(
 ) -> None:
     checkpoint = load_checkpoint(policy or _latest_run())
     run = open_given(given, checkpoint)
-    task, seed = run.agent.task, run.config.seed if seed is None else seed
-    if not isinstance(task, ArmTask):
-        raise InputError(f"{checkpoint.path} is a policy for {task.name}, and view shows only arms")
+    task, seed = run.agent.task.on_arm, run.config.seed if seed is None else seed
+    if task is None:
+        raise InputError(f"{checkpoint.path} is a policy for {run.config.task}, and view shows only arms")
     films = [snapshots(run, seed, "After learning" if before else run.config.agent)]
     if before:
-        films.insert(0, snapshots(run.at_random(), seed, "Before, at random"))
+        films.insert(0, snapshots(Run.at_random(task, run.config), seed, "Before, at random"))
     print(
         printable(f"Playing {checkpoint.path}. The target is orange, and locked joints have red rings."),
         file=sys.stderr,
@@ -60,7 +60,7 @@ def _play(stage: Stage, film: Iterator[Snapshot], seconds: float | None) -> None
     with closing(Window(stage)) as window:
         start = time.monotonic()
         for tick, seen in enumerate(film):
-            due = tick / stage.task.profile.control_rate
+            due = tick / stage.task.arm.profile.control_rate
             if not window.is_open or (seconds and due > seconds):
                 return
             if (early := start + due - time.monotonic()) > 0 or tick % 10 == 0:

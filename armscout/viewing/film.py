@@ -10,32 +10,32 @@ from armscout.training.tasks import make_env
 from armscout.viewing.shapes import Snapshot
 from armscout_core.learning.run import Run
 from armscout_core.robot.joints import ArmState
-from armscout_core.tasks.arm_task import ArmTask
-from sim.envs.fetch_env import FetchEnv
-from sim.envs.reach_env import ReachEnv
 
 PAUSE = 0.6  # s on each episode's last state
 
 
 def snapshots(run: Run, seed: int, title: str) -> Iterator[Snapshot]:
     """One for each control period, without end. The targets are those of `eval` with this seed."""
-    env, task, reached = make_env(run.config), run.agent.task, 0
-    assert isinstance(env, ReachEnv | FetchEnv) and isinstance(task, ArmTask)
+    env, task, reached = make_env(run.config), run.arm_task, 0
     states: list[ArmState] = []
     for number in count(1):
         states.clear()
-        episode = rollouts.play(env, run, seed, "evaluation", number, lambda: states.extend(env.last_ticks))
-        trail = np.array([task.kinematics.hand(arm.position) for arm in states])
-        for tick, arm in enumerate(states, 1):
+        episode = rollouts.play(env, run, seed, "evaluation", number, watch=states.append)
+        trail = np.array([task.arm.kinematics.hand(state.position) for state in states])
+        for tick, state in enumerate(states, 1):
             yield Snapshot(
-                arm,
+                state,
                 episode.plan.goal,
                 trail[:tick],
-                task.locked,
+                task.damage.locked,
                 f"{title}: {reached} of {number - 1} reached",
             )
         reached += episode.success
         last = Snapshot(
-            states[-1], episode.plan.goal, trail, task.locked, f"{title}: {reached} of {number} reached"
+            states[-1],
+            episode.plan.goal,
+            trail,
+            task.damage.locked,
+            f"{title}: {reached} of {number} reached",
         )
-        yield from [last] * round(PAUSE * task.profile.control_rate)
+        yield from [last] * round(PAUSE * task.arm.profile.control_rate)

@@ -16,9 +16,11 @@ from armscout.viewing.shapes import Shape, marks, skeleton, surroundings
 from armscout.viewing.stage import Stage
 from armscout.viewing.watcher import Watcher
 from armscout_core.config.node_config import DisplayConfig
+from armscout_core.robot.joint_messages import StateAssembler
 from armscout_core.robot.joints import ArmState, TrackedObject
 from armscout_core.ros import messages, topics
 from armscout_core.ros.node import LONGEST_WAIT, ArmNode, run_node
+from armscout_core.tasks.registry import task_in
 
 PERIOD = 0.04  # s between pictures
 SURROUNDINGS_PERIOD = 2.0  # s; they never change, but RViz may start late
@@ -29,9 +31,9 @@ class DisplayNode(ArmNode):
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        task = self._task = self.load_task(DisplayConfig)
+        task = self._task = task_in(self.load_workcell(DisplayConfig))
         self._watcher, self._window = Watcher(task), None
-        self._arm: ArmState | None = None
+        self._state: ArmState | None = None
         self._object: TrackedObject | None = None
         self._due = self._surrounded = -np.inf
         if self.options.viewer:
@@ -41,22 +43,24 @@ class DisplayNode(ArmNode):
             self._window = Window(Stage(task))
         self._markers = self.create_publisher(MarkerArray, topics.MARKERS, messages.RELIABLE)
         self._surroundings = self._as_markers(surroundings(task))
-        self.listen_to_arm(task, lambda arm: setattr(self, "_arm", arm))
+        self.listen_to_arm(
+            StateAssembler(task.arm.profile, task.arm.driver), lambda state: setattr(self, "_state", state)
+        )
         self.create_subscription(PoseStamped, topics.OBJECT_POSE, self._on_pose, messages.state_qos(False))
         self.create_subscription(DiagnosticArray, topics.EVENTS, self._on_event, messages.EVENT_QOS)
 
     def state(self) -> tuple[str, bool]:
-        return "showing the arm" if self._arm else "waiting for joint states", False
+        return "showing the arm" if self._state else "waiting for joint states", False
 
     def poll(self, now: float) -> float:
-        if self._arm is None or now < self._due:
+        if self._state is None or now < self._due:
             return LONGEST_WAIT
-        seen = self._watcher.snapshot(replace(self._arm, tracked=self._object))
+        seen = self._watcher.snapshot(replace(self._state, tracked=self._object))
         if self._window and self._window.is_open:
             self._window.show(seen)
         if self._markers.get_subscription_count():
             self._markers.publish(
-                self._as_markers([*skeleton(self._task, seen.arm), *marks(self._task, seen)])
+                self._as_markers([*skeleton(self._task, seen.state), *marks(self._task, seen)])
             )
             if now - self._surrounded > SURROUNDINGS_PERIOD:
                 self._surrounded = now
@@ -71,7 +75,7 @@ class DisplayNode(ArmNode):
 
     def _on_pose(self, message: PoseStamped) -> None:
         place, turn = message.pose.position, message.pose.orientation
-        if self._task.has_object and message.header.frame_id == self._task.profile.base_frame:
+        if self._task.has_object and message.header.frame_id == self._task.arm.profile.base_frame:
             orientation = np.array([turn.w, turn.x, turn.y, turn.z])
             self._object = TrackedObject(np.array([place.x, place.y, place.z]), orientation, np.zeros(3))
 
@@ -91,7 +95,7 @@ class DisplayNode(ArmNode):
                 color=ColorRGBA(**dict(zip("rgba", shape.colour, strict=True))),
                 points=[Point(x=x, y=y, z=z) for x, y, z in shape.points.reshape(-1, 3).tolist()],
             )
-            marker.header.frame_id, marker.scale.x = self._task.base_frame, shape.width
+            marker.header.frame_id, marker.scale.x = self._task.arm.base_frame, shape.width
             marker.scale.y = marker.scale.z = 0.0 if shape.is_lines else shape.width
             markers.append(marker)
         return MarkerArray(markers=markers)

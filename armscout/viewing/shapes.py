@@ -19,7 +19,7 @@ TRAIL_POINTS = 250
 
 @dataclass(frozen=True)
 class Snapshot:
-    arm: ArmState
+    state: ArmState
     goal: Array | None
     trail: Array  # (k, 3): where the hand has been in this episode
     locked: list[int]
@@ -40,8 +40,8 @@ class Shape:
 
 def marks(task: ArmTask, seen: Snapshot) -> list[Shape]:
     """The goal, which turns green when reached, the hand's trail, and a ring on each locked joint."""
-    radius, arm = task.definition.goal_radius, seen.arm
-    achieved = arm.tracked.position if arm.tracked else task.kinematics.hand(arm.position)
+    radius, state = task.definition.goal_radius, seen.state
+    achieved = state.tracked.position if state.tracked else task.arm.kinematics.hand(state.position)
     is_reached = seen.goal is not None and task.reached(achieved, seen.goal)
     return [
         Shape(
@@ -50,25 +50,25 @@ def marks(task: ArmTask, seen: Snapshot) -> list[Shape]:
             2 * radius,
             GREEN if is_reached else ORANGE,
         ),
-        Shape("trail", _chain(seen.trail[-TRAIL_POINTS:]), 0.2 * radius, BLUE),
-        Shape("locked", _rings(task, arm, seen.locked, 1.3 * radius), 0.22 * radius, RED),
+        Shape("trail", _segments(seen.trail[-TRAIL_POINTS:]), 0.2 * radius, BLUE),
+        Shape("locked", _rings(task, state, seen.locked, 1.3 * radius), 0.22 * radius, RED),
     ]
 
 
-def skeleton(task: ArmTask, arm: ArmState) -> list[Shape]:
+def skeleton(task: ArmTask, state: ArmState) -> list[Shape]:
     """The arm and the object, for a display that has no model."""
-    width, hand = task.definition.goal_radius, task.kinematics.hand(arm.position)
-    joints = np.vstack([np.zeros(3), task.kinematics.hinges(arm.position)[1], hand])
+    width, hand = task.definition.goal_radius, task.arm.kinematics.hand(state.position)
+    joints = np.vstack([np.zeros(3), task.arm.kinematics.hinges(state.position)[1], hand])
     return [
-        Shape("arm", _chain(joints), 0.8 * width, GREY),
+        Shape("arm", _segments(joints), 0.8 * width, GREY),
         Shape("joints", joints, 1.2 * width, GREY),
-        Shape("object", np.reshape(arm.tracked.position if arm.tracked else [], (-1, 3)), width, BLUE),
+        Shape("object", np.reshape(state.tracked.position if state.tracked else [], (-1, 3)), width, BLUE),
     ]
 
 
 def surroundings(task: ArmTask) -> list[Shape]:
     """The safety box, and a cloud of goals that gives RViz's Publish Point something to hit."""
-    corners = np.array(list(product(*zip(task.limits.box_low, task.limits.box_high, strict=True))))
+    corners = np.array(list(product(*zip(task.law.box.low, task.law.box.high, strict=True))))
     edges = np.array([pair for pair in combinations(corners, 2) if (pair[0] != pair[1]).sum() == 1])
     rng = np.random.default_rng(0)
     goals = np.array([task.draw_target(rng) for _ in range(WORKSPACE_POINTS)])
@@ -78,16 +78,16 @@ def surroundings(task: ArmTask) -> list[Shape]:
     ]
 
 
-def _rings(task: ArmTask, arm: ArmState, joints: list[int], radius: float) -> Array:
-    task.kinematics.hand(arm.position)
-    data, turn = task.kinematics.data, np.linspace(0, 2 * np.pi, 17)
+def _rings(task: ArmTask, state: ArmState, joints: list[int], radius: float) -> Array:
+    task.arm.kinematics.hand(state.position)
+    data, turn = task.arm.kinematics.data, np.linspace(0, 2 * np.pi, 17)
     circle = radius * np.stack([np.cos(turn), np.sin(turn)], axis=1)
     rings = [
-        _chain(data.xanchor[joint] + circle @ null_space(data.xaxis[[joint]]).T)
-        for joint in task.kinematics.linkage.driven[joints]
+        _segments(data.xanchor[joint] + circle @ null_space(data.xaxis[[joint]]).T)
+        for joint in task.arm.kinematics.linkage.driven[joints]
     ]
     return np.reshape(rings, (-1, 2, 3))
 
 
-def _chain(points: Array) -> Array:
+def _segments(points: Array) -> Array:
     return np.stack([points[:-1], points[1:]], axis=1)

@@ -3,11 +3,9 @@
 import mujoco
 import numpy as np
 
+from armscout.simulator import sim
 from armscout.viewing.shapes import Snapshot, marks
-from armscout_core.robot.model import arm_spec
 from armscout_core.tasks.arm_task import ArmTask
-from armscout_core.tasks.fetch import FetchTask
-from sim.plants.fetch_plant import fetch_spec
 
 SKY, FLOOR = [0.93, 0.95, 0.97], [0.78, 0.8, 0.82, 1]
 MAX_PIXELS = 1024
@@ -15,27 +13,29 @@ MAX_PIXELS = 1024
 
 class Stage:
     def __init__(self, task: ArmTask) -> None:
-        self.task, arm = task, task.kinematics.model
+        self.task, own = task, task.arm.kinematics.model
         self.model = model = _spec(task).compile()
         self.data = mujoco.MjData(model)
         # A task may have made the fingers rigid.
         ids = np.array(
-            [mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_JOINT, arm.joint(j).name) for j in range(arm.njnt)]
+            [mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_JOINT, own.joint(j).name) for j in range(own.njnt)]
         )
         self._shown, self._places = ids >= 0, model.jnt_qposadr[ids[ids >= 0]]
 
     def aim(self, camera: mujoco.MjvCamera) -> None:
         """At the base and the goals, from in front and a little to the side."""
         goals = self.task.goal_space
-        centre, base = (goals.low + goals.high) / 2, [0, 0, min(0, self.task.profile.safety.table_height)]
-        points = np.vstack([goals.low, goals.high, base, self.task.watched_points(self.task.home)[0]])
+        centre, base = (goals.low + goals.high) / 2, [0, 0, min(0, self.task.arm.profile.safety.table_height)]
+        points = np.vstack([goals.low, goals.high, base, self.task.arm.watched_points(self.task.home)[0]])
         camera.type, camera.lookat[:] = mujoco.mjtCamera.mjCAMERA_FREE, (points.min(0) + points.max(0)) / 2
         camera.distance, camera.elevation = 1.25 * np.linalg.norm(np.ptp(points, axis=0)), -27
         camera.azimuth = np.degrees(np.arctan2(centre[1], centre[0])) + 130
 
     def pose(self, seen: Snapshot) -> None:
-        self.data.qpos[self._places] = self.task.kinematics.linkage.angles(seen.arm.position)[self._shown]
-        if tracked := seen.arm.tracked:
+        self.data.qpos[self._places] = self.task.arm.kinematics.linkage.angles(seen.state.position)[
+            self._shown
+        ]
+        if tracked := seen.state.tracked:
             self.data.qpos[-7:] = np.append(tracked.position, tracked.orientation)
         mujoco.mj_kinematics(self.model, self.data)
         mujoco.mj_camlight(self.model, self.data)
@@ -54,10 +54,9 @@ class Stage:
 
 
 def _spec(task: ArmTask) -> mujoco.MjSpec:
-    if isinstance(task, FetchTask):
-        spec, floor = fetch_spec(task), 0.0
-    else:
-        spec, floor = arm_spec(task.profile.model, task.profile.model_names), task.profile.safety.table_height
+    simulation = sim.simulation_of(task.definition)
+    spec = simulation.scene(task)
+    floor = 0.0 if simulation.stands_on_floor else task.arm.profile.safety.table_height
     planes = [geom for geom in spec.geoms if geom.type == mujoco.mjtGeom.mjGEOM_PLANE]
     skies = [each for each in spec.textures if each.type == mujoco.mjtTexture.mjTEXTURE_SKYBOX]
     for element in [*planes, *skies, *spec.lights]:

@@ -1,13 +1,15 @@
 """Snapshots as an MP4 or a GIF, with no display."""
 
-import subprocess
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
+from subprocess import CalledProcessError
 from tempfile import TemporaryDirectory
 
 import mujoco
 import numpy as np
+from matplotlib.animation import FFMpegWriter
+from matplotlib.figure import Figure
 from PIL import Image, ImageDraw
 
 from armscout.viewing.backend import NO_RENDERER
@@ -15,8 +17,9 @@ from armscout.viewing.shapes import Snapshot
 from armscout.viewing.stage import Stage
 from armscout_core.errors import InputError, RunError
 
-FORMATS = {".mp4": (640, 480, 25.0), ".gif": (340, 280, 10.0)}  # each film's pixels, and frames a second
+FORMATS = {".mp4": (640, 480, 25), ".gif": (340, 280, 10)}  # each film's pixels, and frames a second
 GIF_COLOURS = 128
+DPI = 80  # divides both sizes, so that no pixel is resampled
 
 
 def write_video(file: Path, stage: Stage, films: list[Iterator[Snapshot]], seconds: float) -> None:
@@ -26,7 +29,7 @@ def write_video(file: Path, stage: Stage, films: list[Iterator[Snapshot]], secon
         renderer = mujoco.Renderer(stage.model, height, width)
     except Exception as error:  # each OpenGL fails in its own way
         raise InputError(f"cannot render ({error}): {NO_RENDERER}") from error
-    ticks = stage.task.profile.control_rate / rate
+    ticks = stage.task.arm.profile.control_rate / rate
     shown = {int(frame * ticks) for frame in range(max(1, round(seconds * rate)))}
     moments = enumerate(islice(zip(*films, strict=True), max(shown) + 1))
     with renderer, TemporaryDirectory(dir=file.parent) as folder:
@@ -35,7 +38,7 @@ def write_video(file: Path, stage: Stage, films: list[Iterator[Snapshot]], secon
         if whole.suffix == ".gif":
             _write_gif(whole, frames, rate)
         else:
-            _write_mp4(whole, frames, f"{width * len(films)}x{height}", rate)
+            _write_mp4(whole, frames, width * len(films), height, rate)
         whole.replace(file)
 
 
@@ -63,23 +66,14 @@ def _write_gif(file: Path, frames: Iterable[Image.Image], rate: float) -> None:
     first.save(file, save_all=True, append_images=rest, duration=1000 / rate, loop=0, optimize=True)
 
 
-def _write_mp4(file: Path, frames: Iterable[Image.Image], size: str, rate: float) -> None:
-    command = [
-        "ffmpeg",
-        "-loglevel",
-        "error",
-        "-f",
-        "rawvideo",
-        "-pix_fmt",
-        "rgb24",
-        "-s",
-        size,
-        "-r",
-        str(rate),
-    ]
-    command += ["-i", "-", "-pix_fmt", "yuv420p", str(file.resolve())]
-    with subprocess.Popen(command, stdin=subprocess.PIPE) as ffmpeg:
-        assert ffmpeg.stdin
-        ffmpeg.stdin.writelines(frame.tobytes() for frame in frames)
-    if ffmpeg.returncode:
-        raise RunError(f"ffmpeg ended with status {ffmpeg.returncode}")
+def _write_mp4(file: Path, frames: Iterable[Image.Image], width: int, height: int, rate: int) -> None:
+    figure = Figure(figsize=(width / DPI, height / DPI), dpi=DPI)
+    picture = figure.figimage(np.zeros((height, width, 3), np.uint8))
+    writer = FFMpegWriter(fps=rate)
+    try:
+        with writer.saving(figure, file.resolve(), DPI):
+            for frame in frames:
+                picture.set_data(np.asarray(frame))
+                writer.grab_frame()
+    except CalledProcessError as error:
+        raise RunError(f"ffmpeg ended with status {error.returncode}") from error

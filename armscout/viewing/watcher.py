@@ -14,7 +14,7 @@ from armscout_core.tasks.arm_task import ArmTask
 
 class Watcher:
     def __init__(self, task: ArmTask) -> None:
-        self._task, self._locked, self._caption = task, task.locked, "starting"
+        self._task, self._locked, self._caption = task, task.damage.locked, "starting"
         self._stop = ""  # why the guard passes nothing on
         self._goal: Array | None = None
         self._trail: deque[Array] = deque(maxlen=TRAIL_POINTS)
@@ -30,11 +30,11 @@ class Watcher:
         if name.startswith(("episode_", "goal_", "ready", "seized")):
             self._caption = message
 
-    def snapshot(self, arm: ArmState) -> Snapshot:
-        hand = self._task.kinematics.hand(arm.position)
+    def snapshot(self, state: ArmState) -> Snapshot:
+        hand = self._task.arm.kinematics.hand(state.position)
         if (
             not self._trail
             or np.linalg.norm(hand - self._trail[-1]) > 0.05 * self._task.definition.goal_radius
         ):
             self._trail.append(hand)
-        return Snapshot(arm, self._goal, np.array(self._trail), self._locked, self._stop or self._caption)
+        return Snapshot(state, self._goal, np.array(self._trail), self._locked, self._stop or self._caption)

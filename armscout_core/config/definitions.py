@@ -1,11 +1,16 @@
 """What a task on an arm is made of, as a file in config/tasks/ or a profile's `reach` section gives it."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import Field, PositiveFloat
 
+from armscout_core.config.files import shipped_config
 from armscout_core.config.run_config import JointList
-from armscout_core.config.settings import Schema
+from armscout_core.config.settings import Schema, load_file
+from armscout_core.config.yaml_input import read_mapping
+from armscout_core.errors import InputError, unknown_choice
+
+Point = tuple[float, float, float]
 
 
 class ArmRules(Schema):
@@ -27,8 +32,59 @@ class ReachRules(ArmRules):
 
 
 class ArmDefinition(ArmRules):
+    identifying_keys: ClassVar[set[str]]  # its own keys that give actions or observations their meaning
+    is_simulated_only: ClassVar[bool] = False
+
+    kind: str
+    """Which schema the file follows, and which classes play the task."""
     robot: str
+    agent: str = "emuq"
+    """The agent that plays it unless a run says otherwise."""
 
 
 class ReachDefinition(ReachRules, ArmDefinition):
-    pass
+    identifying_keys: ClassVar[set[str]] = {"joint_travel"}
+
+    kind: str = "reach"
+
+
+class TableScene(Schema):
+    file: str
+    """Gymnasium-Robotics' scene, for its table and its object."""
+    base: Point
+    """Where the robot's base stands in that scene."""
+    object_range: PositiveFloat
+    object_height: PositiveFloat
+
+
+class FetchDefinition(ArmDefinition):
+    identifying_keys: ClassVar[set[str]] = {"hand_speed", "hand_low", "hand_high"}
+    is_simulated_only: ClassVar[bool] = True
+
+    kind: str = "fetch"
+    agent: str = "liberty"
+    home: tuple[float, ...]
+    centre: Point
+    """Gymnasium-Robotics' initial gripper position, which objects and goals are drawn around."""
+    target_range: PositiveFloat
+    target_offset: float = 0.0
+    target_lift: Annotated[float, Field(ge=0)] = 0.0
+    """Half of the goals are raised by up to this."""
+    scene: TableScene | None = None
+    uses_gripper: bool = False
+    hand_speed: Point
+    hand_low: Point
+    hand_high: Point
+
+
+_KINDS: dict[str, type[ArmDefinition]] = {"reach": ReachDefinition, "fetch": FetchDefinition}
+
+
+def shipped_definition(name: str) -> ArmDefinition:
+    """From config/tasks/NAME.yaml."""
+    path = shipped_config("tasks", f"{name}.yaml")
+    values, _ = read_mapping(path)
+    kind = str(values.get("kind", "fetch" if "hand_speed" in values else "reach"))  # older files have none
+    if kind not in _KINDS:
+        raise InputError(f"{path}: {unknown_choice('kind', kind, _KINDS)}")
+    return load_file(path, _KINDS[kind])

@@ -4,8 +4,23 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
-from armscout_core.config.settings import Schema
+from armscout_core.config.files import shipped_names
+from armscout_core.config.settings import Schema, Settings
 from armscout_core.config.yaml_input import parse_value
+
+OWN_TASK = "reach"  # the task that a profile defines for its own arm
+
+
+def arm_task_names() -> list[str]:
+    return [*shipped_names("tasks"), OWN_TASK]
+
+
+def layered(*layers: Settings) -> Settings:
+    """Later layers win. `steps` wins over `episodes` in a run, so a later `episodes` removes it."""
+    merged = Settings()
+    for layer in layers:
+        merged = (merged.without("steps") if "episodes" in layer.values else merged) | layer
+    return merged
 
 
 def _joint_list(value: Any) -> Any:
@@ -54,6 +69,7 @@ class RunConfig(TaskConfig):
         "locked",
         "locked_at",
     )
+    live: ClassVar[tuple[str, ...]] = ()  # keys that may be set on a running node
 
     agent: str = "emuq"
     """The agent's name."""
@@ -78,8 +94,9 @@ class RunConfig(TaskConfig):
     @classmethod
     def _applies_to_the_task(cls, value: Any, info: ValidationInfo) -> Any:
         key, task = str(info.field_name), info.data.get("task", "")
-        has_arm = task == "reach" or task.startswith(("jaco-", "fetch-"))
-        applies = task == "chain" if key.startswith("chain") else not has_arm
-        if value != cls.model_fields[key].default and not applies:
+        if value == cls.model_fields[key].default:
+            return value
+        applies = task == "chain" if key.startswith("chain") else task not in arm_task_names()
+        if not applies:
             raise ValueError(f"it does not apply to {task}")
         return value

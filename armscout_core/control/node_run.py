@@ -1,112 +1,68 @@
-"""Which run a controller node starts, resumes or only runs."""
+"""A controller node's run, which a new one replaces when joints seize."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from armscout_core.arrays import Array
-from armscout_core.config.node_config import ControllerConfig
-from armscout_core.config.run_config import RunConfig
 from armscout_core.config.settings import Settings
+from armscout_core.control.node_plan import NodePlan
 from armscout_core.errors import InputError, RunError
-from armscout_core.learning.catalogue import Catalogue, resolve_config
-from armscout_core.learning.checkpoint import Checkpoint, Progress, load_checkpoint, shipped_policies
-from armscout_core.learning.run import Run, open_run
+from armscout_core.learning.catalogue import Catalogue
+from armscout_core.learning.plan import open_run
+from armscout_core.learning.run import Run
 from armscout_core.learning.run_folder import RunFolder, fresh_run_path
 from armscout_core.tasks.registry import load_arm_task
 
 AT_HOME = 0.005  # rad within which a seized joint counts as locked at home
 
 
-@dataclass
 class NodeRun:
-    agents: Catalogue
-    options: ControllerConfig  # with `checkpoint` and `learn` decided
-    run: Run
-    is_provisional: bool  # nobody said which joints are locked, so `run` takes all for free
+    def __init__(self, agents: Catalogue, plan: NodePlan) -> None:
+        self._agents, self._plan, self._options = agents, plan, plan.options
+        self._live_values: dict[str, Any] = {}
+        self.run = plan.open()
 
-    def keep(self) -> RunFolder:
-        folder = RunFolder(Path(self.options.out) if self.options.out else fresh_run_path(self.run.config))
-        self.run.keep_in(folder, resuming=self.options.resume)
-        return folder
+    def start_saving(self) -> None:
+        """If there is anything to save. A provisional run leaves that to the one that replaces it."""
+        if (self._options.learn or self._options.out) and not self._plan.is_provisional:
+            self._keep()
+
+    def set_live(self, key: str, value: Any) -> None:
+        """For this run's agent, and for those that follow it."""
+        self._live_values[key] = value
+        self.run.agent.set_live(key, value)
 
     def without(self, seized: list[int], position: Array) -> Run:
         """A run from nothing, with the `seized` joints locked where they stand. May be slow."""
         old, task = self.run, self.run.arm_task
-        if seized and not (self.options.learn and self.agents[old.config.agent].learns_in_node):
+        if seized and not (self._options.learn and self._plan.run.kind.learns_in_node):
             raise RunError("this policy needs every free joint. Learn again without it, or repair the arm")
-        locked = [str(joint + 1) for joint in sorted([*task.locked, *seized])]
-        angles = old.config.locked_at | {
-            joint + 1: round(float(position[joint]), 4)
-            for joint in seized
-            if abs(position[joint] - task.home[joint]) > AT_HOME
-        }
-        settings = Settings(old.config.model_dump() | {"locked": locked, "locked_at": angles})
+        locked = [str(joint + 1) for joint in sorted([*task.damage.locked, *seized])]
+        away_from_home = [joint for joint in seized if abs(position[joint] - task.home[joint]) > AT_HOME]
+        angles = {joint + 1: round(float(position[joint]), 4) for joint in away_from_home}
+        damage = {"locked": locked, "locked_at": old.config.locked_at | angles}
+        load_task = partial(load_arm_task, driver=self._options.driver)
         try:
-            self.run = open_run(self.agents, partial(load_arm_task, driver=self.options.driver), settings)
+            self.run = open_run(self._agents, load_task, Settings(old.config.model_dump() | damage))
         except InputError as error:
             raise RunError(f"cannot go on with the joints that are left: {error}") from error
+        for key, value in list(self._live_values.items()):  # another thread may set one meanwhile
+            self.run.agent.set_live(key, value)
         if old.folder:
             inside = (old.folder.path / f"locked-{'-'.join(locked)}{suffix}" for suffix in _suffixes())
             self.run.keep_in(RunFolder(next(path for path in inside if not path.exists())))
         else:
-            self.keep()
+            self._keep()
         return self.run
+
+    def _keep(self) -> None:
+        path = Path(self._options.out) if self._options.out else fresh_run_path(self.run.config)
+        self.run.keep_in(RunFolder(path), resuming=self._options.resume)
 
 
 def _suffixes() -> Iterator[str]:
     yield ""
     yield from (f".{number}" for number in count(2))
-
-
-def open_node_run(agents: Catalogue, given: Settings) -> NodeRun:
-    options = given.only(ControllerConfig).check(ControllerConfig)
-    with given.naming_sources():
-        if options.checkpoint and options.resume:
-            raise InputError("resuming takes the checkpoint in out, and no other", "checkpoint")
-        if options.resume and not options.out:
-            raise InputError("resuming needs out, the run folder to continue", "resume")
-        if options.out and not options.resume:
-            RunFolder(Path(options.out)).require_unused()
-    given = given.without(*ControllerConfig.model_fields)
-    checkpoint: Checkpoint | None = None
-    if options.resume and options.out:
-        checkpoint = load_checkpoint(RunFolder(Path(options.out)).checkpoint)
-    elif options.checkpoint:
-        checkpoint = load_checkpoint(Path(options.checkpoint))
-    elif not options.learn and not agents[(config := resolve_config(agents, given)).agent].learns_in_node:
-        checkpoint = _shipped_policy(config)
-        options = options.model_copy(update={"checkpoint": str(checkpoint.path)})
-    if options.learn is None:
-        options = options.model_copy(update={"learn": options.checkpoint is None})
-    for key in sorted({"episodes", "steps"} & set(given.values)):
-        if checkpoint and not options.learn and given.values[key] != checkpoint.metadata.config[key]:
-            with given.naming_sources():
-                raise InputError(
-                    f"{key} is a budget for training; set learn to true to train this policy", key
-                )
-    starts_over = options.learn and options.checkpoint
-    if starts_over and not {"episodes", "steps"} & set(given.values):
-        given = Settings({"episodes": RunConfig.model_fields["episodes"].default}) | given
-    is_unknown = not checkpoint and options.learn and "locked" not in given.values
-    if is_unknown:
-        given = Settings({"locked": "none"}) | given
-    load_task = partial(load_arm_task, driver=options.driver)
-    run = open_run(agents, load_task, given, checkpoint, () if options.resume else ("seed",))
-    if starts_over:
-        run.progress = Progress()
-    return NodeRun(agents, options, run, bool(is_unknown) and run.arm_task.finds_damage)
-
-
-def _shipped_policy(config: RunConfig) -> Checkpoint:
-    load_arm_task(config)  # a misspelt task is the likelier mistake
-    if config.task in shipped_policies():
-        checkpoint = load_checkpoint(shipped_policies()[config.task])
-        if checkpoint.metadata.config["agent"] == config.agent:
-            return checkpoint
-    raise InputError(
-        f"no {config.agent} policy is shipped for {config.task}. Make one with armscout train and give it "
-        "as checkpoint, or set learn to true to start from nothing"
-    )

@@ -1,25 +1,18 @@
 """What training, evaluation and the nodes ask of an agent."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Discrete
-from gymnasium.vector import VectorEnv
 
 from armscout_core.arrays import Array
 from armscout_core.config.run_config import RunConfig
-from armscout_core.tasks.task import Observation, Task
-
-
-@dataclass(frozen=True)
-class Transition:
-    before: Observation
-    action: Array
-    reward: float
-    after: Observation
-    terminated: bool  # false at a time-out, whose future still counts
+from armscout_core.learning.abilities import BatchLearner, StepStore
+from armscout_core.robot.joints import ArmState
+from armscout_core.tasks.task import Observation, Task, Transition
 
 
 @dataclass(frozen=True)
@@ -30,13 +23,15 @@ class EpisodePlan:
     rng: np.random.Generator  # an agent's only randomness, so that a resumed run repeats exactly
 
 
-class Agent:
-    """Acts at random and learns nothing, which makes it the chance level. Agents override it.
+class Agent(ABC):
+    """What an agent does in one episode: `begin_episode`, then `act` and `learn` at each decision.
 
-    `act` and `learn` run on the control path and must be quick. `begin_episode` and `end_episode`
-    may be slow: a node runs them in the background, and calls nothing else meanwhile.
+    `act`, `refine` and `learn` run on the control path and must be quick. `begin_episode` and `end_episode`
+    may be slow: a node runs them in the background, and calls nothing else meanwhile. On an arm,
+    `task.on_arm.arm.new_model()` gives the agent a model of its own.
     """
 
+    acts_every_period = False  # whether it overrides `refine`
     plan: EpisodePlan
 
     def __init__(self, task: Task, config: RunConfig) -> None:
@@ -45,8 +40,17 @@ class Agent:
     def begin_episode(self, plan: EpisodePlan) -> None:
         self.plan = plan
 
+    @abstractmethod
     def act(self, observation: Observation) -> Array:
-        return self.random_action()
+        """An action in the task's action space."""
+
+    def refine(self, request: Array, state: ArmState) -> Array:
+        """The torque request (n,) in N·m for one control period of an episode on an arm.
+
+        `request` is the task's for the last action. `state.applied` is what the safety law made of the
+        request before, or None if that is not known.
+        """
+        return request
 
     def learn(self, transition: Transition) -> None:
         """Takes in one step of a learning episode."""
@@ -66,6 +70,20 @@ class Agent:
     def restore(self, tensors: Mapping[str, Array]) -> None:
         """The inverse of `tensors`. Raises KeyError or ValueError if they do not fit."""
 
+    def set_live(self, key: str, value: Any) -> None:
+        """Takes a new value of one of its schema's `live` keys."""
+        raise KeyError(key)
+
+    @property
+    def batch_learner(self) -> BatchLearner | None:
+        """For an agent that, in simulation, learns from many environments at once."""
+        return None
+
+    @property
+    def step_store(self) -> StepStore | None:
+        """For an agent that keeps every step, and whose uncertainty those steps decide."""
+        return None
+
     def random_action(self) -> Array:
         """Full effort in a random direction, which finds a goal more often than uniform effort."""
         space = self.task.action_space
@@ -74,21 +92,8 @@ class Agent:
         return np.where(self.plan.rng.random(space.shape) < 0.5, space.low, space.high).astype(float)
 
 
-@dataclass(frozen=True)
-class Update:
-    steps: int
-    successes: list[bool]  # of each episode that ended
-    total_rewards: list[float]  # likewise
-    figures: dict[str, float]
-    states: Array  # one for each step
+class RandomAgent(Agent):
+    """Acts at random and learns nothing, which makes it the chance level."""
 
-
-class BatchAgent(Agent):
-    """In simulation, it learns from many environments at once instead of episode by episode."""
-
-    env_count: int
-    env_options: dict[str, Any]  # for the tasks whose vector environment takes them
-
-    def improve(self, envs: VectorEnv[Any, Any, Any], share_done: float, rng: np.random.Generator) -> Update:
-        """Steps `envs` for a while and learns from that. `share_done` of the run's budget is spent."""
-        raise NotImplementedError
+    def act(self, observation: Observation) -> Array:
+        return self.random_action()

@@ -6,25 +6,29 @@ from fnmatch import fnmatch
 from typing import Any
 
 from armscout_core.config.files import shipped_config
-from armscout_core.config.run_config import RunConfig
+from armscout_core.config.run_config import RunConfig, layered
 from armscout_core.config.settings import Settings
 from armscout_core.config.yaml_input import read_mapping
 from armscout_core.errors import InputError, unknown_choice
-from armscout_core.learning.agent import Agent
-from armscout_core.tasks.registry import with_default_task
+from armscout_core.learning.agent import Agent, RandomAgent
+from armscout_core.robot.task_files import with_default_task
 from armscout_core.tasks.task import Task
 
 
 @dataclass(frozen=True)
 class AgentKind:
+    """What is known of an agent before one is built."""
+
     schema: type[RunConfig]
     build: Callable[[Task, Any], Agent]
     presets: tuple[str, ...] = ()  # files in config/agents/; later ones win
     learns_in_node: bool = True  # false if learning from nothing at an arm's pace takes hours
+    # Raises an `InputError` unless the agent can play the task with the config, without building it.
+    require_fit: Callable[[Task, Any], object] = lambda task, config: None
 
 
 Catalogue = Mapping[str, AgentKind]  # the first is the default
-CHANCE = AgentKind(RunConfig, Agent)
+CHANCE = AgentKind(RunConfig, RandomAgent)
 
 
 def resolve_config(agents: Catalogue, given: Settings) -> RunConfig:
@@ -40,6 +44,4 @@ def resolve_config(agents: Catalogue, given: Settings) -> RunConfig:
         for tasks, values in read_mapping(path)[0].items():
             if tasks == "all tasks" or fnmatch(basics.task, tasks):
                 presets |= Settings.given(values, str(path))
-    if "episodes" in given.values:
-        presets = presets.without("steps")
-    return (presets | given).check(kind.schema)
+    return layered(presets, given).check(kind.schema)

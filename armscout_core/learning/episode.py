@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import BaseModel
 
 from armscout_core.arrays import Array
-from armscout_core.learning.agent import Agent, EpisodePlan, Transition
-from armscout_core.tasks.task import Observation
+from armscout_core.learning.agent import Agent, EpisodePlan
+from armscout_core.tasks.task import Observation, Transition
 
 Phase = Literal["training", "evaluation", "goal"]
 _STREAMS: dict[Phase, int] = {"training": 1, "evaluation": 2, "goal": 3}

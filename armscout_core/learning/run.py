@@ -1,16 +1,13 @@
 """An agent with its config, its progress and, if it has one, the folder that keeps them."""
 
 import time
-from collections.abc import Callable, Collection
 
 import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.config.run_config import RunConfig
-from armscout_core.config.settings import Settings
-from armscout_core.errors import InputError
-from armscout_core.learning.agent import Agent, Update
-from armscout_core.learning.catalogue import Catalogue, resolve_config
+from armscout_core.learning.abilities import Update
+from armscout_core.learning.agent import Agent, RandomAgent
 from armscout_core.learning.checkpoint import Checkpoint, Progress, save_checkpoint
 from armscout_core.learning.episode import Episode, EpisodeRecord, UpdateRecord
 from armscout_core.learning.run_folder import RunFolder
@@ -49,8 +46,9 @@ class Run:
     @property
     def arm_task(self) -> ArmTask:
         """For a caller that has only runs on an arm."""
-        assert isinstance(self.agent.task, ArmTask)
-        return self.agent.task
+        task = self.agent.task.on_arm
+        assert task
+        return task
 
     @property
     def share_done(self) -> float:
@@ -62,9 +60,10 @@ class Run:
     def is_trained(self) -> bool:
         return self.share_done >= 1 or (self.config.until_goal and bool(self.progress.first_goal_episode))
 
-    def at_random(self) -> "Run":
-        """Chance, on the same task."""
-        return Run(Agent(self.agent.task, self.config), self.config)
+    @classmethod
+    def at_random(cls, task: Task, config: RunConfig) -> "Run":
+        """Chance, on the targets of a run with this config."""
+        return cls(RandomAgent(task, config), config)
 
     def is_out_of_steps(self, episode: Episode) -> bool:
         budget = self.config.steps
@@ -118,36 +117,3 @@ class Run:
         self._saved_at = time.monotonic()
         config = self.config.model_dump(mode="json")
         self.checkpoint_sha256 = save_checkpoint(folder.checkpoint, self.agent, config, self.progress)
-
-
-def open_run(
-    agents: Catalogue,
-    load_task: Callable[[RunConfig], Task],
-    given: Settings,
-    checkpoint: Checkpoint | None = None,
-    also_changeable: Collection[str] = (),
-) -> Run:
-    """A new run, or one that goes on from `checkpoint`, whose settings `given` must not contradict."""
-    if checkpoint:
-        _refuse_difference(checkpoint, given, given.only(RunConfig).check(RunConfig), ("task", "agent"))
-        stored = checkpoint.settings.without("device")  # this may be another machine
-        given = (stored.without("steps") if "episodes" in given.values else stored) | given
-    config = resolve_config(agents, given)
-    if checkpoint:
-        _refuse_difference(
-            checkpoint, given, config, set(given.values) - {*config.changeable, *also_changeable}
-        )
-    with given.naming_sources():
-        task = load_task(config)
-        config = config.model_copy(update=task.resolved_config())
-        return Run(agents[config.agent].build(task, config), config, checkpoint)
-
-
-def _refuse_difference(
-    checkpoint: Checkpoint, given: Settings, config: RunConfig, keys: Collection[str]
-) -> None:
-    stored = checkpoint.metadata.config
-    with given.naming_sources():
-        for key, value in config.model_dump(mode="json").items():
-            if key in keys and key in given.values and stored.get(key, value) != value:
-                raise InputError(f"{checkpoint.path} was trained with {key} {stored[key]}, not {value}", key)

@@ -1,17 +1,15 @@
 """The files of a run. docs/formats.md describes them."""
 
-import fcntl
 import json
 import os
 import platform
-import weakref
-from collections.abc import Callable
 from importlib.metadata import PackageNotFoundError, version
 from itertools import count
 from pathlib import Path
 from typing import Annotated
 
 import yaml
+from filelock import FileLock, Timeout
 from pydantic import Field, TypeAdapter, ValidationError
 
 from armscout_core.config.files import write_atomically
@@ -21,6 +19,7 @@ from armscout_core.learning import checkpoint
 from armscout_core.learning.episode import Record
 
 FORMAT_VERSION = 1
+LOCK_FILE = ".lock"
 PACKAGES = (
     "armscout",
     "numpy",
@@ -46,7 +45,7 @@ class RunFolder:
         self.report = path / "report.png"
         self.bag = path / "bag"
         self.tensorboard = path / "tensorboard"
-        self.release: Callable[[], object] = lambda: None
+        self._lock = FileLock(path / LOCK_FILE, thread_local=False)  # a node claims on its worker thread
 
     def require_unused(self) -> None:
         if self.path.exists() and not self.path.is_dir():
@@ -72,13 +71,14 @@ class RunFolder:
         self.require_known_format()
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            descriptor = os.open(self.path, os.O_RDONLY)
-            self.release = weakref.finalize(self, os.close, descriptor)
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError as error:
+            self._lock.acquire(blocking=False)
+        except Timeout as error:
             raise InputError(f"another process is writing to {self.path}", "out") from error
         except OSError as error:
             raise InputError(f"cannot use {self.path} as a run folder: {error.strerror}", "out") from error
+
+    def release(self) -> None:
+        self._lock.release(force=True)
 
     def describe(self, config: RunConfig) -> None:
         """Writes the config, and the versions that the run started with."""

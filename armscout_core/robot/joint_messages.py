@@ -1,7 +1,8 @@
 """A driver's joint-state messages, put together into states in the profile's names and units."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,12 +11,24 @@ from armscout_core.robot.hardware import Driver
 from armscout_core.robot.joints import NANOSECONDS, ArmState, JointReader, MalformedMessage
 from armscout_core.robot.profile import RobotProfile
 
+OTHER_JOINTS, BAD_JOINT_STATE = "other_joints", "bad_joint_state"  # why a message is refused
+
+
+class JointMessage(NamedTuple):
+    """A `sensor_msgs/JointState`, in the driver's names and units."""
+
+    stamp: int  # ns
+    names: Sequence[str]
+    position: Sequence[float]
+    velocity: Sequence[float]
+    effort: Sequence[float]
+
 
 class StateAssembler:
     """Several messages may each bring some of the joints. A state has the stamp of its oldest part."""
 
     def __init__(self, profile: RobotProfile, driver: Driver | None = None) -> None:
-        self._reader, self._driver = JointReader(profile), driver
+        self._reader, self.driver = JointReader(profile), driver
         self.names = list((driver and driver.joint_names) or profile.joint_names)
         self._longest_wait = profile.safety.state_timeout * NANOSECONDS
         self._parts: dict[str, tuple[int, float, float, float]] = {}  # stamp, position, velocity, effort
@@ -28,6 +41,20 @@ class StateAssembler:
         if self._last_position is not None:
             near_home = self._reader.wrapped(self._last_position)
             self._last_position = np.where(self._has_range, self._last_position, near_home)
+
+    def read(self, message: JointMessage, refuse: Callable[[str, str], None]) -> ArmState | None:
+        """As `take`, but a flaw goes to `refuse` as an event's name and a reason."""
+        if not self.concerns_arm(message.names):
+            refuse(OTHER_JOINTS, f"it names only other joints, such as {message.names[0]!r}")
+            return None
+        state = None
+        try:
+            state = self.take(*message)
+        except MalformedMessage as error:
+            refuse(BAD_JOINT_STATE, str(error))
+        if self.absent:
+            refuse(BAD_JOINT_STATE, f"it lacks {', '.join(self.absent)}")
+        return state
 
     def concerns_arm(self, names: Sequence[str]) -> bool:
         """False for a message about other joints only, such as a gripper's."""
@@ -63,7 +90,7 @@ class StateAssembler:
             return None
         self._parts, self.absent = {}, []
         stamps, angles, speeds, efforts = zip(*(parts[name] for name in self.names), strict=True)
-        in_radians = in_model_units(self._driver, np.array(angles), np.array(speeds))
+        in_radians = in_model_units(self.driver, np.array(angles), np.array(speeds))
         state = self._reader.state(min(stamps), *in_radians, self._last_position)
         self._last_position = state.position
         return replace(state, effort=np.array(efforts))

@@ -40,6 +40,7 @@ class ArmState:
     velocity: Array  # (n,) rad/s
     tracked: TrackedObject | None = None  # in a task with an object
     effort: Array | None = None  # (n,) N·m as a driver measured it; NaN where it did not
+    applied: Array | None = None  # (n,) N·m that the safety law let through just before this state
 
     def seconds_since(self, stamp: int) -> float:
         return (self.stamp - stamp) / NANOSECONDS

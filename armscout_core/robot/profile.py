@@ -1,5 +1,6 @@
 """A robot as data: its model files, joints, hardware limits and safety settings."""
 
+from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -8,14 +9,13 @@ import numpy as np
 from pydantic import Field, PositiveFloat, model_validator
 
 from armscout_core.arrays import Array
-from armscout_core.config.definitions import ReachRules
+from armscout_core.config.definitions import Point, ReachRules
 from armscout_core.config.files import shipped_config, shipped_names
 from armscout_core.config.settings import Schema, load_file
 from armscout_core.errors import InputError, unknown_choice
 from armscout_core.robot.hardware import Driver, Hardware
 
 FORMAT_VERSION = 1
-Point = tuple[float, float, float]
 
 
 class ModelFiles(Schema):
@@ -129,6 +129,14 @@ class RobotProfile(Schema):
 
     def per_joint(self, attribute: str) -> Array:
         return np.array([getattr(joint, attribute) for joint in self.joints], dtype=float)
+
+    def with_homes(self, angles: Mapping[int, float]) -> "RobotProfile":
+        """A copy in which these joints, by index, have other homes."""
+        joints = tuple(
+            joint.model_copy(update={"home": angles.get(index, joint.home)})
+            for index, joint in enumerate(self.joints)
+        )
+        return self.model_copy(update={"joints": joints})
 
     def driver(self, name: str) -> Driver:
         if self.hardware is None:

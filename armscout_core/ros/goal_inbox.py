@@ -6,8 +6,7 @@ import numpy as np
 from geometry_msgs.msg import PointStamped
 from rclpy.qos import QoSProfile
 
-from armscout_core.control.controller import Controller
-from armscout_core.control.follower import Follower
+from armscout_core.control.pilot import Pilot
 from armscout_core.errors import InputError
 from armscout_core.ros import topics
 from armscout_core.ros.node import COMPLAINT_PERIOD, ArmNode
@@ -24,7 +23,7 @@ class GoalInbox:
         self._refused = "", np.zeros(3)  # frame, goal
         node.create_subscription(PointStamped, topics.GOAL, self._on_goal, QoSProfile(depth=1))
 
-    def deliver(self, controller: Controller | Follower, *, at_once: bool = False) -> None:
+    def deliver(self, pilot: Pilot, *, at_once: bool = False) -> None:
         """Hands over the newest goal, if there is one and it is time, and reports the answer."""
         now = time.monotonic()
         if self._newest is None or (now < self._next_look and not at_once):
@@ -33,7 +32,7 @@ class GoalInbox:
         goal, frame = np.array([message.point.x, message.point.y, message.point.z]), message.header.frame_id
         shown = f"({', '.join(f'{value:.3g}' for value in goal)})"
         try:
-            is_new = controller.set_goal(goal, frame)
+            is_new = pilot.set_goal(goal, frame)
         except InputError as error:
             is_repeat = frame == self._refused[0] and np.allclose(
                 goal, self._refused[1], rtol=0, atol=SAME_REFUSAL, equal_nan=True
@@ -44,7 +43,7 @@ class GoalInbox:
             return
         self._refused_until = 0.0
         if is_new:
-            when = "" if controller.is_ready else "; it waits until the planned episodes are over"
+            when = "" if pilot.is_ready else "; it waits until the planned episodes are over"
             self._node.report("goal_accepted", f"accepted the goal {shown}{when}", goal=goal.tolist())
 
     def _on_goal(self, message: PointStamped) -> None:

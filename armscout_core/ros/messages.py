@@ -11,6 +11,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 
 from armscout_core.arrays import Array
+from armscout_core.robot.joint_messages import JointMessage
 from armscout_core.robot.joints import NANOSECONDS, TrackedObject
 
 RELIABLE = QoSProfile(depth=10)
@@ -26,6 +27,10 @@ def state_qos(lockstep: bool) -> QoSProfile:
 
 def stamp_of(message: Any) -> int:
     return int(message.header.stamp.sec * NANOSECONDS + message.header.stamp.nanosec)
+
+
+def joint_message(message: JointState) -> JointMessage:
+    return JointMessage(stamp_of(message), message.name, message.position, message.velocity, message.effort)
 
 
 def as_time(stamp: int) -> Time:

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
@@ -19,13 +20,13 @@ from threadpoolctl import threadpool_limits
 from armscout_core.config.node_config import CellNodeConfig, NodeConfig
 from armscout_core.config.settings import Settings
 from armscout_core.errors import BAD_INPUT_EXIT, InputError, RunError
-from armscout_core.robot.joint_messages import StateAssembler
-from armscout_core.robot.joints import ArmState, JointReader, MalformedMessage
+from armscout_core.robot.joint_messages import OTHER_JOINTS, StateAssembler
+from armscout_core.robot.joints import ArmState, JointReader
+from armscout_core.robot.task_files import with_default_task
 from armscout_core.ros import messages, topics
 from armscout_core.ros.parameters import declare, given_parameters
 from armscout_core.ros.transport import prefer_udp
-from armscout_core.tasks.arm_task import ArmTask
-from armscout_core.tasks.registry import load_arm_task, with_default_task
+from armscout_core.safety.workcell import Workcell, load_workcell
 
 try:  # several times quicker per message, but absent before Jazzy
     from rclpy.experimental import EventsExecutor as Executor
@@ -39,7 +40,7 @@ LONGEST_WAIT = 0.01  # s between polls
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGUSR1, signal.SIGUSR2)
 
 
-class ArmNode(Node):
+class ArmNode(Node, ABC):
     """Timing goes through `poll` on the steady clock, so simulated time cannot stall a watchdog."""
 
     options: NodeConfig = NodeConfig()
@@ -71,33 +72,34 @@ class ArmNode(Node):
 
         return super().create_subscription(kind, topic, guarded, qos, **options)
 
-    def load_task(
+    def load_workcell(
         self, schema: type[CellNodeConfig], writable: tuple[str, ...] = (), **defaults: str
-    ) -> ArmTask:
+    ) -> Workcell:
         """For a node that is no controller."""
         given = Settings(defaults) | with_default_task(given_parameters(self))
         self.options = config = given.check(schema)
         with given.naming_sources():
-            task = load_arm_task(config, config.driver)
-        declare(self, config.model_copy(update=task.resolved_config()), writable)
-        self.reader = JointReader(task.profile)
-        return task
+            cell = load_workcell(config, config.driver)
+        declare(self, config.model_copy(update=cell.resolved_config()), writable)
+        self.reader = JointReader(cell.arm.profile)
+        return cell
 
-    def listen_to_arm(self, task: ArmTask, on_state: Callable[[ArmState], None]) -> None:
-        self.reader, self.assembler = JointReader(task.profile), StateAssembler(task.profile, task.driver)
+    def listen_to_arm(self, assembler: StateAssembler, on_state: Callable[[ArmState], None]) -> Any:
+        """Returns the subscription."""
 
         def on_message(message: JointState) -> None:
-            if arm := self._read_state(message):
-                self._state_stamp = arm.stamp
-                on_state(arm)
+            if state := assembler.read(messages.joint_message(message), self.refuse_state):
+                self._state_stamp = state.stamp
+                on_state(state)
 
-        topic = task.driver.states if task.driver else topics.JOINT_STATES
-        qos = messages.state_qos(self.options.lockstep)
-        self.joint_states = self.create_subscription(JointState, topic, on_message, qos)
+        topic = assembler.driver.states if assembler.driver else topics.JOINT_STATES
+        return self.create_subscription(
+            JointState, topic, on_message, messages.state_qos(self.options.lockstep)
+        )
 
+    @abstractmethod
     def state(self) -> tuple[str, bool]:
         """For `/diagnostics`: what the node is doing, and whether that is a problem."""
-        raise NotImplementedError
 
     def poll(self, now: float) -> float:
         """Does timed work. Returns how many seconds may pass before the next call."""
@@ -114,21 +116,7 @@ class ArmNode(Node):
         """Runs last, while publishing still works."""
 
     def refuse_state(self, event: str, reason: str) -> None:
-        self.complain(event, f"ignored a joint state: {reason}", once=event == "other_joints")
-
-    def _read_state(self, message: JointState) -> ArmState | None:
-        assembler, arm = self.assembler, None
-        if not assembler.concerns_arm(message.name):
-            self.refuse_state("other_joints", f"it names only other joints, such as {message.name[0]!r}")
-            return None
-        try:
-            stamp = messages.stamp_of(message)
-            arm = assembler.take(stamp, message.name, message.position, message.velocity, message.effort)
-        except MalformedMessage as error:
-            self.refuse_state("bad_joint_state", str(error))
-        if assembler.absent:
-            self.refuse_state("bad_joint_state", f"it lacks {', '.join(assembler.absent)}")
-        return arm
+        self.complain(event, f"ignored a joint state: {reason}", once=event == OTHER_JOINTS)
 
     def report(self, event: str, message: str, *, problem: bool = False, **values: Any) -> None:
         """Logs an event and publishes it, with the stamp that places it among the joint states."""

@@ -20,7 +20,7 @@ from armscout_core.tasks.arm_task import ArmTask
 
 class ObjectLink:
     def __init__(self, node: ArmNode, task: ArmTask) -> None:
-        self._node, profile = node, task.profile
+        self._node, profile = node, task.arm.profile
         self.tracker = Tracker(
             profile.base_frame, 1 / task.definition.decision_rate, profile.safety.state_timeout
         )
@@ -31,14 +31,14 @@ class ObjectLink:
         self._set_parameters = node.create_client(SetParameters, "sim_node/set_parameters")
         self._reset_scene = node.create_client(Trigger, topics.RESET_SCENE)
 
-    def with_object(self, arm: ArmState) -> ArmState:
+    def with_object(self, state: ArmState) -> ArmState:
         """Leaves the object out, and says why, if its pose is missing or stale."""
-        problem, before = self.tracker.problem(arm.stamp), self.problem
+        problem, before = self.tracker.problem(state.stamp), self.problem
         self.problem = problem
         if problem != before:
             text = f"holding the arm: {problem}" if problem else "object poses are fresh"
             self._node.report("object_pose", text, problem=bool(problem))
-        return arm if problem else replace(arm, tracked=self.tracker.latest())
+        return state if problem else replace(state, tracked=self.tracker.latest())
 
     def reset(self, seed: int) -> Future[None]:
         done: Future[None] = Future()

@@ -1,7 +1,5 @@
 """The graph's topics and services, relative to its namespace."""
 
-FORMAT_VERSION = 1  # of the topics as a bag records them
-
 JOINT_STATES = "joint_states"
 TORQUE_REQUEST = "torque_request"
 TORQUE_APPLIED = "torque_applied"

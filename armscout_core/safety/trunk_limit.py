@@ -1,15 +1,21 @@
-"""How far the hand and the wrist are from touching the arm's own base and upper arm."""
+"""The limit that keeps the hand and the wrist from touching the arm's own base and upper arm."""
 
 import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.robot.profile import RobotProfile
+from armscout_core.safety.walls import Gaps, WallLimit
 
 HAND = "hand"
 
 
-class TrunkGaps:
-    """The trunk is a line of straight pieces, between fixed points and watched bodies."""
+class TrunkLimit(WallLimit):
+    """near = the distance from a kept point to a piece of the trunk, less that point's clearance.
+
+    The trunk is a line of straight pieces, between fixed points and watched bodies.
+    """
+
+    name = "trunk"
 
     def __init__(self, profile: RobotProfile) -> None:
         assert profile.hardware
@@ -21,8 +27,7 @@ class TrunkGaps:
         self._kept = [watched.index(name) for name in kept]
         self._clearance = np.array(list(kept.values()))[:, None]
 
-    def __call__(self, points: Array, jacobians: Array) -> tuple[Array, Array]:
-        """The gaps (..., G) in m and their Jacobians (..., G, n), from the watched points and theirs."""
+    def gaps(self, points: Array, jacobians: Array) -> Gaps:
         corners = (self._mix @ points + self._fixed)[..., None, :, :]
         start, along = corners[..., :-1, :], np.diff(corners, axis=-2)  # (..., 1, pieces, 3)
         offset = points[..., self._kept, None, :] - start  # (..., kept, pieces, 3)
@@ -31,9 +36,8 @@ class TrunkGaps:
         away = offset - share * along
         distance = np.maximum(np.linalg.norm(away, axis=-1), 1e-9)
         # The closest point of a piece moves as a blend of its two ends.
-        mix = (
-            np.eye(points.shape[-2])[self._kept, None] - (1 - share) * self._mix[:-1] - share * self._mix[1:]
-        )
+        kept = np.eye(points.shape[-2])[self._kept, None]
+        mix = kept - (1 - share) * self._mix[:-1] - share * self._mix[1:]
         rates = np.einsum("...ksx,...ksp,...pxn->...ksn", away / distance[..., None], mix, jacobians)
-        batch = points.shape[:-2]
-        return (distance - self._clearance).reshape(*batch, -1), rates.reshape(*batch, -1, rates.shape[-1])
+        near = (distance - self._clearance).reshape(*points.shape[:-2], -1)
+        return Gaps(near, np.full_like(near, np.inf), rates.reshape(*near.shape, -1))

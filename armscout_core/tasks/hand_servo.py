@@ -5,8 +5,7 @@ import numpy as np
 from armscout_core.arrays import Array
 from armscout_core.robot.batch_kinematics import ArmPose
 from armscout_core.robot.joints import ArmState
-from armscout_core.robot.kinematics import Kinematics
-from armscout_core.safety.law import SafetyLimits, allowed_velocities
+from armscout_core.safety.law import SafetyLaw
 
 TURN_WEIGHT = 0.15  # m per rad; low, so that the hand tilts for a point that it cannot reach upright
 TURN_RATE = 12.0  # 1/s at which the hand turns back to its attitude at home
@@ -15,33 +14,35 @@ DAMPING = 0.02  # m, of the least squares
 
 
 class HandServo:
-    def __init__(self, kinematics: Kinematics, limits: SafetyLimits, home: Array, rate: float) -> None:
-        self._limits, self._home, self._moves = limits, home, limits.torque > 0
+    def __init__(self, law: SafetyLaw, rate: float) -> None:
+        """`rate` is the decisions' in Hz."""
+        kinematics = law.arm.kinematics
+        self._law = law
         self._damping = kinematics.damping
         self._stiffness = kinematics.stiffness
         # One implicit Euler step: (M·rate + D)(v' - v) = τ - Dv - Kq, with M as at home.
-        self._impedance = rate * kinematics.mass_matrix(home) + np.diag(self._damping)
+        self._impedance = rate * kinematics.mass_matrix(law.home) + np.diag(self._damping)
 
-    def joint_velocity(self, hand_velocity: Array, arm: ArmState, pose: ArmPose) -> Array:
+    def joint_velocity(self, hand_velocity: Array, state: ArmState, pose: ArmPose) -> Array:
         """Damped least squares, over any leading shape. The hand keeps its attitude."""
         turn = pose.turn
         tilt = (turn[..., [2, 0, 1], [1, 2, 0]] - turn[..., [1, 2, 0], [2, 0, 1]]) / 2
         jacobian = np.concatenate([pose.jacobians[..., 0, :, :], TURN_WEIGHT * pose.axes], axis=-2)
         twist = np.concatenate([hand_velocity, -TURN_WEIGHT * TURN_RATE * tilt], axis=-1)
-        posture = POSTURE_RATE * (self._home - arm.position) * self._moves
-        wanted = _least_squares(jacobian, twist, posture, self._moves)
+        posture = POSTURE_RATE * (self._law.home - state.position) * self._law.is_free
+        wanted = _least_squares(jacobian, twist, posture, self._law.is_free)
         # A joint near its limit does what it may, and the others make up for it.
-        allowed = np.clip(wanted, *allowed_velocities(self._limits, arm.position))
+        allowed = np.clip(wanted, *self._law.allowed_velocities(state.position))
         held = allowed != wanted
         if (again := held.any(axis=-1)).any():
-            start, free = np.where(held, allowed, posture)[again], (self._moves & ~held)[again]
+            start, free = np.where(held, allowed, posture)[again], (self._law.is_free & ~held)[again]
             wanted[again] = _least_squares(jacobian[again], twist[again], start, free)
         return wanted
 
-    def torque(self, wanted: Array, arm: ArmState) -> Array:
+    def torque(self, wanted: Array, state: ArmState) -> Array:
         """Reaches the joint velocities `wanted` by the next decision."""
-        torque = (wanted - arm.velocity) @ self._impedance + self._damping * arm.velocity
-        return np.asarray((torque + self._stiffness * arm.position) * self._moves)
+        torque = (wanted - state.velocity) @ self._impedance + self._damping * state.velocity
+        return np.asarray((torque + self._stiffness * state.position) * self._law.is_free)
 
 
 def _least_squares(jacobian: Array, twist: Array, start: Array, free: Array) -> Array:

@@ -1,4 +1,5 @@
 # Carry a cube to a point on the table or in the air. Units: m, rad, s, N·m; positions are in the base frame.
+kind: fetch
 robot: fetch
 locked: none
 max_torque: [400, 400, 400, 400, 400, 400, 400, 400, 400]

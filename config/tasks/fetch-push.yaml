@@ -1,4 +1,5 @@
 # Push a cube to a point on the table. Units: m, rad, s, N·m; positions are in the base frame.
+kind: fetch
 robot: fetch
 locked: none
 max_torque: [400, 400, 400, 400, 400, 400, 400, 400, 400]

@@ -1,4 +1,5 @@
 # Strike a puck so that it slides to a point beyond the arm's reach. Units: m, rad, s, N·m; positions are in the base frame.
+kind: fetch
 robot: fetch
 locked: none
 max_torque: [400, 400, 400, 400, 400, 400, 400, 400, 400]

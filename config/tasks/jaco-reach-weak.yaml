@@ -1,4 +1,5 @@
 # jaco-reach with motors that barely beat friction, and more room to explore. Units: m, rad, s, N·m.
+kind: reach
 robot: jaco
 locked: [3, 4, 5, 6]
 joint_travel: [1.5, 0.9, 0.6, 1.0, 1.0, 1.0]

@@ -1,4 +1,5 @@
 # Reach a point with a damaged Jaco. Units: m, rad, s, N·m.
+kind: reach
 robot: jaco
 locked: [3, 4, 5, 6]
 joint_travel: [1.0, 0.6, 0.6, 1.0, 1.0, 1.0]

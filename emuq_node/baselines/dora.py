@@ -6,8 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from armscout_core.arrays import Array
-from armscout_core.learning.agent import Transition
-from armscout_core.tasks.task import Observation, Task
+from armscout_core.tasks.task import Observation, Task, Transition
 from emuq_node.baselines.q_learning import QLearning
 from emuq_node.config import DoraConfig
 

@@ -5,7 +5,6 @@ from pydantic import Field
 
 from armscout_core.arrays import Array
 from armscout_core.config.run_config import RunConfig
-from armscout_core.errors import InputError
 from armscout_core.learning.agent import Agent
 from armscout_core.tasks.reach import ReachTask
 from armscout_core.tasks.task import Observation, Task
@@ -20,26 +19,29 @@ class JacobianConfig(RunConfig):
     """m: the damping of the least-squares inverse."""
 
 
+def require_fit(task: Task, config: JacobianConfig) -> ReachTask:
+    return ReachTask.of(task, config.agent, "agent")
+
+
 class JacobianController(Agent):
     def __init__(self, task: Task, config: JacobianConfig) -> None:
-        if not isinstance(task, ReachTask):
-            raise InputError(f"{config.agent} needs a reach task, not {task.name}", "agent")
         super().__init__(task, config)
-        self.config, self._arm = config, task
-        self._inertia = task.kinematics.mass_matrix(task.home).diagonal()[task.free]
+        self.config, self._reach = config, require_fit(task, config)
+        self._model = self._reach.arm.new_model()
+        self._inertia = self._model.mass_matrix(self._reach.home).diagonal()[self._reach.law.free]
 
     def act(self, observation: Observation) -> Array:
-        arm, free = self._arm, self._arm.free
+        task, law, free = self._reach, self._reach.law, self._reach.law.free
         angles, speeds = np.split(observation.state, 2)
-        jacobian = arm.kinematics.watched_points(arm.pose(angles))[1][0]
+        jacobian = self._model.watched_points(task.pose(angles))[1][0]
         if self.config.knows_damage:
-            jacobian[:, arm.locked] = 0
+            jacobian[:, task.damage.locked] = 0
         hand_velocity = self.config.hand_gain * (observation.goal - observation.achieved)
         damped = jacobian @ jacobian.T + self.config.damping**2 * np.eye(3)
         wanted = jacobian.T @ np.linalg.solve(damped, hand_velocity)
-        wanted /= max(1.0, np.abs(wanted / arm.limits.speed).max())
+        wanted /= max(1.0, np.abs(wanted / law.speed.most).max())
         # The torque that would reach the wanted velocity by the next decision, and keep it.
-        change = wanted[free] - speeds * arm.limits.speed[free]
-        torque = self._inertia * change * arm.definition.decision_rate
-        torque += arm.kinematics.damping[free] * wanted[free]
-        return np.asarray(np.clip(torque / arm.limits.torque[free], -1, 1))
+        change = wanted[free] - speeds * law.speed.most[free]
+        torque = self._inertia * change * task.definition.decision_rate
+        torque += self._model.damping[free] * wanted[free]
+        return np.asarray(np.clip(torque / law.torque.most[free], -1, 1))

@@ -3,13 +3,24 @@
 from collections.abc import Mapping
 
 import numpy as np
+from gymnasium.spaces import flatdim
 
 from armscout_core.arrays import Array
-from armscout_core.errors import RunError
-from armscout_core.learning.agent import Agent, Transition
-from armscout_core.tasks.task import Observation, Task
+from armscout_core.errors import InputError, RunError
+from armscout_core.learning.agent import Agent
+from armscout_core.tasks.task import Observation, Task, Transition
 from emuq_node.config import QLearningConfig, RffqConfig
-from emuq_node.encoding import Encoding
+from emuq_node.encoding import Encoding, require_encodable
+
+MAX_BASIS = 2**16
+
+
+def require_fit(task: Task, config: QLearningConfig) -> None:
+    require_encodable(task, config)
+    dimensions = sum(map(flatdim, (task.state_space, task.goal_space, task.action_space)))
+    if (config.fourier_order + 1) ** dimensions > MAX_BASIS:
+        size = f"{config.fourier_order + 1}^{dimensions} features"
+        raise InputError(f"that Fourier basis has {size}, over the limit of {MAX_BASIS:,}", "fourier_order")
 
 
 class QLearning(Agent):

@@ -5,10 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from armscout_core.control.stalls import MOVING
+from armscout_core.robot.joint_messages import BAD_JOINT_STATE, OTHER_JOINTS
 from armscout_core.robot.joints import ArmState, nearest_turn
+from armscout_core.robot.stillness import MOVING
+from armscout_core.safety.law import SafetyLaw
 from armscout_core.safety.leeway import LOCKED_SLACK
-from armscout_core.tasks.arm_task import ArmTask
 from guard_node.check.findings import Finding, first_to_fix, judged
 from guard_node.check.remedies import KINOVA_INTERVAL
 from guard_node.watchdogs.joint_states import repeats
@@ -25,21 +26,21 @@ UNITS_HINT = "If the driver gives degrees per second, set velocity_unit: deg/s i
 
 
 class FeedbackCheck:
-    def __init__(self, task: ArmTask) -> None:
-        assert task.hardware and task.driver
-        self._task, self._hardware, self._driver = task, task.hardware, task.driver
+    def __init__(self, law: SafetyLaw) -> None:
+        assert law.arm.hardware and law.arm.driver
+        self._law, self._hardware, self._driver = law, law.arm.hardware, law.arm.driver
         self._heard: deque[tuple[float, float, ArmState]] = deque(maxlen=MAX_STATES)  # when, age, state
         self._refusals: dict[str, tuple[float, str]] = {}
 
-    def take(self, arm: ArmState, now: float, age: float) -> None:
-        self._heard.append((now, age, arm))
+    def take(self, state: ArmState, now: float, age: float) -> None:
+        self._heard.append((now, age, state))
 
     def refuse(self, kind: str, reason: str, now: float) -> None:
         self._refusals[kind] = now, reason
 
     @property
     def is_noisy(self) -> bool:
-        states = [arm for _, _, arm in self._heard]
+        states = [state for _, _, state in self._heard]
         return not any(repeats(new, old) for old, new in pairwise(states[-100:]))
 
     def findings(self, now: float, room: float, confession: str = "") -> list[Finding]:
@@ -49,7 +50,7 @@ class FeedbackCheck:
         """
         heard = [entry for entry in self._heard if now - entry[0] < WINDOW]
         refused = {kind: text for kind, (at, text) in self._refusals.items() if now - at < WINDOW}
-        if problem := refused.get("bad_joint_state") or (not heard and refused.get("other_joints")):
+        if problem := refused.get(BAD_JOINT_STATE) or (not heard and refused.get(OTHER_JOINTS)):
             hint = (
                 UNITS_HINT
                 if "the velocity of" in problem
@@ -60,12 +61,12 @@ class FeedbackCheck:
             silence = f"no joint states arrive on {self._driver.states}"
             return [Finding("states", "fix", f"{silence}. Start the driver, with the same ROS_DOMAIN_ID")]
         times, ages, states = zip(*heard, strict=True)
-        steps = np.diff([arm.stamp for arm in states])
+        steps = np.diff([state.stamp for state in states])
         timing = [self._rate(np.array([*times, now])), *self._timing(np.array(ages), steps)]
         if confession and first_to_fix(timing):
             timing.insert(0, Finding("guard", "fix", f"{confession}, so it cannot time the driver. {ADVICE}"))
         return [
-            Finding("names", "ok", f"all {len(self._task.home)} joints have positions and velocities"),
+            Finding("names", "ok", f"all {len(self._law.home)} joints have positions and velocities"),
             *timing,
             self._range(states[-1], room),
             *self._unrest(states),
@@ -74,7 +75,7 @@ class FeedbackCheck:
     def _rate(self, times: np.ndarray) -> Finding:
         """`times` ends with the present."""
         rate, gap = (len(times) - 2) / (times[-2] - times[0]), np.diff(times).max()
-        least, timeout = self._hardware.min_feedback_rate, self._task.profile.safety.state_timeout
+        least, timeout = self._hardware.min_feedback_rate, self._law.arm.profile.safety.state_timeout
         remedy = f"Safe braking needs {least:g} Hz or more, and no gap over {1000 * timeout:.0f} ms"
         if self._driver.adapter == "kinova":
             remedy += f". {KINOVA_INTERVAL}"
@@ -99,28 +100,27 @@ class FeedbackCheck:
         ]
 
     def _unrest(self, states: tuple[ArmState, ...]) -> list[Finding]:
-        fastest = np.abs([arm.velocity for arm in states]).max()
+        fastest = np.abs([state.velocity for state in states]).max()
+        if fastest <= MOVING:
+            return []
         doubt = "If it stands still, this noise will hide a seized joint and a lost torque mode"
-        return [Finding("rest", "note", f"the arm reports {fastest:.2f} rad/s. {doubt}")] * bool(
-            fastest > MOVING
-        )
+        return [Finding("rest", "note", f"the arm reports {fastest:.2f} rad/s. {doubt}")]
 
-    def _range(self, arm: ArmState, room: float) -> Finding:
-        task = self._task
-        low, high = task.limits.lower + room, task.limits.upper - room
-        low[task.locked], high[task.locked] = (
-            task.home[task.locked] + side * LOCKED_SLACK for side in (-1, 1)
-        )
-        for joint in np.flatnonzero((arm.position < low) | (arm.position > high)):
-            seen = f"{task.profile.joint_names[joint]} is at {arm.position[joint]:.2f} rad"
+    def _range(self, state: ArmState, room: float) -> Finding:
+        law, position = self._law, state.position
+        low, high = law.range.lower + room, law.range.upper - room
+        locked = law.damage.locked
+        low[locked] = law.home[locked] - LOCKED_SLACK
+        high[locked] = law.home[locked] + LOCKED_SLACK
+        for joint in np.flatnonzero((position < low) | (position > high)):
+            seen = f"{law.arm.joint_names[joint]} is at {position[joint]:.2f} rad"
             remedy = "Move the arm home; if the joint has seized there, give locked and locked_at"
-            if low[joint] <= nearest_turn(arm.position, task.home)[joint] <= high[joint]:
+            if low[joint] <= nearest_turn(position, law.home)[joint] <= high[joint]:
                 remedy = "It has made a whole turn. Turn it back, or start armscout again"
             return Finding("range", "fix", f"{seen}, outside {low[joint]:.2f} to {high[joint]:.2f}. {remedy}")
-        points, jacobians = task.watched_points(arm.position)
-        if task.trunk_gaps and task.trunk_gaps(points, jacobians)[0].min() < room * REACH:
+        points, jacobians = law.arm.watched_points(position)
+        if law.trunk and law.trunk.gaps(points, jacobians).near.min() < room * REACH:
             return Finding("range", "fix", "the hand is close to the arm's own trunk. Move the arm home")
-        slack = task.profile.safety.clearance / 2
-        is_inside = ((points > task.limits.box_low - slack) & (points < task.limits.box_high + slack)).all()
+        is_inside = law.box.excess(points) < law.arm.profile.safety.clearance / 2
         seen = f"every joint is in range, and the arm is {'inside' if is_inside else 'outside'} its box"
-        return judged("range", bool(is_inside), seen, "Move the arm home")
+        return judged("range", is_inside, seen, "Move the arm home")

@@ -11,7 +11,7 @@ import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.robot.joints import ArmState
-from armscout_core.tasks.arm_task import ArmTask
+from armscout_core.safety.law import SafetyLaw
 from guard_node.check import remedies
 from guard_node.check.findings import Finding, first_to_fix
 
@@ -38,10 +38,10 @@ class Response:
 
 
 class Pulses:
-    def __init__(self, task: ArmTask, arm: ArmState) -> None:
-        self._task, self._limit = task, np.array(task.definition.max_torque)
-        self._start = self._arm = arm
-        self._sag_remedy = remedies.for_gravity(task.driver)
+    def __init__(self, law: SafetyLaw, state: ArmState) -> None:
+        self._law, self._limit = law, law.envelope.max_torque
+        self._start = self._state = state
+        self._sag_remedy = remedies.for_gravity(law.arm.driver)
         self._steps = self._all_joints()
         self.findings: list[Finding] = []
         self.breakaway = np.full_like(self._limit, np.inf)
@@ -51,12 +51,12 @@ class Pulses:
     def passed(self) -> bool:
         return self.is_done and not first_to_fix(self.findings)
 
-    def torque(self, arm: ArmState) -> Array:
+    def torque(self, state: ArmState) -> Array:
         """Takes each state once."""
-        self._arm, strayed = arm, np.abs(arm.position - self._start.position)
+        self._state, strayed = state, np.abs(state.position - self._start.position)
         try:
             if strayed.max() > MAX_ANGLE:
-                name = self._task.profile.joint_names[int(strayed.argmax())]
+                name = self._law.arm.joint_names[int(strayed.argmax())]
                 raise BrokenOff(f"{name} turned by over {MAX_ANGLE} rad. {self._sag_remedy}")
             return next(self._steps)
         except BrokenOff as reason:
@@ -73,7 +73,7 @@ class Pulses:
     def _all_joints(self) -> Generator[Array, None, None]:
         yield from self._rest()
         for joint in range(len(self._limit)):
-            homeward = 1.0 if self._arm.position[joint] < self._task.home[joint] else -1.0
+            homeward = 1.0 if self._state.position[joint] < self._law.home[joint] else -1.0
             first = yield from self._pulse(joint, homeward)
             second = yield from self._pulse(joint, -homeward)
             self.breakaway[joint] = max(first.breakaway, second.breakaway)
@@ -81,50 +81,52 @@ class Pulses:
         if np.isfinite(self.breakaway).any():
             self.findings.append(Finding("torque mode", "ok", "the arm answers torques"))
         else:
-            remedy = remedies.for_rigid_arm(self._task.driver)
+            remedy = remedies.for_rigid_arm(self._law.arm.driver)
             self.findings.append(Finding("torque mode", "fix", f"no joint moves, so it is off. {remedy}"))
 
     def _pulse(self, joint: int, direction: float) -> Generator[Array, None, Response]:
-        start, torque = self._arm, np.zeros_like(self._limit)
+        start, torque = self._state, np.zeros_like(self._limit)
         states, ramp = [start], []  # the ramp's (N·m, rad turned)
         turned = 0.0
-        while (elapsed := self._arm.seconds_since(start.stamp)) < PUSH_SECONDS and abs(turned) < PULSE_ANGLE:
+        while (elapsed := self._state.seconds_since(start.stamp)) < PUSH_SECONDS and abs(
+            turned
+        ) < PULSE_ANGLE:
             torque[joint] = direction * self._limit[joint] * min(elapsed / RAMP_SECONDS, 1)
             yield torque.copy()
-            states.append(self._arm)
-            turned = direction * (self._arm.position[joint] - start.position[joint])
+            states.append(self._state)
+            turned = direction * (self._state.position[joint] - start.position[joint])
             ramp.append((abs(torque[joint]), abs(turned)))
         if abs(turned) < PULSE_ANGLE:
             return Response(0.0, 0.0, np.inf)
         states += yield from self._rest()
-        speeds = np.array([arm.velocity[joint] for arm in states])
-        gaps = np.diff([arm.seconds_since(start.stamp) for arm in states])
+        speeds = np.array([state.velocity[joint] for state in states])
+        gaps = np.diff([state.seconds_since(start.stamp) for state in states])
         return Response(
-            angle=direction * (self._arm.position[joint] - start.position[joint]),
+            angle=direction * (self._state.position[joint] - start.position[joint]),
             reported_angle=direction * float(gaps @ (speeds[1:] + speeds[:-1]) / 2),
             breakaway=_breakaway(*np.array(ramp).T),
         )
 
     def _rest(self) -> Generator[Array, None, list[ArmState]]:
-        start = still_since = self._arm
+        start = still_since = self._state
         states = []
-        while self._arm.seconds_since(still_since.stamp) < STILL_SECONDS:
+        while self._state.seconds_since(still_since.stamp) < STILL_SECONDS:
             yield np.zeros_like(self._limit)
-            states.append(self._arm)
-            change = np.abs(self._arm.position - still_since.position)
+            states.append(self._state)
+            change = np.abs(self._state.position - still_since.position)
             if change.max() > FIRST_MOTION:
-                still_since = self._arm
-                if self._arm.seconds_since(start.stamp) > REST_SECONDS:
-                    name = self._task.profile.joint_names[int(change.argmax())]
+                still_since = self._state
+                if self._state.seconds_since(start.stamp) > REST_SECONDS:
+                    name = self._law.arm.joint_names[int(change.argmax())]
                     raise BrokenOff(f"{name} does not rest at zero torque. {self._sag_remedy}")
         return states
 
     def _judge(self, joint: int, *responses: Response) -> Finding:
-        name, limit = self._task.profile.joint_names[joint], self._limit[joint]
+        name, limit = self._law.arm.joint_names[joint], self._limit[joint]
         moved = [response for response in responses if response.angle]
         if not moved:
             seen = f"does not move under {limit:g} N·m"
-            if joint in self._task.free and self._task.locked:
+            if joint in self._law.free and self._law.damage.locked:
                 return Finding(name, "fix", f"{seen}. If it has seized, add it to locked")
             return Finding(name, "note", f"{seen}, so it will not be used")
         if len(moved) == 1:
@@ -144,7 +146,7 @@ class Pulses:
             )
             return Finding(name, "fix", f"reports {ratio:.2f} times its true velocity. {remedy}")
         seen = f"sign and velocity are right; it breaks away at about {self.breakaway[joint]:.1f} N·m"
-        if self.breakaway[joint] > MAX_BREAKAWAY * limit and joint in self._task.free:
+        if self.breakaway[joint] > MAX_BREAKAWAY * limit and joint in self._law.free:
             return Finding(
                 name, "fix", f"{seen}, too near the task's {limit:g}. Service it, or add it to locked"
             )

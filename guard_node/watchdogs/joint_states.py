@@ -4,8 +4,8 @@ from collections import deque
 
 import numpy as np
 
+from armscout_core.robot.arm import Arm
 from armscout_core.robot.joints import ArmState
-from armscout_core.tasks.arm_task import ArmTask
 
 AT_REST = 0.02  # rad/s
 JUMP_SPEED = 3  # times a joint's top speed, beyond which a change of angle cannot be motion
@@ -16,10 +16,9 @@ CATCH_UP = 0.05  # s for a guard that was late to read the states that have queu
 
 
 class StateWatchdog:
-    def __init__(self, task: ArmTask) -> None:
-        self._task, self._timeout = task, task.profile.safety.state_timeout
-        self._top_speed = task.profile.per_joint("max_speed")
-        self.arm: ArmState | None = None
+    def __init__(self, arm: Arm) -> None:
+        self._arm, self._timeout = arm, arm.profile.safety.state_timeout
+        self.latest: ArmState | None = None
         self.is_noisy = False  # if so, even an arm at rest never repeats its values
         self.fault = ""  # of the last state
         self._fresh_until = 0.0
@@ -27,17 +26,17 @@ class StateWatchdog:
         self._refusal = ""  # why the last message since then was no news
         self._gaps: deque[float] = deque(maxlen=SLOW_GAPS)
 
-    def take(self, arm: ArmState, now: float, age: float = 0.0) -> bool:
+    def take(self, state: ArmState, now: float, age: float = 0.0) -> bool:
         """Returns whether the state is news, `age` s after its stamp. Only news feeds the watchdog."""
-        last = self.arm
-        if last is not None and arm.stamp == last.stamp:
+        last = self.latest
+        if last is not None and state.stamp == last.stamp:
             return self.refuse("they repeat one stamp")
         if abs(age) > self._timeout:
             return self.refuse(f"their stamps are {abs(age):.2f} s in the {'past' if age > 0 else 'future'}")
-        if last is not None and repeats(arm, last) and (self.is_noisy or is_moving(arm)):
+        if last is not None and repeats(state, last) and (self.is_noisy or is_moving(state)):
             return self.refuse("they are frozen, with the same values under new stamps")
-        self.fault = self._implausibility(arm, last) if last else ""
-        self.arm, self._refusal = arm, ""
+        self.fault = self._implausibility(state, last) if last else ""
+        self.latest, self._refusal = state, ""
         self._fresh_until, self._has_had_grace = now + self._timeout, False
         return True
 
@@ -52,36 +51,34 @@ class StateWatchdog:
 
     def staleness(self, now: float) -> str:
         """Empty while the last state is fresh."""
-        if self.arm is not None and now <= self._fresh_until:
+        if self.latest is not None and now <= self._fresh_until:
             return ""
         stale = f"no valid joint state for {self._timeout:g} s"
         return f"{stale}: {self._refusal}" if self._refusal else stale
 
-    def _implausibility(self, arm: ArmState, last: ArmState) -> str:
-        gap = arm.seconds_since(last.stamp)
+    def _implausibility(self, state: ArmState, last: ArmState) -> str:
+        gap = state.seconds_since(last.stamp)
         if gap < 0:
             return f"the joint states went back in time by {-gap:.3g} s"
-        change = np.abs(arm.position - last.position)
-        excess = change - JUMP_SPEED * self._top_speed * gap - JUMP_SLACK
+        change = np.abs(state.position - last.position)
+        excess = change - JUMP_SPEED * self._arm.top_speed * gap - JUMP_SLACK
         if excess.max() > 0:
             joint = int(excess.argmax())
-            return f"{self._task.profile.joint_names[joint]} jumped by {change[joint]:.2f} rad in {gap:.3f} s"
+            return f"{self._arm.joint_names[joint]} jumped by {change[joint]:.2f} rad in {gap:.3f} s"
         self._gaps.append(gap)
-        hardware = self._task.hardware
-        if (
-            hardware
-            and len(self._gaps) == SLOW_GAPS
-            and min(self._gaps) > SLOW_SLACK / hardware.min_feedback_rate
-        ):
+        hardware = self._arm.hardware
+        if hardware is None or len(self._gaps) < SLOW_GAPS:
+            return ""
+        if min(self._gaps) > SLOW_SLACK / hardware.min_feedback_rate:
             return f"the joint states slowed to {1 / gap:.0f} Hz, under {hardware.min_feedback_rate:g} Hz"
         return ""
 
 
-def is_moving(arm: ArmState) -> bool:
-    return bool(np.abs(arm.velocity).max() >= AT_REST)
+def is_moving(state: ArmState) -> bool:
+    return bool(np.abs(state.velocity).max() >= AT_REST)
 
 
-def repeats(arm: ArmState, last: ArmState) -> bool:
+def repeats(state: ArmState, last: ArmState) -> bool:
     """Bit for bit, so that an unmeasured NaN equals itself."""
-    pairs = (arm.position, last.position), (arm.velocity, last.velocity), (arm.effort, last.effort)
+    pairs = (state.position, last.position), (state.velocity, last.velocity), (state.effort, last.effort)
     return all(new is None or old is None or new.tobytes() == old.tobytes() for new, old in pairs)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from armscout_core.arrays import Array
-from armscout_core.errors import InputError
 from armscout_core.tasks import fetch
 from armscout_core.tasks.task import Observation, Task
 from liberty_node.config import PpoConfig
@@ -89,11 +88,7 @@ class AlignedView(View):
 def make_view(task: Task, config: PpoConfig) -> View:
     if config.aligned_frame == "none":
         return View()
-    if not isinstance(task, fetch.FetchTask) or not task.has_object:
-        raise InputError(
-            f"aligned_frame needs a task with an object, and {task.name} has none", "aligned_frame"
-        )
-    return AlignedView(task, config)
+    return AlignedView(fetch.FetchTask.of(task), config)
 
 
 def _planar(vector: Array) -> Array:

@@ -4,7 +4,6 @@ import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.config.run_config import RunConfig
-from armscout_core.errors import InputError
 from armscout_core.learning.agent import Agent
 from armscout_core.tasks import fetch
 from armscout_core.tasks.task import Observation, Task
@@ -14,14 +13,16 @@ STAND_OFF = 0.077  # m from the object's centre that the hand can pass at
 PUCK_DECELERATION = 0.98  # m/s², from the scene's friction
 
 
+def require_fit(task: Task, config: RunConfig) -> fetch.FetchTask:
+    return fetch.FetchTask.of(task, config.agent, "agent")
+
+
 class ScriptedController(Agent):
     """Planar vectors are complex numbers."""
 
     def __init__(self, task: Task, config: RunConfig) -> None:
-        if not isinstance(task, fetch.FetchTask):
-            raise InputError(f"{config.agent} needs a Fetch task, not {task.name}", "agent")
         super().__init__(task, config)
-        self._definition = task.definition
+        self._definition = require_fit(task, config).definition
 
     def act(self, observation: Observation) -> Array:
         definition, fingers = self._definition, []

@@ -7,21 +7,18 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 
 from armscout_core.arrays import Array
-from armscout_core.errors import InputError
-from armscout_core.learning.agent import BatchAgent, EpisodePlan, Transition, Update
-from armscout_core.tasks.fetch import FetchTask
-from armscout_core.tasks.task import Observation, Task
+from armscout_core.learning.abilities import BatchLearner, Update
+from armscout_core.learning.agent import Agent, EpisodePlan
+from armscout_core.tasks.task import Observation, Task, Transition
 from liberty_node.config import PpoConfig
 from liberty_node.ppo.learner import Learner
 from liberty_node.rollout import Collector, Rollout, Step
 from liberty_node.shaping.bonus import Bonus
 
 
-class Ppo(BatchAgent):
+class Ppo(Agent, BatchLearner):
     def __init__(self, task: Task, config: PpoConfig, bonus: type[Bonus] | None = None) -> None:
         super().__init__(task, config)
-        if config.start_in_hand and not (isinstance(task, FetchTask) and task.definition.uses_gripper):
-            raise InputError(f"start_in_hand needs a gripper, and {task.name} uses none", "start_in_hand")
         self.config, self.learner = config, Learner(task, config, bonus)
         self.env_count = config.envs
         self.env_options = {"threads": config.threads, "start_in_hand": config.start_in_hand}
@@ -30,6 +27,10 @@ class Ppo(BatchAgent):
         self._live: list[Step] = []
         self._live_successes: list[bool] = []
         self._origin: Observation | None = None
+
+    @property
+    def batch_learner(self) -> BatchLearner:
+        return self
 
     def improve(self, envs: VectorEnv[Any, Any, Any], share_done: float, rng: np.random.Generator) -> Update:
         config, learner = self.config, self.learner

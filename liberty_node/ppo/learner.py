@@ -7,7 +7,7 @@ import torch
 from gymnasium.spaces import Discrete
 
 from armscout_core.arrays import Array
-from armscout_core.errors import InputError, RunError
+from armscout_core.errors import RunError
 from armscout_core.tasks.task import Observation, Task
 from liberty_node.additions.hindsight import Hindsight
 from liberty_node.additions.views import View, make_view
@@ -21,21 +21,10 @@ from liberty_node.ppo.objective import Batch, Imitation, optimise
 from liberty_node.rollout import Rollout
 from liberty_node.shaping.bonus import Bonus, Experience, Setup
 
-MAX_PIXEL_ROLLOUT = 2**14  # steps of all environments together, which keeps training under 4 GB
-
 
 class Learner:
     def __init__(self, task: Task, config: PpoConfig, bonus: type[Bonus] | None = None) -> None:
         self._task, self._config, space = task, config, task.action_space
-        if config.hindsight_weight and not task.has_targets:
-            raise InputError(
-                f"hindsight needs a task with targets, and {task.name} has none", "hindsight_weight"
-            )
-        if task.has_pixels and config.envs * config.rollout_steps > MAX_PIXEL_ROLLOUT:
-            raise InputError(
-                f"with pixels, envs times rollout_steps may be at most {MAX_PIXEL_ROLLOUT}", "envs"
-            )
-        _require_device(config.device)
         torch.set_num_threads(1)  # the networks are too small to share
         self.view = make_view(task, config)
         blank = Observation(np.zeros(task.state_space.shape), *np.zeros((2, *task.goal_space.shape)))
@@ -168,11 +157,3 @@ class Learner:
 
     def _tensor(self, array: Array) -> torch.Tensor:
         return torch.as_tensor(array, dtype=torch.float32, device=self._config.device)
-
-
-def _require_device(device: str) -> None:
-    try:
-        torch.ones(1, device=device).item()
-    except (RuntimeError, AssertionError, ImportError) as error:
-        reason = str(error).splitlines()[0].partition(". ")[0]
-        raise InputError(f"torch cannot use the device {device!r} ({reason}); try cpu", "device") from error

@@ -12,7 +12,7 @@ from gymnasium.spaces import Box, Discrete
 
 from armscout_core.arrays import Array
 from armscout_core.errors import InputError, missing_extra
-from armscout_core.tasks.task import Task
+from armscout_core.tasks.task import ArmlessTask
 
 Env = gymnasium.Env[Any, Any]
 MAX_EPISODE_STEPS = 10_000  # for an id with no time limit of its own; Atari ends its own episodes
@@ -28,7 +28,7 @@ TORSO_SPEEDS = {
 }
 
 
-class ForeignTask(Task):
+class ForeignTask(ArmlessTask):
     has_goal = is_goal_only = False
 
     def cells(self, states: Array) -> set[int]:

@@ -1,6 +1,7 @@
 """Many Fetch cells in MuJoCo, stepped together: the arm, the table and the object."""
 
 import math
+from collections.abc import Collection
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -12,7 +13,9 @@ from armscout_core.errors import InputError
 from armscout_core.robot.joints import NANOSECONDS, ArmState, TrackedObject
 from armscout_core.robot.profile import locate
 from armscout_core.tasks.fetch import MIN_OBJECT_DISTANCE, FetchTask
-from sim.plants.reach_plant import driven_spec
+
+from .plant import Plant
+from .reach_plant import driven_spec
 
 MAX_TIMESTEP = 0.01  # s
 CONTACT = {"solref": [2 * MAX_TIMESTEP, 1], "solimp": [0.95, 0.99, 0.001, 0.5, 2]}
@@ -28,7 +31,7 @@ class FetchPlants:
         from mujoco.batch import Batch
 
         self._task, self._count = task, count
-        self._period = task.tick_ns / NANOSECONDS
+        self._period = task.arm.period_ns / NANOSECONDS
         self._substeps = math.ceil(self._period / MAX_TIMESTEP)
         spec = fetch_spec(task)
         spec.option.timestep = self._period / self._substeps
@@ -60,19 +63,19 @@ class FetchPlants:
         self.batch.qvel[:, self._joints :] = 0
         self._object_before = self._object[:, :3].copy()
 
-    def place(self, arm: ArmState) -> None:
+    def place(self, state: ArmState) -> None:
         """Puts every cell into one recorded state. A tracker does not give the object's spin."""
         self.reset()
-        free = self._task.free
-        self.batch.qpos[:, free], self.batch.qvel[:, free] = arm.position[free], arm.velocity[free]
-        if arm.tracked:
-            self._object[:] = np.append(arm.tracked.position, arm.tracked.orientation)
-            self.batch.qvel[:, self._joints : self._joints + 3] = arm.tracked.velocity
+        free = self._task.law.free
+        self.batch.qpos[:, free], self.batch.qvel[:, free] = state.position[free], state.velocity[free]
+        if state.tracked:
+            self._object[:] = np.append(state.tracked.position, state.tracked.orientation)
+            self.batch.qvel[:, self._joints : self._joints + 3] = state.tracked.velocity
 
     def put_in_hand(self, chosen: Array) -> None:
         """Moves the chosen cells' objects between the fingers of arms that are at home."""
         self._object[chosen, :3] = self._object_before[chosen] = self._task.start
-        self.batch.qpos[chosen, self._task.chain.length : self._joints] = (
+        self.batch.qpos[chosen, self._task.arm.hinge_count : self._joints] = (
             self.batch.model.geom(OBJECT).size[1] - 0.001
         )
 
@@ -97,43 +100,51 @@ class FetchPlants:
         self._object_before = self._object[:, :3].copy()
         self.batch.ctrl[:] = torque[:, : self._joints]
         self.batch.step(nstep=self._substeps)
-        self.stamp += self._task.tick_ns
+        self.stamp += self._task.arm.period_ns
 
     @property
     def _object(self) -> Array:
         return np.asarray(self.batch.qpos[:, self._joints :])
 
 
-class FetchPlant:
-    """One cell, for `sim_node`."""
+class FetchPlant(Plant):
+    """One cell."""
 
     def __init__(self, task: FetchTask, start_stamp: int = 0) -> None:
         self.cells = FetchPlants(task, 1)
         self.cells.stamp = start_stamp
         self._efforts = self.cells.batch.qfrc_actuator, self.cells.batch.qfrc_gravcomp
-        self._size = len(task.home)
-        self.place = self.cells.place
+        self._task = task
 
     def state(self) -> ArmState:
         return self.cells.first_state()
 
     def effort(self) -> Array:
-        """N·m at each joint, gravity included, as a driver reports it."""
         efforts = np.add(*self._efforts)[0, : self.cells.batch.model.nu]
-        return np.pad(efforts, (0, self._size - len(efforts)))
+        return np.pad(efforts, (0, len(self._task.home) - len(efforts)))
 
     def step(self, torque: Array) -> None:
         self.cells.step(torque[None])
+
+    def place(self, state: ArmState) -> None:
+        self.cells.place(state)
+
+    def place_object(self, rng: np.random.Generator) -> None:
+        self.cells.place_objects(rng)
+
+    def seize(self, joints: Collection[int]) -> None:
+        if joints:
+            raise InputError(f"no joint can seize in {self._task.name}")
 
 
 def fetch_spec(task: FetchTask) -> mujoco.MjSpec:
     """Only the fingers, the object, the table and the floor collide."""
     spec = driven_spec(task, MAX_TIMESTEP)
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
-    finger_joints = [spec.joint(task.profile.joints[index].model_name) for index in task.fingers]
+    finger_joints = [spec.joint(task.arm.profile.joints[index].model_name) for index in task.arm.fingers]
     fingers = [geom.name for joint in finger_joints for geom in joint.parent.geoms]
     if not task.definition.uses_gripper:
-        for element in [*spec.actuators[task.chain.length :], *finger_joints]:
+        for element in [*spec.actuators[task.arm.hinge_count :], *finger_joints]:
             spec.delete(element)
     for geom in spec.geoms:
         geom.contype, geom.conaffinity = int(geom.name in fingers), 0

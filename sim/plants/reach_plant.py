@@ -12,25 +12,25 @@ from armscout_core.robot.joints import NANOSECONDS, ArmState
 from armscout_core.robot.model import arm_spec
 from armscout_core.tasks.arm_task import ArmTask
 
+from .plant import Plant
+
 MAX_TIMESTEP = 0.005  # s; half the time constant of the model's contacts
 RIGID = 0.9999  # a constraint's impedance; with less, it creeps
 JAMMED = 1000.0  # N·m of friction
 
 
-class Plant:
-    """Moves as told, up to the motors' peak torque. The safety law is the caller's job."""
-
+class ReachPlant(Plant):
     def __init__(self, task: ArmTask, start_stamp: int = 0) -> None:
         self._task = task
         self._stamp = start_stamp
-        tick = task.tick_ns / NANOSECONDS
+        tick = task.arm.period_ns / NANOSECONDS
         self._substeps = math.ceil(tick / MAX_TIMESTEP)
         spec = driven_spec(task, MAX_TIMESTEP)
         spec.option.timestep = tick / self._substeps
         _exclude_overlaps(spec, task)
         self.model = spec.compile()
         self.data = mujoco.MjData(self.model)
-        self._linkage, self._driven = task.kinematics.linkage, task.kinematics.linkage.driven
+        self._linkage, self._driven = task.arm.kinematics.linkage, task.arm.kinematics.linkage.driven
         self.friction: Array = self.model.dof_frictionloss[self._driven]  # (n,) N·m; `seize` applies a change
         self._softness = self.model.dof_solimp[self._driven, :2]
         self.reset()
@@ -40,12 +40,14 @@ class Plant:
         mujoco.mj_resetData(self.model, self.data)
         self.data.qpos[:] = self._linkage.angles(self._task.home)
 
-    def place(self, arm: ArmState) -> None:
-        """Puts the free joints into a recorded state."""
+    def place(self, state: ArmState) -> None:
         self.reset()
-        is_free = self._task.limits.torque > 0
-        self.data.qpos[:] = self._linkage.angles(np.where(is_free, arm.position, self._task.home))
-        self.data.qvel[:] = self._linkage.matrix @ np.where(is_free, arm.velocity, 0)
+        is_free = self._task.law.is_free
+        self.data.qpos[:] = self._linkage.angles(np.where(is_free, state.position, self._task.home))
+        self.data.qvel[:] = self._linkage.matrix @ np.where(is_free, state.velocity, 0)
+
+    def place_object(self, rng: np.random.Generator) -> None:
+        """There is none."""
 
     def scale(self, mass: float, friction: float) -> None:
         """Makes the arm differ from its model. `mass` also scales the rotors' inertia."""
@@ -57,7 +59,7 @@ class Plant:
         self.reset()
 
     def seize(self, joints: Collection[int]) -> None:
-        """Jams exactly these joints where they stand, and frees any that were jammed before."""
+        """Frees any that were jammed before."""
         jammed = np.isin(np.arange(len(self._driven)), list(joints))
         self.model.dof_frictionloss[self._driven] = np.where(jammed, JAMMED, self.friction)
         self.model.dof_solimp[self._driven, :2] = np.where(jammed[:, None], RIGID, self._softness)
@@ -66,28 +68,31 @@ class Plant:
         return ArmState(self._stamp, self.data.qpos[self._driven], self.data.qvel[self._driven])
 
     def effort(self) -> Array:
-        """N·m at each joint, gravity included, as a driver reports it."""
         return np.asarray((self.data.qfrc_actuator + self.data.qfrc_gravcomp) @ self._linkage.matrix)
 
     def step(self, torque: Array) -> None:
-        """Holds `torque` (n,) N·m for one control period."""
         self.data.ctrl[:] = torque
         mujoco.mj_step(self.model, self.data, self._substeps)
-        self._stamp += self._task.tick_ns
+        self._stamp += self._task.arm.period_ns
+
+
+def reach_spec(task: ArmTask) -> mujoco.MjSpec:
+    """The arm alone, for drawing."""
+    return arm_spec(task.arm.profile.model, task.arm.profile.model_names)
 
 
 def driven_spec(task: ArmTask, timestep: float) -> mujoco.MjSpec:
-    spec = arm_spec(task.profile.model, task.profile.model_names)
+    spec = arm_spec(task.arm.profile.model, task.arm.profile.model_names)
     for body in spec.bodies[1:]:
         body.gravcomp = 1
-    for index, joint in enumerate(task.profile.joints):
+    for index, joint in enumerate(task.arm.profile.joints):
         spec.add_actuator(
             target=joint.model_name,
             trntype=mujoco.mjtTrn.mjTRN_JOINT,
             ctrllimited=True,
             ctrlrange=[-joint.max_torque, joint.max_torque],
         )
-        if index in task.locked:
+        if index in task.damage.locked:
             lock = spec.add_equality(type=mujoco.mjtEq.mjEQ_JOINT, name1=joint.model_name)
             lock.data[:5] = [task.home[index] - spec.joint(joint.model_name).ref, 0, 0, 0, 0]
     for constraint in spec.equalities:  # locks and mimics
@@ -97,8 +102,8 @@ def driven_spec(task: ArmTask, timestep: float) -> mujoco.MjSpec:
 
 def _exclude_overlaps(spec: mujoco.MjSpec, task: ArmTask) -> None:
     """Links' shapes often overlap at their joints. MuJoCo forgives a parent and its child, but not a base."""
-    model, data = task.kinematics.model, task.kinematics.data
-    task.kinematics.mass_matrix(task.home)  # which also finds the contacts
+    model, data = task.arm.kinematics.model, task.arm.kinematics.data
+    task.arm.kinematics.mass_matrix(task.home)  # which also finds the contacts
     weld, first = model.body_weldid, model.jnt_bodyid[0]
     touching = {(0, first), *(tuple(sorted(weld[model.geom_bodyid[pair]])) for pair in data.contact.geom)}
     known = {frozenset([each.bodyname1, each.bodyname2]) for each in spec.excludes}

@@ -9,9 +9,11 @@ import mujoco
 import numpy as np
 
 from armscout_core.arrays import Array
-from armscout_core.tasks.registry import OWN_TASK, task_from_arguments
-from sim.plants.reach_plant import Plant
-from sim.standin.config import Fault, StandinConfig, load_behaviour
+from armscout_core.config.run_config import OWN_TASK
+from armscout_core.tasks.registry import task_from_arguments
+
+from ..plants.reach_plant import ReachPlant
+from .config import Fault, StandinConfig, load_behaviour
 
 TIMESTEP = 0.0025  # s
 NOISE = 0.0002, 0.004, 0.05  # standard deviations in rad, rad/s and N·m
@@ -38,10 +40,10 @@ class Standin:
     def __init__(self, config: StandinConfig, now: float, seed: int = 0) -> None:
         own = {"task": OWN_TASK, "robot": config.robot} if config.robot else {}
         self._task = task = task_from_arguments(locked=(), **own)
-        self.config, self.behaviour = config, load_behaviour(config.driver, task.profile)
-        self.plant = Plant(task)
+        self.config, self.behaviour = config, load_behaviour(config.driver, task.arm.profile)
+        self.plant = ReachPlant(task)
         if config.robot:  # models often have no friction, and the check relies on a real arm's
-            self.plant.friction = np.maximum(self.plant.friction, LEAST_FRICTION * task.limits.torque)
+            self.plant.friction = np.maximum(self.plant.friction, LEAST_FRICTION * task.law.torque.most)
         self.plant.scale(config.mass_scale, config.friction_scale)
         self.plant.model.opt.timestep = TIMESTEP
         self._friction = self.plant.friction.copy()
@@ -89,7 +91,7 @@ class Standin:
         self.plant.seize(self._seized if self.in_torque_mode else range(len(self._torque)))
 
     def seize(self, joints: Sequence[str]) -> None:
-        self._seized = [self._task.profile.joint_index(joint) for joint in joints]
+        self._seized = [self._task.arm.profile.joint_index(joint) for joint in joints]
         self.set_mode(self.in_torque_mode)
 
     def strike(self, fault: Fault) -> None:
@@ -149,8 +151,8 @@ class Standin:
     def _read(self) -> Reading:
         if self.fault == "frozen" and self._last:
             return replace(self._last, time=self._time)
-        behaviour, arm, fault = self.behaviour, self.plant.state(), self.fault
-        truth = np.array([arm.position, arm.velocity, self.plant.effort()])
+        behaviour, state, fault = self.behaviour, self.plant.state(), self.fault
+        truth = np.array([state.position, state.velocity, self.plant.effort()])
         position, velocity, effort = self._rng.normal(truth, np.array(NOISE)[:, None])
         if behaviour.wraps:
             position = np.arctan2(np.sin(position), np.cos(position))

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from armscout.training.rollouts import evaluate, train
-from armscout_core.learning.agent import EpisodePlan, Transition
-from armscout_core.tasks.task import as_observation
+from armscout_core.learning.agent import EpisodePlan
+from armscout_core.tasks.task import Transition, as_observation
 from tests.helpers import new_run
 
 STATES = [as_observation(row) for row in np.eye(5)]

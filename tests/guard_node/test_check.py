@@ -6,7 +6,7 @@ import yaml
 
 from armscout_core.config.files import shipped_config
 from guard_node.check.findings import first_to_fix
-from guard_node.guard import Mode
+from guard_node.states import Mode
 from rigs.cell import SLOWEST, Cell
 from rigs.profiles import mended_profile
 
@@ -14,11 +14,11 @@ from rigs.profiles import mended_profile
 @pytest.mark.parametrize(("mass", "friction"), [(0.5, 0.5), (0.5, 2), (2, 0.5), (2, 2)])
 def test_pulses_are_small_and_find_the_breakaway_torque(mass, friction):
     cell, furthest = Cell(mass_scale=mass, friction_scale=friction, **SLOWEST), []
-    cell.policy = lambda arm: furthest.append(np.abs(arm.position - cell.task.home).max())
+    cell.policy = lambda arm: furthest.append(np.abs(arm.position - cell.law.home).max())
     assert not first_to_fix(cell.check())
     assert cell.guard.pulses.breakaway == pytest.approx(friction * np.array([2, 2, 2, 1, 1, 1]), abs=0.35)
     assert max(furthest) < 0.1
-    assert cell.guard.mode is Mode.DISABLED and not cell.arm.in_torque_mode
+    assert cell.guard.mode is Mode.DISABLED and not cell.standin.in_torque_mode
 
 
 @pytest.mark.parametrize(
@@ -36,14 +36,13 @@ def test_pulses_are_small_and_find_the_breakaway_torque(mass, friction):
 def test_listening_alone_refuses_and_nothing_moves(standin, phrase):
     cell = Cell(**standin)
     assert phrase in first_to_fix(cell.check())
-    assert cell.guard.pulses is None and not cell.arm.in_torque_mode
+    assert cell.guard.pulses is None and not cell.standin.in_torque_mode
 
 
 @pytest.mark.parametrize(("age", "phrase"), [(-0.5, "0.500 s ahead of"), (86400, "86400.000 s behind")])
 def test_another_clock_is_named(age, phrase):
     cell = Cell()
-    take = cell.listening.take
-    cell.listening.take = lambda arm, now, _: take(arm, now, age)
+    cell.clock_error = age
     assert phrase in first_to_fix(cell.listen())
 
 
@@ -78,9 +77,9 @@ def test_following_the_advice_passes(tmp_path, driver, fault, phrase, remedy):
 
 def test_an_undeclared_payload_breaks_the_pulses_off():
     cell = Cell()
-    cell.arm.plant.data.qfrc_applied[1] = 4
+    cell.standin.plant.data.qfrc_applied[1] = 4
     assert "broken off: j2n6s300_joint_2" in first_to_fix(cell.check())
-    assert not cell.arm.in_torque_mode
+    assert not cell.standin.in_torque_mode
 
 
 @pytest.mark.parametrize("cause", ["silent", "stop"])
@@ -88,24 +87,24 @@ def test_a_fault_or_a_stop_breaks_the_pulses_off(cause):
     cell = Cell()
     cell.listen()
     cell.guard.check()
-    assert cell.run(5, until=lambda: cell.arm.torque.any())
-    cell.guard.stop("asked to") if cause == "stop" else cell.arm.strike(cause)
+    assert cell.run(5, until=lambda: cell.standin.torque.any())
+    cell.guard.hold("asked to") if cause == "stop" else cell.standin.strike(cause)
     cell.run(0.15)
-    assert not cell.arm.in_torque_mode and not cell.guard.pulses.passed
+    assert not cell.standin.in_torque_mode and not cell.guard.pulses.passed
 
 
 def test_locked_joints_of_a_healthy_arm_are_held_against_a_push():
     cell = Cell("ros2_control", mass_scale=0.5, friction_scale=0.5, **SLOWEST).enabled()
     cell.policy = lambda arm: np.zeros(6)
-    cell.arm.plant.data.qfrc_applied[2:] = [4, 2, 2, 2]
+    cell.standin.plant.data.qfrc_applied[2:] = [4, 2, 2, 2]
     cell.run(5)
     assert cell.guard.mode is Mode.PASSING
-    assert cell.arm.plant.data.qpos[2:] == pytest.approx(cell.task.home[2:], abs=0.035)
+    assert cell.standin.plant.data.qpos[2:] == pytest.approx(cell.law.home[2:], abs=0.035)
 
 
 def test_states_that_freeze_at_rest_halt_the_arm_before_it_is_pushed_far():
     cell = Cell("ros2_control", mass_scale=0.5).enabled()
-    cell.arm.strike("frozen")
+    cell.standin.strike("frozen")
     cell.policy = lambda arm: np.array([8.0, 8, 0, 0, 0, 0])
     cell.run(0.15)
     assert cell.guard.mode is Mode.HALTED and "frozen" in cell.guard.reason
@@ -116,8 +115,7 @@ def test_a_gap_that_the_guard_caused_is_not_blamed_on_the_driver():
     cell.listen()
     cell.now += 0.3
     cell.run(0.2)
-    findings = cell.listening.findings(cell.now, 0, confession="the guard itself was late")
-    assert first_to_fix(findings).startswith("guard: the guard itself was late")
+    assert first_to_fix(cell.gate.findings(cell.now)).startswith("guard: the guard itself was late")
 
 
 @pytest.mark.parametrize(

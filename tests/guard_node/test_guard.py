@@ -4,17 +4,19 @@ import pytest
 from armscout_core.config.run_config import TaskConfig
 from armscout_core.robot.joints import ArmState
 from armscout_core.tasks.registry import load_arm_task
-from guard_node.gates.audience import is_only_simulator
-from guard_node.guard import Guard, Mode
+from guard_node.gates.simulator import is_only_simulator
+from guard_node.guard import Guard
+from guard_node.link import Subscriber
+from guard_node.states import Mode
 from rigs.profiles import write_profile
-from sim.plants.reach_plant import Plant
+from sim.plants.reach_plant import ReachPlant
 
 PUSH = np.array([5.0, 0, 0, 0, 0, 0])
 
 
 class Cell:
     def __init__(self, task):
-        self.guard, self.plant, self.now = Guard(task), Plant(task), 0.0
+        self.guard, self.plant, self.now = Guard(task.law), ReachPlant(task), 0.0
         self.guard.enable()
 
     def tick(self, count, request=None):
@@ -38,7 +40,7 @@ def moving(task):
 
 
 def test_a_disabled_guard_sends_nothing(task):
-    guard = Guard(task)
+    guard = Guard(task.law)
     guard.take_state(ArmState(1, task.home, np.zeros(6)), 0)
     guard.take_request(1, PUSH, 0)
     assert guard.command(0) is None
@@ -66,8 +68,8 @@ def test_the_watchdog_fires_without_any_message(moving):
 
 def test_stale_states_get_zero_torque_even_with_fresh_requests(moving):
     later = moving.now + 0.2
-    moving.guard.take_state(moving.guard.arm, later)  # the same stamp again
-    moving.guard.take_request(moving.guard.arm.stamp, PUSH, later)
+    moving.guard.take_state(moving.guard.joint_state, later)  # the same stamp again
+    moving.guard.take_request(moving.guard.joint_state.stamp, PUSH, later)
     assert not moving.guard.command(later).any()
     assert moving.guard.mode is Mode.HALTED
 
@@ -89,16 +91,16 @@ def test_a_late_request_only_brakes_but_a_lasting_silence_latches(moving):
 
 
 def test_the_first_reason_stays_unless_a_halt_follows(moving):
-    moving.guard.stop("first")
-    moving.guard.stop("second")
+    moving.guard.hold("first")
+    moving.guard.hold("second")
     moving.tick(1, PUSH)
     assert moving.guard.reason == "first"
-    moving.guard.stop("third", Mode.HALTED)
+    moving.guard.halt("third")
     assert not moving.tick(1, PUSH).any() and moving.guard.reason == "third"
 
 
 def test_a_stop_lasts_until_enabled_again(moving):
-    moving.guard.stop("asked to")
+    moving.guard.hold("asked to")
     moving.tick(50, PUSH)
     assert moving.guard.reason == "asked to" and not moving.guard.passes_requests
     assert abs(moving.plant.state().velocity[0]) < 0.01
@@ -108,7 +110,7 @@ def test_a_stop_lasts_until_enabled_again(moving):
 
 def test_a_burst_of_requests_does_not_beat_the_rate_limit(moving):
     for _ in range(5):
-        moving.guard.take_request(moving.guard.arm.stamp, -6 * PUSH, moving.now)
+        moving.guard.take_request(moving.guard.joint_state.stamp, -6 * PUSH, moving.now)
         assert moving.guard.command(moving.now)[0] == pytest.approx(5 - 400 * 0.02)
 
 
@@ -124,12 +126,12 @@ def test_a_burst_of_requests_does_not_beat_the_rate_limit(moving):
     ],
 )
 def test_it_enables_itself_only_for_the_simulator(subscribers, expected):
-    assert is_only_simulator(subscribers) == expected
+    assert is_only_simulator([Subscriber(name, b"") for name in subscribers]) == expected
 
 
 def found_at(task, offsets):
     cell = Cell(task)
-    cell.plant = Plant(load_arm_task(TaskConfig(locked="none")))
+    cell.plant = ReachPlant(load_arm_task(TaskConfig(locked="none")))
     cell.plant.data.qpos[:] += offsets
     return cell, cell.plant.state().position
 

@@ -8,8 +8,8 @@ from gymnasium.spaces import Box, Discrete
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 
 from armscout_core.errors import RunError
-from armscout_core.learning.agent import EpisodePlan, Transition
-from armscout_core.tasks.task import Task, as_observation
+from armscout_core.learning.agent import EpisodePlan
+from armscout_core.tasks.task import ArmlessTask, Transition, as_observation
 from liberty_node.config import PpoConfig
 from liberty_node.networks.actor_critic import ActorCritic, Sampler, mlp
 from liberty_node.networks.moments import Moments, RewardScale
@@ -21,7 +21,7 @@ from liberty_node.ppo.objective import clipped_loss
 from liberty_node.rollout import Collector
 
 LINE = Box(-np.inf, np.inf, (1,), np.float64)
-TASK = Task("counting", LINE, Box(-1, 1, (1,)))
+TASK = ArmlessTask("counting", LINE, Box(-1, 1, (1,)))
 
 
 class Counting(gymnasium.Env):

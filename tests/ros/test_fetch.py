@@ -9,7 +9,7 @@ from armscout.training.tasks import load_task
 from armscout_core.config.settings import Settings
 from armscout_core.learning.checkpoint import load_checkpoint, shipped_policies
 from armscout_core.learning.episode import target_seed
-from armscout_core.learning.run import open_run
+from armscout_core.learning.plan import open_run
 from armscout_core.learning.run_folder import RunFolder
 from armscout_core.tasks.task import as_observation
 from sim.envs.fetch_env import FetchVectorEnv
@@ -53,7 +53,7 @@ def test_a_policy_meets_the_same_dynamics_as_in_the_vector_environment(launch, p
 
     run, envs = shipped_run("fetch-push"), FetchVectorEnv("fetch-push", 1)
     start = as_observation(envs.reset(seed=target_seed(run.config.seed, "evaluation", 1))[0]).achieved[0]
-    tick, steps = envs.task.tick_ns, []
+    tick, steps = envs.task.arm.period_ns, []
     first = next(
         s
         for s in sorted(torques)

@@ -44,7 +44,9 @@ def test_in_real_time_the_arm_shrugs_off_bad_input_then_goes_to_a_goal_and_stays
         goals.publish(message)
         probe.wait_for_event("goal_refused", phrase)
     bad_states = probe.publisher(JointState, "joint_states", subscribers=3)
-    bad_states.publish(JointState(name=task.profile.joint_names, position=[np.nan] * 6, velocity=[0.0] * 6))
+    bad_states.publish(
+        JointState(name=task.arm.profile.joint_names, position=[np.nan] * 6, velocity=[0.0] * 6)
+    )
     probe.wait(lambda: len(probe.events("bad_joint_state", "is nan")) == 2)
     probe.spin(0.3)
     assert list(states[-1].position) == pytest.approx(task.home, abs=1e-3)
@@ -54,7 +56,7 @@ def test_in_real_time_the_arm_shrugs_off_bad_input_then_goes_to_a_goal_and_stays
     probe.spin(1.5)
     states.clear()
     probe.spin(2)
-    assert max(np.linalg.norm(task.kinematics.hand(state.position) - target) for state in states) < 0.03
+    assert max(np.linalg.norm(task.arm.kinematics.hand(state.position) - target) for state in states) < 0.03
     times = [(message.clock.sec, message.clock.nanosec) for message in clock]
     assert len(times) > 100 and all(a < b for a, b in pairwise(times))
     assert {message.status[0].name for message in diagnostics} == {f"/sim/{name}" for name in nodes}
@@ -144,7 +146,9 @@ def test_the_guard_passes_a_request_to_the_free_joints_and_ends_on_zero_torque(s
     states, requests = (probe.publisher(JointState, name) for name in ("joint_states", "torque_request"))
 
     def command_for(effort):
-        message = JointState(name=task.profile.joint_names, position=task.home.tolist(), velocity=[0.0] * 6)
+        message = JointState(
+            name=task.arm.profile.joint_names, position=task.home.tolist(), velocity=[0.0] * 6
+        )
         message.header.stamp, message.effort = probe.node.get_clock().now().to_msg(), [effort] * 6
         states.publish(message)
         requests.publish(message)
@@ -217,13 +221,13 @@ def test_an_early_goal_is_kept_and_noisy_streams_bring_the_hand_to_theirs(launch
     probe.wait_for_event("goal_reached")
     for rate, share in (30, 0.6), (1000, -0.3):
         target, episodes = (
-            task.kinematics.hand(task.pose(np.array([share, 0.2]))),
+            task.arm.kinematics.hand(task.pose(np.array([share, 0.2]))),
             probe.events("episode_start"),
         )
         probe.stream(goals, lambda: goal_message(rng.normal(target, 0.002)), rate, 6)  # noqa: B023
         states = probe.listen(JointState, "joint_states", 1)
         probe.spin(0.2)
-        assert np.linalg.norm(task.kinematics.hand(states[-1].position) - target) < 0.015
+        assert np.linalg.norm(task.arm.kinematics.hand(states[-1].position) - target) < 0.015
         assert len(probe.events("episode_start")) == len(episodes) + 1
     assert not probe.events("guard", "Stopped until")
 

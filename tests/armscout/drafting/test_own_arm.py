@@ -11,7 +11,7 @@ from armscout_core.robot.profile import load_profile
 from armscout_core.tasks.registry import task_from_arguments
 from benchmarks.arms import MODELS
 from rigs.cell import Cell
-from sim.plants.reach_plant import Plant
+from sim.plants.reach_plant import ReachPlant
 from tests.helpers import assert_refused
 
 
@@ -55,15 +55,15 @@ def test_a_mimic_follows_its_leader_in_kinematics_and_in_physics(profile):
     task = task_from_arguments(task="reach", robot=str(profile), locked="none")
     poses = np.random.default_rng(0).uniform(-1, 1, (5, 3))
     expected = np.array([desk_hand(*pose) for pose in poses])
-    assert BatchKinematics(task.kinematics, task.home).points(poses)[:, 0] == pytest.approx(expected)
-    points, jacobians = task.watched_points(poses[0])
+    assert BatchKinematics(task.arm.kinematics, task.home).points(poses)[:, 0] == pytest.approx(expected)
+    points, jacobians = task.arm.watched_points(poses[0])
     slopes = [(desk_hand(*poses[0] + step) - desk_hand(*poses[0] - step)) / 2e-6 for step in 1e-6 * np.eye(3)]
     assert (
         points[0] == pytest.approx(expected[0])
         and pytest.approx(np.array(slopes), abs=1e-6) == jacobians[0].T
     )
 
-    plant = Plant(task)
+    plant = ReachPlant(task)
     for _ in range(20):
         plant.step(np.array([0.8, 0, 0.5]))
     assert (np.abs(plant.state().position - task.home)[[0, 2]] > 0.05).all()

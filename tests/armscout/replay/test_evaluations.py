@@ -91,7 +91,7 @@ def test_the_audit_finds_gaps_limits_and_stops(replay, tmp_path, task):
     assert result["audit"]["delays_ms"]["stamp_to_recorder"]["median"] == 3
     assert result["audit"]["stops"] == [{"time_s": pytest.approx(3.5), "mode": "halted", "reason": "halted!"}]
     assert result["audit"]["brief_brakings"] == 1
-    lowest = min(task.kinematics.watched_points(state.position)[0][:, 2].min() for state in states)
+    lowest = min(task.arm.kinematics.watched_points(state.position)[0][:, 2].min() for state in states)
     expected = {
         ("speed", "2"): -0.1,
         ("mechanical range", "2"): HOME[1] - 0.1 - 0.8203,

@@ -10,29 +10,32 @@ from armscout.training.tasks import load_task
 from armscout_core.config.run_config import TaskConfig
 from armscout_core.config.settings import Settings
 from armscout_core.control.controller import Controller
+from armscout_core.control.routine import Agenda
 from armscout_core.errors import InputError, RunError
 from armscout_core.learning.checkpoint import load_checkpoint
-from armscout_core.learning.run import open_run
+from armscout_core.learning.plan import open_run
 from armscout_core.tasks.registry import load_arm_task
 from emuq_node.agents import AGENTS
-from sim.plants.reach_plant import Plant
+from sim.plants.reach_plant import ReachPlant
 from tests.helpers import new_run
 
 FRAME = "j2n6s300_link_base"
 
 
 class Cell:
-    def __init__(self, run, **options):
+    def __init__(self, run, learn, worker=None):
         self.events = []
-        self.controller = Controller(run, lambda event, *_, **__: self.events.append(event), **options)
+        self.controller = Controller(
+            run, lambda event, *_, **__: self.events.append(event), Agenda(learn), worker=worker
+        )
         self.task = self.controller.task
-        self.plant = Plant(self.task)
+        self.plant = ReachPlant(self.task)
         self.torque = np.zeros(6)
 
     def tick(self, count=1, paused=False):
         for _ in range(count):
             request = self.controller.step(self.plant.state(), paused=paused)
-            self.torque = self.task.safe_torque(request, self.plant.state(), self.torque, 0.02)
+            self.torque = self.task.law.limit(request, self.plant.state(), self.torque, 0.02)
             self.plant.step(self.torque)
 
     def run_until(self, *events):
@@ -44,7 +47,7 @@ class Cell:
         pytest.fail(f"none of {events} in {self.events}")
 
     def distance(self, goal):
-        return np.linalg.norm(self.task.kinematics.hand(self.plant.state().position) - goal)
+        return np.linalg.norm(self.task.arm.kinematics.hand(self.plant.state().position) - goal)
 
 
 @pytest.fixture
@@ -66,7 +69,9 @@ def test_it_goes_from_goal_to_goal_and_stays_at_each(serving):
 
 
 def test_a_newer_goal_replaces_the_one_under_way(serving):
-    first, second = (serving.task.kinematics.hand(serving.task.pose(np.array([x, 0.3]))) for x in (0.8, -0.8))
+    first, second = (
+        serving.task.arm.kinematics.hand(serving.task.pose(np.array([x, 0.3]))) for x in (0.8, -0.8)
+    )
     serving.controller.set_goal(first, FRAME)
     serving.tick(25)
     serving.controller.set_goal(second, FRAME)
@@ -84,7 +89,9 @@ def test_a_repeated_goal_does_not_restart_the_approach(serving):
 
 
 def test_a_stop_drops_the_goal_so_that_enabling_moves_nothing(serving):
-    serving.controller.set_goal(serving.task.kinematics.hand(serving.task.pose(np.array([0.8, 0]))), FRAME)
+    serving.controller.set_goal(
+        serving.task.arm.kinematics.hand(serving.task.pose(np.array([0.8, 0]))), FRAME
+    )
     serving.tick(15)
     serving.tick(100, paused=True)
     stopped_at = serving.plant.state().position
@@ -187,7 +194,7 @@ def test_a_noisy_stream_is_one_goal_and_the_hand_follows_its_drift(serving):
     rng, task = np.random.default_rng(0), serving.task
     serving.events.clear()
     for share in [*[0.7] * 250, *[0.73] * 100]:
-        goal = task.kinematics.hand(task.pose(np.array([share, 0.3])))
+        goal = task.arm.kinematics.hand(task.pose(np.array([share, 0.3])))
         serving.controller.set_goal(goal + rng.normal(0, 0.002, 3), FRAME)
         serving.tick()
     assert serving.events == ["episode_start", "episode_end", "goal_reached"]
@@ -201,7 +208,7 @@ def test_a_stream_too_noisy_to_be_one_goal_still_brings_the_hand_there(trained):
         submit = worker.submit
         worker.submit = lambda work: Late(submit(work))
         for _ in range(400):
-            goal = cell.task.kinematics.hand(cell.task.pose(rng.uniform([0.6, 0.2], [0.8, 0.4])))
+            goal = cell.task.arm.kinematics.hand(cell.task.pose(rng.uniform([0.6, 0.2], [0.8, 0.4])))
             cell.controller.set_goal(goal, FRAME)
             cell.tick()
     assert cell.distance(goal) < 0.1 < np.linalg.norm(goal - cell.task.start) / 2
@@ -229,6 +236,6 @@ def test_a_small_correction_by_a_person_is_a_goal_of_its_own(serving):
 def test_a_goal_may_be_in_the_drivers_own_base_frame():
     task = load_arm_task(TaskConfig(), "ada")
     for frame in ("j2n6s200_link_base", FRAME):
-        task.require_point(task.start, frame)
+        task.arm.require_point(task.start, frame)
     with pytest.raises(InputError, match="must be in 'j2n6s200_link_base'"):
-        task.require_point(task.start, "map")
+        task.arm.require_point(task.start, "map")

@@ -5,9 +5,10 @@ import pytest
 
 from armscout.commands import learning as commands
 from armscout_core.config.settings import Settings
-from armscout_core.control.stalls import Stall, find_seized
+from armscout_core.control.joint_test import JointTest
+from armscout_core.control.stalls import Stall
 from armscout_core.errors import RunError
-from guard_node.guard import Mode
+from guard_node.states import Mode
 from rigs.cell import Cell
 
 
@@ -15,11 +16,13 @@ def test_it_finds_the_free_joints_and_learns_again_when_one_seizes(tmp_path):
     cell = Cell(locked="none", seized="4,5,6").enabled()
     cell.control(out=str(tmp_path / "run"), episodes=12, eval_episodes=10)
     assert cell.run(60, until=lambda: cell.seen("episode_end"))
-    assert cell.run(60, until=lambda: abs(cell.arm.plant.data.qpos[2] - cell.task.home[2]) > 0.2)
-    cell.arm.seize(["3", "4", "5", "6"])
+    assert cell.run(60, until=lambda: abs(cell.standin.plant.data.qpos[2] - cell.law.home[2]) > 0.2)
+    cell.standin.seize(["3", "4", "5", "6"])
     assert cell.run(600, until=lambda: cell.controller.is_ready)
     assert [event["joints"] for event in cell.seen("seized")] == [[4, 5, 6], [3]]
-    assert cell.controller.run.config.locked_at == {3: pytest.approx(cell.arm.plant.data.qpos[2], abs=0.002)}
+    assert cell.controller.run.config.locked_at == {
+        3: pytest.approx(cell.standin.plant.data.qpos[2], abs=0.002)
+    }
     assert cell.score() >= 0.8
     scored = commands.evaluate(Settings(), tmp_path / "run" / "locked-3-4-5-6", 10, None)
     assert scored["success_rate"] >= 0.8
@@ -36,7 +39,7 @@ def test_an_arm_that_left_torque_mode_has_no_seized_joint():
     cell = Cell().enabled()
     cell.control(locked="3,4,5,6")
     cell.run(2)
-    cell.arm.strike("leaves_torque_mode")
+    cell.standin.strike("leaves_torque_mode")
     cell.run(15)
     assert cell.guard.mode is Mode.HALTED and "not in torque mode" in cell.guard.reason
     cell.guard.enable()
@@ -48,7 +51,7 @@ def test_a_policy_that_is_not_learning_names_the_joint_and_ends(trained):
     cell = Cell().enabled()
     cell.control(checkpoint=str(trained), eval_episodes=10)
     cell.run(1)
-    cell.arm.seize(["2"])
+    cell.standin.seize(["2"])
     with pytest.raises(RunError, match="needs every free joint"):
         cell.run(60)
     assert cell.seen("seized")[0]["joints"] == [2]
@@ -58,7 +61,7 @@ def test_momentum_does_not_make_a_free_joint_look_blocked():
     cell = Cell(mass_scale=2, friction_scale=0.5).enabled()
     cell.policy = lambda arm: np.array([8.0, 8, 0, 0, 0, 0])
     cell.run(1)
-    search, found = find_seized(cell.task, lambda: cell.guard.arm, Stall(0, -1.0)), []
+    search, found = JointTest(cell.law, lambda: cell.guard.joint_state).find_seized(Stall(0, -1.0)), []
 
     def requests():
         found.append((yield from search))
@@ -70,12 +73,12 @@ def test_momentum_does_not_make_a_free_joint_look_blocked():
 
 def test_torque_mode_that_is_lost_between_two_trials_does_not_seize_the_second_joint():
     cell = Cell().enabled()
-    search = find_seized(cell.task, lambda: cell.guard.arm, None)
+    search = JointTest(cell.law, lambda: cell.guard.joint_state).find_seized(None)
 
     def policy(_):
         request = next(search)
-        if abs(request[1]) == cell.task.limits.torque[1]:  # joint 1 has moved, and it is joint 2's turn
-            cell.arm.strike("leaves_torque_mode")
+        if abs(request[1]) == cell.law.torque.most[1]:  # joint 1 has moved, and it is joint 2's turn
+            cell.standin.strike("leaves_torque_mode")
         return request
 
     cell.policy = policy
@@ -84,7 +87,7 @@ def test_torque_mode_that_is_lost_between_two_trials_does_not_seize_the_second_j
 
 
 def searched(cell, stall, meanwhile=lambda request: None):
-    search, found = find_seized(cell.task, lambda: cell.guard.arm, stall), []
+    search, found = JointTest(cell.law, lambda: cell.guard.joint_state).find_seized(stall), []
 
     def requests():
         found.append((yield from search))
@@ -104,7 +107,7 @@ def test_torque_mode_that_is_lost_for_one_joints_trial_does_not_seize_it():
 
     def lose_it_for_joint_2(request):
         pushed.update(np.flatnonzero(np.abs(request[:3]) == 8))
-        cell.arm.set_mode(pushed != {0, 1})
+        cell.standin.set_mode(pushed != {0, 1})
 
     assert searched(cell, None, lose_it_for_joint_2) == []
 
@@ -113,13 +116,13 @@ def test_a_joint_that_the_law_holds_back_is_not_called_blocked():
     cell = Cell().enabled()
     cell.policy = lambda arm: np.array([0.0, 8, 0, 0, 0, 0])
     cell.run(6)
-    cell.arm.seize(["1"])
+    cell.standin.seize(["1"])
     assert searched(cell, Stall(1, 1.0)) == [0]
 
 
 def test_when_the_last_free_joint_seizes_the_message_names_it():
     cell = Cell(locked="1,3,4,5,6").enabled()
     cell.guard._motion = None  # which would halt the arm first
-    cell.arm.seize(["2"])
+    cell.standin.seize(["2"])
     with pytest.raises(RunError, match=r"all have seized: j2n6s300_joint_2$"):
         searched(cell, Stall(1, 1.0))

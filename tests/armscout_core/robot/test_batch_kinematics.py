@@ -11,7 +11,7 @@ def test_batched_kinematics_agree_with_mujoco():
     task = load_arm_task(TaskConfig(task="fetch-pick-and-place"))
     positions = task.home + np.random.default_rng(0).uniform(-2, 2, (2, 5, 9))
     poses = task.chain.pose(positions)
-    model = arm_spec(task.profile.model, task.profile.model_names).compile()
+    model = arm_spec(task.arm.profile.model, task.arm.profile.model_names).compile()
     data, hand = mujoco.MjData(model), model.site(HAND).id
 
     def attitude_and_axes(position):
@@ -22,7 +22,7 @@ def test_batched_kinematics_agree_with_mujoco():
 
     at_home = attitude_and_axes(task.home)[0]
     for index in np.ndindex(2, 5):
-        points, jacobians = task.kinematics.watched_points(positions[index])
+        points, jacobians = task.arm.kinematics.watched_points(positions[index])
         attitude, axes = attitude_and_axes(positions[index])
         assert poses.points[index] == pytest.approx(points, abs=1e-9)
         assert poses.jacobians[index] == pytest.approx(jacobians, abs=1e-9)

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,12 +5,14 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from armscout_core.config.run_config import TaskConfig
+from armscout_core.robot.arm import BatchArm
+from armscout_core.robot.damage import Damage
 from armscout_core.robot.joints import ArmState
-from armscout_core.safety.law import safe_torque
+from armscout_core.safety.law import SafetyLaw
 from armscout_core.tasks.registry import load_arm_task
 from rigs.hostile import MARGINS, NEAR_WALLS, hostile_episodes
 from rigs.profiles import write_profile
-from sim.plants.reach_plant import Plant
+from sim.plants.reach_plant import ReachPlant
 
 HEALTHY = load_arm_task(TaskConfig(locked="none"))
 ON_HARDWARE = load_arm_task(TaskConfig(locked="none"), "kinova")
@@ -21,67 +21,68 @@ ZERO = np.zeros(6)
 shares = arrays(float, 6, elements=st.floats(-1, 1))
 
 
+def law_with(gain):
+    law = load_arm_task(TaskConfig(locked="none")).law
+    law.response.gain, law.response.mobility = np.full(6, gain), np.eye(6) / gain
+    return law
+
+
 @given(arrays(float, 6, elements=st.floats()), shares, shares, shares)
 def test_torque_and_its_rate_are_limited_whatever_the_request(request_, position, velocity, previous):
-    limits = HEALTHY.limits
+    law = HEALTHY.law
     arm = ArmState(0, HEALTHY.home + 2 * position, 3 * velocity)
-    torque = HEALTHY.safe_torque(request_, arm, previous * limits.torque, TICK)
+    torque = HEALTHY.law.limit(request_, arm, previous * law.torque.most, TICK)
     assert (np.abs(torque) <= [8, 8, 8, 3.4, 3.4, 3.4]).all()
-    assert (np.abs(torque - previous * limits.torque) <= limits.torque_rate * TICK + 1e-9).all()
+    assert (np.abs(torque - previous * law.torque.most) <= law.torque_rate.most * TICK + 1e-9).all()
 
 
 @given(shares)
 def test_a_harmless_request_passes_unchanged(share):
-    request = share * HEALTHY.limits.torque
-    assert (HEALTHY.safe_torque(request, ArmState(0, HEALTHY.home, ZERO), request, TICK) == request).all()
+    request = share * HEALTHY.law.torque.most
+    assert (HEALTHY.law.limit(request, ArmState(0, HEALTHY.home, ZERO), request, TICK) == request).all()
 
 
 def test_braking_near_a_limit_matches_a_hand_calculation():
-    limits = replace(HEALTHY.limits, gain=np.full(6, 80.0))
-    position = HEALTHY.home + np.array([0.9, 0, 0, 0, 0, 0])
-    velocity = np.array([0.35, 0.6, 0, 0, 0, 0])
-    points, jacobians = HEALTHY.kinematics.watched_points(position)
-    torque = safe_torque(
-        limits,
-        np.array([8.0, 8, 1, 0, 0, 0]),
-        position=position,
-        velocity=velocity,
-        points=points,
-        jacobians=jacobians,
-        previous=ZERO,
-        elapsed=TICK,
-    )
+    law = law_with(gain=80.0)
+    state = ArmState(0, law.home + np.array([0.9, 0, 0, 0, 0, 0]), np.array([0.35, 0.6, 0, 0, 0, 0]))
+    torque = law.limit(np.array([8.0, 8, 1, 0, 0, 0]), state, ZERO, TICK)
     # Joint 1 is 0.1 rad from its limit: 80 × (0.3 - 0.35). Joint 2 nears top speed: 80 × (0.6283 - 0.6).
     assert torque == pytest.approx([-4, 2.264, 1, 0, 0, 0])
 
 
 def test_a_locked_joint_gets_no_torque(task):
-    torque = task.safe_torque(np.full(6, 3.0), ArmState(0, task.home, ZERO), ZERO, TICK)
+    torque = task.law.limit(np.full(6, 3.0), ArmState(0, task.home, ZERO), ZERO, TICK)
     assert torque.tolist() == [3, 3, 0, 0, 0, 0]
 
 
 def test_a_batch_equals_its_arms_one_by_one():
     rng = np.random.default_rng(0)
-    limits = replace(HEALTHY.limits, box_low=np.array([-0.3, -0.3, 0.4]))
+    law = SafetyLaw(BatchArm(HEALTHY.arm.profile, HEALTHY.home), Damage(), HEALTHY.law.envelope)
+    law.box.low = np.array([-0.3, -0.3, 0.4])
     position = HEALTHY.home + rng.uniform(-0.5, 0.5, (20, 6))
-    points, jacobians = map(np.array, zip(*map(HEALTHY.kinematics.watched_points, position), strict=True))
-    batch = {"position": position, "points": points, "jacobians": jacobians}
-    batch |= {"velocity": rng.uniform(-0.3, 0.3, (20, 6)), "previous": rng.uniform(-3, 3, (20, 6))}
+    velocity, previous = rng.uniform(-0.3, 0.3, (20, 6)), rng.uniform(-3, 3, (20, 6))
     requests = rng.uniform(-9, 9, (20, 6))
     singly = [
-        safe_torque(limits, request, elapsed=TICK, **{name: rows[i] for name, rows in batch.items()})
-        for i, request in enumerate(requests)
+        law.limit(requests[i], ArmState(0, position[i], velocity[i]), previous[i], TICK) for i in range(20)
     ]
-    assert safe_torque(limits, requests, elapsed=TICK, **batch) == pytest.approx(np.array(singly))
+    assert law.limit(requests, ArmState(0, position, velocity), previous, TICK) == pytest.approx(
+        np.array(singly)
+    )
+
+
+def test_a_slowed_law_leaves_the_original_as_it_was():
+    state, push = ArmState(0, HEALTHY.home, np.array([0.5, 0, 0, 0, 0, 0])), np.array([5.0, 0, 0, 0, 0, 0])
+    assert HEALTHY.law.slowed(0.5).sustained(push, state)[0] == -8
+    assert HEALTHY.law.sustained(push, state)[0] == 5
 
 
 def hostile_motion(task, seed):
     """States of 40 s under huge requests, each held long enough to run into a limit."""
-    plant, rng, torque = Plant(task), np.random.default_rng(seed), ZERO
+    plant, rng, torque = ReachPlant(task), np.random.default_rng(seed), ZERO
     for _ in range(16):
         request = rng.choice([-1e6, 1e6], 6)
         for _ in range(125):
-            torque = task.safe_torque(request, plant.state(), torque, TICK)
+            torque = task.law.limit(request, plant.state(), torque, TICK)
             plant.step(torque)
             yield plant.state()
 
@@ -92,7 +93,7 @@ def test_hostile_torques_stay_within_range_and_speed(name, locked):
     task = load_arm_task(TaskConfig(task=name, locked=locked))
     states = list(hostile_motion(task, 0))
     assert 0.9 < max((np.abs(arm.position - task.home) / task.travel).max() for arm in states) < 1.01
-    assert 0.7 < max((np.abs(arm.velocity) / task.limits.speed).max() for arm in states) < 1.02
+    assert 0.7 < max((np.abs(arm.velocity) / task.law.speed.most).max() for arm in states) < 1.02
 
 
 def test_hostile_torques_stay_above_the_table_and_inside_the_box(tmp_path):
@@ -101,7 +102,7 @@ def test_hostile_torques_stay_above_the_table_and_inside_the_box(tmp_path):
 
     def extremes(guarded):
         states = (arm for seed in range(3) for arm in hostile_motion(guarded, seed))
-        points = np.array([task.kinematics.watched_points(arm.position)[0] for arm in states])
+        points = np.array([task.arm.kinematics.watched_points(arm.position)[0] for arm in states])
         return points[..., 2].min(), points[..., 0].max()
 
     lowest, furthest = extremes(task)
@@ -129,14 +130,13 @@ def test_joints_that_seize_unannounced_cost_little_clearance(tmp_path, driver, r
 
 def test_a_joint_gets_no_credit_for_a_motion_that_another_has_yet_to_make():
     # One point, 2 cm above the floor. Joint 1 lowers it by 0.5 m/rad, and joint 2 lifts it as much.
-    limits = replace(HEALTHY.limits, gain=np.full(6, 20.0), mobility=np.eye(6) / 20)
-    scene = {"points": np.array([[0, 0, 0.1]]), "jacobians": np.zeros((1, 3, 6))}
-    scene["jacobians"][0, 2, :2] = -0.5, 0.5
-    request = np.array([8.0, 8, 0, 0, 0, 0])
+    law, jacobians = law_with(gain=20.0), np.zeros((1, 3, 6))
+    jacobians[0, 2, :2] = -0.5, 0.5
+    law.arm.watched_points = lambda _: (np.array([[0, 0, 0.1]]), jacobians)
 
     def torque(speed_of_joint_2):
-        state = {"position": HEALTHY.home, "velocity": np.array([0, speed_of_joint_2, 0, 0, 0, 0])}
-        return safe_torque(limits, request, **scene, **state, previous=request, elapsed=1, may_seize=True)
+        state = ArmState(0, law.home, np.array([0, speed_of_joint_2, 0, 0, 0, 0]))
+        return law.sustained(np.array([8.0, 8, 0, 0, 0, 0]), state)
 
     assert torque(0)[:2] == pytest.approx([20 * (3 * 0.02) / 0.5, 8])
     assert torque(0.1)[:2] == pytest.approx([20 * (3 * 0.02 + 0.5 * 0.1) / 0.5, 8])
@@ -145,16 +145,18 @@ def test_a_joint_gets_no_credit_for_a_motion_that_another_has_yet_to_make():
 @given(shares)
 def test_the_gaps_to_the_trunk_match_a_search_along_it_and_their_differences(share):
     def gaps(position):
-        return ON_HARDWARE.trunk_gaps(*ON_HARDWARE.watched_points(position))
+        return ON_HARDWARE.law.trunk.gaps(*ON_HARDWARE.arm.watched_points(position))
 
     position = HEALTHY.pose(share)
-    points, along = HEALTHY.watched_points(position)[0], np.linspace(0, 1, 2000)[:, None]
+    points, along = HEALTHY.arm.watched_points(position)[0], np.linspace(0, 1, 2000)[:, None]
     pieces = along * [0, 0, 0.2755], (1 - along) * [0, 0, 0.2755] + along * points[1]
     searched = [
         np.linalg.norm(piece - point, axis=1).min() - clearance
         for point, clearance in [(points[0], 0.18), (points[4], 0.105)]
         for piece in pieces
     ]
-    assert gaps(position)[0] == pytest.approx(searched, abs=1e-4)
-    differences = [(gaps(position + step)[0] - gaps(position - step)[0]) / 2e-6 for step in 1e-6 * np.eye(6)]
-    assert gaps(position)[1] == pytest.approx(np.transpose(differences), abs=1e-4)
+    assert gaps(position).near == pytest.approx(searched, abs=1e-4)
+    differences = [
+        (gaps(position + step).near - gaps(position - step).near) / 2e-6 for step in 1e-6 * np.eye(6)
+    ]
+    assert gaps(position).jacobians == pytest.approx(np.transpose(differences), abs=1e-4)

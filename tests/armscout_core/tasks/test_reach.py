@@ -30,9 +30,9 @@ def test_targets_are_within_reach_and_away_from_the_start(task):
 
 def test_jacobians_match_finite_differences(task):
     position = task.home + 0.2
-    points, jacobians = task.kinematics.watched_points(position)
+    points, jacobians = task.arm.kinematics.watched_points(position)
     for joint, nudge in enumerate(1e-7 * np.eye(6)):
-        slope = (task.kinematics.watched_points(position + nudge)[0] - points) / 1e-7
+        slope = (task.arm.kinematics.watched_points(position + nudge)[0] - points) / 1e-7
         assert jacobians[..., joint] == pytest.approx(slope, abs=1e-5)
 
 

@@ -1,0 +1,25 @@
+"""What a controller announces."""
+
+from typing import Any, Protocol
+
+from armscout_core.learning.run import Run
+
+FORMAT_VERSION = 1  # of the topics and events, as a bag records them
+
+
+class Reporter(Protocol):
+    def __call__(self, event: str, message: str, *, problem: bool = False, **values: Any) -> None: ...
+
+
+def report_run(report: Reporter, run: Run) -> None:
+    """All that a reader of a bag needs to rebuild the task."""
+    config = run.config
+    kept = f"; writing to {run.folder.path.resolve()}" if run.folder else ""
+    report(
+        "run",
+        f"{config.agent} on {config.task}, locked joints: {config.as_parameters()['locked']}{kept}",
+        format_version=FORMAT_VERSION,
+        config=config.model_dump(mode="json"),
+        profile=run.arm_task.arm.profile.model_dump(mode="json"),
+        checkpoint_sha256=run.checkpoint_sha256,
+    )

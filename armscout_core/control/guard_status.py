@@ -1,0 +1,39 @@
+"""What a controller knows of the guard, from its events."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from armscout_core.errors import InputError
+
+DAMAGE_KEYS = ("locked", "home", "max_torque")  # the parts of an identity that locked joints change
+
+
+@dataclass(frozen=True)
+class GuardStatus:
+    text: str = "not heard yet"
+    passes_requests: bool = False
+    drives: bool = False  # it sends torques of any kind
+    is_starting: bool = False  # it is about to enable itself for a simulator
+
+    @classmethod
+    def from_event(cls, text: str, values: Mapping[str, str]) -> "GuardStatus":
+        """`values` are JSON."""
+        return cls(
+            text,
+            passes_requests=values.get("enabled") == json.dumps(True),
+            drives=json.loads(values.get("mode", "null")) not in ("disabled", "halted"),
+            is_starting=values.get("starting") == json.dumps(True),
+        )
+
+
+def require_same_cell(ours: Mapping[str, Any], guards: Mapping[str, Any], *, is_provisional: bool) -> None:
+    """Compares two identities, each with its `driver`.
+
+    Joints that the controller finds by itself, or that the simulator locks, need not concern the guard.
+    """
+    may_differ = is_provisional or (guards.get("locked") == [] and not ours["driver"])
+    for key, value in guards.items():
+        if ours.get(key) != value and not (may_differ and key in DAMAGE_KEYS):
+            raise InputError(f"this controller has {key} {ours.get(key)}, but the guard has {value}")

@@ -1,0 +1,58 @@
+"""What a controller's activities share.
+
+An activity is a generator that yields a request and resumes with the next joint state, so that a sequence of
+motions reads from top to bottom.
+"""
+
+from collections.abc import Callable, Generator
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from typing import TypeVar
+
+from armscout_core.arrays import Array
+from armscout_core.robot.joints import ArmState
+from armscout_core.safety.law import SafetyLaw
+
+T = TypeVar("T")
+Activity = Generator[Array | None, None, T]
+
+
+@dataclass
+class Stint:
+    """A stretch of time in which every request of one activity reached the arm."""
+
+    is_interrupted: bool = False
+
+
+class Helm:
+    state: ArmState  # the latest
+    hold_pose: Array  # (n,) rad, where `hold` keeps the arm
+
+    def __init__(self, law: SafetyLaw, worker: Executor | None) -> None:
+        self.law, self._worker = law, worker
+        self.stint = Stint()
+
+    @property
+    def is_lockstep(self) -> bool:
+        """Whether time waits for the controller, which then needs no worker."""
+        return self._worker is None
+
+    def interrupt(self) -> None:
+        """Tells whichever activity took the present stint that it has lost the arm."""
+        self.stint.is_interrupted = True
+        self.stint = Stint()
+
+    def hold(self) -> Array:
+        return self.law.servo(self.hold_pose, self.state)
+
+    def hold_here(self) -> None:
+        self.hold_pose = self.state.position
+
+    def slowly(self, work: Callable[[], T]) -> Activity[T]:
+        """Holds the arm while the worker does `work`."""
+        if self._worker is None:
+            return work()
+        future = self._worker.submit(work)
+        while not future.done():
+            yield self.hold()
+        return future.result()

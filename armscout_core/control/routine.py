@@ -1,0 +1,174 @@
+"""A controller's work on one run: it trains, evaluates, and then serves goals."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass
+from itertools import count
+
+import numpy as np
+
+from armscout_core.arrays import Array
+from armscout_core.control.events import Reporter
+from armscout_core.control.goals import Fate, Goal, GoalQueue
+from armscout_core.control.helm import Activity, Helm, Stint
+from armscout_core.errors import RunError
+from armscout_core.learning.episode import Episode, Phase, target_seed
+from armscout_core.learning.run import Run
+
+HOMING_SECONDS = 20.0
+LEAST_APPROACH = 0.6  # s before a newer goal takes over, or a goal that moves would only ever be planned for
+
+
+@dataclass(frozen=True)
+class Agenda:
+    """What comes before the goals."""
+
+    learn: bool
+    eval_episodes: int = 0
+    autoplay: bool = False  # go on evaluating until the first goal arrives
+    reset_scene: Callable[[int], Future[None]] | None = None  # places the object by a seed
+
+
+class Routine:
+    """`requests` never ends. An interruption repeats a planned episode, but ends the approach to a goal."""
+
+    def __init__(self, run: Run, agenda: Agenda, helm: Helm, goals: GoalQueue, report: Reporter) -> None:
+        self._run, self._task, self._agenda = run, run.arm_task, agenda
+        self._helm, self._goals, self._report = helm, goals, report
+        self.status = "starting"
+        self.is_serving = False
+        self.requests = self._all_phases()
+
+    def _all_phases(self) -> Activity[None]:
+        yield from self._planned_episodes()
+        self.is_serving = True
+        self._report("ready", "ready for goals", checkpoint_sha256=self._run.checkpoint_sha256)
+        for number in count(1):
+            yield from self._await_goal()
+            yield from self._serve(self._goals.serve_next(), number)
+
+    def _planned_episodes(self) -> Activity[None]:
+        run, agenda = self._run, self._agenda
+        if agenda.learn:
+            while not run.is_trained:
+                yield from self._planned_episode("training", run.progress.episodes + 1)
+            self._report("trained", f"trained for {run.progress.episodes} episodes")
+        played = 0
+        while played < agenda.eval_episodes or (agenda.autoplay and not self._goals.waiting):
+            played += 1
+            yield from self._planned_episode("evaluation", played)
+        if agenda.learn or played:
+            yield from self._insist_on(self._task.clear_pose)
+
+    def _planned_episode(self, phase: Phase, number: int) -> Activity[None]:
+        """From home to a drawn target, begun again until one is not interrupted."""
+        seed = target_seed(self._run.config.seed, phase, number)
+        target = self._task.draw_target(np.random.default_rng(seed))
+        reached = None
+        while reached is None:
+            yield from self._reset_scene(seed)
+            yield from self._insist_on(self._task.home)
+            reached = yield from self._episode(phase, number, target, self._helm.stint)
+
+    def _reset_scene(self, seed: int) -> Activity[None]:
+        if self._agenda.reset_scene is None:
+            return
+        yield from self._insist_on(self._task.clear_pose)
+        self.status = "waiting for the scene to be reset"
+        reset = self._agenda.reset_scene(seed)
+        while not reset.done():
+            yield None if self._helm.is_lockstep else self._helm.hold()
+
+    def _await_goal(self) -> Activity[None]:
+        """Meanwhile the hand follows a stream's readings of the goal that it has reached."""
+        self.status, helm = "holding", self._helm
+        followed = self._goals.served.place if self._goals.served else None
+        while not self._goals.waiting:
+            goal = self._goals.served
+            if goal and goal.reading is not followed:
+                followed = goal.reading
+                helm.hold_pose = self._task.holding_pose(followed, helm.hold_pose)
+            yield helm.hold()
+
+    def _serve(self, goal: Goal, number: int) -> Activity[None]:
+        """Tries from where the arm is, and then from home, where the agent has practised most."""
+        stint, place = self._helm.stint, goal.place.tolist()
+        reached = yield from self._episode("goal", number, goal.place, stint)
+        if reached is False and not self._goals.waiting:
+            if not (yield from self._go_to(self._task.clear_pose, stint)):  # the object may lie at home
+                self._helm.hold_here()
+            if not stint.is_interrupted:
+                reached = yield from self._episode("goal", number, goal.place, stint)
+        if reached and not stint.is_interrupted:
+            goal.settle(Fate.REACHED)
+            self._report("goal_reached", "reached the goal; holding there", goal=place)
+        elif self._goals.waiting:
+            goal.settle(Fate.REPLACED)
+        else:
+            goal.settle(Fate.MISSED)
+            self._report("goal_missed", "did not reach the goal; holding", problem=True, goal=place)
+
+    def _episode(self, phase: Phase, number: int, target: Array, stint: Stint) -> Activity[bool | None]:
+        """Returns whether it reached the target, or None if an interruption or a newer goal cut it short."""
+        run, helm = self._run, self._helm
+        self.status = f"{phase} episode {number}"
+        episode = yield from helm.slowly(lambda: Episode(run.agent, run.config.seed, phase, number, target))
+        self._report("episode_start", self.status, phase=phase, episode=number, goal=target.tolist())
+        is_whole = yield from self._steps(episode, stint)
+        helm.hold_here()
+        if not is_whole:
+            self._report("episode_abandoned", f"{self.status} was cut short", phase=phase, episode=number)
+            return None
+        if phase == "goal" and episode.success:
+            helm.hold_pose = self._task.holding_pose(target, helm.state.position)
+        record = yield from helm.slowly(lambda: run.finish(episode))
+        outcome = f"{'reached' if record.success else 'missed'} its target in {record.steps} steps"
+        self._report("episode_end", f"{self.status} {outcome}", **record.model_dump(exclude_none=True))
+        return record.success
+
+    def _steps(self, episode: Episode, stint: Stint) -> Activity[bool]:
+        """Returns whether the episode came to its own end."""
+        task, helm, target = self._task, self._helm, episode.plan.goal
+        observation = task.observe(helm.state, target)
+        terminated = task.ends_at_goal and bool(task.reached(observation.achieved, target))
+        episode.success = terminated
+        while not (terminated or episode.steps >= task.max_steps or self._run.is_out_of_steps(episode)):
+            if stint.is_interrupted or self._is_replaced(episode):
+                return False
+            decided = helm.state.stamp
+            request = task.torque(episode.act(observation), helm.state)
+            while 0 <= helm.state.stamp - decided < task.shortest_step_ns and not stint.is_interrupted:
+                yield self._run.agent.refine(request, helm.state)
+            observation = task.observe(helm.state, target)
+            reached = bool(task.reached(observation.achieved, target))
+            terminated = reached and task.ends_at_goal
+            is_on_time = 0 < helm.state.stamp - decided < task.longest_step_ns
+            trusted = is_on_time and not stint.is_interrupted
+            episode.observe(observation, float(reached), terminated, success=reached, trusted=trusted)
+        return not stint.is_interrupted
+
+    def _is_replaced(self, episode: Episode) -> bool:
+        has_had_its_turn = episode.steps >= LEAST_APPROACH * self._task.definition.decision_rate
+        return episode.phase == "goal" and has_had_its_turn and self._goals.waiting is not None
+
+    def _insist_on(self, pose: Array) -> Activity[None]:
+        """Goes to `pose`, and sets off again after each interruption."""
+        while not (yield from self._go_to(pose, self._helm.stint)):
+            pass
+
+    def _go_to(self, pose: Array, stint: Stint) -> Activity[bool]:
+        """Returns whether it arrived before an interruption."""
+        self.status = "going home"
+        helm, free = self._helm, self._task.law.free
+        started = helm.state.stamp
+        while True:
+            helm.hold_pose = pose
+            errors = np.maximum(np.abs(helm.state.position - pose), np.abs(helm.state.velocity))[free]
+            if errors.max() < self._task.home_tolerance:
+                return True
+            if stint.is_interrupted:
+                return False
+            if helm.state.seconds_since(started) > HOMING_SECONDS:
+                joint = self._task.arm.joint_names[free[errors.argmax()]]
+                raise RunError(f"{joint} did not get home in {HOMING_SECONDS:g} s; is it stuck or blocked?")
+            yield helm.hold()

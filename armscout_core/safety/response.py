@@ -1,0 +1,29 @@
+"""How the law expects the joints to answer a torque."""
+
+import numpy as np
+
+from armscout_core.arrays import Array
+from armscout_core.robot.arm import Arm
+
+
+class JointResponse:
+    """A torque τ steers a joint that moves at v towards the velocity u = v + (τ − damping · v) / gain."""
+
+    def __init__(self, arm: Arm, home: Array, is_free: Array) -> None:
+        safety = arm.profile.safety
+        inertia, damping = arm.kinematics.mass_matrix(home), arm.kinematics.damping
+        if not safety.full_dynamics:
+            inertia, damping = np.diag(inertia.diagonal()), np.zeros_like(damping)
+        impedance = (arm.hardware or safety).braking_bandwidth * inertia + np.diag(damping)
+        self.gain: Array = impedance.diagonal().copy()  # (n,) N·m per rad/s
+        self.damping: Array = damping  # (n,) N·m per rad/s that keep a joint moving
+        # (n, n) rad/s per N·m: the inverse of the gains, with the coupling between the free joints.
+        self.mobility: Array = np.linalg.pinv(impedance * np.outer(is_free, is_free))
+
+    def torque_towards(self, wanted: Array, velocity: Array) -> Array:
+        """The τ (..., n) for which u is `wanted`."""
+        return np.asarray(self.gain * (wanted - velocity) + self.damping * velocity)
+
+    def coasting(self, velocity: Array) -> Array:
+        """u (..., n) under no torque."""
+        return np.asarray(velocity - self.damping * velocity @ self.mobility)

@@ -1,0 +1,128 @@
+"""An arm, its damage and its safety law, as a run's settings give them. The guard needs no more."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from armscout_core.config.definitions import ArmDefinition, FetchDefinition, ReachDefinition
+from armscout_core.config.files import shipped_names
+from armscout_core.config.run_config import TaskConfig
+from armscout_core.errors import InputError
+from armscout_core.robot.arm import Arm, BatchArm
+from armscout_core.robot.damage import Damage
+from armscout_core.robot.hardware import Driver
+from armscout_core.robot.profile import RobotProfile, load_profile, require_within_hardware
+from armscout_core.robot.task_files import task_definition
+from armscout_core.safety.law import Envelope, SafetyLaw
+
+UNLIMITED = 1e6  # rad
+ROUNDING = 1e-12  # rad
+
+
+@dataclass(frozen=True)
+class Workcell:
+    task_name: str
+    definition: ArmDefinition  # with `robot` resolved
+    arm: Arm
+    damage: Damage
+    law: SafetyLaw
+
+    def identity(self) -> dict[str, Any]:
+        """What gives observations and actions their meaning, and so what nodes must agree on."""
+        profile = self.arm.profile
+        return {
+            "robot": profile.name,
+            "task": self.task_name,
+            "joint_names": profile.joint_names,
+            "locked": self.damage.locked_numbers,
+            "control_rate": profile.control_rate,
+            "decision_rate": self.definition.decision_rate,
+            "home": self.law.home.tolist(),
+            "max_speed": self.law.speed.most.tolist(),
+            "max_torque": self.law.torque.most.tolist(),
+            **self.definition.model_dump(mode="json", include=self.definition.identifying_keys),
+        }
+
+    def resolved_config(self) -> dict[str, Any]:
+        """The `TaskConfig` values that were filled in or normalised."""
+        return {"robot": self.definition.robot, "locked": tuple(map(str, self.damage.locked_numbers))}
+
+
+def load_workcell(
+    config: TaskConfig, driver: str | None = None, profile: RobotProfile | None = None
+) -> Workcell:
+    """With the name of one of the profile's drivers, for a physical arm. A bag brings its own `profile`."""
+    name, definition = config.task, task_definition(config, profile)
+    robot = config.robot or definition.robot
+    profile = profile or load_profile(robot)
+    if robot not in shipped_names("robots"):
+        robot = str(Path(robot).resolve())  # a run is opened again from other folders
+    definition = definition.model_copy(update={"robot": robot})
+    if definition.is_simulated_only and (driver or config.locked_at):
+        raise InputError(f"{name} runs in simulation only, with any locked joint at home", "task")
+    if driver:
+        require_within_hardware(profile)
+    _require_capable(profile, name, definition)
+    locked = definition.locked if config.locked is None else config.locked
+    damage = Damage.declared(profile, locked, config.locked_at)
+    profile = profile.with_homes(damage.locked_at)  # a locked joint's home is where it stands
+    link = profile.driver(driver) if driver else None
+    try:
+        arm, envelope = _KINDS[definition.kind](definition, profile, link)
+    except InputError as error:
+        raise InputError(f"{robot}: {error}", "robot") from error
+    _require_usable(arm, damage, envelope, name)
+    return Workcell(name, definition, arm, damage, SafetyLaw(arm, damage, envelope))
+
+
+def _near_home(
+    definition: ReachDefinition, profile: RobotProfile, driver: Driver | None
+) -> tuple[Arm, Envelope]:
+    home, travel = profile.per_joint("home"), np.array(definition.joint_travel)
+    envelope = Envelope(home, np.array(definition.max_torque), home - travel, home + travel, may_seize=True)
+    return Arm(profile, driver), envelope
+
+
+def _whole_range(definition: FetchDefinition, profile: RobotProfile, _: None) -> tuple[Arm, Envelope]:
+    home = np.array(definition.home)
+    arm = BatchArm(profile, home)
+    lower, upper = np.array([joint.range or (-UNLIMITED, UNLIMITED) for joint in profile.joints]).T
+    unused = () if definition.uses_gripper else tuple(arm.fingers)
+    return arm, Envelope(home, np.array(definition.max_torque), lower, upper, unused)
+
+
+_KINDS: dict[str, Callable[[Any, RobotProfile, Any], tuple[Arm, Envelope]]] = {
+    "reach": _near_home,
+    "fetch": _whole_range,
+}
+
+
+def _require_capable(profile: RobotProfile, name: str, definition: ArmDefinition) -> None:
+    if len(profile.joints) != len(definition.max_torque):
+        needed = f"{len(definition.max_torque)} joints; {profile.name} has {len(profile.joints)}"
+        raise InputError(f"{name} needs {needed}", "robot")
+    if profile.control_rate % definition.decision_rate:
+        needed = f"a control_rate that is a multiple of {definition.decision_rate:g}"
+        raise InputError(f"{name} needs {needed}", "robot")
+    for joint, torque in zip(profile.joints, definition.max_torque, strict=True):
+        if torque > joint.max_torque:
+            raise InputError(f"{name} needs {torque:g} N·m, beyond the limits of {joint.name}", "robot")
+
+
+def _require_usable(arm: Arm, damage: Damage, envelope: Envelope, name: str) -> None:
+    """The joints that are left must be able to move the hand, over the whole envelope."""
+    arm_joints = len(envelope.home) - len(arm.fingers)
+    if not set(damage.locked).isdisjoint(arm.fingers):
+        raise InputError(f"only the arm's joints, 1 to {arm_joints}, can be locked", "locked")
+    if len(damage.locked) == arm_joints:
+        raise InputError(f"all arm joints of {arm.profile.name} are locked; leave one free", "locked")
+    for index, joint in enumerate(arm.profile.joints):
+        if index in damage.locked or joint.range is None:
+            continue
+        lower, upper = envelope.lower[index], envelope.upper[index]
+        if lower < joint.range[0] - ROUNDING or upper > joint.range[1] + ROUNDING:
+            needed = f"{(upper - lower) / 2:g} rad either side of home"
+            raise InputError(f"{name} needs {needed}, beyond the limits of {joint.name}", "robot")

@@ -1,0 +1,244 @@
+"""Joins the guard to its gate and its driver: when to send, and what to announce. It needs no ROS."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import numpy as np
+
+from armscout_core.arrays import Array
+from armscout_core.robot.joint_messages import BAD_JOINT_STATE
+from armscout_core.robot.joints import ArmState
+from guard_node.gates.gate import Gate
+from guard_node.guard import SHUTTING_DOWN, Guard
+from guard_node.link import MODE_RETRY, SECOND_COMMANDER, DriverLink
+from guard_node.states import Mode, State
+from guard_node.watchdogs.punctuality import ADVICE
+
+GRAPH_PERIOD = 0.1  # s between looks at who else publishes and subscribes
+MODE_PATIENCE = 0.3  # s that a driver may owe an answer before that is reported
+
+
+class Host(Protocol):
+    """What a node does for the relay."""
+
+    def report(self, event: str, message: str, *, problem: bool = False, **values: Any) -> None: ...
+
+    def complain(self, event: str, message: str) -> None: ...
+
+    def note_progress(self) -> None: ...
+
+    def publish_applied(self, stamp: int, torque: Array) -> None: ...
+
+    def has_second_controller(self) -> bool: ...
+
+
+class Relay:
+    def __init__(
+        self,
+        guard: Guard,
+        gate: Gate,
+        link: DriverLink,
+        host: Host,
+        *,
+        clock: Callable[[], float],
+        identity: dict[str, Any],
+        lockstep: bool = False,
+    ) -> None:
+        """`clock` is a steady one, in s. `identity` goes into each announcement."""
+        self._guard, self._gate, self._link, self._host = guard, gate, link, host
+        self._clock, self._identity, self._lockstep = clock, identity, lockstep
+        self.is_driving = False  # as the driver was last told
+        self._is_exiting = False
+        self._is_stop_unanswered = False
+        self._has_sent_stop = False  # and no torque since
+        self._next_look = 0.0
+        self._applied: tuple[int, Array] | None = None  # the last torque, with its joint state's stamp
+        self._announced: tuple[object, ...] = ()
+
+    @property
+    def description(self) -> str:
+        guard = self._guard
+        is_stopped = guard.state in (State.HELD, State.HALTED) and guard.mode in (Mode.HOLDING, Mode.HALTED)
+        advice = ". Stopped until guard/enable is called" if is_stopped else ""
+        return f"{guard.mode.value}: {guard.reason}{advice}"
+
+    def take_state(self, state: ArmState, age: float) -> None:
+        """`age` is the s since its stamp."""
+        guard, now = self._guard, self._guards_time()
+        self._gate.note_state(state, now, age)
+        was_answered = guard.has_answer()
+        is_news = guard.take_state(state, now, age)
+        is_passing = guard.mode is Mode.PASSING and guard.passes_requests
+        is_answer_on_its_way = is_passing and was_answered and not guard.has_answer()
+        if self._lockstep:
+            self._answer_lockstep()
+        elif is_news and not is_answer_on_its_way:
+            self._send()
+
+    def refuse_state(self, event: str, reason: str) -> None:
+        if event == BAD_JOINT_STATE:
+            self._guard.watchdog.refuse(reason)
+        self._gate.note_refusal(event, reason, self._clock())
+
+    def take_request(self, stamp: int, torque: Array) -> None:
+        last = self._guard.request
+        self._guard.take_request(stamp, torque, self._guards_time())
+        # A killed controller stays listed for a while, so only two answers to one state prove two.
+        is_contested = last and last.stamp == stamp and not np.array_equal(last.torque, torque)
+        if is_contested and self._host.has_second_controller():
+            self._guard.hold("a second controller publishes torque requests")
+        self._answer_request()
+
+    def refuse_request(self, reason: str) -> None:
+        self._guard.refuse_request(reason)
+        self._answer_request()
+
+    def poll(self) -> None:
+        """Does timed work. Call it every few ms."""
+        now = self._clock()
+        if now >= self._next_look and not self._is_exiting:
+            self._next_look = now + GRAPH_PERIOD
+            self._look_at_graph(now)
+        if not self._lockstep and self._guard.is_overdue(self._guards_time()):
+            self._send()
+        if self._gate.is_among_strangers:
+            self._link.fall_silent()
+        self._link.poll(now)
+        self._watch_mode_service(now)
+
+    def enable(self) -> str:
+        """For a person. Returns why it is refused, or nothing."""
+        objection = SHUTTING_DOWN if self._is_exiting else self._gate.objection(self._clock())
+        if not objection:
+            self._guard.enable()
+            self._act_on_change()
+        return objection
+
+    def stop(self, reason: str) -> None:
+        """For a person."""
+        self._gate.note_stop()
+        self._guard.hold(reason)
+        self._act_on_change()
+
+    def release(self, reason: str) -> None:
+        """For a person. In lock-step nothing moves by itself, so there is nothing to brake."""
+        self._gate.note_stop()
+        if self._lockstep:
+            self._guard.disable(reason)
+        else:
+            self._guard.release(reason, self._guards_time())
+        self._act_on_change()
+
+    def begin_exit(self) -> None:
+        self._is_exiting = True
+        self.release(SHUTTING_DOWN)
+
+    def finish(self, flush: Callable[[], None]) -> None:
+        """Lets go, whatever the arm is doing. `flush` blocks until the driver has been told."""
+        self._guard.disable(SHUTTING_DOWN)
+        self.announce()
+        flush()
+        if self._is_stop_unanswered:
+            self._host.report("unanswered_stop", self._unanswered_stop(self._clock()), problem=True)
+
+    def announce(self) -> None:
+        """Tells the driver and the other nodes of any change."""
+        self._follow_mode()
+        guard = self._guard
+        current = guard.mode, guard.reason, guard.passes_requests, self._gate.is_starting
+        if current == self._announced:
+            return
+        was_passing = self._announced[:1] == (Mode.PASSING,)
+        self._announced = current
+        is_braking = guard.mode is Mode.HOLDING and (was_passing or not guard.passes_requests)
+        self._host.report(
+            "guard",
+            self.description,
+            problem=is_braking or guard.mode is Mode.HALTED,
+            mode=guard.mode.value,
+            enabled=guard.passes_requests,
+            starting=self._gate.is_starting,
+            task=self._identity,
+        )
+
+    def _guards_time(self) -> float:
+        """In lock-step no time passes between a state and its answer."""
+        if self._lockstep:
+            return 0.0
+        now = self._clock()
+        if self._guard.note_running(now) and (self.is_driving or self._guard.drives):
+            self._host.complain("guard_late", f"{self._guard.punctuality.confession(now, 0)}. {ADVICE}")
+        return now
+
+    def _answer_request(self) -> None:
+        guard = self._guard
+        if self._lockstep:
+            self._answer_lockstep()
+        elif guard.mode is Mode.PASSING or (guard.has_answer() and guard.passes_requests):
+            self._send()
+
+    def _answer_lockstep(self) -> None:
+        state = self._guard.joint_state
+        if state is None or not self._guard.has_answer():
+            return
+        if self._applied and self._applied[0] == state.stamp:
+            self._host.publish_applied(*self._applied)  # the simulator asks again until it hears
+        else:
+            self._send()
+
+    def _act_on_change(self) -> None:
+        if self._lockstep:
+            self.announce()
+        else:
+            self._send()
+
+    def _send(self) -> None:
+        torque = self._guard.command(self._guards_time())
+        self._follow_mode()
+        if torque is not None:
+            command = torque
+            if self._gate.is_withholding():  # asked last, because DDS can add a subscriber at any moment
+                command, self._next_look = np.zeros_like(torque), 0.0
+            if self.is_driving:
+                self._link.send(command)
+            if state := self._guard.joint_state:
+                self._applied = state.stamp, torque if self._lockstep else command
+                self._host.publish_applied(*self._applied)
+            self._host.note_progress()
+        self.announce()
+
+    def _follow_mode(self) -> None:
+        if self._guard.drives == self.is_driving:
+            return
+        self.is_driving = self._guard.drives
+        self._has_sent_stop = not self.is_driving
+        if self.is_driving:
+            self._link.start()
+        else:
+            self._link.stop()
+
+    def _look_at_graph(self, now: float) -> None:
+        guard, passed = self._guard, self._guard.passes_requests
+        self._gate.look(now)
+        if guard.drives and self._link.has_second_commander():
+            guard.halt(SECOND_COMMANDER)
+        if guard.passes_requests != passed or guard.drives != self.is_driving:
+            self._act_on_change()
+
+    def _watch_mode_service(self, now: float) -> None:
+        owed = self._link.unanswered_for(now)
+        if owed > 2 * MODE_RETRY and self.is_driving:  # one request may be lost while DDS matches
+            self._guard.halt("the driver does not answer the request for torque mode")
+            self._act_on_change()
+        elif owed > MODE_PATIENCE and self._has_sent_stop:
+            self._is_stop_unanswered = True
+            self._host.complain("unanswered_stop", self._unanswered_stop(now))
+        elif self._is_stop_unanswered and not owed:
+            self._is_stop_unanswered = False
+            self._host.report("answered_stop", "the driver has answered the stop, and the arm holds itself")
+
+    def _unanswered_stop(self, now: float) -> str:
+        return (
+            f"the driver has not answered the stop for {self._link.unanswered_for(now):.1f} s, so the arm "
+            "may still be in torque mode. Press its emergency stop"
+        )

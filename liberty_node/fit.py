@@ -1,0 +1,32 @@
+"""Whether PPO can play a task with its settings. A launch asks this, so it avoids importing torch."""
+
+from armscout_core.errors import InputError
+from armscout_core.tasks.task import Task
+from liberty_node.config import PpoConfig
+
+MAX_PIXEL_ROLLOUT = 2**14  # steps of all environments together, which keeps training under 4 GB
+
+
+def require_fit(task: Task, config: PpoConfig) -> None:
+    if config.start_in_hand and not task.has_gripper:
+        raise InputError(f"start_in_hand needs a gripper, and {task.name} uses none", "start_in_hand")
+    if config.hindsight_weight and not task.has_targets:
+        raise InputError(f"hindsight needs a task with targets, and {task.name} has none", "hindsight_weight")
+    if config.aligned_frame != "none" and not task.has_object:
+        raise InputError(
+            f"aligned_frame needs a task with an object, and {task.name} has none", "aligned_frame"
+        )
+    if task.has_pixels and config.envs * config.rollout_steps > MAX_PIXEL_ROLLOUT:
+        raise InputError(f"with pixels, envs times rollout_steps may be at most {MAX_PIXEL_ROLLOUT}", "envs")
+    if config.device != "cpu":
+        _require_device(config.device)
+
+
+def _require_device(device: str) -> None:
+    import torch
+
+    try:
+        torch.ones(1, device=device).item()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        reason = str(error).splitlines()[0].partition(". ")[0]
+        raise InputError(f"torch cannot use the device {device!r} ({reason}); try cpu", "device") from error

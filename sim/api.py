@@ -1,0 +1,20 @@
+"""All that the package `armscout` uses of the simulator. `armscout.simulator` says why it is in one place."""
+
+from .envs.arm_env import PeriodHooks
+from .envs.foreign import Env, ForeignTask, find_id, make_foreign
+from .envs.rewards import DelayedReward
+from .registry import make_plant, simulation_of
+from .standin.config import StandinConfig, load_behaviour
+
+__all__ = [
+    "DelayedReward",
+    "Env",
+    "ForeignTask",
+    "PeriodHooks",
+    "StandinConfig",
+    "find_id",
+    "load_behaviour",
+    "make_foreign",
+    "make_plant",
+    "simulation_of",
+]
