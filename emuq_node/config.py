@@ -14,19 +14,19 @@ Schedule = Annotated[dict[PositiveInt, NonNegativeFloat], BeforeValidator(mappin
 
 class FeatureConfig(RunConfig):
     features: int = Field(500, ge=2, le=4000, multiple_of=2)
-    """M, the number of Fourier features."""
+    """M, the number of random Fourier features."""
     state_length_scale: LengthScale = 0.2
-    """Kernel length scale of the state, an arm's velocities aside. Inputs are scaled to [0, 1]."""
+    """The kernel's length scale for the state, other than an arm's velocities. Inputs span [0, 1]."""
     velocity_length_scale: LengthScale = 2.0
-    """Kernel length scale of an arm's joint velocities."""
+    """The kernel's length scale for an arm's joint velocities."""
     action_length_scale: LengthScale = 3.0
-    """Kernel length scale of the action."""
+    """The kernel's length scale for the action."""
     goal_length_scale: LengthScale = 0.3
-    """Kernel length scale of the target, when it is part of the state."""
+    """The kernel's length scale for the target, when the target is part of the state."""
     action_levels: int = Field(2, ge=2, le=64)
-    """Candidate values per continuous action dimension."""
+    """How many values of each continuous action dimension the agent chooses among."""
     gamma: float = Field(0.9, ge=0, lt=1)
-    """γ, the discount of Q."""
+    """γ, the discount factor of Q, the task's value function."""
 
 
 class EmuqConfig(FeatureConfig):
@@ -35,29 +35,29 @@ class EmuqConfig(FeatureConfig):
     alpha: float = Field(0.1, ge=1e-4, le=1e4)
     """α, the precision of the prior on the weights."""
     beta: float = Field(1.0, ge=1e-4, le=1e4)
-    """β, the precision of the targets' noise."""
+    """β, the precision of the noise on the regression targets."""
     eta: float = Field(0.9, ge=0, lt=1)
-    """η, the discount of U."""
+    """η, the discount factor of U, the exploration value function."""
     kappa: float = Field(0.1, ge=0, le=1e6)
     """κ, the weight of exploration; 0 only exploits. The paper sets it to α."""
     kappa_schedule: Schedule = Field(default_factory=dict)
-    """κ from a given episode on, such as `{11: 0, 16: 0.1}`. `kappa` holds until the first."""
+    """κ from a given episode on, such as `{11: 0, 16: 0.1}`. `kappa` applies before the first entry."""
     max_sweeps: int = Field(30, ge=1, le=10_000)
-    """The most sweeps over the stored transitions in one solve."""
+    """The most passes over the stored transitions when solving for Q or U."""
     tolerance: float = Field(1e-3, ge=0)
-    """ε: a solve ends once the weights change by less."""
+    """ε: solving ends once a pass changes the weights by less than this."""
     relabel: bool = True
-    """Our addition: one posterior for all targets, with Q solved again for each goal."""
+    """Our addition: keep the target out of the state, and solve Q again for each new goal."""
     pessimism: float = Field(1.0, ge=0)
-    """Our addition: exploit by Q minus this many posterior standard deviations."""
+    """Our addition: when exploiting, subtract this many posterior standard deviations from Q."""
     optimism: float = Field(300.0, ge=0)
-    """Our addition: explore by U plus this many posterior standard deviations, so all actions get tried."""
+    """Our addition: when exploring, add this many posterior standard deviations to U."""
     clip_targets: bool = True
     """Our addition: clip regression targets to the range of possible returns."""
     dull_failures: bool = False
-    """Our addition: U after a failure is its lowest value, not its highest, so failing is no lure."""
+    """Our addition: give U its lowest value after a failure, so that exploration does not seek failures."""
     exploration: Literal["uncertainty", "random"] = "uncertainty"
-    """How training acts: by Q + κU, or at random as a baseline."""
+    """How actions are chosen in training: by Q + κU, or at random as a baseline."""
 
 
 class QLearningConfig(FeatureConfig):
@@ -66,18 +66,18 @@ class QLearningConfig(FeatureConfig):
     ties: Literal["random", "first"] = "random"
     """Which of several equally good actions is taken."""
     fourier_order: int = Field(0, ge=0)
-    """Use the Fourier basis of this order instead of random features."""
+    """If above 0, use the Fourier basis of this order (at most 65,536 features), not random features."""
 
 
 class RffqConfig(QLearningConfig):
     epsilon: float = Field(0.1, ge=0, le=1)
-    """The share of random actions in training."""
+    """The fraction of actions in training that are random."""
 
 
 class DoraConfig(QLearningConfig):
     eta: float = Field(0.9, ge=0, lt=1)
-    """The discount of the E-values."""
+    """The discount factor of the E-values, which DORA uses as visit counts."""
     count_rate: float = Field(0.1, gt=0, lt=1)
-    """The step size of the E-values."""
+    """The step size for learning the E-values."""
     temperature: float = Field(0.1, gt=0)
-    """Of the softmax over Q whose shares of the visits DORA follows."""
+    """The temperature of the softmax over Q, which sets how often DORA aims to try each action."""

@@ -17,19 +17,19 @@ class PpoConfig(RunConfig):
     )
 
     envs: int = Field(16, ge=1, le=4096)
-    """Environments stepped together."""
+    """The number of environments that are stepped together."""
     rollout_steps: int = Field(128, ge=2)
-    """Steps of each environment between updates."""
+    """The steps that each environment takes between two updates."""
     epochs: int = Field(5, ge=1, le=100)
-    """Passes over a rollout."""
+    """The passes over a rollout in each update."""
     minibatch: int = Field(256, ge=2)
-    """Steps per gradient step."""
+    """The number of samples in each gradient step."""
     learning_rate: float = Field(1e-3, gt=0)
-    """The step size."""
+    """The optimiser's step size."""
     decay_share: float = Field(0.5, ge=0, le=1)
-    """The last share of training, over which the learning rate falls to zero."""
+    """The final fraction of training, over which the learning rate falls to zero."""
     gamma: float = Field(0.99, ge=0, lt=1)
-    """The discount."""
+    """The discount factor."""
     gae_lambda: float = Field(0.95, ge=0, le=1)
     """λ of generalised advantage estimation."""
     clip_range: float = Field(0.2, gt=0)
@@ -41,32 +41,32 @@ class PpoConfig(RunConfig):
     hidden_size: int = Field(64, ge=1, le=2048)
     """Units in each of the two hidden layers of the actor and of the critic."""
     activation: Literal["tanh", "elu"] = "tanh"
-    """Of the hidden layers."""
+    """The activation function of the hidden layers."""
     conv_width: int = Field(32, ge=1, le=128)
-    """Channels in the first layer of the encoder for pixels."""
+    """The channels in the first convolutional layer, when observations are images."""
     clip_rewards: bool = False
     """Learn from each reward's sign, as is usual on Atari."""
     device: str = "cpu"
-    """Where updates run, such as cuda. Acting is always on the CPU."""
+    """The torch device for updates, such as `cuda`. Acting is always on the CPU."""
     threads: int = Field(2, ge=1, le=256)
     """Threads for Fetch's physics. They do not change the result."""
     live_steps: int = Field(1000, ge=2, le=MAX_ROLLOUT)
-    """A node updates after the episode that completes this many steps, and after its last."""
+    """A node updates its policy after the episode that completes this many steps, and after its last one."""
     live_learning_rate: float = Field(1e-4, gt=0)
     """The step size of a node's updates."""
 
     aligned_frame: Literal["none", "object", "goal"] = "none"
     """Our addition: turn observations and actions so that x points to the object, or from it to the goal."""
     mirror: bool = False
-    """Our addition: reflect the aligned frame so that left and right are one case."""
+    """Our addition: reflect that frame so that left and right are one case. It needs `aligned_frame`."""
     hindsight_weight: float = Field(0.0, ge=0)
-    """Our addition: the weight of imitating one's own actions, with where the object went as the goal."""
+    """Our addition: the weight of a loss that imitates past actions, as if their outcome were the goal."""
     hindsight_until: float = Field(0.6, gt=0)
-    """The training success rate at which that weight has fallen to zero."""
+    """The training success rate at which `hindsight_weight` has fallen to zero."""
     hindsight_goal: Literal["soon", "final"] = "soon"
-    """What stands in for the goal: a place 3 to 30 steps later, or the episode's last."""
+    """Which outcome counts as the goal: the position 3 to 30 steps later, or at the episode's end."""
     start_in_hand: float = Field(0.0, ge=0, le=1)
-    """Our addition: the share of training episodes that start with the object in the gripper."""
+    """Our addition: the fraction of training episodes that start with the object grasped. Not in a node."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> "PpoConfig":
@@ -77,14 +77,14 @@ class PpoConfig(RunConfig):
 
 class BonusConfig(Schema):
     shaping_scale: float = Field(0.1, ge=0)
-    """The size of LIBERTY's potential or of a baseline's bonus, in units of the reward; 0 turns it off."""
+    """The size of LIBERTY's potential or a baseline's bonus, in units of normalised reward. 0 is off."""
 
 
 class ShapingConfig(BonusConfig):
     shaping_horizon: int = Field(1, ge=1, le=100)
     """h: the shaping reward compares states this many steps apart. Only 1 keeps the optimal policy."""
     inverse_dynamics: bool = True
-    """Whether the metric has the inverse model's term."""
+    """Include the inverse dynamics term in the metric."""
 
 
 class LibertyConfig(ShapingConfig, PpoConfig):

@@ -25,7 +25,7 @@ LINGER = 2.5  # s that the guard may take to brake and exit
 
 class RecorderConfig(NodeConfig):
     record: str
-    """A new folder for the bag."""
+    """A new or empty folder for the bag."""
     states: RosName = topics.JOINT_STATES
     """The topic of the joint states."""
 

@@ -71,19 +71,33 @@ class Size(Schema):
 
 class Experiment(Schema):
     title: Label = "Experiment"
+    """The report's heading."""
     agents: Entries
+    """The agents to compare."""
     tasks: Entries
+    """The tasks to run each agent on."""
     vary: str | None = None
+    """A setting to vary, as a third axis of the grid."""
     values: Labels | None = None
+    """The values that `vary` takes."""
     seeds: Seeds = 3
+    """The number of runs in each cell of the grid, each with its own seed."""
     first_seed: int = Field(0, ge=0, lt=2**31)
+    """The seed of the first run in each cell."""
     settings: dict[str, Any] = Field(default_factory=dict)
+    """Settings for all runs. Each goes only to the agents that have it."""
     measure: Measure
+    """What the report compares."""
     eval_episodes: int = Field(100, ge=1, le=100_000)
+    """The number of unseen episodes on which `success_rate` is measured."""
     curve: CurveName | None = None
+    """A quantity to plot over the course of training."""
     draws_uncertainty: bool = False
+    """Also plot EMU-Q's exploration value U. The task's state must be two numbers."""
     sizes: dict[Literal["small", "default"], Size] = Field(default_factory=dict)
+    """Smaller versions of the grid, for `--size default` and `--size small`."""
     paper: dict[str, dict[str, Published]] = Field(default_factory=dict)
+    """Published values to show beside the measured ones, by row and then by agent."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> "Experiment":

@@ -38,14 +38,14 @@ _STANDIN_KEYS = [key for key in StandinConfig.model_fields if key not in ("drive
 
 class Rehearsal(Schema):
     standin: bool = False
-    """Start a simulated stand-in for the driver, in the namespace standin."""
+    """Start a stand-in, a simulated arm behind the driver's topics, in the namespace `standin`."""
 
 
 class Displays(Schema):
     viewer: bool = False
     """Open MuJoCo's viewer on the arm."""
     rviz: bool = False
-    """Open RViz on the arm's markers. Its Publish Point sends a goal."""
+    """Open RViz on the arm's markers. Its Publish Point tool sends a goal."""
 
 
 @dataclass(frozen=True)

@@ -19,13 +19,13 @@ class ReplayConfig(Schema):
     bag: str
     """The bag to play."""
     policy: str
-    """A run folder, a checkpoint file or a shipped policy's task."""
+    """The policy to run: a run folder, a checkpoint file, or the task of a shipped policy."""
     topic: str | None = None
     """The bag's joint-state topic, if several fit."""
     robot: str | None = None
-    """The robot's profile, if it has moved."""
+    """The path of the robot's profile, if it has moved since training."""
     speed: float = Field(1.0, ge=0)
-    """Times the recorded pace. 0 is as fast as the nodes answer."""
+    """The playback speed, as a multiple of the recorded one. 0 is as fast as the nodes answer."""
 
 
 class PlayerConfig(ReplayConfig, NodeConfig):

@@ -12,18 +12,22 @@ class ArmRules(Schema):
     locked: JointList
     """The joints that are locked unless a run says otherwise."""
     max_torque: tuple[PositiveFloat, ...]
-    """N·m that an agent may ask of each joint."""
+    """The largest torque in N·m that an agent may ask of each joint, on top of gravity compensation."""
     decision_rate: PositiveFloat
+    """How often the agent chooses an action, in Hz. `control_rate` must be a multiple of it."""
     episode_seconds: PositiveFloat
+    """The longest that an episode lasts, in s."""
     goal_radius: PositiveFloat
+    """The distance in m within which a goal counts as reached."""
 
 
 class ReachRules(ArmRules):
     joint_travel: tuple[PositiveFloat, ...]
-    """rad that each joint may move from home."""
+    """How far each joint may move either side of home, in rad. It must fit in the joint's range."""
     target_travel: Annotated[float, Field(gt=0, le=1)]
-    """The share of `joint_travel` that targets' poses are drawn from."""
+    """Targets are the hand's positions in poses within this fraction of `joint_travel`."""
     min_target_distance: PositiveFloat
+    """The least distance in m between a target and the hand's position at home."""
 
 
 class ArmDefinition(ArmRules):

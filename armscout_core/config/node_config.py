@@ -8,11 +8,11 @@ from armscout_core.config.settings import Schema
 
 class NodeConfig(Schema):
     lockstep: bool = False
-    """Advance only when each state is answered: repeatable, and as fast as the CPU allows."""
+    """Advance the simulator only when its last state is answered: repeatable, and as fast as possible."""
     lockstep_timeout: float = Field(default=30.0, gt=0)
-    """s of wall-clock time after which a missing lock-step message is an error."""
+    """Seconds of wall-clock time that a node waits for a lock-step message before it exits with an error."""
     driver: str | None = None
-    """One of the profile's drivers, for a physical arm. Default: the simulator."""
+    """The physical arm's driver, by its name in the profile. Default: none, which means the simulator."""
 
     @model_validator(mode="after")
     def _hardware_is_in_real_time(self) -> "NodeConfig":
@@ -27,14 +27,14 @@ class CellNodeConfig(NodeConfig, TaskConfig):
 
 class GuardConfig(CellNodeConfig):
     speed_share: float = Field(1.0, ge=0.3, le=1)
-    """The share of each joint's top speed that the guard allows."""
+    """The fraction of each joint's top speed that the guard allows."""
 
 
 class SimConfig(CellNodeConfig):
     seized: JointList = ()
-    """Joints that are stuck without the other nodes being told. It can change while the node runs."""
+    """Joints that are stuck, which the other nodes are not told. It can be changed while the node runs."""
     scene_seed: int = Field(0, ge=0)
-    """Draws the object's place, at the start and at each call of `sim/reset_scene`."""
+    """The seed for the object's position, at the start and at each call of `sim/reset_scene`."""
 
 
 class DisplayConfig(CellNodeConfig):
@@ -44,21 +44,21 @@ class DisplayConfig(CellNodeConfig):
 
 class ControllerConfig(NodeConfig):
     checkpoint: str | None = None
-    """A run folder, a checkpoint file or a shipped policy's task, to start from."""
+    """A trained policy to start from: a run folder, a checkpoint file, or the task of a shipped policy."""
     learn: bool | None = None
-    """Whether to train before serving goals. Default: only without a checkpoint."""
+    """Train before accepting goals. Default: true without a checkpoint, false with one."""
     out: str | None = None
-    """The run folder. Default when learning: a new one under `runs/`."""
+    """The run folder to write. Default: a new one under `runs/`, if the node learns."""
     resume: bool = False
     """Continue the run in `out`."""
     eval_episodes: int = Field(0, ge=0, le=100_000)
-    """Unseen targets to score on before serving goals."""
+    """The number of unseen targets on which to score the policy before accepting goals."""
     autoplay: bool = False
-    """Go on playing unseen targets until the first goal arrives."""
+    """Keep playing unseen targets until the first goal arrives. `fetch_sim.launch.py` turns it on."""
     exit_when_done: bool = False
-    """Exit after training and evaluation, instead of serving goals."""
+    """Exit after training and evaluation, instead of waiting for goals."""
     follow: bool = False
-    """Decide only when a player cues it, on recorded states. The replay launch sets this."""
+    """Internal: decide when the controller in a recording did. `replay.launch.py` sets it."""
 
     @model_validator(mode="after")
     def _follows_only_a_recording(self) -> "ControllerConfig":

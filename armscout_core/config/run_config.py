@@ -31,15 +31,15 @@ class TaskConfig(Schema):
     """What the simulator, the guard and the controller must agree on."""
 
     task: str = "jaco-reach"
-    """The task's name. Default: jaco-reach, or reach if the robot's profile defines it."""
+    """The task to learn. Default: `jaco-reach`, or `reach` if the robot's profile has a `reach` section."""
     robot: str | None = None
-    """A shipped robot's name, or the path of a profile. Default: the task's robot."""
+    """`jaco`, `fetch`, or the path of a robot profile. Default: the task's robot."""
     locked: JointList | None = None
-    """Locked joints, by number from 1 or by name, or `none`. Default: the task's."""
+    """Joints that the guard holds still, so that the agent cannot use them. Default: the task's."""
     locked_at: Annotated[dict[JointKey, float], BeforeValidator(mapping_from_text)] = Field(
         default_factory=dict
     )
-    """rad at which locked joints stand, by number or name, such as `{3: 1.2}`. Default: at home."""
+    """The angles in rad at which locked joints stand, such as `{3: 1.2}`. Default: their home angles."""
 
 
 class RunConfig(TaskConfig):
@@ -56,23 +56,23 @@ class RunConfig(TaskConfig):
     )
 
     agent: str = "emuq"
-    """The agent's name."""
+    """The learning method or baseline. Default: `emuq`, or `liberty` on a Fetch task."""
     seed: int = Field(0, ge=0, lt=2**32)
-    """Fixes the features, the training targets and every random choice."""
+    """Fixes the features, the networks, the training targets and every other random choice."""
     episodes: int = Field(20, ge=1, le=100_000)
     """Training ends after this many episodes, unless `steps` is set."""
     steps: int | None = Field(None, ge=1)
-    """Training ends after this many decisions."""
+    """Training ends after this many decisions. PPO's presets set it."""
     until_goal: bool = False
-    """Training also ends at the first goal."""
+    """Also end training as soon as the goal has been reached once."""
     reward: Literal["task", "classic", "none"] = "task"
-    """The task's own reward, a goal-only domain's classic one, or none in training."""
+    """The task's own reward, a goal-only domain's dense (classic) one, or none in training. Not for arms."""
     reward_delay: int = Field(1, ge=1)
-    """In training, rewards build up and are paid every this many steps."""
+    """In training, pay the summed reward every this many steps, and at an episode's end. Not for arms."""
     chain_length: int = Field(10, ge=3, le=1000)
-    """The states of `chain`."""
+    """The number of states in the task `chain`."""
     chain_penalty_rate: float = Field(0.0, ge=0, le=1)
-    """The chance that a step of `chain` costs 1."""
+    """The probability that a step of `chain` that misses the goal costs 1."""
 
     @field_validator("reward", "reward_delay", "chain_length", "chain_penalty_rate")
     @classmethod

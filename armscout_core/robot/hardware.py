@@ -23,25 +23,27 @@ RosName = Annotated[str, Field(pattern=r"^/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*$")]
 
 class Driver(Schema):
     adapter: Literal["kinova", "effort_array", "named_efforts"]
+    """Selects the command message: `JointTorque`, `Float64MultiArray` or `JointState`, respectively."""
     states: RosName
-    """The topic of its joint states."""
+    """The topic on which the driver publishes joint states."""
     commands: RosName
-    """The topic that takes torques."""
+    """The topic on which the driver takes torques."""
     mode_service: RosName | None = None
-    """Switches a Kinova between torque and position control."""
+    """The service that switches between torque and position control. Only `kinova` has one, and needs it."""
     joint_names: tuple[str, ...] | None = None
-    """Its names for the profile's joints, in order, if they differ."""
+    """The driver's names for the profile's joints, in order. Default: the profile's."""
     base_frame: str | None = None
-    """Its name for the profile's base frame, if it differs."""
+    """The driver's name for the base frame. Goals may use either name. Default: the profile's."""
     extra_values: int = Field(default=0, ge=0, le=100)
-    """Zeros that an effort array carries after the arm's torques, as for fingers."""
+    """The number of zeros to append to an effort array, for example for fingers."""
     angle_signs: Signs | None = None
-    """-1 for a joint whose reported angle runs against the model's."""
+    """For each joint 1, or -1 if its reported angle runs against the model's. Default: all 1."""
     torque_signs: Signs | None = None
-    """-1 for a joint that a positive torque turns against the model's direction."""
+    """For each joint 1, or -1 if a positive torque turns it against the model. Default: all 1."""
     velocity_unit: Literal["rad/s", "deg/s"] = "rad/s"
+    """The unit of the velocities that the driver reports."""
     velocity_scale: PositiveFloat = 1.0
-    """The true velocity over the reported one."""
+    """The true velocity divided by the reported one."""
 
     @model_validator(mode="after")
     def _has_its_service(self) -> "Driver":
@@ -52,18 +54,19 @@ class Driver(Schema):
 
 class Hardware(Schema):
     approach_rate: PositiveFloat
-    """1/s. Replaces the simulation's, for an arm that may be heavier than its model."""
+    """In 1/s. Replaces the one in `safety`, because the real arm may be heavier than its model."""
     braking_bandwidth: PositiveFloat
-    """1/s. Replaces the simulation's, for an arm that may be lighter, and is heard late."""
+    """In 1/s. Replaces the one in `safety`, because the real arm may be lighter, and its feedback late."""
     min_feedback_rate: PositiveFloat
-    """Hz."""
+    """The lowest rate of joint states that the check and the guard accept, in Hz."""
     max_feedback_delay: PositiveFloat
-    """s from a joint state's stamp to its arrival."""
+    """The longest time in s from a joint state's stamp to its arrival that the check accepts."""
     trunk: Annotated[tuple[tuple[float, float, float] | str, ...], Field(min_length=2)]
-    """A line through the base and the upper arm: fixed points, and watched bodies."""
+    """A line through the base and upper arm. Each point is a fixed [x, y, z] or a watched body's name."""
     trunk_clearance: Annotated[dict[str, PositiveFloat], Field(min_length=1)]
-    """m that `hand`, or a watched body, keeps from that line."""
+    """The distance in m that `hand`, or a watched body, keeps from that line, such as `{hand: 0.18}`."""
     drivers: Annotated[dict[str, Driver], Field(min_length=1)]
+    """The arm's drivers, each under the name by which the setting `driver` selects it."""
 
     @model_validator(mode="after")
     def _braking_is_stable(self) -> "Hardware":

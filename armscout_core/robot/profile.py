@@ -20,19 +20,19 @@ Point = tuple[float, float, float]
 
 class ModelFiles(Schema):
     file: str
-    """MJCF or URDF of the arm: a path from the profile's folder, or `python://package/path`."""
+    """The arm's MJCF or URDF file: a path from the profile's folder, or `python://package/path`."""
     tool_file: str | None = None
-    """MJCF of a hand to mount on the arm."""
+    """The MJCF file of a hand or tool to mount on the arm."""
     tool_mount: str | None = None
-    """The arm's site that carries the hand."""
+    """The site of the arm's model on which `tool_file` is mounted."""
     hand_site: str | None = None
-    """The site that must reach the goal."""
+    """The MJCF site that must reach the goal. Give either this or `hand_body`."""
     hand_body: str | None = None
-    """Or the body that must, as for URDF, which has no sites."""
+    """The body or link that must reach the goal. Use it for URDF, which has no sites."""
     hand_offset: Point = (0, 0, 0)
-    """The hand's place in `hand_body`."""
+    """The point that must reach the goal, in m in the frame of `hand_body`."""
     base_body: str | None = None
-    """The robot's root, if the file is a whole scene. It moves to the origin, and the rest is dropped."""
+    """The robot's root body, if the file is a whole scene. It moves to the origin; the rest is dropped."""
 
     @model_validator(mode="after")
     def _has_one_hand(self) -> "ModelFiles":
@@ -43,14 +43,19 @@ class ModelFiles(Schema):
 
 class Joint(Schema):
     name: str
-    """As in the driver's joint states."""
+    """The joint's name in the driver's joint states."""
     model_name: str
+    """The joint's name in the model file."""
     home: float
+    """The joint's angle in rad in the home pose, where each episode starts."""
     range: tuple[float, float] | None = None
-    """rad. None for a continuous joint."""
+    """The lowest and the highest angle, in rad. Leave it out for a continuous joint."""
     max_speed: PositiveFloat
+    """The top speed that the safety law allows, in rad/s."""
     max_torque: PositiveFloat
+    """The motor's peak torque in N·m. A request for more stops the arm."""
     max_torque_rate: PositiveFloat
+    """How fast the commanded torque may change, in N·m/s."""
 
     @model_validator(mode="after")
     def _home_is_in_range(self) -> "Joint":
@@ -61,40 +66,50 @@ class Joint(Schema):
 
 class Safety(Schema):
     approach_rate: PositiveFloat
-    """1/s. The allowed speed towards a limit is this times the distance to it."""
+    """In 1/s. The allowed speed towards a limit is this times the distance to the limit."""
     braking_bandwidth: PositiveFloat
-    """1/s. A joint's braking gain is this times its inertia at home."""
+    """In 1/s. A joint's braking gain is this times its inertia at home. At most half of `control_rate`."""
     full_dynamics: bool = False
     """Predict motion with the model's damping and whole mass matrix, not each joint's inertia alone."""
     table_height: float
+    """The height of the table's surface in the base frame, in m."""
     box_low: Point
+    """The lowest x, y and z of the box that the arm must stay in, in m in the base frame."""
     box_high: Point
+    """The highest x, y and z of that box."""
     watched_bodies: tuple[str, ...]
-    """Bodies whose origins, like the hand, stay above the table and inside the box."""
+    """Bodies between base and hand whose origins, like the hand, stay above the table and in the box."""
     clearance: Annotated[float, Field(ge=0)]
-    """m between a watched point and the table or a wall."""
+    """The distance in m that the hand and the watched bodies keep from the table and the box's walls."""
     request_timeout: PositiveFloat
-    """s after which a torque request is stale."""
+    """The age in s at which a torque request is too old, and the guard brakes."""
     state_timeout: PositiveFloat
-    """s after which a joint state, or an object's pose, is stale."""
+    """The age in s at which a joint state, or an object's pose, is too old to act on."""
     latch_after: PositiveFloat = 0.5
-    """s of braking for stale requests after which the stop stays until the guard is enabled again."""
+    """After requests have been late for this many s, the arm stays stopped until `guard/enable`."""
 
 
 class RobotProfile(Schema):
     format_version: int = Field(default=FORMAT_VERSION, ge=1)
+    """The version of the profile's format."""
     draft: bool = False
-    """Its limits are guesses that nobody has confirmed, so no driver may use it."""
+    """Marks limits that nobody has confirmed yet. A draft can be simulated, but not used with a driver."""
     name: str
+    """The robot's name, which checkpoints record."""
     base_frame: str
+    """The frame in which goals are given."""
     model: ModelFiles
+    """The model's files, and the point on it that must reach the goal."""
     joints: Annotated[tuple[Joint, ...], Field(min_length=1)]
+    """The driven joints, in the model's order."""
     control_rate: Annotated[float, Field(gt=0, le=1000)]
-    """Hz at which torques update."""
+    """How often torques are updated, in Hz."""
     safety: Safety
+    """The settings of the safety law and the guard."""
     reach: ReachRules | None = None
-    """The task `reach` on this arm."""
+    """Defines the task `reach` for this arm."""
     hardware: Hardware | None = None
+    """How to drive the physical arm."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> "RobotProfile":

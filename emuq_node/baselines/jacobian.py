@@ -15,9 +15,9 @@ class JacobianConfig(RunConfig):
     knows_damage: bool = False
     """Plan with the free joints only. Otherwise the controller believes that all joints move."""
     hand_gain: float = Field(10.0, gt=0)
-    """1/s: the hand's wanted speed per metre from the goal."""
+    """In 1/s. The hand's commanded speed is this times its distance from the goal."""
     damping: float = Field(0.05, gt=0)
-    """m: the damping of the least-squares inverse."""
+    """The damping of the Jacobian's least-squares inverse, in m."""
 
 
 class JacobianController(Agent):

@@ -58,23 +58,23 @@ class StandinConfig(Schema):
     driver: str = "ros2_control"
     """The driver to imitate."""
     robot: str | None = None
-    """A profile with a `reach` section, whose arm stands behind the driver. Default: the Jaco."""
+    """The profile of the arm to simulate, which must have a `reach` section. Default: the Jaco."""
     feedback_rate: float | None = Field(None, ge=1, le=500)
-    """Hz of the stand-in's joint states. Default: the driver's."""
+    """The rate of the stand-in's joint states, in Hz. Default: the imitated driver's."""
     feedback_delay: float = Field(0.005, ge=0, le=1)
-    """s from its reading the joints to its publishing them."""
+    """The time in s between reading the joints and publishing their state."""
     feedback_jitter: float = Field(0.003, ge=0, le=1)
-    """s of further delay, at most."""
+    """The most time in s that is added to that delay at random."""
     mass_scale: float = Field(1.6, ge=0.1, le=10)
-    """Its masses and rotor inertias over the model's."""
+    """The factor by which the model's masses and rotor inertias are multiplied."""
     friction_scale: float = Field(1.3, ge=0, le=10)
-    """Its joint friction over the model's."""
+    """The factor by which the model's joint friction is multiplied."""
     seized: JointList = ()
-    """Joints that are stuck without the other nodes being told. It can change while the node runs."""
+    """Joints that are stuck, which the other nodes are not told. It can be changed while the node runs."""
     command_loss: float = Field(0.0, ge=0, le=1)
-    """The share of torque commands that never arrive. It can change while the node runs."""
+    """The fraction of torque commands that never arrive. It can be changed while the node runs."""
     fault: Fault = "none"
-    """A failure to act out. It can change while the node runs; `none` repairs the arm and puts it home."""
+    """A failure to simulate. It can be changed while the node runs."""
 
 
 def load_behaviour(driver: str, profile: RobotProfile) -> DriverBehaviour:
