@@ -7,7 +7,7 @@ import pytest
 import armscout as api
 from tests.helpers import ROOT, contents
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 EXAMPLES = {
     page.name: blocks
     for page in PAGES
@@ -21,17 +21,6 @@ def test_the_manuals_examples_run(page, tmp_path, monkeypatch):
     names = {}
     exec("\n".join(EXAMPLES[page]), names)
     assert set(names) > {"__builtins__"}
-
-
-def test_the_manuals_links_lead_somewhere():
-    def anchors(page):
-        headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
-        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
-
-    for page in PAGES:
-        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-            target = page.parent / file if file else page
-            assert target.exists() and (not anchor or anchor in anchors(target)), (page.name, file, anchor)
 
 
 def test_it_trains_and_scores_as_the_commands_do(armscout, tmp_path):

@@ -153,7 +153,7 @@ def test_every_shipped_experiment_runs_small_and_is_reported(paper, tmp_path, ar
 
 
 def test_the_manuals_experiment_is_valid(tmp_path):
-    example = (ROOT / "docs" / "experiments.md").read_text().split("```yaml")[1]
+    example = (ROOT / "docs" / "guides" / "experiments.md").read_text().split("```yaml")[1]
     assert len(make_plan(written(tmp_path, example.partition("```")[0]), "default").configs) == 6
 
 

@@ -7,15 +7,15 @@ import yaml
 from armscout.graphs.launch_arguments import graph_from_launch
 from tests.helpers import ROOT
 
-README = ROOT / "README.md"
+GUIDE = ROOT / "docs" / "guides" / "first-run.md"
 
 
 @pytest.mark.lockstep
-def test_the_readmes_goal_is_reached_though_another_node_hears_it_first(start, probe, tmp_path):
+def test_the_guides_goal_is_reached_though_another_node_hears_it_first(start, probe, tmp_path):
     """`ros2 topic pub` waits for any one subscriber, and then publishes once a second."""
     from geometry_msgs.msg import PointStamped
 
-    flags, topic, text = re.search(r"topic pub ([^/]*)(\S+).*?'(.*?)'", README.read_text(), re.S).groups()
+    flags, topic, text = re.search(r"topic pub ([^/]*)(\S+).*?'(.*?)'", GUIDE.read_text(), re.S).groups()
     times = 1 if "--once" in flags else int(re.search(r"--times (\d+)", flags)[1])
     fields, goal = yaml.safe_load(text), PointStamped()
     goal.header.frame_id = fields["header"]["frame_id"]
