@@ -11,7 +11,7 @@ ifeq ($(filter iron jazzy,$(ROS_DISTRO)),)
 export ROS_LOCALHOST_ONLY := 1
 endif
 
-.PHONY: demo view test lint setup setup-dev setup-py310
+.PHONY: demo view test lint docs setup setup-dev setup-py310
 
 demo: setup
 	@exec $(BIN)/armscout demo $(ARGS)
@@ -29,6 +29,9 @@ lint: setup-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: setup
+	$(BIN)/python docs/generate_settings.py
 
 setup: .venv/installed
 

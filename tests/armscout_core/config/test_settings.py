@@ -5,18 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from armscout.graphs.graph import Displays
 from armscout.training.agents import AGENTS
-from armscout_core.config.node_config import ControllerConfig, GuardConfig, SimConfig
 from armscout_core.config.run_config import TaskConfig
 from armscout_core.config.settings import Settings
 from armscout_core.config.yaml_input import parse_value
 from armscout_core.errors import InputError
 from armscout_core.learning.catalogue import resolve_config
-from armscout_core.robot.hardware import Driver, Hardware
 from armscout_core.tasks.registry import task_from_arguments
-from sim.standin.config import StandinConfig
-from tests.helpers import ROOT
 
 CLEAN = "seed: 10\nalpha: 0.0003\nbeta: 1.0\nlocked: [3, 4]\n"
 
@@ -97,19 +92,3 @@ def test_a_config_survives_the_trip_through_ros_parameters():
     parameters = {key: value for key, value in config.as_parameters().items() if value != ""}
     assert all(isinstance(value, str | int | float) for value in parameters.values())
     assert resolve_config(AGENTS, Settings(parameters)) == config
-
-
-def test_the_manual_lists_every_key():
-    docs = ROOT / "docs"
-    manual = (docs / "configuration.md").read_text() + (docs / "own-arm.md").read_text()
-    schemas = [
-        Displays,
-        ControllerConfig,
-        GuardConfig,
-        SimConfig,
-        StandinConfig,
-        Hardware,
-        Driver,
-        *(kind.schema for kind in AGENTS.values()),
-    ]
-    assert [key for schema in schemas for key in schema.model_fields if f"`{key}`" not in manual] == []

@@ -1,0 +1,54 @@
+import re
+
+import pytest
+
+from armscout.graphs.launch_arguments import launch_arguments
+from armscout.graphs.replay_graph import REPLAY_ARGUMENTS
+from docs.generate_settings import MARKED_TABLE, PAGES, REFERENCE, TABLES, regenerated
+from tests.helpers import ROOT
+
+MARKDOWN = [
+    page.relative_to(ROOT)
+    for pattern in ("*.md", "docs/**/*.md", "policies/**/*.md", "benchmarks/**/*.md")
+    for page in sorted(ROOT.glob(pattern))
+]
+
+
+def read(page):
+    return page.read_text(encoding="utf-8")
+
+
+def prose(page):
+    return re.sub(r"^ *```.*?^ *```", "", read(page), flags=re.DOTALL | re.MULTILINE)
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_tables_of_keys_are_up_to_date(page):
+    assert read(page) == regenerated(read(page)), "run make docs"
+
+
+def test_each_table_stands_once_in_the_manual():
+    assert sorted(name for page in PAGES for name in MARKED_TABLE.findall(read(page))) == sorted(TABLES)
+
+
+def test_every_setting_has_a_row():
+    """A new agent's schema must be added to the generator's tables."""
+    keys = {*launch_arguments(), *launch_arguments(hardware=True), *REPLAY_ARGUMENTS}
+    assert keys <= set(re.findall(r"^\| `(\w+)` \|", read(REFERENCE / "settings.md"), re.MULTILINE))
+
+
+@pytest.mark.parametrize("name", MARKDOWN, ids=str)
+def test_every_relative_link_resolves(name):
+    page, broken = ROOT / name, []
+    for link in re.findall(r"\]\((?!https?:)([^)]*)\)", prose(page)):
+        file, _, anchor = link.partition("#")
+        target = page.parent / file if file else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            broken.append(link)
+    assert broken == []
