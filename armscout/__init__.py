@@ -1,6 +1,6 @@
 """armscout: a robot arm learns its task from a goal-only reward, even when damaged.
 
-Importing it registers the Gymnasium environments. docs/python.md describes the names that it gives.
+Importing it registers the Gymnasium environments. docs/reference/python.md describes its names.
 """
 
 from contextlib import suppress as _suppress

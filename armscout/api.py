@@ -1,4 +1,4 @@
-"""The Python API. `import armscout` gives these names; docs/python.md shows them at work."""
+"""The Python API. `import armscout` gives these names; docs/reference/python.md shows them at work."""
 
 import warnings
 from dataclasses import dataclass
@@ -70,7 +70,7 @@ class Score:
 
 
 def train(*, out: str | PathLike[str] | None = None, **settings: Any) -> Policy:
-    """Trains in simulation. `settings` are keys of docs/configuration.md, and `out` is a new run folder."""
+    """Trains in simulation. `settings` are keys of docs/reference/settings.md; `out` is a new run folder."""
     run = open_run(AGENTS, load_task, with_default_agent(_arguments(**settings)))
     try:
         if out is not None:

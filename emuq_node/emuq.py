@@ -1,4 +1,4 @@
-"""EMU-Q: explore by minimising the uncertainty of Q. docs/method-emuq.md gives the equations."""
+"""EMU-Q: explore by minimising the uncertainty of Q. docs/reference/method-emuq.md gives the equations."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple

@@ -27,7 +27,9 @@ AgentFlag = Annotated[
         "NAME", _AGENTS + "rffq-classic, dora, vime, icm, rnd, ngu, ride, dpba, jacobian, scripted, random."
     ),
 ]
-TaskFlag = Annotated[str | None, option("NAME", ARM_TASKS + ", another in docs/tasks.md, or a Gymnasium id.")]
+TaskFlag = Annotated[
+    str | None, option("NAME", ARM_TASKS + ", another in docs/reference/tasks.md, or a Gymnasium id.")
+]
 SeedFlag = Annotated[str | None, option("N", "The same seed repeats a run exactly. Default: 0.")]
 EpisodesFlag = Annotated[str | None, option("N", "Training episodes. Default: the agent's budget.")]
 LockedFlag = Annotated[

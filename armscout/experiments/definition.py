@@ -1,4 +1,4 @@
-"""An experiment's file, and the grid that it describes. docs/experiments.md gives the format."""
+"""An experiment's file, and the grid that it describes. docs/reference/formats.md gives the format."""
 
 from itertools import product
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The files of a run. docs/formats.md describes them."""
+"""The files of a run. docs/reference/formats.md describes them."""
 
 import fcntl
 import json

@@ -1,4 +1,4 @@
-"""What the check advises where the drivers differ. docs/deployment.md has each step in full."""
+"""What the check advises where the drivers differ. docs/guides/real-jaco.md has each step in full."""
 
 from armscout_core.robot.hardware import Driver
 

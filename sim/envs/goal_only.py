@@ -1,4 +1,4 @@
-"""The seven domains of the EMU-Q paper's table 1. docs/tasks.md says where text and authors' code differ."""
+"""The seven domains of the EMU-Q paper's table 1. docs/reference/tasks.md says where its code differs."""
 
 from typing import Any, ClassVar, NamedTuple
 
