@@ -1,11 +1,12 @@
 """EMU-Q on other arms, from their drafted profiles. Usage: python -m benchmarks.arms"""
 
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import armscout
 from armscout.drafting.command import draft
-from benchmarks.table import append_row, missing, summary
+from benchmarks.measurement import measurement
 
 MODELS = {
     "panda": "python://gymnasium_robotics/envs/assets/kitchen_franka/kitchen_assets/kitchen_env_model.xml",
@@ -17,17 +18,23 @@ MODELS = {
 SEEDS = 5
 
 
+def train_and_score(arm: str, agent: str, seed: int) -> dict[str, float | None]:
+    with TemporaryDirectory() as folder:
+        profile = Path(folder, f"{arm}.yaml")
+        draft(MODELS[arm], profile, None, None)
+        episodes = 20 if agent == "emuq" else 1
+        score = armscout.evaluate(armscout.train(robot=profile, agent=agent, seed=seed, episodes=episodes))
+    return {"success": score.success_rate, "chance": score.chance_rate}
+
+
+def main() -> None:
+    with measurement("arms", __doc__, ["arms"], selectable=False) as tables:
+        table = tables["arms"]
+        for key in table.missing(product(MODELS, ("emuq", "jacobian"), range(SEEDS))):
+            table.add(key, train_and_score(*key))
+        table.publish()
+        table.print_summary()
+
+
 if __name__ == "__main__":
-    for key in missing(
-        "arms",
-        [(arm, agent, seed) for arm in MODELS for agent in ("emuq", "jacobian") for seed in range(SEEDS)],
-    ):
-        arm, agent, seed = key
-        with TemporaryDirectory() as folder:
-            draft(MODELS[arm], profile := Path(folder, f"{arm}.yaml"), None, None)
-            episodes = 20 if agent == "emuq" else 1
-            score = armscout.evaluate(
-                armscout.train(robot=profile, agent=agent, seed=seed, episodes=episodes)
-            )
-        append_row("arms", key, {"success": score.success_rate, "chance": score.chance_rate})
-    print("\n".join(summary("arms")))
+    main()

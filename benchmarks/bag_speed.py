@@ -5,7 +5,6 @@
 Use an idle machine. The bags repeat a short recorded run, at 100 Hz, and need about 3 GB of disk.
 """
 
-import json
 import struct
 import tempfile
 from collections.abc import Iterator
@@ -17,7 +16,9 @@ import numpy as np
 from rosbags.typesys import Stores
 
 from benchmarks.cost import cost
-from benchmarks.table import RESULTS
+from benchmarks.measurement import new_parser
+from benchmarks.origin import origin
+from benchmarks.table import publish_figures
 from rigs.bags import EPOCH, MS, Event, Raw, built, lock_step, store, write
 
 HOUR = 3600_000 * MS
@@ -63,8 +64,12 @@ def measure(hours: int, states_only: bool) -> dict[str, object]:
     }
 
 
-if __name__ == "__main__":
+def main() -> None:
+    new_parser(__doc__).parse_args()
+    source = origin()
     cases = {"1 hour, states only": (1, True), "1 hour": (1, False), "10 hours": (10, False)}
-    text = json.dumps({name: measure(*case) for name, case in cases.items()}, indent=2)
-    (RESULTS / "bag-speed.json").write_text(text + "\n")
-    print(text)
+    publish_figures("bag-speed", source | {name: measure(*case) for name, case in cases.items()})
+
+
+if __name__ == "__main__":
+    main()

@@ -1,11 +1,10 @@
 """What is learned and estimated from bags that `armscout demo --record` wrote.
 
-    .venv/bin/python -m benchmarks.bags
+    .venv/bin/python -m benchmarks.bags [GROUP ...] [--resume]
 
-Settings were tuned on seeds from 100 up. Finished rows are kept in benchmarks/results/.
+Settings were tuned on seeds from 100 up.
 """
 
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +13,10 @@ from joblib import Parallel, delayed
 from scipy.stats import spearmanr
 
 from benchmarks.liberty import armscout
-from benchmarks.table import append_row, missing, read_rows, summary
+from benchmarks.measurement import Table, measurement
+from benchmarks.table import Row
 
 SEEDS = range(2)
-RUNS = Path("runs", "benchmarks", "bags")
 OTHER_SEED = 10  # added to a bag's, so that its policies share no data, features or targets with it
 POLICIES = {
     **{f"emuq, {count} episodes": f"--agent emuq --episodes {count}" for count in (1, 2, 3, 5, 8, 20)},
@@ -27,20 +26,19 @@ POLICIES = {
 }
 
 
-def fresh(*parts: object) -> Path:
-    shutil.rmtree(path := RUNS.joinpath(*map(str, parts)), ignore_errors=True)
-    return path
-
-
-def recorded(seed: int, scored: int) -> Path:
+def recorded(table: Table, seed: int, scored: int) -> Path:
     """A run folder with its bag: 20 training episodes, and then `scored` more."""
-    if not (RUNS / str(seed) / str(scored) / "bag" / "metadata.yaml").exists():
-        armscout("demo", "--seed", seed, "--eval-episodes", scored, "--record", "--out", fresh(seed, scored))
-    return RUNS / str(seed) / str(scored)
+    run = table.folder / str(seed) / "recorded"
+    finished = run.with_suffix(".finished")  # an interrupted demo also leaves a valid bag, but a short one
+    if not finished.exists():
+        out = table.empty_path(seed, run.name)
+        armscout("demo", "--seed", seed, "--eval-episodes", scored, "--record", "--out", out)
+        finished.touch()
+    return run
 
 
-def learned(seed: int) -> dict[str, Any]:
-    run, out = recorded(seed, 100), fresh(seed, "learned")
+def learned(table: Table, seed: int) -> dict[str, Any]:
+    run, out = recorded(table, seed, 100), table.empty_path(seed, "learned")
     replayed = armscout("replay", run / "bag", "--policy", run, "--tolerance", 0)
     evaluation = replayed["audit"]["phases"]["evaluation"]
     armscout("train", "--from-bag", run / "bag", "--episodes", 20, "--seed", seed + OTHER_SEED, "--out", out)
@@ -53,10 +51,10 @@ def learned(seed: int) -> dict[str, Any]:
     }
 
 
-def estimated(policy: str, seed: int) -> dict[str, Any]:
-    out = fresh(seed, policy)
+def estimated(table: Table, policy: str, seed: int) -> dict[str, Any]:
+    out = table.empty_path(seed, policy)
     armscout("train", *POLICIES[policy].split(), "--seed", seed + OTHER_SEED, "--out", out)
-    estimate = armscout("replay", recorded(seed, 1) / "bag", "--policy", out)["estimate"]
+    estimate = armscout("replay", recorded(table, seed, 1) / "bag", "--policy", out)["estimate"]
     low, high = estimate.get("interval", (None, None))
     figures = {"estimate": estimate.get("success_rate"), "low": low, "high": high}
     return {"success": armscout("eval", out)["success_rate"]} | {
@@ -64,22 +62,39 @@ def estimated(policy: str, seed: int) -> dict[str, Any]:
     }
 
 
-def measure(seed: int) -> None:
-    for key in missing("bag-learning", [("20 episodes", "emuq", seed)]):
-        append_row("bag-learning", key, learned(seed))
-    for key in missing("bag-estimates", [("21 episodes", policy, seed) for policy in POLICIES]):
-        append_row("bag-estimates", key, estimated(key[1], seed))
+def measure(table: Table, seed: int) -> None:
+    if table.name == "bag-learning":
+        for key in table.missing([("20 episodes", "emuq", seed)]):
+            table.add(key, learned(table, seed))
+    else:
+        for key in table.missing(("21 episodes", policy, seed) for policy in POLICIES):
+            table.add(key, estimated(table, key[1], seed))
+
+
+def accuracy(rows: list[Row], seed: int) -> str:
+    """How near the estimates from one seed's bag come to the true scores."""
+    rows = [row for row in rows if int(row["seed"]) == seed and row["estimate"]]
+    truth, guess, low, high = (
+        np.array([float(row[column]) for row in rows]) for column in ("success", "estimate", "low", "high")
+    )
+    error, blind = (100 * np.abs(guessed - truth).mean() for guessed in (guess, truth.mean()))
+    return (
+        f"bag {seed}: {len(rows)} of {len(POLICIES)} estimated, {error:.1f} points off ({blind:.1f} if "
+        f"each were given the mean), rank correlation {spearmanr(truth, guess)[0]:.2f}, "
+        f"{((low <= truth) & (truth <= high)).sum()} within their interval"
+    )
+
+
+def main() -> None:
+    with measurement("bags", __doc__, ["bag-learning", "bag-estimates"]) as tables:
+        for table in tables.values():
+            Parallel(-1, "threading")(delayed(measure)(table, seed) for seed in SEEDS)
+            table.publish()
+            if table.name == "bag-learning":
+                table.print_summary()
+            else:
+                print("\n".join(accuracy(table.rows(), seed) for seed in SEEDS))
 
 
 if __name__ == "__main__":
-    Parallel(-1, "threading")(map(delayed(measure), SEEDS))
-    print("\n".join(summary("bag-learning")))
-    for each in SEEDS:
-        rows = [row for row in read_rows("bag-estimates") if int(row["seed"]) == each and row["estimate"]]
-        truth, guess, low, high = np.array([[float(row[key]) for key in list(row)[3:]] for row in rows]).T
-        error, blind = (100 * np.abs(guessed - truth).mean() for guessed in (guess, truth.mean()))
-        print(
-            f"bag {each}: {len(rows)} of {len(POLICIES)} estimated, {error:.1f} points off ({blind:.1f} if "
-            f"each were given the mean), rank correlation {spearmanr(truth, guess)[0]:.2f}, "
-            f"{((low <= truth) & (truth <= high)).sum()} within their interval"
-        )
+    main()

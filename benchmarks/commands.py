@@ -6,14 +6,15 @@ Use an idle machine.
 """
 
 import json
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from benchmarks.cost import cost
-from benchmarks.table import RESULTS
+from benchmarks.measurement import add_groups, new_parser
+from benchmarks.origin import origin
+from benchmarks.table import store_figures, stored_figures
 
 MINUTE_RUNS = (
     "agents: [ppo]\ntasks: [HalfCheetah-v5]\nseeds: 4\nsettings: {steps: 500000}\nmeasure: training_return\n"
@@ -37,14 +38,21 @@ def atari_memory(folder: Path) -> dict[str, float]:
     return {"peak_megabytes": cost("-m", "armscout", "train", *flags)[1]}
 
 
-if __name__ == "__main__":
-    measures, path = (
-        {"help": help_time, "sweep": sweep_time, "atari": atari_memory},
-        RESULTS / "commands.json",
-    )
-    results = json.loads(path.read_text()) if path.exists() else {}
-    for name in sys.argv[1:] or measures:
+MEASURES = {"help": help_time, "sweep": sweep_time, "atari": atari_memory}
+
+
+def main() -> None:
+    parser = new_parser(__doc__)
+    add_groups(parser, list(MEASURES))
+    for name in parser.parse_args().groups or MEASURES:
+        source = origin()
         with TemporaryDirectory() as scratch:
-            results[name] = {key: round(value, 3) for key, value in measures[name](Path(scratch)).items()}
-        path.write_text(json.dumps(results, indent=2) + "\n")
-    print(json.dumps(results, indent=2))
+            figures = {key: round(value, 3) for key, value in MEASURES[name](Path(scratch)).items()}
+        # The other groups stay stored under their own commits, and are not printed.
+        measured = {name: source | figures}
+        store_figures("commands", stored_figures("commands") | measured)
+        print(json.dumps(measured, indent=2), flush=True)
+
+
+if __name__ == "__main__":
+    main()

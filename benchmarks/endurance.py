@@ -7,7 +7,6 @@ A delay runs from the moment that the driver publishes a state to the moment tha
 echo node, publishes its answer. Both moments are the source timestamps of DDS.
 """
 
-import json
 import os
 import subprocess
 import sys
@@ -19,7 +18,9 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 
 from armscout_core.ros.messages import stamp_of
-from benchmarks.table import RESULTS
+from benchmarks.measurement import new_parser
+from benchmarks.origin import origin
+from benchmarks.table import publish_figures
 from rigs.ros_cell import Rig
 
 DOMAIN = 18
@@ -40,7 +41,7 @@ def published(rig: Rig, topic: str) -> dict[int, int]:
     return times
 
 
-def main(minutes: float) -> None:
+def measure(minutes: float) -> dict[str, object]:
     with (
         tempfile.TemporaryDirectory() as folder,
         Rig(
@@ -76,9 +77,18 @@ def main(minutes: float) -> None:
         delays = [(answers[stamp] - states[stamp]) / 1e6 for stamp in stamps if stamp in answers]
         percentiles = {f"p{q}_ms": round(float(np.percentile(delays, q)), 2) for q in (50, 99, 100)}
         results[name] = {"answered": len(delays)} | percentiles
-    (RESULTS / "endurance.json").write_text(json.dumps(results, indent=2) + "\n")
-    print(json.dumps(results, indent=2))
+    return results
+
+
+def main() -> None:
+    parser = new_parser(__doc__)
+    parser.add_argument("minutes", nargs="?", type=float, default=30, help="how long to learn (default: 30)")
+    minutes = parser.parse_args().minutes
+    if not minutes > 0:
+        parser.error("minutes must be positive")
+    source = origin()
+    publish_figures("endurance", source | measure(minutes))
 
 
 if __name__ == "__main__":
-    main(float(sys.argv[1]) if sys.argv[1:] else 30)
+    main()

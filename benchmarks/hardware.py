@@ -1,11 +1,10 @@
 """The limits under hostile torques, and learning on the stand-ins, in one process and in simulated time.
 
-    .venv/bin/python -m benchmarks.hardware [hostile] [standins] [seizure]
+    .venv/bin/python -m benchmarks.hardware [hostile] [standins] [seizure] [--resume]
 
-Settings were tuned on seeds from 100 up. Finished runs are kept in benchmarks/results/.
+Settings were tuned on seeds from 100 up.
 """
 
-import sys
 import tempfile
 from collections.abc import Callable
 from itertools import product
@@ -15,7 +14,8 @@ from typing import Any
 import numpy as np
 from joblib import Parallel, delayed
 
-from benchmarks.table import Key, append_row, missing, read_rows, summary
+from benchmarks.measurement import measurement
+from benchmarks.table import Key
 from rigs.cell import SLOWEST, Cell
 from rigs.hostile import MARGINS, NEAR_WALLS, hostile_episodes
 from rigs.profiles import mended_profile, write_profile
@@ -98,13 +98,19 @@ def measure(name: str, key: Key) -> tuple[Key, dict[str, Any]]:
         return key, GROUPS[name][0](*key, Path(folder))
 
 
+def main() -> None:
+    with measurement("hardware", __doc__, list(GROUPS)) as tables:
+        for name, table in tables.items():
+            todo = (delayed(measure)(name, key) for key in table.missing(GROUPS[name][1]))
+            for key, outcome in Parallel(-1, return_as="generator_unordered")(todo):
+                table.add(key, outcome)
+            table.publish()
+            if name == "hostile":
+                for limit, margin in MARGINS.items():
+                    print(f"{limit}: {max(float(row[limit]) for row in table.rows())} at worst, of {margin}")
+            else:
+                table.print_summary()
+
+
 if __name__ == "__main__":
-    for group in sys.argv[1:] or GROUPS:
-        todo = (delayed(measure)(group, key) for key in missing(group, GROUPS[group][1]))
-        for done, outcome in Parallel(-1, return_as="generator_unordered")(todo):
-            append_row(group, done, outcome)
-        if group == "hostile":
-            for limit, margin in MARGINS.items():
-                print(f"{limit}: {max(float(row[limit]) for row in read_rows(group))} at worst, of {margin}")
-        else:
-            print("\n".join(summary(group)), flush=True)
+    main()

@@ -5,7 +5,6 @@
 `emuq_node` goes on learning from 5,000 stored transitions. This process times each joint state's answer.
 """
 
-import json
 import tempfile
 import time
 from pathlib import Path
@@ -18,9 +17,11 @@ from armscout.graphs.graph import sim_graph
 from armscout.graphs.processes import running_graph
 from armscout_core.config.settings import Settings
 from armscout_core.ros.messages import stamp_of
+from benchmarks.measurement import new_parser
+from benchmarks.origin import origin
+from benchmarks.table import publish_figures
 from rigs.probe import Probe
 
-RESULTS = Path(__file__).parent / "results" / "latency.json"
 DOMAIN = 19
 EPISODES = 10
 
@@ -35,6 +36,8 @@ def arrivals(probe: Probe, topic: str) -> dict[int, float]:
 
 
 def main() -> None:
+    new_parser(__doc__).parse_args()
+    source = origin()
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder, "run")
         episodes = commands.train(Settings({"steps": 5000}), out, resume=False)["episodes"] + EPISODES
@@ -56,8 +59,7 @@ def main() -> None:
         "requests_cut_as_stale": cuts,
         "delay_ms": {str(q): round(float(np.percentile(delays, q)), 2) for q in (50, 99, 100)},
     }
-    RESULTS.write_text(json.dumps(results, indent=2) + "\n")
-    print(RESULTS.read_text())
+    publish_figures("latency", source | results)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 """The EMU-Q results of docs/results.md. Settings were tuned on seeds from 100 up, never on these.
 
-    .venv/bin/python -m benchmarks.learning [GROUP ...]
+    .venv/bin/python -m benchmarks.learning [GROUP ...] [--resume]
 
-Finished runs are kept in benchmarks/results/GROUP.csv, so delete that file to measure it again.
+Each group is measured anew, and then replaces benchmarks/results/GROUP.csv.
 """
 
 import json
@@ -23,7 +23,7 @@ from armscout.training.agents import AGENTS
 from armscout.training.tasks import load_task
 from armscout_core.config.settings import Settings
 from armscout_core.learning.run import open_run
-from benchmarks.table import append_row, missing, summary
+from benchmarks.measurement import Table, measurement
 
 TARGETS = 100
 
@@ -112,25 +112,31 @@ def run_over_ros(settings: dict[str, Any]) -> dict[str, Any]:
     return {"success": result["success_rate"], "wall_seconds": round(time.monotonic() - started)}
 
 
-def measure(name: str, group: Group) -> None:
+def measure(table: Table, group: Group) -> None:
     grid = [
         (case, method, seed)
         for case in group.cases
         for method in group.methods
         for seed in range(group.seeds)
     ]
-    todo = missing(name, grid)
+    todo = table.missing(grid)
     # The demo is timed, so it gets the machine to itself.
-    runner, jobs = (run_over_ros, 1) if name == "ros" else (run_directly, -1)
+    runner, jobs = (run_over_ros, 1) if table.name == "ros" else (run_directly, -1)
     outcomes = Parallel(jobs, return_as="generator")(
         delayed(runner)(group.cases[case] | group.methods[method] | {"seed": seed})
         for case, method, seed in todo
     )
     for key, outcome in zip(todo, outcomes, strict=True):
-        append_row(name, key, outcome)
+        table.add(key, outcome)
+
+
+def main() -> None:
+    with measurement("learning", __doc__, list(GROUPS)) as tables:
+        for name, table in tables.items():
+            measure(table, GROUPS[name])
+            table.publish()
+            table.print_summary()
 
 
 if __name__ == "__main__":
-    for chosen in sys.argv[1:] or GROUPS:
-        measure(chosen, GROUPS[chosen])
-        print("\n".join(summary(chosen)), flush=True)
+    main()

@@ -1,10 +1,10 @@
 """The LIBERTY results of docs/results.md. Settings were tuned on seeds from 100 up, never on these.
 
-    .venv/bin/python -m benchmarks.liberty [GROUP ...]
+    .venv/bin/python -m benchmarks.liberty [GROUP ...] [--resume]
 
-Each run is `armscout train` on one core, into runs/benchmarks/, and then `armscout eval`. Finished runs are
-kept in benchmarks/results/GROUP.csv; delete that file and the run folders to measure it again. `liberty-ros`
-scores the policies of `liberty` with `armscout demo`. `ship` copies those of seed 0 to policies/.
+Each run is `armscout train` on one core, into runs/benchmarks/liberty/, and then `armscout eval`. Each group
+is measured anew, and then replaces benchmarks/results/GROUP.csv. `liberty-ros` trains policies of its own,
+and also scores them with `armscout demo`. `shipped` trains nothing, and scores the policies in policies/.
 """
 
 import json
@@ -12,19 +12,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from joblib import Parallel, delayed
 
-from armscout.training.agents import AGENTS
-from armscout.training.tasks import load_task
-from armscout_core.config.files import shipped
-from armscout_core.config.settings import Settings
-from armscout_core.learning.checkpoint import FILE_NAME, load_checkpoint, save_checkpoint
-from armscout_core.learning.run import open_run
 from armscout_core.learning.run_folder import RunFolder
-from benchmarks.table import Key, append_row, missing, summary
+from benchmarks.measurement import Table, measurement
+from benchmarks.table import Key
 
 SEEDS = range(3)
 EPISODES = 200
@@ -41,13 +37,6 @@ ABLATIONS = {
     "h = 4": "--agent liberty --shaping-horizon 4",
 }
 FLAGS = ABLATIONS | {"liberty": "--agent liberty", "ppo": "--agent ppo", "scripted": "--agent scripted"}
-GROUPS = {
-    "liberty": (TASKS, ["liberty"]),
-    "liberty-ablation": (["fetch-push"], list(ABLATIONS)),
-    "ppo": (TASKS, ["ppo"]),
-    "scripted": (FETCH, ["scripted"]),
-    "liberty-ros": (TASKS, ["liberty"]),
-}
 
 
 def armscout(*arguments: object) -> dict[str, Any]:
@@ -55,8 +44,8 @@ def armscout(*arguments: object) -> dict[str, Any]:
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
 
 
-def run_folder(task: str, method: str, seed: int) -> Path:
-    return Path("runs", "benchmarks", task, method.replace(" ", "-"), str(seed))
+def folder_name(task: str, method: str, seed: int) -> Path:
+    return Path(task, method.replace(" ", "-"), str(seed))
 
 
 def train_flags(task: str, method: str, seed: int) -> str:
@@ -64,8 +53,8 @@ def train_flags(task: str, method: str, seed: int) -> str:
     return f"{FLAGS[method]} --task {task} --seed {seed} {budget}"
 
 
-def train_and_score(*key: Any) -> dict[str, Any]:
-    out, started = run_folder(*key), time.monotonic()
+def train_and_score(table: Table, key: Key) -> dict[str, Any]:
+    out, started = table.empty_path(folder_name(*key)), time.monotonic()
     steps = armscout("train", *train_flags(*key).split(), "--out", out)["steps"]
     seconds = round(time.monotonic() - started)
     scored = armscout("eval", out, "--episodes", EPISODES)
@@ -81,44 +70,48 @@ def train_and_score(*key: Any) -> dict[str, Any]:
     }
 
 
-def score_over_ros(*key: Any) -> dict[str, Any]:
+def train_and_score_over_ros(table: Table, key: Key) -> dict[str, Any]:
+    without_ros = train_and_score(table, key)["success"]
+    policy = table.folder / folder_name(*key)
     with tempfile.TemporaryDirectory() as out:
-        scored = armscout("demo", "--checkpoint", run_folder(*key), "--eval-episodes", EPISODES, "--out", out)
-    plain = armscout("eval", run_folder(*key), "--episodes", EPISODES)
-    return {"success": scored["success_rate"], "without_ros": plain["success_rate"]}
+        scored = armscout("demo", "--checkpoint", policy, "--eval-episodes", EPISODES, "--out", out)
+    return {"success": scored["success_rate"], "without_ros": without_ros}
 
 
-def measure(name: str) -> None:
-    tasks, methods = GROUPS[name]
-    todo = missing(name, [(task, method, seed) for task in tasks for method in methods for seed in SEEDS])
-    runner = score_over_ros if name == "liberty-ros" else train_and_score
+def score_shipped(_: Table, key: Key) -> dict[str, Any]:
+    task, _method, seed = key
+    scored = armscout("eval", task, "--episodes", EPISODES, "--seed", seed)
+    return {"success": scored["success_rate"], "chance": scored["chance_rate"]}
+
+
+GROUPS = {  # how a row is measured, and the rows
+    "liberty": (train_and_score, list(product(TASKS, ["liberty"], SEEDS))),
+    "liberty-ablation": (train_and_score, list(product(["fetch-push"], ABLATIONS, SEEDS))),
+    "ppo": (train_and_score, list(product(TASKS, ["ppo"], SEEDS))),
+    "scripted": (train_and_score, list(product(FETCH, ["scripted"], SEEDS))),
+    "liberty-ros": (train_and_score_over_ros, list(product(TASKS, ["liberty"], SEEDS))),
+    "shipped": (score_shipped, list(product(TASKS, ["liberty"], SEEDS[:1]))),
+}
+
+
+def measure(table: Table) -> None:
+    runner, grid = GROUPS[table.name]
 
     def keyed(key: Key) -> tuple[Key, dict[str, Any]]:
-        return key, runner(*key)
+        return key, runner(table, key)
 
-    for key, outcome in Parallel(-1, "threading", return_as="generator_unordered")(map(delayed(keyed), todo)):
-        append_row(name, key, outcome)
+    todo = map(delayed(keyed), table.missing(grid))
+    for key, outcome in Parallel(-1, "threading", return_as="generator_unordered")(todo):
+        table.add(key, outcome)
 
 
-def ship(task: str) -> None:
-    key, folder = (task, "liberty", SEEDS[0]), shipped("policies", task)
-    run = open_run(AGENTS, load_task, Settings(), load_checkpoint(run_folder(*key)))
-    folder.mkdir(parents=True, exist_ok=True)
-    save_checkpoint(
-        folder / FILE_NAME, run.agent, run.config.model_dump(mode="json"), run.progress, small=True
-    )
-    (folder / "README.md").write_text(
-        f"# {task}\n\nThe checkpoint of this run, without the optimiser's state:\n\n"
-        f"```sh\narmscout train {train_flags(*key)} --out runs/{task}\n```\n\n"
-        "[Results](../../docs/results.md#liberty) has its score.\n"
-    )
+def main() -> None:
+    with measurement("liberty", __doc__, list(GROUPS)) as tables:
+        for table in tables.values():
+            measure(table)
+            table.publish()
+            table.print_summary()
 
 
 if __name__ == "__main__":
-    for chosen in sys.argv[1:] or GROUPS:
-        if chosen == "ship":
-            for each in TASKS:
-                ship(each)
-        else:
-            measure(chosen)
-            print("\n".join(summary(chosen)), flush=True)
+    main()

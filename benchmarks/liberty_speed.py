@@ -6,7 +6,6 @@ python3 -m venv /tmp/stock && /tmp/stock/bin/pip install 'mujoco==3.11.*' gymnas
 .venv/bin/python -m benchmarks.liberty_speed /tmp/stock/bin/python
 """
 
-import json
 import os
 import subprocess
 import sys
@@ -26,8 +25,10 @@ from stable_baselines3.common.vec_env import VecNormalize
 from threadpoolctl import threadpool_limits
 
 from armscout.training import rollouts
+from benchmarks.measurement import new_parser
+from benchmarks.origin import origin
 from benchmarks.speed import in_turns, new_run, seconds
-from benchmarks.table import RESULTS
+from benchmarks.table import publish_figures
 from sim.envs.fetch_env import FetchVectorEnv
 
 CHEETAH = "HalfCheetah-v5"
@@ -104,7 +105,11 @@ def peak_megabytes(task: str) -> float:
     return usage.ru_maxrss * 1024 / 1e6
 
 
-def main(stock_python: str) -> None:
+def main() -> None:
+    parser = new_parser(__doc__)
+    parser.add_argument("python", help="the Python of an environment with the stock Gymnasium-Robotics")
+    stock_python = parser.parse_args().python
+    source = origin()
     results: dict[str, Any] = {"training_peak_megabytes": peak_megabytes("fetch-slide")}
     for task in ("fetch-reach", "fetch-push", "fetch-pick-and-place", "fetch-slide"):
         timers = {f"{threads} threads": partial(fetch_rate, task, threads) for threads in (1, 2)}
@@ -123,12 +128,10 @@ def main(stock_python: str) -> None:
         timers = {agent: partial(our_rate, 8, agent=agent, task=task) for agent in agents}
         results[f"{task} training steps/s"] = in_turns(timers, 5)
     results[f"{CHEETAH} in equal time, by seed"] = [race(seed) for seed in range(3)]
-    text = json.dumps(results, indent=2)
-    (RESULTS / "liberty-speed.json").write_text(text + "\n")
-    print(text)
+    publish_figures("liberty-speed", source | results)
 
 
 if __name__ == "__main__":
     torch.set_num_threads(1)
     with threadpool_limits(1):
-        main(sys.argv[1])
+        main()

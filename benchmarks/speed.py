@@ -4,7 +4,6 @@
 """
 
 import copy
-import json
 import statistics
 import tempfile
 import time
@@ -26,10 +25,12 @@ from armscout_core.config.settings import Settings
 from armscout_core.learning.agent import EpisodePlan, Transition
 from armscout_core.learning.run import Run, open_run
 from armscout_core.tasks.task import as_observation
+from benchmarks.measurement import new_parser
+from benchmarks.origin import origin
+from benchmarks.table import publish_figures
 from emuq_node.emuq import Emuq
 from rigs.plain_emuq import PlainEmuq
 
-RESULTS = Path(__file__).parent / "results" / "speed.json"
 TRANSITIONS = 5_000
 STEPS = 200
 # Both sides do all 30 sweeps, so that they do the same work.
@@ -142,6 +143,8 @@ def node_peak_megabytes() -> float:
 
 
 def main() -> None:
+    new_parser(__doc__).parse_args()
+    source = origin()
     transitions = random_transitions(TRANSITIONS)
     agents = {name: filled_agent(name, transitions, TRANSITIONS) for name in ("emuq-paper", "emuq")}
     plain, rows = plain_copy(agents["emuq-paper"], transitions)
@@ -168,8 +171,7 @@ def main() -> None:
     solves = list(new_goal_seconds())
     results["new_goal_seconds"] = {"median": statistics.median(solves), "slowest": max(solves)}
     results["node_peak_megabytes"] = node_peak_megabytes()
-    RESULTS.write_text(json.dumps(results, indent=2) + "\n")
-    print(RESULTS.read_text())
+    publish_figures("speed", source | results)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
-"""A benchmark's results as a CSV file with one row per case, method and seed."""
+"""The stored results: CSV tables with one row per case, method and seed, and JSON files of timings."""
 
 import csv
+import io
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -9,38 +11,71 @@ import numpy as np
 
 RESULTS = Path(__file__).parent / "results"
 Key = tuple[str, str, int]  # case, method, seed
-RATES = ("success", "chance", "without_ros")
+Row = dict[str, str]
+KEY_COLUMNS = ("case", "method", "seed")
+NOT_MEASURES = (*KEY_COLUMNS, "commit", "processor", "reason")
+RATES = ("success", "chance", "without_ros", "estimate", "low", "high")
 
 
-def read_rows(name: str) -> list[dict[str, str]]:
+def key_of(row: Row) -> Key:
+    return row["case"], row["method"], int(row["seed"])
+
+
+def stored_rows(name: str) -> list[Row]:
     path = RESULTS / f"{name}.csv"
-    return list(csv.DictReader(path.read_text().splitlines())) if path.exists() else []
+    if not path.exists():
+        return []
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
 
 
-def missing(name: str, grid: list[Key]) -> list[Key]:
-    done = {(row["case"], row["method"], int(row["seed"])) for row in read_rows(name)}
-    return [key for key in grid if key not in done]
+def store_rows(name: str, rows: list[Row]) -> None:
+    """Replaces the table. They are sorted, so that a diff shows what changed and not what finished first."""
+    path = RESULTS / f"{name}.csv"
+    if not rows:
+        path.unlink(missing_ok=True)
+        return
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    text = io.StringIO()
+    writer = csv.DictWriter(text, columns, lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(sorted(rows, key=key_of))
+    replace_file(path, text.getvalue())
 
 
-def append_row(name: str, key: Key, outcome: dict[str, Any]) -> None:
-    row = dict(zip(("case", "method", "seed"), key, strict=True)) | outcome
-    with (RESULTS / f"{name}.csv").open("a") as file:
-        writer = csv.DictWriter(file, row, lineterminator="\n")
-        if file.tell() == 0:
-            writer.writeheader()
-        writer.writerow(row)
+def stored_figures(name: str) -> dict[str, Any]:
+    path = RESULTS / f"{name}.json"
+    return json.loads(path.read_text()) if path.exists() else {}
 
 
-def summary(name: str) -> Iterator[str]:
-    """Each measure's mean ± standard deviation (lowest to highest) over the seeds that have it."""
-    cells: dict[tuple[str, str], list[dict[str, str]]] = {}
-    for row in read_rows(name):
-        cells.setdefault((row.pop("case"), row.pop("method")), []).append(row)
-    for (case, method), rows in cells.items():
+def store_figures(name: str, figures: dict[str, Any]) -> None:
+    replace_file(RESULTS / f"{name}.json", json.dumps(figures, indent=2) + "\n")
+
+
+def publish_figures(name: str, figures: dict[str, Any]) -> None:
+    store_figures(name, figures)
+    print(json.dumps(figures, indent=2))
+
+
+def replace_file(path: Path, text: str) -> None:
+    """In one step, so that an interruption leaves either the old file or the new."""
+    draft = path.with_name(f"{path.name}.tmp")
+    draft.write_text(text, encoding="utf-8")
+    draft.replace(path)
+
+
+def summary(name: str, rows: list[Row]) -> Iterator[str]:
+    """Each measure's mean ± standard deviation (lowest to highest) over the runs that have it."""
+    cells: dict[tuple[str, str], list[Row]] = {}
+    for row in sorted(rows, key=key_of):
+        cells.setdefault((row["case"], row["method"]), []).append(row)
+    for (case, method), runs in cells.items():
         yield f"{name}: {case}: {method}"
-        for column in list(rows[0])[1:]:
-            values = np.array([float(row[column]) for row in rows if row[column]])
+        for column in runs[0]:
+            if column in NOT_MEASURES:
+                continue
+            values = np.array([float(run[column]) for run in runs if run[column]])
             values *= 100 if column in RATES else 1
             if len(values):
                 spread = f"{values.mean():.1f} ± {values.std():.1f} ({values.min():g} to {values.max():g})"
-                yield f"    {column}: {spread}, {len(values)} of {len(rows)} seeds"
+                yield f"    {column}: {spread}, {len(values)} of {len(runs)} runs"

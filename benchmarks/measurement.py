@@ -1,0 +1,150 @@
+"""One run of a benchmark that fills tables, from its command line to its stored results.
+
+Rows collect under runs/benchmarks/, and a stored table is replaced only by a complete one. A run never
+reads the stored rows to decide what to measure, so everything that it prints was measured by it.
+"""
+
+import argparse
+import fcntl
+import json
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from benchmarks.origin import ROOT, origin, source_digest
+from benchmarks.table import KEY_COLUMNS, Key, Row, key_of, replace_file, store_rows, stored_rows, summary
+
+WORK = ROOT / "runs" / "benchmarks"
+
+
+@dataclass(frozen=True)
+class Table:
+    """The rows that this run has measured for one table. Several processes may add to it at once."""
+
+    name: str
+    folder: Path  # also holds the run folders and bags behind the rows
+    origin: dict[str, str]
+    pool: bool = False
+
+    @property
+    def _file(self) -> Path:
+        return self.folder / "rows.jsonl"
+
+    def rows(self) -> list[Row]:
+        """The complete lines: a writer may be in the middle of the last."""
+        lines = self._file.read_text().split("\n")[:-1] if self._file.exists() else []
+        return [json.loads(line) for line in lines]
+
+    def missing(self, grid: Iterable[Key]) -> list[Key]:
+        done = {key_of(row) for row in self.rows()}
+        return [key for key in grid if key not in done]
+
+    def add(self, key: Key, outcome: dict[str, Any]) -> None:
+        values = dict(zip(KEY_COLUMNS, key, strict=True)) | outcome | self.origin
+        row = {column: "" if value is None else str(value) for column, value in values.items()}
+        with self._file.open("a") as file:
+            file.write(json.dumps(row) + "\n")
+
+    def drop_unfinished_line(self) -> None:
+        replace_file(self._file, "".join(json.dumps(row) + "\n" for row in self.rows()))
+
+    def empty_path(self, *parts: object) -> Path:
+        """A place for a command's `--out`, cleared of whatever an interrupted attempt left there."""
+        path = self.folder.joinpath(*map(str, parts))
+        shutil.rmtree(path, ignore_errors=True)
+        return path
+
+    def publish(self) -> None:
+        earlier = stored_rows(self.name) if self.pool else []
+        # A row that names no processor may be from this one, and would then count the same run twice.
+        kept = [row for row in earlier if row["processor"] not in ("", self.origin["processor"])]
+        store_rows(self.name, self.rows() + kept)
+
+    def print_summary(self) -> None:
+        print("\n".join(summary(self.name, self.rows())), flush=True)
+
+
+def new_parser(description: str | None) -> argparse.ArgumentParser:
+    return argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+
+
+def add_groups(parser: argparse.ArgumentParser, names: Sequence[str]) -> None:
+    # Before Python 3.12, `choices` refuses an empty list of positional arguments.
+    def group(name: str) -> str:
+        if name not in names:
+            raise argparse.ArgumentTypeError(f"there is no {name!r}; choose from {', '.join(names)}")
+        return name
+
+    parser.add_argument("groups", nargs="*", type=group, metavar="GROUP", help=f"any of: {', '.join(names)}")
+
+
+@contextmanager
+def measurement(
+    benchmark: str, description: str | None, names: Sequence[str], *, selectable: bool = True
+) -> Iterator[dict[str, Table]]:
+    """Reads the command line, and gives the tables to fill. Leaving without an error finishes the run."""
+    parser = _parser(description, names if selectable else [])
+    arguments = parser.parse_args()
+    folder = WORK / benchmark
+    folder.mkdir(parents=True, exist_ok=True)
+    plan_file = folder / "unfinished.json"
+    with (folder / "lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            parser.error("this benchmark is already running")
+        if arguments.resume:
+            plan = _interrupted_plan(parser, plan_file, arguments.groups)
+        else:
+            plan = _start(plan_file, arguments.groups or names, arguments.pool)
+        pool = plan["pool"] or arguments.pool
+        tables = {name: Table(name, folder / name, plan["origin"], pool) for name in plan["tables"]}
+        for table in tables.values():
+            table.drop_unfinished_line()
+        yield tables
+        plan_file.unlink()
+
+
+def _parser(description: str | None, groups: Sequence[str]) -> argparse.ArgumentParser:
+    parser = new_parser(description)
+    parser.set_defaults(groups=[])
+    if groups:
+        add_groups(parser, groups)
+    parser.add_argument("--resume", action="store_true", help="continue the last run, if it was interrupted")
+    parser.add_argument(
+        "--pool",
+        action="store_true",
+        help="keep the stored rows that name another processor; only for code that has not changed",
+    )
+    return parser
+
+
+def _start(plan_file: Path, names: Sequence[str], pool: bool) -> dict[str, Any]:
+    plan = {"tables": list(names), "pool": pool, "origin": origin(), "source": source_digest()}
+    # The plan goes first and comes back last, so that it never stands beside an earlier run's rows.
+    plan_file.unlink(missing_ok=True)
+    for name in names:
+        folder = plan_file.with_name(name)
+        if folder.exists():
+            shutil.rmtree(folder)
+        folder.mkdir()
+    replace_file(plan_file, json.dumps(plan))
+    return plan
+
+
+def _interrupted_plan(parser: argparse.ArgumentParser, plan_file: Path, groups: list[str]) -> dict[str, Any]:
+    if not plan_file.exists():
+        parser.error("there is no interrupted run; leave out --resume to measure")
+    plan: dict[str, Any] = json.loads(plan_file.read_text())
+    if groups and set(groups) != set(plan["tables"]):
+        parser.error(f"the interrupted run measured {', '.join(plan['tables'])}; name those, or none")
+    if plan["source"] != source_digest():
+        parser.error("the source has changed since the interrupted run; leave out --resume to start again")
+    if plan["origin"]["processor"] != origin()["processor"]:
+        parser.error(f"the interrupted run was on another processor, {plan['origin']['processor']}")
+    return plan

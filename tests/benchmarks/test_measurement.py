@@ -1,0 +1,225 @@
+"""`benchmarks.arms` with a stand-in for its learning, in a git repository of its own."""
+
+import importlib
+import json
+import subprocess
+import sys
+
+import pytest
+
+from benchmarks import arms, bags, commands, liberty, measurement, origin, stored, table
+
+GRID = 2 * arms.SEEDS * len(arms.MODELS)
+
+
+def git(*arguments):
+    identity = "-c", "user.name=test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false"
+    return subprocess.check_output(["git", *identity, *arguments], cwd=origin.ROOT, text=True).strip()
+
+
+@pytest.fixture(autouse=True)
+def checkout(tmp_path, monkeypatch):
+    results = tmp_path / "benchmarks" / "results"
+    results.mkdir(parents=True)
+    monkeypatch.setattr(origin, "ROOT", tmp_path)
+    monkeypatch.setattr(table, "RESULTS", results)
+    monkeypatch.setattr(stored, "RESULTS", results)
+    monkeypatch.setattr(measurement, "WORK", tmp_path / "runs")
+    (tmp_path / ".gitignore").write_text("/runs/\n")
+    (tmp_path / "agent.py").write_text("gain = 1\n")
+    git("init", "--quiet")
+    git("add", ".")
+    git("commit", "--quiet", "--message", "Start")
+    return tmp_path
+
+
+@pytest.fixture
+def call(monkeypatch):
+    def call(module, *arguments):
+        monkeypatch.setattr(sys, "argv", [module.__name__, *arguments])
+        module.main()
+
+    return call
+
+
+@pytest.fixture
+def measure(monkeypatch, call):
+    """Runs the benchmark with an agent that scores `success`. Returns how many rows it measured."""
+
+    def measure(success, *arguments, interrupt_after=None):
+        keys = []
+
+        def score(*key):
+            if len(keys) == interrupt_after:
+                raise KeyboardInterrupt
+            keys.append(key)
+            return {"success": success}
+
+        monkeypatch.setattr(arms, "train_and_score", score)
+        if interrupt_after is None:
+            call(arms, *arguments)
+        else:
+            with pytest.raises(KeyboardInterrupt):
+                call(arms, *arguments)
+        return len(keys)
+
+    return measure
+
+
+def column(name):
+    return [row[name] for row in table.stored_rows("arms")]
+
+
+def assert_refused(capsys, phrase, action, *arguments):
+    with pytest.raises(SystemExit) as exit_:
+        action(*arguments)
+    assert exit_.value.code == 2 and phrase in capsys.readouterr().err
+
+
+def test_a_second_run_measures_again_and_shows_a_regression(measure, capsys):
+    assert measure(0.9) == GRID and "90.0" in capsys.readouterr().out
+    assert measure(0.2) == GRID
+    printed = capsys.readouterr().out
+    assert "20.0 ± 0.0" in printed and "90" not in printed
+    assert column("success") == ["0.2"] * GRID
+
+
+def test_an_interrupted_run_keeps_the_stored_rows_and_resumes_from_its_own(measure, checkout):
+    measure(0.9)
+    measure(0.5, interrupt_after=20)
+    measure(0.2, interrupt_after=3)
+    assert column("success") == ["0.9"] * GRID
+    with (checkout / "runs/arms/arms/rows.jsonl").open("a") as file:
+        file.write('{"case": "pan')
+    assert measure(0.2, "--resume") == GRID - 3
+    assert column("success") == ["0.2"] * GRID
+
+
+def test_a_finished_run_cannot_be_resumed(measure, capsys):
+    measure(0.9)
+    assert_refused(capsys, "no interrupted run", measure, 0.2, "--resume")
+
+
+def test_a_run_is_not_resumed_with_other_source_or_on_another_processor(
+    measure, checkout, monkeypatch, capsys
+):
+    (checkout / "agent.py").write_text("gain = 2\n")
+    measure(0.9, interrupt_after=3)
+    (checkout / "agent.py").write_text("gain = 3\n")
+    assert_refused(capsys, "source has changed", measure, 0.2, "--resume")
+    (checkout / "agent.py").write_text("gain = 2\n")
+    monkeypatch.setattr(origin, "processor", lambda: "Another")
+    assert_refused(capsys, "another processor", measure, 0.2, "--resume")
+
+
+@pytest.mark.parametrize(
+    ("changed", "mark"),
+    [("agent.py", "-dirty"), ("new.py", "-dirty"), ("README.md", ""), ("benchmarks/results/reach.csv", "")],
+)
+def test_each_row_records_its_commit_and_whether_the_source_differed(measure, checkout, changed, mark):
+    (checkout / changed).write_text("changed\n")
+    measure(0.9)
+    assert set(column("commit")) == {git("rev-parse", "--short", "HEAD") + mark}
+    assert set(column("processor")) == {origin.processor()} != {""}
+
+
+def test_pooling_stores_other_processors_rows_but_prints_only_the_new(measure, call, monkeypatch, capsys):
+    measure(0.9)
+    monkeypatch.setattr(origin, "processor", lambda: "Another")
+    measure(0.1, "--pool")
+    capsys.readouterr()
+    measure(0.5, "--pool")
+    assert "50.0 ± 0.0" in capsys.readouterr().out
+    call(stored, "arms")
+    assert "70.0 ± 20.0 (50 to 90), 10 of 10 runs" in capsys.readouterr().out
+    measure(0.5)
+    assert column("processor") == ["Another"] * GRID
+
+
+def test_a_benchmark_does_not_run_twice_at_once(measure, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["arms"])
+    with measurement.measurement("arms", None, ["arms"]):
+        assert_refused(capsys, "already running", measure, 0.9)
+
+
+def test_no_policy_is_reused_and_resuming_goes_on_through_the_runs_groups(call, monkeypatch, capsys):
+    trained, interrupt_at = [], 3 + len(liberty.GROUPS["scripted"][1])
+
+    def armscout(command, *arguments):
+        if command == "train":
+            arguments[-1].mkdir(parents=True)  # like the real command, it refuses a folder in use
+            trained.append(arguments[-1])
+            if len(trained) == interrupt_at:
+                raise KeyboardInterrupt
+        return {"steps": 1, "success_rate": 0.5, "chance_rate": 0}
+
+    monkeypatch.setattr(liberty, "armscout", armscout)
+    monkeypatch.setattr(liberty, "Parallel", lambda *_, **__: one_by_one)
+    with pytest.raises(KeyboardInterrupt):
+        call(liberty, "scripted", "liberty-ros")
+    assert table.stored_rows("scripted") and not table.stored_rows("liberty-ros")
+    assert_refused(capsys, "measured scripted, liberty-ros", call, liberty, "ppo", "--resume")
+    call(liberty, "--resume")
+    policies = len(table.stored_rows("scripted") + table.stored_rows("liberty-ros"))
+    assert len(trained) == policies + 1  # the one that was cut short is trained twice
+    call(liberty, "scripted", "liberty-ros")
+    assert len(trained) == 2 * policies + 1
+
+
+def one_by_one(jobs):
+    return (work(*arguments) for work, arguments, _ in jobs)
+
+
+def test_a_bag_is_reused_only_if_this_run_recorded_all_of_it(monkeypatch):
+    recordings = []
+
+    def demo(*arguments):
+        arguments[-1].mkdir(parents=True)
+        recordings.append(arguments[-1])
+        if len(recordings) == 1:
+            raise KeyboardInterrupt
+
+    def record_twice(*flags):
+        monkeypatch.setattr(sys, "argv", ["bags", *flags])
+        with measurement.measurement("bags", None, ["bag-estimates"]) as tables:
+            for _ in range(2):
+                bags.recorded(tables["bag-estimates"], 0, 1)
+
+    monkeypatch.setattr(bags, "armscout", demo)
+    with pytest.raises(KeyboardInterrupt):
+        record_twice()
+    record_twice("--resume")
+    assert len(recordings) == 2
+    record_twice()
+    assert len(recordings) == 3
+
+
+def test_timings_that_were_not_measured_keep_their_commit_and_are_not_printed(call, monkeypatch, capsys):
+    old = {"commit": "0000000", "seconds": 9}
+    table.store_figures("commands", {"help": old, "sweep": old})
+    monkeypatch.setitem(commands.MEASURES, "help", lambda _: {"seconds": 1})
+    call(commands, "help")
+    new = {"commit": git("rev-parse", "--short", "HEAD"), "processor": origin.processor(), "seconds": 1}
+    assert json.loads(capsys.readouterr().out) == {"help": new}
+    assert table.stored_figures("commands") == {"help": new, "sweep": old}
+
+
+SCRIPTS = "arms bag_speed bags commands hardware learning liberty liberty_speed ship speed stored"
+
+
+@pytest.mark.parametrize("name", [*SCRIPTS.split(), "endurance", "faults", "latency"])
+def test_help_and_a_wrong_argument_measure_nothing(name, call, checkout, capsys):
+    if name not in SCRIPTS.split():
+        pytest.importorskip("rclpy")
+    module = importlib.import_module(f"benchmarks.{name}")
+    with pytest.raises(SystemExit) as exit_:
+        call(module, "--help")
+    assert exit_.value.code == 0 and module.__doc__.splitlines()[0] in capsys.readouterr().out
+    assert_refused(capsys, "wrong", call, module, "wrong", "wrong")
+    assert not (checkout / "runs").exists() and not any(table.RESULTS.iterdir())
+
+
+def test_a_wrong_group_is_answered_with_the_right_ones(call, capsys):
+    assert_refused(
+        capsys, "there is no 'pop'; choose from liberty, liberty-ablation, ppo", call, liberty, "pop"
+    )
