@@ -16,6 +16,7 @@ from liberty_node.agents import AGENTS
 from liberty_node.networks.optimiser import Optimiser
 from rigs.waiting import wait_until
 from tests.armscout_core.control.test_controller import Cell
+from tests.benchmarks.floors import fixed_policy_floor, learning_floor
 from tests.helpers import assert_refused, contents, start_armscout
 
 SMALL_PICK = "--task", "fetch-pick-and-place", "--envs", 8, "--minibatch", 200
@@ -25,7 +26,8 @@ def test_liberty_learns_fetch_reach_from_its_sparse_reward(armscout):
     trained = json.loads(armscout("train", "--task", "fetch-reach", "--out", "a", "--json")[1])
     assert trained["agent"] == "liberty" and trained["first_goal_episode"] is not None
     result = json.loads(armscout("eval", "a", "--episodes", 20, "--json")[1])
-    assert result["success_rate"] >= 0.95 and result["chance_rate"] <= 0.2
+    assert result["success_rate"] >= learning_floor("liberty", "fetch-reach", "liberty", episodes=20)
+    assert result["chance_rate"] <= 0.2
 
 
 def test_ppo_learns_discrete_actions_and_logs_to_tensorboard(armscout, tmp_path):
@@ -109,23 +111,18 @@ def test_bad_settings_exit_2_and_leave_nothing(armscout, tmp_path, flags, phrase
     assert list(tmp_path.iterdir()) == []
 
 
-LEAST = {
-    "jaco-reach": 0.9,
-    "fetch-reach": 0.95,
-    "fetch-push": 0.9,
-    "fetch-pick-and-place": 0.85,
-    "fetch-slide": 0.35,
-}
+SHIPPED = ["jaco-reach", "fetch-reach", "fetch-push", "fetch-pick-and-place", "fetch-slide"]
 
 
-@pytest.mark.parametrize("task", LEAST)
+@pytest.mark.parametrize("task", SHIPPED)
 def test_each_shipped_policy_is_small_says_how_it_was_made_and_works(armscout, task):
-    assert set(shipped_policies()) == set(LEAST)
+    assert set(shipped_policies()) == set(SHIPPED)
     path = shipped_policies()[task]
     assert path.stat().st_size < 1e6
     seed = load_checkpoint(path).metadata.config["seed"]
     assert f"--task {task} --seed {seed}" in (path.parent / "README.md").read_text()
-    assert json.loads(armscout("eval", task, "--episodes", 30, "--json")[1])["success_rate"] >= LEAST[task]
+    result = json.loads(armscout("eval", task, "--episodes", 50, "--json")[1])
+    assert result["success_rate"] >= fixed_policy_floor("shipped", task, "liberty", episodes=50)
 
 
 @pytest.mark.parametrize("budget", [{"episodes": 2}, {"steps": 1}])
