@@ -12,9 +12,10 @@ from typing import Any
 
 from pydantic.fields import FieldInfo
 
+from armscout.bags.recorder_config import RecorderConfig
 from armscout.experiments.definition import Experiment
 from armscout.graphs.graph import Displays, Rehearsal
-from armscout.graphs.replay_graph import ReplayConfig
+from armscout.replay.config import ReplayConfig
 from armscout.training.agents import AGENTS
 from armscout_core.config.definitions import ArmRules, ReachRules
 from armscout_core.config.node_config import ControllerConfig, GuardConfig, NodeConfig, SimConfig
@@ -51,6 +52,7 @@ TABLES: dict[str, list[type[Schema]]] = {
     "standin": [StandinConfig],
     "launch": [Displays, Rehearsal],
     "replay": [ReplayConfig],
+    "recorder": [RecorderConfig],
     "profile": [RobotProfile],
     "model": [ModelFiles],
     "joint": [Joint],
@@ -60,12 +62,6 @@ TABLES: dict[str, list[type[Schema]]] = {
     "driver": [Driver],
     "experiment": [Experiment],
 }
-try:
-    from armscout.bags.recorder_node import RecorderConfig
-except ImportError:  # its module needs ROS, so without ROS its table stays as it is
-    TABLES["recorder"] = []
-else:
-    TABLES["recorder"] = [RecorderConfig]
 
 # The keys whose type does not say what may be written.
 ALLOWED_BY_KEY = {
@@ -84,7 +80,7 @@ ITEMS = {"number": "numbers", "integer": "integers", "string": "names", None: "s
 
 
 def regenerated(page: str) -> str:
-    return MARKED_TABLE.sub(lambda marked: _table(marked[1]) if TABLES[marked[1]] else marked[0], page)
+    return MARKED_TABLE.sub(lambda marked: _table(marked[1]), page)
 
 
 def _table(name: str) -> str:

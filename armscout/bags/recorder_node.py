@@ -9,10 +9,9 @@ from geometry_msgs.msg import PointStamped, PoseStamped
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 
+from armscout.bags.recorder_config import RecorderConfig
 from armscout.bags.writer import BagWriter
-from armscout_core.config.node_config import NodeConfig
 from armscout_core.errors import RunError
-from armscout_core.robot.hardware import RosName
 from armscout_core.ros import messages, topics
 from armscout_core.ros.node import LONGEST_WAIT, ArmNode, run_node
 from armscout_core.ros.parameters import declare, given_parameters
@@ -21,13 +20,6 @@ FLUSH_PERIOD = 0.5  # s
 BACKLOG = 5000  # messages of one topic that may wait for a slow disk
 QUIET = 0.3  # s without a message from our nodes, after which they have ended
 LINGER = 2.5  # s that the guard may take to brake and exit
-
-
-class RecorderConfig(NodeConfig):
-    record: str
-    """A new or empty folder for the bag."""
-    states: RosName = topics.JOINT_STATES
-    """The topic of the joint states."""
 
 
 class RecorderNode(ArmNode):
