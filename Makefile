@@ -11,7 +11,7 @@ ifeq ($(filter iron jazzy,$(ROS_DISTRO)),)
 export ROS_LOCALHOST_ONLY := 1
 endif
 
-.PHONY: demo view test lint docs setup setup-dev setup-py310
+.PHONY: demo view test test-quick lint docs setup setup-dev setup-py310
 
 demo: setup
 	@exec $(BIN)/armscout demo $(ARGS)
@@ -24,10 +24,14 @@ view: setup
 test: setup-dev
 	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/pytest -p xdist -n 3 --dist loadgroup $(ARGS)
 
+test-quick: setup-dev
+	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/pytest -p xdist -n 2 -m 'not slow' $(ARGS)
+
 lint: setup-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy docs/generate_settings.py
 	$(BIN)/lint-imports
 
 docs: setup

@@ -36,7 +36,7 @@ def signalled(name, number):
 
 def requested(effort):
     def inject(rig):
-        message = JointState(name=rig.graph.run.agent.task.arm.profile.joint_names, effort=effort)
+        message = JointState(name=rig.graph.plan.task.arm.profile.joint_names, effort=effort)
         message.header.stamp = rig.truth.header.stamp
         rig.requests.publish(message)
 
@@ -97,11 +97,11 @@ def starve_and_stop(rig):
 def send_goal_during_stop(rig):
     rig.probe.call(Trigger, "guard/stop")
     rig.probe.spin(0.1)
-    rig.goals.publish(goal_message(rig.graph.run.arm_task.start))
+    rig.goals.publish(goal_message(rig.graph.plan.task.start))
 
 
 def stream_goals(rig):
-    start, rng = rig.graph.run.arm_task.start, np.random.default_rng(0)
+    start, rng = rig.graph.plan.task.start, np.random.default_rng(0)
     rig.probe.stream(rig.goals, lambda: goal_message(rng.normal(start, 0.002)), rate=1000, seconds=1.5)
 
 

@@ -90,6 +90,12 @@ class Probe:
     def wait(self, condition, seconds=60):
         return wait_until(condition, seconds, pause=lambda: self.executor.spin_once(timeout_sec=0.005))
 
+    def next_messages(self, received, count):
+        """For what must hold for a while: the arm's time then counts, however slow the machine is."""
+        start = len(received)
+        self.wait(lambda: len(received) >= start + count)
+        return received[start:]
+
     def spin(self, seconds):
         end = time.monotonic() + seconds
         self.wait(lambda: time.monotonic() > end, seconds + 60)

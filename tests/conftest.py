@@ -12,8 +12,10 @@ from armscout.graphs.discovery import discovery_environment
 from armscout_core.config.run_config import TaskConfig
 from armscout_core.config.settings import Settings
 from armscout_core.tasks.registry import load_arm_task
+from tests.helpers import STARTED
 
 pytest_plugins = ["tests.screen"]
+SLOW_FIXTURES = {"recorded", "undisturbed", "display"}
 os.environ.update(discovery_environment("LOCALHOST"))
 threadpool_limits(1)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
@@ -24,6 +26,8 @@ settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     """One worker runs the tests whose nodes have watchdogs. Lock-step has none."""
     for item in items:
+        if item.path.parent.name in ("ros", "install") or not SLOW_FIXTURES.isdisjoint(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
         if item.path.parent.name == "ros" and not item.get_closest_marker("lockstep"):
             item.add_marker(pytest.mark.xdist_group("watchdogs"))
 
@@ -33,6 +37,14 @@ def _make_way_for_the_watchdogs(request):
     """Their group is the largest, so its worker starts with it, and gets here only afterwards."""
     if "PYTEST_XDIST_WORKER" in os.environ and not request.node.get_closest_marker("xdist_group"):
         os.nice(19)
+
+
+@pytest.fixture(autouse=True)
+def _end_what_was_started():
+    yield
+    while STARTED:
+        with STARTED.pop() as process:
+            process.kill()
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,10 @@
+import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
 
+from armscout.graphs.processes import end_with_parent
 from armscout.training.agents import AGENTS
 from armscout.training.tasks import load_task
 from armscout_core.config.settings import Settings
@@ -9,15 +12,26 @@ from armscout_core.learning.plan import open_run
 
 ROOT = Path(__file__).parents[1]
 ARMSCOUT = [sys.executable, "-m", "armscout"]
+STARTED = []
 
 
 def new_run(**settings):
     return open_run(AGENTS, load_task, Settings(settings))
 
 
+def die_with_the_tests():
+    """For `preexec_fn`. An interrupted worker runs no teardown, and a stopped child takes only SIGKILL."""
+    os.setpgrp()
+    end_with_parent(signal.SIGKILL)
+
+
 def start_armscout(*arguments, **options):
-    command = [*ARMSCOUT, *map(str, arguments)]
-    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
+    """In a process group of its own. It is killed after the test, if it still runs."""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    STARTED.append(
+        subprocess.Popen([*ARMSCOUT, *map(str, arguments)], preexec_fn=die_with_the_tests, **pipes, **options)
+    )
+    return STARTED[-1]
 
 
 def assert_refused(outcome, *phrases):

@@ -9,6 +9,8 @@ import numpy as np
 import pytest
 from PIL import ImageGrab
 
+from armscout.graphs.processes import end_with_parent
+
 
 def require(*programs, library=None):
     """CI must fail without them, not skip."""
@@ -23,7 +25,7 @@ def display(monkeypatch):
     """A virtual screen of this test's own, on a Unix socket."""
     require("Xvfb")
     command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "480x360x24"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, preexec_fn=end_with_parent) as server:
         monkeypatch.setenv("DISPLAY", name := f":{server.stdout.readline().strip()}")
         yield name
         server.terminate()

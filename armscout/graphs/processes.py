@@ -58,7 +58,7 @@ def running_node(
             stdout=log,
             stderr=log,
             env={**inherited, **environment},
-            preexec_fn=_follow_parent,
+            preexec_fn=_detach_from_terminal,
         )
     try:
         yield process
@@ -71,8 +71,13 @@ def running_node(
             process.wait()
 
 
-def _follow_parent() -> None:
+def end_with_parent(signal_number: int = signal.SIGTERM) -> None:
+    """For a child, before it runs its program. Only Linux can do it."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal_number)
+
+
+def _detach_from_terminal() -> None:
     # Ctrl-C then reaches only the parent, which stops nodes in order. `setsid` would also undo its `nice`.
     os.setpgrp()
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
+    end_with_parent()

@@ -65,8 +65,11 @@ class JointTest:
         yield from self._require_torque_mode()
         seized = []
         for joint in suspects:
-            answer = yield from self._push(joint, self._homeward(joint))
-            if answer is not Answer.MOVED:
+            homeward = self._homeward(joint)
+            answer = yield from self._push(joint, homeward)
+            if answer is Answer.FORBIDDEN:
+                answer = yield from self._push(joint, -homeward)
+            if answer is Answer.STOOD:
                 seized.append(joint)
         yield from self._require_torque_mode()
         return seized

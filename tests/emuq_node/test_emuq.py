@@ -111,7 +111,7 @@ def test_pessimism_and_optimism_pull_opposite_ways_on_an_untried_action():
 def test_kappa_follows_its_schedule_until_overridden_and_is_zero_when_scored():
     run = new_run(episodes=4, features=50, kappa=0.3, kappa_schedule="{2: 0, 4: 1}")
     assert [record.agent["kappa"] for record in rollouts.train(run)] == [0.3, 0, 0, 1]
-    run.agent.kappa_override = 5
+    run.agent.set_live("kappa", 5)
     assert run.agent.kappa == 5
     list(rollouts.evaluate(run, 1, 0))
     assert run.agent.kappa == 0

@@ -39,6 +39,7 @@ def test_its_config_starts_a_run(armscout, tmp_path):
     assert load(tmp_path / "again").settings["features"] == 40
 
 
+@pytest.mark.slow
 def test_libertys_checkpoint_acts_as_it_did(tmp_path):
     assert load(tmp_path / "liberty.safetensors").act(np.array([-0.5, 0.02])) == pytest.approx(
         [0.01755497], rel=1e-4

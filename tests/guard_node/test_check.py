@@ -41,8 +41,8 @@ def test_listening_alone_refuses_and_nothing_moves(standin, phrase):
 
 @pytest.mark.parametrize(("age", "phrase"), [(-0.5, "0.500 s ahead of"), (86400, "86400.000 s behind")])
 def test_another_clock_is_named(age, phrase):
-    cell = Cell()
-    cell.clock_error = age
+    cell = Cell(feedback_delay=0.0025, feedback_jitter=0)
+    cell.clock_error = age - 0.0025
     assert phrase in first_to_fix(cell.listen())
 
 
@@ -86,7 +86,7 @@ def test_an_undeclared_payload_breaks_the_pulses_off():
 def test_a_fault_or_a_stop_breaks_the_pulses_off(cause):
     cell = Cell()
     cell.listen()
-    cell.guard.check()
+    assert not cell.gate.start_pulses(cell.now)
     assert cell.run(5, until=lambda: cell.standin.torque.any())
     cell.guard.hold("asked to") if cause == "stop" else cell.standin.strike(cause)
     cell.run(0.15)

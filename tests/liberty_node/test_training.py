@@ -22,6 +22,7 @@ from tests.helpers import assert_refused, contents, start_armscout
 SMALL_PICK = "--task", "fetch-pick-and-place", "--envs", 8, "--minibatch", 200
 
 
+@pytest.mark.slow
 def test_liberty_learns_fetch_reach_from_its_sparse_reward(armscout):
     trained = json.loads(armscout("train", "--task", "fetch-reach", "--out", "a", "--json")[1])
     assert trained["agent"] == "liberty" and trained["first_goal_episode"] is not None
@@ -30,6 +31,7 @@ def test_liberty_learns_fetch_reach_from_its_sparse_reward(armscout):
     assert result["chance_rate"] <= 0.2
 
 
+@pytest.mark.slow
 def test_ppo_learns_discrete_actions_and_logs_to_tensorboard(armscout, tmp_path):
     flags = "--agent", "ppo", "--task", "CartPole-v1", "--steps", 20_480, "--out", "a"
     assert "Return" in armscout("train", *flags)[1]
@@ -44,6 +46,7 @@ def test_ppo_learns_discrete_actions_and_logs_to_tensorboard(armscout, tmp_path)
 @pytest.mark.parametrize(
     "flags", [("--shaping-horizon", 4), ("--inverse-dynamics", "false"), ("--shaping-scale", 0)]
 )
+@pytest.mark.slow
 def test_each_ablation_changes_what_is_learned_and_threads_do_not(armscout, tmp_path, flags):
     for name, extra in {"a": (), "b": ("--threads", 1), "c": flags}.items():
         assert armscout("train", *SMALL_PICK, "--steps", 800, "--out", name, *extra)[0] == 0
@@ -51,6 +54,7 @@ def test_each_ablation_changes_what_is_learned_and_threads_do_not(armscout, tmp_
     assert (a == b).all() and (a != c).any()
 
 
+@pytest.mark.slow
 def test_an_interrupted_run_resumes_to_the_same_bytes(armscout, tmp_path, monkeypatch):
     flags = *SMALL_PICK, "--steps", 2400
     armscout("train", *flags, "--out", "whole")
@@ -70,6 +74,7 @@ def test_an_interrupted_run_resumes_to_the_same_bytes(armscout, tmp_path, monkey
     assert contents(tmp_path / "cut") == contents(tmp_path / "whole")
 
 
+@pytest.mark.slow
 def test_a_killed_run_can_be_resumed(armscout, tmp_path):
     folder = RunFolder(tmp_path / "a")
     process = start_armscout("train", *SMALL_PICK, "--out", folder.path)
@@ -115,6 +120,7 @@ SHIPPED = ["jaco-reach", "fetch-reach", "fetch-push", "fetch-pick-and-place", "f
 
 
 @pytest.mark.parametrize("task", SHIPPED)
+@pytest.mark.slow
 def test_each_shipped_policy_is_small_says_how_it_was_made_and_works(armscout, task):
     assert set(shipped_policies()) == set(SHIPPED)
     path = shipped_policies()[task]

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.lockstep
 
 
 def demo_under_way(out, *flags):
-    demo = start_armscout("demo", "--out", out, *flags, preexec_fn=os.setpgrp)
+    demo = start_armscout("demo", "--out", out, *flags)
     wait_until(RunFolder(out).records)
     nodes = psutil.Process(demo.pid).children(recursive=True)
     assert len(nodes) == 3 + ("--record" in flags)

@@ -66,7 +66,7 @@ def test_a_policy_meets_the_same_dynamics_as_in_the_vector_environment(launch, p
         angles[first].velocity[:7],
     )
     envs.plants._object_before[0] = places[first - tick]
-    envs._arm, envs._applied = envs.plants.state(), np.array([torques[first - tick].effort])
+    envs._state, envs._applied = envs.plants.state(), np.array([torques[first - tick].effort])
     seen = as_observation(envs._observe())
     for _ in range(20):
         seen = as_observation(envs.step(run.agent.learner.act(seen, None))[0])
@@ -88,8 +88,8 @@ def test_in_real_time_it_plays_until_a_goal_comes_and_pushes_the_object_there(la
     goal.header.frame_id, goal.point.x, goal.point.y, goal.point.z = "base_link", 0.7, 0.1, 0.425
     probe.publisher(PointStamped, "goal").publish(goal)
     probe.wait_for_event("goal_reached")
-    probe.spin(0.5)
-    assert np.hypot(poses[-1].pose.position.x - 0.7, poses[-1].pose.position.y - 0.1) < 0.055
+    settled = probe.next_messages(poses, 12)[-1].pose.position
+    assert np.hypot(settled.x - 0.7, settled.y - 0.1) < 0.055
 
 
 def test_a_missing_or_stale_object_pose_holds_the_arm_and_says_why(start, probe):
@@ -100,7 +100,7 @@ def test_a_missing_or_stale_object_pose_holds_the_arm_and_says_why(start, probe)
     states, tracker = probe.listen(JointState, "joint_states"), probe.publisher(PoseStamped, "object_pose")
     probe.wait_for_event("object_pose", "no object pose has arrived")
     probe.wait_for_event("guard", "passing")
-    probe.spin(0.5)
+    probe.next_messages(states, 12)
     assert np.abs([state.velocity for state in states]).max() < 0.01
 
     seen = TrackedObject(np.array([0.8, 0.1, 0.425]), np.array([1.0, 0, 0, 0]), np.zeros(3))
@@ -114,10 +114,8 @@ def test_a_missing_or_stale_object_pose_holds_the_arm_and_says_why(start, probe)
     probe.wait(lambda: np.abs(states[-1].velocity).max() > 0.3)
     probe.node.destroy_subscription(tracking)
     probe.wait_for_event("object_pose", "stale")
-    probe.spin(1)
-    states.clear()
-    probe.spin(0.5)
-    assert np.abs([state.velocity for state in states]).max() < 0.02
+    probe.next_messages(states, 25)  # a second in which to brake
+    assert np.abs([state.velocity for state in probe.next_messages(states, 12)]).max() < 0.02
 
 
 @pytest.mark.lockstep

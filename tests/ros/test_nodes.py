@@ -8,9 +8,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from armscout.graphs.graph import MODULES
 from armscout_core.learning.run_folder import RunFolder
 from armscout_core.ros.transport import PROFILE_VARIABLES
 from rigs.waiting import wait_until
+from tests.helpers import ROOT
 
 try:
     from diagnostic_msgs.msg import DiagnosticArray
@@ -25,6 +27,14 @@ try:
     from rigs.probe import goal_message
 except ImportError:  # conftest.py then skips each test, or fails it in CI
     pass
+
+
+def is_at_rest(state):
+    return np.abs(state.velocity).max() < 0.01
+
+
+def distance(task, state, target):
+    return np.linalg.norm(task.arm.kinematics.hand(state.position) - target)
 
 
 def test_in_real_time_the_arm_shrugs_off_bad_input_then_goes_to_a_goal_and_stays(
@@ -48,15 +58,12 @@ def test_in_real_time_the_arm_shrugs_off_bad_input_then_goes_to_a_goal_and_stays
         JointState(name=task.arm.profile.joint_names, position=[np.nan] * 6, velocity=[0.0] * 6)
     )
     probe.wait(lambda: len(probe.events("bad_joint_state", "is nan")) == 2)
-    probe.spin(0.3)
-    assert list(states[-1].position) == pytest.approx(task.home, abs=1e-3)
+    assert list(probe.next_messages(states, 15)[-1].position) == pytest.approx(task.home, abs=1e-3)
 
     goals.publish(goal_message(target))
     probe.wait_for_event("goal_reached")
-    probe.spin(1.5)
-    states.clear()
-    probe.spin(2)
-    assert max(np.linalg.norm(task.arm.kinematics.hand(state.position) - target) for state in states) < 0.03
+    probe.wait(lambda: distance(task, states[-1], target) < 0.02 and is_at_rest(states[-1]))
+    assert max(distance(task, state, target) for state in probe.next_messages(states, 100)) < 0.03
     times = [(message.clock.sec, message.clock.nanosec) for message in clock]
     assert len(times) > 100 and all(a < b for a, b in pairwise(times))
     assert {message.status[0].name for message in diagnostics} == {f"/sim/{name}" for name in nodes}
@@ -69,10 +76,10 @@ def test_the_guard_brakes_when_the_controller_dies(launch, probe, tmp_path):
     probe.wait(lambda: states and np.abs(states[-1].velocity).max() > 0.3)
     nodes["emuq_node"].kill()
     probe.wait_for_event("guard", "stale request")
-    probe.spin(1.5)
-    assert np.abs(states[-1].velocity).max() < 0.01
+    assert is_at_rest(probe.next_messages(states, 75)[-1])
 
 
+@pytest.mark.lockstep
 def test_the_nodes_open_no_shared_memory_port(launch, tmp_path, monkeypatch):
     for name in (*PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS"):
         monkeypatch.delenv(name, raising=False)  # an earlier test's probe has set them
@@ -81,6 +88,7 @@ def test_the_nodes_open_no_shared_memory_port(launch, tmp_path, monkeypatch):
     assert not any("fastdds_port" in Path(f"/proc/{node.pid}/maps").read_text() for node in nodes.values())
 
 
+@pytest.mark.lockstep
 def test_a_stop_holds_the_arm_and_learning_goes_on_once_enabled(launch, probe, tmp_path):
     launch(out=tmp_path / "run", lockstep=True, episodes=1000)
     probe.wait_for_event("episode_end")
@@ -88,13 +96,13 @@ def test_a_stop_holds_the_arm_and_learning_goes_on_once_enabled(launch, probe, t
     states = probe.listen(JointState, "joint_states", 1)
     probe.wait(lambda: len(states) > 200)
     finished = len(RunFolder(tmp_path / "run").records())
-    probe.spin(2)
-    assert np.abs(states[-1].velocity).max() < 0.01
+    assert all(map(is_at_rest, probe.next_messages(states, 500)))
     assert len(RunFolder(tmp_path / "run").records()) == finished
     assert probe.call(SetBool, "guard/enable", data=True).success
     probe.wait(lambda: len(RunFolder(tmp_path / "run").records()) > finished)
 
 
+@pytest.mark.lockstep
 def test_kappa_changes_on_a_running_node(launch, probe, tmp_path):
     launch(out=tmp_path / "run", lockstep=True, episodes=1000)
     assert probe.wait_for_event("episode_end")["agent"]["kappa"] == 0.1
@@ -110,6 +118,7 @@ def test_kappa_changes_on_a_running_node(launch, probe, tmp_path):
     assert probe.call(GetParameters, "emuq_node/get_parameters", names=["kappa"]).values[0].integer_value == 2
 
 
+@pytest.mark.lockstep
 def test_a_node_resumes_a_run_that_train_began(launch, probe, tmp_path, trained):
     out = shutil.copytree(trained, tmp_path / "run")
     nodes = launch(out=out, resume=True, episodes=21, lockstep=True, exit_when_done=True)
@@ -122,7 +131,7 @@ def test_the_guard_does_not_enable_itself_beside_a_possible_driver(start, probe)
     start("sim_node")
     start("guard_node")
     assert not probe.wait_for_event("guard", "probe subscribes")["enabled"]
-    probe.spin(1)
+    probe.next_messages(probe.listen(JointState, "joint_states"), 50)
     assert commands == []
     probe.call(SetBool, "guard/enable", data=True)
     assert len(probe.wait(lambda: commands)[0].data) == 6
@@ -133,7 +142,7 @@ def test_a_driver_that_appears_later_stops_the_torques(launch, probe, tmp_path):
     probe.wait_for_event("episode_start")
     commands = probe.listen(Float64MultiArray, "effort_controller/commands")
     assert not probe.wait_for_event("guard", "probe subscribes")["enabled"]
-    probe.spin(0.5)
+    probe.next_messages(probe.listen(JointState, "joint_states"), 25)
     torques = [message.data for message in commands]
     assert not np.any(torques[1:] or torques)  # one may have been on its way out, and then zero must follow
 
@@ -167,6 +176,7 @@ def test_the_guard_passes_a_request_to_the_free_joints_and_ends_on_zero_torque(s
 
 
 @pytest.mark.parametrize("name", ["sim_node", "guard_node"])
+@pytest.mark.lockstep
 def test_a_missing_lock_step_answer_is_an_error_not_a_hang(start, tmp_path, name):
     assert start(name, lockstep=True, lockstep_timeout=1).wait(30) == 1
     assert "lock-step stalled" in (tmp_path / f"{name}.log").read_text()
@@ -180,18 +190,21 @@ def test_a_missing_lock_step_answer_is_an_error_not_a_hang(start, tmp_path, name
         ("emuq_node", {"checkpoint": "absent"}, "no checkpoint at absent"),
     ],
 )
+@pytest.mark.lockstep
 def test_a_bad_parameter_exits_2_with_one_message(start, tmp_path, name, parameters, phrase):
     assert start(name, **parameters).wait(30) == 2
     (line,) = (tmp_path / f"{name}.log").read_text().splitlines()
     assert phrase in line
 
 
+@pytest.mark.lockstep
 def test_a_controller_refuses_a_guard_for_other_damage(start, tmp_path, trained):
     start("guard_node", locked="4,5,6")
     assert start("emuq_node", checkpoint=str(trained)).wait(30) == 2
     assert "but the guard has [4, 5, 6]" in (tmp_path / "emuq_node.log").read_text()
 
 
+@pytest.mark.lockstep
 def test_nobody_is_told_of_the_damage_and_a_further_joint_seizes(launch, probe, tmp_path):
     launch(seized="4,5,6", out=tmp_path / "run", lockstep=True, episodes=1000)
     assert probe.wait_for_event("run")["config"]["locked"] == ["4", "5", "6"]
@@ -219,20 +232,33 @@ def test_an_early_goal_is_kept_and_noisy_streams_bring_the_hand_to_theirs(launch
     accepted = probe.wait_for_event("goal_accepted")
     assert accepted["time"] >= next(event["time"] for event in probe.events("guard") if event["enabled"])
     probe.wait_for_event("goal_reached")
+    states = probe.listen(JointState, "joint_states", 1)
+
+    def follow_stream(target, rate):
+        def stream():
+            probe.stream(goals, lambda: goal_message(rng.normal(target, 0.002)), rate, 0.2)
+            probe.next_messages(states, 2)
+
+        reached = len(probe.events("goal_reached"))
+        wait_until(
+            lambda: (
+                len(probe.events("goal_reached")) > reached and distance(task, states[-1], target) < 0.015
+            ),
+            pause=stream,
+        )
+
     for rate, share in (30, 0.6), (1000, -0.3):
         target, episodes = (
             task.arm.kinematics.hand(task.pose(np.array([share, 0.2]))),
             probe.events("episode_start"),
         )
-        probe.stream(goals, lambda: goal_message(rng.normal(target, 0.002)), rate, 6)  # noqa: B023
-        states = probe.listen(JointState, "joint_states", 1)
-        probe.spin(0.2)
-        assert np.linalg.norm(task.arm.kinematics.hand(states[-1].position) - target) < 0.015
+        follow_stream(target, rate)
         assert len(probe.events("episode_start")) == len(episodes) + 1
     assert not probe.events("guard", "Stopped until")
 
 
 @pytest.mark.parametrize("module", ["guard_node.node", "emuq_node.node"])
+@pytest.mark.lockstep
 def test_a_running_nodes_garbage_collector_has_little_to_walk(module, domain, tmp_path, monkeypatch):
     """It takes about 0.3 µs for each object, and the imports alone make over 100,000."""
     monkeypatch.setenv("ROS_DOMAIN_ID", str(domain))
@@ -244,9 +270,22 @@ def test_a_running_nodes_garbage_collector_has_little_to_walk(module, domain, tm
     assert int(subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path)) < 2000
 
 
+@pytest.mark.lockstep
 def test_a_node_whose_launcher_ended_before_it_was_up_ends_too(start, tmp_path, monkeypatch):
     launcher = subprocess.Popen(["true"])
     launcher.wait()
     monkeypatch.setenv("ARMSCOUT_LAUNCHER", str(launcher.pid))
     assert start("guard_node").wait(30) == 0
     assert "the process that started this node has ended" in (tmp_path / "guard_node.log").read_text()
+
+
+@pytest.mark.lockstep
+def test_an_agent_acts_on_every_period_and_sees_what_the_guard_applied(start, tmp_path, monkeypatch):
+    monkeypatch.setitem(MODULES, "emuq_node", "tests.period_agent")
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    for name in ("sim_node", "guard_node"):
+        start(name, lockstep=True, locked="3,4,5,6")
+    arguments = {"locked": "3,4,5,6", "steps": 5, "out": str(tmp_path / "run"), "exit_when_done": True}
+    assert start("emuq_node", lockstep=True, **arguments).wait(60) == 0
+    (record,) = RunFolder(tmp_path / "run").records()
+    assert record.agent == pytest.approx({"periods": 50, "error_on_joint_1": 0, "most_on_joint_2": 8})

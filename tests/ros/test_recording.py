@@ -2,7 +2,7 @@
 
 import json
 import signal
-import time
+from contextlib import suppress
 
 import numpy as np
 import psutil
@@ -13,6 +13,7 @@ from armscout.graphs.launch_arguments import launched
 from armscout.graphs.processes import running_graph
 from armscout.graphs.replay_graph import REPLAY_ARGUMENTS, replay_graph
 from armscout.replay.command import replay
+from armscout_core.errors import InputError
 from rigs.bags import lock_step, write
 from rigs.waiting import wait_until
 from tests.helpers import start_armscout
@@ -66,27 +67,34 @@ def test_a_fetch_demo_is_recorded_with_its_object_and_replays(armscout, tmp_path
 
 
 def test_a_recorder_that_is_frozen_killed_or_out_of_space_never_stops_the_arm(launch, start, probe, tmp_path):
+    from sensor_msgs.msg import JointState
+
+    from armscout_core.ros.messages import stamp_of
+
     killed = launch(out=tmp_path / "run", record=tmp_path / "killed")["recorder_node"]
     probe.wait_for_event("recording")  # it has read its parameter file, which the next replaces
     cramped = start("recorder_node", {"__node": "cramped"}, record=str(tmp_path / "cramped"))
     probe.wait_for_event("recording", "cramped")
     started = probe.wait_for_event("episode_start")["time"]
-    probe.spin(1)
+    applied = probe.listen(JointState, "torque_applied")
 
+    def torques_in(bag):
+        with suppress(InputError):  # nothing is flushed yet
+            return Recording(tmp_path / bag).applied.stamps
+        return []
+
+    probe.wait(lambda: len(torques_in("cramped")) > 10 and len(torques_in("killed")) > 10)
     size = next((tmp_path / "cramped").iterdir()).stat().st_size + 5000
     psutil.Process(cramped.pid).rlimit(psutil.RLIMIT_FSIZE, (size, size))
     probe.wait_for_event("recording", "the recording stopped, and the arm goes on")
-    assert cramped.wait(10) == 1
+    assert cramped.wait(30) == 1
     killed.send_signal(signal.SIGSTOP)
-    probe.spin(2)
+    thawed = stamp_of(probe.next_messages(applied, 100)[-1])
     killed.send_signal(signal.SIGCONT)
-    probe.spin(2.5)
-    moment = time.time()
+    probe.wait(lambda: torques_in("killed")[-1] > thawed)
     killed.kill()
-    probe.spin(1)
+    probe.next_messages(applied, 50)
 
     assert all(event["enabled"] for event in probe.events("guard") if event["time"] > started)
-    recording = Recording(tmp_path / "killed")
-    assert recording.states.stamps[-1] / 1e9 == pytest.approx(moment, abs=2)
-    assert "cut off" in recording.warnings[0] and len(recording.applied) > 45  # from before the freeze
-    assert len(Recording(tmp_path / "cramped").applied) > 10
+    assert "cut off" in Recording(tmp_path / "killed").warnings[0] and torques_in("killed")[-1] > thawed
+    assert len(torques_in("cramped")) > 10

@@ -5,16 +5,18 @@ import pytest
 from armscout.training import rollouts
 from armscout_core.tasks import fetch
 from sim.envs.fetch_env import FetchEnv, FetchVectorEnv
+from tests.benchmarks.floors import fixed_policy_floor
 from tests.helpers import new_run
 
 
 @pytest.mark.parametrize(
-    ("task", "least"),
-    [("fetch-reach", 1), ("fetch-push", 0.9), ("fetch-pick-and-place", 0.9), ("fetch-slide", 0.3)],
+    ("task", "episodes"),
+    [("fetch-reach", 20), ("fetch-push", 20), ("fetch-pick-and-place", 20), ("fetch-slide", 60)],
 )
-def test_the_scripted_controller_solves_it(task, least):
-    records = rollouts.evaluate(new_run(agent="scripted", task=task), 20, seed=0)
-    assert np.mean([record.success for record in records]) >= least
+def test_the_scripted_controller_solves_it(task, episodes):
+    records = rollouts.evaluate(new_run(agent="scripted", task=task), episodes, seed=0)
+    floor = fixed_policy_floor("scripted", task, "scripted", episodes)
+    assert np.mean([record.success for record in records]) >= floor
 
 
 def test_objects_and_goals_are_drawn_as_in_gymnasium_robotics():

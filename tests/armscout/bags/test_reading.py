@@ -179,6 +179,7 @@ def test_a_crashed_database_is_read_with_its_write_ahead_log(tmp_path):
 
 @pytest.mark.parametrize("storage", ["MCAP", "SQLITE3", "ROS1"])
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")  # garbled numbers overflow
+@pytest.mark.slow
 def test_random_damage_gives_a_recording_or_one_message(tmp_path, storage):
     file, rng, opened = storage_file(tmp_path / "bag", storage), np.random.default_rng(0), 0
     whole = np.frombuffer(file.read_bytes(), np.uint8)

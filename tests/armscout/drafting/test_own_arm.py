@@ -28,12 +28,14 @@ def desk_hand(pan, shoulder, elbow):
 
 
 @pytest.mark.parametrize("name", ["panda", "pusher"])
+@pytest.mark.slow
 def test_an_arm_of_seven_joints_learns_from_its_draft(name, armscout):
     drafted = json.loads(armscout("draft", MODELS[name], "--out", "arm.yaml", "--json")[1])
     score = api.evaluate(api.train(robot="arm.yaml"), episodes=20)
     assert len(drafted["joints"]) == 7 and score.success_rate >= 0.85 and score.chance_rate < 0.5
 
 
+@pytest.mark.slow
 def test_the_jacobian_baseline_overcomes_heavy_joint_damping(armscout):
     armscout("draft", MODELS["panda"], "--out", "arm.yaml")
     policy = api.train(robot="arm.yaml", agent="jacobian", episodes=1)
@@ -81,6 +83,7 @@ def test_a_package_is_found_by_its_manifest_or_in_a_sourced_workspace(urdf, tmp_
     assert armscout("draft", alone, "--out", "b.yaml")[0] == 0
 
 
+@pytest.mark.slow
 def test_only_a_confirmed_profile_passes_the_check_and_learns_behind_a_driver(profile):
     arguments = {"robot": str(profile), "driver": "ros2_control", "standin": "true"}
     with pytest.raises(InputError, match="is a draft"):

@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 from rigs.waiting import wait_until
+from tests.helpers import die_with_the_tests
 
 
 @pytest.fixture
@@ -28,7 +29,9 @@ def ray_address(monkeypatch):
         )
         command = [Path(sys.executable).with_name("ray"), "start", *flags.split(), "--temp-dir", home]
         command += ["--object-store-memory", "100000000"]
-        head = psutil.Popen(command, env=os.environ | {"HOME": home}, stdout=subprocess.DEVNULL)
+        head = psutil.Popen(
+            command, env=os.environ | {"HOME": home}, stdout=subprocess.DEVNULL, preexec_fn=die_with_the_tests
+        )
         try:
             wait_until(Path(home, "ray_current_cluster").exists)
             yield f"127.0.0.1:{port}"

@@ -84,6 +84,7 @@ def test_ray_finishes_though_a_worker_is_killed(tmp_path, ray_address, undisturb
     assert (outcomes(out), checkpoints(out)) == undisturbed
 
 
+@pytest.mark.slow
 def test_it_survives_runs_that_fail_or_crash_and_tries_them_again(tmp_path, armscout, monkeypatch):
     fragile = "tests.armscout.experiments.fragile"
     tasks = f"[{fragile}:Crashing-v0, {fragile}:Failing-v0, chain]"
@@ -143,6 +144,7 @@ def test_a_changed_experiment_is_refused_with_the_difference(tmp_path, armscout)
 
 
 @pytest.mark.parametrize("paper", ["emuq", "liberty", "tuning"])
+@pytest.mark.slow
 def test_every_shipped_experiment_runs_small_and_is_reported(paper, tmp_path, armscout):
     status, _, error = armscout("sweep", paper, "--size", "small", "--out", "out", "--workers", 1)
     assert status == 0, error

@@ -7,7 +7,10 @@ import pytest
 
 from armscout.graphs.graph import MODULES
 from armscout.graphs.launch_arguments import graph_from_launch, launch_arguments
+from armscout.training.agents import AGENTS
 from armscout_core.config.files import shipped_config
+from armscout_core.config.settings import Settings
+from armscout_core.control.node_plan import plan_node
 from armscout_core.errors import InputError
 
 DEFAULTS = dict.fromkeys(launch_arguments(), "")
@@ -145,3 +148,33 @@ def test_a_recorder_ends_no_launch_and_overwrites_nothing(tmp_path):
     (tmp_path / "old.mcap").touch()
     with pytest.raises(InputError, match="not an empty folder"):
         launched(record=str(tmp_path))
+
+
+def test_episodes_as_an_argument_replace_the_steps_in_a_file(tmp_path):
+    (tmp_path / "c.yaml").write_text("steps: 500\n")
+    controller = launched(config=str(tmp_path / "c.yaml"), episodes="3").parameters["emuq_node"]
+    assert controller["episodes"] == 3 and "steps" not in controller
+
+
+@pytest.mark.parametrize(
+    ("default_task", "arguments"),
+    [
+        ("jaco-reach", {"seed": "4", "kappa_schedule": "{2: 0}", "locked_at": "{3: 1.2}"}),
+        ("jaco-reach", {"seized": "6", "agent": "rffq"}),
+        ("fetch-push", {}),
+        ("fetch-push", {"learn": "true", "episodes": "7"}),
+        ("fetch-push", {"checkpoint": "fetch-slide", "learn": "true"}),
+    ],
+)
+def test_the_controller_makes_the_launchs_plan_from_its_parameters(default_task, arguments):
+    graph = launched(default_task, **arguments)
+    ours, theirs = graph.plan, plan_node(AGENTS, Settings(graph.parameters[graph.controller]))
+    assert (theirs.run.config, theirs.options) == (ours.run.config, ours.options)
+    assert theirs.is_provisional == ours.is_provisional
+
+
+def test_a_launch_builds_no_agent(monkeypatch):
+    monkeypatch.setitem(sys.modules, "liberty_node.ppo.agent", None)
+    assert launched("fetch-push").controller == "liberty_node"
+    with pytest.raises(InputError, match="start_in_hand needs a gripper"):
+        launched("fetch-push", learn="true", start_in_hand="0.5")

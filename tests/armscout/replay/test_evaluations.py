@@ -144,6 +144,7 @@ def test_drift_takes_torques_at_another_rate(recorded, replay, tmp_path):
 
 
 @pytest.mark.parametrize("settings", [{"episodes": 2}, {"episodes": 10}, {"agent": "rffq", "episodes": 5}])
+@pytest.mark.slow
 def test_the_estimate_is_near_the_true_score(steps, settings):
     run = new_run(seed=101, **settings)
     list(rollouts.train(run))

@@ -49,6 +49,7 @@ def test_it_shows_all_four_evaluations(browser, recorded, replay, tmp_path):
         ]
 
 
+@pytest.mark.slow
 def test_names_from_a_bag_stay_text(browser, replay, tmp_path):
     messages = [
         *(replace(state, topic=f"/{MARKUP}", name=[*"abcde", MARKUP]) for state in swinging()),

@@ -28,6 +28,7 @@ def film(*arguments):
     assert process.returncode == 0, error
 
 
+@pytest.mark.slow
 def test_a_gif_shows_both_arms_moving_with_their_marks(tmp_path):
     require(library="OSMesa")
     film("jaco-reach", "--video", tmp_path / "a.gif", "--seconds", 0.4, "--before")
@@ -39,6 +40,7 @@ def test_a_gif_shows_both_arms_moving_with_their_marks(tmp_path):
     assert all(half.mean() > 0.005 for half in moved) and len(list(tmp_path.iterdir())) == 1
 
 
+@pytest.mark.slow
 def test_an_mp4_of_the_fetch_has_its_frames_and_its_goal(tmp_path):
     require("ffmpeg", library="OSMesa")
     film("fetch-push", "--video", tmp_path / "-a b.mp4", "--seconds", 0.12)
@@ -90,6 +92,7 @@ def test_an_earlier_stage_is_the_agent_of_a_shorter_run(trained):
 @pytest.mark.parametrize(
     ("flags", "size"), [("--episodes 2", (1560, 840)), ("--agent rffq --task chain", (700, 420))]
 )
+@pytest.mark.slow
 def test_a_run_has_a_report(armscout, monkeypatch, flags, size):
     monkeypatch.setattr("armscout.reports.run_report.TARGETS", 3)
     monkeypatch.setattr("armscout.reports.run_report.CURVE_TARGETS", 1)

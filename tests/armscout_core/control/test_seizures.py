@@ -12,6 +12,7 @@ from guard_node.states import Mode
 from rigs.cell import Cell
 
 
+@pytest.mark.slow
 def test_it_finds_the_free_joints_and_learns_again_when_one_seizes(tmp_path):
     cell = Cell(locked="none", seized="4,5,6").enabled()
     cell.control(out=str(tmp_path / "run"), episodes=12, eval_episodes=10)
@@ -28,6 +29,7 @@ def test_it_finds_the_free_joints_and_learns_again_when_one_seizes(tmp_path):
     assert scored["success_rate"] >= 0.8
 
 
+@pytest.mark.slow
 def test_a_heavy_stiff_arm_is_never_taken_for_a_seized_one():
     cell = Cell(mass_scale=2, friction_scale=2).enabled()
     cell.control(locked="3,4,5,6", episodes=12)
@@ -126,3 +128,16 @@ def test_when_the_last_free_joint_seizes_the_message_names_it():
     cell.standin.seize(["2"])
     with pytest.raises(RunError, match=r"all have seized: j2n6s300_joint_2$"):
         searched(cell, Stall(1, 1.0))
+
+
+def test_a_push_that_the_law_forbids_does_not_confirm_a_seizure():
+    cell = Cell("ros2_control", locked="4,5,6").enabled()
+    pushed = set()
+
+    def lose_torque_mode_for_joint_2_and_then_forbid_its_way_home(request):
+        pushed.update(np.flatnonzero(np.abs(request[:3]) == 8))
+        cell.standin.set_mode(pushed != {0, 1})
+        if 2 in pushed:
+            cell.law.range.lower[1] = cell.law.home[1] = cell.standin.plant.data.qpos[1] - 0.004
+
+    assert searched(cell, None, lose_torque_mode_for_joint_2_and_then_forbid_its_way_home) == []

@@ -10,7 +10,7 @@ from armscout_core.tasks.registry import load_arm_task
 def test_batched_kinematics_agree_with_mujoco():
     task = load_arm_task(TaskConfig(task="fetch-pick-and-place"))
     positions = task.home + np.random.default_rng(0).uniform(-2, 2, (2, 5, 9))
-    poses = task.chain.pose(positions)
+    poses = task.arm.pose(positions)
     model = arm_spec(task.arm.profile.model, task.arm.profile.model_names).compile()
     data, hand = mujoco.MjData(model), model.site(HAND).id
 

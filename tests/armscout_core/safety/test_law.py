@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -57,7 +59,9 @@ def test_a_locked_joint_gets_no_torque(task):
 
 def test_a_batch_equals_its_arms_one_by_one():
     rng = np.random.default_rng(0)
-    law = SafetyLaw(BatchArm(HEALTHY.arm.profile, HEALTHY.home), Damage(), HEALTHY.law.envelope)
+    law = SafetyLaw(
+        BatchArm(HEALTHY.arm.profile, HEALTHY.home), Damage(), replace(HEALTHY.law.envelope, may_seize=False)
+    )
     law.box.low = np.array([-0.3, -0.3, 0.4])
     position = HEALTHY.home + rng.uniform(-0.5, 0.5, (20, 6))
     velocity, previous = rng.uniform(-0.3, 0.3, (20, 6)), rng.uniform(-3, 3, (20, 6))
@@ -96,6 +100,7 @@ def test_hostile_torques_stay_within_range_and_speed(name, locked):
     assert 0.7 < max((np.abs(arm.velocity) / task.law.speed.most).max() for arm in states) < 1.02
 
 
+@pytest.mark.slow
 def test_hostile_torques_stay_above_the_table_and_inside_the_box(tmp_path):
     safety = {"table_height": 0.35, "box_high": [0.38, 0.8, 1.2]}
     task = load_arm_task(TaskConfig(robot=write_profile(tmp_path, safety=safety), locked="none"))
@@ -112,6 +117,7 @@ def test_hostile_torques_stay_above_the_table_and_inside_the_box(tmp_path):
 
 
 @pytest.mark.parametrize(("walls", "locked", "rate"), [({}, "none", 25), (NEAR_WALLS, "4,5,6", 50)])
+@pytest.mark.slow
 def test_on_hardware_hostile_torques_stay_within_the_margins(tmp_path, walls, locked, rate):
     excess = hostile_episodes(write_profile(tmp_path, safety=walls), locked, 20, rate, 0.02, seed=0)
     assert all(excess[name] <= margin for name, margin in MARGINS.items()), excess
@@ -121,6 +127,7 @@ def test_on_hardware_hostile_torques_stay_within_the_margins(tmp_path, walls, lo
 @pytest.mark.parametrize(
     ("driver", "rate", "delay", "most"), [("kinova", 25, 0.02, 0.02), (None, 50, 0, 0.005)]
 )
+@pytest.mark.slow
 def test_joints_that_seize_unannounced_cost_little_clearance(tmp_path, driver, rate, delay, most):
     robot = write_profile(tmp_path, safety=NEAR_WALLS)
     excess = hostile_episodes(robot, "4,5,6", 30, rate, delay, seed=0, seizures=True, driver=driver)
