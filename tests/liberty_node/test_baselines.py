@@ -20,6 +20,8 @@ from liberty_node.config import BonusConfig
 from liberty_node.shaping.bonus import Experience, Setup
 from tests.helpers import new_run
 
+pytestmark = pytest.mark.slow
+
 
 def experience(states, actions, following, ended=None):
     never = np.zeros(states.shape[:2], bool)
@@ -62,7 +64,6 @@ def test_rnd_falls_on_states_that_it_has_seen():
     assert seen < 0.05 * novelty(rnd, pushes(999, centre=2)).mean()
 
 
-@pytest.mark.slow
 def test_icm_is_surprised_by_new_dynamics_and_ride_is_paid_for_what_actions_can_move():
     ride = taught(Ride, 300)  # which has ICM's models
     with torch.no_grad():
@@ -106,7 +107,6 @@ def test_dpba_learns_a_potential_whose_shaping_is_the_advice():
     assert errors[1] < 0.15 * errors[0]
 
 
-@pytest.mark.slow
 def test_without_rewards_dpba_follows_its_advice_to_move(monkeypatch):
     moved, update = [], Dpba.update
 

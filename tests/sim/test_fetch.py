@@ -13,6 +13,7 @@ from tests.helpers import new_run
     ("task", "episodes"),
     [("fetch-reach", 20), ("fetch-push", 20), ("fetch-pick-and-place", 20), ("fetch-slide", 60)],
 )
+@pytest.mark.slow
 def test_the_scripted_controller_solves_it(task, episodes):
     records = rollouts.evaluate(new_run(agent="scripted", task=task), episodes, seed=0)
     floor = fixed_policy_floor("scripted", task, "scripted", episodes)

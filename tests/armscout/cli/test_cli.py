@@ -15,12 +15,13 @@ from rigs.profiles import write_profile
 from rigs.waiting import wait_until
 from tests.helpers import assert_refused, contents, start_armscout
 
+pytestmark = pytest.mark.slow
+
 QUICK = ("--features", 100)
 
 
 @pytest.mark.parametrize("task", ["jaco-reach", "mountain-car"])
 @pytest.mark.parametrize("agent", ["emuq", "emuq-paper", "rffq", "random"])
-@pytest.mark.slow
 def test_train_then_eval(armscout, tmp_path, agent, task):
     status, out, error = armscout(
         "train", "--agent", agent, "--task", task, "--episodes", 2, "--out", "a", "--json"
@@ -42,7 +43,6 @@ def test_eval_prints_chance_beside_the_score_and_changes_nothing(armscout, train
     assert contents(trained) == before
 
 
-@pytest.mark.slow
 def test_a_seed_repeats_its_run_and_so_does_its_saved_config(armscout, tmp_path):
     armscout("train", "--episodes", 3, "--seed", 7, "--out", "a", *QUICK)
     armscout("train", "--config", "a/config.yaml", "--out", "b")
@@ -52,7 +52,6 @@ def test_a_seed_repeats_its_run_and_so_does_its_saved_config(armscout, tmp_path)
 
 
 @pytest.mark.parametrize("agent", ["emuq", "emuq-paper", "rffq"])
-@pytest.mark.slow
 def test_a_longer_budget_continues_a_run_exactly(armscout, tmp_path, agent):
     armscout("train", "--agent", agent, "--episodes", 6, "--out", "whole", *QUICK)
     armscout("train", "--agent", agent, "--episodes", 3, "--out", "halves", *QUICK)
@@ -61,7 +60,6 @@ def test_a_longer_budget_continues_a_run_exactly(armscout, tmp_path, agent):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
-@pytest.mark.slow
 def test_an_interrupted_run_resumes_to_the_same_result(armscout, tmp_path, trained, number):
     folder = RunFolder(tmp_path / "cut")
     process = start_armscout("train", "--out", folder.path)
@@ -183,7 +181,6 @@ def test_a_missing_foreign_or_newer_checkpoint_is_refused(armscout, tmp_path, tr
     assert_refused(armscout("eval", "newer"), "format version 2", "upgrade")
 
 
-@pytest.mark.slow
 def test_without_ros_the_demo_says_so_and_learns_as_train_does(tmp_path, trained):
     script = "import sys; sys.modules.update(rclpy=None); from armscout.cli import main; main()"
     arguments = ["demo", "--eval-episodes", "5", "--out", tmp_path / "a", "--json"]

@@ -14,6 +14,8 @@ from armscout_core.learning.run_folder import RunFolder
 from rigs.bags import EPOCH, HOME, MS, NAMES, Event, Joints, lock_step, swinging, write
 from tests.helpers import assert_refused, new_run
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def _fewer_targets(monkeypatch):
@@ -144,7 +146,6 @@ def test_drift_takes_torques_at_another_rate(recorded, replay, tmp_path):
 
 
 @pytest.mark.parametrize("settings", [{"episodes": 2}, {"episodes": 10}, {"agent": "rffq", "episodes": 5}])
-@pytest.mark.slow
 def test_the_estimate_is_near_the_true_score(steps, settings):
     run = new_run(seed=101, **settings)
     list(rollouts.train(run))

@@ -13,12 +13,13 @@ from armscout_core.learning.plan import open_run
 from armscout_core.learning.run_folder import RunFolder
 from armscout_core.tasks.task import as_observation
 
+OTHER_TASKS = {"scripted": "fetch-reach", "rffq-classic": "single-pendulum"}
 SMALL = {"features": 40, "live_steps": 4, "hidden_size": 8}
 
 
 def trained(name, folder):
     """Episode by episode, as in a node."""
-    settings = {"agent": name, "task": "fetch-reach" if name == "scripted" else "jaco-reach", "steps": 8}
+    settings = {"agent": name, "task": OTHER_TASKS.get(name, "jaco-reach"), "steps": 8}
     settings |= {key: value for key, value in SMALL.items() if key in AGENTS[name].schema.model_fields}
     run = open_run(AGENTS, load_task, Settings(settings))
     run.keep_in(RunFolder(folder))

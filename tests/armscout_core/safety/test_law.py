@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,10 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from armscout_core.config.run_config import TaskConfig
-from armscout_core.robot.arm import BatchArm
-from armscout_core.robot.damage import Damage
 from armscout_core.robot.joints import ArmState
-from armscout_core.safety.law import SafetyLaw
 from armscout_core.tasks.registry import load_arm_task
 from rigs.hostile import MARGINS, NEAR_WALLS, hostile_episodes
 from rigs.profiles import write_profile
@@ -59,9 +54,7 @@ def test_a_locked_joint_gets_no_torque(task):
 
 def test_a_batch_equals_its_arms_one_by_one():
     rng = np.random.default_rng(0)
-    law = SafetyLaw(
-        BatchArm(HEALTHY.arm.profile, HEALTHY.home), Damage(), replace(HEALTHY.law.envelope, may_seize=False)
-    )
+    law = load_arm_task(TaskConfig(locked="none")).law
     law.box.low = np.array([-0.3, -0.3, 0.4])
     position = HEALTHY.home + rng.uniform(-0.5, 0.5, (20, 6))
     velocity, previous = rng.uniform(-0.3, 0.3, (20, 6)), rng.uniform(-3, 3, (20, 6))
@@ -69,6 +62,9 @@ def test_a_batch_equals_its_arms_one_by_one():
     singly = [
         law.limit(requests[i], ArmState(0, position[i], velocity[i]), previous[i], TICK) for i in range(20)
     ]
+    scenes = map(law.arm.watched_points, position)
+    points, jacobians = map(np.array, zip(*scenes, strict=True))
+    law.arm.watched_points = lambda _: (points, jacobians)
     assert law.limit(requests, ArmState(0, position, velocity), previous, TICK) == pytest.approx(
         np.array(singly)
     )
