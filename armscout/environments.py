@@ -7,6 +7,8 @@ _ENVS = "armscout._sim.envs"
 register("armscout/JacoReach-v0", f"{_ENVS}.reach_env:ReachEnv", kwargs={"task": "jaco-reach"})
 register("armscout/JacoReachWeak-v0", f"{_ENVS}.reach_env:ReachEnv", kwargs={"task": "jaco-reach-weak"})
 register("armscout/Reach-v0", f"{_ENVS}.reach_env:ReachEnv", kwargs={"task": "reach"})  # needs `robot`
+register("armscout/JacoRecover-v0", f"{_ENVS}.recover_env:RecoverEnv", kwargs={"task": "jaco-recover"})
+register("armscout/Recover-v0", f"{_ENVS}.recover_env:RecoverEnv", kwargs={"task": "recover"})  # likewise
 for _task in ("fetch-reach", "fetch-push", "fetch-pick-and-place", "fetch-slide"):
     register(
         f"armscout/{_task.title().replace('-', '')}-v0",

@@ -10,6 +10,8 @@ from emuq_node.baselines.q_learning import Rffq
 from emuq_node.config import DoraConfig, EmuqConfig, RffqConfig
 from emuq_node.emuq import Emuq
 from emuq_node.encoding import require_encodable
+from emuq_node.scout import agent as scout
+from emuq_node.scout.config import ScoutConfig
 
 _emuq = partial(AgentKind, EmuqConfig, Emuq, require_fit=require_encodable)
 _q_learning = partial(AgentKind, require_fit=q_learning.require_fit)
@@ -20,6 +22,7 @@ AGENTS: Catalogue = {
     "rffq": _q_learning(RffqConfig, Rffq, ("features.yaml", "rffq.yaml")),
     "rffq-classic": _q_learning(RffqConfig, Rffq, ("features.yaml", "rffq-classic.yaml")),
     "dora": _q_learning(DoraConfig, Dora, ("features.yaml", "dora.yaml")),
+    "scout": AgentKind(ScoutConfig, scout.Scout, ("scout.yaml",), require_fit=scout.require_fit),
     "jacobian": AgentKind(JacobianConfig, JacobianController, require_fit=jacobian.require_fit),
     "random": CHANCE,
 }

@@ -3,6 +3,7 @@
 from .envs.arm_env import PeriodHooks
 from .envs.foreign import Env, ForeignTask, find_id, make_foreign
 from .envs.rewards import DelayedReward
+from .plants.fault_list import load_faults, self_contained
 from .registry import make_plant, simulation_of
 from .standin.config import StandinConfig, load_behaviour
 
@@ -14,7 +15,9 @@ __all__ = [
     "StandinConfig",
     "find_id",
     "load_behaviour",
+    "load_faults",
     "make_foreign",
     "make_plant",
+    "self_contained",
     "simulation_of",
 ]

@@ -13,6 +13,8 @@ from armscout_core.tasks.arm_task import ArmTask
 from .envs.arm_env import ArmEnv
 from .envs.fetch_env import FetchEnv, FetchVectorEnv
 from .envs.reach_env import ReachEnv
+from .envs.recover_env import RecoverEnv
+from .plants.faulty_plant import FaultyPlant
 from .plants.fetch_plant import FetchPlant, fetch_spec
 from .plants.plant import Plant
 from .plants.reach_plant import ReachPlant, reach_spec
@@ -29,6 +31,7 @@ class Simulation:
 
 _KINDS = {
     "reach": Simulation(ReachPlant, ReachEnv, reach_spec),
+    "recover": Simulation(FaultyPlant, RecoverEnv, reach_spec),
     "fetch": Simulation(FetchPlant, FetchEnv, fetch_spec, stands_on_floor=True, vector_env=FetchVectorEnv),
 }
 

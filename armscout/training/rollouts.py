@@ -51,12 +51,17 @@ def play(
 ) -> Episode:
     """`watch` gets an arm's state after each control period."""
     refine = run.agent.refine if run.agent.acts_every_period else None
-    options = {"hooks": sim.PeriodHooks(refine, watch)} if run.agent.task.on_arm else None
-    observation = as_observation(env.reset(seed=target_seed(seed, phase, number), options=options)[0])
+    options = {"hooks": sim.PeriodHooks(refine, watch), "practice": phase == "training"}
+    observation = as_observation(
+        env.reset(seed=target_seed(seed, phase, number), options=options if run.agent.task.on_arm else None)[
+            0
+        ]
+    )
     episode = Episode(run.agent, seed, phase, number, observation.goal)
     while True:
         seen, reward, terminated, truncated, info = env.step(episode.act(observation))
         observation = as_observation(seen)
         episode.observe(observation, float(reward), terminated, success=bool(info.get("is_success")))
         if terminated or truncated or run.is_out_of_steps(episode):
+            episode.error = info.get("error_m")
             return episode

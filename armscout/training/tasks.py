@@ -11,7 +11,7 @@ from gymnasium.wrappers import TransformReward
 
 from armscout.environments import ARMLESS_TASKS
 from armscout.simulator import sim
-from armscout_core.config.run_config import RunConfig, TaskConfig, arm_task_names
+from armscout_core.config.run_config import RECOVER_TASKS, RunConfig, TaskConfig, arm_task_names
 from armscout_core.errors import InputError, missing_extra, unknown_choice
 from armscout_core.learning.abilities import BatchLearner
 from armscout_core.robot.task_files import task_definition
@@ -75,6 +75,8 @@ def make_vector_env(config: RunConfig, task: Task, learner: BatchLearner) -> Vec
 
 
 def _arm_arguments(config: RunConfig) -> dict[str, Any]:
-    return config.model_dump(include=set(TaskConfig.model_fields), exclude_defaults=True) | {
-        "task": config.task
-    }
+    arguments = config.model_dump(include=set(TaskConfig.model_fields), exclude_defaults=True)
+    if config.task in RECOVER_TASKS:
+        arguments |= config.model_dump(include={"faults", "sensing", "practice_seconds"})
+        arguments["arm_seed"] = config.seed
+    return arguments | {"task": config.task}

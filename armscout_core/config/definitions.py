@@ -52,6 +52,31 @@ class ReachDefinition(ReachRules, ArmDefinition):
     kind: str = "reach"
 
 
+class RecoverDefinition(ReachDefinition):
+    """`goal_radius` is the reward's, in practice. Lengths are in m."""
+
+    kind: str = "recover"
+    agent: str = "scout"
+    tolerance: PositiveFloat
+    """Within which the hand must come to rest at a target."""
+    min_base_distance: PositiveFloat
+    """From a target to the base's axis."""
+    min_target_height: PositiveFloat
+    """Above the table."""
+    model_error: PositiveFloat
+    """Added to every clearance, for a hand that is not where the model says."""
+
+    @classmethod
+    def like(cls, reach: ReachRules, robot: str, control_rate: float) -> "RecoverDefinition":
+        """For any arm: the Jaco's task, scaled by the goal radius of that arm's reach task."""
+        jacos = load_file(shipped_config("tasks", "jaco-recover.yaml"), cls)
+        scale = reach.goal_radius / jacos.goal_radius
+        keys = "tolerance", "min_base_distance", "min_target_height", "model_error"
+        lengths = {key: scale * getattr(jacos, key) for key in keys}
+        own = {"robot": robot, "locked": (), "decision_rate": control_rate}
+        return cls.model_validate(reach.model_dump() | lengths | own)
+
+
 class TableScene(Schema):
     file: str
     """Gymnasium-Robotics' scene, for its table and its object."""
@@ -81,7 +106,11 @@ class FetchDefinition(ArmDefinition):
     hand_high: Point
 
 
-_KINDS: dict[str, type[ArmDefinition]] = {"reach": ReachDefinition, "fetch": FetchDefinition}
+_KINDS: dict[str, type[ArmDefinition]] = {
+    "reach": ReachDefinition,
+    "recover": RecoverDefinition,
+    "fetch": FetchDefinition,
+}
 
 
 def shipped_definition(name: str) -> ArmDefinition:

@@ -1,5 +1,6 @@
 """The config schema. Its names are the YAML keys, the flags and the ROS parameters."""
 
+import json
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
@@ -8,11 +9,13 @@ from armscout_core.config.files import shipped_names
 from armscout_core.config.settings import Schema, Settings
 from armscout_core.config.yaml_input import parse_value
 
-OWN_TASK = "reach"  # the task that a profile defines for its own arm
+OWN_TASK, OWN_RECOVER_TASK = "reach", "recover"  # those that a profile defines for its own arm
+RECOVER_TASKS = ("jaco-recover", OWN_RECOVER_TASK)
+Sensing = Literal["reward", "tracker"]
 
 
 def arm_task_names() -> list[str]:
-    return [*shipped_names("tasks"), OWN_TASK]
+    return [*shipped_names("tasks"), OWN_TASK, OWN_RECOVER_TASK]
 
 
 def layered(*layers: Settings) -> Settings:
@@ -36,6 +39,11 @@ def mapping_from_text(value: Any) -> Any:
     """A flag or a ROS parameter cannot hold a mapping, so it gives one as text."""
     value = parse_value(value) if isinstance(value, str) else value
     return {} if value is None else value
+
+
+def _list_as_text(value: Any) -> Any:
+    """So that one type serves a file, a flag and a ROS parameter."""
+    return json.dumps(value) if isinstance(value, list | tuple) else value
 
 
 JointList = Annotated[tuple[str, ...], BeforeValidator(_joint_list)]
@@ -68,11 +76,12 @@ class RunConfig(TaskConfig):
         "robot",
         "locked",
         "locked_at",
+        "faults",
     )
     live: ClassVar[tuple[str, ...]] = ()  # keys that may be set on a running node
 
     agent: str = "emuq"
-    """The learning method or baseline. Default: `emuq`, or `liberty` on a Fetch task."""
+    """The learning method or baseline. Default: `emuq`, `liberty` on a Fetch task, or `scout` on a recover task."""
     seed: int = Field(0, ge=0, lt=2**32)
     """Fixes the features, the networks, the training targets and every other random choice."""
     episodes: int = Field(20, ge=1, le=100_000)
@@ -89,6 +98,20 @@ class RunConfig(TaskConfig):
     """The number of states in the task `chain`."""
     chain_penalty_rate: float = Field(0.0, ge=0, le=1)
     """The probability that a step of `chain` that misses the goal costs 1."""
+    faults: Annotated[str | None, BeforeValidator(_list_as_text)] = None
+    """What is wrong with a simulated arm: a YAML file, a list, or `random:N`. No learner is told. Default: none."""
+    sensing: Sensing = "reward"
+    """What an agent hears of the true hand in practice: the goal-only reward, or a tracker's view."""
+    practice_seconds: float = Field(60.0, ge=5, le=3600)
+    """How long a practice lasts, in s of the arm's time."""
+
+    @field_validator("faults", "sensing", "practice_seconds")
+    @classmethod
+    def _is_for_a_recover_task(cls, value: Any, info: ValidationInfo) -> Any:
+        task = info.data.get("task", "")
+        if value != cls.model_fields[str(info.field_name)].default and task not in RECOVER_TASKS:
+            raise ValueError(f"it applies to {' and '.join(RECOVER_TASKS)}, not to {task}")
+        return value
 
     @field_validator("reward", "reward_delay", "chain_length", "chain_penalty_rate")
     @classmethod

@@ -18,6 +18,17 @@ MAX_VALUES = 10_000  # counted after aliases are expanded
 
 def read_mapping(path: Path) -> tuple[dict[str, Any], dict[str, int]]:
     """A file's top-level mapping, and the line of each key and item, by a name such as `joints.0.home`."""
+    values, lines = _read(path, yaml.MappingNode, "'key: value' lines")
+    return values or {}, lines
+
+
+def read_list(path: Path) -> tuple[list[Any], dict[str, int]]:
+    """Likewise for a list, whose items' lines are named by their index."""
+    values, lines = _read(path, yaml.SequenceNode, "a list, with '- ' before each item")
+    return values or [], lines
+
+
+def _read(path: Path, kind: type[yaml.Node], described: str) -> tuple[Any, dict[str, int]]:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -29,9 +40,9 @@ def read_mapping(path: Path) -> tuple[dict[str, Any], dict[str, int]]:
         raise InputError(f"{path} is empty")
     root, values = _parse(content, str(path))
     if values is None:
-        return {}, {}
-    if not isinstance(root, yaml.MappingNode):
-        raise InputError(f"{path} must hold 'key: value' lines")
+        return None, {}
+    if not isinstance(root, kind):
+        raise InputError(f"{path} must hold {described}")
     return values, dict(_lines(root, ""))
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 
 from armscout_core.arrays import Array
+from armscout_core.robot.faults import Diagnosis
 from armscout_core.tasks.task import Transition
 
 
@@ -62,3 +63,44 @@ class StepStore(ABC):
     @abstractmethod
     def exploration_values(self, states: Array) -> Array:
         """U (N,) of the first action: the uncertainty that is still to be met from there."""
+
+
+class SelfModel(ABC):
+    """An agent's model of its own arm, from practice. `Agent.act` gives the torques for all that it is told."""
+
+    @property
+    @abstractmethod
+    def diagnosis(self) -> Diagnosis:
+        """From the last practice."""
+
+    @property
+    @abstractmethod
+    def slips(self) -> Array:
+        """The corrected geometry, as `armscout_core.robot.misalignment` describes it."""
+
+    @property
+    @abstractmethod
+    def signal_problem(self) -> str | None:
+        """Why a practice is holding the arm, if it is."""
+
+    @property
+    @abstractmethod
+    def has_arrived(self) -> bool | None:
+        """At the episode's target or at home, by its own belief. None while it is still under way."""
+
+    @property
+    @abstractmethod
+    def change(self) -> str | None:
+        """What shows that the arm is no longer the one that it practised on, if anything does."""
+
+    @abstractmethod
+    def believed_hand(self, position: Array) -> Array:
+        """(3,) m, at the joint angles (n,)."""
+
+    @abstractmethod
+    def hold(self) -> None:
+        """Ends what it was doing, and stays wherever the next joint state finds the arm."""
+
+    @abstractmethod
+    def go_home(self) -> None:
+        """Likewise, but goes home from there."""

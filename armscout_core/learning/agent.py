@@ -10,7 +10,7 @@ from gymnasium.spaces import Discrete
 
 from armscout_core.arrays import Array
 from armscout_core.config.run_config import RunConfig
-from armscout_core.learning.abilities import BatchLearner, StepStore
+from armscout_core.learning.abilities import BatchLearner, SelfModel, StepStore
 from armscout_core.robot.joints import ArmState
 from armscout_core.tasks.task import Observation, Task, Transition
 
@@ -82,6 +82,11 @@ class Agent(ABC):
     @property
     def step_store(self) -> StepStore | None:
         """For an agent that keeps every step, and whose uncertainty those steps decide."""
+        return None
+
+    @property
+    def self_model(self) -> SelfModel | None:
+        """For an agent that learns a model of its own arm."""
         return None
 
     def random_action(self) -> Array:

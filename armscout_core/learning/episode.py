@@ -21,6 +21,7 @@ class EpisodeRecord(BaseModel):
     success: bool
     total_reward: float = 0.0
     goal: list[float]
+    error_m: float | None = None  # from the true hand to the goal at the end, where a simulation says it
     coverage: int | None = None  # grid cells visited in training so far
     agent: dict[str, float] = {}
 
@@ -59,6 +60,7 @@ class Episode:
         self.phase = phase
         self.steps = 0
         self.success = False
+        self.error: float | None = None  # m
         self.total_reward = 0.0
         self.states: list[Array] = []
         self._agent = agent
@@ -89,4 +91,5 @@ class Episode:
             success=self.success,
             total_reward=self.total_reward,
             goal=self.plan.goal.tolist(),
+            error_m=self.error,
         )

@@ -23,7 +23,8 @@ class RunPlan:
 
     def open(self) -> Run:
         """Builds the agent, which may be slow."""
-        return Run(self.kind.build(self.task, self.config), self.config, self.checkpoint)
+        blind = self.config.model_copy(update={"faults": None})  # no learner is told what is wrong
+        return Run(self.kind.build(self.task, blind), self.config, self.checkpoint)
 
 
 def plan_run(

@@ -13,6 +13,7 @@ class Damage:
 
     locked: list[int] = field(default_factory=list)  # in rising order
     locked_at: dict[int, float] = field(default_factory=dict)  # rad, for those that are not at home
+    reversed: list[int] = field(default_factory=list)  # those that turn against their torque
 
     @classmethod
     def declared(

@@ -34,6 +34,14 @@ class TrackedObject:
 
 
 @dataclass(frozen=True)
+class HandReading:
+    """What a cell says of the true hand during practice."""
+
+    stamp: int  # ns, on the joint states' clock
+    values: Array  # (3,): its position in m; or 1 or 0 for whether it is at the goal, and then two zeros
+
+
+@dataclass(frozen=True)
 class ArmState:
     stamp: int  # ns
     position: Array  # (n,) rad
@@ -41,6 +49,7 @@ class ArmState:
     tracked: TrackedObject | None = None  # in a task with an object
     effort: Array | None = None  # (n,) N·m as a driver measured it; NaN where it did not
     applied: Array | None = None  # (n,) N·m that the safety law let through just before this state
+    hand_reading: HandReading | None = None  # if one has come since the last state
 
     def seconds_since(self, stamp: int) -> float:
         return (self.stamp - stamp) / NANOSECONDS

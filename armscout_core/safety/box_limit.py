@@ -17,6 +17,10 @@ class BoxLimit(WallLimit):
         self.low: Array = above_table + safety.clearance  # (3,) m
         self.high: Array = np.array(safety.box_high) - safety.clearance
 
+    def shrink(self, distance: float) -> None:
+        """Moves every wall inwards by so many m."""
+        self.low, self.high = self.low + distance, self.high - distance
+
     def gaps(self, points: Array, jacobians: Array) -> Gaps:
         flat = (*points.shape[:-2], -1)
         return Gaps(

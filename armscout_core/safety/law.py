@@ -1,6 +1,6 @@
 """The safety law: the nearest torque to a request that keeps the arm within its limits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -31,6 +31,8 @@ class Envelope:
     upper: Array  # (n,) rad
     unused: tuple[int, ...] = ()  # healthy joints that get no torque, such as fingers
     may_seize: bool = False  # whether the walls must hold whichever joints have seized unannounced
+    # m by which the hand may be off its model. If any, the law is also as gentle as on hardware.
+    model_error: float = 0.0
 
 
 class SafetyLaw:
@@ -44,8 +46,10 @@ class SafetyLaw:
         joints, safety = range(len(self.home)), arm.profile.safety
         self.free = [joint for joint in joints if joint not in (*damage.locked, *envelope.unused)]
         self.is_free = np.isin(joints, self.free)
-        self.response = JointResponse(arm, self.home, self.is_free)
-        self._approach_rate = (arm.hardware or safety).approach_rate
+        gentleness = 0.5 if envelope.model_error and not arm.hardware else 1.0
+        self._speed_share, self._signs = speed_share, np.where(np.isin(joints, damage.reversed), -1.0, 1.0)
+        self.response = JointResponse(arm, self.home, self.is_free, gentleness)
+        self._approach_rate = gentleness * (arm.hardware or safety).approach_rate
         self._servo_rate = safety.approach_rate  # 1/s: a servo's speed per unit of error
 
         self.torque = TorqueLimit(envelope.max_torque * self.is_free)
@@ -56,12 +60,23 @@ class SafetyLaw:
         self.trunk = TrunkLimit(arm.profile) if arm.hardware else None
         self._wall_limits: list[WallLimit] = [self.box, self.trunk] if self.trunk else [self.box]
         self._lock_torque = TorqueLimit(envelope.max_torque)
-        if self.box.excess(arm.kinematics.watched_points(self.home)[0]) > 0:
+        room = -self.box.excess(arm.kinematics.watched_points(self.home)[0])
+        if room < 0:
             raise InputError(f"at home, {arm.profile.name} is outside its safety box", "robot")
+        self.box.shrink(min(envelope.model_error, room / 2))
 
     def slowed(self, speed_share: float) -> "SafetyLaw":
         """The same law, with this share of each joint's top speed."""
         return SafetyLaw(self.arm, self.damage, self.envelope, speed_share)
+
+    def with_damage(self, damage: Damage) -> "SafetyLaw":
+        """The same law, for damage that the guard has measured. A locked joint is held where it stands."""
+        home = np.array([damage.locked_at.get(joint, angle) for joint, angle in enumerate(self.home)])
+        return SafetyLaw(self.arm, damage, replace(self.envelope, home=home), self._speed_share)
+
+    def for_motors(self, torque: Array) -> Array:
+        """What the motors must be told for this torque to act. All else here is in torques as they act."""
+        return np.asarray(self._signs * torque)
 
     def limit(
         self, request: Array, state: ArmState, previous: Array, elapsed: float, leeway: Leeway | None = None

@@ -9,12 +9,14 @@ from armscout_core.robot.arm import Arm
 class JointResponse:
     """A torque τ steers a joint that moves at v towards the velocity u = v + (τ − damping · v) / gain."""
 
-    def __init__(self, arm: Arm, home: Array, is_free: Array) -> None:
+    def __init__(self, arm: Arm, home: Array, is_free: Array, gentleness: float) -> None:
+        """`gentleness` scales the braking bandwidth."""
         safety = arm.profile.safety
         inertia, damping = arm.kinematics.mass_matrix(home), arm.kinematics.damping
         if not safety.full_dynamics:
             inertia, damping = np.diag(inertia.diagonal()), np.zeros_like(damping)
-        impedance = (arm.hardware or safety).braking_bandwidth * inertia + np.diag(damping)
+        bandwidth = gentleness * (arm.hardware or safety).braking_bandwidth
+        impedance = bandwidth * inertia + np.diag(damping)
         self.gain: Array = impedance.diagonal().copy()  # (n,) N·m per rad/s
         self.damping: Array = damping  # (n,) N·m per rad/s that keep a joint moving
         # (n, n) rad/s per N·m: the inverse of the gains, with the coupling between the free joints.

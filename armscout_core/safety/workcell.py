@@ -1,13 +1,18 @@
 """An arm, its damage and its safety law, as a run's settings give them. The guard needs no more."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from armscout_core.config.definitions import ArmDefinition, FetchDefinition, ReachDefinition
+from armscout_core.config.definitions import (
+    ArmDefinition,
+    FetchDefinition,
+    ReachDefinition,
+    RecoverDefinition,
+)
 from armscout_core.config.files import shipped_names
 from armscout_core.config.run_config import TaskConfig
 from armscout_core.errors import InputError
@@ -17,6 +22,7 @@ from armscout_core.robot.hardware import Driver
 from armscout_core.robot.profile import RobotProfile, load_profile, require_within_hardware
 from armscout_core.robot.task_files import task_definition
 from armscout_core.safety.law import Envelope, SafetyLaw
+from armscout_core.safety.range_limit import RANGE_MARGIN
 
 UNLIMITED = 1e6  # rad
 ROUNDING = 1e-12  # rad
@@ -86,6 +92,16 @@ def _near_home(
     return Arm(profile, driver), envelope
 
 
+def _unlike_its_model(
+    definition: RecoverDefinition, profile: RobotProfile, driver: Driver | None
+) -> tuple[Arm, Envelope]:
+    arm, envelope = _near_home(definition, profile, driver)
+    ends = np.array([joint.range or (-UNLIMITED, UNLIMITED) for joint in profile.joints]).T
+    lower = np.maximum(envelope.lower, np.minimum(ends[0] + RANGE_MARGIN, envelope.home))
+    upper = np.minimum(envelope.upper, np.maximum(ends[1] - RANGE_MARGIN, envelope.home))
+    return arm, replace(envelope, lower=lower, upper=upper, model_error=definition.model_error)
+
+
 def _whole_range(definition: FetchDefinition, profile: RobotProfile, _: None) -> tuple[Arm, Envelope]:
     home = np.array(definition.home)
     arm = BatchArm(profile, home)
@@ -96,6 +112,7 @@ def _whole_range(definition: FetchDefinition, profile: RobotProfile, _: None) ->
 
 _KINDS: dict[str, Callable[[Any, RobotProfile, Any], tuple[Arm, Envelope]]] = {
     "reach": _near_home,
+    "recover": _unlike_its_model,
     "fetch": _whole_range,
 }
 

@@ -9,8 +9,13 @@ from armscout_core.safety.workcell import Workcell, load_workcell
 from armscout_core.tasks.arm_task import ArmTask
 from armscout_core.tasks.fetch import FetchTask
 from armscout_core.tasks.reach import ReachTask
+from armscout_core.tasks.recover import RecoverTask
 
-_KINDS: dict[str, Callable[[Workcell], ArmTask]] = {"reach": ReachTask, "fetch": FetchTask}
+_KINDS: dict[str, Callable[[Workcell], ArmTask]] = {
+    "reach": ReachTask,
+    "recover": RecoverTask,
+    "fetch": FetchTask,
+}
 
 
 def task_in(cell: Workcell) -> ArmTask:

@@ -54,6 +54,7 @@ class Task(ABC):
     has_goal = True  # false where only the return counts
     is_goal_only = True  # false where steps on the way earn rewards too
     ends_at_goal = True  # otherwise only the last step is judged
+    has_practice = False  # whether a learning episode is a practice, in which the agent sets its own goals
     has_object = False
     has_gripper = False
 

@@ -28,6 +28,7 @@ class ReachPlant(Plant):
         spec = driven_spec(task, MAX_TIMESTEP)
         spec.option.timestep = tick / self._substeps
         _exclude_overlaps(spec, task)
+        self._furnish(spec)
         self.model = spec.compile()
         self.data = mujoco.MjData(self.model)
         self._linkage, self._driven = task.arm.kinematics.linkage, task.arm.kinematics.linkage.driven
@@ -74,6 +75,9 @@ class ReachPlant(Plant):
         self.data.ctrl[:] = torque
         mujoco.mj_step(self.model, self.data, self._substeps)
         self._stamp += self._task.arm.period_ns
+
+    def _furnish(self, spec: mujoco.MjSpec) -> None:
+        """Adds to the scene before it is compiled."""
 
 
 def reach_spec(task: ArmTask) -> mujoco.MjSpec:

@@ -1,0 +1,119 @@
+"""Relearning an arm that differs from its model: first practice, and then targets with no feedback at all."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from gymnasium.spaces import Box
+
+from armscout_core.arrays import Array
+from armscout_core.config.definitions import RecoverDefinition
+from armscout_core.errors import InputError
+from armscout_core.robot.joints import ArmState
+from armscout_core.robot.misalignment import Links
+from armscout_core.safety.workcell import Workcell
+from armscout_core.tasks.arm_task import ArmTask
+from armscout_core.tasks.task import Observation
+
+MAX_DRAWS = 10_000
+
+
+@dataclass(frozen=True)
+class Senses:
+    """The state that an agent observes on this task. Nothing else about the true arm reaches it."""
+
+    position: Array  # (n,) rad
+    velocity: Array  # (n,) rad/s
+    applied: Array  # (n,) N·m that the motors were last told, after the safety law
+    seconds: float  # since the episode began
+    has_reading: bool  # whether `reading` is new since the last observation
+    reading_age: float  # s from the reading's stamp to the joint state's
+    reading: Array  # (3,): the tracked hand in m; or 1 or 0 for `at_goal`, and then two zeros
+
+    def as_vector(self) -> Array:
+        times = [self.seconds, self.has_reading, self.reading_age]
+        return np.concatenate([self.position, self.velocity, self.applied, times, self.reading])
+
+    @classmethod
+    def of(cls, vector: Array) -> "Senses":
+        count = (len(vector) - 6) // 3
+        position, velocity, applied = vector[: 3 * count].reshape(3, count)
+        seconds, has_reading, age = vector[-6:-3].tolist()
+        return cls(position, velocity, applied, seconds, bool(has_reading), age, vector[-3:])
+
+
+class RecoverTask(ArmTask):
+    """An action is each joint's torque as a share of its limit, and then the practice goal (3,) in m.
+
+    `achieved` is where the uncorrected model has the hand. In practice the episode has no goal, and it is zero.
+    """
+
+    description = "a recover task"
+    definition: RecoverDefinition
+    ends_at_goal = False
+    has_practice = True
+    home_tolerance = 0.02
+
+    def __init__(self, cell: Workcell) -> None:
+        count, safety = len(cell.law.home), cell.arm.profile.safety
+        states = Box(-np.inf, np.inf, (3 * count + 6,), np.float64)
+        low, high = np.append(-np.ones(count), safety.box_low), np.append(np.ones(count), safety.box_high)
+        super().__init__(cell, states, Box(low, high, dtype=np.float64))
+        self.goal_space = Box(np.array(safety.box_low), np.array(safety.box_high), dtype=np.float64)
+        self.clear_pose = self.home
+        self.links = Links(self.arm, self.home)
+
+    def observe(self, state: ArmState, goal: Array, began: int | None = None) -> Observation:
+        """`began` is the stamp of the episode's first state."""
+        heard = state.hand_reading
+        senses = Senses(
+            state.position,
+            state.velocity,
+            np.zeros_like(state.position) if state.applied is None else state.applied,
+            seconds=0.0 if began is None else state.seconds_since(began),
+            has_reading=heard is not None,
+            reading_age=state.seconds_since(heard.stamp) if heard else 0.0,
+            reading=heard.values if heard else np.zeros(3),
+        )
+        return Observation(senses.as_vector(), self.arm.kinematics.hand(state.position), goal)
+
+    def torque(self, action: Array, state: ArmState) -> Array:
+        return np.asarray(np.clip(action[:-3], -1, 1) * self.law.torque.most)
+
+    def practice_goal(self, action: Array) -> Array:
+        return np.asarray(action[-3:], dtype=float)
+
+    def reached(self, achieved: Array, goal: Array) -> Array:
+        """A target's test, which is tighter than the reward's in practice."""
+        return np.asarray(np.linalg.norm(achieved - goal, axis=-1) <= self.definition.tolerance)
+
+    def draw_pose(self, rng: np.random.Generator) -> Array:
+        """Joint angles within the share of each range that targets come from."""
+        share, limits = self.definition.target_travel, self.law.range
+        low, high = (self.home + share * (end - self.home) for end in (limits.lower, limits.upper))
+        return np.where(self.law.is_free, rng.uniform(low, high), self.home)
+
+    def is_fair_target(self, target: Array, start: Array) -> bool:
+        """Far enough from the hand's `start`, from the base's axis and from the table."""
+        definition = self.definition
+        height = target[2] - self.arm.profile.safety.table_height
+        return bool(
+            np.linalg.norm(target - start) >= definition.min_target_distance
+            and np.hypot(*target[:2]) >= definition.min_base_distance
+            and height >= definition.min_target_height
+        )
+
+    def draw_target(self, rng: np.random.Generator) -> Array:
+        """By the model. A simulation scores on the true arm's targets instead."""
+        for _ in range(MAX_DRAWS):
+            target = self.arm.kinematics.hand(self.draw_pose(rng))
+            if self.is_fair_target(target, self.start):
+                return target
+        raise InputError(f"the free joints of {self.arm.profile.name} cannot reach a valid target", "locked")
+
+    def require_reachable(self, goal: Array) -> None:
+        """Only the agent knows where this arm can reach."""
+        if not self.goal_space.contains(goal):
+            raise InputError("it is out of reach: it lies outside the safety box")
+
+    def holding_pose(self, goal: Array, position: Array) -> Array:
+        return position

@@ -1,0 +1,3 @@
+# One episode is one practice.
+all tasks:
+  episodes: 1

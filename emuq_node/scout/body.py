@@ -1,0 +1,92 @@
+"""What `scout` knows of its arm, and its hold on that arm from one joint state to the next."""
+
+from collections.abc import Generator
+from typing import TypeVar
+
+import numpy as np
+
+from armscout_core.arrays import Array
+from armscout_core.tasks.recover import RecoverTask, Senses
+from emuq_node.scout.dynamics import Dynamics
+from emuq_node.scout.geometry import ErrorLayout
+from emuq_node.scout.motion import LAG, Driver
+from emuq_node.scout.planning import Planner
+from emuq_node.scout.posterior import GeometryPosterior
+from emuq_node.scout.workspace import Workspace
+
+T = TypeVar("T")
+Script = Generator[None, None, T]  # resumed once for each joint state, while the driver works out the torque
+
+JACO_GOAL_RADIUS = 0.05  # m
+STUCK_SECONDS = 1.0  # for which a joint lags without moving before its leg is given up
+STUCK_ANGLE = 0.005  # rad that count as moving
+
+
+class Body:
+    senses: Senses  # the latest
+
+    def __init__(self, task: RecoverTask) -> None:
+        self.task, self.radius, model = task, task.definition.goal_radius, task.arm.new_model()
+        self.size = self.radius / JACO_GOAL_RADIUS
+        self.posterior = GeometryPosterior(ErrorLayout(task.links), self.size)
+        self.dynamics = Dynamics(task.law, model)
+        self.driver = Driver(task.law, model, self.dynamics)
+        self.planner = Planner(self.posterior, Workspace(task), self.driver, self.radius)
+        self.seized_at = np.full(len(task.home), np.nan)  # rad
+        self.stuck_joint: int | None = None  # that the last leg was given up for
+        self._request = np.zeros_like(task.home)
+        self._is_started = False
+
+    def begin(self) -> None:
+        """The next joint state may come from anywhere."""
+        self._is_started, self.stuck_joint = False, None
+        self.dynamics.forget_window()
+
+    def feel(self, senses: Senses, *, learning: bool) -> None:
+        self.senses = senses
+        if not self._is_started:
+            self._is_started, self._request = True, np.zeros_like(self._request)
+            self.driver.stay(senses.position)
+        self.dynamics.take(senses, self._request, self.posterior.geometry, learning=learning)
+
+    def request(self) -> Array:
+        """(n,) N·m, for the state that was last felt."""
+        self._request = self.driver.request(self.senses, self.posterior.geometry)
+        return self._request
+
+    def believed_hand(self, angles: Array) -> Array:
+        return np.asarray(self.posterior.geometry.hands(angles[None])[0])
+
+    def move(self, angles: Array) -> Script[bool]:
+        """Returns whether it arrived. If a joint does not follow, the arm stays where it has got to."""
+        self.driver.go_to(angles)
+        anchors, since = self.senses.position, np.full(len(angles), self.senses.seconds)
+        while self.driver.is_moving:
+            yield
+            senses = self.senses
+            is_well = (np.abs(senses.position - anchors) > STUCK_ANGLE) | (np.abs(self.driver.lag) < LAG / 2)
+            anchors, since = (
+                np.where(is_well, senses.position, anchors),
+                np.where(is_well, senses.seconds, since),
+            )
+            if senses.seconds - since.min() > STUCK_SECONDS:
+                self.stuck_joint = int(since.argmin())
+                self.driver.stay(senses.position)
+                return False
+        return True
+
+    def settle(self, seconds: float) -> Script[None]:
+        """Waits until the hand is where the reference has it, but for no longer than `seconds`."""
+        end, wanted = self.senses.seconds + seconds, self.believed_hand(self.driver.leg.end)
+        while self.senses.seconds < end:
+            if np.linalg.norm(self.believed_hand(self.senses.position) - wanted) < 0.03 * self.radius:
+                return
+            yield
+            yield
+
+    def mark_seized(self, is_seized: Array) -> None:
+        self.seized_at = np.where(is_seized, self.senses.position, np.nan)
+        self.use_what_moves()
+
+    def use_what_moves(self) -> None:
+        self.driver.is_usable = self.task.law.is_free & np.isnan(self.seized_at)

@@ -1,0 +1,14 @@
+"""The settings of `scout`."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from armscout_core.config.run_config import RunConfig
+
+
+class ScoutConfig(RunConfig):
+    practice_goals: Literal["uncertainty", "random"] = "uncertainty"
+    """Where it practises: where its model of the arm is least certain, or at random as a baseline."""
+    reward_latency: float = Field(0.13, ge=0, le=2)
+    """The longest time in s from a new `practice_goal` until `at_goal` answers for it."""

@@ -1,0 +1,133 @@
+"""How each joint answers its torque, by Bayesian linear regression over short windows of motion.
+
+For joint j, with the model's mass matrix M and stiffness K, and all terms as shares of its torque limit:
+
+    (M q̈ + K q)_j = strength · τ − dry · sign(q̇) − viscous · d q̇ + bias − load · g J_z
+
+d is the model's damping, and g J_z the torque of 1 kg at the hand. A weak motor and a heavy rotor both lower
+`strength`, so the diagnosis tells them apart only by how far each can plausibly be off.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from armscout_core.arrays import Array
+from armscout_core.robot.kinematics import Kinematics
+from armscout_core.safety.law import SafetyLaw
+from armscout_core.tasks.recover import Senses
+from emuq_node.scout.geometry import Geometry
+
+STRENGTH, DRY, VISCOUS, BIAS, LOAD = range(5)
+WINDOW = 0.155  # s
+SLIDING = 0.03  # rad/s, above which a joint's friction is known to oppose its motion
+NOISE = 0.008  # of the torque limit, that a window's equation is off by
+GRAVITY = 9.81  # m/s²
+SURPRISE = 0.12  # of the torque limit, by which a window differs from the model to count as a surprise
+SURPRISES = 4  # windows in a row that show a change in the joint
+
+
+@dataclass(frozen=True)
+class Torques:
+    """What each joint needs, in N·m of request. Arrays are (n,)."""
+
+    per_model_torque: Array  # for each N·m that the model would need
+    dry: Array
+    viscous: Array  # for each rad/s
+    bias: Array
+    per_lever: Array  # for each m/rad of J_z
+
+
+class Dynamics:
+    def __init__(self, law: SafetyLaw, model: Kinematics) -> None:
+        self._model, self._limit, count = model, law.envelope.max_torque, len(law.home)
+        self.model_friction: Array = model.model.dof_frictionloss / self._limit
+        prior_mean = np.tile([1.0, 0, 1, 0, 0], (count, 1))
+        prior_mean[:, DRY] = self.model_friction
+        prior_precision = 1 / np.array([0.5, 0.2, 1.0, 0.2, 0.5]) ** 2
+        self._precision = np.tile(np.diag(prior_precision), (count, 1, 1))  # (n, 5, 5)
+        self._pull = prior_mean * prior_precision
+        self.windows = np.zeros(count)  # how many each joint has learned from
+        self._squares = np.zeros(count)  # the sum of their whitened left sides, squared
+        self._prior_squares = (prior_mean**2 * prior_precision).sum(axis=1)
+        self._agreement = np.zeros(count)  # between requests and the torques that the motors were told
+        self.surprises = np.zeros(count, int)
+        self.forget_window()
+        self._solve()
+
+    @property
+    def is_reversed(self) -> Array:
+        """For each joint, whether the guard has to turn its torque round."""
+        return np.asarray(self._agreement < 0)
+
+    def forget_window(self) -> None:
+        """After a gap in the joint states."""
+        self._window: list[Senses] = []
+
+    def take(self, senses: Senses, last_request: Array, geometry: Geometry, *, learning: bool) -> None:
+        """`last_request` is in N·m. Without `learning`, it only counts surprises."""
+        self._agreement += np.sign(last_request * senses.applied) * learning
+        self._window.append(senses)
+        if senses.seconds - self._window[0].seconds < WINDOW:
+            return
+        window, self._window = self._window, [senses]
+        terms, needed, is_sliding = self._equations(window, geometry)
+        if learning:
+            rows, targets = terms * is_sliding[:, None] / NOISE, needed * is_sliding / NOISE
+            self._precision += rows[:, :, None] * rows[:, None, :]
+            self._pull += rows * targets[:, None]
+            self._squares += targets**2
+            self.windows += is_sliding
+            self._solve()
+        else:
+            is_surprise = np.abs(needed - (terms * self.mean).sum(axis=1)) > SURPRISE * self.mean[:, STRENGTH]
+            self.surprises = np.where(is_sliding, (self.surprises + 1) * is_surprise, self.surprises)
+
+    def covariances(self) -> Array:
+        """(n, 5, 5), by each joint's own scatter about its equation."""
+        left_over = self._squares + self._prior_squares - (self.mean * self._pull).sum(axis=1)
+        scatter = (left_over + 5) / (self.windows + 5)
+        return np.asarray(scatter[:, None, None] * np.linalg.inv(self._precision))
+
+    def tensors(self) -> dict[str, Array]:
+        parts = self._precision, self._pull, self.windows, self._squares, self._agreement
+        names = "precision", "pull", "windows", "squares", "agreement"
+        return {f"dynamics.{name}": part for name, part in zip(names, parts, strict=True)}
+
+    def restore(self, tensors: Mapping[str, Array]) -> None:
+        for name, part in self.tensors().items():
+            part[:] = tensors[name]
+        self._solve()
+
+    def _equations(self, window: list[Senses], geometry: Geometry) -> tuple[Array, Array, Array]:
+        """For each joint: the terms (n, 5) of the right side, the left side (n,), and whether they hold."""
+        gaps = np.diff([each.seconds for each in window])
+        shares = gaps / gaps.sum()
+        velocities, middle = np.array([each.velocity for each in window]), window[len(window) // 2].position
+        # A torque acts one period late, so the one that a state reports acts just after that state.
+        torque = shares @ np.array([each.applied for each in window[:-1]]) * np.where(self.is_reversed, -1, 1)
+        lever = geometry.with_joint_jacobians(middle[None])[1][0, 2]
+        direction, speed = np.sign(velocities[0]), velocities.mean(axis=0)
+        is_sliding = (direction * velocities).min(axis=0) > SLIDING
+        terms = [
+            torque,
+            -direction * self._limit,
+            -self._model.damping * speed,
+            self._limit,
+            -GRAVITY * lever,
+        ]
+        acceleration = (velocities[-1] - velocities[0]) / gaps.sum()
+        needed = self._model.mass_matrix(middle) @ acceleration + self._model.stiffness * middle
+        return np.array(terms).T / self._limit[:, None], needed / self._limit, is_sliding
+
+    def _solve(self) -> None:
+        self.mean: Array = np.linalg.solve(self._precision, self._pull[..., None])[..., 0]  # (n, 5)
+        strength = np.clip(self.mean[:, STRENGTH], 0.15, 6)
+        self.torques = Torques(
+            per_model_torque=1 / strength,
+            dry=np.maximum(self.mean[:, DRY], 0) * self._limit / strength,
+            viscous=np.maximum(self.mean[:, VISCOUS], 0) * self._model.damping / strength,
+            bias=-self.mean[:, BIAS] * self._limit / strength,
+            per_lever=self.mean[:, LOAD] * GRAVITY / strength,
+        )

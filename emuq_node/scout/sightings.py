@@ -1,0 +1,37 @@
+"""Measurements of where the true hand was."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from armscout_core.arrays import Array
+
+
+@dataclass(frozen=True)
+class Sightings:
+    angles: Array  # (N, n) rad
+    hands: Array  # (N, 3) m
+    whiteners: Array  # (N, 3, 3) 1/m: times an error, they give numbers of unit variance
+
+    @classmethod
+    def none(cls, joints: int) -> "Sightings":
+        return cls(np.zeros((0, joints)), np.zeros((0, 3)), np.zeros((0, 3, 3)))
+
+    @classmethod
+    def restored(cls, tensors: Mapping[str, Array]) -> "Sightings":
+        return cls(*(tensors[f"sightings.{name}"] for name in ("angles", "hands", "whiteners")))
+
+    def __len__(self) -> int:
+        return len(self.angles)
+
+    def plus(self, angles: Array, hand: Array, covariance: Array) -> "Sightings":
+        whitener = np.linalg.inv(np.linalg.cholesky(covariance))
+        return Sightings(
+            np.vstack([self.angles, angles]),
+            np.vstack([self.hands, hand]),
+            np.vstack([self.whiteners, [whitener]]),
+        )
+
+    def tensors(self) -> dict[str, Array]:
+        return {f"sightings.{name}": values for name, values in vars(self).items()}

@@ -1,0 +1,63 @@
+"""Sightings from a tracker, whose readings come while the arm moves."""
+
+from collections import deque
+
+import numpy as np
+
+from armscout_core.arrays import Array
+from armscout_core.tasks.recover import Senses
+from emuq_node.scout.posterior import GeometryPosterior
+
+GROUP_SECONDS = 0.55  # of readings that make one sighting
+HISTORY = 200  # joint states that are kept for readings that come late
+NOISE = 0.003  # m on each axis, of one reading, at least
+STRAY = 5.0  # standard deviations from its group's median, beyond which a reading is left out
+MOST_SIGHTINGS = 1000
+
+
+class TrackerLog:
+    def __init__(self, posterior: GeometryPosterior) -> None:
+        self._posterior = posterior
+        self._history: deque[tuple[float, Array]] = deque(maxlen=HISTORY)
+        self._group: list[tuple[float, Array, Array]] = []  # the time, the joint angles, the hand
+        self._last: tuple[Array, Array] | None = (
+            None  # the joint angles at which a reading first came, and it
+        )
+        self.is_stuck = False
+
+    def take(self, senses: Senses) -> None:
+        self._history.append((senses.seconds, senses.position))
+        if self._group and senses.seconds - self._group[0][0] > GROUP_SECONDS:
+            self._close_group()
+        if not senses.has_reading or senses.seconds - senses.reading_age < self._history[0][0]:
+            return
+        if self._last is not None and np.array_equal(senses.reading, self._last[1]):
+            self.is_stuck |= bool(np.abs(senses.position - self._last[0]).max() > 0.05)
+            return
+        self._last, self.is_stuck = (senses.position, senses.reading), False
+        self._group.append(
+            (senses.seconds, self._angles_at(senses.seconds - senses.reading_age), senses.reading)
+        )
+
+    def _angles_at(self, seconds: float) -> Array:
+        later = self._history[-1]
+        for earlier in reversed(self._history):
+            if earlier[0] <= seconds:
+                share = (seconds - earlier[0]) / max(later[0] - earlier[0], 1e-9)
+                return np.asarray(earlier[1] + min(share, 1) * (later[1] - earlier[1]))
+            later = earlier
+        return later[1]
+
+    def _close_group(self) -> None:
+        """The model's error changes little within a group, so the readings' errors are averaged."""
+        _, angles, hands = map(np.array, zip(*self._group, strict=True))
+        self._group, posterior = [], self._posterior
+        errors = hands - posterior.geometry.hands(angles)
+        # Early on, the model's error is large, and so is its change within a group.
+        allowed = STRAY * NOISE + 0.1 * np.linalg.norm(np.median(errors, axis=0))
+        is_kept = np.linalg.norm(errors - np.median(errors, axis=0), axis=1) < allowed
+        if is_kept.sum() < 2 or len(posterior.sightings) >= MOST_SIGHTINGS:
+            return
+        middle, error = angles[is_kept].mean(axis=0), errors[is_kept].mean(axis=0)
+        hand = posterior.geometry.hands(middle[None])[0] + error
+        posterior.sightings = posterior.sightings.plus(middle, hand, np.eye(3) * NOISE**2 / is_kept.sum())

@@ -1,0 +1,78 @@
+"""Where the arm may go: its ranges, and clear of the table, the box and itself."""
+
+import mujoco
+import numpy as np
+
+from armscout_core.arrays import Array
+from armscout_core.robot.misalignment import Misaligner
+from armscout_core.tasks.recover import RecoverTask
+from emuq_node.scout.geometry import Geometry
+
+RANGE_SHARE = 0.88  # of each range about home. Nearer its ends, the safety law leaves too little torque.
+END_STOP = 0.05  # rad kept from a joint's mechanical end
+PATH_STEP = 0.12  # rad between the poses that are checked along a leg
+HOME_SHARE = 0.7  # of the gap that two links have at home, which is always enough
+
+
+class Workspace:
+    def __init__(self, task: RecoverTask) -> None:
+        self._task, self._law, self._nominal = task, task.law, task.arm.new_model()
+        corrected = task.arm.new_model()
+        self._model, self._data = corrected.model, corrected.data
+        self._misaligner = Misaligner(self._model, task.home)
+        self._ends = np.array([joint.range or (-np.inf, np.inf) for joint in task.arm.profile.joints]).T
+        self._watched = [self._model.body(name).id for name in task.arm.profile.safety.watched_bodies]
+        self._geometry: Geometry | None = None
+        self._home_gaps = self._gaps(task.home, within=5 * task.definition.goal_radius)
+
+    def ranges(self, geometry: Geometry, doubt: Array | float = 0.0) -> tuple[Array, Array]:
+        """The least and the greatest angles. `doubt` is the rad by which each encoder may be further off."""
+        home, limits = self._task.home, self._law.range
+        ends = self._ends - geometry.errors[geometry.layout.offsets]
+        low = np.maximum(home + RANGE_SHARE * (limits.lower - home), ends[0] + END_STOP + doubt)
+        high = np.minimum(home + RANGE_SHARE * (limits.upper - home), ends[1] - END_STOP - doubt)
+        return np.minimum(low, home), np.maximum(high, home)
+
+    def path(self, start: Array, end: Array) -> Array:
+        """The poses (K, n) to check on a leg, from its end backwards."""
+        count = int(np.abs(end - start).max() / PATH_STEP) + 1
+        return np.asarray(end + np.arange(count)[:, None] / count * (start - end))
+
+    def is_clear(self, poses: Array, geometry: Geometry, margins: Array) -> bool:
+        """`margins` (K,) are the m to keep from the table and between links, by the corrected model."""
+        if geometry is not self._geometry:
+            self._geometry = geometry
+            self._misaligner.apply(geometry.slips)
+        safety = self._task.arm.profile.safety
+        for pose, hand, margin in zip(poses, geometry.hands(poses), margins, strict=True):
+            if hand[2] - safety.table_height < safety.clearance + margin or not self._is_lawful(pose):
+                return False
+            for links, gap in self._gaps(pose, within=margin).items():
+                if (
+                    gap < HOME_SHARE * self._home_gaps.get(links, np.inf)
+                    and self._home_gaps.get(links, 1) > 0
+                ):
+                    return False
+        return True
+
+    def _is_lawful(self, pose: Array) -> bool:
+        """The guard judges by the uncorrected model."""
+        law = self._law
+        if law.trunk:
+            points, jacobians = self._nominal.watched_points(pose)
+            return law.box.excess(points) < 0 and bool(law.trunk.gaps(points, jacobians).near.min() > 0)
+        hand = self._nominal.hand(pose)
+        return law.box.excess(np.vstack([hand, self._nominal.data.xpos[self._watched]])) < 0
+
+    def _gaps(self, pose: Array, within: float) -> dict[tuple[int, int], float]:
+        """m between each two links that are no further apart than `within`."""
+        model, data = self._model, self._data
+        model.opt.enableflags |= mujoco.mjtEnableBit.mjENBL_OVERRIDE.value
+        model.opt.o_margin, data.qpos[:] = within, pose
+        mujoco.mj_kinematics(model, data)
+        mujoco.mj_collision(model, data)
+        gaps: dict[tuple[int, int], float] = {}
+        links = np.sort(model.body_weldid[model.geom_bodyid[data.contact.geom]], axis=1).tolist()
+        for (one, other), gap in zip(links, data.contact.dist.tolist(), strict=True):
+            gaps[one, other] = min(gap, gaps.get((one, other), gap))
+        return gaps

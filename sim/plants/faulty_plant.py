@@ -1,0 +1,158 @@
+"""An arm that is not its model. It alone knows how, and where its hand really is."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import mujoco
+import numpy as np
+
+from armscout_core.arrays import Array
+from armscout_core.errors import InputError
+from armscout_core.robot.faults import Fault
+from armscout_core.robot.joints import ArmState
+from armscout_core.robot.misalignment import Misaligner, turns_about
+from armscout_core.robot.model import HAND
+from armscout_core.tasks.recover import MAX_DRAWS, RecoverTask
+
+from .reach_plant import ReachPlant
+
+ARM_STREAM = 6  # beside the streams of a run's episodes
+ANGLE_NOISE, SPEED_NOISE = 0.0002, 0.004  # standard deviations in rad and rad/s
+ROTORS, FRICTIONS = (0.7, 1.4), (0.8, 1.2)  # times the model's, on an arm with no fault
+PAYLOAD = "armscout/payload"
+NO_MASS = 1e-9  # kg
+
+
+class FaultyPlant(ReachPlant):
+    """Its joint angles are the encoders'. Torques act one control period late."""
+
+    _task: RecoverTask
+
+    def __init__(
+        self, task: RecoverTask, start_stamp: int = 0, faults: Sequence[Fault] = (), seed: int = 0
+    ) -> None:
+        self._start_angles, self._bias = task.home.copy(), np.zeros_like(task.home)
+        self._rng = rng = np.random.default_rng([seed, ARM_STREAM])
+        super().__init__(task, start_stamp)
+        model, count = self.model, len(task.home)
+        self._model_friction, self._model_damping = self.friction.copy(), model.dof_damping.copy()
+        model.dof_armature[:] *= rng.uniform(*ROTORS, count)
+        self.friction *= rng.uniform(*FRICTIONS, count)
+        self._scratch = mujoco.MjData(model)
+        self._misaligner, self._slips = Misaligner(model, task.home), task.links.no_slips()
+        self._play = np.zeros(count)  # rad either way, between each encoder and its link
+        self._seized: set[int] = set()
+        self._first_stamp = start_stamp
+        self.faults: list[Fault] = []  # those that have struck
+        self._coming = sorted(faults, key=lambda fault: fault.at)
+        self._refresh()
+        self._strike_due()
+        self.reset()
+
+    def reset(self, noise: np.random.Generator | None = None) -> None:
+        """A seized joint stays where it is stuck. `noise` replaces the source of the sensors' noise."""
+        super().reset()
+        self.data.qpos[:] = self._links = self._start_angles.copy()
+        self.data.qfrc_applied[:] = self._bias
+        self._late_torque = np.zeros_like(self._bias)
+        self._rng = noise or self._rng
+        self._reading: ArmState | None = None
+
+    def state(self) -> ArmState:
+        """With noise, which is drawn once for each moment."""
+        if self._reading is None:
+            true = super().state()
+            noise = self._rng.standard_normal((2, len(true.position)))
+            position = true.position + ANGLE_NOISE * noise[0]
+            self._reading = replace(true, position=position, velocity=true.velocity + SPEED_NOISE * noise[1])
+        return self._reading
+
+    def step(self, torque: Array) -> None:
+        torque, self._late_torque = self._late_torque, np.array(torque)
+        super().step(torque)
+        self._reading = None
+        if self._coming:
+            self._strike_due()
+
+    def seize(self, joints: Collection[int]) -> None:
+        """Joints that a fault has jammed stay so."""
+        super().seize({*joints, *self._seized})
+
+    def true_hand(self) -> Array:
+        """(3,) m. Ask on every control period, because backlash depends on the way that the joints took."""
+        self._links = np.clip(self._links, self.data.qpos - self._play, self.data.qpos + self._play)
+        return self._hand_at(self._links)
+
+    def draw_target(self, rng: np.random.Generator) -> Array:
+        """Where the true hand is, in a pose that the joints that are left can take without contact."""
+        task, seized = self._task, list(self._seized)
+        start = self._hand_at(self._start_angles)
+        for _ in range(MAX_DRAWS):
+            pose = task.draw_pose(rng)
+            pose[seized] = self._start_angles[seized]
+            target, ends = self._hand_at(pose), self.model.jnt_range.T
+            is_beyond = self.model.jnt_limited & ((pose < ends[0]) | (pose > ends[1]))
+            if task.is_fair_target(target, start) and not is_beyond.any():
+                mujoco.mj_collision(self.model, self._scratch)
+                if not self._scratch.ncon:
+                    return target
+        raise InputError("with these faults the arm cannot reach any valid target", "faults")
+
+    def misalign(self, slips: Array) -> None:
+        """Adds slips of any kind, as `armscout_core.robot.misalignment` describes them."""
+        self._slips = self._slips @ slips
+        self._refresh()
+
+    def strike(self, fault: Fault) -> None:
+        """`fault.joint` is a number."""
+        model, links, size = self.model, self._task.links, fault.size
+        joint = int(fault.joint or 1) - 1
+        if fault.kind == "seized":  # in mid-run it stays where it is
+            self._start_angles[joint] = self.data.qpos[joint] if fault.at else self._task.home[joint] + size
+            self._seized.add(joint)
+        elif fault.kind == "gain":
+            model.actuator_gainprm[joint, 0] = size
+        elif fault.kind == "friction":
+            self.friction[joint] = size * self._model_friction[joint]
+            model.dof_damping[joint] = size * self._model_damping[joint]
+        elif fault.kind == "torque_bias":
+            self.data.qfrc_applied[joint] = self._bias[joint] = size
+        elif fault.kind == "payload":
+            model.body(PAYLOAD).mass = max(size, NO_MASS)
+        elif fault.kind == "backlash":
+            self._play[joint] = size / 2
+        elif fault.kind == "encoder_offset":
+            self._slips[joint] = self._slips[joint] @ turns_about(
+                size * links.axes[joint], links.anchors[joint]
+            )
+            model.jnt_range[joint] -= size
+        else:
+            axis = links.frames[joint] @ fault.axis if fault.axis else links.across[joint, 0]
+            bend = turns_about(size * axis / np.linalg.norm(axis), links.middles[joint])
+            self._slips[joint + 1] = bend @ self._slips[joint + 1]
+        self.faults.append(fault)
+        self._refresh()
+
+    def _furnish(self, spec: mujoco.MjSpec) -> None:
+        """A table to strike, and a weight in the hand that gravity compensation does not know."""
+        table = [0, 0, self._task.arm.profile.safety.table_height]
+        spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1], pos=table)
+        hand = spec.site(HAND)
+        place = self._task.arm.kinematics.model.site(HAND).pos
+        hand.parent.add_body(
+            name=PAYLOAD, pos=place, mass=NO_MASS, inertia=[1e-12] * 3, explicitinertial=True
+        )
+
+    def _strike_due(self) -> None:
+        while self._coming and self._coming[0].at <= super().state().seconds_since(self._first_stamp):
+            self.strike(self._coming.pop(0))
+
+    def _refresh(self) -> None:
+        self._misaligner.apply(self._slips)
+        mujoco.mj_setConst(self.model, self._scratch)
+        self.seize([])
+
+    def _hand_at(self, angles: Array) -> Array:
+        self._scratch.qpos[:] = angles
+        mujoco.mj_kinematics(self.model, self._scratch)
+        return np.array(self._scratch.site(HAND).xpos)
