@@ -19,10 +19,10 @@ def new_run(**settings):
     return open_run(AGENTS, load_task, Settings(settings))
 
 
-def die_with_the_tests():
+def die_with_the_tests(signal_number=signal.SIGKILL):
     """For `preexec_fn`. An interrupted worker runs no teardown, and a stopped child takes only SIGKILL."""
     os.setpgrp()
-    end_with_parent(signal.SIGKILL)
+    end_with_parent(signal_number)
 
 
 def start_armscout(*arguments, **options):

@@ -1,10 +1,12 @@
 import os
 import secrets
+import signal
 import socket
 import subprocess
 import sys
 import tempfile
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -29,8 +31,9 @@ def ray_address(monkeypatch):
         )
         command = [Path(sys.executable).with_name("ray"), "start", *flags.split(), "--temp-dir", home]
         command += ["--object-store-memory", "100000000"]
+        ending = partial(die_with_the_tests, signal.SIGTERM)  # on which it ends its own children
         head = psutil.Popen(
-            command, env=os.environ | {"HOME": home}, stdout=subprocess.DEVNULL, preexec_fn=die_with_the_tests
+            command, env=os.environ | {"HOME": home}, stdout=subprocess.DEVNULL, preexec_fn=ending
         )
         try:
             wait_until(Path(home, "ray_current_cluster").exists)
