@@ -1,13 +1,16 @@
 import os
-from contextlib import ExitStack
-from itertools import count
+import tempfile
+from contextlib import ExitStack, suppress
+from itertools import cycle
 
 import pytest
+from filelock import FileLock, Timeout
 
 from armscout.graphs.launch_arguments import graph_from_launch
 from armscout.graphs.processes import running_node
 
-DOMAINS = count(os.getpid())
+# Above Linux's ephemeral ports, and apart from those that `armscout demo` picks.
+DOMAINS = cycle(range(215, 233))
 
 
 @pytest.fixture(autouse=True)
@@ -19,7 +22,12 @@ def _needs_rclpy():
 
 @pytest.fixture
 def domain():
-    return 20 + next(DOMAINS) % 80
+    """One that no other test has at the same time, in any process."""
+    for number in DOMAINS:
+        lock = FileLock(f"{tempfile.gettempdir()}/armscout-test-domain-{os.getuid()}-{number}.lock")
+        with suppress(Timeout), lock.acquire(timeout=0.05):
+            yield number
+            return
 
 
 @pytest.fixture
