@@ -3,9 +3,10 @@
 from functools import partial
 
 from armscout_core.learning.catalogue import CHANCE, AgentKind, Catalogue
-from emuq_node.baselines import jacobian, q_learning
+from emuq_node.baselines import jacobian, jacobian_integral, q_learning
 from emuq_node.baselines.dora import Dora
 from emuq_node.baselines.jacobian import JacobianConfig, JacobianController
+from emuq_node.baselines.jacobian_integral import JacobianIntegral, JacobianIntegralConfig
 from emuq_node.baselines.q_learning import Rffq
 from emuq_node.config import DoraConfig, EmuqConfig, RffqConfig
 from emuq_node.emuq import Emuq
@@ -22,7 +23,15 @@ AGENTS: Catalogue = {
     "rffq": _q_learning(RffqConfig, Rffq, ("features.yaml", "rffq.yaml")),
     "rffq-classic": _q_learning(RffqConfig, Rffq, ("features.yaml", "rffq-classic.yaml")),
     "dora": _q_learning(DoraConfig, Dora, ("features.yaml", "dora.yaml")),
-    "scout": AgentKind(ScoutConfig, scout.Scout, ("scout.yaml",), require_fit=scout.require_fit),
+    "scout": AgentKind(
+        ScoutConfig, scout.Scout, ("scout.yaml",), require_fit=scout.require_fit, models_its_arm=True
+    ),
     "jacobian": AgentKind(JacobianConfig, JacobianController, require_fit=jacobian.require_fit),
+    "jacobian-integral": AgentKind(
+        JacobianIntegralConfig,
+        JacobianIntegral,
+        ("jacobian-integral.yaml",),
+        require_fit=jacobian_integral.require_fit,
+    ),
     "random": CHANCE,
 }

@@ -81,7 +81,7 @@ class RunConfig(TaskConfig):
     live: ClassVar[tuple[str, ...]] = ()  # keys that may be set on a running node
 
     agent: str = "emuq"
-    """The learning method or baseline. Default: `emuq`, `liberty` on a Fetch task, or `scout` on a recover task."""
+    """The method. Default: `emuq`; `liberty` on a Fetch task; `scout` on a recover task."""
     seed: int = Field(0, ge=0, lt=2**32)
     """Fixes the features, the networks, the training targets and every other random choice."""
     episodes: int = Field(20, ge=1, le=100_000)
@@ -99,7 +99,7 @@ class RunConfig(TaskConfig):
     chain_penalty_rate: float = Field(0.0, ge=0, le=1)
     """The probability that a step of `chain` that misses the goal costs 1."""
     faults: Annotated[str | None, BeforeValidator(_list_as_text)] = None
-    """What is wrong with a simulated arm: a YAML file, a list, or `random:N`. No learner is told. Default: none."""
+    """What is wrong with a simulated arm: a YAML file, a list, or `random:N`. No learner is told."""
     sensing: Sensing = "reward"
     """What an agent hears of the true hand in practice: the goal-only reward, or a tracker's view."""
     practice_seconds: float = Field(60.0, ge=5, le=3600)

@@ -66,7 +66,7 @@ class StepStore(ABC):
 
 
 class SelfModel(ABC):
-    """An agent's model of its own arm, from practice. `Agent.act` gives the torques for all that it is told."""
+    """An agent's model of its own arm, from practice. `Agent.act` gives the torques for each motion."""
 
     @property
     @abstractmethod
@@ -85,6 +85,16 @@ class SelfModel(ABC):
 
     @property
     @abstractmethod
+    def seconds_waited(self) -> float:
+        """For how long this practice has held the arm until its signal came back."""
+
+    @property
+    @abstractmethod
+    def has_heard_signal(self) -> bool:
+        """In this practice, or this `check_fit`."""
+
+    @property
+    @abstractmethod
     def has_arrived(self) -> bool | None:
         """At the episode's target or at home, by its own belief. None while it is still under way."""
 
@@ -98,9 +108,17 @@ class SelfModel(ABC):
         """(3,) m, at the joint angles (n,)."""
 
     @abstractmethod
+    def draw_target(self, rng: np.random.Generator) -> Array:
+        """One (3,) that the corrected model can reach, for a cell that cannot know the true ones."""
+
+    @abstractmethod
     def hold(self) -> None:
         """Ends what it was doing, and stays wherever the next joint state finds the arm."""
 
     @abstractmethod
     def go_home(self) -> None:
         """Likewise, but goes home from there."""
+
+    @abstractmethod
+    def check_fit(self) -> None:
+        """Likewise, but makes a short motion, after which `change` says whether a stored model still fits."""

@@ -1,4 +1,4 @@
-"""The ways in which an arm can differ from its model: as a file injects them, and as a diagnosis names them."""
+"""How an arm can differ from its model: as a file injects a fault, and as a diagnosis names one."""
 
 import math
 from typing import Literal
@@ -27,13 +27,13 @@ SIZES: dict[Kind, tuple[float, float, str]] = {
 class Fault(Schema):
     kind: Kind
     """What is wrong."""
-    joint: int | str | None = Field(None, union_mode="left_to_right")
+    joint: int | str | None = Field(default=None, union_mode="left_to_right")
     """The joint, by number from 1 or by name. A payload has none."""
     size: float
     """How large it is, in the unit of its kind."""
     axis: Point | None = None
     """For a bent link, the axis of the bend in that link's frame. Default: one across the link."""
-    at: float = Field(0.0, ge=0)
+    at: float = Field(default=0.0, ge=0)
     """When it strikes, in s after the simulation starts."""
 
     @model_validator(mode="after")
@@ -88,15 +88,13 @@ def describe(kind: Kind, joint: int | str | None, size: float, spread: float | N
     """In plain words, with angles in degrees."""
 
     def amount(scale: float, digits: int, unit: str, *, signed: bool = False) -> str:
-        value = scale * (size if signed else abs(size))
-        doubt = (
-            ""
-            if spread is None
-            else f" ± {max(scale * spread, 10**-digits):.{digits}f}{unit * (unit == '°')}"
-        )
-        return f"{value:.{digits}f}{unit * (unit == '°')}{doubt}{unit * (unit != '°')}"
+        # Degrees follow each number, and any other unit the last.
+        each, last = (unit, "") if unit == "°" else ("", unit)
+        value = f"{scale * (size if signed else abs(size)):.{digits}f}{each}"
+        doubt = "" if spread is None else f" ± {max(scale * spread, 10**-digits):.{digits}f}{each}"
+        return value + doubt + last
 
-    degrees = math.degrees(1)
+    degrees, side = math.degrees(1), "low" if size > 0 else "high"
     if kind == "gain" and size < 0:
         strength = "" if abs(size + 1) < 1e-9 else f", with {amount(100, 0, '%')} of the torque asked for"
         return f"joint {joint} is reversed{strength}"
@@ -106,7 +104,7 @@ def describe(kind: Kind, joint: int | str | None, size: float, spread: float | N
         "friction": f"joint {joint} has {amount(1, 2, '')} times the model's friction",
         "torque_bias": f"joint {joint} has a torque bias of {amount(1, 2, ' N·m', signed=True)}",
         "payload": f"the hand carries {amount(1, 2, ' kg')}",
-        "encoder_offset": f"joint {joint}'s encoder reads {amount(degrees, 1, '°')} {'low' if size > 0 else 'high'}",
+        "encoder_offset": f"joint {joint}'s encoder reads {amount(degrees, 1, '°')} {side}",
         "bent_link": f"the link after joint {joint} is bent by {amount(degrees, 1, '°')}",
         "backlash": f"joint {joint} has {amount(degrees, 1, '°')} of backlash",
     }[kind]

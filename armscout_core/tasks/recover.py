@@ -44,7 +44,7 @@ class Senses:
 class RecoverTask(ArmTask):
     """An action is each joint's torque as a share of its limit, and then the practice goal (3,) in m.
 
-    `achieved` is where the uncorrected model has the hand. In practice the episode has no goal, and it is zero.
+    `achieved` is where the uncorrected model has the hand. In practice the episode's goal is zero.
     """
 
     description = "a recover task"

@@ -7,20 +7,20 @@ import numpy as np
 from armscout_core.arrays import Array
 from armscout_core.learning.abilities import SelfModel
 from armscout_core.learning.agent import Agent, EpisodePlan
-from armscout_core.robot.faults import Diagnosis, FoundFault
+from armscout_core.robot.faults import Diagnosis
 from armscout_core.tasks.recover import RecoverTask, Senses
 from armscout_core.tasks.task import Observation, Task
 from emuq_node.scout.body import Body, Script
 from emuq_node.scout.config import ScoutConfig
+from emuq_node.scout.diagnosis import diagnose
 from emuq_node.scout.dynamics import SURPRISES
-from emuq_node.scout.dynamics_diagnosis import diagnose_dynamics
+from emuq_node.scout.fit_check import check_fit
 from emuq_node.scout.geometry import Geometry
-from emuq_node.scout.geometry_diagnosis import diagnose_geometry
-from emuq_node.scout.practice import Practice
+from emuq_node.scout.hand_finder import HandFinder
+from emuq_node.scout.practice import practise
 from emuq_node.scout.sightings import Sightings
 
-SURVEY_POSES = 40
-SEIZED_DOUBT = 0.00033  # rad: the encoders' noise, at 90%
+TARGET_DRAWS = 100
 NOT_PRACTISED = Diagnosis(problem="it has not practised")
 
 
@@ -29,13 +29,14 @@ def require_fit(task: Task, config: ScoutConfig) -> RecoverTask:
 
 
 class Scout(Agent, SelfModel):
+    acts_every_period = True  # so that it is told the torque that was applied
+
     def __init__(self, task: Task, config: ScoutConfig) -> None:
         super().__init__(task, config)
         self.config, self._task = config, require_fit(task, config)
         self._body, self._diagnosis = Body(self._task), NOT_PRACTISED
-        self._practice: Practice | None = None
-        self._script: Script[None] = self._stay()
-        self._has_arrived: bool | None = None
+        self._misfit: str | None = None  # that `check_fit` found in the geometry
+        self.hold()
 
     @property
     def self_model(self) -> SelfModel:
@@ -44,24 +45,27 @@ class Scout(Agent, SelfModel):
     def begin_episode(self, plan: EpisodePlan) -> None:
         """Each practice starts from nothing, because the arm may have changed since the last."""
         super().begin_episode(plan)
-        if plan.learning:
-            self._body, self._diagnosis = Body(self._task), NOT_PRACTISED
-        self._practice = Practice(self._body, self.config, plan.rng) if plan.learning else None
-        self._start(self._practice.script if self._practice else self._reach(plan.goal))
+        if not plan.learning:
+            self._start(self._reach(plan.goal))
+            return
+        self._body, self._diagnosis, self._misfit = Body(self._task), NOT_PRACTISED, None
+        finder = HandFinder(self._body, self.config, plan.rng)
+        self._start(practise(self._body, finder, self.config, plan.rng), finder, learning=True)
 
     def act(self, observation: Observation) -> Array:
-        body, practice = self._body, self._practice
-        body.feel(Senses.of(observation.state), learning=practice is not None)
-        if practice:
-            practice.listen()
+        body, finder = self._body, self._finder
+        body.feel(Senses.of(observation.state), learning=self._is_learning)
+        if finder:
+            finder.listen()
         next(self._script, None)
         shares = body.request() / self._task.law.envelope.max_torque
-        return np.concatenate([shares, practice.goal if practice else self._task.start])
+        return np.concatenate([shares, finder.goal if finder else self._task.start])
 
     def end_episode(self) -> dict[str, float]:
         body, problem = self._body, self.signal_problem
         body.posterior.settle(self.plan.rng)
-        self._practice, self._diagnosis = None, self._diagnose(problem)
+        self._diagnosis = diagnose(body, problem)
+        body.dynamics.surprises[:] = 0
         self.hold()
         misfits = body.posterior.misfits()
         return {
@@ -97,7 +101,15 @@ class Scout(Agent, SelfModel):
 
     @property
     def signal_problem(self) -> str | None:
-        return self._practice.problem if self._practice else None
+        return self._finder.problem if self._finder else None
+
+    @property
+    def seconds_waited(self) -> float:
+        return self._finder.seconds_waited if self._finder else 0.0
+
+    @property
+    def has_heard_signal(self) -> bool:
+        return self._finder is not None and self._finder.has_heard
 
     @property
     def has_arrived(self) -> bool | None:
@@ -106,33 +118,53 @@ class Scout(Agent, SelfModel):
     @property
     def change(self) -> str | None:
         body, names = self._body, self._task.arm.joint_names
-        if body.stuck_joint is not None and not self._practice:
+        if self._is_learning:
+            return None
+        if body.stuck_joint is not None:
             return f"{names[body.stuck_joint]} does not follow its torque"
         for joint in np.flatnonzero(body.dynamics.surprises >= SURPRISES):
             return f"{names[joint]} no longer moves as it did in practice"
-        return None
+        return self._misfit
 
     def believed_hand(self, position: Array) -> Array:
         return self._body.believed_hand(position)
 
+    def draw_target(self, rng: np.random.Generator) -> Array:
+        body, task = self._body, self._task
+        start = self.believed_hand(np.where(np.isnan(body.seized_at), task.home, body.seized_at))
+        for _ in range(TARGET_DRAWS):
+            pose = body.planner.within_ranges(task.draw_pose(rng))
+            if task.is_fair_target(self.believed_hand(pose), start) and body.planner.is_clear(pose, pose):
+                return self.believed_hand(pose)
+        return start
+
     def hold(self) -> None:
-        self._practice = None
         self._start(self._stay())
 
     def go_home(self) -> None:
-        self._practice = None
         self._start(self._go_home())
 
-    def _start(self, script: Script[None]) -> None:
+    def check_fit(self) -> None:
+        rng = np.random.default_rng(self.config.seed)
+        finder = HandFinder(self._body, self.config, rng)
+        self._start(self._check_fit(finder, rng), finder)
+
+    def _start(self, script: Script[None], finder: HandFinder | None = None, learning: bool = False) -> None:
         self._body.begin()
-        self._script, self._has_arrived = script, None
+        self._script, self._finder, self._is_learning = script, finder, learning
+        self._has_arrived: bool | None = None
+
+    def _check_fit(self, finder: HandFinder, rng: np.random.Generator) -> Script[None]:
+        posterior, stored = self._body.posterior, self._body.posterior.sightings
+        self._misfit = yield from check_fit(self._body, finder, rng)
+        posterior.sightings, self._has_arrived = stored, True
 
     def _stay(self) -> Script[None]:
         yield
 
     def _go_home(self) -> Script[None]:
         body = self._body
-        home = np.where(body.driver.is_usable, self._task.home, body.senses.position)
+        home = np.where(body.mover.is_usable, self._task.home, body.senses.position)
         waypoints = yield from body.planner.way_to(home, np.random.default_rng(0))
         yield from self._follow(waypoints, miss=0.0)
 
@@ -148,28 +180,6 @@ class Scout(Agent, SelfModel):
                 return
         yield from body.settle(2.0)
         off = np.linalg.norm(
-            body.believed_hand(body.senses.position) - body.believed_hand(body.driver.leg.end)
+            body.believed_hand(body.senses.position) - body.believed_hand(body.mover.leg.end)
         )
         self._has_arrived = bool(waypoints and miss + off <= tolerance)
-
-    def _diagnose(self, signal_problem: str | None) -> Diagnosis:
-        body, task, law = self._body, self._task, self._task.law
-        rng, is_usable = np.random.default_rng(0), body.driver.is_usable
-        poses = np.where(is_usable, [task.draw_pose(rng) for _ in range(SURVEY_POSES)], body.senses.position)
-        diagnosis = diagnose_geometry(body.posterior, task.definition.tolerance, poses)
-        limits = law.envelope.max_torque
-        diagnosis.faults += diagnose_dynamics(
-            body.dynamics, limits, task.arm.kinematics.damping * law.speed.most / 2 / limits
-        )
-        for joint in np.flatnonzero(~np.isnan(body.seized_at)).tolist():
-            size = body.seized_at[joint] - task.home[joint]
-            interval = size - SEIZED_DOUBT, size + SEIZED_DOUBT
-            diagnosis.faults.append(FoundFault(kind="seized", joint=joint + 1, size=size, interval=interval))
-        diagnosis.faults.sort(key=lambda fault: fault.joint or len(limits) + 1)
-        if signal_problem:
-            diagnosis.problem = signal_problem
-        elif not len(body.posterior.sightings) and self.config.sensing == "reward":
-            diagnosis.problem = (
-                "no reward was ever found: at_goal is stuck at 0, or the hand is far from its model"
-            )
-        return diagnosis

@@ -9,13 +9,13 @@ from armscout_core.arrays import Array
 from armscout_core.tasks.recover import RecoverTask, Senses
 from emuq_node.scout.dynamics import Dynamics
 from emuq_node.scout.geometry import ErrorLayout
-from emuq_node.scout.motion import LAG, Driver
+from emuq_node.scout.motion import LAG, Mover
 from emuq_node.scout.planning import Planner
 from emuq_node.scout.posterior import GeometryPosterior
 from emuq_node.scout.workspace import Workspace
 
 T = TypeVar("T")
-Script = Generator[None, None, T]  # resumed once for each joint state, while the driver works out the torque
+Script = Generator[None, None, T]  # resumed once for each joint state, while the mover works out the torque
 
 JACO_GOAL_RADIUS = 0.05  # m
 STUCK_SECONDS = 1.0  # for which a joint lags without moving before its leg is given up
@@ -30,8 +30,8 @@ class Body:
         self.size = self.radius / JACO_GOAL_RADIUS
         self.posterior = GeometryPosterior(ErrorLayout(task.links), self.size)
         self.dynamics = Dynamics(task.law, model)
-        self.driver = Driver(task.law, model, self.dynamics)
-        self.planner = Planner(self.posterior, Workspace(task), self.driver, self.radius)
+        self.mover = Mover(task.law, model, self.dynamics)
+        self.planner = Planner(self.posterior, Workspace(task), self.mover, self.radius)
         self.seized_at = np.full(len(task.home), np.nan)  # rad
         self.stuck_joint: int | None = None  # that the last leg was given up for
         self._request = np.zeros_like(task.home)
@@ -46,12 +46,12 @@ class Body:
         self.senses = senses
         if not self._is_started:
             self._is_started, self._request = True, np.zeros_like(self._request)
-            self.driver.stay(senses.position)
+            self.mover.stay(senses.position)
         self.dynamics.take(senses, self._request, self.posterior.geometry, learning=learning)
 
     def request(self) -> Array:
         """(n,) N·m, for the state that was last felt."""
-        self._request = self.driver.request(self.senses, self.posterior.geometry)
+        self._request = self.mover.request(self.senses, self.posterior.geometry)
         return self._request
 
     def believed_hand(self, angles: Array) -> Array:
@@ -59,34 +59,39 @@ class Body:
 
     def move(self, angles: Array) -> Script[bool]:
         """Returns whether it arrived. If a joint does not follow, the arm stays where it has got to."""
-        self.driver.go_to(angles)
+        self.mover.go_to(angles)
         anchors, since = self.senses.position, np.full(len(angles), self.senses.seconds)
-        while self.driver.is_moving:
+        while self.mover.is_moving:
             yield
             senses = self.senses
-            is_well = (np.abs(senses.position - anchors) > STUCK_ANGLE) | (np.abs(self.driver.lag) < LAG / 2)
+            is_well = (np.abs(senses.position - anchors) > STUCK_ANGLE) | (np.abs(self.mover.lag) < LAG / 2)
             anchors, since = (
                 np.where(is_well, senses.position, anchors),
                 np.where(is_well, senses.seconds, since),
             )
             if senses.seconds - since.min() > STUCK_SECONDS:
                 self.stuck_joint = int(since.argmin())
-                self.driver.stay(senses.position)
+                self.mover.stay(senses.position)
                 return False
         return True
 
     def settle(self, seconds: float) -> Script[None]:
         """Waits until the hand is where the reference has it, but for no longer than `seconds`."""
-        end, wanted = self.senses.seconds + seconds, self.believed_hand(self.driver.leg.end)
+        end, wanted = self.senses.seconds + seconds, self.believed_hand(self.mover.leg.end)
         while self.senses.seconds < end:
             if np.linalg.norm(self.believed_hand(self.senses.position) - wanted) < 0.03 * self.radius:
                 return
             yield
             yield
 
+    def wait(self, seconds: float) -> Script[None]:
+        end = self.senses.seconds + seconds
+        while self.senses.seconds < end:
+            yield
+
     def mark_seized(self, is_seized: Array) -> None:
-        self.seized_at = np.where(is_seized, self.senses.position, np.nan)
+        self.seized_at, self.stuck_joint = np.where(is_seized, self.senses.position, np.nan), None
         self.use_what_moves()
 
     def use_what_moves(self) -> None:
-        self.driver.is_usable = self.task.law.is_free & np.isnan(self.seized_at)
+        self.mover.is_usable = self.task.law.is_free & np.isnan(self.seized_at)

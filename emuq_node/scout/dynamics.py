@@ -24,7 +24,9 @@ WINDOW = 0.155  # s
 SLIDING = 0.03  # rad/s, above which a joint's friction is known to oppose its motion
 NOISE = 0.008  # of the torque limit, that a window's equation is off by
 GRAVITY = 9.81  # m/s²
-SURPRISE = 0.12  # of the torque limit, by which a window differs from the model to count as a surprise
+PRIOR_PRECISION = 1 / np.array([0.5, 0.2, 1.0, 0.2, 0.5]) ** 2
+SURE_WINDOWS = 25  # before which nothing about a joint is a surprise
+SURPRISE = 0.06  # of the torque limit, by which a window differs from the model to count as a surprise
 SURPRISES = 4  # windows in a row that show a change in the joint
 
 
@@ -43,14 +45,13 @@ class Dynamics:
     def __init__(self, law: SafetyLaw, model: Kinematics) -> None:
         self._model, self._limit, count = model, law.envelope.max_torque, len(law.home)
         self.model_friction: Array = model.model.dof_frictionloss / self._limit
-        prior_mean = np.tile([1.0, 0, 1, 0, 0], (count, 1))
-        prior_mean[:, DRY] = self.model_friction
-        prior_precision = 1 / np.array([0.5, 0.2, 1.0, 0.2, 0.5]) ** 2
-        self._precision = np.tile(np.diag(prior_precision), (count, 1, 1))  # (n, 5, 5)
-        self._pull = prior_mean * prior_precision
+        self._prior_mean = np.tile([1.0, 0, 1, 0, 0], (count, 1))
+        self._prior_mean[:, DRY] = self.model_friction
+        self._precision = np.tile(np.diag(PRIOR_PRECISION), (count, 1, 1))  # (n, 5, 5)
+        self._pull = self._prior_mean * PRIOR_PRECISION
         self.windows = np.zeros(count)  # how many each joint has learned from
         self._squares = np.zeros(count)  # the sum of their whitened left sides, squared
-        self._prior_squares = (prior_mean**2 * prior_precision).sum(axis=1)
+        self._prior_squares = (self._prior_mean**2 * PRIOR_PRECISION).sum(axis=1)
         self._agreement = np.zeros(count)  # between requests and the torques that the motors were told
         self.surprises = np.zeros(count, int)
         self.forget_window()
@@ -73,16 +74,12 @@ class Dynamics:
             return
         window, self._window = self._window, [senses]
         terms, needed, is_sliding = self._equations(window, geometry)
+        is_off = np.abs(needed - (terms * self.mean).sum(axis=1)) > SURPRISE * self.mean[:, STRENGTH]
+        is_surprise = is_off & (self.windows >= SURE_WINDOWS)
+        self.surprises = np.where(is_sliding, (self.surprises + 1) * is_surprise, self.surprises)
         if learning:
-            rows, targets = terms * is_sliding[:, None] / NOISE, needed * is_sliding / NOISE
-            self._precision += rows[:, :, None] * rows[:, None, :]
-            self._pull += rows * targets[:, None]
-            self._squares += targets**2
-            self.windows += is_sliding
-            self._solve()
-        else:
-            is_surprise = np.abs(needed - (terms * self.mean).sum(axis=1)) > SURPRISE * self.mean[:, STRENGTH]
-            self.surprises = np.where(is_sliding, (self.surprises + 1) * is_surprise, self.surprises)
+            self._forget(self.surprises >= SURPRISES)
+            self._learn(terms, needed, is_sliding & ~is_surprise)
 
     def covariances(self) -> Array:
         """(n, 5, 5), by each joint's own scatter about its equation."""
@@ -99,6 +96,21 @@ class Dynamics:
         for name, part in self.tensors().items():
             part[:] = tensors[name]
         self._solve()
+
+    def _learn(self, terms: Array, needed: Array, is_used: Array) -> None:
+        rows, targets = terms * is_used[:, None] / NOISE, needed * is_used / NOISE
+        self._precision += rows[:, :, None] * rows[:, None, :]
+        self._pull += rows * targets[:, None]
+        self._squares += targets**2
+        self.windows += is_used
+        self._solve()
+
+    def _forget(self, has_changed: Array) -> None:
+        """Those joints are learned afresh."""
+        self._precision[has_changed] = np.diag(PRIOR_PRECISION)
+        self._pull[has_changed] = self._prior_mean[has_changed] * PRIOR_PRECISION
+        for sums in (self.windows, self._squares, self.surprises):
+            sums[has_changed] = 0
 
     def _equations(self, window: list[Senses], geometry: Geometry) -> tuple[Array, Array, Array]:
         """For each joint: the terms (n, 5) of the right side, the left side (n,), and whether they hold."""

@@ -1,14 +1,16 @@
 """Names the faults in an arm's dynamics.
 
-Motion shows only a joint's torque over its inertia, and its friction over its inertia. A healthy joint's inertia
-and friction are not quite the model's either, so each fault is weighed against that on a grid.
+Motion shows only a joint's torque over its inertia, and its friction over its inertia. A healthy joint's
+inertia and friction are not quite the model's either, so each fault is weighed against that on a grid.
 """
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtr
 
 from armscout_core.arrays import Array
-from armscout_core.robot.faults import FoundFault, Kind, LookAlike
+from armscout_core.robot.faults import Diagnosis, FoundFault, Kind, LookAlike
 from emuq_node.scout.dynamics import BIAS, DRY, LOAD, STRENGTH, VISCOUS, Dynamics
 
 HEALTHY_INERTIA, HEALTHY_FRICTION = (0.7, 1.4), (0.8, 1.2)  # times the model's
@@ -20,29 +22,70 @@ LEAST_FRICTION = 0.01  # of the torque limit, under which a model's friction say
 GAINS = np.geomspace(0.15, 6, 400)
 IS_FAULTY_GAIN = (GAINS < 0.7) | (GAINS > 1.4)
 FAULTY_FRICTIONS = 1.4, 5.0
+FRICTION_DOUBT = 0.0125  # the share by which a friction may be off, at 90%
+ONE = np.ones(())
 BIAS_SIZE, BIAS_FLOOR = 0.3, 0.012  # of the torque limit: a fault's, and what a healthy joint may show
 PAYLOAD_SIZE, PAYLOAD_FLOOR = 0.6, 0.03  # kg, likewise
 PAYLOADS = np.linspace(0, 3, 601)  # kg
+SCALES = np.geomspace(0.35, 2.8, 25)  # by which all joints' inertia, or friction, may be off together
+SCALE_ODDS = 0.002
 NINETY = 1.645  # standard deviations either side that hold 90%
 
 
-def diagnose_dynamics(dynamics: Dynamics, limits: Array, resistances: Array) -> list[FoundFault]:
+@dataclass(frozen=True)
+class _Seen:
+    """How a joint differs from the model, if its gain is 1."""
+
+    inertia: float  # times the model's
+    friction: float | None  # likewise; None if the model has none
+    softness: float  # the standard deviation of the inertia's logarithm
+
+    def against(self, inertia: float, friction: float) -> "_Seen":
+        """Against a model that is scaled so."""
+        own_friction = self.friction and self.friction / friction
+        return replace(self, inertia=self.inertia / inertia, friction=own_friction)
+
+
+def diagnose_dynamics(dynamics: Dynamics, limits: Array, resistances: Array) -> Diagnosis:
     """`resistances` (n,) are the model's damping torques at a usual speed, as shares of the `limits`."""
-    faults, gains, covariances = [], {}, dynamics.covariances()
+    covariances, seen = dynamics.covariances(), {}
     for joint in np.flatnonzero(dynamics.windows >= LEAST_WINDOWS).tolist():
         mean, model_resistance = dynamics.mean[joint], dynamics.model_friction[joint] + resistances[joint]
-        # Both as if the gain were 1.
         inertia = 1 / max(mean[STRENGTH], 1e-3)
         resistance = (mean[DRY] + mean[VISCOUS] * resistances[joint]) * inertia
         friction = max(resistance / model_resistance, 1e-3) if model_resistance > LEAST_FRICTION else None
         doubt = np.sqrt(covariances[joint, STRENGTH, STRENGTH]) * inertia
-        fault = _gain_or_friction(joint, inertia, friction, np.hypot(doubt, SOFTNESS))
+        seen[joint] = _Seen(inertia, friction, np.hypot(doubt, SOFTNESS))
+    scales = _common_scales(list(seen.values()))
+    faults, gains = [], {}
+    for joint in seen:
+        own, is_reversed = seen[joint].against(*scales), dynamics.is_reversed[joint]
+        fault = _gain_or_friction(joint, own)
         gains[joint] = fault if fault and fault.kind == "gain" else None
-        if dynamics.is_reversed[joint]:
-            faults.append(_reversed(joint, gains[joint], inertia, friction))
-        if fault and not (fault.kind == "gain" and dynamics.is_reversed[joint]):
+        if is_reversed:
+            faults.append(_reversed(joint, gains[joint], own))
+        if fault and not (is_reversed and gains[joint]):
             faults.append(fault)
-    return faults + _bias_and_payload(dynamics, covariances, gains, limits)
+    note = "all joints differ alike from the model: {:.1f} times its inertia, and {:.1f} times its friction"
+    return Diagnosis(
+        faults=faults + _bias_and_payload(dynamics, covariances, gains, limits),
+        notes=[] if scales == (1, 1) else [note.format(*scales)],
+    )
+
+
+def _common_scales(joints: list[_Seen]) -> tuple[float, float]:
+    """Of the inertia and the friction. What all joints share is a finding about the model, and no fault."""
+    if not joints:
+        return 1, 1
+    scales = np.append(1, SCALES)
+    inertias, frictions = np.meshgrid(scales, scales, indexing="ij")
+    evidence = np.array([[*_weights(each, inertias, frictions).values()] for each in joints])
+    evidence = evidence.sum(axis=1).prod(axis=0)
+    as_modelled, scaled = evidence[0, 0], evidence[1:, 1:]
+    if as_modelled > SCALE_ODDS * scaled.mean():
+        return 1, 1
+    shares = scaled / scaled.sum()
+    return float(shares.sum(axis=1) @ SCALES), float(shares.sum(axis=0) @ SCALES)
 
 
 def _healthy(value: Array | float, ends: tuple[float, float], softness: float) -> Array:
@@ -52,47 +95,48 @@ def _healthy(value: Array | float, ends: tuple[float, float], softness: float) -
     return np.asarray(value * inside / (ends[1] - ends[0]) + 1e-12)
 
 
-def _gain_likelihoods(inertia: float, friction: float | None, softness: float) -> Array:
-    likelihoods = _healthy(inertia * GAINS, HEALTHY_INERTIA, softness)
-    if friction is None:
-        return likelihoods
-    return np.asarray(likelihoods * _healthy(friction * GAINS, HEALTHY_FRICTION, SOFTNESS))
+def _gain_likelihoods(seen: _Seen, inertias: Array = ONE, frictions: Array = ONE) -> Array:
+    """(..., len(GAINS)), against models that are scaled by `inertias` and `frictions` (...)."""
+    likelihoods = _healthy(seen.inertia / inertias[..., None] * GAINS, HEALTHY_INERTIA, seen.softness)
+    if seen.friction is None:
+        return likelihoods * np.ones_like(frictions)[..., None]
+    friction = seen.friction / frictions[..., None] * GAINS
+    return np.asarray(likelihoods * _healthy(friction, HEALTHY_FRICTION, SOFTNESS))
 
 
-def _gain_or_friction(
-    joint: int, inertia: float, friction: float | None, softness: float
-) -> FoundFault | None:
-    usual_inertia = _healthy(inertia, HEALTHY_INERTIA, softness)
-    gains = _gain_likelihoods(inertia, friction, softness) * IS_FAULTY_GAIN / IS_FAULTY_GAIN.sum()
-    weights: dict[Kind | None, float] = {"gain": FAULT_ODDS * gains.sum(), None: float(usual_inertia)}
-    if friction is not None:
-        weights[None] *= float(_healthy(friction, HEALTHY_FRICTION, SOFTNESS))
-        weights["friction"] = FAULT_ODDS * float(
-            usual_inertia * _healthy(friction, FAULTY_FRICTIONS, SOFTNESS)
-        )
+def _weights(seen: _Seen, inertias: Array = ONE, frictions: Array = ONE) -> dict[Kind | None, Array]:
+    """Of each kind of fault, and of none."""
+    usual_inertia = _healthy(seen.inertia / inertias, HEALTHY_INERTIA, seen.softness)
+    gain = _gain_likelihoods(seen, inertias, frictions)[..., IS_FAULTY_GAIN].mean(axis=-1)
+    weights: dict[Kind | None, Array] = {None: usual_inertia, "gain": FAULT_ODDS * gain, "friction": 0 * gain}
+    if seen.friction is not None:
+        friction = seen.friction / frictions
+        weights[None] = usual_inertia * _healthy(friction, HEALTHY_FRICTION, SOFTNESS)
+        weights["friction"] = FAULT_ODDS * usual_inertia * _healthy(friction, FAULTY_FRICTIONS, SOFTNESS)
+    return weights
+
+
+def _gain_or_friction(joint: int, seen: _Seen) -> FoundFault | None:
+    weights = {kind: float(weight) for kind, weight in _weights(seen).items()}
     kind = max(weights, key=lambda each: weights[each])
     if kind is None:
         return None
-    others = [
-        each for each in weights if each and each != kind and weights[each] > LOOK_ALIKE * weights[kind]
-    ]
     if kind == "gain":
-        size, interval = _summary(GAINS, gains)
+        size, interval = _summary(GAINS, _gain_likelihoods(seen) * IS_FAULTY_GAIN)
     else:
-        assert friction
-        size, interval = friction, (friction * (1 - SOFTNESS / 2), friction * (1 + SOFTNESS / 2))
-    look_alikes = [LookAlike(kind=each, joint=joint + 1) for each in others]
+        size = seen.friction or 1
+        interval = size * (1 - FRICTION_DOUBT), size * (1 + FRICTION_DOUBT)
+    likely = [each for each in weights if each and weights[each] > LOOK_ALIKE * weights[kind]]
+    look_alikes = [LookAlike(kind=each, joint=joint + 1) for each in likely if each != kind]
     return FoundFault(kind=kind, joint=joint + 1, size=size, interval=interval, look_alikes=look_alikes)
 
 
-def _reversed(joint: int, gain: FoundFault | None, inertia: float, friction: float | None) -> FoundFault:
+def _reversed(joint: int, gain: FoundFault | None, seen: _Seen) -> FoundFault:
     """Its size is -1, unless its strength is at fault too."""
-    size, (low, high) = (
-        (gain.size, gain.interval)
-        if gain
-        else _summary(GAINS, _gain_likelihoods(inertia, friction, SOFTNESS))
-    )
-    return FoundFault(kind="gain", joint=joint + 1, size=-size if gain else -1, interval=(-high, -low))
+    size, (low, high) = (gain.size, gain.interval) if gain else _summary(GAINS, _gain_likelihoods(seen))
+    if not gain:
+        size, low, high = 1, min(low, 1), max(high, 1)
+    return FoundFault(kind="gain", joint=joint + 1, size=-size, interval=(-high, -low))
 
 
 def _bias_and_payload(

@@ -60,7 +60,7 @@ def _found(posterior: GeometryPosterior, site: Site) -> FoundFault:
         links, size = best.geometry.layout.links, float(np.linalg.norm(values))
         direction = values / size
         axis = tuple((direction @ links.across[site.joint] @ links.frames[site.joint]).round(4).tolist())
-    half = NINETY * np.sqrt(direction @ covariance @ direction)
+    half = NINETY * float(np.sqrt(direction @ covariance @ direction))
     return FoundFault(
         kind=site.kind,
         joint=site.joint + 1,

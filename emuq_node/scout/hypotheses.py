@@ -9,6 +9,7 @@ from armscout_core.arrays import Array
 from armscout_core.robot.faults import Kind
 from emuq_node.scout.geometry import ErrorLayout
 
+KINDS: tuple[Kind, ...] = ("encoder_offset", "bent_link")
 MOST_FAULTS = 3
 OFFSET, BEND = 0.22, 0.1  # rad: the standard deviations of a fault
 FAULT_ODDS = 0.04  # for each joint's offset, and each link's bend
@@ -53,7 +54,7 @@ class Prior:
     def __init__(self, layout: ErrorLayout, size: float) -> None:
         """`size` scales the shifts: it is 1 for the Jaco."""
         self.layout, count = layout, len(layout.offsets)
-        sites = [Site(kind, joint) for joint in range(count) for kind in ("encoder_offset", "bent_link")]  # type: ignore[arg-type]
+        sites = [Site(kind, joint) for joint in range(count) for kind in KINDS]
         self.fault_sets = [each for many in range(MOST_FAULTS + 1) for each in combinations(sites, many)]
         # Each set's numbers in the error vector, and their variances, padded to one length.
         self.numbers = np.zeros((len(self.fault_sets), 2 * MOST_FAULTS), int)
@@ -90,4 +91,4 @@ class Prior:
             background.base_turn,
             background.base_shift * size,
         )
-        return deviations**2
+        return np.asarray(deviations**2)

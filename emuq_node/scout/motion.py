@@ -25,9 +25,8 @@ class Leg:
 
     def __init__(self, start: Array, end: Array, speeds: Array, accelerations: Array) -> None:
         self.start, self.end, self._way = start, end, end - start
-        rate, self._ramp = _timing(np.abs(self._way), speeds, accelerations)
-        self._rate = float(rate)  # of the share of the way, at full speed
-        self.duration = float(1 / rate + self._ramp)
+        self._rate, self._ramp = map(float, _timing(np.abs(self._way), speeds, accelerations))
+        self.duration = 1 / self._rate + self._ramp
 
     def at(self, seconds: float) -> tuple[Array, Array, Array]:
         """The angles, velocities and accelerations."""
@@ -50,7 +49,7 @@ def _timing(distances: Array, speeds: Array, accelerations: Array) -> tuple[Arra
     return rate, np.maximum(inertia * rate, SHORTEST_RAMP)
 
 
-class Driver:
+class Mover:
     """Computed torque with integral action, on the learned dynamics."""
 
     def __init__(self, law: SafetyLaw, model: Kinematics, dynamics: Dynamics) -> None:
@@ -67,7 +66,8 @@ class Driver:
     def stay(self, angles: Array) -> None:
         """Also forgets the past, so it suits the start of an episode."""
         self.leg = Leg(angles, angles, *self._capabilities())
-        self._clock, self._last_seconds, self._looked = self.leg.duration, None, -np.inf
+        self._clock, self._looked = self.leg.duration, -np.inf
+        self._last_seconds: float | None = None
         self._integral = np.zeros_like(angles)
         self.lag = np.zeros_like(angles)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from armscout_core.arrays import Array
 from emuq_node.scout.geometry import Geometry
-from emuq_node.scout.motion import Driver
+from emuq_node.scout.motion import Mover
 from emuq_node.scout.posterior import GeometryPosterior
 from emuq_node.scout.workspace import Workspace
 
@@ -29,9 +29,9 @@ class Route:
 
 class Planner:
     def __init__(
-        self, posterior: GeometryPosterior, workspace: Workspace, driver: Driver, radius: float
+        self, posterior: GeometryPosterior, workspace: Workspace, mover: Mover, radius: float
     ) -> None:
-        self._posterior, self._workspace, self._driver, self._radius = posterior, workspace, driver, radius
+        self._posterior, self._workspace, self._mover, self._radius = posterior, workspace, mover, radius
 
     def practice_pose(
         self, rng: np.random.Generator, seconds_left: float, stay: float, *, at_random: bool
@@ -40,7 +40,7 @@ class Planner:
 
         What it teaches is EMU-Q's measure: how far the posterior's uncertainty of the hand would fall.
         """
-        here, posterior = self._driver.leg.end, self._posterior
+        here, posterior = self._mover.leg.end, self._posterior
         layout = posterior.geometry.layout
         offset_doubts = np.sqrt((posterior.doubts[:, layout.offsets] ** 2).mean(axis=0))
         low, high = self._ranges(posterior.geometry, np.minimum(2 * DOUBTS * offset_doubts, 0.3))
@@ -49,7 +49,7 @@ class Planner:
             reach = rng.uniform(0.3, 1, (CANDIDATES, 1))
             batch = here + reach * (rng.uniform(low, high, (CANDIDATES, len(here))) - here)
             covariances = posterior.hand_covariances(batch)[1] / (SIGHTING_NOISE * self._radius) ** 2
-            seconds = self._driver.seconds_to(batch) + stay
+            seconds = self._mover.seconds_to(batch) + stay
             gains = (
                 rng.random(CANDIDATES)
                 if at_random
@@ -60,16 +60,16 @@ class Planner:
             yield
         all_poses, all_scores = np.vstack(poses), np.concatenate(scores)
         for index in np.argsort(-all_scores)[:TRIED]:
-            if np.isfinite(all_scores[index]) and self._is_clear(here, all_poses[index], doubts=DOUBTS):
+            if np.isfinite(all_scores[index]) and self.is_clear(here, all_poses[index], doubts=DOUBTS):
                 return np.asarray(all_poses[index])
             yield
         return None
 
     def route_to(self, target: Array, rng: np.random.Generator) -> Generator[None, None, Route]:
         """The quickest clear way to the target, or else to the nearest point that has one."""
-        geometry, here = self._posterior.geometry, self._driver.leg.end
+        geometry, here = self._posterior.geometry, self._mover.leg.end
         poses, misses = yield from self._solutions(target, geometry, rng)
-        order = np.lexsort([self._driver.seconds_to(poses), np.maximum(misses, GOOD_ENOUGH * self._radius)])
+        order = np.lexsort([self._mover.seconds_to(poses), np.maximum(misses, GOOD_ENOUGH * self._radius)])
         for index in order:
             if waypoints := (yield from self.way_to(poses[index], rng)):
                 return Route(waypoints, float(misses[index]))
@@ -77,25 +77,36 @@ class Planner:
 
     def way_to(self, pose: Array, rng: np.random.Generator) -> Generator[None, None, list[Array]]:
         """Waypoints that end with `pose`: straight there if that is clear. Empty if no way is found."""
-        here, geometry = self._driver.leg.end, self._posterior.geometry
-        if self._is_clear(here, pose):
+        here, geometry = self._mover.leg.end, self._posterior.geometry
+        if self.is_clear(here, pose):
             return [pose]
         yield
-        if not self._is_clear(pose, pose):
+        if not self.is_clear(pose, pose):
             return []
         low, high = self._ranges(geometry)
         aside = (here + pose) / 2 + 0.2 * (high - low) * rng.standard_normal((DETOURS, len(here)))
         for via in np.clip([*aside, geometry.layout.links.home], low, high):
-            if self._is_clear(here, via) and self._is_clear(via, pose):
+            if self.is_clear(here, via) and self.is_clear(via, pose):
                 return [via, pose]
             yield
         return []
 
+    def is_clear(self, start: Array, end: Array, doubts: float = 0.0) -> bool:
+        poses = self._workspace.path(start, end)
+        margins = np.full(len(poses), MARGIN * self._radius)
+        if doubts:
+            variances = np.linalg.eigvalsh(self._posterior.hand_covariances(poses)[1])[:, -1]
+            margins += np.minimum(doubts * np.sqrt(np.maximum(variances, 0)), 3 * self._radius)
+        return self._workspace.is_clear(poses, self._posterior.geometry, margins)
+
+    def within_ranges(self, pose: Array) -> Array:
+        return np.asarray(np.clip(pose, *self._ranges(self._posterior.geometry)))
+
     def _solutions(
         self, target: Array, geometry: Geometry, rng: np.random.Generator
     ) -> Generator[None, None, tuple[Array, Array]]:
-        """Damped least squares from many starts. Returns the poses (STARTS, n), and the m that each misses by."""
-        here, (low, high) = self._driver.leg.end, self._ranges(geometry)
+        """Damped least squares from many starts. Returns poses (STARTS, n), and each one's miss in m."""
+        here, (low, high) = self._mover.leg.end, self._ranges(geometry)
         spread = np.linspace(0, 1, STARTS)[:, None]
         poses = np.clip(here + spread * (rng.uniform(low, high, (STARTS, len(here))) - here), low, high)
         for iteration in range(ITERATIONS):
@@ -116,14 +127,6 @@ class Planner:
 
     def _ranges(self, geometry: Geometry, doubt: Array | float = 0.0) -> tuple[Array, Array]:
         """A joint that does not move stays where it is."""
-        here, is_usable = self._driver.leg.end, self._driver.is_usable
+        here, is_usable = self._mover.leg.end, self._mover.is_usable
         low, high = self._workspace.ranges(geometry, doubt)
         return np.where(is_usable, low, here), np.where(is_usable, high, here)
-
-    def _is_clear(self, start: Array, end: Array, doubts: float = 0.0) -> bool:
-        poses = self._workspace.path(start, end)
-        margins = np.full(len(poses), MARGIN * self._radius)
-        if doubts:
-            variances = np.linalg.eigvalsh(self._posterior.hand_covariances(poses)[1])[:, -1]
-            margins += np.minimum(doubts * np.sqrt(np.maximum(variances, 0)), 3 * self._radius)
-        return self._workspace.is_clear(poses, self._posterior.geometry, margins)

@@ -1,7 +1,7 @@
 """The posterior under every hypothesis at once, with the hand taken as linear in the errors.
 
-It is too rough to choose among hypotheses with large faults, but it finds those that deserve a proper fit, and it
-says where the hand is least certain.
+It is too rough to choose among hypotheses with large faults, but it finds those that deserve a proper fit,
+and it says where the hand is least certain.
 """
 
 import numpy as np
@@ -54,7 +54,7 @@ class Screening:
         )
 
     def samples(self, count: int, rng: np.random.Generator) -> Array:
-        """Error vectors (count, P). Unlikely hypotheses get more than their share, so that they are tested."""
+        """Error vectors (count, P). Unlikely hypotheses get more than their share, to be tested."""
         weights = np.exp(0.7 * (self.log_weights - self.log_weights.max()))
         counts = rng.multinomial(count, (weights / weights.sum()).ravel()).reshape(weights.shape)
         drawn = []

@@ -18,15 +18,16 @@ EDGE = 0.006  # over which an answer may go either way
 LEAST_DOUBT = 0.08  # added to the prior, so that a sighting owes next to nothing to it
 STRAYS = 1.0, 2.5  # standard deviations of errors that the posterior does not expect
 MOST_MISSES, MOST_QUESTIONS = 60, 30  # before the first reward, and after it
+SAME_ANSWERS = 10  # in a row to questions that halve the doubt, which show that the signal is stuck
 
 
 class HandSearch:
     """Until the first reward it asks where the hand most probably is. Then it asks what halves the doubt."""
 
-    def __init__(self, expected: Array, radius: float, rng: np.random.Generator) -> None:
-        """`expected` are samples (S, 3) of the error."""
+    def __init__(self, expected: Array, radius: float, breadth: float, rng: np.random.Generator) -> None:
+        """`expected` are samples (S, 3) of the error. `breadth` widens the search beyond them."""
         self._radius, self._rng = radius, rng
-        strays = [radius * scale * rng.standard_normal((len(expected) // 2, 3)) for scale in STRAYS]
+        strays = [breadth * radius * scale * rng.standard_normal((len(expected) // 2, 3)) for scale in STRAYS]
         # A linear model is off by about a tenth of a large error.
         blur = 0.1 * np.linalg.norm(expected, axis=1, keepdims=True) * rng.standard_normal(expected.shape)
         self._particles = np.vstack([expected + blur, *strays])
@@ -43,14 +44,17 @@ class HandSearch:
 
     @property
     def is_found(self) -> bool:
-        if not self.has_had_reward:
+        if not self.has_had_reward or self.is_hopeless:
             return False
         is_precise = np.linalg.eigvalsh(self.covariance)[-1] < (PRECISION * self._radius) ** 2
         return bool(is_precise or len(self._asked) - self._misses >= MOST_QUESTIONS)
 
     @property
     def is_hopeless(self) -> bool:
-        return not self.has_had_reward and self._misses >= MOST_MISSES
+        if not self.has_had_reward:
+            return self._misses >= MOST_MISSES
+        latest = self._answers[self._misses :][-SAME_ANSWERS:]
+        return len(latest) == SAME_ANSWERS and len(set(latest)) == 1
 
     def question(self) -> Array:
         """Where to put the next goal."""

@@ -140,7 +140,7 @@ class FaultyPlant(ReachPlant):
         hand = spec.site(HAND)
         place = self._task.arm.kinematics.model.site(HAND).pos
         hand.parent.add_body(
-            name=PAYLOAD, pos=place, mass=NO_MASS, inertia=[1e-12] * 3, explicitinertial=True
+            name=PAYLOAD, pos=place, ipos=[0, 0, 0], mass=NO_MASS, inertia=[1e-12] * 3, explicitinertial=True
         )
 
     def _strike_due(self) -> None:
