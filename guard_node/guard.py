@@ -5,10 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from armscout_core.arrays import Array
+from armscout_core.robot.damage import Damage
 from armscout_core.robot.joints import ArmState
 from armscout_core.safety.law import SafetyLaw
 from armscout_core.safety.leeway import Leeway
+from guard_node.check.findings import first_to_fix
 from guard_node.check.pulses import Pulses
+from guard_node.check.sign_pulses import SignPulses
 from guard_node.states import TRANSITIONS, Mode, State, Trigger, Verdict
 from guard_node.watchdogs.joint_states import StateWatchdog, is_moving
 from guard_node.watchdogs.motion import MotionWatch
@@ -30,7 +33,9 @@ class Guard:
     """Its `state` changes only in `_fire`. `last_verdict` says what was last sent, and why."""
 
     def __init__(self, law: SafetyLaw) -> None:
-        self._law, self._arm, self._safety = law, law.arm, law.arm.profile.safety
+        self._declared_law, self._arm, self._safety = law, law.arm, law.arm.profile.safety
+        self._law = law  # with any damage that the pulses have found
+        self._enables_after_check = False
         self.state, self._state_reason = State.DISABLED, "not enabled yet"
         self.last_verdict = Verdict(Mode.DISABLED, self._state_reason)
         self.watchdog, self.punctuality = StateWatchdog(law.arm), Punctuality()
@@ -49,6 +54,16 @@ class Guard:
     def joint_state(self) -> ArmState | None:
         """The last valid one."""
         return self.watchdog.latest
+
+    @property
+    def damage(self) -> Damage:
+        """Declared, or found by the pulses."""
+        return self._law.damage
+
+    @property
+    def must_find_damage(self) -> bool:
+        """Whether no request may pass until the pulses have shown the reversed and the seized joints."""
+        return self._declared_law.envelope.has_untold_faults and not (self.pulses and self.pulses.passed)
 
     @property
     def mode(self) -> Mode:
@@ -71,12 +86,17 @@ class Guard:
         """Starts the pulses, on a fresh joint state."""
         assert self.joint_state is not None
         if self._fire(Trigger.CHECK, "pulsing each joint"):
-            self.pulses, self._pulse = Pulses(self._law, self.joint_state), self._zero
-            self._hold_pose = None
+            kind = SignPulses if self._declared_law.envelope.has_untold_faults else Pulses
+            self.pulses, self._pulse = kind(self._declared_law, self.joint_state), self._zero
+            self._hold_pose, self._enables_after_check = None, False
             self.last_verdict = Verdict(Mode.CHECKING, self._state_reason)
 
     def enable(self) -> None:
         """Also clears a stop. Requests from before are forgotten."""
+        if self.must_find_damage:  # only in simulation: an arm's gate asks for a check before
+            self.check()
+            self._enables_after_check = True
+            return
         was_disabled = self.state is State.DISABLED
         if not self._fire(Trigger.ENABLE, "enabled"):
             return
@@ -165,7 +185,7 @@ class Guard:
         if self.state is State.CHECKING:
             return self._pulse
         self._sent = self._torque()
-        return self._sent
+        return self._law.for_motors(self._sent)
 
     def _fire(self, trigger: Trigger, reason: str) -> bool:
         """Returns whether the present state answers `trigger`."""
@@ -181,9 +201,24 @@ class Guard:
 
     def _advance_check(self, joints: ArmState) -> None:
         assert self.pulses
-        self._pulse = self.pulses.torque(joints)
-        if self.pulses.is_done:
-            self.disable("the check passed" if self.pulses.passed else "the check failed")
+        pulses, last_pulse, self._pulse = self.pulses, self._pulse, self.pulses.torque(joints)
+        if pulses.passed and pulses.corrected_law:
+            self._adopt(pulses.corrected_law, last_pulse)
+        elif pulses.passed:
+            self.disable("the check passed")
+        elif pulses.is_done:  # in simulation nobody runs `armscout check` to read why
+            self.disable("the check failed" + f": {first_to_fix(pulses.findings)}" * (not self._arm.driver))
+
+    def _adopt(self, law: SafetyLaw, last_pulse: Array) -> None:
+        """It goes on holding, because an arm with a torque bias or a payload would drift if let go."""
+        self._law, self.request, self._leeway = law, None, Leeway()
+        self._sent = self._sent_before_state = law.for_motors(last_pulse)
+        self._fire(Trigger.CORRECT, "the check passed")
+        self.last_verdict = Verdict(Mode.HOLDING, self._state_reason)
+        assert self.pulses
+        self._motion, self._lapsed_since = MotionWatch(law, self.pulses.breakaway), None
+        if self._enables_after_check:
+            self.enable()
 
     def _watch_motion(self, joints: ArmState, gap: float) -> None:
         if self._motion is None:

@@ -113,7 +113,7 @@ class GuardNode(ArmNode):
         return response
 
     def _serve_check(self, law: SafetyLaw) -> HardwareGate:
-        """Makes the gate, with the two services through which `armscout check` works it."""
+        """Makes the gate, with the services through which `armscout check` works it."""
         gate = HardwareGate(self._guard, self._adapter, law)
 
         def on_check(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
@@ -126,6 +126,13 @@ class GuardNode(ArmNode):
             response.success, response.message = not objection, objection or "pulsing each joint"
             return response
 
+        def on_confirm(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+            names = ", ".join(gate.confirm_reversed())
+            response.success = bool(names)
+            response.message = f"confirmed as reversed: {names}" if names else "no joint awaits confirmation"
+            return response
+
+        self.create_service(Trigger, topics.CONFIRM_REVERSED, on_confirm)
         self.create_service(Trigger, topics.CHECK, on_check)
         self.create_service(Trigger, topics.PULSE, on_pulse)
         return gate

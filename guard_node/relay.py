@@ -159,7 +159,17 @@ class Relay:
             enabled=guard.passes_requests,
             starting=self._gate.is_starting,
             task=self._identity,
+            **self._found(),
         )
+
+    def _found(self) -> dict[str, Any]:
+        """What the pulses have shown of untold faults."""
+        pulses = self._guard.pulses
+        if not (pulses and pulses.corrected_law):
+            return {}
+        damage = self._guard.damage
+        reversed_numbers = [joint + 1 for joint in damage.reversed]
+        return {"held": damage.locked_numbers, "reversed": reversed_numbers, "pulse_seconds": pulses.seconds}
 
     def _guards_time(self) -> float:
         """In lock-step no time passes between a state and its answer."""
@@ -179,7 +189,8 @@ class Relay:
 
     def _answer_lockstep(self) -> None:
         state = self._guard.joint_state
-        if state is None or not self._guard.has_answer():
+        if state is None or not (self._guard.has_answer() or self._guard.state is State.CHECKING):
+            self.announce()
             return
         if self._applied and self._applied[0] == state.stamp:
             self._host.publish_applied(*self._applied)  # the simulator asks again until it hears

@@ -17,6 +17,7 @@ class State(Enum):
 
 class Trigger(Enum):
     CHECK = "check"
+    CORRECT = "correct"
     ENABLE = "enable"
     HOLD = "hold"
     HALT = "halt"
@@ -33,6 +34,7 @@ TRANSITIONS = {
         Trigger.DISABLE: State.DISABLED,
     },
     State.CHECKING: {
+        Trigger.CORRECT: State.HELD,
         Trigger.HOLD: State.DISABLED,
         Trigger.HALT: State.DISABLED,
         Trigger.RELEASE: State.DISABLED,

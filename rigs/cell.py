@@ -3,6 +3,9 @@
 Only the transport differs from the nodes': a message arrives at once, and none is lost.
 """
 
+from contextlib import suppress
+from dataclasses import replace
+
 import numpy as np
 
 from armscout.training.agents import AGENTS
@@ -11,8 +14,10 @@ from armscout_core.config.settings import Settings
 from armscout_core.control.controller import Controller
 from armscout_core.control.node_plan import plan_node
 from armscout_core.control.node_run import NodeRun
+from armscout_core.control.practice_link import PracticeLink
 from armscout_core.control.routine import Agenda
 from armscout_core.robot.joint_messages import JointMessage, StateAssembler
+from armscout_core.robot.joints import MalformedMessage
 from armscout_core.robot.task_files import with_default_task
 from armscout_core.safety.workcell import load_workcell
 from guard_node.check.feedback import WINDOW
@@ -21,6 +26,7 @@ from guard_node.guard import Guard
 from guard_node.link import DriverLink, Subscriber
 from guard_node.relay import Relay
 from guard_node.states import State
+from sim.plants.hand_sensor import HandSensor
 from sim.standin.arm import TIMESTEP, Standin
 from sim.standin.config import StandinConfig
 
@@ -68,13 +74,15 @@ class DirectLink(DriverLink):
 class Cell:
     """It is also the relay's host. Other keywords describe the stand-in."""
 
-    def __init__(self, driver="kinova", locked="3,4,5,6", robot=None, seed=0, **standin):
+    def __init__(self, driver="kinova", locked="3,4,5,6", robot=None, seed=0, task=None, **standin):
         self.now, self.driver, self.events = 1000.0, driver, []
-        given = with_default_task(Settings.given({"locked": locked, "robot": robot}, "{}"))
+        given = with_default_task(Settings.given({"locked": locked, "robot": robot, "task": task}, "{}"))
         self.workcell = workcell = load_workcell(given.check(TaskConfig), driver)
         self.law, arm = workcell.law, workcell.arm
         own = robot if arm.profile.reach else None
-        self.standin = Standin(StandinConfig(driver=driver, robot=own, **standin), self.now, seed)
+        self.standin = Standin(
+            StandinConfig(driver=driver, robot=own, task=task, seed=seed, **standin), self.now, seed
+        )
         self.guard = Guard(self.law)
         self.link = DirectLink(self.standin, arm.driver, lambda: self.now)
         self.gate = HardwareGate(self.guard, self.link, self.law)
@@ -83,6 +91,11 @@ class Cell:
         )
         self._assembler = StateAssembler(arm.profile, arm.driver)
         self.policy = lambda state: None  # gives a state's request
+        self.applied, self.practice = None, PracticeLink(arm, self._take_practice_goal, lockstep=False)
+        self.sensor = HandSensor(
+            self.standin.config.sensing, workcell.definition.goal_radius, np.random.default_rng(seed)
+        )
+        self.spoil = lambda values: values  # a reading of the hand; None loses it
         self.clock_error = 0.0  # s by which the driver's stamps are behind
 
     def report(self, event, message, **values):
@@ -113,6 +126,7 @@ class Cell:
 
     def enabled(self):
         findings = self.check()
+        self.gate.confirm_reversed()
         objection = self.relay.enable()
         assert not objection, (objection, findings)
         return self
@@ -124,7 +138,8 @@ class Cell:
         runs = NodeRun(AGENTS, plan)
         if plan.options.out:
             runs.start_saving()
-        agenda = Agenda(plan.options.learn, plan.options.eval_episodes)
+        agenda = Agenda(plan.options.learn, plan.options.eval_episodes, practice_link=self.practice)
+        self.practice.pulse_seconds = self.guard.pulses.seconds if self.guard.pulses else 0.0
         self.controller = Controller(
             runs.run, self.report, agenda, run_without=runs.without, test_first=plan.is_provisional
         )
@@ -150,5 +165,20 @@ class Cell:
         message = JointMessage(round(reading.time * 1e9), *values)
         if state := self._assembler.read(message, self.relay.refuse_state):
             self.relay.take_state(state, self.now - reading.time + self.clock_error)
-            if (request := self.policy(state)) is not None:
+            if self.standin.faulty_plant:
+                self._sense_hand()
+            if (request := self.policy(replace(state, applied=self.applied))) is not None:
                 self.relay.take_request(state.stamp, request)
+
+    def _take_practice_goal(self, stamp, goal):
+        self.sensor.goal = goal
+
+    def _sense_hand(self):
+        """As it is now, which is a little after the joints were read."""
+        reading = self.sensor.read(self.standin.faulty_plant.true_hand(), round(self.now * 1e9))
+        if reading and (values := self.spoil(reading.values)) is not None:
+            with suppress(MalformedMessage):
+                if self.standin.config.sensing == "reward":
+                    self.practice.take_reward(reading.stamp, [int(values[0])])
+                else:
+                    self.practice.take_view(reading.stamp, self.law.arm.base_frame, values)

@@ -17,8 +17,10 @@ from armscout_core.errors import InputError
 from armscout_core.robot.joints import MalformedMessage
 from armscout_core.ros import messages, topics
 from armscout_core.ros.node import ArmNode, run_node
+from armscout_core.ros.parameters import given_parameters
 from armscout_core.tasks.registry import task_in
-from sim.registry import make_plant
+from sim.faulty_cell import FaultyCell, add_faults
+from sim.registry import faulty_plant, make_plant
 
 REPEAT_PERIOD = 0.2  # s after which lock-step offers an unanswered state again, for late joiners
 MAX_LAG = 0.04  # s behind the wall clock that real time makes up for
@@ -29,10 +31,13 @@ class SimNode(ArmNode):
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        task = self.task = task_in(self.load_workcell(SimConfig, ("scene_seed", "seized")))
+        task = self.task = task_in(self.load_workcell(SimConfig, ("scene_seed", "seized", "faults")))
         # Real time starts at the wall clock, so that /clock does not rewind across a restart.
         start = task.arm.period_ns if self.options.lockstep else time.time_ns() - task.arm.period_ns
-        self.plant = make_plant(task, start)
+        with given_parameters(self).naming_sources():
+            faulty = faulty_plant(task, self.options, start)
+        self.plant = faulty or make_plant(task, start)
+        self._faulty_cell = FaultyCell(self, faulty, self.options) if faulty else None
         self._base_frame, self._scene_seed = task.arm.profile.base_frame, self.options.scene_seed
         self._period = task.arm.period
         self._torque = np.zeros_like(task.home)
@@ -98,6 +103,8 @@ class SimNode(ArmNode):
                 changed = Settings({parameter.name: parameter.value}).check(SimConfig)
                 if parameter.name == "seized":
                     self._seize(changed.seized)
+                elif parameter.name == "faults":
+                    add_faults(self._faulty_cell, changed.faults)
                 else:
                     self._scene_seed = changed.scene_seed
             except InputError as error:
@@ -117,6 +124,8 @@ class SimNode(ArmNode):
 
     def _publish_state(self) -> None:
         state = self.plant.state()
+        if self._faulty_cell:
+            self._faulty_cell.publish(state.stamp)
         if state.tracked:
             self._poses.publish(messages.pose_message(state.stamp, self._base_frame, state.tracked))
         message = messages.effort_message(state.stamp, self.reader.names, self.plant.effort())

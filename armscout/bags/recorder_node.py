@@ -7,7 +7,7 @@ from pathlib import Path
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PointStamped, PoseStamped
 from rclpy.qos import QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import JointState
+from sensor_msgs.msg import JointState, Joy
 
 from armscout.bags.recorder_config import RecorderConfig
 from armscout.bags.writer import BagWriter
@@ -39,6 +39,9 @@ class RecorderNode(ArmNode):
             (topics.TORQUE_REQUEST, JointState, reliable),
             (topics.TORQUE_APPLIED, JointState, reliable),
             (topics.GOAL, PointStamped, any_driver),
+            (topics.PRACTICE_GOAL, PointStamped, messages.EVENT_QOS),
+            (topics.AT_GOAL, Joy, sensors),
+            (topics.TRACKED_HAND, PointStamped, sensors),
             (topics.EVENTS, DiagnosticArray, messages.EVENT_QOS),
         ):
             resolved = self.resolve_topic_name(topic)

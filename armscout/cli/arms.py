@@ -56,16 +56,19 @@ def check(
         raise InputError("the check needs rclpy: source ROS 2, or run: pip install '.[ros]'")
     from armscout.commands.check import check as run_check
 
-    def agrees(question: str) -> bool:
-        return yes or (sys.stdin.isatty() and typer.confirm(question, err=True))
+    def asks(question: str) -> bool:
+        return sys.stdin.isatty() and typer.confirm(question, err=True)
 
     os.environ.update(client_environment(namespace, discovery_range))
     show = partial(typer.echo, err=as_json)
-    result = run_check(namespace, agrees, show)
+    result = run_check(namespace, lambda question: yes or asks(question), asks, show)
     needs_fix = any(line["verdict"] == "fix" for line in result["findings"])
     if result["passed"]:
         enable = f"ros2 service call {result['enable_service']} std_srvs/srv/SetBool '{{data: true}}'"
         show(f"Passed. The arm moves as soon as you run: {enable}")
+    elif "unconfirmed" in result:
+        confirm = f"ros2 service call {result['confirm_service']} std_srvs/srv/Trigger"
+        show(f"Not passed: confirm that {', '.join(result['unconfirmed'])} is reversed, with: {confirm}")
     elif needs_fix or result["pulsed"]:
         show("Not passed: fix the above, and check again.")
     else:

@@ -24,11 +24,21 @@ POLL_SECONDS = 0.25
 QUESTION = (
     "Each joint will now turn a few degrees both ways. Is the arm clear, and its emergency stop in your hand?"
 )
+REVERSED = (
+    "{} turns against its torque. If its encoder were reversed instead, the model would be wrong. "
+    "Have you seen that its angle has the model's sign, so that the guard may turn its torque round?"
+)
 
 Line = dict[str, str]
 
 
-def check(namespace: str, agrees: Callable[[str], bool], show: Callable[[str], None]) -> dict[str, Any]:
+def check(
+    namespace: str,
+    agrees: Callable[[str], bool],
+    confirms: Callable[[str], bool],
+    show: Callable[[str], None],
+) -> dict[str, Any]:
+    """`agrees` is asked before the pulses, and `confirms` if they find a reversed joint."""
     lines: list[Line] = []
 
     def add(new: list[Line]) -> None:
@@ -48,8 +58,17 @@ def check(namespace: str, agrees: Callable[[str], bool], show: Callable[[str], N
         add(report["listening"])
         pulsed = is_right and agrees(QUESTION)
         passed = pulsed and _pulse(node, add)
-        enable = node.resolve_service_name(topics.ENABLE)
-    return {"passed": passed, "pulsed": pulsed, "findings": lines, "enable_service": enable}
+        unconfirmed = _report(node)[1].get("unconfirmed", []) if passed else []
+        if unconfirmed and confirms(REVERSED.format(", ".join(unconfirmed))):
+            unconfirmed = [] if _call(node, topics.CONFIRM_REVERSED).success else unconfirmed
+        enable, confirm = map(node.resolve_service_name, (topics.ENABLE, topics.CONFIRM_REVERSED))
+    result = {
+        "passed": passed and not unconfirmed,
+        "pulsed": pulsed,
+        "findings": lines,
+        "enable_service": enable,
+    }
+    return result | ({"unconfirmed": unconfirmed, "confirm_service": confirm} if unconfirmed else {})
 
 
 def _pulse(node: Node, add: Callable[[list[Line]], None]) -> bool:

@@ -9,16 +9,25 @@ from armscout.bags.writer import require_new_bag
 from armscout.graphs.discovery import STANDIN_NAMESPACE, discovery_environment
 from armscout.simulator import sim
 from armscout.training.agents import AGENTS, node_of, with_default_agent
+from armscout.training.faults import practised_faults
 from armscout.viewing.backend import require_display, require_rviz
 from armscout_core.config.files import shipped_config
-from armscout_core.config.node_config import CellNodeConfig, ControllerConfig, GuardConfig, SimConfig
-from armscout_core.config.run_config import TaskConfig
+from armscout_core.config.node_config import (
+    CellNodeConfig,
+    ControllerConfig,
+    FaultyArmConfig,
+    GuardConfig,
+    SimConfig,
+)
+from armscout_core.config.run_config import RECOVER_TASKS, RunConfig, TaskConfig
 from armscout_core.config.settings import Schema, Settings
 from armscout_core.control.node_plan import NodePlan, plan_node
 from armscout_core.errors import InputError
+from armscout_core.learning.run_folder import RunFolder, fresh_run_path
 from armscout_core.robot.hardware import require_kinova_msgs
 from armscout_core.robot.task_files import task_definition, with_default_task
 from armscout_core.ros import topics
+from armscout_core.tasks.recover import RecoverTask
 
 MODULES = {
     "sim_node": "sim.node",
@@ -31,7 +40,9 @@ MODULES = {
     "display_node": "armscout.viewing.node",
 }
 RECORDER, DISPLAY = "recorder_node", "display_node"
-_STANDIN_KEYS = [key for key in sim.StandinConfig.model_fields if key not in ("driver", "robot")]
+_STANDIN_KEYS = [
+    key for key in sim.StandinConfig.model_fields if key not in ("driver", *RunConfig.model_fields)
+]
 
 
 class Rehearsal(Schema):
@@ -107,19 +118,23 @@ def sim_graph(given: Settings, namespace: str = "sim", discovery_range: str = "L
     seized = given.only(SimConfig).check(SimConfig).seized
     if not (seized or has_checkpoint(given)):  # the task's damage, of which all nodes are told
         given = Settings({"locked": _default_damage(given)}) | given
-    plan, parameters = guard_and_controller(given.without("seized"))
+    if given.values.get("task") in RECOVER_TASKS:  # so that it shows what it has learned
+        given = Settings({"autoplay": True}) | given
+    plan, parameters = guard_and_controller(given.without("seized", "faults"))
     _require_joints(plan, given, seized)
     plant = {key: parameters["guard_node"][key] for key in CellNodeConfig.model_fields}
-    parameters = {"sim_node": plant | {"seized": ",".join(seized)}} | parameters
+    parameters = {
+        "sim_node": plant | {"seized": ",".join(seized)} | _faulty_arm(plan, parameters, given)
+    } | parameters
     return Graph(plan, parameters, namespace, discovery_environment(discovery_range))
 
 
 def hardware_graph(given: Settings, namespace: str = "", discovery_range: str = "") -> Graph:
     """The driver is the user's to start, unless `standin` is set."""
     rehearses = given.only(Rehearsal).check(Rehearsal).standin
-    for key in (key for key in _STANDIN_KEYS if key in given.values and not rehearses):
+    for key in (key for key in [*_STANDIN_KEYS, "faults"] if key in given.values and not rehearses):
         raise InputError(f"{given.sources[key]}: {key} describes a stand-in, so it needs standin:=true")
-    plan, parameters = guard_and_controller(given.without("standin", *_STANDIN_KEYS))
+    plan, parameters = guard_and_controller(given.without("standin", "faults", *_STANDIN_KEYS))
     task = plan.task
     if task.arm.driver is None:
         drivers = ", ".join(task.arm.profile.hardware.drivers) if task.arm.profile.hardware else "none"
@@ -129,8 +144,14 @@ def hardware_graph(given: Settings, namespace: str = "", discovery_range: str = 
     if task.arm.driver.adapter == "kinova":
         require_kinova_msgs()
     if rehearses:
-        own = Settings({"robot": task.definition.robot if task.arm.profile.reach else None})
-        standin = (given | own).only(sim.StandinConfig).check(sim.StandinConfig)
+        own = Settings(
+            {"robot": task.definition.robot if task.arm.profile.reach else None, "task": task.name}
+        )
+        standin = (
+            (given | own | Settings(_faulty_arm(plan, parameters, given)))
+            .only(sim.StandinConfig)
+            .check(sim.StandinConfig)
+        )
         with given.naming_sources():
             sim.load_behaviour(standin.driver, task.arm.profile)
         _require_joints(plan, given, standin.seized)
@@ -151,6 +172,26 @@ def guard_and_controller(given: Settings) -> tuple[NodePlan, dict[str, dict[str,
         passed.remove("locked")
     controller = {key: value for key, value in resolved.items() if key in passed and value != ""}
     return plan, {"guard_node": guard, node_of(plan.run.config.agent): controller}
+
+
+def _faulty_arm(plan: NodePlan, parameters: dict[str, dict[str, Any]], given: Settings) -> dict[str, Any]:
+    """The plant's parameters. It keeps its faults in the run folder, so that is chosen here."""
+    config, checkpoint, out = plan.run.config, plan.run.checkpoint, plan.options.out
+    given = practised_faults(checkpoint) | given if checkpoint else given
+    faults = (
+        (Settings({"task": config.task}) | given.only(FaultyArmConfig))
+        .without("faults_out")
+        .check(RunConfig)
+        .faults
+    )
+    if not plan.task.has_practice:
+        return {}
+    with given.naming_sources():
+        faults = sim.self_contained(faults or "none", RecoverTask.of(plan.task))
+    if plan.options.learn and not out:
+        out = parameters[node_of(config.agent)]["out"] = str(fresh_run_path(config).resolve())
+    faults_out = str(RunFolder(Path(out)).faults) if out else ""
+    return {"faults": faults, "sensing": config.sensing, "seed": config.seed, "faults_out": faults_out}
 
 
 def _default_damage(given: Settings) -> tuple[str, ...]:

@@ -36,7 +36,9 @@ def launch_arguments(*, hardware: bool = False) -> dict[str, str]:
         key: field.description or "" for schema in schemas for key, field in schema.model_fields.items()
     }
     foreign = ("lockstep", "lockstep_timeout") if hardware else ("driver", "scene_seed")
-    return GRAPH_ARGUMENTS | {key: text for key, text in fields.items() if key not in (*foreign, "follow")}
+    return GRAPH_ARGUMENTS | {
+        key: text for key, text in fields.items() if key not in (*foreign, "follow", "faults_out")
+    }
 
 
 def graph_from_launch(

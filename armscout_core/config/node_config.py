@@ -2,7 +2,7 @@
 
 from pydantic import Field, model_validator
 
-from armscout_core.config.run_config import JointList, TaskConfig
+from armscout_core.config.run_config import FaultList, JointList, Sensing, TaskConfig
 from armscout_core.config.settings import Schema
 
 
@@ -30,7 +30,20 @@ class GuardConfig(CellNodeConfig):
     """The fraction of each joint's top speed that the guard allows."""
 
 
-class SimConfig(CellNodeConfig):
+class FaultyArmConfig(Schema):
+    """What the simulator and a stand-in take on a recover task."""
+
+    faults: FaultList = None
+    """What is wrong with the arm: a YAML file, a list, or `random:N`. A new value adds its faults at once."""
+    sensing: Sensing = "reward"
+    """Publish `at_goal` for `reward`, or `tracked_hand` for `tracker`."""
+    seed: int = Field(0, ge=0, lt=2**32)
+    """Fixes `random:N`, and how far each joint's inertia and friction are from the model's."""
+    faults_out: str | None = None
+    """A YAML file to keep the faults in. A launch makes it `faults.yaml` in the run folder."""
+
+
+class SimConfig(FaultyArmConfig, CellNodeConfig):
     seized: JointList = ()
     """Joints that are stuck, which the other nodes are not told. It can be changed while the node runs."""
     scene_seed: int = Field(0, ge=0)

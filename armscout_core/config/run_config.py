@@ -47,6 +47,7 @@ def _list_as_text(value: Any) -> Any:
 
 
 JointList = Annotated[tuple[str, ...], BeforeValidator(_joint_list)]
+FaultList = Annotated[str | None, BeforeValidator(_list_as_text)]
 JointKey = Annotated[int | str, Field(union_mode="left_to_right")]
 
 
@@ -98,7 +99,7 @@ class RunConfig(TaskConfig):
     """The number of states in the task `chain`."""
     chain_penalty_rate: float = Field(0.0, ge=0, le=1)
     """The probability that a step of `chain` that misses the goal costs 1."""
-    faults: Annotated[str | None, BeforeValidator(_list_as_text)] = None
+    faults: FaultList = None
     """What is wrong with a simulated arm: a YAML file, a list, or `random:N`. No learner is told."""
     sensing: Sensing = "reward"
     """What an agent hears of the true hand in practice: the goal-only reward, or a tracker's view."""

@@ -13,6 +13,7 @@ from armscout_core.control.goals import Goal, GoalQueue
 from armscout_core.control.helm import Activity, Helm
 from armscout_core.control.joint_test import JointTest
 from armscout_core.control.pilot import Pilot
+from armscout_core.control.recover_routine import RecoverRoutine
 from armscout_core.control.routine import Agenda, Routine
 from armscout_core.control.stalls import Stall, StallWatch
 from armscout_core.errors import InputError
@@ -49,7 +50,7 @@ class Controller(Pilot):
         self.state = State.RESUMING
         self._report, self._agenda = report, agenda
         self._helm, self._goals = Helm(law, worker), GoalQueue()
-        self._run_without = run_without if law.envelope.may_seize else None
+        self._run_without = run_without if law.envelope.may_seize and not run.agent.self_model else None
         self._guard_state = ""  # why it is stopped
         self._seconds = 0.0  # the last joint state's time
         self._adopt(run)
@@ -103,7 +104,7 @@ class Controller(Pilot):
         if self._goals.absorb(place, self._seconds):
             return False
         self.task.require_reachable(place)
-        self._goals.add(Goal(place, self.task.definition.goal_radius))
+        self._goals.add(Goal(place, self.task.tolerance))
         return True
 
     def _enter(self, new: State) -> None:
@@ -133,7 +134,10 @@ class Controller(Pilot):
         """Starts the routine afresh."""
         self.run, self.task = run, run.arm_task
         self._helm.law, self._stalls = self.task.law, StallWatch(self.task.law)
-        self._routine = Routine(run, self._agenda, self._helm, self._goals, self._report)
+        routine = RecoverRoutine if run.agent.self_model else Routine
+        self._routine: Routine | RecoverRoutine = routine(
+            run, self._agenda, self._helm, self._goals, self._report
+        )
 
     def _test_joints(self, stall: Stall | None) -> Activity[None]:
         """Without a `stall`, the run is provisional, and is replaced whatever the test finds."""

@@ -16,6 +16,8 @@ class GuardStatus:
     passes_requests: bool = False
     drives: bool = False  # it sends torques of any kind
     is_starting: bool = False  # it is about to enable itself for a simulator
+    state_stamp: int = 0  # of the last joint state that it had seen
+    pulse_seconds: float = 0.0  # that it took to find untold faults
 
     @classmethod
     def from_event(cls, text: str, values: Mapping[str, str]) -> "GuardStatus":
@@ -25,6 +27,8 @@ class GuardStatus:
             passes_requests=values.get("enabled") == json.dumps(True),
             drives=json.loads(values.get("mode", "null")) not in ("disabled", "halted"),
             is_starting=values.get("starting") == json.dumps(True),
+            state_stamp=json.loads(values.get("state_stamp", "0")) or 0,
+            pulse_seconds=json.loads(values.get("pulse_seconds", "0")),
         )
 
 

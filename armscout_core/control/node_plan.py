@@ -1,11 +1,11 @@
 """Which run a controller node starts, resumes or only runs. A launch and the node work it out alike."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from armscout_core.config.node_config import ControllerConfig
-from armscout_core.config.run_config import RunConfig
+from armscout_core.config.run_config import RECOVER_TASKS, RunConfig
 from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError
 from armscout_core.learning.catalogue import Catalogue, resolve_config
@@ -48,6 +48,8 @@ def plan_node(agents: Catalogue, given: Settings) -> NodePlan:
     options = _options(given)
     given = given.without(*ControllerConfig.model_fields)
     checkpoint = _stored_checkpoint(options)
+    if checkpoint is None and given.values.get("task") in RECOVER_TASKS:
+        given = Settings({"agent": "scout"}) | given
     if checkpoint is None and not options.learn:
         config = resolve_config(agents, given)
         if not agents[config.agent].learns_in_node:
@@ -66,7 +68,19 @@ def plan_node(agents: Catalogue, given: Settings) -> NodePlan:
     load_task = partial(load_arm_task, driver=options.driver)
     run = plan_run(agents, load_task, given, checkpoint, () if options.resume else ("seed",))
     task = run.task.on_arm
+    if run.task.has_practice:  # where the guard and the agent find the seized joints
+        return NodePlan(options, _without_faults(run, given), is_provisional=False)
     return NodePlan(options, run, is_damage_unknown and task is not None and task.law.envelope.may_seize)
+
+
+def _without_faults(run: RunPlan, given: Settings) -> RunPlan:
+    """A checkpoint from `armscout train` names its simulated arm's faults."""
+    with given.naming_sources():
+        if "faults" in given.values:
+            raise InputError("a controller is never told the faults; give them to the simulator", "faults")
+        if not run.kind.models_its_arm:
+            raise InputError(f"{run.config.agent} cannot practise in a node; only scout can", "agent")
+    return replace(run, config=run.config.model_copy(update={"faults": None}))
 
 
 def _options(given: Settings) -> ControllerConfig:

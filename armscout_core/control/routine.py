@@ -11,6 +11,7 @@ from armscout_core.arrays import Array
 from armscout_core.control.events import Reporter
 from armscout_core.control.goals import Fate, Goal, GoalQueue
 from armscout_core.control.helm import Activity, Helm, Stint
+from armscout_core.control.practice_link import PracticeLink
 from armscout_core.errors import RunError
 from armscout_core.learning.episode import Episode, Phase, target_seed
 from armscout_core.learning.run import Run
@@ -27,6 +28,7 @@ class Agenda:
     eval_episodes: int = 0
     autoplay: bool = False  # go on evaluating until the first goal arrives
     reset_scene: Callable[[int], Future[None]] | None = None  # places the object by a seed
+    practice_link: PracticeLink | None = None  # on a recover task
 
 
 class Routine:

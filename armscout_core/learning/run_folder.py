@@ -43,6 +43,7 @@ class RunFolder:
         self.checkpoint = path / checkpoint.FILE_NAME
         self.plot = path / "learning.png"
         self.report = path / "report.png"
+        self.faults = path / "faults.yaml"  # written by a simulator, and never read by a controller
         self.bag = path / "bag"
         self.tensorboard = path / "tensorboard"
         self._lock = FileLock(path / LOCK_FILE, thread_local=False)  # a node claims on its worker thread

@@ -1,7 +1,7 @@
 """How an arm can differ from its model: as a file injects a fault, and as a diagnosis names one."""
 
 import math
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field, model_validator
 
@@ -76,6 +76,15 @@ class Diagnosis(BaseModel):
     faults: list[FoundFault] = []
     notes: list[str] = []  # differences that are no single fault, and are corrected all the same
     problem: str | None = None  # why the corrected model must not be trusted
+
+    def as_fields(self) -> dict[str, Any]:
+        """For JSON. An empty list means a healthy arm, so a practice that showed nothing gives None."""
+        faults = [each.model_dump(mode="json", exclude_defaults=True) for each in self.faults]
+        return {
+            "diagnosis": None if self.problem and not faults else faults,
+            "diagnosis_notes": self.notes,
+            "diagnosis_problem": self.problem,
+        }
 
     def lines(self) -> list[str]:
         found = [*map(str, self.faults), *self.notes]

@@ -28,6 +28,7 @@ from armscout_core.ros.goal_inbox import GoalInbox
 from armscout_core.ros.node import LONGEST_WAIT, ArmNode
 from armscout_core.ros.object_link import ObjectLink
 from armscout_core.ros.parameters import declare, given_parameters
+from armscout_core.ros.practice_topics import practice_link
 
 PATIENCE = 5.0  # s of waiting before the node says what for
 POSE_WAIT = 0.005  # s that a joint state waits in real time for the object pose of the same moment
@@ -51,6 +52,8 @@ class ControllerNode(ArmNode):
         self._worker = None if self.options.lockstep else ThreadPoolExecutor(1)
         self._object = ObjectLink(self, plan.task) if plan.task.has_object else None
         self._applied = AppliedTorques(self) if self._runs.run.agent.acts_every_period else None
+        sensing = plan.run.config.sensing
+        self._practice = practice_link(self, arm, sensing) if plan.task.has_practice else None
         self._pilot = self._new_pilot()
         self._guard = GuardStatus(is_starting=not arm.driver)
         if arm.driver:
@@ -107,6 +110,7 @@ class ControllerNode(ArmNode):
             eval_episodes=options.eval_episodes,
             autoplay=options.autoplay and not options.exit_when_done,
             reset_scene=self._object.reset if self._object else None,
+            practice_link=self._practice,
         )
         return Controller(
             run,
@@ -121,7 +125,8 @@ class ControllerNode(ArmNode):
         self._last_state = time.monotonic()
         if not self._guard.drives:
             self._assembler.forget_turns()  # as the guard does, so that both count alike
-        if self.options.lockstep and self._answer is None and not self._guard.passes_requests:
+        has_begun = self._guard.passes_requests and state.stamp >= self._guard.state_stamp
+        if self.options.lockstep and self._answer is None and not has_begun:
             return  # so that a run starts on the same tick however long discovery takes
         if not self._pilot.is_prepared:
             return
@@ -134,7 +139,7 @@ class ControllerNode(ArmNode):
 
     def _answer_state(self) -> None:
         state = self._unanswered
-        if state is None or self._awaits_object(state) or self._awaits_applied_torque():
+        if state is None or self._awaits_object(state) or self._awaits_applied_torque(state):
             return
         if self._object:
             state = self._object.with_object(state)
@@ -153,11 +158,11 @@ class ControllerNode(ArmNode):
         may_wait = self.options.lockstep or time.monotonic() - self._last_state < POSE_WAIT
         return may_wait and self._object is not None and not self._object.tracker.has_reached(state.stamp)
 
-    def _awaits_applied_torque(self) -> bool:
+    def _awaits_applied_torque(self, state: ArmState) -> bool:
         """In lock-step a state can overtake the torque that led to it. One sent before discovery is lost."""
-        if not (self.options.lockstep and self._applied and self._answer) or self._is_offered_again:
+        if not (self.options.lockstep and self._applied) or self._is_offered_again:
             return False
-        return not self._applied.has_answer_to(messages.stamp_of(self._answer))
+        return not self._applied.has_answer_to(state.stamp - self._plan.task.arm.period_ns)
 
     def _on_event(self, message: DiagnosticArray) -> None:
         for status in message.status:
@@ -171,6 +176,8 @@ class ControllerNode(ArmNode):
         ours = self._plan.task.identity() | {"driver": self.options.driver}
         require_same_cell(ours, json.loads(guards_cell or "{}"), is_provisional=self._plan.is_provisional)
         before, self._guard = self._guard, guard
+        if self._practice:
+            self._practice.pulse_seconds = guard.pulse_seconds
         if guard.passes_requests and not (before.passes_requests or before.is_starting):
             self._inbox.deliver(self._pilot, at_once=True)  # a goal from the stop is still refused
         self._pilot.note_stop("" if guard.passes_requests else guard.text)

@@ -8,7 +8,7 @@ from rclpy.qos import QoSProfile
 
 from armscout_core.control.pilot import Pilot
 from armscout_core.errors import InputError
-from armscout_core.ros import topics
+from armscout_core.ros import messages, topics
 from armscout_core.ros.node import COMPLAINT_PERIOD, ArmNode
 
 LOOK_PERIOD = 0.05  # s between looks at the newest goal
@@ -29,7 +29,7 @@ class GoalInbox:
         if self._newest is None or (now < self._next_look and not at_once):
             return
         message, self._newest, self._next_look = self._newest, None, now + LOOK_PERIOD
-        goal, frame = np.array([message.point.x, message.point.y, message.point.z]), message.header.frame_id
+        goal, frame = messages.point_of(message), message.header.frame_id
         shown = f"({', '.join(f'{value:.3g}' for value in goal)})"
         try:
             is_new = pilot.set_goal(goal, frame)

@@ -4,9 +4,10 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from geometry_msgs.msg import Point, Pose, PoseStamped, Quaternion
+from geometry_msgs.msg import Point, PointStamped, Pose, PoseStamped, Quaternion
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 
@@ -18,6 +19,7 @@ RELIABLE = QoSProfile(depth=10)
 RECORDED = QoSProfile(depth=1000)  # a recorder that falls behind can catch up
 # A late joiner still learns the run's config and whether the guard is enabled.
 EVENT_QOS = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 def state_qos(lockstep: bool) -> QoSProfile:
@@ -42,6 +44,16 @@ def effort_message(stamp: int, names: list[str], effort: Array) -> JointState:
     message = JointState(name=names, effort=effort.tolist())
     message.header.stamp = as_time(stamp)
     return message
+
+
+def point_message(stamp: int, frame: str, point: Array) -> PointStamped:
+    message = PointStamped(point=Point(**dict(zip("xyz", point.tolist(), strict=True))))
+    message.header.stamp, message.header.frame_id = as_time(stamp), frame
+    return message
+
+
+def point_of(message: PointStamped) -> Array:
+    return np.array([message.point.x, message.point.y, message.point.z])
 
 
 def pose_message(stamp: int, frame: str, tracked: TrackedObject) -> PoseStamped:

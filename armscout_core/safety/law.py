@@ -34,6 +34,11 @@ class Envelope:
     # m by which the hand may be off its model. If any, the law is also as gentle as on hardware.
     model_error: float = 0.0
 
+    @property
+    def has_untold_faults(self) -> bool:
+        """Whether joints may also be reversed, or drift at zero torque."""
+        return self.model_error > 0
+
 
 class SafetyLaw:
     """Serves the environments and the guard alike, so that a policy meets the same dynamics in both.
@@ -46,7 +51,7 @@ class SafetyLaw:
         joints, safety = range(len(self.home)), arm.profile.safety
         self.free = [joint for joint in joints if joint not in (*damage.locked, *envelope.unused)]
         self.is_free = np.isin(joints, self.free)
-        gentleness = 0.5 if envelope.model_error and not arm.hardware else 1.0
+        gentleness = 0.5 if envelope.has_untold_faults and not arm.hardware else 1.0
         self._speed_share, self._signs = speed_share, np.where(np.isin(joints, damage.reversed), -1.0, 1.0)
         self.response = JointResponse(arm, self.home, self.is_free, gentleness)
         self._approach_rate = gentleness * (arm.hardware or safety).approach_rate

@@ -60,8 +60,13 @@ class ArmTask(Task):
     def on_arm(self) -> "ArmTask":
         return self
 
+    @property
+    def tolerance(self) -> float:
+        """m within which a target counts as reached."""
+        return self.definition.goal_radius
+
     def reached(self, achieved: Array, goal: Array) -> Array:
-        return np.asarray(np.linalg.norm(achieved - goal, axis=-1) <= self.definition.goal_radius)
+        return np.asarray(np.linalg.norm(achieved - goal, axis=-1) <= self.tolerance)
 
     def resolved_config(self) -> dict[str, Any]:
         return self.cell.resolved_config()

@@ -7,6 +7,7 @@ from gymnasium.spaces import Box
 
 from armscout_core.arrays import Array
 from armscout_core.config.definitions import RecoverDefinition
+from armscout_core.config.run_config import Sensing
 from armscout_core.errors import InputError
 from armscout_core.robot.joints import ArmState
 from armscout_core.robot.misalignment import Links
@@ -23,7 +24,7 @@ class Senses:
 
     position: Array  # (n,) rad
     velocity: Array  # (n,) rad/s
-    applied: Array  # (n,) N·m that the motors were last told, after the safety law
+    applied: Array  # (n,) N·m that the motors were last told, after the safety law; NaN if not known
     seconds: float  # since the episode began
     has_reading: bool  # whether `reading` is new since the last observation
     reading_age: float  # s from the reading's stamp to the joint state's
@@ -68,7 +69,7 @@ class RecoverTask(ArmTask):
         senses = Senses(
             state.position,
             state.velocity,
-            np.zeros_like(state.position) if state.applied is None else state.applied,
+            np.full_like(state.position, np.nan) if state.applied is None else state.applied,
             seconds=0.0 if began is None else state.seconds_since(began),
             has_reading=heard is not None,
             reading_age=state.seconds_since(heard.stamp) if heard else 0.0,
@@ -82,9 +83,13 @@ class RecoverTask(ArmTask):
     def practice_goal(self, action: Array) -> Array:
         return np.asarray(action[-3:], dtype=float)
 
-    def reached(self, achieved: Array, goal: Array) -> Array:
-        """A target's test, which is tighter than the reward's in practice."""
-        return np.asarray(np.linalg.norm(achieved - goal, axis=-1) <= self.definition.tolerance)
+    @property
+    def tolerance(self) -> float:
+        """A target's, which is tighter than the reward's in practice."""
+        return self.definition.tolerance
+
+    def is_rewarded(self, observation: Observation, sensing: Sensing) -> bool:
+        return sensing == "reward" and bool(Senses.of(observation.state).reading[0])
 
     def draw_pose(self, rng: np.random.Generator) -> Array:
         """Joint angles within the share of each range that targets come from."""

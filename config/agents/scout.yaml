@@ -1,3 +1,4 @@
 # One episode is one practice.
 all tasks:
   episodes: 1
+  faults: none

@@ -19,12 +19,12 @@ from armscout_core.safety.law import SafetyLaw
 from armscout_core.tasks.recover import Senses
 from emuq_node.scout.geometry import Geometry
 
-STRENGTH, DRY, VISCOUS, BIAS, LOAD = range(5)
+STRENGTH, DRY, VISCOUS, BIAS, LOAD, EARLY = range(6)
 WINDOW = 0.155  # s
 SLIDING = 0.03  # rad/s, above which a joint's friction is known to oppose its motion
 NOISE = 0.008  # of the torque limit, that a window's equation is off by
 GRAVITY = 9.81  # m/s²
-PRIOR_PRECISION = 1 / np.array([0.5, 0.2, 1.0, 0.2, 0.5]) ** 2
+PRIOR_PRECISION = 1 / np.array([0.5, 0.2, 1.0, 0.2, 0.5, 1.0]) ** 2
 SURE_WINDOWS = 25  # before which nothing about a joint is a surprise
 SURPRISE = 0.06  # of the torque limit, by which a window differs from the model to count as a surprise
 SURPRISES = 4  # windows in a row that show a change in the joint
@@ -45,9 +45,9 @@ class Dynamics:
     def __init__(self, law: SafetyLaw, model: Kinematics) -> None:
         self._model, self._limit, count = model, law.envelope.max_torque, len(law.home)
         self.model_friction: Array = model.model.dof_frictionloss / self._limit
-        self._prior_mean = np.tile([1.0, 0, 1, 0, 0], (count, 1))
+        self._prior_mean = np.tile([1.0, 0, 1, 0, 0, 0], (count, 1))
         self._prior_mean[:, DRY] = self.model_friction
-        self._precision = np.tile(np.diag(PRIOR_PRECISION), (count, 1, 1))  # (n, 5, 5)
+        self._precision = np.tile(np.diag(PRIOR_PRECISION), (count, 1, 1))  # (n, 6, 6)
         self._pull = self._prior_mean * PRIOR_PRECISION
         self.windows = np.zeros(count)  # how many each joint has learned from
         self._squares = np.zeros(count)  # the sum of their whitened left sides, squared
@@ -68,6 +68,8 @@ class Dynamics:
 
     def take(self, senses: Senses, last_request: Array, geometry: Geometry, *, learning: bool) -> None:
         """`last_request` is in N·m. Without `learning`, it only counts surprises."""
+        if np.isnan(senses.applied).any():
+            return self.forget_window()
         self._agreement += np.sign(last_request * senses.applied) * learning
         self._window.append(senses)
         if senses.seconds - self._window[0].seconds < WINDOW:
@@ -82,7 +84,7 @@ class Dynamics:
             self._learn(terms, needed, is_sliding & ~is_surprise)
 
     def covariances(self) -> Array:
-        """(n, 5, 5), by each joint's own scatter about its equation."""
+        """(n, 6, 6), by each joint's own scatter about its equation."""
         left_over = self._squares + self._prior_squares - (self.mean * self._pull).sum(axis=1)
         scatter = (left_over + 5) / (self.windows + 5)
         return np.asarray(scatter[:, None, None] * np.linalg.inv(self._precision))
@@ -113,12 +115,13 @@ class Dynamics:
             sums[has_changed] = 0
 
     def _equations(self, window: list[Senses], geometry: Geometry) -> tuple[Array, Array, Array]:
-        """For each joint: the terms (n, 5) of the right side, the left side (n,), and whether they hold."""
+        """For each joint: the terms (n, 6) of the right side, the left side (n,), and whether they hold."""
         gaps = np.diff([each.seconds for each in window])
         shares = gaps / gaps.sum()
         velocities, middle = np.array([each.velocity for each in window]), window[len(window) // 2].position
         # A torque acts one period late, so the one that a state reports acts just after that state.
-        torque = shares @ np.array([each.applied for each in window[:-1]]) * np.where(self.is_reversed, -1, 1)
+        applied = np.array([each.applied for each in window]) * np.where(self.is_reversed, -1, 1)
+        torque = shares @ applied[:-1]
         lever = geometry.with_joint_jacobians(middle[None])[1][0, 2]
         direction, speed = np.sign(velocities[0]), velocities.mean(axis=0)
         is_sliding = (direction * velocities).min(axis=0) > SLIDING
@@ -128,13 +131,14 @@ class Dynamics:
             -self._model.damping * speed,
             self._limit,
             -GRAVITY * lever,
+            shares @ applied[1:] - torque,  # for a driver whose torques act sooner or later than that
         ]
         acceleration = (velocities[-1] - velocities[0]) / gaps.sum()
         needed = self._model.mass_matrix(middle) @ acceleration + self._model.stiffness * middle
         return np.array(terms).T / self._limit[:, None], needed / self._limit, is_sliding
 
     def _solve(self) -> None:
-        self.mean: Array = np.linalg.solve(self._precision, self._pull[..., None])[..., 0]  # (n, 5)
+        self.mean: Array = np.linalg.solve(self._precision, self._pull[..., None])[..., 0]  # (n, 6)
         strength = np.clip(self.mean[:, STRENGTH], 0.15, 6)
         self.torques = Torques(
             per_model_torque=1 / strength,

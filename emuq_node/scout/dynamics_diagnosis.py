@@ -16,7 +16,7 @@ from emuq_node.scout.dynamics import BIAS, DRY, LOAD, STRENGTH, VISCOUS, Dynamic
 HEALTHY_INERTIA, HEALTHY_FRICTION = (0.7, 1.4), (0.8, 1.2)  # times the model's
 SOFTNESS = 0.025  # of those ranges' ends, and of each estimate, as a share
 FAULT_ODDS = 0.03  # for each kind on each joint
-LOOK_ALIKE = 0.05  # the least probability of a fault that is listed as one
+LOOK_ALIKE = 0.01  # the least probability of a fault that is listed as one
 LEAST_WINDOWS = 8  # of motion, under which nothing is said of a joint
 LEAST_FRICTION = 0.01  # of the torque limit, under which a model's friction says nothing
 GAINS = np.geomspace(0.15, 6, 400)

@@ -38,6 +38,8 @@ class Response:
 
 
 class Pulses:
+    corrected_law: SafetyLaw | None = None  # for the damage that they found, if the guard is to allow for it
+
     def __init__(self, law: SafetyLaw, state: ArmState) -> None:
         self._law, self._limit = law, law.envelope.max_torque
         self._start = self._state = state
@@ -50,6 +52,10 @@ class Pulses:
     @property
     def passed(self) -> bool:
         return self.is_done and not first_to_fix(self.findings)
+
+    @property
+    def seconds(self) -> float:
+        return self._state.seconds_since(self._start.stamp)
 
     def torque(self, state: ArmState) -> Array:
         """Takes each state once."""
@@ -138,19 +144,24 @@ class Pulses:
                 name, "fix", "turns against its torque. Flip its entry of torque_signs in the profile"
             )
         ratio = sum(response.reported_angle for response in moved) / sum(response.angle for response in moved)
-        if not 1 / VELOCITY_TOLERANCE < ratio < VELOCITY_TOLERANCE:
-            remedy = (
-                f"Multiply velocity_scale in the profile by {1 / ratio:.2g}"
-                if ratio > 0.1
-                else "Mend the driver"
-            )
-            return Finding(name, "fix", f"reports {ratio:.2f} times its true velocity. {remedy}")
+        if finding := wrong_velocity(name, ratio):
+            return finding
         seen = f"sign and velocity are right; it breaks away at about {self.breakaway[joint]:.1f} N·m"
         if self.breakaway[joint] > MAX_BREAKAWAY * limit and joint in self._law.free:
             return Finding(
                 name, "fix", f"{seen}, too near the task's {limit:g}. Service it, or add it to locked"
             )
         return Finding(name, "ok", seen)
+
+
+def wrong_velocity(name: str, ratio: float) -> Finding | None:
+    """`ratio` is a joint's reported velocity over the one that its angles show."""
+    if 1 / VELOCITY_TOLERANCE < ratio < VELOCITY_TOLERANCE:
+        return None
+    remedy = (
+        f"Multiply velocity_scale in the profile by {1 / ratio:.2g}" if ratio > 0.1 else "Mend the driver"
+    )
+    return Finding(name, "fix", f"reports {ratio:.2f} times its true velocity. {remedy}")
 
 
 def _breakaway(torques: Array, angles: Array) -> float:

@@ -20,10 +20,11 @@ class HardwareGate(Gate):
     is_starting = False
 
     def __init__(self, guard: Guard, link: DriverLink, law: SafetyLaw) -> None:
-        self._guard, self._link = guard, link
+        self._guard, self._link, self._names = guard, link, law.arm.joint_names
         self._feedback = FeedbackCheck(law)
         self._checked_drivers: set[bytes] = set()
         self._before_pulses: list[Finding] = []
+        self._confirmed: set[int] = set()
         guard.disable("not checked yet; run armscout check")
 
     def look(self, now: float) -> None:
@@ -38,7 +39,23 @@ class HardwareGate(Gate):
     def objection(self, now: float) -> str:
         if not self._has_passed_pulses() or self._unchecked_drivers():
             return "this arm has not passed a check; run armscout check"
+        if names := ", ".join(self.unconfirmed):
+            return (
+                f"{names} turns against its torque; a person must confirm that through guard/confirm_reversed"
+            )
         return first_to_fix(self._findings(now, room=-RANGE_MARGIN / 2))
+
+    @property
+    def unconfirmed(self) -> list[str]:
+        """The joints that the pulses found reversed, and that no person has confirmed."""
+        found = self._guard.damage.reversed if self._has_passed_pulses() else []
+        return [self._names[joint] for joint in found if joint not in self._confirmed]
+
+    def confirm_reversed(self) -> list[str]:
+        """For a person. Returns the joints that this confirms."""
+        names = self.unconfirmed
+        self._confirmed.update(map(self._names.index, names))
+        return names
 
     def note_stop(self) -> None:
         """It never enables the guard by itself."""
@@ -61,6 +78,7 @@ class HardwareGate(Gate):
             "listening": list(map(asdict, findings)),
             "pulses": list(map(asdict, pulses.findings if pulses else [])),
             "pulses_passed": self._has_passed_pulses(),
+            "unconfirmed": self.unconfirmed,
         }
 
     def start_pulses(self, now: float) -> str:

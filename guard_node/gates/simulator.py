@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from armscout_core.robot.damage import Damage
 from armscout_core.robot.joints import ArmState
 from guard_node.gates.gate import Gate
 from guard_node.guard import Guard
 from guard_node.link import UNDISCOVERED, DriverLink, Subscriber
-from guard_node.states import Mode
+from guard_node.states import Mode, State
 
 SIMULATORS = {"sim_node", "player_node"}
 DISCOVERY_SECONDS = 3.5  # a driver that is already running may stay unseen until its next DDS announcement
@@ -27,11 +28,12 @@ class SimulatorGate(Gate):
         self._first_look = now + DISCOVERY_SECONDS
         self._decides = True  # until a person does, through the services
         self._has_enabled = False
+        self._pulsed_again_with: Damage | None = None
         self._known_receivers: int | None = None  # how many there were at the last look, if all had names
 
     @property
     def is_starting(self) -> bool:
-        return self._decides and not self._has_enabled
+        return self._decides and (not self._has_enabled or self._guard.mode is Mode.CHECKING)
 
     def look(self, now: float) -> None:
         if not self._decides or now < self._first_look:
@@ -44,8 +46,11 @@ class SimulatorGate(Gate):
             self._guard.disable(f"{reason}; call guard/enable to drive it")
             self.is_among_strangers = True
             self._decides = self._has_enabled = False
-        elif not self._has_enabled and is_only_simulator(subscribers):
+        elif not self._has_enabled and is_only_simulator(subscribers) and not self._awaits_state():
             self._has_enabled = True
+            self._guard.enable()
+        elif self._has_enabled and self._may_have_reversed():
+            self._pulsed_again_with = self._guard.damage
             self._guard.enable()
 
     def is_withholding(self) -> bool:
@@ -53,7 +58,9 @@ class SimulatorGate(Gate):
         return self._has_enabled and self._link.receiver_count() != self._known_receivers
 
     def objection(self, now: float) -> str:
-        """None: a person who enables the guard accepts whoever listens."""
+        """A person who enables the guard accepts whoever listens."""
+        if self._awaits_state():
+            return "no joint state has come yet, and the guard must pulse the joints first"
         if self._guard.mode is Mode.DISABLED:
             self._decides = self._has_enabled = self.is_among_strangers = False
         return ""
@@ -67,3 +74,12 @@ class SimulatorGate(Gate):
 
     def note_refusal(self, event: str, reason: str, now: float) -> None:
         """Likewise."""
+
+    def _awaits_state(self) -> bool:
+        return self._guard.must_find_damage and self._guard.joint_state is None
+
+    def _may_have_reversed(self) -> bool:
+        """A joint has run away. If pulsing again has found nothing new before, the stop stays."""
+        guard = self._guard
+        is_in_doubt = guard.state is State.HALTED and guard.must_find_damage
+        return is_in_doubt and guard.damage != self._pulsed_again_with

@@ -67,7 +67,9 @@ class RecoverEnv(ArmEnv):
         self._hooks = hooks_in(options)
         self._is_practice = bool((options or {}).get("practice", not self._has_practised))
         targets, noise, tracker = self.np_random.spawn(3)
-        if self._law is None and not self._is_practice:
+        if self._law is None and not self._is_practice:  # the arm as a practice would have left it
+            self.plant.skip(self._config.practice_seconds)
+            self.plant.reset()
             self._test_signs()
         self.plant.reset(noise)
         self._began = self.plant.state().stamp

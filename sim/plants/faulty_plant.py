@@ -9,7 +9,7 @@ import numpy as np
 from armscout_core.arrays import Array
 from armscout_core.errors import InputError
 from armscout_core.robot.faults import Fault
-from armscout_core.robot.joints import ArmState
+from armscout_core.robot.joints import NANOSECONDS, ArmState
 from armscout_core.robot.misalignment import Misaligner, turns_about
 from armscout_core.robot.model import HAND
 from armscout_core.tasks.recover import MAX_DRAWS, RecoverTask
@@ -26,7 +26,7 @@ NO_MASS = 1e-9  # kg
 class FaultyPlant(ReachPlant):
     """Its joint angles are the encoders'. Torques act one control period late."""
 
-    _task: RecoverTask
+    task: RecoverTask
 
     def __init__(
         self, task: RecoverTask, start_stamp: int = 0, faults: Sequence[Fault] = (), seed: int = 0
@@ -41,12 +41,14 @@ class FaultyPlant(ReachPlant):
         self._scratch = mujoco.MjData(model)
         self._misaligner, self._slips = Misaligner(model, task.home), task.links.no_slips()
         self._play = np.zeros(count)  # rad either way, between each encoder and its link
-        self._seized: set[int] = set()
-        self._first_stamp = start_stamp
-        self.faults: list[Fault] = []  # those that have struck
+        self._seized: set[int] = set()  # by a fault
+        self._jammed: Collection[int] = ()  # by `seize`
+        self._first_stamp, self._seconds = start_stamp, 0.0
+        self.faults: list[Fault] = []  # those that have struck, as they now are
+        self._given = list(faults)
         self._coming = sorted(faults, key=lambda fault: fault.at)
         self._refresh()
-        self._strike_due()
+        self.strike_due(0.0)
         self.reset()
 
     def reset(self, noise: np.random.Generator | None = None) -> None:
@@ -61,7 +63,7 @@ class FaultyPlant(ReachPlant):
     def state(self) -> ArmState:
         """With noise, which is drawn once for each moment."""
         if self._reading is None:
-            true = super().state()
+            true = self.exact_state()
             noise = self._rng.standard_normal((2, len(true.position)))
             position = true.position + ANGLE_NOISE * noise[0]
             self._reading = replace(true, position=position, velocity=true.velocity + SPEED_NOISE * noise[1])
@@ -71,11 +73,11 @@ class FaultyPlant(ReachPlant):
         torque, self._late_torque = self._late_torque, np.array(torque)
         super().step(torque)
         self._reading = None
-        if self._coming:
-            self._strike_due()
+        self.strike_due((self._stamp - self._first_stamp) / NANOSECONDS)
 
     def seize(self, joints: Collection[int]) -> None:
         """Joints that a fault has jammed stay so."""
+        self._jammed = joints
         super().seize({*joints, *self._seized})
 
     def true_hand(self) -> Array:
@@ -85,7 +87,7 @@ class FaultyPlant(ReachPlant):
 
     def draw_target(self, rng: np.random.Generator) -> Array:
         """Where the true hand is, in a pose that the joints that are left can take without contact."""
-        task, seized = self._task, list(self._seized)
+        task, seized = self.task, list(self._seized)
         start = self._hand_at(self._start_angles)
         for _ in range(MAX_DRAWS):
             pose = task.draw_pose(rng)
@@ -103,13 +105,32 @@ class FaultyPlant(ReachPlant):
         self._slips = self._slips @ slips
         self._refresh()
 
+    def add(self, faults: Sequence[Fault]) -> None:
+        """Those that are new strike in mid-run, with their times counted from now."""
+        new = [each for each in faults if each not in self._given]
+        self._given += new
+        self._coming += [each.model_copy(update={"at": self._seconds + each.at + 1e-9}) for each in new]
+        self._coming.sort(key=lambda fault: fault.at)
+
+    def strike_due(self, seconds: float) -> None:
+        """`seconds` count from the simulation's start."""
+        self._seconds = seconds
+        while self._coming and self._coming[0].at <= seconds:
+            self.strike(self._coming.pop(0))
+
+    def skip(self, seconds: float) -> None:
+        """As if so much time had passed."""
+        self._first_stamp -= round(seconds * NANOSECONDS)
+        self.strike_due(self._seconds + seconds)
+
     def strike(self, fault: Fault) -> None:
         """`fault.joint` is a number."""
-        model, links, size = self.model, self._task.links, fault.size
+        model, links, size = self.model, self.task.links, fault.size
         joint = int(fault.joint or 1) - 1
         if fault.kind == "seized":  # in mid-run it stays where it is
-            self._start_angles[joint] = self.data.qpos[joint] if fault.at else self._task.home[joint] + size
+            self._start_angles[joint] = self.data.qpos[joint] if fault.at else self.task.home[joint] + size
             self._seized.add(joint)
+            size = self._start_angles[joint] - self.task.home[joint] if fault.at else size
         elif fault.kind == "gain":
             model.actuator_gainprm[joint, 0] = size
         elif fault.kind == "friction":
@@ -130,27 +151,23 @@ class FaultyPlant(ReachPlant):
             axis = links.frames[joint] @ fault.axis if fault.axis else links.across[joint, 0]
             bend = turns_about(size * axis / np.linalg.norm(axis), links.middles[joint])
             self._slips[joint + 1] = bend @ self._slips[joint + 1]
-        self.faults.append(fault)
+        self.faults.append(fault.model_copy(update={"size": float(size), "at": 0.0}))
         self._refresh()
 
     def _furnish(self, spec: mujoco.MjSpec) -> None:
         """A table to strike, and a weight in the hand that gravity compensation does not know."""
-        table = [0, 0, self._task.arm.profile.safety.table_height]
+        table = [0, 0, self.task.arm.profile.safety.table_height]
         spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1], pos=table)
         hand = spec.site(HAND)
-        place = self._task.arm.kinematics.model.site(HAND).pos
+        place = self.task.arm.kinematics.model.site(HAND).pos
         hand.parent.add_body(
             name=PAYLOAD, pos=place, ipos=[0, 0, 0], mass=NO_MASS, inertia=[1e-12] * 3, explicitinertial=True
         )
 
-    def _strike_due(self) -> None:
-        while self._coming and self._coming[0].at <= super().state().seconds_since(self._first_stamp):
-            self.strike(self._coming.pop(0))
-
     def _refresh(self) -> None:
         self._misaligner.apply(self._slips)
         mujoco.mj_setConst(self.model, self._scratch)
-        self.seize([])
+        self.seize(self._jammed)
 
     def _hand_at(self, angles: Array) -> Array:
         self._scratch.qpos[:] = angles

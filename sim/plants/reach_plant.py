@@ -21,7 +21,7 @@ JAMMED = 1000.0  # N·m of friction
 
 class ReachPlant(Plant):
     def __init__(self, task: ArmTask, start_stamp: int = 0) -> None:
-        self._task = task
+        self.task = task
         self._stamp = start_stamp
         tick = task.arm.period_ns / NANOSECONDS
         self._substeps = math.ceil(tick / MAX_TIMESTEP)
@@ -39,12 +39,12 @@ class ReachPlant(Plant):
     def reset(self) -> None:
         """Puts the arm at home and at rest. Time goes on."""
         mujoco.mj_resetData(self.model, self.data)
-        self.data.qpos[:] = self._linkage.angles(self._task.home)
+        self.data.qpos[:] = self._linkage.angles(self.task.home)
 
     def place(self, state: ArmState) -> None:
         self.reset()
-        is_free = self._task.law.is_free
-        self.data.qpos[:] = self._linkage.angles(np.where(is_free, state.position, self._task.home))
+        is_free = self.task.law.is_free
+        self.data.qpos[:] = self._linkage.angles(np.where(is_free, state.position, self.task.home))
         self.data.qvel[:] = self._linkage.matrix @ np.where(is_free, state.velocity, 0)
 
     def place_object(self, rng: np.random.Generator) -> None:
@@ -66,6 +66,9 @@ class ReachPlant(Plant):
         self.model.dof_solimp[self._driven, :2] = np.where(jammed[:, None], RIGID, self._softness)
 
     def state(self) -> ArmState:
+        return self.exact_state()
+
+    def exact_state(self) -> ArmState:
         return ArmState(self._stamp, self.data.qpos[self._driven], self.data.qvel[self._driven])
 
     def effort(self) -> Array:
@@ -74,7 +77,7 @@ class ReachPlant(Plant):
     def step(self, torque: Array) -> None:
         self.data.ctrl[:] = torque
         mujoco.mj_step(self.model, self.data, self._substeps)
-        self._stamp += self._task.arm.period_ns
+        self._stamp += self.task.arm.period_ns
 
     def _furnish(self, spec: mujoco.MjSpec) -> None:
         """Adds to the scene before it is compiled."""

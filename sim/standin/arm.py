@@ -9,10 +9,11 @@ import mujoco
 import numpy as np
 
 from armscout_core.arrays import Array
-from armscout_core.config.run_config import OWN_TASK
+from armscout_core.config.run_config import OWN_RECOVER_TASK, OWN_TASK, RECOVER_TASKS
 from armscout_core.tasks.registry import task_from_arguments
 
 from ..plants.reach_plant import ReachPlant
+from ..registry import faulty_plant
 from .config import Fault, StandinConfig, load_behaviour
 
 TIMESTEP = 0.0025  # s
@@ -21,6 +22,7 @@ FAULTY = 0  # the joint that faults strike
 TIGHT_LIMIT = 0.15  # rad beyond where the joint stands when the fault strikes
 LEAST_FRICTION = 0.15  # of the task's torque
 SLOW_RATE = 10.0  # Hz
+UNLIKE_THE_MODEL = 1.6, 1.3  # times its mass, and its friction
 
 
 @dataclass(frozen=True)
@@ -38,18 +40,23 @@ class Reading:
 
 class Standin:
     def __init__(self, config: StandinConfig, now: float, seed: int = 0) -> None:
-        own = {"task": OWN_TASK, "robot": config.robot} if config.robot else {}
-        self._task = task = task_from_arguments(locked=(), **own)
+        self._task = task = task_from_arguments(task=_task_name(config), robot=config.robot, locked=())
         self.config, self.behaviour = config, load_behaviour(config.driver, task.arm.profile)
-        self.plant = ReachPlant(task)
+        self.faulty_plant = faulty_plant(task, config)
+        self.plant = self.faulty_plant or ReachPlant(task)
         if config.robot:  # models often have no friction, and the check relies on a real arm's
             self.plant.friction = np.maximum(self.plant.friction, LEAST_FRICTION * task.law.torque.most)
-        self.plant.scale(config.mass_scale, config.friction_scale)
+        mass, friction = (1.0, 1.0) if self.faulty_plant else UNLIKE_THE_MODEL  # which has its own spread
+        self.plant.scale(
+            config.mass_scale or mass, friction if config.friction_scale is None else config.friction_scale
+        )
+        # With a torque bias or a payload it would have drifted away before any guard was there.
+        self._awaits_first_command = self.faulty_plant is not None and not self.behaviour.mode_service
         self.plant.model.opt.timestep = TIMESTEP
         self._friction = self.plant.friction.copy()
         self._ranges = self.plant.model.jnt_range.copy(), self.plant.model.jnt_limited.copy()
         self._rng = np.random.default_rng(seed)
-        self._time = self._commanded = self.next_reading = now
+        self._time = self._began = self._commanded = self.next_reading = now
         self._torque = np.zeros_like(task.home)
         self._on_the_way: deque[tuple[float, Reading]] = deque()
         self._last: Reading | None = None
@@ -102,7 +109,7 @@ class Standin:
             self._torque, self._waiting_torque = np.zeros_like(self._torque), None
             self.plant.friction[:] = self._friction
             model.jnt_range[:], model.jnt_limited[:] = self._ranges
-            torque_mode = self.behaviour.mode_service is None
+            torque_mode = self.behaviour.mode_service is None and not self._awaits_first_command
         elif fault == "sticky_joint":
             self.plant.friction[FAULTY] = 12.0
         elif fault == "tight_limit":
@@ -138,6 +145,9 @@ class Standin:
     def _serve_command(self, now: float) -> None:
         if self._waiting_torque is not None and not self.is_blocked(now):
             self._run_to(now)
+            if self._awaits_first_command:
+                self._awaits_first_command = False
+                self.set_mode(True)
             self._torque, self._commanded, self._waiting_torque = self._waiting_torque, now, None
 
     def _run_to(self, now: float) -> None:
@@ -147,11 +157,13 @@ class Standin:
             self.plant.data.ctrl[FAULTY] *= -1 if self.fault == "reversed_joint" else 1
             mujoco.mj_step(self.plant.model, self.plant.data, steps)
             self._time += steps * TIMESTEP
+            if self.faulty_plant:
+                self.faulty_plant.strike_due(self._time - self._began)
 
     def _read(self) -> Reading:
         if self.fault == "frozen" and self._last:
             return replace(self._last, time=self._time)
-        behaviour, state, fault = self.behaviour, self.plant.state(), self.fault
+        behaviour, state, fault = self.behaviour, self.plant.exact_state(), self.fault
         truth = np.array([state.position, state.velocity, self.plant.effort()])
         position, velocity, effort = self._rng.normal(truth, np.array(NOISE)[:, None])
         if behaviour.wraps:
@@ -167,3 +179,9 @@ class Standin:
         order = self._rng.permutation(len(reading.names)).tolist() if fault == "shuffled" else behaviour.order
         self._last = reading.picked(order) if order else reading
         return self._last
+
+
+def _task_name(config: StandinConfig) -> str:
+    if config.task in RECOVER_TASKS or (config.task is None and config.faults is not None):
+        return OWN_RECOVER_TASK if config.robot else "jaco-recover"
+    return OWN_TASK if config.robot else "jaco-reach"

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field, PositiveFloat
 
 from armscout_core.config.files import shipped_config, shipped_names
+from armscout_core.config.node_config import FaultyArmConfig
 from armscout_core.config.run_config import JointList
 from armscout_core.config.settings import Schema, load_file
 from armscout_core.errors import InputError, unknown_choice
@@ -54,7 +55,9 @@ class DriverBehaviour(Schema):
     measures_effort: bool = True
 
 
-class StandinConfig(Schema):
+class StandinConfig(FaultyArmConfig):
+    task: str | None = None
+    """A recover task, for an arm with `faults`. Default: one if there are any, and else a reach task."""
     driver: str = "ros2_control"
     """The driver to imitate."""
     robot: str | None = None
@@ -65,10 +68,10 @@ class StandinConfig(Schema):
     """The time in s between reading the joints and publishing their state."""
     feedback_jitter: float = Field(0.003, ge=0, le=1)
     """The most time in s that is added to that delay at random."""
-    mass_scale: float = Field(1.6, ge=0.1, le=10)
-    """The factor by which the model's masses and rotor inertias are multiplied."""
-    friction_scale: float = Field(1.3, ge=0, le=10)
-    """The factor by which the model's joint friction is multiplied."""
+    mass_scale: float | None = Field(None, ge=0.1, le=10)
+    """Multiplies the model's masses and rotor inertias. Default: 1.6, or 1 on a recover task."""
+    friction_scale: float | None = Field(None, ge=0, le=10)
+    """Multiplies the model's joint friction. Default: 1.3, or 1 on a recover task."""
     seized: JointList = ()
     """Joints that are stuck, which the other nodes are not told. It can be changed while the node runs."""
     command_loss: float = Field(0.0, ge=0, le=1)

@@ -15,8 +15,10 @@ from std_msgs.msg import Float64MultiArray
 from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError
 from armscout_core.robot.hardware import require_kinova_msgs
+from armscout_core.robot.joints import NANOSECONDS
 from armscout_core.ros.node import ArmNode, run_node
 from armscout_core.ros.parameters import declare, given_parameters
+from sim.faulty_cell import FaultyCell, add_faults
 from sim.standin.arm import Reading, Standin
 from sim.standin.config import StandinConfig
 
@@ -33,7 +35,9 @@ class StandinNode(ArmNode):
         config = given.check(StandinConfig)
         with given.naming_sources():
             self.arm = Standin(config, time.time())
-        declare(self, config, ("fault", "seized", "command_loss"))
+        declare(self, config, ("fault", "faults", "seized", "command_loss"))
+        plant = self.arm.faulty_plant
+        self._faulty_cell = FaultyCell(self, plant, config) if plant else None
         behaviour = self.arm.behaviour
         self._states = self.create_publisher(
             JointState, behaviour.states, BEST_EFFORT if behaviour.best_effort else RELIABLE
@@ -66,8 +70,10 @@ class StandinNode(ArmNode):
                 self._second.publish(_message(reading.picked(range(3, len(reading.names)))))
             else:
                 (self._second if arm.fault == "best_effort" else self._states).publish(_message(reading))
+        if is_read and self._faulty_cell:
+            self._faulty_cell.publish(round(wall * NANOSECONDS))
         if is_read and self._truth.get_subscription_count():
-            state = arm.plant.state()
+            state = arm.plant.exact_state()
             values = state.position, state.velocity, arm.torque
             truth = _message(Reading(wall, list(arm.behaviour.joints), *(each.tolist() for each in values)))
             truth.header.frame_id = "torque mode" if arm.in_torque_mode else "position mode"
@@ -123,6 +129,8 @@ class StandinNode(ArmNode):
                 changed = Settings({parameter.name: parameter.value}).check(StandinConfig)
                 if parameter.name == "seized":
                     self.arm.seize(changed.seized)
+                elif parameter.name == "faults":
+                    add_faults(self._faulty_cell, changed.faults)
                 elif parameter.name == "command_loss":
                     self.arm.command_loss = changed.command_loss
                 else:

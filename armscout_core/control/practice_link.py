@@ -1,0 +1,71 @@
+"""What passes between a practising controller and its cell, besides joint states and torques."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from armscout_core.arrays import Array
+from armscout_core.errors import InputError
+from armscout_core.robot.arm import Arm
+from armscout_core.robot.joints import NANOSECONDS, ArmState, HandReading, MalformedMessage
+
+OLDEST_VIEW = 2.0  # s between a tracker's stamp and the joint states', beyond which the clocks differ
+FARTHEST_HAND = 100.0  # m from the base; beyond it a reading is in other units
+
+
+class PracticeLink:
+    def __init__(self, arm: Arm, publish_goal: Callable[[int, Array], None], *, lockstep: bool) -> None:
+        """`publish_goal` takes a stamp and a practice goal."""
+        self._arm, self._publish_goal, self._lockstep = arm, publish_goal, lockstep
+        self._readings: deque[HandReading] = deque(maxlen=10)
+        self._goal: Array | None = None
+        self._now: int | None = None  # the last joint state's stamp
+        self.refusal = ""  # why the last message was of no use, if it was not
+        self.pulse_seconds = 0.0  # that the guard's pulses have taken of the first practice
+
+    def take_reward(self, stamp: int, buttons: Sequence[int]) -> None:
+        """A switch or a script may stamp it with any clock or none, so in real time its arrival counts."""
+        if not buttons or buttons[0] not in (0, 1):
+            self._refuse("buttons[0] of at_goal must be 0 or 1")
+        self._accept(stamp if self._lockstep else 0, np.array([float(buttons[0]), 0.0, 0.0]))
+
+    def take_view(self, stamp: int, frame: str, hand: Array) -> None:
+        """Without a stamp, its arrival counts."""
+        if frame not in (self._arm.base_frame, self._arm.profile.base_frame):
+            self._refuse(f"tracked_hand is in the frame {frame!r}, not in '{self._arm.base_frame}'")
+        try:
+            self._arm.require_point(hand, frame)
+        except InputError:
+            self._refuse("tracked_hand is not finite")
+        if np.abs(hand).max() > FARTHEST_HAND:
+            self._refuse(f"tracked_hand is over {FARTHEST_HAND:g} m from the base; give it in metres")
+        if stamp and self._now is not None and abs(self._now - stamp) > OLDEST_VIEW * NANOSECONDS:
+            self._refuse("tracked_hand is stamped by another clock than the joint states")
+        self._accept(stamp, hand)
+
+    def newest_reading(self, state: ArmState) -> HandReading | None:
+        """Since the last call. In lock-step one from this very moment waits, since it may be overtaken."""
+        self._now, newest = state.stamp, None
+        while self._readings and not (self._lockstep and self._readings[0].stamp >= state.stamp):
+            newest = self._readings.popleft()
+        return newest and HandReading(newest.stamp or state.stamp, newest.values)
+
+    def note_gap(self) -> None:
+        """Joint states have gone by unseen."""
+        self._now = None
+        if not self._lockstep:
+            self._readings.clear()
+
+    def show_goal(self, stamp: int, goal: Array) -> None:
+        if self._goal is None or not np.array_equal(goal, self._goal):
+            self._goal = goal
+            self._publish_goal(stamp, goal)
+
+    def _accept(self, stamp: int, values: Array) -> None:
+        self.refusal = ""
+        self._readings.append(HandReading(stamp, values))
+
+    def _refuse(self, reason: str) -> None:
+        self.refusal = reason
+        raise MalformedMessage(reason)

@@ -1,0 +1,85 @@
+"""What `sim_node` and `standin_node` add on a recover task: the hand's signal, and the truth for a person.
+
+The truth goes to the log and to a file. No topic carries it, so no controller can hear it.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import yaml
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PointStamped
+from sensor_msgs.msg import Joy
+
+from armscout_core.config.files import write_atomically
+from armscout_core.config.node_config import FaultyArmConfig
+from armscout_core.errors import InputError
+from armscout_core.ros import messages, topics
+from armscout_core.ros.node import ArmNode
+from sim.plants.fault_list import as_text, load_faults
+from sim.plants.faulty_plant import FaultyPlant
+from sim.plants.hand_sensor import HandSensor
+from sim.registry import NEEDS_RECOVER
+
+TRACKER_STREAM = 8  # beside the streams of a run's episodes
+
+
+class FaultyCell:
+    def __init__(self, node: ArmNode, plant: FaultyPlant, config: FaultyArmConfig) -> None:
+        self._node, self._plant, self._config = node, plant, config
+        rng = np.random.default_rng([config.seed, TRACKER_STREAM])
+        self._sensor = HandSensor(config.sensing, plant.task.definition.goal_radius, rng)
+        self._is_reward = config.sensing == "reward"
+        kind, topic = (Joy, topics.AT_GOAL) if self._is_reward else (PointStamped, topics.TRACKED_HAND)
+        self._signal = node.create_publisher(kind, topic, messages.RECORDED)
+        self._known = len(plant.faults)
+        self._save_faults()
+        node.create_subscription(PointStamped, topics.PRACTICE_GOAL, self._on_goal, messages.LATCHED)
+        node.create_subscription(DiagnosticArray, topics.EVENTS, self._on_event, messages.EVENT_QOS)
+
+    def publish(self, stamp: int) -> None:
+        """With each joint state."""
+        plant = self._plant
+        if len(plant.faults) > self._known:
+            self._tell(f"a fault has struck: {'; '.join(map(str, plant.faults[self._known :]))}")
+            self._known = len(plant.faults)
+            self._save_faults()
+        reading = self._sensor.read(plant.true_hand(), stamp)
+        if reading and self._is_reward:
+            message = Joy(buttons=[int(reading.values[0])])
+            message.header.stamp = messages.as_time(stamp)
+            self._signal.publish(message)
+        elif reading:
+            self._signal.publish(messages.point_message(stamp, plant.task.arm.base_frame, reading.values))
+
+    def add_faults(self, given: str | None) -> None:
+        self._plant.add(load_faults(given, self._plant.task, self._config.seed))
+
+    def _save_faults(self) -> None:
+        if self._config.faults_out:
+            path, struck = Path(self._config.faults_out), json.loads(as_text(self._plant.faults))
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(path, yaml.safe_dump(struck, default_flow_style=None, sort_keys=False).encode())
+
+    def _on_goal(self, message: PointStamped) -> None:
+        self._sensor.goal = messages.point_of(message)
+
+    def _on_event(self, message: DiagnosticArray) -> None:
+        for status in message.status:
+            values = {pair.key: pair.value for pair in status.values}
+            if status.name == "diagnosis":
+                self._tell(f"the true faults: {'; '.join(map(str, self._plant.faults)) or 'none'}")
+            elif status.name == "episode_end" and json.loads(values["phase"]) != "training":
+                error = np.linalg.norm(self._plant.true_hand() - json.loads(values["goal"]))
+                self._tell(f"the true hand is {1000 * error:.1f} mm from that target")
+
+    def _tell(self, truth: str) -> None:
+        self._node.get_logger().info(truth)
+
+
+def add_faults(cell: FaultyCell | None, given: str | None) -> None:
+    """Takes a new value of the parameter `faults`."""
+    if cell is None:
+        raise InputError(NEEDS_RECOVER)
+    cell.add_faults(given)
