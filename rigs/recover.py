@@ -66,10 +66,10 @@ class LimitWatch:
         self.contacts, self.beyond_range, self.speed_share, self.lowest_hand = 0, -np.inf, 0.0, np.inf
 
     def __call__(self, _=None):
-        data, law = self._plant.data, self._law
+        data, law, state = self._plant.data, self._law, self._plant.exact_state()
         self.contacts += data.ncon > 0
-        self.beyond_range = max(self.beyond_range, law.range.excess(data.qpos).max())
-        self.speed_share = max(self.speed_share, np.abs(data.qvel / law.speed.most).max())
+        self.beyond_range = max(self.beyond_range, law.range.excess(state.position).max())
+        self.speed_share = max(self.speed_share, np.abs(state.velocity / law.speed.most).max())
         self.lowest_hand = min(self.lowest_hand, data.site("armscout/hand").xpos[2])
 
     def figures(self):

@@ -39,6 +39,7 @@ class Kinematics:
         self.data, self.linkage = mujoco.MjData(model), Linkage(spec, joints)
         squares = self.linkage.matrix**2
         self.damping: Array = model.dof_damping @ squares  # (n,) N·m per rad/s
+        self.friction: Array = model.dof_frictionloss @ np.abs(self.linkage.matrix)  # (n,) N·m
         self.stiffness: Array = model.jnt_stiffness @ squares  # (n,) N·m per rad
 
     @classmethod

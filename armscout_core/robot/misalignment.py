@@ -1,7 +1,7 @@
 """Where an arm's joints really are, when that is not where its model has them.
 
-Every such error is a rigid motion between one link and the next. An arm of n joints has n + 1 of these
-`slips`: one before each joint, and one before the hand. They are 4×4 matrices in the base frame, with the
+Every such error is a rigid motion between one link and the next. An arm of m hinges has m + 1 of these
+`slips`: one before each hinge, and one before the hand. They are 4×4 matrices in the base frame, with the
 model at home. An encoder's offset is a slip about the joint's own axis.
 """
 
@@ -17,25 +17,38 @@ SHORTEST_LINK = 1e-4  # m, under which a link has no direction of its own
 
 
 class Links:
-    """The model's joints and links at home, in the base frame. Link j is the one that joint j turns."""
+    """The model's m hinges and their links at home, in the base frame.
+
+    There is a hinge for each of the n joints, and one for each mimic.
+    """
 
     def __init__(self, arm: Arm, home: Array) -> None:
         kinematics, self.home = arm.kinematics, home
-        self.axes, self.anchors, _ = kinematics.hinges(home)  # (n, 3) each
+        self.linkage, own = kinematics.linkage, kinematics.linkage.driven
+        self.hinge_home = self.linkage.angles(home)  # (m,)
+        self.axes, self.anchors, _ = kinematics.hinges(home)  # (m, 3) each
         self.hand = kinematics.hand(home)
         bodies = kinematics.model.jnt_bodyid
-        if not len(home) == len(self.axes) == len(set(bodies)):
-            needed = "a chain of revolute joints from the base to the hand, one to a link, and no mimic"
+        if not len(self.hinge_home) == len(self.axes) == len(set(bodies)):
+            needed = "a chain of revolute joints from the base to the hand, one to a link"
             raise InputError(f"faults need {needed}; {arm.profile.name} has none", "robot")
-        self.frames: Array = kinematics.data.xmat[bodies].reshape(-1, 3, 3)  # (n, 3, 3), a copy
         ends = np.vstack([self.anchors[1:], self.hand])
-        self.middles = (self.anchors + ends) / 2
         spans = ends - self.anchors
         is_short = np.linalg.norm(spans, axis=1, keepdims=True) < SHORTEST_LINK
-        self.across = np.array([_across(each) for each in np.where(is_short, self.axes, spans)])  # (n, 2, 3)
+        # Of the link that each of the n joints turns:
+        self.frames: Array = kinematics.data.xmat[bodies[own]].reshape(-1, 3, 3)  # (n, 3, 3), a copy
+        self.middles = ((self.anchors + ends) / 2)[own]
+        self.across = np.array(
+            [_across(each) for each in np.where(is_short, self.axes, spans)[own]]
+        )  # (n, 2, 3)
+        self.link_slips = own + 1  # the slips at their far ends
 
     def no_slips(self) -> Array:
-        return np.tile(np.eye(4), (len(self.home) + 1, 1, 1))
+        return np.tile(np.eye(4), (len(self.axes) + 1, 1, 1))
+
+    def offset_slips(self, offsets: Array) -> Array:
+        """(m, 4, 4), for each encoder's offset (n,) in rad. A mimic follows its joint's true angle."""
+        return turns_about((self.linkage.matrix @ offsets)[:, None] * self.axes, self.anchors)
 
 
 def turns_about(rotations: Array, pivots: Array) -> Array:
@@ -53,11 +66,11 @@ def turns_about(rotations: Array, pivots: Array) -> Array:
 class Misaligner:
     """Moves the links and the hand of a compiled model, always counting from how it was at first."""
 
-    def __init__(self, model: mujoco.MjModel, home: Array) -> None:
+    def __init__(self, model: mujoco.MjModel, links: Links) -> None:
         self._model, self._site = model, model.site(HAND).id
         self._bodies = model.jnt_bodyid
         data = mujoco.MjData(model)
-        data.qpos[:] = home
+        data.qpos[:] = links.hinge_home
         mujoco.mj_kinematics(model, data)
         carriers = [*model.body_parentid[self._bodies], model.site_bodyid[self._site]]
         self._carriers = [_pose(data.xpos[body], data.xquat[body]) for body in carriers]

@@ -1,93 +1,95 @@
 """Finding reversed and seized joints, before any request is passed on.
 
-No sign is trusted yet, so no loop is closed on a joint until its own is known. All joints are pushed at once,
-one way and then the other: a joint with a torque bias or a payload would drift while it waited for its turn.
+Each joint is pushed one way and then as long the other, harder each time, until it answers. The answer is the
+difference between the two pushes in the impulse that the model says the motion took, M Δv + d Δq. A torque
+bias or a payload acts alike in both, so it drops out, and so does the motion of the other joints.
+
+No loop is closed on a joint until its sign is known. All joints are pushed at once, because one with a bias
+would drift while it waited for its turn.
 """
 
-from dataclasses import dataclass, replace
-from enum import Enum, auto
+from collections.abc import Generator
+from dataclasses import replace
 
 import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.errors import RunError
 from armscout_core.robot.joints import ArmState
-from armscout_core.robot.stillness import MOVED, MOVING
+from armscout_core.robot.stillness import MOVING, has_moved
 from armscout_core.safety.law import SafetyLaw
 
-ANSWER = 0.08  # of a joint's top speed, which ends a push
-RAMP_SECONDS = 0.15  # from no torque to the limit
-FIRST_PUSH_SECONDS, SECOND_PUSH_SECONDS = 0.6, 1.2  # at most
-BRAKING_SECONDS = 1.0  # likewise
-
-
-class _Stage(Enum):
-    FIRST_PUSH = auto()
-    SECOND_PUSH = auto()
-    KNOWN = auto()
-
-
-@dataclass
-class _Joint:
-    stage: _Stage = _Stage.FIRST_PUSH
-    since: float = 0.0  # s into the test, at which the stage began
-    first_answer: float = 0.0  # its speed at the end of the first push, as a share of ANSWER
-    has_moved: bool = False
-    sign: float = 1.0
-
-    def take(self, answer: float, seconds: float) -> None:
-        """`answer` is its speed as a share of ANSWER."""
-        pushed = seconds - self.since
-        if self.stage is _Stage.FIRST_PUSH and (abs(answer) > 1 or pushed > FIRST_PUSH_SECONDS):
-            self.stage, self.since, self.first_answer = _Stage.SECOND_PUSH, seconds, answer
-        elif self.stage is _Stage.SECOND_PUSH:
-            has_turned_back = abs(answer) > 1 and (
-                answer * self.first_answer < 0 or abs(self.first_answer) < 1
-            )
-            if (has_turned_back and pushed > 2 * RAMP_SECONDS) or pushed > SECOND_PUSH_SECONDS:
-                self.stage, self.since = _Stage.KNOWN, seconds
-                self.sign = 1.0 if self.first_answer >= answer or not self.has_moved else -1.0
+PUSHES = (0.125, 0.1), (0.25, 0.1), (0.5, 0.1), (1, 0.1), (1, 0.5)  # a share of the torque limit, and s
+ANSWER = 0.04  # rad/s of the joint's own, that the difference must be worth
+BRAKING_SECONDS = 1.0  # at most
 
 
 class SignTest:
     def __init__(self, law: SafetyLaw, state: ArmState) -> None:
         self._law, self._start, self._state = law, state, state
-        self._joints = {joint: _Joint() for joint in law.free}
-        mass = law.arm.kinematics.mass_matrix(state.position)
-        # A joint's momentum answers only its own torque, however the joints are coupled.
-        self._answers = mass / (mass.diagonal() * ANSWER * law.arm.top_speed)[:, None]
+        self._mass, self._damping = law.arm.kinematics.mass_matrix(state.position), law.arm.kinematics.damping
+        self._signs = np.zeros_like(law.home)  # 0 while unknown
+        self._has_moved = np.zeros_like(law.is_free)
         self._torque = np.zeros_like(law.home)
+        self._steps = self._all_pushes()
         self.is_done = False
 
     def torque(self, state: ArmState) -> Array:
         """For the motors, (n,) in N·m. It takes each state once."""
-        law, seconds = self._law, state.seconds_since(self._start.stamp)
-        elapsed, self._state = min(state.seconds_since(self._state.stamp), 2 * law.arm.period), state
-        answers = self._answers @ state.velocity
-        moved = np.abs(state.position - self._start.position) > MOVED
-        wanted = law.servo(self._start.position, state)
-        for index, joint in self._joints.items():
-            joint.has_moved |= bool(moved[index] or abs(state.velocity[index]) > MOVING)
-            joint.take(answers[index], seconds)
-            if joint.stage is _Stage.KNOWN:
-                wanted[index] *= joint.sign
-            else:
-                step = law.torque.most[index] * elapsed / RAMP_SECONDS
-                wanted[index] = self._torque[index] + (step if joint.stage is _Stage.FIRST_PUSH else -step)
+        law, gap, self._state = self._law, state.seconds_since(self._state.stamp), state
+        self._has_moved |= has_moved(state, self._start.position)
+        push = next(self._steps, None)
+        self.is_done = push is None
+        hold = self._signs * law.servo(self._start.position, state)
+        wanted = np.where(self._signs == 0, (push or 0.0) * law.torque.most, hold)
+        elapsed = gap if 0 < gap < law.arm.period else law.arm.period
         self._torque = law.torque.clip(np.clip(wanted, *law.torque_rate.torques(self._torque, elapsed)))
-        if all(joint.stage is _Stage.KNOWN for joint in self._joints.values()):
-            braked = seconds - max(joint.since for joint in self._joints.values())
-            is_slow = (np.abs(state.velocity) < ANSWER * law.arm.top_speed).all()
-            self.is_done = bool(is_slow or braked > BRAKING_SECONDS)
         return self._torque
+
+    def _all_pushes(self) -> Generator[float, None, None]:
+        """Yields the share of its torque limit that each joint of unknown sign gets."""
+        for share, seconds in PUSHES:
+            # A torque acts about a period late, so each push is judged from its second state on.
+            yield share
+            start = self._state
+            yield from self._push(share, seconds)
+            yield -share
+            middle = self._state
+            yield from self._push(-share, seconds)
+            yield 0.0
+            forth, back = self._mean_torque(start, middle), self._mean_torque(middle, self._state)
+            answers = (forth - back) * seconds / (self._mass.diagonal() + self._damping * seconds)
+            is_last = (share, seconds) == PUSHES[-1]
+            is_clear = self._has_moved & ((np.abs(answers) > ANSWER) | is_last)
+            self._signs = np.where(is_clear & (self._signs == 0), np.where(answers < 0, -1, 1), self._signs)
+            if self._signs[self._law.free].all():
+                break
+        began = self._state.stamp
+        while self._state.seconds_since(began) < BRAKING_SECONDS:
+            yield 0.0
+            if np.abs(self._state.velocity).max() < 2 * MOVING:
+                return
+
+    def _push(self, share: float, seconds: float) -> Generator[float, None, None]:
+        """Goes on with one that began a period ago."""
+        began = self._state.stamp
+        while self._state.seconds_since(began) < seconds - 1.5 * self._law.arm.period:
+            yield share
+
+    def _mean_torque(self, start: ArmState, end: ArmState) -> Array:
+        """(n,) N·m that the model needs for the motion between two states."""
+        impulse = self._mass @ (end.velocity - start.velocity) + self._damping * (
+            end.position - start.position
+        )
+        return np.asarray(impulse / max(end.seconds_since(start.stamp), 1e-3))
 
     @property
     def seized(self) -> list[int]:
-        return [index for index, joint in self._joints.items() if not joint.has_moved]
+        return [joint for joint in self._law.free if not self._signs[joint]]
 
     @property
     def reversed(self) -> list[int]:
-        return [index for index, joint in self._joints.items() if joint.sign < 0]
+        return [joint for joint in self._law.free if self._signs[joint] < 0]
 
     def corrected_law(self) -> SafetyLaw:
         """Once it is done: the law with the seized joints locked, and the reversed ones turned round."""

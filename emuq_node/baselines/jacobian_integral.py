@@ -35,7 +35,6 @@ class JacobianIntegral(Agent):
         self.config, self._task = config, require_fit(task, config)
         self._model = self._task.arm.new_model()
         self._mass = self._model.mass_matrix(self._task.home)
-        self._friction = self._model.model.dof_frictionloss.copy()
 
     def begin_episode(self, plan: EpisodePlan) -> None:
         super().begin_episode(plan)
@@ -46,7 +45,7 @@ class JacobianIntegral(Agent):
         wanted = np.zeros_like(limit) if self.plan.learning else self._joint_velocities(observation, senses)
         lag = wanted - senses.velocity
         request = self._mass @ (VELOCITY_GAIN * lag + INTEGRAL_GAIN * self._integral)
-        request += self._friction * np.clip(wanted / SLIDING, -1, 1) + self._model.damping * wanted
+        request += self._model.friction * np.clip(wanted / SLIDING, -1, 1) + self._model.damping * wanted
         may_integrate = (np.abs(request) < limit) | (request * lag < 0)
         self._integral += lag * may_integrate / self._task.definition.decision_rate
         return np.concatenate([np.clip(request / limit, -1, 1), self._task.start])

@@ -2,10 +2,11 @@
 
 For joint j, with the model's mass matrix M and stiffness K, and all terms as shares of its torque limit:
 
-    (M q̈ + K q)_j = strength · τ − dry · sign(q̇) − viscous · d q̇ + bias − load · g J_z
+    τ = inertia · (M q̈ + K q)_j + dry · sign(q̇) + viscous · d q̇ − bias + load · g J_z
 
-d is the model's damping, and g J_z the torque of 1 kg at the hand. A weak motor and a heavy rotor both lower
-`strength`, so the diagnosis tells them apart only by how far each can plausibly be off.
+d is the model's damping, and g J_z the torque of 1 kg at the hand. A weak motor raises every coefficient, a
+heavy rotor the first, and wear the next two. So the diagnosis tells them apart only by how far each can
+plausibly be off.
 """
 
 from collections.abc import Mapping
@@ -19,7 +20,7 @@ from armscout_core.safety.law import SafetyLaw
 from armscout_core.tasks.recover import Senses
 from emuq_node.scout.geometry import Geometry
 
-STRENGTH, DRY, VISCOUS, BIAS, LOAD, EARLY = range(6)
+INERTIA, DRY, VISCOUS, BIAS, LOAD, EARLY = range(6)
 WINDOW = 0.155  # s
 SLIDING = 0.03  # rad/s, above which a joint's friction is known to oppose its motion
 NOISE = 0.008  # of the torque limit, that a window's equation is off by
@@ -44,7 +45,7 @@ class Torques:
 class Dynamics:
     def __init__(self, law: SafetyLaw, model: Kinematics) -> None:
         self._model, self._limit, count = model, law.envelope.max_torque, len(law.home)
-        self.model_friction: Array = model.model.dof_frictionloss / self._limit
+        self.model_friction: Array = model.friction / self._limit
         self._prior_mean = np.tile([1.0, 0, 1, 0, 0, 0], (count, 1))
         self._prior_mean[:, DRY] = self.model_friction
         self._precision = np.tile(np.diag(PRIOR_PRECISION), (count, 1, 1))  # (n, 6, 6)
@@ -75,13 +76,13 @@ class Dynamics:
         if senses.seconds - self._window[0].seconds < WINDOW:
             return
         window, self._window = self._window, [senses]
-        terms, needed, is_sliding = self._equations(window, geometry)
-        is_off = np.abs(needed - (terms * self.mean).sum(axis=1)) > SURPRISE * self.mean[:, STRENGTH]
+        terms, torque, is_sliding = self._equations(window, geometry)
+        is_off = np.abs(torque - (terms * self.mean).sum(axis=1)) > SURPRISE
         is_surprise = is_off & (self.windows >= SURE_WINDOWS)
         self.surprises = np.where(is_sliding, (self.surprises + 1) * is_surprise, self.surprises)
         if learning:
             self._forget(self.surprises >= SURPRISES)
-            self._learn(terms, needed, is_sliding & ~is_surprise)
+            self._learn(terms, torque, is_sliding & ~is_surprise)
 
     def covariances(self) -> Array:
         """(n, 6, 6), by each joint's own scatter about its equation."""
@@ -99,8 +100,8 @@ class Dynamics:
             part[:] = tensors[name]
         self._solve()
 
-    def _learn(self, terms: Array, needed: Array, is_used: Array) -> None:
-        rows, targets = terms * is_used[:, None] / NOISE, needed * is_used / NOISE
+    def _learn(self, terms: Array, torque: Array, is_used: Array) -> None:
+        rows, targets = terms * is_used[:, None] / NOISE, torque * is_used / NOISE
         self._precision += rows[:, :, None] * rows[:, None, :]
         self._pull += rows * targets[:, None]
         self._squares += targets**2
@@ -123,27 +124,25 @@ class Dynamics:
         applied = np.array([each.applied for each in window]) * np.where(self.is_reversed, -1, 1)
         torque = shares @ applied[:-1]
         lever = geometry.with_joint_jacobians(middle[None])[1][0, 2]
-        direction, speed = np.sign(velocities[0]), velocities.mean(axis=0)
+        direction, speed = np.sign(velocities[0]), (window[-1].position - window[0].position) / gaps.sum()
         is_sliding = (direction * velocities).min(axis=0) > SLIDING
-        terms = [
-            torque,
-            -direction * self._limit,
-            -self._model.damping * speed,
-            self._limit,
-            -GRAVITY * lever,
-            shares @ applied[1:] - torque,  # for a driver whose torques act sooner or later than that
-        ]
         acceleration = (velocities[-1] - velocities[0]) / gaps.sum()
-        needed = self._model.mass_matrix(middle) @ acceleration + self._model.stiffness * middle
-        return np.array(terms).T / self._limit[:, None], needed / self._limit, is_sliding
+        terms = [
+            self._model.mass_matrix(middle) @ acceleration + self._model.stiffness * middle,
+            direction * self._limit,
+            self._model.damping * speed,
+            -self._limit,
+            GRAVITY * lever,
+            torque - shares @ applied[1:],  # for a driver whose torques act sooner or later than that
+        ]
+        return np.array(terms).T / self._limit[:, None], torque / self._limit, is_sliding
 
     def _solve(self) -> None:
         self.mean: Array = np.linalg.solve(self._precision, self._pull[..., None])[..., 0]  # (n, 6)
-        strength = np.clip(self.mean[:, STRENGTH], 0.15, 6)
         self.torques = Torques(
-            per_model_torque=1 / strength,
-            dry=np.maximum(self.mean[:, DRY], 0) * self._limit / strength,
-            viscous=np.maximum(self.mean[:, VISCOUS], 0) * self._model.damping / strength,
-            bias=-self.mean[:, BIAS] * self._limit / strength,
-            per_lever=self.mean[:, LOAD] * GRAVITY / strength,
+            per_model_torque=np.clip(self.mean[:, INERTIA], 0.2, 6),
+            dry=np.maximum(self.mean[:, DRY], 0) * self._limit,
+            viscous=np.maximum(self.mean[:, VISCOUS], 0.2) * self._model.damping,
+            bias=-self.mean[:, BIAS] * self._limit,
+            per_lever=self.mean[:, LOAD] * GRAVITY,
         )

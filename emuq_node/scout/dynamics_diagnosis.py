@@ -11,7 +11,7 @@ from scipy.special import ndtr
 
 from armscout_core.arrays import Array
 from armscout_core.robot.faults import Diagnosis, FoundFault, Kind, LookAlike
-from emuq_node.scout.dynamics import BIAS, DRY, LOAD, STRENGTH, VISCOUS, Dynamics
+from emuq_node.scout.dynamics import BIAS, DRY, INERTIA, LOAD, VISCOUS, Dynamics
 
 HEALTHY_INERTIA, HEALTHY_FRICTION = (0.7, 1.4), (0.8, 1.2)  # times the model's
 SOFTNESS = 0.025  # of those ranges' ends, and of each estimate, as a share
@@ -51,10 +51,10 @@ def diagnose_dynamics(dynamics: Dynamics, limits: Array, resistances: Array) -> 
     covariances, seen = dynamics.covariances(), {}
     for joint in np.flatnonzero(dynamics.windows >= LEAST_WINDOWS).tolist():
         mean, model_resistance = dynamics.mean[joint], dynamics.model_friction[joint] + resistances[joint]
-        inertia = 1 / max(mean[STRENGTH], 1e-3)
-        resistance = (mean[DRY] + mean[VISCOUS] * resistances[joint]) * inertia
+        inertia = max(mean[INERTIA], 0.1)
+        resistance = mean[DRY] + mean[VISCOUS] * resistances[joint]
         friction = max(resistance / model_resistance, 1e-3) if model_resistance > LEAST_FRICTION else None
-        doubt = np.sqrt(covariances[joint, STRENGTH, STRENGTH]) * inertia
+        doubt = np.sqrt(covariances[joint, INERTIA, INERTIA]) / inertia
         seen[joint] = _Seen(inertia, friction, np.hypot(doubt, SOFTNESS))
     scales = _common_scales(list(seen.values()))
     faults, gains = [], {}
@@ -145,7 +145,7 @@ def _bias_and_payload(
     """One payload must explain every joint's load, and a joint's bias what is left."""
     log_likelihoods, biases = np.zeros(len(PAYLOADS)), {}
     for joint, gain in gains.items():
-        scale = (gain.size if gain else 1) / max(dynamics.mean[joint, STRENGTH], 1e-3)
+        scale = gain.size if gain else 1
         bias, load = dynamics.mean[joint, [BIAS, LOAD]] * scale
         covariance = covariances[joint][np.ix_([BIAS, LOAD], [BIAS, LOAD])] * scale**2
         scale_doubt = (

@@ -14,37 +14,29 @@ class ErrorLayout:
     """
 
     def __init__(self, links: Links) -> None:
-        self.links, count = links, len(links.home)
-        joints = np.arange(count)
-        self.offsets = joints
+        self.links, count, hinges = links, len(links.home), np.arange(len(links.axes))
+        self.offsets = np.arange(count)
         self.bends = count + np.arange(2 * count).reshape(count, 2)
-        self.turns = 3 * count + np.arange(3 * count).reshape(count, 3)
-        self.shifts = 6 * count + np.arange(3 * count + 3).reshape(count + 1, 3)
-        self.size = 9 * count + 3
-        # For each number: the slip that it belongs to, its direction, and the point that it turns about.
+        self.turns = 3 * count + np.arange(3 * len(hinges)).reshape(-1, 3)
+        self.shifts = self.turns.max() + 1 + np.arange(3 * len(hinges) + 3).reshape(-1, 3)
+        self.size = int(self.shifts.max()) + 1
+        # For each number, but with an offset for each hinge: its slip, its direction, and its pivot.
+        all_slips = np.arange(len(hinges) + 1)
         self.slip = np.concatenate(
-            [joints, (joints + 1).repeat(2), joints.repeat(3), np.arange(count + 1).repeat(3)]
+            [hinges, links.link_slips.repeat(2), hinges.repeat(3), all_slips.repeat(3)]
         )
-        self.direction = np.vstack([links.axes, *links.across, np.tile(np.eye(3), (2 * count + 1, 1))])
+        self.direction = np.vstack([links.axes, *links.across, np.tile(np.eye(3), (2 * len(hinges) + 1, 1))])
         turning_pivots = [links.anchors, links.middles.repeat(2, axis=0), links.anchors.repeat(3, axis=0)]
-        self.pivot = np.vstack([*turning_pivots, np.zeros((3 * count + 3, 3))])
-        self.is_shift = np.arange(self.size) >= 6 * count
+        self.pivot = np.vstack([*turning_pivots, np.zeros((self.shifts.size, 3))])
+        self.is_shift = np.arange(len(self.slip)) >= len(self.slip) - self.shifts.size
 
     def slips(self, errors: Array) -> Array:
-        """(n + 1, 4, 4), as `armscout_core.robot.misalignment` describes them."""
-        links = self.links
-        rotations = [
-            np.einsum("jk,jkx->jx", errors[self.bends], links.across),
-            errors[self.turns],
-            errors[self.offsets, None] * links.axes,
-        ]
-        bends, turns, offsets = turns_about(
-            np.array(rotations), np.array([links.middles, *[links.anchors] * 2])
-        )
-        slips = links.no_slips()
-        slips[:-1] = turns @ offsets
+        """(m + 1, 4, 4), as `armscout_core.robot.misalignment` describes them."""
+        links, slips = self.links, self.links.no_slips()
+        slips[:-1] = turns_about(errors[self.turns], links.anchors) @ links.offset_slips(errors[self.offsets])
         slips[:, :3, 3] += errors[self.shifts]
-        slips[1:] = bends @ slips[1:]
+        bends = turns_about(np.einsum("jk,jkx->jx", errors[self.bends], links.across), links.middles)
+        slips[links.link_slips] = bends @ slips[links.link_slips]
         return slips
 
 
@@ -60,7 +52,7 @@ class Geometry:
         self._axes = _turned(placed[:-1], links.axes)
         self._anchors = _moved(placed[:-1], links.anchors)
         self._hand = _moved(placed[-1], links.hand)
-        twists = np.zeros((len(links.home), 4, 4))
+        twists = np.zeros((len(links.axes), 4, 4))
         twists[:, :3, :3] = _cross(np.eye(3), self._axes[:, None])
         twists[:, :3, 3] = _cross(self._anchors, self._axes)
         self._twists, self._twists_squared = twists, twists @ twists
@@ -74,7 +66,8 @@ class Geometry:
         motions = self._motions(angles)
         hands = _moved(motions[:, -1], self._hand)
         levers = hands[:, None] - _moved(motions[:, 1:], self._anchors)
-        return hands, _cross(_turned(motions[:, 1:], self._axes), levers).swapaxes(1, 2)
+        by_hinge = _cross(_turned(motions[:, 1:], self._axes), levers).swapaxes(1, 2)
+        return hands, by_hinge @ self.layout.links.linkage.matrix
 
     def with_error_jacobians(self, angles: Array) -> tuple[Array, Array]:
         """The hands (N, 3), and their derivatives (N, 3, P) by the errors.
@@ -89,11 +82,15 @@ class Geometry:
         carriers = motions[:, layout.slip]  # (N, P, 4, 4): each slip moves with the link before it
         directions = _turned(carriers, directions)
         swings = _cross(directions, hands[:, None] - _moved(carriers, pivots))
-        return hands, np.where(layout.is_shift[:, None], directions, swings).swapaxes(1, 2)
+        jacobians = np.where(layout.is_shift[:, None], directions, swings).swapaxes(1, 2)
+        followers = layout.links.linkage.matrix
+        by_offset = jacobians[..., : len(followers)] @ followers
+        return hands, np.concatenate([by_offset, jacobians[..., len(followers) :]], axis=-1)
 
     def _motions(self, angles: Array) -> Array:
-        """(N, n + 1, 4, 4): how the base, and then each link, has moved since home."""
-        turned = (angles - self.layout.links.home)[..., None, None]
+        """(N, m + 1, 4, 4): how the base, and then each link, has moved since home."""
+        links = self.layout.links
+        turned = ((angles - links.home) @ links.linkage.matrix.T)[..., None, None]
         own = np.eye(4) + np.sin(turned) * self._twists + (1 - np.cos(turned)) * self._twists_squared
         motions = np.empty((len(angles), own.shape[1] + 1, 4, 4))
         motions[:, 0] = np.eye(4)

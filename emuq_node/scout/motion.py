@@ -98,7 +98,8 @@ class Mover:
         model_torque = self._mass @ ((pace**2 * acceleration + pull) * self.is_usable)
         sliding = np.clip((velocity + BREAKAWAY_RATE * lag) / BREAKAWAY_SPEED, -1, 1)
         request = needs.per_model_torque * (model_torque + self._model.stiffness * senses.position)
-        request += needs.dry * sliding + needs.viscous * velocity + needs.bias + needs.per_lever * self._lever
+        request += needs.dry * sliding + needs.bias + needs.per_lever * self._lever
+        request += needs.viscous * (velocity + BANDWIDTH * (lag + self._integral))  # for a well-damped joint
         may_integrate = (np.abs(request) < limit) & (np.abs(lag) < LAG)
         self._integral = np.clip(self._integral + INTEGRAL_RATE * elapsed * lag * may_integrate, -LAG, LAG)
         return np.asarray(np.clip(request, -limit, limit) * self.is_usable)

@@ -19,7 +19,7 @@ class Workspace:
         self._task, self._law, self._nominal = task, task.law, task.arm.new_model()
         corrected = task.arm.new_model()
         self._model, self._data = corrected.model, corrected.data
-        self._misaligner = Misaligner(self._model, task.home)
+        self._misaligner = Misaligner(self._model, task.links)
         self._ends = np.array([joint.range or (-np.inf, np.inf) for joint in task.arm.profile.joints]).T
         self._watched = [self._model.body(name).id for name in task.arm.profile.safety.watched_bodies]
         self._geometry: Geometry | None = None
@@ -68,7 +68,7 @@ class Workspace:
         """m between each two links that are no further apart than `within`."""
         model, data = self._model, self._data
         model.opt.enableflags |= mujoco.mjtEnableBit.mjENBL_OVERRIDE.value
-        model.opt.o_margin, data.qpos[:] = within, pose
+        model.opt.o_margin, data.qpos[:] = within, self._nominal.linkage.angles(pose)
         mujoco.mj_kinematics(model, data)
         mujoco.mj_collision(model, data)
         gaps: dict[tuple[int, int], float] = {}

@@ -84,12 +84,13 @@ def _payload_scale(task: RecoverTask) -> float:
 
 
 def _drawn(count: str, task: RecoverTask, rng: np.random.Generator) -> list[Fault]:
-    most = len(task.law.free) - 1  # one joint stays well
+    most = len(task.law.free)
     if not count.isdecimal() or int(count) > most:
         raise InputError(f"{RANDOM}{count} needs a whole number from 0 to {most}")
     faults, taken = [], []
     for name in rng.choice(DRAWN, int(count), replace=False).tolist():
-        joint = int(rng.choice([each for each in joints_for(name, task) if each not in taken]))
+        possible = joints_for(name, task)
+        joint = int(rng.choice([each for each in possible if each not in taken] or possible))
         taken += [joint] * (name != "payload")
         faults.append(draw_fault(name, joint, task, rng))
     return faults

@@ -35,11 +35,11 @@ class FaultyPlant(ReachPlant):
         self._rng = rng = np.random.default_rng([seed, ARM_STREAM])
         super().__init__(task, start_stamp)
         model, count = self.model, len(task.home)
-        self._model_friction, self._model_damping = self.friction.copy(), model.dof_damping.copy()
-        model.dof_armature[:] *= rng.uniform(*ROTORS, count)
+        self._model_friction, self._model_damping = self.friction.copy(), model.dof_damping[self._driven]
+        model.dof_armature[self._driven] *= rng.uniform(*ROTORS, count)
         self.friction *= rng.uniform(*FRICTIONS, count)
         self._scratch = mujoco.MjData(model)
-        self._misaligner, self._slips = Misaligner(model, task.home), task.links.no_slips()
+        self._misaligner, self._slips = Misaligner(model, task.links), task.links.no_slips()
         self._play = np.zeros(count)  # rad either way, between each encoder and its link
         self._seized: set[int] = set()  # by a fault
         self._jammed: Collection[int] = ()  # by `seize`
@@ -54,8 +54,9 @@ class FaultyPlant(ReachPlant):
     def reset(self, noise: np.random.Generator | None = None) -> None:
         """A seized joint stays where it is stuck. `noise` replaces the source of the sensors' noise."""
         super().reset()
-        self.data.qpos[:] = self._links = self._start_angles.copy()
-        self.data.qfrc_applied[:] = self._bias
+        self._links = self._start_angles.copy()
+        self.data.qpos[:] = self._linkage.angles(self._links)
+        self.data.qfrc_applied[self._driven] = self._bias
         self._late_torque = np.zeros_like(self._bias)
         self._rng = noise or self._rng
         self._reading: ArmState | None = None
@@ -82,7 +83,8 @@ class FaultyPlant(ReachPlant):
 
     def true_hand(self) -> Array:
         """(3,) m. Ask on every control period, because backlash depends on the way that the joints took."""
-        self._links = np.clip(self._links, self.data.qpos - self._play, self.data.qpos + self._play)
+        encoders = self.data.qpos[self._driven]
+        self._links = np.clip(self._links, encoders - self._play, encoders + self._play)
         return self._hand_at(self._links)
 
     def draw_target(self, rng: np.random.Generator) -> Array:
@@ -92,8 +94,8 @@ class FaultyPlant(ReachPlant):
         for _ in range(MAX_DRAWS):
             pose = task.draw_pose(rng)
             pose[seized] = self._start_angles[seized]
-            target, ends = self._hand_at(pose), self.model.jnt_range.T
-            is_beyond = self.model.jnt_limited & ((pose < ends[0]) | (pose > ends[1]))
+            target, ends, hinges = self._hand_at(pose), self.model.jnt_range.T, self._linkage.angles(pose)
+            is_beyond = self.model.jnt_limited & ((hinges < ends[0]) | (hinges > ends[1]))
             if task.is_fair_target(target, start) and not is_beyond.any():
                 mujoco.mj_collision(self.model, self._scratch)
                 if not self._scratch.ncon:
@@ -127,30 +129,30 @@ class FaultyPlant(ReachPlant):
         """`fault.joint` is a number."""
         model, links, size = self.model, self.task.links, fault.size
         joint = int(fault.joint or 1) - 1
+        hinge = self._driven[joint]
         if fault.kind == "seized":  # in mid-run it stays where it is
-            self._start_angles[joint] = self.data.qpos[joint] if fault.at else self.task.home[joint] + size
+            self._start_angles[joint] = self.data.qpos[hinge] if fault.at else self.task.home[joint] + size
             self._seized.add(joint)
             size = self._start_angles[joint] - self.task.home[joint] if fault.at else size
         elif fault.kind == "gain":
             model.actuator_gainprm[joint, 0] = size
         elif fault.kind == "friction":
             self.friction[joint] = size * self._model_friction[joint]
-            model.dof_damping[joint] = size * self._model_damping[joint]
+            model.dof_damping[hinge] = size * self._model_damping[joint]
         elif fault.kind == "torque_bias":
-            self.data.qfrc_applied[joint] = self._bias[joint] = size
+            self.data.qfrc_applied[hinge] = self._bias[joint] = size
         elif fault.kind == "payload":
             model.body(PAYLOAD).mass = max(size, NO_MASS)
         elif fault.kind == "backlash":
             self._play[joint] = size / 2
         elif fault.kind == "encoder_offset":
-            self._slips[joint] = self._slips[joint] @ turns_about(
-                size * links.axes[joint], links.anchors[joint]
-            )
-            model.jnt_range[joint] -= size
+            offsets = size * np.eye(len(self._driven))[joint]
+            self._slips[:-1] = self._slips[:-1] @ links.offset_slips(offsets)
+            model.jnt_range[:] -= (self._linkage.matrix @ offsets)[:, None]
         else:
             axis = links.frames[joint] @ fault.axis if fault.axis else links.across[joint, 0]
             bend = turns_about(size * axis / np.linalg.norm(axis), links.middles[joint])
-            self._slips[joint + 1] = bend @ self._slips[joint + 1]
+            self._slips[hinge + 1] = bend @ self._slips[hinge + 1]
         self.faults.append(fault.model_copy(update={"size": float(size), "at": 0.0}))
         self._refresh()
 
@@ -170,6 +172,6 @@ class FaultyPlant(ReachPlant):
         self.seize(self._jammed)
 
     def _hand_at(self, angles: Array) -> Array:
-        self._scratch.qpos[:] = angles
+        self._scratch.qpos[:] = self._linkage.angles(angles)
         mujoco.mj_kinematics(self.model, self._scratch)
         return np.array(self._scratch.site(HAND).xpos)
