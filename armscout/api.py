@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from armscout.reports import results
+from armscout.reports.recovery import diagnosis_fields
 from armscout.training import rollouts
-from armscout.training.agents import AGENTS, with_default_agent
-from armscout.training.tasks import load_task, make_env
+from armscout.training.opening import open_quietly
+from armscout.training.tasks import make_env
 from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError
 from armscout_core.learning.agent import EpisodePlan
 from armscout_core.learning.checkpoint import load_checkpoint
-from armscout_core.learning.plan import open_run
 from armscout_core.learning.run import Run
 from armscout_core.learning.run_folder import RunFolder
 from armscout_core.tasks.task import as_observation
@@ -36,6 +36,11 @@ class Policy:
     def settings(self) -> dict[str, Any]:
         """Every setting of its training, as in a run's config.yaml."""
         return self._run.config.model_dump(mode="json")
+
+    @property
+    def diagnosis(self) -> dict[str, Any]:
+        """What `scout` found wrong with its arm, in the fields of `train --json`. Empty for other agents."""
+        return diagnosis_fields(self._run)
 
     def make_env(self) -> gymnasium.Env[Any, Any]:
         """A new environment of its task, with the same robot and damage."""
@@ -68,11 +73,14 @@ class Score:
     chance_rate: float | None  # of random actions on the same targets
     mean_return: float
     chance_return: float
+    median_error_m: float | None = None  # from the hand, or the object, to the target; on an arm
+    baseline_rate: float | None = None  # of `jacobian-integral` on the same targets, beside `scout`
+    baseline_median_error_m: float | None = None
 
 
 def train(*, out: str | PathLike[str] | None = None, **settings: Any) -> Policy:
     """Trains in simulation. `settings` are keys of docs/reference/settings.md; `out` is a new run folder."""
-    run = open_run(AGENTS, load_task, with_default_agent(_arguments(**settings)))
+    run = open_quietly(_arguments(**settings))
     try:
         if out is not None:
             run.keep_in(RunFolder(Path(out)))
@@ -87,7 +95,7 @@ def train(*, out: str | PathLike[str] | None = None, **settings: Any) -> Policy:
 
 def load(policy: str | PathLike[str], *, robot: str | PathLike[str] | None = None) -> Policy:
     """From a run folder, a checkpoint, or a shipped policy's task. `robot` is a profile that has moved."""
-    run = open_run(AGENTS, load_task, _arguments(robot=robot), load_checkpoint(Path(policy)))
+    run = open_quietly(_arguments(robot=robot), load_checkpoint(Path(policy)))
     for warning in run.warnings:
         warnings.warn(warning, stacklevel=2)
     return Policy(run)
@@ -100,10 +108,7 @@ def evaluate(policy: Policy, *, episodes: int = 100, seed: int | None = None) ->
     if episodes < 1 or seed < 0:
         raise InputError(f"need episodes ≥ 1 and seed ≥ 0, not {episodes} and {seed}")
     with threadpool_limits(1):
-        scored, chance = (
-            list(play(run, episodes, seed)) for play in (rollouts.evaluate, rollouts.evaluate_chance)
-        )
-    return Score(**results.score(run.agent.task, scored, chance))
+        return Score(**results.score(run.agent.task, rollouts.score(run, episodes, seed)))
 
 
 def _arguments(**values: Any) -> Settings:

@@ -111,6 +111,7 @@ def trial(condition, seed, agent="scout", targets=20):
     scored = [rollouts.play(env, run, seed, "evaluation", k + 1, watch).record() for k in range(targets)]
     row = {
         "success": np.mean([each.success for each in scored]),
+        "within_5_cm": np.mean([each.error_m <= 0.05 for each in scored]),
         "median_error_mm": round(1000 * float(np.median([each.error_m for each in scored])), 1),
     }
     if model:

@@ -2,6 +2,7 @@
 
 from .envs.arm_env import PeriodHooks
 from .envs.foreign import Env, ForeignTask, find_id, make_foreign
+from .envs.recover_env import RecoverEnv
 from .envs.rewards import DelayedReward
 from .plants.fault_list import load_faults, self_contained
 from .registry import make_plant, simulation_of
@@ -12,6 +13,7 @@ __all__ = [
     "Env",
     "ForeignTask",
     "PeriodHooks",
+    "RecoverEnv",
     "StandinConfig",
     "find_id",
     "load_behaviour",

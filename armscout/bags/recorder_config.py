@@ -10,3 +10,5 @@ class RecorderConfig(NodeConfig):
     """A new or empty folder for the bag."""
     states: RosName = topics.JOINT_STATES
     """The topic of the joint states."""
+    practice: bool = False
+    """Also record `practice_goal`, `at_goal` and `tracked_hand`. A launch sets it on a recover task."""

@@ -33,15 +33,18 @@ class RecorderNode(ArmNode):
         any_driver = QoSProfile(depth=BACKLOG, reliability=ReliabilityPolicy.BEST_EFFORT)
         sensors = reliable if options.lockstep else any_driver
         self._states, types = self.resolve_topic_name(options.states), {}
+        of_practice = [
+            (topics.PRACTICE_GOAL, PointStamped, messages.EVENT_QOS),
+            (topics.AT_GOAL, Joy, sensors),
+            (topics.TRACKED_HAND, PointStamped, sensors),
+        ]
         for topic, kind, qos in (
             (options.states, JointState, sensors),
             (topics.OBJECT_POSE, PoseStamped, sensors),
             (topics.TORQUE_REQUEST, JointState, reliable),
             (topics.TORQUE_APPLIED, JointState, reliable),
             (topics.GOAL, PointStamped, any_driver),
-            (topics.PRACTICE_GOAL, PointStamped, messages.EVENT_QOS),
-            (topics.AT_GOAL, Joy, sensors),
-            (topics.TRACKED_HAND, PointStamped, sensors),
+            *(of_practice if options.practice else ()),
             (topics.EVENTS, DiagnosticArray, messages.EVENT_QOS),
         ):
             resolved = self.resolve_topic_name(topic)

@@ -22,7 +22,15 @@ _takes_settings = app.command(
 _takes_settings(learning.demo)
 _takes_settings(learning.train)
 app.command("eval")(learning.evaluate)
-for _command in (learning.view, evidence.replay, evidence.sweep, evidence.report, arms.draft, arms.check):
+for _command in (
+    learning.view,
+    evidence.replay,
+    evidence.sweep,
+    evidence.report,
+    arms.draft,
+    arms.check,
+    arms.export,
+):
     app.command()(_command)
 app.command("launch-plan", hidden=True)(launch_plan.answer)
 

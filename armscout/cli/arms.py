@@ -13,6 +13,7 @@ import typer
 
 from armscout.cli.flags import (
     JsonFlag,
+    MovedRobotFlag,
     option,
 )
 from armscout.graphs.discovery import client_environment
@@ -40,6 +41,21 @@ def draft(
         "Before it drives a real arm, check each line marked CONFIRM.",
     ]
     print(json.dumps(result) if as_json else "\n".join(map(printable, text)))
+
+
+def export(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder or a checkpoint of scout.")],
+    out: Annotated[Path, option("FILE", "The model to write: URDF if the arm's is, and otherwise MJCF.")],
+    robot: MovedRobotFlag = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Write the model of the arm as scout has corrected it, for a planner."""
+    from armscout.exporting.command import export as write_model
+    from armscout_core.config.settings import Settings
+
+    result = write_model(run, out, Settings.given({"robot": robot}, "--{}"))
+    text = f"Wrote {out}. It takes the joint angles that the arm reports, and its hand is {result['hand']}."
+    print(json.dumps(result) if as_json else printable(text))
 
 
 def check(

@@ -16,17 +16,16 @@ def option(metavar: str, description: str) -> Any:
     return typer.Option(metavar=metavar, help=description, show_default=False)
 
 
-_AGENTS = "emuq (default), liberty (default for Fetch), emuq-paper, liberty-paper, or a baseline: ppo, rffq, "
-ARM_TASKS = (
-    "jaco-reach (default), jaco-reach-weak, fetch-{reach,push,pick-and-place,slide}, "
-    "reach (default for your own --robot)"
+_AGENTS = (
+    "emuq (default), scout (default for recover), liberty (default for Fetch), emuq-paper, liberty-paper, "
+    "or a baseline: ppo, rffq, rffq-classic, dora, vime, icm, rnd, ngu, ride, dpba, jacobian, "
+    "jacobian-integral, scripted, random."
 )
-AgentFlag = Annotated[
-    str | None,
-    option(
-        "NAME", _AGENTS + "rffq-classic, dora, vime, icm, rnd, ngu, ride, dpba, jacobian, scripted, random."
-    ),
-]
+ARM_TASKS = (
+    "jaco-reach (default), jaco-reach-weak, jaco-recover, fetch-{reach,push,pick-and-place,slide}, "
+    "reach (default for your own --robot), recover (on any arm)"
+)
+AgentFlag = Annotated[str | None, option("NAME", _AGENTS)]
 TaskFlag = Annotated[
     str | None, option("NAME", ARM_TASKS + ", another in docs/reference/tasks.md, or a Gymnasium id.")
 ]
@@ -35,6 +34,14 @@ EpisodesFlag = Annotated[str | None, option("N", "Training episodes. Default: th
 LockedFlag = Annotated[
     str | None, option("JOINTS", "Numbers or names, or none. Default on the Jaco: 3,4,5,6.")
 ]
+FaultsFlag = Annotated[
+    str | None, option("FILE|random:N", "On a recover task: what is wrong with the arm. Default: none.")
+]
+SensingFlag = Annotated[
+    str | None,
+    option("reward|tracker", "On a recover task: what practice hears of the hand. Default: reward."),
+]
+PracticeFlag = Annotated[str | None, option("S", "On a recover task: how long it practises. Default: 60.")]
 ConfigFlag = Annotated[Path | None, option("FILE", "A YAML file of settings. Flags win over it.")]
 TopicFlag = Annotated[str | None, option("NAME", "The bag's joint-state topic, if several fit.")]
 RobotFlag = Annotated[str | None, option("PROFILE", "Your own arm, from armscout draft.")]

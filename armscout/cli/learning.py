@@ -12,11 +12,14 @@ from armscout.cli.flags import (
     AgentFlag,
     ConfigFlag,
     EpisodesFlag,
+    FaultsFlag,
     JsonFlag,
     LockedFlag,
     MovedRobotFlag,
+    PracticeFlag,
     RobotFlag,
     SeedFlag,
+    SensingFlag,
     TargetSeedFlag,
     TaskFlag,
     TopicFlag,
@@ -34,6 +37,9 @@ def demo(
     episodes: EpisodesFlag = None,
     robot: RobotFlag = None,
     locked: LockedFlag = None,
+    faults: FaultsFlag = None,
+    sensing: SensingFlag = None,
+    practice_seconds: PracticeFlag = None,
     config: ConfigFlag = None,
     out: Annotated[Path | None, option("DIR", "The run folder. Default: a new one under runs/.")] = None,
     checkpoint: Annotated[str | None, option("RUN_OR_POLICY", "Run this policy instead.")] = None,
@@ -43,7 +49,7 @@ def demo(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Reach unseen targets over real ROS 2. EMU-Q learns first, and LIBERTY runs a shipped policy."""
+    """Reach unseen targets over real ROS 2. EMU-Q and scout learn first; LIBERTY runs a shipped policy."""
     from armscout.commands.demo import demo as run_demo
 
     given = given_settings(
@@ -55,6 +61,9 @@ def demo(
         episodes=episodes,
         robot=robot,
         locked=locked,
+        faults=faults,
+        sensing=sensing,
+        practice_seconds=practice_seconds,
         checkpoint=checkpoint,
     )
     with threadpool_limits(1):
@@ -71,6 +80,9 @@ def train(
     steps: Annotated[str | None, option("N", "Train for this many decisions instead.")] = None,
     robot: RobotFlag = None,
     locked: LockedFlag = None,
+    faults: FaultsFlag = None,
+    sensing: SensingFlag = None,
+    practice_seconds: PracticeFlag = None,
     config: ConfigFlag = None,
     device: Annotated[
         str | None, option("NAME", "Where PPO's updates run, such as cuda. Default: cpu.")
@@ -91,6 +103,9 @@ def train(
         "steps": steps,
         "robot": robot,
         "locked": locked,
+        "faults": faults,
+        "sensing": sensing,
+        "practice_seconds": practice_seconds,
         "device": device,
     }
     if (from_bag and resume) or (topic and not from_bag):
@@ -114,6 +129,9 @@ def evaluate(
     seed: TargetSeedFlag = None,
     task: Annotated[str | None, option("NAME", "Refuse a checkpoint for any other task.")] = None,
     locked: Annotated[str | None, option("JOINTS", "Refuse a checkpoint for any other damage.")] = None,
+    faults: Annotated[
+        str | None, option("FILE|random:N", "Score scout on these faults. Default: those it practised on.")
+    ] = None,
     robot: MovedRobotFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -121,7 +139,7 @@ def evaluate(
     from armscout.commands import learning as commands
     from armscout_core.config.settings import Settings
 
-    given = Settings.given({"task": task, "locked": locked, "robot": robot}, "--{}")
+    given = Settings.given({"task": task, "locked": locked, "faults": faults, "robot": robot}, "--{}")
     with threadpool_limits(1):
         _print(commands.evaluate(given, policy, episodes, seed), as_json)
 
@@ -137,7 +155,10 @@ def view(
         typer.Option(min=0.1, max=120, help="How long to play. Default: 20 in a video; else until closed."),
     ] = None,
     before: Annotated[
-        bool, typer.Option("--before", help="Put random actions beside it in the video.")
+        bool,
+        typer.Option(
+            "--before", help="Put random actions beside it in the video, or beside scout a plain controller."
+        ),
     ] = False,
     seed: TargetSeedFlag = None,
     robot: MovedRobotFlag = None,

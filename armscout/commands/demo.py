@@ -3,7 +3,8 @@
 import os
 import random
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -12,12 +13,16 @@ from armscout.graphs.graph import DISPLAY, Graph, shown, sim_graph
 from armscout.graphs.processes import Process, running_graph
 from armscout.reports import results
 from armscout.reports.plots import draw_run
+from armscout.reports.recovery import diagnosis_fields
+from armscout.reports.recovery_plots import draw_recovery
 from armscout.training import rollouts
-from armscout.training.opening import warn
+from armscout.training.opening import open_given, warn
 from armscout.training.progress import Bar, ProgressBars
+from armscout.training.rollouts import Scores
 from armscout_core.config.node_config import ControllerConfig
 from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError, RunError
+from armscout_core.learning.checkpoint import load_checkpoint
 from armscout_core.learning.episode import EpisodeRecord
 from armscout_core.learning.run import Run
 from armscout_core.learning.run_folder import RunFolder, fresh_run_path
@@ -28,6 +33,7 @@ NO_ROS = (
 )
 POLL_SECONDS = 0.2  # between looks at the nodes' processes, while no event comes
 PRIVATE_DOMAINS = range(20, 101)  # labs use the low ones; Linux's ephemeral ports start above these
+Hear = Callable[[], list[EpisodeRecord] | None]  # waits for episodes to end; None once the controller has
 
 
 def demo(given: Settings, out: Path | None, eval_episodes: int, record: str | None = None) -> results.Result:
@@ -36,11 +42,12 @@ def demo(given: Settings, out: Path | None, eval_episodes: int, record: str | No
         raise InputError(f"{given.sources[key]}: the demo sets {key} itself")
     for key in {"seized", "rviz"} & set(given.values):
         raise InputError(f"{given.sources[key]}: the demo does not take {key}; jaco_sim.launch.py does")
-    folder = RunFolder(out or fresh_run_path(shown(sim_graph, given).plan.run.config))
+    plan = shown(sim_graph, given).plan
+    folder = RunFolder(out or fresh_run_path(plan.run.config))
     options = {
         "out": str(folder.path),
         "lockstep": True,
-        "eval_episodes": eval_episodes,
+        "eval_episodes": 0 if plan.task.has_practice else eval_episodes,
         "exit_when_done": True,
     }
     graph = shown(sim_graph, given | Settings(options), namespace=f"demo_{os.getpid()}")
@@ -51,20 +58,50 @@ def demo(given: Settings, out: Path | None, eval_episodes: int, record: str | No
     has_ros = find_spec("rclpy") is not None
     if not has_ros and (bag or DISPLAY in graph.parameters):
         raise InputError("recording and viewer need rclpy: source ROS 2, or run: pip install '.[ros]'")
+    demonstrate = _recover if plan.task.has_practice else _reach
     try:
-        training, scored, chance = (_over_ros if has_ros else _without_ros)(graph, folder, eval_episodes)
+        result = demonstrate(graph, folder, eval_episodes, has_ros)
     except KeyboardInterrupt:
         if graph.learns:
             explain_resume(folder)
         raise
-    config, task = graph.plan.run.config, graph.plan.task
-    trained = graph.plan.progress.episodes + len(training)
-    result = results.about(config) | {"training_episodes": trained} | results.score(task, scored, chance)
-    draw_run(folder.plot, results.title(result), task, training, scored, chance)
     return result | results.saved(folder) | {"ros": has_ros} | ({"bag": str(bag)} if bag else {})
 
 
-def _over_ros(graph: Graph, folder: RunFolder, episodes: int) -> list[list[EpisodeRecord]]:
+def _reach(graph: Graph, folder: RunFolder, episodes: int, has_ros: bool) -> results.Result:
+    if has_ros:
+        with _over_ros(graph, folder) as hear_episodes:
+            training, scores = _follow(graph, hear_episodes, folder, episodes)
+    else:
+        training, scores = _without_ros(graph, folder, episodes)
+    config, task = graph.plan.run.config, graph.plan.task
+    trained = graph.plan.progress.episodes + len(training)
+    result = results.about(config) | {"training_episodes": trained} | results.score(task, scores)
+    draw_run(folder.plot, results.title(result), task, training, scores.own, scores.chance)
+    return result
+
+
+def _recover(graph: Graph, folder: RunFolder, episodes: int, has_ros: bool) -> results.Result:
+    """No node may know where the true hand can go, so this process does the scoring, as `eval` does."""
+    if has_ros:
+        with _over_ros(graph, folder) as hear_episodes:
+            print("The arm is practising." if graph.learns else "Checking the stored model.", file=sys.stderr)
+            while hear_episodes() is not None:
+                pass
+    else:
+        _practise_without_ros(graph, folder)
+    run = open_given(Settings(), load_checkpoint(folder.checkpoint))
+    if not run.progress.episodes:
+        raise RunError(f"{graph.controller} was stopped before it had finished")
+    with ProgressBars(run.agent.task) as bars:
+        scores = score_with_bars(bars, run, episodes, run.config.seed)
+    draw_recovery(folder.plot, run, scores)
+    trained = {"training_episodes": run.progress.episodes}
+    return results.about(run.config) | trained | results.score(run.agent.task, scores) | diagnosis_fields(run)
+
+
+@contextmanager
+def _over_ros(graph: Graph, folder: RunFolder) -> Iterator[Hear]:
     from armscout.graphs.episode_listener import listening_to  # which needs rclpy
 
     logs = folder.path / "logs"
@@ -73,13 +110,12 @@ def _over_ros(graph: Graph, folder: RunFolder, episodes: int) -> list[list[Episo
     with running_graph(graph, domain, logs) as nodes, listening_to(graph, domain) as listener:
         started = ", ".join(f"{name} (pid {process.pid})" for name, process in nodes.items())
         print(f"Started {started} in ROS domain {domain}", file=sys.stderr)
-        records = _follow(graph, nodes, listener.wait, folder, episodes)
+        yield lambda: listener.wait(POLL_SECONDS) if _is_running(nodes, graph, logs) else None
     for name in (name for name in nodes if graph.outlives(name) and nodes[name].returncode != 0):
         warn([_ending(name, nodes[name], logs)])
-    return records
 
 
-def _without_ros(graph: Graph, folder: RunFolder, episodes: int) -> list[list[EpisodeRecord]]:
+def _without_ros(graph: Graph, folder: RunFolder, episodes: int) -> tuple[list[EpisodeRecord], Scores]:
     print(NO_ROS, file=sys.stderr)
     run = graph.plan.open()
     run.keep_in(folder)
@@ -88,20 +124,26 @@ def _without_ros(graph: Graph, folder: RunFolder, episodes: int) -> list[list[Ep
         if training:
             for record in rollouts.train_by_episode(run):
                 training.add(record)
-        scored, chance = score_with_bars(bars, run, episodes, run.config.seed)
-    for record in scored:
+        scores = score_with_bars(bars, run, episodes, run.config.seed)
+    for record in scores.own:
         folder.append(record)
     folder.release()
-    return [training.episodes if training else [], scored, chance]
+    return training.episodes if training else [], scores
+
+
+def _practise_without_ros(graph: Graph, folder: RunFolder) -> None:
+    print(NO_ROS, file=sys.stderr)
+    run = graph.plan.open()
+    run.config = run.config.model_copy(update={"faults": graph.parameters["sim_node"]["faults"]})
+    run.keep_in(folder)
+    for _ in rollouts.train_by_episode(run):
+        pass
+    folder.release()
 
 
 def _follow(
-    graph: Graph,
-    nodes: dict[str, Process],
-    wait_for_episodes: Callable[[float], list[EpisodeRecord]],
-    folder: RunFolder,
-    episodes: int,
-) -> list[list[EpisodeRecord]]:
+    graph: Graph, hear_episodes: Hear, folder: RunFolder, episodes: int
+) -> tuple[list[EpisodeRecord], Scores]:
     """Shows the controller's episodes as they end, and measures chance meanwhile."""
     plan, config = graph.plan, graph.plan.run.config
     random_episodes = rollouts.evaluate(Run.at_random(plan.task, config), episodes, config.seed)
@@ -109,8 +151,7 @@ def _follow(
         phases = {"training": training_bar(bars, config, plan.progress)} if graph.learns else {}
         phases["evaluation"] = scored = Bar(bars, "evaluation", episodes)
         chance = Bar(bars, "chance", episodes)
-        while _is_running(nodes, graph, folder.path / "logs"):
-            heard = wait_for_episodes(POLL_SECONDS)
+        while (heard := hear_episodes()) is not None:
             for record in heard:
                 phases[record.phase].add(record)
             if not heard and (random_episode := next(random_episodes, None)):
@@ -123,7 +164,7 @@ def _follow(
             raise RunError(f"{graph.controller} was stopped before it had finished")
         for random_episode in random_episodes:
             chance.add(random_episode)
-    return [phases["training"].episodes if graph.learns else [], scored.episodes, chance.episodes]
+    return phases["training"].episodes if graph.learns else [], Scores(scored.episodes, chance.episodes)
 
 
 def _is_running(nodes: dict[str, Process], graph: Graph, logs: Path) -> bool:

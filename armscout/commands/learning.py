@@ -6,6 +6,8 @@ from pathlib import Path
 
 from armscout.reports import results
 from armscout.reports.plots import draw_run
+from armscout.reports.recovery import diagnosis_fields
+from armscout.reports.recovery_plots import draw_recovery
 from armscout.training import rollouts
 from armscout.training.opening import open_given, warn
 from armscout.training.progress import Bar, ProgressBars
@@ -13,7 +15,6 @@ from armscout.training.update_log import logged
 from armscout_core.config.run_config import RunConfig
 from armscout_core.config.settings import Settings
 from armscout_core.learning.checkpoint import Progress, load_checkpoint
-from armscout_core.learning.episode import EpisodeRecord
 from armscout_core.learning.run import Run
 from armscout_core.learning.run_folder import RunFolder
 
@@ -56,29 +57,28 @@ def _trained(run: Run, folder: RunFolder) -> results.Result:
         include={"episodes", "steps", "first_goal_episode"}
     )
     training = folder.training_records()
-    draw_run(folder.plot, results.title(result), run.agent.task, training)
-    return result | results.last_of_training(run, training) | results.saved(folder)
+    if run.agent.self_model:
+        draw_recovery(folder.plot, run)
+    else:
+        draw_run(folder.plot, results.title(result), run.agent.task, training)
+    return result | results.last_of_training(run, training) | diagnosis_fields(run) | results.saved(folder)
 
 
 def evaluate(given: Settings, policy: Path, episodes: int, seed: int | None) -> results.Result:
     run = open_given(given, load_checkpoint(policy))
     seed = run.config.seed if seed is None else seed
     with ProgressBars(run.agent.task) as bars:
-        scored, chance = score_with_bars(bars, run, episodes, seed)
+        scores = score_with_bars(bars, run, episodes, seed)
     trained = {"training_episodes": run.progress.episodes, "evaluation_seed": seed}
-    return results.about(run.config) | trained | results.score(run.agent.task, scored, chance)
+    return results.about(run.config) | trained | results.score(run.agent.task, scores) | diagnosis_fields(run)
 
 
-def score_with_bars(bars: ProgressBars, run: Run, episodes: int, seed: int) -> list[list[EpisodeRecord]]:
-    """The policy's episodes, and chance's."""
-    both = {
-        Bar(bars, label, episodes): each
-        for label, each in (("evaluation", run), ("chance", Run.at_random(run.agent.task, run.config)))
-    }
-    for bar, each in both.items():
+def score_with_bars(bars: ProgressBars, run: Run, episodes: int, seed: int) -> rollouts.Scores:
+    runs = {Bar(bars, label, episodes): each for label, each in rollouts.contenders(run).items()}
+    for bar, each in runs.items():
         for record in rollouts.evaluate(each, episodes, seed):
             bar.add(record)
-    return [bar.episodes for bar in both]
+    return rollouts.Scores(*(bar.episodes for bar in runs))
 
 
 def training_bar(bars: ProgressBars, config: RunConfig, progress: Progress) -> Bar:

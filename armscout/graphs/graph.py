@@ -86,6 +86,7 @@ class Graph:
             "record": str(folder),
             "states": task.arm.driver.states if task.arm.driver else topics.JOINT_STATES,
             "lockstep": self.parameters["guard_node"]["lockstep"],
+            "practice": task.has_practice,
         }
         return replace(self, parameters={RECORDER: recorder} | self.parameters)
 

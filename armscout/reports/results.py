@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from armscout.reports import recovery
+from armscout.training.rollouts import Scores
 from armscout_core.config.run_config import RunConfig
-from armscout_core.learning.episode import EpisodeRecord, Record, UpdateRecord
+from armscout_core.learning.episode import Record, UpdateRecord
 from armscout_core.learning.run import Run
 from armscout_core.learning.run_folder import RunFolder
 from armscout_core.tasks.task import Task
@@ -29,7 +31,8 @@ def last_of_training(run: Run, training: list[Record]) -> Result:
     }
 
 
-def score(task: Task, records: list[EpisodeRecord], chance: list[EpisodeRecord]) -> Result:
+def score(task: Task, scores: Scores) -> Result:
+    records, chance = scores.own, scores.chance
     successes = sum(record.success for record in records)
     rates = {
         "success_rate": successes / len(records),
@@ -41,6 +44,8 @@ def score(task: Task, records: list[EpisodeRecord], chance: list[EpisodeRecord])
         **(rates if task.has_goal else dict.fromkeys(rates)),
         "mean_return": float(np.mean([record.total_reward for record in records])),
         "chance_return": float(np.mean([record.total_reward for record in chance])),
+        "median_error_m": recovery.median_error(records),
+        **recovery.baseline_fields(scores.baseline),
     }
 
 
@@ -62,10 +67,22 @@ def title(result: Result) -> str:
 
 def as_text(result: Result) -> str:
     rows = _training_rows(result) if "steps" in result else _score_rows(result)
+    if "diagnosis" in result:
+        rows = _practice_rows(result) | {
+            key: rows[key] for key in rows if key not in ("Trained", "First goal")
+        }
     rows |= {key.capitalize(): result[key] for key in ("checkpoint", "plot", "bag") if key in result}
     if "out" in result and result["locked"] is not None:
         rows["Watch it"] = f"armscout view {shlex.quote(result['out'])}"
     return "\n".join([title(result), *(f"  {label:<11} {text}" for label, text in rows.items())])
+
+
+def _practice_rows(result: Result) -> dict[str, str]:
+    signal = "a tracker" if result["sensing"] == "tracker" else "the goal-only reward"
+    rows = {"Practised": f"{result['practice_seconds']:g} s, with {signal}"}
+    return rows | {
+        label: f"\n{'':14}".join(lines) for label, lines in recovery.diagnosis_lines(result).items()
+    }
 
 
 def _training_rows(result: Result) -> dict[str, str]:
@@ -87,6 +104,15 @@ def _score_rows(result: Result) -> dict[str, str]:
     counted = "episodes" if result["locked"] is None else "unseen targets"
     interval = f"95% interval {low:.0%} to {high:.0%}"
     rows["Success"] = f"{result['success_rate']:.0%} of {result['episodes']} {counted} ({interval})"
+    if "baseline_rate" in result:
+        own, plain = (
+            f"median error {1000 * result[key]:.1f} mm"
+            for key in ("median_error_m", "baseline_median_error_m")
+        )
+        rows["Success"] += f", {own}"
+        rows["Baseline"] = (
+            f"{result['baseline_rate']:.0%} with a Jacobian controller that learns nothing, {plain}"
+        )
     return rows | {
         "Chance": f"{result['chance_rate']:.0%} with random actions on the same {counted.split()[-1]}"
     }

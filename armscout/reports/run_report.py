@@ -11,6 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from armscout.reports import plots, results
+from armscout.reports.recovery import diagnosis_fields
+from armscout.reports.recovery_plots import draw_recovery
 from armscout.training import rollouts
 from armscout.training.agents import AGENTS
 from armscout.training.opening import open_given
@@ -30,6 +32,11 @@ def report_run(path: Path, robot: str | None) -> dict[str, Any]:
     folder = RunFolder(path)
     run = open_given(Settings.given({"robot": robot}, "--{}"), load_checkpoint(path))
     store, task, seed = run.agent.step_store, run.agent.task, run.config.seed
+    if run.agent.self_model:  # nobody can score a physical arm's run
+        draw_recovery(
+            folder.report, run, rollouts.score(run, CURVE_TARGETS, seed) if run.config.faults else None
+        )
+        return {"report": str(folder.report)} | diagnosis_fields(run)
     stages = _stages(run)
     panels: list[Panel] = plots.training_panels(task, folder.training_records())[:1]
     if stages and store and store.serves_any_goal:

@@ -1,18 +1,32 @@
-"""Opening a run for a command, which says what is odd about it."""
+"""Opening a run for a command or for the Python API."""
 
 import sys
+from dataclasses import replace
 
+from armscout.simulator import sim
 from armscout.training.agents import AGENTS, with_default_agent
+from armscout.training.faults import practised_faults
 from armscout.training.tasks import load_task
 from armscout_core.config.settings import Settings
 from armscout_core.errors import printable
 from armscout_core.learning.checkpoint import Checkpoint
-from armscout_core.learning.plan import open_run
+from armscout_core.learning.plan import plan_run
 from armscout_core.learning.run import Run
+from armscout_core.tasks.recover import RecoverTask
+
+
+def open_quietly(given: Settings, checkpoint: Checkpoint | None = None) -> Run:
+    given = practised_faults(checkpoint) | given if checkpoint else with_default_agent(given)
+    plan = plan_run(AGENTS, load_task, given, checkpoint)
+    if plan.task.has_practice:
+        faults = sim.self_contained(plan.config.faults, RecoverTask.of(plan.task))
+        plan = replace(plan, config=plan.config.model_copy(update={"faults": faults}))
+    return plan.open()
 
 
 def open_given(given: Settings, checkpoint: Checkpoint | None) -> Run:
-    run = open_run(AGENTS, load_task, given if checkpoint else with_default_agent(given), checkpoint)
+    """It also says what is odd about the run."""
+    run = open_quietly(given, checkpoint)
     warn(run.warnings)
     return run
 

@@ -11,12 +11,19 @@ from gymnasium.wrappers import TransformReward
 
 from armscout.environments import ARMLESS_TASKS
 from armscout.simulator import sim
+from armscout.training.agents import AGENTS
 from armscout_core.config.run_config import RECOVER_TASKS, RunConfig, TaskConfig, arm_task_names
 from armscout_core.errors import InputError, missing_extra, unknown_choice
 from armscout_core.learning.abilities import BatchLearner
 from armscout_core.robot.task_files import task_definition
+from armscout_core.tasks.recover import RecoverTask
 from armscout_core.tasks.registry import load_arm_task
 from armscout_core.tasks.task import ArmlessTask, Task
+
+UNKNOWN_ARM = (
+    "this run did not practise in simulation, so nobody knows its arm's true faults. "
+    "To score it on a simulated arm, give armscout eval --faults"
+)
 
 mujoco.set_mju_user_warning(warnings.warn)  # or they go to stdout, which --json needs for itself
 warnings.filterwarnings("ignore", "compiler attribute 'settotalmass'")  # in Gymnasium's own HalfCheetah
@@ -24,7 +31,10 @@ warnings.filterwarnings("ignore", "compiler attribute 'settotalmass'")  # in Gym
 
 def load_task(config: RunConfig) -> Task:
     if config.task in arm_task_names():
-        return load_arm_task(config)
+        arm_task = load_arm_task(config)
+        if arm_task.has_practice:
+            sim.load_faults(config.faults, RecoverTask.of(arm_task), config.seed)  # to refuse bad ones now
+        return arm_task
     is_ours = config.task in ARMLESS_TASKS
     if not is_ours and sim.find_id(config.task) is None:
         choices = [*arm_task_names(), *ARMLESS_TASKS, "or a Gymnasium id such as HalfCheetah-v5"]
@@ -77,6 +87,8 @@ def make_vector_env(config: RunConfig, task: Task, learner: BatchLearner) -> Vec
 def _arm_arguments(config: RunConfig) -> dict[str, Any]:
     arguments = config.model_dump(include=set(TaskConfig.model_fields), exclude_defaults=True)
     if config.task in RECOVER_TASKS:
+        if config.faults is None and AGENTS[config.agent].models_its_arm:
+            raise InputError(UNKNOWN_ARM)
         arguments |= config.model_dump(include={"faults", "sensing", "practice_seconds"})
         arguments["arm_seed"] = config.seed
     return arguments | {"task": config.task}

@@ -7,6 +7,8 @@ from contextlib import closing
 from pathlib import Path
 
 from armscout.training.opening import open_given
+from armscout.training.rollouts import baseline_for
+from armscout.viewing.faulty_film import faulty_films
 from armscout.viewing.film import snapshots
 from armscout.viewing.shapes import Snapshot
 from armscout.viewing.stage import Stage
@@ -32,9 +34,7 @@ def view(
     task, seed = run.agent.task.on_arm, run.config.seed if seed is None else seed
     if task is None:
         raise InputError(f"{checkpoint.path} is a policy for {run.config.task}, and view shows only arms")
-    films = [snapshots(run, seed, "After learning" if before else run.config.agent)]
-    if before:
-        films.insert(0, snapshots(Run.at_random(task, run.config), seed, "Before, at random"))
+    films = _films(run, seed, before)
     print(
         printable(f"Playing {checkpoint.path}. The target is orange, and locked joints have red rings."),
         file=sys.stderr,
@@ -45,6 +45,16 @@ def view(
         write_video(video, Stage(task), films, seconds or VIDEO_SECONDS)
     else:
         _play(Stage(task), films[0], seconds)
+
+
+def _films(run: Run, seed: int, before: bool) -> list[Iterator[Snapshot]]:
+    agent = run.config.agent
+    if run.arm_task.has_practice:
+        return faulty_films({"Plain": baseline_for(run), agent: run} if before else {agent: run}, seed)
+    if not before:
+        return [snapshots(run, seed, agent)]
+    at_random = Run.at_random(run.arm_task, run.config)
+    return [snapshots(at_random, seed, "Before, at random"), snapshots(run, seed, "After learning")]
 
 
 def _latest_run() -> Path:

@@ -24,6 +24,8 @@ class Snapshot:
     trail: Array  # (k, 3): where the hand has been in this episode
     locked: list[int]
     caption: str
+    true_hand: Array | None = None  # (3,) m, of a simulated arm that differs from its model
+    slips: Array | None = None  # of that arm, as `armscout_core.robot.misalignment` describes them
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,13 @@ def marks(task: ArmTask, seen: Snapshot) -> list[Shape]:
     """The goal, which turns green when reached, the hand's trail, and a ring on each locked joint."""
     radius, state = task.definition.goal_radius, seen.state
     achieved = state.tracked.position if state.tracked else task.arm.kinematics.hand(state.position)
+    achieved = achieved if seen.true_hand is None else seen.true_hand
     is_reached = seen.goal is not None and task.reached(achieved, seen.goal)
     return [
         Shape(
             "goal",
             np.reshape([] if seen.goal is None else seen.goal, (-1, 3)),
-            2 * radius,
+            max(2 * task.tolerance, radius),
             GREEN if is_reached else ORANGE,
         ),
         Shape("trail", _segments(seen.trail[-TRAIL_POINTS:]), 0.2 * radius, BLUE),

@@ -5,7 +5,9 @@ import numpy as np
 
 from armscout.simulator import sim
 from armscout.viewing.shapes import Snapshot, marks
+from armscout_core.robot.misalignment import Misaligner
 from armscout_core.tasks.arm_task import ArmTask
+from armscout_core.tasks.recover import RecoverTask
 
 SKY, FLOOR = [0.93, 0.95, 0.97], [0.78, 0.8, 0.82, 1]
 MAX_PIXELS = 1024
@@ -16,6 +18,7 @@ class Stage:
         self.task, own = task, task.arm.kinematics.model
         self.model = model = _spec(task).compile()
         self.data = mujoco.MjData(model)
+        self._misaligner = Misaligner(model, RecoverTask.of(task).links) if task.has_practice else None
         # A task may have made the fingers rigid.
         ids = np.array(
             [mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_JOINT, own.joint(j).name) for j in range(own.njnt)]
@@ -35,6 +38,8 @@ class Stage:
         self.data.qpos[self._places] = self.task.arm.kinematics.linkage.angles(seen.state.position)[
             self._shown
         ]
+        if self._misaligner and seen.slips is not None:
+            self._misaligner.apply(seen.slips)
         if tracked := seen.state.tracked:
             self.data.qpos[-7:] = np.append(tracked.position, tracked.orientation)
         mujoco.mj_kinematics(self.model, self.data)

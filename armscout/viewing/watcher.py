@@ -23,7 +23,8 @@ class Watcher:
         if name == "run":  # it may have found seized joints
             self._locked = [int(number) - 1 for number in values["config"]["locked"]]
         elif name == "episode_start":
-            self._goal = np.array(values["goal"])
+            is_practice = self._task.has_practice and values["phase"] == "training"  # which has no one goal
+            self._goal = None if is_practice else np.array(values["goal"])
             self._trail.clear()
         elif name == "guard":
             self._stop = "" if values["enabled"] else message

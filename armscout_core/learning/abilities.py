@@ -104,6 +104,10 @@ class SelfModel(ABC):
         """What shows that the arm is no longer the one that it practised on, if anything does."""
 
     @abstractmethod
+    def sighting_errors(self) -> tuple[Array, Array]:
+        """m (N,) from each place where practice found the hand to the profile's model, and to its own."""
+
+    @abstractmethod
     def believed_hand(self, position: Array) -> Array:
         """(3,) m, at the joint angles (n,)."""
 

@@ -126,6 +126,12 @@ class Scout(Agent, SelfModel):
             return f"{names[joint]} no longer moves as it did in practice"
         return self._misfit
 
+    def sighting_errors(self) -> tuple[Array, Array]:
+        posterior = self._body.posterior
+        layout, sightings = posterior.geometry.layout, posterior.sightings
+        uncorrected = Geometry(layout, np.zeros(layout.size)).hands(sightings.angles)
+        return np.linalg.norm(sightings.hands - uncorrected, axis=1), posterior.misfits()
+
     def believed_hand(self, position: Array) -> Array:
         return self._body.believed_hand(position)
 

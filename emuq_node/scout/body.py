@@ -20,6 +20,7 @@ Script = Generator[None, None, T]  # resumed once for each joint state, while th
 JACO_GOAL_RADIUS = 0.05  # m
 STUCK_SECONDS = 1.0  # for which a joint lags without moving before its leg is given up
 STUCK_ANGLE = 0.005  # rad that count as moving
+PASSED_SHARE = 0.7  # of a request, under which it is the safety law that stops a joint, and no fault
 
 
 class Body:
@@ -70,7 +71,9 @@ class Body:
                 np.where(is_well, senses.seconds, since),
             )
             if senses.seconds - since.min() > STUCK_SECONDS:
-                self.stuck_joint = int(since.argmin())
+                joint = int(since.argmin())
+                is_held_back = abs(senses.applied[joint]) < PASSED_SHARE * abs(self._request[joint])
+                self.stuck_joint = None if is_held_back else joint
                 self.mover.stay(senses.position)
                 return False
         return True

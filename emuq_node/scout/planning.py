@@ -2,6 +2,7 @@
 
 from collections.abc import Generator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -18,6 +19,7 @@ STARTS, ITERATIONS = 24, 24  # of the inverse kinematics
 # As shares of the goal's radius:
 SIGHTING_NOISE = 0.03
 MARGIN = 0.3  # kept between links, however sure the model is
+LEAST_MARGIN = 0.15  # for a target that cannot be reached otherwise
 GOOD_ENOUGH = 0.02  # that a solution may miss by
 
 
@@ -70,30 +72,35 @@ class Planner:
         geometry, here = self._posterior.geometry, self._mover.leg.end
         poses, misses = yield from self._solutions(target, geometry, rng)
         order = np.lexsort([self._mover.seconds_to(poses), np.maximum(misses, GOOD_ENOUGH * self._radius)])
-        for index in order:
-            if waypoints := (yield from self.way_to(poses[index], rng)):
-                return Route(waypoints, float(misses[index]))
+        hits = [index for index in order if misses[index] <= GOOD_ENOUGH * self._radius]
+        for indices, margin in ((hits, MARGIN), (order, LEAST_MARGIN)):
+            for index in indices:
+                if waypoints := (yield from self.way_to(poses[index], rng, margin)):
+                    return Route(waypoints, float(misses[index]))
         return Route([], float(np.linalg.norm(geometry.hands(here[None])[0] - target)))
 
-    def way_to(self, pose: Array, rng: np.random.Generator) -> Generator[None, None, list[Array]]:
+    def way_to(
+        self, pose: Array, rng: np.random.Generator, margin: float = MARGIN
+    ) -> Generator[None, None, list[Array]]:
         """Waypoints that end with `pose`: straight there if that is clear. Empty if no way is found."""
         here, geometry = self._mover.leg.end, self._posterior.geometry
-        if self.is_clear(here, pose):
+        is_clear = partial(self.is_clear, margin=margin)
+        if is_clear(here, pose):
             return [pose]
         yield
-        if not self.is_clear(pose, pose):
+        if not is_clear(pose, pose):
             return []
         low, high = self._ranges(geometry)
         aside = (here + pose) / 2 + 0.2 * (high - low) * rng.standard_normal((DETOURS, len(here)))
         for via in np.clip([*aside, geometry.layout.links.home], low, high):
-            if self.is_clear(here, via) and self.is_clear(via, pose):
+            if is_clear(here, via) and is_clear(via, pose):
                 return [via, pose]
             yield
         return []
 
-    def is_clear(self, start: Array, end: Array, doubts: float = 0.0) -> bool:
+    def is_clear(self, start: Array, end: Array, doubts: float = 0.0, margin: float = MARGIN) -> bool:
         poses = self._workspace.path(start, end)
-        margins = np.full(len(poses), MARGIN * self._radius)
+        margins = np.full(len(poses), margin * self._radius)
         if doubts:
             variances = np.linalg.eigvalsh(self._posterior.hand_covariances(poses)[1])[:, -1]
             margins += np.minimum(doubts * np.sqrt(np.maximum(variances, 0)), 3 * self._radius)

@@ -81,6 +81,10 @@ class FaultyPlant(ReachPlant):
         self._jammed = joints
         super().seize({*joints, *self._seized})
 
+    @property
+    def slips(self) -> Array:
+        return self._slips.copy()
+
     def true_hand(self) -> Array:
         """(3,) m. Ask on every control period, because backlash depends on the way that the joints took."""
         encoders = self.data.qpos[self._driven]

@@ -1,0 +1,57 @@
+"""Attempts at unseen targets on a recover task, tick by tick, with the arm as it truly is."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import count, tee
+from operator import itemgetter
+
+import numpy as np
+
+from armscout.simulator import sim
+from armscout.training import rollouts
+from armscout.training.tasks import make_env
+from armscout.viewing.shapes import Snapshot
+from armscout_core.arrays import Array
+from armscout_core.learning.run import Run
+from armscout_core.robot.joints import ArmState
+
+PAUSE = 1.2  # s on the last states, to read how far off they are
+STILL = 0.003  # m from its last place, within which the rest of the hand's way is not shown
+
+
+def faulty_films(runs: dict[str, Run], seed: int) -> list[Iterator[Snapshot]]:
+    """One for each title, without end. All set off for each target together."""
+    rate = next(iter(runs.values())).arm_task.arm.profile.control_rate
+
+    def moments() -> Iterator[list[Snapshot]]:
+        for attempts in zip(*(_attempts(run, seed, title) for title, run in runs.items()), strict=True):
+            for tick in range(max(map(len, attempts)) + round(PAUSE * rate)):
+                yield [attempt[min(tick, len(attempt) - 1)] for attempt in attempts]
+
+    return [map(itemgetter(index), copy) for index, copy in enumerate(tee(moments(), len(runs)))]
+
+
+def _attempts(run: Run, seed: int, title: str) -> Iterator[list[Snapshot]]:
+    env, reached = make_env(run.config), 0
+    assert isinstance(env, sim.RecoverEnv)
+    plant = env.plant
+    ticks: list[tuple[ArmState, Array]] = []
+    for number in count(1):
+        ticks.clear()
+        episode = rollouts.play(
+            env, run, seed, "evaluation", number, lambda state: ticks.append((state, plant.true_hand()))
+        )
+        trail, slips = np.array([hand for _, hand in ticks]), plant.slips
+        seized = [int(fault.joint or 0) - 1 for fault in plant.faults if fault.kind == "seized"]
+        locked, caption = (
+            [*run.arm_task.damage.locked, *seized],
+            f"{title}: {reached} of {number - 1} reached",
+        )
+        seen = [
+            Snapshot(state, episode.plan.goal, trail[:tick], locked, caption, hand, slips)
+            for tick, (state, hand) in enumerate(ticks, 1)
+        ]
+        reached += episode.success
+        moving = np.flatnonzero(np.linalg.norm(trail - trail[-1], axis=1) > STILL).max(initial=0)
+        outcome = f"{title}: {reached} of {number} reached, {1000 * (episode.error or 0):.0f} mm off"
+        yield [*seen[:moving], replace(seen[-1], caption=outcome)]
