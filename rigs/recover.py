@@ -29,6 +29,7 @@ class Condition:
     frames_off: bool = False  # every joint's, by about 1° and 3 mm
     late_reward: float = 0.0  # s
     wrong_reward: float = 0.0  # the share of readings
+    camera_off: bool = False  # its pose in the base frame, by 1° and 5 mm
     tracker_at_targets: bool = False  # which the task itself never gives
 
 
@@ -39,6 +40,9 @@ class Spoiled(gymnasium.Wrapper):
         super().__init__(env)
         self._condition, self._rng = condition, rng
         self._tracker = HandSensor("tracker", 0.0, rng)
+        if condition.camera_off:
+            turn, shift = _directions(rng, 2)
+            self._camera = turns_about(np.radians(1) * turn, np.zeros(3))[:3, :3], 0.005 * shift
 
     def reset(self, *, seed=None, options=None):
         delay = round(self._condition.late_reward / self.env.task.arm.period)
@@ -51,6 +55,8 @@ class Spoiled(gymnasium.Wrapper):
         if condition.tracker_at_targets:
             if seen := self._tracker.read(plant.true_hand(), plant.state().stamp):
                 senses = replace(senses, has_reading=True, reading=seen.values)
+        elif senses.has_reading and condition.camera_off:
+            senses = replace(senses, reading=self._camera[0] @ senses.reading + self._camera[1])
         elif senses.has_reading:
             self._rewards.append(senses.reading[0])
             is_wrong = self._rng.random() < condition.wrong_reward
@@ -97,8 +103,13 @@ def prepared(condition, seed, agent="scout"):
         slips[:-1] = turns_about(np.radians(1) * _directions(rng, len(task.home)), task.links.anchors)
         slips[:-1, :3, 3] += 0.003 * _directions(rng, len(task.home))
         env.plant.misalign(slips)
-    is_spoiled = condition.late_reward or condition.wrong_reward or condition.tracker_at_targets
-    return run, Spoiled(env, condition, rng) if is_spoiled else env
+    spoilers = (
+        condition.late_reward,
+        condition.wrong_reward,
+        condition.camera_off,
+        condition.tracker_at_targets,
+    )
+    return run, Spoiled(env, condition, rng) if any(spoilers) else env
 
 
 def trial(condition, seed, agent="scout", targets=20):

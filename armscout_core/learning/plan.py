@@ -36,7 +36,8 @@ def plan_run(
 ) -> RunPlan:
     """A new run, or one that goes on from `checkpoint`, whose settings `given` must not contradict."""
     if checkpoint:
-        _refuse_difference(checkpoint, given, given.only(RunConfig).check(RunConfig), ("task", "agent"))
+        named = given.without(*set(given.values) - {"task", "agent"})
+        _refuse_difference(checkpoint, given, named.check(RunConfig), ("task", "agent"))
         given = layered(checkpoint.settings.without("device"), given)  # this may be another machine
     config = resolve_config(agents, given)
     if checkpoint:

@@ -17,7 +17,7 @@ TRACKER_SMOOTHING = 0.15  # the weight of a new reading in the hand's correction
 
 
 class JacobianIntegralConfig(RunConfig):
-    hand_gain: float = Field(3.0, gt=0)
+    hand_gain: float = Field(5.0, gt=0)
     """In 1/s. The hand's commanded speed is this times its distance from the goal."""
     damping: float = Field(0.03, gt=0)
     """The damping of the Jacobian's least-squares inverse, in m."""

@@ -65,7 +65,7 @@ class Scout(Agent, SelfModel):
         body, problem = self._body, self.signal_problem
         body.posterior.settle(self.plan.rng)
         self._diagnosis = diagnose(body, problem)
-        body.dynamics.surprises[:] = 0
+        body.dynamics.surprises[:], body.stuck_joint = 0, None
         self.hold()
         misfits = body.posterior.misfits()
         return {

@@ -34,13 +34,13 @@ class Body:
         self.mover = Mover(task.law, model, self.dynamics)
         self.planner = Planner(self.posterior, Workspace(task), self.mover, self.radius)
         self.seized_at = np.full(len(task.home), np.nan)  # rad
-        self.stuck_joint: int | None = None  # that the last leg was given up for
+        self.stuck_joint: int | None = None  # that a leg was given up for
         self._request = np.zeros_like(task.home)
         self._is_started = False
 
     def begin(self) -> None:
         """The next joint state may come from anywhere."""
-        self._is_started, self.stuck_joint = False, None
+        self._is_started = False
         self.dynamics.forget_window()
 
     def feel(self, senses: Senses, *, learning: bool) -> None:
@@ -73,7 +73,7 @@ class Body:
             if senses.seconds - since.min() > STUCK_SECONDS:
                 joint = int(since.argmin())
                 is_held_back = abs(senses.applied[joint]) < PASSED_SHARE * abs(self._request[joint])
-                self.stuck_joint = None if is_held_back else joint
+                self.stuck_joint = self.stuck_joint if is_held_back else joint
                 self.mover.stay(senses.position)
                 return False
         return True
