@@ -41,13 +41,13 @@ CASES = {
     "three faults, wrong reward": Condition(THREE, wrong_reward=0.02),
     "three faults, camera off": Condition(THREE | TRACKER, camera_off=True),
 }
-BASELINE_CASES = ["three faults", "healthy", *ONE_FAULT, "frames off, tracker", "45 degrees, tracker"]
+BASELINE_CASES = ["three faults", "frames off, tracker", "45 degrees, tracker"]
 BASELINES = ["jacobian-integral", "jacobian-integral, tracker"]
 SECONDS = [10, 15, 20, 30, 45, 60]
 OTHER_ARMS = ["panda", "pusher", "fetch", "desk"]
 DRIVERS = ["kinova", "ros2_control", "ada", "joint_state"]
 STRIKES = ["none", "seized", "weak", "strong", "reversed", "friction", "torque_bias", "payload"]
-ARMS = range(50)
+ARMS, FEWER_ARMS = range(50), range(20)
 WATCH_SECONDS = 30  # for which a fault may go unnoticed
 
 
@@ -92,10 +92,14 @@ def on_the_watch(strike: str, agent: str, seed: int, folder: Path) -> dict[str, 
 
 GROUPS: dict[str, tuple[Callable[..., dict[str, Any]], list[Key]]] = {
     "recover": (on_the_jaco, list(product(CASES, ["scout"], ARMS))),
-    "recover-arms": (on_another_arm, list(product(OTHER_ARMS, ["scout", BASELINES[0]], range(20)))),
+    "recover-arms": (on_another_arm, list(product(OTHER_ARMS, ["scout", BASELINES[0]], FEWER_ARMS))),
     "recover-baselines": (
         on_the_jaco,
-        [*product(BASELINE_CASES, BASELINES, ARMS), *product(["three faults"], ["random"], ARMS)],
+        [
+            *product(BASELINE_CASES, BASELINES, ARMS),
+            *product(["healthy", *ONE_FAULT], BASELINES, FEWER_ARMS),
+            *product(["three faults"], ["random"], ARMS),
+        ],
     ),
     "recover-time": (
         by_time,

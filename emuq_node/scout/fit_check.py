@@ -3,7 +3,7 @@
 import numpy as np
 
 from emuq_node.scout.body import Body, Script
-from emuq_node.scout.hand_finder import HandFinder
+from emuq_node.scout.hand_finder import NO_REWARD, HandFinder
 
 SWING = 0.35  # rad that each joint turns, which gives the dynamics enough windows to be surprised by
 TRIES = 20  # to find a swing that is clear
@@ -34,6 +34,8 @@ def _look(body: Body, finder: HandFinder) -> Script[str | None]:
     if finder.is_silent or not finder.has_heard:
         return None
     for _ in finder.sight():
+        if finder.problem == NO_REWARD:
+            return "the hand is not where the stored model has it, or at_goal is stuck at 0"
         if finder.problem:
             return None if finder.is_silent else finder.problem
         yield
