@@ -83,11 +83,14 @@ def _spread(values: Array) -> Figures | None:
 
 
 def _episode(recording: Recording, episode: RecordedEpisode) -> Figures:
-    """Success is judged again from the recorded states, beside what the controller reported."""
+    """Success is judged again from the recorded states, beside what the controller reported.
+
+    On a recover task the model does not say where the hand is, so the states cannot judge.
+    """
     task, record, stamps = episode.run.task, episode.record, episode.stamps
     goal, success, at_goal = np.array(record.goal), None, np.zeros(0, dtype=bool)
     source = recording.poses if task.has_object else recording.states
-    if len(source):
+    if len(source) and not task.has_practice:
         rows, is_found = source.find(stamps, task.step_ns // 2)
         if task.has_object:
             achieved = recording.poses.values[rows, :3]
@@ -112,6 +115,7 @@ def _phase(episodes: list[Figures]) -> Figures:
     return {
         "episodes": len(episodes),
         "successes": len(times),
+        "unjudged": sum(each["success"] is None for each in episodes),
         "reported_successes": sum(each["reported_success"] for each in episodes),
         "median_time_to_goal_s": float(np.median(times)) if times else None,
     }

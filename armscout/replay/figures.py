@@ -85,11 +85,10 @@ def _timing(recording: Recording) -> Figure:
 def _episodes(episodes: list[dict[str, Any]]) -> Figure:
     figure = _figure(2.8)
     axes = figure.add_subplot()
+    outcomes = (True, "reached", BLUE), (False, "missed", ORANGE), (None, "not judged", GREY)
     for phase, marker in {"training": "o", "evaluation": "^", "goal": "s"}.items():
-        for success, outcome, colour in (True, "reached", BLUE), (False, "missed", ORANGE):
-            if shown := [
-                each for each in episodes if (each["phase"], bool(each["success"])) == (phase, success)
-            ]:
+        for success, outcome, colour in outcomes:
+            if shown := [each for each in episodes if (each["phase"], each["success"]) == (phase, success)]:
                 places = [each["start_s"] for each in shown], [each["steps"] for each in shown]
                 axes.scatter(*places, color=colour, marker=marker, s=18, label=f"{phase}, {outcome}")
     axes.set(xlabel=TIME, ylabel="steps", ylim=(0, 1.1 * max(each["steps"] for each in episodes) + 1))

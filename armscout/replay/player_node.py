@@ -13,7 +13,7 @@ from armscout.bags.episodes import finished_episodes
 from armscout.bags.recording import Recording
 from armscout.replay.config import PlayerConfig
 from armscout.replay.policy import open_bag
-from armscout_core.control.follower import SCHEDULES, EpisodeSchedule
+from armscout_core.control.follower import NOT_REPLAYED, SCHEDULES, EpisodeSchedule
 from armscout_core.errors import InputError
 from armscout_core.robot.joints import ArmState, JointReader, MalformedMessage
 from armscout_core.ros import messages, topics
@@ -36,6 +36,8 @@ class PlayerNode(ArmNode):
         recording, run = open_bag(Path(options.bag), Path(options.policy), options.topic, options.robot)
         assert run
         self._task = task = run.arm_task
+        if task.has_practice:
+            raise InputError(NOT_REPLAYED)
         self._recording, self._played = recording, 0
         self._upcoming = _playable(recording, task)
         if (first := next(self._upcoming, None)) is None:

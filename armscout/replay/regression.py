@@ -8,7 +8,7 @@ import numpy as np
 from armscout.bags.episodes import finished_episodes
 from armscout.bags.recording import SAME_MOMENT, Missing, Recording
 from armscout_core.arrays import Array
-from armscout_core.control.follower import Follower
+from armscout_core.control.follower import NOT_REPLAYED, Follower
 from armscout_core.learning.run import Run
 
 
@@ -23,6 +23,8 @@ def regression(recording: Recording, run: Run, tolerance: float, min_agreement: 
     """Training episodes are left out: they explored, with a policy that was still changing."""
     if not len(recording.requests):
         raise Missing("the bag has no torque_request to compare with")
+    if run.arm_task.has_practice:
+        raise Missing(NOT_REPLAYED)
     follower = Follower(run)
     task = follower.task
     episodes = [each for each in finished_episodes(recording, task) if each.record.phase != "training"]

@@ -65,6 +65,8 @@ def _episodes(audit: Figures) -> list[str]:
     lines = []
     for name, phase in audit["phases"].items():
         text = f"{name}: {phase['successes']} of {phase['episodes']} reached their goal"
+        if phase["unjudged"] == phase["episodes"]:
+            text = f"{name}: {phase['episodes']}, which the joint states cannot judge"
         if phase["successes"]:
             text += f", in {phase['median_time_to_goal_s']:.1f} s at the median"
         if phase["reported_successes"] != phase["successes"]:

@@ -5,6 +5,7 @@ import numpy as np
 
 from armscout.simulator import sim
 from armscout.viewing.shapes import Snapshot, marks
+from armscout_core.arrays import Array
 from armscout_core.robot.misalignment import Misaligner
 from armscout_core.tasks.arm_task import ArmTask
 from armscout_core.tasks.recover import RecoverTask
@@ -19,6 +20,7 @@ class Stage:
         self.model = model = _spec(task).compile()
         self.data = mujoco.MjData(model)
         self._misaligner = Misaligner(model, RecoverTask.of(task).links) if task.has_practice else None
+        self._goals = _goal_corners(task)
         # A task may have made the fingers rigid.
         ids = np.array(
             [mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_JOINT, own.joint(j).name) for j in range(own.njnt)]
@@ -27,9 +29,8 @@ class Stage:
 
     def aim(self, camera: mujoco.MjvCamera) -> None:
         """At the base and the goals, from in front and a little to the side."""
-        goals = self.task.goal_space
-        centre, base = (goals.low + goals.high) / 2, [0, 0, min(0, self.task.arm.profile.safety.table_height)]
-        points = np.vstack([goals.low, goals.high, base, self.task.arm.watched_points(self.task.home)[0]])
+        centre, base = self._goals.mean(axis=0), [0, 0, min(0, self.task.arm.profile.safety.table_height)]
+        points = np.vstack([self._goals, base, self.task.arm.watched_points(self.task.home)[0]])
         camera.type, camera.lookat[:] = mujoco.mjtCamera.mjCAMERA_FREE, (points.min(0) + points.max(0)) / 2
         camera.distance, camera.elevation = 1.25 * np.linalg.norm(np.ptp(points, axis=0)), -27
         camera.azimuth = np.degrees(np.arctan2(centre[1], centre[0])) + 130
@@ -56,6 +57,14 @@ class Stage:
                 )
                 if shape.is_lines:
                     mujoco.mjv_connector(geom, capsule, shape.width / 2, *place)
+
+
+def _goal_corners(task: ArmTask) -> Array:
+    """(2, 3). A recover task takes any goal in the safety box, so its usual targets stand for it."""
+    if not task.has_practice:
+        return np.array([task.goal_space.low, task.goal_space.high])
+    rng = np.random.default_rng(0)
+    return np.asarray(np.percentile([task.draw_target(rng) for _ in range(200)], [8, 92], axis=0))
 
 
 def _spec(task: ArmTask) -> mujoco.MjSpec:

@@ -10,6 +10,7 @@ from pydantic import BaseModel, TypeAdapter
 from armscout_core.arrays import Array
 from armscout_core.control.events import Reporter, report_run
 from armscout_core.control.pilot import Pilot
+from armscout_core.errors import InputError
 from armscout_core.learning.episode import Episode, Phase
 from armscout_core.learning.run import Run
 from armscout_core.robot.joints import ArmState
@@ -26,6 +27,7 @@ class EpisodeSchedule(BaseModel):
 
 
 SCHEDULES = TypeAdapter(list[EpisodeSchedule])
+NOT_REPLAYED = "on a recover task a request depends on how the arm answered the last, so none is replayed"
 
 
 class Follower(Pilot):
@@ -36,6 +38,8 @@ class Follower(Pilot):
 
     def __init__(self, run: Run, report: Reporter | None = None) -> None:
         self.run, self.task = run, run.arm_task
+        if self.task.has_practice:
+            raise InputError(NOT_REPLAYED)
         self.is_prepared = False
         self._schedules: deque[EpisodeSchedule] = deque()
         self._goal: Array | None = None  # a person's, which replaces the schedules
