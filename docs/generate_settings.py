@@ -18,13 +18,22 @@ from armscout.graphs.graph import Displays, Rehearsal
 from armscout.replay.config import ReplayConfig
 from armscout.training.agents import AGENTS
 from armscout_core.config.definitions import ArmRules, ReachRules
-from armscout_core.config.node_config import ControllerConfig, GuardConfig, NodeConfig, SimConfig
+from armscout_core.config.node_config import (
+    ControllerConfig,
+    FaultyArmConfig,
+    GuardConfig,
+    NodeConfig,
+    SimConfig,
+)
 from armscout_core.config.run_config import RunConfig, TaskConfig
 from armscout_core.config.settings import Schema
+from armscout_core.robot.faults import Fault
 from armscout_core.robot.hardware import Driver, Hardware
 from armscout_core.robot.profile import Joint, ModelFiles, RobotProfile, Safety
 from emuq_node.baselines.jacobian import JacobianConfig
+from emuq_node.baselines.jacobian_integral import JacobianIntegralConfig
 from emuq_node.config import DoraConfig, EmuqConfig, FeatureConfig, QLearningConfig, RffqConfig
+from emuq_node.scout.config import ScoutConfig
 from liberty_node.config import BonusConfig, PpoConfig, ShapingConfig
 from sim.standin.config import StandinConfig
 
@@ -42,6 +51,8 @@ TABLES: dict[str, list[type[Schema]]] = {
     "rffq": [RffqConfig],
     "dora": [DoraConfig],
     "jacobian": [JacobianConfig],
+    "scout": [ScoutConfig],
+    "jacobian-integral": [JacobianIntegralConfig],
     "ppo": [PpoConfig],
     "bonus": [BonusConfig],
     "shaping": [ShapingConfig],
@@ -49,6 +60,7 @@ TABLES: dict[str, list[type[Schema]]] = {
     "controller": [ControllerConfig],
     "guard": [GuardConfig],
     "simulator": [SimConfig],
+    "faulty-arm": [FaultyArmConfig],
     "standin": [StandinConfig],
     "launch": [Displays, Rehearsal],
     "replay": [ReplayConfig],
@@ -61,6 +73,7 @@ TABLES: dict[str, list[type[Schema]]] = {
     "hardware": [Hardware],
     "driver": [Driver],
     "experiment": [Experiment],
+    "fault": [Fault],
 }
 
 # The keys whose type does not say what may be written.
@@ -74,6 +87,7 @@ ALLOWED_BY_KEY = {
     "agents": "List of names, or mapping from label to settings",
     "tasks": "List of names, or mapping from label to settings",
     "values": "List",
+    "joint": "A joint's number or name",
 }
 BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
 ITEMS = {"number": "numbers", "integer": "integers", "string": "names", None: "sections"}

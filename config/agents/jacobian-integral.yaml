@@ -1,4 +1,4 @@
 # It learns nothing, so one practice is as good as any number.
-all tasks:
+"*recover":
   episodes: 1
   faults: none

@@ -1,4 +1,4 @@
 # One episode is one practice.
-all tasks:
+"*recover":
   episodes: 1
   faults: none

@@ -89,16 +89,22 @@ class FaultyPlant(ReachPlant):
         """(3,) m. Ask on every control period, because backlash depends on the way that the joints took."""
         encoders = self.data.qpos[self._driven]
         self._links = np.clip(self._links, encoders - self._play, encoders + self._play)
-        return self._hand_at(self._links)
+        return self.hand_at(self._links)
+
+    def hand_at(self, angles: Array) -> Array:
+        """(3,) m: where the true hand is at these encoder angles, backlash aside."""
+        self._scratch.qpos[:] = self._linkage.angles(angles)
+        mujoco.mj_kinematics(self.model, self._scratch)
+        return np.array(self._scratch.site(HAND).xpos)
 
     def draw_target(self, rng: np.random.Generator) -> Array:
         """Where the true hand is, in a pose that the joints that are left can take without contact."""
         task, seized = self.task, list(self._seized)
-        start = self._hand_at(self._start_angles)
+        start = self.hand_at(self._start_angles)
         for _ in range(MAX_DRAWS):
             pose = task.draw_pose(rng)
             pose[seized] = self._start_angles[seized]
-            target, ends, hinges = self._hand_at(pose), self.model.jnt_range.T, self._linkage.angles(pose)
+            target, ends, hinges = self.hand_at(pose), self.model.jnt_range.T, self._linkage.angles(pose)
             is_beyond = self.model.jnt_limited & ((hinges < ends[0]) | (hinges > ends[1]))
             if task.is_fair_target(target, start) and not is_beyond.any():
                 mujoco.mj_collision(self.model, self._scratch)
@@ -174,8 +180,3 @@ class FaultyPlant(ReachPlant):
         self._misaligner.apply(self._slips)
         mujoco.mj_setConst(self.model, self._scratch)
         self.seize(self._jammed)
-
-    def _hand_at(self, angles: Array) -> Array:
-        self._scratch.qpos[:] = self._linkage.angles(angles)
-        mujoco.mj_kinematics(self.model, self._scratch)
-        return np.array(self._scratch.site(HAND).xpos)

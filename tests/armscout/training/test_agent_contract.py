@@ -14,6 +14,7 @@ from armscout_core.learning.run_folder import RunFolder
 from armscout_core.tasks.task import as_observation
 
 OTHER_TASKS = {"scripted": "fetch-reach", "rffq-classic": "single-pendulum"}
+OTHER_TASKS |= dict.fromkeys(["scout", "jacobian-integral"], "jaco-recover")
 SMALL = {"features": 40, "live_steps": 4, "hidden_size": 8}
 
 

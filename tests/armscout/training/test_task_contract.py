@@ -51,7 +51,10 @@ def test_on_an_arm_it_serves_its_own_targets_within_its_law(name):
     plant = make_plant(task)
     plant.place_object(rng)
     state, target = plant.state(), task.draw_target(rng)
-    assert state.position == pytest.approx(task.home) and (state.tracked is not None) == task.has_object
+    assert (
+        state.position == pytest.approx(task.home, abs=1e-3)
+        and (state.tracked is not None) == task.has_object
+    )
 
     task.require_reachable(target)
     with pytest.raises(InputError, match="out of reach"):

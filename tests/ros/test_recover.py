@@ -1,0 +1,80 @@
+"""`jaco-recover` between real processes."""
+
+import json
+import time
+
+import pytest
+
+from armscout_core.learning.run_folder import RunFolder
+from tests.helpers import start_armscout
+from tests.ros.test_hardware import checked
+
+try:
+    from geometry_msgs.msg import PointStamped
+    from std_srvs.srv import Trigger
+
+    from rigs.probe import goal_message
+    from rigs.recover_ros import goal_errors
+    from rigs.ros_cell import Rig
+except ImportError:  # conftest.py then skips each test, or fails it in CI
+    pass
+
+FAULTS = "[{kind: encoder_offset, joint: 2, size: 0.2}, {kind: gain, joint: 5, size: -1}]"
+
+
+def named(faults):
+    return {(fault["kind"], fault["joint"]): fault["size"] for fault in faults}
+
+
+@pytest.mark.lockstep
+def test_the_demo_names_the_faults_repeats_by_seed_and_its_bag_replays(tmp_path, armscout):
+    flags = "--task", "jaco-recover", "--faults", FAULTS, "--practice-seconds", 25, "--eval-episodes", 3
+    folders = RunFolder(tmp_path / "a"), RunFolder(tmp_path / "b")
+    demos = [
+        start_armscout("demo", *flags, "--out", folders[0].path, "--record", "bag", "--json"),
+        start_armscout("demo", *flags, "--out", folders[1].path),
+    ]
+    (out, error), (text, _) = (demo.communicate(timeout=480) for demo in demos)
+    assert [demo.returncode for demo in demos] == [0, 0], error
+    result = json.loads(out)
+    assert result["ros"] and (result["success_rate"], result["baseline_rate"]) == (1, 0)
+    assert named(result["diagnosis"]) == pytest.approx(named(result["true_faults"]), abs=0.01)
+    assert text.count("joint 5 is reversed") == 2  # found, and true
+    assert folders[0].checkpoint.read_bytes() == folders[1].checkpoint.read_bytes()
+    assert "encoder_offset" not in folders[0].config.read_text()  # the controller was never told
+
+    replayed = json.loads(armscout("replay", "bag", "--policy", "a", "--json")[1])
+    assert replayed["audit"]["unfinished_episodes"] == 0 and "missing" in replayed["regression"]
+
+
+@pytest.mark.lockstep
+def test_the_controller_hears_only_the_topics_of_a_real_cell(launch, probe):
+    launch(task="jaco-recover", faults=FAULTS, practice_seconds=3600, lockstep=True)
+    probe.wait_for_event("episode_start")
+    heard = dict(probe.node.get_subscriber_names_and_types_by_node("emuq_node", "/sim"))
+    names = {name.removeprefix("/sim/") for name in heard}
+    assert names - {"/clock", "/parameter_events"} == {
+        "joint_states", "torque_applied", "at_goal", "goal", "events"
+    }  # fmt: skip
+    assert "encoder_offset" not in json.dumps([probe.events(name) for name in ("run", "sim", "guard")])
+
+
+def test_on_a_stand_in_a_person_confirms_a_reversed_joint_and_goals_are_then_reached(domain, tmp_path):
+    settings = {"task": "jaco-recover", "sensing": "tracker", "practice_seconds": 15, "autoplay": False}
+    with Rig("kinova", domain, tmp_path, faults=FAULTS, **settings) as rig:
+        status, text = checked(rig, "--yes")
+        assert status and "confirm that j2n6s300_joint_5 is reversed" in text
+        assert "a person must confirm" in rig.enable().message
+        assert rig.probe.call(Trigger, "guard/confirm_reversed").success
+        assert rig.drive(), rig.guard
+
+        camera = rig.probe.publisher(PointStamped, "tracked_hand")
+        camera.publish(goal_message([0.3, 0, 0.4], frame="camera"))
+        rig.probe.wait(lambda: "in the frame 'camera'" in rig.log("emuq_node"))
+
+        found = named(rig.probe.wait_for_event("diagnosis")["diagnosis"])
+        assert found == pytest.approx({("encoder_offset", 2): 0.2, ("gain", 5): -1}, abs=0.02)
+        rig.probe.wait_for_event("ready")
+        since = time.time()
+        assert goal_errors(rig, FAULTS, 0, targets=2).max() < 0.01
+        assert len(rig.events_since("goal_reached", since)) == 2
