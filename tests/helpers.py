@@ -7,6 +7,7 @@ from pathlib import Path
 from armscout.graphs.processes import end_with_parent
 from armscout.training.agents import AGENTS
 from armscout.training.tasks import load_task
+from armscout_core.config.run_config import RunConfig
 from armscout_core.config.settings import Settings
 from armscout_core.learning.plan import open_run
 
@@ -17,6 +18,10 @@ STARTED = []
 
 def new_run(**settings):
     return open_run(AGENTS, load_task, Settings(settings))
+
+
+def recover_task():
+    return load_task(RunConfig(task="jaco-recover"))
 
 
 def die_with_the_tests(signal_number=signal.SIGKILL):

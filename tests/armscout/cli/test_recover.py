@@ -1,0 +1,48 @@
+"""The commands on a recover task."""
+
+import json
+
+import pytest
+
+from tests.helpers import assert_refused
+
+RECOVER = "--task", "jaco-recover", "--practice-seconds", 20
+
+
+@pytest.mark.slow
+def test_a_run_keeps_its_arm_and_eval_scores_on_it(armscout, tmp_path, monkeypatch):
+    (tmp_path / "f.yaml").write_text("- {kind: encoder_offset, joint: j2n6s300_joint_2, size: 0.2}\n")
+    trained = json.loads(armscout("train", *RECOVER, "--faults", "f.yaml", "--out", "run", "--json")[1])
+    [found] = trained["diagnosis"]
+    assert (found["kind"], found["joint"]) == ("encoder_offset", 2)
+    assert found["interval"] == pytest.approx([0.2, 0.2], abs=0.01)
+
+    (tmp_path / "f.yaml").unlink()
+    scored = json.loads(armscout("eval", "run", "--episodes", 2, "--json")[1])
+    assert (scored["success_rate"], scored["baseline_rate"], scored["chance_rate"]) == (1, 0, 0)
+    assert scored["median_error_m"] < 0.005 and scored["diagnosis"] == trained["diagnosis"]
+    mended = json.loads(armscout("eval", "run", "--episodes", 2, "--faults", "none", "--json")[1])
+    assert (mended["success_rate"], mended["baseline_rate"]) == (0, 1)
+    monkeypatch.setattr("armscout.reports.run_report.TARGETS", 2)
+    assert armscout("report", "run")[0] == 0 and (tmp_path / "run/report.png").stat().st_size > 10_000
+
+
+@pytest.mark.slow
+def test_a_practice_that_is_too_short_is_not_called_healthy(armscout):
+    result = json.loads(armscout("train", *RECOVER[:3], 5, "--out", "run", "--json")[1])
+    assert result["diagnosis"] is None and "practise for longer" in result["diagnosis_problem"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (["--faults", "random:3"], "applies to jaco-recover and recover"),
+        (["--agent", "scout"], "recover task"),
+        ([*RECOVER, "--agent", "emuq"], "emuq"),
+        ([*RECOVER, "--faults", "random:7"], "from 0 to 6"),
+        ([*RECOVER, "--faults", "missing.yaml"], "there is no file missing.yaml"),
+        ([*RECOVER, "--sensing", "camera"], "tracker"),
+    ],
+)
+def test_settings_that_do_not_fit_are_refused(armscout, flags, words):
+    assert_refused(armscout("train", *flags, "--out", "run"), words)

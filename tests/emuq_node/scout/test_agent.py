@@ -1,0 +1,66 @@
+"""`scout` in its environment."""
+
+import gymnasium
+import numpy as np
+import pytest
+
+from armscout.training import rollouts
+from armscout_core.learning.episode import Episode
+from armscout_core.tasks.task import as_observation
+from rigs.recover import Condition, prepared, trial
+from sim.plants.fault_list import DRAWN
+from tests.helpers import new_run
+
+pytestmark = pytest.mark.slow
+
+
+class Taped(gymnasium.Wrapper):
+    def reset(self, **arguments):
+        seen, info = super().reset(**arguments)
+        self.observations, self.actions = [seen], []
+        return seen, info
+
+    def step(self, action):
+        seen, *rest = super().step(action)
+        self.observations.append(seen)
+        self.actions.append(action)
+        return seen, *rest
+
+
+def test_it_learns_from_its_observations_alone():
+    """A second agent has no simulator and no setting `faults`. On the first one's tape it does the same."""
+    run, env = prepared(Condition({"faults": "random:3", "practice_seconds": 20}), seed=0)
+    tape = Taped(env)
+    run.finish(rollouts.play(tape, run, 0, "training", 1))
+
+    blind = new_run(task="jaco-recover", agent="scout", practice_seconds=20)
+    episode = Episode(blind.agent, 0, "training", 1, np.zeros(3))
+    for seen, action in zip(tape.observations, tape.actions, strict=False):
+        assert np.array_equal(episode.act(as_observation(seen)), action)
+    blind.finish(episode)
+    assert len(blind.agent.diagnosis.faults) >= 2 and blind.agent.diagnosis == run.agent.diagnosis
+
+
+@pytest.mark.parametrize("fault", DRAWN)
+def test_each_fault_is_named_and_overcome_within_the_limits(fault):
+    row, _, diagnosis = trial(Condition({"practice_seconds": 30}, one_fault=fault), seed=1000, targets=3)
+    assert (row["success"], row["named_or_listed"], row["faults_claimed"]) == (1, 1, 1), diagnosis
+    assert row["contacts"] == row["false_alarm"] == 0
+    assert row["beyond_range_rad"] < 0 and row["speed_share"] < 1
+
+
+def test_a_healthy_arm_is_called_healthy():
+    assert trial(Condition({"practice_seconds": 30}), seed=1000, targets=1)[2].lines() == ["no fault found"]
+
+
+def test_it_says_when_its_model_does_not_explain_what_it_saw():
+    condition = Condition({"practice_seconds": 30, "sensing": "tracker"}, backlash=np.radians(5))
+    assert "does not explain" in trial(condition, seed=1000, targets=1)[2].problem
+
+
+def test_the_plain_controller_copes_with_a_weak_motor_and_not_with_an_offset():
+    weak, offset = (
+        trial(Condition({"faults": f"[{fault}]"}), 1000, "jacobian-integral", targets=3)[0]["success"]
+        for fault in ("{kind: gain, joint: 2, size: 0.6}", "{kind: encoder_offset, joint: 2, size: 0.2}")
+    )
+    assert (weak, offset) == (1, 0)
