@@ -8,12 +8,11 @@ from emuq_node.baselines.dora import Dora
 from emuq_node.baselines.jacobian import JacobianConfig, JacobianController
 from emuq_node.baselines.q_learning import Rffq
 from emuq_node.config import DoraConfig, EmuqConfig, RffqConfig
-from emuq_node.emuq import Emuq
-from emuq_node.encoding import require_encodable
+from emuq_node.emuq import Emuq, require_fit
 from emuq_node.scout import agent as scout
 from emuq_node.scout.config import ScoutConfig
 
-_emuq = partial(AgentKind, EmuqConfig, Emuq, require_fit=require_encodable)
+_emuq = partial(AgentKind, EmuqConfig, Emuq, require_fit=require_fit)
 _q_learning = partial(AgentKind, require_fit=q_learning.require_fit)
 
 AGENTS: Catalogue = {

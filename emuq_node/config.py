@@ -1,8 +1,8 @@
 """Settings of EMU-Q and RFF-Q. The defaults suit `jaco-reach`; `config/agents/` holds the rest."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt
+from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt, model_validator
 
 from armscout_core.config.run_config import RunConfig, mapping_from_text
 
@@ -10,6 +10,13 @@ LengthScale = Annotated[float, Field(ge=1e-3, le=1e3)]
 
 
 Schedule = Annotated[dict[PositiveInt, NonNegativeFloat], BeforeValidator(mapping_from_text)]
+
+# A run stores every key, so settings with all of these and no `actions` date from before that key.
+KEYS_BEFORE_ACTIONS = {
+    *("features", "state_length_scale", "velocity_length_scale", "action_length_scale", "goal_length_scale"),
+    *("action_levels", "gamma", "alpha", "beta", "eta", "kappa", "kappa_schedule", "max_sweeps", "tolerance"),
+    *("relabel", "pessimism", "optimism", "clip_targets", "exploration"),
+}
 
 
 class FeatureConfig(RunConfig):
@@ -59,6 +66,20 @@ class EmuqConfig(FeatureConfig):
     """Our addition: give U its lowest value after a failure, so that exploration does not seek failures."""
     exploration: Literal["uncertainty", "random"] = "uncertainty"
     """How actions are chosen in training: by Q + κU, or at random as a baseline."""
+    actions: Literal["auto", "torque", "hand_velocity"] = "auto"
+    """Our addition: what the agent chooses on a reach task. `auto` is `hand_velocity` from four free joints up."""
+    hand_speed: float = Field(1.0, ge=0.01, le=100)
+    """With `hand_velocity`: the speed that the agent asks of the hand, in goal radii per decision."""
+    hand_length_scale: LengthScale = 1.6
+    """With `hand_velocity`: the kernel's length scale for the hand's position, in goal radii."""
+    hand_response_time: float = Field(0.8, gt=0, le=100)
+    """With `hand_velocity`: the time in s that the joints take to follow a new velocity. More is gentler."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _earlier_runs_keep_their_torques(cls, values: Any) -> Any:
+        is_stored = isinstance(values, dict) and values.keys() >= KEYS_BEFORE_ACTIONS
+        return {"actions": "torque"} | values if is_stored else values
 
 
 class QLearningConfig(FeatureConfig):

@@ -10,7 +10,8 @@ from armscout_core.learning.abilities import StepStore
 from armscout_core.learning.agent import Agent, EpisodePlan
 from armscout_core.tasks.task import Observation, Task, Transition
 from emuq_node.config import EmuqConfig
-from emuq_node.encoding import Encoding
+from emuq_node.encoding import Encoding, TaskEncoding, require_encodable
+from emuq_node.hand_encoding import HandEncoding, chooses_hand_velocity, holds_hand_velocities
 from emuq_node.memory import Memory
 from emuq_node.posterior import Posterior
 from emuq_node.refit import Backup, next_values, solve
@@ -28,13 +29,20 @@ class Options(NamedTuple):
     variances: list[float]  # plain floats: for a few candidates they are quicker than NumPy
 
 
+def require_fit(task: Task, config: EmuqConfig) -> None:
+    chooses_hand_velocity(task, config)  # which refuses a task that has no hand to drive
+    require_encodable(task, config)
+
+
 class Emuq(Agent):
     def __init__(self, task: Task, config: EmuqConfig) -> None:
         super().__init__(task, config)
         self.config = config
         self._live_kappa: float | None = None  # set on a running node; wins over the schedule
         self.relabels = config.relabel and task.has_targets
-        self.encoding = Encoding(task, config, goal_in_state=not self.relabels)
+        self.drives_hand = chooses_hand_velocity(task, config)
+        encoding = HandEncoding if self.drives_hand else TaskEncoding
+        self.encoding: Encoding = encoding(task, config, goal_in_state=not self.relabels)
         self.weights = np.zeros((2, config.features))  # m_Q and m_U
         self._options: Options | None = None
         self._start_empty()
@@ -71,16 +79,19 @@ class Emuq(Agent):
 
     def act(self, observation: Observation) -> Array:
         if self.plan.learning and self.config.exploration == "random":
-            return self.random_action()
+            if not self.drives_hand:
+                return self.random_action()
+            candidate = int(self.plan.rng.integers(len(self.encoding.candidates)))
+            return self.encoding.task_action(candidate, observation)
         if self._options is None or self._options.observation is not observation:
             self._options = self._look(
                 observation, self.encoding.features.of_state(self.encoding.state(observation))
             )
-        return np.asarray(self.encoding.candidates[self._choose(self._options)[0]])
+        return self.encoding.task_action(self._choose(self._options)[0], observation)
 
     def learn(self, transition: Transition) -> None:
         """Lines 6 to 10 of Algorithm 1."""
-        action = self.encoding.action(transition.action)
+        action = self.encoding.action_taken(transition)
         phi, next_features = self.store(transition, action)
         candidate, options = self.encoding.features.candidate_index(action), self._options
         if candidate is not None and options is not None and options.observation is transition.before:
@@ -112,6 +123,8 @@ class Emuq(Agent):
         return self.encoding.tensors() | self.memory.tensors() | own
 
     def restore(self, tensors: Mapping[str, Array]) -> None:
+        if holds_hand_velocities(tensors) != self.drives_hand:  # the shapes alone may agree
+            raise ValueError(f"it was trained with actions {'torque' if self.drives_hand else 'hand_velocity'}")
         self.encoding.restore(tensors)
         self._start_empty()
         self.posterior.set_precision(tensors["precision"])
@@ -204,12 +217,15 @@ class _StoredSteps(StepStore):
     def visited(self) -> Array:
         return self._agent.memory["next_state"]
 
+    def state_label(self, index: int) -> str:
+        return self._agent.encoding.state_label(index)
+
     def absorb(self, transitions: Sequence[Transition]) -> None:
         agent = self._agent
         assert self.serves_any_goal  # so the weights wait for a goal
         agent.memory.reserve(len(transitions))
         agent.posterior.add_all(
-            [agent.store(each, agent.encoding.action(each.action))[0] for each in transitions]
+            [agent.store(each, agent.encoding.action_taken(each))[0] for each in transitions]
         )
 
     def tensors_after(self, steps: int) -> dict[str, Array]:

@@ -1,14 +1,15 @@
 """A task's states and actions as points of the unit cube, and the actions to choose among."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from itertools import product
 
 import numpy as np
-from gymnasium.spaces import Box, Discrete
+from gymnasium.spaces import Box, Discrete, flatdim
 
 from armscout_core.arrays import Array
 from armscout_core.errors import InputError
-from armscout_core.tasks.task import Observation, Task
+from armscout_core.tasks.task import Observation, Task, Transition
 from emuq_node.config import FeatureConfig
 from emuq_node.features import FourierFeatures, basis_frequencies, draw_frequencies, quasi_random
 
@@ -24,36 +25,38 @@ def require_encodable(task: Task, config: FeatureConfig) -> None:
         raise InputError(f"{config.agent} needs {needed}, which {task.name} lacks; try liberty", "agent")
 
 
-class Encoding:
+class Encoding(ABC):
     """Any action can be learned from; the maximum over actions is taken over K candidates."""
 
-    def __init__(
-        self, task: Task, config: FeatureConfig, *, goal_in_state: bool, fourier_order: int = 0
-    ) -> None:
-        self._actions = task.action_space
-        self._goal_in_state = goal_in_state
-        spaces = [task.state_space, task.goal_space] if goal_in_state else [task.state_space]
+    features: FourierFeatures
+
+    def __init__(self, task: Task, states: Box, actions: Box | Discrete, *, goal_in_state: bool) -> None:
+        """`states` and `actions` are the learner's, which need not be the task's."""
+        self._task, self._actions, self._goal_in_state = task, actions, goal_in_state
+        spaces = [states, task.goal_space] if goal_in_state else [states]
         self.low = np.concatenate([space.low for space in spaces], dtype=float)
         self.span = np.concatenate([space.high for space in spaces], dtype=float) - self.low
+        self.action_size = flatdim(actions)
 
-        self.candidates = _candidates(self._actions, config)
-        self._encoded_candidates = np.array([self.action(action) for action in self.candidates])
-        self.action_size = self._encoded_candidates.shape[1]
-        length_scales = np.concatenate(
-            [
-                np.where(task.is_velocity, config.velocity_length_scale, config.state_length_scale),
-                np.full(len(self.low) - len(task.is_velocity), config.goal_length_scale),
-                np.full(self.action_size, config.action_length_scale),
-            ]
-        )
-        if fourier_order:
-            frequencies = basis_frequencies(fourier_order, len(length_scales))
-        else:
-            frequencies = draw_frequencies(config.features, length_scales, config.seed)
-        self.features = FourierFeatures(frequencies, self._encoded_candidates)
+    @abstractmethod
+    def task_action(self, candidate: int, observation: Observation) -> Array:
+        """What carries out the candidate with this index, in the task's action space."""
+
+    @abstractmethod
+    def action_taken(self, transition: Transition) -> Array:
+        """The learner's action in a step, encoded."""
+
+    @abstractmethod
+    def state_label(self, index: int) -> str:
+        """What one number of the state is, for a plot."""
+
+    @abstractmethod
+    def _raw_state(self, observation: Observation) -> Array:
+        """Before scaling, and without the goal."""
 
     def state(self, observation: Observation) -> Array:
-        raw = np.append(observation.state, observation.goal) if self._goal_in_state else observation.state
+        raw = self._raw_state(observation)
+        raw = np.append(raw, observation.goal) if self._goal_in_state else raw
         return np.asarray((raw - self.low) / self.span)
 
     def action(self, action: Array) -> Array:
@@ -73,9 +76,44 @@ class Encoding:
 
     def restore(self, tensors: Mapping[str, Array]) -> None:
         self.low, self.span = tensors["state_low"], tensors["state_span"]
-        self.candidates = tensors["candidates"]
-        self._encoded_candidates = np.array([self.action(action) for action in self.candidates])
-        self.features = FourierFeatures(tensors["frequencies"], self._encoded_candidates)
+        self._set_features(tensors["frequencies"], tensors["candidates"])
+
+    def _set_features(self, frequencies: Array, candidates: Array) -> None:
+        self.candidates = candidates
+        self.features = FourierFeatures(frequencies, np.array([self.action(each) for each in candidates]))
+
+
+class TaskEncoding(Encoding):
+    """The task's own states and actions. On a reach task those are the joints' motion and their torques."""
+
+    def __init__(
+        self, task: Task, config: FeatureConfig, *, goal_in_state: bool, fourier_order: int = 0
+    ) -> None:
+        super().__init__(task, task.state_space, task.action_space, goal_in_state=goal_in_state)
+        length_scales = np.concatenate(
+            [
+                np.where(task.is_velocity, config.velocity_length_scale, config.state_length_scale),
+                np.full(len(self.low) - len(task.is_velocity), config.goal_length_scale),
+                np.full(self.action_size, config.action_length_scale),
+            ]
+        )
+        if fourier_order:
+            frequencies = basis_frequencies(fourier_order, len(length_scales))
+        else:
+            frequencies = draw_frequencies(config.features, length_scales, config.seed)
+        self._set_features(frequencies, _candidates(task.action_space, config))
+
+    def task_action(self, candidate: int, observation: Observation) -> Array:
+        return np.asarray(self.candidates[candidate])
+
+    def action_taken(self, transition: Transition) -> Array:
+        return self.action(transition.action)
+
+    def state_label(self, index: int) -> str:
+        return self._task.state_label(index)
+
+    def _raw_state(self, observation: Observation) -> Array:
+        return observation.state
 
 
 def _candidates(space: Box | Discrete, config: FeatureConfig) -> Array:

@@ -107,9 +107,10 @@ def _draw_mean_deviation(axes: Axes, maps: dict[int, Array]) -> None:
 
 
 def _draw_map(axes: Axes, run: Run, maps: dict[int, Array], steps: int) -> None:
-    task, everything = run.agent.task, np.array(list(maps.values()))
+    store, everything = run.agent.step_store, np.array(list(maps.values()))
+    assert store
     unit = np.linspace(0, 1, PIXELS)
     mesh = axes.pcolormesh(unit, unit, maps[steps], vmin=0, vmax=everything.max())
     axes.figure.colorbar(mesh, label="standard deviation of Q")
     axes.set(title=f"Uncertainty after {steps:,} steps")
-    axes.set(xlabel=f"{task.state_label(0)}, as a share of its range", ylabel=task.state_label(1))
+    axes.set(xlabel=f"{store.state_label(0)}, as a share of its range", ylabel=store.state_label(1))

@@ -40,13 +40,17 @@ class StepStore(ABC):
 
     serves_any_goal: bool  # the steps alone decide the policy, whichever goals they were made for
     limit: int  # the most steps that it can hold
-    state_low: Array  # (d,) the task's state at the cube's origin
+    state_low: Array  # (d,) the state at the cube's origin
     state_span: Array  # (d,)
 
     @property
     @abstractmethod
     def visited(self) -> Array:
         """The state (N, d) after each stored step."""
+
+    @abstractmethod
+    def state_label(self, index: int) -> str:
+        """What one number of its state is, for a plot. Its state need not be the task's."""
 
     @abstractmethod
     def absorb(self, transitions: Sequence[Transition]) -> None:

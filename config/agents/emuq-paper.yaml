@@ -1,5 +1,6 @@
 # `emuq-paper`: none of our additions. The paper gives no settings for its Jaco task, so those are ours.
 all tasks:
+  actions: torque
   relabel: false
   pessimism: 0
   optimism: 0

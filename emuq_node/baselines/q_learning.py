@@ -10,7 +10,7 @@ from armscout_core.errors import InputError, RunError
 from armscout_core.learning.agent import Agent
 from armscout_core.tasks.task import Observation, Task, Transition
 from emuq_node.config import QLearningConfig, RffqConfig
-from emuq_node.encoding import Encoding, require_encodable
+from emuq_node.encoding import TaskEncoding, require_encodable
 
 MAX_BASIS = 2**16
 
@@ -29,7 +29,7 @@ class QLearning(Agent):
     def __init__(self, task: Task, config: QLearningConfig) -> None:
         super().__init__(task, config)
         self.config = config
-        self.encoding = Encoding(task, config, goal_in_state=True, fourier_order=config.fourier_order)
+        self.encoding = TaskEncoding(task, config, goal_in_state=True, fourier_order=config.fourier_order)
         self.q_weights = np.zeros(self.encoding.features.size)
         # Features are cosines and sines in turn, and the Fourier basis has no sines.
         self._learns = np.resize([1, not config.fourier_order], len(self.q_weights))
