@@ -23,7 +23,9 @@ class HandDrive:
         self._model = model = task.arm.new_model()
         self.decision_time = 1 / task.definition.decision_rate
         self.response_time = max(response_time, self.decision_time)
-        self._inertia = model.mass_matrix(task.home)[np.ix_(self._free, self._free)]
+        # One implicit Euler step: (M / T + D)(v' − v) = τ − Dv − Kq − friction, with M as at home.
+        impedance = model.mass_matrix(task.home) / self.decision_time + np.diag(model.damping)
+        self._impedance = impedance[np.ix_(self._free, self._free)]  # N·m per rad/s
         self._friction = (model.model.dof_frictionloss @ np.abs(model.linkage.matrix))[self._free]  # N·m
         self._damping = DAMPING * task.definition.goal_radius * np.eye(len(self._free))
 
@@ -36,17 +38,18 @@ class HandDrive:
         """The task's action (f,) that steers the hand towards `hand_velocity` (3,) in m/s."""
         pose, velocity = self._joints(observation)
         wanted = self.joint_velocity(hand_velocity, pose)
-        acceleration = (wanted - velocity) / self._seconds_to_follow(velocity)
-        midway = velocity + acceleration * self.decision_time / 2
-        torque = self._inertia @ acceleration + self._model.damping[self._free] * midway
-        torque += self._friction * np.tanh(midway / FRICTION_SPEED) + (self._model.stiffness * pose)[self._free]
+        change = (wanted - velocity) * self._share_to_close(velocity)
+        damping = self._model.damping[self._free] * velocity
+        springs = (self._model.stiffness * pose)[self._free]
+        friction = self._friction * np.tanh((velocity + change / 2) / FRICTION_SPEED)
+        torque = self._impedance @ change + damping + springs + friction
         return np.asarray(np.clip(torque / self._task.law.torque.most[self._free], -1, 1))
 
     def velocity_behind(self, before: Observation, after: Observation) -> Array:
         """The hand velocity (3,) in m/s that `action` would have been steering towards in a recorded step."""
         pose, velocity = self._joints(before)
-        acceleration = (self._joints(after)[1] - velocity) / self.decision_time
-        return np.asarray(self._jacobian(pose) @ (velocity + acceleration * self._seconds_to_follow(velocity)))
+        change = self._joints(after)[1] - velocity
+        return np.asarray(self._jacobian(pose) @ (velocity + change / self._share_to_close(velocity)))
 
     def joint_velocity(self, hand_velocity: Array, pose: Array) -> Array:
         """The u (f,) in rad/s that minimises |Ju − hand_velocity|² + λ²|u − u_home|² within the limits.
@@ -63,9 +66,12 @@ class HandDrive:
         )
         return np.asarray(fit.x)
 
-    def _seconds_to_follow(self, velocity: Array) -> Array:
-        """(f,). A joint at rest gets a brisk push. If it has seized, that is what shows it to the controller."""
-        return np.where(np.abs(velocity) < MOVING, self.decision_time, self.response_time)
+    def _share_to_close(self, velocity: Array) -> Array:
+        """The share (f,) of the gap to its wanted velocity that each joint closes in one decision.
+
+        A joint at rest gets a brisk push. If it has seized, that is what shows it to the controller.
+        """
+        return np.where(np.abs(velocity) < MOVING, 1.0, self.decision_time / self.response_time)
 
     def _joints(self, observation: Observation) -> tuple[Array, Array]:
         """All angles (n,) in rad, and the free joints' velocities (f,) in rad/s."""
