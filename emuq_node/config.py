@@ -70,10 +70,12 @@ class EmuqConfig(FeatureConfig):
     """Our addition: what the agent chooses on a reach task. `auto` is `hand_velocity` from four free joints up."""
     hand_speed: float = Field(1.0, ge=0.01, le=100)
     """With `hand_velocity`: the speed that the agent asks of the hand, in goal radii per decision."""
-    hand_length_scale: LengthScale = 1.6
+    hand_length_scale: LengthScale = 2.0
     """With `hand_velocity`: the kernel's length scale for the hand's position, in goal radii."""
     hand_response_time: float = Field(0.8, gt=0, le=100)
     """With `hand_velocity`: the time in s that the joints take to follow a new velocity. More is gentler."""
+    hand_nearest_steps: int = Field(10, ge=0, le=1000)
+    """With `hand_velocity`: relabelling also rewards this many stored steps that end nearest to the goal."""
 
     @model_validator(mode="before")
     @classmethod

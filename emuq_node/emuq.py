@@ -197,7 +197,7 @@ class Emuq(Agent):
 
     def _solve_for_goal(self) -> None:
         """Q from relabelled rewards and, in training, a U that knows nothing of goals."""
-        reached = self.task.reached(self.memory["achieved"], self.plan.goal)
+        reached = self.encoding.relabelled(self.memory["achieved"], self.plan.goal)
         backups = [Backup(reached, self.config.gamma * ~reached, self._q_bounds, self._pessimism())]
         if self.plan.learning:
             reward = self._next_variance() - self.posterior.max_variance

@@ -54,6 +54,10 @@ class Encoding(ABC):
     def _raw_state(self, observation: Observation) -> Array:
         """Before scaling, and without the goal."""
 
+    def relabelled(self, achieved: Array, goal: Array) -> Array:
+        """Which stored steps (N,) count as having reached `goal`, from where they ended (N, g)."""
+        return self._task.reached(achieved, goal)
+
     def state(self, observation: Observation) -> Array:
         raw = self._raw_state(observation)
         raw = np.append(raw, observation.goal) if self._goal_in_state else raw
