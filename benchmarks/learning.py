@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,12 +19,17 @@ import numpy as np
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
+from armscout.drafting.command import draft
 from armscout.training import rollouts
 from armscout.training.agents import AGENTS
 from armscout.training.tasks import load_task
 from armscout_core.config.settings import Settings
+from armscout_core.learning.episode import EpisodeRecord
 from armscout_core.learning.plan import open_run
+from armscout_core.learning.run import Run
+from benchmarks.arms import MODELS
 from benchmarks.measurement import Table, measurement
+from benchmarks.smoothness import TorqueLog
 
 TARGETS = 100
 
@@ -43,36 +49,9 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "without clipping": {"clip_targets": False},
     "optimism alone, drowning Q and U": {"optimism": 1e9},
 }
-
-
-@dataclass(frozen=True)
-class Group:
-    cases: dict[str, dict[str, Any]]
-    methods: dict[str, dict[str, Any]]
-    seeds: int = 10
-
-
-def free(*joints: int, episodes: int = 20) -> dict[str, dict[str, Any]]:
-    locked = [joint for joint in range(1, 7) if joint not in joints]
-    return {
-        f"free {'+'.join(map(str, joints))}, {episodes} episodes": {"locked": locked, "episodes": episodes}
-    }
-
-
-def only(*names: str) -> dict[str, dict[str, Any]]:
-    return {name: METHODS[name] for name in names}
-
-
-GROUPS = {
-    "reach": Group(
-        free(1, 2) | free(1, 3) | free(1, 4) | free(2, 3) | free(2, 5) | free(1, 2, 3, episodes=50), METHODS
-    ),
-    "weak": Group({"10 episodes": {"task": "jaco-reach-weak", "episodes": 10}}, METHODS),
-    "mountain-car": Group(
-        {"20 episodes": {"task": "mountain-car"}}, only("emuq", "emuq-paper", "rffq", "random")
-    ),
-    "ablation": Group(free(1, 2) | free(1, 2, 3, episodes=50), ABLATIONS),
-    "ros": Group(free(1, 2), only("emuq"), seeds=3),
+ACTIONS: dict[str, dict[str, Any]] = {
+    "torque": {"actions": "torque"},
+    "hand velocity": {"actions": "hand_velocity"},
 }
 
 
@@ -80,15 +59,38 @@ def run_directly(settings: dict[str, Any]) -> dict[str, Any]:
     """What `armscout train` and then `armscout eval` do, without the files."""
     with threadpool_limits(1):
         run = open_run(AGENTS, load_task, Settings(settings))
-        if run.config.agent != "jacobian":  # it has nothing to learn
-            list(rollouts.train(run))
-        records = list(rollouts.evaluate(run, TARGETS, run.config.seed))
-    steps = [record.steps for record in records if record.success]
+        # The Jacobian controller has nothing to learn.
+        training = [] if run.config.agent == "jacobian" else list(rollouts.train_by_episode(run))
+        return outcome_of(run, training, rollouts.evaluate(run, TARGETS, run.config.seed))
+
+
+def run_with_torques(settings: dict[str, Any]) -> dict[str, Any]:
+    """As `run_directly`, and how roughly the joints were driven."""
+    with threadpool_limits(1):
+        run = open_run(AGENTS, load_task, Settings(settings))
+        in_training, in_evaluation = TorqueLog(run), TorqueLog(run)
+        training = in_training.watch(rollouts.train_by_episode(run))
+        scored = in_evaluation.watch(rollouts.evaluate(run, TARGETS, run.config.seed))
+    roughness = in_training.figures("training") | in_evaluation.figures("evaluation")
+    return outcome_of(run, training, scored) | roughness
+
+
+def run_on_draft(settings: dict[str, Any]) -> dict[str, Any]:
+    """`robot` names one of the models of `benchmarks.arms`."""
+    with tempfile.TemporaryDirectory() as folder:
+        profile = Path(folder, "arm.yaml")
+        draft(MODELS[settings["robot"]], profile, None, None)
+        return run_directly(settings | {"robot": str(profile)})
+
+
+def outcome_of(run: Run, training: list[EpisodeRecord], scored: Iterable[EpisodeRecord]) -> dict[str, Any]:
+    steps = [record.steps for record in scored if record.success]
     return {
         "success": len(steps) / TARGETS,
         "steps_to_goal": round(float(np.mean(steps)), 2) if steps else None,
         "coverage": len(run.progress.visited_cells) or None,
         "first_goal_episode": run.progress.first_goal_episode,
+        "training_goals": sum(record.success for record in training) if training else None,
     }
 
 
@@ -112,6 +114,54 @@ def run_over_ros(settings: dict[str, Any]) -> dict[str, Any]:
     return {"success": result["success_rate"], "wall_seconds": round(time.monotonic() - started)}
 
 
+@dataclass(frozen=True)
+class Group:
+    cases: dict[str, dict[str, Any]]
+    methods: dict[str, dict[str, Any]]
+    seeds: int = 10
+    runner: Callable[[dict[str, Any]], dict[str, Any]] = run_directly
+
+
+def free(*joints: int, episodes: int = 20) -> dict[str, dict[str, Any]]:
+    locked = [joint for joint in range(1, 7) if joint not in joints]
+    return {
+        f"free {'+'.join(map(str, joints))}, {episodes} episodes": {"locked": locked, "episodes": episodes}
+    }
+
+
+def only(*names: str) -> dict[str, dict[str, Any]]:
+    return {name: METHODS[name] for name in names}
+
+
+HEALTHY = {"none locked": {"locked": "none", "episodes": 50}}
+MANY_JOINTS = HEALTHY | {f"{joint} locked": {"locked": [joint], "episodes": 50} for joint in range(1, 7)}
+SEVEN_JOINTS = {arm: {"robot": arm, "locked": "none", "episodes": 50} for arm in ("panda", "pusher", "fetch")}
+JACOBIAN = only("jacobian, believing the arm healthy")
+CHANCE = {"random": {"agent": "random", "episodes": 1}}  # training changes nothing
+
+GROUPS = {
+    "reach": Group(
+        free(1, 2) | free(1, 3) | free(1, 4) | free(2, 3) | free(2, 5) | free(1, 2, 3, episodes=50), METHODS
+    ),
+    "weak": Group({"10 episodes": {"task": "jaco-reach-weak", "episodes": 10}}, METHODS),
+    "mountain-car": Group(
+        {"20 episodes": {"task": "mountain-car"}}, only("emuq", "emuq-paper", "rffq", "random")
+    ),
+    "ablation": Group(free(1, 2) | free(1, 2, 3, episodes=50), ABLATIONS),
+    "ros": Group(free(1, 2), only("emuq"), seeds=3, runner=run_over_ros),
+    "many-joints": Group(MANY_JOINTS, only("emuq") | JACOBIAN, seeds=5),
+    "many-joints-random": Group(MANY_JOINTS, only("random exploration, relabelled") | CHANCE, seeds=3),
+    "many-joints-ablation": Group(HEALTHY, {"without the nearest steps": {"hand_nearest_steps": 0}}, seeds=5),
+    "seven-joints": Group(SEVEN_JOINTS, only("emuq") | JACOBIAN | CHANCE, seeds=3, runner=run_on_draft),
+    "actions": Group(
+        free(1, 2) | free(1, 2, 3, episodes=50) | free(1, 2, 3, 4, episodes=50) | HEALTHY,
+        ACTIONS,
+        seeds=3,
+        runner=run_with_torques,
+    ),
+}
+
+
 def measure(table: Table, group: Group) -> None:
     grid = [
         (case, method, seed)
@@ -121,9 +171,9 @@ def measure(table: Table, group: Group) -> None:
     ]
     todo = table.missing(grid)
     # The demo is timed, so it gets the machine to itself.
-    runner, jobs = (run_over_ros, 1) if table.name == "ros" else (run_directly, -1)
+    jobs = 1 if group.runner is run_over_ros else -1
     outcomes = Parallel(jobs, return_as="generator")(
-        delayed(runner)(group.cases[case] | group.methods[method] | {"seed": seed})
+        delayed(group.runner)(group.cases[case] | group.methods[method] | {"seed": seed})
         for case, method, seed in todo
     )
     for key, outcome in zip(todo, outcomes, strict=True):

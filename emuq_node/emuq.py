@@ -124,7 +124,9 @@ class Emuq(Agent):
 
     def restore(self, tensors: Mapping[str, Array]) -> None:
         if holds_hand_velocities(tensors) != self.drives_hand:  # the shapes alone may agree
-            raise ValueError(f"it was trained with actions {'torque' if self.drives_hand else 'hand_velocity'}")
+            raise ValueError(
+                f"it was trained with actions {'torque' if self.drives_hand else 'hand_velocity'}"
+            )
         self.encoding.restore(tensors)
         self._start_empty()
         self.posterior.set_precision(tensors["precision"])

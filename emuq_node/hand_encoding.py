@@ -67,7 +67,7 @@ class HandEncoding(Encoding):
         return self.action(velocity / max(float(np.linalg.norm(velocity)), self._speed))
 
     def relabelled(self, achieved: Array, goal: Array) -> Array:
-        """Practice crosses a volume thinly. With no rewarded step Q is zero, and the hand would not set off."""
+        """Also the nearest steps: practice misses many goals, and with no rewarded step Q would be zero."""
         reached = super().relabelled(achieved, goal)
         distances = np.linalg.norm(achieved - goal, axis=1)
         reached[np.argsort(distances, kind="stable")[: self._nearest_steps]] = True
@@ -103,10 +103,10 @@ class HandEncoding(Encoding):
 
 
 def _reach_task(task: Task) -> ReachTask:
-    return ReachTask.of(task, "actions hand_velocity", "actions")
+    return ReachTask.of(task, "hand_velocity", "actions")
 
 
 def _directions() -> Array:
-    """(26, 3), to a cube's faces, edges and corners. With a zero among them, the policy stands still for good."""
+    """(26, 3), to a cube's faces, edges and corners. Given a zero too, the policy would stand still."""
     steps = np.array([step for step in product((-1.0, 0.0, 1.0), repeat=3) if any(step)])
     return np.asarray(steps / np.linalg.norm(steps, axis=1, keepdims=True))
