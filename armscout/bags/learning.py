@@ -36,7 +36,7 @@ def learn_from_bags(given: Settings, bags: Sequence[Path], topic: str | None, fo
             raise InputError(f"--out lies in the bag {bag}, which must not change")
     asked = given.only(RunConfig).check(RunConfig)
     recordings = [Recording(bag, topic, asked.robot) for bag in bags]
-    given = _defaults(recordings) | given
+    given = _defaults(recordings, asked.agent) | given
     run = open_run(AGENTS, load_task, given)
     store, task = run.agent.step_store, run.agent.task.on_arm
     if not (store and store.serves_any_goal and task):
@@ -62,13 +62,17 @@ def learn_from_bags(given: Settings, bags: Sequence[Path], topic: str | None, fo
     return run
 
 
-def _defaults(recordings: list[Recording]) -> Settings:
-    """The first bag's task, and a seed whose targets no bag has seen."""
+def _defaults(recordings: list[Recording], agent: str) -> Settings:
+    """The first bag's task and kind of actions, and a seed whose targets no bag has seen."""
     seed = next(seed for seed in count() if seed not in _seeds(recordings))
     if first := next((each for each in recordings if each.runs), None):
         values = first.runs[-1].config.model_dump(include=set(TaskConfig.model_fields))
         if values["robot"] not in shipped_names("robots") and not Path(str(values["robot"])).is_file():
             del values["robot"]  # the identity will tell if the shipped one differs in what matters
+        # Gentle torques say little of the full ones that `torque` chooses among.
+        actions = dict(first.runs[-1].event.values["config"]).get("actions")
+        if agent == "emuq" and actions == "hand_velocity":
+            values["actions"] = "hand_velocity"
     else:
         first = recordings[0]
         unused = np.flatnonzero(~first.requests.values.any(axis=0)) + 1
