@@ -41,13 +41,13 @@ CASES = {
     "three faults, wrong reward": Condition(THREE, wrong_reward=0.02),
     "three faults, camera off": Condition(THREE | TRACKER, camera_off=True),
 }
-BASELINE_CASES = ["three faults", "frames off, tracker", "45 degrees, tracker"]
+BASELINE_CASES = ["healthy", *ONE_FAULT, "frames off, tracker", "45 degrees, tracker"]
 BASELINES = ["jacobian-integral", "jacobian-integral, tracker"]
-SECONDS = [10, 15, 20, 30, 45, 60]
+SECONDS = [10, 15, 20, 30, 60]
 OTHER_ARMS = ["panda", "pusher", "fetch", "desk"]
 DRIVERS = ["kinova", "ros2_control", "ada", "joint_state"]
 STRIKES = ["none", "seized", "weak", "strong", "reversed", "friction", "torque_bias", "payload"]
-ARMS, FEWER_ARMS = range(50), range(20)
+ARMS, FEWER_ARMS, FEW_ARMS = range(50), range(20), range(10)
 WATCH_SECONDS = 30  # for which a fault may go unnoticed
 
 
@@ -61,6 +61,12 @@ def on_the_jaco(case: str, method: str, seed: int, folder: Path) -> dict[str, An
 def by_time(case: str, goals: str, seed: int, folder: Path) -> dict[str, Any]:
     settings = {"practice_seconds": float(case.removesuffix(" s")), "practice_goals": goals}
     return trial(Condition(THREE | settings), seed)[0]
+
+
+def with_emuq(case: str, method: str, seed: int, folder: Path) -> dict[str, Any]:
+    agent, _, seconds = method.partition(", ")
+    settings = CASES[case].settings | {"practice_seconds": float(seconds.removesuffix(" s"))}
+    return trial(Condition(settings), seed, agent)[0]
 
 
 def on_another_arm(arm: str, agent: str, seed: int, folder: Path) -> dict[str, Any]:
@@ -96,14 +102,15 @@ GROUPS: dict[str, tuple[Callable[..., dict[str, Any]], list[Key]]] = {
     "recover-baselines": (
         on_the_jaco,
         [
-            *product(BASELINE_CASES, BASELINES, ARMS),
-            *product(["healthy", *ONE_FAULT], BASELINES, FEWER_ARMS),
-            *product(["three faults"], ["random"], ARMS),
+            *product(["three faults"], BASELINES, ARMS),
+            *product(BASELINE_CASES, BASELINES, FEW_ARMS),
+            *product(["three faults"], ["random"], FEW_ARMS),
         ],
     ),
+    "recover-emuq": (with_emuq, list(product(["healthy", "three faults"], ["emuq, 500 s"], FEW_ARMS))),
     "recover-time": (
         by_time,
-        list(product([f"{each} s" for each in SECONDS], ["uncertainty", "random"], ARMS)),
+        list(product([f"{each} s" for each in SECONDS], ["uncertainty", "random"], FEWER_ARMS)),
     ),
     "recover-watch": (on_the_watch, list(product(STRIKES, ["scout"], range(8)))),
 }

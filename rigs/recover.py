@@ -14,6 +14,7 @@ from armscout_core.learning.plan import open_run
 from armscout_core.robot.faults import Fault
 from armscout_core.robot.misalignment import turns_about
 from armscout_core.tasks.recover import Senses
+from rigs.recover_emuq import EmuqOnRecover
 from sim.plants.fault_list import as_text, draw_fault, joints_for
 from sim.plants.hand_sensor import HandSensor
 
@@ -114,10 +115,13 @@ def prepared(condition, seed, agent="scout"):
 
 def trial(condition, seed, agent="scout", targets=20):
     """Returns the row of a benchmark, the true faults, and the diagnosis if the agent makes one."""
-    run, env = prepared(condition, seed, agent)
+    is_emuq = agent == "emuq"
+    run, env = prepared(condition, seed, "random" if is_emuq else agent)
+    if is_emuq:
+        run.agent = EmuqOnRecover(run.arm_task, run.config)
     plant, model = env.unwrapped.plant, run.agent.self_model
     watch = LimitWatch(plant, run.arm_task.law)
-    if model:
+    if model or is_emuq:
         run.finish(rollouts.play(env, run, seed, "training", 1, watch))
     scored = [rollouts.play(env, run, seed, "evaluation", k + 1, watch).record() for k in range(targets)]
     row = {

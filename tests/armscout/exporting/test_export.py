@@ -34,7 +34,7 @@ def practised(arm, folder):
     return api.train(**settings, faults=FAULTS, sensing="tracker", practice_seconds=30, out=folder / "run")
 
 
-def hand_of(path, name, joints, angles):
+def hand_of(path, name, pose):
     spec = mujoco.MjSpec.from_file(str(path))
     spec.compiler.fusestatic = False
     if path.suffix == ".urdf":  # MuJoCo does not know package:// names
@@ -42,7 +42,7 @@ def hand_of(path, name, joints, angles):
             spec.delete(element)
         spec.compiler.boundmass = spec.compiler.boundinertia = 0.01
     data = mujoco.MjData(model := spec.compile())
-    for joint, angle in zip(joints, angles, strict=True):
+    for joint, angle in pose.items():
         data.joint(joint).qpos = angle
     mujoco.mj_kinematics(model, data)
     return data.body(name).xpos if path.suffix == ".urdf" else data.site(name).xpos
@@ -58,7 +58,10 @@ def test_its_hand_is_the_true_one(arm, file, armscout, tmp_path):
     task, rng = env.task, np.random.default_rng(0)
     for angles in (task.draw_pose(rng) for _ in range(3)):
         true = env.plant.hand_at(angles)
-        exported = hand_of(path, json.loads(out)["hand"], task.arm.profile.model_names, angles)
+        pose = dict(zip(task.arm.profile.model_names, angles, strict=True))
+        if arm == "desk":  # MuJoCo does not apply a mimic by itself
+            pose["wrist"] = 0.3 - pose["elbow"]
+        exported = hand_of(path, json.loads(out)["hand"], pose)
         assert (
             np.linalg.norm(exported - true) < 0.005 < np.linalg.norm(task.arm.kinematics.hand(angles) - true)
         )

@@ -47,7 +47,8 @@ def test_it_repeats_by_seed_stays_in_its_space_and_survives_a_checkpoint(name, t
     actions, space = greedy_actions(run), run.agent.task.action_space
     assert (space.low <= actions).all() and (actions <= space.high).all()
     # EMU-Q solves its weights again for each goal.
-    assert all(np.array_equal(learned[key], run.agent.tensors()[key]) for key in learned.keys() - {"weights"})
+    for key in learned.keys() - {"weights"}:
+        np.testing.assert_array_equal(run.agent.tensors()[key], learned[key], err_msg=key)
 
     restored = open_run(AGENTS, load_task, Settings(), load_checkpoint(tmp_path / "a"))
     assert np.array_equal(greedy_actions(restored), actions)

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import armscout as api
 from armscout import load
 from armscout.graphs.launch_arguments import graph_from_launch
 from armscout.reports.run_report import _deviations, _stages
@@ -51,6 +52,16 @@ def test_an_mp4_of_the_fetch_has_its_frames_and_its_goal(tmp_path):
     with Image.open(tmp_path / "2.png") as frame:
         goal, rings = marks_in(frame)
     assert goal > 100 and rings == 0
+
+
+@pytest.mark.slow
+def test_a_relearned_arm_is_filmed_beside_the_baseline(tmp_path):
+    require(library="OSMesa")
+    api.train(task="jaco-recover", faults="random:1", practice_seconds=10, out=tmp_path / "run")
+    film(tmp_path / "run", "--video", tmp_path / "a.gif", "--seconds", 0.2, "--before")
+    with Image.open(tmp_path / "a.gif") as gif:
+        halves = np.hsplit(np.asarray(gif.convert("RGB")), 2)
+    assert all(marks_in(Image.fromarray(half))[0] > 0 for half in halves)
 
 
 def test_the_viewer_shows_the_latest_run_until_interrupted(display, tmp_path, trained):

@@ -130,3 +130,10 @@ def test_a_checkpoint_needs_no_practice_unless_the_arm_has_changed(stored, fault
     else:
         assert cell.seen("model_fits") and not cell.seen("episode_start")
         assert_finds_the_offset(cell)
+
+
+def test_the_check_finds_a_wrong_velocity_scale_beside_a_reversed_joint():
+    cell = Cell("ada", None, task="jaco-recover", faults="[{kind: gain, joint: 5, size: -1}]")
+    assert sum("velocity_scale" in str(finding) for finding in cell.check()) == 6
+    cell.gate.confirm_reversed()
+    assert cell.relay.enable()  # its objection
