@@ -54,4 +54,4 @@ def _attempts(run: Run, seed: int, title: str) -> Iterator[list[Snapshot]]:
         reached += episode.success
         moving = np.flatnonzero(np.linalg.norm(trail - trail[-1], axis=1) > STILL).max(initial=0)
         outcome = f"{title}: {reached} of {number} reached, {1000 * (episode.error or 0):.0f} mm off"
-        yield [*seen[:moving], replace(seen[-1], caption=outcome)]
+        yield [*seen[:moving], replace(seen[-1], caption=outcome, trail=trail[: moving + 1])]

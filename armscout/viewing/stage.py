@@ -32,8 +32,10 @@ class Stage:
         centre, base = self._goals.mean(axis=0), [0, 0, min(0, self.task.arm.profile.safety.table_height)]
         points = np.vstack([self._goals, base, self.task.arm.watched_points(self.task.home)[0]])
         camera.type, camera.lookat[:] = mujoco.mjtCamera.mjCAMERA_FREE, (points.min(0) + points.max(0)) / 2
-        room = 0.8 if self.task.has_practice else 1.25  # a miss of a few cm must show
+        # Closer, so that a miss of a few cm shows, and higher, so that the elbow still does.
+        room, lift = (0.9, 0.07) if self.task.has_practice else (1.25, 0)
         camera.distance, camera.elevation = room * np.linalg.norm(np.ptp(points, axis=0)), -27
+        camera.lookat[2] += lift * camera.distance
         camera.azimuth = np.degrees(np.arctan2(centre[1], centre[0])) + 130
 
     def pose(self, seen: Snapshot) -> None:
