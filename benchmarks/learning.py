@@ -19,7 +19,6 @@ import numpy as np
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from armscout.drafting.command import draft
 from armscout.training import rollouts
 from armscout.training.agents import AGENTS
 from armscout.training.tasks import load_task
@@ -27,7 +26,6 @@ from armscout_core.config.settings import Settings
 from armscout_core.learning.episode import EpisodeRecord
 from armscout_core.learning.plan import open_run
 from armscout_core.learning.run import Run
-from benchmarks.arms import MODELS
 from benchmarks.measurement import Table, measurement
 from benchmarks.smoothness import TorqueLog
 
@@ -73,14 +71,6 @@ def run_with_torques(settings: dict[str, Any]) -> dict[str, Any]:
         scored = in_evaluation.watch(rollouts.evaluate(run, TARGETS, run.config.seed))
     roughness = in_training.figures("training") | in_evaluation.figures("evaluation")
     return outcome_of(run, training, scored) | roughness
-
-
-def run_on_draft(settings: dict[str, Any]) -> dict[str, Any]:
-    """`robot` names one of the models of `benchmarks.arms`."""
-    with tempfile.TemporaryDirectory() as folder:
-        profile = Path(folder, "arm.yaml")
-        draft(MODELS[settings["robot"]], profile, None, None)
-        return run_directly(settings | {"robot": str(profile)})
 
 
 def outcome_of(run: Run, training: list[EpisodeRecord], scored: Iterable[EpisodeRecord]) -> dict[str, Any]:
@@ -135,7 +125,9 @@ def only(*names: str) -> dict[str, dict[str, Any]]:
 
 HEALTHY = {"none locked": {"locked": "none", "episodes": 50}}
 MANY_JOINTS = HEALTHY | {f"{joint} locked": {"locked": [joint], "episodes": 50} for joint in range(1, 7)}
-SEVEN_JOINTS = {arm: {"robot": arm, "locked": "none", "episodes": 50} for arm in ("panda", "pusher", "fetch")}
+HAND_ABLATIONS = only("random exploration, relabelled") | {
+    "without the nearest steps": {"hand_nearest_steps": 0}
+}
 JACOBIAN = only("jacobian, believing the arm healthy")
 CHANCE = {"random": {"agent": "random", "episodes": 1}}  # training changes nothing
 
@@ -150,14 +142,10 @@ GROUPS = {
     "ablation": Group(free(1, 2) | free(1, 2, 3, episodes=50), ABLATIONS),
     "ros": Group(free(1, 2), only("emuq"), seeds=3, runner=run_over_ros),
     "many-joints": Group(MANY_JOINTS, only("emuq") | JACOBIAN, seeds=5),
-    "many-joints-random": Group(MANY_JOINTS, only("random exploration, relabelled") | CHANCE, seeds=3),
-    "many-joints-ablation": Group(HEALTHY, {"without the nearest steps": {"hand_nearest_steps": 0}}, seeds=5),
-    "seven-joints": Group(SEVEN_JOINTS, only("emuq") | JACOBIAN | CHANCE, seeds=3, runner=run_on_draft),
+    "many-joints-chance": Group(MANY_JOINTS, CHANCE, seeds=2),
+    "many-joints-ablation": Group(HEALTHY, HAND_ABLATIONS, seeds=3),
     "actions": Group(
-        free(1, 2) | free(1, 2, 3, episodes=50) | free(1, 2, 3, 4, episodes=50) | HEALTHY,
-        ACTIONS,
-        seeds=3,
-        runner=run_with_torques,
+        free(1, 2) | free(1, 2, 3, episodes=50) | HEALTHY, ACTIONS, seeds=3, runner=run_with_torques
     ),
 }
 

@@ -1,4 +1,4 @@
-"""`scout` on three faults, through ROS in real time on each stand-in. Run nothing else meanwhile.
+"""`scout` on three faults, through ROS in real time on each stand-in.
 
 .venv/bin/python -m benchmarks.recover_ros [--resume]
 """

@@ -25,9 +25,7 @@ def diagnosis_fields(run: Run) -> dict[str, Any]:
 
 def baseline_fields(records: list[EpisodeRecord]) -> dict[str, Any]:
     """Of a plain controller on the same targets, if there was one."""
-    if not records:
-        return {}
-    rate = float(np.mean([record.success for record in records]))
+    rate = float(np.mean([record.success for record in records])) if records else None
     return {"baseline_rate": rate, "baseline_median_error_m": median_error(records)}
 
 

@@ -104,7 +104,7 @@ def _score_rows(result: Result) -> dict[str, str]:
     counted = "episodes" if result["locked"] is None else "unseen targets"
     interval = f"95% interval {low:.0%} to {high:.0%}"
     rows["Success"] = f"{result['success_rate']:.0%} of {result['episodes']} {counted} ({interval})"
-    if "baseline_rate" in result:
+    if result.get("baseline_rate") is not None:
         own, plain = (
             f"median error {1000 * result[key]:.1f} mm"
             for key in ("median_error_m", "baseline_median_error_m")

@@ -8,12 +8,13 @@ import yaml
 
 import armscout as api
 from armscout.bags.recording import Recording
+from armscout.drafting.command import draft
 from armscout.replay.regression import regression
 from armscout.training import rollouts
 from armscout_core.learning.checkpoint import load_checkpoint, save_checkpoint
 from armscout_core.learning.run_folder import RunFolder
 from armscout_core.robot.joints import ArmState
-from benchmarks.learning import run_on_draft
+from benchmarks.arms import MODELS
 from emuq_node.config import KEYS_BEFORE_ACTIONS
 from emuq_node.hand_encoding import COAST_SHARE, PUSH_SHARE, holds_hand_velocities
 from rigs.bags import lock_step, write
@@ -139,9 +140,11 @@ def test_a_healthy_jaco_reaches_unseen_targets():
 
 
 @pytest.mark.slow
-def test_an_arm_of_seven_joints_learns_from_its_draft():
-    settings = {"robot": "panda", "locked": "none", "episodes": 50, "seed": 1100}
-    assert run_on_draft(settings)["success"] >= learning_floor("seven-joints", "panda", "emuq", 100)
+def test_an_arm_of_seven_joints_learns_from_its_draft(tmp_path):
+    draft(MODELS["panda"], tmp_path / "arm.yaml", None, None)
+    policy = api.train(robot=tmp_path / "arm.yaml", locked="none", episodes=12, seed=1100)
+    score = api.evaluate(policy, episodes=10)
+    assert score.success_rate >= score.chance_rate + 0.5
 
 
 @pytest.mark.slow
