@@ -142,8 +142,8 @@ def test_a_healthy_jaco_reaches_unseen_targets():
 @pytest.mark.slow
 def test_an_arm_of_seven_joints_learns_from_its_draft(tmp_path):
     draft(MODELS["panda"], tmp_path / "arm.yaml", None, None)
-    policy = api.train(robot=tmp_path / "arm.yaml", locked="none", episodes=12, seed=1100)
-    score = api.evaluate(policy, episodes=10)
+    policy = api.train(robot=tmp_path / "arm.yaml", locked="none", episodes=50, seed=1100)
+    score = api.evaluate(policy, episodes=20)
     assert score.success_rate >= score.chance_rate + 0.5
 
 
