@@ -98,7 +98,10 @@ def on_the_watch(strike: str, agent: str, seed: int, folder: Path) -> dict[str, 
 
 GROUPS: dict[str, tuple[Callable[..., dict[str, Any]], list[Key]]] = {
     "recover": (on_the_jaco, list(product(CASES, ["scout"], ARMS))),
-    "recover-arms": (on_another_arm, list(product(OTHER_ARMS, ["scout", BASELINES[0]], FEWER_ARMS))),
+    "recover-arms": (
+        on_another_arm,
+        [*product(OTHER_ARMS, ["scout"], FEWER_ARMS), *product(OTHER_ARMS, BASELINES[:1], FEW_ARMS)],
+    ),
     "recover-baselines": (
         on_the_jaco,
         [

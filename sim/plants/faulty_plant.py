@@ -36,7 +36,7 @@ class FaultyPlant(ReachPlant):
         super().__init__(task, start_stamp)
         model, count = self.model, len(task.home)
         self._model_friction, self._model_damping = self.friction.copy(), model.dof_damping[self._driven]
-        model.dof_armature[self._driven] *= rng.uniform(*ROTORS, count)
+        self.rotors *= rng.uniform(*ROTORS, count)
         self.friction *= rng.uniform(*FRICTIONS, count)
         self._scratch = mujoco.MjData(model)
         self._misaligner, self._slips = Misaligner(model, task.links), task.links.no_slips()
@@ -178,5 +178,5 @@ class FaultyPlant(ReachPlant):
 
     def _refresh(self) -> None:
         self._misaligner.apply(self._slips)
-        mujoco.mj_setConst(self.model, self._scratch)
+        self._recompute_constants(self._scratch)
         self.seize(self._jammed)

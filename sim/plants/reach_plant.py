@@ -17,6 +17,8 @@ from .plant import Plant
 MAX_TIMESTEP = 0.005  # s; half the time constant of the model's contacts
 RIGID = 0.9999  # a constraint's impedance; with less, it creeps
 JAMMED = 1000.0  # N·m of friction
+JAMMED_ROTOR = 200.0  # timesteps' worth of the strongest damping, as a jammed joint's least rotor inertia
+JAMMED_WEIGHT = 1.0  # 1/(kg·m²) at most. MuJoCo's friction creeps in proportion to a joint's inverse inertia.
 
 
 class ReachPlant(Plant):
@@ -34,6 +36,10 @@ class ReachPlant(Plant):
         self._linkage, self._driven = task.arm.kinematics.linkage, task.arm.kinematics.linkage.driven
         self.friction: Array = self.model.dof_frictionloss[self._driven]  # (n,) N·m; `seize` applies a change
         self._softness = self.model.dof_solimp[self._driven, :2]
+        self._weights = self.model.dof_invweight0[self._driven]
+        self.rotors: Array = self.model.dof_armature[self._driven]  # (n,) kg·m²; likewise
+        # MuJoCo applies damping after friction, so a light joint would give way whenever another moved.
+        self._jammed_rotor = JAMMED_ROTOR * spec.option.timestep * self.model.dof_damping[self._driven].max()
         self.reset()
 
     def reset(self) -> None:
@@ -54,7 +60,8 @@ class ReachPlant(Plant):
         """Makes the arm differ from its model. `mass` also scales the rotors' inertia."""
         for inertia in self.model.body_mass, self.model.body_inertia, self.model.dof_armature:
             inertia *= mass
-        mujoco.mj_setConst(self.model, self.data)
+        self.rotors *= mass
+        self._recompute_constants(self.data)
         self.friction *= friction
         self.seize([])
         self.reset()
@@ -64,6 +71,10 @@ class ReachPlant(Plant):
         jammed = np.isin(np.arange(len(self._driven)), list(joints))
         self.model.dof_frictionloss[self._driven] = np.where(jammed, JAMMED, self.friction)
         self.model.dof_solimp[self._driven, :2] = np.where(jammed[:, None], RIGID, self._softness)
+        self.model.dof_armature[self._driven] = np.maximum(self.rotors, jammed * self._jammed_rotor)
+        self.model.dof_invweight0[self._driven] = np.minimum(
+            self._weights, np.where(jammed, JAMMED_WEIGHT, np.inf)
+        )
 
     def state(self) -> ArmState:
         return self.exact_state()
@@ -78,6 +89,12 @@ class ReachPlant(Plant):
         self.data.ctrl[:] = torque
         mujoco.mj_step(self.model, self.data, self._substeps)
         self._stamp += self.task.arm.period_ns
+
+    def _recompute_constants(self, scratch: mujoco.MjData) -> None:
+        """After a change of masses or frames. `seize` must follow."""
+        self.model.dof_armature[self._driven] = self.rotors
+        mujoco.mj_setConst(self.model, scratch)
+        self._weights = self.model.dof_invweight0[self._driven]
 
     def _furnish(self, spec: mujoco.MjSpec) -> None:
         """Adds to the scene before it is compiled."""

@@ -9,9 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
+from armscout.drafting.command import draft
 from armscout_core.errors import InputError
 from armscout_core.robot.faults import SIZES, Fault
 from armscout_core.safety.sign_test import SignTest
+from armscout_core.tasks.registry import task_from_arguments
+from benchmarks.arms import MODELS
 from sim.plants.fault_list import as_text, load_faults
 from sim.plants.faulty_plant import FaultyPlant
 from tests.helpers import recover_task
@@ -155,3 +158,12 @@ def test_the_environment_gives_a_signal_in_practice_and_none_at_a_target():
     assert np.linalg.norm(seen["desired_goal"] - env.plant.true_hand()) >= 0.149
     seen, paid, *_ = env.step(np.append(np.zeros(6), env.plant.true_hand()))
     assert paid == 0 and not seen["observation"][-5:].any()
+
+
+def test_a_light_joint_that_has_seized_stays_put_under_full_torques(tmp_path):
+    draft(MODELS["panda"], tmp_path / "arm.yaml", None, None)
+    task = task_from_arguments(task="recover", robot=str(tmp_path / "arm.yaml"))
+    plant = FaultyPlant(task, 0, [Fault(kind="seized", joint=3, size=0.1)])
+    for _ in range(100):
+        plant.step(0.8 * task.law.torque.most)
+    assert plant.exact_state().position[2] == pytest.approx(task.home[2] + 0.1, abs=5e-4)
