@@ -57,10 +57,11 @@ class SignTest:
             middle = self._state
             yield from self._push(-share, seconds)
             yield 0.0
-            forth, back = self._mean_torque(start, middle), self._mean_torque(middle, self._state)
-            answers = (forth - back) * seconds / (self._mass.diagonal() + self._damping * seconds)
+            answers = self._answers(self._mass, start, middle, seconds)
+            # Friction can hold a light joint against its neighbour's jerk, which would read as its own push.
+            alone = self._answers(np.diag(self._mass.diagonal()), start, middle, seconds)
             is_last = (share, seconds) == PUSHES[-1]
-            is_clear = self._has_moved & ((np.abs(answers) > ANSWER) | is_last)
+            is_clear = self._has_moved & ((np.abs(answers) > ANSWER) & (answers * alone > 0) | is_last)
             self._signs = np.where(is_clear & (self._signs == 0), np.where(answers < 0, -1, 1), self._signs)
             if self._signs[self._law.free].all():
                 break
@@ -76,11 +77,14 @@ class SignTest:
         while self._state.seconds_since(began) < seconds - 1.5 * self._law.arm.period:
             yield share
 
-    def _mean_torque(self, start: ArmState, end: ArmState) -> Array:
+    def _answers(self, mass: Array, start: ArmState, middle: ArmState, seconds: float) -> Array:
+        """(n,) rad/s that the difference between the last two pushes is worth."""
+        forth, back = self._mean_torque(mass, start, middle), self._mean_torque(mass, middle, self._state)
+        return np.asarray((forth - back) * seconds / (mass.diagonal() + self._damping * seconds))
+
+    def _mean_torque(self, mass: Array, start: ArmState, end: ArmState) -> Array:
         """(n,) N·m that the model needs for the motion between two states."""
-        impulse = self._mass @ (end.velocity - start.velocity) + self._damping * (
-            end.position - start.position
-        )
+        impulse = mass @ (end.velocity - start.velocity) + self._damping * (end.position - start.position)
         return np.asarray(impulse / max(end.seconds_since(start.stamp), 1e-3))
 
     @property

@@ -103,6 +103,17 @@ def test_the_sign_test_finds_just_the_reversed_and_seized_joints_among_any_fault
     assert test.reversed == [each.joint - 1 for each in faults if each.kind == "gain" and each.size < 0]
 
 
+def test_a_neighbours_jerk_does_not_decide_the_sign_of_a_light_joint(tmp_path):
+    draft(MODELS["desk"], tmp_path / "arm.yaml", None, None)
+    task = task_from_arguments(task="recover", robot=str(tmp_path / "arm.yaml"))
+    for seed in (1013, 1030, 1103, 1166):
+        plant = FaultyPlant(task, faults=load_faults("random:3", task, seed), seed=seed)
+        test = SignTest(task.law, plant.state())
+        while not test.is_done:
+            plant.step(test.torque(plant.state()))
+        assert test.reversed == [each.joint - 1 for each in plant.faults if each.size == -1]
+
+
 @given(st.integers(0, 2**32 - 1), st.integers(0, 6))
 def test_random_faults_are_valid_repeat_by_seed_and_survive_as_text(seed, count):
     faults = load_faults(f"random:{count}", TASK, seed)
