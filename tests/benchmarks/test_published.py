@@ -12,6 +12,12 @@ from tests.helpers import ROOT
 FETCH = ["fetch-reach", "fetch-push", "fetch-pick-and-place", "fetch-slide"]
 
 
+def cell_of(table, case, method):
+    percents = 100 * np.array(published_rates(table, case, method))
+    mean, spread = percents.mean(), percents.std()
+    return f"{mean:.1f} ± {spread:.1f}" if spread else f"{mean:g}"
+
+
 def test_every_stored_result_names_its_commit():
     results = [row for path in RESULTS.glob("*.csv") for row in stored_rows(path.stem)]
     results += [stored_figures(path.stem) for path in RESULTS.glob("*.json") if path.stem != "commands"]
@@ -30,9 +36,20 @@ def test_a_floor_passes_the_published_policy_and_fails_a_much_worse_one():
     [("liberty", "liberty"), ("shipped", "liberty"), ("ppo", "ppo"), ("scripted", "scripted")],
 )
 def test_the_results_page_gives_the_stored_fetch_scores(table, method):
-    cells = []
-    for task in FETCH:
-        percents = 100 * np.array(published_rates(table, task, method))
-        mean, spread = percents.mean(), percents.std()
-        cells.append(f"{mean:.1f} ± {spread:.1f}" if spread else f"{mean:g}")
+    cells = [cell_of(table, task, method) for task in FETCH]
     assert f"| {' | '.join(cells)} |" in (ROOT / "docs/results.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("table", "cases", "methods"),
+    [
+        ("recover", ["three faults, backlash"], ["scout"]),
+        ("recover", ["three faults, camera off"], ["scout"]),
+        ("recover-baselines", ["45 degrees, tracker"], ["jacobian-integral", "jacobian-integral, tracker"]),
+        ("recover-arms", ["panda", "pusher", "fetch", "desk"], ["scout"]),
+        ("recover-time", ["10 s", "15 s", "20 s", "30 s", "60 s"], ["random"]),
+    ],
+)
+def test_the_recovery_page_gives_the_stored_scores(table, cases, methods):
+    cells = [cell_of(table, case, method) for case in cases for method in methods]
+    assert f"| {' | '.join(cells)} |" in (ROOT / "docs/recovery.md").read_text(encoding="utf-8")
