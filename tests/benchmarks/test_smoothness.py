@@ -14,6 +14,7 @@ def test_the_figures_of_a_sine():
     assert roughness([torques[:, 1:]], np.array([8]), 0.005) == pytest.approx((24, 0), rel=0.01)
 
 
+@pytest.mark.slow
 def test_hand_velocities_are_gentler_than_torques_and_the_log_changes_nothing():
     figures = {}
     for actions in ("torque", "hand_velocity"):

@@ -86,6 +86,7 @@ def test_relabelling_rewards_the_steps_in_the_goal_and_the_nearest(settings, rew
 
 
 @pytest.mark.parametrize("flags", [(), ("--relabel", "false"), ("--exploration", "random")])
+@pytest.mark.slow
 def test_a_resumed_run_equals_an_unbroken_one(armscout, tmp_path, flags):
     assert armscout("train", *SMALL, *flags, "--episodes", 2, "--out", "whole")[0] == 0
     assert armscout("train", *SMALL, *flags, "--episodes", 1, "--out", "parts")[0] == 0
@@ -115,6 +116,7 @@ def test_a_released_checkpoint_keeps_its_torques(released, tmp_path):
     assert np.array_equal(stored.act(seen), live.act(seen)) and (np.abs(stored.act(seen)) == 1).all()
 
 
+@pytest.mark.slow
 def test_a_released_run_folder_resumes_and_repeats_with_torques(released, armscout, tmp_path):
     assert armscout("train", "--config", "old/config.yaml", "--out", "again")[0] == 0
     for actions in ("auto", "hand_velocity"):

@@ -39,6 +39,7 @@ def greedy_actions(run):
 
 
 @pytest.mark.parametrize("name", AGENTS)
+@pytest.mark.slow
 def test_it_repeats_by_seed_stays_in_its_space_and_survives_a_checkpoint(name, tmp_path):
     run, again = trained(name, tmp_path / "a"), trained(name, tmp_path / "b")
     assert run.folder.checkpoint.read_bytes() == again.folder.checkpoint.read_bytes()

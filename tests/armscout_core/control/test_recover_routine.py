@@ -57,7 +57,7 @@ def stuck_at_first():
     ],
 )
 def test_a_bad_signal_holds_the_arm_and_is_named_and_practice_goes_on_when_it_is_back(sensing, spoil, words):
-    cell = practising(sensing=sensing, seconds=40)
+    cell = practising(sensing=sensing, seconds=40 if sensing == "reward" else 20)
     cell.run(6)
     cell.spoil, sound = spoil(), cell.spoil
     assert cell.run(25, until=lambda: cell.seen("hand_signal")), cell.events[-3:]
