@@ -21,6 +21,8 @@ view: setup
 	@exec $(BIN)/$(if $(filter Darwin,$(shell uname)),mjpython,python) -m armscout view $(ARGS)
 
 # An official ROS 2 brings pytest plugins that fail under a current pytest.
+# The tests start many processes, each of which would otherwise compile the source again.
+test test-quick: export PYTHONDONTWRITEBYTECODE :=
 test: setup-dev
 	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/pytest -p xdist -n 3 --dist loadgroup $(ARGS)
 
