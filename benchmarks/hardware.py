@@ -5,16 +5,15 @@
 Settings were tuned on seeds from 100 up.
 """
 
-import tempfile
 from collections.abc import Callable
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
 
-from benchmarks.measurement import measurement
+from benchmarks.grid import measure_grids
+from benchmarks.measurement import Table
 from benchmarks.table import Key
 from rigs.cell import SLOWEST, Cell
 from rigs.hostile import MARGINS, NEAR_WALLS, hostile_episodes
@@ -93,23 +92,16 @@ GROUPS: dict[str, tuple[Callable[..., dict[str, Any]], list[Key]]] = {
 }
 
 
-def measure(name: str, key: Key) -> tuple[Key, dict[str, Any]]:
-    with tempfile.TemporaryDirectory() as folder:
-        return key, GROUPS[name][0](*key, Path(folder))
+def summarise(table: Table) -> None:
+    if table.name == "hostile":
+        for limit, margin in MARGINS.items():
+            print(f"{limit}: {max(float(row[limit]) for row in table.rows())} at worst, of {margin}")
+    else:
+        table.print_summary()
 
 
 def main() -> None:
-    with measurement("hardware", __doc__, list(GROUPS)) as tables:
-        for name, table in tables.items():
-            todo = (delayed(measure)(name, key) for key in table.missing(GROUPS[name][1]))
-            for key, outcome in Parallel(-1, return_as="generator_unordered")(todo):
-                table.add(key, outcome)
-            table.publish()
-            if name == "hostile":
-                for limit, margin in MARGINS.items():
-                    print(f"{limit}: {max(float(row[limit]) for row in table.rows())} at worst, of {margin}")
-            else:
-                table.print_summary()
+    measure_grids("hardware", __doc__, GROUPS, summarise)
 
 
 if __name__ == "__main__":

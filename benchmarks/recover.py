@@ -6,7 +6,6 @@ A seed is one arm: its faults, its rotors and frictions, and its targets. Settin
 1000 up.
 """
 
-import tempfile
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import product
@@ -14,12 +13,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
 
 from armscout.drafting.command import draft
 from armscout_core.tasks.recover import RecoverTask
 from benchmarks.arms import MODELS
-from benchmarks.measurement import measurement
+from benchmarks.grid import measure_grids
 from benchmarks.table import Key
 from rigs.cell import Cell
 from rigs.profiles import mended_profile
@@ -119,19 +117,8 @@ GROUPS: dict[str, tuple[Callable[..., dict[str, Any]], list[Key]]] = {
 }
 
 
-def measure(name: str, key: Key) -> tuple[Key, dict[str, Any]]:
-    with tempfile.TemporaryDirectory() as folder:
-        return key, GROUPS[name][0](*key, Path(folder))
-
-
 def main() -> None:
-    with measurement("recover", __doc__, list(GROUPS)) as tables:
-        for name, table in tables.items():
-            todo = (delayed(measure)(name, key) for key in table.missing(GROUPS[name][1]))
-            for key, outcome in Parallel(-1, return_as="generator_unordered")(todo):
-                table.add(key, outcome)
-            table.publish()
-            table.print_summary()
+    measure_grids("recover", __doc__, GROUPS)
 
 
 if __name__ == "__main__":
