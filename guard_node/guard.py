@@ -56,6 +56,10 @@ class Guard:
         return self.watchdog.latest
 
     @property
+    def declared_law(self) -> SafetyLaw:
+        return self._declared_law
+
+    @property
     def damage(self) -> Damage:
         """Declared, or found by the pulses."""
         return self._law.damage

@@ -31,14 +31,14 @@ class GuardNode(ArmNode):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         cell = self.load_workcell(GuardConfig, locked="none")
-        law, driver = cell.law.slowed(self.options.speed_share), cell.arm.driver
+        law, driver = cell.work_law.slowed(self.options.speed_share), cell.arm.driver
         self._guard = guard = Guard(law)
         self._assembler = StateAssembler(cell.arm.profile, driver)
         states = self.listen_to_arm(self._assembler, self._on_state)
         self._adapter = adapter = make_adapter(self, driver, self._assembler.names, states.topic_name)
         self._relay = Relay(
             guard,
-            self._serve_check(law) if driver else SimulatorGate(guard, adapter, time.monotonic()),
+            self._serve_check(cell.law) if driver else SimulatorGate(guard, adapter, time.monotonic()),
             adapter,
             self,
             clock=time.monotonic,

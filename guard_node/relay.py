@@ -159,6 +159,7 @@ class Relay:
             enabled=guard.passes_requests,
             starting=self._gate.is_starting,
             task=self._identity,
+            speed_share=guard.declared_law.speed_share,
             **self._found(),
         )
 

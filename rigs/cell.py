@@ -83,7 +83,7 @@ class Cell:
         self.standin = Standin(
             StandinConfig(driver=driver, robot=own, task=task, seed=seed, **standin), self.now, seed
         )
-        self.guard = Guard(self.law)
+        self.guard = Guard(workcell.work_law)
         self.link = DirectLink(self.standin, arm.driver, lambda: self.now)
         self.gate = HardwareGate(self.guard, self.link, self.law)
         self.relay = Relay(

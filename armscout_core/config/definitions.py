@@ -65,13 +65,24 @@ class RecoverDefinition(ReachDefinition):
     """Above the table."""
     model_error: PositiveFloat
     """Added to every clearance, for a hand that is not where the model says."""
+    least_height: PositiveFloat = 0.02
+    """Above the table, of a goal after practice."""
+    creep_speed: PositiveFloat = 0.15
+    """In m/s, at which the guard lets the arm into its clearances, unless the profile gives another."""
 
     @classmethod
     def like(cls, reach: ReachRules, robot: str, control_rate: float) -> "RecoverDefinition":
         """For any arm: the Jaco's task, scaled by the goal radius of that arm's reach task."""
         jacos = load_file(shipped_config("tasks", "jaco-recover.yaml"), cls)
         scale = reach.goal_radius / jacos.goal_radius
-        keys = "tolerance", "min_base_distance", "min_target_height", "model_error"
+        keys = (
+            "tolerance",
+            "min_base_distance",
+            "min_target_height",
+            "model_error",
+            "least_height",
+            "creep_speed",
+        )
         lengths = {key: scale * getattr(jacos, key) for key in keys}
         own = {"robot": robot, "locked": (), "decision_rate": control_rate}
         return cls.model_validate(reach.model_dump() | lengths | own)

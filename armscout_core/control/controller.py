@@ -9,7 +9,11 @@ import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.control.events import Reporter, report_run
-from armscout_core.control.goals import Goal, GoalQueue
+from armscout_core.control.goals import Fate, GoalQueue
+from armscout_core.control.intake import Intake
+from armscout_core.control.results import Order, Reply
+from armscout_core.robot.poses import HandPose
+from armscout_core.robot.trajectory import TrajectoryMessage
 from armscout_core.control.helm import Activity, Helm
 from armscout_core.control.joint_test import JointTest
 from armscout_core.control.pilot import Pilot
@@ -20,6 +24,7 @@ from armscout_core.errors import InputError
 from armscout_core.learning.run import Run
 from armscout_core.robot.joints import ArmState
 
+LOST_OBJECT = "there is no fresh object pose"
 RunWithout = Callable[[list[int], Array], Run]  # a new run, for seized joints and the arm's angles
 
 
@@ -49,10 +54,11 @@ class Controller(Pilot):
         law = run.arm_task.law
         self.state = State.RESUMING
         self._report, self._agenda = report, agenda
-        self._helm, self._goals = Helm(law, worker), GoalQueue()
+        self._helm = Helm(law, worker)
+        self._goals = GoalQueue(run.arm_task.definition.goal_radius, can_pursue=bool(run.agent.self_model))
+        self._intake = Intake(self._goals, lambda: self.run)
         self._run_without = run_without if law.envelope.may_seize and not run.agent.self_model else None
         self._guard_state = ""  # why it is stopped
-        self._seconds = 0.0  # the last joint state's time
         self._adopt(run)
         self._joint_test = self._test_joints(None) if test_first else None  # under way, or to resume
         if not test_first:
@@ -67,7 +73,9 @@ class Controller(Pilot):
         return self._routine.is_serving
 
     def step(self, state: ArmState, *, paused: bool = False) -> Array | None:
-        self._helm.state, self._seconds = state, state.seconds_since(0)
+        self._helm.state = self._intake.state = state
+        while self._helm.is_lockstep and self.think():
+            pass
         if paused:
             self.note_stop(self._guard_state or "stopped")
             return np.zeros_like(state.position)
@@ -95,17 +103,41 @@ class Controller(Pilot):
     def note_replay(self, schedules: str) -> None:
         """It decides by itself when to act."""
 
-    def set_goal(self, place: Array, frame: str) -> bool:
+    def set_goal(self, order: Order) -> bool:
+        self._require_running()
+        return self._intake.take(order)
+
+    def set_trajectory(self, message: TrajectoryMessage, reply: Reply) -> None:
+        self._require_running()
+        self._intake.take_trajectory(message, reply)
+
+    def preview(self, order: Order) -> None:
+        self._require_running()
+        pose, tolerance = self._intake.checked(order)
+        self.task.require_reachable(pose.position)
+        self._routine.preview(pose, tolerance, order.reply)
+
+    def cancel(self) -> bool:
+        goals = self._goals
+        was_open = any(goal and goal.awaits_result for goal in (goals.served, goals.waiting))
+        goals.was_addressed = True
+        goals.end_all(Fate.CANCELLED, "it was cancelled")
+        return was_open
+
+    def end(self) -> None:
+        self._goals.end_all(Fate.STOPPED, "the controller has ended")
+
+    def think(self) -> bool:
+        return self._helm.thinker.think()
+
+    def hand_pose(self) -> HandPose | None:
+        return self._intake.hand_pose()
+
+    def _require_running(self) -> None:
         if self.state is State.STOPPED:
             raise InputError(f"the guard is {self._guard_state}. Send the goal again once it is enabled")
         if self.state is State.BLIND:
-            raise InputError("there is no fresh object pose")
-        self.task.arm.require_point(place, frame)
-        if self._goals.absorb(place, self._seconds):
-            return False
-        self.task.require_reachable(place)
-        self._goals.add(Goal(place, self.task.tolerance))
-        return True
+            raise InputError(LOST_OBJECT)
 
     def _enter(self, new: State) -> None:
         """All that happens when the state changes."""
@@ -116,17 +148,18 @@ class Controller(Pilot):
             self._helm.interrupt()
             self._stalls.reset()
         if new in (State.STOPPED, State.BLIND):
-            self._drop_goals()
+            self._drop_goals(f"the guard is {self._guard_state}" if new is State.STOPPED else LOST_OBJECT)
         if new is not State.STOPPED:
             self._guard_state = ""
         has_fresh_state = new not in (State.STOPPED, State.RESUMING)
         if new is State.BLIND or (has_fresh_state and old in (State.STOPPED, State.RESUMING)):
             self._helm.hold_here()
 
-    def _drop_goals(self) -> None:
+    def _drop_goals(self, reason: str) -> None:
         """So that the arm does not set off by itself afterwards."""
-        self._goals.drop_served()
-        if goal := self._goals.drop_waiting():
+        goal = self._goals.waiting
+        self._goals.end_all(Fate.STOPPED, reason)
+        if goal:
             message = "dropped the waiting goal, because the arm was stopped"
             self._report("goal_missed", message, problem=True, goal=goal.place.tolist())
 
@@ -151,7 +184,7 @@ class Controller(Pilot):
             self._report("seized", f"seized, and moving neither way: {names}", problem=True, joints=numbers)
         if seized or stall is None:
             run = yield from helm.slowly(partial(self._run_without, seized, helm.state.position))
-            self._goals.drop_served()
+            self._goals.stop_served("a joint has seized")
             self._adopt(run)
             report_run(self._report, run)
 

@@ -10,6 +10,8 @@ from pydantic import BaseModel, TypeAdapter
 from armscout_core.arrays import Array
 from armscout_core.control.events import Reporter, report_run
 from armscout_core.control.pilot import Pilot
+from armscout_core.control.results import Order, Reply, Result
+from armscout_core.robot.trajectory import TrajectoryMessage
 from armscout_core.errors import InputError
 from armscout_core.learning.episode import Episode, Phase
 from armscout_core.learning.run import Run
@@ -27,6 +29,7 @@ class EpisodeSchedule(BaseModel):
 
 
 SCHEDULES = TypeAdapter(list[EpisodeSchedule])
+RECORDED = "the joint states come from a recording, which no request can change"
 NOT_REPLAYED = "on a recover task a request depends on how the arm answered the last, so none is replayed"
 
 
@@ -58,11 +61,19 @@ class Follower(Pilot):
     def note_stop(self, guard_state: str) -> None:
         """No arm is there to stop."""
 
-    def set_goal(self, place: Array, frame: str) -> bool:
-        self.task.arm.require_point(place, frame)
+    def set_goal(self, order: Order) -> bool:
+        place = order.pose.position
+        self.task.arm.require_point(place, order.frame)
         self.task.require_reachable(place)
         self._goal = place
+        order.reply(Result("stopped", RECORDED))
         return True
+
+    def set_trajectory(self, message: TrajectoryMessage, reply: Reply) -> None:
+        raise InputError(RECORDED)
+
+    def preview(self, order: Order) -> None:
+        raise InputError(RECORDED)
 
     def step(self, state: ArmState, *, paused: bool = False) -> Array:
         """A guard's stop changes no recorded state, so it changes no request."""

@@ -18,6 +18,7 @@ class GuardStatus:
     is_starting: bool = False  # it is about to enable itself for a simulator
     state_stamp: int = 0  # of the last joint state that it had seen
     pulse_seconds: float = 0.0  # that it took to find untold faults
+    speed_share: float = 1.0  # of each joint's top speed, that it allows
 
     @classmethod
     def from_event(cls, text: str, values: Mapping[str, str]) -> "GuardStatus":
@@ -29,6 +30,7 @@ class GuardStatus:
             is_starting=values.get("starting") == json.dumps(True),
             state_stamp=json.loads(values.get("state_stamp", "0")) or 0,
             pulse_seconds=json.loads(values.get("pulse_seconds", "0")),
+            speed_share=json.loads(values.get("speed_share", "1")),
         )
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from armscout_core.arrays import Array
+from armscout_core.control.thinker import Thinker
 from armscout_core.robot.joints import ArmState
 from armscout_core.safety.law import SafetyLaw
 
@@ -30,7 +31,7 @@ class Helm:
 
     def __init__(self, law: SafetyLaw, worker: Executor | None) -> None:
         self.law, self._worker = law, worker
-        self.stint = Stint()
+        self.stint, self.thinker = Stint(), Thinker()
 
     @property
     def is_lockstep(self) -> bool:

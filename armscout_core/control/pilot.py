@@ -3,7 +3,10 @@
 from abc import ABC, abstractmethod
 
 from armscout_core.arrays import Array
+from armscout_core.control.results import Order, Reply
 from armscout_core.robot.joints import ArmState
+from armscout_core.robot.poses import HandPose
+from armscout_core.robot.trajectory import TrajectoryMessage
 
 
 class Pilot(ABC):
@@ -33,11 +36,34 @@ class Pilot(ABC):
         """Takes what the guard says of a stop, which may come without any joint state. Empty ends it."""
 
     @abstractmethod
-    def set_goal(self, place: Array, frame: str) -> bool:
-        """Replaces any earlier goal, or raises an `InputError` that says why not.
+    def set_goal(self, order: Order) -> bool:
+        """Replaces any earlier goal, and replies once. Or else it raises an `InputError` that says why not.
 
         Returns False for a repeat, as `ros2 topic pub` or a camera sends.
         """
+
+    @abstractmethod
+    def set_trajectory(self, message: TrajectoryMessage, reply: Reply) -> None:
+        """Likewise."""
+
+    @abstractmethod
+    def preview(self, order: Order) -> None:
+        """Replies or raises as `set_goal` would, but moves nothing."""
+
+    def cancel(self) -> bool:
+        """Ends every goal and holds the arm. Returns whether a goal was still to be answered."""
+        return False
+
+    def end(self) -> None:
+        """Answers every goal, because the node is ending."""
+
+    def think(self) -> bool:
+        """Does a few ms of planning. Returns whether there was any to do."""
+        return False
+
+    def hand_pose(self) -> HandPose | None:
+        """Where it believes the hand to be, at the last joint state."""
+        return None
 
     @abstractmethod
     def note_replay(self, schedules: str) -> None:

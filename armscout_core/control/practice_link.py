@@ -23,6 +23,8 @@ class PracticeLink:
         self._now: int | None = None  # the last joint state's stamp
         self.refusal = ""  # why the last message was of no use, if it was not
         self.pulse_seconds = 0.0  # that the guard's pulses have taken of the first practice
+        self.speed_share = 1.0  # of each joint's top speed, that the guard allows
+        self.closure: float | None = None  # of the gripper, from 0 for open to 1, once it has been heard
 
     def take_reward(self, stamp: int, buttons: Sequence[int]) -> None:
         """A switch or a script may stamp it with any clock or none, so in real time its arrival counts."""

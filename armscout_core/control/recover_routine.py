@@ -1,5 +1,6 @@
 """A controller's work on a recover task: it practises, says what is wrong, and serves goals on the watch."""
 
+from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
@@ -8,16 +9,23 @@ import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.control.events import Reporter
-from armscout_core.control.goals import Fate, Goal, GoalQueue
+from armscout_core.control.goals import GoalQueue
+from armscout_core.control.goal_service import GRACE, PATIENCE, GoalService
+from armscout_core.control.results import Reply
+from armscout_core.errors import InputError, RunError
+from armscout_core.learning.work import Progress, Work
+from armscout_core.robot.poses import HandPose
 from armscout_core.control.helm import Activity, Helm
-from armscout_core.control.routine import LEAST_APPROACH, Agenda
-from armscout_core.learning.episode import Episode, Phase, target_seed
+from armscout_core.control.routine import Agenda
+from armscout_core.learning.episode import Episode, target_seed
 from armscout_core.learning.run import Run
-from armscout_core.robot.joints import NANOSECONDS
+from armscout_core.robot.joints import NANOSECONDS, nearest_turn
 from armscout_core.tasks.recover import RecoverTask
 from armscout_core.tasks.task import Observation
 
-PATIENCE = 3.0  # times the task's time for a target, after which a motion is given up
+MOST_PREVIEWS = 20  # that may wait for an answer
+CARRYING = 0.1  # of the gripper's travel, beyond which it may hold something
+RETURNS = 3  # attempts to get home, each of which may show another joint to be stuck
 
 
 class RecoverRoutine:
@@ -30,9 +38,25 @@ class RecoverRoutine:
         self._agenda, self._helm, self._goals, self._report = agenda, helm, goals, report
         self._began = 0  # the stamp at which the present motion began
         self._signal_problem: str | None = None  # as last reported
-        self.status = "starting"
+        self._turns = np.zeros_like(self._task.home)  # rad: whole turns, which the agent is not shown
+        self._service: GoalService | None = None  # by the model of the last practice
+        self._previews: deque[tuple[HandPose, float, Reply]] = deque()
+        self._speed_share: float | None = None  # as the service was told
+        self._closure: float | None = None  # likewise
+        self._status: str | None = "starting"  # None while the service has the arm
         self.is_serving = False
+        model.prepare_work()
         self.requests = self._all_phases()
+
+    @property
+    def status(self) -> str:
+        return self._status or (self._service.status if self._service else "")
+
+    def preview(self, pose: HandPose, tolerance: float, reply: Reply) -> None:
+        """It is answered once the practice is over."""
+        if len(self._previews) + len(self._helm.thinker) >= MOST_PREVIEWS:
+            raise InputError(f"{MOST_PREVIEWS} questions are still waiting for their answers")
+        self._previews.append((pose, tolerance, reply))
 
     def _all_phases(self) -> Activity[None]:
         if self._agenda.learn and not self._run.is_trained:
@@ -44,25 +68,27 @@ class RecoverRoutine:
             number = next(own_targets)
             while not (yield from self._play_own_target(number)):
                 yield from self._relearn_if_changed()
-        plays_on = self._agenda.autoplay
         while True:
             yield from self._relearn_if_changed()
+            if self._service is None or self._speed_share != self._link.speed_share:
+                work = yield from self._new_work()
+                self._service = GoalService(self._run, work, self._helm, self._goals, self._report, self._act)
             if not self.is_serving:
                 self.is_serving = True
                 self._report("ready", "ready for goals", checkpoint_sha256=self._run.checkpoint_sha256)
             if self._goals.waiting:
-                plays_on = False
-                yield from self._serve(self._goals.serve_next(), next(goals))
-            elif plays_on:
+                yield from self._serve(self._service, next(goals))
+            elif self._agenda.autoplay and not self._goals.was_addressed:
                 yield from self._play_own_target(next(own_targets))
             else:
                 yield from self._hold()
 
     def _practise(self) -> Activity[None]:
         run, helm = self._run, self._helm
-        self.status, number = "practising", run.progress.episodes + 1
-        is_whole = False
+        number, is_whole, self._service = run.progress.episodes + 1, False, None
+        yield from self._come_home()
         while not is_whole:
+            self._status = "practising"
             helm.hold_here()
             episode = yield from helm.slowly(
                 lambda: Episode(run.agent, run.config.seed, "training", number, np.zeros(3))
@@ -82,7 +108,8 @@ class RecoverRoutine:
         self._report_diagnosis()
 
     def _check_stored_model(self) -> Activity[None]:
-        self.status, model, is_whole = "checking the stored model", self._model, False
+        yield from self._come_home()
+        self._status, model, is_whole = "checking the stored model", self._model, bool(self._model.change)
         while not is_whole:
             model.check_fit()
             self._begin()
@@ -101,19 +128,67 @@ class RecoverRoutine:
     def _relearn_if_changed(self) -> Activity[None]:
         if change := self._model.change:
             self.is_serving = False
-            self._goals.drop_served()
             self._report("changed", f"the arm has changed: {change}. It will practise again", problem=True)
             yield from self._practise()
 
+    def _come_home(self) -> Activity[None]:
+        """If it is far from there, because a practice keeps near home."""
+        helm, attempts = self._helm, 0
+        while True:
+            self._turns = self._whole_turns()
+            if self._model.can_practise_from(helm.state.position - self._turns):
+                return
+            if attempts == RETURNS:
+                raise RunError("the arm did not get home, where it must practise. Is it stuck or blocked?")
+            self._status = "going home"
+            work, stint = (yield from self._new_work()), helm.stint
+            future = helm.thinker.submit(work.plan_return(), first=True)
+            if not (yield from self._drive(future.done)):
+                continue
+            if error := future.exception():
+                raise RunError(f"no way home was found, so the arm cannot practise. Move it there: {error}")
+            work.carry_out(future.result())
+            latest = self._seconds() + PATIENCE * future.result().seconds + GRACE
+            yield from self._drive(
+                lambda: work.progress is not Progress.UNDER_WAY or self._seconds() > latest
+            )  # noqa: B023
+            if work.progress is Progress.ARRIVED:
+                return
+            attempts += not stint.is_interrupted
+
+    def _whole_turns(self) -> Array:
+        position, joints = self._helm.state.position, self._task.arm.profile.joints
+        is_continuous = np.array([joint.range is None for joint in joints])
+        return np.asarray(is_continuous * (position - nearest_turn(position, self._task.home)))
+
+    def _new_work(self) -> Activity[Work]:
+        helm, self._speed_share, self._closure = self._helm, self._link.speed_share, None
+        share, position = self._link.speed_share, helm.state.position - self._turns
+        law = self._task.cell.work_law.slowed(share)
+        helm.hold_here()
+        work = yield from helm.slowly(lambda: self._model.new_work(law, position))
+        self._model.hold()
+        self._begin()
+        yield self._act()
+        return work
+
+    def _serve(self, service: GoalService, number: int) -> Activity[None]:
+        self._status, stint = None, self._helm.stint
+        yield from service.serve(self._goals.serve_next(), number)
+        if stint.is_interrupted:
+            self._model.hold()
+            yield self._act()
+
     def _hold(self) -> Activity[None]:
         """By the agent's own model, which a sagging arm needs."""
-        self.status = "holding"
+        self._status = "holding"
         if not (yield from self._drive(lambda: bool(self._goals.waiting or self._model.change))):
             self._model.hold()
+            yield self._act()
 
     def _play_own_target(self, number: int) -> Activity[bool]:
         """From home. Returns whether nothing cut it short."""
-        self.status = "going home"
+        self._status = "going home"
         self._helm.hold_here()
         rng = np.random.default_rng(target_seed(self._run.config.seed, "evaluation", number))
         target = yield from self._helm.slowly(lambda: self._model.draw_target(rng))
@@ -121,44 +196,36 @@ class RecoverRoutine:
         self._begin()
         is_whole = yield from self._drive(self._is_motion_over)
         if not is_whole or self._is_called_off():
-            self._model.hold()
+            yield from self._break_off(is_whole)
             return False
-        return (yield from self._attempt("evaluation", number, target)) is not None
+        return (yield from self._attempt(number, target))
 
-    def _serve(self, goal: Goal, number: int) -> Activity[None]:
-        reached, place = (yield from self._attempt("goal", number, goal.place)), goal.place.tolist()
-        if reached:
-            goal.settle(Fate.REACHED)
-            self._report("goal_reached", "reached the goal; holding there", goal=place)
-        elif self._goals.waiting and not self._model.change:
-            goal.settle(Fate.REPLACED)
-        else:
-            goal.settle(Fate.MISSED)
-            doubt = self._model.diagnosis.problem
-            outcome = (
-                f"cannot tell whether it is at the goal, since {doubt}" if doubt else "did not reach the goal"
-            )
-            self._report("goal_missed", f"{outcome}; holding", problem=True, goal=place)
-
-    def _attempt(self, phase: Phase, number: int, target: Array) -> Activity[bool | None]:
-        """Returns whether the agent believes that it is there, or None if something cut it short."""
+    def _attempt(self, number: int, target: Array) -> Activity[bool]:
+        """Returns whether nothing cut it short."""
         run, model = self._run, self._model
-        self.status = f"{phase} episode {number}"
-        episode = Episode(run.agent, run.config.seed, phase, number, target)
-        self._report("episode_start", self.status, phase=phase, episode=number, goal=target.tolist())
+        self._status = name = f"evaluation episode {number}"
+        episode = Episode(run.agent, run.config.seed, "evaluation", number, target)
+        self._report("episode_start", name, phase="evaluation", episode=number, goal=target.tolist())
         self._begin()
         is_whole = yield from self._drive(self._is_motion_over, episode)
         if not is_whole or self._is_called_off():
-            model.hold()
-            self._report("episode_abandoned", f"{self.status} was cut short", phase=phase, episode=number)
-            return None
-        if model.has_arrived is None:
-            model.hold()
+            self._report("episode_abandoned", f"{name} was cut short", phase="evaluation", episode=number)
+            yield from self._break_off(is_whole)
+            return False
         episode.success = bool(model.has_arrived) and not model.diagnosis.problem
         record = run.finish(episode)
         outcome = f"{'reached' if record.success else 'missed'} its target in {self._seconds():.1f} s"
-        self._report("episode_end", f"{self.status} {outcome}", **record.model_dump(exclude_none=True))
-        return record.success
+        self._report("episode_end", f"{name} {outcome}", **record.model_dump(exclude_none=True))
+        if model.has_arrived is None:
+            yield from self._break_off(is_whole)
+        return True
+
+    def _break_off(self, is_uninterrupted: bool) -> Activity[None]:
+        if self._service and is_uninterrupted:
+            self._service.work.brake()
+        else:
+            self._model.hold()
+        yield self._act()
 
     def _drive(
         self, is_over: Callable[[], bool], episode: Episode | None = None, *, listening: bool = False
@@ -166,6 +233,7 @@ class RecoverRoutine:
         """Lets the agent act on each joint state. Returns whether it came to its end uninterrupted."""
         stint, observation = self._helm.stint, self._observe(listening=listening)
         while not (stint.is_interrupted or is_over()):
+            self._attend()
             action = episode.act(observation) if episode else self._run.agent.act(observation)
             if listening:
                 self._link.show_goal(self._helm.state.stamp, self._task.practice_goal(action))
@@ -177,11 +245,28 @@ class RecoverRoutine:
                 episode.observe(observation, is_rewarded, False, success=episode.success or is_rewarded)
         return not stint.is_interrupted
 
+    def _act(self) -> Array:
+        """The request for the latest joint state, outside any episode."""
+        self._attend()
+        return self._task.torque(self._run.agent.act(self._observe(listening=False)), self._helm.state)
+
+    def _attend(self) -> None:
+        """Passes on what has come from the cell since the last joint state."""
+        service, closure = self._service, self._link.closure
+        if service and closure is not None and closure != self._closure:
+            self._closure = closure
+            service.work.close_fingers(closure)
+        self._model.carry(bool(closure and closure > CARRYING))
+        while service and self._previews:
+            service.preview(*self._previews.popleft())
+
     def _observe(self, *, listening: bool) -> Observation:
         """At a target the agent hears nothing of the true hand, whatever the cell sends."""
         state = self._helm.state
         reading = self._link.newest_reading(state)
-        heard = replace(state, hand_reading=reading if listening else None)
+        heard = replace(
+            state, position=state.position - self._turns, hand_reading=reading if listening else None
+        )
         return self._task.observe(heard, np.zeros(3), self._began)
 
     def _begin(self, seconds_ago: float = 0.0) -> None:
@@ -200,15 +285,14 @@ class RecoverRoutine:
         return self._model.has_arrived is not None or is_overdue or self._is_called_off()
 
     def _is_called_off(self) -> bool:
-        is_replaced = self.is_serving and self._goals.waiting and self._seconds() > LEAST_APPROACH
-        return bool(self._model.change or (is_replaced and self._model.has_arrived is None))
+        return bool(self._model.change or (self.is_serving and self._goals.was_addressed))
 
     def _report_signal(self) -> None:
         """A refused message is no reading, so to the agent it looks like silence."""
         problem = self._model.signal_problem and (self._link.refusal or self._model.signal_problem)
         if problem != self._signal_problem:
             self._signal_problem = problem
-            self.status = f"holding: {problem}" if problem else "practising"
+            self._status = f"holding: {problem}" if problem else "practising"
             text = f"holding the arm: {problem}" if problem else "the hand's signal is back"
             self._report("hand_signal", text, problem=bool(problem))
 

@@ -9,7 +9,10 @@ import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.control.events import Reporter
-from armscout_core.control.goals import Fate, Goal, GoalQueue
+from armscout_core.control.goals import NEWER_GOAL, Fate, Goal, GoalQueue, turn_note
+from armscout_core.control.results import Reply, Result
+from armscout_core.robot.poses import HandPose
+from armscout_core.robot.stillness import MOVING
 from armscout_core.control.helm import Activity, Helm, Stint
 from armscout_core.control.practice_link import PracticeLink
 from armscout_core.errors import RunError
@@ -18,6 +21,8 @@ from armscout_core.learning.run import Run
 
 HOMING_SECONDS = 20.0
 LEAST_APPROACH = 0.6  # s before a newer goal takes over, or a goal that moves would only ever be planned for
+CENTRING_SECONDS = 3.0  # that a result waits at most for the hand to come to rest
+POINTS_ONLY = "this agent steers only the position"
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,10 @@ class Routine:
         self.is_serving = False
         self.requests = self._all_phases()
 
+    def preview(self, pose: HandPose, tolerance: float, reply: Reply) -> None:
+        """For a goal that the task has not refused."""
+        reply(Result("reached", "the free joints can bring the hand there, but a learned policy may miss"))
+
     def _all_phases(self) -> Activity[None]:
         yield from self._planned_episodes()
         self.is_serving = True
@@ -56,7 +65,7 @@ class Routine:
                 yield from self._planned_episode("training", run.progress.episodes + 1)
             self._report("trained", f"trained for {run.progress.episodes} episodes")
         played = 0
-        while played < agenda.eval_episodes or (agenda.autoplay and not self._goals.waiting):
+        while played < agenda.eval_episodes or (agenda.autoplay and not self._goals.was_addressed):
             played += 1
             yield from self._planned_episode("evaluation", played)
         if agenda.learn or played:
@@ -84,31 +93,54 @@ class Routine:
     def _await_goal(self) -> Activity[None]:
         """Meanwhile the hand follows a stream's readings of the goal that it has reached."""
         self.status, helm = "holding", self._helm
-        followed = self._goals.served.place if self._goals.served else None
+        followed, since = self._goals.served.first if self._goals.served else None, helm.state.stamp
         while not self._goals.waiting:
             goal = self._goals.served
             if goal and goal.reading is not followed:
-                followed = goal.reading
-                helm.hold_pose = self._task.holding_pose(followed, helm.hold_pose)
+                followed, since = goal.reading, helm.state.stamp
+                helm.hold_pose = self._task.holding_pose(followed.position, helm.hold_pose)
+            if (
+                goal
+                and goal.awaits_result
+                and (self._is_centred() or helm.state.seconds_since(since) > CENTRING_SECONDS)
+            ):
+                goal.confirm(turn_note(goal.errors(), POINTS_ONLY))
             yield helm.hold()
+
+    def _is_centred(self) -> bool:
+        state, hinges = (
+            self._helm.state,
+            [joint for joint in self._task.law.free if joint not in self._task.arm.fingers],
+        )
+        errors = np.maximum(np.abs(state.position - self._helm.hold_pose), np.abs(state.velocity))
+        return bool(errors[hinges].max() < MOVING)
 
     def _serve(self, goal: Goal, number: int) -> Activity[None]:
         """Tries from where the arm is, and then from home, where the agent has practised most."""
         stint, place = self._helm.stint, goal.place.tolist()
         reached = yield from self._episode("goal", number, goal.place, stint)
-        if reached is False and not self._goals.waiting:
+        if reached is False and not self._is_near_enough(goal) and not self._goals.waiting:
             if not (yield from self._go_to(self._task.clear_pose, stint)):  # the object may lie at home
                 self._helm.hold_here()
-            if not stint.is_interrupted:
+            if goal.is_open and not stint.is_interrupted:
                 reached = yield from self._episode("goal", number, goal.place, stint)
-        if reached and not stint.is_interrupted:
+        if goal.fate is Fate.CANCELLED:
+            return
+        if (reached or (reached is False and self._is_near_enough(goal))) and not stint.is_interrupted:
             goal.settle(Fate.REACHED)
             self._report("goal_reached", "reached the goal; holding there", goal=place)
         elif self._goals.waiting:
-            goal.settle(Fate.REPLACED)
+            goal.settle(Fate.REPLACED, NEWER_GOAL)
         else:
-            goal.settle(Fate.MISSED)
+            goal.settle(
+                Fate.STOPPED, "a joint has stalled" if stint.is_interrupted else "the policy missed it twice"
+            )
             self._report("goal_missed", "did not reach the goal; holding", problem=True, goal=place)
+
+    def _is_near_enough(self, goal: Goal) -> bool:
+        """By a tolerance that is wider than the task's."""
+        error = goal.errors().position
+        return error is not None and self._task.tolerance < error <= goal.tolerance
 
     def _episode(self, phase: Phase, number: int, target: Array, stint: Stint) -> Activity[bool | None]:
         """Returns whether it reached the target, or None if an interruption or a newer goal cut it short."""
@@ -135,7 +167,7 @@ class Routine:
         terminated = task.ends_at_goal and bool(task.reached(observation.achieved, target))
         episode.success = terminated
         while not (terminated or episode.steps >= task.max_steps or self._run.is_out_of_steps(episode)):
-            if stint.is_interrupted or self._is_replaced(episode):
+            if stint.is_interrupted or self._is_called_off(episode):
                 return False
             decided = helm.state.stamp
             request = task.torque(episode.act(observation), helm.state)
@@ -149,9 +181,13 @@ class Routine:
             episode.observe(observation, float(reached), terminated, success=reached, trusted=trusted)
         return not stint.is_interrupted
 
-    def _is_replaced(self, episode: Episode) -> bool:
+    def _is_called_off(self, episode: Episode) -> bool:
         has_had_its_turn = episode.steps >= LEAST_APPROACH * self._task.definition.decision_rate
-        return episode.phase == "goal" and has_had_its_turn and self._goals.waiting is not None
+        is_replaced = has_had_its_turn and self._goals.waiting is not None
+        return episode.phase == "goal" and (is_replaced or self._is_cancelled())
+
+    def _is_cancelled(self) -> bool:
+        return self.is_serving and self._goals.served is None
 
     def _insist_on(self, pose: Array) -> Activity[None]:
         """Goes to `pose`, and sets off again after each interruption."""
@@ -168,7 +204,7 @@ class Routine:
             errors = np.maximum(np.abs(helm.state.position - pose), np.abs(helm.state.velocity))[free]
             if errors.max() < self._task.home_tolerance:
                 return True
-            if stint.is_interrupted:
+            if stint.is_interrupted or self._is_cancelled():
                 return False
             if helm.state.seconds_since(started) > HOMING_SECONDS:
                 joint = self._task.arm.joint_names[free[errors.argmax()]]

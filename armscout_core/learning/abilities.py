@@ -9,7 +9,10 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 
 from armscout_core.arrays import Array
+from armscout_core.learning.work import Work
 from armscout_core.robot.faults import Diagnosis
+from armscout_core.robot.poses import HandPose
+from armscout_core.safety.law import SafetyLaw
 from armscout_core.tasks.task import Transition
 
 
@@ -114,6 +117,30 @@ class SelfModel(ABC):
     @abstractmethod
     def believed_hand(self, position: Array) -> Array:
         """(3,) m, at the joint angles (n,)."""
+
+    @abstractmethod
+    def hand_pose(self, position: Array) -> HandPose:
+        """Likewise, with its orientation."""
+
+    @abstractmethod
+    def expected_errors(self, positions: Array) -> Array:
+        """m (N,): the root mean square of the true hand's distance from the believed one, at angles (N, n)."""
+
+    @abstractmethod
+    def can_practise_from(self, position: Array) -> bool:
+        """Whether the joint angles (n,) lie near enough to home, and far enough from everything else."""
+
+    @abstractmethod
+    def prepare_work(self) -> None:
+        """Loads what `new_work` needs, before there is an arm to keep waiting."""
+
+    @abstractmethod
+    def new_work(self, law: SafetyLaw, position: Array) -> Work:
+        """By the model as it is now, under the guard's `law`. May be slow."""
+
+    @abstractmethod
+    def carry(self, is_carrying: bool) -> None:
+        """While the gripper holds something, its weight is not taken for a `change`."""
 
     @abstractmethod
     def draw_target(self, rng: np.random.Generator) -> Array:

@@ -77,11 +77,15 @@ class Run:
             self.count_episode(record, episode.states)
             if self.is_trained:
                 record.agent |= self.agent.end_training()
+        self.note(record)
+        if self.folder and episode.plan.learning:
+            self._save(self.folder)
+        return record
+
+    def note(self, record: EpisodeRecord) -> None:
+        """Records an episode that taught nothing."""
         if self.folder:
             self.folder.append(record)
-            if episode.plan.learning:
-                self._save(self.folder)
-        return record
 
     def count_episode(self, record: EpisodeRecord, states: list[Array]) -> None:
         """Adds a training episode to the progress, and the coverage so far to its record."""

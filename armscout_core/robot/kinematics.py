@@ -7,6 +7,7 @@ import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.robot.model import HAND, arm_spec, couplings, named, naming_model
+from armscout_core.robot.poses import HandPose
 from armscout_core.robot.profile import ModelFiles, RobotProfile
 
 
@@ -51,6 +52,9 @@ class Kinematics:
         self.data.qpos[:] = self.linkage.angles(position)
         mujoco.mj_kinematics(self.model, self.data)
         return np.array(self.data.site_xpos[self._site])
+
+    def hand_pose(self, position: Array) -> HandPose:
+        return HandPose.of_matrix(self.hand(position), self.data.site_xmat[self._site])
 
     def watched_points(self, position: Array) -> tuple[Array, Array]:
         """The hand and then the watched bodies: positions (P, 3) and Jacobians (P, 3, n)."""

@@ -27,7 +27,8 @@ class Links:
         self.linkage, own = kinematics.linkage, kinematics.linkage.driven
         self.hinge_home = self.linkage.angles(home)  # (m,)
         self.axes, self.anchors, _ = kinematics.hinges(home)  # (m, 3) each
-        self.hand = kinematics.hand(home)
+        hand = kinematics.hand_pose(home)
+        self.hand, self.hand_turn = hand.position, hand.turn
         bodies = kinematics.model.jnt_bodyid
         if not len(self.hinge_home) == len(self.axes) == len(set(bodies)):
             needed = "a chain of revolute joints from the base to the hand, one to a link"
@@ -68,9 +69,9 @@ class Misaligner:
 
     def __init__(self, model: mujoco.MjModel, links: Links) -> None:
         self._model, self._site = model, model.site(HAND).id
-        self._bodies = model.jnt_bodyid
+        self._bodies = model.jnt_bodyid[: len(links.axes)]  # fingers and objects come after them
         data = mujoco.MjData(model)
-        data.qpos[:] = links.hinge_home
+        data.qpos[: len(links.axes)] = links.hinge_home
         mujoco.mj_kinematics(model, data)
         carriers = [*model.body_parentid[self._bodies], model.site_bodyid[self._site]]
         self._carriers = [_pose(data.xpos[body], data.xquat[body]) for body in carriers]

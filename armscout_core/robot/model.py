@@ -1,6 +1,6 @@
 """A profile's MuJoCo model: the arm alone, with only the joints that move it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -33,8 +33,8 @@ def read_model(file: str) -> mujoco.MjSpec:
     return urdf_spec(Path(file).resolve()) if is_urdf(file) else mujoco.MjSpec.from_file(file)
 
 
-def arm_spec(files: ModelFiles, driven: list[str]) -> mujoco.MjSpec:
-    """Joints that are not `driven`, such as fingers, are rigid, unless they move the hand as mimics."""
+def arm_spec(files: ModelFiles, driven: list[str], fingers: Sequence[str] = ()) -> mujoco.MjSpec:
+    """Other joints than `driven` and `fingers` are rigid, unless they move the hand as mimics."""
     spec = read_model(files.file)
     if files.base_body:
         _keep_only(spec, named(spec.bodies, "body", files.base_body))
@@ -42,6 +42,7 @@ def arm_spec(files: ModelFiles, driven: list[str]) -> mujoco.MjSpec:
         mount = named(spec.sites, "site", files.tool_mount or "")
         spec.attach(read_model(files.tool_file), site=mount, prefix=TOOL_PREFIX)
     to_hand = [joint for body in lineage(_add_hand(spec, files)) for joint in body.joints]
+    driven = [*driven, *(_on_tool(spec.joints, name) for name in fingers)]
     for name in driven:
         joint = named(spec.joints, "joint", name)
         if joint.type != mujoco.mjtJoint.mjJNT_HINGE and name in [each.name for each in to_hand]:

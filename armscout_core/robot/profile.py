@@ -16,6 +16,7 @@ from armscout_core.errors import InputError, unknown_choice
 from armscout_core.robot.hardware import Driver, Hardware
 
 FORMAT_VERSION = 1
+MAX_OBSTACLES = 50
 
 
 class ModelFiles(Schema):
@@ -87,6 +88,42 @@ class Safety(Schema):
     """The age in s at which a joint state, or an object's pose, is too old to act on."""
     latch_after: PositiveFloat = 0.5
     """After requests have been late for this many s, the arm stays stopped until `guard/enable`."""
+    creep_speed: Annotated[float, Field(ge=0)] | None = None
+    """On a recover task: the m/s at which the arm may enter its clearances. 0 keeps it out of them."""
+
+
+class Obstacle(Schema):
+    low: Point
+    """The lowest x, y and z of the box, in m in the base frame."""
+    high: Point
+    """The highest x, y and z."""
+
+    @model_validator(mode="after")
+    def _has_a_volume(self) -> "Obstacle":
+        if not np.less(self.low, self.high).all():
+            raise ValueError("each of x, y and z must be less in low than in high")
+        return self
+
+
+class Gripper(Schema):
+    joints: Annotated[tuple[str, ...], Field(min_length=1)]
+    """The fingers' joints, by their names in the model and in its order."""
+    open: tuple[float, ...]
+    """Each one's position when the gripper is open, in rad, or in m for a joint that slides."""
+    closed: tuple[float, ...]
+    """Each one's position when the gripper is closed on nothing."""
+    max_torque: PositiveFloat
+    """With which each simulated finger presses, in N·m, or in N for a joint that slides."""
+
+    @model_validator(mode="after")
+    def _moves_each_joint(self) -> "Gripper":
+        if {len(self.open), len(self.closed)} != {len(self.joints)} or np.equal(self.open, self.closed).any():
+            raise ValueError("open and closed need one value for each joint, and the two must differ")
+        return self
+
+    def positions(self, closure: float) -> Array:
+        """`closure` goes from 0, which is open, to 1."""
+        return np.asarray(np.add(self.open, closure * np.subtract(self.closed, self.open)))
 
 
 class RobotProfile(Schema):
@@ -106,6 +143,10 @@ class RobotProfile(Schema):
     """How often torques are updated, in Hz."""
     safety: Safety
     """The settings of the safety law and the guard."""
+    obstacles: Annotated[dict[str, Obstacle], Field(max_length=MAX_OBSTACLES)] = Field(default_factory=dict)
+    """Boxes that `scout` plans around, each under a name. The guard and other agents do not know them."""
+    gripper: Gripper | None = None
+    """The fingers, for the simulator to move and for `scout` to keep clear."""
     reach: ReachRules | None = None
     """Defines the task `reach` for this arm."""
     hardware: Hardware | None = None

@@ -11,6 +11,7 @@ from armscout_core.robot.arm import Arm
 from armscout_core.robot.damage import Damage
 from armscout_core.robot.joints import ArmState
 from armscout_core.safety.box_limit import BoxLimit
+from armscout_core.safety.creeping_box_limit import CreepingBoxLimit
 from armscout_core.safety.leeway import Leeway
 from armscout_core.safety.range_limit import RangeLimit
 from armscout_core.safety.response import JointResponse
@@ -33,6 +34,7 @@ class Envelope:
     may_seize: bool = False  # whether the walls must hold whichever joints have seized unannounced
     # m by which the hand may be off its model. If any, the law is also as gentle as on hardware.
     model_error: float = 0.0
+    creep_speed: float = 0.0  # m/s at which the arm may enter its clearance to the table and the box
 
     @property
     def has_untold_faults(self) -> bool:
@@ -52,23 +54,25 @@ class SafetyLaw:
         self.free = [joint for joint in joints if joint not in (*damage.locked, *envelope.unused)]
         self.is_free = np.isin(joints, self.free)
         gentleness = 0.5 if envelope.has_untold_faults and not arm.hardware else 1.0
-        self._speed_share, self._signs = speed_share, np.where(np.isin(joints, damage.reversed), -1.0, 1.0)
+        self.speed_share, self._signs = speed_share, np.where(np.isin(joints, damage.reversed), -1.0, 1.0)
         self.response = JointResponse(arm, self.home, self.is_free, gentleness)
-        self._approach_rate = gentleness * (arm.hardware or safety).approach_rate
+        self.approach_rate = gentleness * (arm.hardware or safety).approach_rate
         self._servo_rate = safety.approach_rate  # 1/s: a servo's speed per unit of error
 
         self.torque = TorqueLimit(envelope.max_torque * self.is_free)
         self.torque_rate = TorqueRateLimit(arm.profile.per_joint("max_torque_rate"))
         self.speed = SpeedLimit(speed_share * arm.top_speed)
-        self.range = RangeLimit(envelope.lower, envelope.upper, self._approach_rate)
+        self.range = RangeLimit(envelope.lower, envelope.upper, self.approach_rate)
         self.box = BoxLimit(safety)
         self.trunk = TrunkLimit(arm.profile) if arm.hardware else None
-        self._wall_limits: list[WallLimit] = [self.box, self.trunk] if self.trunk else [self.box]
         self._lock_torque = TorqueLimit(envelope.max_torque)
         room = -self.box.excess(arm.kinematics.watched_points(self.home)[0])
         if room < 0:
             raise InputError(f"at home, {arm.profile.name} is outside its safety box", "robot")
         self.box.shrink(min(envelope.model_error, room / 2))
+        if envelope.creep_speed:
+            self.box = CreepingBoxLimit(safety, self.box, envelope.creep_speed, envelope.model_error)
+        self.wall_limits: list[WallLimit] = [self.box, self.trunk] if self.trunk else [self.box]
 
     def slowed(self, speed_share: float) -> "SafetyLaw":
         """The same law, with this share of each joint's top speed."""
@@ -77,7 +81,7 @@ class SafetyLaw:
     def with_damage(self, damage: Damage) -> "SafetyLaw":
         """The same law, for damage that the guard has measured. A locked joint is held where it stands."""
         home = np.array([damage.locked_at.get(joint, angle) for joint, angle in enumerate(self.home)])
-        return SafetyLaw(self.arm, damage, replace(self.envelope, home=home), self._speed_share)
+        return SafetyLaw(self.arm, damage, replace(self.envelope, home=home), self.speed_share)
 
     def for_motors(self, torque: Array) -> Array:
         """What the motors must be told for this torque to act. All else here is in torques as they act."""
@@ -89,9 +93,7 @@ class SafetyLaw:
         """The torque in N·m for a `request`. `previous` is the torque of `elapsed` seconds ago."""
         low, high = self._allowed_torques(state, previous, elapsed, leeway)
         torque = np.clip(np.where(np.isfinite(request), request, 0.0), low, high)
-        walls = Walls(
-            self._wall_limits, *self.arm.watched_points(state.position), self._approach_rate, leeway
-        )
+        walls = self.walls(*self.arm.watched_points(state.position), leeway)
 
         flat = -1, len(self.home)  # one row for each arm
         low, high, torque = low.reshape(flat), high.reshape(flat), torque.reshape(flat)
@@ -113,6 +115,10 @@ class SafetyLaw:
             hold = self._lock_torque.clip(self._steer_to(angles, state))
             torque[..., locked] = np.clip(hold, *self.torque_rate.torques(previous, elapsed))[..., locked]
         return torque
+
+    def walls(self, points: Array, jacobians: Array, leeway: Leeway | None = None) -> Walls:
+        """For the watched points (..., P, 3) and their Jacobians."""
+        return Walls(self.wall_limits, points, jacobians, self.approach_rate, leeway)
 
     def sustained(self, request: Array, state: ArmState) -> Array:
         """What is left of a request that has been made for long enough that its rate is no limit."""
@@ -142,7 +148,7 @@ class SafetyLaw:
             "gain": self.response.gain,
             "damping": self.response.damping,
             "mobility": self.response.mobility,
-            "approach_rate": np.array(self._approach_rate),
+            "approach_rate": np.array(self.approach_rate),
             "servo_rate": np.array(self._servo_rate),
             "box_low": self.box.low,
             "box_high": self.box.high,

@@ -28,10 +28,15 @@ class WallLimit(ABC):
     """−k · near ≤ J u ≤ k · far, so the arm slows as it nears a wall. k is the approach rate."""
 
     name: ClassVar[str]
+    steepness: ClassVar[float] = 1.0  # times k, on the last stretch before a wall
 
     @abstractmethod
     def gaps(self, points: Array, jacobians: Array) -> Gaps:
         """From the watched points (..., P, 3) and their Jacobians (..., P, 3, n)."""
+
+    def speeds(self, near: Array, far: Array, approach_rate: float) -> tuple[Array, Array]:
+        """The m/s that are allowed towards the near walls, and towards the far ones."""
+        return approach_rate * near, approach_rate * far
 
 
 class Walls:
@@ -53,11 +58,28 @@ class Walls:
             if leeway:
                 near = leeway.room(f"{limit.name}, near", near, WALL_MARGIN)
                 far = leeway.room(f"{limit.name}, far", far, WALL_MARGIN)
-            parts.append((near, far, rows))
-        near, far, rows = (np.concatenate(column, axis=1) for column in zip(*parts, strict=True))
+            parts.append((*limit.speeds(near, far, approach_rate), rows))
+        nearwards, farwards, rows = (np.concatenate(column, axis=1) for column in zip(*parts, strict=True))
         self._jacobians = rows  # (N, W, n) m/rad
-        self._least = -approach_rate * near  # (N, W) m/s
-        self._most = approach_rate * far
+        self._least = -nearwards  # (N, W) m/s
+        self._most = farwards
+
+    def top_rates(self, direction: Array, effort: Array) -> Array:
+        """The greatest r (N,) at which the arm can move at r · `direction` (N, n) without being slowed.
+
+        It solves `share_that_needs_no_help` for a share of 1. `effort` (N, n) is the rad/s by which the
+        steered velocity exceeds the true one, because of the torque that friction and loads take.
+        """
+        levers = np.concatenate([-self._jacobians, self._jacobians], axis=1)
+        speeds, efforts = levers * direction[:, None], levers * effort[:, None]  # (N, 2W, n), towards
+        approaching, leaving = np.maximum(speeds, 0).sum(axis=-1), np.maximum(-speeds, 0).sum(axis=-1)
+        allowed = np.concatenate([-self._least, self._most], axis=1)
+        spare = allowed - (np.maximum(efforts, 0) * (speeds > 0)).sum(axis=-1)
+        with_all_help = (spare + SLIDING_SPEED) / np.maximum(approaching, TINY)
+        with_some_help = np.where(
+            approaching > leaving, spare / np.maximum(approaching - leaving, TINY), np.inf
+        )
+        return np.asarray(np.minimum(with_all_help, with_some_help).min(axis=1))
 
     def share_that_needs_no_help(self, steered: Array, velocity: Array) -> Array:
         """The share (N, n) of each `steered` velocity that stays safe if other joints stand still.

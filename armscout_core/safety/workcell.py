@@ -7,6 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from armscout_core.arrays import Array
+from armscout_core.robot.model import arm_spec
+from armscout_core.robot.scenery import obstacle_touched_at_home
 from armscout_core.config.definitions import (
     ArmDefinition,
     FetchDefinition,
@@ -34,7 +37,8 @@ class Workcell:
     definition: ArmDefinition  # with `robot` resolved
     arm: Arm
     damage: Damage
-    law: SafetyLaw
+    law: SafetyLaw  # the task's, under which an agent learns and is scored
+    work_law: SafetyLaw  # the guard's. On a recover task it opens the whole workspace.
 
     def identity(self) -> dict[str, Any]:
         """What gives observations and actions their meaning, and so what nodes must agree on."""
@@ -81,7 +85,25 @@ def load_workcell(
     except InputError as error:
         raise InputError(f"{robot}: {error}", "robot") from error
     _require_usable(arm, damage, envelope, name)
-    return Workcell(name, definition, arm, damage, SafetyLaw(arm, damage, envelope))
+    law = SafetyLaw(arm, damage, envelope)
+    _require_clear_home(arm, envelope)
+    return Workcell(name, definition, arm, damage, law, _work_law(definition, law))
+
+
+def _work_law(definition: ArmDefinition, law: SafetyLaw) -> SafetyLaw:
+    if not isinstance(definition, RecoverDefinition):
+        return law
+    profile, declared = law.arm.profile, law.arm.profile.safety.creep_speed
+    lower, upper = _short_of_the_ends(profile, law.home)
+    creep_speed = definition.creep_speed if declared is None else declared
+    whole = replace(law.envelope, lower=lower, upper=upper, creep_speed=creep_speed)
+    return SafetyLaw(law.arm, law.damage, whole)
+
+
+def _short_of_the_ends(profile: RobotProfile, home: Array) -> tuple[Array, Array]:
+    """The lowest and the highest angles at which the law's margin still spares the mechanical ends."""
+    ends = np.array([joint.range or (-UNLIMITED, UNLIMITED) for joint in profile.joints]).T
+    return np.minimum(ends[0] + RANGE_MARGIN, home), np.maximum(ends[1] - RANGE_MARGIN, home)
 
 
 def _near_home(
@@ -96,9 +118,8 @@ def _unlike_its_model(
     definition: RecoverDefinition, profile: RobotProfile, driver: Driver | None
 ) -> tuple[Arm, Envelope]:
     arm, envelope = _near_home(definition, profile, driver)
-    ends = np.array([joint.range or (-UNLIMITED, UNLIMITED) for joint in profile.joints]).T
-    lower = np.maximum(envelope.lower, np.minimum(ends[0] + RANGE_MARGIN, envelope.home))
-    upper = np.minimum(envelope.upper, np.maximum(ends[1] - RANGE_MARGIN, envelope.home))
+    lowest, highest = _short_of_the_ends(profile, envelope.home)
+    lower, upper = np.maximum(envelope.lower, lowest), np.minimum(envelope.upper, highest)
     return arm, replace(envelope, lower=lower, upper=upper, model_error=definition.model_error)
 
 
@@ -127,6 +148,17 @@ def _require_capable(profile: RobotProfile, name: str, definition: ArmDefinition
     for joint, torque in zip(profile.joints, definition.max_torque, strict=True):
         if torque > joint.max_torque:
             raise InputError(f"{name} needs {torque:g} N·m, beyond the limits of {joint.name}", "robot")
+
+
+def _require_clear_home(arm: Arm, envelope: Envelope) -> None:
+    profile = arm.profile
+    if profile.obstacles:
+        spec, angles = (
+            arm_spec(profile.model, profile.model_names),
+            arm.kinematics.linkage.angles(envelope.home),
+        )
+        if name := obstacle_touched_at_home(spec, profile, angles):
+            raise InputError(f"at home, {profile.name} touches the obstacle {name!r}", "robot")
 
 
 def _require_usable(arm: Arm, damage: Damage, envelope: Envelope, name: str) -> None:

@@ -16,6 +16,7 @@ from armscout_core.tasks.arm_task import ArmTask
 from armscout_core.tasks.task import Observation
 
 MAX_DRAWS = 10_000
+ROUNDING = 1e-9  # m
 
 
 @dataclass(frozen=True)
@@ -117,8 +118,28 @@ class RecoverTask(ArmTask):
 
     def require_reachable(self, goal: Array) -> None:
         """Only the agent knows where this arm can reach."""
-        if not self.goal_space.contains(goal):
-            raise InputError("it is out of reach: it lies outside the safety box")
+        profile, (low, high) = self.arm.profile, self.working_box()
+        lowest = profile.safety.table_height + self.definition.least_height
+        if goal[2] < lowest - ROUNDING and low[2] <= lowest:
+            least = f"{100 * self.definition.least_height:.3g} cm"
+            raise InputError(f"it is in collision: a goal must lie at least {least} above the table")
+        for axis in np.flatnonzero((goal < low) | (goal > high)):
+            room = f"{max(low[axis], lowest if axis == 2 else -np.inf):.3g} to {high[axis]:.3g} m"
+            raise InputError(f"it is outside the box: with its clearance, {'xyz'[axis]} goes from {room}")
+        for name, box in profile.obstacles.items():
+            if ((box.low <= goal) & (goal <= box.high)).all():
+                raise InputError(f"it is in collision: it lies inside the obstacle {name!r}")
+
+    def working_box(self) -> tuple[Array, Array]:
+        """The lowest and the highest corner (3,) for the true hand and watched bodies, after practice.
+
+        The table is no wall of it, but a thing that the arm must not touch.
+        """
+        safety = self.arm.profile.safety
+        low, high = np.add(safety.box_low, safety.clearance), np.subtract(safety.box_high, safety.clearance)
+        if safety.box_low[2] <= safety.table_height:
+            low[2] = -np.inf
+        return low - ROUNDING, high + ROUNDING
 
     def holding_pose(self, goal: Array, position: Array) -> Array:
         return position

@@ -20,6 +20,12 @@ joints:
   - {name: j2n6s300_joint_5, model_name: joint_5, home: 1.4458, max_speed: 0.8377, max_torque: 6.8, max_torque_rate: 170}
   - {name: j2n6s300_joint_6, model_name: joint_6, home: 1.3233, max_speed: 0.8377, max_torque: 6.8, max_torque_rate: 170}
 
+gripper:
+  joints: [finger_1, finger_2, finger_3]
+  open: [0.15, 0.15, 0.15]
+  closed: [1.35, 1.35, 1.35]
+  max_torque: 1
+
 control_rate: 50
 
 safety:

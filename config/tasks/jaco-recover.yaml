@@ -13,3 +13,5 @@ min_target_distance: 0.15
 min_base_distance: 0.2
 min_target_height: 0.1
 model_error: 0.07
+least_height: 0.02
+creep_speed: 0.15

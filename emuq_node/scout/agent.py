@@ -1,13 +1,18 @@
 """The agent `scout`: it practises in a learning episode, and reaches a target in any other."""
 
 from collections.abc import Mapping
+from importlib import import_module
 
 import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.learning.abilities import SelfModel
 from armscout_core.learning.agent import Agent, EpisodePlan
+from armscout_core.learning.work import Work
 from armscout_core.robot.faults import Diagnosis
+from armscout_core.robot.fingers import Fingers
+from armscout_core.robot.poses import HandPose
+from armscout_core.safety.law import SafetyLaw
 from armscout_core.tasks.recover import RecoverTask, Senses
 from armscout_core.tasks.task import Observation, Task
 from emuq_node.scout.body import Body, Script
@@ -36,6 +41,7 @@ class Scout(Agent, SelfModel):
         self.config, self._task = config, require_fit(task, config)
         self._body, self._diagnosis = Body(self._task), NOT_PRACTISED
         self._misfit: str | None = None  # that `check_fit` found in the geometry
+        self._is_carrying = False
         self.hold()
 
     @property
@@ -55,6 +61,8 @@ class Scout(Agent, SelfModel):
     def act(self, observation: Observation) -> Array:
         body, finder = self._body, self._finder
         body.feel(Senses.of(observation.state), learning=self._is_learning)
+        if self._is_carrying and not self._is_learning:
+            body.dynamics.forget_window()
         if finder:
             finder.listen()
         next(self._script, None)
@@ -135,6 +143,35 @@ class Scout(Agent, SelfModel):
     def believed_hand(self, position: Array) -> Array:
         return self._body.believed_hand(position)
 
+    def hand_pose(self, position: Array) -> HandPose:
+        return self._body.hand_pose(position)
+
+    def expected_errors(self, positions: Array) -> Array:
+        return self._body.posterior.hand_doubts(positions)
+
+    def can_practise_from(self, position: Array) -> bool:
+        body = self._body
+        is_near_home = (self._task.law.range.excess(position)[body.mover.is_usable] < 0).all()
+        return bool(is_near_home) and body.planner.is_clear(position, position)
+
+    def prepare_work(self) -> None:
+        import_module("emuq_node.scout.work.worker")
+        if self._task.arm.profile.gripper:
+            Fingers(self._task.arm.profile)  # which refuses a name that the model lacks
+
+    def new_work(self, law: SafetyLaw, position: Array) -> Work:
+        from emuq_node.scout.work.worker import Worker
+
+        body = self._body
+        if body.stuck_joint is not None:
+            body.mover.is_usable[body.stuck_joint] = False
+        if not body.posterior.doubts.any():
+            body.posterior.recall_doubts(np.random.default_rng(self.config.seed))
+        return Worker(body, law, position, self._take_over)
+
+    def carry(self, is_carrying: bool) -> None:
+        self._is_carrying = is_carrying
+
     def draw_target(self, rng: np.random.Generator) -> Array:
         body, task = self._body, self._task
         start = self.believed_hand(np.where(np.isnan(body.seized_at), task.home, body.seized_at))
@@ -159,6 +196,10 @@ class Scout(Agent, SelfModel):
         self._body.begin()
         self._script, self._finder, self._is_learning = script, finder, learning
         self._has_arrived: bool | None = None
+
+    def _take_over(self, script: Script[None]) -> None:
+        """Unlike `_start`, in the middle of a motion."""
+        self._script = script
 
     def _check_fit(self, finder: HandFinder, rng: np.random.Generator) -> Script[None]:
         posterior, stored = self._body.posterior, self._body.posterior.sightings

@@ -6,6 +6,7 @@ from typing import TypeVar
 import numpy as np
 
 from armscout_core.arrays import Array
+from armscout_core.robot.poses import HandPose
 from armscout_core.tasks.recover import RecoverTask, Senses
 from emuq_node.scout.dynamics import Dynamics
 from emuq_node.scout.geometry import ErrorLayout
@@ -38,6 +39,13 @@ class Body:
         self._request = np.zeros_like(task.home)
         self._is_started = False
 
+    @classmethod
+    def healthy(cls, task: RecoverTask) -> "Body":
+        """The arm as its profile describes it, with no joint locked."""
+        body = cls(task)
+        body.mover.is_usable = np.ones_like(task.law.is_free)
+        return body
+
     def begin(self) -> None:
         """The next joint state may come from anywhere."""
         self._is_started = False
@@ -58,14 +66,23 @@ class Body:
     def believed_hand(self, angles: Array) -> Array:
         return np.asarray(self.posterior.geometry.hands(angles[None])[0])
 
+    def hand_pose(self, angles: Array) -> HandPose:
+        positions, turns = self.posterior.geometry.hand_frames(angles[None])
+        return HandPose.of_matrix(positions[0], turns[0])
+
     def move(self, angles: Array) -> Script[bool]:
         """Returns whether it arrived. If a joint does not follow, the arm stays where it has got to."""
         self.mover.go_to(angles)
-        anchors, since = self.senses.position, np.full(len(angles), self.senses.seconds)
+        return (yield from self.keep_up())
+
+    def keep_up(self) -> Script[bool]:
+        """Likewise, for the motion that the mover has been given."""
+        anchors, since = self.senses.position, np.full_like(self.seized_at, self.senses.seconds)
         while self.mover.is_moving:
             yield
             senses = self.senses
-            is_well = (np.abs(senses.position - anchors) > STUCK_ANGLE) | (np.abs(self.mover.lag) < LAG / 2)
+            is_close = np.abs(self.mover.lag) < min(self.mover.leg.allowed_lag, LAG / 2)
+            is_well = is_close | (np.abs(senses.position - anchors) > STUCK_ANGLE)
             anchors, since = (
                 np.where(is_well, senses.position, anchors),
                 np.where(is_well, senses.seconds, since),

@@ -61,6 +61,12 @@ class Geometry:
         """(N, 3)."""
         return _moved(self._motions(angles)[:, -1], self._hand)
 
+    def hand_frames(self, angles: Array) -> tuple[Array, Array]:
+        """The hands (N, 3), and their rotation matrices (N, 3, 3)."""
+        motions = self._motions(angles)[:, -1]
+        at_home = self._placed[-1, :3, :3] @ self.layout.links.hand_turn
+        return _moved(motions, self._hand), motions[:, :3, :3] @ at_home
+
     def with_joint_jacobians(self, angles: Array) -> tuple[Array, Array]:
         """The hands (N, 3), and their derivatives (N, 3, n) by the joint angles."""
         motions = self._motions(angles)

@@ -1,6 +1,7 @@
-"""Smooth motions along straight lines in joint space, and the torques that follow them."""
+"""Smooth motions in joint space, and the torques that follow them."""
 
 import math
+from abc import ABC, abstractmethod
 
 import numpy as np
 
@@ -15,13 +16,39 @@ BANDWIDTH = 6.0  # rad/s, of the critically damped loop
 INTEGRAL_RATE = 2.0  # 1/s
 BREAKAWAY_RATE, BREAKAWAY_SPEED = 4.0, 0.02  # 1/s and rad/s: full friction is made up for at 5 mrad of error
 SPEED_SHARE, TORQUE_SHARE = 0.75, 0.7  # of what a joint can do, that a motion plans to use
-SHORTEST_RAMP = 0.35  # s
+SHORTEST_RAMP, SHORTEST_BRAKING = 0.35, 0.1  # s
 LAG = 0.05  # rad behind its reference, at which a joint makes the others wait
 MODEL_PERIOD = 0.1  # s between looks at the mass matrix
 
 
-class Leg:
-    """From rest to rest. The speed rises and falls as a half cosine, so the torque never jumps."""
+class Motion(ABC):
+    duration: float  # s
+    end: Array  # (n,) rad
+    allowed_lag = LAG
+
+    @abstractmethod
+    def at(self, seconds: float) -> tuple[Array, Array, Array]:
+        """The angles, velocities and accelerations."""
+
+
+class Braking(Motion):
+    """The rest of another motion from its time `since`, with its clock slowing to a stop as a half cosine."""
+
+    def __init__(self, motion: Motion, since: float, pace: float, duration: float) -> None:
+        self._motion, self._since, self._pace, self.duration = motion, since, pace, duration
+        self.allowed_lag = motion.allowed_lag
+        self.end = self.at(duration)[0]
+
+    def at(self, seconds: float) -> tuple[Array, Array, Array]:
+        phase, frequency = math.pi * min(seconds / self.duration, 1), math.pi / self.duration
+        clock = self._since + self._pace * (phase + math.sin(phase)) / (2 * frequency)
+        pace, change = self._pace * (1 + math.cos(phase)) / 2, -self._pace * frequency * math.sin(phase) / 2
+        angles, velocity, acceleration = self._motion.at(clock)
+        return angles, pace * velocity, pace**2 * acceleration + change * velocity
+
+
+class Leg(Motion):
+    """A straight line from rest to rest. The speed rises and falls as a half cosine, so the torque never jumps."""
 
     def __init__(self, start: Array, end: Array, speeds: Array, accelerations: Array) -> None:
         self.start, self.end, self._way = start, end, end - start
@@ -29,7 +56,6 @@ class Leg:
         self.duration = 1 / self._rate + self._ramp
 
     def at(self, seconds: float) -> tuple[Array, Array, Array]:
-        """The angles, velocities and accelerations."""
         seconds = min(max(seconds, 0.0), self.duration)
         is_late = seconds > self.duration / 2
         from_end = self.duration - seconds if is_late else seconds
@@ -65,7 +91,7 @@ class Mover:
 
     def stay(self, angles: Array) -> None:
         """Also forgets the past, so it suits the start of an episode."""
-        self.leg = Leg(angles, angles, *self._capabilities())
+        self.leg: Motion = Leg(angles, angles, *self._capabilities())
         self._clock, self._looked = self.leg.duration, -np.inf
         self._last_seconds: float | None = None
         self._integral = np.zeros_like(angles)
@@ -73,7 +99,20 @@ class Mover:
 
     def go_to(self, angles: Array) -> None:
         """From the end of the last leg."""
-        self.leg, self._clock = Leg(self.leg.end, angles, *self._capabilities()), 0.0
+        self.play(Leg(self.leg.end, angles, *self._capabilities()))
+
+    def play(self, motion: Motion) -> None:
+        """It must start at the present reference."""
+        self.leg, self._clock = motion, 0.0
+
+    def reference(self) -> tuple[Array, Array, Array]:
+        return self.leg.at(self._clock)
+
+    def brake(self, accelerations: Array) -> None:
+        """On the present way, with each joint within its `accelerations` (n,)."""
+        pace = self._pace()
+        seconds = math.pi / 2 * np.abs(pace * self.reference()[1] / accelerations).max()
+        self.play(Braking(self.leg, self._clock, pace, max(seconds, SHORTEST_BRAKING)))
 
     def seconds_to(self, poses: Array) -> Array:
         """(N,), from the end of the last leg to each of `poses` (N, n)."""
@@ -87,9 +126,9 @@ class Mover:
         if senses.seconds - self._looked >= MODEL_PERIOD and (self.is_moving or self._looked == -np.inf):
             self._looked, self._mass = senses.seconds, self._model.mass_matrix(senses.position)
             self._lever = geometry.with_joint_jacobians(senses.position[None])[1][0, 2]
-        pace = min(max(2 - float(np.abs(self.lag).max()) / LAG, 0.0), 1.0)
+        pace = self._pace()
         self._clock += pace * elapsed
-        position, velocity, acceleration = self.leg.at(self._clock)
+        position, velocity, acceleration = self.reference()
         velocity = pace * velocity
         self.lag = lag = (position - senses.position) * self.is_usable
 
@@ -103,6 +142,10 @@ class Mover:
         may_integrate = (np.abs(request) < limit) & (np.abs(lag) < LAG)
         self._integral = np.clip(self._integral + INTEGRAL_RATE * elapsed * lag * may_integrate, -LAG, LAG)
         return np.asarray(np.clip(request, -limit, limit) * self.is_usable)
+
+    def _pace(self) -> float:
+        """How fast the motion's clock runs. It waits for a joint that lags."""
+        return min(max(2 - float(np.abs(self.lag).max()) / self.leg.allowed_lag, 0.0), 1.0)
 
     def _capabilities(self) -> tuple[Array, Array]:
         """Each joint's speed and acceleration, with torque to spare for feedback."""

@@ -35,7 +35,7 @@ class GeometryPosterior:
         self.sightings = Sightings.none(len(layout.offsets))
         self.geometry = Geometry(layout, np.zeros(layout.size))  # the most probable
         self.fits: list[Fit] = []  # the likeliest first
-        self.doubts = np.zeros((1, layout.size))  # samples of the true errors less the most probable ones
+        self._doubt(np.zeros((1, layout.size)))
 
     def update(self, rng: np.random.Generator, new_hypotheses: int = 4, kept: int = 2) -> Pieces:
         """Fits the `kept` likeliest hypotheses again, and those that now look best."""
@@ -50,8 +50,15 @@ class GeometryPosterior:
         self.geometry = self.fits[0].geometry
         if np.abs(self.geometry.errors - about.errors).max() > 0.03:  # too far for the linearisation
             screening = yield from self._screened(sightings, self.geometry)
-        self.doubts = screening.samples(SAMPLES, rng) - self.geometry.errors
+        self._doubt(screening.samples(SAMPLES, rng) - self.geometry.errors)
         yield
+
+    def recall_doubts(self, rng: np.random.Generator) -> None:
+        """For a geometry that did not come from `update`, such as a checkpoint's. May be slow."""
+        screening = Screening(self.prior, self.sightings, self.geometry, self._size)
+        for index in range(len(BACKGROUNDS)):
+            screening.add_background(index)
+        self._doubt(screening.samples(SAMPLES, rng) - self.geometry.errors)
 
     def settle(self, rng: np.random.Generator) -> None:
         """A thorough update, which may be slow."""
@@ -68,12 +75,19 @@ class GeometryPosterior:
     def hand_covariances(self, angles: Array) -> tuple[Array, Array]:
         """The most probable hands (N, 3), and the second moments (N, 3, 3) of the true ones about them."""
         hands, jacobians = self.geometry.with_error_jacobians(angles)
-        moments = self.doubts.T @ self.doubts / len(self.doubts)
-        return hands, jacobians @ moments @ jacobians.swapaxes(1, 2)
+        return hands, jacobians @ self._moments @ jacobians.swapaxes(1, 2)
+
+    def hand_doubts(self, angles: Array) -> Array:
+        """m (N,): the root mean square of the true hand's distance from the most probable one."""
+        return np.sqrt(np.maximum(np.trace(self.hand_covariances(angles)[1], axis1=1, axis2=2), 0))
 
     def hand_errors(self, angles: Array) -> Array:
         """Samples (S, 3) of the true hand less the most probable one, at the joint angles (n,)."""
         return np.asarray(self.doubts @ self.geometry.with_error_jacobians(angles[None])[1][0].T)
+
+    def _doubt(self, samples: Array) -> None:
+        self.doubts = samples  # (S, P): the true errors less the most probable ones
+        self._moments = samples.T @ samples / len(samples)
 
     def _screened(self, sightings: Sightings, about: Geometry) -> Generator[None, None, Screening]:
         screening = Screening(self.prior, sightings, about, self._size)

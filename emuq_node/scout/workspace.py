@@ -1,10 +1,12 @@
-"""Where the arm may go: its ranges, and clear of the table, the box and itself."""
+"""Where the arm may go in practice: near home, and well clear of the table, the box and itself."""
 
 import mujoco
 import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.robot.misalignment import Misaligner
+from armscout_core.robot.model import arm_spec
+from armscout_core.robot.scenery import add_obstacles
 from armscout_core.tasks.recover import RecoverTask
 from emuq_node.scout.geometry import Geometry
 
@@ -17,8 +19,10 @@ HOME_SHARE = 0.7  # of the gap that two links have at home, which is always enou
 class Workspace:
     def __init__(self, task: RecoverTask) -> None:
         self._task, self._law, self._nominal = task, task.law, task.arm.new_model()
-        corrected = task.arm.new_model()
-        self._model, self._data = corrected.model, corrected.data
+        spec = arm_spec(task.arm.profile.model, task.arm.profile.model_names)
+        add_obstacles(spec, task.arm.profile)
+        self._model = spec.compile()
+        self._data = mujoco.MjData(self._model)
         self._misaligner = Misaligner(self._model, task.links)
         self._ends = np.array([joint.range or (-np.inf, np.inf) for joint in task.arm.profile.joints]).T
         self._watched = [self._model.body(name).id for name in task.arm.profile.safety.watched_bodies]

@@ -43,8 +43,8 @@ class FeedbackCheck:
         states = [state for _, _, state in self._heard]
         return not any(repeats(new, old) for old, new in pairwise(states[-100:]))
 
-    def findings(self, now: float, room: float, confession: str = "") -> list[Finding]:
-        """`room` is the rad that free joints must have to their limits.
+    def findings(self, now: float, law: SafetyLaw, room: float, confession: str = "") -> list[Finding]:
+        """`room` is the rad that free joints must have to the limits of `law`.
 
         A `confession` that the guard was late takes the blame for states that seem few or old.
         """
@@ -68,7 +68,7 @@ class FeedbackCheck:
         return [
             Finding("names", "ok", f"all {len(self._law.home)} joints have positions and velocities"),
             *timing,
-            self._range(states[-1], room),
+            self._range(states[-1], law, room),
             *self._unrest(states),
         ]
 
@@ -106,8 +106,8 @@ class FeedbackCheck:
         doubt = "If it stands still, this noise will hide a seized joint and a lost torque mode"
         return [Finding("rest", "note", f"the arm reports {fastest:.2f} rad/s. {doubt}")]
 
-    def _range(self, state: ArmState, room: float) -> Finding:
-        law, position = self._law, state.position
+    def _range(self, state: ArmState, law: SafetyLaw, room: float) -> Finding:
+        position = state.position
         low, high = law.range.lower + room, law.range.upper - room
         locked = law.damage.locked
         low[locked] = law.home[locked] - LOCKED_SLACK

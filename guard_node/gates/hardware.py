@@ -20,8 +20,10 @@ class HardwareGate(Gate):
     is_starting = False
 
     def __init__(self, guard: Guard, link: DriverLink, law: SafetyLaw) -> None:
+        """`law` is the task's. Only a pose near home shows an angle of the wrong sign, so a check needs one."""
         self._guard, self._link, self._names = guard, link, law.arm.joint_names
         self._feedback = FeedbackCheck(law)
+        self._task_law = law
         self._checked_drivers: set[bytes] = set()
         self._before_pulses: list[Finding] = []
         self._confirmed: set[int] = set()
@@ -43,7 +45,7 @@ class HardwareGate(Gate):
             return (
                 f"{names} turns against its torque; a person must confirm that through guard/confirm_reversed"
             )
-        return first_to_fix(self._findings(now, room=-RANGE_MARGIN / 2))
+        return first_to_fix(self._findings(now, self._guard.declared_law, room=-RANGE_MARGIN / 2))
 
     @property
     def unconfirmed(self) -> list[str]:
@@ -68,7 +70,9 @@ class HardwareGate(Gate):
 
     def findings(self, now: float) -> list[Finding]:
         """Those that need no motion. The pulses would spoil them, so meanwhile the earlier ones stand."""
-        return self._before_pulses if self._guard.state is State.CHECKING else self._findings(now, PULSE_ROOM)
+        if self._guard.state is State.CHECKING:
+            return self._before_pulses
+        return self._findings(now, self._task_law, PULSE_ROOM)
 
     def report(self, findings: list[Finding]) -> dict[str, Any]:
         """For `armscout check`."""
@@ -86,7 +90,7 @@ class HardwareGate(Gate):
         guard = self._guard
         if guard.drives:
             return f"the guard is {guard.mode.value}; disable it through guard/enable first"
-        self._before_pulses = self._findings(now, PULSE_ROOM)
+        self._before_pulses = self.findings(now)
         if objection := first_to_fix(self._before_pulses) or guard.watchdog.staleness(now):
             return objection
         self._checked_drivers = {each.id for each in self._drivers()}
@@ -103,7 +107,7 @@ class HardwareGate(Gate):
     def _unchecked_drivers(self) -> list[Subscriber]:
         return [each for each in self._drivers() if each.id not in self._checked_drivers]
 
-    def _findings(self, now: float, room: float) -> list[Finding]:
+    def _findings(self, now: float, law: SafetyLaw, room: float) -> list[Finding]:
         confession = self._guard.punctuality.confession(now, WINDOW)
-        feedback = self._feedback.findings(now, room, confession)
+        feedback = self._feedback.findings(now, law, room, confession)
         return [*self._link.findings(), *feedback, *self._link.mode_findings(now)]

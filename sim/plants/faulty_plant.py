@@ -12,6 +12,7 @@ from armscout_core.robot.faults import Fault
 from armscout_core.robot.joints import NANOSECONDS, ArmState
 from armscout_core.robot.misalignment import Misaligner, turns_about
 from armscout_core.robot.model import HAND
+from armscout_core.robot.scenery import add_obstacles, add_table
 from armscout_core.tasks.recover import MAX_DRAWS, RecoverTask
 
 from .reach_plant import ReachPlant
@@ -55,7 +56,7 @@ class FaultyPlant(ReachPlant):
         """A seized joint stays where it is stuck. `noise` replaces the source of the sensors' noise."""
         super().reset()
         self._links = self._start_angles.copy()
-        self.data.qpos[:] = self._linkage.angles(self._links)
+        self.data.qpos[self._hinges] = self._linkage.angles(self._links)
         self.data.qfrc_applied[self._driven] = self._bias
         self._late_torque = np.zeros_like(self._bias)
         self._rng = noise or self._rng
@@ -93,7 +94,7 @@ class FaultyPlant(ReachPlant):
 
     def hand_at(self, angles: Array) -> Array:
         """(3,) m: where the true hand is at these encoder angles, backlash aside."""
-        self._scratch.qpos[:] = self._linkage.angles(angles)
+        self._scratch.qpos[self._hinges] = self._linkage.angles(angles)
         mujoco.mj_kinematics(self.model, self._scratch)
         return np.array(self._scratch.site(HAND).xpos)
 
@@ -158,7 +159,7 @@ class FaultyPlant(ReachPlant):
         elif fault.kind == "encoder_offset":
             offsets = size * np.eye(len(self._driven))[joint]
             self._slips[:-1] = self._slips[:-1] @ links.offset_slips(offsets)
-            model.jnt_range[:] -= (self._linkage.matrix @ offsets)[:, None]
+            model.jnt_range[self._hinges] -= (self._linkage.matrix @ offsets)[:, None]
         else:
             axis = links.frames[joint] @ fault.axis if fault.axis else links.across[joint, 0]
             bend = turns_about(size * axis / np.linalg.norm(axis), links.middles[joint])
@@ -167,9 +168,9 @@ class FaultyPlant(ReachPlant):
         self._refresh()
 
     def _furnish(self, spec: mujoco.MjSpec) -> None:
-        """A table to strike, and a weight in the hand that gravity compensation does not know."""
-        table = [0, 0, self.task.arm.profile.safety.table_height]
-        spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1], pos=table)
+        """A table and boxes to strike, and a weight in the hand that gravity compensation does not know."""
+        add_table(spec, self.task.arm.profile)
+        add_obstacles(spec, self.task.arm.profile)
         hand = spec.site(HAND)
         place = self.task.arm.kinematics.model.site(HAND).pos
         hand.parent.add_body(

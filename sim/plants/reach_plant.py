@@ -1,7 +1,7 @@
 """An arm in MuJoCo, with gravity-compensated torque motors and some joints locked."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import combinations
 
 import mujoco
@@ -22,18 +22,21 @@ JAMMED_WEIGHT = 1.0  # 1/(kg·m²) at most. MuJoCo's friction creeps in proporti
 
 
 class ReachPlant(Plant):
+    _fingers: tuple[str, ...] = ()  # the model's names for those that are not rigid
+
     def __init__(self, task: ArmTask, start_stamp: int = 0) -> None:
         self.task = task
         self._stamp = start_stamp
         tick = task.arm.period_ns / NANOSECONDS
         self._substeps = math.ceil(tick / MAX_TIMESTEP)
-        spec = driven_spec(task, MAX_TIMESTEP)
+        spec = driven_spec(task, MAX_TIMESTEP, self._fingers)
         spec.option.timestep = tick / self._substeps
         _exclude_overlaps(spec, task)
         self._furnish(spec)
         self.model = spec.compile()
         self.data = mujoco.MjData(self.model)
         self._linkage, self._driven = task.arm.kinematics.linkage, task.arm.kinematics.linkage.driven
+        self._hinges = slice(len(self._linkage.matrix))  # the arm's joints come first in the model
         self.friction: Array = self.model.dof_frictionloss[self._driven]  # (n,) N·m; `seize` applies a change
         self._softness = self.model.dof_solimp[self._driven, :2]
         self._weights = self.model.dof_invweight0[self._driven]
@@ -45,13 +48,13 @@ class ReachPlant(Plant):
     def reset(self) -> None:
         """Puts the arm at home and at rest. Time goes on."""
         mujoco.mj_resetData(self.model, self.data)
-        self.data.qpos[:] = self._linkage.angles(self.task.home)
+        self.data.qpos[self._hinges] = self._linkage.angles(self.task.home)
 
     def place(self, state: ArmState) -> None:
         self.reset()
         is_free = self.task.law.is_free
-        self.data.qpos[:] = self._linkage.angles(np.where(is_free, state.position, self.task.home))
-        self.data.qvel[:] = self._linkage.matrix @ np.where(is_free, state.velocity, 0)
+        self.data.qpos[self._hinges] = self._linkage.angles(np.where(is_free, state.position, self.task.home))
+        self.data.qvel[self._hinges] = self._linkage.matrix @ np.where(is_free, state.velocity, 0)
 
     def place_object(self, rng: np.random.Generator) -> None:
         """There is none."""
@@ -83,10 +86,12 @@ class ReachPlant(Plant):
         return ArmState(self._stamp, self.data.qpos[self._driven], self.data.qvel[self._driven])
 
     def effort(self) -> Array:
-        return np.asarray((self.data.qfrc_actuator + self.data.qfrc_gravcomp) @ self._linkage.matrix)
+        return np.asarray(
+            (self.data.qfrc_actuator + self.data.qfrc_gravcomp)[self._hinges] @ self._linkage.matrix
+        )
 
     def step(self, torque: Array) -> None:
-        self.data.ctrl[:] = torque
+        self.data.ctrl[: len(torque)] = torque
         mujoco.mj_step(self.model, self.data, self._substeps)
         self._stamp += self.task.arm.period_ns
 
@@ -105,8 +110,8 @@ def reach_spec(task: ArmTask) -> mujoco.MjSpec:
     return arm_spec(task.arm.profile.model, task.arm.profile.model_names)
 
 
-def driven_spec(task: ArmTask, timestep: float) -> mujoco.MjSpec:
-    spec = arm_spec(task.arm.profile.model, task.arm.profile.model_names)
+def driven_spec(task: ArmTask, timestep: float, fingers: Sequence[str] = ()) -> mujoco.MjSpec:
+    spec = arm_spec(task.arm.profile.model, task.arm.profile.model_names, fingers)
     for body in spec.bodies[1:]:
         body.gravcomp = 1
     for index, joint in enumerate(task.arm.profile.joints):

@@ -1,0 +1,68 @@
+"""What an agent with a model of its own arm does once it has practised."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator
+from dataclasses import dataclass
+from enum import Enum, auto
+from math import radians
+from typing import TypeVar
+
+from armscout_core.arrays import Array
+from armscout_core.robot.poses import HandPose
+from armscout_core.robot.trajectory import JointTrajectory
+
+T = TypeVar("T")
+Thought = Generator[None, None, T]  # slow work in pieces of a few ms, which are done between torques
+
+TURN_TOLERANCE = radians(3)  # within which a goal's orientation counts as reached
+
+
+@dataclass(frozen=True)
+class Plan:
+    end: Array  # (n,) rad
+    seconds: float  # that the motion takes
+
+
+class Progress(Enum):
+    UNDER_WAY = auto()
+    ARRIVED = auto()  # at rest at the plan's end, or keeping up with a stream
+    LOST = auto()  # a stream has gone where the hand cannot follow without a new plan
+    FAILED = auto()
+
+
+class Work(ABC):
+    """`Agent.act` gives the torques for each motion.
+
+    A plan starts where the present motion ends. Each raises an `InputError` that says why there is none.
+    """
+
+    progress: Progress  # of the plan that is being carried out
+    problem: str  # why it has failed
+
+    @abstractmethod
+    def plan(self, goal: HandPose, tolerance: float) -> Thought[Plan]:
+        """`tolerance` is in m."""
+
+    @abstractmethod
+    def plan_trajectory(self, trajectory: JointTrajectory) -> Thought[Plan]:
+        """Slower than the trajectory wherever the arm could not keep up."""
+
+    @abstractmethod
+    def plan_return(self) -> Thought[Plan]:
+        """Home, or to a pose near it from which the agent can practise."""
+
+    @abstractmethod
+    def carry_out(self, plan: Plan) -> None:
+        """As soon as the arm has braked."""
+
+    @abstractmethod
+    def follow(self, goal: HandPose) -> None:
+        """Takes a stream's new reading of the plan's goal."""
+
+    @abstractmethod
+    def brake(self) -> None:
+        """Comes to rest on the present way, and holds there."""
+
+    @abstractmethod
+    def close_fingers(self, closure: float) -> None:
+        """Tells later plans how the gripper stands, from 0 for open to 1."""

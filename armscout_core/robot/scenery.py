@@ -1,0 +1,41 @@
+"""What stands around an arm, as shapes in its MuJoCo model."""
+
+from typing import Any
+
+import mujoco
+import numpy as np
+
+from armscout_core.robot.profile import RobotProfile
+
+TABLE, OBSTACLE = "armscout/table", "armscout/obstacle/"  # an obstacle's name goes on with its own
+EVERY_LAYER = 2**31 - 1  # so that it meets any shape that can collide at all
+
+
+def add_table(spec: mujoco.MjSpec, profile: RobotProfile) -> Any:
+    place = [0, 0, profile.safety.table_height]
+    return spec.worldbody.add_geom(name=TABLE, type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1], pos=place)
+
+
+def add_obstacles(spec: mujoco.MjSpec, profile: RobotProfile) -> list[Any]:
+    return [
+        spec.worldbody.add_geom(
+            name=OBSTACLE + name,
+            type=mujoco.mjtGeom.mjGEOM_BOX,
+            pos=np.add(box.low, box.high) / 2,
+            size=np.subtract(box.high, box.low) / 2,
+            contype=EVERY_LAYER,
+            conaffinity=EVERY_LAYER,
+        )
+        for name, box in profile.obstacles.items()
+    ]
+
+
+def obstacle_touched_at_home(spec: mujoco.MjSpec, profile: RobotProfile, hinge_angles: Any) -> str | None:
+    """`spec` is the arm's alone, and gets the obstacles."""
+    add_obstacles(spec, profile)
+    model = spec.compile()
+    data = mujoco.MjData(model)
+    data.qpos[:] = hinge_angles
+    mujoco.mj_forward(model, data)
+    names = (model.geom(geom).name for geom in data.contact.geom.ravel())
+    return next((name.removeprefix(OBSTACLE) for name in names if name.startswith(OBSTACLE)), None)

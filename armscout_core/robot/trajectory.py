@@ -1,0 +1,146 @@
+"""A trajectory of joint angles, read as ros2_control's trajectory controller reads one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from armscout_core.arrays import Array
+from armscout_core.errors import InputError, unknown_choice
+from armscout_core.robot.arm import Arm
+from armscout_core.robot.joints import nearest_turn
+
+MAX_POINTS, MAX_SECONDS = 2000, 600.0
+NEAR_START = 0.05  # rad from the arm, within which a point at time 0 is where the arm is
+STILL = 0.01  # rad by which a joint that cannot move may be told to
+MOVING = 0.01  # rad/s
+LARGEST = 1e6  # rad, rad/s or rad/s²
+
+Rows = Sequence[Sequence[float]]
+
+
+@dataclass(frozen=True)
+class TrajectoryMessage:
+    """As it came. Each of the rows is one point's, and may be empty."""
+
+    joint_names: Sequence[str]
+    times: Sequence[float]  # s from the start
+    positions: Rows
+    velocities: Rows
+    accelerations: Rows
+    stamp: int = 0  # ns at which it starts; 0 means now
+    path_tolerances: Mapping[str, float] = field(default_factory=dict)  # rad, by joint
+    goal_tolerances: Mapping[str, float] = field(default_factory=dict)
+    time_tolerance: float = 0.0  # s by which it may be late; 0 means any
+
+
+@dataclass(frozen=True, eq=False)
+class JointTrajectory:
+    """In the profile's order and the model's directions. A joint that is not named stays where it is."""
+
+    arm: Arm
+    times: Array  # (K,) s
+    angles: Array  # (K, n) rad; NaN for a joint that is not named, until `from_here`
+    velocities: Array | None
+    accelerations: Array | None
+    stamp: int
+    path_tolerances: Array  # (n,) rad
+    goal_tolerances: Array
+    time_tolerance: float
+
+    @classmethod
+    def read(cls, message: TrajectoryMessage, arm: Arm) -> "JointTrajectory":
+        joints, times = [_joint(name, arm) for name in message.joint_names], np.array(message.times, float)
+        if not joints or len(set(joints)) < len(joints):
+            raise InputError("it names a joint twice" if joints else "it names no joints")
+        _require_rising(times)
+        signs = np.array((arm.driver and arm.driver.angle_signs) or 1.0)
+        angles = signs * _table(message.positions, "positions", joints, arm, np.nan)
+        velocities, accelerations = (
+            signs * _table(rows, name, joints, arm, 0.0) if any(map(len, rows)) else None
+            for name, rows in (("velocities", message.velocities), ("accelerations", message.accelerations))
+        )
+        if velocities is None and accelerations is not None:
+            raise InputError("it has accelerations but no velocities")
+        if velocities is not None and np.abs(velocities[-1]).max() > MOVING:
+            raise InputError("it does not end at rest: its last velocities are not zero")
+        tolerances = (_tolerances(each, arm) for each in (message.path_tolerances, message.goal_tolerances))
+        return cls(
+            arm, times, angles, velocities, accelerations, message.stamp, *tolerances, message.time_tolerance
+        )
+
+    def from_here(self, here: Array, is_usable: Array) -> "JointTrajectory":
+        """The same, with its first point at time 0 and exactly at `here`."""
+        angles = np.where(np.isnan(self.angles), here, self.angles)
+        nearest = nearest_turn(angles[0], here)
+        is_continuous = np.array([joint.range is None for joint in self.arm.profile.joints])
+        is_wrapped = is_continuous | (np.abs(nearest - here) <= NEAR_START)  # drivers wrap as they like
+        angles = angles + is_wrapped * (nearest - angles[0])
+        for joint in np.flatnonzero(~is_usable & (np.abs(angles - here).max(axis=0) > STILL)):
+            raise InputError(f"it moves {self.arm.joint_names[joint]}, which has seized or is locked")
+        offsets = np.abs(angles[0] - here)
+        for joint in np.flatnonzero(offsets > NEAR_START + self.times[0] * self.arm.top_speed):
+            off = f"{self.arm.joint_names[joint]} is {offsets[joint]:.2f} rad from its first point"
+            raise InputError(f"it starts far from the arm: {off}, which is due after {self.times[0]:g} s")
+        later = self.times > 0 if len(self.times) > 1 else np.array([True])
+        times = np.append(0.0, self.times[later] if self.times[-1] else 1.0)
+        velocities, accelerations = (
+            None if rows is None else np.vstack([rows[0] * (not later[0]), rows[later]]) * is_usable
+            for rows in (self.velocities, self.accelerations)
+        )
+        angles = np.vstack([here, np.where(is_usable, angles[later], here)])
+        return replace(self, times=times, angles=angles, velocities=velocities, accelerations=accelerations)
+
+    def require_in_time(self, seconds: float) -> None:
+        """`seconds` is what the arm needs for it."""
+        if self.time_tolerance and seconds > self.times[-1] + self.time_tolerance:
+            raise InputError(
+                f"this arm needs {seconds:.3g} s for it, which is beyond its goal_time_tolerance"
+            )
+
+    def lag_problem(self, lag: Array) -> str:
+        return self._beyond(lag, self.path_tolerances, "path_tolerance")
+
+    def end_problem(self, lag: Array) -> str:
+        return self._beyond(lag, np.minimum(self.goal_tolerances, NEAR_START), "goal_tolerance")
+
+    def _beyond(self, lag: Array, tolerances: Array, name: str) -> str:
+        for joint in np.flatnonzero(np.abs(lag) > tolerances):
+            return f"{self.arm.joint_names[joint]} is {abs(lag[joint]):.2g} rad off, beyond its {name}"
+        return ""
+
+
+def _joint(name: str, arm: Arm) -> int:
+    """By the driver's name, the profile's, or that in the exported model."""
+    for names in ((arm.driver and arm.driver.joint_names) or (), arm.joint_names, arm.profile.model_names):
+        if name in names:
+            return names.index(name)
+    raise InputError(unknown_choice("joint", name, arm.joint_names))
+
+
+def _require_rising(times: Array) -> None:
+    if not 0 < len(times) <= MAX_POINTS or times.max() > MAX_SECONDS:
+        raise InputError(f"it must have 1 to {MAX_POINTS:,} points, and last {MAX_SECONDS:g} s at most")
+    if times[0] < 0:
+        raise InputError("its first point's time_from_start is negative")
+    for point in np.flatnonzero(np.diff(times) <= 0):
+        raise InputError(f"its times do not rise: {times[point + 1]:g} s follows {times[point]:g} s")
+
+
+def _table(rows: Rows, name: str, joints: list[int], arm: Arm, absent: float) -> Array:
+    for point, row in enumerate(rows, 1):
+        if len(row) != len(joints):
+            raise InputError(f"its point {point} has {len(row)} {name} for {len(joints)} joints")
+    table = np.full((len(rows), len(arm.joint_names)), absent)
+    table[:, joints] = rows
+    if not (np.abs(table[:, joints]) < LARGEST).all():
+        raise InputError(f"its {name} are not all finite")
+    return table
+
+
+def _tolerances(by_name: Mapping[str, float], arm: Arm) -> Array:
+    """Zero and below mean none."""
+    tolerances = np.full(len(arm.joint_names), np.inf)
+    for name, tolerance in by_name.items():
+        tolerances[_joint(name, arm)] = tolerance if tolerance > 0 else np.inf
+    return tolerances

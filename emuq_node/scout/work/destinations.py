@@ -1,0 +1,148 @@
+"""The joint angles that put the hand at a goal, the quickest to get to first."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from armscout_core.arrays import Array
+from armscout_core.learning.work import TURN_TOLERANCE, Thought
+from armscout_core.robot.joints import nearest_turn
+from armscout_core.robot.poses import HandPose
+from armscout_core.safety.law import SafetyLaw
+from emuq_node.scout.body import Body
+from emuq_node.scout.work.agility import Agility
+from emuq_node.scout.work.atlas import Atlas
+from emuq_node.scout.work.freedom import Freedom
+from emuq_node.scout.work.inverse import Aim, Inverse
+
+COMFORT = 0.02  # m between parts beyond the least gap, wherever that can be had
+EXACT, NEAR_ENOUGH = 0.1, 0.55  # of a tolerance: what a solution should miss by at most, and what it may
+SEEDS, STEPS = 32, 12
+POINT_TRIES, POINT_CHOICES = 10, 3  # descents for each margin, and solutions among which to choose
+POSE_TRIES = 20
+HASTENINGS, HASTENING_STEPS = 4, 4
+LATER = 1.0  # s after the quickest solution, beyond which a seed is not worth a descent
+SAME = 0.1  # rad within which two solutions are one
+GENTLE_TURN = 0.02  # m for each radian, so that the position comes first
+POSE_JOINTS = 6
+
+
+class Destinations:
+    def __init__(self, body: Body, law: SafetyLaw, here: Array) -> None:
+        """`law` is the guard's. Joints that do not move stay as in `here`."""
+        self.freedom, self.agility = Freedom(body, law), Agility(body, law)
+        self.inverse = Inverse(self.freedom, body.task.links.linkage)
+        self._geometry, self._tolerance = body.posterior.geometry, body.task.tolerance
+        self._atlas = Atlas(self.freedom, self._geometry, here)
+        self.has_too_few_joints = self.freedom.is_usable.sum() < POSE_JOINTS
+
+    def allowed(self, goal: HandPose, here: Array, tolerance: float) -> Thought[list[Array]]:
+        """Empty if there is none. With too few joints, the orientation is only as near as it can be."""
+        if goal.orientation is None:
+            return (yield from self._for_point(goal, here, tolerance))
+        poses = yield from self._for_pose(goal, here, tolerance)
+        if poses or not self.has_too_few_joints:
+            return poses
+        return (yield from self._position_first(goal, here, tolerance))
+
+    def regardless(self, goal: HandPose, here: Array, tolerance: float) -> Thought[list[Array]]:
+        """Solutions that may break any rule but the joints' ranges."""
+        aim, poses = Aim(goal, *self.freedom.bounds(here)), []
+        for seed in self._atlas.near(goal, here, SEEDS // 4):
+            pose = self.inverse.descend(seed, aim, STEPS)
+            poses += [pose] * (self._miss(pose, goal, tolerance) <= NEAR_ENOUGH)
+            yield
+        return poses
+
+    def seconds(self, poses: Array | list[Array], here: Array) -> Array:
+        return np.asarray(self.agility.seconds(np.subtract(poses, here)).max(axis=-1))
+
+    def _for_point(self, goal: HandPose, here: Array, tolerance: float) -> Thought[list[Array]]:
+        seeds = self._atlas.near(goal, here, SEEDS)
+        survey = self.freedom.survey(seeds)
+        yield
+        # A joint with little lever need not go as far as in the seed.
+        levers = np.linalg.norm(survey.guards_jacobians[:, 0], axis=1).mean(axis=0)
+        seconds = (self.agility.seconds(seeds - here) * np.sqrt(levers / levers.max())).max(axis=1)
+        seeds = np.vstack([here, seeds[np.lexsort([seconds, ~survey.is_allowed])]])
+        least, nearest = float(self.freedom.margins(seeds[1:4]).max()), []
+        for margin in (least + COMFORT * self.freedom.size, least):
+            aim, poses = Aim(goal, *self.freedom.bounds(here), margin), []
+            for seed in seeds[:POINT_TRIES]:
+                pose = self._nearby(self.inverse.descend(seed, aim, STEPS), here)
+                yield
+                miss = self._allowed_miss(pose, goal, tolerance)
+                if miss * tolerance <= EXACT * self._tolerance:
+                    poses.append((yield from self._hastened(pose, here, aim)))
+                elif miss <= NEAR_ENOUGH:
+                    nearest.append((miss, pose))
+                if len(poses) == POINT_CHOICES:
+                    break
+            if poses:
+                return self._quickest_first(poses, here)
+        return [pose for _, pose in sorted(nearest, key=lambda each: each[0])[:POINT_CHOICES]]
+
+    def _hastened(self, pose: Array, here: Array, aim: Aim) -> Thought[Array]:
+        """Spends the joints that are left over on time, by bisecting how far each may turn."""
+        enough = float(self.seconds(pose, here))
+        too_little = 0.4 * enough
+        for _ in range(HASTENINGS):
+            seconds = (enough + too_little) / 2
+            low, high = self.freedom.bounds(here, self.agility.travel(seconds))
+            trial = self.inverse.descend(pose, replace(aim, low=low, high=high), HASTENING_STEPS)
+            if self._allowed_miss(trial, aim.goal, self._tolerance) <= EXACT:
+                pose, enough = trial, seconds
+            else:
+                too_little = seconds
+            yield
+        return pose
+
+    def _for_pose(self, goal: HandPose, here: Array, tolerance: float) -> Thought[list[Array]]:
+        seeds = self._atlas.near(goal, here, POSE_TRIES)
+        seeds = np.vstack([here, seeds[np.argsort(self.seconds(seeds, here))]])
+        aim, exact, rough = Aim(goal, *self.freedom.bounds(here)), [], []
+        for seed in seeds:
+            if len(exact) > 1 and self.seconds(seed, here) > self.seconds(exact, here).min() + LATER:
+                break
+            pose = self._nearby(self.inverse.descend(seed, aim, STEPS), here)
+            yield
+            is_new = all(np.abs(pose - other).max() > SAME for other in exact + rough)
+            if not is_new or self._miss(pose, goal, tolerance) > NEAR_ENOUGH:
+                continue
+            if not self.freedom.survey(pose[None]).is_allowed[0]:  # the tolerance may be room enough
+                careful = replace(aim, margin=float(self.freedom.margins(pose[None])[0]))
+                pose = self.inverse.descend(pose, careful, HASTENING_STEPS)
+                yield
+            if (miss := self._allowed_miss(pose, goal, tolerance)) <= NEAR_ENOUGH:
+                (exact if miss * tolerance <= 2 * EXACT * self._tolerance else rough).append(pose)
+        return self._quickest_first(exact, here) + self._quickest_first(rough, here)
+
+    def _position_first(self, goal: HandPose, here: Array, tolerance: float) -> Thought[list[Array]]:
+        point = HandPose(goal.position)
+        poses = yield from self._for_point(point, here, tolerance)
+        for seed in [*poses, *self._atlas.near(goal, here, POINT_TRIES // 2)] if poses else []:
+            margin = float(self.freedom.margins(seed[None])[0]) + COMFORT * self.freedom.size / 2
+            aim = Aim(goal, *self.freedom.bounds(here), margin, GENTLE_TURN)
+            turned = self.inverse.descend(seed, aim, STEPS)
+            yield
+            pose = self._nearby(self.inverse.descend(turned, replace(aim, goal=point), STEPS), here)
+            if self._allowed_miss(pose, point, self._tolerance) <= EXACT:
+                poses.append(pose)
+            yield
+        return sorted(poses, key=lambda pose: self.inverse.hand(pose).angle_to(goal) or 0.0)
+
+    def _miss(self, pose: Array, goal: HandPose, tolerance: float) -> float:
+        """As a share of the tolerance, in position or in orientation."""
+        hand = self.inverse.hand(pose)
+        return max(hand.distance_to(goal) / tolerance, (hand.angle_to(goal) or 0.0) / TURN_TOLERANCE)
+
+    def _allowed_miss(self, pose: Array, goal: HandPose, tolerance: float) -> float:
+        """Infinite for a pose that breaks a rule."""
+        miss = self._miss(pose, goal, tolerance)
+        return miss if miss <= NEAR_ENOUGH and self.freedom.survey(pose[None]).is_allowed[0] else np.inf
+
+    def _nearby(self, pose: Array, here: Array) -> Array:
+        return np.where(self.freedom.is_continuous, nearest_turn(pose, here), pose)
+
+    def _quickest_first(self, poses: list[Array], here: Array) -> list[Array]:
+        return sorted(poses, key=lambda pose: float(self.seconds(pose, here)))

@@ -1,0 +1,41 @@
+"""Why no allowed pose puts the hand at a goal."""
+
+import numpy as np
+
+from armscout_core.arrays import Array
+from armscout_core.learning.work import Thought
+from armscout_core.robot.poses import HandPose
+from emuq_node.scout.work.destinations import Destinations
+from emuq_node.scout.work.freedom import SIGHT, Freedom, Rule
+
+
+def why_not(
+    goal: HandPose, here: Array, tolerance: float, arm: Destinations, healthy: Destinations, names: list[str]
+) -> Thought[str]:
+    if arm.has_too_few_joints:  # so the orientation was not insisted on
+        goal = HandPose(goal.position)
+    if poses := (yield from arm.regardless(goal, here, tolerance)):
+        slacks = arm.freedom.survey(np.array(poses)).slacks
+        return broken_rule(poses[int(slacks.min(axis=1).argmax())], arm.freedom, names)
+    if (yield from healthy.regardless(goal, here, tolerance)):
+        still = [name for name, is_usable in zip(names, arm.freedom.is_usable, strict=True) if not is_usable]
+        cause = f"{' and '.join(still)} cannot move" if still else "the arm's shape differs from its model"
+        return f"it is out of reach through damage: {cause}"
+    turned = "" if goal.orientation is None else " with that orientation"
+    return f"it is out of reach{turned}, for a healthy arm too"
+
+
+def broken_rule(pose: Array, freedom: Freedom, names: list[str], rule: Rule | None = None) -> str:
+    """In words: the `rule`, or else the one that `pose` breaks worst."""
+    survey = freedom.survey(pose[None])
+    rule = Rule(int(survey.slacks[0].argmin())) if rule is None else rule
+    if rule is Rule.CONTACT:
+        margin = float(freedom.margins(pose[None])[0])
+        thing = freedom.scene.nearest_thing(pose, margin + SIGHT * freedom.size)
+        return f"it is in collision: the arm would touch {thing}, or come within {1000 * margin:.0f} mm"
+    if rule is Rule.BOX:
+        return "it is outside the box: a part of the arm would come nearer to a wall than its clearance"
+    if rule is Rule.GUARD:
+        return "it is outside the guard's limits, which the guard judges by the uncorrected model"
+    weakest = names[int(freedom.spare_strength(survey.loads)[0].argmin())]
+    return f"it is out of reach through damage: {weakest} is too weak to lift the arm back from there"

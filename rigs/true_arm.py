@@ -1,0 +1,134 @@
+"""What a simulated faulty arm can truly do. It shares no code with the planner that it judges."""
+
+import mujoco
+import numpy as np
+from scipy.optimize import minimize
+
+from armscout_core.robot.model import HAND
+from armscout_core.robot.poses import HandPose
+
+MAX_DRAWS = 10_000
+STARTS = 30  # of the search for the quickest pose
+
+
+class TrueArm:
+    def __init__(self, plant):
+        self._plant, self._task, self._model = plant, plant.task, plant.model
+        self._data, self._hand = mujoco.MjData(plant.model), plant.model.site(HAND).id
+        self._linkage, profile = plant.task.links.linkage, plant.task.arm.profile
+        self._watched = [plant.model.body(name).id for name in profile.safety.watched_bodies]
+        self._driven = driven = self._linkage.driven
+        self.is_free = plant.task.law.is_free.copy()
+        self.is_free[[int(fault.joint) - 1 for fault in plant.faults if fault.kind == "seized"]] = False
+        self.is_continuous = ~plant.model.jnt_limited[driven].astype(bool)
+        self._strength = (
+            np.abs(plant.model.actuator_gainprm[: len(driven), 0]) * plant.task.law.envelope.max_torque
+        )
+        self._payload = sum(fault.size for fault in plant.faults if fault.kind == "payload")
+
+    def pose(self, angles):
+        self._place(angles)
+        return HandPose.of_matrix(self._data.site_xpos[self._hand], self._data.site_xmat[self._hand])
+
+    def draw_angles(self, rng):
+        """Evenly over the joints' full ranges, among the poses that the arm can take."""
+        here = self._plant.exact_state().position
+        for _ in range(MAX_DRAWS):
+            angles = rng.uniform(*self._ranges(here))
+            if self.can_take(angles):
+                return angles
+        raise AssertionError("this arm can take no pose")
+
+    def can_take(self, angles):
+        """Without contact, inside the box, and strong enough to come back."""
+        safety, hand = self._task.arm.profile.safety, self.pose(angles).position
+        points = np.vstack([hand, self._data.xpos[self._watched]])
+        room = np.minimum(points - safety.box_low, safety.box_high - points)
+        room[:, 2] = safety.box_high[2] - points[:, 2]
+        mujoco.mj_collision(self._model, self._data)
+        is_high_enough = hand[2] >= safety.table_height + self._task.definition.least_height
+        is_strong_enough = (np.abs(self._loads(angles)) + self._plant.friction < self._strength)[
+            self.is_free
+        ].all()
+        return room.min() >= safety.clearance and is_high_enough and not self._data.ncon and is_strong_enough
+
+    def least_seconds(self, start, goal, known, rng):
+        """A lower bound on the time from rest at `start` to rest at `goal`, which the angles `known` reach.
+
+        Each joint goes at full torque and top speed by itself, to the quickest pose, through any obstacle.
+        """
+        low, high = self._ranges(start)
+        mass = self._task.arm.kinematics.mass_matrix(start).diagonal() + self._plant.rotors
+        mass -= self._task.arm.kinematics.model.dof_armature[self._driven]
+        friction, top = self._plant.friction, self._task.arm.top_speed
+        loads = np.stack([-self._loads(start), self._loads(start)])  # against a turn up, and a turn down
+        speeding = np.maximum(self._strength - friction - loads, 1e-3) / mass
+        braking = np.maximum(self._strength + friction + loads, 1e-3) / mass
+        ramps = (1 / speeding + 1 / braking) / 2  # s² for each rad, so that a peak speed v takes v² · ramps
+
+        def travel(seconds):
+            peaks = np.minimum(top, seconds / (2 * ramps))
+            return peaks * (seconds - peaks * ramps)
+
+        def seconds_to(angles):
+            ways = np.maximum([angles - start, start - angles], 0) * self.is_free
+            peaks = np.minimum(top, np.sqrt(ways / ramps))
+            return float((ways / np.maximum(peaks, 1e-9) + peaks * ramps).max())
+
+        def angles_of(x):
+            return np.where(self.is_free, x[:-1], start)
+
+        def misses(x):
+            return self._misses(angles_of(x), goal)
+
+        def room(x):
+            up, down = travel(x[-1])
+            return np.concatenate([start + up - x[:-1], x[:-1] - start + down])
+
+        known = np.where(self.is_continuous, start + (known - start + np.pi) % (2 * np.pi) - np.pi, known)
+        least = seconds_to(known)
+        for attempt in range(STARTS):
+            seed = known if attempt == 0 else start + rng.random() ** 0.5 * (rng.uniform(low, high) - start)
+            found = minimize(
+                lambda x: x[-1],
+                np.append(seed, seconds_to(seed)),
+                jac=lambda x: np.eye(len(x))[-1],
+                method="SLSQP",
+                bounds=[*zip(low, high + 1e-9, strict=True), (0, 60)],
+                constraints=[{"type": "eq", "fun": misses}, {"type": "ineq", "fun": room}],
+                options={"maxiter": 25, "ftol": 1e-4},
+            )
+            hand = self.pose(angles_of(found.x))
+            if hand.distance_to(goal) < 0.002 and (hand.angle_to(goal) or 0) < 0.01:
+                least = min(least, seconds_to(angles_of(found.x)))
+        return least
+
+    def _misses(self, angles, goal):
+        """No more of them than there are free joints."""
+        self._place(angles)
+        misses = self._data.site_xpos[self._hand] - goal.position
+        if goal.orientation is None:
+            return misses
+        turn = np.empty(3)
+        mujoco.mju_subQuat(turn, self.pose(angles).orientation, goal.orientation)
+        return np.append(misses, turn)[: self.is_free.sum()]
+
+    def _loads(self, angles):
+        """N·m that the payload and a torque bias put on each joint."""
+        self._place(angles)
+        mujoco.mj_comPos(self._model, self._data)
+        jacobian = np.zeros((3, self._model.nv))
+        mujoco.mj_jacSite(self._model, self._data, jacobian, None, self._hand)
+        levers = jacobian[2, : len(self._linkage.matrix)] @ self._linkage.matrix
+        return self._plant.data.qfrc_applied[self._driven] - 9.81 * self._payload * levers
+
+    def _ranges(self, here):
+        ends = np.where(
+            self.is_continuous, [here - np.pi, here + np.pi], self._model.jnt_range[self._driven].T
+        )
+        return np.where(self.is_free, ends, here)
+
+    def _place(self, angles):
+        hinges = self._linkage.angles(angles)
+        self._data.qpos[: len(hinges)] = hinges
+        mujoco.mj_kinematics(self._model, self._data)
