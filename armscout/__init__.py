@@ -9,21 +9,23 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from armscout_core.errors import InputError, RunError
 
+# Without Client, so that `from armscout import *` needs no ROS.
 __all__ = ["InputError", "LibertyShaping", "Policy", "RunError", "Score", "evaluate", "load", "train"]
 
 if _TYPE_CHECKING:
     from armscout.api import Policy, Score, evaluate, load, train
+    from armscout.client import Client as Client
     from liberty_node.shaping.wrapper import LibertyShaping
 else:
 
     def __getattr__(name: str) -> object:
         """MuJoCo and torch wait until they are needed."""
-        if name not in __all__:
+        if name not in (*__all__, "Client"):
             raise AttributeError(f"module 'armscout' has no attribute {name!r}")
-        return getattr(
-            _import_module("liberty_node.shaping.wrapper" if name == "LibertyShaping" else "armscout.api"),
-            name,
-        )
+        if name == "Client" and not _find_spec("rclpy"):
+            raise InputError("a Client needs rclpy: source ROS 2, or run: pip install '.[ros]'")
+        modules = {"Client": "armscout.client", "LibertyShaping": "liberty_node.shaping.wrapper"}
+        return getattr(_import_module(modules.get(name, "armscout.api")), name)
 
 
 # `ros2 launch` imports `armscout.launching` under the system's Python, which has no Gymnasium.

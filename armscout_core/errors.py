@@ -21,6 +21,10 @@ class RunError(RuntimeError):
     """A run cannot go on. Commands and nodes print it as one message and exit 1."""
 
 
+class NoAnswer(RunError, TimeoutError):
+    """Another node has not answered in time."""
+
+
 def printable(text: str) -> str:
     """One line that cannot steer a terminal, for text that came from a file."""
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

@@ -87,6 +87,8 @@ class TrueArm:
 
         known = np.where(self.is_continuous, start + (known - start + np.pi) % (2 * np.pi) - np.pi, known)
         least = seconds_to(known)
+        if goal is None:
+            return least
         for attempt in range(STARTS):
             seed = known if attempt == 0 else start + rng.random() ** 0.5 * (rng.uniform(low, high) - start)
             found = minimize(

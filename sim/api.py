@@ -5,17 +5,22 @@ from .envs.foreign import Env, ForeignTask, find_id, make_foreign
 from .envs.recover_env import RecoverEnv
 from .envs.rewards import DelayedReward
 from .plants.fault_list import load_faults, self_contained
-from .registry import make_plant, simulation_of
+from .plants.faulty_plant import FaultyPlant
+from .plants.gripping_plant import BLOCK_EDGE
+from .registry import has_gripper, make_plant, simulation_of
 from .standin.config import StandinConfig, load_behaviour
 
 __all__ = [
+    "BLOCK_EDGE",
     "DelayedReward",
     "Env",
+    "FaultyPlant",
     "ForeignTask",
     "PeriodHooks",
     "RecoverEnv",
     "StandinConfig",
     "find_id",
+    "has_gripper",
     "load_behaviour",
     "load_faults",
     "make_foreign",

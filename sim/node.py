@@ -20,7 +20,8 @@ from armscout_core.ros.node import ArmNode, run_node
 from armscout_core.ros.parameters import given_parameters
 from armscout_core.tasks.registry import task_in
 from sim.faulty_cell import FaultyCell, add_faults
-from sim.registry import faulty_plant, make_plant
+from sim.gripper_link import GripperLink
+from sim.registry import faulty_plant, gripping_plant, make_plant
 
 REPEAT_PERIOD = 0.2  # s after which lock-step offers an unanswered state again, for late joiners
 MAX_LAG = 0.04  # s behind the wall clock that real time makes up for
@@ -35,9 +36,11 @@ class SimNode(ArmNode):
         # Real time starts at the wall clock, so that /clock does not rewind across a restart.
         start = task.arm.period_ns if self.options.lockstep else time.time_ns() - task.arm.period_ns
         with given_parameters(self).naming_sources():
-            faulty = faulty_plant(task, self.options, start)
+            gripping = gripping_plant(task, self.options, start)
+            faulty = gripping or faulty_plant(task, self.options, start)
         self.plant = faulty or make_plant(task, start)
         self._faulty_cell = FaultyCell(self, faulty, self.options) if faulty else None
+        self._gripper = GripperLink(self, gripping) if gripping else None
         self._base_frame, self._scene_seed = task.arm.profile.base_frame, self.options.scene_seed
         self._period = task.arm.period
         self._torque = np.zeros_like(task.home)
@@ -126,6 +129,8 @@ class SimNode(ArmNode):
         state = self.plant.state()
         if self._faulty_cell:
             self._faulty_cell.publish(state.stamp)
+        if self._gripper:
+            self._gripper.publish(state.stamp)
         if state.tracked:
             self._poses.publish(messages.pose_message(state.stamp, self._base_frame, state.tracked))
         message = messages.effort_message(state.stamp, self.reader.names, self.plant.effort())

@@ -8,7 +8,7 @@ import mujoco
 from gymnasium.vector import VectorEnv
 
 from armscout_core.config.definitions import ArmDefinition
-from armscout_core.config.node_config import FaultyArmConfig
+from armscout_core.config.node_config import FaultyArmConfig, SimConfig
 from armscout_core.errors import InputError
 from armscout_core.tasks.arm_task import ArmTask
 from armscout_core.tasks.recover import RecoverTask
@@ -20,6 +20,7 @@ from .envs.recover_env import RecoverEnv
 from .plants.fault_list import load_faults
 from .plants.faulty_plant import FaultyPlant
 from .plants.fetch_plant import FetchPlant, fetch_spec
+from .plants.gripping_plant import GrippingPlant
 from .plants.plant import Plant
 from .plants.reach_plant import ReachPlant, reach_spec
 
@@ -48,6 +49,25 @@ def simulation_of(definition: ArmDefinition) -> Simulation:
 
 def make_plant(task: ArmTask, start_stamp: int = 0) -> Plant:
     return simulation_of(task.definition).plant(task, start_stamp)
+
+
+def gripping_plant(task: ArmTask, config: SimConfig, start_stamp: int = 0) -> GrippingPlant | None:
+    """None unless the task has faults, and the arm a gripper."""
+    if not has_gripper(task, config.block):
+        return None
+    recover = RecoverTask.of(task)
+    faults = load_faults(config.faults, recover, config.seed)
+    return GrippingPlant(recover, start_stamp, faults, config.seed, config.block)
+
+
+def has_gripper(task: ArmTask, block: tuple[float, float] | None) -> bool:
+    """Refuses a block that nothing could grip."""
+    has_one = task.has_practice and task.arm.profile.gripper is not None
+    if block and not has_one:
+        raise InputError(
+            "a block needs the task jaco-recover, or recover and a profile with a gripper", "block"
+        )
+    return has_one
 
 
 def faulty_plant(task: ArmTask, config: FaultyArmConfig, start_stamp: int = 0) -> FaultyPlant | None:

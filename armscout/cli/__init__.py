@@ -32,6 +32,7 @@ for _command in (
     arms.export,
 ):
     app.command()(_command)
+app.command(context_settings={"ignore_unknown_options": True})(arms.goto)  # or -0.3 would be a flag
 app.command("launch-plan", hidden=True)(launch_plan.answer)
 
 

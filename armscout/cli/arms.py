@@ -1,9 +1,11 @@
-"""The commands that set up an arm."""
+"""The commands that set up an arm, and that move one."""
 
 import json
+import math
 import os
 import shlex
 import sys
+from dataclasses import asdict
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,6 +20,11 @@ from armscout.cli.flags import (
 )
 from armscout.graphs.discovery import client_environment
 from armscout_core.errors import BAD_INPUT_EXIT, InputError, printable
+
+DiscoveryFlag = Annotated[
+    str | None,
+    option("RANGE", "The launch's discovery_range. Default: LOCALHOST for sim and standin; else unchanged."),
+]
 
 
 def draft(
@@ -62,10 +69,7 @@ def check(
     namespace: Annotated[str, option("NAME", "The guard's namespace. Default: none.")] = "/",
     yes: Annotated[bool, typer.Option("--yes", help="Pulse the joints without asking.")] = False,
     as_json: JsonFlag = False,
-    discovery_range: Annotated[
-        str | None,
-        option("RANGE", "The launch's discovery_range. Default: LOCALHOST for standin; else unchanged."),
-    ] = None,
+    discovery_range: DiscoveryFlag = None,
 ) -> None:
     """Check a physical arm and its driver, through the running guard. Only then can it be enabled."""
     if find_spec("rclpy") is None:
@@ -92,3 +96,37 @@ def check(
     if as_json:
         print(json.dumps(result))
     raise typer.Exit(0 if result["passed"] else BAD_INPUT_EXIT if needs_fix else 1)
+
+
+def goto(
+    position: Annotated[
+        tuple[float, float, float], typer.Argument(metavar="X Y Z", help="In m, in the arm's base frame.")
+    ],
+    orientation: Annotated[
+        tuple[float, float, float, float] | None, option("X Y Z W", "The hand's quaternion. Default: any.")
+    ] = None,
+    namespace: Annotated[str, option("NAME", "The controller's. Default: sim. Give / for none.")] = "sim",
+    frame: Annotated[str, option("NAME", "Another frame than the base's. It needs tf2_ros.")] = "",
+    tolerance: Annotated[float | None, option("M", "Default: the task's.")] = None,
+    timeout: Annotated[float | None, option("S", "Cancel the goal after so long. Default: never.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say whether it can be reached.")] = False,
+    as_json: JsonFlag = False,
+    discovery_range: DiscoveryFlag = None,
+) -> None:
+    """Send a running controller a goal, and wait for its result. Ctrl-C cancels it."""
+    import armscout
+
+    os.environ.update(client_environment(namespace, discovery_range))
+    with armscout.Client(namespace) as client:
+        send = client.predict if dry_run else client.reach
+        result = send(position, orientation, tolerance, timeout, frame=frame)
+    words = [f"Would be {result.status}" if dry_run else result.status.capitalize()]
+    if result.error is not None:
+        words.append(f"{1000 * result.error:.1f} mm off")
+    if result.orientation_error is not None:
+        words.append(f"turned by {math.degrees(result.orientation_error):.1f}°")
+    if result.expected_error is not None:
+        words.append(f"by a model that is good to about {1000 * result.expected_error:.1f} mm there")
+    text = ", ".join(words) + (f": {result.reason}" if result.reason else ".")
+    print(json.dumps({"reached": result.reached} | asdict(result)) if as_json else printable(text))
+    raise typer.Exit(0 if result.reached else BAD_INPUT_EXIT if result.status == "refused" else 1)

@@ -116,14 +116,18 @@ def sim_graph(given: Settings, namespace: str = "sim", discovery_range: str = "L
     """Checks the settings as the nodes would, so that bad input is refused before any starts."""
     if "driver" in given.values:
         raise InputError(f"{given.sources['driver']}: only jaco_hardware.launch.py takes a driver")
-    seized = given.only(SimConfig).check(SimConfig).seized
+    scene = given.only(SimConfig).check(SimConfig)
+    seized = scene.seized
     if not (seized or has_checkpoint(given)):  # the task's damage, of which all nodes are told
         given = Settings({"locked": _default_damage(given)}) | given
-    if given.values.get("task") in RECOVER_TASKS:  # so that it shows what it has learned
+    if given.values.get("task") in RECOVER_TASKS and not scene.block:  # so that it shows what it has learned
         given = Settings({"autoplay": True}) | given
-    plan, parameters = guard_and_controller(given.without("seized", "faults"))
+    plan, parameters = guard_and_controller(given.without("seized", "faults", "block"))
+    with given.naming_sources():
+        sim.has_gripper(plan.task, scene.block)
     _require_joints(plan, given, seized)
     plant = {key: parameters["guard_node"][key] for key in CellNodeConfig.model_fields}
+    plant |= {"block": scene.as_parameters()["block"]} if scene.block else {}
     parameters = {
         "sim_node": plant | {"seized": ",".join(seized)} | _faulty_arm(plan, parameters, given)
     } | parameters

@@ -1,9 +1,16 @@
 """The parameters that nodes take besides the task's and the agent's."""
 
-from pydantic import Field, model_validator
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, model_validator
 
 from armscout_core.config.run_config import FaultList, JointList, Sensing, TaskConfig
 from armscout_core.config.settings import Schema
+
+
+def _pair(value: Any) -> Any:
+    """From `x,y` or `[x, y]`."""
+    return value.strip("[]() ").replace(",", " ").split() or None if isinstance(value, str) else value
 
 
 class NodeConfig(Schema):
@@ -48,6 +55,8 @@ class SimConfig(FaultyArmConfig, CellNodeConfig):
     """Joints that are stuck, which the other nodes are not told. It can be changed while the node runs."""
     scene_seed: int = Field(0, ge=0)
     """The seed for the object's position, at the start and at each call of `sim/reset_scene`."""
+    block: Annotated[tuple[float, float] | None, BeforeValidator(_pair)] = None
+    """On a recover task: puts a block to grip on the table, at this x and y in m, such as `0.1,-0.45`."""
 
 
 class DisplayConfig(CellNodeConfig):

@@ -101,7 +101,7 @@ def _as_scalar(value: Any) -> Any:
     if value is None:
         return ""
     if isinstance(value, list):
-        return ",".join(value) or "none"
+        return ",".join(map(str, value)) or "none"
     return json.dumps(value) if isinstance(value, dict) else value
 
 

@@ -10,19 +10,19 @@ import numpy as np
 from armscout_core.arrays import Array
 from armscout_core.control.events import Reporter, report_run
 from armscout_core.control.goals import Fate, GoalQueue
-from armscout_core.control.intake import Intake
-from armscout_core.control.results import Order, Reply
-from armscout_core.robot.poses import HandPose
-from armscout_core.robot.trajectory import TrajectoryMessage
 from armscout_core.control.helm import Activity, Helm
+from armscout_core.control.intake import Intake
 from armscout_core.control.joint_test import JointTest
 from armscout_core.control.pilot import Pilot
 from armscout_core.control.recover_routine import RecoverRoutine
+from armscout_core.control.results import Order, Reply
 from armscout_core.control.routine import Agenda, Routine
 from armscout_core.control.stalls import Stall, StallWatch
 from armscout_core.errors import InputError
 from armscout_core.learning.run import Run
 from armscout_core.robot.joints import ArmState
+from armscout_core.robot.poses import HandPose
+from armscout_core.robot.trajectory import TrajectoryMessage
 
 LOST_OBJECT = "there is no fresh object pose"
 RunWithout = Callable[[list[int], Array], Run]  # a new run, for seized joints and the arm's angles

@@ -11,11 +11,11 @@ from armscout_core.arrays import Array
 from armscout_core.control.events import Reporter, report_run
 from armscout_core.control.pilot import Pilot
 from armscout_core.control.results import Order, Reply, Result
-from armscout_core.robot.trajectory import TrajectoryMessage
 from armscout_core.errors import InputError
 from armscout_core.learning.episode import Episode, Phase
 from armscout_core.learning.run import Run
 from armscout_core.robot.joints import ArmState
+from armscout_core.robot.trajectory import TrajectoryMessage
 
 
 class EpisodeSchedule(BaseModel):

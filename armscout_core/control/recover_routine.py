@@ -9,17 +9,17 @@ import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.control.events import Reporter
-from armscout_core.control.goals import GoalQueue
 from armscout_core.control.goal_service import GRACE, PATIENCE, GoalService
-from armscout_core.control.results import Reply
-from armscout_core.errors import InputError, RunError
-from armscout_core.learning.work import Progress, Work
-from armscout_core.robot.poses import HandPose
+from armscout_core.control.goals import GoalQueue
 from armscout_core.control.helm import Activity, Helm
+from armscout_core.control.results import Reply
 from armscout_core.control.routine import Agenda
+from armscout_core.errors import InputError, RunError
 from armscout_core.learning.episode import Episode, target_seed
 from armscout_core.learning.run import Run
+from armscout_core.learning.work import Progress, Work
 from armscout_core.robot.joints import NANOSECONDS, nearest_turn
+from armscout_core.robot.poses import HandPose
 from armscout_core.tasks.recover import RecoverTask
 from armscout_core.tasks.task import Observation
 
@@ -151,7 +151,7 @@ class RecoverRoutine:
             latest = self._seconds() + PATIENCE * future.result().seconds + GRACE
             yield from self._drive(
                 lambda: work.progress is not Progress.UNDER_WAY or self._seconds() > latest
-            )  # noqa: B023
+            )
             if work.progress is Progress.ARRIVED:
                 return
             attempts += not stint.is_interrupted

@@ -37,7 +37,7 @@ class Order:
     """A goal as it came, not yet checked."""
 
     pose: HandPose
-    frame: str
+    frame: str | None  # None means the base's
     reply: Reply = ignore
     tolerance: float | None = None  # m; None means the task's
     may_stream: bool = True  # whether it may be one reading of a goal that moves

@@ -10,14 +10,14 @@ import numpy as np
 from armscout_core.arrays import Array
 from armscout_core.control.events import Reporter
 from armscout_core.control.goals import NEWER_GOAL, Fate, Goal, GoalQueue, turn_note
-from armscout_core.control.results import Reply, Result
-from armscout_core.robot.poses import HandPose
-from armscout_core.robot.stillness import MOVING
 from armscout_core.control.helm import Activity, Helm, Stint
 from armscout_core.control.practice_link import PracticeLink
+from armscout_core.control.results import Reply, Result
 from armscout_core.errors import RunError
 from armscout_core.learning.episode import Episode, Phase, target_seed
 from armscout_core.learning.run import Run
+from armscout_core.robot.poses import HandPose
+from armscout_core.robot.stillness import MOVING
 
 HOMING_SECONDS = 20.0
 LEAST_APPROACH = 0.6  # s before a newer goal takes over, or a goal that moves would only ever be planned for

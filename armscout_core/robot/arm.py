@@ -35,9 +35,9 @@ class Arm:
         """The hand and then the watched bodies: positions (P, 3) in m, and Jacobians (P, 3, n)."""
         return self.kinematics.watched_points(position)
 
-    def require_point(self, point: Array, frame: str) -> None:
+    def require_point(self, point: Array, frame: str | None) -> None:
         """Refuses a goal that is not a finite point in the arm's base frame."""
-        if frame not in (self.base_frame, self.profile.base_frame):
+        if frame not in (None, self.base_frame, self.profile.base_frame):
             raise InputError(f"its frame is {frame!r}, and goals must be in '{self.base_frame}'")
         if not np.isfinite(point).all():
             raise InputError("it is not a finite point")

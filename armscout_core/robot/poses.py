@@ -43,6 +43,15 @@ class HandPose:
             raise InputError("its quaternion is zero. A goal without an orientation goes to the topic goal")
         return HandPose(self.position, self.orientation / length)
 
+    def from_frame(self, frame: "HandPose") -> "HandPose":
+        """For a pose that is given in a frame, which itself stands at `frame` in the base's."""
+        position = frame.position + frame.turn @ self.position
+        return (
+            HandPose(position)
+            if self.orientation is None
+            else HandPose.of_matrix(position, frame.turn @ self.turn)
+        )
+
     def distance_to(self, other: "HandPose") -> float:
         """m."""
         return float(np.hypot.reduce(self.position - other.position))  # which cannot overflow

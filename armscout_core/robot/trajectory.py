@@ -54,7 +54,7 @@ class JointTrajectory:
         if not joints or len(set(joints)) < len(joints):
             raise InputError("it names a joint twice" if joints else "it names no joints")
         _require_rising(times)
-        signs = np.array((arm.driver and arm.driver.angle_signs) or 1.0)
+        signs = angle_signs(arm)
         angles = signs * _table(message.positions, "positions", joints, arm, np.nan)
         velocities, accelerations = (
             signs * _table(rows, name, joints, arm, 0.0) if any(map(len, rows)) else None
@@ -64,9 +64,20 @@ class JointTrajectory:
             raise InputError("it has accelerations but no velocities")
         if velocities is not None and np.abs(velocities[-1]).max() > MOVING:
             raise InputError("it does not end at rest: its last velocities are not zero")
-        tolerances = (_tolerances(each, arm) for each in (message.path_tolerances, message.goal_tolerances))
+        on_path, at_goal = (
+            _tolerances(message.path_tolerances, arm),
+            _tolerances(message.goal_tolerances, arm),
+        )
         return cls(
-            arm, times, angles, velocities, accelerations, message.stamp, *tolerances, message.time_tolerance
+            arm,
+            times,
+            angles,
+            velocities,
+            accelerations,
+            message.stamp,
+            on_path,
+            at_goal,
+            message.time_tolerance,
         )
 
     def from_here(self, here: Array, is_usable: Array) -> "JointTrajectory":
@@ -110,6 +121,16 @@ class JointTrajectory:
         return ""
 
 
+def angle_signs(arm: Arm) -> Array:
+    """A trajectory's angles run as the driver reports them."""
+    return np.array((arm.driver and arm.driver.angle_signs) or 1.0)
+
+
+def require_size(points: int) -> None:
+    if not 0 < points <= MAX_POINTS:
+        raise InputError(f"it has {points:,} points, and must have 1 to {MAX_POINTS:,}")
+
+
 def _joint(name: str, arm: Arm) -> int:
     """By the driver's name, the profile's, or that in the exported model."""
     for names in ((arm.driver and arm.driver.joint_names) or (), arm.joint_names, arm.profile.model_names):
@@ -119,8 +140,9 @@ def _joint(name: str, arm: Arm) -> int:
 
 
 def _require_rising(times: Array) -> None:
-    if not 0 < len(times) <= MAX_POINTS or times.max() > MAX_SECONDS:
-        raise InputError(f"it must have 1 to {MAX_POINTS:,} points, and last {MAX_SECONDS:g} s at most")
+    require_size(len(times))
+    if times.max() > MAX_SECONDS:
+        raise InputError(f"it lasts {times.max():g} s, and the limit is {MAX_SECONDS:g} s")
     if times[0] < 0:
         raise InputError("its first point's time_from_start is negative")
     for point in np.flatnonzero(np.diff(times) <= 0):

@@ -3,8 +3,11 @@
 import json
 import time
 from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
 from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PoseStamped
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import JointState
@@ -24,14 +27,20 @@ from armscout_core.robot.joint_messages import StateAssembler
 from armscout_core.robot.joints import ArmState, JointReader
 from armscout_core.ros import messages, topics
 from armscout_core.ros.applied_torques import AppliedTorques
+from armscout_core.ros.frames import Frames
 from armscout_core.ros.goal_inbox import GoalInbox
 from armscout_core.ros.node import LONGEST_WAIT, ArmNode
 from armscout_core.ros.object_link import ObjectLink
 from armscout_core.ros.parameters import declare, given_parameters
 from armscout_core.ros.practice_topics import practice_link
 
+if TYPE_CHECKING:
+    from armscout_core.ros.trajectory_action import TrajectoryAction
+
 PATIENCE = 5.0  # s of waiting before the node says what for
 POSE_WAIT = 0.005  # s that a joint state waits in real time for the object pose of the same moment
+THINKING_PAUSE = 0.005  # s before a joint state is due, from which no piece of planning starts
+LONGEST_GAP = 0.1  # s between joint states that is still taken for their period
 
 
 class ControllerNode(ArmNode):
@@ -39,7 +48,10 @@ class ControllerNode(ArmNode):
 
     def __init__(self, name: str, agents: Catalogue) -> None:
         super().__init__(name)
-        self._inbox = GoalInbox(self)  # first, since opening the run is slow and a goal may come meanwhile
+        self._frames = Frames(self)
+        self._inbox = GoalInbox(
+            self, self._frames
+        )  # first, since opening the run is slow and a goal may come meanwhile
         self._plan = plan = plan_node(agents, given_parameters(self))
         self.options, self._runs = plan.options, NodeRun(agents, plan)
         self._runs.start_saving()
@@ -47,7 +59,13 @@ class ControllerNode(ArmNode):
             self.report("changed_safety", warning, problem=True)
         self._declare_parameters()
 
-        arm = plan.task.arm
+        arm = self._frames.arm = plan.task.arm
+        if arm.profile.obstacles and not self._runs.run.agent.self_model:
+            self.report(
+                "obstacles",
+                "only scout plans around the profile's obstacles; this agent may hit them",
+                problem=True,
+            )
         self.reader, self._assembler = JointReader(arm.profile), StateAssembler(arm.profile, arm.driver)
         self._worker = None if self.options.lockstep else ThreadPoolExecutor(1)
         self._object = ObjectLink(self, plan.task) if plan.task.has_object else None
@@ -61,8 +79,10 @@ class ControllerNode(ArmNode):
         self._unanswered: ArmState | None = None
         self._is_offered_again = False  # the unanswered state, by a lock-step simulator
         self._answer: JointState | None = None
-        self._last_state = time.monotonic()
+        self._last_state, self._state_gap = time.monotonic(), arm.period
 
+        self._hand_poses = self.create_publisher(PoseStamped, topics.HAND_POSE, messages.RELIABLE)
+        self._action = self._serve_trajectory_action()
         self._requests = self.create_publisher(JointState, topics.TORQUE_REQUEST, messages.RECORDED)
         self.listen_to_arm(self._assembler, self._on_state)
         self.create_subscription(DiagnosticArray, topics.EVENTS, self._on_event, messages.EVENT_QOS)
@@ -88,11 +108,35 @@ class ControllerNode(ArmNode):
         self._answer_state()
         if now - self._last_state > PATIENCE:
             self.complain("no_joint_states", "waiting for joint states", once=True)
+        if self._has_time_to_think(now) and self._pilot.think():
+            return 0.0
         return POSE_WAIT / 2 if self._unanswered else LONGEST_WAIT
 
     def finish(self) -> None:
+        self._pilot.end()
+        self._inbox.close()
         if self._worker:
             self._worker.shutdown()  # lets a checkpoint be written whole
+
+    def _has_time_to_think(self, now: float) -> bool:
+        """Not shortly before a joint state is due, whose answer would have to wait."""
+        since, gap = now - self._last_state, min(self._state_gap, LONGEST_GAP)
+        return since < max(gap - THINKING_PAUSE, gap / 2) or since > 2 * gap
+
+    def _serve_trajectory_action(self) -> "TrajectoryAction | None":
+        if find_spec("control_msgs") is None:
+            return None
+        from armscout_core.ros.trajectory_action import TrajectoryAction
+
+        return TrajectoryAction(self, self._inbox, self._plan.task.arm)
+
+    def _publish_hand(self, stamp: int) -> None:
+        is_wanted = self._frames.has_tf or self._hand_poses.get_subscription_count()
+        if is_wanted and (hand := self._pilot.hand_pose()):
+            message = messages.pose_message(stamp, self._plan.task.arm.base_frame, hand)
+            self._hand_poses.publish(message)
+            if self._frames.has_tf:
+                self._frames.broadcast(message)
 
     def _declare_parameters(self) -> None:
         config = self._plan.run.config
@@ -123,6 +167,8 @@ class ControllerNode(ArmNode):
 
     def _on_state(self, state: ArmState) -> None:
         self._last_state = time.monotonic()
+        if self._answer is not None:
+            self._state_gap = state.seconds_since(messages.stamp_of(self._answer))
         if not self._guard.drives:
             self._assembler.forget_turns()  # as the guard does, so that both count alike
         has_begun = self._guard.passes_requests and state.stamp >= self._guard.state_stamp
@@ -152,6 +198,9 @@ class ControllerNode(ArmNode):
         self._answer = messages.effort_message(state.stamp, self.reader.names, request)
         self.note_progress()
         self._requests.publish(self._answer)
+        self._publish_hand(state.stamp)
+        if self._action:
+            self._action.take_state(state)
         self.is_done |= self.options.exit_when_done and self._pilot.is_ready
 
     def _awaits_object(self, state: ArmState) -> bool:
@@ -178,6 +227,7 @@ class ControllerNode(ArmNode):
         before, self._guard = self._guard, guard
         if self._practice:
             self._practice.pulse_seconds = guard.pulse_seconds
+            self._practice.speed_share = guard.speed_share
         if guard.passes_requests and not (before.passes_requests or before.is_starting):
             self._inbox.deliver(self._pilot, at_once=True)  # a goal from the stop is still refused
         self._pilot.note_stop("" if guard.passes_requests else guard.text)

@@ -14,11 +14,13 @@ from sensor_msgs.msg import JointState
 from armscout_core.arrays import Array
 from armscout_core.robot.joint_messages import JointMessage
 from armscout_core.robot.joints import NANOSECONDS, TrackedObject
+from armscout_core.robot.poses import HandPose
 
 RELIABLE = QoSProfile(depth=10)
 RECORDED = QoSProfile(depth=1000)  # a recorder that falls behind can catch up
 # A late joiner still learns the run's config and whether the guard is enabled.
 EVENT_QOS = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+RESULTS = QoSProfile(depth=200, durability=DurabilityPolicy.TRANSIENT_LOCAL)  # none is lost to discovery
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
@@ -56,7 +58,17 @@ def point_of(message: PointStamped) -> Array:
     return np.array([message.point.x, message.point.y, message.point.z])
 
 
-def pose_message(stamp: int, frame: str, tracked: TrackedObject) -> PoseStamped:
+def pose_of(message: PoseStamped) -> HandPose:
+    place, turn = message.pose.position, message.pose.orientation
+    return HandPose(np.array([place.x, place.y, place.z]), np.array([turn.w, turn.x, turn.y, turn.z]))
+
+
+def values_of(status: DiagnosticStatus) -> dict[str, Any]:
+    return {pair.key: json.loads(pair.value) for pair in status.values}
+
+
+def pose_message(stamp: int, frame: str, tracked: TrackedObject | HandPose) -> PoseStamped:
+    assert tracked.orientation is not None
     position = Point(**dict(zip("xyz", tracked.position.tolist(), strict=True)))
     orientation = Quaternion(**dict(zip("wxyz", tracked.orientation.tolist(), strict=True)))
     message = PoseStamped(pose=Pose(position=position, orientation=orientation))

@@ -161,6 +161,15 @@ class ArmNode(Node, ABC):
         return messages.status_message(stamp, name, self.get_name(), text, problem=problem, values=values)
 
 
+def answer_later(service: Any, keep: Callable[[Callable[[], None]], None]) -> None:
+    """Hands each of the service's answers to `keep`, as a call that sends it.
+
+    rclpy has no other way to keep a request waiting while the node goes on publishing.
+    """
+    send = service.send_response
+    service.send_response = lambda response, header: keep(lambda: send(response, header))
+
+
 class _Ending:
     """rclpy's own signal handlers end the context first, and then no last safe command can be sent."""
 

@@ -8,8 +8,6 @@ from typing import Any
 import numpy as np
 
 from armscout_core.arrays import Array
-from armscout_core.robot.model import arm_spec
-from armscout_core.robot.scenery import obstacle_touched_at_home
 from armscout_core.config.definitions import (
     ArmDefinition,
     FetchDefinition,
@@ -22,7 +20,9 @@ from armscout_core.errors import InputError
 from armscout_core.robot.arm import Arm, BatchArm
 from armscout_core.robot.damage import Damage
 from armscout_core.robot.hardware import Driver
+from armscout_core.robot.model import arm_spec
 from armscout_core.robot.profile import RobotProfile, load_profile, require_within_hardware
+from armscout_core.robot.scenery import obstacle_touched_at_home
 from armscout_core.robot.task_files import task_definition
 from armscout_core.safety.law import Envelope, SafetyLaw
 from armscout_core.safety.range_limit import RANGE_MARGIN

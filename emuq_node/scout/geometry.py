@@ -93,6 +93,30 @@ class Geometry:
         by_offset = jacobians[..., : len(followers)] @ followers
         return hands, np.concatenate([by_offset, jacobians[..., len(followers) :]], axis=-1)
 
+    def error_twists(self) -> Array:
+        """(6 (m + 1), P): how each error turns and shifts each slip, at home."""
+        layout, followers = self.layout, self.layout.links.linkage.matrix
+        placed = self._placed[layout.slip]
+        directions, pivots = _turned(placed, layout.direction), _moved(placed, layout.pivot)
+        turning, shifting = (
+            np.hstack([directions, _cross(pivots, directions)]),
+            np.pad(directions, [(0, 0), (3, 0)]),
+        )
+        twists = np.zeros((len(self.slips), 6, len(layout.slip)))
+        twists[layout.slip, :, np.arange(len(layout.slip))] = np.where(
+            layout.is_shift[:, None], shifting, turning
+        )
+        rows = twists.reshape(-1, len(layout.slip))
+        return np.hstack([rows[:, : len(followers)] @ followers, rows[:, len(followers) :]])
+
+    def twist_jacobians(self, angles: Array) -> Array:
+        """(N, 3, 6 (m + 1)). Times `error_twists` they are the errors' Jacobians, far cheaper."""
+        motions = self._motions(angles)
+        levers = _moved(motions[:, -1], self._hand)[:, None] - motions[..., :3, 3]
+        axes = motions[..., :3, :3].swapaxes(2, 3)  # (N, m + 1, axis, 3)
+        columns = np.concatenate([_cross(axes, levers[:, :, None]), axes], axis=2)
+        return columns.reshape(len(angles), -1, 3).swapaxes(1, 2)
+
     def _motions(self, angles: Array) -> Array:
         """(N, m + 1, 4, 4): how the base, and then each link, has moved since home."""
         links = self.layout.links

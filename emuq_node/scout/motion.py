@@ -48,7 +48,7 @@ class Braking(Motion):
 
 
 class Leg(Motion):
-    """A straight line from rest to rest. The speed rises and falls as a half cosine, so the torque never jumps."""
+    """Straight, from rest to rest. The speed rises and falls as a half cosine, so the torque never jumps."""
 
     def __init__(self, start: Array, end: Array, speeds: Array, accelerations: Array) -> None:
         self.start, self.end, self._way = start, end, end - start

@@ -29,6 +29,8 @@ class Fit:
 
 
 class GeometryPosterior:
+    _twist_moments: Array | None  # worked out when it is first needed
+
     def __init__(self, layout: ErrorLayout, size: float) -> None:
         """`size` scales lengths: it is 1 for the Jaco."""
         self.prior, self._layout, self._size = Prior(layout, size), layout, size
@@ -79,7 +81,12 @@ class GeometryPosterior:
 
     def hand_doubts(self, angles: Array) -> Array:
         """m (N,): the root mean square of the true hand's distance from the most probable one."""
-        return np.sqrt(np.maximum(np.trace(self.hand_covariances(angles)[1], axis1=1, axis2=2), 0))
+        if self._twist_moments is None:
+            twists = self.geometry.error_twists()
+            self._twist_moments = twists @ self._moments @ twists.T
+        jacobians = self.geometry.twist_jacobians(angles)
+        variances = (jacobians @ self._twist_moments * jacobians).sum(axis=(1, 2))
+        return np.asarray(np.sqrt(np.maximum(variances, 0)))
 
     def hand_errors(self, angles: Array) -> Array:
         """Samples (S, 3) of the true hand less the most probable one, at the joint angles (n,)."""
@@ -88,6 +95,7 @@ class GeometryPosterior:
     def _doubt(self, samples: Array) -> None:
         self.doubts = samples  # (S, P): the true errors less the most probable ones
         self._moments = samples.T @ samples / len(samples)
+        self._twist_moments = None
 
     def _screened(self, sightings: Sightings, about: Geometry) -> Generator[None, None, Screening]:
         screening = Screening(self.prior, sightings, about, self._size)

@@ -20,7 +20,7 @@ class HardwareGate(Gate):
     is_starting = False
 
     def __init__(self, guard: Guard, link: DriverLink, law: SafetyLaw) -> None:
-        """`law` is the task's. Only a pose near home shows an angle of the wrong sign, so a check needs one."""
+        """`law` is the task's. A check needs a pose near home, where an angle of the wrong sign shows."""
         self._guard, self._link, self._names = guard, link, law.arm.joint_names
         self._feedback = FeedbackCheck(law)
         self._task_law = law

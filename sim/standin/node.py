@@ -16,7 +16,7 @@ from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError
 from armscout_core.robot.hardware import require_kinova_msgs
 from armscout_core.robot.joints import NANOSECONDS
-from armscout_core.ros.node import ArmNode, run_node
+from armscout_core.ros.node import ArmNode, answer_later, run_node
 from armscout_core.ros.parameters import declare, given_parameters
 from sim.faulty_cell import FaultyCell, add_faults
 from sim.standin.arm import Reading, Standin
@@ -94,19 +94,19 @@ class StandinNode(ArmNode):
             wants_torque_mode = request.state != 0
             return response
 
-        def answer_later(response: Any, header: Any, /) -> None:
+        def keep(answer: Callable[[], None]) -> None:
             torque_mode = wants_torque_mode
 
             def serve() -> None:
                 self.arm.set_mode(torque_mode)
-                answer(response, header)
+                answer()
 
             self._mode_requests.append(serve)
 
         self.create_subscription(msg.JointTorque, self.arm.behaviour.commands, on_torque, RELIABLE)
-        service = self.create_service(srv.SetTorqueControlMode, self.arm.behaviour.mode_service, on_mode)
-        # rclpy has no other way to keep a request waiting while the node goes on publishing.
-        answer, service.send_response = service.send_response, answer_later
+        answer_later(
+            self.create_service(srv.SetTorqueControlMode, self.arm.behaviour.mode_service, on_mode), keep
+        )
 
     def _on_array(self, message: Float64MultiArray) -> None:
         behaviour = self.arm.behaviour

@@ -9,7 +9,7 @@ from armscout_core.safety.law import SafetyLaw
 from emuq_node.scout.body import Body
 from emuq_node.scout.work.freedom import Rule, Survey
 
-SPEED_SHARE, TORQUE_SHARE = 0.97, 0.92  # of what is allowed; the rest is for feedback
+SPEED_SHARE, TORQUE_SHARE = 0.985, 0.95  # of what is allowed; the rest is for feedback
 LEAST_SPARE = 0.04  # of a torque limit, which is always counted on
 VISCOUS_SHARE = 0.7  # of a joint's spare torque, that its damping may take
 LEAST_SHARE = 0.08  # of the joints' own speeds, under which nothing else slows the arm
@@ -48,10 +48,10 @@ class Agility:
         peaks = np.minimum(self.speeds, np.sqrt(distances * self.accelerations))
         return np.asarray(distances / np.maximum(peaks, TINY) + peaks / self.accelerations)
 
-    def travel(self, seconds: float) -> Array:
-        """(n,) rad: the inverse of `seconds`."""
+    def travel(self, seconds: float) -> tuple[Array, Array]:
+        """The inverse of `seconds` (n,) in rad, and its derivative, which is each joint's peak speed."""
         peaks = np.minimum(self.speeds, self.accelerations * seconds / 2)
-        return np.asarray(peaks * (seconds - peaks / self.accelerations))
+        return peaks * (seconds - peaks / self.accelerations), peaks
 
     def along(self, poses: Array, slopes: Array, bends: Array, survey: Survey) -> PathLimits:
         """`slopes` and `bends` (N, n) are the path's first and second derivatives at `poses`."""

@@ -3,12 +3,10 @@
 import numpy as np
 
 from armscout_core.arrays import Array
-from armscout_core.learning.work import Thought
 from emuq_node.scout.work.destinations import COMFORT
 from emuq_node.scout.work.freedom import Freedom, Rule
 
 STEP = 0.06  # rad between the poses that are checked
-CHUNK = 24  # poses in one piece of work
 ON_THE_WAY = {Rule.CONTACT: COMFORT, Rule.BOX: -0.01, Rule.GUARD: -0.002, Rule.STRENGTH: 0.0}  # of slack
 DIP = 0.0015  # m by which a way may have less slack than its end has
 WIDENING = 0.02  # m of slack that is due for each rad from an end
@@ -30,16 +28,6 @@ class Corridor:
 
     def holds(self, poses: Array) -> bool:
         return bool(self.shortfalls(poses, self._freedom.survey(poses).slacks).max() <= 0)
-
-    def holds_all(self, poses: Array) -> Thought[bool]:
-        """Each piece is spread over the whole way, so a blocked one shows in the first."""
-        pieces = -(-len(poses) // CHUNK)
-        for first in range(pieces):
-            is_clear = self.holds(poses[first::pieces])
-            yield
-            if not is_clear:
-                return False
-        return True
 
 
 def line(start: Array, end: Array) -> Array:

@@ -20,7 +20,7 @@ EXACT, NEAR_ENOUGH = 0.1, 0.55  # of a tolerance: what a solution should miss by
 SEEDS, STEPS = 32, 12
 POINT_TRIES, POINT_CHOICES = 10, 3  # descents for each margin, and solutions among which to choose
 POSE_TRIES = 20
-HASTENINGS, HASTENING_STEPS = 4, 4
+HURRIED_STEPS, MENDING_STEPS = 7, 4
 LATER = 1.0  # s after the quickest solution, beyond which a seed is not worth a descent
 SAME = 0.1  # rad within which two solutions are one
 GENTLE_TURN = 0.02  # m for each radian, so that the position comes first
@@ -31,7 +31,7 @@ class Destinations:
     def __init__(self, body: Body, law: SafetyLaw, here: Array) -> None:
         """`law` is the guard's. Joints that do not move stay as in `here`."""
         self.freedom, self.agility = Freedom(body, law), Agility(body, law)
-        self.inverse = Inverse(self.freedom, body.task.links.linkage)
+        self.inverse = Inverse(self.freedom, self.agility, body.task.links.linkage)
         self._geometry, self._tolerance = body.posterior.geometry, body.task.tolerance
         self._atlas = Atlas(self.freedom, self._geometry, here)
         self.has_too_few_joints = self.freedom.is_usable.sum() < POSE_JOINTS
@@ -49,9 +49,8 @@ class Destinations:
         """Solutions that may break any rule but the joints' ranges."""
         aim, poses = Aim(goal, *self.freedom.bounds(here)), []
         for seed in self._atlas.near(goal, here, SEEDS // 4):
-            pose = self.inverse.descend(seed, aim, STEPS)
+            pose = yield from self.inverse.descend(seed, aim, STEPS)
             poses += [pose] * (self._miss(pose, goal, tolerance) <= NEAR_ENOUGH)
-            yield
         return poses
 
     def seconds(self, poses: Array | list[Array], here: Array) -> Array:
@@ -69,11 +68,11 @@ class Destinations:
         for margin in (least + COMFORT * self.freedom.size, least):
             aim, poses = Aim(goal, *self.freedom.bounds(here), margin), []
             for seed in seeds[:POINT_TRIES]:
-                pose = self._nearby(self.inverse.descend(seed, aim, STEPS), here)
-                yield
+                hurried = yield from self.inverse.descend(seed, replace(aim, hurry_from=here), HURRIED_STEPS)
+                pose = self._nearby((yield from self.inverse.descend(hurried, aim, HURRIED_STEPS)), here)
                 miss = self._allowed_miss(pose, goal, tolerance)
                 if miss * tolerance <= EXACT * self._tolerance:
-                    poses.append((yield from self._hastened(pose, here, aim)))
+                    poses.append(pose)
                 elif miss <= NEAR_ENOUGH:
                     nearest.append((miss, pose))
                 if len(poses) == POINT_CHOICES:
@@ -82,37 +81,22 @@ class Destinations:
                 return self._quickest_first(poses, here)
         return [pose for _, pose in sorted(nearest, key=lambda each: each[0])[:POINT_CHOICES]]
 
-    def _hastened(self, pose: Array, here: Array, aim: Aim) -> Thought[Array]:
-        """Spends the joints that are left over on time, by bisecting how far each may turn."""
-        enough = float(self.seconds(pose, here))
-        too_little = 0.4 * enough
-        for _ in range(HASTENINGS):
-            seconds = (enough + too_little) / 2
-            low, high = self.freedom.bounds(here, self.agility.travel(seconds))
-            trial = self.inverse.descend(pose, replace(aim, low=low, high=high), HASTENING_STEPS)
-            if self._allowed_miss(trial, aim.goal, self._tolerance) <= EXACT:
-                pose, enough = trial, seconds
-            else:
-                too_little = seconds
-            yield
-        return pose
-
     def _for_pose(self, goal: HandPose, here: Array, tolerance: float) -> Thought[list[Array]]:
         seeds = self._atlas.near(goal, here, POSE_TRIES)
         seeds = np.vstack([here, seeds[np.argsort(self.seconds(seeds, here))]])
-        aim, exact, rough = Aim(goal, *self.freedom.bounds(here)), [], []
+        aim = Aim(goal, *self.freedom.bounds(here))
+        exact: list[Array] = []
+        rough: list[Array] = []  # within the tolerance only
         for seed in seeds:
             if len(exact) > 1 and self.seconds(seed, here) > self.seconds(exact, here).min() + LATER:
                 break
-            pose = self._nearby(self.inverse.descend(seed, aim, STEPS), here)
-            yield
+            pose = self._nearby((yield from self.inverse.descend(seed, aim, STEPS)), here)
             is_new = all(np.abs(pose - other).max() > SAME for other in exact + rough)
             if not is_new or self._miss(pose, goal, tolerance) > NEAR_ENOUGH:
                 continue
             if not self.freedom.survey(pose[None]).is_allowed[0]:  # the tolerance may be room enough
                 careful = replace(aim, margin=float(self.freedom.margins(pose[None])[0]))
-                pose = self.inverse.descend(pose, careful, HASTENING_STEPS)
-                yield
+                pose = yield from self.inverse.descend(pose, careful, MENDING_STEPS)
             if (miss := self._allowed_miss(pose, goal, tolerance)) <= NEAR_ENOUGH:
                 (exact if miss * tolerance <= 2 * EXACT * self._tolerance else rough).append(pose)
         return self._quickest_first(exact, here) + self._quickest_first(rough, here)
@@ -123,12 +107,12 @@ class Destinations:
         for seed in [*poses, *self._atlas.near(goal, here, POINT_TRIES // 2)] if poses else []:
             margin = float(self.freedom.margins(seed[None])[0]) + COMFORT * self.freedom.size / 2
             aim = Aim(goal, *self.freedom.bounds(here), margin, GENTLE_TURN)
-            turned = self.inverse.descend(seed, aim, STEPS)
-            yield
-            pose = self._nearby(self.inverse.descend(turned, replace(aim, goal=point), STEPS), here)
+            turned = yield from self.inverse.descend(seed, aim, STEPS)
+            pose = self._nearby(
+                (yield from self.inverse.descend(turned, replace(aim, goal=point), STEPS)), here
+            )
             if self._allowed_miss(pose, point, self._tolerance) <= EXACT:
                 poses.append(pose)
-            yield
         return sorted(poses, key=lambda pose: self.inverse.hand(pose).angle_to(goal) or 0.0)
 
     def _miss(self, pose: Array, goal: HandPose, tolerance: float) -> float:

@@ -9,8 +9,8 @@ from emuq_node.scout.work.corridor import Corridor, line
 from emuq_node.scout.work.freedom import Freedom
 
 BRANCH = 0.9  # rad by which a tree grows at once
-PIECE = 40  # poses that one piece of the search may check, which is what bounds its time
-SEARCH_PIECES, SHORTCUTS = 120, 14
+PIECE = 20  # poses that one piece of the search may check, which is what bounds its time
+SEARCH_PIECES, SHORTCUTS = 200, 14
 AROUND = 1.2  # rad by which a joint without a range may turn beyond its start and its end
 
 util.setLogLevel(util.LOG_NONE)

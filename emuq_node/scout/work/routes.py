@@ -10,13 +10,15 @@ from armscout_core.learning.work import Thought
 from armscout_core.robot.trajectory import JointTrajectory
 from emuq_node.scout.work import paths
 from emuq_node.scout.work.agility import PathLimits
-from emuq_node.scout.work.corridor import CHUNK, Corridor, line
+from emuq_node.scout.work.corridor import Corridor
 from emuq_node.scout.work.destinations import Destinations
 from emuq_node.scout.work.detours import detour
 from emuq_node.scout.work.freedom import Rule
 from emuq_node.scout.work.refusals import broken_rule
 from emuq_node.scout.work.timing import TimedPath, quickest_rates
 
+CHUNK = 20  # poses that are checked in one piece of work
+GLANCES = 9  # poses that show most blocked ways at once
 MOST_ENDS = 4  # poses that are tried for one goal
 DETOUR_COST = 1.3  # times the straight way's time, that a detour is expected to take
 CORNERS = 0.8, 0.25, 0.03  # rad from which a corner is rounded, tried in turn
@@ -35,14 +37,19 @@ class Router:
         seconds = self._destinations.seconds(ends[1:], here)
         for pose in ends[1:][seconds <= DETOUR_COST * seconds[0]]:
             straight = np.array([here, pose])
-            is_clear = yield from Corridor(self._freedom, straight).holds_all(line(here, pose))
-            if is_clear and (motion := (yield from self._along(straight, 1.0))):
+            corridor = Corridor(self._freedom, straight)
+            is_promising = corridor.holds(np.linspace(here, pose, GLANCES + 2)[1:-1])
+            yield
+            if is_promising and (motion := (yield from self._along(straight, corridor))):
                 return motion
         for attempt, comfort in enumerate(SEARCH_COMFORTS):
             ends_tried = ends if attempt else ends[np.append(True, seconds <= DETOUR_COST * seconds[0])]
             corridor = Corridor(self._freedom, ends_tried, comfort)
             waypoints = yield from detour(ends_tried, corridor, self._freedom, seed + attempt)
-            if waypoints is not None and (motion := (yield from self._along(waypoints, comfort))):
+            if waypoints is None:
+                continue
+            looser = Corridor(self._freedom, waypoints[[0, -1]], CHECKED_SHARE * comfort)
+            if motion := (yield from self._along(waypoints, looser)):
                 return motion
         raise InputError(NO_WAY)
 
@@ -65,8 +72,7 @@ class Router:
             return TimedPath(path, np.ones_like(rates), smoothing=1)
         return TimedPath(path, rates)
 
-    def _along(self, waypoints: Array, comfort: float) -> Thought[TimedPath | None]:
-        corridor = Corridor(self._freedom, waypoints[[0, -1]], CHECKED_SHARE * comfort)
+    def _along(self, waypoints: Array, corridor: Corridor) -> Thought[TimedPath | None]:
         for widest in CORNERS if len(waypoints) > 2 else CORNERS[:1]:
             path = paths.through(waypoints, widest)
             try:

@@ -99,4 +99,5 @@ class Scene:
         at_home, (ones, others) = np.full((count, count), np.inf), self._parts[contacts.geom].T
         np.minimum.at(at_home, (ones, others), contacts.dist)
         at_home = np.minimum(at_home, at_home.T)
-        return np.where(at_home > 0, HOME_SHARE * at_home, -np.inf)[np.ix_(self._parts, self._parts)]
+        enough = np.where(at_home > 0, HOME_SHARE * at_home, -np.inf)
+        return np.asarray(enough[np.ix_(self._parts, self._parts)])

@@ -15,9 +15,9 @@ from emuq_node.scout.motion import Motion
 from emuq_node.scout.work.agility import PathLimits
 from emuq_node.scout.work.paths import Path
 
-WINDOW = 100  # places that are timed at once. Each window ends at rest, and only its first half is kept.
+WINDOW = 70  # places that are timed at once. Each window ends at rest, and only its first half is kept.
 TICK = 0.01  # s between the samples of a motion
-SMOOTHING = 12  # samples that are averaged, so that the torques never jump
+SMOOTHING = 9  # samples that are averaged, so that the torques never jump
 LAG = 0.02  # rad behind its reference, at which a joint makes the others wait. It keeps the arm on the path.
 
 
@@ -57,6 +57,7 @@ def quickest_rates(places: Array, limits: PathLimits) -> Thought[Array]:
         constraint = _Limits(PathLimits(*(column[window] for column in columns)))
         grid = places[window] - places[first]
         solver = TOPPRA([constraint], _Stretch(grid[-1]), grid, solver_wrapper="seidel")
+        yield
         found = solver.compute_parameterization(0.999 * rates[first], 0.0)[1]
         if found is None or np.isnan(found).any():
             raise InputError("no timing of its way was found that the joints can follow")
