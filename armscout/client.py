@@ -33,7 +33,7 @@ POLL = 0.005  # s
 
 @dataclass(frozen=True)
 class Result:
-    """What became of a goal. The errors are what the controller believes, and None where they do not apply."""
+    """What became of a goal. The errors are the controller's belief, and None where they do not apply."""
 
     status: str  # reached, refused, cancelled, replaced or stopped
     reason: str

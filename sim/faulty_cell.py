@@ -67,11 +67,11 @@ class FaultyCell:
 
     def _on_event(self, message: DiagnosticArray) -> None:
         for status in message.status:
-            values = {pair.key: pair.value for pair in status.values}
+            values = messages.values_of(status)
             if status.name == "diagnosis":
                 self._tell(f"the true faults: {'; '.join(map(str, self._plant.faults)) or 'none'}")
-            elif status.name == "episode_end" and json.loads(values["phase"]) != "training":
-                error = np.linalg.norm(self._plant.true_hand() - json.loads(values["goal"]))
+            elif status.name == "episode_end" and values["phase"] != "training":
+                error = np.linalg.norm(self._plant.true_hand() - values["goal"])
                 self._tell(f"the true hand is {1000 * error:.1f} mm from that target")
 
     def _tell(self, truth: str) -> None:

@@ -8,6 +8,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PointStamped, PoseStamped
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState, Joy
+from trajectory_msgs.msg import JointTrajectory
 
 from armscout.bags.recorder_config import RecorderConfig
 from armscout.bags.writer import BagWriter
@@ -44,6 +45,9 @@ class RecorderNode(ArmNode):
             (topics.TORQUE_REQUEST, JointState, reliable),
             (topics.TORQUE_APPLIED, JointState, reliable),
             (topics.GOAL, PointStamped, any_driver),
+            (topics.GOAL_POSE, PoseStamped, any_driver),
+            (topics.JOINT_TRAJECTORY, JointTrajectory, any_driver),
+            (topics.GOAL_RESULT, DiagnosticArray, messages.EVENT_QOS),
             *(of_practice if options.practice else ()),
             (topics.EVENTS, DiagnosticArray, messages.EVENT_QOS),
         ):

@@ -107,6 +107,8 @@ def shown(build: Callable[..., Graph], given: Settings, **placement: str) -> Gra
         "lockstep": False,
         "viewer": wanted.viewer,
     }
+    plant = graph.parameters.get("sim_node") or graph.parameters.get("standin_node") or {}
+    display |= {key: plant[key] for key in ("faults", "seed") if task.has_practice and key in plant}
     arguments = ["-d", str(shipped_config("armscout.rviz")), "-f", task.arm.base_frame]
     parameters = graph.parameters | {DISPLAY: display}
     return replace(graph, parameters=parameters, rviz_arguments=arguments if wanted.rviz else None)

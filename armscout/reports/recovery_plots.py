@@ -11,21 +11,27 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from armscout.reports import recovery, results
 from armscout.reports.plots import BLUE, GREY, ORANGE, draw_targets
+from armscout.reports.reach_plots import draw_reach
 from armscout.training.rollouts import Scores
 from armscout_core.arrays import Array
 from armscout_core.learning.episode import EpisodeRecord
 from armscout_core.learning.run import Run
+from armscout_core.learning.work import ReachMap
 
 LINE_WIDTH, MOST_LINES = 58, 19  # of the diagnosis, in characters and lines
 LEAST_ERROR = 0.1  # mm, where the logarithmic axes start
 
 
-def draw_recovery(path: Path, run: Run, scores: Scores | None = None) -> None:
+def draw_recovery(path: Path, run: Run, scores: Scores | None = None, reach: ReachMap | None = None) -> None:
     model, task = run.agent.self_model, run.arm_task
     assert model
-    figure = Figure(figsize=(10.8, 8.2 if scores else 4.2), layout="constrained")
+    heights = [8.2 if scores else 4.2, *([3.0] if reach else [])]
+    figure = Figure(figsize=(10.8, sum(heights)), layout="constrained")
     figure.suptitle(results.title(results.about(run.config)))
-    panels = figure.subplots(2 if scores else 1, 2, squeeze=False)
+    upper, *lower = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
+    if reach:
+        draw_reach(lower[0], reach, task.arm.profile.safety.table_height)
+    panels = upper.subplots(2 if scores else 1, 2, squeeze=False)
     _draw_diagnosis(panels[0, 0], recovery.diagnosis_lines(recovery.diagnosis_fields(run)))
     _draw_sightings(panels[0, 1], *model.sighting_errors())
     if scores:

@@ -32,11 +32,11 @@ def report_run(path: Path, robot: str | None) -> dict[str, Any]:
     folder = RunFolder(path)
     run = open_given(Settings.given({"robot": robot}, "--{}"), load_checkpoint(path))
     store, task, seed = run.agent.step_store, run.agent.task, run.config.seed
-    if run.agent.self_model:  # nobody can score a physical arm's run
-        draw_recovery(
-            folder.report, run, rollouts.score(run, CURVE_TARGETS, seed) if run.config.faults else None
-        )
-        return {"report": str(folder.report)} | diagnosis_fields(run)
+    if model := run.agent.self_model:
+        scores = rollouts.score(run, CURVE_TARGETS, seed) if run.config.faults else None  # not a physical arm
+        reach = model.reach_map()
+        draw_recovery(folder.report, run, scores, reach)
+        return {"report": str(folder.report), "workspace_share": reach.share_left} | diagnosis_fields(run)
     stages = _stages(run)
     panels: list[Panel] = plots.training_panels(task, folder.training_records())[:1]
     if stages and store and store.serves_any_goal:

@@ -36,7 +36,9 @@ def view(
         raise InputError(f"{checkpoint.path} is a policy for {run.config.task}, and view shows only arms")
     films = _films(run, seed, before)
     print(
-        printable(f"Playing {checkpoint.path}. The target is orange, and locked joints have red rings."),
+        printable(
+            f"Playing {checkpoint.path}. The target is orange, and locked or faulty joints have red rings."
+        ),
         file=sys.stderr,
     )
     if video:

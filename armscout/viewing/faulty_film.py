@@ -42,13 +42,27 @@ def _attempts(run: Run, seed: int, title: str) -> Iterator[list[Snapshot]]:
             env, run, seed, "evaluation", number, lambda state: ticks.append((state, plant.true_hand()))
         )
         trail, slips = np.array([hand for _, hand in ticks]), plant.slips
-        seized = [int(fault.joint or 0) - 1 for fault in plant.faults if fault.kind == "seized"]
-        locked, caption = (
-            [*run.arm_task.damage.locked, *seized],
+        caption, model = (
             f"{title}: {reached} of {number - 1} reached",
+            run.agent.self_model or run.arm_task.arm.kinematics,
+        )
+        start = Snapshot(
+            ticks[0][0],
+            episode.plan.goal,
+            trail,
+            run.arm_task.damage.locked,
+            caption,
+            slips=slips,
+            faults=plant.faults,
         )
         seen = [
-            Snapshot(state, episode.plan.goal, trail[:tick], locked, caption, hand, slips)
+            replace(
+                start,
+                state=state,
+                trail=trail[:tick],
+                true_hand=hand,
+                believed_hand=model.hand_pose(state.position).position,
+            )
             for tick, (state, hand) in enumerate(ticks, 1)
         ]
         reached += episode.success

@@ -1,25 +1,29 @@
 """`display_node`: shows a running graph in MuJoCo's viewer, or as markers for RViz. It only listens."""
 
-import json
 import os
 import time
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import Point, PoseStamped
-from std_msgs.msg import ColorRGBA
+from geometry_msgs.msg import Point, PointStamped, PoseStamped
+from rcl_interfaces.msg import ParameterEvent
+from std_msgs.msg import ColorRGBA, Float64
 from visualization_msgs.msg import Marker, MarkerArray
 
+from armscout.simulator import sim
 from armscout.viewing.backend import require_display
 from armscout.viewing.shapes import Shape, marks, skeleton, surroundings
 from armscout.viewing.stage import Stage
 from armscout.viewing.watcher import Watcher
 from armscout_core.config.node_config import DisplayConfig
+from armscout_core.errors import InputError
 from armscout_core.robot.joint_messages import StateAssembler
 from armscout_core.robot.joints import ArmState, TrackedObject
 from armscout_core.ros import messages, topics
 from armscout_core.ros.node import LONGEST_WAIT, ArmNode, run_node
+from armscout_core.tasks.recover import RecoverTask
 from armscout_core.tasks.registry import task_in
 
 PERIOD = 0.04  # s between pictures
@@ -32,7 +36,7 @@ class DisplayNode(ArmNode):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         task = self._task = task_in(self.load_workcell(DisplayConfig))
-        self._watcher, self._window = Watcher(task), None
+        self._watcher, self._window = Watcher(task, self._twin()), None
         self._state: ArmState | None = None
         self._object: TrackedObject | None = None
         self._due = self._surrounded = -np.inf
@@ -40,7 +44,7 @@ class DisplayNode(ArmNode):
             from armscout.viewing.window import Window
 
             require_display()
-            self._window = Window(Stage(task))
+            self._window = Window(Stage(task), whole_box=task.has_practice)
         self._markers = self.create_publisher(MarkerArray, topics.MARKERS, messages.RELIABLE)
         self._surroundings = self._as_markers(surroundings(task))
         self.listen_to_arm(
@@ -48,6 +52,8 @@ class DisplayNode(ArmNode):
         )
         self.create_subscription(PoseStamped, topics.OBJECT_POSE, self._on_pose, messages.state_qos(False))
         self.create_subscription(DiagnosticArray, topics.EVENTS, self._on_event, messages.EVENT_QOS)
+        if task.has_practice:
+            self._listen_to_work()
 
     def state(self) -> tuple[str, bool]:
         return "showing the arm" if self._state else "waiting for joint states", False
@@ -73,16 +79,51 @@ class DisplayNode(ArmNode):
         if self._window:
             self._window.close()
 
+    def _twin(self) -> "sim.FaultyPlant | None":
+        if self.options.faults is None:
+            return None
+        task, seed = RecoverTask.of(self._task, "faults", "faults"), self.options.seed
+        return sim.FaultyPlant(task, 0, sim.load_faults(self.options.faults, task, seed), seed)
+
+    def _listen_to_work(self) -> None:
+        watcher, any_rate = self._watcher, messages.state_qos(False)
+
+        def on_hand(message: PoseStamped) -> None:
+            watcher.believed_hand = messages.pose_of(message).position
+
+        def on_goal(message: PointStamped | PoseStamped) -> None:
+            place = (
+                messages.point_of(message)
+                if isinstance(message, PointStamped)
+                else messages.pose_of(message).position
+            )
+            if message.header.frame_id == self._task.arm.base_frame and np.isfinite(place).all():
+                watcher.take_reading(place)
+
+        self.create_subscription(PoseStamped, topics.HAND_POSE, on_hand, any_rate)
+        self.create_subscription(PointStamped, topics.GOAL, on_goal, any_rate)
+        self.create_subscription(PoseStamped, topics.GOAL_POSE, on_goal, any_rate)
+        self.create_subscription(
+            Float64, topics.CLOSURE, lambda m: setattr(watcher, "closure", m.data), messages.LATCHED
+        )
+        self.create_subscription(ParameterEvent, "/parameter_events", self._on_parameters, messages.RELIABLE)
+
+    def _on_parameters(self, message: ParameterEvent) -> None:
+        """A simulated arm can be given new faults while it runs."""
+        twin, namespace = self._watcher.twin, message.node.rpartition("/")[0] or "/"
+        for parameter in message.changed_parameters if twin and namespace == self.get_namespace() else ():
+            if twin and parameter.name == "faults":
+                with suppress(InputError):  # a file that only the simulator can read
+                    twin.add(sim.load_faults(parameter.value.string_value, twin.task, self.options.seed))
+
     def _on_pose(self, message: PoseStamped) -> None:
-        place, turn = message.pose.position, message.pose.orientation
-        if self._task.has_object and message.header.frame_id == self._task.arm.profile.base_frame:
-            orientation = np.array([turn.w, turn.x, turn.y, turn.z])
-            self._object = TrackedObject(np.array([place.x, place.y, place.z]), orientation, np.zeros(3))
+        pose = messages.pose_of(message)
+        if pose.orientation is not None and message.header.frame_id == self._task.arm.profile.base_frame:
+            self._object = TrackedObject(pose.position, pose.orientation, np.zeros(3))
 
     def _on_event(self, message: DiagnosticArray) -> None:
         for status in message.status:
-            values = {pair.key: json.loads(pair.value) for pair in status.values}
-            self._watcher.take_event(status.name, status.message, values)
+            self._watcher.take_event(status.name, status.message, messages.values_of(status))
 
     def _as_markers(self, shapes: list[Shape]) -> MarkerArray:
         """With no stamps, so that RViz needs neither the simulator's clock nor a transform."""
@@ -97,8 +138,28 @@ class DisplayNode(ArmNode):
             )
             marker.header.frame_id, marker.scale.x = self._task.arm.base_frame, shape.width
             marker.scale.y = marker.scale.z = 0.0 if shape.is_lines else shape.width
-            markers.append(marker)
+            markers += [marker, *self._as_texts(shape, marker)]
         return MarkerArray(markers=markers)
+
+    def _as_texts(self, shape: Shape, marker: Marker) -> list[Marker]:
+        """They last only a moment, so that one of a fault that is gone goes too."""
+        texts = []
+        for number, (text, point) in enumerate(zip(shape.labels, marker.points, strict=False)):
+            label = Marker(
+                header=marker.header,
+                ns=f"{shape.name} in words",
+                id=number,
+                type=Marker.TEXT_VIEW_FACING,
+                text=text,
+                color=marker.color,
+            )
+            label.pose.position, label.scale.z, label.lifetime.sec = (
+                point,
+                self._task.definition.goal_radius,
+                1,
+            )
+            texts.append(label)
+        return texts
 
 
 def main() -> None:

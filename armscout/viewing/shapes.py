@@ -1,18 +1,23 @@
 """What is drawn beside an arm, the same in MuJoCo and in RViz."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations, product
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.linalg import null_space
 
 from armscout_core.arrays import Array
+from armscout_core.robot.faults import Fault, FoundFault, label
 from armscout_core.robot.joints import ArmState
 from armscout_core.tasks.arm_task import ArmTask
+from armscout_core.tasks.recover import RecoverTask
 
 Colour = tuple[float, float, float, float]
 BLUE, ORANGE, GREEN = (0.0, 0.45, 0.7, 1.0), (0.95, 0.5, 0.0, 0.5), (0.0, 0.7, 0.45, 0.35)
 RED, GREY = (0.85, 0.1, 0.1, 1.0), (0.6, 0.6, 0.6, 1.0)
+MAGENTA, CYAN, SLATE = (0.8, 0.1, 0.75, 1.0), (0.0, 0.75, 0.85, 0.75), (0.3, 0.35, 0.45, 1.0)
 WORKSPACE_POINTS = 1500
 TRAIL_POINTS = 250
 
@@ -26,6 +31,9 @@ class Snapshot:
     caption: str
     true_hand: Array | None = None  # (3,) m, of a simulated arm that differs from its model
     slips: Array | None = None  # of that arm, as `armscout_core.robot.misalignment` describes them
+    believed_hand: Array | None = None  # (3,) m, by the controller's model
+    faults: Sequence[Fault | FoundFault] = ()
+    closure: float | None = None  # of the gripper, from 0 for open to 1
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,7 @@ class Shape:
     points: Array  # (k, 3) centres of spheres, or (k, 2, 3) ends of lines
     width: float  # m
     colour: Colour
+    labels: Sequence[str] = ()  # one for each sphere
 
     @property
     def is_lines(self) -> bool:
@@ -41,21 +50,36 @@ class Shape:
 
 
 def marks(task: ArmTask, seen: Snapshot) -> list[Shape]:
-    """The goal, which turns green when reached, the hand's trail, and a ring on each locked joint."""
+    """The goal, which turns green when reached, both hands, the trail, and a ring on each faulty joint."""
     radius, state = task.definition.goal_radius, seen.state
-    achieved = state.tracked.position if state.tracked else task.arm.kinematics.hand(state.position)
-    achieved = achieved if seen.true_hand is None else seen.true_hand
+    achieved = state.tracked.position if task.has_object and state.tracked else best_hand(task, seen)
     is_reached = seen.goal is not None and task.reached(achieved, seen.goal)
+    faulty = [int(fault.joint) - 1 for fault in seen.faults if fault.joint]
     return [
+        Shape("goal", _spheres(seen.goal), max(2 * task.tolerance, radius), GREEN if is_reached else ORANGE),
+        Shape("trail", _segments(seen.trail[-TRAIL_POINTS:]), 0.16 * radius, BLUE),
+        Shape("true hand", _spheres(seen.true_hand), 0.5 * radius, CYAN),
+        Shape("believed hand", _crosses(seen.believed_hand, 0.8 * radius), 0.14 * radius, MAGENTA),
         Shape(
-            "goal",
-            np.reshape([] if seen.goal is None else seen.goal, (-1, 3)),
-            max(2 * task.tolerance, radius),
-            GREEN if is_reached else ORANGE,
+            "locked", _rings(task, state, sorted({*seen.locked, *faulty}), 1.3 * radius), 0.22 * radius, RED
         ),
-        Shape("trail", _segments(seen.trail[-TRAIL_POINTS:]), 0.2 * radius, BLUE),
-        Shape("locked", _rings(task, state, seen.locked, 1.3 * radius), 0.22 * radius, RED),
+        _fault_labels(task, seen),
     ]
+
+
+def best_hand(task: ArmTask, seen: Snapshot) -> Array:
+    """The true one if it is known, or else the believed one, or else the model's."""
+    known = (hand for hand in (seen.true_hand, seen.believed_hand) if hand is not None)
+    return next(known, task.arm.kinematics.hand(seen.state.position))
+
+
+def legend(seen: Snapshot) -> list[tuple[str, str, Colour]]:
+    """The hands that it shows: each one's name, and its colour in a word and in numbers."""
+    hands = (
+        (seen.true_hand, ("true hand", "cyan", CYAN)),
+        (seen.believed_hand, ("believed hand", "magenta", MAGENTA)),
+    )
+    return [entry for place, entry in hands if place is not None]
 
 
 def skeleton(task: ArmTask, state: ArmState) -> list[Shape]:
@@ -70,15 +94,50 @@ def skeleton(task: ArmTask, state: ArmState) -> list[Shape]:
 
 
 def surroundings(task: ArmTask) -> list[Shape]:
-    """The safety box, and a cloud of goals that gives RViz's Publish Point something to hit."""
-    corners = np.array(list(product(*zip(task.law.box.low, task.law.box.high, strict=True))))
-    edges = np.array([pair for pair in combinations(corners, 2) if (pair[0] != pair[1]).sum() == 1])
-    rng = np.random.default_rng(0)
+    """The safety box and obstacles, and a cloud of goals that gives RViz's Publish Point something to hit."""
+    rng, obstacles = np.random.default_rng(0), task.arm.profile.obstacles.values()
     goals = np.array([task.draw_target(rng) for _ in range(WORKSPACE_POINTS)])
     return [
-        Shape("safety box", edges, 0.005, RED),
+        replace(safety_box(task), colour=RED),
+        Shape(
+            "obstacles", np.reshape([_edges(box.low, box.high) for box in obstacles], (-1, 2, 3)), 0.01, GREY
+        ),
         Shape("workspace", goals, 0.4 * task.definition.goal_radius, (*ORANGE[:3], 0.2)),
     ]
+
+
+def safety_box(task: ArmTask) -> Shape:
+    """What the hand stays inside. On a recover task it goes down to the table."""
+    low, high = task.law.box.low, task.law.box.high
+    if task.has_practice:
+        low, high = RecoverTask.of(task).working_box()
+        low[2] = max(low[2], task.arm.profile.safety.table_height)
+    return Shape("safety box", _edges(low, high), 0.1 * task.definition.goal_radius, SLATE)
+
+
+def _fault_labels(task: ArmTask, seen: Snapshot) -> Shape:
+    """Each at its joint, and a payload's at the hand."""
+    kinematics = task.arm.kinematics
+    hand = kinematics.hand(seen.state.position)
+    places = np.vstack([hand, kinematics.data.xanchor[kinematics.linkage.driven]])
+    joints, labels = [int(fault.joint or 0) for fault in seen.faults], list(map(label, seen.faults))
+    return Shape("faults", places[joints], 0.1 * task.definition.goal_radius, RED, labels)
+
+
+def _edges(low: ArrayLike, high: ArrayLike) -> Array:
+    corners = np.array(list(product(*np.transpose([low, high]))))
+    return np.array([pair for pair in combinations(corners, 2) if (pair[0] != pair[1]).sum() == 1])
+
+
+def _crosses(point: Array | None, reach: float) -> Array:
+    """Three lines through the point, which show even inside a sphere."""
+    return np.reshape(
+        [] if point is None else [[point - arm, point + arm] for arm in reach * np.eye(3)], (-1, 2, 3)
+    )
+
+
+def _spheres(point: Array | None) -> Array:
+    return np.reshape([] if point is None else point, (-1, 3))
 
 
 def _rings(task: ArmTask, state: ArmState, joints: list[int], radius: float) -> Array:

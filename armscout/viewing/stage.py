@@ -1,17 +1,24 @@
 """A MuJoCo scene that is only looked at: the arm is put where a snapshot says."""
 
+from typing import Any
+
 import mujoco
 import numpy as np
 
 from armscout.simulator import sim
-from armscout.viewing.shapes import Snapshot, marks
+from armscout.viewing.shapes import BLUE, Colour, Snapshot, marks, safety_box
 from armscout_core.arrays import Array
+from armscout_core.robot.fingers import Fingers
 from armscout_core.robot.misalignment import Misaligner
+from armscout_core.robot.poses import HandPose
+from armscout_core.robot.scenery import add_obstacles
 from armscout_core.tasks.arm_task import ArmTask
 from armscout_core.tasks.recover import RecoverTask
 
 SKY, FLOOR = [0.93, 0.95, 0.97], [0.78, 0.8, 0.82, 1]
-MAX_PIXELS = 1024
+TABLE, OBSTACLE = [0.8, 0.76, 0.68, 1], [0.55, 0.6, 0.7, 1]
+MAX_PIXELS, LINE_PIXELS = 1024, 1.5
+TOP_LABEL, LABEL_PITCH = 0.66, 0.13  # half heights of the picture
 
 
 class Stage:
@@ -20,23 +27,25 @@ class Stage:
         self.model = model = _spec(task).compile()
         self.data = mujoco.MjData(model)
         self._misaligner = Misaligner(model, RecoverTask.of(task).links) if task.has_practice else None
-        self._goals = _goal_corners(task)
+        self._goals, self._box = _goal_corners(task), safety_box(task)
+        self._fingers = Fingers(task.arm.profile) if task.has_practice and task.arm.profile.gripper else None
         # A task may have made the fingers rigid.
         ids = np.array(
             [mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_JOINT, own.joint(j).name) for j in range(own.njnt)]
         )
         self._shown, self._places = ids >= 0, model.jnt_qposadr[ids[ids >= 0]]
 
-    def aim(self, camera: mujoco.MjvCamera) -> None:
+    def aim(self, camera: mujoco.MjvCamera, *, whole_box: bool = False) -> None:
         """At the base and the goals, from in front and a little to the side."""
         centre, base = self._goals.mean(axis=0), [0, 0, min(0, self.task.arm.profile.safety.table_height)]
         points = np.vstack([self._goals, base, self.task.arm.watched_points(self.task.home)[0]])
+        points = self._box.points.reshape(-1, 3) if whole_box else points
         camera.type, camera.lookat[:] = mujoco.mjtCamera.mjCAMERA_FREE, (points.min(0) + points.max(0)) / 2
-        # Closer, so that a miss of a few cm shows, and higher, so that the elbow still does.
-        room, lift = (0.9, 0.07) if self.task.has_practice else (1.25, 0)
+        # Close enough for a miss of a few cm to show, and far enough for the box to.
+        room = 1.2 if self.task.has_practice else 1.25
         camera.distance, camera.elevation = room * np.linalg.norm(np.ptp(points, axis=0)), -27
-        camera.lookat[2] += lift * camera.distance
         camera.azimuth = np.degrees(np.arctan2(centre[1], centre[0])) + 130
+        camera.lookat[2] -= 0.05 * camera.distance * whole_box
 
     def pose(self, seen: Snapshot) -> None:
         self.data.qpos[self._places] = self.task.arm.kinematics.linkage.angles(seen.state.position)[
@@ -44,22 +53,58 @@ class Stage:
         ]
         if self._misaligner and seen.slips is not None:
             self._misaligner.apply(seen.slips)
-        if tracked := seen.state.tracked:
+        if self._fingers and seen.closure is not None:
+            self._fingers.pose(self.model, seen.closure)
+        if self.task.has_object and (tracked := seen.state.tracked):
             self.data.qpos[-7:] = np.append(tracked.position, tracked.orientation)
         mujoco.mj_kinematics(self.model, self.data)
         mujoco.mj_camlight(self.model, self.data)
 
-    def mark(self, scene: mujoco.MjvScene, seen: Snapshot) -> None:
-        sphere, capsule = mujoco.mjtGeom.mjGEOM_SPHERE, mujoco.mjtGeom.mjGEOM_CAPSULE
+    def mark(self, scene: mujoco.MjvScene, seen: Snapshot, camera: mujoco.MjvCamera, side: float) -> None:
+        """Labels start `side` half heights of the picture to the right of its middle."""
+        for edge in self._box.points:  # of one width in pixels, since some pass close by the camera
+            _add_line(scene, mujoco.mjtGeom.mjGEOM_LINE, LINE_PIXELS, edge, self._box.colour)
         for shape in marks(self.task, seen):
             for place in shape.points:
-                geom, scene.ngeom = scene.geoms[scene.ngeom], scene.ngeom + 1
-                size, centre = np.full(3, shape.width / 2), place.reshape(-1, 3)[0]
-                mujoco.mjv_initGeom(
-                    geom, sphere, size, centre, np.eye(3).ravel(), np.array(shape.colour, np.float32)
-                )
                 if shape.is_lines:
-                    mujoco.mjv_connector(geom, capsule, shape.width / 2, *place)
+                    _add_line(scene, mujoco.mjtGeom.mjGEOM_CAPSULE, shape.width / 2, place, shape.colour)
+                else:
+                    _add(scene, mujoco.mjtGeom.mjGEOM_SPHERE, shape.width, place, np.eye(3), shape.colour)
+            highest_first = sorted(
+                zip(shape.points, shape.labels, strict=False), key=lambda each: -each[0][2]
+            )
+            for row, (place, text) in enumerate(highest_first):
+                start = self._in_picture(camera, side, TOP_LABEL - row * LABEL_PITCH)
+                _add(scene, mujoco.mjtGeom.mjGEOM_LABEL, 0, start, np.eye(3), shape.colour).label = text
+                _add_line(
+                    scene, mujoco.mjtGeom.mjGEOM_LINE, LINE_PIXELS, np.array([place, start]), shape.colour
+                )
+        if not self.task.has_object and (block := seen.state.tracked):
+            edge, turn = (
+                sim.BLOCK_EDGE * self.task.definition.goal_radius,
+                HandPose(block.position, block.orientation).turn,
+            )
+            _add(scene, mujoco.mjtGeom.mjGEOM_BOX, edge, block.position, turn, BLUE)
+
+    def _in_picture(self, camera: mujoco.MjvCamera, right: float, up: float) -> Array:
+        """A point that is seen so many half heights from the picture's middle."""
+        azimuth, elevation = np.radians([camera.azimuth, camera.elevation])
+        rightwards = np.array([np.sin(azimuth), -np.cos(azimuth), 0])
+        upwards = np.array(
+            [-np.sin(elevation) * np.cos(azimuth), -np.sin(elevation) * np.sin(azimuth), np.cos(elevation)]
+        )
+        half_height = camera.distance * np.tan(np.radians(self.model.vis.global_.fovy) / 2)
+        return np.asarray(camera.lookat + half_height * (right * rightwards + up * upwards))
+
+
+def _add_line(scene: mujoco.MjvScene, kind: int, width: float, ends: Array, colour: Colour) -> None:
+    mujoco.mjv_connector(_add(scene, kind, width, ends[0], np.eye(3), colour), kind, width, *ends)
+
+
+def _add(scene: mujoco.MjvScene, kind: int, width: float, centre: Array, turn: Array, colour: Colour) -> Any:
+    geom, scene.ngeom = scene.geoms[scene.ngeom], scene.ngeom + 1
+    mujoco.mjv_initGeom(geom, kind, np.full(3, width / 2), centre, turn.ravel(), np.array(colour, np.float32))
+    return geom
 
 
 def _goal_corners(task: ArmTask) -> Array:
@@ -73,7 +118,8 @@ def _goal_corners(task: ArmTask) -> Array:
 def _spec(task: ArmTask) -> mujoco.MjSpec:
     simulation = sim.simulation_of(task.definition)
     spec = simulation.scene(task)
-    floor = 0.0 if simulation.stands_on_floor else task.arm.profile.safety.table_height
+    spec.compiler.discardvisual = False  # a URDF's default, which would drop the floor and the sky
+    floor = 0.0 if simulation.stands_on_floor else _add_table(spec, task)
     planes = [geom for geom in spec.geoms if geom.type == mujoco.mjtGeom.mjGEOM_PLANE]
     skies = [each for each in spec.textures if each.type == mujoco.mjtTexture.mjTEXTURE_SKYBOX]
     for element in [*planes, *skies, *spec.lights]:
@@ -102,3 +148,16 @@ def _spec(task: ArmTask) -> mujoco.MjSpec:
     visual.global_.offwidth = visual.global_.offheight = MAX_PIXELS
     visual.quality.shadowsize, visual.quality.offsamples = 2048, 4
     return spec
+
+
+def _add_table(spec: mujoco.MjSpec, task: ArmTask) -> float:
+    """As wide as the safety box, with the obstacles on it. Returns the height of the floor below."""
+    safety, thickness = task.arm.profile.safety, task.definition.goal_radius
+    low, high = np.array(safety.box_low), np.array(safety.box_high)
+    low[2], high[2] = safety.table_height - thickness, safety.table_height
+    spec.worldbody.add_geom(
+        type=mujoco.mjtGeom.mjGEOM_BOX, pos=(low + high) / 2, size=(high - low) / 2, rgba=TABLE
+    )
+    for obstacle in add_obstacles(spec, task.arm.profile):
+        obstacle.rgba = OBSTACLE
+    return float(low[2] - 4 * thickness)

@@ -13,11 +13,12 @@ from matplotlib.figure import Figure
 from PIL import Image, ImageDraw
 
 from armscout.viewing.backend import NO_RENDERER
-from armscout.viewing.shapes import Snapshot
+from armscout.viewing.shapes import Snapshot, legend
 from armscout.viewing.stage import Stage
 from armscout_core.errors import InputError, RunError
 
 FORMATS = {".mp4": (640, 480, 25), ".gif": (340, 280, 10)}  # each film's pixels, and frames a second
+LABEL_PIXELS = 120  # the width of a fault's label
 GIF_COLOURS = 128
 DPI = 80  # divides both sizes, so that no pixel is resampled
 
@@ -26,7 +27,7 @@ def write_video(file: Path, stage: Stage, films: list[Iterator[Snapshot]], secon
     """The films run side by side, in real time."""
     width, height, rate = FORMATS[file.suffix.lower()]
     try:
-        renderer = mujoco.Renderer(stage.model, height, width)
+        renderer = mujoco.Renderer(stage.model, height, width, font_scale=mujoco.mjtFontScale.mjFONTSCALE_100)
     except Exception as error:  # each OpenGL fails in its own way
         raise InputError(f"cannot render ({error}): {NO_RENDERER}") from error
     ticks = stage.task.arm.profile.control_rate / rate
@@ -48,11 +49,18 @@ def _frame(renderer: mujoco.Renderer, stage: Stage, moment: tuple[Snapshot, ...]
     for seen in moment:
         stage.pose(seen)
         renderer.update_scene(stage.data, camera)
-        stage.mark(renderer.scene, seen)
+        stage.mark(renderer.scene, seen, camera, (renderer.width - 2 * LABEL_PIXELS) / renderer.height)
         panel = Image.fromarray(renderer.render())
         pen = ImageDraw.Draw(panel)
         pen.rectangle((0, 0, panel.width, panel.height / 11), "white")
         pen.text((8, panel.height / 100), seen.caption, "black", font_size=panel.height / 17)
+        for row, (name, _, colour) in enumerate(reversed(legend(seen)), 1):
+            size, top = panel.height / 24, panel.height * (1 - row / 18)
+            pen.ellipse(
+                (8, top + 2, 8 + 0.8 * size, top + 2 + 0.8 * size),
+                tuple(round(255 * part) for part in colour[:3]),
+            )
+            pen.text((10 + size, top), name, "black", font_size=size)
         panels.append(np.asarray(panel))
     return Image.fromarray(np.hstack(panels))
 

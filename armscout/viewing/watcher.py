@@ -2,18 +2,26 @@
 
 from collections import deque
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from armscout.viewing.shapes import TRAIL_POINTS, Snapshot
+from armscout.simulator import sim
+from armscout.viewing.shapes import TRAIL_POINTS, Snapshot, best_hand
 from armscout_core.arrays import Array
+from armscout_core.robot.faults import Diagnosis
 from armscout_core.robot.joints import ArmState
 from armscout_core.tasks.arm_task import ArmTask
 
 
 class Watcher:
-    def __init__(self, task: ArmTask) -> None:
+    def __init__(self, task: ArmTask, twin: "sim.FaultyPlant | None" = None) -> None:
+        """A `twin` has a simulated arm's true faults. Without one it shows those that were diagnosed."""
+        self.twin, self._found = twin, Diagnosis()
+        self.believed_hand: Array | None = None
+        self.closure: float | None = None
+        self._first_stamp: int | None = None
         self._task, self._locked, self._caption = task, task.damage.locked, "starting"
         self._stop = ""  # why the guard passes nothing on
         self._goal: Array | None = None
@@ -26,16 +34,36 @@ class Watcher:
             is_practice = self._task.has_practice and values["phase"] == "training"  # which has no one goal
             self._goal = None if is_practice else np.array(values["goal"])
             self._trail.clear()
+        elif name == "diagnosis":
+            self._found = Diagnosis(faults=values["diagnosis"] or [])
         elif name == "guard":
             self._stop = "" if values["enabled"] else message
         if name.startswith(("episode_", "goal_", "ready", "seized")):
             self._caption = message
 
+    def take_reading(self, goal: Array) -> None:
+        """Of a goal that a stream moves."""
+        self._goal = goal
+
     def snapshot(self, state: ArmState) -> Snapshot:
-        hand = self._task.arm.kinematics.hand(state.position)
+        seen = Snapshot(
+            state,
+            self._goal,
+            np.empty((0, 3)),
+            self._locked,
+            self._stop or self._caption,
+            believed_hand=self.believed_hand if self._task.has_practice else None,
+            faults=self._found.faults,
+            closure=self.closure,
+        )
+        if twin := self.twin:
+            self._first_stamp = self._first_stamp or state.stamp
+            twin.strike_due(state.seconds_since(self._first_stamp))
+            seen = replace(seen, true_hand=twin.hand_at(state.position), slips=twin.slips, faults=twin.faults)
+        hand = best_hand(self._task, seen)
         if (
             not self._trail
             or np.linalg.norm(hand - self._trail[-1]) > 0.05 * self._task.definition.goal_radius
         ):
             self._trail.append(hand)
-        return Snapshot(state, self._goal, np.array(self._trail), self._locked, self._stop or self._caption)
+        return replace(seen, trail=np.array(self._trail))

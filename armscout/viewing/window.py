@@ -7,20 +7,20 @@ import glfw
 import mujoco.viewer
 
 from armscout.viewing.backend import NO_WINDOW
-from armscout.viewing.shapes import Snapshot
+from armscout.viewing.shapes import Snapshot, legend
 from armscout.viewing.stage import Stage
 from armscout_core.errors import InputError
 
 
 class Window:
-    def __init__(self, stage: Stage) -> None:
+    def __init__(self, stage: Stage, *, whole_box: bool = False) -> None:
         _require_opengl()
         self._stage, before = stage, set(threading.enumerate())
         self._viewer = mujoco.viewer.launch_passive(
             stage.model, stage.data, show_left_ui=False, show_right_ui=False
         )
         self._threads = set(threading.enumerate()) - before
-        stage.aim(self._viewer.cam)
+        stage.aim(self._viewer.cam, whole_box=whole_box)
 
     @property
     def is_open(self) -> bool:
@@ -31,9 +31,11 @@ class Window:
         with viewer.lock():
             self._stage.pose(seen)
             viewer.user_scn.ngeom = 0
-            self._stage.mark(viewer.user_scn, seen)
+            self._stage.mark(viewer.user_scn, seen, viewer.cam, side=0.7)
+        key = "\n".join(f"{colour}: {name}" for name, colour, _ in legend(seen))
+        texts = (mujoco.mjtGridPos.mjGRID_TOPLEFT, seen.caption), (mujoco.mjtGridPos.mjGRID_BOTTOMLEFT, key)
         viewer.set_texts(
-            (mujoco.mjtFontScale.mjFONTSCALE_150, mujoco.mjtGridPos.mjGRID_TOPLEFT, seen.caption, "")
+            [(mujoco.mjtFontScale.mjFONTSCALE_150, corner, text, "") for corner, text in texts if text]
         )
         viewer.sync()
 

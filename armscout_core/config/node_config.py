@@ -62,6 +62,10 @@ class SimConfig(FaultyArmConfig, CellNodeConfig):
 class DisplayConfig(CellNodeConfig):
     viewer: bool = False
     """Open MuJoCo's viewer on the arm."""
+    faults: FaultList = None
+    """A simulated arm's true faults, to draw it as it is. A launch sets them."""
+    seed: int = Field(0, ge=0, lt=2**32)
+    """Fixes `random:N`."""
 
 
 class ControllerConfig(NodeConfig):

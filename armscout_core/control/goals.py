@@ -130,9 +130,10 @@ class GoalQueue:
         in_stream = now is not None and 0 <= now - self._heard <= STREAM_GAP
         self._heard = -np.inf if now is None else now
         for goal in (self.waiting, self.served):
-            if goal and not goal.trajectory and goal.tolerance == tolerance:
-                if is_within(pose, goal.reading, 0.0, 0.0) or (in_stream and self._continues(goal, pose)):
-                    return goal
+            if goal is None or goal.trajectory or goal.tolerance != tolerance:
+                continue
+            if is_within(pose, goal.reading, 0.0, 0.0) or (in_stream and self._continues(goal, pose)):
+                return goal
         return None
 
     def add_reading(self, goal: Goal, pose: HandPose, reply: Reply) -> None:

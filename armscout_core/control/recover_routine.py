@@ -133,28 +133,30 @@ class RecoverRoutine:
 
     def _come_home(self) -> Activity[None]:
         """If it is far from there, because a practice keeps near home."""
-        helm, attempts = self._helm, 0
+        attempts = 0
         while True:
-            self._turns = self._whole_turns()
-            if self._model.can_practise_from(helm.state.position - self._turns):
+            self._turns, stint = self._whole_turns(), self._helm.stint
+            if self._model.can_practise_from(self._helm.state.position - self._turns):
                 return
             if attempts == RETURNS:
                 raise RunError("the arm did not get home, where it must practise. Is it stuck or blocked?")
-            self._status = "going home"
-            work, stint = (yield from self._new_work()), helm.stint
-            future = helm.thinker.submit(work.plan_return(), first=True)
-            if not (yield from self._drive(future.done)):
-                continue
-            if error := future.exception():
-                raise RunError(f"no way home was found, so the arm cannot practise. Move it there: {error}")
-            work.carry_out(future.result())
-            latest = self._seconds() + PATIENCE * future.result().seconds + GRACE
-            yield from self._drive(
-                lambda: work.progress is not Progress.UNDER_WAY or self._seconds() > latest
-            )
-            if work.progress is Progress.ARRIVED:
+            if (yield from self._return_home()):
                 return
             attempts += not stint.is_interrupted
+
+    def _return_home(self) -> Activity[bool]:
+        """Returns whether it got there."""
+        self._status = "going home"
+        work = yield from self._new_work()
+        future = self._helm.thinker.submit(work.plan_return(), first=True)
+        if not (yield from self._drive(future.done)):
+            return False
+        if error := future.exception():
+            raise RunError(f"no way home was found, so the arm cannot practise. Move it there: {error}")
+        work.carry_out(future.result())
+        latest = self._seconds() + PATIENCE * future.result().seconds + GRACE
+        yield from self._drive(lambda: work.progress is not Progress.UNDER_WAY or self._seconds() > latest)
+        return work.progress is Progress.ARRIVED
 
     def _whole_turns(self) -> Array:
         position, joints = self._helm.state.position, self._task.arm.profile.joints

@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 
 from armscout_core.arrays import Array
-from armscout_core.learning.work import Work
+from armscout_core.learning.work import ReachMap, Work
 from armscout_core.robot.faults import Diagnosis
 from armscout_core.robot.poses import HandPose
 from armscout_core.safety.law import SafetyLaw
@@ -124,11 +124,15 @@ class SelfModel(ABC):
 
     @abstractmethod
     def expected_errors(self, positions: Array) -> Array:
-        """m (N,): the root mean square of the true hand's distance from the believed one, at angles (N, n)."""
+        """m (N,): the root mean square of the true hand's distance from the believed one, at (N, n)."""
 
     @abstractmethod
     def can_practise_from(self, position: Array) -> bool:
         """Whether the joint angles (n,) lie near enough to home, and far enough from everything else."""
+
+    @abstractmethod
+    def reach_map(self) -> ReachMap:
+        """What is left of the workspace, beside a healthy arm's. It takes a few seconds."""
 
     @abstractmethod
     def prepare_work(self) -> None:

@@ -7,6 +7,8 @@ from enum import Enum, auto
 from math import radians
 from typing import TypeVar
 
+import numpy as np
+
 from armscout_core.arrays import Array
 from armscout_core.robot.poses import HandPose
 from armscout_core.robot.trajectory import JointTrajectory
@@ -21,6 +23,20 @@ TURN_TOLERANCE = radians(3)  # within which a goal's orientation counts as reach
 class Plan:
     end: Array  # (n,) rad
     seconds: float  # that the motion takes
+
+
+@dataclass(frozen=True)
+class ReachMap:
+    """Cubes of space, which lie on a grid from the base's axis and the table."""
+
+    edge: float  # m
+    cubes: Array  # (N, 3) whole numbers: each one's lowest corner over `edge`
+    is_healthys: Array  # (N,): whether the arm as its profile describes it can bring the hand into the cube
+    errors: Array  # (N,) m that the corrected model expects to be off by; NaN where this arm cannot reach
+
+    @property
+    def share_left(self) -> float:
+        return float(np.isfinite(self.errors[self.is_healthys]).mean())
 
 
 class Progress(Enum):

@@ -8,7 +8,7 @@ import numpy as np
 from armscout_core.arrays import Array
 from armscout_core.learning.abilities import SelfModel
 from armscout_core.learning.agent import Agent, EpisodePlan
-from armscout_core.learning.work import Work
+from armscout_core.learning.work import ReachMap, Work
 from armscout_core.robot.faults import Diagnosis
 from armscout_core.robot.fingers import Fingers
 from armscout_core.robot.poses import HandPose
@@ -154,6 +154,12 @@ class Scout(Agent, SelfModel):
         is_near_home = (self._task.law.range.excess(position)[body.mover.is_usable] < 0).all()
         return bool(is_near_home) and body.planner.is_clear(position, position)
 
+    def reach_map(self) -> ReachMap:
+        from emuq_node.scout.work.reach_map import reach_map
+
+        self._recall_doubts()
+        return reach_map(self._body)
+
     def prepare_work(self) -> None:
         import_module("emuq_node.scout.work.worker")
         if self._task.arm.profile.gripper:
@@ -165,8 +171,7 @@ class Scout(Agent, SelfModel):
         body = self._body
         if body.stuck_joint is not None:
             body.mover.is_usable[body.stuck_joint] = False
-        if not body.posterior.doubts.any():
-            body.posterior.recall_doubts(np.random.default_rng(self.config.seed))
+        self._recall_doubts()
         return Worker(body, law, position, self._take_over)
 
     def carry(self, is_carrying: bool) -> None:
@@ -196,6 +201,11 @@ class Scout(Agent, SelfModel):
         self._body.begin()
         self._script, self._finder, self._is_learning = script, finder, learning
         self._has_arrived: bool | None = None
+
+    def _recall_doubts(self) -> None:
+        """A checkpoint keeps the sightings, and not the posterior's samples."""
+        if not self._body.posterior.doubts.any():
+            self._body.posterior.recall_doubts(np.random.default_rng(self.config.seed))
 
     def _take_over(self, script: Script[None]) -> None:
         """Unlike `_start`, in the middle of a motion."""

@@ -18,7 +18,7 @@ class Atlas:
     def __init__(self, freedom: Freedom, geometry: Geometry, here: Array) -> None:
         """Joints that do not move stay as in `here`."""
         self._is_continuous, self._turn_weight = freedom.is_continuous, TURN_WEIGHT * freedom.size
-        low, high = freedom.bounds(here, np.where(freedom.is_continuous, np.pi, np.inf))
+        low, high = freedom.whole_turn(here)
         self._poses = np.random.default_rng(0).uniform(low, high, (POSES, len(here)))
         frames = [geometry.hand_frames(batch) for batch in np.split(self._poses, BATCHES)]
         positions, turns = map(np.concatenate, zip(*frames, strict=True))

@@ -70,6 +70,10 @@ class Freedom:
         low, high = np.maximum(self._low, here - travel), np.minimum(self._high, here + travel)
         return np.minimum(low, here), np.maximum(high, here)
 
+    def whole_turn(self, here: Array) -> tuple[Array, Array]:
+        """The bounds that hold every pose once."""
+        return self.bounds(here, np.where(self.is_continuous, np.pi, np.inf))
+
     def survey(self, poses: Array) -> Survey:
         margins = self.margins(poses)
         gaps, points = self.scene.survey(poses, margins + SIGHT * self.size)
