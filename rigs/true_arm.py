@@ -52,6 +52,19 @@ class TrueArm:
         ].all()
         return room.min() >= safety.clearance and is_high_enough and not self._data.ncon and is_strong_enough
 
+    def can_trace(self, angles, points):
+        """Whether small steps from `angles` take the hand through the points, by poses that it can take."""
+        for point in points:
+            for _ in range(10):
+                miss = point - self.pose(angles).position
+                jacobian = self._jacobian(angles) * self.is_free
+                angles = angles + jacobian.T @ np.linalg.solve(jacobian @ jacobian.T + 1e-3 * np.eye(3), miss)
+            low, high = self._ranges(angles)
+            is_in_range = ((low <= angles) & (angles <= high))[self.is_free].all()
+            if np.linalg.norm(miss) > 0.001 or not (is_in_range and self.can_take(angles)):
+                return False
+        return True
+
     def least_seconds(self, start, goal, known, rng):
         """A lower bound on the time from rest at `start` to rest at `goal`, which the angles `known` reach.
 
@@ -87,8 +100,6 @@ class TrueArm:
 
         known = np.where(self.is_continuous, start + (known - start + np.pi) % (2 * np.pi) - np.pi, known)
         least = seconds_to(known)
-        if goal is None:
-            return least
         for attempt in range(STARTS):
             seed = known if attempt == 0 else start + rng.random() ** 0.5 * (rng.uniform(low, high) - start)
             found = minimize(
@@ -117,12 +128,14 @@ class TrueArm:
 
     def _loads(self, angles):
         """N·m that the payload and a torque bias put on each joint."""
+        return self._plant.data.qfrc_applied[self._driven] - 9.81 * self._payload * self._jacobian(angles)[2]
+
+    def _jacobian(self, angles):
         self._place(angles)
         mujoco.mj_comPos(self._model, self._data)
         jacobian = np.zeros((3, self._model.nv))
         mujoco.mj_jacSite(self._model, self._data, jacobian, None, self._hand)
-        levers = jacobian[2, : len(self._linkage.matrix)] @ self._linkage.matrix
-        return self._plant.data.qfrc_applied[self._driven] - 9.81 * self._payload * levers
+        return jacobian[:, : len(self._linkage.matrix)] @ self._linkage.matrix
 
     def _ranges(self, here):
         ends = np.where(

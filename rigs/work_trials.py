@@ -1,0 +1,128 @@
+"""The trials of an arm at work. Each judges by the simulator's truth."""
+
+import runpy
+from functools import partial
+from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import patch
+
+import numpy as np
+
+from armscout_core.control.results import Result
+from armscout_core.errors import InputError
+from armscout_core.learning.work import TURN_TOLERANCE
+from armscout_core.robot.poses import HandPose
+from rigs.true_arm import TrueArm
+from sim.plants.gripping_plant import GrippingPlant
+
+EXAMPLE = Path(__file__).parents[1] / "docs" / "examples" / "pick_up.py"
+AFTERWARDS = 0.3  # s after a result, at which the hand must still be at the goal
+RELEARNING = 200  # s that a goal may wait for a new practice
+CIRCLE_RADIUS, CIRCLE_SPEED, CIRCLE_RATE = 0.08, 0.05, 30  # m, m/s and Hz
+CATCHING_UP = 2.0  # s after the circle starts, that are not judged
+
+
+def attempt(cell, goal):
+    """Asks whether the goal can be reached, and then sends it."""
+    foretold = answer(cell, partial(cell.preview, goal))
+    began, contacts, cell.planning_seconds, cell.longest_piece = cell.now, cell.contacts, 0.0, 0.0
+    result = answer(cell, partial(cell.reach, goal))
+    seconds, hands = cell.now - began, [cell.true_pose()]
+    cell.run_for(AFTERWARDS)
+    hands.append(cell.true_pose())
+    error, turn = max(hand.distance_to(goal) for hand in hands), max(hand.angle_to(goal) or 0 for hand in hands)
+    is_there = result.status == "reached" and error <= cell.task.tolerance and turn <= TURN_TOLERANCE
+    return {
+        "foretold": foretold.status == "reached",
+        "result": result,
+        "is_there": is_there,
+        "error": error,
+        "turn": turn,
+        "seconds": seconds,
+        "planning_seconds": cell.planning_seconds,
+        "longest_piece": cell.longest_piece,
+        "has_touched": cell.contacts > contacts,
+    }
+
+
+def answer(cell, ask):
+    cell.run_for(RELEARNING, lambda: cell.controller.is_ready)
+    try:
+        return ask()
+    except InputError as error:
+        return Result("refused", str(error))
+
+
+def circle_errors(cell, centre, normal, laps=1.0, noise=0.0, orientation=None, seed=0):
+    """m from the true hand to where a goal that circles about `centre` then is, for each control period."""
+    across = np.linalg.svd([normal])[2][1:]
+    radius, rng = CIRCLE_RADIUS * cell.task.definition.goal_radius / 0.05, np.random.default_rng(seed)
+
+    def place(seconds):
+        angle = CIRCLE_SPEED * seconds / radius
+        return centre + radius * np.array([np.cos(angle), np.sin(angle)]) @ across
+
+    cell.reach(HandPose(place(0), orientation))
+    began, sent, errors, results = cell.now, 0, [], []
+    while (seconds := cell.now - began) < CATCHING_UP + laps * 2 * np.pi * radius / CIRCLE_SPEED:
+        if seconds >= sent / CIRCLE_RATE:
+            results.append(cell.send(HandPose(rng.normal(place(sent / CIRCLE_RATE), noise), orientation)))
+            sent += 1
+        cell.run_for(cell.task.arm.period)
+        if seconds > CATCHING_UP:
+            errors.append(np.linalg.norm(cell.true_pose().position - place(cell.now - began)))
+    return np.array(errors), results
+
+
+def draw_circle(cell, rng):
+    """Its centre and its normal, anywhere that the true arm can draw it in one motion."""
+    arm = TrueArm(cell.plant)
+    while True:
+        angles, normal = arm.draw_angles(rng), rng.standard_normal(3)
+        centre, across = arm.pose(angles).position, np.linalg.svd([normal])[2][1:]
+        turns = np.linspace(0, 2 * np.pi, 25)
+        if arm.can_trace(angles, centre + CIRCLE_RADIUS * np.stack([np.cos(turns), np.sin(turns)], axis=1) @ across):
+            return centre, normal
+
+
+def gripping(block):
+    """As a `WorkCell`'s `make_plant`."""
+    return partial(GrippingPlant, block=block)
+
+
+class CellClient:
+    """As much of `armscout.Client` as the example uses, on a `WorkCell`."""
+
+    def __init__(self, cell):
+        self._cell = cell
+        cell.watch = lambda: setattr(cell.link, "closure", round(cell.plant.closure, 2))
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        return False
+
+    def reach(self, position, orientation):
+        result = answer(self._cell, partial(self._cell.reach, HandPose(position, np.roll(orientation, 1) * 1.0)))
+        return SimpleNamespace(reached=result.status == "reached", status=result.status, reason=result.reason)
+
+    def grip(self, closed):
+        self._cell.plant.is_closing = closed
+        self._cell.run_for(3, lambda: self._cell.plant.are_fingers_still)
+
+    def object_pose(self):
+        return self._cell.plant.block()
+
+
+def pick_up(cell):
+    """Runs the example. Returns m from the block to its new place, and the m that it was lifted by."""
+    client, start, heights = CellClient(cell), cell.plant.block().position, []
+    closure_watch = cell.watch
+    cell.watch = lambda: (closure_watch(), heights.append(cell.plant.block().position[2]))
+    try:
+        with patch("armscout.Client", lambda _: client):
+            shift = runpy.run_path(str(EXAMPLE))["SHIFT"]
+    except SystemExit:
+        return np.inf, 0.0
+    return float(np.linalg.norm(cell.plant.block().position - start - shift)), max(heights) - start[2]
