@@ -7,7 +7,6 @@ import time
 from concurrent.futures import Executor, Future
 from dataclasses import replace
 
-import mujoco
 import numpy as np
 
 from armscout.training.agents import AGENTS
@@ -17,9 +16,8 @@ from armscout_core.control.node_plan import plan_node
 from armscout_core.control.practice_link import PracticeLink
 from armscout_core.control.results import Order
 from armscout_core.control.routine import Agenda
-from armscout_core.robot.model import HAND
-from armscout_core.robot.poses import HandPose
 from guard_node.guard import Guard
+from rigs.true_arm import TrueArm
 from sim.plants.fault_list import load_faults
 from sim.plants.faulty_plant import FaultyPlant
 from sim.plants.hand_sensor import HandSensor
@@ -45,6 +43,7 @@ class WorkCell:
         self.run, self.events = plan.open(), []
         self.task = task = self.run.arm_task
         self.plant = make_plant(task, task.arm.period_ns, load_faults(faults, task, seed), seed)
+        self.truth = TrueArm(self.plant)
         self.guard = Guard(task.cell.work_law.slowed(speed_share))
         self.link = PracticeLink(
             task.arm, lambda _, goal: setattr(self._sensor, "goal", goal), lockstep=False
@@ -98,8 +97,8 @@ class WorkCell:
         self.controller.preview(Order(pose, self.task.arm.base_frame, results.append))
         return self.result_of(results)
 
-    def true_pose(self, angles=None):
-        return true_pose(self.plant, self.plant.exact_state().position if angles is None else angles)
+    def true_pose(self):
+        return self.truth.pose(self.plant.exact_state().position)
 
     def _tick(self):
         plant, guard = self.plant, self.guard
@@ -130,11 +129,3 @@ class WorkCell:
             piece = time.process_time() - began
             self.planning_seconds += piece
             self.longest_piece = max(self.longest_piece, piece)
-
-
-def true_pose(plant, angles):
-    data = mujoco.MjData(plant.model)
-    hinges = plant.task.links.linkage.angles(angles)
-    data.qpos[: len(hinges)] = hinges
-    mujoco.mj_kinematics(plant.model, data)
-    return HandPose.of_matrix(data.site(HAND).xpos, data.site(HAND).xmat)

@@ -12,7 +12,7 @@ from armscout_core.control.results import Result
 from armscout_core.errors import InputError
 from armscout_core.learning.work import TURN_TOLERANCE
 from armscout_core.robot.poses import HandPose
-from rigs.true_arm import TrueArm
+from rigs.true_arm import MAX_DRAWS
 from sim.plants.gripping_plant import GrippingPlant
 
 EXAMPLE = Path(__file__).parents[1] / "docs" / "examples" / "pick_up.py"
@@ -30,7 +30,10 @@ def attempt(cell, goal):
     seconds, hands = cell.now - began, [cell.true_pose()]
     cell.run_for(AFTERWARDS)
     hands.append(cell.true_pose())
-    error, turn = max(hand.distance_to(goal) for hand in hands), max(hand.angle_to(goal) or 0 for hand in hands)
+    error, turn = (
+        max(hand.distance_to(goal) for hand in hands),
+        max(hand.angle_to(goal) or 0 for hand in hands),
+    )
     is_there = result.status == "reached" and error <= cell.task.tolerance and turn <= TURN_TOLERANCE
     return {
         "foretold": foretold.status == "reached",
@@ -53,36 +56,37 @@ def answer(cell, ask):
         return Result("refused", str(error))
 
 
-def circle_errors(cell, centre, normal, laps=1.0, noise=0.0, orientation=None, seed=0):
+def circle_errors(cell, centre, normal, laps=1.0, noise=0.0, orientation=None):
     """m from the true hand to where a goal that circles about `centre` then is, for each control period."""
-    across = np.linalg.svd([normal])[2][1:]
-    radius, rng = CIRCLE_RADIUS * cell.task.definition.goal_radius / 0.05, np.random.default_rng(seed)
+    rng = np.random.default_rng(0)
 
     def place(seconds):
-        angle = CIRCLE_SPEED * seconds / radius
-        return centre + radius * np.array([np.cos(angle), np.sin(angle)]) @ across
+        return _circle(centre, normal, [CIRCLE_SPEED * seconds / CIRCLE_RADIUS])[0]
 
     cell.reach(HandPose(place(0), orientation))
-    began, sent, errors, results = cell.now, 0, [], []
-    while (seconds := cell.now - began) < CATCHING_UP + laps * 2 * np.pi * radius / CIRCLE_SPEED:
-        if seconds >= sent / CIRCLE_RATE:
-            results.append(cell.send(HandPose(rng.normal(place(sent / CIRCLE_RATE), noise), orientation)))
-            sent += 1
+    began, errors, results = cell.now, [], []
+    while (seconds := cell.now - began) < CATCHING_UP + laps * 2 * np.pi * CIRCLE_RADIUS / CIRCLE_SPEED:
+        if seconds >= (due := len(results) / CIRCLE_RATE):
+            results.append(cell.send(HandPose(rng.normal(place(due), noise), orientation)))
         cell.run_for(cell.task.arm.period)
         if seconds > CATCHING_UP:
             errors.append(np.linalg.norm(cell.true_pose().position - place(cell.now - began)))
     return np.array(errors), results
 
 
-def draw_circle(cell, rng):
+def draw_circle(arm, rng):
     """Its centre and its normal, anywhere that the true arm can draw it in one motion."""
-    arm = TrueArm(cell.plant)
-    while True:
+    for _ in range(MAX_DRAWS):
         angles, normal = arm.draw_angles(rng), rng.standard_normal(3)
-        centre, across = arm.pose(angles).position, np.linalg.svd([normal])[2][1:]
-        turns = np.linspace(0, 2 * np.pi, 25)
-        if arm.can_trace(angles, centre + CIRCLE_RADIUS * np.stack([np.cos(turns), np.sin(turns)], axis=1) @ across):
+        centre = arm.pose(angles).position
+        if arm.can_trace(angles, _circle(centre, normal, np.linspace(0, 2 * np.pi, 25))):
             return centre, normal
+    raise AssertionError("this arm can draw no circle")
+
+
+def _circle(centre, normal, turns):
+    across = np.linalg.svd([normal])[2][1:]
+    return centre + CIRCLE_RADIUS * np.stack([np.cos(turns), np.sin(turns)], axis=1) @ across
 
 
 def gripping(block):
@@ -104,7 +108,9 @@ class CellClient:
         return False
 
     def reach(self, position, orientation):
-        result = answer(self._cell, partial(self._cell.reach, HandPose(position, np.roll(orientation, 1) * 1.0)))
+        result = answer(
+            self._cell, partial(self._cell.reach, HandPose(position, np.roll(orientation, 1) * 1.0))
+        )
         return SimpleNamespace(reached=result.status == "reached", status=result.status, reason=result.reason)
 
     def grip(self, closed):
