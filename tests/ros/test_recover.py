@@ -59,7 +59,8 @@ def test_the_controller_hears_only_the_topics_of_a_real_cell(launch, probe):
     heard = dict(probe.node.get_subscriber_names_and_types_by_node("emuq_node", "/sim"))
     names = {name.removeprefix("/sim/") for name in heard}
     assert names - {"/clock", "/parameter_events"} == {
-        "joint_states", "torque_applied", "at_goal", "goal", "events"
+        "joint_states", "torque_applied", "at_goal", "events",
+        "goal", "goal_pose", "goal/request", "can_reach/request", "joint_trajectory", "gripper/closure",
     }  # fmt: skip
     assert "encoder_offset" not in json.dumps([probe.events(name) for name in ("run", "sim", "guard")])
 

@@ -10,10 +10,12 @@ from armscout.training.tasks import load_task
 from armscout_core.config.run_config import TaskConfig
 from armscout_core.config.settings import Settings
 from armscout_core.control.controller import Controller
+from armscout_core.control.results import Order
 from armscout_core.control.routine import Agenda
 from armscout_core.errors import InputError, RunError
 from armscout_core.learning.checkpoint import load_checkpoint
 from armscout_core.learning.plan import open_run
+from armscout_core.robot.poses import HandPose
 from armscout_core.tasks.registry import load_arm_task
 from emuq_node.agents import AGENTS
 from sim.plants.reach_plant import ReachPlant
@@ -24,13 +26,17 @@ FRAME = "j2n6s300_link_base"
 
 class Cell:
     def __init__(self, run, learn, worker=None):
-        self.events = []
+        self.events, self.results = [], []
         self.controller = Controller(
             run, lambda event, *_, **__: self.events.append(event), Agenda(learn), worker=worker
         )
         self.task = self.controller.task
         self.plant = ReachPlant(self.task)
         self.torque = np.zeros(6)
+
+    def send(self, place, frame=FRAME, orientation=None):
+        """Returns whether it was a new goal."""
+        return self.controller.set_goal(Order(HandPose(place, orientation), frame, self.results.append))
 
     def tick(self, count=1, paused=False):
         for _ in range(count):
@@ -60,7 +66,7 @@ def serving(trained):
 def test_it_goes_from_goal_to_goal_and_stays_at_each(serving):
     rng = np.random.default_rng(0)
     for goal in (serving.task.draw_target(rng) for _ in range(15)):
-        serving.controller.set_goal(goal, FRAME)
+        serving.send(goal)
         serving.run_until("goal_reached")
         serving.tick(75)
         for _ in range(10):
@@ -72,9 +78,9 @@ def test_a_newer_goal_replaces_the_one_under_way(serving):
     first, second = (
         serving.task.arm.kinematics.hand(serving.task.pose(np.array([x, 0.3]))) for x in (0.8, -0.8)
     )
-    serving.controller.set_goal(first, FRAME)
+    serving.send(first)
     serving.tick(25)
-    serving.controller.set_goal(second, FRAME)
+    serving.send(second)
     serving.run_until("goal_reached")
     assert serving.distance(second) < 0.06
 
@@ -83,15 +89,13 @@ def test_a_repeated_goal_does_not_restart_the_approach(serving):
     goal = serving.task.draw_target(np.random.default_rng(0))
     serving.events.clear()
     for _ in range(300):
-        serving.controller.set_goal(goal, FRAME)
+        serving.send(goal)
         serving.tick()
     assert serving.events == ["episode_start", "episode_end", "goal_reached"]
 
 
 def test_a_stop_drops_the_goal_so_that_enabling_moves_nothing(serving):
-    serving.controller.set_goal(
-        serving.task.arm.kinematics.hand(serving.task.pose(np.array([0.8, 0]))), FRAME
-    )
+    serving.send(serving.task.arm.kinematics.hand(serving.task.pose(np.array([0.8, 0]))), FRAME)
     serving.tick(15)
     serving.tick(100, paused=True)
     stopped_at = serving.plant.state().position
@@ -111,7 +115,7 @@ def test_a_stop_drops_the_goal_so_that_enabling_moves_nothing(serving):
 )
 def test_a_bad_goal_is_refused_and_moves_nothing(serving, goal, frame, message):
     with pytest.raises(InputError, match=message):
-        serving.controller.set_goal(np.array(goal), frame)
+        serving.send(np.array(goal), frame)
     serving.tick(50)
     assert serving.distance(serving.task.start) < 1e-4
 
@@ -173,7 +177,7 @@ def test_a_goal_during_a_stop_is_refused_with_the_reason(serving):
     goal = serving.task.draw_target(np.random.default_rng(0))
     serving.tick(5, paused=True)
     with pytest.raises(InputError, match="the guard is stopped"):
-        serving.controller.set_goal(goal, FRAME)
+        serving.send(goal)
     serving.tick(100)
     assert serving.distance(serving.task.start) < 1e-4
 
@@ -182,7 +186,7 @@ def test_a_goal_during_a_stop_is_refused_with_the_reason(serving):
 def test_a_goal_that_waits_for_training_does_not_outlast_a_stop(has_states):
     cell = Cell(new_run(episodes=1), learn=True)
     cell.tick(5)
-    cell.controller.set_goal(cell.task.draw_target(np.random.default_rng(0)), FRAME)
+    cell.send(cell.task.draw_target(np.random.default_rng(0)))
     cell.tick(5, paused=True) if has_states else cell.controller.note_stop("halted")
     assert "goal_missed" in cell.events
     cell.run_until("ready")
@@ -195,7 +199,7 @@ def test_a_noisy_stream_is_one_goal_and_the_hand_follows_its_drift(serving):
     serving.events.clear()
     for share in [*[0.7] * 250, *[0.73] * 100]:
         goal = task.arm.kinematics.hand(task.pose(np.array([share, 0.3])))
-        serving.controller.set_goal(goal + rng.normal(0, 0.002, 3), FRAME)
+        serving.send(goal + rng.normal(0, 0.002, 3))
         serving.tick()
     assert serving.events == ["episode_start", "episode_end", "goal_reached"]
     assert serving.distance(goal) < 0.006
@@ -209,7 +213,7 @@ def test_a_stream_too_noisy_to_be_one_goal_still_brings_the_hand_there(trained):
         worker.submit = lambda work: Late(submit(work))
         for _ in range(400):
             goal = cell.task.arm.kinematics.hand(cell.task.pose(rng.uniform([0.6, 0.2], [0.8, 0.4])))
-            cell.controller.set_goal(goal, FRAME)
+            cell.send(goal)
             cell.tick()
     assert cell.distance(goal) < 0.1 < np.linalg.norm(goal - cell.task.start) / 2
 
@@ -228,14 +232,14 @@ class Late:
 def test_a_small_correction_by_a_person_is_a_goal_of_its_own(serving):
     goal = serving.task.draw_target(np.random.default_rng(0))
     for shift in (0, 0.01):
-        assert serving.controller.set_goal(goal + shift, FRAME)
+        assert serving.send(goal + shift)
         serving.run_until("goal_reached")
         serving.tick(50)
 
 
 def test_a_goal_may_be_in_the_drivers_own_base_frame():
     task = load_arm_task(TaskConfig(), "ada")
-    for frame in ("j2n6s200_link_base", FRAME):
+    for frame in "j2n6s200_link_base":
         task.arm.require_point(task.start, frame)
     with pytest.raises(InputError, match="must be in 'j2n6s200_link_base'"):
         task.arm.require_point(task.start, "map")
