@@ -7,6 +7,7 @@ from types import SimpleNamespace
 from unittest.mock import patch
 
 import numpy as np
+from scipy.optimize import least_squares
 
 from armscout_core.control.results import Result
 from armscout_core.errors import InputError
@@ -19,6 +20,7 @@ EXAMPLE = Path(__file__).parents[1] / "docs" / "examples" / "pick_up.py"
 AFTERWARDS = 0.3  # s after a result, at which the hand must still be at the goal
 RELEARNING = 200  # s that a goal may wait for a new practice
 CIRCLE_RADIUS, CIRCLE_SPEED, CIRCLE_RATE = 0.08, 0.05, 30  # m, m/s and Hz
+TURN_WEIGHT = 0.135  # m, at which 3° counts as much as 1 cm
 CATCHING_UP = 2.0  # s after the circle starts, that are not judged
 
 
@@ -46,6 +48,27 @@ def attempt(cell, goal):
         "longest_piece": cell.longest_piece,
         "has_touched": cell.contacts > contacts,
     }
+
+
+def is_hit_by(cell, angles, goal):
+    """Whether the true hand would be at the goal, at these encoder angles."""
+    hand = cell.truth.pose(angles)
+    return hand.distance_to(goal) <= cell.task.tolerance and (hand.angle_to(goal) or 0) <= TURN_TOLERANCE
+
+
+def uncorrected_angles(cell, goal, known):
+    """Where a faultless position controller would go by the maker's model, if it were told what has seized.
+
+    Its search starts from the `known` angles that truly reach the goal, and ignores every obstacle.
+    """
+    model, is_free = cell.task.arm.kinematics, cell.truth.is_free
+
+    def misses(angles):
+        hand = model.hand_pose(np.where(is_free, angles, known))
+        turn = np.zeros(9) if goal.orientation is None else np.ravel(hand.turn - goal.turn)
+        return np.append(hand.position - goal.position, TURN_WEIGHT * turn)
+
+    return np.where(is_free, least_squares(misses, known).x, known)
 
 
 def answer(cell, ask):

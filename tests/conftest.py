@@ -1,6 +1,7 @@
 import os
 import signal
 import sys
+from functools import cache
 
 import pytest
 from hypothesis import settings
@@ -15,7 +16,7 @@ from armscout_core.tasks.registry import load_arm_task
 from tests.helpers import STARTED
 
 pytest_plugins = ["tests.screen"]
-SLOW_FIXTURES = {"recorded", "undisturbed", "display"}
+SLOW_FIXTURES = {"recorded", "undisturbed", "display", "relearned"}
 os.environ.update(discovery_environment("LOCALHOST"))
 threadpool_limits(1)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
@@ -58,6 +59,20 @@ def trained(tmp_path_factory):
     out = tmp_path_factory.mktemp("trained") / "run"
     commands.train(Settings(), out, resume=False)
     return out
+
+
+@pytest.fixture(scope="session")
+def relearned(tmp_path_factory):
+    """Gives the run folder of `scout` on an arm with these faults."""
+
+    @cache
+    def folder(faults):
+        out = tmp_path_factory.mktemp("relearned") / "run"
+        settings = {"task": "jaco-recover", "sensing": "tracker", "practice_seconds": 30, "faults": faults}
+        commands.train(Settings(settings), out, resume=False)
+        return out
+
+    return folder
 
 
 @pytest.fixture

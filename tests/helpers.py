@@ -13,6 +13,7 @@ from armscout_core.learning.plan import open_run
 
 ROOT = Path(__file__).parents[1]
 ARMSCOUT = [sys.executable, "-m", "armscout"]
+OFFSET_AND_WEAK = "[{kind: encoder_offset, joint: 2, size: 0.2}, {kind: gain, joint: 3, size: 0.5}]"
 STARTED = []
 
 

@@ -243,3 +243,24 @@ def test_a_goal_may_be_in_the_drivers_own_base_frame():
         task.arm.require_point(task.start, frame)
     with pytest.raises(InputError, match="must be in 'j2n6s200_link_base'"):
         task.arm.require_point(task.start, "map")
+
+
+def test_an_agent_without_a_model_answers_every_goal_too(serving):
+    rng = np.random.default_rng(0)
+    first, second, third = (serving.task.draw_target(rng) for _ in range(3))
+    serving.send(first)
+    serving.tick(5)
+    serving.send(second, orientation=np.array([1.0, 0, 0, 0]))
+    for _ in range(1000):
+        serving.tick(len(serving.results) < 2)
+    reached = serving.results[-1]
+    assert reached.errors.position == pytest.approx(serving.distance(second), abs=0.002)
+    assert "the orientation is" in reached.reason
+    serving.send(second, orientation=np.array([1.0, 0, 0, 0]))
+    serving.tick(5)
+    for end in (serving.controller.cancel, lambda: serving.tick(paused=True)):
+        serving.send(third)
+        serving.tick(2)
+        end()
+    statuses = [result.status for result in serving.results]
+    assert statuses == ["replaced", "reached", "reached", "cancelled", "stopped"]

@@ -1,0 +1,107 @@
+"""`scout` at work on arms with three untold faults, in one process and in simulated time.
+
+    .venv/bin/python -m benchmarks.work [GROUP ...] [--resume]
+
+A seed is one arm: its faults, its rotors and frictions, and its goals. Settings were tuned on seeds from
+1000 up.
+"""
+
+from collections.abc import Callable
+from itertools import count, islice, product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from armscout_core.config.run_config import TaskConfig
+from armscout_core.robot.poses import HandPose
+from armscout_core.tasks.recover import RecoverTask
+from armscout_core.tasks.registry import load_arm_task
+from benchmarks.grid import measure_grids
+from benchmarks.table import Key
+from rigs import work_trials as trials
+from rigs.recover import RIG_STREAM
+from rigs.work import WorkCell
+from sim.plants.fault_list import load_faults
+
+FAULTS, ARMS, GOALS = "random:3", range(20), 25
+STRAY_GOALS = 10  # drawn anywhere in the box, so that `can_reach` must also say no
+BLOCK = (-0.1, -0.45)  # m, as in the guide
+LIFTED, PLACED = 0.1, 0.025  # m; the second is half the block's edge
+
+
+def goals_in_turn(case: str, method: str, seed: int, folder: Path) -> dict[str, Any]:
+    cell, rng = WorkCell(FAULTS, seed).ready(), np.random.default_rng([seed, RIG_STREAM])
+    drawn = [cell.truth.draw_angles(rng) for _ in range(GOALS)]
+    tried, ratios, by_model, by_chance = [], [], [], []
+    for known in drawn:
+        pose, start = cell.truth.pose(known), cell.plant.exact_state().position
+        goal = pose if case == "poses" else HandPose(pose.position)
+        tried.append(trials.attempt(cell, goal))
+        if tried[-1]["is_there"]:
+            ratios.append(tried[-1]["seconds"] / cell.truth.least_seconds(start, goal, known, rng))
+        by_model.append(trials.is_hit_by(cell, trials.uncorrected_angles(cell, goal, known), goal))
+        by_chance.append(trials.is_hit_by(cell, cell.truth.draw_angles(rng), goal))
+    safety = cell.task.arm.profile.safety
+    points = rng.uniform(safety.box_low, safety.box_high, (STRAY_GOALS * (case == "points"), 3))
+    strays = [trials.attempt(cell, HandPose(point)) for point in points]
+    return {
+        "success": np.mean([each["is_there"] for each in tried]),
+        "baseline": np.mean(by_model),
+        "chance": np.mean(by_chance),
+        "median_error_mm": round(1000 * float(np.median([each["error"] for each in tried])), 1),
+        "median_seconds": round(float(np.median([each["seconds"] for each in tried])), 2),
+        "time_ratio": round(float(np.median(ratios)), 2) if ratios else None,
+        "asked": len(tried + strays),
+        "foretold_no": sum(not each["foretold"] for each in tried + strays),
+        "foretold_rightly": sum(each["foretold"] == each["is_there"] for each in tried + strays),
+    } | _mishaps(cell)
+
+
+def on_a_circle(case: str, method: str, seed: int, folder: Path) -> dict[str, Any]:
+    cell, rng = WorkCell(FAULTS, seed).ready(), np.random.default_rng([seed, RIG_STREAM])
+    errors, _ = trials.circle_errors(cell, *trials.draw_circle(cell.truth, rng))
+    return {
+        "success": int(errors.max() <= cell.task.tolerance),
+        "median_error_mm": round(1000 * float(np.median(errors)), 1),
+        "worst_error_mm": round(1000 * float(errors.max()), 1),
+    } | _mishaps(cell)
+
+
+def with_a_block(case: str, method: str, seed: int, folder: Path) -> dict[str, Any]:
+    error, lifted = trials.pick_up(WorkCell(FAULTS, seed, trials.gripping(BLOCK)).ready())
+    return {
+        "success": int(lifted >= LIFTED and error <= PLACED),
+        "error_mm": round(1000 * error, 1) if np.isfinite(error) else None,
+        "lifted_mm": round(1000 * lifted),
+    }
+
+
+def _mishaps(cell: WorkCell) -> dict[str, int]:
+    return {
+        "contacts": int(cell.contacts),
+        "stops": int(not cell.guard.passes_requests),
+        "practised_again": len(cell.seen("changed")),
+    }
+
+
+def unseized_arms() -> list[int]:
+    """The first seeds whose faults leave every joint moving."""
+    task = RecoverTask.of(load_arm_task(TaskConfig(task="jaco-recover")))
+    seeds = (
+        seed for seed in count() if all(each.kind != "seized" for each in load_faults(FAULTS, task, seed))
+    )
+    return list(islice(seeds, len(ARMS)))
+
+
+def main() -> None:
+    groups: dict[str, tuple[Callable[..., dict[str, Any]], list[Key]]] = {
+        "work": (goals_in_turn, list(product(["points", "poses"], ["scout"], ARMS))),
+        "work-circle": (on_a_circle, list(product(["circle"], ["scout"], ARMS))),
+        "work-pick-up": (with_a_block, list(product(["block"], ["scout"], unseized_arms()))),
+    }
+    measure_grids("work", __doc__, groups)
+
+
+if __name__ == "__main__":
+    main()
