@@ -123,7 +123,7 @@ def test_each_message_on_the_plain_topics_gets_its_result(at_work, probe):
 
 
 def test_a_client_without_a_controller_times_out_and_says_so(arm, armscout):
-    with pytest.raises(NoAnswer, match="timed out after 0.3 s: no controller listens to /sim/goal"):
+    with pytest.raises(NoAnswer, match=r"timed out after 0\.3 s: no controller listens to /sim/goal"):
         arm.reach([0, -0.4, 0.3], timeout=0.3)
     status, _, error = armscout("goto", 0, -0.4, 0.3, "--timeout", 0.3, "--namespace", "lab")
     assert status == 1 and "no controller listens to /lab/goal" in error

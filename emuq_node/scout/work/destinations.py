@@ -45,9 +45,12 @@ class Destinations:
             return poses
         return (yield from self._position_first(goal, here, tolerance))
 
-    def regardless(self, goal: HandPose, here: Array, tolerance: float) -> Thought[list[Array]]:
-        """Solutions that may break any rule but the joints' ranges."""
-        aim, poses = Aim(goal, *self.freedom.bounds(here)), []
+    def regardless(
+        self, goal: HandPose, here: Array, tolerance: float, *, to_the_ends: bool = False
+    ) -> Thought[list[Array]]:
+        """Solutions that may break any rule but the joints' allowed ranges, or only their mechanical ones."""
+        low, high = self.freedom.mechanical_bounds(here) if to_the_ends else self.freedom.bounds(here)
+        aim, poses = Aim(goal, low, high), []
         for seed in self._atlas.near(goal, here, SEEDS // 4):
             pose = yield from self.inverse.descend(seed, aim, STEPS)
             poses += [pose] * (self._miss(pose, goal, tolerance) <= NEAR_ENOUGH)

@@ -62,6 +62,11 @@ class Freedom:
         self._batch = BatchKinematics(self._kinematics, task.home)
         self._table, self._box_low, self._box_high = safety.table_height, *task.working_box()
         self.is_continuous = np.array([joint.range is None for joint in task.arm.profile.joints])
+        geometry, joints = body.posterior.geometry, task.arm.profile.joints
+        ranges = np.array([joint.range or (-np.inf, np.inf) for joint in joints]).T
+        self._ends = (
+            ranges - geometry.errors[geometry.layout.offsets]
+        )  # (2, n) rad, as the encoders read them
         self._low, self._high = self._ranges(body)
 
     def bounds(self, here: Array, travel: Array | float = np.inf) -> tuple[Array, Array]:
@@ -69,6 +74,10 @@ class Freedom:
         travel = np.where(self.is_usable, travel, 0.0)
         low, high = np.maximum(self._low, here - travel), np.minimum(self._high, here + travel)
         return np.minimum(low, here), np.maximum(high, here)
+
+    def mechanical_bounds(self, here: Array) -> tuple[Array, Array]:
+        low, high = np.where(self.is_usable, self._ends, here)
+        return low, high
 
     def whole_turn(self, here: Array) -> tuple[Array, Array]:
         """The bounds that hold every pose once."""
@@ -131,9 +140,7 @@ class Freedom:
 
     def _ranges(self, body: Body) -> tuple[Array, Array]:
         """Inside the guard's, and inside the mechanical ones, which an encoder's offset moves."""
-        law, geometry = self._law, body.posterior.geometry
-        joints, offsets = body.task.arm.profile.joints, geometry.layout.offsets
-        ends = np.array([joint.range or (-np.inf, np.inf) for joint in joints]).T - geometry.errors[offsets]
+        law, ends, offsets = self._law, self._ends, body.posterior.geometry.layout.offsets
         doubt = np.minimum(DOUBTS * np.sqrt((body.posterior.doubts[:, offsets] ** 2).mean(axis=0)), 0.3)
         effort = (self._torques.dry + np.abs(self._torques.bias)) / law.response.gain
         room = RANGE_ROOM + np.minimum(effort / law.approach_rate, 0.2)

@@ -17,7 +17,12 @@ def why_not(
     if poses := (yield from arm.regardless(goal, here, tolerance)):
         slacks = arm.freedom.survey(np.array(poses)).slacks
         return broken_rule(poses[int(slacks.min(axis=1).argmax())], arm.freedom, names)
-    if (yield from healthy.regardless(goal, here, tolerance)):
+    if poses := (yield from arm.regardless(goal, here, tolerance, to_the_ends=True)):
+        joint = names[int(np.abs(poses[0] - np.clip(poses[0], *arm.freedom.bounds(here))).argmax())]
+        is_damage = yield from healthy.regardless(goal, here, tolerance)
+        verdict = "out of reach through damage" if is_damage else "outside the guard's limits"
+        return f"it is {verdict}: {joint} would come too near the end of its range"
+    if (yield from healthy.regardless(goal, here, tolerance, to_the_ends=True)):
         still = [name for name, is_usable in zip(names, arm.freedom.is_usable, strict=True) if not is_usable]
         cause = f"{' and '.join(still)} cannot move" if still else "the arm's shape differs from its model"
         return f"it is out of reach through damage: {cause}"

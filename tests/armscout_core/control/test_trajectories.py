@@ -72,7 +72,7 @@ def test_a_bad_trajectory_is_refused_with_its_reason_and_the_arm_holds(relearned
     ]:
         result = cell.result_of(send(cell, times, steps))
         assert result.status == "refused" and words in result.reason
-    with pytest.raises(InputError, match="its stamp is .* ahead of the joint states'"):
+    with pytest.raises(InputError, match=r"its stamp is .* ahead of the joint states'"):
         send(cell, [3], [joint[3]], stamp=10**18)
     assert angles(cell) == pytest.approx(start, abs=0.005)
     assert cell.result_of(send(cell, [3], [joint[3]])).status == "reached"

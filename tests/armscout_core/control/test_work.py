@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import yaml
 
+from armscout.drafting.command import draft
 from armscout_core.errors import InputError
 from armscout_core.robot.faults import Fault
 from armscout_core.robot.poses import HandPose
@@ -78,7 +79,7 @@ def test_a_refusal_gives_the_reason_that_was_foretold_and_the_arm_holds(cell):
 def test_with_a_seized_joint_the_position_comes_first_and_the_damage_is_blamed(relearned):
     cell = WorkCell(SEIZED_BASE, checkpoint=str(relearned(SEIZED_BASE))).ready()
     here = cell.true_pose().position
-    goal = at(*(here + [0, 0, 0.1]), orientation=np.array([0.5, 0.5, 0.5, -0.5]))
+    goal = at(*np.add(here, [0, 0, 0.1]), orientation=np.array([0.5, 0.5, 0.5, -0.5]))
     result, hand = cell.reach(goal), cell.true_pose()
     assert result.status == "reached" and hand.distance_to(goal) < 0.01
     assert result.errors.orientation == pytest.approx(hand.angle_to(goal), abs=0.02)
@@ -152,3 +153,15 @@ def test_it_goes_round_an_obstacle_of_the_profile_and_names_it(tmp_path):
     assert "inside the obstacle 'wall'" in trials.attempt(cell, at(0.5, 0, 0.3))["result"].reason
     assert "would touch the obstacle 'wall'" in cell.reach(at(0.5, 0.031, 0.2, orientation=DOWN)).reason
     assert not cell.contacts
+
+
+@pytest.mark.slow
+def test_another_arm_works_too_and_blames_the_end_of_a_range_truly(tmp_path):
+    draft(str(ROOT / "docs/examples/desk_arm/urdf/desk_arm.urdf"), tmp_path / "desk.yaml", None, None)
+    cell = WorkCell(task="recover", robot=str(tmp_path / "desk.yaml"), practice_seconds=20).ready()
+    behind, folded = (
+        HandPose(cell.truth.pose(np.array([2.5, 0.5, elbow])).position) for elbow in (0.1, 0.99)
+    )
+    assert trials.attempt(cell, behind)["is_there"]
+    reason = "it is outside the guard's limits: elbow would come too near the end of its range"
+    assert cell.reach(folded).reason == reason

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
@@ -13,6 +13,7 @@ from sim.plants.reach_plant import ReachPlant
 
 HEALTHY = load_arm_task(TaskConfig(locked="none"))
 ON_HARDWARE = load_arm_task(TaskConfig(locked="none"), "kinova")
+AT_WORK = load_arm_task(TaskConfig(task="jaco-recover"))
 TICK = 0.02
 ZERO = np.zeros(6)
 shares = arrays(float, 6, elements=st.floats(-1, 1))
@@ -163,3 +164,34 @@ def test_the_gaps_to_the_trunk_match_a_search_along_it_and_their_differences(sha
         (gaps(position + step).near - gaps(position - step).near) / 2e-6 for step in 1e-6 * np.eye(6)
     ]
     assert gaps(position).jacobians == pytest.approx(np.transpose(differences), abs=1e-4)
+
+
+@given(shares, shares)
+def test_the_top_rate_of_a_motion_is_where_the_walls_begin_to_slow_it(position, direction):
+    law = AT_WORK.cell.work_law
+    points, jacobians = law.arm.watched_points(law.home + position)
+    walls, direction = law.walls(points, jacobians), np.where(abs(direction) < 0.01, 0.01, direction)[None]
+    assume(law.box.excess(points) < 0)
+    top = walls.top_rates(direction, 0 * direction)
+
+    def least_share(rate):
+        return walls.share_that_needs_no_help(rate * direction, rate * direction).min()
+
+    assert least_share(0.99 * top) == 1 and least_share(1.2 * top) < 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(3))
+def test_at_work_no_request_brings_the_hand_to_the_table_fast_or_out_of_the_box(seed):
+    law, plant, rng = AT_WORK.cell.work_law, ReachPlant(AT_WORK), np.random.default_rng(seed)
+    torque, sinking_at_the_table, safety = ZERO, [], law.arm.profile.safety
+    for push in ([0, 0, -1], rng.standard_normal(3), [*rng.standard_normal(2), -1]):
+        for _ in range(300):
+            state = plant.state()
+            points, jacobians = law.arm.watched_points(state.position)
+            torque = law.limit(1e6 * np.array(push) @ jacobians[0], state, torque, TICK)
+            plant.step(torque)
+            assert law.box.excess(points) < 0.01 and law.range.excess(state.position).max() < 0.02
+            if points[0, 2] < safety.table_height + 0.05:
+                sinking_at_the_table.append(-jacobians[0, 2] @ state.velocity)
+    assert 0.1 < max(sinking_at_the_table) < 0.2

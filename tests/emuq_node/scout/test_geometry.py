@@ -9,6 +9,7 @@ from emuq_node.scout.geometry import ErrorLayout, Geometry
 from emuq_node.scout.motion import Leg
 from emuq_node.scout.posterior import GeometryPosterior
 from emuq_node.scout.search import HandSearch
+from rigs.true_arm import TrueArm
 from sim.plants.faulty_plant import FaultyPlant
 from tests.helpers import recover_task
 
@@ -54,6 +55,17 @@ def test_the_jacobians_are_the_finite_differences(task):
         Geometry(layout, step * unit).hands(angles) - unbent.hands(angles) for unit in np.eye(layout.size)
     ]
     assert unbent.with_error_jacobians(angles)[1] == pytest.approx(np.dstack(by_error) / step, abs=1e-5)
+
+
+def test_the_hands_orientation_is_mujocos_and_the_cheap_jacobians_are_the_plain_ones(task):
+    layout, angles = ErrorLayout(task.links), poses(task, 5)
+    geometry = Geometry(layout, np.random.default_rng(0).normal(0, 0.05, layout.size))
+    plant = FaultyPlant(task)
+    plant.misalign(geometry.slips)
+    turns = [TrueArm(plant).pose(each).turn for each in angles]
+    assert geometry.hand_frames(angles)[1] == pytest.approx(np.array(turns), abs=1e-9)
+    cheap = geometry.twist_jacobians(angles) @ geometry.error_twists()
+    assert cheap == pytest.approx(geometry.with_error_jacobians(angles)[1], abs=1e-9)
 
 
 def posterior_of(task, faults, noise=0.001, stray=0.0):
