@@ -29,7 +29,7 @@ from armscout_core.config.run_config import RunConfig, TaskConfig
 from armscout_core.config.settings import Schema
 from armscout_core.robot.faults import Fault
 from armscout_core.robot.hardware import Driver, Hardware
-from armscout_core.robot.profile import Joint, ModelFiles, RobotProfile, Safety
+from armscout_core.robot.profile import Gripper, Joint, ModelFiles, Obstacle, RobotProfile, Safety
 from emuq_node.baselines.jacobian import JacobianConfig
 from emuq_node.baselines.jacobian_integral import JacobianIntegralConfig
 from emuq_node.config import DoraConfig, EmuqConfig, FeatureConfig, QLearningConfig, RffqConfig
@@ -69,6 +69,8 @@ TABLES: dict[str, list[type[Schema]]] = {
     "model": [ModelFiles],
     "joint": [Joint],
     "safety": [Safety],
+    "obstacle": [Obstacle],
+    "gripper": [Gripper],
     "reach": [ArmRules, ReachRules],
     "hardware": [Hardware],
     "driver": [Driver],
