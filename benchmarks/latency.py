@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from rclpy.qos import QoSProfile
 from sensor_msgs.msg import JointState
 
 from armscout.commands import learning as commands
@@ -26,11 +27,11 @@ DOMAIN = 19
 EPISODES = 10
 
 
-def arrivals(probe: Probe, topic: str) -> dict[int, float]:
+def arrivals(probe: Probe, topic: str, qos: QoSProfile | int = 100) -> dict[int, float]:
     """Wall-clock arrival times by stamp, filled as messages come."""
     times: dict[int, float] = {}
     probe.node.create_subscription(
-        JointState, topic, lambda m: times.setdefault(stamp_of(m), time.time()), 100
+        JointState, topic, lambda m: times.setdefault(stamp_of(m), time.time()), qos
     )
     return times
 

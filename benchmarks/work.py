@@ -26,6 +26,7 @@ from sim.plants.fault_list import load_faults
 
 FAULTS, ARMS, GOALS = "random:3", range(20), 25
 STRAY_GOALS = 10  # drawn anywhere in the box, so that `can_reach` must also say no
+SLOW_PLAN = 0.3  # s of the processor's time
 BLOCK = (-0.1, -0.45)  # m, as in the guide
 LIFTED, PLACED = 0.1, 0.025  # m; the second is half the block's edge
 
@@ -52,6 +53,7 @@ def goals_in_turn(case: str, method: str, seed: int, folder: Path) -> dict[str, 
         "median_error_mm": round(1000 * float(np.median([each["error"] for each in tried])), 1),
         "median_seconds": round(float(np.median([each["seconds"] for each in tried])), 2),
         "time_ratio": round(float(np.median(ratios)), 2) if ratios else None,
+        "slow_plans": sum(each["planning_seconds"] >= SLOW_PLAN for each in tried),
         "asked": len(tried + strays),
         "foretold_no": sum(not each["foretold"] for each in tried + strays),
         "foretold_rightly": sum(each["foretold"] == each["is_there"] for each in tried + strays),

@@ -55,7 +55,7 @@ class WorkCell:
         agenda = Agenda(plan.options.learn, autoplay=plan.options.autoplay, practice_link=self.link)
         self.controller = Controller(self.run, self.report, agenda, worker=AtOnce())
         self.now, self._applied, self.contacts = 0.0, None, 0
-        self.planning_seconds, self.longest_piece = 0.0, 0.0  # of the processor's time
+        self.planning_seconds = 0.0  # of the processor's time
         self.watch = lambda: None
 
     def report(self, event, message, **values):
@@ -126,6 +126,4 @@ class WorkCell:
             began = time.process_time()
             if not self.controller.think():
                 return
-            piece = time.process_time() - began
-            self.planning_seconds += piece
-            self.longest_piece = max(self.longest_piece, piece)
+            self.planning_seconds += time.process_time() - began

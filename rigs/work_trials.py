@@ -27,7 +27,7 @@ CATCHING_UP = 2.0  # s after the circle starts, that are not judged
 def attempt(cell, goal):
     """Asks whether the goal can be reached, and then sends it."""
     foretold = answer(cell, partial(cell.preview, goal))
-    began, contacts, cell.planning_seconds, cell.longest_piece = cell.now, cell.contacts, 0.0, 0.0
+    began, contacts, cell.planning_seconds = cell.now, cell.contacts, 0.0
     result = answer(cell, partial(cell.reach, goal))
     seconds, hands = cell.now - began, [cell.true_pose()]
     cell.run_for(AFTERWARDS)
@@ -45,7 +45,6 @@ def attempt(cell, goal):
         "turn": turn,
         "seconds": seconds,
         "planning_seconds": cell.planning_seconds,
-        "longest_piece": cell.longest_piece,
         "has_touched": cell.contacts > contacts,
     }
 

@@ -6,6 +6,7 @@ from importlib import import_module
 import numpy as np
 
 from armscout_core.arrays import Array
+from armscout_core.errors import RunError
 from armscout_core.learning.abilities import SelfModel
 from armscout_core.learning.agent import Agent, EpisodePlan
 from armscout_core.learning.work import ReachMap, Work
@@ -161,7 +162,13 @@ class Scout(Agent, SelfModel):
         return reach_map(self._body)
 
     def prepare_work(self) -> None:
-        import_module("emuq_node.scout.work.worker")
+        try:
+            import_module("emuq_node.scout.work.worker")
+        except ModuleNotFoundError as error:
+            advice = "Install armscout again; ompl and toppra come with it on Linux only"
+            raise RunError(
+                f"scout plans its motions with {error.name}, which is missing. {advice}"
+            ) from error
         if self._task.arm.profile.gripper:
             Fingers(self._task.arm.profile)  # which refuses a name that the model lacks
 
