@@ -239,7 +239,7 @@ def test_a_small_correction_by_a_person_is_a_goal_of_its_own(serving):
 
 def test_a_goal_may_be_in_the_drivers_own_base_frame():
     task = load_arm_task(TaskConfig(), "ada")
-    for frame in "j2n6s200_link_base":
+    for frame in ("j2n6s200_link_base", FRAME):
         task.arm.require_point(task.start, frame)
     with pytest.raises(InputError, match="must be in 'j2n6s200_link_base'"):
         task.arm.require_point(task.start, "map")
