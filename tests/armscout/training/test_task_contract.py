@@ -57,7 +57,7 @@ def test_on_an_arm_it_serves_its_own_targets_within_its_law(name):
     )
 
     task.require_reachable(target)
-    with pytest.raises(InputError, match="out of reach|outside the box"):
+    with pytest.raises(InputError, match=r"out of reach|outside the box"):
         task.require_reachable(target + 5)
     for pose in (task.clear_pose, task.holding_pose(target, state.position)):
         assert task.law.range.excess(pose).max() <= 1e-9
