@@ -27,6 +27,7 @@ from armscout_core.config.node_config import (
 )
 from armscout_core.config.run_config import RunConfig, TaskConfig
 from armscout_core.config.settings import Schema
+from armscout_core.robot.dynamics_file import ArmDynamics, JointDynamics
 from armscout_core.robot.faults import Fault
 from armscout_core.robot.hardware import Driver, Hardware
 from armscout_core.robot.profile import Gripper, Joint, ModelFiles, Obstacle, RobotProfile, Safety
@@ -76,6 +77,8 @@ TABLES: dict[str, list[type[Schema]]] = {
     "driver": [Driver],
     "experiment": [Experiment],
     "fault": [Fault],
+    "dynamics": [ArmDynamics],
+    "joint-dynamics": [JointDynamics],
 }
 
 # The keys whose type does not say what may be written.

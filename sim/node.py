@@ -15,6 +15,7 @@ from armscout_core.config.node_config import SimConfig
 from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError
 from armscout_core.robot.joints import MalformedMessage
+from armscout_core.robot.dynamics_file import load_dynamics
 from armscout_core.ros import messages, topics
 from armscout_core.ros.node import ArmNode, run_node
 from armscout_core.ros.parameters import given_parameters
@@ -38,7 +39,9 @@ class SimNode(ArmNode):
         with given_parameters(self).naming_sources():
             gripping = gripping_plant(task, self.options, start)
             faulty = gripping or faulty_plant(task, self.options, start)
-        self.plant = faulty or make_plant(task, start)
+            self.plant = faulty or make_plant(task, start)
+            if self.options.dynamics:
+                self.plant.match(load_dynamics(self.options.dynamics, task.arm.profile))
         self._faulty_cell = FaultyCell(self, faulty, self.options) if faulty else None
         self._gripper = GripperLink(self, gripping) if gripping else None
         self._base_frame, self._scene_seed = task.arm.profile.base_frame, self.options.scene_seed

@@ -37,6 +37,7 @@ LockedFlag = Annotated[
 FaultsFlag = Annotated[
     str | None, option("FILE|random:N", "On a recover task: what is wrong with the arm. Default: none.")
 ]
+DynamicsFlag = Annotated[str | None, option("FILE", "Simulate the arm that armscout replay has fitted.")]
 SensingFlag = Annotated[
     str | None,
     option("reward|tracker", "On a recover task: what practice hears of the hand. Default: reward."),

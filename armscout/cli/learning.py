@@ -11,6 +11,7 @@ from armscout.cli.flags import (
     ARM_TASKS,
     AgentFlag,
     ConfigFlag,
+    DynamicsFlag,
     EpisodesFlag,
     FaultsFlag,
     JsonFlag,
@@ -38,6 +39,7 @@ def demo(
     robot: RobotFlag = None,
     locked: LockedFlag = None,
     faults: FaultsFlag = None,
+    dynamics: DynamicsFlag = None,
     sensing: SensingFlag = None,
     practice_seconds: PracticeFlag = None,
     config: ConfigFlag = None,
@@ -62,6 +64,7 @@ def demo(
         robot=robot,
         locked=locked,
         faults=faults,
+        dynamics=dynamics,
         sensing=sensing,
         practice_seconds=practice_seconds,
         checkpoint=checkpoint,
@@ -81,6 +84,7 @@ def train(
     robot: RobotFlag = None,
     locked: LockedFlag = None,
     faults: FaultsFlag = None,
+    dynamics: DynamicsFlag = None,
     sensing: SensingFlag = None,
     practice_seconds: PracticeFlag = None,
     config: ConfigFlag = None,
@@ -104,6 +108,7 @@ def train(
         "robot": robot,
         "locked": locked,
         "faults": faults,
+        "dynamics": dynamics,
         "sensing": sensing,
         "practice_seconds": practice_seconds,
         "device": device,
@@ -132,6 +137,7 @@ def evaluate(
     faults: Annotated[
         str | None, option("FILE|random:N", "Score scout on these faults. Default: those it practised on.")
     ] = None,
+    dynamics: DynamicsFlag = None,
     robot: MovedRobotFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -139,7 +145,8 @@ def evaluate(
     from armscout.commands import learning as commands
     from armscout_core.config.settings import Settings
 
-    given = Settings.given({"task": task, "locked": locked, "faults": faults, "robot": robot}, "--{}")
+    flags = {"task": task, "locked": locked, "faults": faults, "dynamics": dynamics, "robot": robot}
+    given = Settings.given(flags, "--{}")
     with threadpool_limits(1):
         _print(commands.evaluate(given, policy, episodes, seed), as_json)
 

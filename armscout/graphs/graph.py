@@ -24,6 +24,7 @@ from armscout_core.config.settings import Schema, Settings
 from armscout_core.control.node_plan import NodePlan, plan_node
 from armscout_core.errors import InputError
 from armscout_core.learning.run_folder import RunFolder, fresh_run_path
+from armscout_core.robot.dynamics_file import written_in_place
 from armscout_core.robot.hardware import require_kinova_msgs
 from armscout_core.robot.task_files import task_definition, with_default_task
 from armscout_core.ros import topics
@@ -139,7 +140,7 @@ def sim_graph(given: Settings, namespace: str = "sim", discovery_range: str = "L
 def hardware_graph(given: Settings, namespace: str = "", discovery_range: str = "") -> Graph:
     """The driver is the user's to start, unless `standin` is set."""
     rehearses = given.only(Rehearsal).check(Rehearsal).standin
-    for key in (key for key in [*_STANDIN_KEYS, "faults"] if key in given.values and not rehearses):
+    for key in (key for key in [*_STANDIN_KEYS, "faults", "dynamics"] if key in given.values and not rehearses):
         raise InputError(f"{given.sources[key]}: {key} describes a stand-in, so it needs standin:=true")
     plan, parameters = guard_and_controller(given.without("standin", "faults", *_STANDIN_KEYS))
     task = plan.task
@@ -191,14 +192,18 @@ def _faulty_arm(plan: NodePlan, parameters: dict[str, dict[str, Any]], given: Se
         .check(RunConfig)
         .faults
     )
+    with given.naming_sources():
+        dynamics = written_in_place(config.dynamics, plan.task.arm.profile)
+    matched = {"dynamics": dynamics} if dynamics else {}
+    parameters[node_of(config.agent)] |= matched  # for the run folder, so that `eval` has the same arm
     if not plan.task.has_practice:
-        return {}
+        return matched
     with given.naming_sources():
         faults = sim.self_contained(faults or "none", RecoverTask.of(plan.task))
     if plan.options.learn and not out:
         out = parameters[node_of(config.agent)]["out"] = str(fresh_run_path(config).resolve())
     faults_out = str(RunFolder(Path(out)).faults) if out else ""
-    return {"faults": faults, "sensing": config.sensing, "seed": config.seed, "faults_out": faults_out}
+    return matched | {"faults": faults, "sensing": config.sensing, "seed": config.seed, "faults_out": faults_out}
 
 
 def _default_damage(given: Settings) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ from armscout_core.errors import printable
 from armscout_core.learning.checkpoint import Checkpoint
 from armscout_core.learning.plan import plan_run
 from armscout_core.learning.run import Run
+from armscout_core.robot.dynamics_file import written_in_place
 from armscout_core.tasks.recover import RecoverTask
 
 
@@ -21,6 +22,9 @@ def open_quietly(given: Settings, checkpoint: Checkpoint | None = None) -> Run:
     if plan.task.has_practice:
         faults = sim.self_contained(plan.config.faults, RecoverTask.of(plan.task))
         plan = replace(plan, config=plan.config.model_copy(update={"faults": faults}))
+    if arm_task := plan.task.on_arm:
+        dynamics = written_in_place(plan.config.dynamics, arm_task.arm.profile)
+        plan = replace(plan, config=plan.config.model_copy(update={"dynamics": dynamics}))
     return plan.open()
 
 

@@ -15,6 +15,7 @@ from armscout.training.agents import AGENTS
 from armscout_core.config.run_config import RECOVER_TASKS, RunConfig, TaskConfig, arm_task_names
 from armscout_core.errors import InputError, missing_extra, unknown_choice
 from armscout_core.learning.abilities import BatchLearner
+from armscout_core.robot.dynamics_file import load_dynamics
 from armscout_core.robot.task_files import task_definition
 from armscout_core.tasks.recover import RecoverTask
 from armscout_core.tasks.registry import load_arm_task
@@ -34,6 +35,8 @@ def load_task(config: RunConfig) -> Task:
         arm_task = load_arm_task(config)
         if arm_task.has_practice:
             sim.load_faults(config.faults, RecoverTask.of(arm_task), config.seed)  # to refuse bad ones now
+        if config.dynamics:
+            load_dynamics(config.dynamics, arm_task.arm.profile)  # likewise
         return arm_task
     is_ours = config.task in ARMLESS_TASKS
     if not is_ours and sim.find_id(config.task) is None:
@@ -55,7 +58,10 @@ def load_task(config: RunConfig) -> Task:
 def make_env(config: RunConfig) -> sim.Env:
     """As it is scored: with no reward delayed or left out."""
     if config.task in arm_task_names():
-        return sim.simulation_of(task_definition(config)).env(**_arm_arguments(config))
+        env = sim.simulation_of(task_definition(config)).env(**_arm_arguments(config))
+        if config.dynamics:
+            env.plant.match(load_dynamics(config.dynamics, env.task.arm.profile))
+        return env
     options: dict[str, Any] = {"classic": True} if config.reward == "classic" else {}
     if config.task == "chain":
         options = {"length": config.chain_length, "penalty_rate": config.chain_penalty_rate}

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from armscout_core.config.run_config import FaultList, JointList, Sensing, TaskConfig
+from armscout_core.config.run_config import FileOrContent, JointList, Sensing, TaskConfig
 from armscout_core.config.settings import Schema
 
 
@@ -38,10 +38,12 @@ class GuardConfig(CellNodeConfig):
 
 
 class FaultyArmConfig(Schema):
-    """What the simulator and a stand-in take on a recover task."""
+    """How the arm of the simulator or of a stand-in differs from its model."""
 
-    faults: FaultList = None
+    faults: FileOrContent = None
     """What is wrong with the arm: a YAML file, a list, or `random:N`. A new value adds its faults at once."""
+    dynamics: FileOrContent = None
+    """A file from `armscout replay` that makes the arm move like a recorded one. For reach tasks too."""
     sensing: Sensing = "reward"
     """Publish `at_goal` for `reward`, or `tracked_hand` for `tracker`."""
     seed: int = Field(0, ge=0, lt=2**32)
@@ -62,7 +64,7 @@ class SimConfig(FaultyArmConfig, CellNodeConfig):
 class DisplayConfig(CellNodeConfig):
     viewer: bool = False
     """Open MuJoCo's viewer on the arm."""
-    faults: FaultList = None
+    faults: FileOrContent = None
     """A simulated arm's true faults, to draw it as it is. A launch sets them."""
     seed: int = Field(0, ge=0, lt=2**32)
     """Fixes `random:N`."""

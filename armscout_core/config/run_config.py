@@ -41,13 +41,13 @@ def mapping_from_text(value: Any) -> Any:
     return {} if value is None else value
 
 
-def _list_as_text(value: Any) -> Any:
+def _as_text(value: Any) -> Any:
     """So that one type serves a file, a flag and a ROS parameter."""
-    return json.dumps(value) if isinstance(value, list | tuple) else value
+    return json.dumps(value) if isinstance(value, list | tuple | dict) else value
 
 
 JointList = Annotated[tuple[str, ...], BeforeValidator(_joint_list)]
-FaultList = Annotated[str | None, BeforeValidator(_list_as_text)]
+FileOrContent = Annotated[str | None, BeforeValidator(_as_text)]
 JointKey = Annotated[int | str, Field(union_mode="left_to_right")]
 
 
@@ -78,6 +78,7 @@ class RunConfig(TaskConfig):
         "locked",
         "locked_at",
         "faults",
+        "dynamics",
     )
     live: ClassVar[tuple[str, ...]] = ()  # keys that may be set on a running node
 
@@ -99,8 +100,10 @@ class RunConfig(TaskConfig):
     """The number of states in the task `chain`."""
     chain_penalty_rate: float = Field(0.0, ge=0, le=1)
     """The probability that a step of `chain` that misses the goal costs 1."""
-    faults: FaultList = None
+    faults: FileOrContent = None
     """What is wrong with a simulated arm: a YAML file, a list, or `random:N`. No learner is told."""
+    dynamics: FileOrContent = None
+    """A file from `armscout replay` that makes the simulated arm move like a recorded one."""
     sensing: Sensing = "reward"
     """What an agent hears of the true hand in practice: the goal-only reward, or a tracker's view."""
     practice_seconds: float = Field(60.0, ge=5, le=3600)
@@ -112,6 +115,14 @@ class RunConfig(TaskConfig):
         task = info.data.get("task", "")
         if value != cls.model_fields[str(info.field_name)].default and task not in RECOVER_TASKS:
             raise ValueError(f"it applies to {' and '.join(RECOVER_TASKS)}, not to {task}")
+        return value
+
+    @field_validator("dynamics")
+    @classmethod
+    def _is_for_a_plain_arm(cls, value: str | None, info: ValidationInfo) -> str | None:
+        task = info.data.get("task", "")
+        if value and (task not in arm_task_names() or task.startswith("fetch")):
+            raise ValueError(f"it applies to the reach and recover tasks, not to {task}")
         return value
 
     @field_validator("reward", "reward_delay", "chain_length", "chain_penalty_rate")

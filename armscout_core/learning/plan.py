@@ -23,7 +23,7 @@ class RunPlan:
 
     def open(self) -> Run:
         """Builds the agent, which may be slow."""
-        blind = self.config.model_copy(update={"faults": None})  # no learner is told what is wrong
+        blind = self.config.model_copy(update={"faults": None, "dynamics": None})  # the simulator's truth
         return Run(self.kind.build(self.task, blind), self.config, self.checkpoint)
 
 

@@ -68,7 +68,7 @@ class FoundFault(BaseModel):
 
     def __str__(self) -> str:
         text = describe(self.kind, self.joint, self.size, (self.interval[1] - self.interval[0]) / 2)
-        others = " or ".join(_name(each.kind, each.joint) for each in self.look_alikes)
+        others = " or ".join(name_of(each.kind, each.joint) for each in self.look_alikes)
         return f"{text} (or else {others})" if others else text
 
 
@@ -135,7 +135,7 @@ def label(fault: Fault | FoundFault) -> str:
     return words if fault.joint is None else f"J{fault.joint} {words}"
 
 
-def _name(kind: Kind, joint: int | None) -> str:
+def name_of(kind: Kind, joint: int | None) -> str:
     return {
         "seized": f"a seizure of joint {joint}",
         "gain": f"a wrong gain of joint {joint}",

@@ -74,6 +74,15 @@ class Kinematics:
         depths = model.body_jntadr[welded] + model.body_jntnum[welded]
         return self.data.xaxis[: depths[0]].copy(), self.data.xanchor[: depths[0]].copy(), depths
 
+    def gravity_torques(self, position: Array) -> Array:
+        """(n,) N·m that hold the arm still."""
+        self.hand(position)
+        mujoco.mj_comPos(self.model, self.data)
+        mujoco.mj_comVel(self.model, self.data)
+        torques = np.empty(self.model.nv)
+        mujoco.mj_rne(self.model, self.data, 0, torques)
+        return np.asarray(torques @ self.linkage.matrix)
+
     def mass_matrix(self, position: Array) -> Array:
         """(n, n), in kg·m²."""
         self.data.qpos[:] = self.linkage.angles(position)

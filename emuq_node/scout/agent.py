@@ -100,6 +100,11 @@ class Scout(Agent, SelfModel):
         body.use_what_moves()
         self._diagnosis = Diagnosis.model_validate_json(tensors["diagnosis"].tobytes())
 
+    def adopt(self, body: Body, diagnosis: Diagnosis) -> None:
+        """Takes what a recording has shown, in place of a practice."""
+        self._body, self._diagnosis = body, diagnosis
+        self.hold()
+
     @property
     def diagnosis(self) -> Diagnosis:
         return self._diagnosis
@@ -138,7 +143,7 @@ class Scout(Agent, SelfModel):
     def sighting_errors(self) -> tuple[Array, Array]:
         posterior = self._body.posterior
         layout, sightings = posterior.geometry.layout, posterior.sightings
-        uncorrected = Geometry(layout, np.zeros(layout.size)).hands(sightings.angles)
+        uncorrected = Geometry(layout, np.zeros(layout.size)).hands(sightings.angles, sightings.levers)
         return np.linalg.norm(sightings.hands - uncorrected, axis=1), posterior.misfits()
 
     def believed_hand(self, position: Array) -> Array:

@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from armscout_core.arrays import Array
 from armscout_core.robot.faults import Diagnosis, FoundFault
+from armscout_core.tasks.recover import RecoverTask
 from emuq_node.scout.body import Body
 from emuq_node.scout.dynamics_diagnosis import diagnose_dynamics
 from emuq_node.scout.geometry_diagnosis import diagnose_geometry
@@ -13,22 +15,34 @@ SEIZED_DOUBT = 0.00033  # rad: the encoders' noise, at 90%
 
 def diagnose(body: Body, signal_problem: str | None) -> Diagnosis:
     """`signal_problem` is what the practice ended with, if anything."""
-    task, rng = body.task, np.random.default_rng(0)
-    drawn = [task.draw_pose(rng) for _ in range(SURVEY_POSES)]
-    poses = np.where(body.mover.is_usable, drawn, body.senses.position)
+    task, poses = body.task, survey_poses(body, body.senses.position)
     geometry = diagnose_geometry(body.posterior, task.definition.tolerance, poses)
     limits = task.law.envelope.max_torque
-    usual_damping = task.arm.kinematics.damping * task.law.speed.most / 2
-    dynamics = diagnose_dynamics(body.dynamics, limits, usual_damping / limits)
-    faults = [*_seizures(body), *geometry.faults, *dynamics.faults]
+    dynamics = diagnose_dynamics(body.dynamics, limits, resistances(task))
     return Diagnosis(
-        faults=sorted(faults, key=lambda fault: fault.joint or len(limits) + 1),
+        faults=by_joint([*seizures(body), *geometry.faults, *dynamics.faults]),
         notes=[*geometry.notes, *dynamics.notes],
         problem=signal_problem or geometry.problem,
     )
 
 
-def _seizures(body: Body) -> list[FoundFault]:
+def survey_poses(body: Body, position: Array) -> Array:
+    """Joint angles (N, n) that stand for the workspace. Joints that cannot move stay at `position`."""
+    rng = np.random.default_rng(0)
+    return np.where(body.mover.is_usable, [body.task.draw_pose(rng) for _ in range(SURVEY_POSES)], position)
+
+
+def resistances(task: RecoverTask) -> Array:
+    """The model's damping torques (n,) at a usual speed, as shares of the torque limits."""
+    usual_damping = task.arm.kinematics.damping * task.law.speed.most / 2
+    return np.asarray(usual_damping / task.law.envelope.max_torque)
+
+
+def by_joint(faults: list[FoundFault]) -> list[FoundFault]:
+    return sorted(faults, key=lambda fault: fault.joint or np.inf)
+
+
+def seizures(body: Body) -> list[FoundFault]:
     sizes = body.seized_at - body.task.home
     return [
         FoundFault(kind="seized", joint=joint, size=size, interval=(size - SEIZED_DOUBT, size + SEIZED_DOUBT))

@@ -88,6 +88,37 @@ class Dynamics:
             self._forget(self.surprises >= SURPRISES)
             self._learn(terms, torque, is_sliding & ~is_surprise)
 
+    def motion_terms(
+        self, seconds: Array, positions: Array, velocities: Array, geometry: Geometry
+    ) -> tuple[list[Array], Array]:
+        """Of one window: all terms (n,) but the last, in N·m, and whether each joint keeps moving one way."""
+        length, middle = np.diff(seconds).sum(), positions[len(positions) // 2]
+        lever = geometry.with_joint_jacobians(middle[None])[1][0, 2]
+        direction, speed = np.sign(velocities[0]), (positions[-1] - positions[0]) / length
+        acceleration = (velocities[-1] - velocities[0]) / length
+        terms = [
+            self._model.mass_matrix(middle) @ acceleration + self._model.stiffness * middle,
+            direction * self._limit,
+            self._model.damping * speed,
+            -self._limit,
+            GRAVITY * lever,
+        ]
+        return terms, (direction * velocities).min(axis=0) > SLIDING
+
+    def relearn(self, terms: Array, torques: Array, weights: Array, is_reversed: Array) -> None:
+        """From recorded windows alone: terms (W, n, 6), and the left sides (W, n).
+
+        A weight (W, n) is `NOISE` over that equation's own noise, and 0 leaves it out.
+        """
+        self._forget(np.ones_like(is_reversed))
+        rows, targets = terms * weights[..., None] / NOISE, torques * weights / NOISE
+        self._precision += np.einsum("wja,wjb->jab", rows, rows)
+        self._pull += np.einsum("wja,wj->ja", rows, targets)
+        self._squares += (targets**2).sum(axis=0)
+        self.windows += (weights > 0).sum(axis=0)
+        self._agreement[:] = np.where(is_reversed, -1, 1)
+        self._solve()
+
     def covariances(self) -> Array:
         """(n, 6, 6), by each joint's own scatter about its equation."""
         left_over = self._squares + self._prior_squares - (self.mean * self._pull).sum(axis=1)
@@ -121,25 +152,16 @@ class Dynamics:
 
     def _equations(self, window: list[Senses], geometry: Geometry) -> tuple[Array, Array, Array]:
         """For each joint: the terms (n, 6) of the right side, the left side (n,), and whether they hold."""
-        gaps = np.diff([each.seconds for each in window])
-        shares = gaps / gaps.sum()
-        velocities, middle = np.array([each.velocity for each in window]), window[len(window) // 2].position
+        seconds = np.array([each.seconds for each in window])
+        shares = np.diff(seconds) / np.diff(seconds).sum()
+        positions = np.array([each.position for each in window])
+        velocities = np.array([each.velocity for each in window])
+        terms, is_sliding = self.motion_terms(seconds, positions, velocities, geometry)
         # A torque acts one period late, so the one that a state reports acts just after that state.
         applied = np.array([each.applied for each in window]) * np.where(self.is_reversed, -1, 1)
         torque = shares @ applied[:-1]
-        lever = geometry.with_joint_jacobians(middle[None])[1][0, 2]
-        direction, speed = np.sign(velocities[0]), (window[-1].position - window[0].position) / gaps.sum()
-        is_sliding = (direction * velocities).min(axis=0) > SLIDING
-        acceleration = (velocities[-1] - velocities[0]) / gaps.sum()
-        terms = [
-            self._model.mass_matrix(middle) @ acceleration + self._model.stiffness * middle,
-            direction * self._limit,
-            self._model.damping * speed,
-            -self._limit,
-            GRAVITY * lever,
-            torque - shares @ applied[1:],  # for a driver whose torques act sooner or later than that
-        ]
-        return np.array(terms).T / self._limit[:, None], torque / self._limit, is_sliding
+        early = torque - shares @ applied[1:]  # for a driver whose torques act sooner or later than that
+        return np.array([*terms, early]).T / self._limit[:, None], torque / self._limit, is_sliding
 
     def _solve(self) -> None:
         self.mean: Array = np.linalg.solve(self._precision, self._pull[..., None])[..., 0]  # (n, 6)

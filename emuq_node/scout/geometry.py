@@ -57,9 +57,9 @@ class Geometry:
         twists[:, :3, 3] = _cross(self._anchors, self._axes)
         self._twists, self._twists_squared = twists, twists @ twists
 
-    def hands(self, angles: Array) -> Array:
-        """(N, 3)."""
-        return _moved(self._motions(angles)[:, -1], self._hand)
+    def hands(self, angles: Array, levers: Array | None = None) -> Array:
+        """(N, 3). With `levers` (N, 3), those points of the hand's own frame instead."""
+        return _moved(self._motions(angles)[:, -1], self._on_hand(levers))
 
     def hand_frames(self, angles: Array) -> tuple[Array, Array]:
         """The hands (N, 3), and their rotation matrices (N, 3, 3)."""
@@ -75,14 +75,14 @@ class Geometry:
         by_hinge = _cross(_turned(motions[:, 1:], self._axes), levers).swapaxes(1, 2)
         return hands, by_hinge @ self.layout.links.linkage.matrix
 
-    def with_error_jacobians(self, angles: Array) -> tuple[Array, Array]:
+    def with_error_jacobians(self, angles: Array, levers: Array | None = None) -> tuple[Array, Array]:
         """The hands (N, 3), and their derivatives (N, 3, P) by the errors.
 
         They are exact for an offset or a shift. For a bend they are off by a share of about half its angle,
         which slows a fit but does not move its result.
         """
         layout, motions = self.layout, self._motions(angles)
-        hands = _moved(motions[:, -1], self._hand)
+        hands = _moved(motions[:, -1], self._on_hand(levers))
         placed = self._placed[layout.slip]
         directions, pivots = _turned(placed, layout.direction), _moved(placed, layout.pivot)
         carriers = motions[:, layout.slip]  # (N, P, 4, 4): each slip moves with the link before it
@@ -116,6 +116,11 @@ class Geometry:
         axes = motions[..., :3, :3].swapaxes(2, 3)  # (N, m + 1, axis, 3)
         columns = np.concatenate([_cross(axes, levers[:, :, None]), axes], axis=2)
         return columns.reshape(len(angles), -1, 3).swapaxes(1, 2)
+
+    def _on_hand(self, levers: Array | None) -> Array:
+        if levers is None:
+            return self._hand
+        return np.asarray(self._hand + levers @ (self._placed[-1, :3, :3] @ self.layout.links.hand_turn).T)
 
     def _motions(self, angles: Array) -> Array:
         """(N, m + 1, 4, 4): how the base, and then each link, has moved since home."""

@@ -27,18 +27,24 @@ def diagnose_geometry(posterior: GeometryPosterior, tolerance: float, poses: np.
     )
 
 
-def _weights(fits: list[Fit]) -> np.ndarray:
+def fit_weights(fits: list[Fit]) -> np.ndarray:
     weights = np.exp([fit.log_weight - fits[0].log_weight for fit in fits])
     return np.asarray(weights / weights.sum())
 
 
-def _problem(posterior: GeometryPosterior, tolerance: float, poses: np.ndarray) -> str | None:
+def unexplained(posterior: GeometryPosterior, tolerance: float) -> str | None:
     misfits = np.sort(posterior.misfits())
     misfit = np.sqrt(np.mean(misfits[: len(misfits) - len(misfits) // 10] ** 2))
     if misfit > MOST_MISFIT * tolerance:
         return f"the model does not explain where the hand was seen: it is off by {1000 * misfit:.0f} mm"
+    return None
+
+
+def _problem(posterior: GeometryPosterior, tolerance: float, poses: np.ndarray) -> str | None:
+    if problem := unexplained(posterior, tolerance):
+        return problem
     hands, squares = posterior.geometry.hands(poses), 0.0
-    for fit, weight in zip(posterior.fits, _weights(posterior.fits), strict=True):
+    for fit, weight in zip(posterior.fits, fit_weights(posterior.fits), strict=True):
         theirs, jacobians = fit.geometry.with_error_jacobians(poses)
         variances = np.einsum("nxp,nxp->n", jacobians @ np.linalg.inv(fit.precision), jacobians)
         squares += weight * np.mean(variances + ((theirs - hands) ** 2).sum(axis=1))
@@ -75,7 +81,7 @@ def _look_alikes(posterior: GeometryPosterior, site: Site) -> list[LookAlike]:
     """The faults of those hypotheses that do without this one."""
     fault_sets, shares = posterior.prior.fault_sets, dict[Site, float]()
     named = fault_sets[posterior.fits[0].hypothesis.faults]
-    for fit, weight in zip(posterior.fits, _weights(posterior.fits), strict=True):
+    for fit, weight in zip(posterior.fits, fit_weights(posterior.fits), strict=True):
         faults = fault_sets[fit.hypothesis.faults]
         for other in faults if site not in faults else ():
             shares[other] = shares.get(other, 0.0) + weight * (other not in named)

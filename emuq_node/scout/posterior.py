@@ -70,9 +70,8 @@ class GeometryPosterior:
 
     def misfits(self) -> Array:
         """m (N,) from each sighting to where the most probable geometry has the hand."""
-        return np.asarray(
-            np.linalg.norm(self.sightings.hands - self.geometry.hands(self.sightings.angles), axis=1)
-        )
+        seen = self.sightings
+        return np.asarray(np.linalg.norm(seen.hands - self.geometry.hands(seen.angles, seen.levers), axis=1))
 
     def hand_covariances(self, angles: Array) -> tuple[Array, Array]:
         """The most probable hands (N, 3), and the second moments (N, 3, 3) of the true ones about them."""
@@ -113,7 +112,7 @@ class GeometryPosterior:
             if step % 2 == 0:
                 yield
             geometry = Geometry(self._layout, errors)
-            hands, jacobians = geometry.with_error_jacobians(sightings.angles)
+            hands, jacobians = geometry.with_error_jacobians(sightings.angles, sightings.levers)
             misfits = np.einsum("nxy,ny->nx", whiteners, sightings.hands - hands)
             squares = (misfits**2).sum(axis=1)
             roots = np.sqrt((TAILS + 3) / (TAILS + squares))

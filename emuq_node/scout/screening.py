@@ -76,7 +76,7 @@ class Screening:
 
 def _normal_equations(sightings: Sightings, about: Geometry, size: float) -> tuple[Array, Array]:
     """JᵀJ (P, P) and Jᵀy (P,), for whitened sightings y ≈ J · errors."""
-    hands, jacobians = about.with_error_jacobians(sightings.angles)
+    hands, jacobians = about.with_error_jacobians(sightings.angles, sightings.levers)
     misfits = sightings.hands - hands
     own_noise = np.linalg.norm(np.linalg.inv(sightings.whiteners), axis=(1, 2)) / np.sqrt(3)
     # The roughness is much the same in neighbouring sightings, so many of them do not average it away.

@@ -7,12 +7,15 @@ import numpy as np
 
 from armscout_core.arrays import Array
 
+STORED = "angles", "hands", "whiteners"
+
 
 @dataclass(frozen=True)
 class Sightings:
     angles: Array  # (N, n) rad
     hands: Array  # (N, 3) m
     whiteners: Array  # (N, 3, 3) 1/m: times an error, they give numbers of unit variance
+    levers: Array | None = None  # (N, 3) m in the hand's frame, if other points of it were seen too
 
     @classmethod
     def none(cls, joints: int) -> "Sightings":
@@ -20,7 +23,7 @@ class Sightings:
 
     @classmethod
     def restored(cls, tensors: Mapping[str, Array]) -> "Sightings":
-        return cls(*(tensors[f"sightings.{name}"] for name in ("angles", "hands", "whiteners")))
+        return cls(*(tensors[f"sightings.{name}"] for name in STORED))
 
     def __len__(self) -> int:
         return len(self.angles)
@@ -34,4 +37,6 @@ class Sightings:
         )
 
     def tensors(self) -> dict[str, Array]:
-        return {f"sightings.{name}": values for name, values in vars(self).items()}
+        """Of the hand's own point."""
+        rows = slice(None) if self.levers is None else ~self.levers.any(axis=1)
+        return {f"sightings.{name}": getattr(self, name)[rows] for name in STORED}

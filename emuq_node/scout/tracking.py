@@ -6,6 +6,7 @@ import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.tasks.recover import Senses
+from emuq_node.scout.geometry import Geometry
 from emuq_node.scout.posterior import GeometryPosterior
 
 GROUP_SECONDS = 0.55  # of readings that make one sighting
@@ -49,15 +50,25 @@ class TrackerLog:
         return later[1]
 
     def _close_group(self) -> None:
-        """The model's error changes little within a group, so the readings' errors are averaged."""
         _, angles, hands = map(np.array, zip(*self._group, strict=True))
         self._group, posterior = [], self._posterior
-        errors = hands - posterior.geometry.hands(angles)
-        # Early on, the model's error is large, and so is its change within a group.
-        allowed = STRAY * NOISE + 0.1 * np.linalg.norm(np.median(errors, axis=0))
-        is_kept = np.linalg.norm(errors - np.median(errors, axis=0), axis=1) < allowed
-        if is_kept.sum() < 2 or len(posterior.sightings) >= MOST_SIGHTINGS:
-            return
-        middle, error = angles[is_kept].mean(axis=0), errors[is_kept].mean(axis=0)
-        hand = posterior.geometry.hands(middle[None])[0] + error
-        posterior.sightings = posterior.sightings.plus(middle, hand, np.eye(3) * NOISE**2 / is_kept.sum())
+        middle, hand, count = averaged(posterior.geometry, angles, hands)
+        if count >= 2 and len(posterior.sightings) < MOST_SIGHTINGS:
+            posterior.sightings = posterior.sightings.plus(middle, hand, np.eye(3) * NOISE**2 / count)
+
+
+def averaged(
+    geometry: Geometry, angles: Array, hands: Array, noise: float = NOISE, lever: Array | None = None
+) -> tuple[Array, Array, int]:
+    """A group of readings as one: its joint angles, its hand, and how many readings agree on that.
+
+    The model's error changes little within a group, so the readings' errors are averaged.
+    """
+    errors = hands - geometry.hands(angles, lever)
+    # Early on, the model's error is large, and so is its change within a group.
+    allowed = STRAY * noise + 0.1 * np.linalg.norm(np.median(errors, axis=0))
+    is_kept = np.linalg.norm(errors - np.median(errors, axis=0), axis=1) < allowed
+    if not is_kept.any():
+        return angles[0], hands[0], 0
+    middle, error = angles[is_kept].mean(axis=0), errors[is_kept].mean(axis=0)
+    return middle, geometry.hands(middle[None], lever)[0] + error, int(is_kept.sum())

@@ -11,6 +11,8 @@ from armscout_core.arrays import Array
 from armscout_core.robot.joints import ArmState
 from armscout_core.tasks.arm_task import ArmTask
 
+from ..plants.plant import Plant
+
 GoalObservation = dict[str, Array]
 
 
@@ -29,6 +31,7 @@ class ArmEnv(gymnasium.Env[Any, Any], ABC):
     """
 
     task: ArmTask
+    plant: Plant
 
     def compute_reward(self, achieved_goal: Array, desired_goal: Array, info: Any) -> Array:
         """For hindsight relabelling by other libraries."""

@@ -32,6 +32,7 @@ class RecoverEnv(ArmEnv):
     """
 
     task: RecoverTask
+    plant: FaultyPlant
 
     def __init__(
         self,

@@ -8,6 +8,7 @@ import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.errors import InputError
+from armscout_core.robot.dynamics_file import ArmDynamics
 from armscout_core.robot.faults import Fault
 from armscout_core.robot.joints import NANOSECONDS, ArmState
 from armscout_core.robot.misalignment import Misaligner, turns_about
@@ -25,7 +26,7 @@ NO_MASS = 1e-9  # kg
 
 
 class FaultyPlant(ReachPlant):
-    """Its joint angles are the encoders'. Torques act one control period late."""
+    """Its joint angles are the encoders'. Unless it is matched, torques act one control period late."""
 
     task: RecoverTask
 
@@ -43,6 +44,7 @@ class FaultyPlant(ReachPlant):
         self._misaligner, self._slips = Misaligner(model, task.links), task.links.no_slips()
         self._play = np.zeros(count)  # rad either way, between each encoder and its link
         self._seized: set[int] = set()  # by a fault
+        self._is_matched = False
         self._jammed: Collection[int] = ()  # by `seize`
         self._first_stamp, self._seconds = start_stamp, 0.0
         self.faults: list[Fault] = []  # those that have struck, as they now are
@@ -72,10 +74,21 @@ class FaultyPlant(ReachPlant):
         return self._reading
 
     def step(self, torque: Array) -> None:
-        torque, self._late_torque = self._late_torque, np.array(torque)
+        if not self._is_matched:
+            torque, self._late_torque = self._late_torque, np.array(torque)
         super().step(torque)
         self._reading = None
         self.strike_due((self._stamp - self._first_stamp) / NANOSECONDS)
+
+    def match(self, dynamics: ArmDynamics) -> None:
+        """In place of its random spread. Its faults come on top."""
+        super().match(dynamics)
+        self._is_matched = True
+        self._model_friction, self._model_damping = self.friction.copy(), self.model.dof_damping[self._driven]
+        overwritten = [fault for fault in self.faults if fault.kind in ("gain", "friction")]
+        self.faults = [fault for fault in self.faults if fault not in overwritten]
+        for fault in overwritten:
+            self.strike(fault)
 
     def seize(self, joints: Collection[int]) -> None:
         """Joints that a fault has jammed stay so."""

@@ -6,6 +6,8 @@ from collections.abc import Collection
 import numpy as np
 
 from armscout_core.arrays import Array
+from armscout_core.errors import InputError
+from armscout_core.robot.dynamics_file import ArmDynamics
 from armscout_core.robot.joints import ArmState
 
 
@@ -35,3 +37,7 @@ class Plant(ABC):
     @abstractmethod
     def seize(self, joints: Collection[int]) -> None:
         """Jams exactly these joints where they stand, or raises an `InputError` if it cannot."""
+
+    def match(self, dynamics: ArmDynamics) -> None:
+        """Takes these in place of the model's."""
+        raise InputError("only the reach and recover tasks take dynamics", "dynamics")

@@ -1,6 +1,7 @@
 """An arm in MuJoCo, with gravity-compensated torque motors and some joints locked."""
 
 import math
+from collections import deque
 from collections.abc import Collection, Sequence
 from itertools import combinations
 
@@ -8,6 +9,7 @@ import mujoco
 import numpy as np
 
 from armscout_core.arrays import Array
+from armscout_core.robot.dynamics_file import ArmDynamics
 from armscout_core.robot.joints import NANOSECONDS, ArmState
 from armscout_core.robot.model import arm_spec
 from armscout_core.tasks.arm_task import ArmTask
@@ -43,11 +45,14 @@ class ReachPlant(Plant):
         self.rotors: Array = self.model.dof_armature[self._driven]  # (n,) kg·m²; likewise
         # MuJoCo applies damping after friction, so a light joint would give way whenever another moved.
         self._jammed_rotor = JAMMED_ROTOR * spec.option.timestep * self.model.dof_damping[self._driven].max()
+        self.delay = 0.0  # s until a torque acts
+        self._on_the_way: deque[Array] = deque()  # a torque for each timestep of it
         self.reset()
 
     def reset(self) -> None:
         """Puts the arm at home and at rest. Time goes on."""
         mujoco.mj_resetData(self.model, self.data)
+        self._on_the_way.clear()
         self.data.qpos[self._hinges] = self._linkage.angles(self.task.home)
 
     def place(self, state: ArmState) -> None:
@@ -68,6 +73,40 @@ class ReachPlant(Plant):
         self.friction *= friction
         self.seize([])
         self.reset()
+
+    def match(self, dynamics: ArmDynamics) -> None:
+        model, nominal = self.model, self.task.arm.kinematics.model
+        for masses in model.body_mass, model.body_inertia:
+            masses[model.body_gravcomp > 0] *= dynamics.mass  # the arm's, and not what it carries
+        for joint, own in enumerate(dynamics.per_joint(self.task.arm.profile)):
+            hinge = self._driven[joint]
+            self.rotors[joint] = nominal.dof_armature[hinge] if own.inertia is None else own.inertia
+            self.friction[joint] = nominal.dof_frictionloss[hinge] if own.friction is None else own.friction
+            model.dof_damping[hinge] = nominal.dof_damping[hinge] if own.damping is None else own.damping
+            model.actuator_gainprm[joint, 0] = own.gain
+        self.delay = dynamics.delay
+        self._recompute_constants(mujoco.MjData(model))
+        self.seize([])
+
+    def presend(self, torques: Array) -> None:
+        """After `place`: the torques (k, n) of the k timesteps before, which a delay has yet to deliver."""
+        self._on_the_way = deque(torques)
+
+    @property
+    def delayed_steps(self) -> int:
+        return round(float(self.delay / self.model.opt.timestep))
+
+    def advance(self, torque: Array, timesteps: int) -> None:
+        """Unlike `step`, it leaves the stamp."""
+        if not self.delayed_steps:
+            self.data.ctrl[: len(torque)] = torque
+            mujoco.mj_step(self.model, self.data, timesteps)
+            return
+        for _ in range(timesteps):
+            self._on_the_way.append(np.array(torque))
+            is_due = len(self._on_the_way) > self.delayed_steps
+            self.data.ctrl[: len(torque)] = self._on_the_way.popleft() if is_due else 0
+            mujoco.mj_step(self.model, self.data)
 
     def seize(self, joints: Collection[int]) -> None:
         """Frees any that were jammed before."""
@@ -91,8 +130,7 @@ class ReachPlant(Plant):
         )
 
     def step(self, torque: Array) -> None:
-        self.data.ctrl[: len(torque)] = torque
-        mujoco.mj_step(self.model, self.data, self._substeps)
+        self.advance(torque, self._substeps)
         self._stamp += self.task.arm.period_ns
 
     def _recompute_constants(self, scratch: mujoco.MjData) -> None:

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import mujoco
 import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.config.run_config import OWN_RECOVER_TASK, OWN_TASK, RECOVER_TASKS
+from armscout_core.robot.dynamics_file import load_dynamics
 from armscout_core.tasks.registry import task_from_arguments
 
 from ..plants.reach_plant import ReachPlant
@@ -46,7 +46,12 @@ class Standin:
         self.plant = self.faulty_plant or ReachPlant(task)
         if config.robot:  # models often have no friction, and the check relies on a real arm's
             self.plant.friction = np.maximum(self.plant.friction, LEAST_FRICTION * task.law.torque.most)
-        mass, friction = (1.0, 1.0) if self.faulty_plant else UNLIKE_THE_MODEL  # which has its own spread
+        if config.dynamics:
+            self.plant.match(load_dynamics(config.dynamics, task.arm.profile))
+            own_delay = config.feedback_delay + config.feedback_jitter / 2  # which a recorded delay includes
+            self.plant.delay = max(self.plant.delay - own_delay, 0)
+        has_own_spread = self.faulty_plant or config.dynamics
+        mass, friction = (1.0, 1.0) if has_own_spread else UNLIKE_THE_MODEL
         self.plant.scale(
             config.mass_scale or mass, friction if config.friction_scale is None else config.friction_scale
         )
@@ -153,9 +158,9 @@ class Standin:
     def _run_to(self, now: float) -> None:
         steps = int((now - self._time) / TIMESTEP + 1e-6)
         if steps > 0:
-            self.plant.data.ctrl[:] = self.torque
-            self.plant.data.ctrl[FAULTY] *= -1 if self.fault == "reversed_joint" else 1
-            mujoco.mj_step(self.plant.model, self.plant.data, steps)
+            torque = self.torque
+            torque[FAULTY] *= -1 if self.fault == "reversed_joint" else 1
+            self.plant.advance(torque, steps)
             self._time += steps * TIMESTEP
             if self.faulty_plant:
                 self.faulty_plant.strike_due(self._time - self._began)

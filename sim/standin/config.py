@@ -69,9 +69,9 @@ class StandinConfig(FaultyArmConfig):
     feedback_jitter: float = Field(0.003, ge=0, le=1)
     """The most time in s that is added to that delay at random."""
     mass_scale: float | None = Field(None, ge=0.1, le=10)
-    """Multiplies the model's masses and rotor inertias. Default: 1.6, or 1 on a recover task."""
+    """Multiplies the masses and rotor inertias. Default: 1.6; 1 with `dynamics` or on a recover task."""
     friction_scale: float | None = Field(None, ge=0, le=10)
-    """Multiplies the model's joint friction. Default: 1.3, or 1 on a recover task."""
+    """Multiplies the model's joint friction. Default: 1.3; 1 with `dynamics` or on a recover task."""
     seized: JointList = ()
     """Joints that are stuck, which the other nodes are not told. It can be changed while the node runs."""
     command_loss: float = Field(0.0, ge=0, le=1)

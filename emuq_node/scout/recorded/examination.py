@@ -1,0 +1,107 @@
+"""All that a recording shows of an arm."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from armscout_core.arrays import Array
+from armscout_core.robot.faults import Diagnosis
+from armscout_core.tasks.recover import RecoverTask
+from emuq_node.scout.body import Body
+from emuq_node.scout.diagnosis import by_joint, seizures
+from emuq_node.scout.recorded import torque_findings
+from emuq_node.scout.recorded.evidence import Evidence, OpenQuestion, Signal
+from emuq_node.scout.recorded.hand_findings import diagnose_hand
+from emuq_node.scout.recorded.rewarded import learn_from_rewards
+from emuq_node.scout.recorded.seizures import find_seized
+from emuq_node.scout.recorded.torque_fit import TorqueFit, fit_applied, fit_efforts
+from emuq_node.scout.recorded.tracked import learn_from_tracker, shows_orientation
+from emuq_node.scout.recorded.windows import cut
+
+MOST_PUSHES = 20_000  # efforts from which gravity is taken out, to look for seized joints
+NOTHING_TO_GO_BY = "the recording shows neither the joints' dynamics nor the hand"
+
+
+@dataclass
+class Examination:
+    evidence: Evidence
+    body: Body
+    is_judged: Array  # (n,) whether each joint's dynamics could be told
+    knows_geometry: bool = False
+    applied: TorqueFit | None = None
+    efforts: TorqueFit | None = None
+    diagnosis: Diagnosis = field(default_factory=Diagnosis)
+    questions: list[OpenQuestion] = field(default_factory=list)
+
+    @property
+    def torques(self) -> TorqueFit | None:
+        """The fit that the diagnosis is from."""
+        return self.applied or self.efforts
+
+    def add(self, found: Diagnosis | None, questions: list[OpenQuestion]) -> None:
+        self.questions += questions
+        if found:
+            self.diagnosis.faults = by_joint(self.diagnosis.faults + found.faults)
+            self.diagnosis.notes += found.notes
+
+
+def examine(task: RecoverTask, evidence: Evidence) -> Examination:
+    """The geometry comes first, because a payload's torque depends on it."""
+    exam = Examination(evidence, Body(task), is_judged=np.zeros(len(task.home), bool))
+    _examine_hand(exam)
+    _examine_torques(exam)
+    if not (exam.knows_geometry or exam.is_judged.any() or exam.diagnosis.faults):
+        exam.diagnosis.problem = NOTHING_TO_GO_BY
+    return exam
+
+
+def _examine_hand(exam: Examination) -> None:
+    evidence, task, found = exam.evidence, exam.body.task, None
+    questions: list[OpenQuestion] = []
+    if evidence.hand:
+        is_pose = shows_orientation(exam.body, evidence.angles, evidence.hand)
+        for with_orientation in (True, False)[not is_pose :]:
+            exam.body = Body(task)
+            learn_from_tracker(exam.body, evidence.angles, evidence.hand, with_orientation=with_orientation)
+            found, questions = diagnose_hand(exam.body)
+            if found:
+                break
+    elif evidence.practice_goals and evidence.rewards:
+        learn_from_rewards(exam.body, evidence.angles, evidence.practice_goals, evidence.rewards)
+        found, questions = diagnose_hand(exam.body)
+    exam.knows_geometry = found is not None
+    exam.body = exam.body if found else Body(task)
+    exam.add(found, questions)
+
+
+def _examine_torques(exam: Examination) -> None:
+    evidence, body, task = exam.evidence, exam.body, exam.body.task
+    if evidence.applied and (windows := cut(evidence, body, evidence.applied)):
+        exam.applied = fit_applied(task, windows, evidence.applied)
+    if evidence.efforts and (windows := cut(evidence, body, evidence.efforts)):
+        exam.efforts = fit_efforts(task, windows, evidence.efforts)
+        exam.add(Diagnosis(notes=torque_findings.effort_notes(exam.efforts)), [])
+    if exam.torques is None:
+        if evidence.applied or evidence.efforts:
+            text = "the torques and the joint states are too sparse or too broken to show the dynamics"
+            exam.add(None, [OpenQuestion(text, "record both at 10 Hz or more")])
+        return
+    body.dynamics.restore(exam.torques.dynamics.tensors())
+    body.seized_at, questions = find_seized(task, evidence, pushes(exam, MOST_PUSHES))
+    body.use_what_moves()
+    exam.add(Diagnosis(faults=seizures(body)), questions)
+    exam.is_judged = torque_findings.judged_joints(task, exam.torques) & body.mover.is_usable
+    exam.add(*torque_findings.diagnose_torques(task, exam.torques, body.mover.is_usable))
+
+
+def pushes(exam: Examination, most: int) -> Signal:
+    """The torques on top of gravity compensation: those applied, or at most `most` of the efforts."""
+    evidence, fit = exam.evidence, exam.efforts
+    if exam.applied and evidence.applied:
+        is_driven = np.interp(evidence.applied.seconds, evidence.angles.seconds, evidence.is_driven) == 1
+        return Signal(evidence.applied.seconds, evidence.applied.values * is_driven[:, None])
+    assert fit and fit.gravity_scale is not None and evidence.efforts
+    step = len(evidence.efforts) // most + 1
+    seconds, efforts = evidence.efforts.seconds[::step], evidence.efforts.values[::step]
+    gravity = np.array([exam.body.task.arm.kinematics.gravity_torques(q) for q in evidence.angles.at(seconds)])
+    return Signal(seconds, (-efforts if fit.is_flipped else efforts) - fit.gravity_scale * gravity)

@@ -1,0 +1,89 @@
+"""What fitted torques say of the joints, and what they leave open."""
+
+import numpy as np
+
+from armscout_core.arrays import Array
+from armscout_core.robot.faults import Diagnosis
+from armscout_core.tasks.recover import RecoverTask
+from emuq_node.scout.diagnosis import resistances
+from emuq_node.scout.dynamics import INERTIA
+from emuq_node.scout.dynamics_diagnosis import diagnose_dynamics
+from emuq_node.scout.recorded.evidence import OpenQuestion, joint_words, numbers_of
+from emuq_node.scout.recorded.torque_fit import TorqueFit
+
+MOST_SCATTER = 0.03  # of the torque limit, beyond which a joint fits no one model
+MOST_DISTURBED = 0.3  # of the windows with motion
+LEAST_DISTURBED = 6  # windows that are worth a word
+GRAVITY_AS_MODELLED = 0.15  # the share by which the efforts may show more or less of it
+BEYOND_THE_GEARS = 0.3  # of the model's inertia, under which efforts are taken to leave the rotors out
+IN_FREE_SPACE = "move both ways in free space, with nothing in the hand"
+FAR_AND_BACK = "turn {} by 45° and back a few times, in free space"
+
+
+def judged_joints(task: RecoverTask, fit: TorqueFit) -> Array:
+    """(n,). A contact loads several joints, so if several fit badly, none is judged."""
+    is_unfit = _is_unfit(task, fit)
+    moving = fit.windows.is_sliding.any(axis=1)
+    is_spoilt = is_unfit.sum() >= 2 or (fit.is_disturbed & moving).sum() > MOST_DISTURBED * moving.sum()
+    return np.asarray(fit.has_moved_enough & ~is_unfit & (not is_spoilt))
+
+
+def leaves_rotors_out(fit: TorqueFit) -> bool:
+    """As torque sensors on the links' side of the gears do."""
+    inertias = fit.dynamics.mean[fit.windows.is_sliding.sum(axis=0) >= 8, INERTIA]
+    return fit.gravity_scale is not None and len(inertias) > 0 and bool(np.median(inertias) < BEYOND_THE_GEARS)
+
+
+def diagnose_torques(task: RecoverTask, fit: TorqueFit, is_movable: Array) -> tuple[Diagnosis, list[OpenQuestion]]:
+    is_judged, is_applied = judged_joints(task, fit) & is_movable, fit.gravity_scale is None
+    limits = task.law.envelope.max_torque
+    found = diagnose_dynamics(fit.dynamics, limits, resistances(task), is_judged, sees_gain=is_applied)
+    questions = [*_about_motion(fit, is_judged, is_movable), *_about_contact(fit)]
+    if leaves_rotors_out(fit):
+        found = Diagnosis(faults=[fault for fault in found.faults if fault.kind != "friction"])
+        text = "the efforts seem to be measured after the gears, so they show neither friction nor a motor's strength"
+        questions.append(OpenQuestion(text, "record torque_applied under torque control"))
+    elif not is_applied:
+        text = "efforts show the torque that a joint gave, so a weak, strong or reversed motor goes unseen"
+        questions.append(OpenQuestion(text, "record torque_applied too"))
+    for fault in (each for each in found.faults if each.look_alikes and each.joint):
+        text = f"a weak motor and friction look alike in joint {fault.joint}"
+        harder = "start and stop that joint more sharply, since friction does not grow with acceleration"
+        questions.append(OpenQuestion(text, harder, (fault.joint or 0,)))
+    return found, questions
+
+
+def effort_notes(fit: TorqueFit) -> list[str]:
+    assert fit.gravity_scale is not None
+    notes = ["the efforts have the opposite sign to the model's, and were turned round"] * fit.is_flipped
+    if abs(fit.gravity_scale - 1) > GRAVITY_AS_MODELLED:
+        scale = f"{fit.gravity_scale:.1f} times the model's"
+        notes.append(f"the gravity torques are about {scale}: a finding about the model's masses, and no fault")
+    return notes
+
+
+def _is_unfit(task: RecoverTask, fit: TorqueFit) -> Array:
+    has_moved = fit.windows.is_sliding.sum(axis=0) >= 8
+    return np.asarray(has_moved & (fit.scatter > MOST_SCATTER * task.law.envelope.max_torque))
+
+
+def _about_motion(fit: TorqueFit, is_judged: Array, is_movable: Array) -> list[OpenQuestion]:
+    questions = []
+    if joints := numbers_of(is_movable & ~fit.has_moved_enough):
+        text = f"{joint_words(joints)} moved too little to show friction, strength or a torque bias"
+        questions.append(OpenQuestion(text, FAR_AND_BACK.format("each" if joints[1:] else "it"), joints))
+    if joints := numbers_of(is_movable & fit.has_moved_enough & ~is_judged):
+        text = f"the torques of {joint_words(joints)} fit no one model: the arm may have touched something, or changed"
+        questions.append(OpenQuestion(text, IN_FREE_SPACE, joints))
+    return questions
+
+
+def _about_contact(fit: TorqueFit) -> list[OpenQuestion]:
+    if fit.is_disturbed.sum() < LEAST_DISTURBED:
+        return []
+    start, end = fit.windows.starts[fit.is_disturbed][0], fit.windows.ends[fit.is_disturbed][-1]
+    text = (
+        f"between {start:.0f} and {end:.0f} s, some torques did not fit the rest and were left out: "
+        "the arm may have touched or carried something, or changed"
+    )
+    return [OpenQuestion(text, IN_FREE_SPACE)]
