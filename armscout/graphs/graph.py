@@ -88,7 +88,10 @@ class Graph:
             "lockstep": self.parameters["guard_node"]["lockstep"],
             "practice": task.has_practice,
         }
-        return replace(self, parameters={RECORDER: recorder} | self.parameters)
+        parameters = {RECORDER: recorder} | self.parameters
+        if player := parameters.get("player_node"):
+            parameters["player_node"] = player | {"listeners": len(parameters) - 1}
+        return replace(self, parameters=parameters)
 
 
 def shown(build: Callable[..., Graph], given: Settings, **placement: str) -> Graph:

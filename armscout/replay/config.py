@@ -20,4 +20,5 @@ class ReplayConfig(Schema):
 
 
 class PlayerConfig(ReplayConfig, NodeConfig):
-    pass
+    listeners: int = Field(0, ge=0)
+    """Internal: the subscribers to wait for, so that a recorder does not miss the start."""

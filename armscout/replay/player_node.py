@@ -62,6 +62,8 @@ class PlayerNode(ArmNode):
 
     def poll(self, now: float) -> float:
         self.require_progress(now, "torque_applied for the last joint state")
+        if not self._played and self._states.get_subscription_count() < self.options.listeners:
+            return REPEAT_PERIOD
         if now >= self._due:
             self._due, self._offered, state = now + REPEAT_PERIOD, now, self._state
             if state.tracked:

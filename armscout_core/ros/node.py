@@ -214,6 +214,7 @@ def run_node(name: str, create: Callable[[str], ArmNode]) -> None:
         sys.exit(BAD_INPUT_EXIT if isinstance(error, InputError) else 1)
     finally:
         rclpy.shutdown()
+        gc.unfreeze()  # or OMPL's bindings report a leak as the process ends
 
 
 def _spin(node: ArmNode, ending: _Ending) -> None:

@@ -15,7 +15,7 @@ EXAMPLES = {
 }
 
 
-@pytest.mark.parametrize("page", EXAMPLES)
+@pytest.mark.parametrize("page", sorted(EXAMPLES.keys() - {"work.md"}))  # which tests/ros/ runs
 @pytest.mark.slow
 def test_the_manuals_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from armscout_core.errors import InputError, NoAnswer
+from tests.armscout.test_api import EXAMPLES
 from tests.helpers import OFFSET_AND_WEAK, ROOT, STARTED, die_with_the_tests
 
 try:
@@ -75,6 +76,9 @@ def test_the_client_and_goto_ask_move_and_cancel(at_work, arm, armscout):
     assert abs(arm.hand_pose().orientation[1]) == pytest.approx(1, abs=0.001)
     status, text, _ = armscout("goto", 0, 0, 5, "--dry-run")
     assert status == 2 and text.startswith("Would be refused: it is outside the box")
+
+    exec("\n".join(EXAMPLES["work.md"]), names := {})
+    assert names["result"].reached
 
     late = arm.reach([0.1, 0.5, 0.4], timeout=0.05)
     assert (late.status, late.reason) == ("cancelled", "it timed out after 0.05 s")
