@@ -68,6 +68,41 @@ class Event:
 
 
 @dataclass(frozen=True)
+class Place:
+    """A PointStamped, or with an orientation (w, x, y, z) a PoseStamped."""
+
+    topic: str
+    heard: int
+    stamp: int
+    position: object
+    orientation: object = None
+    frame: str = "j2n6s300_link_base"
+
+    @property
+    def type(self):
+        return f"geometry_msgs/msg/{'Point' if self.orientation is None else 'Pose'}Stamped"
+
+    def build(self, types, header):
+        place = types["geometry_msgs/msg/Point"](*self.position)
+        if self.orientation is not None:
+            turn = types["geometry_msgs/msg/Quaternion"](*np.roll(self.orientation, -1))
+            place = types["geometry_msgs/msg/Pose"](place, turn)
+        return types[self.type](replace(header(self.stamp), frame_id=self.frame), place)
+
+
+@dataclass(frozen=True)
+class Reward:
+    topic: str
+    heard: int
+    stamp: int
+    value: int
+    type = "sensor_msgs/msg/Joy"
+
+    def build(self, types, header):
+        return types[self.type](header(self.stamp), np.zeros(0, np.float32), np.array([self.value], np.int32))
+
+
+@dataclass(frozen=True)
 class Raw:
     topic: str
     heard: int

@@ -7,6 +7,7 @@ from .envs.rewards import DelayedReward
 from .plants.fault_list import load_faults, self_contained
 from .plants.faulty_plant import FaultyPlant
 from .plants.gripping_plant import BLOCK_EDGE
+from .plants.plant import Plant
 from .plants.reach_plant import ReachPlant
 from .registry import has_gripper, make_plant, simulation_of
 from .standin.config import StandinConfig, load_behaviour
@@ -18,6 +19,7 @@ __all__ = [
     "FaultyPlant",
     "ForeignTask",
     "PeriodHooks",
+    "Plant",
     "ReachPlant",
     "RecoverEnv",
     "StandinConfig",

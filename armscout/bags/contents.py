@@ -23,6 +23,7 @@ from armscout_core.robot.joints import NANOSECONDS
 from armscout_core.ros import topics
 
 JOINT_STATE = "sensor_msgs/msg/JointState"
+POSE, POINT = "geometry_msgs/msg/PoseStamped", "geometry_msgs/msg/PointStamped"
 MAX_MESSAGES = 20_000_000  # of that type: 18 hours of states, requests and torques at 100 Hz
 STORAGE_FILE = re.compile(r"[^.].*\.(mcap|db3|bag)(\.zstd?|\.active)?")
 
@@ -63,12 +64,15 @@ class Event:
 class Contents:
     """Each mapping is by topic."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, hand_topic: str | None = None) -> None:
+        self._hand_topic = hand_topic
         self.path = path.parent if path.name == METADATA else path
         self.counts: Counter[Topic] = Counter()
         self.joints: dict[str, dict[Layout, Rows]] = defaultdict(lambda: defaultdict(Rows))
         self.poses: dict[str, dict[str, Rows]] = defaultdict(lambda: defaultdict(Rows))  # then by frame
         self.goals: dict[str, dict[str, Rows]] = defaultdict(lambda: defaultdict(Rows))  # likewise
+        self.hands: dict[str, dict[str, Rows]] = defaultdict(lambda: defaultdict(Rows))  # likewise
+        self.rewards: dict[str, Rows] = defaultdict(Rows)
         self.events: dict[str, list[Event]] = defaultdict(list)
         self.warnings: list[str] = []
         self._joint_messages = 0
@@ -110,10 +114,15 @@ class Contents:
         name = "/" + topic.name.lstrip("/")
         take = {
             (JOINT_STATE, name.rpartition("/")[2]): self._take_joints,
-            ("geometry_msgs/msg/PoseStamped", topics.OBJECT_POSE): self._take_pose,
-            ("geometry_msgs/msg/PointStamped", topics.GOAL): self._take_goal,
+            (POSE, topics.OBJECT_POSE): self._take_pose,
+            (POINT, topics.GOAL): self._take_goal,
+            (POINT, topics.PRACTICE_GOAL): self._take_goal,
+            (POINT, topics.TRACKED_HAND): self._take_hand,
+            ("sensor_msgs/msg/Joy", topics.AT_GOAL): self._take_reward,
             ("diagnostic_msgs/msg/DiagnosticArray", topics.EVENTS): self._take_events,
         }.get((topic.type, name.rpartition("/")[2]))
+        if name == self._hand_topic and topic.type in (POSE, POINT):
+            take = self._take_hand
         if take is None or topic.encoding not in ("cdr", "ros1"):
             return None
         decode = partial(_decoder(topic.encoding), typename=topic.type)
@@ -128,9 +137,14 @@ class Contents:
         self.joints[topic][layout].add(heard, message, np.concatenate(fields, dtype=float).tobytes())
 
     def _take_pose(self, topic: str, heard: int, message: Any) -> None:
-        at, turn = message.pose.position, message.pose.orientation
-        values = array("d", (at.x, at.y, at.z, turn.w, turn.x, turn.y, turn.z))
-        self.poses[topic][message.header.frame_id].add(heard, message, values.tobytes())
+        self.poses[topic][message.header.frame_id].add(heard, message, _pose_values(message))
+
+    def _take_hand(self, topic: str, heard: int, message: Any) -> None:
+        self.hands[topic][message.header.frame_id.lstrip("/")].add(heard, message, _pose_values(message))
+
+    def _take_reward(self, topic: str, heard: int, message: Any) -> None:
+        if len(message.buttons):
+            self.rewards[topic].add(heard, message, array("d", [bool(message.buttons[0])]).tobytes())
 
     def _take_goal(self, topic: str, heard: int, message: Any) -> None:
         values = array("d", (message.point.x, message.point.y, message.point.z))
@@ -158,9 +172,17 @@ class Contents:
         return sum(count for _, count in counts)
 
 
+def _pose_values(message: Any) -> bytes:
+    """x, y, z, and a quaternion's w, x, y, z, which is zero for a point."""
+    if hasattr(message, "point"):
+        return array("d", (message.point.x, message.point.y, message.point.z, 0, 0, 0, 0)).tobytes()
+    at, turn = message.pose.position, message.pose.orientation
+    return array("d", (at.x, at.y, at.z, turn.w, turn.x, turn.y, turn.z)).tobytes()
+
+
 @cache
 def _decoder(encoding: str) -> Callable[..., Any]:
-    """These four types have never changed, so a bag's own definitions are not needed."""
+    """These types have never changed, so a bag's own definitions are not needed."""
     if encoding == "ros1":
         return get_typestore(Stores.ROS1_NOETIC).deserialize_ros1
     return get_typestore(Stores.ROS2_HUMBLE).deserialize_cdr

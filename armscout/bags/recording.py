@@ -8,6 +8,7 @@ import numpy as np
 
 from armscout.bags import selection
 from armscout.bags.contents import Contents, Event, Rows
+from armscout.bags.hand import read_hand
 from armscout.bags.series import (
     ABSURD,
     EFFORT,
@@ -36,7 +37,7 @@ class Missing(Exception):
 
 
 class Recording:
-    """`states` holds (N, 2, n) angles and velocities, and `requests` and `applied` hold (N, n) torques."""
+    """`states` holds (N, 3, n) angles, velocities and efforts. `requests` and `applied` hold (N, n) torques."""
 
     def __init__(
         self,
@@ -44,9 +45,11 @@ class Recording:
         topic: str | None = None,
         robot: str | None = None,
         expected: RobotProfile | None = None,
+        hand_topic: str | None = None,
     ) -> None:
         """`robot` replaces the bag's profile. `expected` is the one to assume if the bag has none."""
-        bag, given = Contents(path), load_profile(robot) if robot else None
+        hand_topic = hand_topic and "/" + hand_topic.lstrip("/")
+        bag, given = Contents(path, hand_topic), load_profile(robot) if robot else None
         self.path, self.warnings, self.counts = bag.path, bag.warnings, bag.counts
         self.topic = selection.states_topic(bag, topic, given or expected)
         space = selection.namespace_of(bag, self.topic)
@@ -68,6 +71,10 @@ class Recording:
         self.applied = self._torques(bag, f"{space}/{topics.TORQUE_APPLIED}")
         self.poses = self._in_base_frame(bag.poses[f"{space}/{topics.OBJECT_POSE}"], 7)
         self.goals = self._in_base_frame(bag.goals[f"{space}/{topics.GOAL}"], 3, by_arrival=True)
+        self.practice_goals = self._in_base_frame(bag.goals[f"{space}/{topics.PRACTICE_GOAL}"], 3)
+        rewards = bag.rewards.get(f"{space}/{topics.AT_GOAL}")
+        self.rewards = in_order(*rewards.arrays(), self.clock, Counter()) if rewards else None
+        self.hand = read_hand(bag, hand_topic, f"{space}/{topics.TRACKED_HAND}", self._base_frames, self.clock)
 
     @property
     def position(self) -> Array:
@@ -76,6 +83,11 @@ class Recording:
     @property
     def velocity(self) -> Array:
         return self.states.values[:, 1]
+
+    @property
+    def effort(self) -> Array:
+        """NaN where the driver gave none."""
+        return self.states.values[:, 2]
 
     def seconds(self, stamps: Array | int) -> Array:
         """Since the first joint state."""
@@ -127,7 +139,7 @@ class Recording:
             if arm.names[0] in layout.names and is_sound(layout, POSITION)
         )
         self.clock = Clock(np.concatenate([rows.arrays()[0] for rows in leading]))
-        self.states, self.flaws = joint_series(messages, arm.names, (POSITION, VELOCITY), self.clock)
+        self.states, self.flaws = joint_series(messages, arm.names, (POSITION, VELOCITY, EFFORT), self.clock)
         if len(self.states) < 2:
             raise InputError(f"{self.path} has fewer than two whole joint states on {self.topic}")
         if not self.clock.is_stamped:
@@ -141,6 +153,7 @@ class Recording:
         if self.flaws["malformed"]:
             self.warnings.append(f"{self.flaws['malformed']:,} malformed joint states were left out")
         self.position[:], self.velocity[:] = in_model_units(arm.driver, self.position, self.velocity)
+        self.effort[:] *= (arm.driver and arm.driver.angle_signs) or 1
         if arm.profile:
             self.position[:] = JointReader(arm.profile).continuous(self.position)
         if (is_absent := ~(np.abs(self.velocity) < ABSURD)).any():

@@ -47,8 +47,8 @@ def states_topic(bag: Contents, chosen: str | None, profile: RobotProfile | None
     """A topic with a known arm's joints wins over one without, such as a gripper's."""
     found = {topic: names for topic in sorted(bag.joints) if (names := joint_names(bag, topic))}
     if not found:
-        listed = _listed(sorted({f"{topic.name} ({topic.type})" for topic in bag.counts}))
-        raise InputError(f"{bag.path} has no joint states with positions. Its topics: {listed}")
+        known = listed(sorted({f"{topic.name} ({topic.type})" for topic in bag.counts}))
+        raise InputError(f"{bag.path} has no joint states with positions. Its topics: {known}")
     if chosen is not None:
         if (topic := "/" + chosen.lstrip("/")) not in found:
             raise InputError(unknown_choice("joint-state topic", chosen, found), "topic")
@@ -58,7 +58,7 @@ def states_topic(bag: Contents, chosen: str | None, profile: RobotProfile | None
     fitting = [topic for topic in fitting if not topic.endswith("/standin/truth")] or fitting
     if len(fitting) > 1:
         raise InputError(
-            f"{bag.path} has several joint-state topics; choose one with --topic: {_listed(fitting)}"
+            f"{bag.path} has several joint-state topics; choose one with --topic: {listed(fitting)}"
         )
     return fitting[0]
 
@@ -103,8 +103,8 @@ def find_arm(bag: Contents, topic: str, profile: RobotProfile | None, driver: Dr
         return arm
     if profile:
         raise InputError(
-            f"{topic} is of another robot than {profile.name}: it has {_listed(names)}, "
-            f"and not all of {_listed(profile.joint_names)}"
+            f"{topic} is of another robot than {profile.name}: it has {listed(names)}, "
+            f"and not all of {listed(profile.joint_names)}"
         )
     if len(names) > MAX_JOINTS:
         raise InputError(f"{topic} names {len(names)} joints, more than the limit of {MAX_JOINTS}")
@@ -143,6 +143,6 @@ def _with_local_model(profile: RobotProfile) -> RobotProfile:
     return profile.model_copy(update={"model": load_profile(profile.name).model})
 
 
-def _listed(names: Iterable[str]) -> str:
+def listed(names: Iterable[str]) -> str:
     names = list(names)
     return ", ".join(names[:MAX_LISTED]) + f", and {len(names) - MAX_LISTED} more" * (len(names) > MAX_LISTED)

@@ -17,25 +17,37 @@ MAX_WINDOWS = 200
 
 
 def drift(recording: Recording, task: ArmTask | None) -> dict[str, Any]:
-    """Each window starts from a recorded state. Errors are root mean squares over the windows."""
+    """Of the profile's own model."""
     if not len(recording.applied):
         raise Missing("the bag has no torque_applied to run in the simulator")
     recording.require_real_motion()
     if task is None:
         raise Missing("the bag has no run event that names its task; give a --policy for that task")
+    # A recover task's plant is an arm drawn at random, and not the model.
+    plant = sim.ReachPlant(task) if task.has_practice else sim.make_plant(task)
+    return drift_of(recording, task, plant, recording.applied, recording.is_under(task), MAX_WINDOWS)
+
+
+def drift_of(
+    recording: Recording, task: ArmTask, plant: sim.Plant, torques: Series, is_wanted: Array, most: int
+) -> dict[str, Any]:
+    """Up to `most` windows start from the wanted states. Errors are root mean squares over the windows."""
     ticks = [round(horizon * task.arm.profile.control_rate) for horizon in HORIZONS]
     edges = np.arange(ticks[-1] + 1) * task.arm.period_ns
-    plant = sim.make_plant(task)
     states, errors, motions = recording.states, [], []
-    for row in _window_starts(recording, task, edges[-1]):
+    starts = _window_starts(recording, task, torques, is_wanted, edges[-1])
+    for row in starts[:: len(starts) // most + 1]:
         state = recording.state(row, task)
         if task.has_object and not state.tracked:
             continue
         plant.place(state)
-        path = []
-        for torque in _mean_torques(recording.applied, state.stamp + edges):
+        if isinstance(plant, sim.ReachPlant) and plant.delayed_steps:
+            earlier = np.linspace(-plant.delay * NANOSECONDS, 0, plant.delayed_steps + 1).astype(np.int64)
+            plant.presend(_mean_torques(torques, state.stamp + earlier))
+        path, start = [], plant.exact_state().position
+        for torque in _mean_torques(torques, state.stamp + edges):
             plant.step(torque)
-            path.append(plant.state().position - state.position)
+            path.append(plant.exact_state().position - start)
         window = slice(row, np.searchsorted(states.stamps, state.stamp + edges[-1]) + 1)
         moved = np.unwrap(recording.position[window], axis=0) - state.position
         motion = np.array(
@@ -54,21 +66,20 @@ def drift(recording: Recording, task: ArmTask | None) -> dict[str, Any]:
     return {"windows": len(errors), "horizons_s": list(HORIZONS), "joints": joints}
 
 
-def _window_starts(recording: Recording, task: ArmTask, length: int) -> Array:
-    """Evenly spread among the states that begin `length` ns of being driven."""
+def _window_starts(recording: Recording, task: ArmTask, torques: Series, is_wanted: Array, length: int) -> Array:
+    """The states that begin `length` ns of being driven."""
     stamps, timeout = recording.states.stamps, task.arm.profile.safety.state_timeout * NANOSECONDS
-    rows, has_torque = recording.applied.find(stamps, round(timeout))
-    is_sound = has_torque & recording.is_under(task) & recording.is_in_mode("passing", "holding")
+    rows, has_torque = torques.find(stamps, round(timeout))
+    is_sound = has_torque & is_wanted & recording.is_in_mode("passing", "holding")
     is_sound &= np.append(np.diff(stamps), 0) <= timeout
     breaks = np.cumsum(np.append(0, ~is_sound))
     ends = np.searchsorted(stamps, stamps + length)
     is_whole = (ends < len(stamps)) & (breaks[np.minimum(ends + 1, len(stamps))] == breaks[:-1])
     is_pushed = (
-        np.abs(recording.applied.values[rows][:, task.law.free]) > 0.1 * task.law.torque.most[task.law.free]
+        np.abs(torques.values[rows][:, task.law.free]) > 0.1 * task.law.torque.most[task.law.free]
     )
     is_active = is_pushed.any(axis=1) | (np.abs(recording.velocity) > MOVING).any(axis=1)
-    starts = np.flatnonzero(is_whole & is_active)
-    return starts[:: len(starts) // MAX_WINDOWS + 1]
+    return np.flatnonzero(is_whole & is_active)
 
 
 def _mean_torques(applied: Series, edges: Array) -> Array:

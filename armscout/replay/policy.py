@@ -15,23 +15,23 @@ from armscout_core.robot.profile import load_profile
 
 
 def open_bag(
-    bag: Path, policy: Path | None, topic: str | None, robot: str | None
+    bag: Path, policy: Path | None, topic: str | None, robot: str | None, hand_topic: str | None = None
 ) -> tuple[Recording, Run | None]:
     """The policy's task is the bag's, if the bag says what that was."""
     if policy is None:
-        return Recording(bag, topic, robot), None
-    recording, plan = check_bag(bag, policy, topic, robot)
+        return Recording(bag, topic, robot, hand_topic=hand_topic), None
+    recording, plan = check_bag(bag, policy, topic, robot, hand_topic)
     return recording, plan.open()
 
 
-def check_bag(bag: Path, policy: Path, topic: str | None, robot: str | None) -> tuple[Recording, RunPlan]:
+def check_bag(bag: Path, policy: Path, topic: str | None, robot: str | None, hand_topic: str | None = None) -> tuple[Recording, RunPlan]:
     """As `open_bag`, without building the agent."""
     checkpoint = load_checkpoint(policy)
     config = checkpoint.settings.only(TaskConfig).check(TaskConfig)
     if config.task not in arm_task_names():
         raise InputError(f"{checkpoint.path} is a policy for {config.task}, which has no arm")
     task = task_of(config, load_profile(robot) if robot else None)
-    recording = Recording(bag, topic, robot, task.arm.profile)
+    recording = Recording(bag, topic, robot, task.arm.profile, hand_topic)
     fitting = (run.task for run in recording.runs if run.task.identity() == checkpoint.metadata.identity)
     task = next(fitting, recording.task or task)
     try:

@@ -18,6 +18,10 @@ class Plant(ABC):
     def state(self) -> ArmState:
         """With the object, if the task has one."""
 
+    def exact_state(self) -> ArmState:
+        """Without the sensors' noise."""
+        return self.state()
+
     @abstractmethod
     def effort(self) -> Array:
         """N·m at each joint, gravity included, as a driver reports it."""

@@ -16,7 +16,7 @@ from emuq_node.scout.recorded.rewarded import learn_from_rewards
 from emuq_node.scout.recorded.seizures import find_seized
 from emuq_node.scout.recorded.torque_fit import TorqueFit, fit_applied, fit_efforts
 from emuq_node.scout.recorded.tracked import learn_from_tracker, shows_orientation
-from emuq_node.scout.recorded.windows import cut
+from emuq_node.scout.recorded.windows import cut, gravity_torques
 
 MOST_PUSHES = 20_000  # efforts from which gravity is taken out, to look for seized joints
 NOTHING_TO_GO_BY = "the recording shows neither the joints' dynamics nor the hand"
@@ -103,5 +103,5 @@ def pushes(exam: Examination, most: int) -> Signal:
     assert fit and fit.gravity_scale is not None and evidence.efforts
     step = len(evidence.efforts) // most + 1
     seconds, efforts = evidence.efforts.seconds[::step], evidence.efforts.values[::step]
-    gravity = np.array([exam.body.task.arm.kinematics.gravity_torques(q) for q in evidence.angles.at(seconds)])
+    gravity = gravity_torques(exam.body, evidence.angles.at(seconds))
     return Signal(seconds, (-efforts if fit.is_flipped else efforts) - fit.gravity_scale * gravity)

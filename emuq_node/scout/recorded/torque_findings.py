@@ -64,7 +64,8 @@ def effort_notes(fit: TorqueFit) -> list[str]:
 
 def _is_unfit(task: RecoverTask, fit: TorqueFit) -> Array:
     has_moved = fit.windows.is_sliding.sum(axis=0) >= 8
-    return np.asarray(has_moved & (fit.scatter > MOST_SCATTER * task.law.envelope.max_torque))
+    weakness = np.maximum(fit.dynamics.mean[:, INERTIA], 1)  # which magnifies the noise too
+    return np.asarray(has_moved & (fit.scatter > MOST_SCATTER * weakness * task.law.envelope.max_torque))
 
 
 def _about_motion(fit: TorqueFit, is_judged: Array, is_movable: Array) -> list[OpenQuestion]:

@@ -5,10 +5,12 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from armscout_core.arrays import Array
+from armscout_core.robot.misalignment import Misaligner
 from emuq_node.scout.body import Body
-from emuq_node.scout.dynamics import DRY, SLIDING, WINDOW
+from emuq_node.scout.dynamics import DRY, SLIDING
 from emuq_node.scout.recorded.evidence import Evidence, Signal
 
+WINDOW = 0.235  # s. Longer than in practice, because gentle motion has little acceleration beside its noise.
 MOST_MOVING, MOST_STILL = 1200, 200  # windows, spread over a long recording
 GAP = 2.5  # usual periods between two joint states, beyond which a window is left out
 LONGEST_PERIOD = 0.15  # s between joint states; at less than that rate, no acceleration can be told
@@ -82,10 +84,17 @@ def cut(evidence: Evidence, body: Body, torques: Signal) -> Windows | None:
         angles=middles,
         speeds=speeds,
         accelerations=(velocities[:, -1] - velocities[:, 0]) / lengths,
-        gravity=np.array([body.task.arm.kinematics.gravity_torques(each) for each in middles]),
+        gravity=gravity_torques(body, middles),
         terms=terms,
         is_sliding=is_sliding,
     )
+
+
+def gravity_torques(body: Body, angles: Array) -> Array:
+    """(N, n) N·m at the joint angles (N, n), by the model's masses in the corrected geometry."""
+    model = body.task.arm.new_model()
+    Misaligner(model.model, body.task.links).apply(body.posterior.geometry.slips)
+    return np.array([model.gravity_torques(each) for each in angles])
 
 
 def _spread(is_meant: Array, most: int) -> Array:

@@ -1,0 +1,94 @@
+"""A recording as `scout`'s estimator takes it."""
+
+import numpy as np
+
+from armscout.bags.recording import Missing, Recording
+from armscout.bags.series import ABSURD, Series
+from armscout_core.config.run_config import OWN_RECOVER_TASK, TaskConfig
+from armscout_core.errors import InputError
+from armscout_core.tasks.recover import RecoverTask
+from armscout_core.tasks.registry import load_arm_task
+from emuq_node.scout.recorded.evidence import Evidence, OpenQuestion, Signal
+from emuq_node.scout.recorded.examination import Examination, examine
+
+LEAST_STATES = 10
+
+
+def recover_task(recording: Recording) -> RecoverTask:
+    """For the recorded arm, with the joints that its run had locked."""
+    profile = recording.profile
+    if profile is None:
+        raise Missing("no shipped profile has these joints; give one with --robot")
+    if recording.task and recording.task.has_object:
+        raise Missing("the arm of a Fetch task handles an object, and is not diagnosed")
+    locks = recording.runs[0].config.model_dump(include={"locked", "locked_at"}) if recording.runs else {}
+    config = TaskConfig(task=OWN_RECOVER_TASK if profile.reach else "jaco-recover")
+    try:
+        return RecoverTask.of(load_arm_task(config.model_copy(update=locks), None, profile))
+    except InputError as error:
+        raise Missing(f"it needs a Jaco, or a profile with a reach section: {error}") from error
+
+
+def examine_bag(recording: Recording, task: RecoverTask) -> Examination:
+    """If the controller noticed a change in its arm, only what follows the last one counts."""
+    recording.require_real_motion()
+    changes = [float(recording.seconds(event.stamp)) for event in recording.named("changed")]
+    start = max(changes, default=0.0)
+    evidence, gaps = _evidence(recording, start)
+    if len(evidence.angles) < LEAST_STATES:
+        after = f" after the arm changed at {start:.0f} s" * bool(changes)
+        raise Missing(f"it has fewer than {LEAST_STATES} joint states{after}")
+    exam = examine(task, evidence)
+    exam.questions += gaps
+    if changes:
+        exam.diagnosis.notes.append(f"the controller noticed a change at {start:.0f} s; only the rest is judged")
+    return exam
+
+
+def _evidence(recording: Recording, start: float) -> tuple[Evidence, list[OpenQuestion]]:
+    seconds = recording.seconds(recording.states.stamps)
+    rows = slice(int(np.searchsorted(seconds, start)), None)
+
+    def signal(series: Series | None) -> Signal | None:
+        if series is None:
+            return None
+        whole = Signal(recording.seconds(series.stamps), series.values).between(start, seconds[-1] + 1e-9)
+        return whole if len(whole) > 1 else None
+
+    efforts, effort_problem = _efforts(recording)
+    evidence = Evidence(
+        angles=Signal(seconds[rows], recording.position[rows]),
+        velocities=recording.velocity[rows],
+        is_driven=recording.is_in_mode("passing", "holding", "checking")[rows],
+        applied=signal(recording.applied),
+        efforts=signal(efforts),
+        hand=signal(recording.hand.series),
+        practice_goals=signal(recording.practice_goals),
+        rewards=signal(recording.rewards),
+    )
+    gaps = []
+    if effort_problem and not evidence.applied:
+        text = f"{effort_problem}, and there is no torque_applied, so friction, strength and loads go unseen"
+        gaps.append(OpenQuestion(text, "record either"))
+    if evidence.hand or (evidence.practice_goals and evidence.rewards):
+        if recording.hand.remark:
+            recording.warnings.append(recording.hand.remark)
+    else:
+        cause = recording.hand.remark or "nothing says where the true hand was"
+        advice = "record the hand's pose in the base frame, and name its topic with --hand-topic"
+        gaps.append(OpenQuestion(f"{cause}, so an encoder's offset or a bent link goes unseen", advice))
+    if effort_problem and evidence.applied and not recording.task:
+        recording.warnings.append(f"{effort_problem}, so only the applied torques are used")
+    return evidence, gaps
+
+
+def _efforts(recording: Recording) -> tuple[Series | None, str | None]:
+    """Or else what is wrong with them."""
+    states, efforts = recording.states, recording.effort
+    is_whole = (np.abs(efforts) < ABSURD).all(axis=1)
+    if is_whole.mean() < 0.5:
+        return None, "the efforts are absent or not finite"
+    rows = slice(None) if is_whole.all() else is_whole
+    if not np.ptp(efforts[rows], axis=0).any():
+        return None, "the efforts never change" if efforts[rows].any() else "the efforts are all zero"
+    return Series(states.stamps[rows], states.heard[rows], efforts[rows]), None

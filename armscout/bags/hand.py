@@ -1,0 +1,51 @@
+"""The topic that says where the hand was."""
+
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from armscout.bags.contents import POINT, POSE, Contents
+from armscout.bags.selection import listed
+from armscout.bags.series import Clock, Series, in_order
+from armscout_core.errors import InputError
+from armscout_core.robot.joints import NANOSECONDS
+
+OTHER_CLOCK = 0.3 * NANOSECONDS  # between a stamp and the joint states' time at its arrival
+FARTHEST = 100  # m
+
+
+class RecordedHand(NamedTuple):
+    series: Series | None  # x, y, z, and a quaternion's w, x, y, z
+    remark: str | None = None  # why there is none, or what was odd about it
+
+
+def read_hand(bag: Contents, chosen: str | None, usual: str, frames: set[str], clock: Clock) -> RecordedHand:
+    """From the `chosen` topic, or else from the `usual` one if the bag has it. `frames` name the base."""
+    types = {"/" + topic.name.lstrip("/"): topic.type for topic in bag.counts}
+    fitting = sorted(name for name, kind in types.items() if kind in (POSE, POINT))
+    if chosen and chosen not in types:
+        choices = f"Its poses and points: {listed(fitting)}" if fitting else "It has no poses or points"
+        raise InputError(f"--hand-topic: {bag.path} has no topic {chosen}. {choices}")
+    topic = chosen or usual
+    if topic not in types:
+        return RecordedHand(None)
+    if topic not in fitting:
+        return RecordedHand(None, f"{topic} is a {types[topic]}, and not a PoseStamped or a PointStamped")
+    parts = [rows.arrays() for frame, rows in bag.hands[topic].items() if frame in {"", *frames}]
+    if not parts:
+        found, wanted = listed(map(repr, bag.hands[topic])), listed(map(repr, sorted(frames)))
+        return RecordedHand(None, f"{topic} is in the frame {found or 'of no message'}, and not in {wanted}")
+    times, values = map(np.concatenate, zip(*parts, strict=True))
+    is_usable = (np.abs(values[:, :3]) < FARTHEST).all(axis=1)
+    if not is_usable.any():
+        return RecordedHand(None, f"{topic} has no finite position within {FARTHEST} m")
+    times, values, remark = times[is_usable], values[is_usable], None
+    by_arrival = times * [1, 0]
+    if abs(apart := np.median(clock.place(*times.T) - clock.place(*by_arrival.T))) > OTHER_CLOCK:
+        times = by_arrival
+        remark = (
+            f"{topic} is stamped by another clock, {abs(apart) / NANOSECONDS:.3g} s from the joint states', "
+            "so the times at which it was recorded stand in"
+        )
+    return RecordedHand(in_order(times, values, clock, Counter()), remark)

@@ -1,0 +1,73 @@
+"""A bag's diagnosis as JSON fields: the faults, what stays open, a row for each joint, and the efforts."""
+
+from typing import Any
+
+import numpy as np
+
+from armscout.bags.recording import Missing
+from armscout_core.arrays import Array
+from armscout_core.robot.faults import Diagnosis
+from emuq_node.scout.dynamics import BIAS, DRY, INERTIA
+from emuq_node.scout.dynamics_diagnosis import LEAST_FRICTION
+from emuq_node.scout.recorded.examination import Examination
+from emuq_node.scout.recorded.torque_fit import fit_efforts
+
+Figures = dict[str, Any]
+
+
+def diagnosis_fields(exam: Examination | Missing) -> Figures:
+    if isinstance(exam, Missing):
+        return Diagnosis(problem=str(exam)).as_fields() | {"open_questions": [], "joints": []}
+    questions = [each._asdict() | {"joints": list(each.joints)} for each in exam.questions]
+    rows = [_joint_row(exam, joint) for joint in range(len(exam.is_judged))]
+    return exam.diagnosis.as_fields() | {"open_questions": questions, "joints": rows}
+
+
+def _joint_row(exam: Examination, joint: int) -> Figures:
+    """Its figures are those that the torques show if the motor delivers what it is asked for."""
+    task, dynamics, number = exam.body.task, exam.body.dynamics, joint + 1
+    faults = [str(fault) for fault in exam.diagnosis.faults if fault.joint == number]
+    is_open = any(number in question.joints for question in exam.questions)
+    state = "well" if exam.is_judged[joint] and not is_open else "unknown"
+    row = {
+        "joint": task.arm.joint_names[joint],
+        "state": "faulty" if faults else state if task.law.is_free[joint] else "locked",
+        "faults": faults,
+        "travel_rad": float(np.ptp(exam.evidence.angles.values[:, joint])),
+    } | dict.fromkeys(["inertia", "friction", "bias_nm", "scatter_nm"])
+    if exam.is_judged[joint] and exam.torques:
+        mean, friction = dynamics.mean[joint], dynamics.model_friction[joint]
+        row["inertia"] = float(mean[INERTIA])
+        row["friction"] = float(mean[DRY] / friction) if friction > LEAST_FRICTION else None
+        row["bias_nm"] = float(mean[BIAS] * task.law.envelope.max_torque[joint])
+        row["scatter_nm"] = float(exam.torques.scatter[joint])
+    return row
+
+
+def effort_prediction(exam: Examination) -> Figures:
+    """Root mean square errors in N·m, on the last part of the bag, of predictions from the first."""
+    if not (exam.efforts and exam.evidence.efforts):
+        raise Missing("the bag has no usable efforts")
+    windows, task = exam.efforts.windows, exam.body.task
+    count = windows.fitted_count()
+    if count < 10:
+        raise Missing("the arm moved too little")
+    fit = fit_efforts(task, windows, exam.evidence.efforts, count)
+    friction = windows.terms[..., DRY] / task.law.envelope.max_torque * task.arm.kinematics.friction
+    # Whichever suits these sensors: after the gears, they feel no rotor and no friction.
+    plain = [fit.seen - windows.gravity - motors for motors in (0, windows.terms[..., INERTIA] + friction)]
+    misfits = min(plain, key=lambda each: float(each[:count].var(axis=0).sum()))
+    errors = {
+        "model": misfits,
+        "model_with_offset": misfits - misfits[:count].mean(axis=0),
+        "fitted": fit.seen - fit.expected,
+    }
+    return {
+        "gravity_scale": exam.efforts.gravity_scale,
+        "tested_from_s": float(windows.starts[count]),
+        "errors_nm": {name: _root_mean_square(each[count:]) for name, each in errors.items()},
+    }
+
+
+def _root_mean_square(values: Array) -> float:
+    return float(np.sqrt(np.mean(values**2)))

@@ -1,0 +1,84 @@
+"""The simulator's settings that match a recording. The equations of motion are linear in them."""
+
+import numpy as np
+from scipy.optimize import lsq_linear
+
+from armscout_core.arrays import Array
+from armscout_core.robot.dynamics_file import MAX_DELAY, ArmDynamics, JointDynamics
+from emuq_node.scout.dynamics import BIAS, INERTIA, LOAD, NOISE
+from emuq_node.scout.recorded.examination import Examination
+from emuq_node.scout.recorded.torque_fit import TorqueFit
+
+MASS_DOUBT, DOUBT = 0.3, 1.0  # standard deviations about the model's values, as shares of their usual sizes
+LEAST_WINDOWS = 8
+
+
+def identify(exam: Examination, fit: TorqueFit, count: int) -> ArmDynamics:
+    """From the first `count` windows. For each joint that moves one way through a window:
+
+        gain · τ = mass · (M_links q̈) + inertia · q̈ + friction · sign(q̇) + damping · q̇ + loads
+
+    Motion cannot tell a gain from the rest, so that comes from the efforts or from the diagnosis.
+    """
+    task, windows, is_used = exam.body.task, fit.windows[:count], fit.is_used[:count]
+    model, limits, joints = task.arm.kinematics, task.law.envelope.max_torque, len(task.home)
+    rotors, gains = model.model.dof_armature[model.linkage.driven], _gains(exam, fit)
+    springs = model.stiffness * windows.angles
+    of_links = windows.terms[..., INERTIA] - springs - rotors * windows.accelerations
+    torques = np.abs(gains) * fit.seen[:count] - springs - _loads(exam, fit)[:count]
+    own_terms = np.stack([windows.accelerations, np.sign(windows.speeds), windows.speeds], axis=-1)
+    by_joint = np.einsum("wja,jk->wjka", own_terms, np.eye(joints)).reshape(count, joints, -1)
+    noise = np.maximum(fit.scatter * np.abs(gains), NOISE * limits)
+    rows = (np.concatenate([of_links[..., None], by_joint], axis=-1) / noise[:, None])[is_used]
+    mass = exam.efforts.gravity_scale if exam.efforts else None
+    prior = np.append(mass or 1, np.column_stack([rotors, model.friction, model.damping]))
+    usual = np.column_stack([np.diag(model.mass_matrix(task.home)), limits / 4, limits / task.law.speed.most / 4])
+    doubts = np.append(MASS_DOUBT / (30 if mass else 1), DOUBT * usual)
+    equations = np.vstack([rows, np.diag(1 / doubts)]), np.append((torques / noise)[is_used], prior / doubts)
+    lowest, highest = np.append(0.1, np.zeros(3 * joints)), np.append(10, np.full(3 * joints, 1000))
+    values = lsq_linear(*equations, bounds=(lowest, highest), method="bvls").x.clip(lowest, highest)
+    own = {
+        name: JointDynamics(inertia=inertia, friction=friction, damping=damping, gain=gain)
+        for name, (inertia, friction, damping), gain, has_moved in zip(
+            task.arm.joint_names,
+            _rounded(values[1:].reshape(joints, 3)),
+            _rounded(gains),
+            is_used.sum(axis=0) >= LEAST_WINDOWS,
+            strict=True,
+        )
+        if has_moved
+    }
+    delay = float(np.clip(fit.delay, 0, MAX_DELAY)) if fit is exam.applied else 0.0
+    return ArmDynamics.model_validate({"mass": round(values[0], 3), "delay": delay, "joints": own})
+
+
+def _gains(exam: Examination, fit: TorqueFit) -> Array:
+    gains = np.ones_like(fit.scatter)
+    for fault in (each for each in exam.diagnosis.faults if each.kind == "gain" and each.joint):
+        gains[(fault.joint or 0) - 1] = fault.size
+    if not (exam.efforts and exam.evidence.applied and fit is exam.applied):
+        return gains
+    measured = exam.efforts
+    given = measured.seen - (measured.gravity_scale or 1) * measured.windows.gravity
+    asked = measured.windows.means(exam.evidence.applied.integral(), fit.delay)
+    for joint in np.flatnonzero(exam.is_judged):
+        own_asked, own_given = (each[measured.is_used[:, joint], joint] for each in (asked, given))
+        if len(own_asked) >= LEAST_WINDOWS and abs(np.corrcoef(own_asked, own_given)[0, 1]) > 0.9:
+            gains[joint] = np.clip(np.polyfit(own_asked, own_given, 1)[0], -10, 10)
+    return gains
+
+
+def _loads(exam: Examination, fit: TorqueFit) -> Array:
+    """(W, n) N·m: gravity if the torques are efforts, and the biases and payload that were diagnosed."""
+    terms, limits = fit.windows.terms, exam.body.task.law.envelope.max_torque
+    loads = (fit.gravity_scale or 0) * fit.windows.gravity
+    for fault in exam.diagnosis.faults:
+        if fault.kind == "payload":
+            loads = loads + fault.size * terms[..., LOAD]
+        elif fault.kind == "torque_bias":
+            loads = loads + fault.size * terms[..., BIAS] / limits * np.eye(len(limits))[(fault.joint or 0) - 1]
+    return np.asarray(loads)
+
+
+def _rounded(values: Array) -> Array:
+    return np.asarray(np.vectorize(lambda value: float(f"{value:.4g}"))(values))
