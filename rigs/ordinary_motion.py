@@ -23,9 +23,24 @@ def one_fault(name, seed):
     return draw_fault(name, int(rng.choice(joints_for(name, task))), task, rng)
 
 
-def ordinary_motion(faults=(), seed=0, seconds=60, *, applied=True, spread=SPREAD, push=None, **standin):
+def other_build(seed):
+    """Stand-in settings for a healthy arm whose masses and friction are not the model's."""
+    rng = np.random.default_rng([seed, MOTION_STREAM, 2])
+    return {"mass_scale": rng.uniform(0.8, 1.8), "friction_scale": rng.uniform(0.6, 1.6)}
+
+
+def leaning(seed, seconds=(3, 25)):
+    """Somebody leans on the hand with 3 to 12 N, for a time between those `seconds`."""
+    rng = np.random.default_rng([seed, MOTION_STREAM, 3])
+    start, length, direction = rng.uniform(5, 30), rng.uniform(*seconds), rng.standard_normal(3)
+    force = rng.uniform(3, 12) * direction / np.linalg.norm(direction)
+    return lambda now: force * (start <= now < start + length)
+
+
+def ordinary_motion(faults=(), seed=0, seconds=60, *, applied=True, currents=False, spread=SPREAD, push=None, **standin):
     """The bag's messages. `push` gives the force (3,) in N on the hand at each time in s.
 
+    The efforts are those of torque sensors, or with `currents` what the motors' currents would say.
     The controller is told which motors are reversed, as one that works at all must be.
     """
     given = {"driver": "joint_state", "task": "jaco-recover", "faults": as_text(list(faults)), "seed": seed}
@@ -33,7 +48,7 @@ def ordinary_motion(faults=(), seed=0, seconds=60, *, applied=True, spread=SPREA
     plant, rng = arm.faulty_plant, np.random.default_rng([seed, MOTION_STREAM])
     task, sensor = plant.task, HandSensor("tracker", 0, rng)
     inertia, limits = np.diag(task.arm.kinematics.mass_matrix(task.home)), task.arm.peak_torque
-    signs = np.sign(plant.model.actuator_gainprm[: len(limits), 0])
+    gains = plant.model.actuator_gainprm[: len(limits), 0]
     reference, summed, last, messages = _reference(task.home, spread, seconds, rng), 0.0, 0.0, []
     for now in np.arange(0, seconds, TIMESTEP):
         if push:
@@ -46,9 +61,11 @@ def ordinary_motion(faults=(), seed=0, seconds=60, *, applied=True, spread=SPREA
             error = np.angle(np.exp(1j * (wanted - position)))
             summed, last = np.clip(summed + error * (now - last), -0.02, 0.02), now
             pull = STIFFNESS * error + DAMPING * (speed - velocity) + INTEGRAL * summed
-            torque = signs * np.clip(inertia * pull, -limits, limits)
+            torque = np.sign(gains) * np.clip(inertia * pull, -limits, limits)
             arm.command(torque, now)
-            columns = reading.names, reading.position, reading.velocity, reading.effort
+            efforts = np.array(reading.effort)
+            efforts[rows] /= gains if currents else 1
+            columns = reading.names, reading.position, reading.velocity, efforts
             messages.append(Joints("/joint_states", heard, stamp, *columns))
             messages += [Joints("/torque_applied", heard, stamp, NAMES, effort=torque)] * applied
             if seen := sensor.read(plant.true_hand(), heard):

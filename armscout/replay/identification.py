@@ -53,9 +53,7 @@ def identify(exam: Examination, fit: TorqueFit, count: int) -> ArmDynamics:
 
 
 def _gains(exam: Examination, fit: TorqueFit) -> Array:
-    gains = np.ones_like(fit.scatter)
-    for fault in (each for each in exam.diagnosis.faults if each.kind == "gain" and each.joint):
-        gains[(fault.joint or 0) - 1] = fault.size
+    gains = exam.gains
     if not (exam.efforts and exam.evidence.applied and fit is exam.applied):
         return gains
     measured = exam.efforts
@@ -64,7 +62,9 @@ def _gains(exam: Examination, fit: TorqueFit) -> Array:
     for joint in np.flatnonzero(exam.is_judged):
         own_asked, own_given = (each[measured.is_used[:, joint], joint] for each in (asked, given))
         if len(own_asked) >= LEAST_WINDOWS and abs(np.corrcoef(own_asked, own_given)[0, 1]) > 0.9:
-            gains[joint] = np.clip(np.polyfit(own_asked, own_given, 1)[0], -10, 10)
+            slope = np.clip(np.polyfit(own_asked, own_given, 1)[0], -10, 10)
+            is_echo = abs(slope - 1) < 0.05 and gains[joint] != 1  # efforts from the current repeat the command
+            gains[joint] = gains[joint] if is_echo else slope
     return gains
 
 

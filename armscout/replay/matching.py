@@ -14,8 +14,8 @@ from armscout.simulator import sim
 from armscout_core.robot.dynamics_file import ArmDynamics
 from armscout_core.robot.faults import SIZES, Fault
 from armscout_core.robot.joints import NANOSECONDS
+from emuq_node.scout.recorded.effort_findings import leaves_rotors_out
 from emuq_node.scout.recorded.examination import Examination, pushes
-from emuq_node.scout.recorded.torque_findings import leaves_rotors_out
 
 DYNAMICS_FILE, FAULTS_FILE = "dynamics.yaml", "faults.yaml"
 IN_THE_DYNAMICS = "gain", "friction"

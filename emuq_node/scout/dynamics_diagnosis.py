@@ -39,7 +39,6 @@ class _Seen:
     inertia: float  # times the model's
     friction: float | None  # likewise; None if the model has none
     softness: float  # the standard deviation of the inertia's logarithm
-    gain_odds: float  # 0 if the torques were measured, and so say nothing of a motor's strength
 
     def against(self, inertia: float, friction: float) -> "_Seen":
         """Against a model that is scaled so."""
@@ -47,14 +46,7 @@ class _Seen:
         return replace(self, inertia=self.inertia / inertia, friction=own_friction)
 
 
-def diagnose_dynamics(
-    dynamics: Dynamics,
-    limits: Array,
-    resistances: Array,
-    is_judged: Array | None = None,
-    *,
-    sees_gain: bool = True,
-) -> Diagnosis:
+def diagnose_dynamics(dynamics: Dynamics, limits: Array, resistances: Array, is_judged: Array | None = None) -> Diagnosis:
     """`resistances` (n,) are the model's damping torques at a usual speed, as shares of the `limits`."""
     is_judged = dynamics.windows >= LEAST_WINDOWS if is_judged is None else is_judged
     covariances, seen = dynamics.covariances(), {}
@@ -64,7 +56,7 @@ def diagnose_dynamics(
         resistance = mean[DRY] + mean[VISCOUS] * resistances[joint]
         friction = max(resistance / model_resistance, 1e-3) if model_resistance > LEAST_FRICTION else None
         doubt = np.sqrt(covariances[joint, INERTIA, INERTIA]) / inertia
-        seen[joint] = _Seen(inertia, friction, np.hypot(doubt, SOFTNESS), FAULT_ODDS * sees_gain)
+        seen[joint] = _Seen(inertia, friction, np.hypot(doubt, SOFTNESS))
     scales = _common_scales(list(seen.values()))
     faults, gains = [], {}
     for joint in seen:
@@ -117,7 +109,7 @@ def _weights(seen: _Seen, inertias: Array = ONE, frictions: Array = ONE) -> dict
     """Of each kind of fault, and of none."""
     usual_inertia = _healthy(seen.inertia / inertias, HEALTHY_INERTIA, seen.softness)
     gain = _gain_likelihoods(seen, inertias, frictions)[..., IS_FAULTY_GAIN].mean(axis=-1)
-    weights: dict[Kind | None, Array] = {None: usual_inertia, "gain": seen.gain_odds * gain, "friction": 0 * gain}
+    weights: dict[Kind | None, Array] = {None: usual_inertia, "gain": FAULT_ODDS * gain, "friction": 0 * gain}
     if seen.friction is not None:
         friction = seen.friction / frictions
         weights[None] = usual_inertia * _healthy(friction, HEALTHY_FRICTION, SOFTNESS)

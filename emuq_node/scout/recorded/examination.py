@@ -10,6 +10,7 @@ from armscout_core.tasks.recover import RecoverTask
 from emuq_node.scout.body import Body
 from emuq_node.scout.diagnosis import by_joint, seizures
 from emuq_node.scout.recorded import torque_findings
+from emuq_node.scout.recorded.effort_findings import about_efforts
 from emuq_node.scout.recorded.evidence import Evidence, OpenQuestion, Signal
 from emuq_node.scout.recorded.hand_findings import diagnose_hand
 from emuq_node.scout.recorded.rewarded import learn_from_rewards
@@ -37,6 +38,12 @@ class Examination:
     def torques(self) -> TorqueFit | None:
         """The fit that the diagnosis is from."""
         return self.applied or self.efforts
+
+    @property
+    def gains(self) -> Array:
+        """(n,) as diagnosed."""
+        named = {fault.joint: fault.size for fault in self.diagnosis.faults if fault.kind == "gain"}
+        return np.array([named.get(joint + 1, 1.0) for joint in range(len(self.is_judged))])
 
     def add(self, found: Diagnosis | None, questions: list[OpenQuestion]) -> None:
         self.questions += questions
@@ -80,7 +87,7 @@ def _examine_torques(exam: Examination) -> None:
         exam.applied = fit_applied(task, windows, evidence.applied)
     if evidence.efforts and (windows := cut(evidence, body, evidence.efforts)):
         exam.efforts = fit_efforts(task, windows, evidence.efforts)
-        exam.add(Diagnosis(notes=torque_findings.effort_notes(exam.efforts)), [])
+        exam.add(*about_efforts(exam.efforts))
     if exam.torques is None:
         if evidence.applied or evidence.efforts:
             text = "the torques and the joint states are too sparse or too broken to show the dynamics"
@@ -91,7 +98,7 @@ def _examine_torques(exam: Examination) -> None:
     body.use_what_moves()
     exam.add(Diagnosis(faults=seizures(body)), questions)
     exam.is_judged = torque_findings.judged_joints(task, exam.torques) & body.mover.is_usable
-    exam.add(*torque_findings.diagnose_torques(task, exam.torques, body.mover.is_usable))
+    exam.add(*torque_findings.diagnose_torques(task, exam.torques, body.mover.is_usable, knows_geometry=exam.knows_geometry))
 
 
 def pushes(exam: Examination, most: int) -> Signal:
@@ -104,4 +111,5 @@ def pushes(exam: Examination, most: int) -> Signal:
     step = len(evidence.efforts) // most + 1
     seconds, efforts = evidence.efforts.seconds[::step], evidence.efforts.values[::step]
     gravity = gravity_torques(exam.body, evidence.angles.at(seconds))
-    return Signal(seconds, (-efforts if fit.is_flipped else efforts) - fit.gravity_scale * gravity)
+    # Efforts that show a wrong gain come from the motor's current, which must carry the weight too.
+    return Signal(seconds, fit.signs * efforts - fit.gravity_scale * gravity / np.abs(exam.gains))

@@ -8,14 +8,13 @@ from armscout_core.tasks.recover import RecoverTask
 from emuq_node.scout.diagnosis import resistances
 from emuq_node.scout.dynamics import INERTIA
 from emuq_node.scout.dynamics_diagnosis import diagnose_dynamics
+from emuq_node.scout.recorded.effort_findings import within_reach_of_efforts
 from emuq_node.scout.recorded.evidence import OpenQuestion, joint_words, numbers_of
 from emuq_node.scout.recorded.torque_fit import TorqueFit
 
 MOST_SCATTER = 0.03  # of the torque limit, beyond which a joint fits no one model
 MOST_DISTURBED = 0.3  # of the windows with motion
 LEAST_DISTURBED = 6  # windows that are worth a word
-GRAVITY_AS_MODELLED = 0.15  # the share by which the efforts may show more or less of it
-BEYOND_THE_GEARS = 0.3  # of the model's inertia, under which efforts are taken to leave the rotors out
 IN_FREE_SPACE = "move both ways in free space, with nothing in the hand"
 FAR_AND_BACK = "turn {} by 45° and back a few times, in free space"
 
@@ -28,38 +27,18 @@ def judged_joints(task: RecoverTask, fit: TorqueFit) -> Array:
     return np.asarray(fit.has_moved_enough & ~is_unfit & (not is_spoilt))
 
 
-def leaves_rotors_out(fit: TorqueFit) -> bool:
-    """As torque sensors on the links' side of the gears do."""
-    inertias = fit.dynamics.mean[fit.windows.is_sliding.sum(axis=0) >= 8, INERTIA]
-    return fit.gravity_scale is not None and len(inertias) > 0 and bool(np.median(inertias) < BEYOND_THE_GEARS)
-
-
-def diagnose_torques(task: RecoverTask, fit: TorqueFit, is_movable: Array) -> tuple[Diagnosis, list[OpenQuestion]]:
-    is_judged, is_applied = judged_joints(task, fit) & is_movable, fit.gravity_scale is None
-    limits = task.law.envelope.max_torque
-    found = diagnose_dynamics(fit.dynamics, limits, resistances(task), is_judged, sees_gain=is_applied)
+def diagnose_torques(task: RecoverTask, fit: TorqueFit, is_movable: Array, *, knows_geometry: bool) -> tuple[Diagnosis, list[OpenQuestion]]:
+    is_judged = judged_joints(task, fit) & is_movable
+    found = diagnose_dynamics(fit.dynamics, task.law.envelope.max_torque, resistances(task), is_judged)
     questions = [*_about_motion(fit, is_judged, is_movable), *_about_contact(fit)]
-    if leaves_rotors_out(fit):
-        found = Diagnosis(faults=[fault for fault in found.faults if fault.kind != "friction"])
-        text = "the efforts seem to be measured after the gears, so they show neither friction nor a motor's strength"
-        questions.append(OpenQuestion(text, "record torque_applied under torque control"))
-    elif not is_applied:
-        text = "efforts show the torque that a joint gave, so a weak, strong or reversed motor goes unseen"
-        questions.append(OpenQuestion(text, "record torque_applied too"))
+    if fit.gravity_scale is not None:
+        found, own_questions = within_reach_of_efforts(found, fit, knows_geometry=knows_geometry)
+        questions += own_questions
     for fault in (each for each in found.faults if each.look_alikes and each.joint):
         text = f"a weak motor and friction look alike in joint {fault.joint}"
         harder = "start and stop that joint more sharply, since friction does not grow with acceleration"
         questions.append(OpenQuestion(text, harder, (fault.joint or 0,)))
     return found, questions
-
-
-def effort_notes(fit: TorqueFit) -> list[str]:
-    assert fit.gravity_scale is not None
-    notes = ["the efforts have the opposite sign to the model's, and were turned round"] * fit.is_flipped
-    if abs(fit.gravity_scale - 1) > GRAVITY_AS_MODELLED:
-        scale = f"{fit.gravity_scale:.1f} times the model's"
-        notes.append(f"the gravity torques are about {scale}: a finding about the model's masses, and no fault")
-    return notes
 
 
 def _is_unfit(task: RecoverTask, fit: TorqueFit) -> Array:

@@ -20,6 +20,7 @@ DISTURBED = 5.0  # scatters, beyond which a window is left out
 NORMAL_MAD = 0.6745  # the median size of a normal error, in standard deviations
 STILL_SAMPLES = 5  # that all of a joint's windows at rest are worth, as stiction stays the same for long
 LEAST_TRAVEL = 0.4  # rad that a joint must cover to be judged
+CORRELATED = 0.7  # between a joint's efforts and the model's, from which their sign is plain
 GRAVITY = EARLY  # for efforts, the last term is the model's gravity torque
 
 
@@ -35,7 +36,7 @@ class TorqueFit:
     is_disturbed: Array  # (W,)
     delay: float  # s
     gravity_scale: float | None = None  # of efforts, over the model's
-    is_flipped: bool = False  # the efforts had the opposite sign
+    signs: Array | int = 1  # (n,) -1 where the efforts had the opposite sign to the model's
 
     @property
     def is_used(self) -> Array:
@@ -70,18 +71,30 @@ def fit_efforts(task: RecoverTask, windows: Windows, efforts: Signal, fitted: in
     columns = np.concatenate([windows.terms, gravity[..., None]], axis=-1)
     delay = _best_delay(windows[:fitted], integral, columns[:fitted])
     torques, nowhere = windows.means(integral, delay), np.zeros(len(task.home), bool)
-    by_the_model = gravity + windows.terms[..., INERTIA]
-    is_flipped = bool((torques * by_the_model)[:fitted].sum() < 0)
-    torques = -torques if is_flipped else torques
+    signs = _effort_signs(task, windows[:fitted], torques[:fitted])
+    torques = signs * torques
     loose = _robustly(task, windows, torques - gravity, gravity, nowhere, fitted, uses_rest=True)
     scale = 1 + _shared_gravity(loose.dynamics)
     # A model whose masses are wrong in all is wrong by more in some links than in others.
     own_doubt = (0.03 + 0.5 * abs(scale - 1)) * gravity
     fit = _robustly(task, windows, torques - scale * gravity, own_doubt, nowhere, fitted, uses_rest=True)
     expected = fit.expected + scale * gravity
-    return TorqueFit(
-        fit.dynamics, windows, torques, expected, fit.scatter, fit.is_disturbed, delay, scale, is_flipped
-    )
+    return TorqueFit(fit.dynamics, windows, torques, expected, fit.scatter, fit.is_disturbed, delay, scale, signs)
+
+
+def _effort_signs(task: RecoverTask, windows: Windows, efforts: Array) -> Array:
+    """(n,). A joint that shows its own sign by its motion or its weight has that, and any other the usual."""
+    limits, gravity = task.law.envelope.max_torque, windows.gravity
+    modelled = gravity + windows.terms[..., INERTIA] + windows.terms[..., DRY] / limits * task.arm.kinematics.friction
+    changes, expected = efforts - efforts.mean(axis=0), modelled - modelled.mean(axis=0)
+    lengths = np.linalg.norm(changes, axis=0) * np.linalg.norm(expected, axis=0)
+    correlations = (changes * expected).sum(axis=0) / np.maximum(lengths, 1e-9)
+    has_moved = windows.is_sliding.sum(axis=0) >= LEAST_WINDOWS
+    by_motion = np.sign(correlations) * (np.abs(correlations) > CORRELATED) * has_moved
+    by_weight = np.sign((efforts * gravity).sum(axis=0)) * (np.abs(gravity).mean(axis=0) > limits)
+    own = np.where(by_motion, by_motion, by_weight)
+    usual = own.sum() or (efforts * modelled).sum()
+    return np.where(own, own, -1 if usual < 0 else 1)
 
 
 @dataclass(frozen=True)
