@@ -63,6 +63,7 @@ def _evidence(recording: Recording, start: float) -> tuple[Evidence, list[OpenQu
         applied=signal(recording.applied),
         efforts=signal(efforts),
         hand=signal(recording.hand.series),
+        hand_problem=recording.hand.remark,
         practice_goals=signal(recording.practice_goals),
         rewards=signal(recording.rewards),
     )
@@ -70,13 +71,8 @@ def _evidence(recording: Recording, start: float) -> tuple[Evidence, list[OpenQu
     if effort_problem and not evidence.applied:
         text = f"{effort_problem}, and there is no torque_applied, so friction, strength and loads go unseen"
         gaps.append(OpenQuestion(text, "record either"))
-    if evidence.hand or (evidence.practice_goals and evidence.rewards):
-        if recording.hand.remark:
-            recording.warnings.append(recording.hand.remark)
-    else:
-        cause = recording.hand.remark or "nothing says where the true hand was"
-        advice = "record the hand's pose in the base frame, and name its topic with --hand-topic"
-        gaps.append(OpenQuestion(f"{cause}, so an encoder's offset or a bent link goes unseen", advice))
+    if evidence.hand and recording.hand.remark:
+        recording.warnings.append(recording.hand.remark)
     if effort_problem and evidence.applied and not recording.task:
         recording.warnings.append(f"{effort_problem}, so only the applied torques are used")
     return evidence, gaps

@@ -20,9 +20,13 @@ class RecordedHand(NamedTuple):
     remark: str | None = None  # why there is none, or what was odd about it
 
 
+def topic_types(bag: Contents) -> dict[str, str]:
+    return {"/" + topic.name.lstrip("/"): topic.type for topic in bag.counts}
+
+
 def read_hand(bag: Contents, chosen: str | None, usual: str, frames: set[str], clock: Clock) -> RecordedHand:
     """From the `chosen` topic, or else from the `usual` one if the bag has it. `frames` name the base."""
-    types = {"/" + topic.name.lstrip("/"): topic.type for topic in bag.counts}
+    types = topic_types(bag)
     fitting = sorted(name for name, kind in types.items() if kind in (POSE, POINT))
     if chosen and chosen not in types:
         choices = f"Its poses and points: {listed(fitting)}" if fitting else "It has no poses or points"

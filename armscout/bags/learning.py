@@ -8,10 +8,11 @@ import numpy as np
 
 from armscout.bags.episodes import steps_by_episode
 from armscout.bags.recording import Missing, Recording
+from armscout.bags.relearning import relearn_from_bag
+from armscout.bags.selection import task_settings
 from armscout.training.agents import AGENTS
 from armscout.training.tasks import load_task
-from armscout_core.config.files import shipped_names
-from armscout_core.config.run_config import RunConfig, TaskConfig
+from armscout_core.config.run_config import RunConfig
 from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError
 from armscout_core.learning.episode import EpisodeRecord
@@ -24,7 +25,7 @@ from armscout_core.tasks.task import Transition
 StepsByEpisode = list[tuple[EpisodeRecord, list[Transition]]]
 
 
-def learn_from_bags(given: Settings, bags: Sequence[Path], topic: str | None, folder: RunFolder) -> Run:
+def learn_from_bags(given: Settings, bags: Sequence[Path], topic: str | None, folder: RunFolder, hand_topic: str | None = None) -> Run:
     """Nothing is written until every bag has been read."""
     folder.require_unused()
     if "steps" in given.values:
@@ -35,13 +36,19 @@ def learn_from_bags(given: Settings, bags: Sequence[Path], topic: str | None, fo
         if folder.path.resolve().is_relative_to(bag.resolve()):
             raise InputError(f"--out lies in the bag {bag}, which must not change")
     asked = given.only(RunConfig).check(RunConfig)
+    if asked.agent == "scout":
+        if len(bags) > 1:
+            raise InputError("scout learns from one bag, because an arm may change between two")
+        return relearn_from_bag(given, Recording(bags[0], topic, asked.robot, hand_topic=hand_topic), folder)
+    if hand_topic:
+        raise InputError(f"--hand-topic is for scout; this is {asked.agent}")
     recordings = [Recording(bag, topic, asked.robot) for bag in bags]
     given = _defaults(recordings, asked.agent) | given
     run = open_run(AGENTS, load_task, given)
     store, task = run.agent.step_store, run.agent.task.on_arm
     if not (store and store.serves_any_goal and task):
         raise InputError(
-            f"only emuq learns from bags, with relabel and on a reach task; this is {run.config.agent}"
+            f"only scout and emuq learn from bags, emuq with relabel and on a reach task; this is {run.config.agent}"
         )
     episodes = [episode for recording in recordings for episode in _steps(recording, task)]
     episodes = episodes[: asked.episodes] if "episodes" in given.values else episodes
@@ -66,9 +73,7 @@ def _defaults(recordings: list[Recording], agent: str) -> Settings:
     """The first bag's task and kind of actions, and a seed whose targets no bag has seen."""
     seed = next(seed for seed in count() if seed not in _seeds(recordings))
     if first := next((each for each in recordings if each.runs), None):
-        values = first.runs[-1].config.model_dump(include=set(TaskConfig.model_fields))
-        if values["robot"] not in shipped_names("robots") and not Path(str(values["robot"])).is_file():
-            del values["robot"]  # the identity will tell if the shipped one differs in what matters
+        values = task_settings(first.runs[-1])
         # Gentle torques say little of the full ones that `torque` chooses among.
         actions = dict(first.runs[-1].event.values["config"]).get("actions")
         if agent == "emuq" and actions == "hand_velocity":

@@ -8,7 +8,7 @@ import numpy as np
 
 from armscout.bags import selection
 from armscout.bags.contents import Contents, Event, Rows
-from armscout.bags.hand import read_hand
+from armscout.bags.hand import read_hand, topic_types
 from armscout.bags.series import (
     ABSURD,
     EFFORT,
@@ -46,11 +46,18 @@ class Recording:
         robot: str | None = None,
         expected: RobotProfile | None = None,
         hand_topic: str | None = None,
+        like: str | None = None,
     ) -> None:
-        """`robot` replaces the bag's profile. `expected` is the one to assume if the bag has none."""
+        """`robot` replaces the bag's profile. `expected` is the one to assume if the bag has none.
+
+        With `like`, the joint states' topic in another bag, both topics are used only if this one has them.
+        """
         hand_topic = hand_topic and "/" + hand_topic.lstrip("/")
         bag, given = Contents(path, hand_topic), load_profile(robot) if robot else None
         self.path, self.warnings, self.counts = bag.path, bag.warnings, bag.counts
+        if like:
+            topic = like if like in bag.joints else None
+            hand_topic = hand_topic if hand_topic in topic_types(bag) else None
         self.topic = selection.states_topic(bag, topic, given or expected)
         space = selection.namespace_of(bag, self.topic)
         self.events = sorted(bag.events[f"{space}/{topics.EVENTS}"], key=lambda event: event.heard)
@@ -88,6 +95,15 @@ class Recording:
     def effort(self) -> Array:
         """NaN where the driver gave none."""
         return self.states.values[:, 2]
+
+    @property
+    def is_simulated(self) -> bool:
+        """By `sim_node`, which stamps with a clock of its own."""
+        return bool(self.named("sim"))
+
+    @property
+    def is_in_lockstep(self) -> bool:
+        return any("lock-step" in event.message for event in self.named("sim"))
 
     def seconds(self, stamps: Array | int) -> Array:
         """Since the first joint state."""

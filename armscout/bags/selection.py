@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -146,3 +147,11 @@ def _with_local_model(profile: RobotProfile) -> RobotProfile:
 def listed(names: Iterable[str]) -> str:
     names = list(names)
     return ", ".join(names[:MAX_LISTED]) + f", and {len(names) - MAX_LISTED} more" * (len(names) > MAX_LISTED)
+
+
+def task_settings(run: RecordedRun) -> dict[str, Any]:
+    """For a new run on the same task."""
+    values = run.config.model_dump(include=set(TaskConfig.model_fields))
+    if values["robot"] not in shipped_names("robots") and not Path(str(values["robot"])).is_file():
+        del values["robot"]  # the identity will tell if the shipped one differs in what matters
+    return values

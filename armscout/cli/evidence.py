@@ -10,6 +10,7 @@ import typer
 from threadpoolctl import threadpool_limits
 
 from armscout.cli.flags import (
+    HandTopicFlag,
     JsonFlag,
     MovedRobotFlag,
     TopicFlag,
@@ -25,8 +26,10 @@ def replay(
     policy: Annotated[
         Path | None, option("RUN_OR_POLICY", "Compare this policy, and estimate its success.")
     ] = None,
-    out: Annotated[Path | None, option("DIR", "Write report.html and its tables here.")] = None,
+    out: Annotated[Path | None, option("DIR", "Write report.html, its tables and a fitted simulator here.")] = None,
     topic: TopicFlag = None,
+    hand_topic: HandTopicFlag = None,
+    baseline: Annotated[Path | None, option("BAG", "Show what has changed since this bag of the same arm.")] = None,
     robot: Annotated[str | None, option("PROFILE", "Default: the bag's, or a shipped one that fits.")] = None,
     tolerance: Annotated[
         float,
@@ -37,12 +40,12 @@ def replay(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Audit a bag, and judge the simulator and a policy by it. Needs no ROS."""
+    """Diagnose the arm in a bag, audit its motion, and judge a policy by it. Needs no ROS."""
     from armscout.replay.command import replay as run_replay
     from armscout.replay.summary import as_text
 
     with threadpool_limits(1):
-        result = run_replay(bag, policy, out, topic, robot, tolerance, min_agreement)
+        result = run_replay(bag, policy, out, topic, robot, tolerance, min_agreement, hand_topic, baseline)
     print(json.dumps(result) if as_json else as_text(result))
     raise typer.Exit(int(result["regression"].get("passed") is False))
 

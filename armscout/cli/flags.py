@@ -45,6 +45,7 @@ SensingFlag = Annotated[
 PracticeFlag = Annotated[str | None, option("S", "On a recover task: how long it practises. Default: 60.")]
 ConfigFlag = Annotated[Path | None, option("FILE", "A YAML file of settings. Flags win over it.")]
 TopicFlag = Annotated[str | None, option("NAME", "The bag's joint-state topic, if several fit.")]
+HandTopicFlag = Annotated[str | None, option("NAME", "The bag's topic with the hand's pose or position.")]
 RobotFlag = Annotated[str | None, option("PROFILE", "Your own arm, from armscout draft.")]
 MovedRobotFlag = Annotated[str | None, option("PROFILE", "The robot's profile, if it has moved.")]
 TargetSeedFlag = Annotated[

@@ -14,6 +14,7 @@ from armscout.cli.flags import (
     DynamicsFlag,
     EpisodesFlag,
     FaultsFlag,
+    HandTopicFlag,
     JsonFlag,
     LockedFlag,
     MovedRobotFlag,
@@ -94,6 +95,7 @@ def train(
     resume: Annotated[bool, typer.Option("--resume", help="Continue the run in --out.")] = False,
     from_bag: Annotated[list[Path] | None, option("BAG...", "Learn from these recordings instead.")] = None,
     topic: TopicFlag = None,
+    hand_topic: HandTopicFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Train in simulation or from bags, with no ROS."""
@@ -115,10 +117,12 @@ def train(
     }
     if (from_bag and resume) or (topic and not from_bag):
         raise InputError("--from-bag starts a new run, so it takes no --resume; --topic needs --from-bag")
+    if hand_topic and not from_bag:
+        raise InputError("--hand-topic needs --from-bag")
     given = given_settings(context, config, from_bag, **flags)
     with threadpool_limits(1):
         if from_bag:
-            _print(commands.train_from_bags(given, from_bag, topic, out), as_json)
+            _print(commands.train_from_bags(given, from_bag, topic, out, hand_topic), as_json)
         else:
             _print(commands.train(given, out, resume=resume), as_json)
 

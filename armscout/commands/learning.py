@@ -39,12 +39,12 @@ def train(given: Settings, out: Path, *, resume: bool) -> results.Result:
     return _trained(run, folder)
 
 
-def train_from_bags(given: Settings, bags: list[Path], topic: str | None, out: Path) -> results.Result:
+def train_from_bags(given: Settings, bags: list[Path], topic: str | None, out: Path, hand_topic: str | None = None) -> results.Result:
     from armscout.bags.learning import learn_from_bags
 
     folder = RunFolder(out)
     try:
-        run = learn_from_bags(given, bags, topic, folder)
+        run = learn_from_bags(given, bags, topic, folder, hand_topic)
     finally:
         folder.release()
     warn(run.warnings)

@@ -1,26 +1,17 @@
-"""What happened in a recording: its timing, its episodes and its stops."""
+"""What happened in a recording: its episodes, its goals and its stops."""
 
 from typing import Any
 
 import numpy as np
 
 from armscout.bags.episodes import RecordedEpisode, finished_episodes
-from armscout.bags.recording import SAME_MOMENT, Recording
-from armscout.bags.series import Series
-from armscout_core.arrays import Array
+from armscout.bags.recording import Recording
+from armscout.replay import timing
 from armscout_core.robot.joints import NANOSECONDS
 from guard_node.guard import SHUTTING_DOWN
 
-GAP = 2.5  # usual periods
 STILL = 0.01  # rad that a joint must travel to have moved
-SAME_CLOCK = NANOSECONDS  # between a stamp and its recording
-MILLISECOND = NANOSECONDS / 1000
 Figures = dict[str, Any]
-
-
-def joint_states(recording: Recording) -> Figures:
-    flaws = {kind: recording.flaws[kind] for kind in ("out_of_order", "repeated", "malformed")}
-    return {"topic": recording.topic, "names": recording.all_names} | (_rate(recording.states) or {}) | flaws
 
 
 def audit(recording: Recording) -> Figures:
@@ -29,14 +20,15 @@ def audit(recording: Recording) -> Figures:
     travel = np.ptp(recording.position, axis=0)
     has_guard = bool(recording.named("guard"))
     return {
-        "torque_request": _rate(recording.requests),
-        "torque_applied": _rate(recording.applied),
-        "delays_ms": _delays(recording),
+        "torque_request": timing.rate(recording.requests),
+        "torque_applied": timing.rate(recording.applied),
+        "delays_ms": timing.delays(recording),
         "episodes": episodes,
         "phases": {
             phase: _phase([each for each in episodes if each["phase"] == phase])
             for phase in dict.fromkeys(each["phase"] for each in episodes)
         },
+        "goals": {fate: len(recording.named(f"goal_{fate}")) for fate in ("reached", "missed", "refused")},
         "unfinished_episodes": len(recording.named("episode_start")) - len(episodes),
         **(_stops(recording) if has_guard else {"stops": None, "brief_brakings": None}),
         "problems": [
@@ -46,40 +38,6 @@ def audit(recording: Recording) -> Figures:
         ],
         "never_moved": [name for name, span in zip(recording.names, travel, strict=True) if span < STILL],
     }
-
-
-def _rate(series: Series) -> Figures | None:
-    if len(series) < 2:
-        return None
-    periods = np.diff(series.stamps)
-    return {
-        "count": len(series),
-        "duration_s": float(periods.sum() / NANOSECONDS),
-        "rate_hz": float(NANOSECONDS / periods.mean()),
-        "gaps": int((periods > GAP * np.median(periods)).sum()),
-        "longest_gap_ms": float(periods.max() / MILLISECOND),
-    }
-
-
-def _delays(recording: Recording) -> Figures:
-    """As the recorder saw them."""
-    states = recording.states
-    ages = states.heard - states.stamps
-    is_comparable = recording.clock.is_stamped and np.percentile(np.abs(ages), 90) < SAME_CLOCK
-    delays = {"stamp_to_recorder": ages if is_comparable else ages[:0]}
-    for name, answers in {
-        "state_to_request": recording.requests,
-        "state_to_torque": recording.applied,
-    }.items():
-        rows, is_found = states.find(answers.stamps, SAME_MOMENT)
-        delays[name] = (answers.heard - states.heard[rows])[is_found][1:]  # the first waits for the guard
-    return {name: _spread(each / MILLISECOND) for name, each in delays.items()}
-
-
-def _spread(values: Array) -> Figures | None:
-    if not len(values):
-        return None
-    return dict(zip(("median", "p99", "max"), np.percentile(values, [50, 99, 100]).tolist(), strict=True))
 
 
 def _episode(recording: Recording, episode: RecordedEpisode) -> Figures:
@@ -122,14 +80,18 @@ def _phase(episodes: list[Figures]) -> Figures:
 
 
 def _stops(recording: Recording) -> Figures:
-    """A stop ends the passing of requests until a person enables the guard. A braking ends by itself."""
-    stops, brakings, before, was_late = [], 0, dict[str, Any](), False
+    """A braking holds the arm while a request is late. A halt drops its torque, however briefly."""
+    stops: list[Figures] = []
+    brakings, before, was_late = 0, dict[str, Any](), False
     for event in (each for each in recording.named("guard") if SHUTTING_DOWN not in each.message):
-        mode, is_enabled = event.values.get("mode"), event.values.get("enabled")
-        if not is_enabled and (before.get("enabled") or (mode == "halted" and before.get("mode") != mode)):
-            stops.append(
-                {"time_s": float(recording.seconds(event.stamp)), "mode": str(mode), "reason": event.message}
-            )
-        brakings += bool(is_enabled and before.get("enabled") and mode == "passing" and was_late)
+        mode, is_enabled = event.values.get("mode"), bool(event.values.get("enabled"))
+        was_halted, was_enabled = before.get("mode") == "halted", bool(before.get("enabled"))
+        is_waiting = mode == "halted" and is_enabled and not event.values.get("state_stamp", True)
+        if was_halted and was_enabled and stops and not is_enabled:
+            stops[-1]["ended_by_itself"] = False  # the same stop, which has lasted too long
+        elif (was_enabled and not is_enabled) or (mode == "halted" and not was_halted and not is_waiting):
+            stop = {"time_s": float(recording.seconds(event.stamp)), "mode": str(mode), "reason": event.message}
+            stops.append(stop | {"ended_by_itself": is_enabled})
+        brakings += is_enabled and was_enabled and was_late and not was_halted and mode == "passing"
         was_late, before = event.is_problem, event.values
     return {"stops": stops, "brief_brakings": brakings}

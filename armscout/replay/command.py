@@ -5,19 +5,23 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from armscout.bags.recording import Missing
-from armscout.replay import audit
+from armscout.bags.evidence import examine_bag, recover_task
+from armscout.bags.recording import Missing, Recording
+from armscout.replay import audit, summary, timing
+from armscout.replay.diagnosis import changes_since, diagnosis_fields, effort_prediction
 from armscout.replay.drift import drift
 from armscout.replay.estimate import estimate
 from armscout.replay.limits import limits
+from armscout.replay.matching import Match, match_simulator
 from armscout.replay.policy import open_bag
 from armscout.replay.regression import Regression, regression
+from armscout.replay.verdict import verdict
 from armscout.reports import results
 from armscout.training.opening import warn
 from armscout_core.errors import InputError
 
 T = TypeVar("T")
-NO_POLICY = Missing("it needs a --policy")
+NO_POLICY, NO_BASELINE = Missing("it needs a --policy"), Missing(summary.NO_BASELINE)
 
 
 def replay(
@@ -28,50 +32,68 @@ def replay(
     robot: str | None,
     tolerance: float,
     min_agreement: float | None,
+    hand_topic: str | None = None,
+    baseline: Path | None = None,
 ) -> results.Result:
     """An evaluation that cannot run has only `missing`, the reason."""
     if math.isnan(tolerance + (min_agreement or 0)):
         raise InputError("--tolerance and --min-agreement must be numbers")
     if out and out.exists() and not out.is_dir():
         raise InputError(f"--out: {out} is a file, and must be a folder")
-    recording, run = open_bag(bag, policy, topic, robot)
-    if out and out.resolve().is_relative_to(recording.path.resolve()):
-        raise InputError(f"--out lies in the bag {recording.path}, which must not change")
+    recording, run = open_bag(bag, policy, topic, robot, hand_topic)
+    earlier = _open_baseline(baseline, recording, robot, hand_topic) if baseline else None
+    for each in filter(None, (recording, earlier)):
+        if out and out.resolve().is_relative_to(each.path.resolve()):
+            raise InputError(f"--out lies in the bag {each.path}, which must not change")
     compared = _tried(lambda: regression(recording, run, tolerance, min_agreement)) if run else NO_POLICY
     if min_agreement is not None and isinstance(compared, Missing):
         raise InputError(f"--min-agreement cannot be judged: {compared}")
-    warn(recording.warnings)
-    task = run.arm_task if run else recording.task
+    exam = _tried(lambda: examine_bag(recording, recover_task(recording)))
+    match = _tried(lambda: match_simulator(recording, _given(exam)))
     evaluations = {
+        "baseline": _tried(lambda: changes_since(earlier, _given(exam))) if earlier else NO_BASELINE,
+        "efforts": _tried(lambda: effort_prediction(_given(exam))),
+        "matched_simulator": match.figures if isinstance(match, Match) else match,
         "limits": _tried(lambda: {"closest": limits(recording)}),
         "regression": compared.figures if isinstance(compared, Regression) else compared,
-        "drift": _tried(lambda: drift(recording, task)),
+        "drift": _tried(lambda: drift(recording, run.arm_task if run else recording.task)),
         "estimate": _tried(lambda: estimate(recording, run)) if run else NO_POLICY,
     }
-    result: dict[str, Any] = {
+    result = _about(recording, earlier) | {"policy": policy and str(policy)} | diagnosis_fields(exam)
+    result |= {name: {"missing": str(got)} if isinstance(got, Missing) else got for name, got in evaluations.items()}
+    result |= {"verdict": verdict(result), "report": None}
+    warn(result["warnings"])
+    if out:
+        from armscout.replay.report import write_report  # plotly is slow to import
+
+        result["report"] = str(write_report(out, result, recording, _or_none(compared), _or_none(exam), _or_none(match)))
+    return result
+
+
+def _open_baseline(path: Path, recording: Recording, robot: str | None, hand_topic: str | None) -> Recording:
+    """By the same topics, where it has them."""
+    try:
+        earlier = Recording(path, None, robot, recording.profile, hand_topic, like=recording.topic)
+    except InputError as error:
+        raise InputError(f"--baseline: {error}") from error
+    if earlier.names != recording.names:
+        raise InputError(f"--baseline: {earlier.path} is of an arm with other joints than {recording.path}")
+    return earlier
+
+
+def _about(recording: Recording, earlier: Recording | None) -> dict[str, Any]:
+    return {
         "bag": str(recording.path),
-        "policy": policy and str(policy),
         "robot": recording.profile and recording.profile.name,
         "runs": [
             each.config.model_dump(mode="json", include={"agent", "task", "seed"})
             | {"locked": each.task.damage.locked_numbers}
             for each in recording.runs
         ],
-        "warnings": recording.warnings,
-        "joint_states": audit.joint_states(recording),
+        "warnings": recording.warnings + [f"in the baseline, {text}" for text in (earlier.warnings if earlier else [])],
+        "joint_states": timing.joint_states(recording),
         "audit": audit.audit(recording),
     }
-    result |= {
-        name: {"missing": str(got)} if isinstance(got, Missing) else got for name, got in evaluations.items()
-    }
-    result["report"] = None
-    if out:
-        from armscout.replay.report import write_report  # matplotlib is slow to import
-
-        result["report"] = str(
-            write_report(out, result, recording, compared if isinstance(compared, Regression) else None)
-        )
-    return result
 
 
 def _tried(evaluate: Callable[[], T]) -> T | Missing:
@@ -79,3 +101,13 @@ def _tried(evaluate: Callable[[], T]) -> T | Missing:
         return evaluate()
     except Missing as reason:
         return reason
+
+
+def _given(part: T | Missing) -> T:
+    if isinstance(part, Missing):
+        raise part
+    return part
+
+
+def _or_none(part: T | Missing) -> T | None:
+    return None if isinstance(part, Missing) else part

@@ -1,14 +1,16 @@
-"""A bag's diagnosis as JSON fields: the faults, what stays open, a row for each joint, and the efforts."""
+"""A bag's diagnosis as JSON fields: the faults, what stays open, each joint, the changes and the efforts."""
 
 from typing import Any
 
 import numpy as np
 
-from armscout.bags.recording import Missing
+from armscout.bags.evidence import examine_bag
+from armscout.bags.recording import Missing, Recording
 from armscout_core.arrays import Array
 from armscout_core.robot.faults import Diagnosis
 from emuq_node.scout.dynamics import BIAS, DRY, INERTIA
 from emuq_node.scout.dynamics_diagnosis import LEAST_FRICTION
+from emuq_node.scout.recorded.comparison import compare
 from emuq_node.scout.recorded.examination import Examination
 from emuq_node.scout.recorded.torque_fit import fit_efforts
 
@@ -17,10 +19,20 @@ Figures = dict[str, Any]
 
 def diagnosis_fields(exam: Examination | Missing) -> Figures:
     if isinstance(exam, Missing):
-        return Diagnosis(problem=str(exam)).as_fields() | {"open_questions": [], "joints": []}
+        return Diagnosis(problem=str(exam)).as_fields() | {"open_questions": [], "joints": [], "knows_geometry": False}
     questions = [each._asdict() | {"joints": list(each.joints)} for each in exam.questions]
     rows = [_joint_row(exam, joint) for joint in range(len(exam.is_judged))]
-    return exam.diagnosis.as_fields() | {"open_questions": questions, "joints": rows}
+    return exam.diagnosis.as_fields() | {"open_questions": questions, "joints": rows, "knows_geometry": exam.knows_geometry}
+
+
+def changes_since(earlier: Recording, exam: Examination) -> Figures:
+    """Both bags are judged by this one's model."""
+    try:
+        comparison = compare(exam, examine_bag(earlier, exam.body.task))
+    except Missing as reason:
+        raise Missing(f"the baseline cannot be judged: {reason}") from reason
+    changes = [each._asdict() for each in comparison.changes]
+    return {"bag": str(earlier.path), "changes": changes, "not_compared": comparison.left_out}
 
 
 def _joint_row(exam: Examination, joint: int) -> Figures:

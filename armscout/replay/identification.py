@@ -25,7 +25,7 @@ def identify(exam: Examination, fit: TorqueFit, count: int) -> ArmDynamics:
     rotors, gains = model.model.dof_armature[model.linkage.driven], _gains(exam, fit)
     springs = model.stiffness * windows.angles
     of_links = windows.terms[..., INERTIA] - springs - rotors * windows.accelerations
-    torques = np.abs(gains) * fit.seen[:count] - springs - _loads(exam, fit)[:count]
+    torques = np.abs(gains) * (fit.seen[:count] - sensor_zeros(exam, fit, count)) - springs - _loads(exam, fit)[:count]
     own_terms = np.stack([windows.accelerations, np.sign(windows.speeds), windows.speeds], axis=-1)
     by_joint = np.einsum("wja,jk->wjka", own_terms, np.eye(joints)).reshape(count, joints, -1)
     noise = np.maximum(fit.scatter * np.abs(gains), NOISE * limits)
@@ -50,6 +50,15 @@ def identify(exam: Examination, fit: TorqueFit, count: int) -> ArmDynamics:
     }
     delay = float(np.clip(fit.delay, 0, MAX_DELAY)) if fit is exam.applied else 0.0
     return ArmDynamics.model_validate({"mass": round(values[0], 3), "delay": delay, "joints": own})
+
+
+def sensor_zeros(exam: Examination, fit: TorqueFit, count: int) -> Array:
+    """(n,) N·m: the steady part of the first `count` windows' efforts that no diagnosed load explains."""
+    if fit.gravity_scale is None:
+        return np.zeros_like(fit.scatter)
+    of_motion = np.einsum("wja,ja->wj", fit.windows.terms[..., :BIAS], fit.dynamics.mean[:, :BIAS])
+    steady = fit.expected - of_motion - _loads(exam, fit) / np.abs(exam.gains)
+    return np.asarray(np.median(steady[:count], axis=0))
 
 
 def _gains(exam: Examination, fit: TorqueFit) -> Array:

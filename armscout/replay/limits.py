@@ -26,7 +26,22 @@ def limits(recording: Recording) -> list[Row]:
         raise Missing("no shipped profile has these joints; give one with --robot")
     task = recording.runs[0].task if recording.runs else None  # later runs only lock more joints
     rows = [*_joint_limits(recording, profile, task), *_walls(recording, profile, task)]
-    return [row for row in rows if abs(row["margin"]) < UNLIMITED]
+    return [row | {"tolerated": _tolerated(row, profile, task)} for row in rows if abs(row["margin"]) < UNLIMITED]
+
+
+def _tolerated(row: Row, profile: RobotProfile, task: ArmTask | None) -> float:
+    """How far the safety law may let the arm pass that limit, by the hardware's column in docs/safety.md."""
+    envelope, clearance = task and task.cell.work_law.envelope, profile.safety.clearance
+    by_limit = {
+        "task's range": 0.02,
+        "speed": 0.1 * (row["of"] or 0),
+        "clearance to the table": min(0.05, clearance),
+        "clearance to the box": min(0.05, clearance),
+        "clearance to the trunk": 0.025,
+    }
+    if envelope and envelope.creep_speed:
+        by_limit |= {"clearance to the table": clearance + envelope.model_error, "clearance to the box": clearance}
+    return by_limit.get(row["limit"], 0.0)
 
 
 def _joint_limits(recording: Recording, profile: RobotProfile, task: ArmTask | None) -> Iterator[Row]:
@@ -36,7 +51,7 @@ def _joint_limits(recording: Recording, profile: RobotProfile, task: ArmTask | N
         angle, name = recording.position[:, index], joint.name
         ranges = {"mechanical range": joint.range}
         if task and index in task.law.free:
-            ranges["task's range"] = task.law.range.lower[index], task.law.range.upper[index]
+            ranges["task's range"] = task.cell.work_law.range.lower[index], task.cell.work_law.range.upper[index]
         if ranges.get("task's range") == joint.range:
             del ranges["mechanical range"]
         for kind, ends in ranges.items():

@@ -9,7 +9,7 @@ import yaml
 from armscout.bags.recording import Missing, Recording
 from armscout.bags.series import Series
 from armscout.replay.drift import drift_of
-from armscout.replay.identification import identify
+from armscout.replay.identification import identify, sensor_zeros
 from armscout.simulator import sim
 from armscout_core.robot.dynamics_file import ArmDynamics
 from armscout_core.robot.faults import SIZES, Fault
@@ -54,9 +54,10 @@ def match_simulator(recording: Recording, exam: Examination) -> Match:
     plain.seize(seized.tolist())  # so that the fit gets no credit for that
     torques, start = pushes(exam, MOST_EFFORTS), float(fit.windows.starts[count])
     stamps = recording.states.stamps[0] + np.round(torques.seconds * NANOSECONDS).astype(np.int64)
+    driving = Series(stamps, stamps, torques.values - sensor_zeros(exam, fit, count))
     is_tested = recording.seconds(recording.states.stamps) >= start
     before, after = (
-        drift_of(recording, task, plant, Series(stamps, stamps, torques.values), is_tested, MOST_WINDOWS)
+        drift_of(recording, task, plant, driving, is_tested, MOST_WINDOWS)
         for plant in (plain, matched)
     )
     figures = {

@@ -2,20 +2,28 @@
 
 from typing import Any
 
+from armscout.replay.verdict import MOST_NAMED, QUESTIONS, beyond, counted
 from armscout_core.errors import printable
+from armscout_core.robot.faults import FoundFault
 
 Figures = dict[str, Any]
 MAX_LISTED = 5
+NO_BASELINE = "it needs a --baseline"
 
 
 def as_text(result: Figures) -> str:
-    rows = summary(result) | ({"Report": [result["report"]]} if result["report"] else {})
+    answers = [f"  {QUESTIONS[name]:<20} {sentence(each)}" for name, each in result["verdict"].items()]
+    rows = findings(result) | summary(result) | ({"Report": [result["report"]]} if result["report"] else {})
     lines = [
         f"  {label * (index == 0):<13} {text}"
         for label, texts in rows.items()
         for index, text in enumerate(texts)
     ]
-    return "\n".join(map(printable, [title(result), *lines]))
+    return "\n".join(map(printable, [title(result), *answers, "", *lines]))
+
+
+def sentence(answer: Figures) -> str:
+    return f"{answer['answer'].capitalize()}: {answer['text']}."
 
 
 def title(result: Figures) -> str:
@@ -26,22 +34,36 @@ def title(result: Figures) -> str:
     return f"{result['bag']}: {'; then '.join(dict.fromkeys(runs)) or result['robot'] or 'an unknown robot'}"
 
 
+def findings(result: Figures) -> dict[str, list[str]]:
+    """Only the rows that have something to say."""
+    faults = [str(FoundFault.model_validate(each)) for each in result["diagnosis"] or []]
+    rows = {
+        "Faults": faults * (len(faults) > MOST_NAMED),  # or else the verdict has them all
+        "Changes": [] if result["baseline"].get("missing") == NO_BASELINE else _changes(result["baseline"]),
+        "Notes": result["diagnosis_notes"],
+        "Open": [f"{each['text']}. To settle it, {each['settled_by']}" for each in result["open_questions"]],
+        "Too slow": [f"this feedback will not do for deployment: {each}" for each in result["joint_states"]["too_slow"] or []],
+    }
+    return {label: lines for label, lines in rows.items() if lines}
+
+
 def summary(result: Figures) -> dict[str, list[str]]:
     audit = result["audit"]
     rows = {
         "Joint states": _states(result["joint_states"]),
-        "Delay": _delay(audit["delays_ms"]),
+        "Delay": _delay(audit["delays_ms"], result["joint_states"]["clock_slip_ms"]),
         "Episodes": _episodes(audit),
         "Guard stops": _stops(audit),
         "Never moved": [", ".join(audit["never_moved"]) or "every joint moved"],
     }
-    for label, describe in {
-        "Limits": _limits,
-        "Regression": _regression,
-        "Drift": _drift,
-        "Estimate": _estimate,
-    }.items():
-        part = result[label.lower()]
+    for label, part, describe in [
+        ("Limits", result["limits"], _limits),
+        ("Efforts", result["efforts"], _efforts),
+        ("Drift", result["drift"], _drift),
+        ("Matched sim", result["matched_simulator"], _match),
+        ("Regression", result["regression"], _regression),
+        ("Estimate", result["estimate"], _estimate),
+    ]:
         rows[label] = [f"not given: {part['missing']}"] if "missing" in part else describe(part)
     return rows
 
@@ -49,15 +71,20 @@ def summary(result: Figures) -> dict[str, list[str]]:
 def _states(states: Figures) -> list[str]:
     kinds = (kind for kind in ("out_of_order", "repeated", "malformed") if states[kind])
     flaws = "".join(f"; {states[kind]:,} {kind.replace('_', ' ')}" for kind in kinds)
+    arrivals = "gaps in their arrival: {arrival_gaps}; at most {longest_arrival_gap_ms:.0f} ms between two"
     return [
         "{count:,} at {rate_hz:.1f} Hz over {duration_s:.1f} s, on {topic}".format_map(states),
-        "gaps: {gaps}; at most {longest_gap_ms:.0f} ms between two".format_map(states) + flaws,
+        "gaps in their stamps: {gaps}; at most {longest_gap_ms:.0f} ms between two".format_map(states) + flaws,
+        *([] if states["arrival_gaps"] is None else [arrivals.format_map(states)]),
     ]
 
 
-def _delay(delays: Figures) -> list[str]:
+def _delay(delays: Figures, slip: float | None) -> list[str]:
     spread = "{median:.1f} ms at the median, {p99:.1f} ms at the 99th percentile"
     lines = [f"{name.replace('_', ' ')}: {spread.format_map(ms)}" for name, ms in delays.items() if ms]
+    if slip:
+        apart = f"{abs(slip):,.0f} ms {'behind' if slip > 0 else 'ahead of'}"
+        lines.append(f"the stamps' clock slipped {apart} the recorder's, so their age is not a delay")
     return lines or ["unknown: the stamps are not on the recorder's clock, and there are no torques"]
 
 
@@ -80,19 +107,39 @@ def _episodes(audit: Figures) -> list[str]:
 def _stops(audit: Figures) -> list[str]:
     if audit["stops"] is None:
         return ["unknown: the bag has no guard events"]
-    lines = _first([f"at {stop['time_s']:.1f} s, {stop['reason']}" for stop in audit["stops"]]) or ["none"]
-    return lines + [f"{audit['brief_brakings']} brief brakings for late messages"] * bool(
-        audit["brief_brakings"]
-    )
+    stops = [
+        f"at {stop['time_s']:.1f} s, {stop['reason']}" + " (it went on by itself)" * stop["ended_by_itself"]
+        for stop in audit["stops"]
+    ]
+    brakings = f"{counted(audit['brief_brakings'], 'brief braking')} for late requests"
+    return (_first(stops) or ["none"]) + [brakings] * bool(audit["brief_brakings"])
 
 
 def _limits(limits: Figures) -> list[str]:
-    lines = []
-    for row in (row for row in limits["closest"] if row["margin"] < 0):
-        limit = f"{row['limit']} of {row['joint']}" if row["joint"] else row["limit"]
-        value = f" its {row['of']:g}" if row["of"] else ""
-        lines.append(f"{limit}: {-row['margin']:.2g} {row['unit']} beyond{value}, at {row['time_s']:.1f} s")
+    passed = sorted((row for row in limits["closest"] if row["margin"] < 0), key=_is_tolerated)
+    lines = [beyond(row) + ", which the safety law allows" * _is_tolerated(row) for row in passed]
     return _first(lines) or ["none was exceeded"]
+
+
+def _is_tolerated(row: Figures) -> bool:
+    return bool(row["margin"] >= -row["tolerated"])
+
+
+def _changes(baseline: Figures) -> list[str]:
+    if "missing" in baseline:
+        return [f"not given: {baseline['missing']}"]
+    lines = [each["text"] for each in baseline["changes"]] or ["none was found"]
+    return lines + [f"not compared: {each}" for each in baseline["not_compared"]]
+
+
+def _efforts(efforts: Figures) -> list[str]:
+    errors = "{fitted:.2f} N·m; the plain model {model:.2f}, and with offsets {model_with_offset:.2f}"
+    return [f"from {efforts['tested_from_s']:.0f} s on, a fit to the rest is off by " + errors.format_map(efforts["errors_nm"])]
+
+
+def _match(match: Figures) -> list[str]:
+    text = "from {tested_from_s:.0f} s on, it drifts {drift_after_rad:.4f} rad in 1 s; the plain model {drift_before_rad:.4f}"
+    return [text.format_map(match)]
 
 
 def _regression(compared: Figures) -> list[str]:

@@ -119,6 +119,11 @@ class Dynamics:
         self._agreement[:] = np.where(is_reversed, -1, 1)
         self._solve()
 
+    def keep_only(self, is_kept: Array) -> None:
+        """The other joints are taken to be as the model says."""
+        self._forget(~is_kept)
+        self._solve()
+
     def covariances(self) -> Array:
         """(n, 6, 6), by each joint's own scatter about its equation."""
         left_over = self._squares + self._prior_squares - (self.mean * self._pull).sum(axis=1)

@@ -69,7 +69,7 @@ def diagnose_dynamics(dynamics: Dynamics, limits: Array, resistances: Array, is_
             faults.append(fault)
     note = "all joints differ alike from the model: {:.1f} times its inertia, and {:.1f} times its friction"
     return Diagnosis(
-        faults=faults + _bias_and_payload(dynamics, covariances, gains, limits),
+        faults=faults + bias_and_payload(dynamics.mean, covariances, gains, limits),
         notes=[] if scales == (1, 1) else [note.format(*scales)],
     )
 
@@ -140,14 +140,14 @@ def _reversed(joint: int, gain: FoundFault | None, seen: _Seen) -> FoundFault:
     return FoundFault(kind="gain", joint=joint + 1, size=-size, interval=(-high, -low))
 
 
-def _bias_and_payload(
-    dynamics: Dynamics, covariances: Array, gains: dict[int, FoundFault | None], limits: Array
+def bias_and_payload(
+    means: Array, covariances: Array, gains: dict[int, FoundFault | None], limits: Array
 ) -> list[FoundFault]:
     """One payload must explain every joint's load, and a joint's bias what is left."""
     log_likelihoods, biases = np.zeros(len(PAYLOADS)), {}
     for joint, gain in gains.items():
         scale = gain.size if gain else 1
-        bias, load = dynamics.mean[joint, [BIAS, LOAD]] * scale
+        bias, load = means[joint, [BIAS, LOAD]] * scale
         covariance = covariances[joint][np.ix_([BIAS, LOAD], [BIAS, LOAD])] * scale**2
         scale_doubt = (
             (gain.interval[1] - gain.interval[0]) / (2 * NINETY * gain.size) if gain else SOFTNESS / 2

@@ -38,6 +38,7 @@ class Evidence:
     applied: Signal | None = None  # N·m that the motors were told, on top of gravity compensation
     efforts: Signal | None = None  # N·m that were measured, with gravity
     hand: Signal | None = None  # x, y, z in m; then a quaternion's w, x, y, z, or NaN
+    hand_problem: str | None = None  # why a hand that was recorded cannot be used
     practice_goals: Signal | None = None  # m
     rewards: Signal | None = None  # 1 or 0
 

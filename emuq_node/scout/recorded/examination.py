@@ -28,11 +28,15 @@ class Examination:
     evidence: Evidence
     body: Body
     is_judged: Array  # (n,) whether each joint's dynamics could be told
-    knows_geometry: bool = False
+    geometry_question: OpenQuestion | None = None  # why the geometry is not known
     applied: TorqueFit | None = None
     efforts: TorqueFit | None = None
     diagnosis: Diagnosis = field(default_factory=Diagnosis)
     questions: list[OpenQuestion] = field(default_factory=list)
+
+    @property
+    def knows_geometry(self) -> bool:
+        return self.geometry_question is None
 
     @property
     def torques(self) -> TorqueFit | None:
@@ -64,7 +68,7 @@ def examine(task: RecoverTask, evidence: Evidence) -> Examination:
 
 def _examine_hand(exam: Examination) -> None:
     evidence, task, found = exam.evidence, exam.body.task, None
-    questions: list[OpenQuestion] = []
+    questions = [_no_hand(evidence.hand_problem)]
     if evidence.hand:
         is_pose = shows_orientation(exam.body, evidence.angles, evidence.hand)
         for with_orientation in (True, False)[not is_pose :]:
@@ -76,9 +80,14 @@ def _examine_hand(exam: Examination) -> None:
     elif evidence.practice_goals and evidence.rewards:
         learn_from_rewards(exam.body, evidence.angles, evidence.practice_goals, evidence.rewards)
         found, questions = diagnose_hand(exam.body)
-    exam.knows_geometry = found is not None
+    exam.geometry_question = None if found else questions[0]
     exam.body = exam.body if found else Body(task)
     exam.add(found, questions)
+
+
+def _no_hand(cause: str | None) -> OpenQuestion:
+    text = f"{cause or 'nothing says where the true hand was'}, so an encoder's offset or a bent link goes unseen"
+    return OpenQuestion(text, "record the hand's pose in the base frame, and name its topic with --hand-topic")
 
 
 def _examine_torques(exam: Examination) -> None:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from armscout_core.arrays import Array
-from armscout_core.robot.faults import Diagnosis
+from armscout_core.robot.faults import Diagnosis, FoundFault
 from armscout_core.tasks.recover import RecoverTask
 from emuq_node.scout.diagnosis import resistances
-from emuq_node.scout.dynamics import INERTIA
+from emuq_node.scout.dynamics import INERTIA, LOAD
 from emuq_node.scout.dynamics_diagnosis import diagnose_dynamics
 from emuq_node.scout.recorded.effort_findings import within_reach_of_efforts
 from emuq_node.scout.recorded.evidence import OpenQuestion, joint_words, numbers_of
@@ -15,6 +15,8 @@ from emuq_node.scout.recorded.torque_fit import TorqueFit
 MOST_SCATTER = 0.03  # of the torque limit, beyond which a joint fits no one model
 MOST_DISTURBED = 0.3  # of the windows with motion
 LEAST_DISTURBED = 6  # windows that are worth a word
+LOADS = "torque_bias", "payload"
+STRETCHES, UNSTEADY = 8, 0.3  # a load is unsteady if it differs by that share between so many stretches
 IN_FREE_SPACE = "move both ways in free space, with nothing in the hand"
 FAR_AND_BACK = "turn {} by 45° and back a few times, in free space"
 
@@ -31,6 +33,10 @@ def diagnose_torques(task: RecoverTask, fit: TorqueFit, is_movable: Array, *, kn
     is_judged = judged_joints(task, fit) & is_movable
     found = diagnose_dynamics(fit.dynamics, task.law.envelope.max_torque, resistances(task), is_judged)
     questions = [*_about_motion(fit, is_judged, is_movable), *_about_contact(fit)]
+    if not all(_is_steady(fit, fault) for fault in found.faults):
+        found.faults = [fault for fault in found.faults if fault.kind not in LOADS]
+        text = "a load on the joints came or went: the arm may have touched or carried something"
+        questions.append(OpenQuestion(text, IN_FREE_SPACE))
     if fit.gravity_scale is not None:
         found, own_questions = within_reach_of_efforts(found, fit, knows_geometry=knows_geometry)
         questions += own_questions
@@ -39,6 +45,21 @@ def diagnose_torques(task: RecoverTask, fit: TorqueFit, is_movable: Array, *, kn
         harder = "start and stop that joint more sharply, since friction does not grow with acceleration"
         questions.append(OpenQuestion(text, harder, (fault.joint or 0,)))
     return found, questions
+
+
+def _is_steady(fit: TorqueFit, fault: FoundFault) -> bool:
+    """A fit to a passing contact is wrong one way while it lasts, and the other way for the rest."""
+    if fault.kind not in LOADS:
+        return True
+    if fault.joint:
+        own = np.eye(len(fit.scatter))[fault.joint - 1] * np.ones_like(fit.seen)
+    else:
+        own = fit.windows.terms[..., LOAD]
+    own = fault.size * own * fit.is_used / fit.scatter
+    misfits = (fit.seen - fit.expected) / fit.scatter
+    stretches = np.array_split(np.flatnonzero(own.any(axis=1)), STRETCHES)
+    shares = [(misfits[rows] * own[rows]).sum() / (own[rows] ** 2).sum() for rows in stretches if len(rows)]
+    return bool(np.ptp(shares) < UNSTEADY)
 
 
 def _is_unfit(task: RecoverTask, fit: TorqueFit) -> Array:

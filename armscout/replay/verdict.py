@@ -1,0 +1,83 @@
+"""The three answers that a report opens with: is the arm well, did it do its task, was it safe."""
+
+from typing import Any, Literal
+
+from armscout_core.robot.faults import FoundFault
+
+Figures = dict[str, Any]
+QUESTIONS = {"well": "Is the arm well?", "task": "Did it do its task?", "safe": "Was it safe?"}
+MOST_NAMED = 3
+
+
+def verdict(result: Figures) -> Figures:
+    return {"well": _well(result), "task": _task(result["audit"]), "safe": _safe(result)}
+
+
+def beyond(row: Figures) -> str:
+    """For a limit that was passed."""
+    limit = f"{row['limit']} of {row['joint']}" if row["joint"] else row["limit"]
+    value = f" its {row['of']:g}" if row["of"] else ""
+    return f"{limit}: {-row['margin']:.2g} {row['unit']} beyond{value}, at {row['time_s']:.1f} s"
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
+def _answer(answer: Literal["yes", "partly", "no", "unknown"], text: str) -> Figures:
+    return {"answer": answer, "text": text}
+
+
+def _some(lines: list[str]) -> str:
+    return "; ".join(lines[:MOST_NAMED]) + f"; and {len(lines) - MOST_NAMED} more" * (len(lines) > MOST_NAMED)
+
+
+def _well(result: Figures) -> Figures:
+    faults = [str(FoundFault.model_validate(each)) for each in result["diagnosis"] or []]
+    changes = [each["text"] for each in result["baseline"].get("changes", []) if not each["is_repair"]]
+    if faults:
+        return _answer("no", _some(faults))
+    if changes:
+        return _answer("no", f"since the baseline, {_some(changes)}")
+    if result["diagnosis"] is None:
+        return _answer("unknown", result["diagnosis_problem"])
+    if not result["open_questions"]:
+        return _answer("yes", "no fault was found in its geometry or its joints")
+    judged = sum(row["inertia"] is not None for row in result["joints"])
+    shown = ["its geometry"] * result["knows_geometry"] + [f"the torques of {counted(judged, 'joint')}"] * bool(judged)
+    questions = counted(len(result["open_questions"]), "question")
+    return _answer("partly", f"no fault was found in {' or '.join(shown)}, but the bag leaves {questions} open")
+
+
+def _task(audit: Figures) -> Figures:
+    """Training episodes explore, so they are no score."""
+    goals, scored = audit["goals"], audit["phases"].get("evaluation")
+    reached, tried, texts = goals["reached"], goals["reached"] + goals["missed"], []
+    if tried:
+        texts.append(f"{reached:,} of {counted(tried, 'goal')} reached, as the controller reported")
+    if scored:
+        is_judged = scored["unjudged"] < scored["episodes"]
+        successes = scored["successes" if is_judged else "reported_successes"]
+        source = "by the joint states" if is_judged else "as the controller reported"
+        texts.append(f"{successes:,} of {counted(scored['episodes'], 'evaluation target')} reached, {source}")
+        reached, tried = reached + successes, tried + scored["episodes"]
+    texts += [f"{counted(goals['refused'], 'goal')} refused"] * bool(goals["refused"])
+    if not tried:
+        only = "it only trained or practised" if "training" in audit["phases"] else "the bag shows no goal's end"
+        return _answer("unknown", "; ".join([only, *texts]))
+    return _answer("yes" if reached == tried else "partly" if reached else "no", "; ".join(texts))
+
+
+def _safe(result: Figures) -> Figures:
+    stops, rows = result["audit"]["stops"], result["limits"].get("closest")
+    stopped = f"the guard stopped it {counted(len(stops), 'time')}, first at {stops[0]['time_s']:.1f} s: {stops[0]['reason']}" if stops else ""
+    if passed := [beyond(row) for row in rows or [] if row["margin"] < -row["tolerated"]]:
+        return _answer("no", "; ".join(filter(None, [_some(passed), stopped])))
+    if rows is None:
+        return _answer("unknown", "; ".join(filter(None, ["the arm's limits are not known", stopped])))
+    kept = "it kept to the profile's limits"
+    if any(row["margin"] < 0 for row in rows):
+        kept += ", within the safety law's margins"
+    if stopped:
+        return _answer("partly", f"{kept}, but {stopped}")
+    return _answer("yes", kept if stops is None else f"{kept}, and the guard never stopped it")
