@@ -25,7 +25,7 @@ setup(
     name="armscout",
     python_requires=">=3.10",
     packages=find_packages(include=[*PACKAGES, *(f"{name}.*" for name in PACKAGES)]),
-    package_data={"armscout": ["py.typed", "replay/report.html", "drafting/profile.yaml.jinja"]},
+    package_data={"armscout": ["py.typed", "replay/page/report.*", "drafting/profile.yaml.jinja"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/armscout"]),
         (SHARE, ["package.xml"]),

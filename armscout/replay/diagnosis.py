@@ -8,21 +8,22 @@ from armscout.bags.evidence import examine_bag
 from armscout.bags.recording import Missing, Recording
 from armscout_core.arrays import Array
 from armscout_core.robot.faults import Diagnosis
-from emuq_node.scout.dynamics import BIAS, DRY, INERTIA
+from armscout_core.tasks.recover import RecoverTask
+from emuq_node.scout.dynamics import BIAS, DRY, INERTIA, VISCOUS
 from emuq_node.scout.dynamics_diagnosis import LEAST_FRICTION
 from emuq_node.scout.recorded.comparison import compare
 from emuq_node.scout.recorded.examination import Examination
-from emuq_node.scout.recorded.torque_fit import fit_efforts
+from emuq_node.scout.recorded.torque_fit import TorqueFit, fit_efforts
 
 Figures = dict[str, Any]
 
 
 def diagnosis_fields(exam: Examination | Missing) -> Figures:
     if isinstance(exam, Missing):
-        return Diagnosis(problem=str(exam)).as_fields() | {"open_questions": [], "joints": [], "knows_geometry": False}
+        return Diagnosis(problem=str(exam)).as_fields() | {"open_questions": [], "joints": [], "hand": None}
     questions = [each._asdict() | {"joints": list(each.joints)} for each in exam.questions]
     rows = [_joint_row(exam, joint) for joint in range(len(exam.is_judged))]
-    return exam.diagnosis.as_fields() | {"open_questions": questions, "joints": rows, "knows_geometry": exam.knows_geometry}
+    return exam.diagnosis.as_fields() | {"open_questions": questions, "joints": rows, "hand": _hand(exam)}
 
 
 def changes_since(earlier: Recording, exam: Examination) -> Figures:
@@ -33,6 +34,19 @@ def changes_since(earlier: Recording, exam: Examination) -> Figures:
         raise Missing(f"the baseline cannot be judged: {reason}") from reason
     changes = [each._asdict() for each in comparison.changes]
     return {"bag": str(earlier.path), "changes": changes, "not_compared": comparison.left_out}
+
+
+def _hand(exam: Examination) -> Figures | None:
+    """The medians of the hand's distance from the two models."""
+    if not exam.knows_geometry:
+        return None
+    posterior = exam.body.posterior
+    is_hand = ~posterior.sightings.levers.any(axis=1)  # the others stand for its orientation
+    return {
+        "poses": int(is_hand.sum()),
+        "model_error_m": float(np.median(posterior.uncorrected_misfits()[is_hand])),
+        "corrected_error_m": float(np.median(posterior.misfits()[is_hand])),
+    }
 
 
 def _joint_row(exam: Examination, joint: int) -> Figures:
@@ -65,10 +79,7 @@ def effort_prediction(exam: Examination) -> Figures:
     if count < 10:
         raise Missing("the arm moved too little")
     fit = fit_efforts(task, windows, exam.evidence.efforts, count)
-    friction = windows.terms[..., DRY] / task.law.envelope.max_torque * task.arm.kinematics.friction
-    # Whichever suits these sensors: after the gears, they feel no rotor and no friction.
-    plain = [fit.seen - windows.gravity - motors for motors in (0, windows.terms[..., INERTIA] + friction)]
-    misfits = min(plain, key=lambda each: float(each[:count].var(axis=0).sum()))
+    misfits = fit.seen - by_plain_model(task, fit, count)
     errors = {
         "model": misfits,
         "model_with_offset": misfits - misfits[:count].mean(axis=0),
@@ -79,6 +90,17 @@ def effort_prediction(exam: Examination) -> Figures:
         "tested_from_s": float(windows.starts[count]),
         "errors_nm": {name: _root_mean_square(each[count:]) for name, each in errors.items()},
     }
+
+
+def by_plain_model(task: RecoverTask, fit: TorqueFit, count: int | None = None) -> Array:
+    """(W, n) N·m. It leaves out the rotors and the friction if that suits the first `count` efforts better."""
+    windows = fit.windows
+    friction = windows.terms[..., DRY] / task.law.envelope.max_torque * task.arm.kinematics.friction
+    of_motion = windows.terms[..., INERTIA] + windows.terms[..., VISCOUS] + friction
+    if fit.gravity_scale is None:
+        return np.asarray(of_motion)
+    choices = windows.gravity, windows.gravity + of_motion
+    return min(choices, key=lambda each: float((fit.seen - each)[:count].var(axis=0).sum()))
 
 
 def _root_mean_square(values: Array) -> float:

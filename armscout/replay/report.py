@@ -1,39 +1,39 @@
-"""A replay's result as one HTML file that needs nothing else, and its tables as CSV."""
+"""A replay's result as one HTML file that needs nothing else, with its tables and its fitted simulator."""
 
 import base64
 import csv
+import hashlib
+from importlib.resources import files as package_files
 from io import StringIO
 from pathlib import Path
 from typing import Any
 
 import jinja2
+from plotly.offline import get_plotlyjs
 
 from armscout.bags.recording import Recording
-from armscout.replay.figures import plots
+from armscout.replay.matching import Match
+from armscout.replay.page.plots import plots, views
 from armscout.replay.regression import Regression
-from armscout.replay.summary import summary, title
+from armscout.replay.summary import findings, summary, title
+from armscout.replay.verdict import QUESTIONS
 from armscout_core.config.files import write_atomically
 from armscout_core.errors import printable
+from emuq_node.scout.recorded.examination import Examination
 
+PAGE = "armscout.replay.page"
 MAX_ROWS = 500  # of a table in the page
 EPISODE_COLUMNS = ("phase", "episode", "start_s", "steps", "success", "reported_success", "time_to_goal_s")
 
 
 def write_report(
-    out: Path, result: dict[str, Any], recording: Recording, compared: Regression | None
+    out: Path,
+    result: dict[str, Any],
+    recording: Recording,
+    compared: Regression | None,
+    exam: Examination | None = None,
+    match: Match | None = None,
 ) -> Path:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("armscout.replay", ""), autoescape=True, undefined=jinja2.StrictUndefined
-    )
-    images = plots(result, recording, compared)
-    page = environment.get_template("report.html").render(
-        result,
-        title=title(result),
-        summary=summary(result),
-        plots={name: base64.b64encode(image).decode() for name, image in images.items()},
-        topics=sorted(recording.counts.items()),
-        max_rows=MAX_ROWS,
-    )
     episodes = [
         [*(each[key] for key in EPISODE_COLUMNS), *each["goal"]] for each in result["audit"]["episodes"]
     ]
@@ -41,12 +41,32 @@ def write_report(
     files = {
         "episodes.csv": _csv([[*EPISODE_COLUMNS, "goal_x", "goal_y", "goal_z"], *episodes]),
         "events.csv": _csv([["time_s", "event", "problem", "message"], *events]),
-        "report.html": page,
-    }
+        "report.html": _page(result, recording, compared, exam),
+    } | (match.files() if match else {})
     out.mkdir(parents=True, exist_ok=True)
     for name, text in files.items():
         write_atomically(out / name, text.encode(errors="replace"))
     return out / "report.html"
+
+
+def _page(result: dict[str, Any], recording: Recording, compared: Regression | None, exam: Examination | None) -> str:
+    environment = jinja2.Environment(loader=jinja2.PackageLoader(PAGE, ""), autoescape=True, undefined=jinja2.StrictUndefined)
+    script = f"{get_plotlyjs()};\n{(package_files(PAGE) / 'report.js').read_text(encoding='utf-8')}"
+    return environment.get_template("report.html").render(
+        result,
+        title=title(result),
+        questions=QUESTIONS,
+        findings=findings(result),
+        summary=summary(result),
+        other_faults=[str(fault) for fault in exam.diagnosis.faults if not fault.joint] if exam else [],
+        # This JSON has every <, > and / escaped, so no name can end its element.
+        plots={name: figure.to_json() for name, figure in plots(result, recording, compared, exam)},
+        views=views(result, recording),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        topics=sorted(recording.counts.items()),
+        max_rows=MAX_ROWS,
+    )
 
 
 def _csv(rows: list[list[Any]]) -> str:

@@ -44,7 +44,7 @@ def _well(result: Figures) -> Figures:
     if not result["open_questions"]:
         return _answer("yes", "no fault was found in its geometry or its joints")
     judged = sum(row["inertia"] is not None for row in result["joints"])
-    shown = ["its geometry"] * result["knows_geometry"] + [f"the torques of {counted(judged, 'joint')}"] * bool(judged)
+    shown = ["its geometry"] * bool(result["hand"]) + [f"the torques of {counted(judged, 'joint')}"] * bool(judged)
     questions = counted(len(result["open_questions"]), "question")
     return _answer("partly", f"no fault was found in {' or '.join(shown)}, but the bag leaves {questions} open")
 

@@ -142,9 +142,7 @@ class Scout(Agent, SelfModel):
 
     def sighting_errors(self) -> tuple[Array, Array]:
         posterior = self._body.posterior
-        layout, sightings = posterior.geometry.layout, posterior.sightings
-        uncorrected = Geometry(layout, np.zeros(layout.size)).hands(sightings.angles, sightings.levers)
-        return np.linalg.norm(sightings.hands - uncorrected, axis=1), posterior.misfits()
+        return posterior.uncorrected_misfits(), posterior.misfits()
 
     def believed_hand(self, position: Array) -> Array:
         return self._body.believed_hand(position)

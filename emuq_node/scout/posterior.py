@@ -78,6 +78,12 @@ class GeometryPosterior:
         hands, jacobians = self.geometry.with_error_jacobians(angles)
         return hands, jacobians @ self._moments @ jacobians.swapaxes(1, 2)
 
+    def uncorrected_misfits(self) -> Array:
+        """m (N,) from each sighting to the hand of the profile's own model."""
+        layout, sightings = self.geometry.layout, self.sightings
+        hands = Geometry(layout, np.zeros(layout.size)).hands(sightings.angles, sightings.levers)
+        return np.asarray(np.linalg.norm(sightings.hands - hands, axis=1))
+
     def hand_doubts(self, angles: Array) -> Array:
         """m (N,): the root mean square of the true hand's distance from the most probable one."""
         if self._twist_moments is None:
