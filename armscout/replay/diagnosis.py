@@ -41,7 +41,7 @@ def _hand(exam: Examination) -> Figures | None:
     if not exam.knows_geometry:
         return None
     posterior = exam.body.posterior
-    is_hand = ~posterior.sightings.levers.any(axis=1)  # the others stand for its orientation
+    is_hand = posterior.sightings.is_of_the_hand
     return {
         "poses": int(is_hand.sum()),
         "model_error_m": float(np.median(posterior.uncorrected_misfits()[is_hand])),

@@ -17,7 +17,7 @@ from armscout_core.robot.joints import NANOSECONDS
 from emuq_node.scout.recorded.effort_findings import leaves_rotors_out
 from emuq_node.scout.recorded.examination import Examination, pushes
 
-DYNAMICS_FILE, FAULTS_FILE = "dynamics.yaml", "faults.yaml"
+DYNAMICS_FILE, FAULTS_FILE = "fitted_dynamics.yaml", "found_faults.yaml"
 IN_THE_DYNAMICS = "gain", "friction"
 MOST_WINDOWS = 60  # of drift, for each of the two simulators
 MOST_EFFORTS = 100_000

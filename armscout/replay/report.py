@@ -12,11 +12,11 @@ import jinja2
 from plotly.offline import get_plotlyjs
 
 from armscout.bags.recording import Recording
-from armscout.replay.matching import Match
+from armscout.replay.matching import DYNAMICS_FILE, FAULTS_FILE, Match
 from armscout.replay.page.plots import plots, views
 from armscout.replay.regression import Regression
 from armscout.replay.summary import findings, summary, title
-from armscout.replay.verdict import QUESTIONS
+from armscout.replay.verdict import QUESTIONS, word_for
 from armscout_core.config.files import write_atomically
 from armscout_core.errors import printable
 from emuq_node.scout.recorded.examination import Examination
@@ -44,6 +44,8 @@ def write_report(
         "report.html": _page(result, recording, compared, exam),
     } | (match.files() if match else {})
     out.mkdir(parents=True, exist_ok=True)
+    for name in {DYNAMICS_FILE, FAULTS_FILE} - files.keys():  # another bag's would pass for this one's
+        (out / name).unlink(missing_ok=True)
     for name, text in files.items():
         write_atomically(out / name, text.encode(errors="replace"))
     return out / "report.html"
@@ -56,6 +58,7 @@ def _page(result: dict[str, Any], recording: Recording, compared: Regression | N
         result,
         title=title(result),
         questions=QUESTIONS,
+        word_for=word_for,
         findings=findings(result),
         summary=summary(result),
         other_faults=[str(fault) for fault in exam.diagnosis.faults if not fault.joint] if exam else [],

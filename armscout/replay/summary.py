@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from armscout.replay.verdict import MOST_NAMED, QUESTIONS, beyond, counted
+from armscout.replay.verdict import MOST_NAMED, QUESTIONS, beyond, counted, word_for
 from armscout_core.errors import printable
 from armscout_core.robot.faults import FoundFault
 
@@ -12,7 +12,7 @@ NO_BASELINE = "it needs a --baseline"
 
 
 def as_text(result: Figures) -> str:
-    answers = [f"  {QUESTIONS[name]:<20} {sentence(each)}" for name, each in result["verdict"].items()]
+    answers = [f"  {QUESTIONS[name]:<20} {word_for(name, each['answer'])}: {each['text']}." for name, each in result["verdict"].items()]
     rows = findings(result) | summary(result) | ({"Report": [result["report"]]} if result["report"] else {})
     lines = [
         f"  {label * (index == 0):<13} {text}"
@@ -20,10 +20,6 @@ def as_text(result: Figures) -> str:
         for index, text in enumerate(texts)
     ]
     return "\n".join(map(printable, [title(result), *answers, "", *lines]))
-
-
-def sentence(answer: Figures) -> str:
-    return f"{answer['answer'].capitalize()}: {answer['text']}."
 
 
 def title(result: Figures) -> str:
@@ -133,13 +129,19 @@ def _changes(baseline: Figures) -> list[str]:
 
 
 def _efforts(efforts: Figures) -> list[str]:
-    errors = "{fitted:.2f} N·m; the plain model {model:.2f}, and with offsets {model_with_offset:.2f}"
-    return [f"from {efforts['tested_from_s']:.0f} s on, a fit to the rest is off by " + errors.format_map(efforts["errors_nm"])]
+    lines = [
+        "a fit to the first {tested_from_s:.0f} s predicts the rest to {fitted:.2f} N·m (RMS)",
+        "the plain model is off by {model:.2f} N·m, and by {model_with_offset:.2f} with an offset for each joint",
+    ]
+    return [line.format_map(efforts | efforts["errors_nm"]) for line in lines]
 
 
 def _match(match: Figures) -> list[str]:
-    text = "from {tested_from_s:.0f} s on, it drifts {drift_after_rad:.4f} rad in 1 s; the plain model {drift_before_rad:.4f}"
-    return [text.format_map(match)]
+    lines = [
+        "fitted to the first {tested_from_s:.0f} s, it drifts {drift_after_rad:.4f} rad in 1 s on the rest (RMS)",
+        "the plain model drifts {drift_before_rad:.4f} rad there",
+    ]
+    return [line.format_map(match) for line in lines]
 
 
 def _regression(compared: Figures) -> list[str]:

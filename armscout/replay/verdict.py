@@ -6,11 +6,16 @@ from armscout_core.robot.faults import FoundFault
 
 Figures = dict[str, Any]
 QUESTIONS = {"well": "Is the arm well?", "task": "Did it do its task?", "safe": "Was it safe?"}
+WORDS = {("well", "partly"): "As far as seen", ("safe", "partly"): "With stops"}
 MOST_NAMED = 3
 
 
 def verdict(result: Figures) -> Figures:
     return {"well": _well(result), "task": _task(result["audit"]), "safe": _safe(result)}
+
+
+def word_for(question: str, answer: str) -> str:
+    return WORDS.get((question, answer), answer.capitalize())
 
 
 def beyond(row: Figures) -> str:
@@ -63,7 +68,7 @@ def _task(audit: Figures) -> Figures:
         reached, tried = reached + successes, tried + scored["episodes"]
     texts += [f"{counted(goals['refused'], 'goal')} refused"] * bool(goals["refused"])
     if not tried:
-        only = "it only trained or practised" if "training" in audit["phases"] else "the bag shows no goal's end"
+        only = "it only trained or practised" if "training" in audit["phases"] else "the bag shows no finished goal"
         return _answer("unknown", "; ".join([only, *texts]))
     return _answer("yes" if reached == tried else "partly" if reached else "no", "; ".join(texts))
 

@@ -28,6 +28,11 @@ class Sightings:
     def __len__(self) -> int:
         return len(self.angles)
 
+    @property
+    def is_of_the_hand(self) -> Array:
+        """(N,). The others stand for its orientation."""
+        return np.ones(len(self), bool) if self.levers is None else np.asarray(~self.levers.any(axis=1))
+
     def plus(self, angles: Array, hand: Array, covariance: Array) -> "Sightings":
         whitener = np.linalg.inv(np.linalg.cholesky(covariance))
         return Sightings(
@@ -38,5 +43,4 @@ class Sightings:
 
     def tensors(self) -> dict[str, Array]:
         """Of the hand's own point."""
-        rows = slice(None) if self.levers is None else ~self.levers.any(axis=1)
-        return {f"sightings.{name}": getattr(self, name)[rows] for name in STORED}
+        return {f"sightings.{name}": getattr(self, name)[self.is_of_the_hand] for name in STORED}

@@ -9,7 +9,7 @@ from plotly.subplots import make_subplots
 
 from armscout_core.arrays import Array
 
-BLUE, ORANGE, GREY, BLACK = "#1f6fb2", "#d95f02", "#8c8c8c", "#1a1a1a"
+BLUE, ORANGE, GREY, BLACK = "#0072b2", "#d55e00", "#999999", "#1a1a1a"  # distinct to colour-blind readers
 MAX_POINTS = 20_000  # per line
 MAX_JOINTS, MAX_LABEL, MAX_MARKS = 12, 24, 50
 ROW_HEIGHT = 95  # px

@@ -42,16 +42,16 @@ def torques(recording: Recording, exam: Examination) -> go.Figure | None:
         recorded = signs[joint] * signal.values[:, joint]
         figure.add_trace(line(signal.seconds, recorded, name, GREY, showlegend=not joint), joint + 1, 1)
         for label, (values, colour) in expected.items():
-            trace = line(*_while_moving(fit.windows, values, joint), label, colour, mode="lines+markers")
-            figure.add_trace(trace.update(showlegend=not joint, marker_size=3), joint + 1, 1)
+            trace = line(*_by_window(fit.windows, values[:, joint]), label, colour, mode="lines+markers")
+            figure.add_trace(trace.update(showlegend=not joint, marker_size=2), joint + 1, 1)
     mark(figure, _stretches(fit.windows[fit.is_disturbed]), "left out of the fit")
     return figure.update_yaxes(title={"text": "N·m", "standoff": 5})
 
 
-def _while_moving(windows: Windows, values: Array, joint: int) -> tuple[Array, Array]:
-    """With a break wherever a window is missing. A joint at rest may hold any share of its friction."""
-    own, values = windows[windows.is_sliding[:, joint]], values[windows.is_sliding[:, joint], joint]
-    middles, breaks = (own.starts + own.ends) / 2, np.flatnonzero(own.starts[1:] > own.ends[:-1]) + 1
+def _by_window(windows: Windows, values: Array) -> tuple[Array, Array]:
+    """With a break wherever a window is missing."""
+    middles = (windows.starts + windows.ends) / 2
+    breaks = np.flatnonzero(windows.starts[1:] > windows.ends[:-1]) + 1
     return np.insert(middles, breaks, middles[breaks]), np.insert(values, breaks, np.nan)
 
 

@@ -36,13 +36,10 @@ def views(result: Figures, recording: Recording) -> dict[str, tuple[float, float
     if duration <= CLOSE_UP:
         return whole
     fastest = float(recording.seconds(recording.states.stamps[np.abs(recording.velocity).max(axis=1).argmax()]))
+    episodes = result["audit"]["episodes"]
     ends = {"First stop": stops[0]["time_s"] + CLOSE_UP / 4} if stops else {}
-    ends |= {f"Last {CLOSE_UP:g} s": duration, "Fastest motion": fastest + CLOSE_UP / 2}
-    if not result["audit"]["episodes"] and not stops:  # a learner ends at its best, but another arm at rest
-        ends = dict(reversed(ends.items()))
-    elif not stops:
-        last = result["audit"]["episodes"][-1]["start_s"]
-        ends = {"Last episodes": last + CLOSE_UP / 4, "Fastest motion": ends["Fastest motion"]}
+    ends |= {"Last episodes": episodes[-1]["start_s"] + CLOSE_UP / 2} if len(episodes) > 1 else {}
+    ends |= {"Fastest motion": fastest + CLOSE_UP / 2}
     clipped = {name: float(np.clip(end, CLOSE_UP, duration)) for name, end in ends.items()}
     close_ups = {name: (end - CLOSE_UP, end) for name, end in clipped.items()}
     return whole | close_ups if duration <= WHOLE_UP_TO else close_ups | whole

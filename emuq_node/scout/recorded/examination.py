@@ -16,10 +16,14 @@ from emuq_node.scout.recorded.hand_findings import diagnose_hand
 from emuq_node.scout.recorded.rewarded import learn_from_rewards
 from emuq_node.scout.recorded.seizures import find_seized
 from emuq_node.scout.recorded.torque_fit import TorqueFit, fit_applied, fit_efforts
-from emuq_node.scout.recorded.tracked import learn_from_tracker, shows_orientation
+from emuq_node.scout.recorded.tracked import learn_from_tracker, seems_computed, shows_orientation
 from emuq_node.scout.recorded.windows import cut, gravity_torques
 
 MOST_PUSHES = 20_000  # efforts from which gravity is taken out, to look for seized joints
+COMPUTED_HAND = OpenQuestion(
+    "the hand's topic seems to be computed from the joint angles, so it would hide an encoder's offset or a bend",
+    "track the hand with a camera or motion capture",
+)
 NOTHING_TO_GO_BY = "the recording shows neither the joints' dynamics nor the hand"
 
 
@@ -77,6 +81,8 @@ def _examine_hand(exam: Examination) -> None:
             found, questions = diagnose_hand(exam.body)
             if found:
                 break
+        if found and seems_computed(exam.body, evidence.angles, evidence.hand):
+            questions.append(COMPUTED_HAND)
     elif evidence.practice_goals and evidence.rewards:
         learn_from_rewards(exam.body, evidence.angles, evidence.practice_goals, evidence.rewards)
         found, questions = diagnose_hand(exam.body)

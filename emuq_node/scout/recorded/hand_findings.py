@@ -16,7 +16,7 @@ EVERY_JOINT = "turn every joint by 45° or more, with the hand in view"
 def diagnose_hand(body: Body) -> tuple[Diagnosis | None, list[OpenQuestion]]:
     """None if the sightings cannot tell."""
     posterior, tolerance = body.posterior, body.task.definition.tolerance
-    poses = len(posterior.sightings.tensors()["sightings.angles"])
+    poses = int(posterior.sightings.is_of_the_hand.sum())
     if poses < LEAST_SIGHTINGS:
         text = f"the hand was found in only {poses} different poses, too few to show an offset or a bend"
         return None, [OpenQuestion(text, EVERY_JOINT)]

@@ -15,6 +15,7 @@ LAG_READINGS = 400
 MOST_GROUPS, MOST_POSES = 600, 100
 SAME_POSE = 0.05  # rad. A model's error is the same there, so a second look is no new evidence.
 LEVER = 0.15  # m on the Jaco: an orientation counts as two more points, so far from the hand
+COMPUTED_NOISE, COMPUTED_ERROR = 0.0002, 0.003  # m
 SAME_FRAME = 0.35  # rad from the model's hand, within which an orientation is taken to be that frame's
 
 
@@ -25,6 +26,14 @@ def shows_orientation(body: Body, angles: Signal, hand: Signal) -> bool:
         return False
     believed = Rotation.from_matrix(body.posterior.geometry.hand_frames(angles.at(some.seconds))[1])
     return bool(np.median((believed.inv() * _rotations(quaternions)).magnitude()) < SAME_FRAME)
+
+
+def seems_computed(body: Body, angles: Signal, hand: Signal) -> bool:
+    """From the joint angles, as a driver's tool pose is: it is on the model's hand, and has no noise."""
+    geometry, some = body.posterior.geometry, _some(hand, LAG_READINGS)
+    errors = some.values[:, :3] - geometry.hands(angles.at(some.seconds - _best_lag(geometry, angles, some)))
+    is_smooth = np.median(np.abs(np.diff(errors, axis=0))) < COMPUTED_NOISE
+    return bool(is_smooth and np.median(body.posterior.uncorrected_misfits()) < COMPUTED_ERROR)
 
 
 def learn_from_tracker(body: Body, angles: Signal, hand: Signal, *, with_orientation: bool) -> None:
