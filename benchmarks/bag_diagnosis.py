@@ -25,6 +25,11 @@ SIGNALS: dict[str, dict[str, Any]] = {
     "efforts from sensors": {"applied": False},
     "efforts from currents": {"applied": False, "currents": True},
 }
+SLIGHT: dict[str, dict[str, Any]] = {
+    "friction": {"kind": "friction", "size": 1.25},
+    "weak": {"kind": "gain", "size": 0.8},
+    "payload": {"kind": "payload", "size": 0.15},
+}
 TARGETS = 100
 
 
@@ -54,10 +59,33 @@ def _rounded(value: float | None) -> float | None:
     return value and float(np.round(value, 5))
 
 
+def against_a_baseline(case: str, method: str, seed: int, folder: Path) -> dict[str, Any]:
+    """Both bags are of one arm, which goes through other poses in each."""
+    faults = (
+        [Fault(joint=None if case == "payload" else seed % 6 + 1, **SLIGHT[case])] if case in SLIGHT else []
+    )
+    well, later = (
+        write(
+            folder / str(tour), ordinary_motion(own, seed, tour=tour, **SIGNALS[method], **other_build(seed))
+        )
+        for tour, own in enumerate([[], faults])
+    )
+    result = armscout("replay", later, "--baseline", well, "--hand-topic", HAND_TOPIC)
+    sites = [(each.kind, each.joint) for each in faults]
+    changes = [(each["kind"], each["joint"]) for each in result["baseline"]["changes"]]
+    return {
+        "named": sum(site in changes for site in sites),
+        "changes_claimed": len(changes),
+        "named_without_baseline": judged(Diagnosis(faults=result["diagnosis"] or []), faults)["named"],
+    }
+
+
 def from_a_practice(case: str, method: str, seed: int, folder: Path) -> dict[str, Any]:
     live, learned = folder / "live", folder / "learned"
     arm = "--task", "jaco-recover", "--faults", "random:3", "--sensing", case, "--seed", seed
-    scored_live = armscout("demo", *arm, "--agent", "scout", "--eval-episodes", TARGETS, "--record", "--out", live)
+    scored_live = armscout(
+        "demo", *arm, "--agent", "scout", "--eval-episodes", TARGETS, "--record", "--out", live
+    )
     armscout("train", "--agent", "scout", "--from-bag", live / "bag", "--out", learned)
     scored = armscout("eval", learned, "--episodes", TARGETS)
     truth = [Fault.model_validate(each) for each in scored["true_faults"]]
@@ -75,6 +103,7 @@ def main() -> None:
     groups: dict[str, Any] = {
         "bag-faults": (with_one_fault, list(product(DRAWN, SIGNALS, range(5)))),
         "bag-healthy": (healthy, list(product(["free", "pushed"], list(SIGNALS)[:2], range(20)))),
+        "bag-changes": (against_a_baseline, list(product(["none", *SLIGHT], list(SIGNALS)[:1], range(12)))),
         "bag-practice": (from_a_practice, list(product(["reward", "tracker"], ["scout"], range(5)))),
     }
     measure_grids("bag-diagnosis", __doc__, groups)

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from rosbags.typesys import Stores
@@ -20,6 +21,7 @@ from benchmarks.measurement import new_parser
 from benchmarks.origin import origin
 from benchmarks.table import publish_figures
 from rigs.bags import EPOCH, MS, Event, Raw, built, lock_step, store, write
+from rigs.ordinary_motion import HAND_TOPIC, one_fault, ordinary_motion
 
 HOUR = 3600_000 * MS
 DESERIALISE = """
@@ -30,8 +32,17 @@ with rosbags.highlevel.AnyReader([pathlib.Path(sys.argv[1])]) as bag:
 """
 
 
-def repeated(hours: int, states_only: bool) -> Iterator[Event | Raw]:
-    run = [each for each in lock_step(episodes=5)[0] if not states_only or each.topic.endswith("states")]
+def recorded_run(states_only: bool) -> list[Any]:
+    return [each for each in lock_step(episodes=5)[0] if not states_only or each.topic.endswith("states")]
+
+
+def faulty_arm() -> list[Any]:
+    """With efforts, applied torques and a tracked hand, so that all of the diagnosis runs."""
+    return ordinary_motion([one_fault(name, 0) for name in ("encoder_offset", "payload")], feedback_rate=100)
+
+
+def repeated(run: list[Any], hours: int, copies: int) -> Iterator[Event | Raw]:
+    """Two `copies` of each message make 100 Hz of 50."""
     serialize = store(Stores.ROS2_JAZZY).serialize_cdr
     encoded = [bytes(serialize(built(each), each.type)) for each in run]
     for lap in count():
@@ -40,7 +51,7 @@ def repeated(hours: int, states_only: bool) -> Iterator[Event | Raw]:
             if each.heard + shift > EPOCH + hours * HOUR:
                 return
             if not isinstance(each, Event):
-                for late in shift, shift + 10 * MS:
+                for late in (shift, shift + 10 * MS)[:copies]:
                     stamp = struct.pack("<iI", *divmod(each.stamp + late, 10**9))
                     yield Raw(each.topic, each.heard + late, each.type, data[:4] + stamp + data[12:])
             elif lap == 0 or each.name.startswith("episode"):
@@ -48,10 +59,10 @@ def repeated(hours: int, states_only: bool) -> Iterator[Event | Raw]:
                 yield replace(each, heard=each.heard + shift, values=values)
 
 
-def measure(hours: int, states_only: bool) -> dict[str, object]:
+def measure(run: list[Any], hours: int, copies: int, *flags: str) -> dict[str, object]:
     with tempfile.TemporaryDirectory() as folder:
-        bag = write(Path(folder, "bag"), repeated(hours, states_only), "MCAP", "STORAGE")
-        replay = "-m", "armscout", "replay", bag
+        bag = write(Path(folder, "bag"), repeated(run, hours, copies), "MCAP", "STORAGE")
+        replay = "-m", "armscout", "replay", bag, *flags
         commands = {
             "rosbags": ("-c", DESERIALISE, bag),
             "with the report": (*replay, "--out", Path(folder, "out")),
@@ -67,7 +78,12 @@ def measure(hours: int, states_only: bool) -> dict[str, object]:
 def main() -> None:
     new_parser(__doc__).parse_args()
     source = origin()
-    cases = {"1 hour, states only": (1, True), "1 hour": (1, False), "10 hours": (10, False)}
+    cases: dict[str, tuple[Any, ...]] = {
+        "1 hour, states only": (recorded_run(states_only=True), 1, 2),
+        "1 hour": (recorded_run(states_only=False), 1, 2),
+        "1 hour of a faulty arm": (faulty_arm(), 1, 1, "--hand-topic", HAND_TOPIC),
+        "10 hours": (recorded_run(states_only=False), 10, 2),
+    }
     publish_figures("bag-speed", source | {name: measure(*case) for name, case in cases.items()})
 
 

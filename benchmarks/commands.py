@@ -1,6 +1,6 @@
-"""What the commands cost: `--help`, a sweep on two cores against one, and Atari's memory.
+"""What the commands cost: `--help`, a run's report, a sweep on two cores against one, and Atari's memory.
 
-    .venv/bin/python -m benchmarks.commands [help] [sweep] [atari]
+    .venv/bin/python -m benchmarks.commands [help] [report] [sweep] [atari]
 
 Use an idle machine.
 """
@@ -16,6 +16,7 @@ from benchmarks.measurement import add_groups, new_parser
 from benchmarks.origin import origin
 from benchmarks.table import store_figures, stored_figures
 
+REPORTED_RUNS = {"emuq": "", "two_episodes": "--episodes 2", "scout": "--task jaco-recover --faults random:3"}
 MINUTE_RUNS = (
     "agents: [ppo]\ntasks: [HalfCheetah-v5]\nseeds: 4\nsettings: {steps: 500000}\nmeasure: training_return\n"
 )
@@ -25,6 +26,19 @@ def help_time(_: Path) -> dict[str, float]:
     commands = ("-m", "armscout", "--help"), ("-c", "import numpy")
     ours, numpy = np.median([[cost(*command)[0] for command in commands] for _ in range(15)], axis=0)
     return {"help_seconds": ours, "numpy_seconds": numpy, "ratio": ours / numpy}
+
+
+def report_time(folder: Path) -> dict[str, float]:
+    figures = {}
+    for name, flags in REPORTED_RUNS.items():
+        outs = [folder / f"{name}-{turn}" for turn in range(5)]
+        trained = [cost("-m", "armscout", "train", *flags.split(), "--out", out)[0] for out in outs]
+        reported = [cost("-m", "armscout", "report", out)[0] for out in outs]
+        figures |= {
+            f"{name}_train_seconds": np.median(trained),
+            f"{name}_report_seconds": np.median(reported),
+        }
+    return figures
 
 
 def sweep_time(folder: Path) -> dict[str, float]:
@@ -38,7 +52,7 @@ def atari_memory(folder: Path) -> dict[str, float]:
     return {"peak_megabytes": cost("-m", "armscout", "train", *flags)[1]}
 
 
-MEASURES = {"help": help_time, "sweep": sweep_time, "atari": atari_memory}
+MEASURES = {"help": help_time, "report": report_time, "sweep": sweep_time, "atari": atari_memory}
 
 
 def main() -> None:

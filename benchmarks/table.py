@@ -14,7 +14,7 @@ Key = tuple[str, str, int]  # case, method, seed
 Row = dict[str, str]
 KEY_COLUMNS = ("case", "method", "seed")
 NOT_MEASURES = (*KEY_COLUMNS, "commit", "processor", "reason")
-RATES = ("success", "baseline", "chance", "without_ros", "within_5_cm", "estimate", "low", "high")
+RATES = ("success", "baseline", "chance", "without_ros", "live", "within_5_cm", "estimate", "low", "high")
 
 
 def key_of(row: Row) -> Key:

@@ -37,15 +37,27 @@ def leaning(seed, seconds=(3, 25)):
     return lambda now: force * (start <= now < start + length)
 
 
-def ordinary_motion(faults=(), seed=0, seconds=60, *, applied=True, currents=False, spread=SPREAD, push=None, **standin):
+def ordinary_motion(
+    faults=(),
+    seed=0,
+    seconds=60,
+    *,
+    applied=True,
+    currents=False,
+    spread=SPREAD,
+    push=None,
+    tour=0,
+    **standin,
+):
     """The bag's messages. `push` gives the force (3,) in N on the hand at each time in s.
 
+    Another `tour` takes the same arm through other poses.
     The efforts are those of torque sensors, or with `currents` what the motors' currents would say.
     The controller is told which motors are reversed, as one that works at all must be.
     """
     given = {"driver": "joint_state", "task": "jaco-recover", "faults": as_text(list(faults)), "seed": seed}
     arm = Standin(StandinConfig(**given | standin), 0.0, seed)
-    plant, rng = arm.faulty_plant, np.random.default_rng([seed, MOTION_STREAM])
+    plant, rng = arm.faulty_plant, np.random.default_rng([seed, MOTION_STREAM, 0, tour])
     task, sensor = plant.task, HandSensor("tracker", 0, rng)
     inertia, limits = np.diag(task.arm.kinematics.mass_matrix(task.home)), task.arm.peak_torque
     gains = plant.model.actuator_gainprm[: len(limits), 0]

@@ -41,7 +41,9 @@ def examine_bag(recording: Recording, task: RecoverTask) -> Examination:
     exam = examine(task, evidence)
     exam.questions += gaps
     if changes:
-        exam.diagnosis.notes.append(f"the controller noticed a change at {start:.0f} s; only the rest is judged")
+        exam.diagnosis.notes.append(
+            f"the controller noticed a change at {start:.0f} s; only the rest is judged"
+        )
     return exam
 
 

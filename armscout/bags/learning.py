@@ -25,7 +25,9 @@ from armscout_core.tasks.task import Transition
 StepsByEpisode = list[tuple[EpisodeRecord, list[Transition]]]
 
 
-def learn_from_bags(given: Settings, bags: Sequence[Path], topic: str | None, folder: RunFolder, hand_topic: str | None = None) -> Run:
+def learn_from_bags(
+    given: Settings, bags: Sequence[Path], topic: str | None, folder: RunFolder, hand_topic: str | None = None
+) -> Run:
     """Nothing is written until every bag has been read."""
     folder.require_unused()
     if "steps" in given.values:

@@ -81,7 +81,9 @@ class Recording:
         self.practice_goals = self._in_base_frame(bag.goals[f"{space}/{topics.PRACTICE_GOAL}"], 3)
         rewards = bag.rewards.get(f"{space}/{topics.AT_GOAL}")
         self.rewards = in_order(*rewards.arrays(), self.clock, Counter()) if rewards else None
-        self.hand = read_hand(bag, hand_topic, f"{space}/{topics.TRACKED_HAND}", self._base_frames, self.clock)
+        self.hand = read_hand(
+            bag, hand_topic, f"{space}/{topics.TRACKED_HAND}", self._base_frames, self.clock
+        )
 
     @property
     def position(self) -> Array:

@@ -19,9 +19,7 @@ from emuq_node.scout.agent import Scout
 from emuq_node.scout.recorded.examination import Examination
 
 PRACTICE_SECONDS = 5, 3600  # the least and the most that the setting takes
-WITHOUT_TORQUES = (
-    "without torque_applied, the joints' dynamics stay the model's, and scout will not notice a change in them"
-)
+WITHOUT_TORQUES = "without torque_applied, the joints' dynamics stay the model's, and scout will not notice a change in them"
 
 
 def relearn_from_bag(given: Settings, recording: Recording, folder: RunFolder) -> Run:
@@ -41,8 +39,12 @@ def relearn_from_bag(given: Settings, recording: Recording, folder: RunFolder) -
     exam.body.dynamics.keep_only(is_sound)
     scout.adopt(exam.body, exam.diagnosis)
 
-    run.warnings += [f"{recording.path}: {text}" for text in recording.warnings] + [WITHOUT_TORQUES] * (not fit)
-    record = EpisodeRecord(phase="training", episode=1, steps=len(exam.evidence.angles), success=True, goal=[])
+    run.warnings += [f"{recording.path}: {text}" for text in recording.warnings] + [WITHOUT_TORQUES] * (
+        not fit
+    )
+    record = EpisodeRecord(
+        phase="training", episode=1, steps=len(exam.evidence.angles), success=True, goal=[]
+    )
     run.count_episode(record, [])
     run.keep_in(folder)
     folder.append(record)

@@ -26,10 +26,14 @@ def replay(
     policy: Annotated[
         Path | None, option("RUN_OR_POLICY", "Compare this policy, and estimate its success.")
     ] = None,
-    out: Annotated[Path | None, option("DIR", "Write report.html, its tables and a fitted simulator here.")] = None,
+    out: Annotated[
+        Path | None, option("DIR", "Write report.html, its tables and a fitted simulator here.")
+    ] = None,
     topic: TopicFlag = None,
     hand_topic: HandTopicFlag = None,
-    baseline: Annotated[Path | None, option("BAG", "Show what has changed since this bag of the same arm.")] = None,
+    baseline: Annotated[
+        Path | None, option("BAG", "Show what has changed since this bag of the same arm.")
+    ] = None,
     robot: Annotated[str | None, option("PROFILE", "Default: the bag's, or a shipped one that fits.")] = None,
     tolerance: Annotated[
         float,
@@ -89,20 +93,30 @@ def report(
         Path, typer.Argument(metavar="DIR", help="A run's folder, or a sweep's, finished or not.")
     ],
     robot: MovedRobotFlag = None,
+    targets: Annotated[
+        int | None,
+        typer.Option(
+            min=1, max=100_000, metavar="N", help="Score a run on N unseen targets, which takes longer."
+        ),
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Draw how a run learned, or a sweep's tables and figures."""
-    from rich.console import Console
-
-    from armscout.experiments.report import report as report_sweep
-    from armscout.reports.run_report import report_run
     from armscout_core.learning.run_folder import RunFolder
 
-    console = Console(quiet=as_json, width=None if sys.stdout.isatty() else 240)
     with threadpool_limits(1):
-        result = (
-            report_run(folder, robot)
-            if RunFolder(folder).manifest.exists()
-            else report_sweep(folder, console)
-        )
+        if RunFolder(folder).manifest.exists():
+            from armscout.reports.run_report import report_run
+
+            result = report_run(folder, robot, targets)
+        elif targets:
+            raise InputError(f"--targets is for a run's folder, and {folder} is none")
+        else:
+            from rich.console import Console
+
+            from armscout.experiments.report import report as report_sweep
+
+            result = report_sweep(folder, Console(quiet=as_json, width=None if sys.stdout.isatty() else 240))
     print(json.dumps(result) if as_json else f"Report: {result['report']}")
+    if not (as_json or targets) and result.get("targets") is not None:
+        print(f"It played {result['targets']} unseen targets. For more, add --targets N.")

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
-from armscout.commands.learning import explain_resume, score_with_bars, training_bar
+from armscout.commands.learning import explain_resume, training_bar
 from armscout.graphs.graph import DISPLAY, Graph, shown, sim_graph
 from armscout.graphs.processes import Process, running_graph
 from armscout.reports import results
@@ -17,7 +17,7 @@ from armscout.reports.recovery import diagnosis_fields
 from armscout.reports.recovery_plots import draw_recovery
 from armscout.training import rollouts
 from armscout.training.opening import open_given, warn
-from armscout.training.progress import Bar, ProgressBars
+from armscout.training.progress import Bar, ProgressBars, score_with_bars
 from armscout.training.rollouts import Scores
 from armscout_core.config.node_config import ControllerConfig
 from armscout_core.config.settings import Settings

@@ -10,7 +10,7 @@ from armscout.reports.recovery import diagnosis_fields
 from armscout.reports.recovery_plots import draw_recovery
 from armscout.training import rollouts
 from armscout.training.opening import open_given, warn
-from armscout.training.progress import Bar, ProgressBars
+from armscout.training.progress import Bar, ProgressBars, score_with_bars
 from armscout.training.update_log import logged
 from armscout_core.config.run_config import RunConfig
 from armscout_core.config.settings import Settings
@@ -39,7 +39,9 @@ def train(given: Settings, out: Path, *, resume: bool) -> results.Result:
     return _trained(run, folder)
 
 
-def train_from_bags(given: Settings, bags: list[Path], topic: str | None, out: Path, hand_topic: str | None = None) -> results.Result:
+def train_from_bags(
+    given: Settings, bags: list[Path], topic: str | None, out: Path, hand_topic: str | None = None
+) -> results.Result:
     from armscout.bags.learning import learn_from_bags
 
     folder = RunFolder(out)
@@ -71,14 +73,6 @@ def evaluate(given: Settings, policy: Path, episodes: int, seed: int | None) -> 
         scores = score_with_bars(bars, run, episodes, seed)
     trained = {"training_episodes": run.progress.episodes, "evaluation_seed": seed}
     return results.about(run.config) | trained | results.score(run.agent.task, scores) | diagnosis_fields(run)
-
-
-def score_with_bars(bars: ProgressBars, run: Run, episodes: int, seed: int) -> rollouts.Scores:
-    runs = {Bar(bars, label, episodes): each for label, each in rollouts.contenders(run).items()}
-    for bar, each in runs.items():
-        for record in rollouts.evaluate(each, episodes, seed):
-            bar.add(record)
-    return rollouts.Scores(*(bar.episodes for bar in runs))
 
 
 def training_bar(bars: ProgressBars, config: RunConfig, progress: Progress) -> Bar:

@@ -143,7 +143,9 @@ def sim_graph(given: Settings, namespace: str = "sim", discovery_range: str = "L
 def hardware_graph(given: Settings, namespace: str = "", discovery_range: str = "") -> Graph:
     """The driver is the user's to start, unless `standin` is set."""
     rehearses = given.only(Rehearsal).check(Rehearsal).standin
-    for key in (key for key in [*_STANDIN_KEYS, "faults", "dynamics"] if key in given.values and not rehearses):
+    for key in (
+        key for key in [*_STANDIN_KEYS, "faults", "dynamics"] if key in given.values and not rehearses
+    ):
         raise InputError(f"{given.sources[key]}: {key} describes a stand-in, so it needs standin:=true")
     plan, parameters = guard_and_controller(given.without("standin", "faults", *_STANDIN_KEYS))
     task = plan.task
@@ -206,7 +208,12 @@ def _faulty_arm(plan: NodePlan, parameters: dict[str, dict[str, Any]], given: Se
     if plan.options.learn and not out:
         out = parameters[node_of(config.agent)]["out"] = str(fresh_run_path(config).resolve())
     faults_out = str(RunFolder(Path(out)).faults) if out else ""
-    return matched | {"faults": faults, "sensing": config.sensing, "seed": config.seed, "faults_out": faults_out}
+    return matched | {
+        "faults": faults,
+        "sensing": config.sensing,
+        "seed": config.seed,
+        "faults_out": faults_out,
+    }
 
 
 def _default_damage(given: Settings) -> tuple[str, ...]:

@@ -90,7 +90,11 @@ def _stops(recording: Recording) -> Figures:
         if was_halted and was_enabled and stops and not is_enabled:
             stops[-1]["ended_by_itself"] = False  # the same stop, which has lasted too long
         elif (was_enabled and not is_enabled) or (mode == "halted" and not was_halted and not is_waiting):
-            stop = {"time_s": float(recording.seconds(event.stamp)), "mode": str(mode), "reason": event.message}
+            stop = {
+                "time_s": float(recording.seconds(event.stamp)),
+                "mode": str(mode),
+                "reason": event.message,
+            }
             stops.append(stop | {"ended_by_itself": is_enabled})
         brakings += is_enabled and was_enabled and was_late and not was_halted and mode == "passing"
         was_late, before = event.is_problem, event.values

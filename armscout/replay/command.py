@@ -60,13 +60,17 @@ def replay(
         "estimate": _tried(lambda: estimate(recording, run)) if run else NO_POLICY,
     }
     result = _about(recording, earlier) | {"policy": policy and str(policy)} | diagnosis_fields(exam)
-    result |= {name: {"missing": str(got)} if isinstance(got, Missing) else got for name, got in evaluations.items()}
+    result |= {
+        name: {"missing": str(got)} if isinstance(got, Missing) else got for name, got in evaluations.items()
+    }
     result |= {"verdict": verdict(result), "report": None}
     warn(result["warnings"])
     if out:
         from armscout.replay.report import write_report  # plotly is slow to import
 
-        result["report"] = str(write_report(out, result, recording, _or_none(compared), _or_none(exam), _or_none(match)))
+        result["report"] = str(
+            write_report(out, result, recording, _or_none(compared), _or_none(exam), _or_none(match))
+        )
     return result
 
 
@@ -90,7 +94,8 @@ def _about(recording: Recording, earlier: Recording | None) -> dict[str, Any]:
             | {"locked": each.task.damage.locked_numbers}
             for each in recording.runs
         ],
-        "warnings": recording.warnings + [f"in the baseline, {text}" for text in (earlier.warnings if earlier else [])],
+        "warnings": recording.warnings
+        + [f"in the baseline, {text}" for text in (earlier.warnings if earlier else [])],
         "joint_states": timing.joint_states(recording),
         "audit": audit.audit(recording),
     }

@@ -66,7 +66,9 @@ def drift_of(
     return {"windows": len(errors), "horizons_s": list(HORIZONS), "joints": joints}
 
 
-def _window_starts(recording: Recording, task: ArmTask, torques: Series, is_wanted: Array, length: int) -> Array:
+def _window_starts(
+    recording: Recording, task: ArmTask, torques: Series, is_wanted: Array, length: int
+) -> Array:
     """The states that begin `length` ns of being driven."""
     stamps, timeout = recording.states.stamps, task.arm.profile.safety.state_timeout * NANOSECONDS
     rows, has_torque = torques.find(stamps, round(timeout))
@@ -75,9 +77,7 @@ def _window_starts(recording: Recording, task: ArmTask, torques: Series, is_want
     breaks = np.cumsum(np.append(0, ~is_sound))
     ends = np.searchsorted(stamps, stamps + length)
     is_whole = (ends < len(stamps)) & (breaks[np.minimum(ends + 1, len(stamps))] == breaks[:-1])
-    is_pushed = (
-        np.abs(torques.values[rows][:, task.law.free]) > 0.1 * task.law.torque.most[task.law.free]
-    )
+    is_pushed = np.abs(torques.values[rows][:, task.law.free]) > 0.1 * task.law.torque.most[task.law.free]
     is_active = is_pushed.any(axis=1) | (np.abs(recording.velocity) > MOVING).any(axis=1)
     return np.flatnonzero(is_whole & is_active)
 

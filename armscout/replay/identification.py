@@ -25,14 +25,20 @@ def identify(exam: Examination, fit: TorqueFit, count: int) -> ArmDynamics:
     rotors, gains = model.model.dof_armature[model.linkage.driven], _gains(exam, fit)
     springs = model.stiffness * windows.angles
     of_links = windows.terms[..., INERTIA] - springs - rotors * windows.accelerations
-    torques = np.abs(gains) * (fit.seen[:count] - sensor_zeros(exam, fit, count)) - springs - _loads(exam, fit)[:count]
+    torques = (
+        np.abs(gains) * (fit.seen[:count] - sensor_zeros(exam, fit, count))
+        - springs
+        - _loads(exam, fit)[:count]
+    )
     own_terms = np.stack([windows.accelerations, np.sign(windows.speeds), windows.speeds], axis=-1)
     by_joint = np.einsum("wja,jk->wjka", own_terms, np.eye(joints)).reshape(count, joints, -1)
     noise = np.maximum(fit.scatter * np.abs(gains), NOISE * limits)
     rows = (np.concatenate([of_links[..., None], by_joint], axis=-1) / noise[:, None])[is_used]
     mass = exam.efforts.gravity_scale if exam.efforts else None
     prior = np.append(mass or 1, np.column_stack([rotors, model.friction, model.damping]))
-    usual = np.column_stack([np.diag(model.mass_matrix(task.home)), limits / 4, limits / task.law.speed.most / 4])
+    usual = np.column_stack(
+        [np.diag(model.mass_matrix(task.home)), limits / 4, limits / task.law.speed.most / 4]
+    )
     doubts = np.append(MASS_DOUBT / (30 if mass else 1), DOUBT * usual)
     equations = np.vstack([rows, np.diag(1 / doubts)]), np.append((torques / noise)[is_used], prior / doubts)
     lowest, highest = np.append(0.1, np.zeros(3 * joints)), np.append(10, np.full(3 * joints, 1000))
@@ -72,7 +78,9 @@ def _gains(exam: Examination, fit: TorqueFit) -> Array:
         own_asked, own_given = (each[measured.is_used[:, joint], joint] for each in (asked, given))
         if len(own_asked) >= LEAST_WINDOWS and abs(np.corrcoef(own_asked, own_given)[0, 1]) > 0.9:
             slope = np.clip(np.polyfit(own_asked, own_given, 1)[0], -10, 10)
-            is_echo = abs(slope - 1) < 0.05 and gains[joint] != 1  # efforts from the current repeat the command
+            is_echo = (
+                abs(slope - 1) < 0.05 and gains[joint] != 1
+            )  # efforts from the current repeat the command
             gains[joint] = gains[joint] if is_echo else slope
     return gains
 
@@ -85,7 +93,9 @@ def _loads(exam: Examination, fit: TorqueFit) -> Array:
         if fault.kind == "payload":
             loads = loads + fault.size * terms[..., LOAD]
         elif fault.kind == "torque_bias":
-            loads = loads + fault.size * terms[..., BIAS] / limits * np.eye(len(limits))[(fault.joint or 0) - 1]
+            loads = (
+                loads + fault.size * terms[..., BIAS] / limits * np.eye(len(limits))[(fault.joint or 0) - 1]
+            )
     return np.asarray(loads)
 
 

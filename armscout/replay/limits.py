@@ -26,7 +26,9 @@ def limits(recording: Recording) -> list[Row]:
         raise Missing("no shipped profile has these joints; give one with --robot")
     task = recording.runs[0].task if recording.runs else None  # later runs only lock more joints
     rows = [*_joint_limits(recording, profile, task), *_walls(recording, profile, task)]
-    return [row | {"tolerated": _tolerated(row, profile, task)} for row in rows if abs(row["margin"]) < UNLIMITED]
+    return [
+        row | {"tolerated": _tolerated(row, profile, task)} for row in rows if abs(row["margin"]) < UNLIMITED
+    ]
 
 
 def _tolerated(row: Row, profile: RobotProfile, task: ArmTask | None) -> float:
@@ -40,7 +42,10 @@ def _tolerated(row: Row, profile: RobotProfile, task: ArmTask | None) -> float:
         "clearance to the trunk": 0.025,
     }
     if envelope and envelope.creep_speed:
-        by_limit |= {"clearance to the table": clearance + envelope.model_error, "clearance to the box": clearance}
+        by_limit |= {
+            "clearance to the table": clearance + envelope.model_error,
+            "clearance to the box": clearance,
+        }
     return by_limit.get(row["limit"], 0.0)
 
 
@@ -51,7 +56,10 @@ def _joint_limits(recording: Recording, profile: RobotProfile, task: ArmTask | N
         angle, name = recording.position[:, index], joint.name
         ranges = {"mechanical range": joint.range}
         if task and index in task.law.free:
-            ranges["task's range"] = task.cell.work_law.range.lower[index], task.cell.work_law.range.upper[index]
+            ranges["task's range"] = (
+                task.cell.work_law.range.lower[index],
+                task.cell.work_law.range.upper[index],
+            )
         if ranges.get("task's range") == joint.range:
             del ranges["mechanical range"]
         for kind, ends in ranges.items():

@@ -57,8 +57,7 @@ def match_simulator(recording: Recording, exam: Examination) -> Match:
     driving = Series(stamps, stamps, torques.values - sensor_zeros(exam, fit, count))
     is_tested = recording.seconds(recording.states.stamps) >= start
     before, after = (
-        drift_of(recording, task, plant, driving, is_tested, MOST_WINDOWS)
-        for plant in (plain, matched)
+        drift_of(recording, task, plant, driving, is_tested, MOST_WINDOWS) for plant in (plain, matched)
     )
     figures = {
         "dynamics": dynamics.model_dump(mode="json"),

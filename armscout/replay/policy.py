@@ -24,7 +24,9 @@ def open_bag(
     return recording, plan.open()
 
 
-def check_bag(bag: Path, policy: Path, topic: str | None, robot: str | None, hand_topic: str | None = None) -> tuple[Recording, RunPlan]:
+def check_bag(
+    bag: Path, policy: Path, topic: str | None, robot: str | None, hand_topic: str | None = None
+) -> tuple[Recording, RunPlan]:
     """As `open_bag`, without building the agent."""
     checkpoint = load_checkpoint(policy)
     config = checkpoint.settings.only(TaskConfig).check(TaskConfig)

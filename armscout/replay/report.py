@@ -51,8 +51,12 @@ def write_report(
     return out / "report.html"
 
 
-def _page(result: dict[str, Any], recording: Recording, compared: Regression | None, exam: Examination | None) -> str:
-    environment = jinja2.Environment(loader=jinja2.PackageLoader(PAGE, ""), autoescape=True, undefined=jinja2.StrictUndefined)
+def _page(
+    result: dict[str, Any], recording: Recording, compared: Regression | None, exam: Examination | None
+) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(PAGE, ""), autoescape=True, undefined=jinja2.StrictUndefined
+    )
     script = f"{get_plotlyjs()};\n{(package_files(PAGE) / 'report.js').read_text(encoding='utf-8')}"
     return environment.get_template("report.html").render(
         result,

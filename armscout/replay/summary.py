@@ -12,7 +12,10 @@ NO_BASELINE = "it needs a --baseline"
 
 
 def as_text(result: Figures) -> str:
-    answers = [f"  {QUESTIONS[name]:<20} {word_for(name, each['answer'])}: {each['text']}." for name, each in result["verdict"].items()]
+    answers = [
+        f"  {QUESTIONS[name]:<20} {word_for(name, each['answer'])}: {each['text']}."
+        for name, each in result["verdict"].items()
+    ]
     rows = findings(result) | summary(result) | ({"Report": [result["report"]]} if result["report"] else {})
     lines = [
         f"  {label * (index == 0):<13} {text}"
@@ -38,7 +41,10 @@ def findings(result: Figures) -> dict[str, list[str]]:
         "Changes": [] if result["baseline"].get("missing") == NO_BASELINE else _changes(result["baseline"]),
         "Notes": result["diagnosis_notes"],
         "Open": [f"{each['text']}. To settle it, {each['settled_by']}" for each in result["open_questions"]],
-        "Too slow": [f"this feedback will not do for deployment: {each}" for each in result["joint_states"]["too_slow"] or []],
+        "Too slow": [
+            f"this feedback will not do for deployment: {each}"
+            for each in result["joint_states"]["too_slow"] or []
+        ],
     }
     return {label: lines for label, lines in rows.items() if lines}
 
@@ -70,7 +76,8 @@ def _states(states: Figures) -> list[str]:
     arrivals = "gaps in their arrival: {arrival_gaps}; at most {longest_arrival_gap_ms:.0f} ms between two"
     return [
         "{count:,} at {rate_hz:.1f} Hz over {duration_s:.1f} s, on {topic}".format_map(states),
-        "gaps in their stamps: {gaps}; at most {longest_gap_ms:.0f} ms between two".format_map(states) + flaws,
+        "gaps in their stamps: {gaps}; at most {longest_gap_ms:.0f} ms between two".format_map(states)
+        + flaws,
         *([] if states["arrival_gaps"] is None else [arrivals.format_map(states)]),
     ]
 

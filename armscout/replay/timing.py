@@ -19,7 +19,9 @@ Figures = dict[str, Any]
 
 def joint_states(recording: Recording) -> Figures:
     flaws = {kind: recording.flaws[kind] for kind in ("out_of_order", "repeated", "malformed")}
-    figures = {"topic": recording.topic, "names": recording.all_names} | (rate(recording.states) or {}) | flaws
+    figures = (
+        {"topic": recording.topic, "names": recording.all_names} | (rate(recording.states) or {}) | flaws
+    )
     figures |= _arrivals(recording) | {"clock_slip_ms": _slip(recording) / MILLISECOND or None}
     return figures | {"too_slow": _too_slow(recording, figures)}
 
@@ -41,7 +43,10 @@ def delays(recording: Recording) -> Figures:
     """As the recorder saw them."""
     states = recording.states
     found = {"stamp_to_recorder": _ages(recording)[: 0 if _slip(recording) else None]}
-    for name, answers in {"state_to_request": recording.requests, "state_to_torque": recording.applied}.items():
+    for name, answers in {
+        "state_to_request": recording.requests,
+        "state_to_torque": recording.applied,
+    }.items():
         rows, is_found = states.find(answers.stamps, SAME_MOMENT)
         found[name] = (answers.heard - states.heard[rows])[is_found][1:]  # the first waits for the guard
     return {name: _spread(each / MILLISECOND) for name, each in found.items()}
@@ -53,7 +58,10 @@ def _arrivals(recording: Recording) -> Figures:
         return dict.fromkeys(["arrival_gaps", "longest_arrival_gap_ms"])
     pauses = np.diff(np.sort(recording.states.heard))
     longest_usual = max(GAP * np.median(np.diff(recording.states.stamps)), LEAST_ARRIVAL_GAP)
-    return {"arrival_gaps": int((pauses > longest_usual).sum()), "longest_arrival_gap_ms": float(pauses.max() / MILLISECOND)}
+    return {
+        "arrival_gaps": int((pauses > longest_usual).sum()),
+        "longest_arrival_gap_ms": float(pauses.max() / MILLISECOND),
+    }
 
 
 def _ages(recording: Recording) -> Array:
@@ -88,7 +96,9 @@ def _too_slow(recording: Recording, figures: Figures) -> list[str] | None:
         reasons.append(f"it paused for {pause:.0f} ms, and the guard halts the arm after {timeout:g} ms")
     delay = delays(recording)["stamp_to_recorder"]
     if delay and delay["median"] > most_delay:
-        reasons.append(f"it arrives {delay['median']:.0f} ms after its stamp, and the check allows {most_delay:g} ms")
+        reasons.append(
+            f"it arrives {delay['median']:.0f} ms after its stamp, and the check allows {most_delay:g} ms"
+        )
     return reasons
 
 

@@ -48,10 +48,8 @@ def _well(result: Figures) -> Figures:
         return _answer("unknown", result["diagnosis_problem"])
     if not result["open_questions"]:
         return _answer("yes", "no fault was found in its geometry or its joints")
-    judged = sum(row["inertia"] is not None for row in result["joints"])
-    shown = ["its geometry"] * bool(result["hand"]) + [f"the torques of {counted(judged, 'joint')}"] * bool(judged)
     questions = counted(len(result["open_questions"]), "question")
-    return _answer("partly", f"no fault was found in {' or '.join(shown)}, but the bag leaves {questions} open")
+    return _answer("partly", f"no fault was found, but the bag leaves {questions} open")
 
 
 def _task(audit: Figures) -> Figures:
@@ -68,14 +66,22 @@ def _task(audit: Figures) -> Figures:
         reached, tried = reached + successes, tried + scored["episodes"]
     texts += [f"{counted(goals['refused'], 'goal')} refused"] * bool(goals["refused"])
     if not tried:
-        only = "it only trained or practised" if "training" in audit["phases"] else "the bag shows no finished goal"
+        only = (
+            "it only trained or practised"
+            if "training" in audit["phases"]
+            else "the bag shows no finished goal"
+        )
         return _answer("unknown", "; ".join([only, *texts]))
     return _answer("yes" if reached == tried else "partly" if reached else "no", "; ".join(texts))
 
 
 def _safe(result: Figures) -> Figures:
     stops, rows = result["audit"]["stops"], result["limits"].get("closest")
-    stopped = f"the guard stopped it {counted(len(stops), 'time')}, first at {stops[0]['time_s']:.1f} s: {stops[0]['reason']}" if stops else ""
+    stopped = (
+        f"the guard stopped it {counted(len(stops), 'time')}, first at {stops[0]['time_s']:.1f} s: {stops[0]['reason']}"
+        if stops
+        else ""
+    )
     if passed := [beyond(row) for row in rows or [] if row["margin"] < -row["tolerated"]]:
         return _answer("no", "; ".join(filter(None, [_some(passed), stopped])))
     if rows is None:

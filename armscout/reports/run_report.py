@@ -16,34 +16,53 @@ from armscout.reports.recovery_plots import draw_recovery
 from armscout.training import rollouts
 from armscout.training.agents import AGENTS
 from armscout.training.opening import open_given
+from armscout.training.progress import Bar, ProgressBars, score_with_bars
 from armscout_core.arrays import Array
 from armscout_core.config.settings import Settings
 from armscout_core.learning.checkpoint import load_checkpoint
+from armscout_core.learning.episode import EpisodeRecord
 from armscout_core.learning.run import Run
 from armscout_core.learning.run_folder import RunFolder
 
-TARGETS, CURVE_TARGETS = 200, 50
+TRAINING_SHARE, MOST_STEPS = (
+    0.4,
+    10_000,
+)  # the steps that are played by default, so as to be quicker than training
+LEAST_TARGETS, CURVE_TARGETS = 10, 50
+SHORT_EPISODE = 10  # steps
 SHARES = 0.05, 0.1, 0.25, 0.5, 0.75, 1  # of the training steps, at which EMU-Q is looked at
 PIXELS = 40
 Panel = Callable[[Axes], None]
 
 
-def report_run(path: Path, robot: str | None) -> dict[str, Any]:
+def report_run(path: Path, robot: str | None, targets: int | None = None) -> dict[str, Any]:
+    """With `targets`, it plays that many, and the episodes for a learning curve or for the baselines too."""
     folder = RunFolder(path)
     run = open_given(Settings.given({"robot": robot}, "--{}"), load_checkpoint(path))
-    store, task, seed = run.agent.step_store, run.agent.task, run.config.seed
-    if model := run.agent.self_model:
-        scores = rollouts.score(run, CURVE_TARGETS, seed) if run.config.faults else None  # not a physical arm
-        reach = model.reach_map()
-        draw_recovery(folder.report, run, scores, reach)
-        return {"report": str(folder.report), "workspace_share": reach.share_left} | diagnosis_fields(run)
-    stages = _stages(run)
+    with ProgressBars(run.agent.task) as bars:
+        report = _report_recovery if run.agent.self_model else _report_learning
+        return {"report": str(folder.report)} | report(run, folder, targets, bars)
+
+
+def _report_recovery(run: Run, folder: RunFolder, targets: int | None, bars: ProgressBars) -> dict[str, Any]:
+    assert run.agent.self_model
+    scores = score_with_bars(bars, run, targets, run.config.seed) if targets else None
+    bars.console.out("mapping the workspace")
+    reach = run.agent.self_model.reach_map()
+    bars.console.out("drawing")
+    draw_recovery(folder.report, run, scores, reach)
+    return {"targets": targets or 0, "workspace_share": reach.share_left} | diagnosis_fields(run)
+
+
+def _report_learning(run: Run, folder: RunFolder, targets: int | None, bars: ProgressBars) -> dict[str, Any]:
+    store, task, stages = run.agent.step_store, run.agent.task, _stages(run)
     panels: list[Panel] = plots.training_panels(task, folder.training_records())[:1]
-    if stages and store and store.serves_any_goal:
-        panels = [partial(_draw_learning, stages=stages)]
-    if task.on_arm:
-        scored = list(rollouts.evaluate(run, TARGETS, seed))
+    if targets and stages and store and store.serves_any_goal:
+        panels = [_learning_curve(stages, min(targets, CURVE_TARGETS), bars)]
+    scored = _scored(run, targets, bars) if task.on_arm else []
+    if scored and task.on_arm:
         panels += [partial(plots.draw_targets, task=task.on_arm, scored=scored, up=up) for up in (1, 2)]
+    bars.console.out("drawing")
     if stages:
         maps = {steps: _deviations(stage) for steps, stage in stages.items()}
         panels.append(partial(_draw_mean_deviation, maps=maps))
@@ -55,7 +74,28 @@ def report_run(path: Path, robot: str | None) -> dict[str, Any]:
     for number, panel in enumerate(panels, 1):
         panel(figure.add_subplot(rows, columns, number))
     figure.savefig(folder.report, dpi=100)
-    return {"report": str(folder.report)}
+    return {"targets": len(scored) if task.on_arm else None}
+
+
+def _scored(run: Run, targets: int | None, bars: ProgressBars) -> list[EpisodeRecord]:
+    """By default as many as the steps allow, and none if those would be too few to show anything."""
+    if targets:
+        return _played(Bar(bars, "evaluation", targets), run, targets)
+    steps = min(round(TRAINING_SHARE * run.progress.steps), MOST_STEPS)
+    if steps < LEAST_TARGETS * SHORT_EPISODE:
+        return []
+    bar = Bar(bars, "evaluation", steps, in_steps=True)
+    for record in rollouts.evaluate(run, steps, run.config.seed):
+        bar.add(record)
+        if sum(each.steps for each in bar.episodes) >= steps:
+            break
+    return bar.episodes if len(bar.episodes) >= LEAST_TARGETS else []
+
+
+def _played(bar: Bar, run: Run, targets: int) -> list[EpisodeRecord]:
+    for record in rollouts.evaluate(run, targets, run.config.seed):
+        bar.add(record)
+    return bar.episodes[-targets:]
 
 
 def _stages(run: Run) -> dict[int, Run]:
@@ -70,23 +110,24 @@ def _stages(run: Run) -> dict[int, Run]:
     return stages
 
 
-def _draw_learning(axes: Axes, stages: dict[int, Run]) -> None:
-    def successes(play: Any, run: Run) -> int:
-        return sum(record.success for record in play(run, CURVE_TARGETS, run.config.seed))
-
-    counts = np.array([successes(rollouts.evaluate, stage) for stage in stages.values()])
-    low, high = np.array([results.wilson_interval(count, CURVE_TARGETS) for count in counts]).T
-    axes.plot(
-        list(stages),
-        counts / CURVE_TARGETS,
-        color=plots.BLUE,
-        marker="o",
-        label="agent, with its 95% interval",
+def _learning_curve(stages: dict[int, Run], targets: int, bars: ProgressBars) -> Panel:
+    last = stages[max(stages)]
+    runs = [*stages.values(), Run.at_random(last.agent.task, last.config)]
+    bar = Bar(bars, "curve", targets * len(runs))
+    *counts, chance = (sum(record.success for record in _played(bar, run, targets)) for run in runs)
+    return partial(
+        _draw_learning, counts=dict(zip(stages, counts, strict=True)), chance=chance, targets=targets
     )
-    axes.fill_between(list(stages), low, high, color=plots.BLUE, alpha=0.15, linewidth=0)
-    chance = successes(rollouts.evaluate_chance, stages[max(stages)]) / CURVE_TARGETS
-    axes.axhline(chance, color=plots.GREY, linestyle="--", label="random torques")
-    axes.set(title=f"Learning, on {CURVE_TARGETS} unseen targets", xlabel="training steps", ylabel="reached")
+
+
+def _draw_learning(axes: Axes, counts: dict[int, int], chance: int, targets: int) -> None:
+    """`counts` are the targets that were reached, by the training steps."""
+    low, high = np.array([results.wilson_interval(count, targets) for count in counts.values()]).T
+    rates = [count / targets for count in counts.values()]
+    axes.plot(list(counts), rates, color=plots.BLUE, marker="o", label="agent, with its 95% interval")
+    axes.fill_between(list(counts), low, high, color=plots.BLUE, alpha=0.15, linewidth=0)
+    axes.axhline(chance / targets, color=plots.GREY, linestyle="--", label="random torques")
+    axes.set(title=f"Learning, on {targets} unseen targets", xlabel="training steps", ylabel="reached")
     axes.set(xlim=(0, None), ylim=(0, 1.03))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.legend(frameon=False)

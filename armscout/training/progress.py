@@ -5,7 +5,9 @@ from types import TracebackType
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
+from armscout.training import rollouts
 from armscout_core.learning.episode import EpisodeRecord, Record, UpdateRecord
+from armscout_core.learning.run import Run
 from armscout_core.tasks.task import Task
 
 LINES_PER_BAR = 5
@@ -57,3 +59,11 @@ class Bar:
         if self._bars.disable and is_milestone:
             unit = "steps" if self._in_steps else "episodes"
             self._bars.console.out(f"{self._label}: {self._done}/{self._total} {unit}, {self._note}")
+
+
+def score_with_bars(bars: ProgressBars, run: Run, episodes: int, seed: int) -> rollouts.Scores:
+    runs = {Bar(bars, label, episodes): each for label, each in rollouts.contenders(run).items()}
+    for bar, each in runs.items():
+        for record in rollouts.evaluate(each, episodes, seed):
+            bar.add(record)
+    return rollouts.Scores(*(bar.episodes for bar in runs))

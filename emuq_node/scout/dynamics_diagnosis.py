@@ -46,7 +46,9 @@ class _Seen:
         return replace(self, inertia=self.inertia / inertia, friction=own_friction)
 
 
-def diagnose_dynamics(dynamics: Dynamics, limits: Array, resistances: Array, is_judged: Array | None = None) -> Diagnosis:
+def diagnose_dynamics(
+    dynamics: Dynamics, limits: Array, resistances: Array, is_judged: Array | None = None
+) -> Diagnosis:
     """`resistances` (n,) are the model's damping torques at a usual speed, as shares of the `limits`."""
     is_judged = dynamics.windows >= LEAST_WINDOWS if is_judged is None else is_judged
     covariances, seen = dynamics.covariances(), {}

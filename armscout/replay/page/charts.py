@@ -27,7 +27,14 @@ def by_joint(names: list[str]) -> go.Figure:
     names = names[:MAX_JOINTS]
     figure = make_subplots(len(names), 1, shared_xaxes=True, vertical_spacing=0.2 / len(names))
     for row, name in enumerate(names, 1):
-        place = {"xref": "x domain", "yref": "y domain", "x": 0, "y": 1, "xanchor": "left", "yanchor": "bottom"}
+        place = {
+            "xref": "x domain",
+            "yref": "y domain",
+            "x": 0,
+            "y": 1,
+            "xanchor": "left",
+            "yanchor": "bottom",
+        }
         figure.add_annotation(text=as_text(name), showarrow=False, borderpad=0, row=row, col=1, **place)
     styled(figure, ROW_HEIGHT * len(names) + 100).update_layout(meta={"over_time": True})
     return figure.update_xaxes(title=TIME, row=len(names)).update_yaxes(fixedrange=True, nticks=4)
@@ -52,9 +59,19 @@ def line(seconds: Array, values: Array, name: str, colour: str, **style: Any) ->
 
 def mark(figure: go.Figure, spans: list[tuple[float, float]], name: str) -> None:
     """Moments or stretches of time, across all rows."""
-    look = {"type": "rect", "yref": "paper", "y0": 0, "y1": 1, "fillcolor": GREY, "opacity": 0.3, "name": name}
+    look = {
+        "type": "rect",
+        "yref": "paper",
+        "y0": 0,
+        "y1": 1,
+        "fillcolor": GREY,
+        "opacity": 0.3,
+        "name": name,
+    }
     figure.layout.shapes += tuple(
-        go.layout.Shape(x0=start, x1=end, line={"color": BLACK, "width": 2 * (start == end)}, showlegend=not index, **look)
+        go.layout.Shape(
+            x0=start, x1=end, line={"color": BLACK, "width": 2 * (start == end)}, showlegend=not index, **look
+        )
         for index, (start, end) in enumerate(spans[:MAX_MARKS])
     )
 

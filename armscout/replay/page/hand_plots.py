@@ -40,7 +40,10 @@ def _paths(recording: Recording, exam: Examination | None) -> dict[str, tuple[Si
         seconds, angles = recording.seconds(recording.states.stamps[::step]), recording.position[::step]
         blocks = np.array_split(angles, len(angles) // BLOCK + 1)
         chain = BatchKinematics(Kinematics.of(profile), profile.per_joint("home"))
-        paths["profile's model"] = Signal(seconds, np.vstack([chain.points(each)[:, 0] for each in blocks])), ORANGE
+        paths["profile's model"] = (
+            Signal(seconds, np.vstack([chain.points(each)[:, 0] for each in blocks])),
+            ORANGE,
+        )
         if exam and exam.knows_geometry:
             hands = np.vstack([exam.body.posterior.geometry.hands(each) for each in blocks])
             paths["corrected model"] = Signal(seconds, hands), BLUE
@@ -56,7 +59,9 @@ def _goals(recording: Recording) -> Signal:
         if each.record.phase != "goal":
             rows.append((each.stamps[-1] + 1, np.full(3, np.nan)))
     rows.sort(key=lambda row: row[0])
-    return Signal(recording.seconds(np.array([row[0] for row in rows])), np.reshape([row[1] for row in rows], (-1, 3)))
+    return Signal(
+        recording.seconds(np.array([row[0] for row in rows])), np.reshape([row[1] for row in rows], (-1, 3))
+    )
 
 
 def _path(paths: dict[str, tuple[Signal, str]], goals: Signal) -> go.Figure:
@@ -64,13 +69,20 @@ def _path(paths: dict[str, tuple[Signal, str]], goals: Signal) -> go.Figure:
     figure = styled(make_subplots(1, 2, subplot_titles=list(VIEWS), horizontal_spacing=0.1), 430)
     known = np.flatnonzero(np.isfinite(goals.values).all(axis=1))
     known = known[:: len(known) // MAX_POINTS + 1]
-    shown = paths | ({"goal": (Signal(goals.seconds[known], goals.values[known]), BLACK)} if len(known) else {})
+    shown = paths | (
+        {"goal": (Signal(goals.seconds[known], goals.values[known]), BLACK)} if len(known) else {}
+    )
     for column, (across, up) in enumerate(VIEWS.values(), 1):
         for name, (path, colour) in shown.items():
             x, y, seconds = np.array([path.values[:, across], path.values[:, up], path.seconds], np.float32)
-            trace = go.Scatter(x=x, y=y, customdata=seconds, name=name, legendgroup=name, showlegend=column == 1)
+            trace = go.Scatter(
+                x=x, y=y, customdata=seconds, name=name, legendgroup=name, showlegend=column == 1
+            )
             trace.update(mode="markers" if name == "goal" else "lines", hovertemplate="%{customdata:.1f} s")
-            trace.update(line={"color": colour, "width": 5 if colour == GREY else 1.4}, marker={"symbol": "x", "color": colour})
+            trace.update(
+                line={"color": colour, "width": 5 if colour == GREY else 1.4},
+                marker={"symbol": "x", "color": colour},
+            )
             figure.add_trace(trace.update(opacity=0.5 if colour == GREY else 1), 1, column)
         figure.update_xaxes(title=f"{'xyz'[across]} (m)", col=column)
         figure.update_yaxes(title=f"{'xyz'[up]} (m)", scaleanchor="x" if column == 1 else "x2", col=column)
@@ -82,5 +94,10 @@ def _distance(name: str, path: Signal, goals: Signal, tolerance: float) -> go.Fi
     distances = np.where(latest < 0, np.nan, np.linalg.norm(path.values - goals.values[latest], axis=1))
     figure = over_time(270, "distance to the latest goal (mm)")
     figure.add_trace(line(path.seconds, 1000 * distances, name, BLUE))
-    figure.add_hline(1000 * tolerance, line={"color": ORANGE, "dash": "dash", "width": 1}, name="tolerance", showlegend=True)
+    figure.add_hline(
+        1000 * tolerance,
+        line={"color": ORANGE, "dash": "dash", "width": 1},
+        name="tolerance",
+        showlegend=True,
+    )
     return figure.update_layout(showlegend=True)

@@ -14,7 +14,10 @@ from emuq_node.scout.recorded.windows import Windows
 def motion(recording: Recording, stops: list[float]) -> go.Figure:
     """Buttons choose the signal."""
     seconds, applied = recording.seconds(recording.states.stamps), recording.applied
-    signals = {"Angle (rad)": (seconds, recording.position), "Velocity (rad/s)": (seconds, recording.velocity)}
+    signals = {
+        "Angle (rad)": (seconds, recording.position),
+        "Velocity (rad/s)": (seconds, recording.velocity),
+    }
     if len(applied):
         signals["Applied torque (N·m)"] = recording.seconds(applied.stamps), applied.values
     figure = by_joint(recording.names)
@@ -22,7 +25,11 @@ def motion(recording: Recording, stops: list[float]) -> go.Figure:
         for row, joint in enumerate(values.T[:MAX_JOINTS], 1):
             figure.add_trace(line(times, joint, name, BLUE, visible=not index, showlegend=False), row, 1)
     buttons = [
-        {"label": name, "method": "restyle", "args": [{"visible": [each.name == name for each in figure.data]}]}
+        {
+            "label": name,
+            "method": "restyle",
+            "args": [{"visible": [each.name == name for each in figure.data]}],
+        }
         for name in signals
     ]
     menu = {"type": "buttons", "direction": "right", "x": 0, "xanchor": "left", "y": 1, "yanchor": "bottom"}
@@ -32,7 +39,9 @@ def motion(recording: Recording, stops: list[float]) -> go.Figure:
 
 def torques(recording: Recording, exam: Examination) -> go.Figure | None:
     """The efforts, or else the applied torques, beside what the motion should have needed."""
-    fit, signal = (exam.efforts, exam.evidence.efforts) if exam.efforts else (exam.applied, exam.evidence.applied)
+    fit, signal = (
+        (exam.efforts, exam.evidence.efforts) if exam.efforts else (exam.applied, exam.evidence.applied)
+    )
     if not (fit and signal):
         return None
     signs = np.where(fit.dynamics.is_reversed, -1, fit.signs)

@@ -17,7 +17,9 @@ CLOSE_UP, WHOLE_UP_TO = 20.0, 90.0  # s
 Figures = dict[str, Any]
 
 
-def plots(result: Figures, recording: Recording, compared: Regression | None, exam: Examination | None) -> Iterator[tuple[str, go.Figure]]:
+def plots(
+    result: Figures, recording: Recording, compared: Regression | None, exam: Examination | None
+) -> Iterator[tuple[str, go.Figure]]:
     yield from hand_plots(recording, exam)
     if exam and (figure := joint_plots.torques(recording, exam)):
         yield "torques", figure
@@ -35,7 +37,9 @@ def views(result: Figures, recording: Recording) -> dict[str, tuple[float, float
     whole = {"Whole bag": (0.0, duration)}
     if duration <= CLOSE_UP:
         return whole
-    fastest = float(recording.seconds(recording.states.stamps[np.abs(recording.velocity).max(axis=1).argmax()]))
+    fastest = float(
+        recording.seconds(recording.states.stamps[np.abs(recording.velocity).max(axis=1).argmax()])
+    )
     episodes = result["audit"]["episodes"]
     ends = {"First stop": stops[0]["time_s"] + CLOSE_UP / 4} if stops else {}
     ends |= {"Last episodes": episodes[-1]["start_s"] + CLOSE_UP / 2} if len(episodes) > 1 else {}
@@ -69,6 +73,10 @@ def _episodes(episodes: list[Figures]) -> go.Figure:
 def _regression(compared: Regression) -> go.Figure:
     figure = over_time(260, "difference (% of the torque limit)")
     figure.add_trace(line(compared.seconds, 100 * compared.differences, "a decision", BLUE, mode="markers"))
-    tolerance = {"line": {"color": ORANGE, "dash": "dash", "width": 1}, "name": "tolerance", "showlegend": True}
+    tolerance = {
+        "line": {"color": ORANGE, "dash": "dash", "width": 1},
+        "name": "tolerance",
+        "showlegend": True,
+    }
     figure.add_hline(100 * compared.figures["tolerance"], **tolerance)
     return figure.update_layout(showlegend=True, meta=None)

@@ -49,7 +49,9 @@ def compare(now: Examination, before: Examination) -> Comparison:
         is_judged = judged_joints(task, fits[0]) & judged_joints(task, fits[1]) & is_movable
         changes += _dynamic_changes(now, fits[0], fits[1], np.flatnonzero(is_judged).tolist())
         if joints := numbers_of(is_movable & ~is_judged):
-            left_out.append(f"the torques of {joint_words(joints)}, which one of the bags does not show well enough")
+            left_out.append(
+                f"the torques of {joint_words(joints)}, which one of the bags does not show well enough"
+            )
     else:
         left_out.append("the torques, which needs efforts in both bags, or torque_applied in both")
     return Comparison(changes, left_out)
@@ -82,12 +84,18 @@ def _hand_shift(now: Examination, before: Examination) -> Iterator[Change]:
     doubts = np.hypot(new.hand_doubts(poses), old.hand_doubts(poses))
     if np.median(shifts - DOUBTS * doubts) > 0 and np.median(shifts) > LEAST_SHIFT * now.body.task.tolerance:
         moved = f"{1000 * np.median(shifts):.0f} mm"
-        yield Change(f"at the same joint angles the hand is seen {moved} away: the arm or the camera has shifted")
+        yield Change(
+            f"at the same joint angles the hand is seen {moved} away: the arm or the camera has shifted"
+        )
 
 
-def _dynamic_changes(exam: Examination, new: TorqueFit, old: TorqueFit, joints: list[int]) -> Iterator[Change]:
+def _dynamic_changes(
+    exam: Examination, new: TorqueFit, old: TorqueFit, joints: list[int]
+) -> Iterator[Change]:
     task, strengths = exam.body.task, np.ones(len(new.scatter))
-    was_reversed, is_reversed = ((fit.dynamics.is_reversed | (np.asarray(fit.signs) < 0)) for fit in (old, new))
+    was_reversed, is_reversed = (
+        (fit.dynamics.is_reversed | (np.asarray(fit.signs) < 0)) for fit in (old, new)
+    )
     for joint in (each for each in joints if was_reversed[each] != is_reversed[each]):
         yield Change(f"the torque of joint {joint + 1} has changed its sign", "gain", joint + 1)
     for joint in () if leaves_rotors_out(new) or leaves_rotors_out(old) else joints:
@@ -96,7 +104,9 @@ def _dynamic_changes(exam: Examination, new: TorqueFit, old: TorqueFit, joints: 
     differences = new.dynamics.mean * strengths[:, None] - old.dynamics.mean
     covariances = new.dynamics.covariances() + old.dynamics.covariances()
     for sign, words in (1, "more"), (-1, "less"):  # a payload is sought only above zero
-        loads = bias_and_payload(sign * differences, covariances, dict.fromkeys(joints), task.law.envelope.max_torque)
+        loads = bias_and_payload(
+            sign * differences, covariances, dict.fromkeys(joints), task.law.envelope.max_torque
+        )
         if loads and loads[0].kind == "payload":
             yield Change(f"the hand carries {loads[0].size:.2f} kg {words}", "payload", is_repair=sign < 0)
             break
@@ -115,7 +125,9 @@ def _of_motion(new: TorqueFit, old: TorqueFit, joint: int, resistance: float) ->
     if abs(friction) < max(DOUBTS * friction_doubt, LEAST_CHANGE):
         if abs(inertia) < max(DOUBTS * inertia_doubt, 2 * LEAST_CHANGE):
             return None, 1
-        return Change(f"joint {number} seems to have {np.exp(inertia):.2f} times its earlier inertia", None, number), 1
+        return Change(
+            f"joint {number} seems to have {np.exp(inertia):.2f} times its earlier inertia", None, number
+        ), 1
     as_motor = f"joint {number} delivers {np.exp(-friction):.0%} of its earlier torque"
     as_friction = f"joint {number} has {np.exp(friction):.2f} times its earlier friction"
     misfits = {as_motor: abs(inertia - friction), as_friction: abs(inertia)}

@@ -18,7 +18,9 @@ WITH_A_BASELINE = "compare with a bag of the healthy arm, with --baseline"
 def leaves_rotors_out(fit: TorqueFit) -> bool:
     """As torque sensors on the links' side of the gears do."""
     inertias = fit.dynamics.mean[fit.windows.is_sliding.sum(axis=0) >= LEAST_WINDOWS, INERTIA]
-    return fit.gravity_scale is not None and len(inertias) > 0 and bool(np.median(inertias) < BEYOND_THE_GEARS)
+    return (
+        fit.gravity_scale is not None and len(inertias) > 0 and bool(np.median(inertias) < BEYOND_THE_GEARS)
+    )
 
 
 def about_efforts(fit: TorqueFit) -> tuple[Diagnosis, list[OpenQuestion]]:
@@ -33,13 +35,19 @@ def about_efforts(fit: TorqueFit) -> tuple[Diagnosis, list[OpenQuestion]]:
         )
         questions.append(OpenQuestion(text, "run armscout check, which pulses each joint", joints))
     if abs(fit.gravity_scale - 1) > GRAVITY_AS_MODELLED:
-        cause = "the model's masses" if USUAL_SCALES[0] < fit.gravity_scale < USUAL_SCALES[1] else "the efforts' unit"
+        cause = (
+            "the model's masses"
+            if USUAL_SCALES[0] < fit.gravity_scale < USUAL_SCALES[1]
+            else "the efforts' unit"
+        )
         scale = f"{fit.gravity_scale:.2g} times the model's"
         notes.append(f"the gravity torques are about {scale}: a finding about {cause}, and no fault")
     return Diagnosis(notes=notes), questions
 
 
-def within_reach_of_efforts(found: Diagnosis, fit: TorqueFit, *, knows_geometry: bool) -> tuple[Diagnosis, list[OpenQuestion]]:
+def within_reach_of_efforts(
+    found: Diagnosis, fit: TorqueFit, *, knows_geometry: bool
+) -> tuple[Diagnosis, list[OpenQuestion]]:
     """Leaves the faults that efforts can establish, and turns the others into questions."""
     assert fit.gravity_scale is not None
     if is_after_gears := leaves_rotors_out(fit):
@@ -48,7 +56,9 @@ def within_reach_of_efforts(found: Diagnosis, fit: TorqueFit, *, knows_geometry:
     else:
         text = "a torque sensor shows what a joint gave, so its efforts hide a weak, strong or reversed motor"
     questions = [OpenQuestion(text, "record torque_applied too, under torque control")]
-    biases, loads = ([each for each in found.faults if each.kind == kind] for kind in ("torque_bias", "payload"))
+    biases, loads = (
+        [each for each in found.faults if each.kind == kind] for kind in ("torque_bias", "payload")
+    )
     doubted: list[FoundFault] = []
     if biases and (is_after_gears or len(biases) > MOST_BIASES or not knows_geometry):
         doubted += biases
@@ -60,7 +70,9 @@ def within_reach_of_efforts(found: Diagnosis, fit: TorqueFit, *, knows_geometry:
         doubted += loads
         text = f"the hand may carry {loads[0].size:.1f} kg, or be that much heavier than the model's"
         questions.append(OpenQuestion(text, WITH_A_BASELINE))
-    return Diagnosis(faults=[each for each in found.faults if each not in doubted], notes=found.notes), questions
+    return Diagnosis(
+        faults=[each for each in found.faults if each not in doubted], notes=found.notes
+    ), questions
 
 
 def _about_biases(biases: list[FoundFault], *, knows_geometry: bool) -> OpenQuestion:

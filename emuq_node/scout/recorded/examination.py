@@ -93,7 +93,9 @@ def _examine_hand(exam: Examination) -> None:
 
 def _no_hand(cause: str | None) -> OpenQuestion:
     text = f"{cause or 'nothing says where the true hand was'}, so an encoder's offset or a bent link goes unseen"
-    return OpenQuestion(text, "record the hand's pose in the base frame, and name its topic with --hand-topic")
+    return OpenQuestion(
+        text, "record the hand's pose in the base frame, and name its topic with --hand-topic"
+    )
 
 
 def _examine_torques(exam: Examination) -> None:
@@ -113,7 +115,11 @@ def _examine_torques(exam: Examination) -> None:
     body.use_what_moves()
     exam.add(Diagnosis(faults=seizures(body)), questions)
     exam.is_judged = torque_findings.judged_joints(task, exam.torques) & body.mover.is_usable
-    exam.add(*torque_findings.diagnose_torques(task, exam.torques, body.mover.is_usable, knows_geometry=exam.knows_geometry))
+    exam.add(
+        *torque_findings.diagnose_torques(
+            task, exam.torques, body.mover.is_usable, knows_geometry=exam.knows_geometry
+        )
+    )
 
 
 def pushes(exam: Examination, most: int) -> Signal:

@@ -31,10 +31,14 @@ def diagnose_hand(body: Body) -> tuple[Diagnosis | None, list[OpenQuestion]]:
             questions.append(OpenQuestion(f"there may be {name}", _telling_motion(body, fault), joints))
         elif fault.look_alikes:
             others = " or ".join(name_of(each.kind, each.joint) for each in fault.look_alikes)
-            questions.append(OpenQuestion(f"{name} looks like {others}", _telling_motion(body, fault), joints))
+            questions.append(
+                OpenQuestion(f"{name} looks like {others}", _telling_motion(body, fault), joints)
+            )
         if fault.joint == len(body.task.home):
             text = f"a marker that is mounted askew looks like {name}"
-            questions.append(OpenQuestion(text, "check the marker's frame against the profile's hand", joints))
+            questions.append(
+                OpenQuestion(text, "check the marker's frame against the profile's hand", joints)
+            )
     return Diagnosis(faults=sure, notes=found.notes), questions
 
 
@@ -48,7 +52,9 @@ def _rivals(body: Body, fault: FoundFault) -> list[tuple[Fit, float]]:
 def _is_sure(body: Body, fault: FoundFault, named: int) -> bool:
     """That this fault is there, or else another in its place."""
     fault_sets = body.posterior.prior.fault_sets
-    with_fewer = [share for fit, share in _rivals(body, fault) if len(fault_sets[fit.hypothesis.faults]) < named]
+    with_fewer = [
+        share for fit, share in _rivals(body, fault) if len(fault_sets[fit.hypothesis.faults]) < named
+    ]
     return sum(with_fewer) < 1 - SURE
 
 
@@ -60,7 +66,9 @@ def _telling_motion(body: Body, fault: FoundFault) -> str:
     usual, gaps = np.median(posterior.sightings.angles, axis=0), []
     for direction in np.diag(1.0 * body.mover.is_usable):
         poses = usual + SWEEP[:, None] * direction
-        gaps.append(np.linalg.norm(posterior.geometry.hands(poses) - rivals[0][0].geometry.hands(poses), axis=1).max())
+        gaps.append(
+            np.linalg.norm(posterior.geometry.hands(poses) - rivals[0][0].geometry.hands(poses), axis=1).max()
+        )
     if max(gaps) < 0.2 * body.task.definition.tolerance:
         return "track the hand's orientation too; no one joint's motion moves the hand differently"
     joint, gap = int(np.argmax(gaps)) + 1, 1000 * max(gaps)

@@ -29,7 +29,9 @@ def judged_joints(task: RecoverTask, fit: TorqueFit) -> Array:
     return np.asarray(fit.has_moved_enough & ~is_unfit & (not is_spoilt))
 
 
-def diagnose_torques(task: RecoverTask, fit: TorqueFit, is_movable: Array, *, knows_geometry: bool) -> tuple[Diagnosis, list[OpenQuestion]]:
+def diagnose_torques(
+    task: RecoverTask, fit: TorqueFit, is_movable: Array, *, knows_geometry: bool
+) -> tuple[Diagnosis, list[OpenQuestion]]:
     is_judged = judged_joints(task, fit) & is_movable
     found = diagnose_dynamics(fit.dynamics, task.law.envelope.max_torque, resistances(task), is_judged)
     questions = [*_about_motion(fit, is_judged, is_movable), *_about_contact(fit)]

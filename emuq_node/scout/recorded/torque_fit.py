@@ -62,7 +62,9 @@ def fit_applied(task: RecoverTask, windows: Windows, applied: Signal) -> TorqueF
     is_reversed = (against_motion.sum(axis=1) < 0) & (windows.is_sliding.sum(axis=0) >= LEAST_WINDOWS)
     signs = np.where(is_reversed, -1, 1)
     fit = _robustly(task, windows, signs * torques, signs * early, is_reversed)
-    return TorqueFit(fit.dynamics, windows, signs * torques, fit.expected, fit.scatter, fit.is_disturbed, delay)
+    return TorqueFit(
+        fit.dynamics, windows, signs * torques, fit.expected, fit.scatter, fit.is_disturbed, delay
+    )
 
 
 def fit_efforts(task: RecoverTask, windows: Windows, efforts: Signal, fitted: int | None = None) -> TorqueFit:
@@ -79,13 +81,19 @@ def fit_efforts(task: RecoverTask, windows: Windows, efforts: Signal, fitted: in
     own_doubt = (0.03 + 0.5 * abs(scale - 1)) * gravity
     fit = _robustly(task, windows, torques - scale * gravity, own_doubt, nowhere, fitted, uses_rest=True)
     expected = fit.expected + scale * gravity
-    return TorqueFit(fit.dynamics, windows, torques, expected, fit.scatter, fit.is_disturbed, delay, scale, signs)
+    return TorqueFit(
+        fit.dynamics, windows, torques, expected, fit.scatter, fit.is_disturbed, delay, scale, signs
+    )
 
 
 def _effort_signs(task: RecoverTask, windows: Windows, efforts: Array) -> Array:
     """(n,). A joint that shows its own sign by its motion or its weight has that, and any other the usual."""
     limits, gravity = task.law.envelope.max_torque, windows.gravity
-    modelled = gravity + windows.terms[..., INERTIA] + windows.terms[..., DRY] / limits * task.arm.kinematics.friction
+    modelled = (
+        gravity
+        + windows.terms[..., INERTIA]
+        + windows.terms[..., DRY] / limits * task.arm.kinematics.friction
+    )
     changes, expected = efforts - efforts.mean(axis=0), modelled - modelled.mean(axis=0)
     lengths = np.linalg.norm(changes, axis=0) * np.linalg.norm(expected, axis=0)
     correlations = (changes * expected).sum(axis=0) / np.maximum(lengths, 1e-9)

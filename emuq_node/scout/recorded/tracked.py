@@ -64,7 +64,9 @@ def _distinct_groups(angles: Signal, hand: Signal) -> list[Signal]:
     for row, pose in enumerate(poses):
         if np.abs(poses[kept] - pose).max(axis=1).min() > SAME_POSE:
             kept.append(row)
-    groups = (hand.between(start, start + GROUP_SECONDS) for start in starts[kept][:: len(kept) // MOST_POSES + 1])
+    groups = (
+        hand.between(start, start + GROUP_SECONDS) for start in starts[kept][:: len(kept) // MOST_POSES + 1]
+    )
     return [group for group in groups if len(group)]
 
 
@@ -75,7 +77,9 @@ def _best_lag(geometry: Geometry, angles: Signal, hand: Signal) -> float:
     return float(LAGS[(spreads * (1 + 0.05 * np.abs(LAGS))).argmin()])  # if all do as well, none
 
 
-def _sightings(geometry: Geometry, angles: Signal, groups: list[Signal], lag: float, levers: Array) -> Sightings:
+def _sightings(
+    geometry: Geometry, angles: Signal, groups: list[Signal], lag: float, levers: Array
+) -> Sightings:
     ends = np.cumsum([len(group) for group in groups])[:-1]
     readings = np.vstack([group.values for group in groups])
     poses = angles.at(np.concatenate([group.seconds for group in groups]) - lag)

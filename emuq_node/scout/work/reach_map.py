@@ -32,8 +32,12 @@ def _errors_by_cube(body: Body) -> dict[tuple[int, ...], float]:
         axis=1
     )
     cubes = np.floor(above_table[is_inside] / (EDGE * body.size)).astype(int)
-    cubes, owners = np.unique(cubes, axis=0, return_inverse=True)
-    poses, owners = poses[is_inside], owners.ravel()
+    corner = cubes.min(axis=0, initial=0)
+    numbers = np.ravel_multi_index(
+        (cubes - corner).T, cubes.max(axis=0, initial=0) - corner + 1
+    )  # quick to sort
+    _, firsts, owners = np.unique(numbers, return_index=True, return_inverse=True)
+    cubes, poses = cubes[firsts], poses[is_inside]
     errors: Array = np.full(len(cubes), np.nan)
     for _ in range(TRIES):
         tried = np.unique(owners, return_index=True)[1]

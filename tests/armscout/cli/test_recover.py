@@ -24,7 +24,10 @@ def test_a_run_keeps_its_arm_and_eval_scores_on_it(armscout, tmp_path, monkeypat
     mended = json.loads(armscout("eval", "run", "--episodes", 2, "--faults", "none", "--json")[1])
     assert (mended["success_rate"], mended["baseline_rate"]) == (0, 1)
     monkeypatch.setattr("armscout.reports.run_report.CURVE_TARGETS", 2)
-    assert armscout("report", "run")[0] == 0 and (tmp_path / "run/report.png").stat().st_size > 10_000
+    assert (
+        armscout("report", "run", "--targets", 1)[0] == 0
+        and (tmp_path / "run/report.png").stat().st_size > 10_000
+    )
 
 
 @pytest.mark.slow

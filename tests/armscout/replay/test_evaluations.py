@@ -91,7 +91,10 @@ def test_the_audit_finds_gaps_limits_and_stops(replay, tmp_path, task):
     assert (rate["count"], rate["gaps"], rate["longest_gap_ms"]) == (380, 1, 210)
     assert rate["rate_hz"] == pytest.approx(379 / 3.99)
     assert result["audit"]["delays_ms"]["stamp_to_recorder"]["median"] == 3
-    assert result["audit"]["stops"] == [{"time_s": pytest.approx(3.5), "mode": "halted", "reason": "halted!"}]
+    assert result["audit"]["stops"] == [
+        {"time_s": pytest.approx(3.5), "mode": "halted", "reason": "halted!", "ended_by_itself": False}
+    ]
+    assert result["verdict"]["safe"]["answer"] == "no" and "speed of" in result["verdict"]["safe"]["text"]
     assert result["audit"]["brief_brakings"] == 1
     lowest = min(task.arm.kinematics.watched_points(state.position)[0][:, 2].min() for state in states)
     expected = {

@@ -101,12 +101,17 @@ def test_an_earlier_stage_is_the_agent_of_a_shorter_run(trained):
 
 
 @pytest.mark.parametrize(
-    ("flags", "size"), [("--episodes 2", (1560, 840)), ("--agent rffq --task chain", (700, 420))]
+    ("flags", "targets", "size"),
+    [
+        ("--episodes 2", ["--targets", 1], (1560, 840)),
+        ("--episodes 2", [], (1040, 840)),
+        ("--agent rffq --task chain", [], (700, 420)),
+    ],
 )
 @pytest.mark.slow
-def test_a_run_has_a_report(armscout, monkeypatch, flags, size):
-    monkeypatch.setattr("armscout.reports.run_report.TARGETS", 3)
-    monkeypatch.setattr("armscout.reports.run_report.CURVE_TARGETS", 1)
+def test_a_run_has_a_report(armscout, flags, targets, size):
     armscout("train", *flags.split(), "--out", "run")
-    with Image.open(json.loads(armscout("report", "run", "--json")[1])["report"]) as picture:
+    _, out, progress = armscout("report", "run", *targets, "--json")
+    assert "drawing" in progress and ("curve: 7/7 episodes" in progress) == bool(targets)
+    with Image.open(json.loads(out)["report"]) as picture:
         assert picture.size == size
