@@ -50,7 +50,8 @@ def learn_from_bags(
     store, task = run.agent.step_store, run.agent.task.on_arm
     if not (store and store.serves_any_goal and task):
         raise InputError(
-            f"only scout and emuq learn from bags, emuq with relabel and on a reach task; this is {run.config.agent}"
+            "only emuq, with relabel and on a reach task, and scout learn from bags; "
+            f"this is {run.config.agent}"
         )
     episodes = [episode for recording in recordings for episode in _steps(recording, task)]
     episodes = episodes[: asked.episodes] if "episodes" in given.values else episodes

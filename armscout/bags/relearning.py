@@ -19,7 +19,10 @@ from emuq_node.scout.agent import Scout
 from emuq_node.scout.recorded.examination import Examination
 
 PRACTICE_SECONDS = 5, 3600  # the least and the most that the setting takes
-WITHOUT_TORQUES = "without torque_applied, the joints' dynamics stay the model's, and scout will not notice a change in them"
+WITHOUT_TORQUES = (
+    "without torque_applied, the joints' dynamics stay the model's, "
+    "and scout will not notice a change in them"
+)
 
 
 def relearn_from_bag(given: Settings, recording: Recording, folder: RunFolder) -> Run:

@@ -59,7 +59,9 @@ def replay(
         "drift": _tried(lambda: drift(recording, run.arm_task if run else recording.task)),
         "estimate": _tried(lambda: estimate(recording, run)) if run else NO_POLICY,
     }
-    result = _about(recording, earlier) | {"policy": policy and str(policy)} | diagnosis_fields(exam)
+    result: dict[str, Any] = (
+        _about(recording, earlier) | {"policy": policy and str(policy)} | diagnosis_fields(exam)
+    )
     result |= {
         name: {"missing": str(got)} if isinstance(got, Missing) else got for name, got in evaluations.items()
     }

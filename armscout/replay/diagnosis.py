@@ -93,7 +93,7 @@ def effort_prediction(exam: Examination) -> Figures:
 
 
 def by_plain_model(task: RecoverTask, fit: TorqueFit, count: int | None = None) -> Array:
-    """(W, n) N·m. It leaves out the rotors and the friction if that suits the first `count` efforts better."""
+    """(W, n) N·m. Without the rotors and the friction, if that suits the first `count` efforts better."""
     windows = fit.windows
     friction = windows.terms[..., DRY] / task.law.envelope.max_torque * task.arm.kinematics.friction
     of_motion = windows.terms[..., INERTIA] + windows.terms[..., VISCOUS] + friction

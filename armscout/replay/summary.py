@@ -138,14 +138,14 @@ def _changes(baseline: Figures) -> list[str]:
 def _efforts(efforts: Figures) -> list[str]:
     lines = [
         "a fit to the first {tested_from_s:.0f} s predicts the rest to {fitted:.2f} N·m (RMS)",
-        "the plain model is off by {model:.2f} N·m, and by {model_with_offset:.2f} with an offset for each joint",
+        "the plain model is off by {model:.2f} N·m, or {model_with_offset:.2f} with constant offsets",
     ]
     return [line.format_map(efforts | efforts["errors_nm"]) for line in lines]
 
 
 def _match(match: Figures) -> list[str]:
     lines = [
-        "fitted to the first {tested_from_s:.0f} s, it drifts {drift_after_rad:.4f} rad in 1 s on the rest (RMS)",
+        "fitted to the first {tested_from_s:.0f} s, it drifts {drift_after_rad:.4f} rad in 1 s on the rest",
         "the plain model drifts {drift_before_rad:.4f} rad there",
     ]
     return [line.format_map(match) for line in lines]

@@ -78,7 +78,8 @@ def _task(audit: Figures) -> Figures:
 def _safe(result: Figures) -> Figures:
     stops, rows = result["audit"]["stops"], result["limits"].get("closest")
     stopped = (
-        f"the guard stopped it {counted(len(stops), 'time')}, first at {stops[0]['time_s']:.1f} s: {stops[0]['reason']}"
+        f"the guard stopped it {counted(len(stops), 'time')}, "
+        + "first at {time_s:.1f} s: {reason}".format_map(stops[0])
         if stops
         else ""
     )

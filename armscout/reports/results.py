@@ -72,7 +72,7 @@ def as_text(result: Result) -> str:
             key: rows[key] for key in rows if key not in ("Trained", "First goal")
         }
     rows |= {key.capitalize(): result[key] for key in ("checkpoint", "plot", "bag") if key in result}
-    if "out" in result and result["locked"] is not None:
+    if "out" in result and result["locked"] is not None and result.get("true_faults", []) is not None:
         rows["Watch it"] = f"armscout view {shlex.quote(result['out'])}"
     return "\n".join([title(result), *(f"  {label:<11} {text}" for label, text in rows.items())])
 

@@ -14,22 +14,22 @@ MAX_DELAY = 0.25  # s
 
 
 class JointDynamics(Schema):
-    inertia: float | None = Field(None, ge=0, le=1000)
+    inertia: float | None = Field(default=None, ge=0, le=1000)
     """The rotor's inertia in kg·m², which is added to the links'. Default: the model's."""
-    friction: float | None = Field(None, ge=0, le=1000)
+    friction: float | None = Field(default=None, ge=0, le=1000)
     """The dry friction, in N·m. Default: the model's."""
-    damping: float | None = Field(None, ge=0, le=10_000)
+    damping: float | None = Field(default=None, ge=0, le=10_000)
     """The viscous friction, in N·m for each rad/s. Default: the model's."""
-    gain: float = Field(1.0, ge=-10, le=10)
+    gain: float = Field(default=1.0, ge=-10, le=10)
     """The torque delivered over the torque asked for."""
 
 
 class ArmDynamics(Schema):
-    format_version: int = Field(1, ge=1, le=1)
+    format_version: int = Field(default=1, ge=1, le=1)
     """The version of this format."""
-    mass: float = Field(1.0, ge=0.1, le=10)
+    mass: float = Field(default=1.0, ge=0.1, le=10)
     """The links' masses over the model's."""
-    delay: float = Field(0.0, ge=0, le=MAX_DELAY)
+    delay: float = Field(default=0.0, ge=0, le=MAX_DELAY)
     """The time in s from a joint state until the torque that answers it acts."""
     joints: dict[JointKey, JointDynamics] = Field(default_factory=dict)
     """By each joint's name or number. One that is left out keeps the model's values."""

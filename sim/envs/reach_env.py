@@ -15,6 +15,8 @@ from .arm_env import ArmEnv, GoalObservation, hooks_in
 
 
 class ReachEnv(ArmEnv):
+    plant: ReachPlant
+
     def __init__(
         self,
         task: str,

@@ -66,8 +66,8 @@ class ReachPlant(Plant):
 
     def scale(self, mass: float, friction: float) -> None:
         """Makes the arm differ from its model. `mass` also scales the rotors' inertia."""
-        for inertia in self.model.body_mass, self.model.body_inertia, self.model.dof_armature:
-            inertia *= mass
+        self._scale_links(mass)
+        self.model.dof_armature *= mass
         self.rotors *= mass
         self._recompute_constants(self.data)
         self.friction *= friction
@@ -76,8 +76,7 @@ class ReachPlant(Plant):
 
     def match(self, dynamics: ArmDynamics) -> None:
         model, nominal = self.model, self.task.arm.kinematics.model
-        for masses in model.body_mass, model.body_inertia:
-            masses[model.body_gravcomp > 0] *= dynamics.mass  # the arm's, and not what it carries
+        self._scale_links(dynamics.mass)
         for joint, own in enumerate(dynamics.per_joint(self.task.arm.profile)):
             hinge = self._driven[joint]
             self.rotors[joint] = nominal.dof_armature[hinge] if own.inertia is None else own.inertia
@@ -87,6 +86,10 @@ class ReachPlant(Plant):
         self.delay = dynamics.delay
         self._recompute_constants(mujoco.MjData(model))
         self.seize([])
+
+    def _scale_links(self, factor: float) -> None:
+        for masses in self.model.body_mass, self.model.body_inertia:
+            masses[self.model.body_gravcomp > 0] *= factor  # the arm's, and not what it carries
 
     def presend(self, torques: Array) -> None:
         """After `place`: the torques (k, n) of the k timesteps before, which a delay has yet to deliver."""

@@ -50,6 +50,11 @@ def test_the_demo_names_the_faults_repeats_by_seed_and_its_bag_replays(tmp_path,
 
     replayed = json.loads(armscout("replay", "bag", "--policy", "a", "--json")[1])
     assert replayed["audit"]["unfinished_episodes"] == 0 and "missing" in replayed["regression"]
+    assert named(replayed["diagnosis"]) == pytest.approx(named(result["true_faults"]), abs=0.01)
+    (tmp_path / "bag").rename(tmp_path / "a" / "bag")
+    assert armscout("train", "--agent", "scout", "--from-bag", "a/bag", "--out", "c")[0] == 0
+    scored = json.loads(armscout("eval", "c", "--episodes", 3, "--json")[1])
+    assert (scored["success_rate"], scored["true_faults"]) == (1, result["true_faults"])
 
 
 @pytest.mark.lockstep

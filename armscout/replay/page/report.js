@@ -29,7 +29,7 @@ async function draw(plot) {
     paths.push({plot, traces: data.map(({x, y, customdata}) => ({x: floats(x), y: floats(y), customdata: floats(customdata)}))});
   }
   await Plotly.newPlot(plot, data, layout, {
-    responsive: true, displaylogo: false, showSendToCloud: false, doubleClick: "autosize",
+    responsive: true, displaylogo: false, showSendToCloud: false, typesetMath: false, doubleClick: "autosize",
     modeBarButtonsToRemove: ["select2d", "lasso2d", "resetScale2d"],
   });
   if (layout.meta?.over_time) {

@@ -4,6 +4,7 @@ Against its own past, an arm shows differences that are far too small to be a fa
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from emuq_node.scout.dynamics import DRY, INERTIA, VISCOUS
 from emuq_node.scout.dynamics_diagnosis import LEAST_FRICTION, bias_and_payload
 from emuq_node.scout.recorded.effort_findings import leaves_rotors_out
 from emuq_node.scout.recorded.evidence import joint_words, numbers_of
-from emuq_node.scout.recorded.examination import Examination
+from emuq_node.scout.recorded.examination import Examination, examine
 from emuq_node.scout.recorded.torque_findings import judged_joints
 from emuq_node.scout.recorded.torque_fit import TorqueFit
 
@@ -43,7 +44,7 @@ def compare(now: Examination, before: Examination) -> Comparison:
         changes += list(_named_changes(now, before, GEOMETRIC)) or list(_hand_shift(now, before))
     else:
         left_out.append("the geometry, which needs the hand's position in both bags")
-    fits = (now.applied, before.applied) if now.applied and before.applied else (now.efforts, before.efforts)
+    fits = _comparable_fits(now, before)
     if fits[0] and fits[1]:
         task, is_movable = now.body.task, now.body.mover.is_usable & before.body.mover.is_usable
         is_judged = judged_joints(task, fits[0]) & judged_joints(task, fits[1]) & is_movable
@@ -55,6 +56,16 @@ def compare(now: Examination, before: Examination) -> Comparison:
     else:
         left_out.append("the torques, which needs efforts in both bags, or torque_applied in both")
     return Comparison(changes, left_out)
+
+
+def _comparable_fits(now: Examination, before: Examination) -> tuple[TorqueFit | None, TorqueFit | None]:
+    if now.applied and before.applied:
+        return now.applied, before.applied
+    if now.knows_geometry != before.knows_geometry:  # a corrected geometry has other gravity torques
+        now, before = (
+            examine(each.body.task, replace(each.evidence, hand=None, rewards=None)) for each in (now, before)
+        )
+    return now.efforts, before.efforts
 
 
 def _named_changes(now: Examination, before: Examination, kinds: tuple[Kind, ...]) -> Iterator[Change]:
@@ -112,7 +123,10 @@ def _dynamic_changes(
             break
     for bias in (each for each in loads if each.kind == "torque_bias"):
         text = f"the torque bias of joint {bias.joint} has changed by {sign * bias.size:+.2f} N·m"
-        yield Change(text, "torque_bias", bias.joint)
+        is_sure = new.gravity_scale is None or exam.knows_geometry
+        yield Change(
+            text if is_sure else f"{text}, or else an encoder has shifted", "torque_bias", bias.joint
+        )
 
 
 def _of_motion(new: TorqueFit, old: TorqueFit, joint: int, resistance: float) -> tuple[Change | None, float]:

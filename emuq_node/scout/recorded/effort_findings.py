@@ -52,7 +52,7 @@ def within_reach_of_efforts(
     assert fit.gravity_scale is not None
     if is_after_gears := leaves_rotors_out(fit):
         found = Diagnosis(faults=[each for each in found.faults if each.kind not in ("friction", "gain")])
-        text = "the efforts seem to be measured after the gears, so they show neither friction nor a motor's strength"
+        text = "the efforts seem to be measured after the gears, so they hide friction and a motor's strength"
     else:
         text = "a torque sensor shows what a joint gave, so its efforts hide a weak, strong or reversed motor"
     questions = [OpenQuestion(text, "record torque_applied too, under torque control")]

@@ -21,7 +21,7 @@ from emuq_node.scout.recorded.windows import cut, gravity_torques
 
 MOST_PUSHES = 20_000  # efforts from which gravity is taken out, to look for seized joints
 COMPUTED_HAND = OpenQuestion(
-    "the hand's topic seems to be computed from the joint angles, so it would hide an encoder's offset or a bend",
+    "the hand's topic seems to be computed from the joint angles, so it would hide an offset or a bend",
     "track the hand with a camera or motion capture",
 )
 NOTHING_TO_GO_BY = "the recording shows neither the joints' dynamics nor the hand"
@@ -92,7 +92,8 @@ def _examine_hand(exam: Examination) -> None:
 
 
 def _no_hand(cause: str | None) -> OpenQuestion:
-    text = f"{cause or 'nothing says where the true hand was'}, so an encoder's offset or a bent link goes unseen"
+    cause = cause or "nothing says where the true hand was"
+    text = f"{cause}, so an encoder's offset or a bent link goes unseen"
     return OpenQuestion(
         text, "record the hand's pose in the base frame, and name its topic with --hand-topic"
     )

@@ -76,7 +76,7 @@ def _about_motion(fit: TorqueFit, is_judged: Array, is_movable: Array) -> list[O
         text = f"{joint_words(joints)} moved too little to show friction, strength or a torque bias"
         questions.append(OpenQuestion(text, FAR_AND_BACK.format("each" if joints[1:] else "it"), joints))
     if joints := numbers_of(is_movable & fit.has_moved_enough & ~is_judged):
-        text = f"the torques of {joint_words(joints)} fit no one model: the arm may have touched something, or changed"
+        text = f"the torques of {joint_words(joints)} fit no one model, as after a contact or a change"
         questions.append(OpenQuestion(text, IN_FREE_SPACE, joints))
     return questions
 

@@ -41,6 +41,12 @@ def test_all_nodes_get_the_damage_and_arguments_win_over_the_file(tmp_path):
     assert "kappa" not in graph.parameters["guard_node"]
 
 
+def test_the_simulator_gets_the_dynamics_and_the_guard_does_not(tmp_path):
+    (tmp_path / "d.yaml").write_text("delay: 0.03\n")
+    parameters = launched(dynamics=str(tmp_path / "d.yaml")).parameters
+    assert parameters["sim_node"]["dynamics"] == '{"delay":0.03}' and "dynamics" not in parameters["guard_node"]
+
+
 def test_a_checkpoint_sets_the_damage_and_refuses_another(trained):
     assert launched(checkpoint=str(trained)).parameters["sim_node"]["locked"] == "3,4,5,6"
     with pytest.raises(InputError, match=r"launch argument locked: .* was trained with locked"):
