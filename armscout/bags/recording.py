@@ -50,7 +50,7 @@ class Recording:
     ) -> None:
         """`robot` replaces the bag's profile. `expected` is the one to assume if the bag has none.
 
-        `like` is another bag's topic. It and `hand_topic` are then used only if this bag has them.
+        With `like`, another bag's topic, that and `hand_topic` count only if this bag has them.
         """
         hand_topic = hand_topic and "/" + hand_topic.lstrip("/")
         bag, given = Contents(path, hand_topic), load_profile(robot) if robot else None

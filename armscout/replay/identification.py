@@ -13,25 +13,21 @@ MASS_DOUBT, DOUBT = 0.3, 1.0  # standard deviations about the model's values, as
 LEAST_WINDOWS = 8
 
 
-def identify(exam: Examination, fit: TorqueFit, count: int) -> ArmDynamics:
-    """From the first `count` windows. For each joint that moves one way through a window:
+def identify(exam: Examination, fit: TorqueFit) -> ArmDynamics:
+    """For each joint that moves one way through a window:
 
         gain · τ = mass · (M_links q̈) + inertia · q̈ + friction · sign(q̇) + damping · q̇ + loads
 
     Motion cannot tell a gain from the rest, so that comes from the efforts or from the diagnosis.
     """
-    task, windows, is_used = exam.body.task, fit.windows[:count], fit.is_used[:count]
+    task, windows, is_used = exam.body.task, fit.windows, fit.is_used
     model, limits, joints = task.arm.kinematics, task.law.envelope.max_torque, len(task.home)
     rotors, gains = model.model.dof_armature[model.linkage.driven], _gains(exam, fit)
     springs = model.stiffness * windows.angles
     of_links = windows.terms[..., INERTIA] - springs - rotors * windows.accelerations
-    torques = (
-        np.abs(gains) * (fit.seen[:count] - sensor_zeros(exam, fit, count))
-        - springs
-        - _loads(exam, fit)[:count]
-    )
+    torques = np.abs(gains) * (fit.seen - sensor_zeros(exam, fit)) - springs - _loads(exam, fit)
     own_terms = np.stack([windows.accelerations, np.sign(windows.speeds), windows.speeds], axis=-1)
-    by_joint = np.einsum("wja,jk->wjka", own_terms, np.eye(joints)).reshape(count, joints, -1)
+    by_joint = np.einsum("wja,jk->wjka", own_terms, np.eye(joints)).reshape(len(windows), joints, -1)
     noise = np.maximum(fit.scatter * np.abs(gains), NOISE * limits)
     rows = (np.concatenate([of_links[..., None], by_joint], axis=-1) / noise[:, None])[is_used]
     mass = exam.efforts.gravity_scale if exam.efforts else None
@@ -58,13 +54,13 @@ def identify(exam: Examination, fit: TorqueFit, count: int) -> ArmDynamics:
     return ArmDynamics.model_validate({"mass": round(values[0], 3), "delay": delay, "joints": own})
 
 
-def sensor_zeros(exam: Examination, fit: TorqueFit, count: int) -> Array:
-    """(n,) N·m: the steady part of the first `count` windows' efforts that no diagnosed load explains."""
+def sensor_zeros(exam: Examination, fit: TorqueFit) -> Array:
+    """(n,) N·m: the steady part of the efforts that no diagnosed load explains."""
     if fit.gravity_scale is None:
         return np.zeros_like(fit.scatter)
     of_motion = np.einsum("wja,ja->wj", fit.windows.terms[..., :BIAS], fit.dynamics.mean[:, :BIAS])
     steady = fit.expected - of_motion - _loads(exam, fit) / np.abs(exam.gains)
-    return np.asarray(np.median(steady[:count], axis=0))
+    return np.asarray(np.median(steady, axis=0))
 
 
 def _gains(exam: Examination, fit: TorqueFit) -> Array:

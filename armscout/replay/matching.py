@@ -1,6 +1,6 @@
-"""A simulator that matches a recording: fitted to its first part, and tested on the rest."""
+"""A simulator that matches a recording, with the drift that a fit to its first part has on the rest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,8 @@ from armscout_core.robot.dynamics_file import ArmDynamics
 from armscout_core.robot.faults import SIZES, Fault
 from armscout_core.robot.joints import NANOSECONDS
 from emuq_node.scout.recorded.effort_findings import leaves_rotors_out
-from emuq_node.scout.recorded.examination import Examination, pushes
+from emuq_node.scout.recorded.examination import Examination, examine, pushes
+from emuq_node.scout.recorded.torque_fit import TorqueFit
 
 DYNAMICS_FILE, FAULTS_FILE = "fitted_dynamics.yaml", "found_faults.yaml"
 IN_THE_DYNAMICS = "gain", "friction"
@@ -39,26 +40,11 @@ class Match:
 
 
 def match_simulator(recording: Recording, exam: Examination) -> Match:
-    fit, task = exam.torques, exam.body.task
-    if fit is None:
-        raise Missing("the bag has neither torque_applied nor usable efforts")
-    if leaves_rotors_out(fit):
-        raise Missing("its efforts show neither the rotors nor the friction; record torque_applied")
-    if not exam.is_judged.any():
-        raise Missing("no joint moved far enough, both ways and in free space")
-    count = fit.windows.fitted_count()
-    dynamics, faults = identify(exam, fit, count), _other_faults(exam)
-    plain, matched = sim.ReachPlant(task), sim.FaultyPlant(task, 0, faults)
-    matched.match(dynamics)
-    seized = np.flatnonzero(~np.isnan(exam.body.seized_at))
-    plain.seize(seized.tolist())  # so that the fit gets no credit for that
-    torques, start = pushes(exam, MOST_EFFORTS), float(fit.windows.starts[count])
-    stamps = recording.states.stamps[0] + np.round(torques.seconds * NANOSECONDS).astype(np.int64)
-    driving = Series(stamps, stamps, torques.values - sensor_zeros(exam, fit, count))
-    is_tested = recording.seconds(recording.states.stamps) >= start
-    before, after = (
-        drift_of(recording, task, plant, driving, is_tested, MOST_WINDOWS) for plant in (plain, matched)
-    )
+    fit = _usable_fit(exam)
+    start = float(fit.windows.starts[fit.windows.fitted_count()])
+    first_part = examine(exam.body.task, exam.evidence.until(start))
+    before, after = _drifts(recording, replace(first_part, evidence=exam.evidence), start)
+    dynamics = identify(exam, fit)
     figures = {
         "dynamics": dynamics.model_dump(mode="json"),
         "tested_from_s": start,
@@ -67,7 +53,30 @@ def match_simulator(recording: Recording, exam: Examination) -> Match:
         "drift_before_rad": _overall(before),
         "drift_after_rad": _overall(after),
     }
-    return Match(dynamics, faults, figures)
+    return Match(dynamics, _other_faults(exam), figures)
+
+
+def _usable_fit(exam: Examination) -> TorqueFit:
+    if exam.torques is None:
+        raise Missing("the bag has neither torque_applied nor usable efforts")
+    if leaves_rotors_out(exam.torques):
+        raise Missing("its efforts show neither the rotors nor the friction; record torque_applied")
+    if not exam.is_judged.any():
+        raise Missing("no joint moved far enough, both ways and in free space")
+    return exam.torques
+
+
+def _drifts(recording: Recording, exam: Examination, start: float) -> list[dict[str, Any]]:
+    """Of the plain simulator and of the one that matches `exam`, from `start` s on."""
+    fit, task = _usable_fit(exam), exam.body.task
+    plain, matched = sim.ReachPlant(task), sim.FaultyPlant(task, 0, _other_faults(exam))
+    matched.match(identify(exam, fit))
+    plain.seize(np.flatnonzero(~np.isnan(exam.body.seized_at)).tolist())  # so the fit gets no credit for that
+    torques = pushes(exam, MOST_EFFORTS)
+    stamps = recording.states.stamps[0] + np.round(torques.seconds * NANOSECONDS).astype(np.int64)
+    driving = Series(stamps, stamps, torques.values - sensor_zeros(exam, fit))
+    is_tested = recording.seconds(recording.states.stamps) >= start
+    return [drift_of(recording, task, plant, driving, is_tested, MOST_WINDOWS) for plant in (plain, matched)]
 
 
 def _other_faults(exam: Examination) -> list[Fault]:

@@ -15,7 +15,9 @@ DYNAMICS = "{mass: 2, delay: 0.04, joints: {1: {inertia: 1.5, friction: 1, dampi
 PLANTS = {
     "reach": lambda: make_env(RunConfig(dynamics=DYNAMICS)).plant,
     "recover": lambda: make_env(RunConfig(task="jaco-recover", faults="none", dynamics=DYNAMICS)).plant,
-    "stand-in": lambda: Standin(StandinConfig(dynamics=DYNAMICS), 0.0, 0).plant,
+    "stand-in": lambda: (
+        Standin(StandinConfig(dynamics=DYNAMICS, feedback_delay=0, feedback_jitter=0), 0.0, 0).plant
+    ),
 }
 
 

@@ -1,7 +1,7 @@
 """What a recording can hold. Times are in s, and everything is in the model's joints and directions."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,6 +41,14 @@ class Evidence:
     hand_problem: str | None = None  # why a hand that was recorded cannot be used
     practice_goals: Signal | None = None  # m
     rewards: Signal | None = None  # 1 or 0
+
+    def until(self, end: float) -> "Evidence":
+        signals = {
+            name: own.between(-np.inf, end) for name, own in vars(self).items() if isinstance(own, Signal)
+        }
+        count = len(signals["angles"])
+        kept: dict[str, Any] = {name: own if len(own) > 1 else None for name, own in signals.items()}
+        return replace(self, velocities=self.velocities[:count], is_driven=self.is_driven[:count], **kept)
 
 
 class OpenQuestion(NamedTuple):

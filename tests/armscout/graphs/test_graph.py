@@ -44,7 +44,9 @@ def test_all_nodes_get_the_damage_and_arguments_win_over_the_file(tmp_path):
 def test_the_simulator_gets_the_dynamics_and_the_guard_does_not(tmp_path):
     (tmp_path / "d.yaml").write_text("delay: 0.03\n")
     parameters = launched(dynamics=str(tmp_path / "d.yaml")).parameters
-    assert parameters["sim_node"]["dynamics"] == '{"delay":0.03}' and "dynamics" not in parameters["guard_node"]
+    assert (
+        parameters["sim_node"]["dynamics"] == '{"delay":0.03}' and "dynamics" not in parameters["guard_node"]
+    )
 
 
 def test_a_checkpoint_sets_the_damage_and_refuses_another(trained):
