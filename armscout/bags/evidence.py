@@ -4,6 +4,7 @@ import numpy as np
 
 from armscout.bags.recording import Missing, Recording
 from armscout.bags.series import ABSURD, Series
+from armscout_core.arrays import Array
 from armscout_core.config.run_config import OWN_RECOVER_TASK, TaskConfig
 from armscout_core.errors import InputError
 from armscout_core.tasks.recover import RecoverTask
@@ -12,6 +13,7 @@ from emuq_node.scout.recorded.evidence import Evidence, OpenQuestion, Signal
 from emuq_node.scout.recorded.examination import Examination, examine
 
 LEAST_STATES = 10
+SMOOTHING = 0.15  # s over which velocities are worked out from the angles
 
 
 def recover_task(recording: Recording) -> RecoverTask:
@@ -60,11 +62,11 @@ def _evidence(recording: Recording, start: float) -> tuple[Evidence, list[OpenQu
     efforts, effort_problem = _efforts(recording)
     evidence = Evidence(
         angles=Signal(seconds[rows], recording.position[rows]),
-        velocities=recording.velocity[rows],
+        velocities=(recording.velocity if recording.has_velocities else _smooth_velocities(recording))[rows],
         is_driven=recording.is_in_mode("passing", "holding", "checking")[rows],
         applied=signal(recording.applied),
         efforts=signal(efforts),
-        hand=signal(recording.hand.series),
+        hand=signal(_beside_states(recording, recording.hand.series)),
         hand_problem=recording.hand.remark,
         practice_goals=signal(recording.practice_goals),
         rewards=signal(recording.rewards),
@@ -80,11 +82,32 @@ def _evidence(recording: Recording, start: float) -> tuple[Evidence, list[OpenQu
     return evidence, gaps
 
 
+def _smooth_velocities(recording: Recording) -> Array:
+    """Plain differences are too noisy to give accelerations."""
+    from scipy.signal import savgol_filter  # slow to import
+
+    seconds = recording.seconds(recording.states.stamps)
+    span = 2 * max(round(SMOOTHING / 2 / float(np.median(np.diff(seconds)))), 1) + 1
+    changes = savgol_filter(
+        np.column_stack([seconds, recording.position]), span, 2, deriv=1, axis=0, mode="nearest"
+    )
+    return np.asarray(changes[:, 1:] / changes[:, :1])
+
+
+def _beside_states(recording: Recording, series: Series | None) -> Series | None:
+    """Without the readings that fall in a gap of the joint states."""
+    period = int(np.median(np.diff(recording.states.stamps)))
+    return series[recording.states.find(series.stamps, period)[1]] if series else None
+
+
 def _efforts(recording: Recording) -> tuple[Series | None, str | None]:
     """Or else what is wrong with them."""
     states, efforts = recording.states, recording.effort
-    is_whole = (np.abs(efforts) < ABSURD).all(axis=1)
-    if is_whole.mean() < 0.5:
+    is_finite = np.abs(efforts) < ABSURD
+    if (is_lost := is_finite.mean(axis=0) < 0.5).any():  # such a joint is treated like one that reads zero
+        efforts, is_finite = np.where(is_lost, 0.0, efforts), is_finite | is_lost
+    is_whole = is_finite.all(axis=1)
+    if is_lost.all() or is_whole.mean() < 0.5:
         return None, "the efforts are absent or not finite"
     rows = slice(None) if is_whole.all() else is_whole
     if not np.ptp(efforts[rows], axis=0).any():

@@ -10,9 +10,11 @@ from armscout.bags.selection import listed
 from armscout.bags.series import Clock, Series, in_order
 from armscout_core.errors import InputError
 from armscout_core.robot.joints import NANOSECONDS
+from armscout_core.ros import topics
 
 OTHER_CLOCK = 0.3 * NANOSECONDS  # between a stamp and the joint states' time at its arrival
 FARTHEST = 100  # m
+NO_TRUE_HANDS = topics.GOAL, topics.GOAL_POSE, topics.PRACTICE_GOAL, topics.OBJECT_POSE, topics.HAND_POSE
 
 
 class RecordedHand(NamedTuple):
@@ -33,7 +35,10 @@ def read_hand(bag: Contents, chosen: str | None, usual: str, frames: set[str], c
         raise InputError(f"--hand-topic: {bag.path} has no topic {chosen}. {choices}")
     topic = chosen or usual
     if topic not in types:
-        return RecordedHand(None)
+        others = [name for name in fitting if name.rpartition("/")[2] not in NO_TRUE_HANDS]
+        return RecordedHand(
+            None, f"no --hand-topic was given (the bag has {listed(others)})" if others else None
+        )
     if topic not in fitting:
         return RecordedHand(None, f"{topic} is a {types[topic]}, and not a PoseStamped or a PointStamped")
     parts = [rows.arrays() for frame, rows in bag.hands[topic].items() if frame in {"", *frames}]

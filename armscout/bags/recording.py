@@ -37,7 +37,7 @@ class Missing(Exception):
 
 
 class Recording:
-    """`states` holds (N, 3, n) angles, velocities and efforts. `requests` and `applied` hold (N, n) torques."""
+    """`states` holds (N, 3, n) angles, velocities and efforts; `requests` and `applied` (N, n) torques."""
 
     def __init__(
         self,
@@ -50,7 +50,7 @@ class Recording:
     ) -> None:
         """`robot` replaces the bag's profile. `expected` is the one to assume if the bag has none.
 
-        With `like`, another bag's topic, that and `hand_topic` count only if this bag has them.
+        `like` is another bag's topic. With it, neither topic has to be in this bag.
         """
         hand_topic = hand_topic and "/" + hand_topic.lstrip("/")
         bag, given = Contents(path, hand_topic), load_profile(robot) if robot else None
@@ -174,6 +174,7 @@ class Recording:
         self.effort[:] *= (arm.driver and arm.driver.angle_signs) or 1
         if arm.profile:
             self.position[:] = JointReader(arm.profile).continuous(self.position)
+        self.has_velocities = bool((np.abs(self.velocity) < ABSURD).all() and self.velocity.any())
         if (is_absent := ~(np.abs(self.velocity) < ABSURD)).any():
             rates = np.gradient(np.unwrap(self.position, axis=0), self.seconds(self.states.stamps), axis=0)
             self.velocity[is_absent] = rates[is_absent]

@@ -88,7 +88,9 @@ def effort_prediction(exam: Examination) -> Figures:
     return {
         "gravity_scale": exam.efforts.gravity_scale,
         "tested_from_s": float(windows.starts[count]),
-        "errors_nm": {name: _root_mean_square(each[count:]) for name, each in errors.items()},
+        "errors_nm": {
+            name: _root_mean_square(each[count:, fit.is_measured]) for name, each in errors.items()
+        },
     }
 
 

@@ -61,6 +61,8 @@ def _usable_fit(exam: Examination) -> TorqueFit:
         raise Missing("the bag has neither torque_applied nor usable efforts")
     if leaves_rotors_out(exam.torques):
         raise Missing("its efforts show neither the rotors nor the friction; record torque_applied")
+    if not np.all(exam.torques.is_measured):
+        raise Missing("a joint has no efforts")
     if not exam.is_judged.any():
         raise Missing("no joint moved far enough, both ways and in free space")
     return exam.torques

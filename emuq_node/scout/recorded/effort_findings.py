@@ -9,6 +9,7 @@ from emuq_node.scout.recorded.evidence import OpenQuestion, joint_words, numbers
 from emuq_node.scout.recorded.torque_fit import TorqueFit
 
 GRAVITY_AS_MODELLED = 0.15  # the share by which the efforts may show more or less of it
+NO_GRAVITY = 0.05
 USUAL_SCALES = 0.4, 3  # of gravity, beyond which the efforts are hardly in N·m
 BEYOND_THE_GEARS = 0.3  # of the model's inertia, under which efforts are taken to leave the rotors out
 MOST_BIASES = 2  # beyond which the sensors' zeros are the likelier cause
@@ -34,7 +35,12 @@ def about_efforts(fit: TorqueFit) -> tuple[Diagnosis, list[OpenQuestion]]:
             "which may be the driver's convention or a reversed motor"
         )
         questions.append(OpenQuestion(text, "run armscout check, which pulses each joint", joints))
-    if abs(fit.gravity_scale - 1) > GRAVITY_AS_MODELLED:
+    if joints := numbers_of(~np.asarray(fit.is_measured)):
+        text = f"the efforts of {joint_words(joints)} are absent or never change"
+        questions.append(OpenQuestion(text, "check the torque sensor", joints))
+    if abs(fit.gravity_scale) < NO_GRAVITY:
+        notes.append("the efforts show no gravity")
+    elif abs(fit.gravity_scale - 1) > max(GRAVITY_AS_MODELLED, 2.5 * fit.gravity_doubt):
         cause = (
             "the model's masses"
             if USUAL_SCALES[0] < fit.gravity_scale < USUAL_SCALES[1]

@@ -106,6 +106,11 @@ def _examine_torques(exam: Examination) -> None:
     if evidence.efforts and (windows := cut(evidence, body, evidence.efforts)):
         exam.efforts = fit_efforts(task, windows, evidence.efforts)
         exam.add(*about_efforts(exam.efforts))
+        if exam.applied and _judged_count(task, exam.applied) < _judged_count(task, exam.efforts) / 2:
+            exam.applied = None
+            exam.diagnosis.notes.append(
+                "the applied torques explain little of the motion, so the efforts are used"
+            )
     if exam.torques is None:
         if evidence.applied or evidence.efforts:
             text = "the torques and the joint states are too sparse or too broken to show the dynamics"
@@ -121,6 +126,10 @@ def _examine_torques(exam: Examination) -> None:
             task, exam.torques, body.mover.is_usable, knows_geometry=exam.knows_geometry
         )
     )
+
+
+def _judged_count(task: RecoverTask, fit: TorqueFit) -> int:
+    return int(torque_findings.judged_joints(task, fit).sum())
 
 
 def pushes(exam: Examination, most: int) -> Signal:

@@ -18,7 +18,7 @@ def diagnose_hand(body: Body) -> tuple[Diagnosis | None, list[OpenQuestion]]:
     posterior, tolerance = body.posterior, body.task.definition.tolerance
     poses = int(posterior.sightings.is_of_the_hand.sum())
     if poses < LEAST_SIGHTINGS:
-        text = f"the hand was found in only {poses} different poses, too few to show an offset or a bend"
+        text = f"the hand was found in too few different poses ({poses}) to show an offset or a bend"
         return None, [OpenQuestion(text, EVERY_JOINT)]
     posterior.settle(np.random.default_rng(0))
     if problem := unexplained(posterior, tolerance):

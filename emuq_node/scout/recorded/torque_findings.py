@@ -13,6 +13,7 @@ from emuq_node.scout.recorded.evidence import OpenQuestion, joint_words, numbers
 from emuq_node.scout.recorded.torque_fit import TorqueFit
 
 MOST_SCATTER = 0.03  # of the torque limit, beyond which a joint fits no one model
+LEAST_INERTIA = 0.12  # of the model's, under which the applied torques did not cause the motion
 MOST_DISTURBED = 0.3  # of the windows with motion
 LEAST_DISTURBED = 6  # windows that are worth a word
 LOADS = "torque_bias", "payload"
@@ -34,7 +35,7 @@ def diagnose_torques(
 ) -> tuple[Diagnosis, list[OpenQuestion]]:
     is_judged = judged_joints(task, fit) & is_movable
     found = diagnose_dynamics(fit.dynamics, task.law.envelope.max_torque, resistances(task), is_judged)
-    questions = [*_about_motion(fit, is_judged, is_movable), *_about_contact(fit)]
+    questions = [*_about_motion(fit, is_judged, is_movable & fit.is_measured), *_about_contact(fit)]
     if not all(_is_steady(fit, fault) for fault in found.faults):
         found.faults = [fault for fault in found.faults if fault.kind not in LOADS]
         text = "a load on the joints came or went: the arm may have touched or carried something"
@@ -67,7 +68,9 @@ def _is_steady(fit: TorqueFit, fault: FoundFault) -> bool:
 def _is_unfit(task: RecoverTask, fit: TorqueFit) -> Array:
     has_moved = fit.windows.is_sliding.sum(axis=0) >= 8
     weakness = np.maximum(fit.dynamics.mean[:, INERTIA], 1)  # which magnifies the noise too
-    return np.asarray(has_moved & (fit.scatter > MOST_SCATTER * weakness * task.law.envelope.max_torque))
+    is_scattered = fit.scatter > MOST_SCATTER * weakness * task.law.envelope.max_torque
+    is_moved_by_others = (fit.dynamics.mean[:, INERTIA] < LEAST_INERTIA) & (fit.gravity_scale is None)
+    return np.asarray(has_moved & (is_scattered | is_moved_by_others))
 
 
 def _about_motion(fit: TorqueFit, is_judged: Array, is_movable: Array) -> list[OpenQuestion]:

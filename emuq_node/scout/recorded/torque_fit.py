@@ -1,6 +1,6 @@
 """Feeds `Dynamics` with recorded torques, and leaves out those that contact with the world has disturbed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.ndimage import binary_dilation
@@ -36,6 +36,8 @@ class TorqueFit:
     is_disturbed: Array  # (W,)
     delay: float  # s
     gravity_scale: float | None = None  # of efforts, over the model's
+    gravity_doubt: float = 0.0  # its standard deviation
+    is_measured: Array | bool = True  # (n,) false where the efforts never change
     signs: Array | int = 1  # (n,) -1 where the efforts had the opposite sign to the model's
 
     @property
@@ -69,20 +71,33 @@ def fit_applied(task: RecoverTask, windows: Windows, applied: Signal) -> TorqueF
 
 def fit_efforts(task: RecoverTask, windows: Windows, efforts: Signal, fitted: int | None = None) -> TorqueFit:
     """With `fitted`, only so many of the first windows are learned from, and all are predicted."""
-    integral, gravity = efforts.integral(), windows.gravity
+    integral, gravity, is_measured = efforts.integral(), windows.gravity, np.ptp(efforts.values, axis=0) > 0
+    windows = replace(windows, is_sliding=windows.is_sliding & is_measured)
     columns = np.concatenate([windows.terms, gravity[..., None]], axis=-1)
     delay = _best_delay(windows[:fitted], integral, columns[:fitted])
     torques, nowhere = windows.means(integral, delay), np.zeros(len(task.home), bool)
     signs = _effort_signs(task, windows[:fitted], torques[:fitted])
     torques = signs * torques
-    loose = _robustly(task, windows, torques - gravity, gravity, nowhere, fitted, uses_rest=True)
-    scale = 1 + _shared_gravity(loose.dynamics)
+    loose = _robustly(task, windows, torques - gravity, gravity, nowhere, fitted, uses_rest=is_measured)
+    scale, doubt = _shared_gravity(loose.dynamics)
     # A model whose masses are wrong in all is wrong by more in some links than in others.
     own_doubt = (0.03 + 0.5 * abs(scale - 1)) * gravity
-    fit = _robustly(task, windows, torques - scale * gravity, own_doubt, nowhere, fitted, uses_rest=True)
+    fit = _robustly(
+        task, windows, torques - scale * gravity, own_doubt, nowhere, fitted, uses_rest=is_measured
+    )
     expected = fit.expected + scale * gravity
     return TorqueFit(
-        fit.dynamics, windows, torques, expected, fit.scatter, fit.is_disturbed, delay, scale, signs
+        fit.dynamics,
+        windows,
+        torques,
+        expected,
+        fit.scatter,
+        fit.is_disturbed,
+        delay,
+        scale,
+        doubt,
+        is_measured,
+        signs,
     )
 
 
@@ -121,7 +136,7 @@ def _robustly(
     is_reversed: Array,
     fitted: int | None = None,
     *,
-    uses_rest: bool = False,
+    uses_rest: Array | bool = False,
 ) -> _Round:
     """Iteratively reweighted, with Cauchy's weights."""
     limits, dynamics = task.law.envelope.max_torque, Dynamics(task.law, task.arm.kinematics)
@@ -143,7 +158,7 @@ def _robustly(
         noise = np.maximum(scatter, NOISE)
         is_off = (is_sliding & (misfits > np.maximum(DISTURBED * noise, SURPRISE))).any(axis=1)
         is_disturbed = binary_dilation(is_off) & (turn >= ROUNDS // 2)
-        stiction = np.abs(dynamics.mean[:, DRY]) * np.sqrt(at_rest) if uses_rest else np.inf
+        stiction = np.where(uses_rest, np.abs(dynamics.mean[:, DRY]) * np.sqrt(at_rest), np.inf)
         noises = np.where(is_sliding, noise, np.hypot(noise, stiction))
         weights = NOISE / np.hypot(noises, misfits / TAILS) * is_fitted * ~is_disturbed[:, None]
     return _Round(dynamics, expected * limits, scatter * limits, is_disturbed)
@@ -161,10 +176,11 @@ def _best_delay(windows: Windows, integral: Signal, columns: Array) -> float:
     return round(float(DELAYS[costs.argmin()]), 4)
 
 
-def _shared_gravity(dynamics: Dynamics) -> float:
-    """The share of the model's gravity torques that all joints show in addition, beside one payload."""
+def _shared_gravity(dynamics: Dynamics) -> tuple[float, float]:
+    """The factor on the model's gravity torques that all joints show beside one payload, and its doubt."""
     both = [LOAD, GRAVITY]
     covariances = dynamics.covariances()[:, both][:, :, both] + np.diag([PAYLOAD_FLOOR, 0.03]) ** 2
     precisions = np.linalg.inv(covariances)
     pull = np.einsum("jab,jb->a", precisions, dynamics.mean[:, both])
-    return float(np.linalg.solve(precisions.sum(axis=0), pull)[1])
+    covariance = np.linalg.inv(precisions.sum(axis=0))
+    return 1 + float(covariance[1] @ pull), float(np.sqrt(covariance[1, 1]))

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from armscout_core.robot.faults import Fault
-from rigs.bags import MS, NAMES, Joints, Place, Raw, swinging, write
+from rigs.bags import EPOCH, MS, NAMES, Joints, Place, Raw, swinging, write
 from rigs.ordinary_motion import HAND_TOPIC, SPREAD, ordinary_motion
 from tests.helpers import assert_refused
 
@@ -120,6 +120,7 @@ def test_efforts_alone_show_all_but_a_motor(diagnose, sign):
     [
         (lambda efforts: efforts * [1, -1, 1, 1, 1, 1], "opposite sign to the others'", [2]),
         (lambda efforts: efforts + np.array([0, 0, 2.4, 0.8, 0, -1]), "a sensor's zero", [3, 4, 6]),
+        (lambda efforts: efforts * [1, 1, 0, 1, 1, np.nan], "absent or never change", [3, 6]),
     ],
 )
 def test_a_sensors_own_sign_or_zero_is_a_question_and_no_fault(diagnose, change, words, joints):
@@ -156,6 +157,20 @@ def test_a_hand_with_late_stamps_or_another_clock_still_serves(diagnose, late):
     result = diagnose(with_hand(faulty(), lambda seen: replace(seen, stamp=seen.stamp + late)))
     assert sizes(result) == pytest.approx(SIZES, rel=0.05)
     assert any("another clock" in each for each in result["warnings"]) == (late > 1000 * MS)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda state: None if 8e9 < state.stamp - EPOCH < 11e9 else state,
+        lambda state: replace(state, velocity=()),
+        lambda state: replace(state, velocity=np.zeros_like(state.velocity)),
+    ],
+    ids=["a gap", "no velocities", "zero velocities"],
+)
+def test_poor_joint_states_give_the_same_faults(diagnose, change):
+    messages = (change(each) if each.topic == "/joint_states" else each for each in faulty())
+    assert sizes(diagnose(filter(None, messages))) == pytest.approx(SIZES, rel=0.08)
 
 
 def test_without_a_hand_an_offset_does_not_pass_for_a_bias(replay, tmp_path):
