@@ -36,11 +36,22 @@ class Agility:
         self._law, self._torques, self._size = law, body.dynamics.torques, body.size
         self._model, self._is_usable = body.task.arm.new_model(), body.mover.is_usable.copy()
         self._limit, needs = law.envelope.max_torque, self._torques
-        # Typical values (n,), for choosing among poses and for following a stream.
+        # Typical values (n,), for choosing among poses.
         effort = needs.dry + np.abs(needs.bias) + np.abs(needs.per_lever) * 0.3 * body.size
         self.speeds = self._top_speeds(law.speed.most, effort)
-        spare = self._spare(effort + needs.viscous * self.speeds / 2)
-        self.accelerations = spare / (needs.per_model_torque * self._model.mass_matrix(law.home).diagonal())
+        self._inertias = needs.per_model_torque * self._model.mass_matrix(law.home).diagonal()
+        self.accelerations = self._spare(effort + needs.viscous * self.speeds / 2) / self._inertias
+
+    def under(self, loads: Array) -> tuple[Array, Array, Array]:
+        """Each joint's top speed, acceleration and deceleration (n,) under steady `loads` in N·m.
+
+        Friction helps a joint to slow down.
+        """
+        needs = self._torques
+        effort = np.abs(loads) + needs.dry
+        speeds = self._top_speeds(self._law.speed.most, effort)
+        speeding, slowing = self._spare(effort + needs.viscous * speeds / 2), self._spare(np.abs(loads))
+        return speeds, speeding / self._inertias, slowing / self._inertias
 
     def seconds(self, ways: Array) -> Array:
         """(..., n) that each joint needs by itself to turn by `ways`, from rest to rest."""

@@ -11,6 +11,7 @@ from emuq_node.scout.work.timing import LAG
 
 HORIZON = 0.3  # s in which a step would bring the hand to where the goal will then be
 RESPONSE = 0.06  # s in which the joints take up a new velocity, if their torques allow
+SPEED_SHARE = 0.95  # of a joint's top speed
 DAMPING = 2e-4  # m² for each rad², which keeps the joints calm near a singularity
 GAP = 0.005  # m between parts beyond the least gap, since nothing is planned ahead
 
@@ -31,25 +32,23 @@ class Glide(Motion):
 
 class Pursuit:
     def __init__(self, destinations: Destinations, period: float) -> None:
-        self._freedom, self._inverse, agility = (
-            destinations.freedom,
-            destinations.inverse,
-            destinations.agility,
-        )
-        self._accelerations, self._period = agility.accelerations, period
-        # No faster than it can stop within a step, or it would overshoot the goal and the rules.
-        self._speeds = np.minimum(0.8 * agility.speeds, 1.2 * HORIZON * agility.accelerations)
+        self._freedom, self._inverse = destinations.freedom, destinations.inverse
+        self._agility, self._period = destinations.agility, period
         self._turn_cost = GENTLE_TURN if destinations.has_too_few_joints else TURN_COST
 
     def glide(self, angles: Array, velocity: Array, goal: HandPose) -> Glide:
         """From the present reference, towards `goal` as it will be after `HORIZON`."""
         margin = float(self._freedom.margins(angles[None])[0]) + GAP * self._freedom.size
         aim = Aim(goal, *self._freedom.bounds(angles), margin, self._turn_cost)
-        change = self._inverse.step(angles, aim, HORIZON * self._speeds, DAMPING)
+        speeds, speeding, slowing = self._agility.under(self._freedom.loads(angles[None])[0])
+        # No faster than it can stop within a step, or it would overshoot the goal and the rules.
+        speeds = np.minimum(SPEED_SHARE * speeds, 1.2 * HORIZON * slowing)
+        change = self._inverse.step(angles, aim, HORIZON * speeds, DAMPING)
         if change is None or self._is_weakened_by(angles, change):
             change = np.zeros_like(angles)
         acceleration = (change / HORIZON - velocity) / max(RESPONSE, 2 * self._period)
-        acceleration /= max(np.abs(acceleration / self._accelerations).max(), 1.0)
+        most = np.where(acceleration * velocity < 0, slowing, speeding)
+        acceleration /= max(np.abs(acceleration / most).max(), 1.0)
         return Glide(angles, velocity, acceleration, 2 * self._period)
 
     def _is_weakened_by(self, angles: Array, change: Array) -> bool:
