@@ -88,7 +88,8 @@ class ShapingConfig(BonusConfig):
 
 
 class LibertyConfig(ShapingConfig, PpoConfig):
-    pass
+    unpaid_reward: bool = False
+    """Our addition: a second potential, the reward that has been earned and not yet paid."""
 
 
 class BaselineConfig(BonusConfig, PpoConfig):

@@ -2,6 +2,7 @@
 
 from .envs.arm_env import PeriodHooks
 from .envs.foreign import Env, ForeignTask, find_id, make_foreign
+from .envs.in_turn import InTurn
 from .envs.recover_env import RecoverEnv
 from .envs.rewards import DelayedReward
 from .plants.fault_list import load_faults, self_contained
@@ -18,6 +19,7 @@ __all__ = [
     "Env",
     "FaultyPlant",
     "ForeignTask",
+    "InTurn",
     "PeriodHooks",
     "Plant",
     "ReachPlant",

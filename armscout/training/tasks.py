@@ -6,7 +6,7 @@ from typing import Any
 import gymnasium
 import mujoco
 from gymnasium.spaces import Box, Discrete
-from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
+from gymnasium.vector import VectorEnv
 from gymnasium.wrappers import TransformReward
 
 from armscout.environments import ARMLESS_TASKS
@@ -86,8 +86,7 @@ def make_vector_env(config: RunConfig, task: Task, learner: BatchLearner) -> Vec
     """The learner resets each environment itself."""
     if task.on_arm and (make_many := sim.simulation_of(task.on_arm.definition).vector_env):
         return make_many(num_envs=learner.env_count, **_arm_arguments(config), **learner.env_options)
-    makers = [lambda: make_training_env(config)] * learner.env_count
-    return SyncVectorEnv(makers, autoreset_mode=AutoresetMode.DISABLED)
+    return sim.InTurn([make_training_env(config) for _ in range(learner.env_count)])
 
 
 def _arm_arguments(config: RunConfig) -> dict[str, Any]:

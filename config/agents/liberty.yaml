@@ -1,5 +1,14 @@
 # Our additions to `liberty-paper`.
+all tasks:
+  unpaid_reward: true  # it does nothing where every step is paid
+ALE/*:
+  unpaid_reward: false  # a score is paid when it is earned, as a goal is
+fetch-*:
+  unpaid_reward: false
+mountain-car:
+  unpaid_reward: false
 jaco-*: &reaching
+  unpaid_reward: false
   hindsight_weight: 0.3
   hindsight_until: 0.9
 reach: *reaching

@@ -1,6 +1,7 @@
 """From a rollout to a better policy: PPO, with a bonus and hindsight imitation if they are on."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -11,7 +12,7 @@ from armscout_core.errors import RunError
 from armscout_core.tasks.task import Observation, Task
 from liberty_node.additions.hindsight import Hindsight
 from liberty_node.additions.views import View, make_view
-from liberty_node.config import BonusConfig, PpoConfig
+from liberty_node.config import BonusConfig, LibertyConfig, PpoConfig
 from liberty_node.networks.actor_critic import ActorCritic, Sampler, action_size, arrays_of, load_arrays
 from liberty_node.networks.moments import Moments, RewardScale
 from liberty_node.networks.optimiser import Optimiser
@@ -20,6 +21,7 @@ from liberty_node.ppo.advantages import advantages
 from liberty_node.ppo.objective import Batch, Imitation, optimise
 from liberty_node.rollout import Rollout
 from liberty_node.shaping.bonus import Bonus, Experience, Setup
+from liberty_node.shaping.unpaid import UnpaidReward
 
 
 class Learner:
@@ -47,9 +49,12 @@ class Learner:
         self.moments, self._reward_scale = Moments(self._size), RewardScale(config.gamma)
         self._hindsight = Hindsight(task, self.view, config.hindsight_goal, self._size + action_size(space))
         self.shaping: Bonus | None = None
+        size = self._fixed_encoder.size if self._fixed_encoder else len(View().features(blank))
         if bonus and isinstance(config, BonusConfig) and config.shaping_scale:
-            size = self._fixed_encoder.size if self._fixed_encoder else len(View().features(blank))
             self.shaping = bonus(Setup(size, space, config.gamma, config, config.seed, config.device))
+        self.unpaid: UnpaidReward | None = None
+        if isinstance(config, LibertyConfig) and config.unpaid_reward:
+            self.unpaid = UnpaidReward(size, action_size(space), config.gamma, config.seed)
         self._sampler = Sampler(self.network)
 
     def act(self, seen: Observation, rng: np.random.Generator | None) -> Array:
@@ -71,12 +76,7 @@ class Learner:
         """`rollout` must come from the present policy. Returns figures for the run's metrics."""
         if not all(np.isfinite(x).all() for x in (rollout.rewards, *rollout.after.parts())):
             raise RunError("the task gave a reward or an observation that is not finite")
-        rewards = np.sign(rollout.rewards) if self._config.clip_rewards else rollout.rewards
-        rewards, figures = self._reward_scale.scale(rewards, rollout.ended), {}
-        if self.shaping:
-            steps = self._experience(rollout)
-            rewards = rewards + self.shaping.rewards(steps)
-            figures = self.shaping.update(steps, rng)
+        rewards, figures = self._shaped_rewards(rollout, rng)
         features = self.view.features(rollout.before)
         batch, imitation = self.batch(rollout, features, rewards), self._imitation(rollout, success_rate, rng)
         self._optimiser.set_learning_rate(learning_rate)
@@ -117,6 +117,7 @@ class Learner:
             "training.hindsight_counts": self._hindsight.counts,
             **self._optimiser.arrays("training.network."),
             **(self.shaping.tensors() if self.shaping else {}),
+            **(self.unpaid.tensors() if self.unpaid else {}),
         }
 
     def restore(self, tensors: Mapping[str, Array]) -> None:
@@ -128,7 +129,27 @@ class Learner:
         self._optimiser.load(tensors, "training.network.")
         if self.shaping:
             self.shaping.restore(tensors)
+        if self.unpaid:
+            self.unpaid.restore(tensors)
         self._sampler = Sampler(self.network)
+
+    def _shaped_rewards(self, rollout: Rollout, rng: np.random.Generator) -> tuple[Array, dict[str, float]]:
+        """Normalised. Each potential then learns from this rollout, and may give figures."""
+        rewards = np.sign(rollout.rewards) if self._config.clip_rewards else rollout.rewards
+        if not (self.shaping or self.unpaid):
+            return self._reward_scale.scale(rewards, rollout.ended), {}
+        steps = self._experience(rollout)
+        if self.unpaid:
+            advances, earned = self.unpaid.shape(replace(steps, rewards=rewards))
+            self.unpaid.update()
+            rewards, steps = (
+                rewards + advances,
+                replace(steps, rewards=earned),
+            )  # for the metric's reward term
+        rewards = self._reward_scale.scale(rewards, rollout.ended)
+        if not self.shaping:
+            return rewards, {}
+        return rewards + self.shaping.rewards(steps), self.shaping.update(steps, rng)
 
     def _experience(self, rollout: Rollout) -> Experience:
         """In the task's own frame: the aligned one moves from step to step."""

@@ -10,6 +10,7 @@ from armscout_core.arrays import Array
 from liberty_node.config import ShapingConfig
 from liberty_node.shaping.bonus import Experience, Setup
 from liberty_node.shaping.potential import Shaping
+from liberty_node.shaping.unpaid import UnpaidReward
 
 
 class LibertyShaping(gymnasium.Wrapper[Any, Any, Any, Any]):
@@ -18,6 +19,8 @@ class LibertyShaping(gymnasium.Wrapper[Any, Any, Any, Any]):
     `gamma` must be the learner's discount, and the learner must bootstrap at time-outs. The metric learns
     after every `update_every` steps, so make that the learner's rollout length. `scale` is the potential's
     mean size, in units of the task's reward.
+
+    `unpaid_reward` adds our own potential for rewards that come late: what has been earned and not yet paid.
     """
 
     def __init__(
@@ -29,6 +32,7 @@ class LibertyShaping(gymnasium.Wrapper[Any, Any, Any, Any]):
         scale: float = 0.1,
         inverse_dynamics: bool = True,
         seed: int = 0,
+        unpaid_reward: bool = False,
     ) -> None:
         super().__init__(env)
         space = env.action_space
@@ -38,6 +42,8 @@ class LibertyShaping(gymnasium.Wrapper[Any, Any, Any, Any]):
             raise ValueError(f"need 0 ≤ gamma ≤ 1 and update_every ≥ 2, not {gamma} and {update_every}")
         config = ShapingConfig.model_validate({"shaping_scale": scale, "inverse_dynamics": inverse_dynamics})
         self._shaping = Shaping(Setup(flatdim(env.observation_space), space, gamma, config, seed))
+        sizes = flatdim(env.observation_space), flatdim(space)
+        self._unpaid = UnpaidReward(*sizes, gamma, seed) if unpaid_reward else None
         self._update_every, self._rng = update_every, np.random.default_rng(seed)
         self._steps: list[tuple[Any, ...]] = []
 
@@ -45,6 +51,8 @@ class LibertyShaping(gymnasium.Wrapper[Any, Any, Any, Any]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
         observation, info = self.env.reset(seed=seed, options=options)
+        if self._unpaid:
+            self._unpaid.forget_unpaid()  # the last episode may have been cut short
         self._state = self._origin = _flat(self.observation_space, observation)
         return observation, info
 
@@ -52,11 +60,15 @@ class LibertyShaping(gymnasium.Wrapper[Any, Any, Any, Any]):
         observation, reward, terminated, truncated, info = self.env.step(action)
         before, self._state = self._state, _flat(self.observation_space, observation)
         taken, ended = _flat(self.action_space, action), terminated or truncated
-        self._steps.append((before, taken, float(reward), self._state, self._origin, terminated, ended))
-        shaped = float(reward) + self._shaping.rewards(_experience(self._steps[-1:])).item()
+        step = _experience([(before, taken, float(reward), self._state, self._origin, terminated, ended)])
+        advance, earned = self._unpaid.shape(step) if self._unpaid else (0.0, step.rewards)
+        shaped = (step.rewards + advance + self._shaping.rewards(step)).item()
+        self._steps.append((before, taken, earned.item(), self._state, self._origin, terminated, ended))
         if len(self._steps) == self._update_every:
             self._shaping.update(_experience(self._steps), self._rng)
             self._steps.clear()
+            if self._unpaid:
+                self._unpaid.update()
         return observation, shaped, terminated, truncated, info | {"task_reward": float(reward)}
 
 
