@@ -16,8 +16,8 @@ from liberty_node.networks.moments import Moments
 from liberty_node.shaping.bonus import Experience
 
 BENDS = 256  # random rectified features, beside the inputs themselves
-KEPT = 0.98  # of the evidence, at each update
-LINEAR_RIDGE, BEND_RIDGE = 1.0, 30.0  # in steps' worth of evidence for a weight of zero
+KEPT = 0.96  # of the evidence, at each update
+LINEAR_RIDGE, BEND_RIDGE = 1.0, 5.0  # in steps' worth of evidence for a weight of zero
 PREFIX = "training.unpaid."
 
 
