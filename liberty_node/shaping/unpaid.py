@@ -94,7 +94,7 @@ class UnpaidReward:
         return linear, bends.reshape(*inputs.shape[:2], BENDS)
 
     def _note_payments(self, linear: Array, bends: Array, rewards: Array, is_paid: Array) -> None:
-        """Each payment is one equation. Its error grows with the root of its steps, which the first sum counts."""
+        """Each payment is one equation, weighed by one over its steps, which the first feature counts."""
         sums, payments = [], []
         for env in range(rewards.shape[1]):
             paid_at = np.flatnonzero(is_paid[:, env])
@@ -114,7 +114,7 @@ class UnpaidReward:
 
 
 def _random_bends(inputs: int, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Directions (inputs, BENDS) and kinks (BENDS,). A reward depends on few inputs, so each bend takes few."""
+    """Directions (inputs, BENDS) and kinks (BENDS,). A reward has few causes, so each bend takes few inputs."""
     counts = rng.choice([1, 1, 2, 3, 6], BENDS)
     ranks = rng.permuted(np.tile(np.arange(inputs)[:, None], BENDS), axis=0)
     directions = rng.standard_normal((inputs, BENDS)) * (ranks < counts)

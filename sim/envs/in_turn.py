@@ -12,7 +12,7 @@ from armscout_core.arrays import Array
 
 
 class InTurn(VectorEnv[Any, Any, Any]):
-    """The caller resets each one that has ended, by the option `reset_mask`. Of an info, `is_success` stays."""
+    """The caller resets those that have ended, by the option `reset_mask`. An info keeps `is_success`."""
 
     metadata = {"autoreset_mode": AutoresetMode.DISABLED}  # noqa: RUF012
 
