@@ -22,6 +22,8 @@ FORMAT_VERSION = 1
 FILE_NAME = "checkpoint.safetensors"
 MAX_BYTES = 2**30
 _METADATA_KEY = "armscout"
+USUAL_ADVICE = "Its actions would mean something else here; use the same value, or train a new policy"
+ADVICE = {"locked": "What it learned holds only for those joints; lock the same ones, or train a new policy"}
 
 
 class Progress(BaseModel):
@@ -53,8 +55,20 @@ class Checkpoint:
     def require_task(self, task: Task) -> None:
         for key, value in task.identity().items():
             stored = self.metadata.identity.get(key)
-            if stored != value:
-                raise InputError(f"{self.path} was trained with {key} {stored}, not {value}", key)
+            if stored != value and not (key == "locked" and task.acts_on_the_hand):
+                advice = ADVICE.get(key, USUAL_ADVICE)
+                raise InputError(f"{self.path} was trained with {key} {stored}, not {value}. {advice}", key)
+
+    def damage_note(self, task: Task) -> str | None:
+        """For a task that it fits."""
+        stored, locked = self.metadata.identity.get("locked"), task.identity().get("locked")
+        if stored == locked:
+            return None
+        before, now = (",".join(map(str, joints or [])) or "none" for joints in (stored, locked))
+        return (
+            f"{self.path} was trained with locked joints {before}, and runs with {now}. Its actions move the "
+            "hand, so they mean the same, but some goals may be out of reach"
+        )
 
     def changed_safety_settings(self, task: Task) -> list[str]:
         """These change how the arm answers near its limits, but not what an action means."""

@@ -30,6 +30,8 @@ class Run:
                 self.warnings.append(
                     f"{checkpoint.path} was trained under other safety settings: {', '.join(changed)}"
                 )
+            if note := checkpoint.damage_note(agent.task):
+                self.warnings.append(note)
             self.progress = checkpoint.metadata.progress.model_copy()
             self.checkpoint_sha256 = checkpoint.metadata.tensor_sha256
 

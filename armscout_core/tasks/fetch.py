@@ -37,6 +37,7 @@ class FetchTask(ArmTask):
     definition: FetchDefinition
     arm: BatchArm
     ends_at_goal = False
+    acts_on_the_hand = True
     home_tolerance = 0.003
 
     def __init__(self, cell: Workcell) -> None:

@@ -8,6 +8,7 @@ from armscout_core.robot.joints import ArmState
 from armscout_core.safety.law import SafetyLaw
 
 TURN_WEIGHT = 0.15  # m per rad; low, so that the hand tilts for a point that it cannot reach upright
+DAMAGED_TURN_WEIGHT = 0.05  # likewise, for an arm that has lost a joint and so must tilt for most points
 TURN_RATE = 12.0  # 1/s at which the hand turns back to its attitude at home
 POSTURE_RATE = 3.0  # 1/s at which the spare freedom returns to home
 DAMPING = 0.02  # m, of the least squares
@@ -17,7 +18,7 @@ class HandServo:
     def __init__(self, law: SafetyLaw, rate: float) -> None:
         """`rate` is the decisions' in Hz."""
         kinematics = law.arm.kinematics
-        self._law = law
+        self._law, self._turn_weight = law, DAMAGED_TURN_WEIGHT if law.damage.locked else TURN_WEIGHT
         self._damping = kinematics.damping
         self._stiffness = kinematics.stiffness
         # One implicit Euler step: (M·rate + D)(v' - v) = τ - Dv - Kq, with M as at home.
@@ -27,8 +28,8 @@ class HandServo:
         """Damped least squares, over any leading shape. The hand keeps its attitude."""
         turn = pose.turn
         tilt = (turn[..., [2, 0, 1], [1, 2, 0]] - turn[..., [1, 2, 0], [2, 0, 1]]) / 2
-        jacobian = np.concatenate([pose.jacobians[..., 0, :, :], TURN_WEIGHT * pose.axes], axis=-2)
-        twist = np.concatenate([hand_velocity, -TURN_WEIGHT * TURN_RATE * tilt], axis=-1)
+        jacobian = np.concatenate([pose.jacobians[..., 0, :, :], self._turn_weight * pose.axes], axis=-2)
+        twist = np.concatenate([hand_velocity, -self._turn_weight * TURN_RATE * tilt], axis=-1)
         posture = POSTURE_RATE * (self._law.home - state.position) * self._law.is_free
         wanted = _least_squares(jacobian, twist, posture, self._law.is_free)
         # A joint near its limit does what it may, and the others make up for it.

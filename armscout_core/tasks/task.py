@@ -55,6 +55,7 @@ class Task(ABC):
     is_goal_only = True  # false where steps on the way earn rewards too
     ends_at_goal = True  # otherwise only the last step is judged
     has_practice = False  # whether a learning episode is a practice, in which the agent sets its own goals
+    acts_on_the_hand = False  # and sees only it, so that a policy keeps its meaning under any damage
     has_object = False
     has_gripper = False
 

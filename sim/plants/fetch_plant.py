@@ -15,7 +15,7 @@ from armscout_core.robot.profile import locate
 from armscout_core.tasks.fetch import MIN_OBJECT_DISTANCE, FetchTask
 
 from .plant import Plant
-from .reach_plant import driven_spec
+from .reach_plant import JAMMED, RIGID, driven_spec
 
 MAX_TIMESTEP = 0.01  # s
 CONTACT = {"solref": [2 * MAX_TIMESTEP, 1], "solimp": [0.95, 0.99, 0.001, 0.5, 2]}
@@ -71,6 +71,16 @@ class FetchPlants:
         if state.tracked:
             self._object[:] = np.append(state.tracked.position, state.tracked.orientation)
             self.batch.qvel[:, self._joints : self._joints + 3] = state.tracked.velocity
+
+    def seize(self, joints: Collection[int]) -> None:
+        """In every cell, where they stand. Frees any that were jammed before."""
+        hinges, model = self._task.arm.hinge_count, self.batch.model
+        if any(joint >= hinges for joint in joints):
+            raise InputError(f"only the arm's joints, 1 to {hinges}, can seize")
+        jammed = np.isin(np.arange(hinges), list(joints))
+        friction, softness = model.dof_frictionloss[:hinges], model.dof_solimp[:hinges, :2]
+        self.batch.expand("dof_frictionloss")[:, :hinges] = np.where(jammed, JAMMED, friction)
+        self.batch.expand("dof_solimp")[:, :hinges, :2] = np.where(jammed[:, None], RIGID, softness)
 
     def put_in_hand(self, chosen: Array) -> None:
         """Moves the chosen cells' objects between the fingers of arms that are at home."""
@@ -133,8 +143,7 @@ class FetchPlant(Plant):
         self.cells.place_objects(rng)
 
     def seize(self, joints: Collection[int]) -> None:
-        if joints:
-            raise InputError(f"no joint can seize in {self._task.name}")
+        self.cells.seize(joints)
 
 
 def fetch_spec(task: FetchTask) -> mujoco.MjSpec:

@@ -65,8 +65,12 @@ def test_it_learns_a_reward_that_is_not_linear_from_payments_at_odd_times():
         truth = np.cos(2 * states[:-1, :, 0]) - np.abs(states[:-1, :, 1]) - actions[..., 0] ** 2
         payments = np.zeros_like(truth)
         for step, is_paid in enumerate(rng.random(truth.shape) < 0.1):
-            payments[step], owed = np.where(is_paid, [owed + truth[step], 0 * owed], [0 * owed, owed + truth[step]])
-        _, earned = model.shape(Experience(states[:-1], actions, payments, states[1:], states[1:], never, never))
+            payments[step], owed = np.where(
+                is_paid, [owed + truth[step], 0 * owed], [0 * owed, owed + truth[step]]
+            )
+        _, earned = model.shape(
+            Experience(states[:-1], actions, payments, states[1:], states[1:], never, never)
+        )
         model.update()
     assert np.mean((earned - truth) ** 2) < 0.15 * truth.var()
 
@@ -88,7 +92,9 @@ def test_the_wrapper_pays_in_advance_and_keeps_each_episodes_discounted_return()
 
 @pytest.mark.slow
 def test_with_dense_rewards_it_changes_nothing():
-    runs = [new_run(agent="liberty", task="Pendulum-v1", steps=4000, unpaid_reward=on) for on in (True, False)]
+    runs = [
+        new_run(agent="liberty", task="Pendulum-v1", steps=4000, unpaid_reward=on) for on in (True, False)
+    ]
     assert [*rollouts.train(runs[0])] == [*rollouts.train(runs[1])]
 
 
