@@ -2,8 +2,8 @@
 
 It learns a reward for each step whose sum between two payments matches the payment, as return decomposition
 does (RUDDER, Arjona-Medina et al. 2019; RRD, Ren et al. 2022). A payment is any reward but zero, or an
-episode's end. Φ is the sum since the last payment, so the shaping pays each step at once and takes that back
-when the task pays.
+episode's end. Φ is the sum since the last payment, with interest, so the shaping pays each step at once and
+takes that back when the task pays.
 """
 
 from collections.abc import Mapping
@@ -18,16 +18,22 @@ from liberty_node.shaping.bonus import Experience
 BENDS = 256  # random rectified features, beside the inputs themselves
 KEPT = 0.96  # of the evidence, at each update
 LINEAR_RIDGE, BEND_RIDGE = 1.0, 5.0  # in steps' worth of evidence for a weight of zero
+LEAST_GAMMA = 0.5
 PREFIX = "training.unpaid."
 
 
-def unpaid_potentials(earned: Array, is_paid: Array, carried: Array) -> Array:
-    """Φ (T + 1, N) before each step and after the last. `carried` (N,) was unpaid before the first."""
-    totals = np.cumsum(np.vstack([carried, earned]), axis=0)
-    moments = np.arange(1, len(totals))[:, None]
-    last_payment = np.maximum.accumulate(np.where(is_paid, moments, 0))
-    settled = np.where(last_payment > 0, np.take_along_axis(totals, last_payment, axis=0), 0)
-    return np.vstack([carried, totals[1:] - settled])
+def unpaid_potentials(earned: Array, is_paid: Array, carried: Array, ages: Array, gamma: float) -> Array:
+    """Φ (T + 1, N) before each step and after the last. `carried` (N,) was unpaid for `ages` steps before.
+
+    Φ bears interest of 1/γ, so that γΦ′ − Φ is just what the step earned. The interest ends after the
+    discount's horizon, which keeps Φ bounded.
+    """
+    potentials = np.vstack([carried, earned])
+    for step, is_open in enumerate(~is_paid):
+        discounts = np.where(ages * (1 - gamma) < 1, max(gamma, LEAST_GAMMA), 1)
+        potentials[step + 1] = is_open * (potentials[step] + earned[step]) / discounts
+        ages = is_open * (ages + 1)
+    return potentials
 
 
 class UnpaidReward:
@@ -38,6 +44,8 @@ class UnpaidReward:
         self._moments, size = Moments(inputs), 1 + inputs + BENDS
         self._directions, self._kinks = _random_bends(inputs, rng)
         self._gram, self._pull, self._weights = np.zeros((size, size)), np.zeros(size), np.zeros(size)
+        self._waits = np.zeros(2)  # the steps of all stretches, and what a reward of 1 for each would grow to
+        self._advanced_share = np.ones(1)  # of what is earned, so that it grows to the payment
         self._inputs: list[Array] = []  # since the last update
         self._unpaid = self._unpaid_features = np.zeros(0)  # (N,) and (N, size), of the open stretches
 
@@ -52,7 +60,8 @@ class UnpaidReward:
         self._inputs.append(inputs)
         linear, bends = self._features(inputs)
         earned = linear @ self._weights[:-BENDS] + bends @ self._weights[-BENDS:].astype(np.float32)
-        potentials = unpaid_potentials(earned, is_paid, self._unpaid)
+        advanced, ages = self._advanced_share * earned, self._unpaid_features[:, 0]
+        potentials = unpaid_potentials(advanced, is_paid, self._unpaid, ages, self._gamma)
         self._unpaid = potentials[-1]
         self._note_payments(linear, bends, steps.rewards, is_paid)
         return self._gamma * potentials[1:] - potentials[:-1], earned
@@ -69,6 +78,8 @@ class UnpaidReward:
         ridges = np.concatenate([[1e-6], LINEAR_RIDGE * self._moments.std**2, np.full(BENDS, BEND_RIDGE)])
         factor = cho_factor(self._gram + np.diag(ridges), check_finite=False)
         self._weights = cho_solve(factor, self._pull, check_finite=False)
+        self._advanced_share[:] = self._waits[0] / self._waits[1] if self._waits[1] else 1
+        self._waits *= KEPT
         self._gram *= KEPT
         self._pull *= KEPT
 
@@ -79,6 +90,7 @@ class UnpaidReward:
             "weights": self._weights,
             "moments": self._moments.table,
         }
+        parts |= {"waits": self._waits, "advanced_share": self._advanced_share}
         return {PREFIX + name: part for name, part in parts.items()}
 
     def restore(self, tensors: Mapping[str, Array]) -> None:
@@ -108,9 +120,16 @@ class UnpaidReward:
         rows = np.vstack(sums)
         if not len(rows):
             return
+        self._note_waits(rows[:, 0].round().astype(int))
         weighed = rows / rows[:, :1]
         self._gram += weighed.T @ rows
         self._pull += weighed.T @ np.concatenate(payments)
+
+    def _note_waits(self, steps: Array) -> None:
+        """From each payment to the next."""
+        ones, never = np.ones((steps.max(), 1)), np.zeros((steps.max(), 1), bool)
+        grown = unpaid_potentials(ones, never, np.zeros(1), np.zeros(1), self._gamma)[:, 0]
+        self._waits += steps.sum(), (grown[steps - 1] + 1).sum()
 
 
 def _random_bends(inputs: int, rng: np.random.Generator) -> tuple[Array, Array]:

@@ -16,13 +16,16 @@ from tests.helpers import new_run
 GAMMA = 0.8
 
 
-def test_the_potential_is_the_sum_since_the_last_payment():
-    rng = np.random.default_rng(0)
-    earned, is_paid, carried = rng.normal(size=(30, 4)), rng.random((30, 4)) < 0.2, rng.normal(size=4)
-    expected = [carried]
-    for step, paid in zip(earned, is_paid, strict=True):
-        expected.append(np.where(paid, 0, expected[-1] + step))
-    assert unpaid_potentials(earned, is_paid, carried) == pytest.approx(np.array(expected))
+def test_the_shaping_pays_each_step_and_takes_it_back_with_interest():
+    earned, is_paid = np.array([[1.0, 2, 3, 4, 5]]).T, np.array([[0, 0, 1, 0, 0]], bool).T
+    potentials = unpaid_potentials(earned, is_paid, np.array([7.0]), np.array([1]), GAMMA)[:, 0]
+    shaping = GAMMA * potentials[1:] - potentials[:-1]
+    assert shaping == pytest.approx([1, 2, -((7 + 1) / GAMMA**2 + 2 / GAMMA), 4, 5])
+
+
+def test_it_grows_no_faster_than_its_sum_if_nothing_is_ever_paid():
+    never = np.zeros((5000, 1), bool)
+    assert unpaid_potentials(np.ones(never.shape), never, np.zeros(1), np.zeros(1), 0.99).max() < 5100
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -35,7 +38,9 @@ def test_even_a_wrong_model_keeps_the_best_policy_of_a_tabular_mdp(seed):
     def potential(history):
         is_paid = [[(step + 1) % delay == 0 or step + 1 == steps] for step in range(len(history))]
         earned = np.reshape([guessed[each] for each in history], (-1, 1))
-        return unpaid_potentials(earned, np.reshape(is_paid, (-1, 1)), np.zeros(1))[-1, 0]
+        return unpaid_potentials(earned, np.reshape(is_paid, (-1, 1)).astype(bool), *np.zeros((2, 1)), GAMMA)[
+            -1, 0
+        ]
 
     def best(history, state, shaping, policy):
         if len(history) == steps:

@@ -196,3 +196,14 @@ def test_help_imports_nothing_heavy():
     command = [sys.executable, "-X", "importtime", "-m", "armscout", "--help"]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
     assert "typer" in imported and not {"mujoco", "torch", "scipy", "matplotlib", "pydantic"} & set(imported)
+
+
+@pytest.mark.slow
+def test_a_policy_that_moves_the_hand_runs_on_a_damaged_fetch_with_a_note(armscout):
+    status, out, error = armscout("eval", "fetch-push", "--locked", 4, "--episodes", 10, "--json")
+    result = json.loads(out)
+    assert status == 0 and result["locked"] == [4] and result["success_rate"] >= 0.8
+    assert "trained with locked joints none, and runs with 4" in error
+    assert_refused(
+        armscout("eval", "jaco-reach", "--locked", 4), "locked [3, 4, 5, 6], not [4]", "train a new"
+    )
