@@ -137,7 +137,9 @@ def evaluate(
     episodes: Annotated[int, typer.Option(min=1, max=100_000, help="Unseen targets to score on.")] = 100,
     seed: TargetSeedFlag = None,
     task: Annotated[str | None, option("NAME", "Refuse a checkpoint for any other task.")] = None,
-    locked: Annotated[str | None, option("JOINTS", "Refuse a checkpoint for any other damage.")] = None,
+    locked: Annotated[
+        str | None, option("JOINTS", "Lock these joints. Only a Fetch policy takes other damage.")
+    ] = None,
     faults: Annotated[
         str | None, option("FILE|random:N", "Score scout on these faults. Default: those it practised on.")
     ] = None,

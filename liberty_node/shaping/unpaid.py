@@ -133,7 +133,7 @@ class UnpaidReward:
 
 
 def _random_bends(inputs: int, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Directions (inputs, BENDS) and kinks (BENDS,). A reward has few causes, so each bend takes few inputs."""
+    """Directions (inputs, BENDS) and kinks (BENDS,). A reward has few causes, so a bend has few inputs."""
     counts = rng.choice([1, 1, 2, 3, 6], BENDS)
     ranks = rng.permuted(np.tile(np.arange(inputs)[:, None], BENDS), axis=0)
     directions = rng.standard_normal((inputs, BENDS)) * (ranks < counts)
