@@ -72,3 +72,13 @@ def test_a_locked_joint_stays_and_the_others_make_up_for_it():
         hand = envs.step(np.array([[0, 0.2, 0]]))[0]["achieved_goal"][0]
     assert envs.plants.state().position[0, 0] == pytest.approx(envs.task.home[0], abs=1e-3)
     assert hand[1] - start[1] > 0.03
+
+
+def test_a_seized_joint_stays_where_it_is_until_it_is_freed():
+    envs, sideways = FetchVectorEnv("fetch-reach"), np.array([[0, 1.0, 0]])
+    for seized, has_moved in ([0], False), ([], True):
+        envs.plants.seize(seized)
+        envs.reset(seed=0)
+        for _ in range(10):
+            envs.step(sideways)
+        assert (abs(envs.plants.state().position[0, 0] - envs.task.home[0]) > 0.02) == has_moved
