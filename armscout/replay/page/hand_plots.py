@@ -92,7 +92,7 @@ def _path(paths: dict[str, tuple[Signal, str]], goals: Signal) -> go.Figure:
 def _distance(name: str, path: Signal, goals: Signal, tolerance: float) -> go.Figure:
     latest = np.searchsorted(goals.seconds, path.seconds, side="right") - 1
     distances = np.where(latest < 0, np.nan, np.linalg.norm(path.values - goals.values[latest], axis=1))
-    figure = over_time(270, "distance to the latest goal (mm)")
+    figure = over_time(270, "distance to the goal (mm)")
     figure.add_trace(line(path.seconds, 1000 * distances, name, BLUE))
     figure.add_hline(
         1000 * tolerance,

@@ -44,6 +44,7 @@ def torques(recording: Recording, exam: Examination) -> go.Figure | None:
     )
     if not (fit and signal):
         return None
+    is_sparse = len(fit.windows) > 1 and np.median(fit.windows.starts[1:] - fit.windows.ends[:-1]) > 0
     signs = np.where(fit.dynamics.is_reversed, -1, fit.signs)
     expected = {"plain model": (by_plain_model(exam.body.task, fit), ORANGE), "fitted": (fit.expected, BLUE)}
     figure, name = by_joint(recording.names), "measured effort" if exam.efforts else "applied torque"
@@ -52,7 +53,9 @@ def torques(recording: Recording, exam: Examination) -> go.Figure | None:
         figure.add_trace(line(signal.seconds, recorded, name, GREY, showlegend=not joint), joint + 1, 1)
         for label, (values, colour) in expected.items():
             trace = line(*_by_window(fit.windows, values[:, joint]), label, colour, mode="lines+markers")
-            figure.add_trace(trace.update(showlegend=not joint, marker_size=2), joint + 1, 1)
+            figure.add_trace(
+                trace.update(showlegend=not joint, marker_size=5 if is_sparse else 2), joint + 1, 1
+            )
     mark(figure, _stretches(fit.windows[fit.is_disturbed]), "left out of the fit")
     return figure.update_yaxes(title={"text": "N·m", "standoff": 5})
 

@@ -7,10 +7,12 @@ import numpy as np
 import pytest
 
 from armscout.bags.episodes import steps_by_episode
+from armscout.bags.evidence import examine_bag, recover_task
 from armscout.bags.recording import Missing, Recording
 from armscout.replay import estimate
 from armscout.training import rollouts
 from armscout_core.learning.run_folder import RunFolder
+from emuq_node.scout.recorded.seizures import find_seized
 from rigs.bags import EPOCH, HOME, MS, NAMES, Event, Joints, lock_step, swinging, write
 from tests.helpers import assert_refused, new_run
 
@@ -48,6 +50,17 @@ def test_the_policy_that_drove_a_bag_gives_its_actions_and_its_successes(recorde
     ]
     assert max(max(joint["error"]) for joint in result["drift"]["joints"]) < 1e-4
     assert margins(result)["torque", "1"] == 0
+
+
+@pytest.mark.slow
+def test_no_part_of_a_healthy_arms_training_shows_a_fault(recorded):
+    """Full torques to and fro can leave a joint where it is."""
+    recording = Recording(recorded.bag)
+    whole = examine_bag(recording, recover_task(recording))
+    for end in np.arange(5, whole.evidence.angles.seconds[-1], 0.2):
+        part = whole.evidence.until(end)
+        assert np.isnan(find_seized(whole.body.task, part, part.applied)[0]).all(), end
+    assert whole.diagnosis.faults == [] and whole.is_judged[:2].all()
 
 
 def test_another_policy_fails_the_threshold(recorded, armscout):
