@@ -54,3 +54,13 @@ def test_the_results_page_gives_the_stored_fetch_scores(table, method):
 def test_the_recovery_page_gives_the_stored_scores(table, cases, methods):
     cells = [cell_of(table, case, method) for case in cases for method in methods]
     assert f"| {' | '.join(cells)} |" in (ROOT / "docs/recovery.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    "method", ["efforts and applied torques", "efforts from sensors", "efforts from currents"]
+)
+def test_the_results_page_gives_the_stored_counts_of_faults_in_bags(method):
+    rows = [row for row in stored_rows("bag-faults") if row["method"] == method]
+    counts = [sum(int(row[column]) for row in rows) for column in ("named", "named_or_listed")]
+    counts.append(sum(int(row["faults_claimed"]) > int(row["named_or_listed"]) for row in rows))
+    assert f"| {' | '.join(map(str, counts))} |" in (ROOT / "docs/results.md").read_text(encoding="utf-8")
