@@ -38,9 +38,11 @@ def about_efforts(fit: TorqueFit) -> tuple[Diagnosis, list[OpenQuestion]]:
     if joints := numbers_of(~np.asarray(fit.is_measured)):
         text = f"the efforts of {joint_words(joints)} are absent or never change"
         questions.append(OpenQuestion(text, "check the torque sensor", joints))
+    # Over a short way, gravity is hard to tell from friction.
+    least_notable = GRAVITY_AS_MODELLED * (1 if fit.has_moved_enough.all() else 2.3)
     if abs(fit.gravity_scale) < NO_GRAVITY:
         notes.append("the efforts show no gravity")
-    elif abs(fit.gravity_scale - 1) > max(GRAVITY_AS_MODELLED, 2.5 * fit.gravity_doubt):
+    elif abs(fit.gravity_scale - 1) > max(least_notable, 2.5 * fit.gravity_doubt):
         cause = (
             "the model's masses"
             if USUAL_SCALES[0] < fit.gravity_scale < USUAL_SCALES[1]

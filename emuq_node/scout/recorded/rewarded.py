@@ -15,18 +15,21 @@ from emuq_node.scout.search import MOST_QUESTIONS, HandSearch
 LATENCY = ScoutConfig.model_fields["reward_latency"].default
 SAME_POSE = 0.03  # rad
 MOST_DOUBT = 0.1  # of the goal's radius: the standard deviation up to which the hand counts as found
-MOST_SIGHTINGS = 100
+MOST_SIGHTINGS, EARLY_SIGHTINGS = 100, 12
 Answer = tuple[Array, Array, bool]  # the joint angles, the goal, and whether the hand was there
 
 
 def learn_from_rewards(body: Body, angles: Signal, goals: Signal, rewards: Signal) -> None:
+    """As in the practice, each search starts from what the earlier ones have shown."""
     posterior, rng = body.posterior, np.random.default_rng(0)
-    for answers in islice(_by_pose(_answers(angles, goals, rewards)), MOST_SIGHTINGS):
+    for number, answers in enumerate(islice(_by_pose(_answers(angles, goals, rewards)), MOST_SIGHTINGS)):
+        if number < EARLY_SIGHTINGS:
+            for _ in posterior.update(rng):
+                pass
         poses, places, are_inside = map(np.array, zip(*answers, strict=True))
         places = places - posterior.geometry.hands(poses)
         first = int(are_inside.argmax())
-        expected = places[first] + rng.normal(0, body.radius, (2000, 3))
-        search = HandSearch(expected, body.radius, 1, rng)
+        search = HandSearch(posterior.hand_errors(poses[first]), body.radius, 1, rng)
         for place, is_inside in islice(zip(places, are_inside, strict=True), first + 2 * MOST_QUESTIONS):
             search.take(place, bool(is_inside))
         if np.linalg.eigvalsh(search.covariance)[-1] < (MOST_DOUBT * body.radius) ** 2:
