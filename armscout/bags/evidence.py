@@ -70,6 +70,7 @@ def _evidence(recording: Recording, start: float) -> tuple[Evidence, list[OpenQu
         hand_problem=recording.hand.remark,
         practice_goals=signal(recording.practice_goals),
         rewards=signal(recording.rewards),
+        pulsed_reversed=_pulsed_reversed(recording),
     )
     gaps = []
     if effort_problem and not evidence.applied:
@@ -80,6 +81,12 @@ def _evidence(recording: Recording, start: float) -> tuple[Evidence, list[OpenQu
     if effort_problem and evidence.applied and not recording.task:
         recording.warnings.append(f"{effort_problem}, so only the applied torques are used")
     return evidence, gaps
+
+
+def _pulsed_reversed(recording: Recording) -> tuple[int, ...]:
+    listed = [event.values["reversed"] for event in recording.named("guard") if "reversed" in event.values]
+    latest = listed[-1] if listed and isinstance(listed[-1], list) else []
+    return tuple(joint for joint in range(1, len(recording.names) + 1) if joint in latest)
 
 
 def _smooth_velocities(recording: Recording) -> Array:

@@ -41,6 +41,7 @@ class Evidence:
     hand_problem: str | None = None  # why a hand that was recorded cannot be used
     practice_goals: Signal | None = None  # m
     rewards: Signal | None = None  # 1 or 0
+    pulsed_reversed: tuple[int, ...] = ()  # joints from 1, that the guard's pulses found reversed
 
     def until(self, end: float) -> "Evidence":
         signals = {

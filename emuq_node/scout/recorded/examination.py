@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from armscout_core.arrays import Array
-from armscout_core.robot.faults import Diagnosis
+from armscout_core.robot.faults import Diagnosis, FoundFault
 from armscout_core.tasks.recover import RecoverTask
 from emuq_node.scout.body import Body
 from emuq_node.scout.diagnosis import by_joint, seizures
+from emuq_node.scout.dynamics_diagnosis import GAINS
 from emuq_node.scout.recorded import torque_findings
 from emuq_node.scout.recorded.effort_findings import about_efforts
 from emuq_node.scout.recorded.evidence import Evidence, OpenQuestion, Signal
@@ -65,6 +66,7 @@ def examine(task: RecoverTask, evidence: Evidence) -> Examination:
     exam = Examination(evidence, Body(task), is_judged=np.zeros(len(task.home), bool))
     _examine_hand(exam)
     _examine_torques(exam)
+    exam.add(Diagnosis(faults=_unjudged_reversals(exam)), [])
     if not (exam.knows_geometry or exam.is_judged.any() or exam.diagnosis.faults):
         exam.diagnosis.problem = NOTHING_TO_GO_BY
     return exam
@@ -126,6 +128,15 @@ def _examine_torques(exam: Examination) -> None:
             task, exam.torques, body.mover.is_usable, knows_geometry=exam.knows_geometry
         )
     )
+
+
+def _unjudged_reversals(exam: Examination) -> list[FoundFault]:
+    """Pulses show a joint's sign, however little it moved later. Its strength stays unknown."""
+    return [
+        FoundFault(kind="gain", joint=joint, size=-1, interval=(-GAINS[-1], -GAINS[0]))
+        for joint in exam.evidence.pulsed_reversed
+        if not (exam.applied and exam.is_judged[joint - 1])
+    ]
 
 
 def _judged_count(task: RecoverTask, fit: TorqueFit) -> int:
