@@ -35,7 +35,7 @@ from emuq_node.baselines.jacobian import JacobianConfig
 from emuq_node.baselines.jacobian_integral import JacobianIntegralConfig
 from emuq_node.config import DoraConfig, EmuqConfig, FeatureConfig, QLearningConfig, RffqConfig
 from emuq_node.scout.config import ScoutConfig
-from liberty_node.config import BonusConfig, PpoConfig, ShapingConfig
+from liberty_node.config import BonusConfig, LibertyConfig, PpoConfig, ShapingConfig
 from sim.standin.config import StandinConfig
 
 REFERENCE = Path(__file__).parent / "reference"
@@ -56,7 +56,7 @@ TABLES: dict[str, list[type[Schema]]] = {
     "jacobian-integral": [JacobianIntegralConfig],
     "ppo": [PpoConfig],
     "bonus": [BonusConfig],
-    "shaping": [ShapingConfig],
+    "shaping": [ShapingConfig, LibertyConfig],
     "node": [NodeConfig],
     "controller": [ControllerConfig],
     "guard": [GuardConfig],

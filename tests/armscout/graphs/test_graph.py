@@ -72,7 +72,7 @@ def test_the_fetch_launch_plays_a_shipped_policy_unless_told_to_learn():
     ("arguments", "message"),
     [
         ({"checkpoint": "fetch-push", "task": "fetch-slide"}, "task fetch-push, not fetch-slide"),
-        ({"locked": "3"}, r"locked \[\], not \[3\]"),
+        ({"checkpoint": "jaco-reach", "locked": "3"}, r"locked \[3, 4, 5, 6\], not \[3\]"),
         ({"agent": "ppo"}, "no ppo policy is shipped for fetch-push"),
         ({"episodes": "5"}, "set learn to true"),
     ],
