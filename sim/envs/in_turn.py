@@ -1,4 +1,4 @@
-"""Many environments in one process. Gymnasium's own spends a quarter of a MuJoCo step on merging infos."""
+"""Many environments in one process. Unlike Gymnasium's own, it does not merge their infos at each step."""
 
 from collections.abc import Sequence
 from typing import Any
