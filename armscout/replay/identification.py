@@ -6,11 +6,11 @@ from scipy.optimize import lsq_linear
 from armscout_core.arrays import Array
 from armscout_core.robot.dynamics_file import MAX_DELAY, ArmDynamics, JointDynamics
 from emuq_node.scout.dynamics import BIAS, INERTIA, LOAD, NOISE
+from emuq_node.scout.dynamics_diagnosis import LEAST_WINDOWS
 from emuq_node.scout.recorded.examination import Examination
 from emuq_node.scout.recorded.torque_fit import TorqueFit
 
 MASS_DOUBT, DOUBT = 0.3, 1.0  # standard deviations about the model's values, as shares of their usual sizes
-LEAST_WINDOWS = 8
 
 
 def identify(exam: Examination, fit: TorqueFit) -> ArmDynamics:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from armscout.replay.verdict import MOST_NAMED, QUESTIONS, beyond, counted, word_for
+from armscout.replay.verdict import MOST_NAMED, QUESTIONS, beyond, counted, is_tolerated, word_for
 from armscout_core.errors import printable
 from armscout_core.robot.faults import FoundFault
 
@@ -119,13 +119,9 @@ def _stops(audit: Figures) -> list[str]:
 
 
 def _limits(limits: Figures) -> list[str]:
-    passed = sorted((row for row in limits["closest"] if row["margin"] < 0), key=_is_tolerated)
-    lines = [beyond(row) + ", which the safety law allows" * _is_tolerated(row) for row in passed]
+    passed = sorted((row for row in limits["closest"] if row["margin"] < 0), key=is_tolerated)
+    lines = [beyond(row) + ", which the safety law allows" * is_tolerated(row) for row in passed]
     return _first(lines) or ["none was exceeded"]
-
-
-def _is_tolerated(row: Figures) -> bool:
-    return bool(row["margin"] >= -row["tolerated"])
 
 
 def _changes(baseline: Figures) -> list[str]:

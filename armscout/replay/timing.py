@@ -42,7 +42,7 @@ def rate(series: Series) -> Figures | None:
 def delays(recording: Recording) -> Figures:
     """As the recorder saw them."""
     states = recording.states
-    found = {"stamp_to_recorder": _ages(recording)[: 0 if _slip(recording) else None]}
+    found = {"stamp_to_recorder": _ages(recording)}
     for name, answers in {
         "state_to_request": recording.requests,
         "state_to_torque": recording.applied,
@@ -65,10 +65,11 @@ def _arrivals(recording: Recording) -> Figures:
 
 
 def _ages(recording: Recording) -> Array:
-    """ns from each stamp to its arrival. None at all if the stamps are from another clock altogether."""
+    """ns from each stamp to its arrival. None at all if their clock is another, or has slipped."""
     ages = recording.states.heard - recording.states.stamps
     is_comparable = recording.clock.is_stamped and np.percentile(np.abs(ages), 90) < SAME_CLOCK
-    return np.asarray(ages if is_comparable and not recording.is_in_lockstep else ages[:0])
+    is_a_delay = is_comparable and not (recording.is_in_lockstep or _slip(recording))
+    return np.asarray(ages if is_a_delay else ages[:0])
 
 
 def _slip(recording: Recording) -> float:
@@ -94,7 +95,7 @@ def _too_slow(recording: Recording, figures: Figures) -> list[str] | None:
         reasons.append(f"it comes at {usual_rate:.0f} Hz, and the guard needs {least_rate:g} Hz")
     elif pause > (timeout := 1000 * profile.safety.state_timeout):
         reasons.append(f"it paused for {pause:.0f} ms, and the guard halts the arm after {timeout:g} ms")
-    delay = delays(recording)["stamp_to_recorder"]
+    delay = _spread(_ages(recording) / MILLISECOND)
     if delay and delay["median"] > most_delay:
         reasons.append(
             f"it arrives {delay['median']:.0f} ms after its stamp, and the check allows {most_delay:g} ms"

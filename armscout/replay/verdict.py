@@ -18,6 +18,10 @@ def word_for(question: str, answer: str) -> str:
     return WORDS.get((question, answer), answer.capitalize())
 
 
+def is_tolerated(row: Figures) -> bool:
+    return bool(row["margin"] >= -row["tolerated"])
+
+
 def beyond(row: Figures) -> str:
     """For a limit that was passed."""
     limit = f"{row['limit']} of {row['joint']}" if row["joint"] else row["limit"]
@@ -83,7 +87,7 @@ def _safe(result: Figures) -> Figures:
         if stops
         else ""
     )
-    if passed := [beyond(row) for row in rows or [] if row["margin"] < -row["tolerated"]]:
+    if passed := [beyond(row) for row in rows or [] if not is_tolerated(row)]:
         return _answer("no", "; ".join(filter(None, [_some(passed), stopped])))
     if rows is None:
         return _answer("unknown", "; ".join(filter(None, ["the arm's limits are not known", stopped])))

@@ -16,7 +16,7 @@ from armscout.reports.recovery_plots import draw_recovery
 from armscout.training import rollouts
 from armscout.training.agents import AGENTS
 from armscout.training.opening import open_given
-from armscout.training.progress import Bar, ProgressBars, score_with_bars
+from armscout.training.progress import Bar, ProgressBars, evaluate_with_bar, score_with_bars
 from armscout_core.arrays import Array
 from armscout_core.config.settings import Settings
 from armscout_core.learning.checkpoint import load_checkpoint
@@ -24,10 +24,8 @@ from armscout_core.learning.episode import EpisodeRecord
 from armscout_core.learning.run import Run
 from armscout_core.learning.run_folder import RunFolder
 
-TRAINING_SHARE, MOST_STEPS = (
-    0.4,
-    10_000,
-)  # the steps that are played by default, so as to be quicker than training
+# Of the steps that are played by default, so as to be quicker than training.
+TRAINING_SHARE, MOST_STEPS = 0.4, 10_000
 LEAST_TARGETS, CURVE_TARGETS = 10, 50
 SHORT_EPISODE = 10  # steps
 SHARES = 0.05, 0.1, 0.25, 0.5, 0.75, 1  # of the training steps, at which EMU-Q is looked at
@@ -80,7 +78,7 @@ def _report_learning(run: Run, folder: RunFolder, targets: int | None, bars: Pro
 def _scored(run: Run, targets: int | None, bars: ProgressBars) -> list[EpisodeRecord]:
     """By default as many as the steps allow, and none if those would be too few to show anything."""
     if targets:
-        return _played(Bar(bars, "evaluation", targets), run, targets)
+        return evaluate_with_bar(Bar(bars, "evaluation", targets), run, targets, run.config.seed)
     steps = min(round(TRAINING_SHARE * run.progress.steps), MOST_STEPS)
     if steps < LEAST_TARGETS * SHORT_EPISODE:
         return []
@@ -90,12 +88,6 @@ def _scored(run: Run, targets: int | None, bars: ProgressBars) -> list[EpisodeRe
         if sum(each.steps for each in bar.episodes) >= steps:
             break
     return bar.episodes if len(bar.episodes) >= LEAST_TARGETS else []
-
-
-def _played(bar: Bar, run: Run, targets: int) -> list[EpisodeRecord]:
-    for record in rollouts.evaluate(run, targets, run.config.seed):
-        bar.add(record)
-    return bar.episodes[-targets:]
 
 
 def _stages(run: Run) -> dict[int, Run]:
@@ -114,7 +106,10 @@ def _learning_curve(stages: dict[int, Run], targets: int, bars: ProgressBars) ->
     last = stages[max(stages)]
     runs = [*stages.values(), Run.at_random(last.agent.task, last.config)]
     bar = Bar(bars, "curve", targets * len(runs))
-    *counts, chance = (sum(record.success for record in _played(bar, run, targets)) for run in runs)
+    *counts, chance = (
+        sum(record.success for record in evaluate_with_bar(bar, run, targets, run.config.seed))
+        for run in runs
+    )
     return partial(
         _draw_learning, counts=dict(zip(stages, counts, strict=True)), chance=chance, targets=targets
     )

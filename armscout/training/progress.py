@@ -63,7 +63,10 @@ class Bar:
 
 def score_with_bars(bars: ProgressBars, run: Run, episodes: int, seed: int) -> rollouts.Scores:
     runs = {Bar(bars, label, episodes): each for label, each in rollouts.contenders(run).items()}
-    for bar, each in runs.items():
-        for record in rollouts.evaluate(each, episodes, seed):
-            bar.add(record)
-    return rollouts.Scores(*(bar.episodes for bar in runs))
+    return rollouts.Scores(*(evaluate_with_bar(bar, each, episodes, seed) for bar, each in runs.items()))
+
+
+def evaluate_with_bar(bar: Bar, run: Run, episodes: int, seed: int) -> list[EpisodeRecord]:
+    for record in rollouts.evaluate(run, episodes, seed):
+        bar.add(record)
+    return bar.episodes[-episodes:]

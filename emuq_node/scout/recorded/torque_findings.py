@@ -7,7 +7,7 @@ from armscout_core.robot.faults import Diagnosis, FoundFault
 from armscout_core.tasks.recover import RecoverTask
 from emuq_node.scout.diagnosis import resistances
 from emuq_node.scout.dynamics import INERTIA, LOAD
-from emuq_node.scout.dynamics_diagnosis import diagnose_dynamics
+from emuq_node.scout.dynamics_diagnosis import LEAST_WINDOWS, diagnose_dynamics
 from emuq_node.scout.recorded.effort_findings import within_reach_of_efforts
 from emuq_node.scout.recorded.evidence import OpenQuestion, joint_words, numbers_of
 from emuq_node.scout.recorded.torque_fit import TorqueFit
@@ -66,7 +66,7 @@ def _is_steady(fit: TorqueFit, fault: FoundFault) -> bool:
 
 
 def _is_unfit(task: RecoverTask, fit: TorqueFit) -> Array:
-    has_moved = fit.windows.is_sliding.sum(axis=0) >= 8
+    has_moved = fit.windows.is_sliding.sum(axis=0) >= LEAST_WINDOWS
     weakness = np.maximum(fit.dynamics.mean[:, INERTIA], 1)  # which magnifies the noise too
     is_scattered = fit.scatter > MOST_SCATTER * weakness * task.law.envelope.max_torque
     is_moved_by_others = (fit.dynamics.mean[:, INERTIA] < LEAST_INERTIA) & (fit.gravity_scale is None)
