@@ -85,11 +85,15 @@ class ShapingConfig(BonusConfig):
     """h: the shaping reward compares states this many steps apart. Only 1 keeps the optimal policy."""
     inverse_dynamics: bool = True
     """Include the inverse dynamics term in the metric."""
+    metric_passes: int = Field(1, ge=1, le=100)
+    """How often the metric learns from a random half of each rollout."""
 
 
 class LibertyConfig(ShapingConfig, PpoConfig):
     unpaid_reward: bool = False
     """Our addition: a second potential, the reward that has been earned and not yet paid."""
+    earned_in_metric: bool = False
+    """Our addition: the metric takes that potential's reward for each step, also without `unpaid_reward`."""
 
 
 class BaselineConfig(BonusConfig, PpoConfig):

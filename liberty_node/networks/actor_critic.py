@@ -33,6 +33,10 @@ def mlp(
     return nn.Sequential(first, ACTIVATIONS[activation](), second, ACTIVATIONS[activation](), last)
 
 
+def activate(inputs: Array, *, is_elu: bool) -> Array:
+    return np.asarray(np.maximum(inputs, np.exp(np.minimum(inputs, 0)) - 1) if is_elu else np.tanh(inputs))
+
+
 def action_size(space: Box | Discrete) -> int:
     return int(space.n) if isinstance(space, Discrete) else space.shape[0]
 
@@ -87,10 +91,7 @@ class Sampler:
     def act(self, inputs: Array, rng: np.random.Generator | None) -> Array:
         """Draws actions (..., size), one-hot if discrete. Without `rng`, gives the likeliest."""
         for weight, bias in self._layers[:-1]:
-            inputs = inputs @ weight + bias
-            inputs = (
-                np.maximum(inputs, np.exp(np.minimum(inputs, 0)) - 1) if self._is_elu else np.tanh(inputs)
-            )
+            inputs = activate(inputs @ weight + bias, is_elu=self._is_elu)
         outputs: Array = inputs @ self._layers[-1][0] + self._layers[-1][1]
         if self._std is not None:
             return outputs if rng is None else outputs + self._std * rng.standard_normal(outputs.shape)

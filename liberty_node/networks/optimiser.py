@@ -9,35 +9,50 @@ from torch import Tensor, nn
 from armscout_core.arrays import Array
 
 MAX_GRADIENT_NORM = 0.5
+MEAN_KEPT, SQUARE_KEPT, EPSILON = 0.9, 0.999, 1e-5  # Adam's β₁, β₂ and ε
 
 
 class Optimiser:
-    """With small networks, torch spends most of a step on each tensor's overhead. One vector pays it once."""
+    """With small networks, `torch.optim` spends most of a step on overhead, for each call and each tensor."""
 
     def __init__(self, module: nn.Module, learning_rate: float) -> None:
         self._parameters = [parameter for parameter in module.parameters() if parameter.requires_grad]
         self._vector = nn.utils.parameters_to_vector(self._parameters).detach()
         nn.utils.vector_to_parameters(self._vector, self._parameters)  # they become views of it
-        self._adam = torch.optim.Adam([self._vector], learning_rate, eps=1e-5, fused=True)
+        self._mean, self._square = torch.zeros_like(self._vector), torch.zeros_like(self._vector)
+        self._rate, self._steps = learning_rate, 0
 
     def set_learning_rate(self, rate: float) -> None:
-        self._adam.param_groups[0]["lr"] = rate
+        self._rate = rate
 
     def descend(self, loss: Tensor) -> None:
-        gradient = torch.cat([part.reshape(-1) for part in torch.autograd.grad(loss, self._parameters)])
-        self._vector.grad = gradient.mul_(MAX_GRADIENT_NORM / gradient.norm().clamp(min=MAX_GRADIENT_NORM))
-        self._adam.step()
+        self.step(torch.cat([part.reshape(-1) for part in torch.autograd.grad(loss, self._parameters)]))
+
+    def step(self, gradient: Tensor) -> None:
+        gradient.mul_(MAX_GRADIENT_NORM / max(gradient.dot(gradient).item() ** 0.5, MAX_GRADIENT_NORM))
+        self._steps += 1
+        self._mean.lerp_(gradient, 1 - MEAN_KEPT)
+        self._square.lerp_(gradient.square_(), 1 - SQUARE_KEPT)
+        mean_bias, root_bias = 1 - MEAN_KEPT**self._steps, (1 - SQUARE_KEPT**self._steps) ** 0.5
+        roots = self._square.sqrt().add_(EPSILON * root_bias)
+        self._vector.addcdiv_(self._mean, roots, value=-self._rate * root_bias / mean_bias)
 
     def is_finite(self) -> bool:
         return bool(self._vector.isfinite().all())
 
     def arrays(self, prefix: str) -> dict[str, Array]:
-        state = self._adam.state.get(self._vector, {})
-        return {prefix + name: np.atleast_1d(value.numpy(force=True)) for name, value in state.items()}
+        """By the names of `torch.optim.Adam`."""
+        return {
+            prefix + "step": np.array([self._steps], np.float32),
+            prefix + "exp_avg": self._mean.numpy(force=True),
+            prefix + "exp_avg_sq": self._square.numpy(force=True),
+        }
 
     def load(self, arrays: Mapping[str, Array], prefix: str) -> None:
         """A policy that was stored without the optimiser's state starts it afresh."""
         if prefix + "step" in arrays:
-            state = {name: torch.tensor(arrays[prefix + name]) for name in ("exp_avg", "exp_avg_sq")}
-            state["step"] = torch.tensor(arrays[prefix + "step"][0])
-            self._adam.load_state_dict(self._adam.state_dict() | {"state": {0: state}})
+            self._steps = int(arrays[prefix + "step"][0])
+            self._mean, self._square = (
+                self._vector.new_tensor(arrays[prefix + name].reshape(self._vector.shape))
+                for name in ("exp_avg", "exp_avg_sq")
+            )

@@ -18,7 +18,8 @@ from liberty_node.networks.moments import Moments, RewardScale
 from liberty_node.networks.optimiser import Optimiser
 from liberty_node.networks.pixels import ConvEncoder
 from liberty_node.ppo.advantages import advantages
-from liberty_node.ppo.objective import Batch, Imitation, optimise
+from liberty_node.ppo.descent import optimise
+from liberty_node.ppo.objective import Batch, Imitation
 from liberty_node.rollout import Rollout
 from liberty_node.shaping.bonus import Bonus, Experience, Setup
 from liberty_node.shaping.unpaid import UnpaidReward
@@ -53,7 +54,8 @@ class Learner:
         if bonus and isinstance(config, BonusConfig) and config.shaping_scale:
             self.shaping = bonus(Setup(size, space, config.gamma, config, config.seed, config.device))
         self.unpaid: UnpaidReward | None = None
-        if isinstance(config, LibertyConfig) and config.unpaid_reward:
+        self._pays_in_advance = isinstance(config, LibertyConfig) and config.unpaid_reward
+        if self._pays_in_advance or (isinstance(config, LibertyConfig) and config.earned_in_metric):
             self.unpaid = UnpaidReward(size, action_size(space), config.gamma, config.seed)
         self._sampler = Sampler(self.network)
 
@@ -142,10 +144,8 @@ class Learner:
         if self.unpaid:
             advances, earned = self.unpaid.shape(replace(steps, rewards=rewards))
             self.unpaid.update()
-            rewards, steps = (
-                rewards + advances,
-                replace(steps, rewards=earned),
-            )  # for the metric's reward term
+            rewards = rewards + advances * self._pays_in_advance
+            steps = replace(steps, rewards=earned)  # for the metric's reward term
         rewards = self._reward_scale.scale(rewards, rollout.ended)
         if not self.shaping:
             return rewards, {}

@@ -1,17 +1,14 @@
-"""PPO's update (Schulman et al., 2017): minibatch descent on the clipped objective."""
+"""PPO's loss (Schulman et al., 2017), with our hindsight term. `gradient.py` must change with it."""
 
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from liberty_node.config import PpoConfig
 from liberty_node.networks.actor_critic import ActorCritic
-from liberty_node.networks.optimiser import Optimiser
 
 VALUE_WEIGHT = 0.5
-IMITATION_SHARE = 0.5  # relabelled steps in a minibatch, per ordinary step
 
 
 class Batch(NamedTuple):
@@ -36,34 +33,31 @@ def clipped_loss(log_ratios: Tensor, advantages: Tensor, clip_range: float) -> T
     ).mean()
 
 
-def optimise(
-    network: ActorCritic,
-    optimiser: Optimiser,
-    batch: Batch,
-    imitation: Imitation | None,
-    config: PpoConfig,
-    rng: np.random.Generator,
-) -> dict[str, float]:
-    """Returns figures from the last minibatch."""
-    size = len(batch.inputs)
-    for _ in range(config.epochs):
-        order = torch.as_tensor(rng.permutation(size), device=batch.inputs.device)
-        columns = (column[order].tensor_split(max(1, size // config.minibatch)) for column in batch)
-        for inputs, actions, old_log_probabilities, advantages, returns in zip(*columns, strict=True):
-            encoded = network.encoder(inputs)
-            outputs = network.actor(encoded)
-            log_ratios = network.log_probability(outputs, actions) - old_log_probabilities
-            value_loss = torch.nn.functional.mse_loss(network.critic(encoded).squeeze(-1), returns)
-            loss = clipped_loss(log_ratios, advantages, config.clip_range).add(value_loss, alpha=VALUE_WEIGHT)
-            if config.entropy_weight:
-                loss = loss - config.entropy_weight * network.entropy(outputs)
-            if imitation is not None:
-                rows = rng.integers(len(imitation.inputs), size=max(1, int(IMITATION_SHARE * len(inputs))))
-                errors = network.actor(imitation.inputs[rows]) - imitation.actions[rows]
-                loss = loss + imitation.weight * errors.square().sum(-1).mean()
-            optimiser.descend(loss)
+def loss(network: ActorCritic, batch: Batch, imitation: Imitation | None, config: PpoConfig) -> Tensor:
+    outputs, log_ratios, value_loss = _judged(network, batch)
+    total = clipped_loss(log_ratios, batch.advantages, config.clip_range) + VALUE_WEIGHT * value_loss
+    if config.entropy_weight:
+        total = total - config.entropy_weight * network.entropy(outputs)
+    if imitation is not None:
+        errors = network.actor(imitation.inputs) - imitation.actions
+        total = total + imitation.weight * errors.square().sum(-1).mean()
+    return total
+
+
+def figures_of(network: ActorCritic, batch: Batch) -> dict[str, float]:
+    """For the run's metrics."""
+    with torch.no_grad():
+        outputs, log_ratios, value_loss = _judged(network, batch)
     return {
         "value_loss": value_loss.item(),
         "entropy": network.entropy(outputs).item(),
         "kl": (log_ratios.expm1() - log_ratios).mean().item(),
     }
+
+
+def _judged(network: ActorCritic, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
+    """The actor's outputs, the log ratios to the policy that acted, and the critic's mean squared error."""
+    encoded = network.encoder(batch.inputs)
+    outputs = network.actor(encoded)
+    log_ratios = network.log_probability(outputs, batch.actions) - batch.log_probabilities
+    return outputs, log_ratios, (network.critic(encoded).squeeze(-1) - batch.returns).square().mean()

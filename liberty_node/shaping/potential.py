@@ -31,6 +31,7 @@ class Shaping(Bonus):
         setup = self.setup
         assert isinstance(setup.config, ShapingConfig)
         self._config, self._mean_distance = setup.config, np.array([np.inf])
+        self.passes = setup.config.metric_passes
         inverse_dynamics = setup.config.inverse_dynamics
         return BisimulationMetric(setup.state_size, setup.space, generator, inverse_dynamics=inverse_dynamics)
 

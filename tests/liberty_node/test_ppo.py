@@ -1,5 +1,7 @@
 """Time-outs, resets and normalisers, against values worked out on paper."""
 
+from functools import partial
+
 import gymnasium
 import numpy as np
 import pytest
@@ -16,8 +18,9 @@ from liberty_node.networks.moments import Moments, RewardScale
 from liberty_node.networks.optimiser import Optimiser
 from liberty_node.ppo.advantages import advantages
 from liberty_node.ppo.agent import Ppo
+from liberty_node.ppo.gradient import DirectGradient
 from liberty_node.ppo.learner import Learner
-from liberty_node.ppo.objective import clipped_loss
+from liberty_node.ppo.objective import Batch, Imitation, clipped_loss, loss
 from liberty_node.rollout import Collector
 
 LINE = Box(-np.inf, np.inf, (1,), np.float64)
@@ -187,3 +190,21 @@ def test_live_learning_cuts_at_gaps_and_episode_ends_and_waits_for_enough_steps(
         agent.end_episode()
     assert rollouts[0].ended[:, 0].tolist() == [0, 1, 1, 0, 1] and not rollouts[0].terminated.any()
     assert rollouts[0].origins.state.ravel().tolist() == [0, 0, 0, 10, 10]
+
+
+@pytest.mark.parametrize("activation", ["tanh", "elu"])
+@pytest.mark.parametrize("imitates", [False, True])
+def test_the_direct_gradient_is_autograds(activation, imitates):
+    draw = partial(torch.randn, generator=torch.Generator().manual_seed(0))
+    network = ActorCritic(5, Box(-1, 1, (3,)), 16, activation, std=0.6, seed=0)
+    config = PpoConfig(entropy_weight=0.02)
+    optimiser, gradient = Optimiser(network, 0.1), DirectGradient(network, config)
+    optimiser.step(draw(sum(map(torch.numel, network.parameters()))))  # which it must follow
+    inputs, actions = draw(64, 5), draw(64, 3)
+    present = network.log_probability(network.actor(inputs), actions).detach()
+    batch = Batch(inputs, actions, present + 0.3 * draw(64), draw(64), draw(64))  # some ratios are clipped
+    imitation = Imitation(draw(20, 5), draw(20, 3), 0.3) if imitates else None
+    expected = torch.autograd.grad(loss(network, batch, imitation, config), list(network.parameters()))
+    assert torch.allclose(
+        gradient(batch, imitation), torch.cat([each.ravel() for each in expected]), atol=1e-5
+    )

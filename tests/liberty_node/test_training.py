@@ -90,8 +90,8 @@ def test_a_nan_stops_the_run_and_keeps_the_last_good_checkpoint(armscout, tmp_pa
     armscout("train", *SMALL_PICK, "--steps", 400, "--out", "a")
     good = load_checkpoint(tmp_path / "a").metadata.tensor_sha256
     monkeypatch.setattr(run_module, "SAVE_PERIOD", 0)
-    descend = Optimiser.descend
-    monkeypatch.setattr(Optimiser, "descend", lambda self, loss: descend(self, loss * float("nan")))
+    step = Optimiser.step
+    monkeypatch.setattr(Optimiser, "step", lambda self, gradient: step(self, gradient * float("nan")))
     status, _, error = armscout("train", "--resume", "--steps", 800, "--out", "a")
     assert status == 1 and "not finite" in error
     assert load_checkpoint(tmp_path / "a").metadata.tensor_sha256 == good

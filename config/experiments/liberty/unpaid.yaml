@@ -1,7 +1,5 @@
-title: Our potential for late rewards, with and without LIBERTY's
-agents:
-  liberty:
-  Unpaid reward alone: {agent: liberty, shaping_scale: 0}
+title: Rewards 40 steps late, with both potentials
+agents: [liberty]
 tasks: [HalfCheetah-v5, Hopper-v5, Walker2d-v5]
 settings: {reward_delay: 40}
 seeds: 5
