@@ -11,10 +11,13 @@ from armscout_core.config.definitions import ArmDefinition
 from armscout_core.config.node_config import FaultyArmConfig, SimConfig
 from armscout_core.errors import InputError
 from armscout_core.tasks.arm_task import ArmTask
+from armscout_core.tasks.push import PushTask
 from armscout_core.tasks.recover import RecoverTask
+from armscout_core.tasks.registry import recover_task_for
 
 from .envs.arm_env import ArmEnv
 from .envs.fetch_env import FetchEnv, FetchVectorEnv
+from .envs.push_env import PushEnv, PushVectorEnv
 from .envs.reach_env import ReachEnv
 from .envs.recover_env import RecoverEnv
 from .plants.fault_list import load_faults
@@ -22,9 +25,10 @@ from .plants.faulty_plant import FaultyPlant
 from .plants.fetch_plant import FetchPlant, fetch_spec
 from .plants.gripping_plant import GrippingPlant
 from .plants.plant import Plant
+from .plants.push_plant import PushPlant, push_spec
 from .plants.reach_plant import ReachPlant, reach_spec
 
-NEEDS_RECOVER = "faults need the task jaco-recover, or recover"
+NEEDS_RECOVER = "faults need the task jaco-recover, recover or jaco-push"
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,7 @@ _KINDS = {
     "reach": Simulation(ReachPlant, ReachEnv, reach_spec),
     "recover": Simulation(FaultyPlant, RecoverEnv, reach_spec),
     "fetch": Simulation(FetchPlant, FetchEnv, fetch_spec, stands_on_floor=True, vector_env=FetchVectorEnv),
+    "push": Simulation(PushPlant, PushEnv, push_spec, vector_env=PushVectorEnv),
 }
 
 
@@ -72,9 +77,11 @@ def has_gripper(task: ArmTask, block: tuple[float, float] | None) -> bool:
 
 def faulty_plant(task: ArmTask, config: FaultyArmConfig, start_stamp: int = 0) -> FaultyPlant | None:
     """None on a task that has no faults."""
-    if not task.has_practice:
+    if not task.takes_faults:
         if config.faults is not None:
             raise InputError(NEEDS_RECOVER, "faults")
         return None
-    recover = RecoverTask.of(task)
-    return FaultyPlant(recover, start_stamp, load_faults(config.faults, recover, config.seed), config.seed)
+    faults = load_faults(config.faults, recover_task_for(task), config.seed)
+    if task.has_practice:
+        return FaultyPlant(RecoverTask.of(task), start_stamp, faults, config.seed)
+    return PushPlant(PushTask.of(task), start_stamp, faults, config.seed)

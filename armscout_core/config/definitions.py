@@ -91,7 +91,7 @@ class RecoverDefinition(ReachDefinition):
 class TableScene(Schema):
     file: str
     """Gymnasium-Robotics' scene, for its table and its object."""
-    base: Point
+    base: Point = (0, 0, 0)
     """Where the robot's base stands in that scene."""
     object_range: PositiveFloat
     object_height: PositiveFloat
@@ -117,10 +117,30 @@ class FetchDefinition(ArmDefinition):
     hand_high: Point
 
 
+class PushDefinition(FetchDefinition):
+    """`home` is a pose with the hand upright near `centre`. Heights are counted from the table."""
+
+    identifying_keys: ClassVar[set[str]] = {"hand_speed", "hand_low", "hand_high", "centre"}
+    is_simulated_only: ClassVar[bool] = False
+
+    kind: str = "push"
+    joint_travel: tuple[PositiveFloat, ...]
+    """How far each joint may move either side of the profile's home, in rad."""
+    finger_length: PositiveFloat
+    """From the hand's frame to the tips of the closed fingers, in m along its z axis."""
+    finger_radius: PositiveFloat
+    """Of a circle around those tips, in m."""
+    model_error: PositiveFloat
+    """As on a recover task."""
+    creep_speed: PositiveFloat
+    """Likewise."""
+
+
 _KINDS: dict[str, type[ArmDefinition]] = {
     "reach": ReachDefinition,
     "recover": RecoverDefinition,
     "fetch": FetchDefinition,
+    "push": PushDefinition,
 }
 
 

@@ -44,11 +44,11 @@ class Arm:
 
 
 class BatchArm(Arm):
-    """A simulated arm whose joint angles may have any leading batch shape."""
+    """An arm whose joint angles may have any leading batch shape."""
 
-    def __init__(self, profile: RobotProfile, reference: Array) -> None:
+    def __init__(self, profile: RobotProfile, reference: Array, driver: Driver | None = None) -> None:
         """The hand's rotation is counted from the joint angles `reference`."""
-        super().__init__(profile)
+        super().__init__(profile, driver)
         self._batch = BatchKinematics(self.kinematics, reference)
         self.hinge_count = self._batch.length  # from the base to the hand
         self.fingers = list(range(self.hinge_count, len(reference)))

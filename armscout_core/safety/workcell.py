@@ -11,6 +11,7 @@ from armscout_core.arrays import Array
 from armscout_core.config.definitions import (
     ArmDefinition,
     FetchDefinition,
+    PushDefinition,
     ReachDefinition,
     RecoverDefinition,
 )
@@ -131,10 +132,30 @@ def _whole_range(definition: FetchDefinition, profile: RobotProfile, _: None) ->
     return arm, Envelope(home, np.array(definition.max_torque), lower, upper, unused)
 
 
+def _at_the_table(
+    definition: PushDefinition, profile: RobotProfile, driver: Driver | None
+) -> tuple[Arm, Envelope]:
+    """The fingers work within the table's clearance, so the law can only slow them there."""
+    declared, home = profile.safety.creep_speed, profile.per_joint("home")
+    if declared == 0 or profile.gripper is None:
+        raise InputError("pushing needs a gripper, and a creep_speed above 0 to bring it near the table")
+    lowest, highest = _short_of_the_ends(profile, home)
+    envelope = Envelope(
+        home,
+        np.array(definition.max_torque),
+        lower=np.maximum(home - definition.joint_travel, lowest),
+        upper=np.minimum(home + definition.joint_travel, highest),
+        model_error=definition.model_error,
+        creep_speed=declared or definition.creep_speed,
+    )
+    return BatchArm(profile, home, driver), envelope
+
+
 _KINDS: dict[str, Callable[[Any, RobotProfile, Any], tuple[Arm, Envelope]]] = {
     "reach": _near_home,
     "recover": _unlike_its_model,
     "fetch": _whole_range,
+    "push": _at_the_table,
 }
 
 

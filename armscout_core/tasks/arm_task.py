@@ -8,7 +8,9 @@ from gymnasium.spaces import Box
 
 from armscout_core.arrays import Array
 from armscout_core.robot.joints import ArmState
+from armscout_core.robot.kinematics import Kinematics
 from armscout_core.safety.workcell import Workcell
+from armscout_core.tasks.drive import Drive
 from armscout_core.tasks.task import Observation, Task
 
 LATE_DECISION = 1.5  # decision periods, after which a step no longer shows what its action does
@@ -55,6 +57,22 @@ class ArmTask(Task):
     @abstractmethod
     def holding_pose(self, goal: Array, position: Array) -> Array:
         """Where to stay once the goal is reached at the joint angles `position`."""
+
+    def new_drive(self) -> Drive:
+        return Drive(self.torque)
+
+    def steer_to(self, pose: Array, state: ArmState) -> Array:
+        """A request that moves the free joints to the angles `pose`, and holds them there."""
+        return self.law.servo(pose, state)
+
+    def can_start_from(self, position: Array) -> bool:
+        """Whether a policy can set off for a goal from these joint angles."""
+        return True
+
+    @property
+    def believed_model(self) -> Kinematics:
+        """The profile's, unless the task acts through a learned one."""
+        return self.arm.kinematics
 
     @property
     def on_arm(self) -> "ArmTask":

@@ -10,6 +10,7 @@ from armscout_core.arrays import Array
 from armscout_core.config.definitions import FetchDefinition
 from armscout_core.errors import InputError
 from armscout_core.robot.arm import BatchArm
+from armscout_core.robot.batch_kinematics import ArmPose
 from armscout_core.robot.joints import ArmState
 from armscout_core.safety.workcell import Workcell
 from armscout_core.tasks.arm_task import ArmTask
@@ -22,6 +23,9 @@ OBJECT, OBJECT_VELOCITY = slice(6, 9), slice(9, 12)  # the position is relative 
 OBJECT_FORWARD, OBJECT_UP = slice(12, 15), slice(15, 18)  # its x and z axes
 FINGERS = slice(18, 20)  # their mean opening and its rate, where the gripper is used
 
+TURN_WEIGHT = 0.15  # m per rad; low, so that the hand tilts for a point that it cannot reach upright
+DAMAGED_TURN_WEIGHT = 0.05  # likewise, for an arm that has lost a joint and so must tilt for most points
+TURN_RATE = 12.0  # 1/s at which the hand turns back to its attitude at home
 FINGER_SPEED = 0.5  # m/s at full action
 FINGER_CENTRING = 5.0  # 1/s
 BOX_RATE = 15.0  # 1/s: the allowed speed towards a side of the hand's box, per metre from it
@@ -46,14 +50,18 @@ class FetchTask(ArmTask):
         last_part = FINGERS if self.has_gripper else OBJECT_UP if self.has_object else HAND_VELOCITY
         states = Box(-np.inf, np.inf, (last_part.stop,), np.float64)
         super().__init__(cell, states, Box(-1, 1, (3 + self.has_gripper,)))
-        self.servo = HandServo(self.law, definition.decision_rate)
-        self.centre = np.array(definition.centre)
+        self.centre = self.origin + definition.centre
         low, high = self._target_bounds()
         self.goal_space = Box(low, high + np.array([0, 0, definition.target_lift]), dtype=np.float64)
-        self.clear_pose = self._raised_home() if self.has_object else self.home
+        self._prepare_servo()
+
+    @property
+    def origin(self) -> Array:
+        """(3,) m in the base frame, from which the definition's positions are counted."""
+        return np.zeros(3)
 
     def observe(self, state: ArmState, goal: Array) -> Observation:
-        pose = self.arm.pose(state.position)
+        pose = self._pose(state.position)
         hand = pose.points[..., 0, :]
         hand_velocity = (pose.jacobians[..., 0, :, :] @ state.velocity[..., None])[..., 0]
         parts = [hand, hand_velocity]
@@ -112,12 +120,22 @@ class FetchTask(ArmTask):
         """False for an object that has fallen off the table."""
         return np.asarray(achieved[..., 2] > self.goal_space.low[2] - 0.01)
 
+    def _prepare_servo(self) -> None:
+        weight = DAMAGED_TURN_WEIGHT if self.damage.locked else TURN_WEIGHT
+        self.servo = HandServo(
+            self.law, self.definition.decision_rate, weight, TURN_RATE, self.home, self.law.is_free
+        )
+        self.clear_pose = self._raised_home() if self.has_object else self.home
+
+    def _pose(self, position: Array) -> ArmPose:
+        return self.arm.pose(position)
+
     def _target_bounds(self) -> tuple[Array, Array]:
         definition = self.definition
         middle = self.centre + np.array([definition.target_offset, 0, 0])
         low, high = middle - definition.target_range, middle + definition.target_range
         if definition.scene:
-            low[2] = high[2] = definition.scene.object_height
+            low[2] = high[2] = self.origin[2] + definition.scene.object_height
         return low, high
 
     def _raised_home(self) -> Array:

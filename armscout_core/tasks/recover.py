@@ -52,7 +52,7 @@ class RecoverTask(ArmTask):
     description = "a recover task"
     definition: RecoverDefinition
     ends_at_goal = False
-    has_practice = True
+    has_practice = takes_faults = True
     home_tolerance = 0.02
 
     def __init__(self, cell: Workcell) -> None:

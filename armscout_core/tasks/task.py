@@ -56,6 +56,7 @@ class Task(ABC):
     ends_at_goal = True  # otherwise only the last step is judged
     has_practice = False  # whether a learning episode is a practice, in which the agent sets its own goals
     acts_on_the_hand = False  # and sees only it, so that a policy keeps its meaning under any damage
+    takes_faults = False  # whether its simulated arm can have any
     has_object = False
     has_gripper = False
 

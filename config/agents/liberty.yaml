@@ -7,15 +7,17 @@ fetch-*:
   unpaid_reward: false
 mountain-car:
   unpaid_reward: false
-jaco-*: &reaching
+jaco-re*: &reaching
   unpaid_reward: false
   hindsight_weight: 0.3
   hindsight_until: 0.9
 reach: *reaching
-fetch-push:
+fetch-push: &pushing
+  unpaid_reward: false
   aligned_frame: object
   mirror: true
   hindsight_weight: 0.3
+jaco-push: *pushing
 fetch-pick-and-place:
   aligned_frame: object
   mirror: true

@@ -1,7 +1,7 @@
 # `ppo`, where it differs from the schema's defaults. `liberty-paper` and `liberty` start from these.
 all tasks:
   steps: 1000000
-jaco-*: &reaching
+jaco-re*: &reaching
   rollout_steps: 64
   minibatch: 128
   gamma: 0.9
@@ -13,7 +13,7 @@ reach: *reaching
 mountain-car:
   initial_std: 1
   steps: 200000
-fetch-*:
+fetch-*: &at-a-table
   envs: 128
   rollout_steps: 50
   epochs: 3
@@ -23,6 +23,7 @@ fetch-*:
   initial_std: 0.7
   hidden_size: 128
   activation: elu
+jaco-push: *at-a-table
 fetch-reach:
   steps: 150000
 fetch-pick-and-place:

@@ -12,6 +12,7 @@ from armscout_core.learning.agent import Agent, EpisodePlan
 from armscout_core.learning.work import ReachMap, Work
 from armscout_core.robot.faults import Diagnosis
 from armscout_core.robot.fingers import Fingers
+from armscout_core.robot.learned_arm import LearnedArm
 from armscout_core.robot.poses import HandPose
 from armscout_core.safety.law import SafetyLaw
 from armscout_core.tasks.recover import RecoverTask, Senses
@@ -86,10 +87,10 @@ class Scout(Agent, SelfModel):
         body = self._body
         own = {
             "errors": body.posterior.geometry.errors,
-            "seized_at": body.seized_at,
             "diagnosis": np.frombuffer(self._diagnosis.model_dump_json().encode(), np.uint8),
         }
-        return own | body.posterior.sightings.tensors() | body.dynamics.tensors()
+        learned = LearnedArm(self.slips, body.dynamics.torques, body.seized_at)
+        return own | learned.tensors() | body.posterior.sightings.tensors() | body.dynamics.tensors()
 
     def restore(self, tensors: Mapping[str, Array]) -> None:
         body, layout = self._body, self._body.posterior.geometry.layout

@@ -10,12 +10,12 @@ plausibly be off.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.robot.kinematics import Kinematics
+from armscout_core.robot.learned_arm import Torques
 from armscout_core.safety.law import SafetyLaw
 from armscout_core.tasks.recover import Senses
 from emuq_node.scout.geometry import Geometry
@@ -30,17 +30,6 @@ SURE_WINDOWS = 25  # before which nothing about a joint is a surprise
 SURPRISE = 0.06  # of the torque limit, by which a window differs from the model to count as a surprise
 DOUBTS = 4.0  # standard deviations of the model's own doubt that widen that
 SURPRISES = 4  # windows in a row that show a change in the joint
-
-
-@dataclass(frozen=True)
-class Torques:
-    """What each joint needs, in N·m of request. Arrays are (n,)."""
-
-    per_model_torque: Array  # for each N·m that the model would need
-    dry: Array
-    viscous: Array  # for each rad/s
-    bias: Array
-    per_lever: Array  # for each m/rad of J_z
 
 
 class Dynamics:

@@ -1,4 +1,4 @@
-"""A hand-written controller for the Fetch tasks. It shows that they can be solved, and trains nothing."""
+"""A controller written for the Fetch tasks and `jaco-push`, to show that they can be solved."""
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from armscout_core.learning.agent import Agent
 from armscout_core.tasks import fetch
 from armscout_core.tasks.task import Observation, Task
 
+FETCH_RATE = 25.0  # decisions in each s. With fewer, all that follows is as much slower.
 GAIN = 15.0  # 1/s
 STAND_OFF = 0.077  # m from the object's centre that the hand can pass at
 PUCK_DECELERATION = 0.98  # m/s², from the scene's friction
@@ -34,7 +35,7 @@ class ScriptedController(Agent):
         else:
             planar = (_slide if definition.target_offset else _push)(observation)
             velocity = np.array([planar.real, planar.imag, 0])
-        action = velocity / definition.hand_speed
+        action = velocity * definition.decision_rate / FETCH_RATE / definition.hand_speed
         action /= max(1, np.abs(action).max())
         if definition.scene and not definition.uses_gripper:
             action[2] = -1

@@ -25,6 +25,8 @@ class FetchVectorEnv(VectorEnv[Any, Any, Any]):
     `start_in_hand` is the share of episodes that start with the object between the fingers.
     """
 
+    plants_type = FetchPlants
+
     def __init__(
         self,
         task: str,
@@ -37,7 +39,7 @@ class FetchVectorEnv(VectorEnv[Any, Any, Any]):
         self.task = FetchTask.of(task_from_arguments(task=task, locked=locked, robot=robot))
         self.num_envs = num_envs
         self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}
-        self.plants = FetchPlants(self.task, num_envs, threads)
+        self.plants = self.plants_type(self.task, num_envs, threads)
         self._start_in_hand = start_in_hand * self.task.has_gripper
         point = Box(-np.inf, np.inf, (3,), np.float64)
         self.single_action_space = self.task.action_space
@@ -59,16 +61,16 @@ class FetchVectorEnv(VectorEnv[Any, Any, Any]):
             self.plants.put_in_hand(self.np_random.random(self.num_envs) < self._start_in_hand)
         self._state = self.plants.state()
         self._applied = np.zeros_like(self._state.position)
-        self._steps = 0
+        self._drive, self._steps = self.task.new_drive(), 0
         return self._observe(), {}
 
     def step(self, actions: Array) -> tuple[GoalObservation, Array, Array, Array, dict[str, Any]]:
         task, never = self.task, np.zeros(self.num_envs, dtype=bool)
         if self._steps == task.max_steps:
             return self.reset()[0], np.zeros(self.num_envs), never, never, {}
-        request = task.torque(actions, self._state)
+        self._drive.decide(actions, self._state)
         for _ in range(task.periods_per_step):
-            self._run_period(request)
+            self._run_period(self._drive.request(self._state))
         self._steps += 1
         observation = self._observe()
         reached = task.reached(observation["achieved_goal"], self._goals)

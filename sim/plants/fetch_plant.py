@@ -33,7 +33,7 @@ class FetchPlants:
         self._task, self._count = task, count
         self._period = task.arm.period_ns / NANOSECONDS
         self._substeps = math.ceil(self._period / MAX_TIMESTEP)
-        spec = fetch_spec(task)
+        spec = self._spec()
         spec.option.timestep = self._period / self._substeps
         spec.compiler.discardvisual = spec.compiler.fusestatic = True
         self.batch = Batch(spec.compile(), count, threads)
@@ -48,18 +48,10 @@ class FetchPlants:
         self._object_before = self._object[:, :3].copy()
 
     def place_objects(self, rng: np.random.Generator) -> None:
-        """At rest on the table, drawn as Gymnasium-Robotics draws them.
-
-        They come from a child of `rng`, so a seed gives the same places whether or not it drew goals first.
-        """
-        scene = self._task.definition.scene
-        if scene is None:
+        """At rest on the table."""
+        if not self._task.has_object:
             return
-        offsets, (rng,) = np.zeros((self._count, 2)), rng.spawn(1)
-        while (close := np.linalg.norm(offsets, axis=1) < MIN_OBJECT_DISTANCE).any():
-            offsets[close] = rng.uniform(-scene.object_range, scene.object_range, (close.sum(), 2))
-        self._object[:] = 0, 0, scene.object_height, 1, 0, 0, 0
-        self._object[:, :2] = self._task.centre[:2] + offsets
+        self._object[:] = object_poses(self._task, rng, self._count)
         self.batch.qvel[:, self._joints :] = 0
         self._object_before = self._object[:, :3].copy()
 
@@ -112,6 +104,9 @@ class FetchPlants:
         self.batch.step(nstep=self._substeps)
         self.stamp += self._task.arm.period_ns
 
+    def _spec(self) -> mujoco.MjSpec:
+        return fetch_spec(self._task)
+
     @property
     def _object(self) -> Array:
         return np.asarray(self.batch.qpos[:, self._joints :])
@@ -144,6 +139,19 @@ class FetchPlant(Plant):
 
     def seize(self, joints: Collection[int]) -> None:
         self.cells.seize(joints)
+
+
+def object_poses(task: FetchTask, rng: np.random.Generator, count: int) -> Array:
+    """Positions and quaternions (count, 7) on the table, drawn as Gymnasium-Robotics draws them.
+
+    They come from a child of `rng`, so a seed gives the same places whether or not it drew goals first.
+    """
+    scene, offsets, (rng,) = task.definition.scene, np.zeros((count, 2)), rng.spawn(1)
+    assert scene
+    while (close := np.linalg.norm(offsets, axis=1) < MIN_OBJECT_DISTANCE).any():
+        offsets[close] = rng.uniform(-scene.object_range, scene.object_range, (close.sum(), 2))
+    height_and_turn = [task.origin[2] + scene.object_height, 1, 0, 0, 0]
+    return np.hstack([task.centre[:2] + offsets, np.tile(height_and_turn, (count, 1))])
 
 
 def fetch_spec(task: FetchTask) -> mujoco.MjSpec:

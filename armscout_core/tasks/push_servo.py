@@ -1,0 +1,156 @@
+"""Moving a slow arm's closed fingers just above a table. Arrays may have any leading batch shape."""
+
+import mujoco
+import numpy as np
+from scipy.optimize import least_squares
+
+from armscout_core.arrays import Array
+from armscout_core.config.definitions import PushDefinition
+from armscout_core.errors import InputError
+from armscout_core.robot.batch_kinematics import ArmPose, BatchKinematics
+from armscout_core.robot.joints import ArmState
+from armscout_core.robot.kinematics import Kinematics
+from armscout_core.robot.learned_arm import LearnedArm
+from armscout_core.robot.misalignment import Links, Misaligner
+from armscout_core.robot.model import HAND
+from armscout_core.safety.law import SafetyLaw
+from armscout_core.tasks.drive import Drive
+from armscout_core.tasks.hand_servo import HandServo
+
+BANDWIDTH = 14.0  # 1/s at which a joint takes up its wanted velocity
+POSITION_RATE = 4.0  # 1/s: the speed for each unit of distance from a pose, or from a side of the hand's box
+TURN_WEIGHT = 0.1  # m per rad
+SPEED_SHARE = 0.85  # of a joint's top speed. Nearer to it, the safety law would bend the hand's path.
+BREAKAWAY_SPEED = 0.02  # rad/s from which all of a joint's friction is made up for
+SINKING_SLACK = 0.025  # m/s by which the hand may be told to sink faster than it does; this limits a press
+MOST_PUSH, PUSH_RATE, RELEASE_RATE = 30.0, 600.0, 2400.0  # N; and N for each m that the hand lags, or leads
+LEAST_SPEED = 1e-3  # m/s
+POSE_SLACK = 0.01  # m
+
+
+class PushServo:
+    """Works by what is known of the arm. Its `pose` has the fingers' tips in the hand's place."""
+
+    def __init__(self, law: SafetyLaw, definition: PushDefinition, learned: LearnedArm | None) -> None:
+        self._law, self._definition, arm = law, definition, law.arm
+        self._table = np.array([0, 0, arm.profile.safety.table_height])
+        links = Links(arm, law.home)
+        learned = learned or LearnedArm.as_modelled(arm.kinematics, links)
+        self.model, self._tips = arm.new_model(), arm.new_model()
+        for each in self.model, self._tips:
+            Misaligner(each.model, links).apply(learned.slips)
+        _extend_hand(self._tips, definition.finger_length)
+        self._needs, self._is_usable = learned.torques, law.is_free & np.isnan(learned.seized_at)
+        self._stuck_at = np.where(np.isnan(learned.seized_at), law.home, learned.seized_at)
+        self._upright = arm.kinematics.hand_pose(np.array(definition.home)).turn
+        self.home = self.pose_at(definition.centre + self._table)
+        self._own_tilt = self._tips.hand_pose(self.home).turn[:, 2]  # the fingers' direction at home
+        self._batch, self._mass = BatchKinematics(self._tips, self.home), self.model.mass_matrix(self.home)
+        self._hand = HandServo(law, BANDWIDTH, TURN_WEIGHT, POSITION_RATE, self.home, self._is_usable)
+
+    def pose_at(self, tips: Array) -> Array:
+        """The joint angles (n,) that put the tips at a point (3,), with the hand as upright as it can be."""
+        start = np.where(self._is_usable, self._definition.home, self._stuck_at)
+
+        def errors(change: Array) -> Array:
+            hand = self._tips.hand_pose(start + self._is_usable * change)
+            tilt = (hand.turn - self._upright).ravel()
+            return np.concatenate([hand.position - tips, 0.01 * tilt, 1e-3 * change])
+
+        limits = self._law.range
+        change = least_squares(errors, np.zeros_like(start)).x * self._is_usable
+        pose = np.where(self._is_usable, np.clip(start + change, limits.lower, limits.upper), start)
+        if np.linalg.norm(self._tips.hand(pose) - tips) > POSE_SLACK:
+            raise InputError("the joints that are left cannot bring the fingers to the table", "locked")
+        return pose
+
+    def pose(self, position: Array) -> ArmPose:
+        return self._batch.pose(position)
+
+    def wanted_velocity(self, action: Array, pose: ArmPose) -> Array:
+        """The tips' (..., 3) in m/s, within the hand's box."""
+        definition, tips = self._definition, pose.points[..., 0, :] - self._table
+        velocity = np.clip(
+            np.clip(action, -1, 1) * definition.hand_speed,
+            POSITION_RATE * (definition.hand_low - tips),
+            POSITION_RATE * (definition.hand_high - tips),
+        )
+        velocity[..., 2] = np.maximum(velocity[..., 2], self._slowest_rise(pose))
+        return np.asarray(velocity)
+
+    def joint_velocity(self, velocity: Array, state: ArmState, pose: ArmPose) -> Array:
+        return self._slowed(self._hand.joint_velocity(velocity, state, pose))
+
+    def towards(self, target: Array, state: ArmState) -> Array:
+        """A request that goes straight to the joint angles `target`, but keeps off the table."""
+        wanted = self._slowed(POSITION_RATE * (target - state.position) * self._is_usable)
+        return self.torque(wanted, state, self.pose(state.position))
+
+    def torque(self, wanted: Array, state: ArmState, pose: ArmPose, push: Array | None = None) -> Array:
+        """N·m for the joint velocities `wanted`, and for a force `push` (..., 3) in N at the tips."""
+        needs, jacobian = self._needs, pose.jacobians[..., 0, :, :]
+        wanted = self._off_the_table(wanted, state, pose)
+        modelled = BANDWIDTH * (wanted - state.velocity) @ self._mass
+        if push is not None:
+            modelled += (push[..., None, :] @ jacobian)[..., 0, :]
+        torque = needs.per_model_torque * modelled + needs.viscous * wanted
+        torque += needs.dry * np.clip(wanted / BREAKAWAY_SPEED, -1, 1)
+        torque += needs.bias + needs.per_lever * jacobian[..., 2, :]
+        return self._law.torque.clip(torque * self._is_usable)
+
+    def _slowed(self, wanted: Array) -> Array:
+        """All joints alike, which keeps the direction."""
+        load = np.abs(wanted) / (SPEED_SHARE * self._law.speed.most)
+        return np.asarray(wanted / np.maximum(load.max(axis=-1, keepdims=True), 1))
+
+    def _slowest_rise(self, pose: ArmPose) -> Array:
+        """m/s (...,), and negative where the tips may sink. A tilted hand has its lowest tip further down."""
+        definition = self._definition
+        tilt = np.linalg.norm((pose.turn @ self._own_tilt)[..., :2], axis=-1)
+        lowest = pose.points[..., 0, 2] - self._table[2] - definition.finger_radius * tilt
+        return np.asarray(POSITION_RATE * (definition.hand_low[2] - lowest))
+
+    def _off_the_table(self, wanted: Array, state: ArmState, pose: ArmPose) -> Array:
+        """The nearest joint velocities that neither near the table too fast, nor press on what is there."""
+        levers = pose.jacobians[..., 0, 2, :] * self._is_usable
+        rise = (levers * state.velocity).sum(axis=-1)
+        least = np.maximum(self._slowest_rise(pose), np.minimum(rise, 0) - SINKING_SLACK)
+        missing = np.maximum(least - (levers * wanted).sum(axis=-1), 0)
+        return np.asarray(wanted + levers * (missing / ((levers**2).sum(axis=-1) + 1e-6))[..., None])
+
+
+class PushDrive(Drive):
+    """The joints' velocity loops are too soft to move the block, so a force builds up while the hand lags.
+
+    That force is level, and points where the hand is told to go. So it can never press on the table.
+    """
+
+    def __init__(self, servo: PushServo, period: float) -> None:
+        self._servo, self._period = servo, period
+        self._push, self._stamp = np.zeros(3), 0
+
+    def decide(self, action: Array, state: ArmState) -> None:
+        self._action = action
+
+    def request(self, state: ArmState) -> Array:
+        servo, pose = self._servo, self._servo.pose(state.position)
+        wanted = servo.joint_velocity(servo.wanted_velocity(self._action, pose), state, pose)
+        self._build_up(pose.jacobians[..., 0, :, :] * [[1], [1], [0]], wanted, state)
+        return servo.torque(wanted, state, pose, self._push)
+
+    def _build_up(self, level_jacobian: Array, wanted: Array, state: ArmState) -> None:
+        elapsed = np.clip(state.seconds_since(self._stamp), 0, 2 * self._period)
+        told, actual = ((level_jacobian @ each[..., None])[..., 0] for each in (wanted, state.velocity))
+        speed = np.linalg.norm(told, axis=-1, keepdims=True)
+        direction = told / np.maximum(speed, LEAST_SPEED)
+        lag = elapsed * (speed - (direction * actual).sum(axis=-1, keepdims=True))  # m
+        force = (self._push * direction).sum(axis=-1, keepdims=True)
+        force = force + np.where(lag > 0, PUSH_RATE, RELEASE_RATE) * lag
+        self._push, self._stamp = direction * np.clip(force, 0, MOST_PUSH), state.stamp
+
+
+def _extend_hand(kinematics: Kinematics, length: float) -> None:
+    """Along the hand's z axis."""
+    site, offset = kinematics.model.site(HAND), np.empty(3)
+    mujoco.mju_rotVecQuat(offset, np.array([0, 0, length]), site.quat)
+    site.pos += offset
