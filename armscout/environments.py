@@ -17,6 +17,13 @@ for _task in ("fetch-reach", "fetch-push", "fetch-pick-and-place", "fetch-slide"
         kwargs={"task": _task},
     )
 
+register(
+    "armscout/JacoPush-v0",
+    f"{_ENVS}.push_env:PushEnv",
+    vector_entry_point=f"{_ENVS}.push_env:PushVectorEnv",
+    kwargs={"task": "jaco-push"},
+)
+
 ARMLESS_TASKS = {"mountain-car": "armscout/MountainCar-v0", "chain": "armscout/Chain-v0"}  # ids by name
 register("armscout/MountainCar-v0", f"{_ENVS}.mountain_car:GoalOnlyMountainCar", max_episode_steps=500)
 register("armscout/Chain-v0", f"{_ENVS}.chain:ChainEnv", max_episode_steps=1000)

@@ -55,8 +55,8 @@ class PpoConfig(RunConfig):
     live_learning_rate: float = Field(1e-4, gt=0)
     """The step size of a node's updates."""
 
-    aligned_frame: Literal["none", "object", "goal"] = "none"
-    """Our addition: turn observations and actions so that x points to the object, or from it to the goal."""
+    aligned_frame: Literal["none", "object", "goal", "joints"] = "none"
+    """Our addition: turn x to the object, or from it to the goal; or show the goal in the joints' terms."""
     mirror: bool = False
     """Our addition: reflect that frame so that left and right are one case. It needs `aligned_frame`."""
     hindsight_weight: float = Field(0.0, ge=0)
@@ -67,11 +67,15 @@ class PpoConfig(RunConfig):
     """Which outcome counts as the goal: the position 3 to 30 steps later, or at the episode's end."""
     start_in_hand: float = Field(0.0, ge=0, le=1)
     """Our addition: the fraction of training episodes that start with the object grasped. Not in a node."""
+    start_under_hand: float = Field(0.0, ge=0, le=1)
+    """Our addition: a further fraction that start with it on the table, under the open hand. Likewise."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> "PpoConfig":
         if self.envs * self.rollout_steps > MAX_ROLLOUT:
             raise ValueError(f"envs times rollout_steps may be at most {MAX_ROLLOUT}")
+        if self.start_in_hand + self.start_under_hand > 1:
+            raise ValueError("start_in_hand and start_under_hand may add up to at most 1")
         return self
 
 

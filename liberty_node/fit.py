@@ -1,6 +1,7 @@
 """Whether PPO can play a task with its settings. A launch asks this, so it avoids importing torch."""
 
 from armscout_core.errors import InputError
+from armscout_core.tasks.reach import ReachTask
 from armscout_core.tasks.task import Task
 from liberty_node.config import PpoConfig
 
@@ -8,11 +9,14 @@ MAX_PIXEL_ROLLOUT = 2**14  # steps of all environments together, which keeps tra
 
 
 def require_fit(task: Task, config: PpoConfig) -> None:
-    if config.start_in_hand and not task.has_gripper:
-        raise InputError(f"start_in_hand needs a gripper, and {task.name} uses none", "start_in_hand")
+    for key in ("start_in_hand", "start_under_hand"):
+        if getattr(config, key) and not task.has_gripper:
+            raise InputError(f"{key} needs a gripper, and {task.name} uses none", key)
     if config.hindsight_weight and not task.has_targets:
         raise InputError(f"hindsight needs a task with targets, and {task.name} has none", "hindsight_weight")
-    if config.aligned_frame != "none" and not task.has_object:
+    if config.aligned_frame == "joints":
+        ReachTask.of(task, "aligned_frame joints", "aligned_frame")
+    elif config.aligned_frame != "none" and not task.has_object:
         raise InputError(
             f"aligned_frame needs a task with an object, and {task.name} has none", "aligned_frame"
         )

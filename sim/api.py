@@ -3,6 +3,7 @@
 from .envs.arm_env import PeriodHooks
 from .envs.foreign import Env, ForeignTask, find_id, make_foreign
 from .envs.in_turn import InTurn
+from .envs.push_env import PushEnv
 from .envs.recover_env import RecoverEnv
 from .envs.rewards import DelayedReward
 from .plants.fault_list import load_faults, self_contained
@@ -22,6 +23,7 @@ __all__ = [
     "InTurn",
     "PeriodHooks",
     "Plant",
+    "PushEnv",
     "ReachPlant",
     "RecoverEnv",
     "StandinConfig",

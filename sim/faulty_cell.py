@@ -33,6 +33,7 @@ class FaultyCell:
         self._is_reward = config.sensing == "reward"
         kind, topic = (Joy, topics.AT_GOAL) if self._is_reward else (PointStamped, topics.TRACKED_HAND)
         self._signal = node.create_publisher(kind, topic, messages.RECORDED)
+        self._is_about_the_hand = plant.exact_state().tracked is None  # and not about a block to push
         self._known = len(plant.faults)
         self._save_faults()
         node.create_subscription(PointStamped, topics.PRACTICE_GOAL, self._on_goal, messages.LATCHED)
@@ -45,7 +46,7 @@ class FaultyCell:
             self._tell(f"a fault has struck: {'; '.join(map(str, plant.faults[self._known :]))}")
             self._known = len(plant.faults)
             self._save_faults()
-        reading = self._sensor.read(plant.true_hand(), stamp)
+        reading = self._sensor.read(plant.true_hand(), stamp) if self._is_about_the_hand else None
         if reading and self._is_reward:
             message = Joy(buttons=[int(reading.values[0])])
             message.header.stamp = messages.as_time(stamp)
@@ -70,7 +71,7 @@ class FaultyCell:
             values = messages.values_of(status)
             if status.name == "diagnosis":
                 self._tell(f"the true faults: {'; '.join(map(str, self._plant.faults)) or 'none'}")
-            elif status.name == "episode_end" and values["phase"] != "training":
+            elif status.name == "episode_end" and values["phase"] != "training" and self._is_about_the_hand:
                 error = np.linalg.norm(self._plant.true_hand() - values["goal"])
                 self._tell(f"the true hand is {1000 * error:.1f} mm from that target")
 

@@ -22,7 +22,7 @@ def recover_task(recording: Recording) -> RecoverTask:
     if profile is None:
         raise Missing("no shipped profile has these joints; give one with --robot")
     if recording.task and recording.task.has_object:
-        raise Missing("the arm of a Fetch task handles an object, and is not diagnosed")
+        raise Missing("the arm handles an object, whose forces would pass for faults")
     locks = recording.runs[0].config.model_dump(include={"locked", "locked_at"}) if recording.runs else {}
     config = TaskConfig(task=OWN_RECOVER_TASK if profile.reach else "jaco-recover")
     try:

@@ -17,13 +17,13 @@ def option(metavar: str, description: str) -> Any:
 
 
 _AGENTS = (
-    "emuq (default), scout (default for recover), liberty (default for Fetch), emuq-paper, liberty-paper, "
-    "or a baseline: ppo, rffq, rffq-classic, dora, vime, icm, rnd, ngu, ride, dpba, jacobian, "
+    "emuq (default), scout (default for recover), liberty (default for Fetch and push), emuq-paper, "
+    "liberty-paper, or a baseline: ppo, rffq, rffq-classic, dora, vime, icm, rnd, ngu, ride, dpba, jacobian, "
     "jacobian-integral, scripted, random."
 )
 ARM_TASKS = (
-    "jaco-reach (default), jaco-reach-weak, jaco-recover, fetch-{reach,push,pick-and-place,slide}, "
-    "reach (default for your own --robot), recover (on any arm)"
+    "jaco-reach (default), jaco-reach-weak, jaco-recover, jaco-push, "
+    "fetch-{reach,push,pick-and-place,slide}, reach (default for your own --robot), recover (on any arm)"
 )
 AgentFlag = Annotated[str | None, option("NAME", _AGENTS)]
 TaskFlag = Annotated[
@@ -35,7 +35,10 @@ LockedFlag = Annotated[
     str | None, option("JOINTS", "Numbers or names, or none. Default on the Jaco: 3,4,5,6.")
 ]
 FaultsFlag = Annotated[
-    str | None, option("FILE|random:N", "On a recover task: what is wrong with the arm. Default: none.")
+    str | None, option("FILE|random:N", "On a recover task or jaco-push: what is wrong with the arm.")
+]
+SelfModelFlag = Annotated[
+    str | None, option("RUN", "On jaco-push: act through the model that this run of scout learned.")
 ]
 DynamicsFlag = Annotated[str | None, option("FILE", "Simulate the arm that armscout replay has fitted.")]
 SensingFlag = Annotated[

@@ -21,6 +21,7 @@ from armscout.cli.flags import (
     PracticeFlag,
     RobotFlag,
     SeedFlag,
+    SelfModelFlag,
     SensingFlag,
     TargetSeedFlag,
     TaskFlag,
@@ -46,6 +47,7 @@ def demo(
     config: ConfigFlag = None,
     out: Annotated[Path | None, option("DIR", "The run folder. Default: a new one under runs/.")] = None,
     checkpoint: Annotated[str | None, option("RUN_OR_POLICY", "Run this policy instead.")] = None,
+    self_model: SelfModelFlag = None,
     eval_episodes: Annotated[int, typer.Option(min=1, max=100_000, help="Unseen targets to score on.")] = 100,
     record: Annotated[
         str | None, option("[DIR]", "Record a rosbag2. Default DIR: bag in the run folder.")
@@ -69,6 +71,7 @@ def demo(
         sensing=sensing,
         practice_seconds=practice_seconds,
         checkpoint=checkpoint,
+        self_model=self_model,
     )
     with threadpool_limits(1):
         _print(run_demo(given, out, eval_episodes, record), as_json)
@@ -138,11 +141,13 @@ def evaluate(
     seed: TargetSeedFlag = None,
     task: Annotated[str | None, option("NAME", "Refuse a checkpoint for any other task.")] = None,
     locked: Annotated[
-        str | None, option("JOINTS", "Lock these joints. Only a Fetch policy takes other damage.")
+        str | None,
+        option("JOINTS", "Lock these joints. Only a policy that moves the hand takes other damage."),
     ] = None,
     faults: Annotated[
-        str | None, option("FILE|random:N", "Score scout on these faults. Default: those it practised on.")
+        str | None, option("FILE|random:N", "Score on these faults. Default: those that scout practised on.")
     ] = None,
+    self_model: SelfModelFlag = None,
     dynamics: DynamicsFlag = None,
     robot: MovedRobotFlag = None,
     as_json: JsonFlag = False,
@@ -152,7 +157,7 @@ def evaluate(
     from armscout_core.config.settings import Settings
 
     flags = {"task": task, "locked": locked, "faults": faults, "dynamics": dynamics, "robot": robot}
-    given = Settings.given(flags, "--{}")
+    given = Settings.given(flags, "--{}") | Settings.given({"self_model": self_model}, "--self-model")
     with threadpool_limits(1):
         _print(commands.evaluate(given, policy, episodes, seed), as_json)
 
@@ -174,6 +179,8 @@ def view(
         ),
     ] = False,
     seed: TargetSeedFlag = None,
+    faults: FaultsFlag = None,
+    self_model: SelfModelFlag = None,
     robot: MovedRobotFlag = None,
 ) -> None:
     """Watch a policy, in MuJoCo's viewer or in a video."""
@@ -188,8 +195,11 @@ def view(
     from armscout.viewing.command import view as run_view
     from armscout_core.config.settings import Settings
 
+    given = Settings.given({"robot": robot, "faults": faults}, "--{}") | Settings.given(
+        {"self_model": self_model}, "--self-model"
+    )
     with threadpool_limits(1):
-        run_view(policy, Settings.given({"robot": robot}, "--{}"), video, seconds, seed, before)
+        run_view(policy, given, video, seconds, seed, before)
     if video:
         print(f"Video: {video}")
 

@@ -9,7 +9,7 @@ from armscout.bags.writer import require_new_bag
 from armscout.graphs.discovery import STANDIN_NAMESPACE, discovery_environment
 from armscout.simulator import sim
 from armscout.training.agents import AGENTS, node_of, with_default_agent
-from armscout.training.faults import practised_faults
+from armscout.training.faults import arm_to_push_with, practised_faults
 from armscout.viewing.backend import require_display, require_rviz
 from armscout_core.config.files import shipped_config
 from armscout_core.config.node_config import (
@@ -19,7 +19,7 @@ from armscout_core.config.node_config import (
     GuardConfig,
     SimConfig,
 )
-from armscout_core.config.run_config import RECOVER_TASKS, RunConfig, TaskConfig
+from armscout_core.config.run_config import PUSH_TASK, RECOVER_TASKS, RunConfig, TaskConfig
 from armscout_core.config.settings import Schema, Settings
 from armscout_core.control.node_plan import NodePlan, plan_node
 from armscout_core.errors import InputError
@@ -28,7 +28,7 @@ from armscout_core.robot.dynamics_file import written_in_place
 from armscout_core.robot.hardware import require_kinova_msgs
 from armscout_core.robot.task_files import task_definition, with_default_task
 from armscout_core.ros import topics
-from armscout_core.tasks.recover import RecoverTask
+from armscout_core.tasks.registry import recover_task_for
 
 MODULES = {
     "sim_node": "sim.node",
@@ -112,7 +112,7 @@ def shown(build: Callable[..., Graph], given: Settings, **placement: str) -> Gra
         "viewer": wanted.viewer,
     }
     plant = graph.parameters.get("sim_node") or graph.parameters.get("standin_node") or {}
-    display |= {key: plant[key] for key in ("faults", "seed") if task.has_practice and key in plant}
+    display |= {key: plant[key] for key in ("faults", "seed") if task.takes_faults and key in plant}
     arguments = ["-d", str(shipped_config("armscout.rviz")), "-f", task.arm.base_frame]
     parameters = graph.parameters | {DISPLAY: display}
     return replace(graph, parameters=parameters, rviz_arguments=arguments if wanted.rviz else None)
@@ -126,7 +126,9 @@ def sim_graph(given: Settings, namespace: str = "sim", discovery_range: str = "L
     seized = scene.seized
     if not (seized or has_checkpoint(given)):  # the task's damage, of which all nodes are told
         given = Settings({"locked": _default_damage(given)}) | given
-    if given.values.get("task") in RECOVER_TASKS and not scene.block:  # so that it shows what it has learned
+    if (
+        given.values.get("task") in (*RECOVER_TASKS, PUSH_TASK) and not scene.block
+    ):  # so that it shows what it has learned
         given = Settings({"autoplay": True}) | given
     plan, parameters = guard_and_controller(given.without("seized", "faults", "block"))
     with given.naming_sources():
@@ -157,9 +159,8 @@ def hardware_graph(given: Settings, namespace: str = "", discovery_range: str = 
     if task.arm.driver.adapter == "kinova":
         require_kinova_msgs()
     if rehearses:
-        own = Settings(
-            {"robot": task.definition.robot if task.arm.profile.reach else None, "task": task.name}
-        )
+        needs_profile = task.arm.profile.reach or task.has_object  # for the table's height
+        own = Settings({"robot": task.definition.robot if needs_profile else None, "task": task.name})
         standin = (
             (given | own | Settings(_faulty_arm(plan, parameters, given)))
             .only(sim.StandinConfig)
@@ -201,17 +202,18 @@ def _faulty_arm(plan: NodePlan, parameters: dict[str, dict[str, Any]], given: Se
         dynamics = written_in_place(config.dynamics, plan.task.arm.profile)
     matched = {"dynamics": dynamics} if dynamics else {}
     parameters[node_of(config.agent)] |= matched  # for the run folder, so that `eval` has the same arm
-    if not plan.task.has_practice:
+    if not plan.task.takes_faults:
         return matched
     with given.naming_sources():
-        faults = sim.self_contained(faults or "none", RecoverTask.of(plan.task))
+        faults, seed = arm_to_push_with(config, faults) if config.task == PUSH_TASK else (faults, config.seed)
+        faults = sim.self_contained(faults or "none", recover_task_for(plan.task))
     if plan.options.learn and not out:
         out = parameters[node_of(config.agent)]["out"] = str(fresh_run_path(config).resolve())
     faults_out = str(RunFolder(Path(out)).faults) if out else ""
     return matched | {
         "faults": faults,
         "sensing": config.sensing,
-        "seed": config.seed,
+        "seed": seed,
         "faults_out": faults_out,
     }
 

@@ -1,10 +1,13 @@
-"""Which simulated arm a run on a recover task has. A node's run is not told, so its folder keeps a file."""
+"""Which simulated arm a run has. A node's run is not told, so its folder keeps a file."""
 
 from armscout.simulator import sim
+from armscout_core.config.run_config import RunConfig
 from armscout_core.config.settings import Settings
+from armscout_core.errors import InputError
 from armscout_core.learning.checkpoint import Checkpoint
 from armscout_core.learning.run import Run
 from armscout_core.learning.run_folder import RunFolder
+from armscout_core.learning.self_model import load_practice
 from armscout_core.robot.faults import Fault
 from armscout_core.tasks.recover import RecoverTask
 
@@ -23,3 +26,15 @@ def true_faults(run: Run) -> list[Fault] | None:
     if config.faults is None:
         return None
     return sim.load_faults(config.faults, RecoverTask.of(run.arm_task), config.seed)
+
+
+def arm_to_push_with(config: RunConfig, faults: str | None) -> tuple[str | None, int]:
+    """The faults and the seed of a simulated arm. With a `self_model`, those of its practice."""
+    if config.self_model is None:
+        return faults, config.seed
+    practice = load_practice(config.self_model)
+    faults = faults or practised_faults(practice).values.get("faults")
+    if faults is None:
+        unknown = f"{practice.path} did not practise in simulation, so nobody knows its arm's true faults"
+        raise InputError(f"{unknown}. To simulate that arm, also give faults")
+    return faults, practice.metadata.config["seed"]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from armscout.simulator import sim
 from armscout.training.agents import AGENTS, with_default_agent
 from armscout.training.faults import practised_faults
-from armscout.training.tasks import load_task
+from armscout.training.tasks import load_task, require_healthy_training
 from armscout_core.config.settings import Settings
 from armscout_core.errors import printable
 from armscout_core.learning.checkpoint import Checkpoint
@@ -19,6 +19,8 @@ from armscout_core.tasks.recover import RecoverTask
 def open_quietly(given: Settings, checkpoint: Checkpoint | None = None) -> Run:
     given = practised_faults(checkpoint) | given if checkpoint else with_default_agent(given)
     plan = plan_run(AGENTS, load_task, given, checkpoint)
+    if checkpoint is None and not plan.kind.learns_in_node:
+        require_healthy_training(plan.config)
     if plan.task.has_practice:
         faults = sim.self_contained(plan.config.faults, RecoverTask.of(plan.task))
         if checkpoint and "faults" not in given.values:  # unknown, which the preset must not turn into none

@@ -12,13 +12,14 @@ from gymnasium.wrappers import TransformReward
 from armscout.environments import ARMLESS_TASKS
 from armscout.simulator import sim
 from armscout.training.agents import AGENTS
-from armscout_core.config.run_config import RECOVER_TASKS, RunConfig, TaskConfig, arm_task_names
+from armscout.training.faults import arm_to_push_with
+from armscout_core.config.run_config import PUSH_TASK, RECOVER_TASKS, RunConfig, TaskConfig, arm_task_names
 from armscout_core.errors import InputError, missing_extra, unknown_choice
 from armscout_core.learning.abilities import BatchLearner
+from armscout_core.learning.self_model import act_through
 from armscout_core.robot.dynamics_file import load_dynamics
 from armscout_core.robot.task_files import task_definition
-from armscout_core.tasks.recover import RecoverTask
-from armscout_core.tasks.registry import load_arm_task
+from armscout_core.tasks.registry import load_arm_task, recover_task_for
 from armscout_core.tasks.task import ArmlessTask, Task
 
 UNKNOWN_ARM = (
@@ -33,8 +34,8 @@ warnings.filterwarnings("ignore", "compiler attribute 'settotalmass'")  # in Gym
 def load_task(config: RunConfig) -> Task:
     if config.task in arm_task_names():
         arm_task = load_arm_task(config)
-        if arm_task.has_practice:
-            sim.load_faults(config.faults, RecoverTask.of(arm_task), config.seed)  # to refuse bad ones now
+        if arm_task.takes_faults:
+            sim.load_faults(config.faults, recover_task_for(arm_task), config.seed)  # to refuse bad ones now
         if config.dynamics:
             load_dynamics(config.dynamics, arm_task.arm.profile)  # likewise
         return arm_task
@@ -58,7 +59,9 @@ def load_task(config: RunConfig) -> Task:
 def make_env(config: RunConfig) -> sim.Env:
     """As it is scored: with no reward delayed or left out."""
     if config.task in arm_task_names():
-        env = sim.simulation_of(task_definition(config)).env(**_arm_arguments(config))
+        env = sim.simulation_of(task_definition(config)).env(**_arm_arguments(config), **_faulty_arm(config))
+        if config.self_model:
+            act_through(env.task, config.self_model)
         if config.dynamics:
             env.plant.match(load_dynamics(config.dynamics, env.task.arm.profile))
         return env
@@ -85,15 +88,29 @@ def make_training_env(config: RunConfig) -> sim.Env:
 def make_vector_env(config: RunConfig, task: Task, learner: BatchLearner) -> VectorEnv[Any, Any, Any]:
     """The learner resets each environment itself."""
     if task.on_arm and (make_many := sim.simulation_of(task.on_arm.definition).vector_env):
+        require_healthy_training(config)
         return make_many(num_envs=learner.env_count, **_arm_arguments(config), **learner.env_options)
     return sim.InTurn([make_training_env(config) for _ in range(learner.env_count)])
 
 
+def require_healthy_training(config: RunConfig) -> None:
+    """For an agent that learns from many environments."""
+    if config.task == PUSH_TASK and (config.faults or config.self_model):
+        advice = "Give faults and self_model to armscout eval, or to a launch"
+        raise InputError(f"a policy for {PUSH_TASK} is trained on healthy arms. {advice}")
+
+
 def _arm_arguments(config: RunConfig) -> dict[str, Any]:
-    arguments = config.model_dump(include=set(TaskConfig.model_fields), exclude_defaults=True)
-    if config.task in RECOVER_TASKS:
-        if config.faults is None and AGENTS[config.agent].models_its_arm:
-            raise InputError(UNKNOWN_ARM)
-        arguments |= config.model_dump(include={"faults", "sensing", "practice_seconds"})
-        arguments["arm_seed"] = config.seed
-    return arguments | {"task": config.task}
+    return config.model_dump(include=set(TaskConfig.model_fields), exclude_defaults=True) | {
+        "task": config.task
+    }
+
+
+def _faulty_arm(config: RunConfig) -> dict[str, Any]:
+    if config.task == PUSH_TASK:
+        return dict(zip(("faults", "arm_seed"), arm_to_push_with(config, config.faults), strict=True))
+    if config.task not in RECOVER_TASKS:
+        return {}
+    if config.faults is None and AGENTS[config.agent].models_its_arm:
+        raise InputError(UNKNOWN_ARM)
+    return config.model_dump(include={"faults", "sensing", "practice_seconds"}) | {"arm_seed": config.seed}

@@ -1,10 +1,12 @@
 """A policy's episodes on unseen targets, tick by tick."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
 
+from armscout.simulator import sim
 from armscout.training import rollouts
 from armscout.training.tasks import make_env
 from armscout.viewing.shapes import Snapshot
@@ -17,25 +19,21 @@ PAUSE = 0.6  # s on each episode's last state
 def snapshots(run: Run, seed: int, title: str) -> Iterator[Snapshot]:
     """One for each control period, without end. The targets are those of `eval` with this seed."""
     env, task, reached = make_env(run.config), run.arm_task, 0
+    faulty = env.plant if isinstance(env, sim.PushEnv) else None
+    hand_at = faulty.hand_at if faulty else task.arm.kinematics.hand
     states: list[ArmState] = []
     for number in count(1):
         states.clear()
         episode = rollouts.play(env, run, seed, "evaluation", number, watch=states.append)
-        trail = np.array([task.arm.kinematics.hand(state.position) for state in states])
+        trail = np.array([hand_at(state.position) for state in states])
+        caption = f"{title}: {reached} of {number - 1} reached"
+        start = Snapshot(states[0], episode.plan.goal, trail, task.damage.locked, caption)
+        if faulty:
+            start = replace(start, slips=faulty.slips, faults=faulty.faults)
         for tick, state in enumerate(states, 1):
-            yield Snapshot(
-                state,
-                episode.plan.goal,
-                trail[:tick],
-                task.damage.locked,
-                f"{title}: {reached} of {number - 1} reached",
-            )
+            yield replace(start, state=state, trail=trail[:tick])
         reached += episode.success
-        last = Snapshot(
-            states[-1],
-            episode.plan.goal,
-            trail,
-            task.damage.locked,
-            f"{title}: {reached} of {number} reached",
+        last = replace(
+            start, state=states[-1], trail=trail, caption=f"{title}: {reached} of {number} reached"
         )
         yield from [last] * round(PAUSE * task.arm.profile.control_rate)

@@ -23,8 +23,7 @@ from armscout_core.robot.joint_messages import StateAssembler
 from armscout_core.robot.joints import ArmState, TrackedObject
 from armscout_core.ros import messages, topics
 from armscout_core.ros.node import LONGEST_WAIT, ArmNode, run_node
-from armscout_core.tasks.recover import RecoverTask
-from armscout_core.tasks.registry import task_in
+from armscout_core.tasks.registry import recover_task_for, task_in
 
 PERIOD = 0.04  # s between pictures
 SURROUNDINGS_PERIOD = 2.0  # s; they never change, but RViz may start late
@@ -82,7 +81,9 @@ class DisplayNode(ArmNode):
     def _twin(self) -> "sim.FaultyPlant | None":
         if self.options.faults is None:
             return None
-        task, seed = RecoverTask.of(self._task, "faults", "faults"), self.options.seed
+        if not self._task.takes_faults:
+            raise InputError(f"the arm of {self._task.name} takes no faults", "faults")
+        task, seed = recover_task_for(self._task), self.options.seed
         return sim.FaultyPlant(task, 0, sim.load_faults(self.options.faults, task, seed), seed)
 
     def _listen_to_work(self) -> None:

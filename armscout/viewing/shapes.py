@@ -107,11 +107,11 @@ def surroundings(task: ArmTask) -> list[Shape]:
 
 
 def safety_box(task: ArmTask) -> Shape:
-    """What the hand stays inside. On a recover task it goes down to the table."""
+    """What the hand stays inside. Where the hand may creep, it goes down to the table."""
     low, high = task.law.box.low, task.law.box.high
     if task.has_practice:
         low, high = RecoverTask.of(task).working_box()
-        low[2] = max(low[2], task.arm.profile.safety.table_height)
+    low = np.maximum(low, [-np.inf, -np.inf, task.arm.profile.safety.table_height])
     return Shape("safety box", _edges(low, high), 0.1 * task.definition.goal_radius, SLATE)
 
 

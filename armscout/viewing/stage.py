@@ -9,11 +9,10 @@ from armscout.simulator import sim
 from armscout.viewing.shapes import BLUE, Colour, Snapshot, marks, safety_box
 from armscout_core.arrays import Array
 from armscout_core.robot.fingers import Fingers
-from armscout_core.robot.misalignment import Misaligner
+from armscout_core.robot.misalignment import Links, Misaligner
 from armscout_core.robot.poses import HandPose
 from armscout_core.robot.scenery import add_obstacles
 from armscout_core.tasks.arm_task import ArmTask
-from armscout_core.tasks.recover import RecoverTask
 
 SKY, FLOOR = [0.93, 0.95, 0.97], [0.78, 0.8, 0.82, 1]
 TABLE, OBSTACLE = [0.8, 0.76, 0.68, 1], [0.55, 0.6, 0.7, 1]
@@ -26,7 +25,7 @@ class Stage:
         self.task, own = task, task.arm.kinematics.model
         self.model = model = _spec(task).compile()
         self.data = mujoco.MjData(model)
-        self._misaligner = Misaligner(model, RecoverTask.of(task).links) if task.has_practice else None
+        self._misaligner = Misaligner(model, Links(task.arm, task.law.home)) if task.takes_faults else None
         self._goals, self._box = _goal_corners(task), safety_box(task)
         self._fingers = Fingers(task.arm.profile) if task.has_practice and task.arm.profile.gripper else None
         # A task may have made the fingers rigid.

@@ -11,7 +11,14 @@ from armscout_core.config.yaml_input import parse_value
 
 OWN_TASK, OWN_RECOVER_TASK = "reach", "recover"  # those that a profile defines for its own arm
 RECOVER_TASKS = ("jaco-recover", OWN_RECOVER_TASK)
+PUSH_TASK = "jaco-push"
 Sensing = Literal["reward", "tracker"]
+_TASKS_OF_KEY = {
+    "faults": (PUSH_TASK, *RECOVER_TASKS),
+    "sensing": RECOVER_TASKS,
+    "practice_seconds": RECOVER_TASKS,
+    "self_model": (PUSH_TASK,),
+}
 
 
 def arm_task_names() -> list[str]:
@@ -79,11 +86,12 @@ class RunConfig(TaskConfig):
         "locked_at",
         "faults",
         "dynamics",
+        "self_model",
     )
     live: ClassVar[tuple[str, ...]] = ()  # keys that may be set on a running node
 
     agent: str = "emuq"
-    """The method. Default: `emuq`; `liberty` on a Fetch task; `scout` on a recover task."""
+    """The method. Default: `emuq`; `liberty` on a Fetch task and `jaco-push`; `scout` on a recover task."""
     seed: int = Field(0, ge=0, lt=2**32)
     """Fixes the features, the networks, the training targets and every other random choice."""
     episodes: int = Field(20, ge=1, le=100_000)
@@ -104,24 +112,26 @@ class RunConfig(TaskConfig):
     """What is wrong with a simulated arm: a YAML file, a list, or `random:N`. No learner is told."""
     dynamics: FileOrContent = None
     """A file from `armscout replay` that makes the simulated arm move like a recorded one."""
+    self_model: str | None = None
+    """On `jaco-push`: a run of `scout`. The policy then acts through the model of the arm that it learned."""
     sensing: Sensing = "reward"
     """What an agent hears of the true hand in practice: the goal-only reward, or a tracker's view."""
     practice_seconds: float = Field(60.0, ge=5, le=3600)
     """How long a practice lasts, in s of the arm's time."""
 
-    @field_validator("faults", "sensing", "practice_seconds")
+    @field_validator(*_TASKS_OF_KEY)
     @classmethod
-    def _is_for_a_recover_task(cls, value: Any, info: ValidationInfo) -> Any:
-        task = info.data.get("task", "")
-        if value != cls.model_fields[str(info.field_name)].default and task not in RECOVER_TASKS:
-            raise ValueError(f"it applies to {' and '.join(RECOVER_TASKS)}, not to {task}")
+    def _is_for_a_faulty_arm(cls, value: Any, info: ValidationInfo) -> Any:
+        key, task = str(info.field_name), info.data.get("task", "")
+        if value != cls.model_fields[key].default and task not in _TASKS_OF_KEY[key]:
+            raise ValueError(f"it applies to {' and '.join(_TASKS_OF_KEY[key])}, not to {task}")
         return value
 
     @field_validator("dynamics")
     @classmethod
     def _is_for_a_plain_arm(cls, value: str | None, info: ValidationInfo) -> str | None:
         task = info.data.get("task", "")
-        if value and (task not in arm_task_names() or task.startswith("fetch")):
+        if value and (task not in arm_task_names() or task.startswith("fetch") or task == PUSH_TASK):
             raise ValueError(f"it applies to the reach and recover tasks, not to {task}")
         return value
 

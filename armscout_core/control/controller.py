@@ -54,7 +54,7 @@ class Controller(Pilot):
         law = run.arm_task.law
         self.state = State.RESUMING
         self._report, self._agenda = report, agenda
-        self._helm = Helm(law, worker)
+        self._helm = Helm(run.arm_task, worker)
         self._goals = GoalQueue(run.arm_task.definition.goal_radius, can_pursue=bool(run.agent.self_model))
         self._intake = Intake(self._goals, lambda: self.run)
         self._run_without = run_without if law.envelope.may_seize and not run.agent.self_model else None
@@ -166,7 +166,7 @@ class Controller(Pilot):
     def _adopt(self, run: Run) -> None:
         """Starts the routine afresh."""
         self.run, self.task = run, run.arm_task
-        self._helm.law, self._stalls = self.task.law, StallWatch(self.task.law)
+        self._helm.task, self._stalls = self.task, StallWatch(self.task.law)
         routine = RecoverRoutine if run.agent.self_model else Routine
         self._routine: Routine | RecoverRoutine = routine(
             run, self._agenda, self._helm, self._goals, self._report

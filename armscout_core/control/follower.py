@@ -46,7 +46,7 @@ class Follower(Pilot):
         self.is_prepared = False
         self._schedules: deque[EpisodeSchedule] = deque()
         self._goal: Array | None = None  # a person's, which replaces the schedules
-        self._request: Array | None = None  # None between episodes
+        self._is_acting = False  # and not between episodes
         self._stamps: Iterator[int] = iter(())
         self._due: int | None = None
         if report:
@@ -86,19 +86,20 @@ class Follower(Pilot):
             self._begin(due.seed, due.phase, due.episode, np.array(due.goal), iter(due.stamps))
         if self._due is not None and self._due <= state.stamp:
             self._decide(state)
-        if self._request is None:
+        if not self._is_acting:
             return self.task.law.brake(state)
-        return self.run.agent.refine(self._request, state)
+        return self.run.agent.refine(self._drive.request(state), state)
 
     def _begin(self, seed: int, phase: Phase, number: int, goal: Array, stamps: Iterator[int]) -> None:
         greedy: Phase = "goal" if phase == "training" else phase
         self._episode = Episode(self.run.agent, seed, greedy, number, goal)
-        self._stamps, self._due = stamps, next(stamps)
+        self._stamps, self._due, self._drive = stamps, next(stamps), self.task.new_drive()
+        self._is_acting = False
 
     def _decide(self, state: ArmState) -> None:
         task = self.task
         self._due = next((stamp for stamp in self._stamps if stamp > state.stamp), None)
-        self._request = None
-        if self._due is not None and (state.tracked or not task.has_object):
+        self._is_acting = self._due is not None and bool(state.tracked or not task.has_object)
+        if self._is_acting:
             action = self._episode.act(task.observe(state, self._episode.plan.goal))
-            self._request = task.torque(action, state)
+            self._drive.decide(action, state)

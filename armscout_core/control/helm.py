@@ -12,7 +12,7 @@ from typing import TypeVar
 from armscout_core.arrays import Array
 from armscout_core.control.thinker import Thinker
 from armscout_core.robot.joints import ArmState
-from armscout_core.safety.law import SafetyLaw
+from armscout_core.tasks.arm_task import ArmTask
 
 T = TypeVar("T")
 Activity = Generator[Array | None, None, T]
@@ -29,8 +29,8 @@ class Helm:
     state: ArmState  # the latest
     hold_pose: Array  # (n,) rad, where `hold` keeps the arm
 
-    def __init__(self, law: SafetyLaw, worker: Executor | None) -> None:
-        self.law, self._worker = law, worker
+    def __init__(self, task: ArmTask, worker: Executor | None) -> None:
+        self.task, self._worker = task, worker
         self.stint, self.thinker = Stint(), Thinker()
 
     @property
@@ -44,7 +44,7 @@ class Helm:
         self.stint = Stint()
 
     def hold(self) -> Array:
-        return self.law.servo(self.hold_pose, self.state)
+        return self.task.steer_to(self.hold_pose, self.state)
 
     def hold_here(self) -> None:
         self.hold_pose = self.state.position

@@ -64,7 +64,7 @@ class Intake:
     def hand_pose(self) -> HandPose | None:
         """By the agent's own model, if it has one."""
         run = self._run()
-        model = run.agent.self_model or run.arm_task.arm.kinematics
+        model = run.agent.self_model or run.arm_task.believed_model
         return model.hand_pose(self.state.position) if self.state else None
 
     def errors(self, goal: HandPose) -> Errors:

@@ -68,7 +68,7 @@ def plan_node(agents: Catalogue, given: Settings) -> NodePlan:
     load_task = partial(load_arm_task, driver=options.driver)
     run = plan_run(agents, load_task, given, checkpoint, () if options.resume else ("seed",))
     task = run.task.on_arm
-    if run.task.has_practice:  # where the guard and the agent find the seized joints
+    if run.task.takes_faults:  # where the guard finds the seized joints
         return NodePlan(options, _without_faults(run, given), is_provisional=False)
     return NodePlan(options, run, is_damage_unknown and task is not None and task.law.envelope.may_seize)
 
@@ -78,7 +78,7 @@ def _without_faults(run: RunPlan, given: Settings) -> RunPlan:
     with given.naming_sources():
         if "faults" in given.values:
             raise InputError("a controller is never told the faults; give them to the simulator", "faults")
-        if not run.kind.models_its_arm:
+        if run.task.has_practice and not run.kind.models_its_arm:
             raise InputError(f"{run.config.agent} cannot practise in a node; only scout can", "agent")
     return replace(run, config=run.config.model_copy(update={"faults": None}))
 

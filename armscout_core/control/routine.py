@@ -118,7 +118,9 @@ class Routine:
     def _serve(self, goal: Goal, number: int) -> Activity[None]:
         """Tries from where the arm is, and then from home, where the agent has practised most."""
         stint, place = self._helm.stint, goal.place.tolist()
-        reached = yield from self._episode("goal", number, goal.place, stint)
+        reached = None
+        if (yield from self._get_ready(stint)):
+            reached = yield from self._episode("goal", number, goal.place, stint)
         if reached is False and not self._is_near_enough(goal) and not self._goals.waiting:
             if not (yield from self._go_to(self._task.clear_pose, stint)):  # the object may lie at home
                 self._helm.hold_here()
@@ -136,6 +138,14 @@ class Routine:
                 Fate.STOPPED, "a joint has stalled" if stint.is_interrupted else "the policy missed it twice"
             )
             self._report("goal_missed", "did not reach the goal; holding", problem=True, goal=place)
+
+    def _get_ready(self, stint: Stint) -> Activity[bool]:
+        """Returns whether the arm is now where the policy can set off from."""
+        if self._task.can_start_from(self._helm.state.position):
+            return True
+        if not (has_arrived := (yield from self._go_to(self._task.clear_pose, stint))):
+            self._helm.hold_here()
+        return has_arrived
 
     def _is_near_enough(self, goal: Goal) -> bool:
         """By a tolerance that is wider than the task's."""
@@ -163,16 +173,16 @@ class Routine:
     def _steps(self, episode: Episode, stint: Stint) -> Activity[bool]:
         """Returns whether the episode came to its own end."""
         task, helm, target = self._task, self._helm, episode.plan.goal
-        observation = task.observe(helm.state, target)
+        observation, drive = task.observe(helm.state, target), task.new_drive()
         terminated = task.ends_at_goal and bool(task.reached(observation.achieved, target))
         episode.success = terminated
         while not (terminated or episode.steps >= task.max_steps or self._run.is_out_of_steps(episode)):
             if stint.is_interrupted or self._is_called_off(episode):
                 return False
             decided = helm.state.stamp
-            request = task.torque(episode.act(observation), helm.state)
+            drive.decide(episode.act(observation), helm.state)
             while 0 <= helm.state.stamp - decided < task.shortest_step_ns and not stint.is_interrupted:
-                yield self._run.agent.refine(request, helm.state)
+                yield self._run.agent.refine(drive.request(helm.state), helm.state)
             observation = task.observe(helm.state, target)
             reached = bool(task.reached(observation.achieved, target))
             terminated = reached and task.ends_at_goal

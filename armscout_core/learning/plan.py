@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from pathlib import Path
 
 from armscout_core.config.run_config import RunConfig, layered
 from armscout_core.config.settings import Settings
@@ -9,6 +10,7 @@ from armscout_core.errors import InputError
 from armscout_core.learning.catalogue import AgentKind, Catalogue, resolve_config
 from armscout_core.learning.checkpoint import Checkpoint
 from armscout_core.learning.run import Run
+from armscout_core.learning.self_model import act_through
 from armscout_core.tasks.task import Task
 
 TaskLoader = Callable[[RunConfig], Task]
@@ -47,6 +49,11 @@ def plan_run(
     with given.naming_sources():
         task = load_task(config)
         config = config.model_copy(update=task.resolved_config())
+        if config.self_model:
+            act_through(task, config.self_model)
+            config = config.model_copy(
+                update={"self_model": str(Path(config.self_model).expanduser().resolve())}
+            )
         kind.require_fit(task, config)
         if checkpoint:
             checkpoint.require_task(task)

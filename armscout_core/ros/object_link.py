@@ -22,7 +22,10 @@ class ObjectLink:
     def __init__(self, node: ArmNode, task: ArmTask) -> None:
         self._node, profile = node, task.arm.profile
         self.tracker = Tracker(
-            profile.base_frame, 1 / task.definition.decision_rate, profile.safety.state_timeout
+            task.arm.base_frame,
+            1 / task.definition.decision_rate,
+            profile.safety.state_timeout,
+            may_jump=not task.arm.driver,
         )
         self.problem = ""  # why the last joint state had no object pose
         self._resetting: Iterator[None] | None = None

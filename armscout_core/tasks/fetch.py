@@ -120,12 +120,26 @@ class FetchTask(ArmTask):
         """False for an object that has fallen off the table."""
         return np.asarray(achieved[..., 2] > self.goal_space.low[2] - 0.01)
 
+    def open_handed_pose(self, height: float) -> Array:
+        """Near home, with the hand straight above or below its start, at this z in m."""
+        moves, point = self.law.is_free * 1.0, np.append(self.start[:2], height)
+
+        def errors(change: Array) -> Array:
+            return np.append(self.arm.kinematics.hand(self.home + moves * change) - point, 0.01 * change)
+
+        pose = np.asarray(self.home + moves * least_squares(errors, np.zeros_like(self.home)).x)
+        if self.has_gripper:
+            pose[self.arm.fingers] = CLEAR_OPENING * self.law.range.upper[self.arm.fingers]
+        return pose
+
     def _prepare_servo(self) -> None:
         weight = DAMAGED_TURN_WEIGHT if self.damage.locked else TURN_WEIGHT
         self.servo = HandServo(
             self.law, self.definition.decision_rate, weight, TURN_RATE, self.home, self.law.is_free
         )
-        self.clear_pose = self._raised_home() if self.has_object else self.home
+        self.clear_pose = (
+            self.open_handed_pose(self.start[2] + CLEAR_HEIGHT) if self.has_object else self.home
+        )
 
     def _pose(self, position: Array) -> ArmPose:
         return self.arm.pose(position)
@@ -137,15 +151,3 @@ class FetchTask(ArmTask):
         if definition.scene:
             low[2] = high[2] = self.origin[2] + definition.scene.object_height
         return low, high
-
-    def _raised_home(self) -> Array:
-        moves = self.law.is_free * 1.0
-        point = self.start + np.array([0, 0, CLEAR_HEIGHT])
-
-        def errors(change: Array) -> Array:
-            return np.append(self.arm.kinematics.hand(self.home + moves * change) - point, 0.01 * change)
-
-        pose = np.asarray(self.home + moves * least_squares(errors, np.zeros_like(self.home)).x)
-        if self.has_gripper:  # lets go of the object, which would keep the fingers from closing
-            pose[self.arm.fingers] = CLEAR_OPENING * self.law.range.upper[self.arm.fingers]
-        return pose

@@ -23,7 +23,7 @@ TURN_WEIGHT = 0.1  # m per rad
 SPEED_SHARE = 0.85  # of a joint's top speed. Nearer to it, the safety law would bend the hand's path.
 BREAKAWAY_SPEED = 0.02  # rad/s from which all of a joint's friction is made up for
 SINKING_SLACK = 0.025  # m/s by which the hand may be told to sink faster than it does; this limits a press
-MOST_PUSH, PUSH_RATE, RELEASE_RATE = 30.0, 600.0, 2400.0  # N; and N for each m that the hand lags, or leads
+MOST_PUSH, PUSH_RATE, RELEASE_RATE = 30.0, 1200.0, 3000.0  # N; and N for each m that the hand lags, or leads
 LEAST_SPEED = 1e-3  # m/s
 POSE_SLACK = 0.01  # m
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.tasks import fetch
+from armscout_core.tasks.reach import ReachTask
 from armscout_core.tasks.task import Observation, Task
 from liberty_node.config import PpoConfig
 
@@ -85,9 +86,31 @@ class AlignedView(View):
         return Frame(heading, ((aside * heading.conj()).imag < 0) & self._mirrors)
 
 
+class JointsView(View):
+    """It adds the way to the goal in the joints' own coordinates, by the arm's model.
+
+    Without that, a policy must learn the arm's kinematics from its few successes.
+    """
+
+    def __init__(self, task: ReachTask) -> None:
+        self._task, self._model, self._radius = task, task.arm.new_model(), task.definition.goal_radius
+
+    def features(self, seen: Observation) -> Array:
+        free, way = self._task.law.free, (seen.goal - seen.achieved)[..., None]
+        shares = seen.state[..., : len(free)].reshape(-1, len(free))
+        jacobians = np.array([self._model.watched_points(self._task.pose(each))[1][0] for each in shares])
+        levers = jacobians.reshape(*way.shape[:-1], len(self._task.home))[..., free]  # (..., 3, f) m/rad
+        damped = levers @ levers.swapaxes(-1, -2) + self._radius**2 * np.eye(3)
+        turns = (levers.swapaxes(-1, -2) @ np.linalg.solve(damped, way))[..., 0]  # rad
+        direction = turns / (np.linalg.norm(turns, axis=-1, keepdims=True) + NEAR)
+        return np.concatenate([super().features(seen), turns, direction], axis=-1)
+
+
 def make_view(task: Task, config: PpoConfig) -> View:
     if config.aligned_frame == "none":
         return View()
+    if config.aligned_frame == "joints":
+        return JointsView(ReachTask.of(task))
     return AlignedView(fetch.FetchTask.of(task), config)
 
 

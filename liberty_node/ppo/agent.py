@@ -21,7 +21,7 @@ class Ppo(Agent, BatchLearner):
         super().__init__(task, config)
         self.config, self.learner = config, Learner(task, config, bonus)
         self.env_count = config.envs
-        self.env_options = {"threads": config.threads, "start_in_hand": config.start_in_hand}
+        self.env_options = config.model_dump(include={"threads", "start_in_hand", "start_under_hand"})
         self._success_rate = np.zeros(1)  # of the last update's episodes
         self._collector: Collector | None = None
         self._live: list[Step] = []

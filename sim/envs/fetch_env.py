@@ -22,7 +22,8 @@ Locked = Sequence[int | str] | str | None
 class FetchVectorEnv(VectorEnv[Any, Any, Any]):
     """All episodes start and time out together. The step after a time-out resets them, as Gymnasium's do.
 
-    `start_in_hand` is the share of episodes that start with the object between the fingers.
+    `start_in_hand` is the share of episodes that start with the object between the fingers, and
+    `start_under_hand` a further share that start with it on the table under the open hand.
     """
 
     plants_type = FetchPlants
@@ -35,12 +36,14 @@ class FetchVectorEnv(VectorEnv[Any, Any, Any]):
         robot: str | None = None,
         threads: int = 1,
         start_in_hand: float = 0.0,
+        start_under_hand: float = 0.0,
     ) -> None:
         self.task = FetchTask.of(task_from_arguments(task=task, locked=locked, robot=robot))
         self.num_envs = num_envs
         self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}
         self.plants = self.plants_type(self.task, num_envs, threads)
         self._start_in_hand = start_in_hand * self.task.has_gripper
+        self._start_under_hand = start_under_hand * self.task.has_gripper
         point = Box(-np.inf, np.inf, (3,), np.float64)
         self.single_action_space = self.task.action_space
         self.single_observation_space = Dict(
@@ -57,8 +60,11 @@ class FetchVectorEnv(VectorEnv[Any, Any, Any]):
         self._goals = self.task.draw_targets(self.np_random, self.num_envs)
         self.plants.reset()
         self.plants.place_objects(self.np_random)
-        if self._start_in_hand:
-            self.plants.put_in_hand(self.np_random.random(self.num_envs) < self._start_in_hand)
+        if self._start_in_hand or self._start_under_hand:
+            lots = self.np_random.random(self.num_envs)
+            self.plants.put_in_hand(lots < self._start_in_hand)
+            if self._start_under_hand:
+                self.plants.put_under_hand(lots > 1 - self._start_under_hand, self.np_random)
         self._state = self.plants.state()
         self._applied = np.zeros_like(self._state.position)
         self._drive, self._steps = self.task.new_drive(), 0

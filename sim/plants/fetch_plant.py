@@ -81,6 +81,13 @@ class FetchPlants:
             self.batch.model.geom(OBJECT).size[1] - 0.001
         )
 
+    def put_under_hand(self, chosen: Array, rng: np.random.Generator) -> None:
+        """Moves the chosen cells' objects under the hand, which opens and comes part of the way down."""
+        task, shares = self._task, rng.random((chosen.sum(), 1))
+        top, bottom = (task.open_handed_pose(height) for height in (task.start[2], task.goal_space.low[2]))
+        self.batch.qpos[chosen, : self._joints] = bottom + shares * (top - bottom)
+        self._object[chosen, :2] = self._object_before[chosen, :2] = task.start[:2]
+
     def state(self) -> ArmState:
         position, velocity = np.zeros((2, self._count, len(self._task.home)))
         position[:, : self._joints] = self.batch.qpos[:, : self._joints]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from armscout_core.arrays import Array
-from armscout_core.config.run_config import OWN_RECOVER_TASK, OWN_TASK, RECOVER_TASKS
+from armscout_core.config.run_config import OWN_RECOVER_TASK, OWN_TASK, PUSH_TASK, RECOVER_TASKS
 from armscout_core.robot.dynamics_file import load_dynamics
 from armscout_core.tasks.registry import task_from_arguments
 
@@ -42,9 +42,12 @@ class Standin:
     def __init__(self, config: StandinConfig, now: float, seed: int = 0) -> None:
         self._task = task = task_from_arguments(task=_task_name(config), robot=config.robot, locked=())
         self.config, self.behaviour = config, load_behaviour(config.driver, task.arm.profile)
+        drivers = task.arm.profile.hardware.drivers if task.arm.profile.hardware else {}
+        own_frame = drivers[config.driver].base_frame if config.driver in drivers else None
+        self.base_frame = own_frame or task.arm.base_frame
         self.faulty_plant = faulty_plant(task, config)
         self.plant = self.faulty_plant or ReachPlant(task)
-        if config.robot:  # models often have no friction, and the check relies on a real arm's
+        if task.arm.profile.reach:  # models often have no friction, and the check relies on a real arm's
             self.plant.friction = np.maximum(self.plant.friction, LEAST_FRICTION * task.law.torque.most)
         if config.dynamics:
             self.plant.match(load_dynamics(config.dynamics, task.arm.profile))
@@ -187,6 +190,8 @@ class Standin:
 
 
 def _task_name(config: StandinConfig) -> str:
+    if config.task == PUSH_TASK:
+        return PUSH_TASK
     if config.task in RECOVER_TASKS or (config.task is None and config.faults is not None):
         return OWN_RECOVER_TASK if config.robot else "jaco-recover"
     return OWN_TASK if config.robot else "jaco-reach"

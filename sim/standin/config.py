@@ -30,6 +30,8 @@ Fault = Literal[
     "jump",
     "time_back",
     "starved",
+    "object_lost",
+    "object_jumps",
 ]
 
 
@@ -57,7 +59,7 @@ class DriverBehaviour(Schema):
 
 class StandinConfig(FaultyArmConfig):
     task: str | None = None
-    """A recover task, for an arm with `faults`. Default: one if there are any, and else a reach task."""
+    """`jaco-push` adds a block and a camera. Default: a recover task with `faults`, and else a reach task."""
     driver: str = "ros2_control"
     """The driver to imitate."""
     robot: str | None = None

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from geometry_msgs.msg import PoseStamped
 from rcl_interfaces.msg import SetParametersResult
 from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile, ReliabilityPolicy
@@ -16,10 +17,12 @@ from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError
 from armscout_core.robot.hardware import require_kinova_msgs
 from armscout_core.robot.joints import NANOSECONDS
+from armscout_core.ros import messages, topics
 from armscout_core.ros.node import ArmNode, answer_later, run_node
 from armscout_core.ros.parameters import declare, given_parameters
 from sim.faulty_cell import FaultyCell, add_faults
 from sim.standin.arm import Reading, Standin
+from sim.standin.camera import Camera
 from sim.standin.config import StandinConfig
 
 TRUTH = "standin/truth"
@@ -38,6 +41,9 @@ class StandinNode(ArmNode):
         declare(self, config, ("fault", "faults", "seized", "command_loss"))
         plant = self.arm.faulty_plant
         self._faulty_cell = FaultyCell(self, plant, config) if plant else None
+        self._camera = Camera(time.time())
+        if self.arm.plant.exact_state().tracked:
+            self._poses = self.create_publisher(PoseStamped, topics.OBJECT_POSE, RELIABLE)
         behaviour = self.arm.behaviour
         self._states = self.create_publisher(
             JointState, behaviour.states, BEST_EFFORT if behaviour.best_effort else RELIABLE
@@ -72,6 +78,8 @@ class StandinNode(ArmNode):
                 (self._second if arm.fault == "best_effort" else self._states).publish(_message(reading))
         if is_read and self._faulty_cell:
             self._faulty_cell.publish(round(wall * NANOSECONDS))
+        if is_read and (block := self._camera.sight(arm.plant.exact_state().tracked, wall, arm.fault)):
+            self._poses.publish(messages.pose_message(round(wall * NANOSECONDS), arm.base_frame, block))
         if is_read and self._truth.get_subscription_count():
             state = arm.plant.exact_state()
             values = state.position, state.velocity, arm.torque
