@@ -26,6 +26,8 @@ SEEDS = range(3)
 EPISODES = 200
 FETCH = ["fetch-slide", "fetch-pick-and-place", "fetch-push", "fetch-reach"]
 TASKS = [*FETCH, "jaco-reach"]
+PICK, PUSH = "fetch-pick-and-place", "jaco-push"
+LOCKS = [f"jaco-reach --locked {joints}" for joints in ("none", *"123456", "3,4,5,6")]
 ABLATIONS = {
     "liberty-paper": "--agent liberty-paper",
     "without shaping": "--agent liberty --shaping-scale 0",
@@ -45,7 +47,7 @@ def armscout(*arguments: object) -> dict[str, Any]:
 
 
 def folder_name(task: str, method: str, seed: int) -> Path:
-    return Path(task, method.replace(" ", "-"), str(seed))
+    return Path(task.replace(" ", ""), method.replace(" ", "-"), str(seed))
 
 
 def train_flags(task: str, method: str, seed: int) -> str:
@@ -85,12 +87,18 @@ def score_shipped(_: Table, key: Key) -> dict[str, Any]:
 
 
 GROUPS = {  # how a row is measured, and the rows
-    "liberty": (train_and_score, list(product(TASKS, ["liberty"], SEEDS))),
+    "liberty": (
+        train_and_score,
+        list(product(["fetch-slide", "fetch-push", "fetch-reach"], ["liberty"], SEEDS)),
+    ),
+    "pick-and-place": (train_and_score, list(product([PICK], ["liberty"], range(10)))),
+    "jaco-push": (train_and_score, list(product([PUSH], ["liberty", "scripted"], SEEDS))),
+    "jaco-locks": (train_and_score, list(product(LOCKS, ["liberty"], SEEDS))),
     "liberty-ablation": (train_and_score, list(product(["fetch-push"], ABLATIONS, SEEDS))),
     "ppo": (train_and_score, list(product(TASKS, ["ppo"], SEEDS))),
     "scripted": (train_and_score, list(product(FETCH, ["scripted"], SEEDS))),
     "liberty-ros": (train_and_score_over_ros, list(product(TASKS, ["liberty"], SEEDS))),
-    "shipped": (score_shipped, list(product(TASKS, ["liberty"], SEEDS[:1]))),
+    "shipped": (score_shipped, list(product([*TASKS, PUSH], ["liberty"], SEEDS[:1]))),
 }
 
 

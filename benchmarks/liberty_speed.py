@@ -120,12 +120,10 @@ def main() -> None:
             "sb3": partial(sb3_rate, 4, **sizes),
             "ppo": partial(our_rate, 4, agent="ppo", task=CHEETAH, **sizes),
         }
-        results[f"{CHEETAH} steps/s at {name}"] = in_turns(timers, 3)
-    for task, agents in {
-        CHEETAH: ("ppo", "liberty"),
-        "fetch-push": ("ppo", "liberty-paper", "liberty"),
-    }.items():
-        timers = {agent: partial(our_rate, 8, agent=agent, task=task) for agent in agents}
+        results[f"{CHEETAH} steps/s at {name}"] = in_turns(timers, 7)
+    for task, settings in {CHEETAH: {"reward_delay": 40}, "fetch-push": {}}.items():
+        agents = "ppo", "liberty-paper", "liberty"
+        timers = {agent: partial(our_rate, 8, agent=agent, task=task, **settings) for agent in agents}
         results[f"{task} training steps/s"] = in_turns(timers, 5)
     results[f"{CHEETAH} in equal time, by seed"] = [race(seed) for seed in range(3)]
     publish_figures("liberty-speed", source | results)

@@ -1,6 +1,6 @@
-"""Copies the policies of seed 0 to policies/, from the last `python -m benchmarks.liberty liberty`.
+"""Copies policies of seed 0 to policies/, from the last run of these groups of `benchmarks.liberty`.
 
-    python -m benchmarks.ship
+    python -m benchmarks.ship [GROUP ...]
 
 Commit them, and then score them with `python -m benchmarks.liberty shipped`.
 """
@@ -13,9 +13,11 @@ from armscout_core.config.files import shipped
 from armscout_core.config.settings import Settings
 from armscout_core.learning.checkpoint import FILE_NAME, load_checkpoint, save_checkpoint
 from armscout_core.learning.plan import open_run
-from benchmarks.liberty import SEEDS, TASKS, folder_name, train_flags
-from benchmarks.measurement import WORK, Table, new_parser
+from benchmarks.liberty import GROUPS, SEEDS, folder_name, train_flags
+from benchmarks.measurement import WORK, Table, add_groups, new_parser
 from benchmarks.table import Key
+
+SHIPPED_GROUPS = ["liberty", "pick-and-place", "jaco-push"]
 
 
 def ship(key: Key, trained: Path) -> None:
@@ -35,13 +37,14 @@ def ship(key: Key, trained: Path) -> None:
 
 def main() -> None:
     parser = new_parser(__doc__)
-    parser.parse_args()
-    table = Table("liberty", WORK / "liberty" / "liberty", origin={})
-    keys = [(task, "liberty", SEEDS[0]) for task in TASKS]
-    if table.missing(keys):
-        parser.error("the policies are not all trained; run python -m benchmarks.liberty liberty first")
-    for key in keys:
-        ship(key, table.folder / folder_name(*key))
+    add_groups(parser, SHIPPED_GROUPS)
+    for name in parser.parse_args().groups or SHIPPED_GROUPS:
+        table = Table(name, WORK / "liberty" / name, origin={})
+        keys = [key for key in GROUPS[name][1] if key[1:] == ("liberty", SEEDS[0])]
+        if table.missing(keys):
+            parser.error(f"the policies are not all trained; run python -m benchmarks.liberty {name} first")
+        for key in keys:
+            ship(key, table.folder / folder_name(*key))
 
 
 if __name__ == "__main__":

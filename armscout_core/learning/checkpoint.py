@@ -22,6 +22,7 @@ FORMAT_VERSION = 1
 FILE_NAME = "checkpoint.safetensors"
 MAX_BYTES = 2**30
 _METADATA_KEY = "armscout"
+ONCE_UNSTORED = {"turn_weight": 0.15}  # safety settings, as they were before checkpoints had them
 USUAL_ADVICE = "Its actions would mean something else here; use the same value, or train a new policy"
 ADVICE = {"locked": "What it learned holds only for those joints; lock the same ones, or train a new policy"}
 
@@ -72,7 +73,7 @@ class Checkpoint:
 
     def changed_safety_settings(self, task: Task) -> list[str]:
         """These change how the arm answers near its limits, but not what an action means."""
-        now, stored = task.safety_settings(), self.metadata.safety
+        now, stored = task.safety_settings(), ONCE_UNSTORED | self.metadata.safety
         return [key for key in now if key in stored and not np.allclose(now[key], stored[key], rtol=1e-3)]
 
     def restore(self, agent: Agent) -> None:

@@ -1,6 +1,6 @@
 """Gymnasium-Robotics' Fetch tasks, driven by joint torques. Arrays may have any leading batch shape."""
 
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from gymnasium.spaces import Box
@@ -120,6 +120,9 @@ class FetchTask(ArmTask):
         """False for an object that has fallen off the table."""
         return np.asarray(achieved[..., 2] > self.goal_space.low[2] - 0.01)
 
+    def safety_settings(self) -> dict[str, Any]:
+        return super().safety_settings() | {"turn_weight": self._turn_weight}
+
     def open_handed_pose(self, height: float) -> Array:
         """Near home, with the hand straight above or below its start, at this z in m."""
         moves, point = self.law.is_free * 1.0, np.append(self.start[:2], height)
@@ -132,10 +135,13 @@ class FetchTask(ArmTask):
             pose[self.arm.fingers] = CLEAR_OPENING * self.law.range.upper[self.arm.fingers]
         return pose
 
+    @property
+    def _turn_weight(self) -> float:
+        return DAMAGED_TURN_WEIGHT if self.damage.locked else TURN_WEIGHT
+
     def _prepare_servo(self) -> None:
-        weight = DAMAGED_TURN_WEIGHT if self.damage.locked else TURN_WEIGHT
         self.servo = HandServo(
-            self.law, self.definition.decision_rate, weight, TURN_RATE, self.home, self.law.is_free
+            self.law, self.definition.decision_rate, self._turn_weight, TURN_RATE, self.home, self.law.is_free
         )
         self.clear_pose = (
             self.open_handed_pose(self.start[2] + CLEAR_HEIGHT) if self.has_object else self.home

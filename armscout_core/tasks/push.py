@@ -10,7 +10,7 @@ from armscout_core.robot.kinematics import Kinematics
 from armscout_core.robot.learned_arm import LearnedArm
 from armscout_core.tasks.drive import Drive
 from armscout_core.tasks.fetch import CLEAR_HEIGHT, HAND, OBJECT_VELOCITY, FetchTask
-from armscout_core.tasks.push_servo import PushDrive, PushServo
+from armscout_core.tasks.push_servo import TURN_WEIGHT, PushDrive, PushServo
 from armscout_core.tasks.task import Observation
 
 WORKING_SLACK, WORKING_TILT = 0.03, 0.5  # m outside the hand's box, and rad, from which a policy can start
@@ -62,6 +62,10 @@ class PushTask(FetchTask):
     @property
     def origin(self) -> Array:
         return np.array([0, 0, self.arm.profile.safety.table_height])
+
+    @property
+    def _turn_weight(self) -> float:
+        return TURN_WEIGHT
 
     def _prepare_servo(self) -> None:
         self.act_through(None)

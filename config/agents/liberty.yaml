@@ -9,6 +9,7 @@ mountain-car:
   unpaid_reward: false
 jaco-re*: &reaching
   unpaid_reward: false
+  aligned_frame: joints
   hindsight_weight: 0.3
   hindsight_until: 0.9
 reach: *reaching

@@ -66,3 +66,29 @@ def test_an_object_that_starts_in_the_hand_can_be_lifted():
     for _ in range(10):
         seen = envs.step(np.tile([0, 0, 0.5, -1], (200, 1)))[0]
     assert 0.22 < np.mean(seen["achieved_goal"][:, 2] > 0.6) < 0.38
+
+
+def test_a_start_under_the_hand_has_the_object_on_the_table_between_open_fingers():
+    envs = FetchVectorEnv("fetch-pick-and-place", 200, start_in_hand=0.2, start_under_hand=0.3)
+    seen = envs.reset(seed=0)[0]
+    state, is_on_table = seen["observation"], seen["achieved_goal"][:, 2] < envs.task.goal_space.low[2] + 1e-6
+    is_under = is_on_table & (np.linalg.norm(state[:, fetch.OBJECT][:, :2], axis=1) < 0.01)
+    assert (is_under.mean(), 1 - is_on_table.mean()) == pytest.approx((0.3, 0.2), abs=0.07)
+    heights = -state[is_under, fetch.OBJECT][:, 2]
+    assert (
+        -0.002 < heights.min() < 0.01
+        and heights.max() > 0.1
+        and (state[is_under, fetch.FINGERS][:, 0] > 0.04).all()
+    )
+
+
+def test_the_joints_view_gives_the_turns_that_bring_the_hand_to_the_goal():
+    task = load_arm_task(TaskConfig(task="jaco-reach", locked="2"))
+    shares, way = np.random.default_rng(0).uniform(-0.5, 0.5, (4, 10)), np.array([0.01, -0.005, 0.005])
+    poses = [task.pose(each[:5]) for each in shares]
+    hands = np.array([task.arm.kinematics.hand(pose) for pose in poses])
+    features = make_view(task, PpoConfig(aligned_frame="joints")).features(
+        Observation(shares, hands, hands + way)
+    )
+    for pose, hand, turns in zip(poses, hands, features[:, -10:-5], strict=True):
+        assert task.arm.kinematics.hand(pose + np.insert(turns, 1, 0)) - hand == pytest.approx(way, abs=0.002)

@@ -52,7 +52,7 @@ def test_on_an_arm_it_serves_its_own_targets_within_its_law(name):
     plant.place_object(rng)
     state, target = plant.state(), task.draw_target(rng)
     assert (
-        state.position == pytest.approx(task.home, abs=1e-3)
+        state.position == pytest.approx(task.law.home, abs=1e-3)
         and (state.tracked is not None) == task.has_object
     )
 

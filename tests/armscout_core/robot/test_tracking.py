@@ -50,3 +50,12 @@ def test_an_objects_axes_agree_with_scipy():
     turns = Rotation.random(5, np.random.default_rng(0))
     forward, up = TrackedObject(None, np.roll(turns.as_quat(), 1, axis=1), None).forward_and_up()
     assert forward == pytest.approx(turns.apply([1, 0, 0])) and up == pytest.approx(turns.apply([0, 0, 1]))
+
+
+@pytest.mark.parametrize(("step", "is_a_jump"), [(0.015, False), (0.06, True)])
+def test_a_real_object_that_jumps_is_doubted_for_a_second(step, is_a_jump):
+    tracker, doubted = Tracker("base", period=0.2, timeout=0.1, may_jump=False), []
+    for time in range(0, 2000, 40):
+        tracker.take(time * MS, "base", np.array([step * (time >= 400), 0, 0]), UPRIGHT)
+        doubted += [time] * ("jumped" in tracker.problem(time * MS))
+    assert doubted == list(range(400, 1400, 40)) * is_a_jump

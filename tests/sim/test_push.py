@@ -1,0 +1,143 @@
+"""`jaco-push`: its scene, its servo at the table, and a policy that acts through `scout`'s model."""
+
+import json
+import shutil
+
+import gymnasium
+import numpy as np
+import pytest
+import yaml
+from safetensors.numpy import save_file
+
+from armscout.graphs.launch_arguments import graph_from_launch
+from armscout.training.tasks import make_env
+from armscout_core.config.files import shipped_config
+from armscout_core.config.run_config import RunConfig
+from armscout_core.errors import InputError
+from armscout_core.learning.checkpoint import FILE_NAME, _digest, load_checkpoint
+from armscout_core.robot.learned_arm import LearnedArm
+from armscout_core.tasks import fetch
+from sim.envs.arm_env import PeriodHooks
+from sim.envs.fetch_env import FetchVectorEnv
+from sim.envs.push_env import PushEnv
+from sim.plants.fetch_plant import OBJECT
+
+# With the model's angles, the true fingers are 6 cm lower than it says.
+FAULTS = "[{kind: encoder_offset, joint: 2, size: 0.14}, {kind: gain, joint: 1, size: -1}]"
+DOWN = np.array([0, 0, -1.0])
+
+
+def table_forces(env, actions):
+    """N, on each control period of an episode."""
+    forces = []
+    env.reset(seed=0, options={"hooks": PeriodHooks(watch=lambda _: forces.append(env.plant.table_force()))})
+    for action in actions:
+        env.step(action)
+    return np.array(forces)
+
+
+def lunges(seed):
+    """Always downwards, and to one corner after another."""
+    corners = np.random.default_rng(seed).choice([-1.0, 1.0], (10, 3))
+    corners[:, 2] = -1
+    return np.repeat(corners, 5, axis=0)
+
+
+def test_the_block_and_the_spread_are_those_of_fetch_push():
+    ours, theirs = gymnasium.make_vec("armscout/JacoPush-v0", 20).unwrapped, FetchVectorEnv("fetch-push", 20)
+    for key in ("achieved_goal", "desired_goal"):
+        here, there = ((envs.reset(seed=0)[0][key] - envs.task.centre)[:, :2] for envs in (ours, theirs))
+        assert here == pytest.approx(there)
+    models = theirs.plants.batch.model, ours.plants.batch.model, PushEnv().plant.model
+    blocks = [
+        np.r_[each.geom(OBJECT).size, each.geom(OBJECT).friction, each.body(OBJECT).mass] for each in models
+    ]
+    assert blocks[1] == pytest.approx(blocks[0]) and blocks[2] == pytest.approx(blocks[0])
+    assert ours.task.tolerance == theirs.task.tolerance and ours.task.max_steps == theirs.task.max_steps
+
+
+@pytest.mark.slow
+def test_the_observed_hand_is_the_lowest_point_of_the_closed_fingers():
+    env = PushEnv()
+    height = env.reset(seed=0)[0]["observation"][fetch.HAND][2]
+    env.step(np.zeros(3))
+    model, data = env.plant.model, env.plant.data
+    lowest = min(
+        (
+            model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]] @ data.geom_xmat[geom][6:]
+        ).min()
+        + data.geom_xpos[geom][2]
+        for geom, mesh in enumerate(model.geom_dataid)
+        if "finger" in model.geom(geom).name
+    )
+    assert lowest == pytest.approx(height, abs=0.003) and height == pytest.approx(0.015, abs=0.003)
+
+
+@pytest.mark.slow
+def test_no_action_brings_the_fingers_onto_the_table():
+    env = PushEnv(arm_seed=3)
+    assert not any(table_forces(env, lunges(seed)).any() for seed in range(3))
+
+
+@pytest.mark.slow
+def test_an_untold_offset_only_rests_the_fingers_on_the_table_and_scouts_model_lifts_them(relearned):
+    unaware = table_forces(make_env(RunConfig(task="jaco-push", faults=FAULTS)), [DOWN] * 15)
+    assert 0 < unaware[-50:].mean() < 20  # the joints' torques would give 50 N
+    aware = make_env(RunConfig(task="jaco-push", self_model=str(relearned(FAULTS))))
+    assert len(aware.plant.faults) == 2 and not table_forces(aware, lunges(0)).any()
+
+
+def test_the_shipped_policy_works_again_through_scouts_model(armscout, relearned):
+    def score(*flags):
+        status, out, error = armscout("eval", "jaco-push", "--episodes", 5, "--json", *flags)
+        assert status == 0, error
+        return json.loads(out)["success_rate"]
+
+    assert score("--self-model", relearned(FAULTS)) >= 0.8 > score("--faults", FAULTS)
+
+
+@pytest.mark.slow
+def test_a_lower_table_moves_the_scene_and_not_what_the_policy_sees(tmp_path):
+    profile = yaml.safe_load(shipped_config("robots", "jaco.yaml").read_text(encoding="utf-8"))
+    profile["safety"]["table_height"] = -0.05
+    (tmp_path / "jaco.yaml").write_text(yaml.safe_dump(profile))
+    usual, lower = (PushEnv(robot=robot).reset(seed=0)[0] for robot in (None, str(tmp_path / "jaco.yaml")))
+    assert lower["desired_goal"] == pytest.approx(usual["desired_goal"] - [0, 0, 0.05])
+    assert lower["observation"] == pytest.approx(usual["observation"], abs=0.01)
+
+
+def test_a_launch_simulates_the_arm_that_practised_and_tells_only_the_plant(relearned):
+    graph = graph_from_launch({"task": "jaco-push", "self_model": str(relearned(FAULTS))}, [], "jaco-reach")
+    assert "encoder_offset" in graph.parameters["sim_node"]["faults"]
+    assert not {"faults", "self_model"} & set(graph.parameters["guard_node"])
+    assert "faults" not in graph.parameters["liberty_node"] and graph.plan.run.config.faults is None
+
+
+def test_what_is_no_model_of_this_arm_is_refused(armscout, relearned, trained, tmp_path):
+    profile = yaml.safe_load(shipped_config("robots", "jaco.yaml").read_text(encoding="utf-8"))
+    profile["joints"][0]["home"] += 0.1
+    (tmp_path / "moved.yaml").write_text(yaml.safe_dump(profile))
+    practice, train = relearned(FAULTS), ["train", "--task", "jaco-push", "--out", "run"]
+    for command, cause in [
+        (["eval", "jaco-push", "--self-model", trained], "emuq, which has no model of its arm"),
+        (["eval", "jaco-push", "--self-model", "nowhere"], "--self-model: there is no checkpoint"),
+        (["eval", "fetch-push", "--self-model", practice], "applies to jaco-push"),
+        ([*train, "--robot", "moved.yaml", "--self-model", practice], "practised with home"),
+        ([*train, "--faults", "random:1"], "trained on healthy arms"),
+    ]:
+        status, _, error = armscout(*command)
+        assert status == 2 and cause in error and not (tmp_path / "run").exists(), error
+
+
+def test_a_practice_from_an_earlier_release_is_stored_anew_as_the_message_says(armscout, relearned, tmp_path):
+    old = shutil.copytree(relearned(FAULTS), tmp_path / "old")
+    stored = load_checkpoint(old)
+    tensors = {name: each for name, each in stored.tensors.items() if not name.startswith("arm.")}
+    metadata = stored.metadata.model_copy(update={"tensor_sha256": _digest(tensors)})
+    save_file(tensors, old / FILE_NAME, {"armscout": metadata.model_dump_json()})
+    config = RunConfig(task="jaco-push", self_model=str(old))
+    with pytest.raises(InputError, match="earlier release") as refusal:
+        make_env(config)
+    assert armscout(*str(refusal.value).partition("with: armscout ")[2].split())[0] == 0
+    anew, before = (LearnedArm.restored(each.tensors) for each in (load_checkpoint(old), stored))
+    assert anew.slips == pytest.approx(before.slips) and anew.torques.dry == pytest.approx(before.torques.dry)
