@@ -18,7 +18,7 @@ from armscout_core.control.recover_routine import RecoverRoutine
 from armscout_core.control.results import Order, Reply
 from armscout_core.control.routine import Agenda, Routine
 from armscout_core.control.stalls import Stall, StallWatch
-from armscout_core.errors import InputError
+from armscout_core.errors import InputError, RunError
 from armscout_core.learning.run import Run
 from armscout_core.robot.joints import ArmState
 from armscout_core.robot.poses import HandPose
@@ -89,6 +89,9 @@ class Controller(Pilot):
             self._joint_test = None
         self._enter(State.WORKING)
         request = next(self._routine.requests)
+        if problem := self.task.problem:
+            self._goals.end_all(Fate.STOPPED, problem)
+            raise RunError(problem)
         if self._run_without and request is not None and (stall := self._stalls.take(state, request)):
             self._joint_test = self._test_joints(stall)
         return request

@@ -70,6 +70,11 @@ class ArmTask(Task):
         return True
 
     @property
+    def problem(self) -> str | None:
+        """Why the arm must not go on, if its requests have shown a reason."""
+        return None
+
+    @property
     def believed_model(self) -> Kinematics:
         """The profile's, unless the task acts through a learned one."""
         return self.arm.kinematics

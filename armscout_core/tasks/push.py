@@ -34,6 +34,10 @@ class PushTask(FetchTask):
     def believed_model(self) -> Kinematics:
         return self._servo.model
 
+    @property
+    def problem(self) -> str | None:
+        return self._servo.touch.problem
+
     def observe(self, state: ArmState, goal: Array) -> Observation:
         """The block stops as soon as the hand does, so a camera's noisy velocity is left out."""
         seen = super().observe(state, goal)

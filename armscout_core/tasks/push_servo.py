@@ -16,6 +16,7 @@ from armscout_core.robot.model import HAND
 from armscout_core.safety.law import SafetyLaw
 from armscout_core.tasks.drive import Drive
 from armscout_core.tasks.hand_servo import HandServo
+from armscout_core.tasks.touch_watch import TouchWatch
 
 BANDWIDTH = 14.0  # 1/s at which a joint takes up its wanted velocity
 POSITION_RATE = 4.0  # 1/s: the speed for each unit of distance from a pose, or from a side of the hand's box
@@ -26,6 +27,7 @@ SINKING_SLACK = 0.025  # m/s by which the hand may be told to sink faster than i
 MOST_PUSH, PUSH_RATE, RELEASE_RATE = 30.0, 1200.0, 3000.0  # N; and N for each m that the hand lags, or leads
 LEAST_SPEED = 1e-3  # m/s
 POSE_SLACK = 0.01  # m
+UPWARDS = np.array([0, 0, 1.0])
 
 
 class PushServo:
@@ -43,6 +45,7 @@ class PushServo:
         self._needs, self._is_usable = learned.torques, law.is_free & np.isnan(learned.seized_at)
         self._stuck_at = np.where(np.isnan(learned.seized_at), law.home, learned.seized_at)
         self._upright = arm.kinematics.hand_pose(np.array(definition.home)).turn
+        self.touch = TouchWatch()
         self.home = self.pose_at(definition.centre + self._table)
         self._own_tilt = self._tips.hand_pose(self.home).turn[:, 2]  # the fingers' direction at home
         self._batch, self._mass = BatchKinematics(self._tips, self.home), self.model.mass_matrix(self.home)
@@ -114,8 +117,12 @@ class PushServo:
         """The nearest joint velocities that neither near the table too fast, nor press on what is there."""
         levers = pose.jacobians[..., 0, 2, :] * self._is_usable
         rise = (levers * state.velocity).sum(axis=-1)
+        wanted_rise = (levers * wanted).sum(axis=-1)
         least = np.maximum(self._slowest_rise(pose), np.minimum(rise, 0) - SINKING_SLACK)
-        missing = np.maximum(least - (levers * wanted).sum(axis=-1), 0)
+        if rise.ndim == 0:  # arms in a batch are healthy
+            tips = pose.points[0]
+            self.touch.take(state, tips, tips[2] - self._table[2], max(wanted_rise, least), rise)
+        missing = np.maximum(least - wanted_rise, 0)
         return np.asarray(wanted + levers * (missing / ((levers**2).sum(axis=-1) + 1e-6))[..., None])
 
 
@@ -126,7 +133,7 @@ class PushDrive(Drive):
     """
 
     def __init__(self, servo: PushServo, period: float) -> None:
-        self._servo, self._period = servo, period
+        self._servo, self._period, servo.touch = servo, period, TouchWatch()
         self._push, self._stamp = np.zeros(3), 0
 
     def decide(self, action: Array, state: ArmState) -> None:
@@ -134,7 +141,8 @@ class PushDrive(Drive):
 
     def request(self, state: ArmState) -> Array:
         servo, pose = self._servo, self._servo.pose(state.position)
-        wanted = servo.joint_velocity(servo.wanted_velocity(self._action, pose), state, pose)
+        action = UPWARDS if servo.touch.problem else self._action
+        wanted = servo.joint_velocity(servo.wanted_velocity(action, pose), state, pose)
         self._build_up(pose.jacobians[..., 0, :, :] * [[1], [1], [0]], wanted, state)
         return servo.torque(wanted, state, pose, self._push)
 

@@ -93,7 +93,7 @@ class PushEnv(ArmEnv):
         self._leeway = Leeway()
         for pose, seconds in zip((task.clear_pose, task.home), HOMING_SECONDS, strict=True):
             for _ in range(round(seconds / task.arm.period)):
-                self._run_period(task.steer_to(pose, plant.state()))
+                self._run_period(task.steer_to(task.clear_pose if task.problem else pose, plant.state()))
         return plant.exact_state().position
 
     def _run_period(self, request: Array) -> None:

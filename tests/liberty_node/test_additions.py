@@ -91,4 +91,6 @@ def test_the_joints_view_gives_the_turns_that_bring_the_hand_to_the_goal():
         Observation(shares, hands, hands + way)
     )
     for pose, hand, turns in zip(poses, hands, features[:, -10:-5], strict=True):
-        assert task.arm.kinematics.hand(pose + np.insert(turns, 1, 0)) - hand == pytest.approx(way, abs=0.002)
+        nudged = [task.arm.kinematics.hand(pose + 1e-6 * np.eye(6)[joint]) for joint in task.law.free]
+        damped = np.vstack([(nudged - hand).T / 1e-6, 0.05 * np.eye(5)])
+        assert turns == pytest.approx(np.linalg.lstsq(damped, np.append(way, np.zeros(5)))[0], abs=1e-5)

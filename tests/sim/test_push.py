@@ -76,15 +76,18 @@ def test_the_observed_hand_is_the_lowest_point_of_the_closed_fingers():
 @pytest.mark.slow
 def test_no_action_brings_the_fingers_onto_the_table():
     env = PushEnv(arm_seed=3)
-    assert not any(table_forces(env, lunges(seed)).any() for seed in range(3))
+    assert not any(table_forces(env, lunges(seed)).any() or env.task.problem for seed in range(3))
 
 
 @pytest.mark.slow
-def test_an_untold_offset_only_rests_the_fingers_on_the_table_and_scouts_model_lifts_them(relearned):
-    unaware = table_forces(make_env(RunConfig(task="jaco-push", faults=FAULTS)), [DOWN] * 15)
-    assert 0 < unaware[-50:].mean() < 20  # the joints' torques would give 50 N
+def test_an_untold_offset_is_noticed_at_the_table_and_scouts_model_keeps_the_fingers_off_it(relearned):
+    unaware = make_env(RunConfig(task="jaco-push", faults=FAULTS))
+    seconds_on_the_table = np.count_nonzero(table_forces(unaware, [DOWN] * 25)) * unaware.task.arm.period
+    assert 0 < seconds_on_the_table < 1 and "the fingers have met something" in unaware.task.problem
     aware = make_env(RunConfig(task="jaco-push", self_model=str(relearned(FAULTS))))
-    assert len(aware.plant.faults) == 2 and not table_forces(aware, lunges(0)).any()
+    assert (
+        len(aware.plant.faults) == 2 and not table_forces(aware, lunges(0)).any() and not aware.task.problem
+    )
 
 
 def test_the_shipped_policy_works_again_through_scouts_model(armscout, relearned):

@@ -1,0 +1,32 @@
+"""Noticing, with no force sensor, that the fingers stand on something."""
+
+import numpy as np
+
+from armscout_core.arrays import Array
+from armscout_core.robot.joints import ArmState
+
+SINKING, STILL = 0.02, 0.008  # m/s: what the tips are told at least, and what they do at most
+BLOCKED_SECONDS, LONGEST_GAP = 0.5, 0.1
+OVER_THE_BLOCK = 0.085  # m between the tips and the block, seen from above
+
+
+class TouchWatch:
+    """A policy may lean on the block. Anywhere else, the arm or the table is not where the model has it."""
+
+    def __init__(self) -> None:
+        self.problem: str | None = None  # stays, once there is one
+        self._since = self._last = 0
+
+    def take(self, state: ArmState, tips: Array, height: float, wanted_rise: float, rise: float) -> None:
+        """`tips` (3,) and their `height` above the table are in m, and the rises in m/s."""
+        block = state.tracked
+        may_lean = block is not None and np.linalg.norm((block.position - tips)[:2]) < OVER_THE_BLOCK
+        is_blocked = wanted_rise < -SINKING and abs(rise) < STILL and not may_lean
+        if not (is_blocked and 0 <= state.seconds_since(self._last) <= LONGEST_GAP):
+            self._since = state.stamp
+        self._last = state.stamp
+        if state.seconds_since(self._since) > BLOCKED_SECONDS and not self.problem:
+            self.problem = (
+                f"the fingers have met something, {100 * height:.1f} cm above the table by the model. Clear "
+                "the table and check table_height; if the arm is damaged, give a run of scout as self_model"
+            )
