@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 BAD_INPUT_EXIT = 2
+MOST_KEYS_LISTED = 15  # which covers every part of a profile, and an experiment
 
 
 class InputError(ValueError):
@@ -47,3 +48,12 @@ def unknown_choice(kind: str, value: object, choices: Iterable[str]) -> str:
     nearest = get_close_matches(str(value), names, n=1)
     hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
     return f"unknown {kind} {value!r}.{hint} Valid choices: {', '.join(names)}"
+
+
+def unknown_key(key: str, keys: list[str], kind: str = "key") -> str:
+    """Among many, it names only the nearest."""
+    if len(keys) <= MOST_KEYS_LISTED:
+        return unknown_choice(kind, key, keys)
+    nearest = get_close_matches(key, keys, n=3)
+    hint = f" Did you mean {' or '.join(map(repr, nearest))}?" if nearest else ""
+    return f"unknown {kind} {key!r}.{hint} docs/reference/settings.md lists them all, by agent"

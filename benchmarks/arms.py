@@ -1,13 +1,25 @@
-"""EMU-Q on other arms, from their drafted profiles. Usage: python -m benchmarks.arms"""
+"""Arms as their makers ship them, each with the profile that `armscout draft` writes and no edit.
 
+    ARMSCOUT_ARMS=FOLDER .venv/bin/python -m benchmarks.arms [GROUP ...] [--resume]
+
+FOLDER holds a clone of each repository in benchmarks/makers.py. The draft was tuned with seeds from 100 up.
+"""
+
+import os
 from itertools import product
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
 
 import armscout
 from armscout.drafting.command import draft
-from benchmarks.measurement import measurement
+from armscout.drafting.rehearsal import Rehearsal
+from armscout_core.tasks.registry import task_from_arguments
+from benchmarks.grid import measure_grids
+from benchmarks.makers import ARMS
 
+# Those that come with our dependencies, for tests and for `benchmarks.recover`.
 MODELS = {
     "panda": "python://gymnasium_robotics/envs/assets/kitchen_franka/kitchen_assets/kitchen_env_model.xml",
     "pusher": "python://gymnasium/envs/mujoco/assets/pusher_v5.xml",
@@ -15,26 +27,56 @@ MODELS = {
     "fetch": "python://gymnasium_robotics/envs/assets/fetch/reach.xml",
     "desk": str(Path(__file__).parents[1] / "docs/examples/desk_arm/urdf/desk_arm.urdf"),
 }
-SEEDS = 5
+FOLDER = "ARMSCOUT_ARMS"
+REACH_TARGETS, RECOVER_TARGETS = 50, 10
+HOSTILE_EPISODES, HOSTILE_SECONDS = 20, 10
 
 
-def train_and_score(arm: str, agent: str, seed: int) -> dict[str, float | None]:
-    with TemporaryDirectory() as folder:
-        profile = Path(folder, f"{arm}.yaml")
-        draft(MODELS[arm], profile, None, None)
-        episodes = 20 if agent == "emuq" else 1
-        score = armscout.evaluate(armscout.train(robot=profile, agent=agent, seed=seed, episodes=episodes))
+def drafted(arm: str, folder: Path) -> str:
+    """The path of its profile."""
+    if FOLDER not in os.environ:
+        raise SystemExit(f"Set {FOLDER} to the folder with the makers' repositories; see --help")
+    source, profile = ARMS[arm], folder / "arm.yaml"
+    file = Path(os.environ[FOLDER], source.repository.partition("/")[2], source.file)
+    draft(str(file), profile, None, None, source.arguments.split())
+    return str(profile)
+
+
+def reaching(arm: str, agent: str, seed: int, folder: Path) -> dict[str, Any]:
+    policy = armscout.train(
+        robot=drafted(arm, folder), agent=agent, seed=seed, episodes=20 if agent == "emuq" else 1
+    )
+    score = armscout.evaluate(policy, episodes=REACH_TARGETS)
     return {"success": score.success_rate, "chance": score.chance_rate}
 
 
-def main() -> None:
-    with measurement("arms", __doc__, ["arms"], selectable=False) as tables:
-        table = tables["arms"]
-        for key in table.missing(product(MODELS, ("emuq", "jacobian"), range(SEEDS))):
-            table.add(key, train_and_score(*key))
-        table.publish()
-        table.print_summary()
+def relearning(arm: str, agent: str, seed: int, folder: Path) -> dict[str, Any]:
+    settings = {"task": "recover", "faults": "random:1", "sensing": "tracker"}
+    policy = armscout.train(robot=drafted(arm, folder), agent=agent, seed=seed, **settings)
+    score = armscout.evaluate(policy, episodes=RECOVER_TARGETS)
+    return {"success": score.success_rate, "baseline": score.baseline_rate, "chance": score.chance_rate}
 
+
+def under_hostile_torques(arm: str, method: str, seed: int, folder: Path) -> dict[str, Any]:
+    """The worst of all episodes and joints."""
+    task = task_from_arguments(task="reach", robot=drafted(arm, folder), locked="none")
+    rehearsal, rng = Rehearsal(task), np.random.default_rng([seed, 1])
+    motions = [rehearsal.under_hostile_torques(HOSTILE_SECONDS, rng) for _ in range(HOSTILE_EPISODES)]
+    speed, angle = np.max([rehearsal.excesses(motion) for motion in motions], axis=(0, 2))
+    points = np.array([task.arm.watched_points(pose)[0] for motion in motions for pose in motion.positions])
+    return {
+        "speed_share": round(speed, 3),
+        "range_rad": round(angle, 4),
+        "clearance_m": round(task.law.box.excess(points), 4),
+        "episodes_with_contact": sum(bool(motion.touching) for motion in motions),
+    }
+
+
+GROUPS = {
+    "arms": (reaching, [*product(ARMS, ["emuq"], range(3)), *product(ARMS, ["jacobian"], [0])]),
+    "arms-scout": (relearning, list(product(ARMS, ["scout"], range(5)))),
+    "arms-hostile": (under_hostile_torques, list(product(ARMS, ["hostile"], [0]))),
+}
 
 if __name__ == "__main__":
-    main()
+    measure_grids("arms", __doc__, GROUPS)

@@ -36,6 +36,7 @@ class Encoding(ABC):
         spaces = [states, task.goal_space] if goal_in_state else [states]
         self.low = np.concatenate([space.low for space in spaces], dtype=float)
         self.span = np.concatenate([space.high for space in spaces], dtype=float) - self.low
+        self.span[self.span == 0] = 1  # of a number that never changes
         self.action_size = flatdim(actions)
 
     @abstractmethod
@@ -68,7 +69,9 @@ class Encoding(ABC):
         space = self._actions
         if isinstance(space, Discrete):
             return np.asarray(np.arange(space.n) == action - space.start, dtype=float)
-        return np.asarray((action - space.low) / (space.high - space.low), dtype=float)
+        return np.asarray(
+            (action - space.low) / np.where(space.high > space.low, space.high - space.low, 1), dtype=float
+        )
 
     def tensors(self) -> dict[str, Array]:
         return {

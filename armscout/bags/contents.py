@@ -40,6 +40,11 @@ class Rows:
     times: "array[int]" = field(default_factory=lambda: array("q"))  # when recorded, then the stamp; ns
     values: bytearray = field(default_factory=bytearray)  # doubles
 
+    @classmethod
+    def of(cls, times: np.ndarray, values: np.ndarray) -> "Rows":
+        """The inverse of `arrays`."""
+        return cls(array("q", times.tobytes()), bytearray(values.tobytes()))
+
     def add(self, heard: int, message: Any, values: bytes) -> None:
         stamp = message.header.stamp
         self.times.extend((heard, stamp.sec * NANOSECONDS + stamp.nanosec))

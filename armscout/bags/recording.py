@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from armscout.bags import selection
+from armscout.bags import mending, selection
 from armscout.bags.contents import Contents, Event, Rows
 from armscout.bags.hand import read_hand, topic_types
 from armscout.bags.series import (
@@ -65,6 +65,8 @@ class Recording:
         self.task = task = self.runs[-1].task if self.runs else None
         profile, driver = (task.arm.profile, task.arm.driver) if task else (given or expected, None)
         arm = selection.find_arm(bag, self.topic, profile, driver)
+        if arm.profile is None:
+            arm = self._without_odd_joints(bag, arm)
         self.profile, self.all_names = arm.profile, selection.joint_names(bag, self.topic)
         self.names = arm.profile.joint_names if arm.profile else arm.names
 
@@ -149,8 +151,27 @@ class Recording:
             is_in[np.searchsorted([e.stamp for e in changes], self.states.stamps, side="right")]
         )
 
+    def _without_odd_joints(self, bag: Contents, arm: selection.RecordedArm) -> selection.RecordedArm:
+        odd = mending.odd_joints(bag.joints[self.topic], arm.names)
+        if not odd or odd == arm.names:
+            return arm
+        self.warnings.append(f"left out, for lack of a position in most of the bag: {selection.listed(odd)}")
+        return selection.RecordedArm([name for name in arm.names if name not in odd])
+
+    def _mended(self, messages: mending.Messages, names: list[str]) -> mending.Messages:
+        try:
+            dropped = mending.drop_second_sources(messages, names)
+        except ValueError as error:
+            raise InputError(f"{self.path}, {self.topic}: {error}. Record each on its own topic") from error
+        if dropped:
+            left_out = f"{dropped:,} messages of the one that moves or says less were left out"
+            self.warnings.append(f"two sources of the same joints disagree; {left_out}")
+        if frozen := mending.clear_frozen_stamps(messages):
+            self.warnings.append(f"the stamps of {frozen:,} joint states do not advance, and were ignored")
+        return messages
+
     def _read_states(self, bag: Contents, arm: selection.RecordedArm) -> None:
-        messages = bag.joints.pop(self.topic)
+        messages = self._mended(bag.joints.pop(self.topic), arm.names)
         leading = (
             rows
             for layout, rows in messages.items()
@@ -159,10 +180,12 @@ class Recording:
         self.clock = Clock(np.concatenate([rows.arrays()[0] for rows in leading]))
         self.states, self.flaws = joint_series(messages, arm.names, (POSITION, VELOCITY, EFFORT), self.clock)
         if len(self.states) < 2:
-            raise InputError(f"{self.path} has fewer than two whole joint states on {self.topic}")
+            odd = selection.listed(mending.odd_joints(messages, arm.names))
+            cause = f": it seldom or never has a finite position of {odd}" * bool(odd)
+            raise InputError(f"{self.path} has fewer than two whole joint states on {self.topic}{cause}")
         if not self.clock.is_stamped:
             self.warnings.append(
-                "the joint states have no stamps, so the times at which they were recorded stand in"
+                "the joint states have no stamps to use, so the times at which they were recorded stand in"
             )
         if restarts := len(self.clock.restarts):
             self.warnings.append(

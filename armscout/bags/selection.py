@@ -1,6 +1,6 @@
 """Which of a bag's topics belong to the arm, and which robot and task they show."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from armscout.bags.contents import Contents, Event
+from armscout.bags.mending import unsound_reason
 from armscout.bags.series import POSITION, is_sound
 from armscout_core.config.files import shipped_names
 from armscout_core.config.run_config import OWN_TASK, RunConfig, TaskConfig
@@ -47,6 +48,7 @@ def joint_names(bag: Contents, topic: str) -> list[str]:
 def states_topic(bag: Contents, chosen: str | None, profile: RobotProfile | None) -> str:
     """A topic with a known arm's joints wins over one without, such as a gripper's."""
     found = {topic: names for topic in sorted(bag.joints) if (names := joint_names(bag, topic))}
+    _refuse_malformed(bag, found, chosen)
     if not found:
         known = listed(sorted({f"{topic.name} ({topic.type})" for topic in bag.counts}))
         raise InputError(f"{bag.path} has no joint states with positions. Its topics: {known}")
@@ -62,6 +64,14 @@ def states_topic(bag: Contents, chosen: str | None, profile: RobotProfile | None
             f"{bag.path} has several joint-state topics; choose one with --topic: {listed(fitting)}"
         )
     return fitting[0]
+
+
+def _refuse_malformed(bag: Contents, found: Collection[str], chosen: str | None) -> None:
+    """If the topic that is wanted has positions, but in no message one for each name."""
+    wanted = ["/" + chosen.lstrip("/")] if chosen else [] if found else sorted(bag.joints)
+    for topic in (topic for topic in wanted if topic not in found):
+        for layout in (layout for layout in bag.joints.get(topic, {}) if layout.sizes[POSITION]):
+            raise InputError(f"{bag.path}: the joint states on {topic} have {unsound_reason(layout)}")
 
 
 def namespace_of(bag: Contents, states: str) -> str:

@@ -29,9 +29,12 @@ DiscoveryFlag = Annotated[
 
 def draft(
     model: Annotated[
-        str, typer.Argument(metavar="MODEL", help="An MJCF or URDF file, or python://package/path.")
+        str, typer.Argument(metavar="MODEL", help="An MJCF, URDF or xacro file, or python://package/path.")
     ],
     out: Annotated[Path, option("FILE", "The profile to write.")],
+    arguments: Annotated[
+        list[str] | None, typer.Argument(metavar="[NAME:=VALUE]...", help="A xacro file's arguments.")
+    ] = None,
     hand: Annotated[str | None, option("NAME", "The site or body that must reach the goal.")] = None,
     base: Annotated[str | None, option("NAME", "The body that the arm stands on.")] = None,
     as_json: JsonFlag = False,
@@ -39,11 +42,13 @@ def draft(
     """Draft a profile for your own arm. The limits to confirm are marked."""
     from armscout.drafting.command import draft as write_draft
 
-    result = write_draft(model, out, hand, base)
+    result = write_draft(model, out, hand, base, arguments or [])
     text = [
         f"Joints: {', '.join(result['joints'])}",
         f"Hand: {result['hand']}",
         f"Not driven: {', '.join(result['left_out']) or 'none'}",
+        *(f"Warning: {warning}" for warning in result["warnings"]),
+        *([f"Expanded the xacro into {result['urdf']}"] if "urdf" in result else []),
         f"Wrote {out}. To simulate it: armscout demo --robot {shlex.quote(str(out))}",
         "Before it drives a real arm, check each line marked CONFIRM.",
     ]

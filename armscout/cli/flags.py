@@ -61,6 +61,7 @@ def given_settings(
     context: typer.Context, config: Path | None, bags: list[Path] | None = None, /, **flags: str | None
 ) -> "Settings":
     """Adds any loose words to `bags`."""
+    from armscout_core.config.parameter_file import read_settings
     from armscout_core.config.run_config import layered
     from armscout_core.config.settings import Settings
 
@@ -80,4 +81,4 @@ def given_settings(
     if {"episodes", "steps"} <= set(given.values):
         raise InputError("give --episodes or --steps, not both")
     given.sources.update({key: source.replace("_", "-") for key, source in given.sources.items()})
-    return layered(Settings.from_file(config), given) if config else given
+    return layered(read_settings(config), given) if config else given

@@ -1,6 +1,7 @@
 """Which part of a model is the arm: its base, its joints and its hand."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,10 +10,10 @@ import numpy as np
 
 from armscout_core.robot.model import couplings, lineage, named, read_model
 from armscout_core.robot.profile import ModelFiles
-from armscout_core.robot.urdf import is_urdf, rated_speeds
+from armscout_core.robot.urdf import Model
 
 FINGER = re.compile("finger|jaw|claw|thumb|knuckle|grip", re.IGNORECASE)
-TOOL_POINT = re.compile(r"grip|tcp|tool|effector|pinch|attach|tip|(\b|_)ee(\b|_)", re.IGNORECASE)
+TOOL_POINT = re.compile(r"grip|tcp|tool|effector|pinch|attach|tip|(\b|_)eef?(\b|_)", re.IGNORECASE)
 HINGE = mujoco.mjtJoint.mjJNT_HINGE
 
 
@@ -33,11 +34,13 @@ class Anatomy:
     joints: list[RatedJoint]
     links: list[str]  # the named bodies that those joints turn
     left_out: list[str]  # the other joints under the base
+    warnings: list[str]
 
 
 def read_anatomy(file: str, hand: str | None, base: str | None) -> Anatomy:
     """`hand` is a site or a body, and `base` a body. Without them, it takes the longest chain of hinges."""
-    spec = read_model(file)
+    read = read_model(file)
+    spec = read.spec
     model = spec.compile()
     leaders = {name: coupling.name2 for name, coupling in couplings(spec).items()}
     top = named(spec.bodies, "body", base) if base else spec.worldbody
@@ -54,14 +57,37 @@ def read_anatomy(file: str, hand: str | None, base: str | None) -> Anatomy:
     if not hinges or not all(names):
         raise ValueError("it needs revolute joints from its base to its hand, each with a name")
     root = top if base else _root(hinges[0].parent)
-    speeds = rated_speeds(file) if is_urdf(file) else {}
-    joints = [_rated(model, joint.name, speeds.get(joint.name) or np.inf) for joint in hinges]
+    for joint in hinges:
+        _require_range(joint, read)
+    joints = [_rated(model, joint.name, read.speeds.get(joint.name, np.inf)) for joint in hinges]
     return Anatomy(
         ModelFiles(file=file, base_body=root.name or None, **_hand(model, tip, is_given=bool(hand))),
         joints,
         list(dict.fromkeys(joint.parent.name for joint in hinges if joint.parent.name)),
         [j.name for j in _under(root, "joint") if j.name and j.name not in [each.name for each in joints]],
+        list(_warnings(read, hinges)),
     )
+
+
+def _require_range(joint: Any, read: Model) -> None:
+    """Or it would be taken to turn without end."""
+    low, high = joint.range
+    is_empty = low >= high and (low or high) and joint.limited != mujoco.mjtLimited.mjLIMITED_FALSE
+    if problem := read.bad_ranges.get(joint.name) or (is_empty and f"its range is from {low:g} to {high:g}"):
+        advice = "Give it a lower limit below its upper one, or make it continuous if it turns without end"
+        raise ValueError(f"the joint '{joint.name}' is revolute, but {problem}. {advice}")
+
+
+def _warnings(read: Model, hinges: list[Any]) -> Iterator[str]:
+    moving = [body.name for body in (hinges[0].parent, *_under(hinges[0].parent, "body"))]
+    for link, problem in read.lost_shapes.items():
+        yield f"a shape of the link {link} is left out: {problem}"
+    for link in (link for link in moving if link in read.guessed_inertias):
+        yield f"the link {link}: {read.guessed_inertias[link]}"
+    numbers = [str(place) for place in range(1, len(hinges) + 1)]
+    for number, joint in zip(numbers, hinges, strict=True):
+        if joint.name in numbers and joint.name != number:
+            yield f"settings count joints from the base, so there '{joint.name}' is joint {number}"
 
 
 def _under(body: Any, kind: str) -> list[Any]:

@@ -4,18 +4,19 @@ from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from armscout.training.agents import AGENTS
 from armscout_core.config.files import shipped_config
 from armscout_core.config.run_config import layered
 from armscout_core.config.settings import Schema, Settings
-from armscout_core.errors import InputError, unknown_choice
+from armscout_core.errors import InputError, printable, unknown_choice
 
 SizeName = Literal["small", "default", "paper"]
 Measure = Literal["first_goal_episode", "first_goal_step", "training_return", "success_rate", "coverage"]
 CurveName = Literal["success", "return", "steps", "coverage"]
 MAX_CELLS = 1000
+LABEL_MARKS = " _,.:/=+()'?-%&"
 
 
 def _as_list(value: Any) -> Any:
@@ -31,8 +32,16 @@ def _by_label(value: Any) -> Any:
     return {label: own or {} for label, own in value.items()} if isinstance(value, dict) else value
 
 
-# Labels go into folder names, tables and spreadsheets, so they cannot hold markup or start a formula.
-Label = Annotated[str, StringConstraints(pattern=r"^[^\W_][\w ,.:/=+()'?-]*$", max_length=80)]
+def _plain_label(text: str) -> str:
+    """Labels go into folder names, tables and spreadsheets, so they cannot hold markup or start a formula."""
+    if not text[:1].isalnum():
+        raise ValueError("a label starts with a letter or a digit")
+    for letter in (letter for letter in text if not letter.isalnum() and letter not in LABEL_MARKS):
+        raise ValueError(f"a label cannot hold {letter!r}, but only letters, digits and{LABEL_MARKS}")
+    return text
+
+
+Label = Annotated[str, StringConstraints(max_length=80), AfterValidator(_plain_label)]
 Labels = Annotated[list[Label], BeforeValidator(_as_list), Field(min_length=1)]
 Entries = Annotated[dict[Label, dict[str, Any]], BeforeValidator(_by_label), Field(min_length=1)]
 Seeds = Annotated[int, Field(ge=1, le=100)]
@@ -71,7 +80,9 @@ class Size(Schema):
 
 
 class Experiment(Schema):
-    title: Label = "Experiment"
+    title: Annotated[str, StringConstraints(min_length=1, max_length=200), AfterValidator(printable)] = (
+        "Experiment"
+    )
     """The report's heading."""
     agents: Entries
     """The agents to compare."""

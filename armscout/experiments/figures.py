@@ -128,5 +128,5 @@ def _finished(figure: Figure, title: str) -> Figure:
     figure.legend(
         handles=shown, loc="outside lower center", ncols=int(figure.get_figwidth() / 2.4), frameon=False
     )
-    figure.suptitle(title)
+    figure.suptitle(title, parse_math=False)
     return figure

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from armscout.experiments.definition import Cell, Experiment, SizeName
 from armscout.experiments.trial import TrialOutcome
-from armscout_core.config.files import write_atomically
+from armscout_core.config.files import PARTIAL, naming_file, write_atomically
 from armscout_core.errors import InputError, refuse_newer
 from armscout_core.learning.run_folder import LOCK_FILE, RunFolder
 
@@ -84,11 +84,11 @@ class SweepFolder:
             raise InputError(f"{self._results} is damaged: {error.errors()[0]['msg']}") from error
 
     def add(self, outcome: TrialOutcome) -> None:
-        with self._results.open("ab") as file:
+        with naming_file(self._results), self._results.open("ab") as file:
             file.write(_line(outcome))
 
     def _holds_files(self) -> bool:
-        return any(file.name != LOCK_FILE for file in self.path.iterdir())
+        return any(file.name not in (LOCK_FILE, PLAN + PARTIAL) for file in self.path.iterdir())
 
     def run_path(self, cell: Cell, seed: int) -> Path:
         return self.path.resolve().joinpath("runs", *map(_slug, filter(None, cell)), str(seed))

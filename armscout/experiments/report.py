@@ -34,7 +34,7 @@ def report(path: Path, console: Console) -> dict[str, Any]:
     with (path / "summary.csv").open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, cells[0], lineterminator="\n")
         writer.writeheader()
-        writer.writerows(cells)
+        writer.writerows(cell | {"experiment": _as_cell(cell["experiment"])} for cell in cells)
     return {"report": str(path / "report.md"), "cells": cells}
 
 
@@ -70,8 +70,13 @@ def _markdown(table: Table, pictures: list[str]) -> list[str]:
     ]
 
 
+def _as_cell(text: str) -> str:
+    """A spreadsheet would run what starts like a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
 def _as_text(text: str) -> str:
-    return re.sub(r"([\\`*<|&]|\b_|\](?=\())", r"\\\1", printable(text))
+    return re.sub(r"([\\`*<|&$~]|\b_|\](?=\())", r"\\\1", printable(text))
 
 
 def _show(table: Table, console: Console) -> None:

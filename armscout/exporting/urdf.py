@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
-from xml.etree.ElementTree import Comment, Element, SubElement, TreeBuilder, XMLParser, parse, tostring
+from xml.etree.ElementTree import Comment, Element, SubElement, tostring
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -12,13 +12,14 @@ from scipy.spatial.transform import Rotation
 from armscout.exporting.corrections import Corrections, JointCorrection
 from armscout_core.arrays import Array
 from armscout_core.robot.profile import ModelFiles
+from armscout_core.robot.urdf import parse_robot
 
 HAND_FRAME = "corrected_hand"
 
 
 def corrected_urdf(files: ModelFiles, corrections: Corrections, folder: Path) -> tuple[str, str]:
     """The text of a file in `folder`, and the name of the link that is the hand."""
-    robot = parse(files.file, XMLParser(target=TreeBuilder(insert_comments=True))).getroot()
+    robot = parse_robot(Path(files.file))
     robot.insert(0, Comment(corrections.comment))
     for joint in robot.findall("joint"):
         if correction := corrections.joints.get(joint.get("name", "")):

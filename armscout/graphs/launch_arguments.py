@@ -11,9 +11,10 @@ from armscout.simulator import sim
 from armscout.training.agents import AGENTS
 from armscout_core.config.definitions import shipped_definition
 from armscout_core.config.node_config import ControllerConfig, GuardConfig, SimConfig
+from armscout_core.config.parameter_file import read_settings
 from armscout_core.config.run_config import layered
 from armscout_core.config.settings import Schema, Settings
-from armscout_core.errors import InputError, unknown_choice
+from armscout_core.errors import InputError, unknown_key
 
 GRAPH_ARGUMENTS = {
     "config": "A YAML file of settings. Launch arguments win over it.",
@@ -62,9 +63,9 @@ def launched(
     """An empty argument means its default. Unknown ones may be a parent launch file's."""
     for name in (argument.partition(":=")[0] for argument in command_line):
         if name not in known and get_close_matches(name, [*known, "driver"], cutoff=0.8):
-            raise InputError(unknown_choice("launch argument", name, known))
+            raise InputError(unknown_key(name, list(known), "launch argument"))
     values = {name: configurations[name] for name in known if configurations.get(name)}
-    from_file = Settings.from_file(Path(values.pop("config"))) if "config" in values else Settings()
+    from_file = read_settings(Path(values.pop("config"))) if "config" in values else Settings()
     placement = {name: values.pop(name) for name in ("namespace", "discovery_range") if name in values}
     bag = values.pop("record", None)
     graph = build(layered(from_file, Settings.given(values, "launch argument {}")), **placement)

@@ -11,7 +11,7 @@ from typing import Any, TypeVar, get_args, get_origin
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from armscout_core.config.yaml_input import read_mapping
-from armscout_core.errors import InputError, refuse_newer, unknown_choice
+from armscout_core.errors import InputError, refuse_newer, unknown_key
 
 
 class Schema(BaseModel):
@@ -79,7 +79,7 @@ class Settings:
         names = [".".join(map(str, place[:depth])) for depth in range(len(place), -1, -1)]
         name, key = names[0], next((each for each in names if each in self.sources), names[-2:][0])
         if problem["type"] == "extra_forbidden":
-            return InputError(unknown_choice("key", place[-1], _keys_at(schema, place[:-1])), key)
+            return InputError(unknown_key(str(place[-1]), _keys_at(schema, place[:-1])), key)
         if problem["type"] == "missing":
             return InputError(f"{name} is missing", key)
         if problem["input"] is None:

@@ -12,7 +12,7 @@ import yaml
 from filelock import FileLock, Timeout
 from pydantic import Field, TypeAdapter, ValidationError
 
-from armscout_core.config.files import write_atomically
+from armscout_core.config.files import naming_file, write_atomically
 from armscout_core.config.run_config import RunConfig
 from armscout_core.errors import InputError, refuse_newer
 from armscout_core.learning import checkpoint
@@ -91,7 +91,7 @@ class RunFolder:
             write_atomically(self.manifest, json.dumps(manifest, indent=2).encode() + b"\n")
 
     def append(self, record: Record) -> None:
-        with self.metrics.open("a") as file:
+        with naming_file(self.metrics), self.metrics.open("a") as file:
             file.write(record.model_dump_json(exclude_none=True) + "\n")
 
     def records(self) -> list[Record]:

@@ -10,7 +10,7 @@ import mujoco
 
 from armscout_core.errors import InputError, unknown_choice
 from armscout_core.robot.profile import ModelFiles
-from armscout_core.robot.urdf import is_urdf, urdf_spec
+from armscout_core.robot.urdf import Model, is_urdf, read_urdf
 
 TOOL_PREFIX = "tool/"
 HAND = "armscout/hand"  # the site that every arm's model gets
@@ -23,30 +23,39 @@ def naming_model(file: str) -> Iterator[None]:
     try:
         yield
     except (ValueError, OSError, ElementTree.ParseError) as error:
-        reason = " ".join(str(getattr(error, "strerror", error)).split()).removeprefix("Error: ")
+        reason = " ".join(str(getattr(error, "strerror", None) or error).split()).removeprefix("Error: ")
         raise InputError(f"cannot use the model {file}: {reason}", "robot") from error
 
 
-def read_model(file: str) -> mujoco.MjSpec:
+def require_small(file: str) -> None:
     if Path(file).stat().st_size > MAX_BYTES:
         raise ValueError(f"it is larger than the limit of {MAX_BYTES // 2**20} MiB")
-    return urdf_spec(Path(file).resolve()) if is_urdf(file) else mujoco.MjSpec.from_file(file)
+
+
+def read_model(file: str) -> Model:
+    require_small(file)
+    return read_urdf(Path(file).resolve()) if is_urdf(file) else Model(mujoco.MjSpec.from_file(file))
 
 
 def arm_spec(files: ModelFiles, driven: list[str], fingers: Sequence[str] = ()) -> mujoco.MjSpec:
     """Other joints than `driven` and `fingers` are rigid, unless they move the hand as mimics."""
-    spec = read_model(files.file)
+    model = read_model(files.file)
+    spec = model.spec
     if files.base_body:
         _keep_only(spec, named(spec.bodies, "body", files.base_body))
     if files.tool_file:
         mount = named(spec.sites, "site", files.tool_mount or "")
-        spec.attach(read_model(files.tool_file), site=mount, prefix=TOOL_PREFIX)
+        spec.attach(read_model(files.tool_file).spec, site=mount, prefix=TOOL_PREFIX)
     to_hand = [joint for body in lineage(_add_hand(spec, files)) for joint in body.joints]
     driven = [*driven, *(_on_tool(spec.joints, name) for name in fingers)]
     for name in driven:
         joint = named(spec.joints, "joint", name)
         if joint.type != mujoco.mjtJoint.mjJNT_HINGE and name in [each.name for each in to_hand]:
             raise ValueError(f"'{name}' is not a revolute joint; leave it out, and it will be rigid")
+        if name in [each.name for each in to_hand] and joint.parent.name in model.lost_shapes:
+            raise ValueError(model.lost_shapes[joint.parent.name])
+    for name, inertia in files.rotor_inertias.items():
+        named(spec.joints, "joint", name).armature = inertia
     mimics = {
         name: coupling
         for name, coupling in couplings(spec).items()

@@ -34,6 +34,8 @@ class ModelFiles(Schema):
     """The point that must reach the goal, in m in the frame of `hand_body`."""
     base_body: str | None = None
     """The robot's root body, if the file is a whole scene. It moves to the origin; the rest is dropped."""
+    rotor_inertias: dict[str, Annotated[float, Field(ge=0)]] = Field(default_factory=dict)
+    """By joint: its motor's inertia times the gear ratio squared, in kg·m². URDF cannot state that."""
 
     @model_validator(mode="after")
     def _has_one_hand(self) -> "ModelFiles":
@@ -205,10 +207,11 @@ class RobotProfile(Schema):
         return self.hardware.drivers[name]
 
     def joint_index(self, joint: str) -> int:
-        """The index of a joint given by name, or by number from 1."""
-        for index, name in enumerate(self.joint_names):
-            if joint in (name, str(index + 1)):
-                return index
+        """The index of a joint given by number from 1, or by name. Runs store numbers, so a number wins."""
+        numbers = [str(index + 1) for index in range(len(self.joints))]
+        for choices in (numbers, self.joint_names):
+            if joint in choices:
+                return choices.index(joint)
         raise InputError(
             f"{self.name} has no joint '{joint}'. Valid choices: 1 to {len(self.joints)}, "
             f"or {', '.join(self.joint_names)}",
@@ -252,7 +255,8 @@ def locate(name: str, profile_path: Path) -> Path:
     if not name.startswith("python://"):
         return profile_path.resolve().parent / name
     package, _, inside = name.removeprefix("python://").partition("/")
-    spec = find_spec(package)  # not imported: dm_control warns when there is no display
-    if spec is None or spec.origin is None:
-        raise InputError(f"{profile_path}: its model needs the Python package '{package}'")
-    return Path(spec.origin).parent / inside
+    top, *subpackages = package.split(".")
+    spec = find_spec(top) if top.isidentifier() else None  # which imports nothing, for a name with no dot
+    if spec is None or not spec.submodule_search_locations:
+        raise InputError(f"{name} needs the Python package '{top}', which is not installed", "robot")
+    return Path(next(iter(spec.submodule_search_locations)), *subpackages, inside)

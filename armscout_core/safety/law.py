@@ -128,6 +128,12 @@ class SafetyLaw:
         """A request that moves the free joints to the angles `target`, and holds them there."""
         return self.torque.clip(self._steer_to(target, state))
 
+    def servo_error(self) -> float:
+        """rad within which the model's friction can stop `servo`, in the worst free joint."""
+        return float(
+            (self.arm.kinematics.friction / (self.response.gain * self._servo_rate))[self.free].max()
+        )
+
     def brake(self, state: ArmState) -> Array:
         """A request that stops the free joints, wherever that leaves them."""
         return self.servo(state.position, state)

@@ -30,7 +30,8 @@ class ReachTask(ArmTask):
         super().__init__(cell, Box(-1, 1, (2 * count,), np.float64), Box(-1, 1, (count,), np.float32))
         self.is_velocity[count:] = True
         self.clear_pose = self.home
-        self.home_tolerance = 0.05 if self.arm.driver else 0.02  # friction stops a softer servo sooner
+        usual = 0.05 if self.arm.driver else 0.02  # friction stops a softer servo sooner
+        self.home_tolerance = max(usual, 1.5 * self.law.servo_error())
         self.travel = np.array(self.definition.joint_travel)
         self._survey_workspace()
 

@@ -1,5 +1,7 @@
 """Any Gymnasium id, with its observations turned into vectors or into stacks of small grey frames."""
 
+from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
@@ -62,7 +64,8 @@ def make_foreign(spec: EnvSpec) -> Env:
         return wrappers.FrameStackObservation(
             wrappers.AtariPreprocessing(env, screen_size=FRAME_SIZE), FRAMES
         )
-    env = gymnasium.make(spec, spec.max_episode_steps or MAX_EPISODE_STEPS, disable_env_checker=True)
+    limit = spec.max_episode_steps or MAX_EPISODE_STEPS
+    env = gymnasium.make(replace(spec, order_enforce=False), limit, disable_env_checker=True)
     states, actions = env.observation_space, env.action_space
     if not (isinstance(actions, Discrete) or (isinstance(actions, Box) and len(actions.shape) == 1)):
         raise InputError(
@@ -70,6 +73,9 @@ def make_foreign(spec: EnvSpec) -> Env:
         )
     if isinstance(actions, Discrete):  # some look their action up in a dict
         env = wrappers.TransformAction(env, int, actions)
+    elif not np.issubdtype(actions.dtype, np.floating):
+        env = _with_rounded_actions(env, actions)
+    env = wrappers.TransformReward(env, partial(_as_number, spec.id))
     if isinstance(states, Box) and len(states.shape) == 1:
         return env
     if isinstance(states, Box) and states.dtype == np.uint8 and states.shape[2:] == (3,):
@@ -79,6 +85,20 @@ def make_foreign(spec: EnvSpec) -> Env:
     if not states.is_np_flattenable:
         raise InputError(f"no agent can see {spec.id}: its observations have no fixed size", "task")
     return wrappers.FlattenObservation(env)
+
+
+def _with_rounded_actions(env: Env, whole: Box) -> Env:
+    """Agents act in real numbers."""
+    real = Box(whole.low.astype(float), whole.high.astype(float), dtype=np.float64)
+    return wrappers.TransformAction(env, lambda action: np.rint(action).astype(whole.dtype), real)
+
+
+def _as_number(task: str, reward: Any) -> float:
+    if isinstance(reward, float):
+        return reward
+    if np.size(reward) != 1:
+        raise InputError(f"{task} gives a reward of {np.size(reward)} numbers, and agents need one")
+    return float(np.asarray(reward).item())
 
 
 def _require(extra: str, task: str, *modules: str) -> None:
