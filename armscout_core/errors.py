@@ -54,6 +54,6 @@ def unknown_key(key: str, keys: list[str], kind: str = "key") -> str:
     """Among many, it names only the nearest."""
     if len(keys) <= MOST_KEYS_LISTED:
         return unknown_choice(kind, key, keys)
-    nearest = get_close_matches(key, keys, n=3)
+    nearest = get_close_matches(key, keys, n=3, cutoff=0.7)
     hint = f" Did you mean {' or '.join(map(repr, nearest))}?" if nearest else ""
     return f"unknown {kind} {key!r}.{hint} docs/reference/settings.md lists them all, by agent"

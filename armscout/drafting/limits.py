@@ -13,12 +13,12 @@ from armscout_core.robot.kinematics import Kinematics
 FULL_SIZE = 0.7  # m of reach from which an arm gets the Jaco's goal radius
 HAND_SPEED = 0.35  # m/s from one joint, so that a step between decisions is about a goal's width
 TOP_SPEED = 0.8  # rad/s
-RISE_TIME = 0.25  # s in which the task's torque reaches top speed. Sooner, one joint would fling the next.
+RISE_TIME = 0.3  # s in which the task's torque reaches top speed. Sooner, one joint would fling the next.
 TRAVEL = 1.0, 0.6, 0.6  # rad of the first joints; the rest have the first's
 RANGE_MARGIN = 0.1  # rad between the task's travel and a joint's end
 BANDWIDTH, APPROACH_RATE = 20.0, 3.0  # 1/s, at most
-ROTOR_SHARE = 0.4  # of the most inertia that a joint's links have, for a motor that the model leaves out
-WRIST_ROTOR_SHARE = 0.1  # of the largest rotor, for the smallest
+ROTOR_SHARE = 0.5  # of the most inertia that a joint's links have, for a motor that the model leaves out
+WRIST_ROTOR_SHARE = 0.2  # of the largest rotor, for the smallest
 ROTOR_PER_FRICTION = 0.4  # kg·m² for each N·m, at least: both come from the gears. The Jaco has 2.
 LEAST_TRAVEL_SHARE = 0.4  # that is left of it to keep the links apart
 WRIST_JOINTS = 3
@@ -62,7 +62,7 @@ def draft_limits(anatomy: Anatomy) -> Limits:
         travel[:2] *= 0.9
 
     shares = 2 * (poses - low) / (high - low) - 1
-    travel = _keeping_links_apart(arm, home, travel, np.clip(2 * shares[:300], -1, 1))
+    travel = _keeping_links_apart(arm, home, travel, np.clip(2 * shares, -1, 1))
     nearby = home + travel * shares[:50]
     rotors = {names[joint]: inertia for joint, inertia in _add_rotors(arm, nearby).items()}
     inertia, levers = arm.mass_matrix(home).diagonal(), np.linalg.norm(jacobians[0], axis=0)
@@ -101,9 +101,10 @@ def _keeping_links_apart(arm: Kinematics, home: Array, travel: Array, shares: Ar
     while len(hits := touching(travel, shares)):
         options = [travel * (1 - 0.15 * each) for each in np.eye(len(home))]
         options = [option for option in options if (option >= least).all()]
-        if not options:
+        counts = [len(touching(option, hits[:40])) for option in options]
+        if min(counts, default=np.inf) >= len(hits[:40]):
             break
-        travel = min(options, key=lambda option: len(touching(option, hits[:40])))
+        travel = options[int(np.argmin(counts))]
     return travel
 
 
@@ -154,15 +155,12 @@ def _home(anatomy: Anatomy, arm: Kinematics, low: Array, high: Array, reach: flo
         freedom = np.log(two_joints).sum() + 2 * np.log(whole_arm[-1])
         travel = _travel(anatomy, pose)
         swing = travel * (np.arange(len(pose)) == 1)  # of the shoulder
-        lowest = min(arm.watched_points(pose + sign * swing)[0][:, 2].min() for sign in (1, -1))
+        ends = pose + swing, pose - swing
+        lowest = min(arm.watched_points(end)[0][:, 2].min() for end in ends)
+        contacts = sum(len(_contacts(arm, each)) for each in (pose, *ends))
         lowness = max(0.0, 0.4 - points[0, 2] / reach) + max(0.0, 0.1 - lowest / reach)
-        return float(
-            freedom
-            + np.log(np.maximum(travel, 1e-9)).sum()
-            - 0.05 * np.dot(steps, steps)
-            - 8 * lowness
-            - 2 * len(_contacts(arm, pose))
-        )
+        room = np.log(np.maximum(travel, 1e-9)).sum()
+        return float(freedom + room - 0.05 * np.dot(steps, steps) - 8 * lowness - contacts)
 
     # A shoulder and an elbow must move together, or the hand would get too low on the way.
     together = [*combinations(range(1, min(before_wrist, len(low))), 2), *zip(range(len(low)))]

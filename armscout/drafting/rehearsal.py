@@ -10,7 +10,7 @@ from armscout_core.arrays import Array
 from armscout_core.robot.joints import ArmState
 from armscout_core.tasks.arm_task import ArmTask
 
-MARGINS = {"speed_share": 0.5, "range_rad": 0.06}  # as docs/safety.md states them for a drafted arm
+MARGINS = {"speed_share": 0.4, "range_rad": 0.05}  # as docs/safety.md states them for a drafted arm
 LEAST_SPEED_SHARE = 0.4
 HOSTILE_SECONDS, HOMING_SECONDS, PUSH_SECONDS = 5, 8, 1
 

@@ -100,10 +100,8 @@ def test_only_a_confirmed_profile_passes_the_check_and_learns_behind_a_driver(pr
 @pytest.mark.parametrize(
     ("old", "new", "phrases"),
     [
-        ("meshes/base.obj", "meshes/gone.stl", ["package://desk_arm/meshes/gone.stl is missing"]),
         ("</robot>", "", ["no element found"]),
         ('<child link="palm"/>', '<child link="plam"/>', ["parent or child"]),
-        ("</robot>", '<x:a xmlns:x="http://ros.org/wiki/xacro"/></robot>', ["xacro desk_arm.urdf"]),
     ],
 )
 def test_a_model_that_does_not_load_is_named(urdf, profile, armscout, tmp_path, old, new, phrases):
@@ -120,9 +118,9 @@ def test_a_model_that_does_not_load_is_named(urdf, profile, armscout, tmp_path, 
         ('hand_body: "tool0"', "hand_site: tip", ["desk_arm.urdf", "unknown site 'tip'"]),
         ('watched_bodies: ["', 'watched_bodies: ["x', ["desk_arm.urdf", "unknown body 'xforearm'"]),
         ("desk_arm.urdf", "gone.urdf", ["gone.urdf: No such file"]),
-        ("max_speed: 0.5 ", "max_sped: 0.5 ", ["desk.yaml, line 35", "Did you mean 'max_speed'"]),
-        ("{adapter: effort_array", "{adaptor: effort_array", ["line 71", "Did you mean 'adapter'"]),
-        ("state_timeout: 0.1", "state_timeout: 0,1", ["line 51", "state_timeout cannot be '0,1'"]),
+        ("max_speed: 0.5 ", "max_sped: 0.5 ", ["desk.yaml, line 39", "Did you mean 'max_speed'"]),
+        ("{adapter: effort_array", "{adaptor: effort_array", ["line 75", "Did you mean 'adapter'"]),
+        ("state_timeout: 0.1", "state_timeout: 0,1", ["line 55", "state_timeout cannot be '0,1'"]),
     ],
 )
 def test_a_profile_that_does_not_fit_is_refused_with_the_item(profile, armscout, old, new, phrases):

@@ -162,3 +162,15 @@ def test_the_manuals_experiment_is_valid(tmp_path):
 def test_the_papers_size_is_the_whole_grid():
     plan = make_plan(experiment_files("liberty/coverage")[""], "paper")
     assert len(plan.configs) == 42 and {config["steps"] for config in plan.configs.values()} == {1_000_000}
+
+
+@pytest.mark.slow
+def test_any_title_stays_text(tmp_path, armscout):
+    title = "=A & B (%) $x_^$ <b>"
+    assert (
+        armscout("sweep", written(tmp_path, f"title: '{title}'\n{CHAIN}"), "--out", "out", "--workers", 1)[0]
+        == 0
+    )
+    assert armscout("report", "out")[0] == 0
+    assert (tmp_path / "out" / "report.md").read_text().startswith(r"## =A \& B (%) \$x_^\$ \<b>")
+    assert (tmp_path / "out" / "summary.csv").read_text().splitlines()[1].startswith(f"'{title},")

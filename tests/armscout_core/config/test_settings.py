@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from armscout.training.agents import AGENTS
+from armscout_core.config.parameter_file import read_settings
 from armscout_core.config.run_config import TaskConfig
 from armscout_core.config.settings import Settings
 from armscout_core.config.yaml_input import parse_value
@@ -19,7 +20,7 @@ CLEAN = "seed: 10\nalpha: 0.0003\nbeta: 1.0\nlocked: [3, 4]\n"
 def config_from(tmp_path, content):
     path = tmp_path / "config.yaml"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return resolve_config(AGENTS, Settings.from_file(path))
+    return resolve_config(AGENTS, read_settings(path))
 
 
 @pytest.mark.parametrize(
@@ -29,6 +30,9 @@ def config_from(tmp_path, content):
         "---\n# my\nseed: '10'\nalpha: .0003  # small\nbeta: 1.\nlocked:\n  - 3\n  - 4\nsteps:\nlocked_at:\n",
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
+        "/**:\n  ros__parameters: {seed: 10, alpha: 0.0003, beta: 1, locked: 3 4, robot: '', use_sim_time: 0}",
+        "sim:\n  emuq_node:\n    ros__parameters: {seed: 10, alpha: 0.0003}\n"
+        "/**:\n  ros__parameters: {seed: 1, beta: 1, locked: [3, 4]}",
     ],
 )
 def test_a_file_as_people_save_it_equals_the_clean_one(tmp_path, typed):
@@ -39,6 +43,10 @@ def test_a_file_as_people_save_it_equals_the_clean_one(tmp_path, typed):
     ("content", "message"),
     [
         ("seed: 1\nkapa: 2\n", "line 2: unknown key 'kapa'. Did you mean 'kappa'?"),
+        ("emuq_node:\n  ros__parameters:\n    kapa: 2\n", "line 3: unknown key 'kapa'"),
+        ("a:\n  ros__parameters: {seed: 1}\nb:\n  ros__parameters: {seed: 2}", "line 4: seed differs from"),
+        ("seed: 1\n/**:\n  ros__parameters: {}", "line 1: in a ROS parameter file, seed belongs under"),
+        ("zzz: 1", "unknown key 'zzz'. docs/reference/settings.md lists them all"),
         ("seed: 1\nseed: 2\n", "line 2: 'seed' is given twice, first on line 1"),
         ("gamma: 1.5\n", "line 1: gamma cannot be '1.5'"),
         ("alpha: nan\n", "alpha cannot be 'nan'"),
