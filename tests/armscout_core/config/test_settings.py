@@ -30,7 +30,7 @@ def config_from(tmp_path, content):
         "---\n# my\nseed: '10'\nalpha: .0003  # small\nbeta: 1.\nlocked:\n  - 3\n  - 4\nsteps:\nlocked_at:\n",
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
-        "/**:\n  ros__parameters: {seed: 10, alpha: 0.0003, beta: 1, locked: 3 4, robot: '', use_sim_time: 0}",
+        "/**:\n  ros__parameters: {seed: 10, alpha: 3e-4, beta: 1, locked: 3 4, robot: '', use_sim_time: 0}",
         "sim:\n  emuq_node:\n    ros__parameters: {seed: 10, alpha: 0.0003}\n"
         "/**:\n  ros__parameters: {seed: 1, beta: 1, locked: [3, 4]}",
     ],
