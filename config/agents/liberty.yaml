@@ -23,7 +23,9 @@ fetch-pick-and-place:
   aligned_frame: object
   mirror: true
   hindsight_weight: 0.3
-  start_in_hand: 0.3
+  hindsight_until: 1
+  start_in_hand: 0.25
+  start_under_hand: 0.2
 fetch-slide:
   aligned_frame: goal
   mirror: true
