@@ -36,6 +36,9 @@ def regression(recording: Recording, run: Run, tolerance: float, min_agreement: 
         rows, has_state = recording.states.find(episode.stamps[:-1], SAME_MOMENT)
         requests, has_request = recording.requests.find(episode.stamps[:-1], SAME_MOMENT)
         for step in np.flatnonzero(has_state & has_request):
+            if task.steers_between_decisions and step:
+                for row in range(rows[step - 1] + 1, rows[step]):
+                    follower.step(recording.state(row, task))
             state = replace(recording.state(rows[step], task), stamp=int(episode.stamps[step]))
             if state.tracked or not task.has_object:
                 change = follower.step(state) - recording.requests.values[requests[step]]

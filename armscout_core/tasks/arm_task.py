@@ -22,6 +22,7 @@ class ArmTask(Task):
     It sees only what a real cell gives: joint states, and a tracked object.
     """
 
+    steers_between_decisions = False  # whether a request also depends on the states since the last one
     clear_pose: Array  # (n,) rad, where the arm waits while the scene is reset
     home_tolerance: float  # rad, and rad/s
 

@@ -22,7 +22,7 @@ class PushTask(FetchTask):
     description = "the task jaco-push"
     definition: PushDefinition
     home_tolerance = 0.03
-    takes_faults = True
+    takes_faults = steers_between_decisions = True
 
     def act_through(self, learned: LearnedArm | None) -> None:
         """Takes `learned` for the arm, or without it the profile's model."""

@@ -45,6 +45,8 @@ class PushServo:
         self._needs, self._is_usable = learned.torques, law.is_free & np.isnan(learned.seized_at)
         self._stuck_at = np.where(np.isnan(learned.seized_at), law.home, learned.seized_at)
         self._upright = arm.kinematics.hand_pose(np.array(definition.home)).turn
+        # A physical arm may be lighter than its model, and is heard late.
+        self._bandwidth = min(BANDWIDTH, arm.hardware.braking_bandwidth) if arm.hardware else BANDWIDTH
         self.touch = TouchWatch()
         self.home = self.pose_at(definition.centre + self._table)
         self._own_tilt = self._tips.hand_pose(self.home).turn[:, 2]  # the fingers' direction at home
@@ -93,7 +95,7 @@ class PushServo:
         """N·m for the joint velocities `wanted`, and for a force `push` (..., 3) in N at the tips."""
         needs, jacobian = self._needs, pose.jacobians[..., 0, :, :]
         wanted = self._off_the_table(wanted, state, pose)
-        modelled = BANDWIDTH * (wanted - state.velocity) @ self._mass
+        modelled = self._bandwidth * (wanted - state.velocity) @ self._mass
         if push is not None:
             modelled += (push[..., None, :] @ jacobian)[..., 0, :]
         torque = needs.per_model_torque * modelled + needs.viscous * wanted

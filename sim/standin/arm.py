@@ -21,6 +21,7 @@ NOISE = 0.0002, 0.004, 0.05  # standard deviations in rad, rad/s and N·m
 FAULTY = 0  # the joint that faults strike
 TIGHT_LIMIT = 0.15  # rad beyond where the joint stands when the fault strikes
 LEAST_FRICTION = 0.15  # of the task's torque
+CAMERA_FAULTS = "object_lost", "object_jumps"
 SLOW_RATE = 10.0  # Hz
 UNLIKE_THE_MODEL = 1.6, 1.3  # times its mass, and its friction
 
@@ -73,6 +74,7 @@ class Standin:
         self._waiting_torque: Array | None = None  # its subscription keeps only the newest
         self.command_loss = config.command_loss
         self.in_torque_mode = False
+        self.fault: Fault = "none"
         self.strike("none")
         self.strike(config.fault)
         self.seize(config.seized)
@@ -110,9 +112,10 @@ class Standin:
         self.set_mode(self.in_torque_mode)
 
     def strike(self, fault: Fault) -> None:
+        repairs_the_arm = fault == "none" and self.fault not in CAMERA_FAULTS
         self.fault, model, data = fault, self.plant.model, self.plant.data
         torque_mode = self.in_torque_mode and fault != "leaves_torque_mode"
-        if fault == "none":
+        if repairs_the_arm:
             self.plant.reset()
             self._torque, self._waiting_torque = np.zeros_like(self._torque), None
             self.plant.friction[:] = self._friction

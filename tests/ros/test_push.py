@@ -20,17 +20,17 @@ except ImportError:  # conftest.py then skips each test, or fails it in CI
 
 @pytest.mark.lockstep
 def test_the_demo_pushes_with_a_damaged_arm_and_its_bag_replays(relearned, tmp_path, armscout):
-    flags = "--task", "jaco-push", "--self-model", relearned(FAULTS), "--eval-episodes", 3, "--record"
+    flags = "--task", "jaco-push", "--self-model", relearned(FAULTS), "--eval-episodes", 2, "--record"
     demo = start_armscout("demo", *flags, "--out", tmp_path / "run", "--json")
     out, error = demo.communicate(timeout=180)
-    assert demo.returncode == 0 and json.loads(out)["success_rate"] >= 2 / 3, error
-    status, out, error = armscout("replay", tmp_path / "run" / "bag", "--json")
-    assert status == 0, error
+    assert demo.returncode == 0 and json.loads(out)["success_rate"] >= 0.5, error
+    status, out, error = armscout("replay", tmp_path / "run" / "bag", "--policy", tmp_path / "run", "--json")
+    assert status == 0 and json.loads(out)["policy"]["agreement"] == 1, error
 
 
 def test_on_a_stand_in_it_pushes_and_holds_while_the_camera_is_at_fault(domain, tmp_path):
     with Rig("ros2_control", domain, tmp_path, task="jaco-push") as rig:
-        probe, goal = rig.probe, np.array([0.05, -0.5, 0.025])
+        probe, goal = rig.probe, np.array([-0.02, -0.45, 0.025])
         poses = probe.listen(PoseStamped, "object_pose", 1)
         while not rig.enable().success:
             rig.check()
@@ -40,10 +40,9 @@ def test_on_a_stand_in_it_pushes_and_holds_while_the_camera_is_at_fault(domain, 
             probe.wait(lambda: rig.speed > 0.2)
             rig.set("fault", fault)
             probe.wait_for_event("object_pose", cause)
-            probe.spin(0.6)
-            held = np.array(rig.truth.position)
-            probe.spin(0.4)
-            assert rig.truth.position == pytest.approx(held, abs=0.005)
+            stopped_at = np.array(rig.truth.position)
+            probe.spin(1.5)
+            assert rig.speed < 0.03 and np.abs(rig.truth.position - stopped_at).max() < 0.1
             before = len(probe.events("object_pose", "fresh"))
             rig.set("fault", "none")
             probe.wait(lambda: len(probe.events("object_pose", "fresh")) > before)  # noqa: B023

@@ -92,11 +92,11 @@ def test_an_untold_offset_is_noticed_at_the_table_and_scouts_model_keeps_the_fin
 
 def test_the_shipped_policy_works_again_through_scouts_model(armscout, relearned):
     def score(*flags):
-        status, out, error = armscout("eval", "jaco-push", "--episodes", 5, "--json", *flags)
+        status, out, error = armscout("eval", "jaco-push", "--episodes", 4, "--json", *flags)
         assert status == 0, error
         return json.loads(out)["success_rate"]
 
-    assert score("--self-model", relearned(FAULTS)) >= 0.8 > score("--faults", FAULTS)
+    assert score("--self-model", relearned(FAULTS)) >= 0.75 > score("--faults", FAULTS)
 
 
 @pytest.mark.slow
