@@ -25,6 +25,18 @@ ARM_TASKS = (
     "jaco-reach (default), jaco-reach-weak, jaco-recover, jaco-push, "
     "fetch-{reach,push,pick-and-place,slide}, reach (default for your own --robot), recover (on any arm)"
 )
+# How a node goes about a run, which a command decides for itself.
+NODE_OPTIONS = (
+    "autoplay",
+    "eval_episodes",
+    "exit_when_done",
+    "follow",
+    "learn",
+    "lockstep",
+    "lockstep_timeout",
+    "out",
+    "resume",
+)
 AgentFlag = Annotated[str | None, option("NAME", _AGENTS)]
 TaskFlag = Annotated[
     str | None, option("NAME", ARM_TASKS + ", another in docs/reference/tasks.md, or a Gymnasium id.")
@@ -81,4 +93,4 @@ def given_settings(
     if {"episodes", "steps"} <= set(given.values):
         raise InputError("give --episodes or --steps, not both")
     given.sources.update({key: source.replace("_", "-") for key, source in given.sources.items()})
-    return layered(read_settings(config), given) if config else given
+    return layered(read_settings(config, NODE_OPTIONS), given) if config else given

@@ -17,6 +17,7 @@ from armscout_core.tasks.arm_task import ArmTask
 SKY, FLOOR = [0.93, 0.95, 0.97], [0.78, 0.8, 0.82, 1]
 TABLE, OBSTACLE = [0.8, 0.76, 0.68, 1], [0.55, 0.6, 0.7, 1]
 MAX_PIXELS, LINE_PIXELS = 1024, 1.5
+USUAL_ROOM, ROOM = 1.25, {"recover": 1.2, "push": 1.55}  # the camera's distance, in sizes of the scene
 TOP_LABEL, LABEL_PITCH = 0.66, 0.13  # half heights of the picture
 
 
@@ -41,7 +42,7 @@ class Stage:
         points = self._box.points.reshape(-1, 3) if whole_box else points
         camera.type, camera.lookat[:] = mujoco.mjtCamera.mjCAMERA_FREE, (points.min(0) + points.max(0)) / 2
         # Close enough for a miss of a few cm to show, and far enough for the box to.
-        room = 1.2 if self.task.has_practice else 1.25
+        room = ROOM.get(self.task.definition.kind, USUAL_ROOM)
         camera.distance, camera.elevation = room * np.linalg.norm(np.ptp(points, axis=0)), -27
         camera.azimuth = np.degrees(np.arctan2(centre[1], centre[0])) + 130
         camera.lookat[2] -= 0.05 * camera.distance * whole_box

@@ -1,6 +1,6 @@
 """A file of settings, which may also be a ROS parameter file."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ PARAMETERS = "ros__parameters"
 SET_BY_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides")
 
 
-def read_settings(path: Path) -> Settings:
+def read_settings(path: Path, unwanted_parameters: Collection[str] = ()) -> Settings:
     """A node's own parameters win over those under a wildcard. Two nodes may not differ."""
     given = Settings.from_file(path)
     sections = dict(_sections(given.values, ""))
@@ -32,7 +32,7 @@ def read_settings(path: Path) -> Settings:
         for key in (key for key, value in section.values.items() if own.values.get(key, value) != value):
             raise InputError(f"{sources[key]}: {key} differs from another node's, at {own.sources[key]}")
         own |= section
-    return (shared | own).without(*SET_BY_ROS)
+    return (shared | own).without(*SET_BY_ROS, *unwanted_parameters)
 
 
 def _sections(values: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:

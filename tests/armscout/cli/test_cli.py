@@ -207,3 +207,10 @@ def test_a_policy_that_moves_the_hand_runs_on_a_damaged_fetch_with_a_note(armsco
     assert_refused(
         armscout("eval", "jaco-reach", "--locked", 4), "locked [3, 4, 5, 6], not [4]", "train a new"
     )
+
+
+def test_train_takes_the_parameter_file_of_a_node(armscout, tmp_path):
+    parameters = "{agent: random, episodes: 1, seed: 7, locked: '3,4,5,6', lockstep: true, out: elsewhere}"
+    (tmp_path / "node.yaml").write_text(f"/**:\n  ros__parameters: {parameters}")
+    status, out, error = armscout("train", "--config", "node.yaml", "--out", "run", "--json")
+    assert status == 0 and json.loads(out)["seed"] == 7 and not (tmp_path / "elsewhere").exists(), error
