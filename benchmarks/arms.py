@@ -78,5 +78,10 @@ GROUPS = {
     "arms-hostile": (under_hostile_torques, list(product(ARMS, ["hostile"], [0]))),
 }
 
-if __name__ == "__main__":
+
+def main() -> None:
     measure_grids("arms", __doc__, GROUPS)
+
+
+if __name__ == "__main__":
+    main()

@@ -95,5 +95,10 @@ GROUPS = {
     "push-faults": (on_a_damaged_jaco, list(product(["jaco-push"], PUSHERS, range(10)))),
 }
 
-if __name__ == "__main__":
+
+def main() -> None:
     measure_grids("damaged", __doc__, GROUPS)
+
+
+if __name__ == "__main__":
+    main()

@@ -164,7 +164,7 @@ class Recording:
         except ValueError as error:
             raise InputError(f"{self.path}, {self.topic}: {error}. Record each on its own topic") from error
         if dropped:
-            left_out = f"{dropped:,} messages of the one that moves or says less were left out"
+            left_out = f"{dropped:,} messages of the one that looks like a placeholder were left out"
             self.warnings.append(f"two sources of the same joints disagree; {left_out}")
         if frozen := mending.clear_frozen_stamps(messages):
             self.warnings.append(f"the stamps of {frozen:,} joint states do not advance, and were ignored")

@@ -14,7 +14,7 @@ RECOVER_TASKS = ("jaco-recover", OWN_RECOVER_TASK)
 PUSH_TASK = "jaco-push"
 Sensing = Literal["reward", "tracker"]
 _TASKS_OF_KEY = {
-    "faults": (PUSH_TASK, *RECOVER_TASKS),
+    "faults": (*RECOVER_TASKS, PUSH_TASK),
     "sensing": RECOVER_TASKS,
     "practice_seconds": RECOVER_TASKS,
     "self_model": (PUSH_TASK,),

@@ -1,15 +1,16 @@
-"""`benchmarks.arms` with a stand-in for its learning, in a git repository of its own."""
+"""Benchmarks with stand-ins for their learning, in a git repository of its own."""
 
 import importlib
 import json
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
-from benchmarks import arms, bags, commands, liberty, measurement, origin, stored, table
+from benchmarks import bags, commands, liberty, measurement, origin, stored, table
 
-GRID = 2 * arms.SEEDS * len(arms.MODELS)
+GRID = 50
 
 
 def git(*arguments):
@@ -55,7 +56,14 @@ def measure(monkeypatch, call):
             keys.append(key)
             return {"success": success}
 
-        monkeypatch.setattr(arms, "train_and_score", score)
+        def main():
+            with measurement.measurement("arms", None, ["arms"], selectable=False) as tables:
+                for key in tables["arms"].missing(("desk", "emuq", seed) for seed in range(GRID)):
+                    tables["arms"].add(key, score(*key))
+                tables["arms"].publish()
+                tables["arms"].print_summary()
+
+        arms = SimpleNamespace(__name__="arms", main=main)
         if interrupt_after is None:
             call(arms, *arguments)
         else:
@@ -131,7 +139,7 @@ def test_pooling_stores_other_processors_rows_but_prints_only_the_new(measure, c
     measure(0.5, "--pool")
     assert "50.0 ± 0.0" in capsys.readouterr().out
     call(stored, "arms")
-    assert "70.0 ± 20.0 (50 to 90), 10 of 10 runs" in capsys.readouterr().out
+    assert "70.0 ± 20.0 (50 to 90), 100 of 100 runs" in capsys.readouterr().out
     measure(0.5)
     assert column("processor") == ["Another"] * GRID
 
@@ -204,7 +212,7 @@ def test_timings_that_were_not_measured_keep_their_commit_and_are_not_printed(ca
     assert table.stored_figures("commands") == {"help": new, "sweep": old}
 
 
-SCRIPTS = "arms bag_speed bags commands hardware learning liberty liberty_speed ship speed stored"
+SCRIPTS = "arms bag_speed bags commands damaged hardware learning liberty liberty_speed ship speed stored"
 
 
 @pytest.mark.parametrize("name", [*SCRIPTS.split(), "endurance", "faults", "latency"])
@@ -220,6 +228,4 @@ def test_help_and_a_wrong_argument_measure_nothing(name, call, checkout, capsys)
 
 
 def test_a_wrong_group_is_answered_with_the_right_ones(call, capsys):
-    assert_refused(
-        capsys, "there is no 'pop'; choose from liberty, liberty-ablation, ppo", call, liberty, "pop"
-    )
+    assert_refused(capsys, "there is no 'pop'; choose from liberty, pick-and-place", call, liberty, "pop")
