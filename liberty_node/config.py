@@ -74,8 +74,6 @@ class PpoConfig(RunConfig):
     def _is_consistent(self) -> "PpoConfig":
         if self.envs * self.rollout_steps > MAX_ROLLOUT:
             raise ValueError(f"envs times rollout_steps may be at most {MAX_ROLLOUT}")
-        if self.start_in_hand + self.start_under_hand > 1:
-            raise ValueError("start_in_hand and start_under_hand may add up to at most 1")
         return self
 
 
@@ -94,6 +92,8 @@ class ShapingConfig(BonusConfig):
 
 
 class LibertyConfig(ShapingConfig, PpoConfig):
+    added_later: ClassVar[tuple[str, ...]] = ("start_under_hand", "unpaid_reward")
+
     unpaid_reward: bool = False
     """Our addition: a second potential, the reward that has been earned and not yet paid."""
     earned_in_metric: bool = False

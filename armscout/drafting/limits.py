@@ -1,12 +1,12 @@
-"""A home, limits and gains that suit an arm's size and inertia. Lengths are scaled from the Jaco's task."""
+"""Limits and gains that suit an arm's size and inertia. Lengths are scaled from the Jaco's task."""
 
 from dataclasses import dataclass
-from functools import cache
-from itertools import combinations, product
+from itertools import product
 
 import numpy as np
 
 from armscout.drafting.anatomy import Anatomy
+from armscout.drafting.posture import choose_home, keeping_links_apart, usual_travel
 from armscout_core.arrays import Array
 from armscout_core.robot.kinematics import Kinematics
 
@@ -14,15 +14,10 @@ FULL_SIZE = 0.7  # m of reach from which an arm gets the Jaco's goal radius
 HAND_SPEED = 0.35  # m/s from one joint, so that a step between decisions is about a goal's width
 TOP_SPEED = 0.8  # rad/s
 RISE_TIME = 0.3  # s in which the task's torque reaches top speed. Sooner, one joint would fling the next.
-TRAVEL = 1.0, 0.6, 0.6  # rad of the first joints; the rest have the first's
-RANGE_MARGIN = 0.1  # rad between the task's travel and a joint's end
 BANDWIDTH, APPROACH_RATE = 20.0, 3.0  # 1/s, at most
 ROTOR_SHARE = 0.5  # of the most inertia that a joint's links have, for a motor that the model leaves out
 WRIST_ROTOR_SHARE = 0.2  # of the largest rotor, for the smallest
 ROTOR_PER_FRICTION = 0.4  # kg·m² for each N·m, at least: both come from the gears. The Jaco has 2.
-LEAST_TRAVEL_SHARE = 0.4  # that is left of it to keep the links apart
-WRIST_JOINTS = 3
-HOME_STEPS = 0, 1, -1, 2, -2, 3, -3  # strides from the middle of a range
 CONTROL_RATES = 50, 100, 200  # Hz
 
 
@@ -49,8 +44,8 @@ def draft_limits(anatomy: Anatomy) -> Limits:
     poses = np.random.default_rng(0).uniform(low, high, (1000, len(low)))
     reach = max(float(np.linalg.norm(arm.hand(pose))) for pose in poses)
     size = min(1.0, reach / FULL_SIZE)
-    home = _home(anatomy, arm, low, high, reach)
-    travel = _travel(anatomy, home)
+    home = choose_home(anatomy, arm, low, high, reach)
+    travel = usual_travel(anatomy, home)
 
     # What the default damage leaves of the workspace must lie above the table.
     points, jacobians = arm.watched_points(home)
@@ -62,7 +57,7 @@ def draft_limits(anatomy: Anatomy) -> Limits:
         travel[:2] *= 0.9
 
     shares = 2 * (poses - low) / (high - low) - 1
-    travel = _keeping_links_apart(arm, home, travel, np.clip(2 * shares, -1, 1))
+    travel = keeping_links_apart(arm, home, travel, np.clip(2 * shares, -1, 1))
     nearby = home + travel * shares[:50]
     rotors = {names[joint]: inertia for joint, inertia in _add_rotors(arm, nearby).items()}
     inertia, levers = arm.mass_matrix(home).diagonal(), np.linalg.norm(jacobians[0], axis=0)
@@ -81,31 +76,6 @@ def draft_limits(anatomy: Anatomy) -> Limits:
         table_height=float(table),
         shoulder_height=float(arm.hinges(home)[1][:2, 2].max()),
     )
-
-
-def _travel(anatomy: Anatomy, home: Array) -> Array:
-    """As much of the usual as the ranges leave."""
-    low, high = np.array([joint.range or (-np.inf, np.inf) for joint in anatomy.joints]).T
-    room = np.minimum(home - low, high - home)
-    wanted = np.array([*TRAVEL, *[TRAVEL[0]] * len(home)])[: len(home)]
-    return np.asarray(np.minimum(wanted, np.maximum(room - RANGE_MARGIN, room / 2)))
-
-
-def _keeping_links_apart(arm: Kinematics, home: Array, travel: Array, shares: Array) -> Array:
-    """Shortens the travel of whichever joint spares the most of the poses at these `shares` (N, n) of it."""
-    always, least = _contacts(arm, home), LEAST_TRAVEL_SHARE * travel
-
-    def touching(travel: Array, shares: Array) -> Array:
-        return shares[[bool(_contacts(arm, home + travel * each) - always) for each in shares]]
-
-    while len(hits := touching(travel, shares)):
-        options = [travel * (1 - 0.15 * each) for each in np.eye(len(home))]
-        options = [option for option in options if (option >= least).all()]
-        counts = [len(touching(option, hits[:40])) for option in options]
-        if min(counts, default=np.inf) >= len(hits[:40]):
-            break
-        travel = options[int(np.argmin(counts))]
-    return travel
 
 
 def _add_rotors(arm: Kinematics, poses: Array) -> dict[int, float]:
@@ -131,51 +101,6 @@ def _stable_bandwidth(arm: Kinematics, inertia: Array, poses: Array, rate: int) 
     """1/s. Each joint brakes by its own `inertia`, which can overshoot where joints are coupled."""
     masses = np.array([arm.mass_matrix(pose) for pose in poses]) + np.diag(arm.damping) / rate
     return float(rate / np.linalg.eigvals(np.linalg.inv(masses) * inertia).real.max())
-
-
-def _home(anatomy: Anatomy, arm: Kinematics, low: Array, high: Array, reach: float) -> Array:
-    """The model's own, or a bent pose near the middle in which the joints move the hand most freely."""
-    if None not in (given := [joint.home for joint in anatomy.joints]):
-        margin = 0.05 * (high - low)
-        return np.asarray(np.clip(np.array(given, float), low + margin, high - margin).round(3))
-    middle, stride = (
-        np.where((low < -1.2) & (high > 1.2), 0, (low + high) / 2),
-        np.minimum((high - low) / 8, 0.5),
-    )
-
-    before_wrist = max(len(low) - WRIST_JOINTS, 3)  # a wrist's offsets would hide a straight elbow
-
-    @cache
-    def merit(steps: tuple[int, ...]) -> float:
-        pose = middle + steps * stride
-        points, jacobians = arm.watched_points(pose)
-        two_joints, whole_arm = (
-            np.linalg.svd(jacobians[0, :, :count])[1] + 1e-9 for count in (2, before_wrist)
-        )
-        freedom = np.log(two_joints).sum() + 2 * np.log(whole_arm[-1])
-        travel = _travel(anatomy, pose)
-        swing = travel * (np.arange(len(pose)) == 1)  # of the shoulder
-        ends = pose + swing, pose - swing
-        lowest = min(arm.watched_points(end)[0][:, 2].min() for end in ends)
-        contacts = sum(len(_contacts(arm, each)) for each in (pose, *ends))
-        lowness = max(0.0, 0.4 - points[0, 2] / reach) + max(0.0, 0.1 - lowest / reach)
-        room = np.log(np.maximum(travel, 1e-9)).sum()
-        return float(freedom + room - 0.05 * np.dot(steps, steps) - 8 * lowness - contacts)
-
-    # A shoulder and an elbow must move together, or the hand would get too low on the way.
-    together = [*combinations(range(1, min(before_wrist, len(low))), 2), *zip(range(len(low)))]
-    steps = (0,) * len(low)
-    for joints in 2 * together:
-        changes = (dict(zip(joints, each, strict=True)) for each in product(HOME_STEPS, repeat=len(joints)))
-        steps = max((tuple(change.get(*each) for each in enumerate(steps)) for change in changes), key=merit)
-    return np.asarray((middle + steps * stride).round(2) + 0.0)
-
-
-def _contacts(arm: Kinematics, pose: Array) -> set[tuple[int, ...]]:
-    """Pairs of links that touch, but for the base and the first link, which the simulator lets overlap."""
-    arm.mass_matrix(pose)  # which also finds the contacts
-    links = np.sort(arm.model.body_weldid[arm.model.geom_bodyid[arm.data.contact.geom]])
-    return set(map(tuple, links.tolist())) - {(0, arm.model.jnt_bodyid[0])}
 
 
 def _underside(arm: Kinematics) -> float:

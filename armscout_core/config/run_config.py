@@ -88,6 +88,7 @@ class RunConfig(TaskConfig):
         "dynamics",
         "self_model",
     )
+    added_later: ClassVar[tuple[str, ...]] = ()  # keys whose presets must not reach a run that lacks them
     live: ClassVar[tuple[str, ...]] = ()  # keys that may be set on a running node
 
     agent: str = "emuq"

@@ -40,7 +40,8 @@ def plan_run(
     if checkpoint:
         named = given.without(*set(given.values) - {"task", "agent"})
         _refuse_difference(checkpoint, given, named.check(RunConfig), ("task", "agent"))
-        given = layered(checkpoint.settings.without("device"), given)  # this may be another machine
+        stored = checkpoint.settings.without("device")  # this may be another machine
+        given = layered(_defaults_of_its_time(agents, checkpoint), stored, given)
     config = resolve_config(agents, given)
     if checkpoint:
         fixed_keys = set(given.values) - {*config.changeable, *also_changeable}
@@ -65,6 +66,12 @@ def open_run(
 ) -> Run:
     """Plans a run and opens it."""
     return plan_run(agents, load_task, given, checkpoint).open()
+
+
+def _defaults_of_its_time(agents: Catalogue, checkpoint: Checkpoint) -> Settings:
+    kind = agents.get(checkpoint.metadata.config.get("agent", ""))
+    schema = kind.schema if kind else RunConfig
+    return Settings({key: schema.model_fields[key].default for key in schema.added_later})
 
 
 def _refuse_difference(

@@ -1,6 +1,6 @@
 """The Fetch tasks as Gymnasium environments."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -37,8 +37,11 @@ class FetchVectorEnv(VectorEnv[Any, Any, Any]):
         threads: int = 1,
         start_in_hand: float = 0.0,
         start_under_hand: float = 0.0,
+        locked_at: Mapping[int | str, float] | None = None,
     ) -> None:
-        self.task = FetchTask.of(task_from_arguments(task=task, locked=locked, robot=robot))
+        self.task = FetchTask.of(
+            task_from_arguments(task=task, locked=locked, robot=robot, locked_at=locked_at)
+        )
         self.num_envs = num_envs
         self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}
         self.plants = self.plants_type(self.task, num_envs, threads)
@@ -62,9 +65,9 @@ class FetchVectorEnv(VectorEnv[Any, Any, Any]):
         self.plants.place_objects(self.np_random)
         if self._start_in_hand or self._start_under_hand:
             lots = self.np_random.random(self.num_envs)
-            self.plants.put_in_hand(lots < self._start_in_hand)
+            self.plants.put_in_hand(is_held := lots < self._start_in_hand)
             if self._start_under_hand:
-                self.plants.put_under_hand(lots > 1 - self._start_under_hand, self.np_random)
+                self.plants.put_under_hand((lots > 1 - self._start_under_hand) & ~is_held, self.np_random)
         self._state = self.plants.state()
         self._applied = np.zeros_like(self._state.position)
         self._drive, self._steps = self.task.new_drive(), 0
