@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from armscout.training.agents import AGENTS
 from armscout.training.tasks import load_task
 from armscout_core.config.run_config import RunConfig
 from armscout_core.config.settings import Settings
