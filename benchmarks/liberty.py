@@ -98,7 +98,7 @@ GROUPS = {  # how a row is measured, and the rows
     "ppo": (train_and_score, list(product(TASKS, ["ppo"], SEEDS))),
     "scripted": (train_and_score, list(product(FETCH, ["scripted"], SEEDS))),
     "liberty-ros": (train_and_score_over_ros, list(product(TASKS, ["liberty"], SEEDS))),
-    "shipped": (score_shipped, list(product([*TASKS, PUSH], ["liberty"], SEEDS[:1]))),
+    "shipped": (score_shipped, list(product(TASKS, ["liberty"], SEEDS[:1]))),
 }
 
 

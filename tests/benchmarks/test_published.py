@@ -5,6 +5,8 @@ import re
 import numpy as np
 import pytest
 
+from benchmarks.damaged import PUSHERS
+from benchmarks.liberty import LOCKS
 from benchmarks.table import RESULTS, stored_figures, stored_rows
 from tests.benchmarks.floors import RISK, floor_of, published_rates
 from tests.helpers import ROOT
@@ -64,3 +66,13 @@ def test_the_results_page_gives_the_stored_counts_of_faults_in_bags(method):
     counts = [sum(int(row[column]) for row in rows) for column in ("named", "named_or_listed")]
     counts.append(sum(int(row["faults_claimed"]) > int(row["named_or_listed"]) for row in rows))
     assert f"| {' | '.join(map(str, counts))} |" in (ROOT / "docs/results.md").read_text(encoding="utf-8")
+
+
+def test_the_results_page_gives_the_stored_scores_of_the_jaco_and_the_damaged_fetch():
+    page = (ROOT / "docs/results.md").read_text(encoding="utf-8")
+    rows = [[cell_of("jaco-locks", case, "liberty") for case in LOCKS]]
+    rows += [[cell_of("jaco-push", "jaco-push", method) for method in ("liberty", "scripted")]]
+    rows += [[cell_of("push-faults", "jaco-push", method)] for method in PUSHERS]
+    assert all(f"| {' | '.join(cells)} |" in page for cells in rows)
+    for row in stored_rows("fetch-damage"):
+        assert f"| {100 * float(row['success']):g} ({100 * float(row['baseline']):g}) |" in page

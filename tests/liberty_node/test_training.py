@@ -126,7 +126,7 @@ SHIPPED = ["jaco-reach", "fetch-reach", "fetch-push", "fetch-pick-and-place", "f
 @pytest.mark.parametrize("task", SHIPPED)
 @pytest.mark.slow
 def test_each_shipped_policy_is_small_says_how_it_was_made_and_works(armscout, task):
-    assert set(shipped_policies()) == set(SHIPPED)
+    assert set(shipped_policies()) == {*SHIPPED, "jaco-push"}  # which tests/sim/test_push.py plays
     path = shipped_policies()[task]
     assert path.stat().st_size < 1e6
     seed = load_checkpoint(path).metadata.config["seed"]
