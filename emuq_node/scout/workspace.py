@@ -13,6 +13,7 @@ from emuq_node.scout.geometry import Geometry
 RANGE_SHARE = 0.88  # of each range about home. Nearer its ends, the safety law leaves too little torque.
 END_STOP = 0.05  # rad kept from a joint's mechanical end
 PATH_STEP = 0.12  # rad between the poses that are checked along a leg
+FLUSH = 0.0002  # m at home, within which two links slide on each other, so that their gap says nothing
 HOME_SHARE = 0.7  # of the gap that two links have at home, which is always enough
 
 
@@ -54,7 +55,7 @@ class Workspace:
             for links, gap in self._gaps(pose, within=margin).items():
                 if (
                     gap < HOME_SHARE * self._home_gaps.get(links, np.inf)
-                    and self._home_gaps.get(links, 1) > 0
+                    and self._home_gaps.get(links, 1) > FLUSH
                 ):
                     return False
         return True

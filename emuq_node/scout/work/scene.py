@@ -10,7 +10,7 @@ from armscout_core.robot.misalignment import Misaligner
 from armscout_core.robot.model import HAND, arm_spec
 from armscout_core.robot.scenery import OBSTACLE, TABLE, add_obstacles, add_table
 from armscout_core.tasks.recover import RecoverTask
-from emuq_node.scout.workspace import HOME_SHARE
+from emuq_node.scout.workspace import FLUSH, HOME_SHARE
 
 
 class Scene:
@@ -99,5 +99,5 @@ class Scene:
         at_home, (ones, others) = np.full((count, count), np.inf), self._parts[contacts.geom].T
         np.minimum.at(at_home, (ones, others), contacts.dist)
         at_home = np.minimum(at_home, at_home.T)
-        enough = np.where(at_home > 0, HOME_SHARE * at_home, -np.inf)
+        enough = np.where(at_home > FLUSH, HOME_SHARE * at_home, -np.inf)
         return np.asarray(enough[np.ix_(self._parts, self._parts)])

@@ -19,6 +19,8 @@ from armscout_core.errors import InputError
 from armscout_core.robot.kinematics import Kinematics
 from armscout_core.robot.profile import load_profile, locate
 from armscout_core.tasks.registry import task_from_arguments
+from emuq_node.scout.geometry import ErrorLayout, Geometry
+from emuq_node.scout.workspace import Workspace
 from sim.plants.reach_plant import ReachPlant
 from tests.helpers import assert_refused
 
@@ -300,3 +302,18 @@ def test_any_serial_arm_gives_a_draft_that_holds_still_or_one_refusal(joints, li
         torque = task.law.limit(task.law.servo(task.home, state), state, torque, task.arm.period)
         plant.step(torque)
     assert plant.state().position == pytest.approx(task.home, abs=0.002)
+
+
+def test_scout_does_not_take_a_first_link_that_lies_flush_on_the_base_for_a_collision(tmp_path):
+    plate = '<collision><origin xyz="0 0 {}"/><geometry><box size="0.1 0.1 0.04"/></geometry></collision>'
+    text = (
+        chain()
+        .replace('"l0"/>', f'"l0">{plate.format(0.07999)}</link>', 1)
+        .replace(SHAPE, plate.format(0.02), 1)
+    )
+    (tmp_path / "arm.urdf").write_text(text)
+    draft(str(tmp_path / "arm.urdf"), tmp_path / "arm.yaml", None, None)
+    task = task_from_arguments(task="recover", robot=str(tmp_path / "arm.yaml"))
+    layout, workspace = ErrorLayout(task.links), Workspace(task)
+    for errors in np.random.default_rng(0).normal(0, 0.001, (5, layout.size)):  # as any practice finds
+        assert workspace.is_clear(task.home[None], Geometry(layout, errors), np.array([0.01]))
