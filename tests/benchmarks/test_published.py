@@ -38,7 +38,8 @@ def test_a_floor_passes_the_published_policy_and_fails_a_much_worse_one():
     [("liberty", "liberty"), ("shipped", "liberty"), ("ppo", "ppo"), ("scripted", "scripted")],
 )
 def test_the_results_page_gives_the_stored_fetch_scores(table, method):
-    cells = [cell_of(table, task, method) for task in FETCH]
+    own_tables = {("liberty", "fetch-pick-and-place"): "pick-and-place"}
+    cells = [cell_of(own_tables.get((table, task), table), task, method) for task in FETCH]
     assert f"| {' | '.join(cells)} |" in (ROOT / "docs/results.md").read_text(encoding="utf-8")
 
 
