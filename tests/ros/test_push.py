@@ -25,7 +25,7 @@ def test_the_demo_pushes_with_a_damaged_arm_and_its_bag_replays(relearned, tmp_p
     out, error = demo.communicate(timeout=180)
     assert demo.returncode == 0 and json.loads(out)["success_rate"] >= 0.5, error
     status, out, error = armscout("replay", tmp_path / "run" / "bag", "--policy", tmp_path / "run", "--json")
-    assert status == 0 and json.loads(out)["policy"]["agreement"] == 1, error
+    assert status == 0 and json.loads(out)["regression"]["agreement"] == 1, error
 
 
 def test_on_a_stand_in_it_pushes_and_holds_while_the_camera_is_at_fault(domain, tmp_path):
