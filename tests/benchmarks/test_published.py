@@ -7,6 +7,7 @@ import pytest
 
 from benchmarks.damaged import PUSHERS
 from benchmarks.liberty import LOCKS
+from benchmarks.makers import ARMS
 from benchmarks.table import RESULTS, stored_figures, stored_rows
 from tests.benchmarks.floors import RISK, floor_of, published_rates
 from tests.helpers import ROOT
@@ -77,3 +78,10 @@ def test_the_results_page_gives_the_stored_scores_of_the_jaco_and_the_damaged_fe
     assert all(f"| {' | '.join(cells)} |" in page for cells in rows)
     for row in stored_rows("fetch-damage"):
         assert f"| {100 * float(row['success']):g} ({100 * float(row['baseline']):g}) |" in page
+
+
+def test_the_results_page_gives_the_stored_scores_of_the_makers_arms():
+    lines = (ROOT / "docs/results.md").read_text(encoding="utf-8").splitlines()
+    for arm in ARMS:
+        [cells] = (line.split(" | ") for line in lines if line.startswith(f"| {arm} |"))
+        assert (cells[1], cells[5]) == (cell_of("arms", arm, "emuq"), cell_of("arms-scout", arm, "scout"))
