@@ -119,11 +119,10 @@ class Routine:
         """Tries from where the arm is, and then from home, where the agent has practised most."""
         stint, place = self._helm.stint, goal.place.tolist()
         reached = None
-        if (yield from self._get_ready(stint)):
+        if self._task.can_start_from(self._helm.state.position) or (yield from self._go_clear(stint)):
             reached = yield from self._episode("goal", number, goal.place, stint)
         if reached is False and not self._is_near_enough(goal) and not self._goals.waiting:
-            if not (yield from self._go_to(self._task.clear_pose, stint)):  # the object may lie at home
-                self._helm.hold_here()
+            yield from self._go_clear(stint)  # the object may lie at home
             if goal.is_open and not stint.is_interrupted:
                 reached = yield from self._episode("goal", number, goal.place, stint)
         if goal.fate is Fate.CANCELLED:
@@ -139,10 +138,8 @@ class Routine:
             )
             self._report("goal_missed", "did not reach the goal; holding", problem=True, goal=place)
 
-    def _get_ready(self, stint: Stint) -> Activity[bool]:
-        """Returns whether the arm is now where the policy can set off from."""
-        if self._task.can_start_from(self._helm.state.position):
-            return True
+    def _go_clear(self, stint: Stint) -> Activity[bool]:
+        """Returns whether it arrived at the task's `clear_pose`. If not, it holds the arm where it is."""
         if not (has_arrived := (yield from self._go_to(self._task.clear_pose, stint))):
             self._helm.hold_here()
         return has_arrived

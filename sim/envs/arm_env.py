@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 import gymnasium
+import numpy as np
+from gymnasium.spaces import Box, Dict
 
 from armscout_core.arrays import Array
 from armscout_core.robot.joints import ArmState
@@ -40,3 +42,9 @@ class ArmEnv(gymnasium.Env[Any, Any], ABC):
 
 def hooks_in(options: dict[str, Any] | None) -> PeriodHooks:
     return (options or {}).get("hooks") or PeriodHooks()
+
+
+def goal_observation_space(task: ArmTask) -> Dict:
+    """For a task in which the hand, or the object, may get anywhere."""
+    point = Box(-np.inf, np.inf, (3,), np.float64)
+    return Dict(observation=task.state_space, achieved_goal=point, desired_goal=point)

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Box, Dict
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
@@ -14,7 +13,7 @@ from armscout_core.tasks.fetch import FetchTask
 from armscout_core.tasks.registry import task_from_arguments
 
 from ..plants.fetch_plant import FetchPlants
-from .arm_env import ArmEnv, GoalObservation, hooks_in
+from .arm_env import ArmEnv, GoalObservation, goal_observation_space, hooks_in
 
 Locked = Sequence[int | str] | str | None
 
@@ -47,11 +46,8 @@ class FetchVectorEnv(VectorEnv[Any, Any, Any]):
         self.plants = self.plants_type(self.task, num_envs, threads)
         self._start_in_hand = start_in_hand * self.task.has_gripper
         self._start_under_hand = start_under_hand * self.task.has_gripper
-        point = Box(-np.inf, np.inf, (3,), np.float64)
         self.single_action_space = self.task.action_space
-        self.single_observation_space = Dict(
-            observation=self.task.state_space, achieved_goal=point, desired_goal=point
-        )
+        self.single_observation_space = goal_observation_space(self.task)
         self.action_space = batch_space(self.single_action_space, num_envs)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
 

@@ -5,19 +5,18 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Box, Dict
 
 from armscout_core.arrays import Array
 from armscout_core.safety.law import SafetyLaw
 from armscout_core.safety.leeway import Leeway
-from armscout_core.safety.sign_test import SignTest
 from armscout_core.tasks.push import PushTask
 from armscout_core.tasks.registry import recover_task_for, task_from_arguments
 
 from ..plants.fault_list import load_faults
 from ..plants.push_plant import PushPlant, PushPlants
-from .arm_env import ArmEnv, GoalObservation, hooks_in
+from .arm_env import ArmEnv, GoalObservation, goal_observation_space, hooks_in
 from .fetch_env import FetchVectorEnv
+from .guarding import find_signs, motor_torque
 
 HOMING_SECONDS = 8.0, 3.0  # to the pose above the table, and from there down
 
@@ -31,6 +30,7 @@ class PushEnv(ArmEnv):
 
     task: PushTask
     plant: PushPlant
+    _law: SafetyLaw  # with what the sign test found
 
     def __init__(
         self,
@@ -46,11 +46,8 @@ class PushEnv(ArmEnv):
         )
         self._faults = load_faults(faults, recover_task_for(self.task), arm_seed)
         self.plant = PushPlant(self.task, 0, self._faults, arm_seed)
-        point = Box(-np.inf, np.inf, (3,), np.float64)
         self.action_space = self.task.action_space
-        self.observation_space = Dict(
-            observation=self.task.state_space, achieved_goal=point, desired_goal=point
-        )
+        self.observation_space = goal_observation_space(self.task)
         self._start: Array | None = None
 
     def reset(
@@ -85,11 +82,7 @@ class PushEnv(ArmEnv):
         task, plant = self.task, self.plant
         plant.skip(max((fault.at for fault in self._faults), default=0))  # so that all have struck
         plant.reset()
-        test = SignTest(task.law, plant.state())
-        while not test.is_done:
-            self._motor_torque = test.torque(plant.state())
-            plant.step(self._motor_torque)
-        self._law: SafetyLaw = test.corrected_law()
+        self._law, self._motor_torque = find_signs(task.law, plant)
         self._leeway = Leeway()
         for pose, seconds in zip((task.clear_pose, task.home), HOMING_SECONDS, strict=True):
             for _ in range(round(seconds / task.arm.period)):
@@ -97,10 +90,9 @@ class PushEnv(ArmEnv):
         return plant.exact_state().position
 
     def _run_period(self, request: Array) -> None:
-        law = self._law
-        previous = law.for_motors(self._motor_torque)  # which is its own inverse
-        torque = law.limit(request, self.plant.state(), previous, law.arm.period, self._leeway)
-        self._motor_torque = law.for_motors(torque)
+        self._motor_torque = motor_torque(
+            self._law, request, self.plant.state(), self._motor_torque, self._leeway
+        )
         self.plant.step(self._motor_torque)
 
     def _observe(self) -> GoalObservation:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Box, Dict
 
 from armscout_core.arrays import Array
 from armscout_core.config.run_config import RunConfig
@@ -14,7 +13,6 @@ from armscout_core.errors import InputError
 from armscout_core.robot.joints import ArmState
 from armscout_core.safety.law import SafetyLaw
 from armscout_core.safety.leeway import Leeway
-from armscout_core.safety.sign_test import SignTest
 from armscout_core.tasks.recover import RecoverTask
 from armscout_core.tasks.registry import load_arm_task
 
@@ -22,7 +20,8 @@ from ..plants.fault_list import load_faults
 from ..plants.faulty_plant import FaultyPlant
 from ..plants.hand_sensor import HandSensor
 from ..plants.referee import Referee
-from .arm_env import ArmEnv, GoalObservation, hooks_in
+from .arm_env import ArmEnv, GoalObservation, goal_observation_space, hooks_in
+from .guarding import find_signs, motor_torque
 
 
 class RecoverEnv(ArmEnv):
@@ -53,11 +52,8 @@ class RecoverEnv(ArmEnv):
             self._config = config = given.check(RunConfig)
             self.task = RecoverTask.of(load_arm_task(config))
             self.plant = FaultyPlant(self.task, 0, load_faults(faults, self.task, arm_seed), arm_seed)
-        point = Box(-np.inf, np.inf, (3,), np.float64)
         self.action_space = self.task.action_space
-        self.observation_space = Dict(
-            observation=self.task.state_space, achieved_goal=point, desired_goal=point
-        )
+        self.observation_space = goal_observation_space(self.task)
         self._law: SafetyLaw | None = None  # with what the sign test found
         self._has_practised = False
 
@@ -116,18 +112,13 @@ class RecoverEnv(ArmEnv):
 
     def _test_signs(self) -> None:
         """As the guard does before it passes a request."""
-        test = SignTest(self.task.law, self.plant.state())
-        while not test.is_done:
-            self._motor_torque = test.torque(self.plant.state())
-            self.plant.step(self._motor_torque)
-        self._law = test.corrected_law()
+        self._law, self._motor_torque = find_signs(self.task.law, self.plant)
 
     def _run_period(self, request: Array) -> Array:
         """Returns the true hand."""
         law, state = self._law, self.plant.state()
         assert law
-        previous = law.for_motors(self._motor_torque)  # which is its own inverse
-        self._motor_torque = law.for_motors(law.limit(request, state, previous, law.arm.period, self._leeway))
+        self._motor_torque = motor_torque(law, request, state, self._motor_torque, self._leeway)
         self.plant.step(self._motor_torque)
         hand = self.plant.true_hand()
         self._referee.watch(hand)
