@@ -6,7 +6,7 @@ agents:
   10 passes, size 0.01: {agent: liberty-paper, metric_passes: 10, shaping_scale: 0.01}
   10 passes, size 0.1: {agent: liberty-paper, metric_passes: 10}
   10 passes, size 1: {agent: liberty-paper, metric_passes: 10, shaping_scale: 1}
-tasks: [HalfCheetah-v5, Hopper-v5, Walker2d-v5]
+tasks: [HalfCheetah-v5, Hopper-v5]
 seeds: 2
 first_seed: 100
 settings: {reward_delay: 40, steps: 300000}
