@@ -47,7 +47,7 @@ class PpoConfig(RunConfig):
     clip_rewards: bool = False
     """Learn from each reward's sign, as is usual on Atari."""
     device: str = "cpu"
-    """The torch device for updates, such as `cuda`. Acting is always on the CPU."""
+    """The torch device for updates, such as `cuda`. Only images are also encoded there while acting."""
     threads: int = Field(2, ge=1, le=256)
     """Threads for Fetch's physics. They do not change the result."""
     live_steps: int = Field(1000, ge=2, le=MAX_ROLLOUT)

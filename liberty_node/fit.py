@@ -23,10 +23,10 @@ def require_fit(task: Task, config: PpoConfig) -> None:
     if task.has_pixels and config.envs * config.rollout_steps > MAX_PIXEL_ROLLOUT:
         raise InputError(f"with pixels, envs times rollout_steps may be at most {MAX_PIXEL_ROLLOUT}", "envs")
     if config.device != "cpu":
-        _require_device(config.device)
+        require_device(config.device)
 
 
-def _require_device(device: str) -> None:
+def require_device(device: str) -> None:
     import torch
 
     try:

@@ -72,6 +72,7 @@ def sweep(
         typer.Option(min=1, max=1024, metavar="N", help="Runs at once. Default: one for each core."),
     ] = None,
     ray: Annotated[str | None, option("HOST:PORT", "Run on this Ray cluster instead.")] = None,
+    device: Annotated[str | None, option("NAME", "Where PPO's updates run, such as cuda.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Run agents × tasks × seeds. Exits 1 if a run failed."""
@@ -79,7 +80,7 @@ def sweep(
 
     if ray and workers:
         raise InputError("give --workers or --ray, not both: a cluster has its own workers")
-    result = run_sweep(experiment, out, size, workers, ray)
+    result = run_sweep(experiment, out, size, workers, ray, device)
     retry = f" {result['failed']} failed; the same command tries them again." * bool(result["failed"])
     text = (
         f"{result['runs']} runs.{retry} For the tables and figures: armscout report {shlex.quote(str(out))}"

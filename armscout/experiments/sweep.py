@@ -15,9 +15,15 @@ from armscout_core.config.settings import load_file
 from armscout_core.errors import InputError, printable
 from armscout_core.learning.plan import plan_run
 from armscout_core.learning.run_folder import versions
+from liberty_node.fit import require_device
 
 
-def sweep(name: str, out: Path, size: SizeName, workers: int | None, ray: str | None) -> dict[str, Any]:
+def sweep(
+    name: str, out: Path, size: SizeName, workers: int | None, ray: str | None, device: str | None = None
+) -> dict[str, Any]:
+    """`device` is no part of a plan, so a sweep may be resumed on another."""
+    if device and not ray:  # a cluster's workers have their own devices
+        require_device(device)
     plans = {SweepFolder(out / part): make_plan(file, size) for part, file in experiment_files(name).items()}
     for folder, plan in plans.items():
         folder.check(plan)
@@ -25,7 +31,7 @@ def sweep(name: str, out: Path, size: SizeName, workers: int | None, ray: str | 
     with ray_cluster(ray) if ray else nullcontext():
         for folder, plan in plans.items():
             folder.open(plan)
-            trials, done = _missing(folder, plan), len(folder.outcomes())
+            trials, done = _missing(folder, plan, device), len(folder.outcomes())
             count = done + len(trials)
             _say(f"{plan.experiment.title}: {done} of {count} runs are done")
             for number, outcome in enumerate(on_ray(trials) if ray else on_cores(trials, workers), done + 1):
@@ -56,13 +62,13 @@ def make_plan(file: Path, size: SizeName) -> Plan:
     return Plan(size=size, experiment=experiment, configs=configs, versions=versions())
 
 
-def _missing(folder: SweepFolder, plan: Plan) -> list[Trial]:
+def _missing(folder: SweepFolder, plan: Plan, device: str | None) -> list[Trial]:
     """Seed by seed, so that a sweep that is cut short has every cell."""
     experiment, done = plan.experiment, {(each.cell, each.seed) for each in folder.outcomes()}
     return [
         Trial(
             cell,
-            plan.configs[str(cell)] | {"seed": seed},
+            _on_device(plan.configs[str(cell)], device) | {"seed": seed},
             folder.run_path(cell, seed),
             plan.eval_episodes,
             experiment.curve,
@@ -71,6 +77,11 @@ def _missing(folder: SweepFolder, plan: Plan) -> list[Trial]:
         for cell in experiment.cells(plan.size)
         if (cell, seed) not in done
     ]
+
+
+def _on_device(config: dict[str, Any], device: str | None) -> dict[str, Any]:
+    """Only the agents that are built on PPO have one."""
+    return config | {"device": device} if device and "device" in config else config
 
 
 def _say(text: str) -> None:

@@ -33,7 +33,9 @@ class Learner:
         blank = Observation(np.zeros(task.state_space.shape), *np.zeros((2, *task.goal_space.shape)))
         self._size = len(self.view.features(blank))
         self._encoder, self._fixed_encoder = (
-            ConvEncoder(self._size, config.conv_width, torch.Generator().manual_seed(config.seed))
+            ConvEncoder(self._size, config.conv_width, torch.Generator().manual_seed(config.seed)).to(
+                config.device
+            )
             if task.has_pixels
             else None
             for _ in range(2)
