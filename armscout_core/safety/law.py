@@ -78,6 +78,12 @@ class SafetyLaw:
         """The same law, with this share of each joint's top speed."""
         return SafetyLaw(self.arm, self.damage, self.envelope, speed_share)
 
+    def creeping(self, creep_speed: float) -> "SafetyLaw":
+        """The same law, but the arm may enter its clearances at so many m/s."""
+        return SafetyLaw(
+            self.arm, self.damage, replace(self.envelope, creep_speed=creep_speed), self.speed_share
+        )
+
     def with_damage(self, damage: Damage) -> "SafetyLaw":
         """The same law, for damage that the guard has measured. A locked joint is held where it stands."""
         home = np.array([damage.locked_at.get(joint, angle) for joint, angle in enumerate(self.home)])

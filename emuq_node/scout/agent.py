@@ -24,6 +24,7 @@ from emuq_node.scout.dynamics import SURPRISES
 from emuq_node.scout.fit_check import check_fit
 from emuq_node.scout.geometry import Geometry
 from emuq_node.scout.hand_finder import HandFinder
+from emuq_node.scout.planning import LAST_RESORT, USUAL
 from emuq_node.scout.practice import practise
 from emuq_node.scout.sightings import Sightings
 
@@ -233,7 +234,9 @@ class Scout(Agent, SelfModel):
     def _go_home(self) -> Script[None]:
         body = self._body
         home = np.where(body.mover.is_usable, self._task.home, body.senses.position)
-        waypoints = yield from body.planner.way_to(home, np.random.default_rng(0))
+        for care in (USUAL, LAST_RESORT):
+            if waypoints := (yield from body.planner.way_to(home, np.random.default_rng(0), care)):
+                break
         yield from self._follow(waypoints, miss=0.0)
 
     def _reach(self, target: Array) -> Script[None]:

@@ -18,9 +18,16 @@ DOUBTS = 2.5  # standard deviations that a clearance allows for
 STARTS, ITERATIONS = 24, 24  # of the inverse kinematics
 # As shares of the goal's radius:
 SIGHTING_NOISE = 0.03
-MARGIN = 0.3  # kept between links, however sure the model is
-LEAST_MARGIN = 0.15  # for a target that cannot be reached otherwise
 GOOD_ENOUGH = 0.02  # that a solution may miss by
+
+
+@dataclass(frozen=True)
+class Care:
+    margin: float  # kept between links however sure the model is, as a share of the goal's radius
+    may_creep: bool  # into the room that the guard leaves for a wrong model
+
+
+USUAL, LAST_RESORT = Care(0.3, may_creep=False), Care(0.15, may_creep=True)
 
 
 @dataclass(frozen=True)
@@ -73,18 +80,18 @@ class Planner:
         poses, misses = yield from self._solutions(target, geometry, rng)
         order = np.lexsort([self._mover.seconds_to(poses), np.maximum(misses, GOOD_ENOUGH * self._radius)])
         hits = [index for index in order if misses[index] <= GOOD_ENOUGH * self._radius]
-        for indices, margin in ((hits, MARGIN), (order, LEAST_MARGIN)):
+        for indices, care in ((hits, USUAL), (order, LAST_RESORT)):
             for index in indices:
-                if waypoints := (yield from self.way_to(poses[index], rng, margin)):
+                if waypoints := (yield from self.way_to(poses[index], rng, care)):
                     return Route(waypoints, float(misses[index]))
         return Route([], float(np.linalg.norm(geometry.hands(here[None])[0] - target)))
 
     def way_to(
-        self, pose: Array, rng: np.random.Generator, margin: float = MARGIN
+        self, pose: Array, rng: np.random.Generator, care: Care = USUAL
     ) -> Generator[None, None, list[Array]]:
         """Waypoints that end with `pose`: straight there if that is clear. Empty if no way is found."""
         here, geometry = self._mover.leg.end, self._posterior.geometry
-        is_clear = partial(self.is_clear, margin=margin)
+        is_clear = partial(self.is_clear, care=care)
         if is_clear(here, pose):
             return [pose]
         yield
@@ -98,13 +105,13 @@ class Planner:
             yield
         return []
 
-    def is_clear(self, start: Array, end: Array, doubts: float = 0.0, margin: float = MARGIN) -> bool:
+    def is_clear(self, start: Array, end: Array, doubts: float = 0.0, care: Care = USUAL) -> bool:
         poses = self._workspace.path(start, end)
-        margins = np.full(len(poses), margin * self._radius)
+        margins = np.full(len(poses), care.margin * self._radius)
         if doubts:
             variances = np.linalg.eigvalsh(self._posterior.hand_covariances(poses)[1])[:, -1]
             margins += np.minimum(doubts * np.sqrt(np.maximum(variances, 0)), 3 * self._radius)
-        return self._workspace.is_clear(poses, self._posterior.geometry, margins)
+        return self._workspace.is_clear(poses, self._posterior.geometry, margins, may_creep=care.may_creep)
 
     def within_ranges(self, pose: Array) -> Array:
         return np.asarray(np.clip(pose, *self._ranges(self._posterior.geometry)))

@@ -7,6 +7,8 @@ from armscout_core.arrays import Array
 from armscout_core.robot.misalignment import Misaligner
 from armscout_core.robot.model import arm_spec
 from armscout_core.robot.scenery import add_obstacles
+from armscout_core.safety.box_limit import BoxLimit
+from armscout_core.safety.law import SafetyLaw
 from armscout_core.tasks.recover import RecoverTask
 from emuq_node.scout.geometry import Geometry
 
@@ -27,6 +29,7 @@ class Workspace:
         self._misaligner = Misaligner(self._model, task.links)
         self._ends = np.array([joint.range or (-np.inf, np.inf) for joint in task.arm.profile.joints]).T
         self._watched = [self._model.body(name).id for name in task.arm.profile.safety.watched_bodies]
+        self._true_box = BoxLimit(task.arm.profile.safety)
         self._geometry: Geometry | None = None
         self._home_gaps = self._gaps(task.home, within=5 * task.definition.goal_radius)
 
@@ -43,14 +46,15 @@ class Workspace:
         count = int(np.abs(end - start).max() / PATH_STEP) + 1
         return np.asarray(end + np.arange(count)[:, None] / count * (start - end))
 
-    def is_clear(self, poses: Array, geometry: Geometry, margins: Array) -> bool:
+    def is_clear(self, poses: Array, geometry: Geometry, margins: Array, *, may_creep: bool = False) -> bool:
         """`margins` (K,) are the m to keep from the table and between links, by the corrected model."""
         if geometry is not self._geometry:
             self._geometry = geometry
             self._misaligner.apply(geometry.slips)
         safety = self._task.arm.profile.safety
+        law = self._task.cell.work_law if may_creep else self._law
         for pose, hand, margin in zip(poses, geometry.hands(poses), margins, strict=True):
-            if hand[2] - safety.table_height < safety.clearance + margin or not self._is_lawful(pose):
+            if hand[2] - safety.table_height < safety.clearance + margin or not self._is_lawful(pose, law):
                 return False
             for links, gap in self._gaps(pose, within=margin).items():
                 if (
@@ -58,11 +62,12 @@ class Workspace:
                     and self._home_gaps.get(links, 1) > FLUSH
                 ):
                     return False
+            if may_creep and self._true_box.excess(np.vstack([hand, self._data.xpos[self._watched]])) > 0:
+                return False
         return True
 
-    def _is_lawful(self, pose: Array) -> bool:
+    def _is_lawful(self, pose: Array, law: SafetyLaw) -> bool:
         """The guard judges by the uncorrected model."""
-        law = self._law
         if law.trunk:
             points, jacobians = self._nominal.watched_points(pose)
             return law.box.excess(points) < 0 and bool(law.trunk.gaps(points, jacobians).near.min() > 0)

@@ -77,6 +77,8 @@ class RecoverEnv(ArmEnv):
         self._has_had_reward = False
         if self._is_practice:
             self._test_signs()  # which takes its share of the practice
+        elif self._law:  # a target may lie within the clearances, into which the guard lets an arm creep
+            self._law = self._law.creeping(self.task.cell.work_law.envelope.creep_speed)
         self._goal = np.zeros(3) if self._is_practice else self.plant.draw_target(targets)
         return self._observe(self._sensed(self.plant.true_hand())), {}
 
