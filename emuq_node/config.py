@@ -38,6 +38,7 @@ class FeatureConfig(RunConfig):
 
 class EmuqConfig(FeatureConfig):
     changeable = (*RunConfig.changeable, "kappa", "kappa_schedule")
+    added_later = ("nearest_steps",)
     live = ("kappa",)
 
     alpha: float = Field(0.1, ge=1e-4, le=1e4)
@@ -56,6 +57,8 @@ class EmuqConfig(FeatureConfig):
     """ε: solving ends once a pass changes the weights by less than this."""
     relabel: bool = True
     """Our addition: keep the target out of the state, and solve Q again for each new goal."""
+    nearest_steps: int = Field(0, ge=0, le=1000)
+    """Our addition: relabelling also rewards this many stored steps that end nearest to the goal."""
     pessimism: float = Field(1.0, ge=0)
     """Our addition: when exploiting, subtract this many posterior standard deviations from Q."""
     optimism: float = Field(300.0, ge=0)
@@ -75,7 +78,7 @@ class EmuqConfig(FeatureConfig):
     hand_response_time: float = Field(0.8, gt=0, le=100)
     """With `hand_velocity`: the time in s that the joints take to follow a new velocity. More is gentler."""
     hand_nearest_steps: int = Field(10, ge=0, le=1000)
-    """With `hand_velocity`: relabelling also rewards this many stored steps that end nearest to the goal."""
+    """With `hand_velocity`: what takes the place of `nearest_steps`."""
 
     @model_validator(mode="before")
     @classmethod

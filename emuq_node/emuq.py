@@ -43,6 +43,7 @@ class Emuq(Agent):
         self.drives_hand = chooses_hand_velocity(task, config)
         encoding = HandEncoding if self.drives_hand else TaskEncoding
         self.encoding: Encoding = encoding(task, config, goal_in_state=not self.relabels)
+        self.encoding.nearest_steps = config.hand_nearest_steps if self.drives_hand else config.nearest_steps
         self.weights = np.zeros((2, config.features))  # m_Q and m_U
         self._options: Options | None = None
         self._start_empty()

@@ -29,6 +29,7 @@ class Encoding(ABC):
     """Any action can be learned from; the maximum over actions is taken over K candidates."""
 
     features: FourierFeatures
+    nearest_steps = 0  # that count as reaching any goal
 
     def __init__(self, task: Task, states: Box, actions: Box | Discrete, *, goal_in_state: bool) -> None:
         """`states` and `actions` are the learner's, which need not be the task's."""
@@ -56,8 +57,15 @@ class Encoding(ABC):
         """Before scaling, and without the goal."""
 
     def relabelled(self, achieved: Array, goal: Array) -> Array:
-        """Which stored steps (N,) count as having reached `goal`, from where they ended (N, g)."""
-        return self._task.reached(achieved, goal)
+        """Which stored steps (N,) count as having reached `goal`, from where they ended (N, g).
+
+        Practice misses many goals, and without the nearest steps Q would then be zero.
+        """
+        reached = self._task.reached(achieved, goal)
+        if self.nearest_steps:
+            distances = np.linalg.norm(achieved - goal, axis=1)
+            reached[np.argsort(distances, kind="stable")[: self.nearest_steps]] = True
+        return reached
 
     def state(self, observation: Observation) -> Array:
         raw = self._raw_state(observation)

@@ -46,7 +46,6 @@ class HandEncoding(Encoding):
         reach = _reach_task(task)
         self._drive = HandDrive(reach, config.hand_response_time)
         self._speed = config.hand_speed * reach.definition.goal_radius / self._drive.decision_time  # m/s
-        self._nearest_steps = config.hand_nearest_steps
         self._chosen: tuple[Observation, Array] | None = None  # the last direction, and where it was chosen
         fastest = np.full(3, self._speed)
         low, high = np.append(task.goal_space.low, -fastest), np.append(task.goal_space.high, fastest)
@@ -65,13 +64,6 @@ class HandEncoding(Encoding):
             return self.action(self._chosen[1])
         velocity = self._drive.velocity_behind(transition.before, transition.after)
         return self.action(velocity / max(float(np.linalg.norm(velocity)), self._speed))
-
-    def relabelled(self, achieved: Array, goal: Array) -> Array:
-        """Also the nearest steps: practice misses many goals, and with no rewarded step Q would be zero."""
-        reached = super().relabelled(achieved, goal)
-        distances = np.linalg.norm(achieved - goal, axis=1)
-        reached[np.argsort(distances, kind="stable")[: self._nearest_steps]] = True
-        return reached
 
     def state_label(self, index: int) -> str:
         return f"the hand's {'velocity in ' * (index >= VELOCITY.start)}{'xyz'[index % 3]}"

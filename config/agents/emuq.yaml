@@ -8,6 +8,7 @@ jaco-reach-weak:
   optimism: 0  # weak motors need one push held for seconds, and optimism keeps changing it
 reach:  # other arms sweep more goal widths than the Jaco
   state_length_scale: 0.14
+  nearest_steps: 4
 mountain-car:
   features: 300
   state_length_scale: 0.3

@@ -77,6 +77,7 @@ def test_the_kernel_compares_where_two_steps_take_the_hand():
         ({"hand_nearest_steps": 3}, [0.04, 0.1, 0.01]),
         ({"hand_nearest_steps": 9}, [0.3, 0.04, 0.1, 0.01, 0.2]),
         ({"hand_nearest_steps": 9, "actions": "torque"}, [0.04, 0.01]),
+        ({"nearest_steps": 3, "actions": "torque"}, [0.04, 0.1, 0.01]),
     ],
 )
 def test_relabelling_rewards_the_steps_in_the_goal_and_the_nearest(settings, rewarded):

@@ -9,6 +9,7 @@ import pytest
 from armscout import LibertyShaping
 from armscout.training import rollouts
 from liberty_node.shaping.bonus import Experience
+from liberty_node.shaping.potential import Shaping
 from liberty_node.shaping.unpaid import UnpaidReward, unpaid_potentials
 from sim.envs.rewards import DelayedReward
 from tests.helpers import new_run
@@ -110,3 +111,33 @@ def test_it_learns_from_late_rewards_where_ppo_does_not():
         run = new_run(agent=agent, task="Reacher-v5", steps=60_000, reward_delay=50, seed=seed)
         returns[agent] = [*rollouts.train(run)][-1].mean_return
     assert returns["liberty"] > 0.7 * returns["ppo"]
+
+
+def experience_of_the_metric(monkeypatch, **settings):
+    """What it learned from in a run's last update."""
+    seen, update = [], Shaping.update
+    monkeypatch.setattr(
+        Shaping, "update", lambda self, steps, rng: seen.append(steps) or update(self, steps, rng)
+    )
+    run = new_run(task="Pendulum-v1", reward_delay=10, steps=8192, **settings)
+    list(rollouts.train(run))
+    return seen[-1]
+
+
+@pytest.mark.slow
+def test_the_metric_can_take_each_steps_earned_reward_for_the_payments(monkeypatch):
+    paid = experience_of_the_metric(monkeypatch, agent="liberty-paper")
+    earned = experience_of_the_metric(monkeypatch, agent="liberty-paper", earned_in_metric=True)
+    cosine, sine, speed = np.moveaxis(earned.states, -1, 0)
+    truth = -(np.arctan2(sine, cosine) ** 2 + 0.1 * speed**2)  # Pendulum's, but for a small cost of torque
+    assert np.mean(paid.rewards != 0) == pytest.approx(0.1, abs=0.01)
+    assert np.corrcoef(earned.rewards.ravel(), truth.ravel())[0, 1] > 0.95
+
+
+def test_each_further_pass_gives_the_metric_as_many_steps_again():
+    steps = []
+    for passes in (1, 3):
+        run = new_run(agent="liberty-paper", task="Pendulum-v1", steps=2048, epochs=1, metric_passes=passes)
+        list(rollouts.train(run))
+        steps.append(run.agent.tensors()["training.shaping.step"][0])
+    assert steps == [2, 6]

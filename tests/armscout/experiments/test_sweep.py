@@ -174,3 +174,15 @@ def test_any_title_stays_text(tmp_path, armscout):
     assert armscout("report", "out")[0] == 0
     assert (tmp_path / "out" / "report.md").read_text().startswith(r"## =A \& B (%) \$x_^\$ \<b>")
     assert (tmp_path / "out" / "summary.csv").read_text().splitlines()[1].startswith(f"'{title},")
+
+
+@pytest.mark.slow
+def test_a_device_reaches_the_agents_that_have_one_and_may_change_on_resuming(tmp_path, armscout):
+    text = "agents: [ppo, random]\ntasks: [CartPole-v1]\nseeds: 1\n"
+    text += "settings: {steps: 64}\nmeasure: training_return\n"
+    command = "sweep", written(tmp_path, text), "--out", "out", "--workers", 1
+    assert_refused(armscout(*command, "--device", "cuda:99"), "'cuda:99'", "try cpu")
+    assert not (tmp_path / "out").exists()
+    assert armscout(*command, "--device", "cpu:0")[0] == armscout(*command)[0] == 0
+    configs = [file.read_text() for file in sorted((tmp_path / "out").rglob("config.yaml"))]
+    assert ["device: cpu:0" in each for each in configs] == [True, False]

@@ -4,10 +4,12 @@ import gymnasium
 import numpy as np
 import pytest
 
+from armscout.drafting.command import draft
 from armscout.training import rollouts
 from armscout_core.learning.episode import Episode
 from armscout_core.tasks.task import as_observation
-from rigs.recover import Condition, prepared, trial
+from benchmarks.arms import MODELS
+from rigs.recover import Condition, LimitWatch, prepared, trial
 from sim.plants.fault_list import DRAWN
 from tests.helpers import new_run
 
@@ -64,3 +66,18 @@ def test_the_plain_controller_copes_with_a_weak_motor_and_not_with_an_offset():
         for fault in ("{kind: gain, joint: 2, size: 0.6}", "{kind: encoder_offset, joint: 2, size: 0.2}")
     )
     assert (weak, offset) == (1, 0)
+
+
+def test_it_creeps_to_a_target_within_the_room_that_the_guard_leaves_for_a_wrong_model(monkeypatch, tmp_path):
+    draft(MODELS["desk"], tmp_path / "arm.yaml", None, None)  # the Jaco's targets all lie higher
+    settings = {"task": "recover", "robot": str(tmp_path / "arm.yaml"), "sensing": "tracker"}
+    run, env = prepared(Condition(settings | {"practice_seconds": 15}), seed=1000)
+    run.finish(rollouts.play(env, run, 1000, "training", 1))
+    task, rng = run.arm_task, np.random.default_rng(0)
+    hands = (env.plant.hand_at(task.draw_pose(rng)) for _ in range(10_000))
+    depth = task.law.box.low[2] - 0.02
+    target = next(hand for hand in hands if hand[2] < depth and task.is_fair_target(hand, task.start))
+    monkeypatch.setattr(env.plant, "draw_target", lambda _: target)
+    watch = LimitWatch(env.plant, task.law)
+    assert rollouts.play(env, run, 1000, "evaluation", 1, watch).record().success
+    assert watch.contacts == 0
