@@ -22,6 +22,10 @@ class Torques:
     bias: Array
     per_lever: Array  # for each m/rad of J_z
 
+    def holding(self, levers: Array) -> Array:
+        """N·m (..., n) that keep each joint still, where J_z is `levers`."""
+        return np.asarray(self.bias + self.per_lever * levers)
+
 
 @dataclass(frozen=True)
 class LearnedArm:

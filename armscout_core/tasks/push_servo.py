@@ -100,7 +100,7 @@ class PushServo:
             modelled += (push[..., None, :] @ jacobian)[..., 0, :]
         torque = needs.per_model_torque * modelled + needs.viscous * wanted
         torque += needs.dry * np.clip(wanted / BREAKAWAY_SPEED, -1, 1)
-        torque += needs.bias + needs.per_lever * jacobian[..., 2, :]
+        torque += needs.holding(jacobian[..., 2, :])
         return self._law.torque.clip(torque * self._is_usable)
 
     def _slowed(self, wanted: Array) -> Array:

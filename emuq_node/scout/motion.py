@@ -137,7 +137,7 @@ class Mover:
         model_torque = self._mass @ ((pace**2 * acceleration + pull) * self.is_usable)
         sliding = np.clip((velocity + BREAKAWAY_RATE * lag) / BREAKAWAY_SPEED, -1, 1)
         request = needs.per_model_torque * (model_torque + self._model.stiffness * senses.position)
-        request += needs.dry * sliding + needs.bias + needs.per_lever * self._lever
+        request += needs.dry * sliding + needs.holding(self._lever)
         request += needs.viscous * (velocity + BANDWIDTH * (lag + self._integral))  # for a well-damped joint
         may_integrate = (np.abs(request) < limit) & (np.abs(lag) < LAG)
         self._integral = np.clip(self._integral + INTEGRAL_RATE * elapsed * lag * may_integrate, -LAG, LAG)
@@ -150,9 +150,7 @@ class Mover:
     def _capabilities(self) -> tuple[Array, Array]:
         """Each joint's speed and acceleration, with torque to spare for feedback."""
         needs, limit = self._dynamics.torques, self._law.envelope.max_torque
-        spare = np.maximum(
-            limit - needs.dry - np.abs(needs.bias + needs.per_lever * self._lever), 0.1 * limit
-        )
+        spare = np.maximum(limit - needs.dry - np.abs(needs.holding(self._lever)), 0.1 * limit)
         speeds = np.minimum(SPEED_SHARE * self._law.speed.most, TORQUE_SHARE * spare / (needs.viscous + 1e-9))
         spare = np.maximum(spare - needs.viscous * speeds / 2, 0.1 * limit)
         return speeds, TORQUE_SHARE * spare / (needs.per_model_torque * self._mass.diagonal())

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection
+from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -84,9 +85,15 @@ class FetchPlants:
     def put_under_hand(self, chosen: Array, rng: np.random.Generator) -> None:
         """Moves the chosen cells' objects under the hand, which opens and comes part of the way down."""
         task, shares = self._task, rng.random((chosen.sum(), 1))
-        top, bottom = (task.open_handed_pose(height) for height in (task.start[2], task.goal_space.low[2]))
+        top, bottom = self._open_handed_poses
         self.batch.qpos[chosen, : self._joints] = bottom + shares * (top - bottom)
         self._object[chosen, :2] = self._object_before[chosen, :2] = task.start[:2]
+
+    @cached_property
+    def _open_handed_poses(self) -> list[Array]:
+        """At the hand's usual height, and at the object's."""
+        task = self._task
+        return [task.open_handed_pose(height) for height in (task.start[2], task.goal_space.low[2])]
 
     def state(self) -> ArmState:
         position, velocity = np.zeros((2, self._count, len(self._task.home)))

@@ -105,7 +105,7 @@ class Freedom:
 
     def loads(self, poses: Array) -> Array:
         levers = self._posterior.geometry.with_joint_jacobians(poses)[1][:, 2]
-        return np.asarray(self._torques.bias + self._torques.per_lever * levers)
+        return self._torques.holding(levers)
 
     def spare_strength(self, loads: Array) -> Array:
         """(N, n) as a share of each torque limit. Without any, the arm could go down but not come back."""
