@@ -66,7 +66,7 @@ class SimNode(ArmNode):
         locked = ",".join(map(str, task.damage.locked_numbers)) or "none"
         self.report(
             "sim",
-            f"{task.arm.profile.name} {self.state()[0]}, with joints {locked} locked",
+            f"{task.arm.profile.name} {self.state()[0]}, locked joints: {locked}",
             task=task.identity(),
         )
 

@@ -60,8 +60,20 @@ class Stage:
         mujoco.mj_kinematics(self.model, self.data)
         mujoco.mj_camlight(self.model, self.data)
 
-    def mark(self, scene: mujoco.MjvScene, seen: Snapshot, camera: mujoco.MjvCamera, side: float) -> None:
-        """Labels start `side` half heights of the picture to the right of its middle."""
+    def mark(
+        self,
+        scene: mujoco.MjvScene,
+        seen: Snapshot,
+        camera: mujoco.MjvCamera,
+        side: float,
+        *,
+        with_text: bool = True,
+    ) -> dict[str, float]:
+        """Labels start `side` half heights of the picture to the right of its middle.
+
+        Returns each label's half heights above the middle, for a caller that writes their text itself.
+        """
+        heights = {}
         for edge in self._box.points:  # of one width in pixels, since some pass close by the camera
             _add_line(scene, mujoco.mjtGeom.mjGEOM_LINE, LINE_PIXELS, edge, self._box.colour)
         for shape in marks(self.task, seen):
@@ -74,8 +86,10 @@ class Stage:
                 zip(shape.points, shape.labels, strict=False), key=lambda each: -each[0][2]
             )
             for row, (place, text) in enumerate(highest_first):
-                start = self._in_picture(camera, side, TOP_LABEL - row * LABEL_PITCH)
-                _add(scene, mujoco.mjtGeom.mjGEOM_LABEL, 0, start, np.eye(3), shape.colour).label = text
+                heights[text] = TOP_LABEL - row * LABEL_PITCH
+                start = self._in_picture(camera, side, heights[text])
+                if with_text:
+                    _add(scene, mujoco.mjtGeom.mjGEOM_LABEL, 0, start, np.eye(3), shape.colour).label = text
                 _add_line(
                     scene, mujoco.mjtGeom.mjGEOM_LINE, LINE_PIXELS, np.array([place, start]), shape.colour
                 )
@@ -85,6 +99,7 @@ class Stage:
                 HandPose(block.position, block.orientation).turn,
             )
             _add(scene, mujoco.mjtGeom.mjGEOM_BOX, edge, block.position, turn, BLUE)
+        return heights
 
     def _in_picture(self, camera: mujoco.MjvCamera, right: float, up: float) -> Array:
         """A point that is seen so many half heights from the picture's middle."""

@@ -18,7 +18,7 @@ from armscout.viewing.stage import Stage
 from armscout_core.errors import InputError, RunError
 
 FORMATS = {".mp4": (640, 480, 25), ".gif": (340, 280, 10)}  # each film's pixels, and frames a second
-LABEL_PIXELS = 120  # the width of a fault's label
+LABEL_PIXELS, LABEL_SIZE = 120, 13  # the width of a fault's label, and its font's size
 GIF_COLOURS = 128
 DPI = 80  # divides both sizes, so that no pixel is resampled
 
@@ -27,7 +27,7 @@ def write_video(file: Path, stage: Stage, films: list[Iterator[Snapshot]], secon
     """The films run side by side, in real time."""
     width, height, rate = FORMATS[file.suffix.lower()]
     try:
-        renderer = mujoco.Renderer(stage.model, height, width, font_scale=mujoco.mjtFontScale.mjFONTSCALE_100)
+        renderer = mujoco.Renderer(stage.model, height, width)
     except Exception as error:  # each OpenGL fails in its own way
         raise InputError(f"cannot render ({error}): {NO_RENDERER}") from error
     ticks = stage.task.arm.profile.control_rate / rate
@@ -49,11 +49,15 @@ def _frame(renderer: mujoco.Renderer, stage: Stage, moment: tuple[Snapshot, ...]
     for seen in moment:
         stage.pose(seen)
         renderer.update_scene(stage.data, camera)
-        stage.mark(renderer.scene, seen, camera, (renderer.width - 2 * LABEL_PIXELS) / renderer.height)
+        side = (renderer.width - 2 * LABEL_PIXELS) / renderer.height
+        labels = stage.mark(renderer.scene, seen, camera, side, with_text=False)  # MuJoCo's digits break up
         panel = Image.fromarray(renderer.render())
         pen = ImageDraw.Draw(panel)
         pen.rectangle((0, 0, panel.width, panel.height / 11), "white")
         pen.text((8, panel.height / 100), seen.caption, "black", font_size=panel.height / 17)
+        for text, height in labels.items():
+            start = panel.width - LABEL_PIXELS + 2, panel.height * (1 - height) / 2
+            pen.text(start, text, "black", anchor="lm", font_size=LABEL_SIZE)
         for row, (name, _, colour) in enumerate(reversed(legend(seen)), 1):
             size, top = panel.height / 24, panel.height * (1 - row / 18)
             pen.ellipse(

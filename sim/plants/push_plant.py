@@ -121,7 +121,7 @@ def _add_block(spec: mujoco.MjSpec, task: PushTask) -> mujoco.MjsGeom:
     source = mujoco.MjSpec.from_file(str(locate(task.definition.scene.file, Path()))).body(OBJECT)
     body = spec.worldbody.add_body(name=OBJECT, pos=object_poses(task, np.random.default_rng(0), 1)[0, :3])
     body.add_joint(type=mujoco.mjtJoint.mjJNT_FREE, damping=source.joints[0].damping)
-    block = body.add_geom(name=OBJECT, rgba=[0.9, 0.9, 0.95, 1], priority=1, **CONTACT)
+    block = body.add_geom(name=OBJECT, rgba=[0.5, 0.1, 0.8, 1], priority=1, **CONTACT)
     for attribute in ("type", "size", "mass", "friction", "condim"):
         setattr(block, attribute, getattr(source.geoms[0], attribute))
     return block
