@@ -1,6 +1,8 @@
 # Our additions to `liberty-paper`.
 all tasks:
   unpaid_reward: true  # it does nothing where every step is paid
+Hopper-*:
+  gae_lambda: 0.98
 ALE/*:
   unpaid_reward: false  # a score is paid when it is earned, as a goal is
 fetch-*:
