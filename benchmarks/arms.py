@@ -15,9 +15,11 @@ import numpy as np
 import armscout
 from armscout.drafting.command import draft
 from armscout.drafting.rehearsal import Rehearsal
+from armscout.training.rollouts import BASELINE
 from armscout_core.tasks.registry import task_from_arguments
 from benchmarks.grid import measure_grids
 from benchmarks.makers import ARMS
+from rigs.recover import Condition, trial
 
 # Those that come with our dependencies, for tests and for `benchmarks.recover`.
 MODELS = {
@@ -51,10 +53,13 @@ def reaching(arm: str, agent: str, seed: int, folder: Path) -> dict[str, Any]:
 
 
 def relearning(arm: str, agent: str, seed: int, folder: Path) -> dict[str, Any]:
-    settings = {"task": "recover", "faults": "random:1", "sensing": "tracker"}
-    policy = armscout.train(robot=drafted(arm, folder), agent=agent, seed=seed, **settings)
-    score = armscout.evaluate(policy, episodes=RECOVER_TARGETS)
-    return {"success": score.success_rate, "baseline": score.baseline_rate, "chance": score.chance_rate}
+    arm_and_fault = {"task": "recover", "robot": drafted(arm, folder), "faults": "random:1"}
+    condition = Condition(arm_and_fault | {"sensing": "tracker"})
+    own, baseline, chance = (
+        trial(condition, seed, each, RECOVER_TARGETS)[0] for each in (agent, BASELINE, "random")
+    )
+    kept = {key: own[key] for key in ("success", "contacts", "beyond_range_rad", "speed_share")}
+    return kept | {"baseline": baseline["success"], "chance": chance["success"]}
 
 
 def under_hostile_torques(arm: str, method: str, seed: int, folder: Path) -> dict[str, Any]:
