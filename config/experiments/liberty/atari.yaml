@@ -16,5 +16,5 @@ seeds: 10
 measure: training_return
 curve: return
 sizes:
-  default: {agents: [ppo, liberty-paper, random], tasks: [ALE/Pong-v5], seeds: 3, settings: {steps: 1500000}}
+  default: {agents: [ppo, liberty-paper, random], tasks: [ALE/Pong-v5], seeds: 3, settings: {steps: 1000000}}
   small: {agents: [ppo, h = 2, ngu], tasks: [ALE/Pong-v5], seeds: 1, settings: {steps: 16, envs: 1, rollout_steps: 8, epochs: 1, conv_width: 4}}
