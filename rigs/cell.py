@@ -167,7 +167,8 @@ class Cell:
             self.relay.take_state(state, self.now - reading.time + self.clock_error)
             if self.standin.faulty_plant:
                 self._sense_hand()
-            if (request := self.policy(replace(state, applied=self.applied))) is not None:
+            tracked = self.standin.plant.exact_state().tracked  # by a perfect camera
+            if (request := self.policy(replace(state, applied=self.applied, tracked=tracked))) is not None:
                 self.relay.take_request(state.stamp, request)
 
     def _take_practice_goal(self, stamp, goal):

@@ -72,14 +72,21 @@ class Routine:
             yield from self._insist_on(self._task.clear_pose)
 
     def _planned_episode(self, phase: Phase, number: int) -> Activity[None]:
-        """From home to a drawn target, begun again until one is not interrupted."""
+        """To a drawn target, begun again until one is not interrupted."""
         seed = target_seed(self._run.config.seed, phase, number)
         target = self._task.draw_target(np.random.default_rng(seed))
         reached = None
         while reached is None:
-            yield from self._reset_scene(seed)
-            yield from self._insist_on(self._task.home)
+            yield from self._go_to_the_start(seed)
             reached = yield from self._episode(phase, number, target, self._helm.stint)
+
+    def _go_to_the_start(self, seed: int) -> Activity[None]:
+        task = self._task
+        if self._agenda.reset_scene or not task.has_object:
+            yield from self._reset_scene(seed)
+            yield from self._insist_on(task.home)
+        elif not task.can_start_from(self._helm.state.position):
+            yield from self._insist_on(task.clear_pose)  # nobody moves the object, so it may lie at home
 
     def _reset_scene(self, seed: int) -> Activity[None]:
         if self._agenda.reset_scene is None:

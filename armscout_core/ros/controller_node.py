@@ -153,7 +153,7 @@ class ControllerNode(ArmNode):
             learn=bool(options.learn),
             eval_episodes=options.eval_episodes,
             autoplay=options.autoplay and not options.exit_when_done,
-            reset_scene=self._object.reset if self._object else None,
+            reset_scene=self._object.reset if self._object and not self._plan.task.arm.driver else None,
             practice_link=self._practice,
         )
         return Controller(

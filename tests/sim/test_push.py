@@ -17,6 +17,8 @@ from armscout_core.errors import InputError
 from armscout_core.learning.checkpoint import FILE_NAME, _digest, load_checkpoint
 from armscout_core.robot.learned_arm import LearnedArm
 from armscout_core.tasks import fetch
+from rigs.cell import Cell
+from rigs.profiles import mended_profile
 from sim.envs.arm_env import PeriodHooks
 from sim.envs.fetch_env import FetchVectorEnv
 from sim.envs.push_env import PushEnv
@@ -144,3 +146,12 @@ def test_a_practice_from_an_earlier_release_is_stored_anew_as_the_message_says(a
     assert armscout(*str(refusal.value).partition("with: armscout ")[2].split())[0] == 0
     anew, before = (LearnedArm.restored(each.tensors) for each in (load_checkpoint(old), stored))
     assert anew.slips == pytest.approx(before.slips) and anew.torques.dry == pytest.approx(before.torques.dry)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("driver", ["kinova", "ada"])
+def test_on_hardware_evaluation_starts_beside_a_block_that_lies_at_the_hands_home(driver, tmp_path):
+    cell = Cell(driver, None, mended_profile(tmp_path, driver), task="jaco-push").enabled()
+    cell.standin.plant.data.qpos[-7:-5] = cell.workcell.definition.centre[:2]
+    cell.control(task="jaco-push", checkpoint="jaco-push", eval_episodes=1)
+    assert cell.run(30, until=lambda: cell.seen("episode_end")) and cell.score() == 1
