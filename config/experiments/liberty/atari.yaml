@@ -16,5 +16,9 @@ seeds: 10
 measure: training_return
 curve: return
 sizes:
-  default: {agents: [ppo, liberty-paper, random], tasks: [ALE/Pong-v5], seeds: 3, settings: {steps: 1000000}}
+  default:  # a narrower network with larger steps, so that a run takes under an hour on one core
+    agents: [ppo, liberty-paper, random]
+    tasks: [ALE/Pong-v5]
+    seeds: 1
+    settings: {steps: 1000000, conv_width: 16, learning_rate: 0.0005, clip_range: 0.2}
   small: {agents: [ppo, h = 2, ngu], tasks: [ALE/Pong-v5], seeds: 1, settings: {steps: 16, envs: 1, rollout_steps: 8, epochs: 1, conv_width: 4}}
