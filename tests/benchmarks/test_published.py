@@ -50,7 +50,7 @@ def test_the_results_page_gives_the_stored_fetch_scores(table, method):
         ("recover", ["three faults, backlash"], ["scout"]),
         ("recover", ["three faults, camera off"], ["scout"]),
         ("recover-baselines", ["45 degrees, tracker"], ["jacobian-integral", "jacobian-integral, tracker"]),
-        ("recover-arms", ["panda", "pusher", "fetch", "desk"], ["scout"]),
+        ("recover-arms", ["desk"], ["scout", "jacobian-integral"]),
         ("work", ["points", "poses"], ["scout"]),
         ("recover-time", ["10 s", "15 s", "20 s", "30 s", "60 s"], ["random"]),
     ],
