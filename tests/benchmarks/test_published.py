@@ -1,10 +1,12 @@
 """The stored results, and the floors and the page that are drawn from them."""
 
 import re
+from collections import defaultdict
 
 import numpy as np
 import pytest
 
+from armscout.experiments.folder import SweepFolder
 from benchmarks.damaged import PUSHERS
 from benchmarks.liberty import LOCKS
 from benchmarks.makers import ARMS
@@ -85,3 +87,15 @@ def test_the_results_page_gives_the_stored_scores_of_the_makers_arms():
     for arm in ARMS:
         [cells] = (line.split(" | ") for line in lines if line.startswith(f"| {arm} |"))
         assert (cells[1], cells[5]) == (cell_of("arms", arm, "emuq"), cell_of("arms-scout", arm, "scout"))
+
+
+@pytest.mark.parametrize("experiment", ["dense", "delayed", "second-try", "unpaid", "nonlinear"])
+def test_the_papers_page_gives_the_stored_returns(experiment):
+    page = (ROOT / "docs/papers.md").read_text(encoding="utf-8").replace("\N{MINUS SIGN}", "-")
+    section, returns = page.split(f"### `liberty/{experiment}`")[1].split("###")[0], defaultdict(list)
+    for outcome in SweepFolder(RESULTS / "liberty" / experiment).outcomes():
+        returns[outcome.cell].append(outcome.training_return)
+    assert returns
+    for cell, values in returns.items():
+        forms = (f"| {np.mean(values):,.{digits}f} ± {np.std(values):,.{digits}f} |" for digits in (0, 1))
+        assert any(form in section for form in forms), cell
