@@ -32,14 +32,7 @@ class Learner:
         self.view = make_view(task, config)
         blank = Observation(np.zeros(task.state_space.shape), *np.zeros((2, *task.goal_space.shape)))
         self._size = len(self.view.features(blank))
-        self._encoder, self._fixed_encoder = (
-            ConvEncoder(self._size, config.conv_width, torch.Generator().manual_seed(config.seed)).to(
-                config.device
-            )
-            if task.has_pixels
-            else None
-            for _ in range(2)
-        )
+        self._encoder, self._fixed_encoder = self._new_encoder(), self._new_encoder()
         self.network = ActorCritic(
             self._encoder or self._size,
             space,
@@ -136,6 +129,12 @@ class Learner:
         if self.unpaid:
             self.unpaid.restore(tensors)
         self._sampler = Sampler(self.network)
+
+    def _new_encoder(self) -> ConvEncoder | None:
+        if not self._task.has_pixels:
+            return None
+        generator = torch.Generator().manual_seed(self._config.seed)
+        return ConvEncoder(self._size, self._config.conv_width, generator).to(self._config.device)
 
     def _shaped_rewards(self, rollout: Rollout, rng: np.random.Generator) -> tuple[Array, dict[str, float]]:
         """Normalised. Each potential then learns from this rollout, and may give figures."""
