@@ -111,12 +111,17 @@ def describe(kind: Kind, joint: int | str | None, size: float, spread: float | N
         "seized": f"joint {joint} has seized, {amount(degrees, 1, '°', signed=True)} from home",
         "gain": f"joint {joint} delivers {amount(100, 0, '%')} of the torque asked for",
         "friction": f"joint {joint} has {amount(1, 2, '')} times the model's friction",
-        "torque_bias": f"joint {joint} has a torque bias of {amount(1, 2, ' N·m', signed=True)}",
-        "payload": f"the hand carries {amount(1, 2, ' kg')}",
+        "torque_bias": f"joint {joint} has a torque bias of {amount(1, _load_digits(size), ' N·m', signed=True)}",
+        "payload": f"the hand carries {amount(1, _load_digits(size), ' kg')}",
         "encoder_offset": f"joint {joint}'s encoder reads {amount(degrees, 1, '°')} {side}",
         "bent_link": f"the link after joint {joint} is bent by {amount(degrees, 1, '°')}",
         "backlash": f"joint {joint} has {amount(degrees, 1, '°')} of backlash",
     }[kind]
+
+
+def _load_digits(size: float) -> int:
+    """A small arm's loads are grams, which two decimals would show as nothing."""
+    return 4 if 0 < abs(size) < 0.05 else 2
 
 
 def label(fault: Fault | FoundFault) -> str:
@@ -126,8 +131,8 @@ def label(fault: Fault | FoundFault) -> str:
         "seized": "seized",
         "gain": "reversed" if size < 0 else f"torque x{size:.2f}",
         "friction": f"friction x{size:.1f}",
-        "torque_bias": f"bias {size:+.1f} Nm",
-        "payload": f"payload {size:.2f} kg",
+        "torque_bias": f"bias {size:+.{_load_digits(size) - 1}f} Nm",
+        "payload": f"payload {size:.{_load_digits(size)}f} kg",
         "encoder_offset": f"offset {degrees:+.0f} deg",
         "bent_link": f"bent {abs(degrees):.0f} deg",
         "backlash": f"backlash {degrees:.1f} deg",

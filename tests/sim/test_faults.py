@@ -178,3 +178,8 @@ def test_a_light_joint_that_has_seized_stays_put_under_full_torques(tmp_path):
     for _ in range(100):
         plant.step(0.8 * task.law.torque.most)
     assert plant.exact_state().position[2] == pytest.approx(task.home[2] + 0.1, abs=5e-4)
+
+
+@pytest.mark.parametrize(("size", "words"), [(0.0018, "0.0018 kg"), (0.45, "0.45 kg")])
+def test_a_small_arms_payload_is_not_shown_as_nothing(size, words):
+    assert str(Fault(kind="payload", size=size)) == f"the hand carries {words}"
