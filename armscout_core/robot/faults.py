@@ -104,6 +104,7 @@ def describe(kind: Kind, joint: int | str | None, size: float, spread: float | N
         return value + doubt + last
 
     degrees, side = math.degrees(1), "low" if size > 0 else "high"
+    digits = _load_digits(size)
     if kind == "gain" and size < 0:
         strength = "" if abs(size + 1) < 1e-9 else f", with {amount(100, 0, '%')} of the torque asked for"
         return f"joint {joint} is reversed{strength}"
@@ -111,8 +112,8 @@ def describe(kind: Kind, joint: int | str | None, size: float, spread: float | N
         "seized": f"joint {joint} has seized, {amount(degrees, 1, '°', signed=True)} from home",
         "gain": f"joint {joint} delivers {amount(100, 0, '%')} of the torque asked for",
         "friction": f"joint {joint} has {amount(1, 2, '')} times the model's friction",
-        "torque_bias": f"joint {joint} has a torque bias of {amount(1, _load_digits(size), ' N·m', signed=True)}",
-        "payload": f"the hand carries {amount(1, _load_digits(size), ' kg')}",
+        "torque_bias": f"joint {joint} has a torque bias of {amount(1, digits, ' N·m', signed=True)}",
+        "payload": f"the hand carries {amount(1, digits, ' kg')}",
         "encoder_offset": f"joint {joint}'s encoder reads {amount(degrees, 1, '°')} {side}",
         "bent_link": f"the link after joint {joint} is bent by {amount(degrees, 1, '°')}",
         "backlash": f"joint {joint} has {amount(degrees, 1, '°')} of backlash",
