@@ -7,4 +7,5 @@ seeds: 3
 measure: training_return
 curve: return
 sizes:
+  default: {tasks: [HalfCheetah-v5]}
   small: {tasks: [Hopper-v5], values: [10], seeds: 1, settings: {steps: 16, envs: 1, rollout_steps: 8, epochs: 1}}
