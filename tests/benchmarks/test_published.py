@@ -89,7 +89,7 @@ def test_the_results_page_gives_the_stored_scores_of_the_makers_arms():
         assert (cells[1], cells[5]) == (cell_of("arms", arm, "emuq"), cell_of("arms-scout", arm, "scout"))
 
 
-@pytest.mark.parametrize("experiment", ["dense", "delayed", "second-try", "unpaid", "nonlinear"])
+@pytest.mark.parametrize("experiment", ["dense", "delayed", "second-try", "unpaid", "potentials", "nonlinear"])
 def test_the_papers_page_gives_the_stored_returns(experiment):
     page = (ROOT / "docs/papers.md").read_text(encoding="utf-8").replace("\N{MINUS SIGN}", "-")
     section, returns = page.split(f"### `liberty/{experiment}`")[1].split("###")[0], defaultdict(list)

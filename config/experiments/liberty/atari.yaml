@@ -16,7 +16,7 @@ seeds: 10
 measure: training_return
 curve: return
 sizes:
-  default:  # a narrower network with larger steps, so that a run takes under an hour on one core
+  default:  # a narrower network with larger steps, so that a run takes about an hour on one core
     agents: [ppo, liberty-paper, random]
     tasks: [ALE/Pong-v5]
     seeds: 1
