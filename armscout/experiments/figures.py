@@ -116,7 +116,13 @@ def _scale(axes: Axes, table: Table) -> None:
 
 
 def _style(table: Table, cell: Cell) -> dict[str, Any]:
-    return {"color": colormaps["tab10"](table.agents.index(cell.agent) % 10), "label": cell.agent}
+    """Each agent that is drawn has a colour of its own."""
+    with_runs = {each.agent for each, entry in table.entries.items() if entry.ours}
+    drawn = [agent for agent in table.agents if agent in with_runs]
+    palette = colormaps["tab10"]
+    if len(drawn) > palette.N:
+        palette = colormaps["turbo"].resampled(len(drawn))
+    return {"color": palette(drawn.index(cell.agent)), "label": cell.agent}
 
 
 def _finished(figure: Figure, title: str) -> Figure:

@@ -5,7 +5,10 @@ import numpy as np
 import pytest
 
 from armscout.experiments.definition import Published
+from armscout.experiments.figures import draw_curves, draw_measure
+from armscout.experiments.folder import SweepFolder
 from armscout.experiments.statistics import agrees, summarise
+from armscout.experiments.table import Table
 from armscout.experiments.trial import TrialOutcome, recent_means
 from armscout_core.learning.run_folder import RunFolder
 from tests.helpers import assert_refused
@@ -75,3 +78,23 @@ def test_the_report_sets_the_runs_beside_the_paper_and_marks_what_is_missing(tmp
     rows = list(csv.DictReader((tmp_path / "out" / "summary.csv").read_text().splitlines()))
     assert [row["runs"] for row in rows] == ["4", "0"]
     assert_refused(armscout("report", "out/runs"), "no sweep")
+
+
+@pytest.mark.parametrize("numbers", [(0, 10), range(12)])
+def test_no_two_agents_share_a_colour(tmp_path, armscout, numbers):
+    names = [f"agent {number}" for number in numbers]
+    experiment = {
+        "agents": {f"agent {number}": {"agent": "random"} for number in range(12)},
+        "tasks": ["chain"],
+        "seeds": 1,
+        "settings": {"episodes": 1, "chain_length": 3},
+        "measure": "first_goal_step",
+        "curve": "steps",
+        "sizes": {"default": {"agents": names}},
+    }
+    (tmp_path / "many.yaml").write_text(json.dumps(experiment))
+    assert armscout("sweep", "many.yaml", "--out", "out", "--workers", 1)[0] == 0
+    table = Table(SweepFolder(tmp_path / "out"))
+    for figure in (draw_measure(table), draw_curves(table)):
+        colours = {line.get_label(): line.get_color() for line in figure.legends[0].get_lines()}
+        assert len({colours[name] for name in names}) == len(names)
