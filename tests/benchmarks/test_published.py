@@ -89,13 +89,19 @@ def test_the_results_page_gives_the_stored_scores_of_the_makers_arms():
         assert (cells[1], cells[5]) == (cell_of("arms", arm, "emuq"), cell_of("arms-scout", arm, "scout"))
 
 
-@pytest.mark.parametrize("experiment", ["dense", "delayed", "second-try", "unpaid", "potentials", "nonlinear"])
-def test_the_papers_page_gives_the_stored_returns(experiment):
+@pytest.mark.parametrize(
+    "experiment", sorted(plan.parent.name for plan in RESULTS.glob("liberty/*/sweep.json"))
+)
+def test_the_papers_page_gives_the_stored_results(experiment):
     page = (ROOT / "docs/papers.md").read_text(encoding="utf-8").replace("\N{MINUS SIGN}", "-")
-    section, returns = page.split(f"### `liberty/{experiment}`")[1].split("###")[0], defaultdict(list)
-    for outcome in SweepFolder(RESULTS / "liberty" / experiment).outcomes():
-        returns[outcome.cell].append(outcome.training_return)
-    assert returns
-    for cell, values in returns.items():
-        forms = (f"| {np.mean(values):,.{digits}f} ± {np.std(values):,.{digits}f} |" for digits in (0, 1))
-        assert any(form in section for form in forms), cell
+    section, results = page.split(f"### `liberty/{experiment}`")[1].split("###")[0], defaultdict(list)
+    folder = SweepFolder(RESULTS / "liberty" / experiment)
+    measure = folder.plan().experiment.measure
+    scale = 100 if measure == "success_rate" else 1
+    for outcome in folder.outcomes():
+        results[outcome.cell].append(scale * getattr(outcome, measure))
+    assert results
+    for cell, values in results.items():
+        figures = [np.mean(values), np.std(values)] if len(values) > 1 else values
+        forms = (" ± ".join(f"{figure:,.{digits}f}" for figure in figures) for digits in (0, 1))
+        assert any(f"| {form} |" in section for form in forms), cell
