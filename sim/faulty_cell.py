@@ -35,13 +35,16 @@ class FaultyCell:
         self._signal = node.create_publisher(kind, topic, messages.RECORDED)
         self._is_about_the_hand = plant.exact_state().tracked is None  # and not about a block to push
         self._known = len(plant.faults)
+        self._last_stamp: int | None = None
         self._save_faults()
         node.create_subscription(PointStamped, topics.PRACTICE_GOAL, self._on_goal, messages.LATCHED)
         node.create_subscription(DiagnosticArray, topics.EVENTS, self._on_event, messages.EVENT_QOS)
 
     def publish(self, stamp: int) -> None:
-        """With each joint state."""
-        plant = self._plant
+        """Once for each joint state. One that is offered again must not answer for a newer practice goal."""
+        if stamp == self._last_stamp:
+            return
+        plant, self._last_stamp = self._plant, stamp
         if len(plant.faults) > self._known:
             self._tell(f"a fault has struck: {'; '.join(map(str, plant.faults[self._known :]))}")
             self._known = len(plant.faults)

@@ -21,6 +21,7 @@ class PracticeLink:
         self._readings: deque[HandReading] = deque(maxlen=10)
         self._goal: Array | None = None
         self._now: int | None = None  # the last joint state's stamp
+        self._first_stamp: int | None = None  # of the first joint state
         self.refusal = ""  # why the last message was of no use, if it was not
         self.pulse_seconds = 0.0  # that the guard's pulses have taken of the first practice
         self.speed_share = 1.0  # of each joint's top speed, that the guard allows
@@ -49,8 +50,12 @@ class PracticeLink:
     def newest_reading(self, state: ArmState) -> HandReading | None:
         """Since the last call. In lock-step one from this very moment waits, since it may be overtaken."""
         self._now, newest = state.stamp, None
+        if self._first_stamp is None:
+            self._first_stamp = state.stamp
         while self._readings and not (self._lockstep and self._readings[0].stamp >= state.stamp):
             newest = self._readings.popleft()
+        if self._lockstep and newest and newest.stamp <= self._first_stamp:
+            return None  # a controller that had joined later would not have heard it
         return newest and HandReading(newest.stamp or state.stamp, newest.values)
 
     def note_gap(self) -> None:

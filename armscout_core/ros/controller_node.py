@@ -77,7 +77,6 @@ class ControllerNode(ArmNode):
         if arm.driver:
             self._pilot.note_stop(self._guard.text)
         self._unanswered: ArmState | None = None
-        self._is_offered_again = False  # the unanswered state, by a lock-step simulator
         self._answer: JointState | None = None
         self._last_state, self._state_gap = time.monotonic(), arm.period
 
@@ -99,6 +98,8 @@ class ControllerNode(ArmNode):
     def poll(self, now: float) -> float:
         if self._object and self._unanswered:
             self.require_progress(now, self._object.awaited())
+        elif self._unanswered and self._awaits_applied_torque():
+            self.require_progress(now, f"{topics.TORQUE_APPLIED} for the last request")
         else:
             self.require_progress(now, "joint state with an enabled guard")
         if not self._guard.is_starting:
@@ -179,17 +180,16 @@ class ControllerNode(ArmNode):
         if self._answer is not None and messages.stamp_of(self._answer) == state.stamp:
             self._requests.publish(self._answer)
             return
-        self._is_offered_again = self._unanswered is not None and self._unanswered.stamp == state.stamp
         self._unanswered = state
         self._answer_state()
 
     def _answer_state(self) -> None:
         state = self._unanswered
-        if state is None or self._awaits_object(state) or self._awaits_applied_torque(state):
+        if state is None or self._awaits_object(state) or self._awaits_applied_torque():
             return
         if self._object:
             state = self._object.with_object(state)
-        if self._applied:
+        if self._applied and self._answer is not None:  # an earlier torque is heard only by luck
             state = self._applied.added_to(state, self._plan.task.arm.profile.safety.state_timeout)
         request = self._pilot.step(state, paused=not self._guard.passes_requests)
         if request is None:
@@ -207,11 +207,11 @@ class ControllerNode(ArmNode):
         may_wait = self.options.lockstep or time.monotonic() - self._last_state < POSE_WAIT
         return may_wait and self._object is not None and not self._object.tracker.has_reached(state.stamp)
 
-    def _awaits_applied_torque(self, state: ArmState) -> bool:
-        """In lock-step a state can overtake the torque that led to it. One sent before discovery is lost."""
-        if not (self.options.lockstep and self._applied) or self._is_offered_again:
+    def _awaits_applied_torque(self) -> bool:
+        """In lock-step a state can overtake the torque that led to it."""
+        if not (self.options.lockstep and self._applied) or self._answer is None:
             return False
-        return not self._applied.has_answer_to(state.stamp - self._plan.task.arm.period_ns)
+        return self._applied.is_on_its_way(messages.stamp_of(self._answer))
 
     def _on_event(self, message: DiagnosticArray) -> None:
         for status in message.status:

@@ -2,7 +2,8 @@ import shutil
 import signal
 import subprocess
 import sys
-from itertools import pairwise
+import time
+from itertools import count, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -280,12 +281,24 @@ def test_a_node_whose_launcher_ended_before_it_was_up_ends_too(start, tmp_path, 
 
 
 @pytest.mark.lockstep
-def test_an_agent_acts_on_every_period_and_sees_what_the_guard_applied(start, tmp_path, monkeypatch):
+def test_an_agent_acts_on_every_period_and_sees_what_the_guard_applied_however_late(
+    start, probe, tmp_path, monkeypatch
+):
+    late, numbers = probe.node.create_publisher(JointState, "late_torque", 10), count(1)
+
+    def pass_on(torque):
+        if next(numbers) == 20:
+            time.sleep(0.7)  # meanwhile the simulator offers its next state several times
+        late.publish(torque)
+
+    probe.node.create_subscription(JointState, "torque_applied", pass_on, 10)
     monkeypatch.setitem(MODULES, "emuq_node", "tests.period_agent")
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     for name in ("sim_node", "guard_node"):
         start(name, lockstep=True, locked="3,4,5,6")
     arguments = {"locked": "3,4,5,6", "steps": 5, "out": str(tmp_path / "run"), "exit_when_done": True}
-    assert start("emuq_node", lockstep=True, **arguments).wait(60) == 0
+    controller = start("emuq_node", remap={"torque_applied": "late_torque"}, lockstep=True, **arguments)
+    probe.wait(lambda: controller.poll() is not None)
+    assert controller.returncode == 0
     (record,) = RunFolder(tmp_path / "run").records()
     assert record.agent == pytest.approx({"periods": 50, "error_on_joint_1": 0, "most_on_joint_2": 8})

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 
+import numpy as np
 import pytest
 
 from armscout_core.learning.run_folder import RunFolder
@@ -14,10 +15,10 @@ from tests.ros.test_hardware import checked
 
 try:
     from geometry_msgs.msg import PointStamped, PoseStamped
-    from sensor_msgs.msg import Joy
+    from sensor_msgs.msg import JointState, Joy
     from std_srvs.srv import Trigger
 
-    from armscout_core.ros.messages import LATCHED
+    from armscout_core.ros.messages import LATCHED, effort_message, stamp_of
     from rigs.probe import goal_message
     from rigs.recover_ros import goal_errors
     from rigs.ros_cell import Rig
@@ -55,6 +56,28 @@ def test_the_demo_names_the_faults_repeats_by_seed_and_its_bag_replays(tmp_path,
     assert armscout("train", "--agent", "scout", "--from-bag", "a/bag", "--out", "c")[0] == 0
     scored = json.loads(armscout("eval", "c", "--episodes", 3, "--json")[1])
     assert (scored["success_rate"], scored["true_faults"]) == (1, result["true_faults"])
+
+
+@pytest.mark.lockstep
+def test_a_new_practice_goal_counts_from_the_next_state_however_long_that_takes(start, probe, task):
+    states, rewards = probe.listen(JointState, "joint_states"), probe.listen(Joy, "at_goal")
+    goals = probe.node.create_publisher(PointStamped, "practice_goal", LATCHED)
+    start("sim_node", task="jaco-recover", lockstep=True)
+    torques = probe.publisher(JointState, "torque_applied")
+
+    def step():
+        (state, *_) = probe.next_messages(states, 1)
+        torques.publish(effort_message(stamp_of(state), state.name, np.zeros(6)))
+        probe.wait(lambda: stamp_of(states[-1]) > stamp_of(state))
+        return stamp_of(states[-1])
+
+    before = step()
+    goals.publish(goal_message(task.start))
+    probe.next_messages(states, 3)  # the unanswered state, offered again
+    after = step()
+    probe.wait(lambda: stamp_of(rewards[-1]) == after)
+    heard = [(stamp_of(reward), reward.buttons[0]) for reward in rewards if stamp_of(reward) >= before]
+    assert heard == [(before, 0), (after, 1)]
 
 
 @pytest.mark.lockstep
