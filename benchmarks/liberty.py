@@ -89,7 +89,10 @@ def score_shipped(_: Table, key: Key) -> dict[str, Any]:
 GROUPS = {  # how a row is measured, and the rows
     "liberty": (
         train_and_score,
-        list(product(["fetch-slide", "fetch-push", "fetch-reach"], ["liberty"], SEEDS)),
+        [
+            *product(["fetch-slide"], ["liberty"], range(10)),  # its seeds differ widely
+            *product(["fetch-push", "fetch-reach"], ["liberty"], SEEDS),
+        ],
     ),
     "pick-and-place": (train_and_score, list(product([PICK], ["liberty"], range(10)))),
     "jaco-push": (train_and_score, list(product([PUSH], ["liberty", "scripted"], SEEDS))),
