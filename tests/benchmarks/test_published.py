@@ -8,7 +8,7 @@ import pytest
 
 from armscout.experiments.folder import SweepFolder
 from benchmarks.damaged import PUSHERS
-from benchmarks.liberty import LOCKS
+from benchmarks.liberty import ABLATIONS, LOCKS
 from benchmarks.makers import ARMS
 from benchmarks.table import RESULTS, stored_figures, stored_rows
 from tests.benchmarks.floors import RISK, floor_of, published_rates
@@ -80,6 +80,16 @@ def test_the_results_page_gives_the_stored_scores_of_the_jaco_and_the_damaged_fe
     assert all(f"| {' | '.join(cells)} |" in page for cells in rows)
     for row in stored_rows("fetch-damage"):
         assert f"| {100 * float(row['success']):g} ({100 * float(row['baseline']):g}) |" in page
+
+
+@pytest.mark.parametrize("method", ["liberty", *ABLATIONS])
+def test_the_results_page_gives_the_stored_ablation_on_push(method):
+    table = "liberty" if method == "liberty" else "liberty-ablation"
+    rows = [row for row in stored_rows(table) if (row["case"], row["method"]) == ("fetch-push", method)]
+    thousands = [int(row["steps_to_half"]) / 1000 for row in rows if row["steps_to_half"]]
+    steps = f"{np.mean(thousands):.0f} ± {np.std(thousands):.0f}" if thousands else "Never"
+    page = (ROOT / "docs/results.md").read_text(encoding="utf-8")
+    assert f"| {cell_of(table, 'fetch-push', method)} | {steps} |" in page
 
 
 def test_the_results_page_gives_the_stored_scores_of_the_makers_arms():
