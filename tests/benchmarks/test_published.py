@@ -92,6 +92,16 @@ def test_the_results_page_gives_the_stored_ablation_on_push(method):
     assert f"| {cell_of(table, 'fetch-push', method)} | {steps} |" in page
 
 
+def test_the_results_page_gives_the_stored_worst_differences_through_ros():
+    points = defaultdict(list)
+    for row in stored_rows("liberty-ros"):
+        points[row["case"]].append(100 * (float(row["success"]) - float(row["without_ros"])))
+    worst = [min(points[task]) for task in [*FETCH, "jaco-reach"]]
+    cells = [f"{difference:+.1f}" if difference else "0" for difference in worst]
+    page = (ROOT / "docs/results.md").read_text(encoding="utf-8").replace("\N{MINUS SIGN}", "-")
+    assert f"| {' | '.join(cells)} |" in page
+
+
 def test_the_results_page_gives_the_stored_scores_of_the_makers_arms():
     lines = (ROOT / "docs/results.md").read_text(encoding="utf-8").splitlines()
     for arm in ARMS:
