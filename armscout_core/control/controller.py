@@ -92,8 +92,10 @@ class Controller(Pilot):
         if problem := self.task.problem:
             self._goals.end_all(Fate.STOPPED, problem)
             raise RunError(problem)
-        if self._run_without and request is not None and (stall := self._stalls.take(state, request)):
-            self._joint_test = self._test_joints(stall)
+        suspect, self._helm.suspect = self._helm.suspect, None
+        if self._run_without and request is not None:
+            stall = self._stalls.take(state, request) or suspect
+            self._joint_test = self._test_joints(stall) if stall else None
         return request
 
     def note_stop(self, guard_state: str) -> None:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from armscout_core.arrays import Array
+from armscout_core.control.stalls import Stall
 from armscout_core.control.thinker import Thinker
 from armscout_core.robot.joints import ArmState
 from armscout_core.tasks.arm_task import ArmTask
@@ -32,6 +33,7 @@ class Helm:
     def __init__(self, task: ArmTask, worker: Executor | None) -> None:
         self.task, self._worker = task, worker
         self.stint, self.thinker = Stint(), Thinker()
+        self.suspect: Stall | None = None  # a joint that an activity asks to have tested
 
     @property
     def is_lockstep(self) -> bool:

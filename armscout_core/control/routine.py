@@ -13,6 +13,7 @@ from armscout_core.control.goals import NEWER_GOAL, Fate, Goal, GoalQueue, turn_
 from armscout_core.control.helm import Activity, Helm, Stint
 from armscout_core.control.practice_link import PracticeLink
 from armscout_core.control.results import Reply, Result
+from armscout_core.control.stalls import Stall
 from armscout_core.errors import RunError
 from armscout_core.learning.episode import Episode, Phase, target_seed
 from armscout_core.learning.run import Run
@@ -44,6 +45,7 @@ class Routine:
         self._helm, self._goals, self._report = helm, goals, report
         self.status = "starting"
         self.is_serving = False
+        self._was_late_home = False  # since it last arrived
         self.requests = self._all_phases()
 
     def preview(self, pose: HandPose, tolerance: float, reply: Reply) -> None:
@@ -217,10 +219,18 @@ class Routine:
             helm.hold_pose = pose
             errors = np.maximum(np.abs(helm.state.position - pose), np.abs(helm.state.velocity))[free]
             if errors.max() < self._task.home_tolerance:
+                self._was_late_home = False
                 return True
             if stint.is_interrupted or self._is_cancelled():
                 return False
             if helm.state.seconds_since(started) > HOMING_SECONDS:
-                joint = self._task.arm.joint_names[free[errors.argmax()]]
-                raise RunError(f"{joint} did not get home in {HOMING_SECONDS:g} s; is it stuck or blocked?")
+                self._suspect_or_give_up(int(free[errors.argmax()]), pose)
             yield helm.hold()
+
+    def _suspect_or_give_up(self, joint: int, pose: Array) -> None:
+        """Just short of `pose` the servo pushes too gently for a stall, so the joint gets one test first."""
+        if self._was_late_home:
+            name = self._task.arm.joint_names[joint]
+            raise RunError(f"{name} did not get home in {HOMING_SECONDS:g} s; is it stuck or blocked?")
+        self._was_late_home = True
+        self._helm.suspect = Stall(joint, 1.0 if self._helm.state.position[joint] < pose[joint] else -1.0)

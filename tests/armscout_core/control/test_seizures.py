@@ -5,6 +5,7 @@ import pytest
 
 from armscout.commands import learning as commands
 from armscout_core.config.settings import Settings
+from armscout_core.control.controller import State
 from armscout_core.control.joint_test import JointTest
 from armscout_core.control.stalls import Stall
 from armscout_core.errors import RunError
@@ -27,6 +28,28 @@ def test_it_finds_the_free_joints_and_learns_again_when_one_seizes(tmp_path):
     assert cell.score() >= 0.8
     scored = commands.evaluate(Settings(), tmp_path / "run" / "locked-3-4-5-6", 10, None)
     assert scored["success_rate"] >= 0.8
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("angle", [0.054, -0.054])
+def test_a_joint_that_seizes_too_near_home_for_a_hard_push_is_found(tmp_path, angle):
+    cell = Cell(locked="4,5,6").enabled()
+    cell.standin.plant.data.qpos[2] = cell.law.home[2] + angle
+    cell.standin.seize(["3"])
+    cell.control(locked="4,5,6", out=str(tmp_path / "run"))
+    assert cell.run(40, until=lambda: cell.seen("episode_end"))
+    assert [event["joints"] for event in cell.seen("seized")] == [[3]]
+
+
+@pytest.mark.slow
+def test_an_arm_whose_joints_all_move_but_never_get_home_is_not_tested_for_ever():
+    cell = Cell().enabled()
+    cell.control(locked="3,4,5,6")
+    cell.controller.task.home_tolerance = 0
+    assert cell.run(25, until=lambda: cell.controller.state is State.TESTING)
+    with pytest.raises(RunError, match="did not get home"):
+        cell.run(30)
+    assert not cell.seen("seized")
 
 
 @pytest.mark.slow
