@@ -35,6 +35,7 @@ class Envelope:
     # m by which the hand may be off its model. If any, the law is also as gentle as on hardware.
     model_error: float = 0.0
     creep_speed: float = 0.0  # m/s at which the arm may enter its clearance to the table and the box
+    inertia: Array | None = None  # (n,) kg·m² for the gains, if not the model's own at home
 
     @property
     def has_untold_faults(self) -> bool:
@@ -55,7 +56,7 @@ class SafetyLaw:
         self.is_free = np.isin(joints, self.free)
         gentleness = 0.5 if envelope.has_untold_faults and not arm.hardware else 1.0
         self.speed_share, self._signs = speed_share, np.where(np.isin(joints, damage.reversed), -1.0, 1.0)
-        self.response = JointResponse(arm, self.home, self.is_free, gentleness)
+        self.response = JointResponse(arm, self.home, self.is_free, gentleness, envelope.inertia)
         self.approach_rate = gentleness * (arm.hardware or safety).approach_rate
         self._servo_rate = safety.approach_rate  # 1/s: a servo's speed per unit of error
 
@@ -88,6 +89,10 @@ class SafetyLaw:
         """The same law, for damage that the guard has measured. A locked joint is held where it stands."""
         home = np.array([damage.locked_at.get(joint, angle) for joint, angle in enumerate(self.home)])
         return SafetyLaw(self.arm, damage, replace(self.envelope, home=home), self.speed_share)
+
+    def with_inertia(self, inertia: Array) -> "SafetyLaw":
+        """The same law, with gains for each joint's measured inertia, (n,) in kg·m²."""
+        return SafetyLaw(self.arm, self.damage, replace(self.envelope, inertia=inertia), self.speed_share)
 
     def for_motors(self, torque: Array) -> Array:
         """What the motors must be told for this torque to act. All else here is in torques as they act."""

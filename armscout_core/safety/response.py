@@ -9,10 +9,16 @@ from armscout_core.robot.arm import Arm
 class JointResponse:
     """A torque τ steers a joint that moves at v towards the velocity u = v + (τ − damping · v) / gain."""
 
-    def __init__(self, arm: Arm, home: Array, is_free: Array, gentleness: float) -> None:
-        """`gentleness` scales the braking bandwidth."""
+    def __init__(
+        self, arm: Arm, home: Array, is_free: Array, gentleness: float, measured: Array | None = None
+    ) -> None:
+        """`gentleness` scales the braking bandwidth. `measured` (n,) kg·m² replace the model's inertias."""
         safety = arm.profile.safety
         inertia, damping = arm.kinematics.mass_matrix(home), arm.kinematics.damping
+        if measured is not None:  # scaling rows and columns alike keeps the matrix positive definite
+            scale = np.sqrt(measured / inertia.diagonal())
+            inertia = inertia * np.outer(scale, scale)
+        self.inertia: Array = inertia.diagonal().copy()  # (n,) kg·m², that the gains are for
         if not safety.full_dynamics:
             inertia, damping = np.diag(inertia.diagonal()), np.zeros_like(damping)
         bandwidth = gentleness * (arm.hardware or safety).braking_bandwidth
