@@ -30,6 +30,8 @@ class Driver(Schema):
     """The topic on which the driver takes torques."""
     mode_service: RosName | None = None
     """The service that switches between torque and position control. Only `kinova` has one, and needs it."""
+    gravity_compensation: bool = True
+    """Whether the driver adds the torques that carry the arm's weight. If not, the guard adds them."""
     joint_names: tuple[str, ...] | None = None
     """The driver's names for the profile's joints, in order. Default: the profile's."""
     base_frame: str | None = None
