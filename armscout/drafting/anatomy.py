@@ -59,7 +59,7 @@ def read_anatomy(file: str, hand: str | None, base: str | None) -> Anatomy:
     root = top if base else _root(hinges[0].parent)
     for joint in hinges:
         _require_range(joint, read)
-    joints = [_rated(model, joint.name, read.speeds.get(joint.name, np.inf)) for joint in hinges]
+    joints = [rated(model, joint.name, read.speeds.get(joint.name, np.inf)) for joint in hinges]
     return Anatomy(
         ModelFiles(file=file, base_body=root.name or None, **_hand(model, tip, is_given=bool(hand))),
         joints,
@@ -145,7 +145,7 @@ def _is_on(model: mujoco.MjModel, element: Any, link: Any) -> bool:
     return bool(model.body_weldid[body.id] == link.id)
 
 
-def _rated(model: mujoco.MjModel, name: str, speed: float) -> RatedJoint:
+def rated(model: mujoco.MjModel, name: str, speed: float) -> RatedJoint:
     joint = model.joint(name)
     limits = [model.jnt_actfrcrange[joint.id]] if model.jnt_actfrclimited[joint.id] else []
     drives = (model.actuator_trntype == mujoco.mjtTrn.mjTRN_JOINT.value) & (

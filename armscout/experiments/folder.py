@@ -88,7 +88,8 @@ class SweepFolder:
             file.write(_line(outcome))
 
     def _holds_files(self) -> bool:
-        return any(file.name not in (LOCK_FILE, PLAN + PARTIAL) for file in self.path.iterdir())
+        names = (file.name for file in self.path.iterdir())
+        return any(name != LOCK_FILE and not name.startswith(PARTIAL) for name in names)
 
     def run_path(self, cell: Cell, seed: int) -> Path:
         return self.path.resolve().joinpath("runs", *map(_slug, filter(None, cell)), str(seed))

@@ -1,13 +1,17 @@
-"""Finding the shipped files, and writing a file so that a crash cannot tear it."""
+"""Finding the shipped files, and writing files so that neither they nor a user's own come to harm."""
 
+import hashlib
 import os
-from collections.abc import Iterator
+import secrets
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 from armscout_core.errors import InputError
 
-PARTIAL = ".partial"  # ends the name of a file that is being written
+PARTIAL = ".armscout-partial-"  # begins the name of a file that is being written
+LEDGER = ".armscout-written"  # in a folder: the checksums of those of its files that armscout may replace
 
 
 def shipped(*parts: str) -> Path:
@@ -27,23 +31,65 @@ def shipped_names(folder: str) -> list[str]:
     return sorted(path.stem for path in shipped_config(folder).glob("*.yaml"))
 
 
-def require_new_file(out: Path) -> None:
-    """An empty one will do, since a full disk leaves such files behind."""
-    is_empty = out.is_file() and not out.is_symlink() and not out.stat().st_size
-    if (os.path.lexists(out) and not is_empty) or not out.parent.is_dir():
-        raise InputError(f"--out must be a new file in a folder that exists, and {out} is not")
+def require_new_file(out: Path, flag: str = "--out") -> None:
+    if os.path.lexists(out) or not out.parent.is_dir():
+        raise InputError(f"{flag} must be a new file in a folder that exists, and {out} is not")
+
+
+def numbered(path: Path) -> Iterator[Path]:
+    """`report.md`, `report-2.md`, and so on."""
+    yield path
+    yield from (path.with_stem(f"{path.stem}-{number}") for number in count(2))
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    partial = path.with_name(path.name + PARTIAL)
+    write_together({path: content})
+
+
+def write_together(contents: Mapping[Path, bytes]) -> None:
+    """No file takes its place until all are whole on the disk."""
+    partials = {path: path.with_name(PARTIAL + secrets.token_hex(8)) for path in contents}
     try:
-        with naming_file(path), partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
+        for path, partial in partials.items():
+            with naming_file(path), partial.open("xb") as file:
+                file.write(contents[path])
+                file.flush()
+                os.fsync(file.fileno())
+        for path, partial in partials.items():
+            with naming_file(path):
+                partial.replace(path)
     finally:
-        partial.unlink(missing_ok=True)
+        for partial in filter(os.path.lexists, partials.values()):
+            partial.unlink()
+
+
+def write_replaceable(contents: Mapping[Path, bytes]) -> None:
+    """As `write_together`, and it notes the files as armscout's own. Ask `may_write` first."""
+    ledgers = {}
+    for folder in {path.parent for path in contents}:
+        own = {path.name: _checksum(content) for path, content in contents.items() if path.parent == folder}
+        lines = (f"{checksum}  {name}\n" for name, checksum in sorted((_ledger(folder) | own).items()))
+        ledgers[folder / LEDGER] = "".join(lines).encode()
+    write_together({**contents, **ledgers})
+
+
+def may_write(path: Path, content: bytes | None = None) -> bool:
+    """True if nothing is there, or a file that `write_replaceable` wrote and nobody changed, or `content`."""
+    if path.is_symlink() or not path.is_file():
+        return not os.path.lexists(path)
+    present = path.read_bytes()
+    return present == content or _checksum(present) == _ledger(path.parent).get(path.name)
+
+
+def _ledger(folder: Path) -> dict[str, str]:
+    """By name. The file is in the format of `sha256sum`."""
+    path = folder / LEDGER
+    lines = path.read_text("utf-8", "replace").splitlines() if path.is_file() else []
+    return {name: checksum for checksum, _, name in (line.partition("  ") for line in lines) if name}
+
+
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 @contextmanager
