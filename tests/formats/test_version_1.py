@@ -9,13 +9,23 @@ import pytest
 
 from armscout import load
 from armscout_core.learning.run_folder import RunFolder
+from armscout_core.robot.poses import HandPose
 from rigs.bags import Event, swinging, write
+from rigs.work import WorkCell
+from rigs.work_trials import attempt
 from tests.helpers import assert_refused
+
+OFFSET = "encoder_offset", 2
+
+
+def sizes(faults):
+    return {(fault["kind"], fault["joint"]): fault["size"] for fault in faults}
 
 
 @pytest.fixture(autouse=True)
-def _stored(tmp_path):
+def _stored(tmp_path, monkeypatch):
     shutil.copytree(Path(__file__).parent / "v1", tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
 
 
 def test_the_bag_and_the_checkpoint_agree_under_the_profile(armscout):
@@ -49,6 +59,46 @@ def test_libertys_checkpoint_acts_as_it_did(tmp_path):
 def test_the_sweep_is_reported(armscout):
     (cell,) = json.loads(armscout("report", "sweep", "--json")[1])["cells"]
     assert (cell["runs"], cell["mean"]) == (2, (151 + 126) / 2)
+
+
+def test_the_sweep_with_its_runs_is_reported_and_each_run_opens(armscout, tmp_path):
+    cells = json.loads(armscout("report", "sweep-with-runs", "--json")[1])["cells"]
+    assert [cell["mean"] for cell in cells] == [3, 16, 8, 17]
+    assert load(tmp_path / "sweep-with-runs/runs/chain/4/emuq-paper/0").settings["features"] == 20
+
+
+@pytest.mark.slow
+def test_scouts_run_keeps_its_diagnosis_and_reaches_its_targets(armscout):
+    scored = json.loads(armscout("eval", "scout", "--episodes", 2, "--json")[1])
+    assert sizes(scored["diagnosis"]) == pytest.approx({OFFSET: 0.19964, ("gain", 3): 0.54014}, abs=1e-5)
+    assert (scored["success_rate"], scored["baseline_rate"]) == (1, 0)
+
+
+@pytest.mark.slow
+def test_scouts_run_goes_to_work_on_its_arm_with_no_practice():
+    cell = WorkCell("scout/faults.yaml", checkpoint="scout").ready()
+    assert attempt(cell, HandPose(np.array([0.3, -0.3, 0.3])))["is_there"]
+    assert not cell.seen("trained")
+
+
+@pytest.mark.slow
+def test_the_recorded_practice_shows_its_offset(armscout):
+    replayed = json.loads(armscout("replay", "practice", "--json")[1])
+    assert sizes(replayed["diagnosis"])[OFFSET] == pytest.approx(0.2, abs=0.003)
+
+
+@pytest.mark.slow
+def test_the_files_from_replay_make_a_twin(armscout):
+    files = "--dynamics", "replay/fitted_dynamics.yaml", "--faults", "replay/found_faults.yaml"
+    flags = "--task", "jaco-recover", "--sensing", "tracker", "--practice-seconds", 15, "--out", "twin"
+    trained = json.loads(armscout("train", *files, *flags, "--json")[1])
+    assert sizes(trained["true_faults"]) == {OFFSET: 0.1995}
+    assert sizes(trained["diagnosis"])[OFFSET] == pytest.approx(0.1995, abs=0.01)
+
+
+def test_the_drafted_profile_trains(armscout):
+    trained = armscout("train", "--robot", "drafted.yaml", "--episodes", 1, "--out", "new", "--json")
+    assert trained[0] == 0 and json.loads(trained[1])["task"] == "reach"
 
 
 @pytest.mark.parametrize(

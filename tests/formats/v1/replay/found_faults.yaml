@@ -1,0 +1,1 @@
+- {kind: encoder_offset, joint: 2, size: 0.1995}

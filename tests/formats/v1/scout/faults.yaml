@@ -1,0 +1,2 @@
+- {kind: encoder_offset, joint: 2, size: 0.2}
+- {kind: gain, joint: 3, size: 0.5}
