@@ -8,7 +8,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from armscout_core.robot.model import couplings, lineage, named, read_model
+from armscout_core.robot.model import Tie, lineage, named, read_model, require_few_joints, ties
 from armscout_core.robot.profile import ModelFiles
 from armscout_core.robot.urdf import Model
 
@@ -42,18 +42,17 @@ def read_anatomy(file: str, hand: str | None, base: str | None) -> Anatomy:
     read = read_model(file)
     spec = read.spec
     model = spec.compile()
-    leaders = {name: coupling.name2 for name, coupling in couplings(spec).items()}
+    tied = ties(spec)
     top = named(spec.bodies, "body", base) if base else spec.worldbody
     if hand:
         tip = named([*_under(top, "site"), *_under(top, "body")], "site or body", hand)
     else:
-        tip = _last_link(
-            max([top, *_under(top, "body")], key=lambda body: len(_hinges(body, top))), top, leaders
-        )
+        end = max([top, *_under(top, "body")], key=lambda body: _length(_hinges(body, top), tied))
+        tip = _last_link(model, end, top, tied)
     wrist = tip.parent if isinstance(tip, mujoco.MjsSite) else tip
-    hinges = _hinges(wrist, top)
-    names = [joint.name for joint in hinges]
-    hinges = [joint for joint in hinges if leaders.get(joint.name) not in names]
+    names = [joint.name for joint in _hinges(wrist, top)]
+    hinges = _independent(_hinges(wrist, top), tied)
+    require_few_joints(len(hinges))
     if not hinges or not all(names):
         raise ValueError("it needs revolute joints from its base to its hand, each with a name")
     root = top if base else _root(hinges[0].parent)
@@ -65,7 +64,7 @@ def read_anatomy(file: str, hand: str | None, base: str | None) -> Anatomy:
         joints,
         list(dict.fromkeys(joint.parent.name for joint in hinges if joint.parent.name)),
         [j.name for j in _under(root, "joint") if j.name and j.name not in [each.name for each in joints]],
-        list(_warnings(read, hinges)),
+        list(_warnings(read, hinges, tied)),
     )
 
 
@@ -78,7 +77,7 @@ def _require_range(joint: Any, read: Model) -> None:
         raise ValueError(f"the joint '{joint.name}' is revolute, but {problem}. {advice}")
 
 
-def _warnings(read: Model, hinges: list[Any]) -> Iterator[str]:
+def _warnings(read: Model, hinges: list[Any], tied: dict[str, Tie]) -> Iterator[str]:
     moving = [body.name for body in (hinges[0].parent, *_under(hinges[0].parent, "body"))]
     for link, problem in read.lost_shapes.items():
         yield f"a shape of the link {link} is left out: {problem}"
@@ -88,6 +87,8 @@ def _warnings(read: Model, hinges: list[Any]) -> Iterator[str]:
     for number, joint in zip(numbers, hinges, strict=True):
         if joint.name in numbers and joint.name != number:
             yield f"settings count joints from the base, so there '{joint.name}' is joint {number}"
+        if (leader := tied[joint.name].leader) != joint.name:
+            yield f"{joint.name} is driven through {leader}, but a driver must report and take {joint.name}"
 
 
 def _under(body: Any, kind: str) -> list[Any]:
@@ -99,19 +100,76 @@ def _hinges(body: Any, top: Any) -> list[Any]:
     return [joint for link in path for joint in link.joints if joint.type == HINGE]
 
 
-def _last_link(end: Any, top: Any, leaders: dict[str, str]) -> Any:
+def _independent(hinges: list[Any], tied: dict[str, Tie]) -> list[Any]:
+    """Of those that move together, the one that leads, or the first if their leader is on a side branch."""
+    chosen: dict[str, Any] = {}
+    for joint in sorted(hinges, key=lambda each: tied[each.name].leader != each.name):
+        if tied[joint.name].factor:
+            chosen.setdefault(tied[joint.name].leader or f"unnamed/{joint.id}", joint)
+    return sorted(chosen.values(), key=lambda joint: joint.id)
+
+
+def _length(hinges: list[Any], tied: dict[str, Tie]) -> tuple[int, ...]:
+    """To compare chains. A linkage's rods may be as many as the arm's own links, but they only mimic."""
+    leading = sum(tied[joint.name].leader == joint.name for joint in hinges)
+    carries_tool = bool(hinges) and any(
+        TOOL_POINT.search(each.name) for kind in ("body", "site") for each in _under(hinges[-1].parent, kind)
+    )
+    return len(_independent(hinges, tied)), carries_tool, leading, len(hinges)
+
+
+def _last_link(model: mujoco.MjModel, end: Any, top: Any, tied: dict[str, Tie]) -> Any:
     """The arm ends where fingers begin: at a joint that is named like one, or where its chain forks."""
-    last = end
-    passed: list[str] = []
+    data, chain, last = mujoco.MjData(model), _hinges(end, top), end
+    mujoco.mj_kinematics(model, data)
+    passed: list[Any] = []
     for body in lineage(end):
-        own = [joint.name for joint in body.joints]
-        beside = [j.name for other in body.parent.bodies if other is not body for j in _under(other, "joint")]
-        forks = any(leaders.get(name) not in passed for name in beside)
-        if len(passed) >= 2 and (forks or any(map(FINGER.search, own))):
+        beside = (other for other in body.parent.bodies if other is not body)
+        if len(passed) >= 2 and (
+            any(FINGER.search(joint.name) for joint in body.joints)
+            or any(_is_a_fork(model, data, other, passed, chain[len(passed) :], tied) for other in beside)
+        ):
             break
-        if own:
-            last, passed = body, [joint.name for joint in _hinges(body, top)]
+        if body.joints:
+            last, passed = body, _hinges(body, top)
     return last
+
+
+def _is_a_fork(
+    model: mujoco.MjModel,
+    data: mujoco.MjData,
+    branch: Any,
+    passed: list[Any],
+    rest: list[Any],
+    tied: dict[str, Tie],
+) -> bool:
+    """Whether `branch` is like the `rest` of the chain, as one finger is like another.
+
+    A parallelogram's crank turns the same way as the joint beside it, a rod that closes a loop ends on the
+    arm, and a camera's mount is much shorter than what is left of the arm.
+    """
+    behind = {tied[joint.name].leader for joint in passed} - {""}
+    joints = [joint for joint in _under(branch, "joint") if tied[joint.name].leader not in behind]
+    if not joints:
+        return False
+    first, tie = joints[0], tied[joints[0].name]
+    turns_along = any(
+        tie.factor * tied[joint.name].factor * data.xaxis[first.id] @ data.xaxis[joint.id] > 0
+        for joint in rest[:1]
+        if first.name and first.type == HINGE and tied[joint.name].leader == tie.leader
+    )
+    own, arms = ({model.body_weldid[joint.parent.id] for joint in each} for each in (joints, passed + rest))
+    closes_loop = any(ends & own and ends & arms for ends in _loops(model))
+    depth = max(sum(each in joints for body in lineage(j.parent) for each in body.joints) for j in joints)
+    return not (turns_along or closes_loop or depth + 1 < len(_independent(rest, tied)))
+
+
+def _loops(model: mujoco.MjModel) -> Iterator[set[int]]:
+    """The pairs of links that an MJCF model pins together."""
+    for index in np.flatnonzero(model.eq_type == mujoco.mjtEq.mjEQ_CONNECT.value):
+        ends = np.array([model.eq_obj1id[index], model.eq_obj2id[index]])
+        is_by_sites = model.eq_objtype[index] == mujoco.mjtObj.mjOBJ_SITE.value
+        yield set(model.body_weldid[model.site_bodyid[ends] if is_by_sites else ends].tolist())
 
 
 def _root(body: Any) -> Any:

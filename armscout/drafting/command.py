@@ -39,10 +39,11 @@ def draft(
             model if model.startswith("python://") else os.path.relpath(path, folder), out, hand, base
         )
     own = out.with_name(f"{out.stem}.urdf")
-    if own.exists() and own.read_bytes() not in (b"", urdf):
+    is_new = not os.path.lexists(own)
+    if own == out or not (is_new or (own.is_file() and own.read_bytes() == urdf)):
         raise InputError(f"the expanded model would replace {own}; choose another --out")
-    is_new = not own.exists()
-    write_atomically(own, urdf)
+    if is_new:
+        write_atomically(own, urdf)
     try:
         return _draft(own.name, out, hand, base) | {"urdf": str(own)}
     finally:
@@ -57,6 +58,7 @@ def _draft(file: str, out: Path, hand: str | None, base: str | None) -> dict[str
         anatomy = read_anatomy(path, hand, base)
     limits = draft_limits(anatomy)
     name = f"my-{out.stem}" if out.stem in shipped_names("robots") else out.stem
+    require_new_file(out)  # still
     write_atomically(out, _rendered(name, file, anatomy, limits).encode())
     try:
         task_from_arguments(task=OWN_TASK, robot=str(out))

@@ -9,7 +9,9 @@ from armscout.drafting.anatomy import Anatomy
 from armscout.drafting.posture import choose_home, keeping_links_apart, usual_travel
 from armscout_core.arrays import Array
 from armscout_core.robot.kinematics import Kinematics
+from armscout_core.robot.model import upward
 
+GRAVITY = 9.81  # m/s²
 FULL_SIZE = 0.7  # m of reach from which an arm gets the Jaco's goal radius
 HAND_SPEED = 0.35  # m/s from one joint, so that a step between decisions is about a goal's width
 TOP_SPEED = 0.8  # rad/s
@@ -35,6 +37,7 @@ class Limits:
     approach_rate: float
     table_height: float
     shoulder_height: float
+    gravity: Array  # m/s² in the base frame
 
 
 def draft_limits(anatomy: Anatomy) -> Limits:
@@ -75,6 +78,7 @@ def draft_limits(anatomy: Anatomy) -> Limits:
         approach_rate=min(APPROACH_RATE, bandwidth / 4, stopping),
         table_height=float(table),
         shoulder_height=float(arm.hinges(home)[1][:2, 2].max()),
+        gravity=(-GRAVITY * upward(arm.model)).round(3) + 0.0,
     )
 
 

@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 
 from armscout.exporting.corrections import Corrections
 from armscout_core.arrays import Array
-from armscout_core.robot.model import HAND, arm_spec
+from armscout_core.robot.model import HAND, arm_spec, pose_in_parent
 from armscout_core.robot.profile import RobotProfile
 
 SEIZED_PLAY = 0.0005  # rad either side, since MuJoCo refuses an empty range
@@ -37,19 +37,10 @@ def corrected_mjcf(profile: RobotProfile, corrections: Corrections) -> tuple[str
 def _place(element: mujoco.MjsBody | mujoco.MjsSite, slip: Array, position: Array, quaternion: Array) -> None:
     """The pose is the compiled one, which counts from the parent body and not from a `frame` within it."""
     if frame := element.frame:
-        slip = _undone(frame) @ slip
+        slip = np.linalg.inv(pose_in_parent(frame)) @ slip
     turn = Rotation.from_matrix(slip[:3, :3]) * Rotation.from_quat(np.roll(quaternion, -1))
     element.pos, element.quat = slip[:3, :3] @ position + slip[:3, 3], np.roll(turn.as_quat(), 1)
     element.alt.type = mujoco.mjtOrientation.mjORIENTATION_QUAT
-
-
-def _undone(frame: mujoco.MjsFrame) -> Array:
-    """The inverse (4, 4) of a frame's pose in its body."""
-    pose = np.eye(4)
-    turn = mujoco.MjSpec.resolve_orientation(frame.compiler.degree, frame.compiler.eulerseq, frame.alt)
-    quaternion = frame.quat if frame.alt.type == mujoco.mjtOrientation.mjORIENTATION_QUAT else turn
-    pose[:3, :3], pose[:3, 3] = Rotation.from_quat(np.roll(quaternion, -1)).as_matrix(), frame.pos
-    return np.linalg.inv(pose) @ (_undone(frame.frame) if frame.frame else np.eye(4))
 
 
 def _embed_meshes(spec: mujoco.MjSpec, model: mujoco.MjModel) -> None:

@@ -1,12 +1,13 @@
 """A robot as data: its model files, joints, hardware limits and safety settings."""
 
+import math
 from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import numpy as np
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import Field, PositiveFloat, field_validator, model_validator
 
 from armscout_core.arrays import Array
 from armscout_core.config.definitions import Point, ReachRules
@@ -34,8 +35,17 @@ class ModelFiles(Schema):
     """The point that must reach the goal, in m in the frame of `hand_body`."""
     base_body: str | None = None
     """The robot's root body, if the file is a whole scene. It moves to the origin; the rest is dropped."""
+    gravity: Point | None = None
+    """In m/s² in the base frame. Default: the model's, by how it mounts `base_body`, such as on a wall."""
     rotor_inertias: dict[str, Annotated[float, Field(ge=0)]] = Field(default_factory=dict)
     """By joint: its motor's inertia times the gear ratio squared, in kg·m². URDF cannot state that."""
+
+    @field_validator("gravity")
+    @classmethod
+    def _is_the_earths(cls, gravity: Point | None) -> Point | None:
+        if gravity and not 9.7 <= math.hypot(*gravity) <= 9.9:
+            raise ValueError("its length must be about 9.81 m/s², as in [0, 0, -9.81] for an upright base")
+        return gravity
 
     @model_validator(mode="after")
     def _has_one_hand(self) -> "ModelFiles":
@@ -75,7 +85,7 @@ class Safety(Schema):
     full_dynamics: bool = False
     """Predict motion with the model's damping and whole mass matrix, not each joint's inertia alone."""
     table_height: float
-    """The height of the table's surface in the base frame, in m."""
+    """The z in m, in the base frame, of the table, or of the wall or ceiling that the base is fixed to."""
     box_low: Point
     """The lowest x, y and z of the box that the arm must stay in, in m in the base frame."""
     box_high: Point

@@ -18,6 +18,7 @@ from armscout_core.robot.urdf_inertia import mend_inertias
 COMPILER = {"fusestatic": "false", "strippath": "false", "balanceinertia": "true"}
 ROOT_TAG = re.compile(rb"<!--.*?-->|<([A-Za-z_][\w:.-]*)", re.DOTALL)
 HEAD_BYTES = 2**16
+MAX_LINKS = 1000  # of any model
 
 
 @dataclass(frozen=True)
@@ -63,10 +64,16 @@ def has_xacro(robot: Element) -> bool:
     )
 
 
+def require_few_links(count: int) -> None:
+    if count > MAX_LINKS:
+        raise ValueError(f"it has {count:,} links, over the limit of {MAX_LINKS:,}")
+
+
 def read_urdf(path: Path) -> Model:
     robot = parse_robot(path)
     if has_xacro(robot):
         raise ValueError("it is xacro, which can run code. Give it to armscout draft, which writes its URDF")
+    require_few_links(len(robot.findall("link")))
     for element in [each for each in robot if each.tag not in ("link", "joint")]:
         robot.remove(element)
     assets, lost_shapes = _load_shapes(robot, path)
