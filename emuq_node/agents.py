@@ -10,10 +10,11 @@ from emuq_node.baselines.jacobian_integral import JacobianIntegral, JacobianInte
 from emuq_node.baselines.q_learning import Rffq
 from emuq_node.config import DoraConfig, EmuqConfig, RffqConfig
 from emuq_node.emuq import Emuq, require_fit
+from emuq_node.hand_encoding import gentle_on_a_driver
 from emuq_node.scout import agent as scout
 from emuq_node.scout.config import ScoutConfig
 
-_emuq = partial(AgentKind, EmuqConfig, Emuq, require_fit=require_fit)
+_emuq = partial(AgentKind, EmuqConfig, Emuq, require_fit=require_fit, for_new_run=gentle_on_a_driver)
 _q_learning = partial(AgentKind, require_fit=q_learning.require_fit)
 
 AGENTS: Catalogue = {

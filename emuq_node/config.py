@@ -70,7 +70,7 @@ class EmuqConfig(FeatureConfig):
     exploration: Literal["uncertainty", "random"] = "uncertainty"
     """How actions are chosen in training: by Q + κU, or at random as a baseline."""
     actions: Literal["auto", "torque", "hand_velocity"] = "auto"
-    """Our addition: what it chooses on a reach task. `auto` is `hand_velocity` from four free joints up."""
+    """Our addition, for reach tasks. `auto` is `hand_velocity` on a driver, and from four free joints up."""
     hand_speed: float = Field(1.0, ge=0.01, le=100)
     """With `hand_velocity`: the speed that the agent asks of the hand, in goal radii per decision."""
     hand_length_scale: LengthScale = 2.0

@@ -35,6 +35,13 @@ def chooses_hand_velocity(task: Task, config: EmuqConfig) -> bool:
     return config.actions == "hand_velocity"
 
 
+def gentle_on_a_driver(task: Task, config: EmuqConfig) -> dict[str, str]:
+    """Swinging between full torques would wear a physical arm's gearboxes."""
+    on_arm = task.on_arm
+    is_physical = on_arm and on_arm.arm.driver and on_arm.definition.kind == "reach"
+    return {"actions": "hand_velocity"} if is_physical and config.actions == "auto" else {}
+
+
 def holds_hand_velocities(tensors: Mapping[str, Array]) -> bool:
     return _SPEED_TENSOR in tensors
 

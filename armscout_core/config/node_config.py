@@ -73,6 +73,8 @@ class DisplayConfig(CellNodeConfig):
 class ControllerConfig(NodeConfig):
     checkpoint: str | None = None
     """A trained policy to start from: a run folder, a checkpoint file, or the task of a shipped policy."""
+    same_arm: bool = False
+    """State that `scout`'s stored geometry is this very arm's. Needed if no signal of the hand checks it."""
     learn: bool | None = None
     """Train before accepting goals. Default: true without a checkpoint, false with one."""
     out: str | None = None

@@ -87,6 +87,8 @@ class RunConfig(TaskConfig):
         "faults",
         "dynamics",
         "self_model",
+        "sensing",  # a stored geometry may be checked by another signal than it was learned from
+        "reward_latency",
     )
     added_later: ClassVar[tuple[str, ...]] = ()  # keys whose presets must not reach a run that lacks them
     live: ClassVar[tuple[str, ...]] = ()  # keys that may be set on a running node

@@ -67,6 +67,12 @@ def plan_node(agents: Catalogue, given: Settings) -> NodePlan:
         given = Settings({"locked": "none"}) | given
     load_task = partial(load_arm_task, driver=options.driver)
     run = plan_run(agents, load_task, given, checkpoint, () if options.resume else ("seed",))
+    if options.driver and run.config.self_model and not options.same_arm:
+        with given.naming_sources():
+            remedy = "If it was learned on this very arm, set same_arm to true"
+            raise InputError(
+                f"nothing on this task can check the geometry in self_model. {remedy}", "self_model"
+            )
     task = run.task.on_arm
     if run.task.takes_faults:  # where the guard finds the seized joints
         return NodePlan(options, _without_faults(run, given), is_provisional=False)

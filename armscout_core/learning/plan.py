@@ -50,6 +50,8 @@ def plan_run(
     with given.naming_sources():
         task = load_task(config)
         config = config.model_copy(update=task.resolved_config())
+        if not checkpoint:
+            config = config.model_copy(update=kind.for_new_run(task, config))
         if config.self_model:
             act_through(task, config.self_model)
             config = config.model_copy(

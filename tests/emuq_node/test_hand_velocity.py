@@ -11,6 +11,9 @@ from armscout.bags.recording import Recording
 from armscout.drafting.command import draft
 from armscout.replay.regression import regression
 from armscout.training import rollouts
+from armscout.training.agents import AGENTS
+from armscout_core.config.settings import Settings
+from armscout_core.control.node_plan import plan_node
 from armscout_core.learning.checkpoint import load_checkpoint, save_checkpoint
 from armscout_core.learning.run_folder import RunFolder
 from armscout_core.robot.joints import ArmState
@@ -170,3 +173,20 @@ def test_its_gentle_torques_still_reveal_a_joint_that_seizes(tmp_path):
     assert cell.run(30, until=lambda: cell.seen("seized", joints=[2]))
     assert cell.run(30, until=lambda: cell.controller.task.damage.locked == [1])
     assert cell.controller.run.agent.drives_hand and cell.guard.passes_requests
+
+
+def test_a_new_run_on_a_driver_is_gentle_and_a_stored_one_keeps_its_torques(trained):
+    def agent(**settings):
+        return plan_node(AGENTS, Settings(settings)).open().agent
+
+    new = {"locked": "3,4,5,6", "features": 40}
+    on_driver = agent(**new, driver="ros2_control")
+    assert on_driver.drives_hand and on_driver.config.actions == "hand_velocity"  # as it will be stored
+    for settings in (
+        new,
+        new | {"driver": "ros2_control", "actions": "torque"},
+        new | {"driver": "ros2_control", "agent": "emuq-paper"},
+        {"driver": "ros2_control", "checkpoint": str(trained)},
+        {"driver": "ros2_control", "checkpoint": str(trained), "learn": True},
+    ):
+        assert not agent(**settings).drives_hand
