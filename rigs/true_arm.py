@@ -128,7 +128,8 @@ class TrueArm:
 
     def _loads(self, angles):
         """N·m that the payload and a torque bias put on each joint."""
-        return self._plant.data.qfrc_applied[self._driven] - 9.81 * self._payload * self._jacobian(angles)[2]
+        weight = self._payload * self._plant.model.opt.gravity
+        return self._plant.data.qfrc_applied[self._driven] + weight @ self._jacobian(angles)
 
     def _jacobian(self, angles):
         self._place(angles)

@@ -20,10 +20,10 @@ class Torques:
     dry: Array
     viscous: Array  # for each rad/s
     bias: Array
-    per_lever: Array  # for each m/rad of J_z
+    per_lever: Array  # for each m/rad by which the joint lifts the hand
 
     def holding(self, levers: Array) -> Array:
-        """N·m (..., n) that keep each joint still, where J_z is `levers`."""
+        """N·m (..., n) that keep each joint still, where they lift the hand by `levers` m/rad."""
         return np.asarray(self.bias + self.per_lever * levers)
 
 

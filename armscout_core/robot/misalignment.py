@@ -11,7 +11,7 @@ import numpy as np
 from armscout_core.arrays import Array
 from armscout_core.errors import InputError
 from armscout_core.robot.arm import Arm
-from armscout_core.robot.model import HAND
+from armscout_core.robot.model import HAND, upward
 
 SHORTEST_LINK = 1e-4  # m, under which a link has no direction of its own
 
@@ -25,6 +25,7 @@ class Links:
     def __init__(self, arm: Arm, home: Array) -> None:
         kinematics, self.home = arm.kinematics, home
         self.linkage, own = kinematics.linkage, kinematics.linkage.driven
+        self.up = upward(kinematics.model)  # (3,), against gravity
         self.hinge_home = self.linkage.angles(home)  # (m,)
         self.axes, self.anchors, _ = kinematics.hinges(home)  # (m, 3) each
         hand = kinematics.hand_pose(home)

@@ -82,7 +82,7 @@ class Dynamics:
     ) -> tuple[list[Array], Array]:
         """Of one window: all terms (n,) but the last, in N·m, and whether each joint keeps moving one way."""
         length, middle = np.diff(seconds).sum(), positions[len(positions) // 2]
-        lever = geometry.with_joint_jacobians(middle[None])[1][0, 2]
+        lever = geometry.lifts(middle[None])[0]
         direction, speed = np.sign(velocities[0]), (positions[-1] - positions[0]) / length
         acceleration = (velocities[-1] - velocities[0]) / length
         terms = [

@@ -75,6 +75,10 @@ class Geometry:
         by_hinge = _cross(_turned(motions[:, 1:], self._axes), levers).swapaxes(1, 2)
         return hands, by_hinge @ self.layout.links.linkage.matrix
 
+    def lifts(self, angles: Array) -> Array:
+        """(N, n) m/rad by which each joint raises the hand against gravity."""
+        return np.asarray(self.layout.links.up @ self.with_joint_jacobians(angles)[1])
+
     def with_error_jacobians(self, angles: Array, levers: Array | None = None) -> tuple[Array, Array]:
         """The hands (N, 3), and their derivatives (N, 3, P) by the errors.
 

@@ -125,7 +125,7 @@ class Mover:
         self._last_seconds = senses.seconds
         if senses.seconds - self._looked >= MODEL_PERIOD and (self.is_moving or self._looked == -np.inf):
             self._looked, self._mass = senses.seconds, self._model.mass_matrix(senses.position)
-            self._lever = geometry.with_joint_jacobians(senses.position[None])[1][0, 2]
+            self._lever = geometry.lifts(senses.position[None])[0]
         pace = self._pace()
         self._clock += pace * elapsed
         position, velocity, acceleration = self.reference()

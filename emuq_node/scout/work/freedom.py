@@ -104,7 +104,7 @@ class Freedom:
         return np.asarray(LEAST_GAP * self.size + doubts)
 
     def loads(self, poses: Array) -> Array:
-        levers = self._posterior.geometry.with_joint_jacobians(poses)[1][:, 2]
+        levers = self._posterior.geometry.lifts(poses)
         return self._torques.holding(levers)
 
     def spare_strength(self, loads: Array) -> Array:
