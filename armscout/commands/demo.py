@@ -19,6 +19,7 @@ from armscout.training import rollouts
 from armscout.training.opening import open_given, warn
 from armscout.training.progress import Bar, ProgressBars, score_with_bars
 from armscout.training.rollouts import Scores
+from armscout_core.config.files import numbered
 from armscout_core.config.node_config import ControllerConfig
 from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError, RunError
@@ -65,7 +66,7 @@ def demo(given: Settings, out: Path | None, eval_episodes: int, record: str | No
         if graph.learns:
             explain_resume(folder)
         raise
-    return result | results.saved(folder) | {"ros": has_ros} | ({"bag": str(bag)} if bag else {})
+    return result | {"ros": has_ros} | ({"bag": str(bag)} if bag else {})
 
 
 def _reach(graph: Graph, folder: RunFolder, episodes: int, has_ros: bool) -> results.Result:
@@ -77,8 +78,8 @@ def _reach(graph: Graph, folder: RunFolder, episodes: int, has_ros: bool) -> res
     config, task = graph.plan.run.config, graph.plan.task
     trained = graph.plan.progress.episodes + len(training)
     result = results.about(config) | {"training_episodes": trained} | results.score(task, scores)
-    draw_run(folder.plot, results.title(result), task, training, scores.own, scores.chance)
-    return result
+    plot = draw_run(folder.plot, results.title(result), task, training, scores.own, scores.chance)
+    return result | results.saved(folder, plot)
 
 
 def _recover(graph: Graph, folder: RunFolder, episodes: int, has_ros: bool) -> results.Result:
@@ -95,17 +96,18 @@ def _recover(graph: Graph, folder: RunFolder, episodes: int, has_ros: bool) -> r
         raise RunError(f"{graph.controller} was stopped before it had finished")
     with ProgressBars(run.agent.task) as bars:
         scores = score_with_bars(bars, run, episodes, run.config.seed)
-    draw_recovery(folder.plot, run, scores)
+    plot = draw_recovery(folder.plot, run, scores)
     trained = {"training_episodes": run.progress.episodes}
-    return results.about(run.config) | trained | results.score(run.agent.task, scores) | diagnosis_fields(run)
+    result = results.about(run.config) | trained | results.score(run.agent.task, scores)
+    return result | diagnosis_fields(run) | results.saved(folder, plot)
 
 
 @contextmanager
 def _over_ros(graph: Graph, folder: RunFolder) -> Iterator[Hear]:
     from armscout.graphs.episode_listener import listening_to  # which needs rclpy
 
-    logs = folder.path / "logs"
-    logs.mkdir(parents=True, exist_ok=True)
+    logs = next(path for path in numbered(folder.path / "logs") if not os.path.lexists(path))
+    logs.mkdir(parents=True)
     domain = random.choice([d for d in PRIVATE_DOMAINS if str(d) != os.environ.get("ROS_DOMAIN_ID")])
     with running_graph(graph, domain, logs) as nodes, listening_to(graph, domain) as listener:
         started = ", ".join(f"{name} (pid {process.pid})" for name, process in nodes.items())

@@ -21,6 +21,8 @@ from armscout_core.learning.run_folder import RunFolder
 
 def train(given: Settings, out: Path, *, resume: bool) -> results.Result:
     folder = RunFolder(out)
+    if resume:
+        folder.require_resumable()
     run = open_given(given, load_checkpoint(folder.checkpoint) if resume else None)
     run.keep_in(folder, resuming=resume)
     records = rollouts.train(run)
@@ -60,10 +62,12 @@ def _trained(run: Run, folder: RunFolder) -> results.Result:
     )
     training = folder.training_records()
     if run.agent.self_model:
-        draw_recovery(folder.plot, run)
+        plot = draw_recovery(folder.plot, run)
     else:
-        draw_run(folder.plot, results.title(result), run.agent.task, training)
-    return result | results.last_of_training(run, training) | diagnosis_fields(run) | results.saved(folder)
+        plot = draw_run(folder.plot, results.title(result), run.agent.task, training)
+    return (
+        result | results.last_of_training(run, training) | diagnosis_fields(run) | results.saved(folder, plot)
+    )
 
 
 def evaluate(given: Settings, policy: Path, episodes: int, seed: int | None) -> results.Result:

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from io import StringIO
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -14,6 +15,8 @@ from armscout.experiments.figures import draw_curves, draw_measure
 from armscout.experiments.folder import PLAN, SweepFolder
 from armscout.experiments.table import Table
 from armscout.experiments.uncertainty import draw_uncertainty
+from armscout.reports.saving import as_png, place_for
+from armscout_core.config.files import write_replaceable
 from armscout_core.errors import InputError, printable
 
 
@@ -25,31 +28,40 @@ def report(path: Path, console: Console) -> dict[str, Any]:
         )
     tables = [Table(SweepFolder(plan.parent)) for plan in plans]
     page, cells = [], []
+    files: dict[Path, bytes] = {}
     for table in tables:
         _show(table, console)
-        page += _markdown(table, [quote(str(file.relative_to(path))) for file in _draw(table)])
+        pictures = _placed(_draw(table))
+        files |= pictures
+        page += _markdown(table, [quote(str(file.relative_to(path))) for file in pictures])
         about = {"experiment": table.experiment.title, "measure": table.experiment.measure}
         cells += [about | cell._asdict() | entry.fields() for cell, entry in table.entries.items()]
-    (path / "report.md").write_text("\n".join(page), encoding="utf-8")
-    with (path / "summary.csv").open("w", encoding="utf-8", newline="") as file:
-        writer = csv.DictWriter(file, cells[0], lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(cell | {"experiment": _as_cell(cell["experiment"])} for cell in cells)
-    return {"report": str(path / "report.md"), "cells": cells}
+    texts = _placed({path / "report.md": "\n".join(page).encode(), path / "summary.csv": _csv(cells)})
+    write_replaceable(files | texts)
+    return {"report": str(next(iter(texts))), "cells": cells}
 
 
-def _draw(table: Table) -> list[Path]:
+def _placed(files: dict[Path, bytes]) -> dict[Path, bytes]:
+    return {place_for(path, content): content for path, content in files.items()}
+
+
+def _csv(cells: list[dict[str, Any]]) -> bytes:
+    text = StringIO()
+    writer = csv.DictWriter(text, cells[0], lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(cell | {"experiment": _as_cell(cell["experiment"])} for cell in cells)
+    return text.getvalue().encode()
+
+
+def _draw(table: Table) -> dict[Path, bytes]:
     if not any(entry.ours for entry in table.entries.values()):
-        return []
+        return {}
     figures = {
         "measure": draw_measure(table),
         "curves": draw_curves(table) if table.experiment.curve else None,
         "uncertainty": draw_uncertainty(table) if table.experiment.draws_uncertainty else None,
     }
-    files = {table.folder.path / f"{name}.png": figure for name, figure in figures.items() if figure}
-    for file, figure in files.items():
-        figure.savefig(file, dpi=80)
-    return list(files)
+    return {table.folder.path / f"{name}.png": as_png(each, 80) for name, each in figures.items() if each}
 
 
 def _markdown(table: Table, pictures: list[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 from armscout.experiments.definition import Cell, Published
@@ -16,6 +17,8 @@ MEASURES = {
     "success_rate": "percent of evaluation episodes that succeed",
     "coverage": "cells visited",
 }
+
+FILE_KEYS = "robot", "faults", "dynamics", "self_model"  # settings that may be paths
 
 
 @dataclass(frozen=True)
@@ -79,11 +82,16 @@ class Table:
             parts.append("≥ means that it counts runs that ended without the goal.")
         if any(entry.is_smaller for entry in entries):
             changed = experiment.size(self.plan.size).settings
-            also = "".join(f", {key} {value}" for key, value in changed.items())
+            also = "".join(f", {key} {_without_folders(key, value)}" for key, value in changed.items())
             parts.append(f"† is smaller than the full size of {experiment.seeds} seeds: here {runs}{also}.")
         if any(entry.agrees is False for entry in entries):
             parts.append("≠ means that our 95% interval and the paper's do not overlap.")
         return " ".join(parts)
+
+
+def _without_folders(key: str, value: Any) -> Any:
+    """A report is sent to others, who have no use for this machine's paths."""
+    return Path(value).name if key in FILE_KEYS and isinstance(value, str) else value
 
 
 def _entry(plan: Plan, cell: Cell, outcomes: list[TrialOutcome]) -> Entry:

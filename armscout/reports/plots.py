@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
+from armscout.reports.saving import save_figure
 from armscout_core.learning.episode import EpisodeRecord, Record, UpdateRecord
 from armscout_core.tasks.arm_task import ArmTask
 from armscout_core.tasks.task import Task
@@ -19,7 +20,7 @@ BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#777777"  # distinct to colour-blind
 
 def draw_run(
     path: Path, title: str, task: Task, training: Sequence[Record], scored: Records = (), chance: Records = ()
-) -> None:
+) -> Path:
     panels = training_panels(task, training)
     if scored and (arm_task := task.on_arm):
         draw = partial(_draw_success_in_time, task=arm_task) if task.ends_at_goal else _draw_success
@@ -32,7 +33,7 @@ def draw_run(
     figure.suptitle(title)
     for number, panel in enumerate(panels, 1):
         panel(figure.add_subplot(rows, len(panels) // rows, number))
-    figure.savefig(path, dpi=110)
+    return save_figure(path, figure, 110)
 
 
 def training_panels(task: Task, training: Sequence[Record]) -> list[Callable[[Axes], None]]:

@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from armscout.reports import recovery, results
 from armscout.reports.plots import BLUE, GREY, ORANGE, draw_targets
 from armscout.reports.reach_plots import draw_reach
+from armscout.reports.saving import save_figure
 from armscout.training.rollouts import Scores
 from armscout_core.arrays import Array
 from armscout_core.learning.episode import EpisodeRecord
@@ -22,7 +23,7 @@ LINE_WIDTH, MOST_LINES = 58, 19  # of the diagnosis, in characters and lines
 LEAST_ERROR = 0.1  # mm, where the logarithmic axes start
 
 
-def draw_recovery(path: Path, run: Run, scores: Scores | None = None, reach: ReachMap | None = None) -> None:
+def draw_recovery(path: Path, run: Run, scores: Scores | None = None, reach: ReachMap | None = None) -> Path:
     model, task = run.agent.self_model, run.arm_task
     assert model
     heights = [8.2 if scores else 4.2, *([3.0] if reach else [])]
@@ -37,7 +38,7 @@ def draw_recovery(path: Path, run: Run, scores: Scores | None = None, reach: Rea
     if scores:
         _draw_errors(panels[1, 0], scores, run.config.agent, task.tolerance)
         draw_targets(panels[1, 1], task, scores.own)
-    figure.savefig(path, dpi=110)
+    return save_figure(path, figure, 110)
 
 
 def _draw_diagnosis(axes: Axes, sections: dict[str, list[str]]) -> None:

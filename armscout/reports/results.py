@@ -1,6 +1,7 @@
 """What the commands report, as JSON fields and as text."""
 
 import shlex
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -55,8 +56,8 @@ def wilson_interval(successes: int, trials: int) -> list[float]:
     return [float(end) for end in binomtest(successes, trials).proportion_ci(method="wilson")]
 
 
-def saved(folder: RunFolder) -> Result:
-    paths = {"out": folder.path, "checkpoint": folder.checkpoint, "plot": folder.plot}
+def saved(folder: RunFolder, plot: Path) -> Result:
+    paths = {"out": folder.path, "checkpoint": folder.checkpoint, "plot": plot}
     return {key: str(path) for key, path in paths.items()}
 
 

@@ -13,6 +13,7 @@ from matplotlib.ticker import PercentFormatter
 from armscout.reports import plots, results
 from armscout.reports.recovery import diagnosis_fields
 from armscout.reports.recovery_plots import draw_recovery
+from armscout.reports.saving import save_figure
 from armscout.training import rollouts
 from armscout.training.agents import AGENTS
 from armscout.training.opening import open_given
@@ -39,7 +40,7 @@ def report_run(path: Path, robot: str | None, targets: int | None = None) -> dic
     run = open_given(Settings.given({"robot": robot}, "--{}"), load_checkpoint(path))
     with ProgressBars(run.agent.task) as bars:
         report = _report_recovery if run.agent.self_model else _report_learning
-        return {"report": str(folder.report)} | report(run, folder, targets, bars)
+        return report(run, folder, targets, bars)
 
 
 def _report_recovery(run: Run, folder: RunFolder, targets: int | None, bars: ProgressBars) -> dict[str, Any]:
@@ -48,8 +49,12 @@ def _report_recovery(run: Run, folder: RunFolder, targets: int | None, bars: Pro
     bars.console.out("mapping the workspace")
     reach = run.agent.self_model.reach_map()
     bars.console.out("drawing")
-    draw_recovery(folder.report, run, scores, reach)
-    return {"targets": targets or 0, "workspace_share": reach.share_left} | diagnosis_fields(run)
+    path = draw_recovery(folder.report, run, scores, reach)
+    return {
+        "report": str(path),
+        "targets": targets or 0,
+        "workspace_share": reach.share_left,
+    } | diagnosis_fields(run)
 
 
 def _report_learning(run: Run, folder: RunFolder, targets: int | None, bars: ProgressBars) -> dict[str, Any]:
@@ -71,8 +76,8 @@ def _report_learning(run: Run, folder: RunFolder, targets: int | None, bars: Pro
     figure.suptitle(results.title(results.about(run.config)))
     for number, panel in enumerate(panels, 1):
         panel(figure.add_subplot(rows, columns, number))
-    figure.savefig(folder.report, dpi=100)
-    return {"targets": len(scored) if task.on_arm else None}
+    path = save_figure(folder.report, figure, 100)
+    return {"report": str(path), "targets": len(scored) if task.on_arm else None}
 
 
 def _scored(run: Run, targets: int | None, bars: ProgressBars) -> list[EpisodeRecord]:

@@ -6,6 +6,7 @@ import sys
 from ctypes.util import find_library
 from pathlib import Path
 
+from armscout_core.config.files import require_new_file
 from armscout_core.errors import InputError
 
 HEADLESS = {"osmesa": "OSMesa", "egl": "EGL"}  # MUJOCO_GL, and its library
@@ -16,8 +17,7 @@ NO_WINDOW = "Use armscout view --video FILE, or a virtual display: sudo apt inst
 def prepare_video(file: Path) -> None:
     if file.suffix.lower() not in (".gif", ".mp4"):
         raise InputError(f"--video: {file} must end in .mp4 or .gif")
-    if os.path.lexists(file) or not file.parent.is_dir():
-        raise InputError(f"--video must be a new file in a folder that exists, and {file} is not")
+    require_new_file(file, "--video")
     if file.suffix.lower() == ".mp4" and not shutil.which("ffmpeg"):
         raise InputError("an MP4 needs ffmpeg: sudo apt install ffmpeg. A .gif does not")
     if sys.platform == "linux" and not os.environ.get("MUJOCO_GL"):

@@ -15,6 +15,7 @@ from PIL import Image, ImageDraw
 from armscout.viewing.backend import NO_RENDERER
 from armscout.viewing.shapes import Snapshot, legend
 from armscout.viewing.stage import Stage
+from armscout_core.config.files import naming_file, require_new_file
 from armscout_core.errors import InputError, RunError
 
 FORMATS = {".mp4": (640, 480, 25), ".gif": (340, 280, 10)}  # each film's pixels, and frames a second
@@ -37,9 +38,11 @@ def write_video(file: Path, stage: Stage, films: list[Iterator[Snapshot]], secon
         frames = (_frame(renderer, stage, moment) for tick, moment in moments if tick in shown)
         whole = Path(folder, f"video{file.suffix.lower()}")
         if whole.suffix == ".gif":
-            _write_gif(whole, frames, rate)
+            with naming_file(file):
+                _write_gif(whole, frames, rate)
         else:
             _write_mp4(whole, frames, width * len(films), height, rate)
+        require_new_file(file, "--video")  # still, after a long time
         whole.replace(file)
 
 

@@ -70,7 +70,8 @@ def write_replaceable(contents: Mapping[Path, bytes]) -> None:
         own = {path.name: _checksum(content) for path, content in contents.items() if path.parent == folder}
         lines = (f"{checksum}  {name}\n" for name, checksum in sorted((_ledger(folder) | own).items()))
         ledgers[folder / LEDGER] = "".join(lines).encode()
-    write_together({**contents, **ledgers})
+    changed = {path: new for path, new in contents.items() if not path.is_file() or path.read_bytes() != new}
+    write_together(changed | ledgers)
 
 
 def may_write(path: Path, content: bytes | None = None) -> bool:

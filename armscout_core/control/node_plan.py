@@ -96,7 +96,9 @@ def _options(given: Settings) -> ControllerConfig:
             raise InputError("resuming takes the checkpoint in out, and no other", "checkpoint")
         if options.resume and not options.out:
             raise InputError("resuming needs out, the run folder to continue", "resume")
-        if options.out and not options.resume:
+        if options.out and options.resume:
+            RunFolder(Path(options.out)).require_resumable()
+        elif options.out:
             RunFolder(Path(options.out)).require_unused()
     return options
 

@@ -1,5 +1,6 @@
 """A controller node's run, which a new one replaces when joints seize."""
 
+import os
 from collections.abc import Iterator
 from functools import partial
 from itertools import count
@@ -53,7 +54,7 @@ class NodeRun:
             self.run.agent.set_live(key, value)
         if old.folder:
             inside = (old.folder.path / f"locked-{'-'.join(locked)}{suffix}" for suffix in _suffixes())
-            self.run.keep_in(RunFolder(next(path for path in inside if not path.exists())))
+            self.run.keep_in(RunFolder(next(path for path in inside if not os.path.lexists(path))))
         else:
             self._keep()
         return self.run

@@ -12,7 +12,7 @@ import yaml
 from filelock import FileLock, Timeout
 from pydantic import Field, TypeAdapter, ValidationError
 
-from armscout_core.config.files import naming_file, write_atomically
+from armscout_core.config.files import may_write, naming_file, write_atomically
 from armscout_core.config.run_config import RunConfig
 from armscout_core.errors import InputError, refuse_newer
 from armscout_core.learning import checkpoint
@@ -59,6 +59,19 @@ class RunFolder:
                     "out",
                 )
 
+    def require_resumable(self) -> None:
+        """A checkpoint may have been copied or linked in among a user's own files."""
+        foreign = [file for file in (self.checkpoint, self.config, self.metrics) if file.is_symlink()]
+        if not self.manifest.exists():  # a run that was killed as it began has at most empty metrics
+            foreign += [file for file in (self.config, self.metrics) if not may_write(file, b"")]
+        for file in foreign:
+            raise InputError(f"resuming would replace {file}, which no run in this folder wrote", "out")
+
+    def require_own_faults(self) -> None:
+        """For a new run whose simulator will keep its faults here."""
+        if not may_write(self.faults):
+            raise InputError(f"the run would replace {self.faults}. Move it, or choose another folder", "out")
+
     def require_known_format(self) -> None:
         if self.manifest.exists():
             try:
@@ -70,6 +83,9 @@ class RunFolder:
     def claim(self) -> None:
         """Creates the folder, and keeps other writers out until `release`, or the end of this object."""
         self.require_known_format()
+        lock = self.path / LOCK_FILE
+        if lock.is_symlink() or (lock.exists() and lock.stat().st_size):  # ours is empty
+            raise InputError(f"{lock} is not armscout's. Move it, or choose another folder", "out")
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             self._lock.acquire(blocking=False)
@@ -82,13 +98,13 @@ class RunFolder:
         self._lock.release(force=True)
 
     def describe(self, config: RunConfig) -> None:
-        """Writes the config, and the versions that the run started with."""
-        write_atomically(
-            self.config, yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False).encode()
-        )
+        """Writes the versions that the run started with, which mark the folder as a run's, and the config."""
         if not self.manifest.exists():
             manifest = {"format_version": FORMAT_VERSION, "seed": config.seed, "versions": versions()}
             write_atomically(self.manifest, json.dumps(manifest, indent=2).encode() + b"\n")
+        write_atomically(
+            self.config, yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False).encode()
+        )
 
     def append(self, record: Record) -> None:
         with naming_file(self.metrics), self.metrics.open("a") as file:
@@ -121,7 +137,7 @@ class RunFolder:
 def fresh_run_path(config: RunConfig) -> Path:
     """An unused `runs/TASK-AGENT-N` under the working directory."""
     paths = (Path("runs", f"{config.task}-{config.agent}-{number}") for number in count(1))
-    return next(path for path in paths if not path.exists())
+    return next(path for path in paths if not os.path.lexists(path))
 
 
 def versions() -> dict[str, str | None]:
