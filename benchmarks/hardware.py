@@ -16,16 +16,18 @@ from benchmarks.grid import measure_grids
 from benchmarks.measurement import Table
 from benchmarks.table import Key
 from rigs.cell import SLOWEST, Cell
-from rigs.hostile import MARGINS, NEAR_WALLS, hostile_episodes
+from rigs.hostile import MARGINS, NEAR_WALLS, OBSTACLES, hostile_episodes
 from rigs.profiles import mended_profile, write_profile
 
 DRIVERS = ["kinova", "ros2_control", "ada", "joint_state"]
 PLANTS = [*product((0.5, 2), repeat=2), (1.6, 1.3)]  # mass and friction over the model's, by seed
-LAYOUTS = {  # walls, locked joints
+LAYOUTS = {  # changes to the profile, and the locked joints
     "six free": ({}, "none"),
-    "six free, near walls": (NEAR_WALLS, "none"),
-    "three free, near walls": (NEAR_WALLS, "4,5,6"),
+    "six free, near walls": ({"safety": NEAR_WALLS}, "none"),
+    "three free, near walls": ({"safety": NEAR_WALLS}, "4,5,6"),
     "two free": ({}, "3,4,5,6"),
+    "four free": ({}, "5,6"),  # which folds the hand onto the upper arm and the base
+    "six free, obstacles": ({"obstacles": OBSTACLES}, "none"),
 }
 CELLS = {  # and whether joints seize unannounced
     name + suffix: (*layout, bool(suffix))
@@ -41,9 +43,9 @@ LONGEST_RUN = 5000  # s
 
 
 def hostile(case: str, feedback: str, seed: int, folder: Path) -> dict[str, Any]:
-    walls, locked, seizures = CELLS[case]
+    changes, locked, seizures = CELLS[case]
     stream = [list(CELLS).index(case), list(FEEDBACK).index(feedback), seed]
-    robot = write_profile(folder, safety=walls)
+    robot = write_profile(folder, **changes)
     excess = hostile_episodes(robot, locked, ARMS, *FEEDBACK[feedback], stream, seizures)
     return {name: round(value, 4) for name, value in excess.items()}
 

@@ -6,7 +6,9 @@ import numpy as np
 from armscout_core.config.run_config import TaskConfig
 from armscout_core.robot.batch_kinematics import BatchKinematics
 from armscout_core.robot.joints import ArmState
+from armscout_core.robot.scenery import add_obstacles
 from armscout_core.safety.leeway import Leeway
+from armscout_core.safety.shape_limit import CLEARANCE
 from armscout_core.tasks.registry import load_arm_task
 from sim.plants.reach_plant import ReachPlant
 from sim.standin.arm import NOISE
@@ -15,27 +17,45 @@ STEP = 0.005  # s
 SECONDS = 10
 # Near enough to home that the hand and the wrist run into them.
 NEAR_WALLS = {"table_height": 0.3, "box_high": [0.42, 0.8, 1.2]}
+# Within the task's ranges: a thin post, a shelf over the elbow, and a crate under the hand.
+OBSTACLES = {
+    "post": {"low": [-0.12, -0.36, 0], "high": [-0.1, -0.34, 0.9]},
+    "shelf": {"low": [-0.4, 0.25, 0.5], "high": [0.4, 0.6, 0.52]},
+    "crate": {"low": [0.2, -0.5, 0], "high": [0.6, 0.1, 0.3]},
+}
 MARGINS = {  # as docs/safety.md states them
     "range_rad": 0.02,
     "speed_share": 0.1,
     "clearance_m": 0.05,
-    "trunk_m": 0.025,
-    "self_contacts": 0,
+    "shapes_m": 0.015,
+    "contacts": 0,
     "locked_rad": 0.01,
 }
 
 
-def hostile_episodes(robot, locked, arms, rate, delay, seed, seizures=False, driver="kinova"):
+class FurnishedPlant(ReachPlant):
+    """With the profile's obstacles to strike."""
+
+    def _furnish(self, spec):
+        add_obstacles(spec, self.task.arm.profile)
+
+
+def hostile_episodes(
+    robot, locked, arms, rate, delay, seed, seizures=False, driver="kinova", name="jaco-reach"
+):
     """The worst excess of any arm over each limit. `delay` is in s.
 
     With `seizures`, one to three free joints of each arm seize unannounced, each at a moment of its own.
     Without a `driver`, the law and the arms are the simulation's.
     """
-    task, rng = load_arm_task(TaskConfig(robot=robot, locked=locked), driver), np.random.default_rng(seed)
-    law, batch = task.law, BatchKinematics(task.arm.kinematics, task.home)
+    task, rng = (
+        load_arm_task(TaskConfig(task=name, robot=robot, locked=locked), driver),
+        np.random.default_rng(seed),
+    )
+    law, batch = task.cell.work_law, BatchKinematics(task.arm.kinematics, task.home)
     task.arm.watched_points = lambda position: ((pose := batch.pose(position)).points, pose.jacobians)
     healthy = load_arm_task(TaskConfig(robot=robot, locked="none"))
-    plants = [ReachPlant(healthy if driver else task) for _ in range(arms)]
+    plants = [FurnishedPlant(healthy if driver else task) for _ in range(arms)]
     for plant in plants if driver else []:  # half of the factors lie at an end of their range
         plant.scale(*2 ** np.clip(rng.uniform(-2, 2, 2), -1, 1))
     seizes_at = np.full((arms, 6), np.inf)  # s
@@ -68,12 +88,12 @@ def hostile_episodes(robot, locked, arms, rate, delay, seed, seizures=False, dri
                 mujoco.mj_step(plant.model, plant.data, ahead)
                 contacts += plant.data.ncon
     position, velocity = np.array(seen).swapaxes(0, 1)
-    points, jacobians = task.arm.watched_points(position)
+    points, _ = task.arm.watched_points(position)
     return {
         "range_rad": float(law.range.excess(position).max()),
         "speed_share": float((np.abs(velocity) / law.speed.most).max() - 1),
         "clearance_m": law.box.excess(points),
-        "trunk_m": float(-law.trunk.gaps(points, jacobians).near.min()) if driver else 0.0,
-        "self_contacts": contacts,
+        "shapes_m": float(-law.shapes.gaps(position, within=CLEARANCE).near.min(initial=CLEARANCE)),
+        "contacts": contacts,
         "locked_rad": float(np.abs(position - task.home)[..., task.damage.locked].max(initial=0)),
     }

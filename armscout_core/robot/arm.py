@@ -1,5 +1,7 @@
 """An arm as its profile describes it."""
 
+from functools import cached_property
+
 import numpy as np
 
 from armscout_core.arrays import Array
@@ -9,6 +11,7 @@ from armscout_core.robot.hardware import Driver
 from armscout_core.robot.joints import NANOSECONDS
 from armscout_core.robot.kinematics import Kinematics
 from armscout_core.robot.profile import RobotProfile
+from armscout_core.robot.shapes import Shapes
 
 
 class Arm:
@@ -26,6 +29,10 @@ class Arm:
         self.period = 1 / profile.control_rate  # s between torques
         self.period_ns = round(NANOSECONDS / profile.control_rate)
         self.kinematics = self.new_model()
+
+    @cached_property
+    def shapes(self) -> Shapes:
+        return Shapes(self.profile)
 
     def new_model(self) -> Kinematics:
         """A model of the caller's own, which it may change, or use on another thread."""

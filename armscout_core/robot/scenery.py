@@ -28,14 +28,3 @@ def add_obstacles(spec: mujoco.MjSpec, profile: RobotProfile) -> list[Any]:
         )
         for name, box in profile.obstacles.items()
     ]
-
-
-def obstacle_touched_at_home(spec: mujoco.MjSpec, profile: RobotProfile, hinge_angles: Any) -> str | None:
-    """`spec` is the arm's alone, and gets the obstacles."""
-    add_obstacles(spec, profile)
-    model = spec.compile()
-    data = mujoco.MjData(model)
-    data.qpos[:] = hinge_angles
-    mujoco.mj_forward(model, data)
-    names = (model.geom(geom).name for geom in data.contact.geom.ravel())
-    return next((name.removeprefix(OBSTACLE) for name in names if name.startswith(OBSTACLE)), None)

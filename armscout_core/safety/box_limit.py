@@ -22,6 +22,7 @@ class BoxLimit(WallLimit):
         self.low, self.high = self.low + distance, self.high - distance
 
     def gaps(self, points: Array, jacobians: Array) -> Gaps:
+        """From the watched points (..., P, 3) and their Jacobians (..., P, 3, n)."""
         flat = (*points.shape[:-2], -1)
         return Gaps(
             near=(points - self.low).reshape(flat),

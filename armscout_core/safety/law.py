@@ -12,14 +12,15 @@ from armscout_core.robot.damage import Damage
 from armscout_core.robot.joints import ArmState
 from armscout_core.safety.box_limit import BoxLimit
 from armscout_core.safety.creeping_box_limit import CreepingBoxLimit
-from armscout_core.safety.leeway import Leeway
-from armscout_core.safety.range_limit import RangeLimit
+from armscout_core.safety.leeway import LOCKED_SLACK, Leeway
+from armscout_core.safety.range_limit import RANGE_MARGIN, RangeLimit
 from armscout_core.safety.response import JointResponse
+from armscout_core.safety.shape_limit import ShapeLimit
 from armscout_core.safety.speed_limit import SpeedLimit
 from armscout_core.safety.torque_limit import TorqueLimit
 from armscout_core.safety.torque_rate_limit import TorqueRateLimit
 from armscout_core.safety.trunk_limit import TrunkLimit
-from armscout_core.safety.walls import WallLimit, Walls
+from armscout_core.safety.walls import Gaps, Walls
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Envelope:
     # m by which the hand may be off its model. If any, the law is also as gentle as on hardware.
     model_error: float = 0.0
     creep_speed: float = 0.0  # m/s at which the arm may enter its clearance to the table and the box
+    links_collide: bool = True  # False for an arm that is only simulated, with links that pass through all
     inertia: Array | None = None  # (n,) kg·m² for the gains, if not the model's own at home
 
     @property
@@ -49,7 +51,15 @@ class SafetyLaw:
     Joint arrays are (n,), or (..., n) for a `BatchArm`.
     """
 
-    def __init__(self, arm: Arm, damage: Damage, envelope: Envelope, speed_share: float = 1.0) -> None:
+    def __init__(
+        self,
+        arm: Arm,
+        damage: Damage,
+        envelope: Envelope,
+        speed_share: float = 1.0,
+        shapes: ShapeLimit | None = None,
+    ) -> None:
+        """`shapes` are another law's for the same ranges. Finding them anew takes a few control periods."""
         self.arm, self.damage, self.envelope, self.home = arm, damage, envelope, envelope.home
         joints, safety = range(len(self.home)), arm.profile.safety
         self.free = [joint for joint in joints if joint not in (*damage.locked, *envelope.unused)]
@@ -58,6 +68,11 @@ class SafetyLaw:
         self.speed_share, self._signs = speed_share, np.where(np.isin(joints, damage.reversed), -1.0, 1.0)
         self.response = JointResponse(arm, self.home, self.is_free, gentleness, envelope.inertia)
         self.approach_rate = gentleness * (arm.hardware or safety).approach_rate
+        if (
+            envelope.inertia is not None
+        ):  # following a limit takes a deceleration of approach_rate × the speed
+            braking = envelope.max_torque / (self.response.inertia * speed_share * arm.top_speed)
+            self.approach_rate = min(self.approach_rate, float(braking[self.free].min()))
         self._servo_rate = safety.approach_rate  # 1/s: a servo's speed per unit of error
 
         self.torque = TorqueLimit(envelope.max_torque * self.is_free)
@@ -73,26 +88,25 @@ class SafetyLaw:
         self.box.shrink(min(envelope.model_error, room / 2))
         if envelope.creep_speed:
             self.box = CreepingBoxLimit(safety, self.box, envelope.creep_speed, envelope.model_error)
-        self.wall_limits: list[WallLimit] = [self.box, self.trunk] if self.trunk else [self.box]
+        self.wall_limits: list[Any] = [self.box]
+        self.shapes = (shapes or self._find_shapes()).with_clearance(envelope.creep_speed > 0)
 
     def slowed(self, speed_share: float) -> "SafetyLaw":
         """The same law, with this share of each joint's top speed."""
-        return SafetyLaw(self.arm, self.damage, self.envelope, speed_share)
+        return SafetyLaw(self.arm, self.damage, self.envelope, speed_share, self.shapes)
 
     def creeping(self, creep_speed: float) -> "SafetyLaw":
         """The same law, but the arm may enter its clearances at so many m/s."""
-        return SafetyLaw(
-            self.arm, self.damage, replace(self.envelope, creep_speed=creep_speed), self.speed_share
-        )
+        return self._changed(self.damage, creep_speed=creep_speed)
 
     def with_damage(self, damage: Damage) -> "SafetyLaw":
         """The same law, for damage that the guard has measured. A locked joint is held where it stands."""
         home = np.array([damage.locked_at.get(joint, angle) for joint, angle in enumerate(self.home)])
-        return SafetyLaw(self.arm, damage, replace(self.envelope, home=home), self.speed_share)
+        return self._changed(damage, home=home)
 
     def with_inertia(self, inertia: Array) -> "SafetyLaw":
         """The same law, with gains for each joint's measured inertia, (n,) in kg·m²."""
-        return SafetyLaw(self.arm, self.damage, replace(self.envelope, inertia=inertia), self.speed_share)
+        return self._changed(self.damage, inertia=inertia)
 
     def for_motors(self, torque: Array) -> Array:
         """What the motors must be told for this torque to act. All else here is in torques as they act."""
@@ -104,7 +118,10 @@ class SafetyLaw:
         """The torque in N·m for a `request`. `previous` is the torque of `elapsed` seconds ago."""
         low, high = self._allowed_torques(state, previous, elapsed, leeway)
         torque = np.clip(np.where(np.isfinite(request), request, 0.0), low, high)
-        walls = self.walls(*self.arm.watched_points(state.position), leeway)
+        shapes = None
+        if len(self.shapes.shapes):
+            shapes = self.shapes.gaps(state.position, self.stopping_angles(state.velocity))
+        walls = self.walls(*self.arm.watched_points(state.position), shapes, leeway)
 
         flat = -1, len(self.home)  # one row for each arm
         low, high, torque = low.reshape(flat), high.reshape(flat), torque.reshape(flat)
@@ -127,9 +144,16 @@ class SafetyLaw:
             torque[..., locked] = np.clip(hold, *self.torque_rate.torques(previous, elapsed))[..., locked]
         return torque
 
-    def walls(self, points: Array, jacobians: Array, leeway: Leeway | None = None) -> Walls:
-        """For the watched points (..., P, 3) and their Jacobians."""
-        return Walls(self.wall_limits, points, jacobians, self.approach_rate, leeway)
+    def walls(
+        self, points: Array, jacobians: Array, shapes: Gaps | None = None, leeway: Leeway | None = None
+    ) -> Walls:
+        """For the watched points (..., P, 3) and their Jacobians, and for the gaps of the `shapes` there."""
+        points, jacobians = (
+            points.reshape(-1, *points.shape[-2:]),
+            jacobians.reshape(-1, *jacobians.shape[-3:]),
+        )
+        limits = [(self.box, self.box.gaps(points, jacobians)), *([(self.shapes, shapes)] if shapes else [])]
+        return Walls(limits, self.approach_rate, leeway)
 
     def sustained(self, request: Array, state: ArmState) -> Array:
         """What is left of a request that has been made for long enough that its rate is no limit."""
@@ -154,6 +178,12 @@ class SafetyLaw:
         slowest, fastest = self.range.velocities(position, leeway)
         return self.speed.clip(slowest), self.speed.clip(fastest)
 
+    def stopping_angles(self, velocity: Array) -> Array:
+        """(N, n) rad within which the law stops each joint, even at twice its inertia, and heard late."""
+        speed, response = np.abs(velocity).reshape(-1, len(self.home)), self.response
+        seconds = response.inertia * (speed / self.envelope.max_torque + 2 / response.gain)
+        return np.asarray(speed * np.minimum(seconds, 1 / self.approach_rate))
+
     def settings(self) -> dict[str, Any]:
         """As a checkpoint stores them."""
         values = {
@@ -171,6 +201,14 @@ class SafetyLaw:
             "box_high": self.box.high,
         }
         return {name: np.round(value, 6).tolist() for name, value in values.items()}
+
+    def _changed(self, damage: Damage, **envelope: Any) -> "SafetyLaw":
+        return SafetyLaw(self.arm, damage, replace(self.envelope, **envelope), self.speed_share, self.shapes)
+
+    def _find_shapes(self) -> ShapeLimit:
+        lower = np.where(self.is_free, self.range.lower - RANGE_MARGIN, self.home - LOCKED_SLACK)
+        upper = np.where(self.is_free, self.range.upper + RANGE_MARGIN, self.home + LOCKED_SLACK)
+        return ShapeLimit(self.arm, self.home, lower, upper, self.envelope.links_collide)
 
     def _allowed_torques(
         self, state: ArmState, previous: Array, elapsed: float, leeway: Leeway | None

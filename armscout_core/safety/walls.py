@@ -1,6 +1,5 @@
 """Limits on distances in space, and the change of torque that keeps them all."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar, NamedTuple
 
@@ -19,20 +18,16 @@ TINY = 1e-9
 class Gaps(NamedTuple):
     """W coordinates of the arm, each between a near wall below it and a far wall above it."""
 
-    near: Array  # (..., W) m
+    near: Array  # (..., W) m; infinite where neither wall is in sight
     far: Array  # (..., W) m; infinite where there is no such wall
     jacobians: Array  # (..., W, n) m/rad
 
 
-class WallLimit(ABC):
+class WallLimit:
     """−k · near ≤ J u ≤ k · far, so the arm slows as it nears a wall. k is the approach rate."""
 
     name: ClassVar[str]
     steepness: ClassVar[float] = 1.0  # times k, on the last stretch before a wall
-
-    @abstractmethod
-    def gaps(self, points: Array, jacobians: Array) -> Gaps:
-        """From the watched points (..., P, 3) and their Jacobians (..., P, 3, n)."""
 
     def speeds(self, near: Array, far: Array, approach_rate: float) -> tuple[Array, Array]:
         """The m/s that are allowed towards the near walls, and towards the far ones."""
@@ -43,21 +38,16 @@ class Walls:
     """The inequalities of several limits at one moment, for a flat batch of N arms."""
 
     def __init__(
-        self,
-        limits: Sequence[WallLimit],
-        points: Array,
-        jacobians: Array,
-        approach_rate: float,
-        leeway: Leeway | None,
+        self, limits: Sequence[tuple[WallLimit, Gaps]], approach_rate: float, leeway: Leeway | None
     ) -> None:
-        points = points.reshape(-1, *points.shape[-2:])
-        jacobians = jacobians.reshape(-1, *jacobians.shape[-3:])
+        """Each limit comes with its gaps, which are (N, W)."""
         parts = []
-        for limit in limits:
-            near, far, rows = limit.gaps(points, jacobians)
+        for limit, (near, far, rows) in limits:
             if leeway:
                 near = leeway.room(f"{limit.name}, near", near, WALL_MARGIN)
                 far = leeway.room(f"{limit.name}, far", far, WALL_MARGIN)
+            if not (is_seen := np.isfinite(near).any(axis=0)).all():
+                near, far, rows = near[:, is_seen], far[:, is_seen], rows[:, is_seen]
             parts.append((*limit.speeds(near, far, approach_rate), rows))
         nearwards, farwards, rows = (np.concatenate(column, axis=1) for column in zip(*parts, strict=True))
         self._jacobians = rows  # (N, W, n) m/rad

@@ -21,9 +21,7 @@ from armscout_core.errors import InputError
 from armscout_core.robot.arm import Arm, BatchArm
 from armscout_core.robot.damage import Damage
 from armscout_core.robot.hardware import Driver
-from armscout_core.robot.model import arm_spec
 from armscout_core.robot.profile import RobotProfile, load_profile, require_within_hardware
-from armscout_core.robot.scenery import obstacle_touched_at_home
 from armscout_core.robot.task_files import task_definition
 from armscout_core.safety.law import Envelope, SafetyLaw
 from armscout_core.safety.range_limit import RANGE_MARGIN
@@ -87,7 +85,6 @@ def load_workcell(
         raise InputError(f"{robot}: {error}", "robot") from error
     _require_usable(arm, damage, envelope, name)
     law = SafetyLaw(arm, damage, envelope)
-    _require_clear_home(arm, envelope)
     return Workcell(name, definition, arm, damage, law, _work_law(definition, law))
 
 
@@ -129,7 +126,7 @@ def _whole_range(definition: FetchDefinition, profile: RobotProfile, _: None) ->
     arm = BatchArm(profile, home)
     lower, upper = np.array([joint.range or (-UNLIMITED, UNLIMITED) for joint in profile.joints]).T
     unused = () if definition.uses_gripper else tuple(arm.fingers)
-    return arm, Envelope(home, np.array(definition.max_torque), lower, upper, unused)
+    return arm, Envelope(home, np.array(definition.max_torque), lower, upper, unused, links_collide=False)
 
 
 def _at_the_table(
@@ -169,17 +166,6 @@ def _require_capable(profile: RobotProfile, name: str, definition: ArmDefinition
     for joint, torque in zip(profile.joints, definition.max_torque, strict=True):
         if torque > joint.max_torque:
             raise InputError(f"{name} needs {torque:g} N·m, beyond the limits of {joint.name}", "robot")
-
-
-def _require_clear_home(arm: Arm, envelope: Envelope) -> None:
-    profile = arm.profile
-    if profile.obstacles:
-        spec, angles = (
-            arm_spec(profile.model, profile.model_names),
-            arm.kinematics.linkage.angles(envelope.home),
-        )
-        if name := obstacle_touched_at_home(spec, profile, angles):
-            raise InputError(f"at home, {profile.name} touches the obstacle {name!r}", "robot")
 
 
 def _require_usable(arm: Arm, damage: Damage, envelope: Envelope, name: str) -> None:

@@ -9,6 +9,7 @@ from armscout_core.config.settings import Settings
 from armscout_core.config.yaml_input import parse_value, read_list
 from armscout_core.errors import InputError, unknown_choice
 from armscout_core.robot.faults import SIZES, Fault
+from armscout_core.robot.model import upward
 from armscout_core.tasks.recover import RecoverTask
 
 RANDOM = "random:"
@@ -79,7 +80,7 @@ def joints_for(name: str, task: RecoverTask) -> list[int]:
 def _payload_scale(task: RecoverTask) -> float:
     """1 on the Jaco. Elsewhere a payload takes the same share of the most loaded joint's torque."""
     _, jacobians = task.arm.kinematics.watched_points(task.home)
-    shares = np.abs(jacobians[0, 2]) / task.law.envelope.max_torque  # for each N at the hand
+    shares = np.abs(upward(task.arm.kinematics.model) @ jacobians[0]) / task.law.envelope.max_torque  # for each N at the hand
     return 1.0 if task.arm.profile.name == "jaco" else float(min(JACO_SHARE / max(shares.max(), 1e-9), 10))
 
 

@@ -118,7 +118,7 @@ def test_hostile_torques_stay_above_the_table_and_inside_the_box(tmp_path):
 def test_on_hardware_hostile_torques_stay_within_the_margins(tmp_path, walls, locked, rate):
     excess = hostile_episodes(write_profile(tmp_path, safety=walls), locked, 20, rate, 0.02, seed=0)
     assert all(excess[name] <= margin for name, margin in MARGINS.items()), excess
-    assert excess["range_rad"] > -0.03 and excess["clearance_m" if walls else "trunk_m"] > -0.01
+    assert excess["range_rad"] > -0.03 and excess["clearance_m" if walls else "shapes_m"] > -0.01
 
 
 @pytest.mark.parametrize(
@@ -144,26 +144,6 @@ def test_a_joint_gets_no_credit_for_a_motion_that_another_has_yet_to_make():
 
     assert torque(0)[:2] == pytest.approx([20 * (3 * 0.02) / 0.5, 8])
     assert torque(0.1)[:2] == pytest.approx([20 * (3 * 0.02 + 0.5 * 0.1) / 0.5, 8])
-
-
-@given(shares)
-def test_the_gaps_to_the_trunk_match_a_search_along_it_and_their_differences(share):
-    def gaps(position):
-        return ON_HARDWARE.law.trunk.gaps(*ON_HARDWARE.arm.watched_points(position))
-
-    position = HEALTHY.pose(share)
-    points, along = HEALTHY.arm.watched_points(position)[0], np.linspace(0, 1, 2000)[:, None]
-    pieces = along * [0, 0, 0.2755], (1 - along) * [0, 0, 0.2755] + along * points[1]
-    searched = [
-        np.linalg.norm(piece - point, axis=1).min() - clearance
-        for point, clearance in [(points[0], 0.18), (points[4], 0.105)]
-        for piece in pieces
-    ]
-    assert gaps(position).near == pytest.approx(searched, abs=1e-4)
-    differences = [
-        (gaps(position + step).near - gaps(position - step).near) / 2e-6 for step in 1e-6 * np.eye(6)
-    ]
-    assert gaps(position).jacobians == pytest.approx(np.transpose(differences), abs=1e-4)
 
 
 @given(shares, shares)
@@ -201,3 +181,9 @@ def test_measured_inertias_set_the_gains_of_the_law_and_of_those_made_from_it():
     law, measured = ON_HARDWARE.law, np.linspace(0.1, 0.6, 6)
     derived = law.with_inertia(measured).slowed(0.5).creeping(0.1).with_damage(law.damage)
     assert derived.response.gain == pytest.approx(law.arm.hardware.braking_bandwidth * measured)
+
+
+def test_an_arm_too_heavy_to_brake_at_the_profiles_rate_nears_its_limits_more_slowly():
+    law = ON_HARDWARE.law
+    assert law.with_inertia(law.response.inertia).approach_rate == 1.5
+    assert law.with_inertia(np.full(6, 10.0)).approach_rate == pytest.approx(3.4 / (10 * 0.8377))

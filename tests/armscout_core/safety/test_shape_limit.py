@@ -1,0 +1,94 @@
+import mujoco
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from armscout_core.config.run_config import TaskConfig
+from armscout_core.robot.profile import load_profile
+from armscout_core.robot.shapes import Shapes
+from armscout_core.safety.leeway import Leeway
+from armscout_core.tasks.registry import load_arm_task
+from rigs.hostile import MARGINS, OBSTACLES, FurnishedPlant, hostile_episodes
+from rigs.profiles import write_profile
+
+AT_WORK = load_arm_task(TaskConfig(task="jaco-recover"))
+SHAPES = AT_WORK.arm.shapes
+turns = arrays(float, 6, elements=st.floats(-3, 3))
+PLANAR = """<mujoco><worldbody>
+  <body><joint name="one"/><geom type="capsule" size="0.03" fromto="0 0 0 0.3 0 0"/>
+    <body pos="0.3 0 0"><joint name="two"/><inertial pos="0 0 0" mass="1" diaginertia="1 1 1"/>
+      <body pos="0.2 0 0"><joint name="three"/><site name="tip" pos="0.2 0 0"/>
+        <geom size="0.04" pos="0.2 0 0" contype="0" conaffinity="0"/>
+</body></body></body></worldbody></mujoco>"""
+
+
+def test_distances_match_a_hand_calculation_for_solid_visual_and_missing_shapes(tmp_path):
+    (tmp_path / "arm.xml").write_text(PLANAR)
+    jaco = load_profile("jaco")
+    joints = [jaco.joints[0].model_copy(update={"model_name": name}) for name in ("one", "two", "three")]
+    model = type(jaco.model)(file=str(tmp_path / "arm.xml"), hand_site="tip")
+    wall = {"wall": {"low": [1, -1, -1], "high": [2, 1, 1]}}
+    obstacles = load_profile(write_profile(tmp_path, obstacles=wall)).obstacles
+    changes = {"model": model, "joints": joints, "gripper": None, "obstacles": obstacles}
+    shapes = Shapes(jaco.model_copy(update=changes))
+    # The links go along x, along y and back along x, so the ball's centre is at (0.1, 0.2).
+    expected = [0.2 - 0.03 - 0.04, 1 - 0.33, 1 - 0.31, 1 - 0.14]
+    assert shapes.distances(np.array([0, np.pi / 2, np.pi / 2])) == pytest.approx(expected, abs=1e-3)
+
+
+@given(turns, turns)
+def test_no_distance_changes_faster_than_its_levers_say(start, way):
+    before, after = (np.maximum(SHAPES.distances(pose), 0) for pose in (start, start + way / 20))
+    assert (np.abs(after - before) <= SHAPES.levers @ np.abs(way / 20) + 1e-5).all()
+
+
+def test_the_rates_of_the_distances_match_their_differences():
+    pairs = np.arange(len(SHAPES))
+    for pose in AT_WORK.home + np.random.default_rng(0).uniform(-1, 1, (10, 6)):
+        steps = [SHAPES.distances(pose + step) - SHAPES.distances(pose - step) for step in 1e-4 * np.eye(6)]
+        rates = SHAPES.measure(pose[None], 0 * pairs, pairs)[1]
+        assert rates == pytest.approx(np.transpose(steps) / 2e-4, abs=5e-3)
+
+
+def test_every_pose_in_which_the_simulated_arm_touches_itself_is_beyond_the_limit():
+    plant, limit, touching = FurnishedPlant(AT_WORK), AT_WORK.cell.work_law.shapes.fork(), 0
+    ranges = np.array([joint.range or (-np.pi, np.pi) for joint in AT_WORK.arm.profile.joints]).T
+    for pose in np.random.default_rng(0).uniform(*ranges, (2000, 6)):
+        plant.data.qpos[:] = pose
+        mujoco.mj_fwdPosition(plant.model, plant.data)
+        touching += plant.data.ncon > 0
+        assert not plant.data.ncon or limit.gaps(pose).near.min() < 0
+    assert touching > 50
+
+
+def test_skipping_far_pairs_changes_no_gap():
+    limit, rng = AT_WORK.cell.work_law.shapes.fork(), np.random.default_rng(0)
+    for poses in AT_WORK.home + np.cumsum(rng.normal(0, 0.05, (200, 5, 6)), axis=0):
+        remembering, afresh = limit.gaps(poses, 0.1), limit.fork().gaps(poses, 0.1)
+        assert all(map(np.array_equal, remembering, afresh))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("driver", "rate", "delay"), [("kinova", 25, 0.02), (None, 50, 0)])
+@pytest.mark.parametrize(("obstacles", "locked"), [({}, "5,6"), (OBSTACLES, "none")])
+def test_hostile_torques_strike_neither_the_arm_nor_an_obstacle(
+    tmp_path, obstacles, locked, driver, rate, delay
+):
+    robot = write_profile(tmp_path, obstacles=obstacles)
+    excess = hostile_episodes(robot, locked, 12, rate, delay, seed=0, driver=driver)
+    assert all(excess[name] <= margin for name, margin in MARGINS.items()), excess
+    assert excess["shapes_m"] > -0.01
+
+
+@pytest.mark.parametrize("name", ["jaco-reach", "jaco-recover"])
+def test_a_steady_push_ends_just_short_of_a_listed_obstacle(tmp_path, name):
+    robot = write_profile(tmp_path, obstacles={"post": OBSTACLES["post"]})
+    task = load_arm_task(TaskConfig(task=name, robot=robot))
+    law, plant, torque, leeway = task.cell.work_law, FurnishedPlant(task), np.zeros(6), Leeway()
+    for _ in range(250):
+        request = law.servo(task.home + 2 * np.eye(6)[0], plant.state())
+        plant.step(torque := law.limit(request, plant.state(), torque, 0.02, leeway))
+        assert not plant.data.ncon
+    assert law.shapes.gaps(plant.state().position, within=1).near.min() < 0.025
