@@ -32,7 +32,8 @@ def add_hulls(spec: mujoco.MjSpec) -> None:
     """Adds a geom to each link from the base to the hand. The hand's holds its fingers, open or closed."""
     model = spec.compile()
     data, weld, bodies = mujoco.MjData(model), model.body_weldid, spec.bodies
-    links, link = [], weld[model.site(HAND).bodyid[0]]
+    links: list[int] = []
+    link = weld[model.site(HAND).bodyid[0]]
     while link:
         links, link = [link, *links], weld[model.body_parentid[link]]
     owners = np.zeros(model.nbody, dtype=int)  # the link that carries each body
@@ -70,7 +71,9 @@ def _link_points(model: Any, data: Any, link: int, owners: Array) -> Array:
     geoms = np.flatnonzero(owners[model.geom_bodyid] == link)
     solid = geoms[(model.geom_contype | model.geom_conaffinity)[geoms] > 0]
     if len(geoms):
-        return np.vstack([geom_points(model, data, geom) for geom in (solid if len(solid) else geoms)])
+        return np.vstack(
+            [geom_points(model, data, geom) for geom in (solid if len(solid) else geoms).tolist()]
+        )
     joints = (model.jnt_bodyid == link) | (owners[model.body_parentid[model.jnt_bodyid]] == link)
     hand = [data.site(HAND).xpos] * int(owners[model.site(HAND).bodyid[0]] == link)
     return np.vstack([end + BARE_RADIUS * BALL for end in [*data.xanchor[joints], *hand]])

@@ -5,6 +5,8 @@ from typing import Any
 import mujoco
 import numpy as np
 
+from armscout_core.errors import InputError
+from armscout_core.robot.model import upward
 from armscout_core.robot.profile import RobotProfile
 
 TABLE, OBSTACLE = "armscout/table", "armscout/obstacle/"  # an obstacle's name goes on with its own
@@ -28,3 +30,9 @@ def add_obstacles(spec: mujoco.MjSpec, profile: RobotProfile) -> list[Any]:
         )
         for name, box in profile.obstacles.items()
     ]
+
+
+def require_upright(model: mujoco.MjModel) -> None:
+    """The table is a plane of the base frame, so for an arm on a wall it is that wall."""
+    if upward(model)[2] < 0.999:
+        raise InputError("a block needs a level table, and this arm's base is not upright", "robot")

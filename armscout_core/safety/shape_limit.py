@@ -26,7 +26,7 @@ class ShapeLimit(WallLimit):
         shapes = arm.shapes
         at_home = shapes.distances(home)
         is_obstacle = np.array([shapes.obstacle(pair) is not None for pair in range(len(shapes))], dtype=bool)
-        for pair in np.flatnonzero(is_obstacle & (at_home <= 0)):
+        for pair in np.flatnonzero(is_obstacle & (at_home <= 0)).tolist():
             touched = f"the obstacle {shapes.obstacle(pair)!r}"
             raise InputError(f"at home, {arm.profile.name} touches {touched}", "robot")
         # A third of the angles lie at an end of their range, where links come nearest.
@@ -51,6 +51,13 @@ class ShapeLimit(WallLimit):
         fork = self.fork()
         fork.clearance = np.minimum(CLOSE_CLEARANCE if works_closely else CLEARANCE, self._at_home / 2)
         return fork
+
+    def too_near(self, position: Array, room: float) -> str:
+        """What a link is within `room` m of, and twice as near as at home; or nothing."""
+        is_near = self.shapes.distances(position) < np.minimum(room, self._at_home / 2)
+        for pair in np.flatnonzero(is_near).tolist():
+            return f"the obstacle {name!r}" if (name := self.shapes.obstacle(pair)) else "itself"
+        return ""
 
     def gaps(self, position: Array, sweep: Array | float = 0.0, within: float = 0.0) -> Gaps:
         """For N poses, or one. A gap is infinite if turns of `sweep` rad cannot bring it `within` m.

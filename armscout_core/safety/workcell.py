@@ -22,6 +22,7 @@ from armscout_core.robot.arm import Arm, BatchArm
 from armscout_core.robot.damage import Damage
 from armscout_core.robot.hardware import Driver
 from armscout_core.robot.profile import RobotProfile, load_profile, require_within_hardware
+from armscout_core.robot.scenery import require_upright
 from armscout_core.robot.task_files import task_definition
 from armscout_core.safety.law import Envelope, SafetyLaw
 from armscout_core.safety.range_limit import RANGE_MARGIN
@@ -145,7 +146,9 @@ def _at_the_table(
         model_error=definition.model_error,
         creep_speed=declared or definition.creep_speed,
     )
-    return BatchArm(profile, home, driver), envelope
+    arm = BatchArm(profile, home, driver)
+    require_upright(arm.kinematics.model)
+    return arm, envelope
 
 
 _KINDS: dict[str, Callable[[Any, RobotProfile, Any], tuple[Arm, Envelope]]] = {

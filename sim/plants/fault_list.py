@@ -80,7 +80,9 @@ def joints_for(name: str, task: RecoverTask) -> list[int]:
 def _payload_scale(task: RecoverTask) -> float:
     """1 on the Jaco. Elsewhere a payload takes the same share of the most loaded joint's torque."""
     _, jacobians = task.arm.kinematics.watched_points(task.home)
-    shares = np.abs(upward(task.arm.kinematics.model) @ jacobians[0]) / task.law.envelope.max_torque  # for each N at the hand
+    shares = (
+        np.abs(upward(task.arm.kinematics.model) @ jacobians[0]) / task.law.envelope.max_torque
+    )  # for each N at the hand
     return 1.0 if task.arm.profile.name == "jaco" else float(min(JACO_SHARE / max(shares.max(), 1e-9), 10))
 
 

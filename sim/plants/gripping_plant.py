@@ -9,6 +9,7 @@ from armscout_core.arrays import Array
 from armscout_core.robot.faults import Fault
 from armscout_core.robot.joints import TrackedObject
 from armscout_core.robot.model import naming_model
+from armscout_core.robot.scenery import require_upright
 from armscout_core.tasks.recover import RecoverTask
 
 from .faulty_plant import FaultyPlant
@@ -31,6 +32,8 @@ class GrippingPlant(FaultyPlant):
     ) -> None:
         """`block` is its x and y in m."""
         assert task.arm.profile.gripper
+        if block:
+            require_upright(task.arm.kinematics.model)
         self._gripper, self._block = task.arm.profile.gripper, block
         self._fingers, first = self._gripper.joints, len(task.links.axes)
         self._finger_joints = slice(first, first + len(self._fingers))
