@@ -9,7 +9,7 @@ def write_profile(folder, **changes):
     """The Jaco's profile with top-level values replaced, or merged where they are mappings."""
     profile = yaml.safe_load(shipped_config("robots", "jaco.yaml").read_text())
     for key, value in changes.items():
-        profile[key] = profile[key] | value if isinstance(value, dict) else value
+        profile[key] = profile.get(key, {}) | value if isinstance(value, dict) else value
     path = folder / "robot.yaml"
     path.write_text(yaml.safe_dump(profile))
     return str(path)

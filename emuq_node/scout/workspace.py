@@ -29,6 +29,7 @@ class Workspace:
         self._misaligner = Misaligner(self._model, task.links)
         self._ends = np.array([joint.range or (-np.inf, np.inf) for joint in task.arm.profile.joints]).T
         self._watched = [self._model.body(name).id for name in task.arm.profile.safety.watched_bodies]
+        self._guards_shapes = task.law.shapes.fork()
         self._true_box = BoxLimit(task.arm.profile.safety)
         self._geometry: Geometry | None = None
         self._home_gaps = self._gaps(task.home, within=5 * task.definition.goal_radius)
@@ -68,9 +69,8 @@ class Workspace:
 
     def _is_lawful(self, pose: Array, law: SafetyLaw) -> bool:
         """The guard judges by the uncorrected model."""
-        if law.trunk:
-            points, jacobians = self._nominal.watched_points(pose)
-            return law.box.excess(points) < 0 and bool(law.trunk.gaps(points, jacobians).near.min() > 0)
+        if self._guards_shapes.gaps(pose).near.min(initial=np.inf) < 0:
+            return False
         hand = self._nominal.hand(pose)
         return law.box.excess(np.vstack([hand, self._nominal.data.xpos[self._watched]])) < 0
 

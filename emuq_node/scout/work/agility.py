@@ -35,6 +35,7 @@ class Agility:
         """`law` is the guard's."""
         self._law, self._torques, self._size = law, body.dynamics.torques, body.size
         self._model, self._is_usable = body.task.arm.new_model(), body.mover.is_usable.copy()
+        self._guards_shapes = law.shapes.fork()
         self._limit, needs = law.envelope.max_torque, self._torques
         # Typical values (n,), for choosing among poses.
         effort = needs.dry + np.abs(needs.bias) + np.abs(needs.per_lever) * 0.3 * body.size
@@ -71,7 +72,8 @@ class Agility:
         slowest, fastest = self._law.allowed_velocities(poses)
         speeds = self._top_speeds(np.where(slopes > 0, fastest, -slowest), steady * directions)
         by_joints = (speeds / np.maximum(np.abs(slopes), TINY)).min(axis=1)
-        walls = self._law.walls(survey.guards_points, survey.guards_jacobians)
+        shapes = self._guards_shapes.gaps(poses, self._law.stopping_angles(slopes * by_joints[:, None]))
+        walls = self._law.walls(survey.guards_points, survey.guards_jacobians, shapes)
         by_guard = SPEED_SHARE * walls.top_rates(slopes, steady / self._law.response.gain)
         by_others = np.minimum(by_guard, self._careful_rates(slopes, survey))
         top_rates = np.clip(by_others, LEAST_SHARE * by_joints, by_joints)

@@ -18,6 +18,7 @@ SIGHT = 0.05  # m beyond that, past which nothing slows the arm
 MOST_DOUBT = 0.15  # m
 STIRRING_SPEED = 0.07  # m/s that the guard must allow, or it leaves too little torque to beat friction
 RANGE_ROOM = 0.02  # rad, likewise
+SHAPE_ROOM = 0.25  # of the clearance that the guard keeps between two shapes, likewise
 STRENGTH_SHARE = 0.98  # of a joint's torque limit, that lifting the arm slowly may take
 NEAR = 0.15  # m of slack, under which the inverse kinematics is told of a rule
 
@@ -56,6 +57,7 @@ class Freedom:
             law,
             body.size,
         )
+        self._guards_shapes = law.shapes.fork()
         self.is_usable = body.mover.is_usable.copy()
         self.scene = Scene(task, body.posterior.geometry.slips, (LEAST_GAP + SIGHT + MOST_DOUBT) * self.size)
         self._kinematics, self._linkage = task.arm.new_model(), task.links.linkage
@@ -91,7 +93,7 @@ class Freedom:
         slacks = [
             gaps - margins,
             np.minimum(points - self._box_low, self._box_high - points).min(axis=(1, 2)),
-            self._guards_slacks(guards.points, jacobians)[0].min(axis=1),
+            self._guards_slacks(poses, guards.points, jacobians)[0].min(axis=1),
             self.spare_strength(loads).min(axis=1),
         ]
         return Survey(
@@ -120,7 +122,7 @@ class Freedom:
         gaps, gap_rates = self.scene.near_gaps(pose, margin + SIGHT * self.size / 2)
         points = self.scene.watched_points()
         guards_points, jacobians = self._kinematics.watched_points(pose)
-        guards, guards_rates = self._guards_slacks(guards_points, jacobians)
+        [guards], [guards_rates] = self._guards_slacks(pose[None], guards_points[None], jacobians[None])
         rates = jacobians.reshape(-1, len(pose))
         slacks = np.concatenate(
             [gaps - margin, (points - self._box_low).ravel(), (self._box_high - points).ravel(), guards]
@@ -128,15 +130,14 @@ class Freedom:
         is_near = slacks < NEAR * self.size
         return slacks[is_near], np.vstack([gap_rates, rates, -rates, guards_rates])[is_near]
 
-    def _guards_slacks(self, points: Array, jacobians: Array) -> tuple[Array, Array]:
-        """(..., W) m, and their derivatives (..., W, n)."""
-        slacks, rates = [], []
-        for limit in self._law.wall_limits:
-            near, far, rows = limit.gaps(points, jacobians)
-            stirring = STIRRING_SPEED * self.size / (limit.steepness * self._law.approach_rate)
-            slacks += [near - stirring, far - stirring]
-            rates += [rows, -rows]
-        return np.concatenate(slacks, axis=-1), np.concatenate(rates, axis=-2)
+    def _guards_slacks(self, poses: Array, points: Array, jacobians: Array) -> tuple[Array, Array]:
+        """(N, W) m, and their derivatives (N, W, n)."""
+        box, shapes = self._law.box, self._guards_shapes
+        near, far, rows = box.gaps(points, jacobians)
+        stirring = STIRRING_SPEED * self.size / (box.steepness * self._law.approach_rate)
+        between, _, rates = shapes.gaps(poses, within=SIGHT * self.size)
+        slacks = near - stirring, far - stirring, between - SHAPE_ROOM * shapes.clearance
+        return np.concatenate(slacks, axis=1), np.concatenate([rows, -rows, rates], axis=1)
 
     def _ranges(self, body: Body) -> tuple[Array, Array]:
         """Inside the guard's, and inside the mechanical ones, which an encoder's offset moves."""
