@@ -12,7 +12,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PointStamped
 from sensor_msgs.msg import Joy
 
-from armscout_core.config.files import write_atomically
+from armscout_core.config.files import may_write, write_replaceable
 from armscout_core.config.node_config import FaultyArmConfig
 from armscout_core.errors import InputError
 from armscout_core.ros import messages, topics
@@ -36,6 +36,8 @@ class FaultyCell:
         self._is_about_the_hand = plant.exact_state().tracked is None  # and not about a block to push
         self._known = len(plant.faults)
         self._last_stamp: int | None = None
+        if config.faults_out and not may_write(Path(config.faults_out), self._faults_file()):
+            raise InputError(f"the true faults would replace {config.faults_out}; move it", "faults_out")
         self._save_faults()
         node.create_subscription(PointStamped, topics.PRACTICE_GOAL, self._on_goal, messages.LATCHED)
         node.create_subscription(DiagnosticArray, topics.EVENTS, self._on_event, messages.EVENT_QOS)
@@ -60,11 +62,15 @@ class FaultyCell:
     def add_faults(self, given: str | None) -> None:
         self._plant.add(load_faults(given, self._plant.task, self._config.seed))
 
+    def _faults_file(self) -> bytes:
+        struck = json.loads(as_text(self._plant.faults))
+        return yaml.safe_dump(struck, default_flow_style=None, sort_keys=False).encode()
+
     def _save_faults(self) -> None:
         if self._config.faults_out:
-            path, struck = Path(self._config.faults_out), json.loads(as_text(self._plant.faults))
+            path = Path(self._config.faults_out)
             path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(path, yaml.safe_dump(struck, default_flow_style=None, sort_keys=False).encode())
+            write_replaceable({path: self._faults_file()})
 
     def _on_goal(self, message: PointStamped) -> None:
         self._sensor.goal = messages.point_of(message)
