@@ -6,7 +6,7 @@ from pathlib import Path
 
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PointStamped, PoseStamped
-from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState, Joy
 from trajectory_msgs.msg import JointTrajectory
 
@@ -34,6 +34,7 @@ class RecorderNode(ArmNode):
         any_driver = QoSProfile(depth=BACKLOG, reliability=ReliabilityPolicy.BEST_EFFORT)
         sensors = reliable if options.lockstep else any_driver
         self._states, types = self.resolve_topic_name(options.states), {}
+        self._durabilities: dict[str, DurabilityPolicy] = {}
         of_practice = [
             (topics.PRACTICE_GOAL, PointStamped, messages.EVENT_QOS),
             (topics.AT_GOAL, Joy, sensors),
@@ -53,8 +54,9 @@ class RecorderNode(ArmNode):
         ):
             resolved = self.resolve_topic_name(topic)
             types[resolved] = f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
+            self._durabilities[resolved] = qos.durability
             self.create_subscription(kind, topic, partial(self._on_message, resolved), qos, raw=True)
-        self._bag = BagWriter(Path(options.record), types)
+        self._bag = BagWriter(Path(options.record), types, self._offered)
         self._waiting: list[tuple[str, int, bytes]] = []
         self._last_flush = self._last_message = time.monotonic()
         self._signalled: float | None = None
@@ -81,6 +83,14 @@ class RecorderNode(ArmNode):
         if not self._is_broken:
             self._save()
             self._bag.close()
+
+    def _offered(self, topic: str) -> list[QoSProfile]:
+        """By the publishers that we can hear. One that has left is taken to have been reliable."""
+        asked = self._durabilities[topic]
+        offers = [each.qos_profile for each in self.get_publishers_info_by_topic(topic)]
+        if asked == DurabilityPolicy.TRANSIENT_LOCAL:
+            offers = [each for each in offers if each.durability == asked]
+        return offers or [QoSProfile(depth=BACKLOG, durability=asked)]
 
     def _on_message(self, topic: str, data: bytes) -> None:
         self._waiting.append((topic, time.time_ns(), data))

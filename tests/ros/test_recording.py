@@ -7,6 +7,9 @@ from contextlib import suppress
 import numpy as np
 import psutil
 import pytest
+import yaml
+from mcap.reader import make_reader
+from rosbags.rosbag2 import Reader
 
 from armscout.bags.recording import Recording
 from armscout.graphs.launch_arguments import launched
@@ -28,6 +31,18 @@ def replayed(bag, policy, folder, domain):
         wait_until(lambda: any(node.poll() is not None for node in nodes.values()), 120)
         assert nodes["player_node"].poll() == 0, [log.read_text() for log in folder.glob("*.log")]
     return Recording(folder / "again")
+
+
+def offered_qos(bag):
+    """By topic's last name, as rosbags reads it from metadata.yaml. The MCAP file must say the same."""
+    listed = yaml.safe_load((bag / "metadata.yaml").read_text())["rosbag2_bagfile_information"]
+    texts = [each["topic_metadata"] for each in listed["topics_with_message_count"]]
+    with next(bag.glob("*.mcap")).open("rb") as file:
+        channels = make_reader(file).get_summary().channels.values()
+    key = "offered_qos_profiles"
+    assert {each.topic: each.metadata[key] for each in channels} == {t["name"]: t[key] for t in texts}
+    with Reader(bag) as reader:
+        return {each.topic.rpartition("/")[2]: each.ext.offered_qos_profiles for each in reader.connections}
 
 
 def assert_same_requests(first, second, episodes):
@@ -62,6 +77,11 @@ def test_a_fetch_demo_is_recorded_with_its_object_and_replays(armscout, tmp_path
     assert (status, audited["regression"]["same"]) == (0, 100)
     assert audited["audit"]["phases"]["evaluation"]["successes"] == 2 * result["success_rate"]
     assert all(joint["error"][0] < 0.1 * joint["motion"][0] for joint in audited["drift"]["joints"])
+    offers = offered_qos(tmp_path / "run" / "bag")
+    assert {(each.reliability.name, each.durability.name) for each in offers["events"]} == {
+        ("RELIABLE", "TRANSIENT_LOCAL")
+    }
+    assert [each.durability.name for each in offers["joint_states"]] == ["VOLATILE"]
     again = replayed(result["bag"], "fetch-push", tmp_path, domain)
     assert_same_requests(Recording(tmp_path / "run" / "bag"), again, audited["audit"]["episodes"])
 
