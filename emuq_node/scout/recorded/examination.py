@@ -26,6 +26,7 @@ COMPUTED_HAND = OpenQuestion(
     "track the hand with a camera or motion capture",
 )
 NOTHING_TO_GO_BY = "the recording shows neither the joints' dynamics nor the hand"
+NOTHING_JUDGED = "no fault was found, but no joint could be judged; the open questions say why"
 
 
 @dataclass
@@ -68,7 +69,7 @@ def examine(task: RecoverTask, evidence: Evidence) -> Examination:
     _examine_torques(exam)
     exam.add(Diagnosis(faults=_unjudged_reversals(exam)), [])
     if not (exam.knows_geometry or exam.is_judged.any() or exam.diagnosis.faults):
-        exam.diagnosis.problem = NOTHING_TO_GO_BY
+        exam.diagnosis.problem = NOTHING_JUDGED if exam.torques else NOTHING_TO_GO_BY
     return exam
 
 
@@ -119,7 +120,7 @@ def _examine_torques(exam: Examination) -> None:
             exam.add(None, [OpenQuestion(text, "record both at 10 Hz or more")])
         return
     body.dynamics.restore(exam.torques.dynamics.tensors())
-    body.seized_at, questions = find_seized(task, evidence, pushes(exam, MOST_PUSHES))
+    body.seized_at, questions = find_seized(task, evidence, pushes(exam, MOST_PUSHES), exam.torques)
     body.use_what_moves()
     exam.add(Diagnosis(faults=seizures(body)), questions)
     exam.is_judged = torque_findings.judged_joints(task, exam.torques) & body.mover.is_usable

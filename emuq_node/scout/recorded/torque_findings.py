@@ -76,7 +76,10 @@ def _is_unfit(task: RecoverTask, fit: TorqueFit) -> Array:
 def _about_motion(fit: TorqueFit, is_judged: Array, is_movable: Array) -> list[OpenQuestion]:
     questions = []
     if joints := numbers_of(is_movable & ~fit.has_moved_enough):
-        text = f"{joint_words(joints)} moved too little to show friction, strength or a torque bias"
+        text = (
+            f"{joint_words(joints)} moved too little to show friction, strength or a torque bias, "
+            f"and {'are' if joints[1:] else 'is'} not judged"
+        )
         questions.append(OpenQuestion(text, FAR_AND_BACK.format("each" if joints[1:] else "it"), joints))
     if joints := numbers_of(is_movable & fit.has_moved_enough & ~is_judged):
         text = f"the torques of {joint_words(joints)} fit no one model, as after a contact or a change"
