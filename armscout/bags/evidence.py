@@ -4,7 +4,6 @@ import numpy as np
 
 from armscout.bags.recording import Missing, Recording
 from armscout.bags.series import ABSURD, Series
-from armscout_core.arrays import Array
 from armscout_core.config.run_config import OWN_RECOVER_TASK, TaskConfig
 from armscout_core.errors import InputError
 from armscout_core.tasks.recover import RecoverTask
@@ -13,7 +12,6 @@ from emuq_node.scout.recorded.evidence import Evidence, OpenQuestion, Signal
 from emuq_node.scout.recorded.examination import Examination, examine
 
 LEAST_STATES = 10
-SMOOTHING = 0.15  # s over which velocities are worked out from the angles
 
 
 def recover_task(recording: Recording) -> RecoverTask:
@@ -62,7 +60,7 @@ def _evidence(recording: Recording, start: float) -> tuple[Evidence, list[OpenQu
     efforts, effort_problem = _efforts(recording)
     evidence = Evidence(
         angles=Signal(seconds[rows], recording.position[rows]),
-        velocities=(recording.velocity if recording.has_velocities else _smooth_velocities(recording))[rows],
+        velocities=recording.smooth_velocity()[rows],
         is_driven=recording.is_in_mode("passing", "holding", "checking")[rows],
         applied=signal(recording.applied),
         efforts=signal(efforts),
@@ -87,18 +85,6 @@ def _pulsed_reversed(recording: Recording) -> tuple[int, ...]:
     listed = [event.values["reversed"] for event in recording.named("guard") if "reversed" in event.values]
     latest = listed[-1] if listed and isinstance(listed[-1], list) else []
     return tuple(joint for joint in range(1, len(recording.names) + 1) if joint in latest)
-
-
-def _smooth_velocities(recording: Recording) -> Array:
-    """Plain differences are too noisy to give accelerations."""
-    from scipy.signal import savgol_filter  # slow to import
-
-    seconds = recording.seconds(recording.states.stamps)
-    span = 2 * max(round(SMOOTHING / 2 / float(np.median(np.diff(seconds)))), 1) + 1
-    changes = savgol_filter(
-        np.column_stack([seconds, recording.position]), span, 2, deriv=1, axis=0, mode="nearest"
-    )
-    return np.asarray(changes[:, 1:] / changes[:, :1])
 
 
 def _beside_states(recording: Recording, series: Series | None) -> Series | None:

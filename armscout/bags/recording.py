@@ -8,7 +8,7 @@ import numpy as np
 
 from armscout.bags import mending, selection
 from armscout.bags.contents import Contents, Event, Rows
-from armscout.bags.hand import read_hand, topic_types
+from armscout.bags.hand import read_hand, topic_types, without_lost_marker
 from armscout.bags.series import (
     ABSURD,
     EFFORT,
@@ -20,6 +20,7 @@ from armscout.bags.series import (
     is_sound,
     joint_series,
 )
+from armscout.bags.velocities import mend_units
 from armscout_core.arrays import Array
 from armscout_core.errors import InputError
 from armscout_core.robot.joint_messages import in_model_units
@@ -30,6 +31,7 @@ from armscout_core.ros import topics
 from armscout_core.tasks.arm_task import ArmTask
 
 SAME_MOMENT = 5_000_000  # ns between a torque's stamp and its state's, whose parts may differ
+SMOOTHING = 0.15  # s over which velocities are worked out from the angles
 
 
 class Missing(Exception):
@@ -64,6 +66,7 @@ class Recording:
         self.runs = selection.recorded_runs(self.events, given, self.warnings)
         self.task = task = self.runs[-1].task if self.runs else None
         profile, driver = (task.arm.profile, task.arm.driver) if task else (given or expected, None)
+        self.is_profile_assumed = profile is None  # by the joints' names, if one fits
         arm = selection.find_arm(bag, self.topic, profile, driver)
         if arm.profile is None:
             arm = self._without_odd_joints(bag, arm)
@@ -83,9 +86,8 @@ class Recording:
         self.practice_goals = self._in_base_frame(bag.goals[f"{space}/{topics.PRACTICE_GOAL}"], 3)
         rewards = bag.rewards.get(f"{space}/{topics.AT_GOAL}")
         self.rewards = in_order(*rewards.arrays(), self.clock, Counter()) if rewards else None
-        self.hand = read_hand(
-            bag, hand_topic, f"{space}/{topics.TRACKED_HAND}", self._base_frames, self.clock
-        )
+        hand = read_hand(bag, hand_topic, f"{space}/{topics.TRACKED_HAND}", self._base_frames, self.clock)
+        self.hand = without_lost_marker(hand, self.states)
 
     @property
     def position(self) -> Array:
@@ -112,6 +114,18 @@ class Recording:
     def seconds(self, stamps: Array | int) -> Array:
         """Since the first joint state."""
         return np.asarray((stamps - self.states.stamps[0]) / NANOSECONDS)
+
+    def smooth_velocity(self) -> Array:
+        """As `velocity`, but smoothed where it is from the angles, whose plain differences are noisy."""
+        if not self.is_differenced.any():
+            return self.velocity
+        from scipy.signal import savgol_filter  # slow to import
+
+        seconds = self.seconds(self.states.stamps)
+        span = 2 * max(round(SMOOTHING / 2 / float(np.median(np.diff(seconds)))), 1) + 1
+        columns = np.column_stack([seconds, np.unwrap(self.position, axis=0)])
+        changes = savgol_filter(columns, span, 2, deriv=1, axis=0, mode="nearest")
+        return np.where(self.is_differenced, changes[:, 1:] / changes[:, :1], self.velocity)
 
     def named(self, name: str) -> list[Event]:
         return [event for event in self.events if event.name == name]
@@ -197,9 +211,13 @@ class Recording:
         self.effort[:] *= (arm.driver and arm.driver.angle_signs) or 1
         if arm.profile:
             self.position[:] = JointReader(arm.profile).continuous(self.position)
-        self.has_velocities = bool((np.abs(self.velocity) < ABSURD).all() and self.velocity.any())
-        if (is_absent := ~(np.abs(self.velocity) < ABSURD)).any():
-            rates = np.gradient(np.unwrap(self.position, axis=0), self.seconds(self.states.stamps), axis=0)
+        seconds = self.seconds(self.states.stamps)
+        self.velocity[~(np.abs(self.velocity) < ABSURD)] = np.nan
+        if not self.runs:  # a run's own velocities stay as its controller saw them
+            self.warnings += mend_units(seconds, self.position, self.velocity, self.names)
+        self.is_differenced = is_absent = np.isnan(self.velocity)  # (N, n)
+        if is_absent.any():
+            rates = np.gradient(np.unwrap(self.position, axis=0), seconds, axis=0)
             self.velocity[is_absent] = rates[is_absent]
             self.warnings.append("velocities are missing, so differences of the angles stand in")
 

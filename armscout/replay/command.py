@@ -11,6 +11,7 @@ from armscout.replay import audit, summary, timing
 from armscout.replay.diagnosis import changes_since, diagnosis_fields, effort_prediction
 from armscout.replay.drift import drift
 from armscout.replay.estimate import estimate
+from armscout.replay.folder import ALWAYS_WRITTEN, require_room
 from armscout.replay.limits import limits
 from armscout.replay.matching import Match, match_simulator
 from armscout.replay.policy import open_bag
@@ -38,8 +39,8 @@ def replay(
     """An evaluation that cannot run has only `missing`, the reason."""
     if math.isnan(tolerance + (min_agreement or 0)):
         raise InputError("--tolerance and --min-agreement must be numbers")
-    if out and out.exists() and not out.is_dir():
-        raise InputError(f"--out: {out} is a file, and must be a folder")
+    if out:
+        require_room(out, ALWAYS_WRITTEN)
     recording, run = open_bag(bag, policy, topic, robot, hand_topic)
     earlier = _open_baseline(baseline, recording, robot, hand_topic) if baseline else None
     for each in filter(None, (recording, earlier)):
@@ -54,7 +55,7 @@ def replay(
         "baseline": _tried(lambda: changes_since(earlier, _given(exam))) if earlier else NO_BASELINE,
         "efforts": _tried(lambda: effort_prediction(_given(exam))),
         "matched_simulator": match.figures if isinstance(match, Match) else match,
-        "limits": _tried(lambda: {"closest": limits(recording)}),
+        "limits": _tried(lambda: limits(recording)),
         "regression": compared.figures if isinstance(compared, Regression) else compared,
         "drift": _tried(lambda: drift(recording, run.arm_task if run else recording.task)),
         "estimate": _tried(lambda: estimate(recording, run)) if run else NO_POLICY,

@@ -1,4 +1,4 @@
-"""How close a recording came to each limit."""
+"""How close a recording came to each limit that the arm's maker or its user declared."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,11 +6,14 @@ from typing import Any
 import numpy as np
 
 from armscout.bags.recording import Missing, Recording
+from armscout.bags.selection import listed
 from armscout_core.arrays import Array
 from armscout_core.robot.batch_kinematics import BatchKinematics
 from armscout_core.robot.joints import NANOSECONDS
 from armscout_core.robot.kinematics import Kinematics
+from armscout_core.robot.model import read_model
 from armscout_core.robot.profile import RobotProfile
+from armscout_core.robot.ratings import rated
 from armscout_core.safety.trunk_limit import TrunkLimit
 from armscout_core.tasks.arm_task import ArmTask
 
@@ -19,16 +22,47 @@ UNLIMITED = 1e5  # rad
 Row = dict[str, Any]
 
 
-def limits(recording: Recording) -> list[Row]:
-    """Each `margin` is the least distance to that limit, and negative beyond it."""
+def limits(recording: Recording) -> dict[str, Any]:
+    """In `closest`, each `margin` is the least distance to that limit, and negative beyond it."""
     profile = recording.profile
     if profile is None:
         raise Missing("no shipped profile has these joints; give one with --robot")
     task = recording.runs[0].task if recording.runs else None  # later runs only lock more joints
-    rows = [*_joint_limits(recording, profile, task), *_walls(recording, profile, task)]
-    return [
+    cell = "the table, the box and the torque rates"
+    if profile.draft:
+        not_judged = [f"the profile's speeds, {cell}, which are a draft's guesses"]
+        profile, task = _as_rated(profile), None
+        unrated = {"speed": "max_speed", "torque": "max_torque"}
+        not_judged += [
+            f"the {kind} of {listed(names)}, for which the model file has no limit"
+            for kind, key in unrated.items()
+            if (names := [joint.name for joint in profile.joints if getattr(joint, key) == np.inf])
+        ]
+    elif recording.is_profile_assumed and not recording.named("guard"):
+        not_judged = [f"{cell}, since no --robot says that they are this cell's"]
+    else:
+        not_judged = []
+    is_cell_declared = not not_judged
+    rows = [*_joint_limits(recording, profile, task)]
+    if is_cell_declared:
+        rows += [*_torque_rates(recording, profile), *_walls(recording, profile, task)]
+    not_judged += ["the torques, since the bag has no torque_applied"] * (len(recording.applied) < 2)
+    not_judged += ["the profile's obstacles"] * bool(profile.obstacles)
+    closest = [
         row | {"tolerated": _tolerated(row, profile, task)} for row in rows if abs(row["margin"]) < UNLIMITED
     ]
+    return {"closest": closest, "not_judged": not_judged}
+
+
+def _as_rated(profile: RobotProfile) -> RobotProfile:
+    """With the limits of the model file, which are infinite where it has none."""
+    read = read_model(profile.model.file)
+    model, joints = read.spec.compile(), []
+    for joint in profile.joints:
+        own = rated(model, joint.model_name, read.speeds.get(joint.model_name, np.inf))
+        limits = {"range": own.range, "max_speed": own.speed, "max_torque": own.torque}
+        joints.append(joint.model_copy(update=limits))
+    return profile.model_copy(update={"joints": tuple(joints)})
 
 
 def _tolerated(row: Row, profile: RobotProfile, task: ArmTask | None) -> float:
@@ -50,8 +84,7 @@ def _tolerated(row: Row, profile: RobotProfile, task: ArmTask | None) -> float:
 
 
 def _joint_limits(recording: Recording, profile: RobotProfile, task: ArmTask | None) -> Iterator[Row]:
-    states, applied = recording.states, recording.applied
-    is_driven = recording.is_in_mode("passing", "holding")
+    states, applied, velocities = recording.states, recording.applied, recording.smooth_velocity()
     for index, joint in enumerate(profile.joints):
         angle, name = recording.position[:, index], joint.name
         ranges = {"mechanical range": joint.range}
@@ -66,7 +99,7 @@ def _joint_limits(recording: Recording, profile: RobotProfile, task: ArmTask | N
             if ends:
                 margins = np.minimum(angle - ends[0], ends[1] - angle)
                 yield _closest(recording, kind, name, "rad", margins, states.stamps)
-        speeds = np.abs(recording.velocity[:, index])
+        speeds = np.abs(velocities[:, index])
         yield _closest(
             recording, "speed", name, "rad/s", joint.max_speed - speeds, states.stamps, joint.max_speed
         )
@@ -76,11 +109,18 @@ def _joint_limits(recording: Recording, profile: RobotProfile, task: ArmTask | N
                 task.definition.max_torque[index] if task else joint.max_torque,
             )
             yield _closest(recording, "torque", name, "N·m", most - np.abs(torque), applied.stamps, most)
-            # A stop that needs no feedback drops the torque at once, by design.
-            rates = np.abs(np.diff(torque)) * NANOSECONDS / np.diff(applied.stamps)
-            rates *= is_driven[states.nearest(applied.stamps[1:])]
-            most = joint.max_torque_rate
-            yield _closest(recording, "torque rate", name, "N·m/s", most - rates, applied.stamps[1:], most)
+
+
+def _torque_rates(recording: Recording, profile: RobotProfile) -> Iterator[Row]:
+    applied, stamps = recording.applied, recording.applied.stamps[1:]
+    if not len(stamps):
+        return
+    # A stop that needs no feedback drops the torque at once, by design.
+    is_driven = recording.is_in_mode("passing", "holding")[recording.states.nearest(stamps)]
+    for joint, torque in zip(profile.joints, applied.values.T, strict=True):
+        rates = is_driven * np.abs(np.diff(torque)) * NANOSECONDS / np.diff(applied.stamps)
+        most = joint.max_torque_rate
+        yield _closest(recording, "torque rate", joint.name, "N·m/s", most - rates, stamps, most)
 
 
 def _walls(recording: Recording, profile: RobotProfile, task: ArmTask | None) -> Iterator[Row]:

@@ -12,12 +12,13 @@ import jinja2
 from plotly.offline import get_plotlyjs
 
 from armscout.bags.recording import Recording
+from armscout.replay.folder import EPISODES_FILE, EVENTS_FILE, PAGE_FILE, replace_report
+from armscout.replay.local_paths import with_bare_names, without_paths
 from armscout.replay.matching import DYNAMICS_FILE, FAULTS_FILE, Match
 from armscout.replay.page.plots import plots, views
 from armscout.replay.regression import Regression
 from armscout.replay.summary import findings, summary, title
 from armscout.replay.verdict import QUESTIONS, word_for
-from armscout_core.config.files import write_atomically
 from armscout_core.errors import printable
 from emuq_node.scout.recorded.examination import Examination
 
@@ -38,17 +39,14 @@ def write_report(
         [*(each[key] for key in EPISODE_COLUMNS), *each["goal"]] for each in result["audit"]["episodes"]
     ]
     events = [[float(recording.seconds(e.stamp)), e.name, e.is_problem, e.message] for e in recording.events]
+    events, result = without_paths([events, with_bare_names(result)], recording)
     files = {
-        "episodes.csv": _csv([[*EPISODE_COLUMNS, "goal_x", "goal_y", "goal_z"], *episodes]),
-        "events.csv": _csv([["time_s", "event", "problem", "message"], *events]),
-        "report.html": _page(result, recording, compared, exam),
+        EPISODES_FILE: _csv([[*EPISODE_COLUMNS, "goal_x", "goal_y", "goal_z"], *episodes]),
+        EVENTS_FILE: _csv([["time_s", "event", "problem", "message"], *events]),
+        PAGE_FILE: _page(result, recording, compared, exam),
     } | (match.files() if match else {})
-    out.mkdir(parents=True, exist_ok=True)
-    for name in {DYNAMICS_FILE, FAULTS_FILE} - files.keys():  # another bag's would pass for this one's
-        (out / name).unlink(missing_ok=True)
-    for name, text in files.items():
-        write_atomically(out / name, text.encode(errors="replace"))
-    return out / "report.html"
+    replace_report(out, files, outdated={DYNAMICS_FILE, FAULTS_FILE} - files.keys())
+    return out / PAGE_FILE
 
 
 def _page(

@@ -121,7 +121,7 @@ def _stops(audit: Figures) -> list[str]:
 def _limits(limits: Figures) -> list[str]:
     passed = sorted((row for row in limits["closest"] if row["margin"] < 0), key=is_tolerated)
     lines = [beyond(row) + ", which the safety law allows" * is_tolerated(row) for row in passed]
-    return _first(lines) or ["none was exceeded"]
+    return (_first(lines) or ["none was exceeded"]) + [f"not judged: {each}" for each in limits["not_judged"]]
 
 
 def _changes(baseline: Figures) -> list[str]:

@@ -89,11 +89,13 @@ def _safe(result: Figures) -> Figures:
     )
     if passed := [beyond(row) for row in rows or [] if not is_tolerated(row)]:
         return _answer("no", "; ".join(filter(None, [_some(passed), stopped])))
-    if rows is None:
+    if not rows:
         return _answer("unknown", "; ".join(filter(None, ["the arm's limits are not known", stopped])))
-    kept = "it kept to the profile's limits"
+    not_judged = result["limits"]["not_judged"]
+    kept = "it kept to its limits" if not_judged else "it kept to the profile's limits"
     if any(row["margin"] < 0 for row in rows):
         kept += ", within the safety law's margins"
+    left_out = f". Not judged: {'; '.join(not_judged)}" * bool(not_judged)
     if stopped:
-        return _answer("partly", f"{kept}, but {stopped}")
-    return _answer("yes", kept if stops is None else f"{kept}, and the guard never stopped it")
+        return _answer("partly", f"{kept}, but {stopped}{left_out}")
+    return _answer("yes", kept + ", and the guard never stopped it" * (stops is not None) + left_out)

@@ -22,7 +22,7 @@ SAME_FRAME = 0.35  # rad from the model's hand, within which an orientation is t
 def shows_orientation(body: Body, angles: Signal, hand: Signal) -> bool:
     some = _some(hand, LAG_READINGS)
     quaternions = some.values[:, 3:]
-    if not (np.abs(np.linalg.norm(quaternions, axis=1) - 1) < 0.1).all():
+    if not (np.abs(np.linalg.norm(hand.values[:, 3:], axis=1) - 1) < 0.1).all():
         return False
     believed = Rotation.from_matrix(body.posterior.geometry.hand_frames(angles.at(some.seconds))[1])
     return bool(np.median((believed.inv() * _rotations(quaternions)).magnitude()) < SAME_FRAME)

@@ -67,7 +67,6 @@ def cut(evidence: Evidence, body: Body, torques: Signal) -> Windows | None:
     kept = np.sort(np.append(_spread(is_moving, MOST_MOVING), _spread(~is_moving, MOST_STILL)))
     rows, speeds, lengths = rows[kept], speeds[kept], lengths[kept]
     velocities = evidence.velocities[rows]
-    velocities = velocities / _velocity_scale(velocities.mean(axis=1), speeds)
     each_window = (
         body.dynamics.motion_terms(seconds[own], angles[own], velocity, body.posterior.geometry)
         for own, velocity in zip(rows, velocities, strict=True)
@@ -100,10 +99,3 @@ def gravity_torques(body: Body, angles: Array) -> Array:
 def _spread(is_meant: Array, most: int) -> Array:
     rows = np.flatnonzero(is_meant)
     return rows[:: len(rows) // most + 1]
-
-
-def _velocity_scale(reported: Array, by_angles: Array) -> float:
-    """Some drivers report a multiple of the true velocity."""
-    is_brisk = np.abs(by_angles) > 3 * SLIDING
-    scale = float(np.median(reported[is_brisk] / by_angles[is_brisk])) if is_brisk.sum() > 10 else 1.0
-    return scale if abs(scale - 1) > 0.15 and abs(scale) > 0.01 else 1.0

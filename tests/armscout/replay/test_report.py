@@ -8,6 +8,7 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import sync_playwright
 
+from armscout.replay.folder import replace_report
 from armscout_core.robot.faults import Fault
 from rigs.bags import EPOCH, Event, Raw, swinging, write
 from rigs.ordinary_motion import HAND_TOPIC, ordinary_motion
@@ -74,8 +75,8 @@ def test_it_opens_with_the_verdict_and_its_plots_zoom_together(browser, replay, 
 
 @pytest.mark.slow
 def test_it_shows_the_episodes_and_the_policy(browser, recorded, replay, tmp_path):
-    (tmp_path / "out").mkdir()
-    (stale := tmp_path / "out" / "found_faults.yaml").write_text("- {kind: payload, size: 9}")
+    stale = tmp_path / "out" / "found_faults.yaml"
+    replace_report(stale.parent, {stale.name: "- {kind: payload, size: 9}"}, [])
     result = replay(recorded.bag, "--policy", recorded.out, "--out", "out")
     page = opened(browser, tmp_path / "out" / "report.html")
     assert not stale.exists() or "9" not in stale.read_text()
