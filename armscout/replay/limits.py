@@ -7,6 +7,7 @@ import numpy as np
 
 from armscout.bags.recording import Missing, Recording
 from armscout.bags.selection import listed
+from armscout.bags.series import POSITION
 from armscout_core.arrays import Array
 from armscout_core.robot.batch_kinematics import BatchKinematics
 from armscout_core.robot.joints import NANOSECONDS
@@ -14,10 +15,10 @@ from armscout_core.robot.kinematics import Kinematics
 from armscout_core.robot.model import read_model
 from armscout_core.robot.profile import RobotProfile
 from armscout_core.robot.ratings import rated
-from armscout_core.safety.trunk_limit import TrunkLimit
 from armscout_core.tasks.arm_task import ArmTask
 
 BLOCK = 1000  # poses at a time, which fit a core's cache
+MOST_POSES, NEAR = 20_000, 0.03  # at which shapes are measured, and m from their clearance
 UNLIMITED = 1e5  # rad
 Row = dict[str, Any]
 
@@ -45,9 +46,11 @@ def limits(recording: Recording) -> dict[str, Any]:
     is_cell_declared = not not_judged
     rows = [*_joint_limits(recording, profile, task)]
     if is_cell_declared:
-        rows += [*_torque_rates(recording, profile), *_walls(recording, profile, task)]
+        rows += [*_torque_rates(recording, profile), *_walls(recording, profile)]
+    if task:
+        rows.append(_shapes(recording, task))
     not_judged += ["the torques, since the bag has no torque_applied"] * (len(recording.applied) < 2)
-    not_judged += ["the profile's obstacles"] * bool(profile.obstacles)
+    not_judged += ["the profile's obstacles"] * bool(profile.obstacles and not task)
     closest = [
         row | {"tolerated": _tolerated(row, profile, task)} for row in rows if abs(row["margin"]) < UNLIMITED
     ]
@@ -73,7 +76,6 @@ def _tolerated(row: Row, profile: RobotProfile, task: ArmTask | None) -> float:
         "speed": 0.1 * (row["of"] or 0),
         "clearance to the table": min(0.05, clearance),
         "clearance to the box": min(0.05, clearance),
-        "clearance to the trunk": 0.025,
     }
     if envelope and envelope.creep_speed:
         by_limit |= {
@@ -123,22 +125,30 @@ def _torque_rates(recording: Recording, profile: RobotProfile) -> Iterator[Row]:
         yield _closest(recording, "torque rate", joint.name, "N·m/s", most - rates, stamps, most)
 
 
-def _walls(recording: Recording, profile: RobotProfile, task: ArmTask | None) -> Iterator[Row]:
+def _walls(recording: Recording, profile: RobotProfile) -> Iterator[Row]:
     """The hand and the watched bodies, against the walls less their clearance."""
     safety, chain = profile.safety, BatchKinematics(Kinematics.of(profile), profile.per_joint("home"))
-    trunk = TrunkLimit(profile) if task and task.arm.driver else None
-    margins: dict[str, list[Array]] = {"table": [], "box": []} | ({"trunk": []} if trunk else {})
+    margins: dict[str, list[Array]] = {"table": [], "box": []}
     for start in range(0, len(recording.states), BLOCK):
         points = chain.points(recording.position[start : start + BLOCK])
         margins["table"].append(points[..., 2].min(axis=1) - safety.table_height - safety.clearance)
         inside = np.minimum(points - safety.box_low, safety.box_high - points)
         margins["box"].append(inside.min(axis=(1, 2)) - safety.clearance)
-        if trunk:
-            margins["trunk"].append(trunk.gaps(points, np.zeros((*points.shape, 1))).near.min(axis=1))
     for wall, blocks in margins.items():
         yield _closest(
             recording, f"clearance to the {wall}", "", "m", np.concatenate(blocks), recording.states.stamps
         )
+
+
+def _shapes(recording: Recording, task: ArmTask) -> Row:
+    """To a touch, since the clearance that the law keeps is nobody's declared limit."""
+    states, shapes = (
+        recording.states[:: len(recording.states) // MOST_POSES + 1],
+        task.cell.work_law.shapes.fork(),
+    )
+    gaps = shapes.gaps(states.values[:, POSITION], within=NEAR).near + shapes.clearance
+    distances = gaps.min(axis=1, initial=np.inf)
+    return _closest(recording, "distance to an obstacle or itself", "", "m", distances, states.stamps)
 
 
 def _closest(

@@ -118,6 +118,18 @@ def test_the_audit_finds_gaps_limits_and_stops(replay, tmp_path, task):
     assert {key: margins(result)[key] for key in expected} == pytest.approx(expected, abs=1e-5)
 
 
+def test_a_run_through_a_listed_obstacle_was_not_safe(recorded, replay, tmp_path, task):
+    bag = write(tmp_path / "bag", recorded.messages[:3000])
+    hands = np.array([task.arm.kinematics.hand(each) for each in Recording(bag).position])
+    far = hands[np.linalg.norm(hands - hands[0], axis=1).argmax()]
+    profile = task.arm.profile.model_dump(mode="json")
+    profile["obstacles"] = {"cup": {"low": (far - 0.02).tolist(), "high": (far + 0.02).tolist()}}
+    (tmp_path / "cell.yaml").write_text(json.dumps(profile))
+    assert replay(bag)["verdict"]["safe"]["answer"] == "yes"
+    safe = replay(bag, "--robot", "cell.yaml")["verdict"]["safe"]
+    assert safe["answer"] == "no" and safe["text"].startswith("distance to an obstacle")
+
+
 def test_each_evaluation_says_what_it_lacks(replay, armscout, tmp_path):
     bag = write(tmp_path / "bag", swinging())
     result = replay(bag, "--policy", "jaco-reach")
