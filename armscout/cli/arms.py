@@ -58,16 +58,27 @@ def draft(
 def export(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder or a checkpoint of scout.")],
     out: Annotated[Path, option("FILE", "The model to write: URDF if the arm's is, and otherwise MJCF.")],
+    driver: Annotated[
+        str | None, option("NAME", "Whose joint angles it takes; none for the simulator. Default: the run's.")
+    ] = None,
+    namespace: Annotated[
+        str | None, option("NAME", "The controller's, for MoveIt. Default: sim, standin, or / on a real arm.")
+    ] = None,
     robot: MovedRobotFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Write the model of the arm as scout has corrected it, for a planner."""
+    """Write the model of the arm as scout has corrected it, and beside a URDF, MoveIt's configuration."""
     from armscout.exporting.command import export as write_model
     from armscout_core.config.settings import Settings
 
-    result = write_model(run, out, Settings.given({"robot": robot}, "--{}"))
-    text = f"Wrote {out}. It takes the joint angles that the arm reports, and its hand is {result['hand']}."
-    print(json.dumps(result) if as_json else printable(text))
+    result = write_model(run, out, Settings.given({"robot": robot}, "--{}"), driver, namespace)
+    source = f"the driver {result['driver']}" if result["driver"] else "the simulator"
+    text = [
+        f"Wrote {out}. It takes the joint angles that {source} reports, and its hand is {result['hand']}."
+    ]
+    if files := result["moveit"]:
+        text.append(f"Wrote {', '.join(files)}. To start MoveIt: ros2 launch {shlex.quote(files[-1])}")
+    print(json.dumps(result) if as_json else "\n".join(map(printable, text)))
 
 
 def check(

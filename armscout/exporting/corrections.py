@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from armscout.exporting.connection import Connection
 from armscout_core.arrays import Array
 from armscout_core.learning.abilities import SelfModel
 from armscout_core.robot.misalignment import Misaligner
@@ -12,9 +13,12 @@ from armscout_core.tasks.recover import RecoverTask
 
 @dataclass(frozen=True)
 class JointCorrection:
+    """Angles are in rad, in the model's direction."""
+
     slip: Array  # (4, 4), in the frame of the joint's parent link
-    offset: float  # rad: the true angle less the reported one, by which the range's ends move
-    seized_at: float | None  # rad, as reported
+    offset: float  # the true angle less the reported one, by which the range's ends move
+    fixed_at: float | None  # as reported, if it has seized or is locked
+    is_reversed: bool  # whether its reported angle runs against the model's
 
 
 @dataclass(frozen=True)
@@ -24,23 +28,30 @@ class Corrections:
     comment: str
 
 
-def corrections_of(model: SelfModel, task: RecoverTask) -> Corrections:
+def corrections_of(model: SelfModel, task: RecoverTask, connection: Connection) -> Corrections:
     """An encoder's offset goes into its joint's frame, so the model takes the angles that the arm reports."""
     compiled, linkage = task.arm.new_model().model, task.links.linkage
     *slips, hand_slip = Misaligner(compiled, task.links).local_slips(model.slips)
-    offsets, seized = np.zeros_like(task.home), {}
+    offsets = np.zeros_like(task.home)
+    fixed = {linkage.driven[index]: float(task.home[index]) for index in task.damage.locked}
     for fault in model.diagnosis.faults:
         index = (fault.joint or 0) - 1
         if fault.kind == "encoder_offset":
             offsets[index] = fault.size
         elif fault.kind == "seized":
-            seized[linkage.driven[index]] = float(task.home[index] + fault.size)
+            fixed[linkage.driven[index]] = float(task.home[index] + fault.size)
+    opposite = linkage.driven[np.less(connection.signs, 0)]
     joints = {
-        compiled.joint(hinge).name: JointCorrection(slips[hinge], float(offset), seized.get(hinge))
+        compiled.joint(hinge).name: JointCorrection(
+            slips[hinge], float(offset), fixed.get(hinge), hinge in opposite
+        )
         for hinge, offset in enumerate(linkage.matrix @ offsets)
     }
+    source = f"the driver {connection.driver}" if connection.driver else "the arm"
     lines = [
-        "Corrected by armscout. It takes the joint angles that the arm reports.",
+        f"Corrected by armscout. It takes the joint angles that {source} reports.",
         *model.diagnosis.lines(),
     ]
-    return Corrections(joints, hand_slip, "".join(f"\n  {line}" for line in lines) + "\n")
+    return Corrections(
+        joints, hand_slip, "".join(f"\n  {line}" for line in lines).replace("--", "- -") + "\n"
+    )

@@ -21,8 +21,11 @@ def corrected_mjcf(profile: RobotProfile, corrections: Corrections) -> tuple[str
         body = model.body(compiled.bodyid[0])
         _place(joint.parent, correction.slip, body.pos, body.quat)
         ends = compiled.range - correction.offset * compiled.limited
-        if correction.seized_at is not None:
-            ends, joint.limited = correction.seized_at + SEIZED_PLAY * np.array([-1, 1]), True
+        if correction.fixed_at is not None:
+            ends, joint.limited = correction.fixed_at + SEIZED_PLAY * np.array([-1, 1]), True
+        if correction.is_reversed:
+            ends = -ends[::-1]
+            _reverse(spec, joint)
         joint.range = np.degrees(ends) if joint.compiler.degree else ends
     hand = spec.site(HAND)
     _place(hand, corrections.hand_slip, model.site(HAND).pos, model.site(HAND).quat)
@@ -32,6 +35,14 @@ def corrected_mjcf(profile: RobotProfile, corrections: Corrections) -> tuple[str
     spec.comment = corrections.comment
     spec.compile()
     return spec.to_xml(), hand.name
+
+
+def _reverse(spec: mujoco.MjSpec, joint: mujoco.MjsJoint) -> None:
+    joint.axis, joint.ref, joint.springref = -joint.axis, -joint.ref, -joint.springref
+    joint.actfrcrange = -joint.actfrcrange[::-1]
+    for coupling in spec.equalities:
+        if coupling.name2 == joint.name:
+            coupling.data[1] *= -1
 
 
 def _place(element: mujoco.MjsBody | mujoco.MjsSite, slip: Array, position: Array, quaternion: Array) -> None:

@@ -1,8 +1,8 @@
-"""The user's own URDF, with corrected origins and limits. All else in it stays as it is."""
+"""The user's own URDF, with corrected joints, and meshes that ROS can find. All else in it stays as it is."""
 
-import os
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from xml.etree.ElementTree import Comment, Element, SubElement, tostring
 
@@ -11,32 +11,73 @@ from scipy.spatial.transform import Rotation
 
 from armscout.exporting.corrections import Corrections, JointCorrection
 from armscout_core.arrays import Array
-from armscout_core.robot.profile import ModelFiles
+from armscout_core.errors import InputError
+from armscout_core.robot.model import Tie, following, read_model, ties
+from armscout_core.robot.packages import find_mesh, is_installed
+from armscout_core.robot.profile import ModelFiles, RobotProfile
 from armscout_core.robot.urdf import parse_robot
 
 HAND_FRAME = "corrected_hand"
+ENDS = {"limit": ("lower", "upper"), "safety_controller": ("soft_lower_limit", "soft_upper_limit")}  # by tag
 
 
-def corrected_urdf(files: ModelFiles, corrections: Corrections, folder: Path) -> tuple[str, str]:
-    """The text of a file in `folder`, and the name of the link that is the hand."""
-    robot = parse_robot(Path(files.file))
+def corrected_urdf(
+    profile: RobotProfile, corrections: Corrections, names: Iterable[str]
+) -> tuple[Element, str]:
+    """Its root, and the name of the link that is the hand. The profile's joints get these `names`."""
+    source = Path(profile.model.file).resolve()
+    robot = parse_robot(source)
     robot.insert(0, Comment(corrections.comment))
-    for joint in robot.findall("joint"):
-        if correction := corrections.joints.get(joint.get("name", "")):
-            _set_origin(joint, correction.slip @ _origin(joint))
-            _correct_limits(joint, correction)
-    hand = _correct_hand(robot, files, corrections)
+    hand = _correct_hand(robot, profile.model, corrections)  # before a seized joint looks like a tool's mount
+    joints = {joint.get("name", ""): joint for joint in robot.findall("joint")}
+    for name, correction in corrections.joints.items():
+        _set_origin(joints[name], correction.slip @ _origin(joints[name]))
+        _correct_range(joints[name], correction)
+        if correction.fixed_at is not None:
+            _fix(robot, joints[name], correction.fixed_at)
+        elif correction.is_reversed:
+            opposite = _numbers(-_axis(joints[name]))
+            _child(joints[name], "axis").set("xyz", opposite)
+    all_ties = ties(read_model(str(source)).spec)
+    for name in profile.model_names:  # MoveIt plans for no mimic, so a crank that led it now follows it
+        _remove(joints[name], joints[name].findall("mimic"))
+    for name, tie in following(all_ties, profile.model_names, list(all_ties)).items():
+        _correct_mimic(robot, joints[name], tie, corrections)
+    _rename(robot, dict(zip(profile.model_names, names, strict=True)))
     for asset in robot.iterfind(".//*[@filename]"):
-        name = asset.get("filename", "")
-        if "://" not in name and not Path(name).is_absolute():
-            asset.set("filename", os.path.relpath(Path(files.file).resolve().parent / name, folder.resolve()))
-    return tostring(robot, encoding="utf-8", xml_declaration=True).decode() + "\n", hand
+        if asset.tag in ("mesh", "texture"):  # and not a Gazebo plugin
+            asset.set("filename", _address(asset.attrib["filename"], source))
+    return robot, hand
+
+
+def as_text(robot: Element) -> str:
+    return str(tostring(robot, encoding="utf-8", xml_declaration=True).decode()) + "\n"
+
+
+def link_of(joint: Element, role: str) -> str:
+    """`role` is `parent` or `child`."""
+    return next((each.get("link", "") for each in joint.findall(role)), "")
+
+
+def range_of(joint: Element) -> tuple[float, float]:
+    """Of a revolute joint, within its soft limits."""
+    ends = np.array([[float(element.get(key, 0)) for key in keys] for element, keys in _ranges(joint)])
+    return float(ends[:, 0].max()), float(ends[:, 1].min())
+
+
+def _address(name: str, source: Path) -> str:
+    """ROS reads only addresses, and finds only the packages of a sourced workspace."""
+    if is_installed(name):
+        return name
+    with suppress(ValueError):
+        return find_mesh(name, source).as_uri()
+    return name if "://" in name else (source.parent / name).resolve().as_uri()
 
 
 def _correct_hand(robot: Element, files: ModelFiles, corrections: Corrections) -> str:
     """A link that turns on a joint of its own cannot take the last slip, so the hand gets a new frame."""
     hand, slip = str(files.hand_body), corrections.hand_slip.copy()
-    [mount] = [joint for joint in robot.findall("joint") if _child_of(joint) == hand]
+    [mount] = [joint for joint in robot.findall("joint") if link_of(joint, "child") == hand]
     if mount.get("type") == "fixed":
         _set_origin(mount, _origin(mount) @ slip)
         if not any(files.hand_offset):
@@ -54,26 +95,83 @@ def _correct_hand(robot: Element, files: ModelFiles, corrections: Corrections) -
     return name
 
 
-def _correct_limits(joint: Element, correction: JointCorrection) -> None:
-    ends = [(limit, key) for limit in joint.findall("limit") for key in ("lower", "upper")]
-    ends += [
-        (each, f"soft_{end}_limit")
-        for each in joint.findall("safety_controller")
-        for end in ("lower", "upper")
-    ]
-    if correction.seized_at is not None and ends:
-        joint.set("type", "revolute")
-    if joint.get("type") != "revolute":
-        return
-    for element, key in ends:
-        if correction.seized_at is not None:
-            element.set(key, _numbers([correction.seized_at]))
-        elif correction.offset:
-            element.set(key, _numbers([float(element.get(key, 0)) - correction.offset]))
+def _ranges(joint: Element) -> Iterator[tuple[Element, tuple[str, str]]]:
+    """Each element that bounds its angle, with the attributes for the lower and the upper end."""
+    for tag, keys in ENDS.items():
+        stated = (each for each in joint.findall(tag) if any(key in each.attrib for key in keys))
+        yield from ((element, keys) for element in stated)
 
 
-def _child_of(joint: Element) -> str | None:
-    return next((child.get("link") for child in joint.findall("child")), None)
+def _correct_range(joint: Element, correction: JointCorrection) -> None:
+    if joint.get("type") == "revolute" and (correction.offset or correction.is_reversed):
+        for element, keys in _ranges(joint):
+            ends = np.array([float(element.get(key, 0)) for key in keys]) - correction.offset
+            for key, end in zip(keys, -ends[::-1] if correction.is_reversed else ends, strict=True):
+                element.set(key, _numbers([end]))
+
+
+def _correct_mimic(robot: Element, joint: Element, tie: Tie, corrections: Corrections) -> None:
+    leader, offset = corrections.joints[tie.leader], tie.offset
+    if joint.get("name") not in corrections.joints:  # on a side branch, whose frames were not corrected
+        offset += tie.factor * leader.offset
+    if leader.fixed_at is not None:
+        _fix(robot, joint, offset + tie.factor * leader.fixed_at)
+    else:
+        factor = -tie.factor if leader.is_reversed else tie.factor
+        _child(joint, "mimic").attrib.update(
+            joint=tie.leader, multiplier=_numbers([factor]), offset=_numbers([offset])
+        )
+
+
+def _fix(robot: Element, joint: Element, position: float) -> None:
+    """With equal limits instead, the least noise would put the joint out of its range."""
+    motion, along = np.eye(4), position * _axis(joint)
+    if joint.get("type") == "prismatic":
+        motion[:3, 3] = along
+    else:
+        motion[:3, :3] = Rotation.from_rotvec(along).as_matrix()
+    _set_origin(joint, _origin(joint) @ motion)
+    joint.set("type", "fixed")
+    _remove(
+        joint, [each for each in joint if each.tag in ("axis", "dynamics", "mimic", "calibration", *ENDS)]
+    )
+
+    def naming_it(element: Element) -> list[Element]:
+        return [each for each in element.findall("joint") if each.get("name") == joint.get("name")]
+
+    for parent in (robot, *robot.findall("ros2_control")):  # a fixed joint can have no motor
+        _remove(parent, [each for each in parent.findall("transmission") if naming_it(each)])
+        if parent is not robot:
+            _remove(parent, naming_it(parent))
+
+
+def _rename(robot: Element, names: dict[str, str]) -> None:
+    others = {joint.get("name") for joint in robot.findall("joint")} - set(names)
+    for name in others.intersection(names.values()):
+        raise InputError(
+            f"a driven joint is to be named '{name}', but the model has another joint of that name"
+        )
+    links = {link.get("name") for link in robot.findall("link")}
+    for tag, key in ("joint", "name"), ("mimic", "joint"), ("gazebo", "reference"):
+        for element in robot.iter(tag):
+            if (old := element.get(key, "")) in names and not (tag == "gazebo" and old in links):
+                element.set(key, names[old])
+
+
+def _remove(parent: Element, children: list[Element]) -> None:
+    for child in children:
+        parent.remove(child)
+
+
+def _child(joint: Element, tag: str) -> Element:
+    return (joint.findall(tag) or [SubElement(joint, tag)])[0]
+
+
+def _axis(joint: Element) -> Array:
+    axis = np.array(
+        next((each.get("xyz", "1 0 0") for each in joint.findall("axis")), "1 0 0").split(), float
+    )
+    return np.asarray(axis / np.linalg.norm(axis))
 
 
 def _origin(joint: Element) -> Array:
@@ -85,11 +183,10 @@ def _origin(joint: Element) -> Array:
 
 
 def _set_origin(joint: Element, pose: Array) -> None:
-    [origin] = joint.findall("origin") or [SubElement(joint, "origin")]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # at a pitch of 90°, any of the equal answers will do
         rpy = Rotation.from_matrix(pose[:3, :3]).as_euler("xyz")
-    origin.attrib.update(xyz=_numbers(pose[:3, 3]), rpy=_numbers(rpy))
+    _child(joint, "origin").attrib.update(xyz=_numbers(pose[:3, 3]), rpy=_numbers(rpy))
 
 
 def _numbers(values: Iterable[float]) -> str:

@@ -41,6 +41,7 @@ class Metadata(BaseModel):
     safety: dict[str, Any]
     progress: Progress
     tensor_sha256: str
+    driver: str | None = None  # its name in the profile, if the run was last on one
 
 
 @dataclass(frozen=True)
@@ -99,9 +100,17 @@ def save_checkpoint(
         safety=agent.task.safety_settings(),
         progress=progress,
         tensor_sha256=_digest(tensors),
+        driver=_driver_name(agent.task),
     )
     write_atomically(path, save(tensors, {_METADATA_KEY: metadata.model_dump_json()}))
     return metadata.tensor_sha256
+
+
+def _driver_name(task: Task) -> str | None:
+    arm = task.on_arm.arm if task.on_arm else None
+    if arm is None or arm.hardware is None:
+        return None
+    return next((name for name, entry in arm.hardware.drivers.items() if entry == arm.driver), None)
 
 
 def shipped_policies() -> dict[str, Path]:

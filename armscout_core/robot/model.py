@@ -86,7 +86,7 @@ def arm_spec(files: ModelFiles, driven: list[str], fingers: Sequence[str] = ()) 
             raise ValueError(model.lost_shapes[joint.parent.name])
     for name, inertia in files.rotor_inertias.items():
         named(spec.joints, "joint", name).armature = inertia
-    mimics = _following(ties(spec), driven, [joint.name for joint in to_hand])
+    mimics = following(ties(spec), driven, [joint.name for joint in to_hand])
     _delete(spec, [*spec.keys, *spec.sensors, *spec.actuators, *spec.tendons])
     _delete(spec, spec.equalities)
     for name, tie in mimics.items():
@@ -149,7 +149,7 @@ def upward(model: mujoco.MjModel) -> Array:
     return np.asarray(-gravity / np.linalg.norm(gravity) if gravity.any() else [0.0, 0.0, 1.0])
 
 
-def _following(all_ties: dict[str, Tie], driven: list[str], names: list[str]) -> dict[str, Tie]:
+def following(all_ties: dict[str, Tie], driven: list[str], names: list[str]) -> dict[str, Tie]:
     """Those of `names` that move with a driven joint, even if both only mimic a third, such as a crank."""
     found = {}
     for name in (name for name in names if name not in driven):

@@ -9,12 +9,21 @@ from xml.etree import ElementTree
 
 def package_folders(package: str, near: Path) -> Iterator[Path]:
     """Where the package may be, for the file `near`. The likeliest comes first."""
-    installed = [Path(prefix, "share") for prefix in os.environ.get("AMENT_PREFIX_PATH", "").split(":")]
-    yield from (folder / package for folder in (*near.parents, *installed) if (folder / package).is_dir())
+    yield from (folder / package for folder in (*near.parents, *_shares()) if (folder / package).is_dir())
     for folder in near.parents:
         manifest = folder / "package.xml"
         if manifest.is_file() and ElementTree.parse(manifest).findtext("name", "").strip() == package:
             yield folder
+
+
+def is_installed(name: str) -> bool:
+    """Whether it is the `package://` address of a file in a sourced workspace."""
+    inside = unquote(name.removeprefix("package://"))
+    return name.startswith("package://") and any((folder / inside).is_file() for folder in _shares())
+
+
+def _shares() -> list[Path]:
+    return [Path(prefix, "share") for prefix in os.environ.get("AMENT_PREFIX_PATH", "").split(":")]
 
 
 def missing_package(package: str) -> str:

@@ -156,7 +156,7 @@ class RobotProfile(Schema):
     safety: Safety
     """The settings of the safety law and the guard."""
     obstacles: Annotated[dict[str, Obstacle], Field(max_length=MAX_OBSTACLES)] = Field(default_factory=dict)
-    """Boxes that `scout` plans around, each under a name. The guard and other agents do not know them."""
+    """Boxes that the safety law keeps every link off, and that `scout` plans around, each under a name."""
     gripper: Gripper | None = None
     """The fingers, for the simulator to move and for `scout` to keep clear."""
     reach: ReachRules | None = None
@@ -178,9 +178,6 @@ class RobotProfile(Schema):
     def _hardware_fits(self) -> "RobotProfile":
         if self.hardware is None:
             return self
-        for body in (*self.hardware.trunk, *self.hardware.trunk_clearance):
-            if isinstance(body, str) and body not in ("hand", *self.safety.watched_bodies):
-                raise ValueError(f"the trunk's settings name {body}, which is not among the watched_bodies")
         for name, driver in self.hardware.drivers.items():
             for key in ("joint_names", "angle_signs", "torque_signs"):
                 if (values := getattr(driver, key)) is not None and len(values) != len(self.joints):
