@@ -6,7 +6,7 @@ from scipy.integrate import cumulative_trapezoid
 from armscout.bags.selection import listed
 from armscout_core.arrays import Array
 
-SPAN = 0.5  # s over which the two are compared
+SPAN, LONG_SPAN = 0.5, 5.0  # s over which the two are compared, and the same for a joint that creeps
 MOST_STATES = 200_000  # from the start of the motion
 LEAST_TURN, LEAST_SPANS = 0.01, 10  # rad in a span, and such spans, from which a joint shows its unit
 AS_GIVEN = 0.3  # the share by which a driver's filter or a slow rate can put right velocities off
@@ -28,19 +28,20 @@ def mend_units(seconds: Array, angles: Array, velocities: Array, names: list[str
     return [f"the velocities{f' of {listed(own)}' * (own != names)} {words}" for words, own in joints.items()]
 
 
-def _scale(seconds: Array, angles: Array, velocities: Array) -> float:
+def _scale(seconds: Array, angles: Array, velocities: Array, length: float = SPAN) -> float:
     """The reported over the true. 0 if no one factor fits, and NaN if the joint does not show it."""
-    span = max(round(SPAN / float(np.median(np.diff(seconds[:MOST_STATES])))), 1)
+    period = float(np.median(np.diff(seconds[:MOST_STATES])))
+    span = max(round(length / period), 1)
     start = max(int((np.abs(angles - angles[0]) > LEAST_TURN).argmax()) - span, 0)
     seconds, angles, velocities = (each[start:][:MOST_STATES] for each in (seconds, angles, velocities))
     travel, angles = cumulative_trapezoid(np.nan_to_num(velocities), seconds, initial=0), np.unwrap(angles)
     # A span with a gap or a missing velocity tells nothing.
-    flaws = np.cumsum(np.isnan(velocities) | (np.diff(seconds, prepend=seconds[0]) > 2.5 * SPAN / span))
+    flaws = np.cumsum(np.isnan(velocities) | (np.diff(seconds, prepend=seconds[0]) > 2.5 * period))
     is_whole = flaws[span:] == flaws[:-span]
     true, reported = ((each[span:] - each[:-span])[is_whole] for each in (angles, travel))
     is_brisk = np.abs(true) > LEAST_TURN
     if is_brisk.sum() < LEAST_SPANS:
-        return np.nan
+        return np.nan if length == LONG_SPAN else _scale(seconds, angles, velocities, LONG_SPAN)
     is_brisk &= np.abs(true) >= np.median(np.abs(true[is_brisk]))
     ratios = reported[is_brisk] / true[is_brisk]
     if np.mean(np.abs(ratios - 1) < AS_GIVEN) > 0.75:

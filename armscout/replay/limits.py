@@ -31,7 +31,7 @@ def limits(recording: Recording) -> dict[str, Any]:
     task = recording.runs[0].task if recording.runs else None  # later runs only lock more joints
     cell = "the table, the box and the torque rates"
     if profile.draft:
-        not_judged = [f"the profile's speeds, {cell}, which are a draft's guesses"]
+        not_judged = [f"the draft's guesses at safe speeds, {cell}"]
         profile, task = _as_rated(profile), None
         unrated = {"speed": "max_speed", "torque": "max_torque"}
         not_judged += [

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from armscout.bags.recording import Recording
-from rigs.bags import MS, NAMES, Place, swinging, write
+from rigs.bags import EPOCH, MS, NAMES, Place, swinging, write
 
 STATES = list(swinging(200, period=20 * MS))
 VELOCITIES = np.array([state.velocity for state in STATES])
@@ -32,6 +32,13 @@ def test_velocities_in_any_unit_are_converted(tmp_path, factor, words):
     recording = Recording(with_velocities(tmp_path, lambda velocity: velocity * factor))
     assert recording.velocity == pytest.approx(VELOCITIES, abs=1e-3)
     assert len(recording.warnings) == 1 and words in recording.warnings[0]
+
+
+def test_an_arm_that_creeps_shows_its_unit_too(tmp_path):
+    slow = [
+        replace(s, stamp=EPOCH + 80 * (s.stamp - EPOCH), velocity=np.degrees(s.velocity) / 80) for s in STATES
+    ]
+    assert Recording(write(tmp_path / "bag", slow)).velocity == pytest.approx(VELOCITIES / 80)
 
 
 @pytest.mark.parametrize("change", [np.zeros_like, np.abs, lambda velocity: np.degrees(velocity) % 360])
