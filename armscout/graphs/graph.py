@@ -209,6 +209,9 @@ def _faulty_arm(plan: NodePlan, parameters: dict[str, dict[str, Any]], given: Se
         faults = sim.self_contained(faults or "none", recover_task_for(plan.task))
     if plan.options.learn and not out:
         out = parameters[node_of(config.agent)]["out"] = str(fresh_run_path(config).resolve())
+    if out and not plan.options.resume:
+        with given.naming_sources():
+            RunFolder(Path(out)).require_own_faults()
     faults_out = str(RunFolder(Path(out)).faults) if out else ""
     return matched | {
         "faults": faults,
