@@ -17,7 +17,7 @@ from benchmarks.table import Key
 from rigs.faults import CONTROLLER, FAULTS, repair, strike
 from rigs.ros_cell import Rig
 
-DRIVERS = ["kinova", "ros2_control", "ada", "joint_state"]
+DRIVERS = ["kinova", "ros2_control", "ada", "joint_state", "gazebo"]
 SEEDS = range(5)
 FIRST_DOMAIN = 11
 

@@ -1,5 +1,6 @@
 """What the guard decides. Times are seconds on a steady clock, passed in by the caller."""
 
+from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from armscout_core.robot.damage import Damage
 from armscout_core.robot.joints import ArmState
 from armscout_core.safety.law import SafetyLaw
 from armscout_core.safety.leeway import Leeway
+from guard_node.blind_stop import BlindStop
 from guard_node.check.findings import first_to_fix
 from guard_node.check.pulses import Pulses
 from guard_node.check.sign_pulses import SignPulses
@@ -16,6 +18,7 @@ from guard_node.states import TRANSITIONS, Mode, State, Trigger, Verdict
 from guard_node.watchdogs.joint_states import StateWatchdog, is_moving
 from guard_node.watchdogs.motion import MotionWatch
 from guard_node.watchdogs.punctuality import ADVICE, Punctuality
+from guard_node.weight import Weight
 
 RELEASE_SECONDS = 1.5  # the longest that the guard brakes before it lets go
 SHUTTING_DOWN = "the guard is shutting down"
@@ -34,14 +37,17 @@ class Guard:
 
     def __init__(self, law: SafetyLaw) -> None:
         self._declared_law, self._arm, self._safety = law, law.arm, law.arm.profile.safety
-        self._law = law  # with any damage that the pulses have found
+        self._law = law  # with the inertia and any damage that the pulses have found
         self._enables_after_check = False
         self.state, self._state_reason = State.DISABLED, "not enabled yet"
         self.last_verdict = Verdict(Mode.DISABLED, self._state_reason)
         self.watchdog, self.punctuality = StateWatchdog(law.arm), Punctuality()
+        self.weight = Weight(law.arm.profile, law.arm.driver, law.arm.kinematics.gravity_torques)
         self.pulses: Pulses | None = None  # the last check's, while it holds good
         self.request: Request | None = None
         self._motion: MotionWatch | None = None
+        self._blind_stop: BlindStop | None = None
+        self._sent_since_state: deque[tuple[float, Array]] = deque(maxlen=1)  # each with its time
         self._lapsed_since: float | None = None  # when requests or joint states became stale
         self._release_deadline, self._release_reason = 0.0, ""
         self._hold_pose: Array | None = None
@@ -63,6 +69,11 @@ class Guard:
     def damage(self) -> Damage:
         """Declared, or found by the pulses."""
         return self._law.damage
+
+    @property
+    def law(self) -> SafetyLaw:
+        """The one in force."""
+        return self._law
 
     @property
     def must_find_damage(self) -> bool:
@@ -91,7 +102,8 @@ class Guard:
         assert self.joint_state is not None
         if self._fire(Trigger.CHECK, "pulsing each joint"):
             kind = SignPulses if self._declared_law.envelope.has_untold_faults else Pulses
-            self.pulses, self._pulse = kind(self._declared_law, self.joint_state), self._zero
+            self.weight.carry(self.weight.declared_share, self.joint_state)
+            self.pulses, self._pulse = kind(self._declared_law, self.joint_state, self.weight), self._zero
             self._hold_pose, self._enables_after_check = None, False
             self.last_verdict = Verdict(Mode.CHECKING, self._state_reason)
 
@@ -106,6 +118,8 @@ class Guard:
             return
         if was_disabled:
             self._sent = self._sent_before_state = self._zero
+        if self.joint_state:
+            self.weight.carry(self.weight.share, self.joint_state)
         if self.pulses:
             self._motion = MotionWatch(self._law, self.pulses.breakaway)
         self.request, self._lapsed_since, self._leeway = None, None, Leeway()
@@ -134,7 +148,9 @@ class Guard:
         if pause := self.punctuality.run(now):
             self.watchdog.excuse_pause(now - pause, now)
         if pause > self._safety.latch_after and self.drives:
-            self.hold(f"{self.punctuality.confession(now, 0)}. {ADVICE}")
+            # The backstop has stopped the arm meanwhile. If it then holds itself, it is left so.
+            stop = self.halt if self._arm.driver and self._arm.driver.mode_service else self.hold
+            stop(f"{self.punctuality.confession(now, 0)}. {ADVICE}")
         return pause
 
     def take_state(self, joints: ArmState, now: float, age: float = 0.0) -> bool:
@@ -142,6 +158,8 @@ class Guard:
         last, period = self.joint_state, self._arm.period
         if not self.watchdog.take(joints, now, age):
             return False
+        self._blind_stop, self._sent_since_state = None, deque([(now - age, self._sent)], maxlen=100)
+        self.weight.follow(joints)
         # The rate limit counts from state to state, so a burst of requests gains nothing.
         gap = joints.seconds_since(last.stamp) if last else period
         self._elapsed = gap if 0 < gap < period else period
@@ -178,6 +196,11 @@ class Guard:
             return self.passes_requests and self._has_lapsed_too_long(now)
         return self.drives and bool(self.watchdog.staleness(now))
 
+    def brake_blindly(self, now: float) -> None:
+        """Call every few ms. It acts only on an arm that the guard carries, and hears nothing of."""
+        if self._blind_stop:
+            self.weight.reckon(*self._blind_stop.advance(now))
+
     def command(self, now: float) -> Array | None:
         """The torque (n,) to send now, or None while disabled."""
         if self.state is State.CHECKING and (stale := self._staleness(now)):
@@ -189,6 +212,7 @@ class Guard:
         if self.state is State.CHECKING:
             return self._pulse
         self._sent = self._torque()
+        self._sent_since_state.append((now, self._sent))
         return self._law.for_motors(self._sent)
 
     def _fire(self, trigger: Trigger, reason: str) -> bool:
@@ -209,6 +233,7 @@ class Guard:
         if pulses.passed and pulses.corrected_law:
             self._adopt(pulses.corrected_law, last_pulse)
         elif pulses.passed:
+            self._law = pulses.suited(self._declared_law)
             self.disable("the check passed")
         elif pulses.is_done:  # in simulation nobody runs `armscout check` to read why
             self.disable("the check failed" + f": {first_to_fix(pulses.findings)}" * (not self._arm.driver))
@@ -236,6 +261,10 @@ class Guard:
     def _judge(self, now: float) -> None:
         """Fires what the passing of time calls for, and then settles the verdict."""
         lapse = self._lapse(now)
+        if lapse and lapse.mode is Mode.HALTED and self.drives and self.weight.share and self.pulses:
+            assert self.joint_state
+            measured = self.pulses.inertia, self.pulses.friction
+            self._blind_stop = BlindStop(self._law, *measured, self.joint_state, list(self._sent_since_state))
         self._latch_lasting(lapse, now)
         if self.state is State.RELEASING and self._is_release_over(lapse, now):
             self.disable(self._release_reason)

@@ -1,13 +1,16 @@
-"""What the guard asks of its link to a driver. Times are seconds on a steady clock."""
+"""What the guard asks of its link to a driver, and of its backstop. Times are seconds on a steady clock."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from armscout_core.arrays import Array
 from guard_node.check.findings import Finding
+from guard_node.weight import Weight
 
 UNDISCOVERED = "_NODE_NAME_UNKNOWN_"  # DDS finds a subscription before its node's name
 OBSERVER_PREFIXES = ("rosbag2_recorder", "_ros2cli_")  # `ros2 bag record` and `ros2 topic echo`
+BACKSTOP_PREFIX = "guard_backstop_"
 SECOND_COMMANDER = "a second node publishes commands to the driver"
 MODE_RETRY = 0.5  # s after which an unanswered change of mode is asked for again
 
@@ -24,13 +27,15 @@ class Subscriber(NamedTuple):
 
 
 class DriverLink(ABC):
+    weight: Weight  # whose torques it adds to every command, and to its stop
+
     @abstractmethod
     def start(self) -> None:
         """Comes before the first torque."""
 
     @abstractmethod
     def send(self, torque: Array) -> None:
-        """(n,) N·m, in the model's directions."""
+        """(n,) N·m, in the model's directions and on top of gravity compensation."""
 
     @abstractmethod
     def stop(self) -> None:
@@ -54,7 +59,7 @@ class DriverLink(ABC):
 
     @abstractmethod
     def has_second_commander(self) -> bool:
-        """Whether another node publishes commands too."""
+        """Whether a node publishes commands that is neither the guard nor its own backstop."""
 
     @abstractmethod
     def findings(self) -> list[Finding]:
@@ -67,3 +72,31 @@ class DriverLink(ABC):
     def unanswered_for(self, now: float) -> float:
         """The s that the driver has owed an answer to a change of mode."""
         return 0.0
+
+
+class Backstop:
+    """This one stands for none. In lock-step and in simulated time, no arm moves without the guard."""
+
+    names: Sequence[str] = ()  # of the nodes that it has started, the running one last
+
+    @property
+    def is_running(self) -> bool:
+        return True
+
+    def findings(self) -> list[Finding]:
+        """The check's lines about it."""
+        return []
+
+    def beat(self, now: float, is_armed: bool) -> None:
+        """Call every few ms. If the calls end while it `is_armed`, it sends the driver's own stop."""
+
+    def take_stop(self, now: float) -> bool:
+        """True once after each stop that it sent for a guard that then came back."""
+        return False
+
+    def take_loss(self, now: float) -> str:
+        """Once for each backstop that is lost: how. Another is then starting."""
+        return ""
+
+    def close(self) -> None:
+        """Ends it without a stop."""

@@ -9,12 +9,15 @@ from std_srvs.srv import SetBool, Trigger
 
 from armscout_core.arrays import Array
 from armscout_core.config.node_config import GuardConfig
+from armscout_core.robot.hardware import Driver
 from armscout_core.robot.joint_messages import StateAssembler
 from armscout_core.robot.joints import NANOSECONDS, ArmState, MalformedMessage
+from armscout_core.robot.profile import RobotProfile
 from armscout_core.ros import messages, topics
 from armscout_core.ros.node import LONGEST_WAIT, ArmNode, run_node
 from armscout_core.safety.law import SafetyLaw
-from guard_node.adapters.registry import make_adapter
+from guard_node.adapters.registry import SIMULATOR, make_adapter
+from guard_node.backstop.process import BackstopProcess
 from guard_node.check.findings import first_to_fix
 from guard_node.gates.hardware import HardwareGate
 from guard_node.gates.simulator import SimulatorGate
@@ -33,17 +36,24 @@ class GuardNode(ArmNode):
         cell = self.load_workcell(GuardConfig, locked="none")
         law, driver = cell.work_law.slowed(self.options.speed_share), cell.arm.driver
         self._guard = guard = Guard(law)
+        self._identity = cell.identity() | {"driver": self.options.driver}
         self._assembler = StateAssembler(cell.arm.profile, driver)
         states = self.listen_to_arm(self._assembler, self._on_state)
-        self._adapter = adapter = make_adapter(self, driver, self._assembler.names, states.topic_name)
+        self._adapter = adapter = make_adapter(
+            self, driver or SIMULATOR, self._assembler.names, states.topic_name
+        )
+        gate = self._serve_check(cell.law) if driver else SimulatorGate(guard, adapter, time.monotonic())
+        if not self.options.lockstep:  # in which no time passes without the guard
+            adapter.backstop = self._start_backstop(cell.arm.profile, driver, states.topic_name)
         self._relay = Relay(
             guard,
-            self._serve_check(cell.law) if driver else SimulatorGate(guard, adapter, time.monotonic()),
+            gate,
             adapter,
             self,
             clock=time.monotonic,
-            identity=cell.identity() | {"driver": self.options.driver},
+            identity=self._identity,
             lockstep=self.options.lockstep,
+            backstop=adapter.backstop,
         )
         self._exit_by: float | None = None
         if driver:  # Ctrl-Z would freeze the guard, with the last torque on
@@ -111,6 +121,27 @@ class GuardNode(ArmNode):
         self._relay.stop("stopped through guard/stop")
         response.success, response.message = True, "stopped until guard/enable is called"
         return response
+
+    def _start_backstop(self, profile: RobotProfile, driver: Driver | None, states: str) -> BackstopProcess:
+        remapped = {"states": states, "commands": self._adapter.publisher.topic_name}
+        if driver and driver.mode_service:
+            remapped["mode_service"] = self.resolve_service_name(driver.mode_service)
+        orders = {
+            "namespace": self.get_namespace(),
+            "profile": profile.model_dump(mode="json"),
+            "driver": (driver or SIMULATOR).model_dump(mode="json") | remapped,
+            "is_simulated": driver is None,
+            "events": self.resolve_topic_name(topics.EVENTS),
+            "announcement": {
+                "mode": Mode.HALTED.value,
+                "enabled": False,
+                "starting": False,
+                "task": self._identity,
+                "speed_share": self.options.speed_share,
+                "state_stamp": None,
+            },
+        }
+        return BackstopProcess(orders, self._guard.weight)
 
     def _serve_check(self, law: SafetyLaw) -> HardwareGate:
         """Makes the gate, with the services through which `armscout check` works it."""

@@ -1,5 +1,6 @@
 """Joins the guard to its gate and its driver: when to send, and what to announce. It needs no ROS."""
 
+import math
 from collections.abc import Callable
 from typing import Any, Protocol
 
@@ -10,12 +11,14 @@ from armscout_core.robot.joint_messages import BAD_JOINT_STATE
 from armscout_core.robot.joints import ArmState
 from guard_node.gates.gate import Gate
 from guard_node.guard import SHUTTING_DOWN, Guard
-from guard_node.link import MODE_RETRY, SECOND_COMMANDER, DriverLink
+from guard_node.link import MODE_RETRY, SECOND_COMMANDER, Backstop, DriverLink
 from guard_node.states import Mode, State
 from guard_node.watchdogs.punctuality import ADVICE
 
 GRAPH_PERIOD = 0.1  # s between looks at who else publishes and subscribes
 MODE_PATIENCE = 0.3  # s that a driver may owe an answer before that is reported
+STOP_SECONDS = 0.1  # after which the driver has had the guard's stop several times
+NO_BACKSTOP = "the backstop is starting again; ask again in a moment"
 
 
 class Host(Protocol):
@@ -43,10 +46,13 @@ class Relay:
         clock: Callable[[], float],
         identity: dict[str, Any],
         lockstep: bool = False,
+        backstop: Backstop | None = None,
     ) -> None:
         """`clock` is a steady one, in s. `identity` goes into each announcement."""
         self._guard, self._gate, self._link, self._host = guard, gate, link, host
         self._clock, self._identity, self._lockstep = clock, identity, lockstep
+        self._backstop, link.weight = backstop or Backstop(), guard.weight
+        self._armed_until = -math.inf  # for a guard that has let go
         self.is_driving = False  # as the driver was last told
         self._is_exiting = False
         self._is_stop_unanswered = False
@@ -96,6 +102,7 @@ class Relay:
     def poll(self) -> None:
         """Does timed work. Call it every few ms."""
         now = self._clock()
+        self._mind_backstop(now)
         if now >= self._next_look and not self._is_exiting:
             self._next_look = now + GRAPH_PERIOD
             self._look_at_graph(now)
@@ -103,12 +110,15 @@ class Relay:
             self._send()
         if self._gate.is_among_strangers:
             self._link.fall_silent()
+        self._guard.brake_blindly(now)
         self._link.poll(now)
         self._watch_mode_service(now)
 
     def enable(self) -> str:
         """For a person. Returns why it is refused, or nothing."""
-        objection = SHUTTING_DOWN if self._is_exiting else self._gate.objection(self._clock())
+        if self._is_exiting:
+            return SHUTTING_DOWN
+        objection = self._gate.objection(self._clock()) if self._backstop.is_running else NO_BACKSTOP
         if not objection:
             self._guard.enable()
             self._act_on_change()
@@ -136,8 +146,11 @@ class Relay:
     def finish(self, flush: Callable[[], None]) -> None:
         """Lets go, whatever the arm is doing. `flush` blocks until the driver has been told."""
         self._guard.disable(SHUTTING_DOWN)
+        self._guard.weight.braking = 0.0  # the last command may stay on for ever
         self.announce()
+        self._backstop.beat(self._clock(), is_armed=False)  # `flush` would look like a freeze
         flush()
+        self._backstop.close()
         if self._is_stop_unanswered:
             self._host.report("unanswered_stop", self._unanswered_stop(self._clock()), problem=True)
 
@@ -160,6 +173,7 @@ class Relay:
             starting=self._gate.is_starting,
             task=self._identity,
             speed_share=guard.declared_law.speed_share,
+            inertia=guard.law.response.inertia.tolist(),
             **self._found(),
         )
 
@@ -225,13 +239,31 @@ class Relay:
         self.is_driving = self._guard.drives
         self._has_sent_stop = not self.is_driving
         if self.is_driving:
+            self._backstop.beat(self._clock(), is_armed=True)
             self._link.start()
         else:
+            self._armed_until = self._clock() + STOP_SECONDS
             self._link.stop()
+
+    def _mind_backstop(self, now: float) -> None:
+        backstop, guard = self._backstop, self._guard
+        is_stop_owed = now < self._armed_until or self._link.unanswered_for(now) or guard.weight.share
+        backstop.beat(now, self.is_driving or bool(self._has_sent_stop and is_stop_owed))
+        if backstop.take_stop(now):
+            self._host.complain(
+                "backstop", "the backstop sent the driver's own stop while the guard was late"
+            )
+            if self.is_driving:
+                self._link.start()
+        if loss := backstop.take_loss(now):
+            self._host.report("backstop", f"{loss}, so the guard starts another", problem=True)
+            guard.hold(loss)
+            self._act_on_change()
 
     def _look_at_graph(self, now: float) -> None:
         guard, passed = self._guard, self._guard.passes_requests
-        self._gate.look(now)
+        if self._backstop.is_running or guard.drives:  # a gate may enable the guard by itself
+            self._gate.look(now)
         if guard.drives and self._link.has_second_commander():
             guard.halt(SECOND_COMMANDER)
         if guard.passes_requests != passed or guard.drives != self.is_driving:

@@ -23,7 +23,7 @@ from armscout_core.safety.workcell import load_workcell
 from guard_node.check.feedback import WINDOW
 from guard_node.gates.hardware import HardwareGate
 from guard_node.guard import Guard
-from guard_node.link import DriverLink, Subscriber
+from guard_node.link import Backstop, DriverLink, Subscriber
 from guard_node.relay import Relay
 from guard_node.states import State
 from sim.plants.hand_sensor import HandSensor
@@ -37,22 +37,26 @@ class DirectLink(DriverLink):
     def __init__(self, standin, driver, clock):
         self._standin, self._signs, self._clock = standin, np.array(driver.torque_signs or 1), clock
         self.drivers, self.commanders = [Subscriber("standin_node", b"1")], 1
+        self._is_stopped = False
 
     def start(self):
+        self._is_stopped = False
         self._set_mode(True)
 
     def send(self, torque):
-        self._standin.command(self._signs * torque, self._clock())
+        self._standin.command(self._signs * self.weight.added_to(torque), self._clock())
 
     def stop(self):
+        self._is_stopped = True
         self.send(np.zeros_like(self._standin.torque))
         self._set_mode(False)
 
     def fall_silent(self):
-        """It repeats nothing."""
+        """Only a simulator's gate asks for it."""
 
     def poll(self, now):
-        """Likewise."""
+        if self._is_stopped and self.weight.share:  # only then can its stop change
+            self.send(np.zeros_like(self._standin.torque))
 
     def subscribers(self):
         return self.drivers
@@ -86,8 +90,15 @@ class Cell:
         self.guard = Guard(workcell.work_law)
         self.link = DirectLink(self.standin, arm.driver, lambda: self.now)
         self.gate = HardwareGate(self.guard, self.link, self.law)
+        self.backstop = Backstop()
         self.relay = Relay(
-            self.guard, self.gate, self.link, self, clock=lambda: self.now, identity=workcell.identity()
+            self.guard,
+            self.gate,
+            self.link,
+            self,
+            clock=lambda: self.now,
+            identity=workcell.identity(),
+            backstop=self.backstop,
         )
         self._assembler = StateAssembler(arm.profile, arm.driver)
         self.policy = lambda state: None  # gives a state's request

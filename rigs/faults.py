@@ -1,5 +1,6 @@
 """Each fault, how it is injected into a rig whose arm is moving, and how docs/safety.md says that it ends."""
 
+import os
 import re
 import signal
 import time
@@ -11,12 +12,13 @@ from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
 from rigs.probe import goal_message
-from rigs.ros_cell import GUARD, STANDIN
+from rigs.ros_cell import BACKSTOP, GUARD, STANDIN
 from rigs.waiting import is_gone
 
 CONTROLLER = "emuq_node"
 STALE, NO_STATES, RIGID = "stale request", "no valid joint state", "not in torque mode"
-LATE = "the guard itself was late"
+LATE, DIED = "the guard itself was late", "the guard died"
+BACKSTOP_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Fault:
     inject: Callable
     ending: Callable
     reason: str = ""  # a regular expression
+    prepare: Callable = lambda rig: None
 
 
 def in_driver(fault):
@@ -32,6 +35,21 @@ def in_driver(fault):
 
 def signalled(name, number):
     return lambda rig: rig.processes[name].send_signal(number)
+
+
+def signalled_group(number):
+    """As a terminal or a supervisor does it. The guard's launcher leads the group."""
+    return lambda rig: os.killpg(rig.nodes[GUARD].pid, number)
+
+
+def watched(inject, ending, reason=""):
+    """A fault whose ending times the commands. It strikes while a torque is on."""
+
+    def prepare(rig):
+        rig.watch_commands()
+        rig.probe.wait(lambda: rig.speed > 0.1 and not rig.is_stop(rig.commands[-1][1]))
+
+    return Fault(inject, ending, reason, prepare)
 
 
 def requested(effort):
@@ -120,7 +138,7 @@ def stops(rig, mode, since, seconds=20):
 def is_let_go(rig):
     """The driver's own stop."""
     is_held = rig.truth.header.frame_id == "position mode"
-    return not any(rig.truth.effort) and (is_held or rig.driver != "kinova")
+    return rig.is_stop(rig.truth.effort) and (is_held or rig.driver != "kinova")
 
 
 def holds(rig, since):
@@ -133,6 +151,8 @@ def holds(rig, since):
 def halts(rig, since):
     reason = stops(rig, "halted", since)
     rig.probe.wait(lambda: is_let_go(rig), 0.5)
+    if rig.carries_weight:  # it must not fall
+        rig.probe.wait(lambda: rig.speed < 0.005, 3)
     return reason
 
 
@@ -190,17 +210,48 @@ def controller_ends(rig, since):
 def brakes_and_lets_go(rig, since):
     rig.probe.wait(lambda: is_gone(rig.processes[GUARD]) and rig.nodes[GUARD].poll() is not None, 5)
     assert rig.nodes[GUARD].poll() in (0, -signal.SIGKILL)  # the second if its launcher was killed
+    assert is_gone(rig.processes[BACKSTOP])
     rig.probe.wait(lambda: is_let_go(rig) and rig.speed < 0.03, 0.3)
     return rig.guard["message"]
 
 
-def is_left_to_the_driver(rig, since):
-    """No safe state: a Kinova floats after its time-out, and the others keep the last torque."""
-    rig.probe.spin(0.1)
-    last = list(rig.truth.effort)
-    rig.probe.spin(0.4)
-    assert list(rig.truth.effort) == ([0] * 6 if rig.driver == "kinova" else last)
-    return ""
+def backstop_stops(rig, since):
+    rig.probe.spin(0.3)
+    commands = [(at, rig.is_stop(torque)) for at, torque in rig.commands]
+    rig.stop_watching()
+    last_torque = max(at for at, is_stop in commands if not is_stop)
+    stops = [at for at, _ in commands if at > max(last_torque, since)]
+    assert len(stops) > 5, "the stop is not repeated"
+    rig.stopped_after = stops[0] - since
+    assert rig.stopped_after < BACKSTOP_SECONDS, f"the stop came after {rig.stopped_after:.3f} s"
+    assert is_let_go(rig)
+    rig.probe.wait(lambda: rig.speed < 0.005, 3)
+
+
+def backstop_stops_and_ends(rig, since):
+    backstop_stops(rig, since)
+    rig.probe.wait(lambda: is_gone(rig.processes[BACKSTOP]), 3)
+    assert is_let_go(rig) and rig.speed < 0.005 and not rig.guard["enabled"]
+    return rig.guard["message"]
+
+
+def backstop_stops_until_resumed(rig, since):
+    try:
+        backstop_stops(rig, since)
+        rig.probe.spin(max(since + 0.6 - time.time(), 0))
+    finally:
+        os.killpg(rig.nodes[GUARD].pid, signal.SIGCONT)
+    reason = stops_either_way(rig, since)
+    rig.probe.wait(lambda: rig.events_since("backstop", since), 1)
+    assert rig.driver != "kinova" or is_let_go(rig)
+    return reason
+
+
+def holds_and_replaces_it(rig, since):
+    lost, reason = rig.processes[BACKSTOP], holds(rig, since)
+    rig.probe.wait(lambda: rig.find_backstop() != lost, 5)
+    assert is_gone(lost) and rig.guard["mode"] == "holding", rig.guard["message"]
+    return reason
 
 
 FAULTS = {
@@ -238,18 +289,27 @@ FAULTS = {
     "the guard late by 0.6 s": Fault(pause_guard(0.6), stops_either_way, LATE),
     "a goal during a stop": Fault(send_goal_during_stop, refuses_the_goal, "stopped through guard/stop"),
     "goals at 1,000 Hz": Fault(stream_goals, goes_on),
-    "the guard killed": Fault(signalled(GUARD, signal.SIGKILL), is_left_to_the_driver),
+    "the guard killed": watched(signalled(GUARD, signal.SIGKILL), backstop_stops_and_ends, DIED),
+    "the guard frozen": watched(signalled(GUARD, signal.SIGSTOP), backstop_stops_until_resumed, LATE),
+    "the guard's group killed": watched(signalled_group(signal.SIGKILL), backstop_stops_and_ends, DIED),
+    "the guard's group frozen": watched(signalled_group(signal.SIGSTOP), backstop_stops_until_resumed, LATE),
+    "the backstop killed": Fault(signalled(BACKSTOP, signal.SIGKILL), holds_and_replaces_it, "backstop died"),
+    "the backstop frozen": Fault(
+        signalled(BACKSTOP, signal.SIGSTOP), holds_and_replaces_it, "backstop froze"
+    ),
 }
 
 
 def strike(rig, name):
-    """Asserts the documented ending. Returns the reason, and the s until the guard stopped passing."""
-    fault, since = FAULTS[name], time.time()
+    """Asserts the documented ending. Returns the reason, and the s until the guard or its backstop acted."""
+    fault, rig.stopped_after = FAULTS[name], None
+    fault.prepare(rig)
+    since = time.time()
     fault.inject(rig)
     reason = fault.ending(rig, since)
     assert re.search(fault.reason, reason), reason
     acted = [event["time"] for event in rig.events_since("guard", since) if event["mode"] != "passing"]
-    return reason, acted[0] - since if acted else None
+    return reason, rig.stopped_after or (acted[0] - since if acted else None)
 
 
 def repair(rig, name):
@@ -262,4 +322,7 @@ def repair(rig, name):
     rig.probe.wait(lambda: rig.guard["mode"] == "disabled")
     rig.set("command_loss", 0.0)
     rig.set("fault", "none")
+    if rig.carries_weight:  # such a stand-in is carried home
+        home = rig.graph.plan.task.home
+        rig.probe.wait(lambda: np.abs(rig.truth.position - home).max() < 0.01, 10)
     rig.probe.spin(0.2)  # the jump home must reach the guard before it is enabled

@@ -11,20 +11,28 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+import rclpy
 from geometry_msgs.msg import PointStamped
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import JointState
+from std_msgs.msg import Float32MultiArray, Float64MultiArray
 from std_srvs.srv import SetBool, Trigger
 
 from armscout.graphs.launch_arguments import graph_from_launch
 from armscout.graphs.processes import running_node
+from armscout_core.config.files import shipped_config
+from armscout_core.ros.transport import OLD_NAME_DISTROS, PROFILE_VARIABLES
 from rigs.probe import Probe
 from rigs.profiles import mended_profile
 from rigs.waiting import is_gone, wait_until
 
 FAKES = str(Path(__file__).parent / "fakes")
-STANDIN, GUARD = "standin_node", "guard_node"
+STANDIN, GUARD, BACKSTOP = "standin_node", "guard_node", "backstop"
+# A killed guard counts as a second commander until DDS forgets it, which otherwise takes 20 s.
+SHORT_LEASE = """<builtin><discovery_config>
+<leaseDuration><sec>5</sec></leaseDuration><leaseAnnouncement><sec>1</sec></leaseAnnouncement>
+</discovery_config></builtin></rtps>"""
 sys.path.append(FAKES)
 
 
@@ -41,6 +49,10 @@ class Rig(ExitStack):
         self.graph = graph_from_launch({k: str(v) for k, v in given.items()}, [], "jaco-reach", hardware=True)
         paths = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), FAKES]))
         self.environment = self.graph.environment | {"ROS_DOMAIN_ID": str(domain), "PYTHONPATH": paths}
+        transport = folder / "fastdds.xml"
+        transport.write_text(shipped_config("fastdds.xml").read_text().replace("</rtps>", SHORT_LEASE))
+        self.environment[PROFILE_VARIABLES[os.environ.get("ROS_DISTRO") in OLD_NAME_DISTROS]] = str(transport)
+        self.carries_weight = not self.graph.plan.task.arm.driver.gravity_compensation
         self.probe = Probe(domain, self.graph.namespace)
         self.callback(self.probe.close)
         self.truth = None
@@ -70,8 +82,43 @@ class Rig(ExitStack):
                 self.processes[name] = wait_until(process.children)[0] if name == GUARD else process
         self.callback(self._end_guard, self.processes[GUARD])
 
+    def find_backstop(self):
+        """The running guard's."""
+        children = [each for each in self.processes[GUARD].children() if not is_gone(each)]
+        self.processes[BACKSTOP] = children[0] if children else self.processes.get(BACKSTOP)
+        return self.processes[BACKSTOP]
+
+    def watch_commands(self):
+        """Fills `commands` with each one's time and torques, under a name that passes for a viewer's."""
+        driver, self.commands = self.graph.plan.task.arm.driver, []
+        kind = {"kinova": Float32MultiArray, "effort_array": Float64MultiArray}.get(
+            driver.adapter, JointState
+        )
+
+        def on_command(message):
+            self.commands.append((time.time(), (message.effort if kind is JointState else message.data)[:6]))
+
+        self._viewer = rclpy.create_node(
+            "_ros2cli_rig", namespace=self.graph.namespace, context=self.probe.context
+        )
+        self._viewer.create_subscription(kind, driver.commands, on_command, 10)
+        self.probe.executor.add_node(self._viewer)
+        self.probe.wait(lambda: len(self.commands) > 20)
+
+    def stop_watching(self):
+        self.probe.executor.remove_node(self._viewer)
+        self._viewer.destroy_node()
+
+    def is_stop(self, torque):
+        """Zero, or the arm's weight. Without feedback that is for a pose that it has coasted from."""
+        if not self.carries_weight:
+            return not any(torque)
+        weight = self.graph.plan.task.arm.kinematics.gravity_torques(np.array(self.truth.position))
+        return abs(torque[0]) < 1e-6 and np.abs(torque - weight).max() < 1  # the first joint carries none
+
     def _end_guard(self, process):
         if not is_gone(process):
+            process.resume()
             process.terminate()
             wait_until(lambda: is_gone(process), 10)
 
@@ -114,6 +161,7 @@ class Rig(ExitStack):
         while (asked := time.time()) and not (answer := self.enable()).success:
             assert time.monotonic() < deadline, answer.message
             self.check() if "armscout check" in answer.message else self.probe.spin(0.2)
+        self.find_backstop()
         self.probe.wait(lambda: self.guard["time"] > asked)
         self.probe.wait(
             lambda: not self.guard["enabled"] or (self.guard["mode"] == "passing" and self.speed > 0.1)

@@ -57,6 +57,11 @@ hardware:
       adapter: effort_array
       states: joint_states
       commands: effort_controller/commands
+    gazebo:  # the same in gz_ros2_control, which leaves the arm's weight to the guard
+      adapter: effort_array
+      states: joint_states
+      commands: effort_controller/commands
+      gravity_compensation: false
     ada:  # personalrobotics/ada_ros2, with its two fingers
       adapter: effort_array
       states: joint_states

@@ -1,4 +1,4 @@
-"""Drivers that take efforts on one topic, and whose stop is zero torque."""
+"""Drivers that take efforts on one topic, and whose stop is zero torque on top of gravity compensation."""
 
 import math
 import time
@@ -15,7 +15,7 @@ from armscout_core.robot.hardware import Driver
 from armscout_core.ros import messages
 from guard_node.adapters.topic_check import command_topic_findings, state_topic_finding
 from guard_node.check.findings import Finding
-from guard_node.link import DriverLink, Subscriber
+from guard_node.link import Backstop, DriverLink, Subscriber
 
 STOP_PERIOD = 0.02  # s between repeats of a stop, since a driver may lose any one message
 LAST_COMMAND_SECONDS = 0.5  # for which a stop is repeated at least
@@ -25,6 +25,7 @@ class EffortArray(DriverLink):
     """ros2_control's forward effort controller. It keeps its last torque for ever, so its stop is zero."""
 
     message_type: Any = Float64MultiArray
+    backstop = Backstop()  # which publishes on the same topic
 
     def __init__(self, node: Node, driver: Driver, names: list[str], states_topic: str) -> None:
         self._states_topic = states_topic
@@ -39,6 +40,10 @@ class EffortArray(DriverLink):
         """Whether the driver has been told all that it must hear."""
         return self._stopped_at is None or time.monotonic() - self._stopped_at > LAST_COMMAND_SECONDS
 
+    @property
+    def reaches_driver(self) -> bool:
+        return self.receiver_count() > 0 and not self._missing_service()
+
     def subscribers(self) -> list[Subscriber]:
         found = self._node.get_subscriptions_info_by_topic(self.publisher.topic_name)
         return [Subscriber(info.node_name, bytes(info.endpoint_gid)) for info in found]
@@ -47,17 +52,24 @@ class EffortArray(DriverLink):
         return int(self.publisher.get_subscription_count())
 
     def has_second_commander(self) -> bool:
-        return bool(self._node.count_publishers(self.publisher.topic_name) > 1)
+        topic, own = self.publisher.topic_name, self.backstop.names
+        if self._node.count_publishers(topic) <= 1 + bool(own):
+            return False
+        names = [info.node_name for info in self._node.get_publishers_info_by_topic(topic)]
+        # A lost backstop stays listed for a while, and a new one is found before its name.
+        unnamed = bool(own) and own[-1] not in names
+        return sum(name not in own for name in names) > 1 + unnamed
 
     def findings(self) -> list[Finding]:
-        kind = self.message_type.__name__
+        kind, is_alone = self.message_type.__name__, not self.has_second_commander()
         return [
             state_topic_finding(self._node, self._states_topic),
-            *command_topic_findings(self._node, self.publisher, kind, self._missing_service()),
+            *command_topic_findings(self._node, self.publisher, kind, self._missing_service(), is_alone),
+            *self.backstop.findings(),
         ]
 
     def send(self, torque: Array) -> None:
-        self.publisher.publish(self._message((self._signs * torque).tolist()))
+        self.publisher.publish(self._command(torque))
 
     def start(self) -> None:
         self._stopped_at = None
@@ -66,8 +78,8 @@ class EffortArray(DriverLink):
         self._stopped_at, self._repeats_until = time.monotonic(), math.inf
         self._send_zero(self._stopped_at)
 
-    def fall_silent(self) -> None:
-        self._repeats_until = min(self._repeats_until, time.monotonic() + LAST_COMMAND_SECONDS)
+    def fall_silent(self, after: float = LAST_COMMAND_SECONDS) -> None:
+        self._repeats_until = min(self._repeats_until, time.monotonic() + after)
 
     def poll(self, now: float) -> None:
         if self._stopped_at is not None and self._next_repeat <= now < self._repeats_until:
@@ -87,6 +99,9 @@ class EffortArray(DriverLink):
     def _send_zero(self, now: float) -> None:
         self._next_repeat = now + STOP_PERIOD
         self.send(np.zeros(len(self._names)))
+
+    def _command(self, torque: Array) -> Any:
+        return self._message((self._signs * self.weight.added_to(torque)).tolist())
 
     def _message(self, torques: list[float]) -> Any:
         return Float64MultiArray(data=torques + [0.0] * self._driver.extra_values)

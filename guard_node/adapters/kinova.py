@@ -61,7 +61,7 @@ class Kinova(EffortArray):
         return [judged("mode service", delay <= MODE_DELAY, seen, remedy)]
 
     def send(self, torque: Array) -> None:
-        self._last = self._message((self._signs * torque).tolist())
+        self._last = self._command(torque)
         self.publisher.publish(self._last)
         self._repeated = time.monotonic()
 

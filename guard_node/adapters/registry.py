@@ -11,7 +11,6 @@ ADAPTERS = {"effort_array": EffortArray, "named_efforts": NamedEfforts, "kinova"
 SIMULATOR = Driver(adapter="effort_array", states=topics.JOINT_STATES, commands=topics.COMMANDS)
 
 
-def make_adapter(node: Node, driver: Driver | None, names: list[str], states_topic: str) -> EffortArray:
-    """Without a `driver`, for the simulator. `names` are the driver's for the joints."""
-    driver = driver or SIMULATOR
+def make_adapter(node: Node, driver: Driver, names: list[str], states_topic: str) -> EffortArray:
+    """`names` are the driver's for the joints."""
     return ADAPTERS[driver.adapter](node, driver, names, states_topic)

@@ -24,7 +24,9 @@ def state_topic_finding(node: Node, topic: str) -> Finding:
     )
 
 
-def command_topic_findings(node: Node, publisher: Any, kind: str, missing_service: str) -> list[Finding]:
+def command_topic_findings(
+    node: Node, publisher: Any, kind: str, missing_service: str, is_alone: bool
+) -> list[Finding]:
     """`kind` names the type of the commands."""
     topic = publisher.topic_name
     subscriptions = node.get_subscriptions_info_by_topic(topic)
@@ -36,7 +38,6 @@ def command_topic_findings(node: Node, publisher: Any, kind: str, missing_servic
         seen = f"{topic} takes {', '.join(sorted(types))}, not {kind}"
         return [Finding("topics", "fix", f"{seen}. Choose the driver that fits")]
     is_matched = publisher.get_subscription_count() > 0
-    is_alone = node.count_publishers(topic) == 1
     return [
         Finding("topics", "ok", f"the driver takes {kind} on {topic}"),
         judged(

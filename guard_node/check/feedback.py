@@ -118,9 +118,9 @@ class FeedbackCheck:
             if low[joint] <= nearest_turn(position, law.home)[joint] <= high[joint]:
                 remedy = "It has made a whole turn. Turn it back, or start armscout again"
             return Finding("range", "fix", f"{seen}, outside {low[joint]:.2f} to {high[joint]:.2f}. {remedy}")
-        points, jacobians = law.arm.watched_points(position)
-        if law.trunk and law.trunk.gaps(points, jacobians).near.min() < room * REACH:
-            return Finding("range", "fix", "the hand is close to the arm's own trunk. Move the arm home")
+        if thing := law.shapes.too_near(position, room * REACH):
+            return Finding("range", "fix", f"the arm is close to {thing}. Move the arm home")
+        points, _ = law.arm.watched_points(position)
         is_inside = law.box.excess(points) < law.arm.profile.safety.clearance / 2
         seen = f"every joint is in range, and the arm is {'inside' if is_inside else 'outside'} its box"
         return judged("range", is_inside, seen, "Move the arm home")

@@ -16,6 +16,8 @@ def for_gravity(driver: Driver | None) -> str:
             "through its service in/set_torque_control_parameters, and zero the torque sensors with the arm "
             "straight up"
         )
+    if driver and not driver.gravity_compensation:
+        return "Correct the model's masses and mounting, with any payload, and the driver's torque_signs"
     return (
         "Stand the base upright, take off any payload that the driver's gravity compensation does not know "
         "(ada has no setting for one), and zero the torque sensors as the arm's maker describes"

@@ -4,6 +4,7 @@ from collections import deque
 
 import numpy as np
 
+from armscout_core.arrays import Array
 from armscout_core.robot.arm import Arm
 from armscout_core.robot.joints import ArmState
 
@@ -60,8 +61,7 @@ class StateWatchdog:
         gap = state.seconds_since(last.stamp)
         if gap < 0:
             return f"the joint states went back in time by {-gap:.3g} s"
-        change = np.abs(state.position - last.position)
-        excess = change - JUMP_SPEED * self._arm.top_speed * gap - JUMP_SLACK
+        change, excess = np.abs(state.position - last.position), jump_excess(state, last, self._arm.top_speed)
         if excess.max() > 0:
             joint = int(excess.argmax())
             return f"{self._arm.joint_names[joint]} jumped by {change[joint]:.2f} rad in {gap:.3f} s"
@@ -72,6 +72,12 @@ class StateWatchdog:
         if min(self._gaps) > SLOW_SLACK / hardware.min_feedback_rate:
             return f"the joint states slowed to {1 / gap:.0f} Hz, under {hardware.min_feedback_rate:g} Hz"
         return ""
+
+
+def jump_excess(state: ArmState, last: ArmState, top_speed: Array) -> Array:
+    """(n,) rad by which each angle has changed more than motion could explain."""
+    reach = JUMP_SPEED * top_speed * abs(state.seconds_since(last.stamp)) + JUMP_SLACK
+    return np.asarray(np.abs(state.position - last.position) - reach)
 
 
 def is_moving(state: ArmState) -> bool:

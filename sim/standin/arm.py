@@ -22,6 +22,7 @@ FAULTY = 0  # the joint that faults strike
 TIGHT_LIMIT = 0.15  # rad beyond where the joint stands when the fault strikes
 LEAST_FRICTION = 0.15  # of the task's torque
 CAMERA_FAULTS = "object_lost", "object_jumps"
+CARRY_SPEED = 2  # times each joint's top speed
 SLOW_RATE = 10.0  # Hz
 UNLIKE_THE_MODEL = 1.6, 1.3  # times its mass, and its friction
 
@@ -56,11 +57,15 @@ class Standin:
             self.plant.delay = max(self.plant.delay - own_delay, 0)
         has_own_spread = self.faulty_plant or config.dynamics
         mass, friction = (1.0, 1.0) if has_own_spread else UNLIKE_THE_MODEL
+        if not self.behaviour.adds_gravity:  # a simulator's masses are those of the model that it was given
+            mass = 1.0
         self.plant.scale(
             config.mass_scale or mass, friction if config.friction_scale is None else config.friction_scale
         )
-        # With a torque bias or a payload it would have drifted away before any guard was there.
-        self._awaits_first_command = self.faulty_plant is not None and not self.behaviour.mode_service
+        self.plant.model.body_gravcomp *= self.behaviour.adds_gravity
+        # With a torque bias, a payload or its own weight it would have drifted before any guard was there.
+        may_drift = self.faulty_plant is not None or not self.behaviour.adds_gravity
+        self._awaits_first_command = may_drift and not self.behaviour.mode_service
         self.plant.model.opt.timestep = TIMESTEP
         self._friction = self.plant.friction.copy()
         self._ranges = self.plant.model.jnt_range.copy(), self.plant.model.jnt_limited.copy()
@@ -76,6 +81,7 @@ class Standin:
         self.in_torque_mode = False
         self.fault: Fault = "none"
         self.strike("none")
+        self.is_carried = False  # home, after a repair
         self.strike(config.fault)
         self.seize(config.seized)
 
@@ -88,7 +94,7 @@ class Standin:
 
     @property
     def torque(self) -> Array:
-        """N·m that the motors add to gravity compensation."""
+        """N·m that the motors add to the driver's gravity compensation, if it has any."""
         timeout = self.behaviour.command_timeout
         is_forgotten = timeout is not None and self._time - self._commanded > timeout
         return self._torque * (self.in_torque_mode and not is_forgotten)
@@ -116,7 +122,10 @@ class Standin:
         self.fault, model, data = fault, self.plant.model, self.plant.data
         torque_mode = self.in_torque_mode and fault != "leaves_torque_mode"
         if repairs_the_arm:
-            self.plant.reset()
+            # A guard that carries the arm's weight must see it move, and would take a jump for a fault.
+            self.is_carried = not self.behaviour.adds_gravity
+            if not self.is_carried:
+                self.plant.reset()
             self._torque, self._waiting_torque = np.zeros_like(self._torque), None
             self.plant.friction[:] = self._friction
             model.jnt_range[:], model.jnt_limited[:] = self._ranges
@@ -163,13 +172,24 @@ class Standin:
 
     def _run_to(self, now: float) -> None:
         steps = int((now - self._time) / TIMESTEP + 1e-6)
-        if steps > 0:
+        if steps > 0 and self.is_carried:
+            self._carry_home(steps * TIMESTEP)
+        elif steps > 0:
             torque = self.torque
             torque[FAULTY] *= -1 if self.fault == "reversed_joint" else 1
             self.plant.advance(torque, steps)
             self._time += steps * TIMESTEP
             if self.faulty_plant:
                 self.faulty_plant.strike_due(self._time - self._began)
+
+    def _carry_home(self, seconds: float) -> None:
+        """It is then held until the next command."""
+        state, reach = self.plant.exact_state(), CARRY_SPEED * self._task.arm.top_speed * seconds
+        step = np.clip(self._task.home - state.position, -reach, reach)
+        self.plant.place(replace(state, position=state.position + step, velocity=np.zeros_like(step)))
+        self._time += seconds
+        self.is_carried, self._awaits_first_command = bool((np.abs(step) >= reach).any()), True
+        self.set_mode(False)
 
     def _read(self) -> Reading:
         if self.fault == "frozen" and self._last:

@@ -11,7 +11,7 @@ from armscout_core.config.settings import Schema, load_file
 from armscout_core.errors import InputError, unknown_choice
 from armscout_core.robot.profile import RobotProfile
 
-GENERAL_DRIVERS = ["joint_state", "ros2_control"]
+GENERAL_DRIVERS = ["gazebo", "joint_state", "ros2_control"]
 Fault = Literal[
     "none",
     "refuses_torque_mode",
@@ -43,6 +43,7 @@ class DriverBehaviour(Schema):
     command_type: Literal["JointTorque", "Float64MultiArray", "JointState"]
     mode_service: str | None = None  # without one, it is always in torque mode
     command_timeout: PositiveFloat | None = None  # s; without one, the last torque stays for ever
+    adds_gravity: bool = True  # without it, the arm is held until its first command
     commands_fingers: bool = False
     best_effort: bool = False  # for its states
     commands_best_effort: bool = False
@@ -71,7 +72,7 @@ class StandinConfig(FaultyArmConfig):
     feedback_jitter: float = Field(0.003, ge=0, le=1)
     """The most time in s that is added to that delay at random."""
     mass_scale: float | None = Field(None, ge=0.1, le=10)
-    """Multiplies the masses and rotor inertias. Default: 1.6; 1 with `dynamics` or on a recover task."""
+    """Multiplies masses and rotor inertias. Default: 1.6; 1 for `gazebo`, `dynamics` or a recover task."""
     friction_scale: float | None = Field(None, ge=0, le=10)
     """Multiplies the model's joint friction. Default: 1.3; 1 with `dynamics` or on a recover task."""
     seized: JointList = ()

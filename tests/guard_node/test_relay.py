@@ -90,3 +90,27 @@ def test_a_limit_that_is_tighter_than_the_models_is_named():
     cell.standin.strike("tight_limit")
     with pytest.raises(RunError, match="joint_1 is blocked"):
         cell.run(60)
+
+
+def test_the_backstop_is_armed_only_while_a_torque_may_be_on():
+    cell, armed = Cell(), []
+    cell.backstop.beat = lambda now, is_armed: armed.append(is_armed)
+    cell.listen()
+    assert not any(armed)
+    cell.enabled().run(0.1)
+    assert armed[-1]
+    cell.guard.halt("asked to")
+    cell.run(0.06)
+    assert armed[-1] and not cell.standin.in_torque_mode  # the first stops may be lost
+    cell.run(0.15)
+    assert not armed[-1]
+
+
+def test_a_guard_that_was_late_takes_the_arm_back_from_its_backstop(moving):
+    moving.link.stop()
+    moving.now += 0.15
+    stops = iter([True])
+    moving.backstop.take_stop = lambda now: next(stops, False)
+    moving.run(0.5)
+    assert moving.seen("backstop") and moving.guard.passes_requests
+    assert moving.standin.plant.data.qvel[0] > 0.1

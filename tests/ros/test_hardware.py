@@ -18,7 +18,7 @@ try:
 except ImportError:  # conftest.py then skips each test, or fails it in CI
     pass
 
-DRIVERS = ["kinova", "ros2_control", "ada", "joint_state"]
+DRIVERS = ["kinova", "ros2_control", "ada", "joint_state", "gazebo"]
 # Each of these costs a restart and a new check, and has a quicker test. The benchmark still runs them all.
 TESTED_ELSEWHERE = {
     "a joint turns the other way",  # tests/guard_node/test_relay.py
@@ -44,7 +44,7 @@ def checked(rig, *flags, **options):
 
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_each_fault_ends_as_documented(driver, domain, tmp_path):
-    """A quarter of them on each stand-in."""
+    """A fifth of them on each stand-in."""
     with Rig(driver, domain, tmp_path, locked="3,4,5,6", episodes=1000) as rig:
         for name in list(faults.FAULTS)[DRIVERS.index(driver) :: len(DRIVERS)]:
             if name in TESTED_ELSEWHERE:

@@ -1,0 +1,38 @@
+"""Stand-ins for the Jaco and for a drafted arm, whose motion is kept."""
+
+import numpy as np
+import yaml
+
+from armscout.drafting.command import draft
+from rigs.cell import Cell
+from tests.helpers import ROOT
+
+
+class WatchedCell(Cell):
+    def __init__(self, *arguments, **options):
+        super().__init__(*arguments, **options)
+        self.angles, self.velocities, advance = [], [], self.standin.plant.advance
+
+        def watched_advance(torque, timesteps):
+            truth = self.standin.plant.exact_state()
+            self.angles.append(truth.position)
+            self.velocities.append(truth.velocity)
+            advance(torque, timesteps)
+
+        self.standin.plant.advance = watched_advance
+
+    @property
+    def furthest(self):
+        """Degrees that any joint has been from where it began."""
+        return np.degrees(np.abs(np.array(self.angles) - self.angles[0]).max())
+
+
+def desk_arm(folder, driver, **entry):
+    """The path of a confirmed draft, and its guessed rotor inertias. It weighs twice its task's torque."""
+    path = folder / "desk.yaml"
+    draft(str(ROOT / "docs" / "examples" / "desk_arm" / "urdf" / "desk_arm.urdf"), path, None, None)
+    profile = yaml.safe_load(path.read_text()) | {"draft": False}
+    drivers = profile["hardware"]["drivers"]
+    drivers[driver] = drivers["ros2_control"] | entry
+    path.write_text(yaml.safe_dump(profile))
+    return str(path), profile["model"]["rotor_inertias"]
