@@ -83,6 +83,10 @@ class Backstop:
     def is_running(self) -> bool:
         return True
 
+    @property
+    def reaches_driver(self) -> bool:
+        return True
+
     def findings(self) -> list[Finding]:
         """The check's lines about it."""
         return []

@@ -223,7 +223,9 @@ class Relay:
         self._follow_mode()
         if torque is not None:
             command = torque
-            if self._gate.is_withholding():  # asked last, because DDS can add a subscriber at any moment
+            is_unprotected = self._guard.mode is Mode.PASSING and not self._backstop.reaches_driver
+            # Asked last, because DDS can add a subscriber at any moment.
+            if is_unprotected or self._gate.is_withholding():
                 command, self._next_look = np.zeros_like(torque), 0.0
             if self.is_driving:
                 self._link.send(command)

@@ -41,8 +41,12 @@ class BackstopProcess(Backstop):
     def is_running(self) -> bool:
         return self._status is not None
 
+    @property
+    def reaches_driver(self) -> bool:
+        return self._status is not None and self._status.reaches_driver
+
     def findings(self) -> list[Finding]:
-        is_ready = bool(self._status and self._status.reaches_driver)
+        is_ready = self.reaches_driver
         seen = f"it {'can' if is_ready else 'cannot yet'} stop the arm if the guard dies"
         return [judged("backstop", is_ready, seen, "Start the driver, and ask again in a moment")]
 
