@@ -1,16 +1,17 @@
-"""Every fault of rigs/faults.py at 20 seeded moments, five on each stand-in, over real processes.
+"""Every fault of rigs/faults.py at 25 seeded moments, five on each stand-in, over real processes.
 
     .venv/bin/python -m benchmarks.faults [--resume]
 
-Use an idle machine. It runs one stand-in for each core, and takes 50 minutes on two.
+Use an idle machine. It runs two stand-ins on each core, since they mostly wait, and takes 40 minutes on two.
 """
 
 import tempfile
 import zlib
+from itertools import product
 from pathlib import Path
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Parallel, cpu_count, delayed
 
 from benchmarks.measurement import Table, measurement
 from benchmarks.table import Key
@@ -20,6 +21,7 @@ from rigs.ros_cell import Rig
 DRIVERS = ["kinova", "ros2_control", "ada", "joint_state", "gazebo"]
 SEEDS = range(5)
 FIRST_DOMAIN = 11
+RIGS_PER_CORE = 2
 
 
 def trial(rig: Rig, key: Key, faults: Table, false_stops: Table) -> None:
@@ -39,16 +41,18 @@ def trial(rig: Rig, key: Key, faults: Table, false_stops: Table) -> None:
     faults.add(key, outcome)
 
 
-def measure(driver: str, faults: Table, false_stops: Table) -> None:
-    grid = [(name, driver, seed) for seed in SEEDS for name in FAULTS]
-    domain = FIRST_DOMAIN + DRIVERS.index(driver)
+def measure(driver: str, seed: int, domain: int, faults: Table, false_stops: Table) -> None:
+    grid = [(name, driver, seed) for name in FAULTS]
+    if not (todo := faults.missing(grid)):
+        return
     with (
         tempfile.TemporaryDirectory() as folder,
         Rig(driver, domain, Path(folder), locked="3,4,5,6", episodes=10_000) as rig,
     ):
-        while todo := faults.missing(grid):
-            trial(rig, todo[0], faults, false_stops)
-            repair(rig, todo[0][0])
+        while todo:
+            trial(rig, last := todo[0], faults, false_stops)
+            if todo := faults.missing(grid):
+                repair(rig, last[0])
 
 
 def print_summary(faults: Table, false_stops: Table) -> None:
@@ -63,7 +67,10 @@ def print_summary(faults: Table, false_stops: Table) -> None:
 def main() -> None:
     with measurement("faults", __doc__, ["faults", "false-stops"], selectable=False) as tables:
         faults, false_stops = tables["faults"], tables["false-stops"]
-        Parallel(-1)(delayed(measure)(driver, faults, false_stops) for driver in DRIVERS)
+        Parallel(RIGS_PER_CORE * cpu_count(), batch_size=1)(
+            delayed(measure)(driver, seed, FIRST_DOMAIN + number, faults, false_stops)
+            for number, (seed, driver) in enumerate(product(SEEDS, DRIVERS))
+        )
         faults.publish()
         false_stops.publish()
         print_summary(faults, false_stops)

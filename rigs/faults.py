@@ -291,12 +291,12 @@ FAULTS = {
     "goals at 1,000 Hz": Fault(stream_goals, goes_on),
     "the guard killed": watched(signalled(GUARD, signal.SIGKILL), backstop_stops_and_ends, DIED),
     "the guard frozen": watched(signalled(GUARD, signal.SIGSTOP), backstop_stops_until_resumed, LATE),
-    "the guard's group killed": watched(signalled_group(signal.SIGKILL), backstop_stops_and_ends, DIED),
     "the guard's group frozen": watched(signalled_group(signal.SIGSTOP), backstop_stops_until_resumed, LATE),
     "the backstop killed": Fault(signalled(BACKSTOP, signal.SIGKILL), holds_and_replaces_it, "backstop died"),
     "the backstop frozen": Fault(
         signalled(BACKSTOP, signal.SIGSTOP), holds_and_replaces_it, "backstop froze"
     ),
+    "the guard's group killed": watched(signalled_group(signal.SIGKILL), backstop_stops_and_ends, DIED),
 }
 
 
