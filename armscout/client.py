@@ -39,7 +39,9 @@ class Result:
     reason: str
     error: float | None  # m
     orientation_error: float | None  # rad
-    expected_error: float | None  # m by which the corrected model is likely to be off there
+    expected_error: float | None  # m by which `error` itself is likely to be off
+    confirmed: bool = False  # whether `error` is from a signal of the hand or the object, and not a model
+    nearest_orientation: list[float] | None = None  # x, y, z, w, if the goal's own is out of reach
 
     @property
     def reached(self) -> bool:
@@ -92,12 +94,14 @@ class Client:
         timeout: float | None = None,
         *,
         frame: str = "",
+        orientation_tolerance: float | None = None,
     ) -> Result:
         """Moves the hand there, and waits for the result. A timeout, or Ctrl-C, cancels the goal.
 
         `position` is in m, `orientation` is a quaternion (x, y, z, w), and `frame` defaults to the base's.
+        `tolerance` is in m, and `orientation_tolerance` in rad.
         """
-        request = _request(position, orientation, tolerance)
+        request = _request(position, orientation, tolerance, orientation_tolerance)
         try:
             result = self._ask(self._goals, frame, request, timeout)
         except KeyboardInterrupt:
@@ -117,9 +121,11 @@ class Client:
         timeout: float | None = None,
         *,
         frame: str = "",
+        orientation_tolerance: float | None = None,
     ) -> Result:
         """The result that `reach` would have, as far as a plan shows. Nothing moves."""
-        result = self._ask(self._questions, frame, _request(position, orientation, tolerance), timeout)
+        request = _request(position, orientation, tolerance, orientation_tolerance)
+        result = self._ask(self._questions, frame, request, timeout)
         if result is None:
             raise NoAnswer(
                 f"it timed out after {timeout:g} s: the controller has not answered, and may be practising"
@@ -208,8 +214,7 @@ class Client:
         pose = messages.pose_of(
             self._require(lambda: self._poses[topic], f"{source} publishes {name}", timeout)
         )
-        assert pose.orientation is not None
-        return Pose(pose.position, np.roll(pose.orientation, -1))
+        return Pose(pose.position, np.array(pose.xyzw))
 
     def _require(self, found: Callable[[], T | None], wanted: str, seconds: float) -> T:
         if value := self._wait(found, seconds):
@@ -236,22 +241,27 @@ class Client:
 
 
 def _request(
-    position: ArrayLike, orientation: ArrayLike | None, tolerance: float | None
+    position: ArrayLike, orientation: ArrayLike | None, tolerance: float | None, turn: float | None
 ) -> goal_messages.Request:
     try:
         return goal_messages.Request.model_validate(
-            {"position": position, "orientation": orientation, "tolerance": tolerance}
+            {
+                "position": position,
+                "orientation": orientation,
+                "tolerance": tolerance,
+                "orientation_tolerance": turn,
+            }
         )
     except ValidationError as error:
         wanted = {
             "position": "three numbers",
             "orientation": "a quaternion's x, y, z and w",
-            "tolerance": "a number",
         }
         key = str(error.errors()[0]["loc"][0])
-        raise InputError(f"{key} must be {wanted[key]}") from error
+        raise InputError(f"{key} must be {wanted.get(key, 'a number')}") from error
 
 
 def _public(result: results.Result) -> Result:
     errors = result.errors
-    return Result(result.status, result.reason, errors.position, errors.orientation, errors.expected)
+    sizes = errors.position, errors.orientation, errors.expected
+    return Result(result.status, result.reason, *sizes, errors.is_measured, result.nearest_orientation)

@@ -46,17 +46,22 @@ class WorkCell:
         self.truth = TrueArm(self.plant)
         self.guard = Guard(task.cell.work_law.slowed(speed_share))
         self.link = PracticeLink(
-            task.arm, lambda _, goal: setattr(self._sensor, "goal", goal), lockstep=False
+            task.arm, lambda _, goal: setattr(self._sensors["reward"], "goal", goal), lockstep=False
         )
         self.link.speed_share = speed_share
-        self._sensor = HandSensor(
-            self.run.config.sensing, task.definition.goal_radius, np.random.default_rng(seed)
+        self._sensors = {
+            sensing: HandSensor(sensing, task.definition.goal_radius, np.random.default_rng(seed))
+            for sensing in ("reward", "tracker")
+        }
+        options = plan.options
+        agenda = Agenda(
+            options.learn, autoplay=options.autoplay, practice_link=self.link, same_arm=options.same_arm
         )
-        agenda = Agenda(plan.options.learn, autoplay=plan.options.autoplay, practice_link=self.link)
         self.controller = Controller(self.run, self.report, agenda, worker=AtOnce())
         self.now, self._applied, self.contacts = 0.0, None, 0
         self.planning_seconds = 0.0  # of the processor's time
         self.watch = lambda: None
+        self.signals = [self.run.config.sensing]  # that the cell sends
 
     def report(self, event, message, **values):
         self.events.append((event, {"message": message} | values))
@@ -104,10 +109,12 @@ class WorkCell:
         plant, guard = self.plant, self.guard
         state = plant.state()
         guard.take_state(state, self.now)
-        if reading := self._sensor.read(plant.true_hand(), state.stamp):
-            if self.run.config.sensing == "reward":
+        hand = plant.true_hand()
+        for sensing in self.signals:
+            reading = self._sensors[sensing].read(hand, state.stamp)
+            if reading and sensing == "reward":
                 self.link.take_reward(reading.stamp, [int(reading.values[0])])
-            else:
+            elif reading:
                 self.link.take_view(reading.stamp, self.task.arm.base_frame, reading.values)
         self.link.pulse_seconds = guard.pulses.seconds if guard.pulses else 0.0
         request = self.controller.step(

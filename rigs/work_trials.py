@@ -11,8 +11,7 @@ from scipy.optimize import least_squares
 
 from armscout_core.control.results import Result
 from armscout_core.errors import InputError
-from armscout_core.learning.work import TURN_TOLERANCE
-from armscout_core.robot.poses import HandPose
+from armscout_core.robot.poses import TURN_TOLERANCE, HandPose
 from rigs.true_arm import MAX_DRAWS
 from sim.plants.gripping_plant import GrippingPlant
 

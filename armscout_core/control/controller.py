@@ -116,6 +116,10 @@ class Controller(Pilot):
         self._require_running()
         self._intake.take_trajectory(message, reply)
 
+    def check_trajectory(self, message: TrajectoryMessage) -> None:
+        self._require_running()
+        self._intake.checked_trajectory(message)
+
     def preview(self, order: Order) -> None:
         self._require_running()
         pose, tolerance = self._intake.checked(order)
@@ -137,6 +141,9 @@ class Controller(Pilot):
 
     def hand_pose(self) -> HandPose | None:
         return self._intake.hand_pose()
+
+    def reference(self) -> tuple[Array, Array] | None:
+        return self._routine.reference() if isinstance(self._routine, RecoverRoutine) else None
 
     def _require_running(self) -> None:
         if self.state is State.STOPPED:

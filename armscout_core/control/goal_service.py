@@ -2,22 +2,25 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future
+from dataclasses import replace
 from functools import partial
 
 from armscout_core.arrays import Array
 from armscout_core.control.events import Reporter
-from armscout_core.control.goals import NEWER_GOAL, Fate, Goal, GoalQueue, turn_note
+from armscout_core.control.goals import NEWER_GOAL, STREAM_GAP, Fate, Goal, GoalQueue
 from armscout_core.control.helm import Activity, Helm
 from armscout_core.control.results import Errors, Reply, Result
 from armscout_core.control.routine import LEAST_APPROACH
+from armscout_core.learning.abilities import SelfModel
 from armscout_core.learning.episode import EpisodeRecord
 from armscout_core.learning.run import Run
-from armscout_core.learning.work import Plan, Progress, Work
-from armscout_core.robot.poses import HandPose
+from armscout_core.learning.work import Plan, Progress, Thought, Work
+from armscout_core.robot.poses import HandPose, Tolerance
+from armscout_core.robot.trajectory import JointTrajectory
 
 PATIENCE, GRACE = 3.0, 5.0  # times a plan's time, and further s, after which its motion is given up
 LATE = 0.25  # s beyond a trajectory's own time, from which its result says so
-FEW_JOINTS = "too few joints move"
+UNCONFIRMED = "unconfirmed: no signal shows where the hand is"
 
 
 class GoalService:
@@ -29,6 +32,7 @@ class GoalService:
         assert model
         self._run, self._model, self.work, self._act = run, model, work, act
         self._helm, self._goals, self._report = helm, goals, report
+        self._trial: tuple[Goal, Future[Plan]] | None = None  # of the trajectory that waits
         self.status = ""
 
     def serve(self, goal: Goal, number: int) -> Activity[None]:
@@ -47,47 +51,72 @@ class GoalService:
             message = f"did not reach the goal: {goal.reason}; holding"
             self._report("goal_missed", message, problem=True, goal=goal.place.tolist())
 
-    def preview(self, pose: HandPose, tolerance: float, reply: Reply) -> None:
+    def preview(self, pose: HandPose, tolerance: Tolerance, reply: Reply) -> None:
         """Answers with what would become of that goal."""
         future = self._helm.thinker.submit(self.work.plan(pose, tolerance))
-        future.add_done_callback(partial(self._answer_preview, pose, reply))
+        future.add_done_callback(partial(self._answer_preview, pose, tolerance, reply))
 
     def _planned(self, goal: Goal) -> Activity[Plan | None]:
         if not self._is_wanted(goal):
             return None
         self.status, self._is_unreached, self._followed = "planning", True, goal.reading
-        work, trajectory = self.work, goal.trajectory
-        thought = work.plan_trajectory(trajectory) if trajectory else work.plan(goal.reading, goal.tolerance)
+        self._followed_since, trajectory = self._helm.state.stamp, goal.trajectory
+        thought = (
+            self._plan_trajectory(trajectory) if trajectory else self.work.plan(goal.reading, goal.tolerance)
+        )
         future = self._helm.thinker.submit(thought, first=True)
         while not future.done() and self._is_wanted(goal):
             yield self._act()
         if future.cancel():
             return None
         if error := future.exception():
-            goal.settle(Fate.REFUSED, str(error))
+            goal.settle(Fate.REFUSED, error)
         while trajectory and self._helm.state.stamp < trajectory.stamp and self._is_undisturbed(goal):
             yield self._act()
-        is_superseded = trajectory and self._goals.waiting
+        is_superseded = trajectory and self._has_successor()
         return future.result() if self._is_wanted(goal) and not is_superseded else None
 
+    def _plan_trajectory(self, trajectory: JointTrajectory, *, on_trial: bool = False) -> Thought[Plan]:
+        left = trajectory.at(self._helm.state.stamp)
+        return (yield from self.work.plan_trajectory(left, on_trial=on_trial))
+
+    def _has_successor(self) -> bool:
+        """A trajectory takes over only once a trial plan has shown it sound. A bad one disturbs nothing."""
+        goal = self._goals.waiting
+        if goal is None or goal.trajectory is None:
+            return goal is not None
+        if self._trial is None or self._trial[0] is not goal:
+            if self._trial:
+                self._trial[1].cancel()
+            self._trial = (
+                goal,
+                self._helm.thinker.submit(self._plan_trajectory(goal.trajectory, on_trial=True)),
+            )
+        if not self._trial[1].done():
+            return False
+        if error := self._trial[1].exception():
+            goal.settle(Fate.REFUSED, error)
+        goal.trajectory = replace(goal.trajectory, must_start_near=False)
+        return goal.is_open
+
     def _approach(self, goal: Goal, plan: Plan, number: int) -> Activity[None]:
-        """An episode, which lasts until the hand has first arrived."""
+        """An episode, which lasts until the hand has first arrived, and that has been judged."""
         work, began, place, steps = self.work, self._helm.state.stamp, self._followed.position.tolist(), 0
         self.status = f"goal episode {number}"
         self._report("episode_start", self.status, phase="goal", episode=number, goal=place)
         work.carry_out(plan)
-        while work.progress is Progress.UNDER_WAY:
+        while not self._judge(goal, plan):
             seconds = self._helm.state.seconds_since(began)
-            if seconds > PATIENCE * plan.seconds + GRACE and goal.reading is goal.first:
+            is_overdue = work.progress is Progress.UNDER_WAY and seconds > PATIENCE * plan.seconds + GRACE
+            if is_overdue and goal.reading is goal.first:
                 goal.settle(Fate.STOPPED, f"the arm has not arrived after {seconds:.0f} s")
-            if not self._is_wanted(goal) or (self._goals.waiting and seconds > LEAST_APPROACH):
+            if not self._is_wanted(goal) or (self._has_successor() and seconds > LEAST_APPROACH):
                 self._report(
                     "episode_abandoned", f"{self.status} was cut short", phase="goal", episode=number
                 )
                 return
             yield self._follow(goal)
             steps += 1
-        self._judge(goal, plan)
         record = EpisodeRecord(
             phase="goal", episode=number, steps=steps, success=not self._is_unreached, goal=place
         )
@@ -102,51 +131,71 @@ class GoalService:
         """At the goal, wherever a stream takes it."""
         self.status = "holding"
         while self._is_undisturbed(goal) and self.work.progress is not Progress.LOST:
-            yield self._follow(goal)
-            if goal.awaits_result and goal.reading is self._followed:
+            request = self._follow(goal)
+            if goal.awaits_result:
                 self._judge(goal, plan)
+            yield request
 
     def _follow(self, goal: Goal) -> Array:
         if goal.reading is not self._followed:
-            self._followed = goal.reading
+            self._followed, self._followed_since = goal.reading, self._helm.state.stamp
             self.work.follow(goal.reading)
         return self._act()
 
-    def _judge(self, goal: Goal, plan: Plan) -> None:
-        if self.work.progress is Progress.FAILED:
+    def _judge(self, goal: Goal, plan: Plan) -> bool:
+        """Answers the goal if its result is known. Returns whether the approach is over."""
+        progress = self.work.progress
+        if progress is Progress.FAILED:
             goal.settle(Fate.STOPPED, self.work.problem)
-        elif self.work.progress is not Progress.ARRIVED:
-            return
-        elif doubt := self._doubt():
-            goal.settle(Fate.STOPPED, doubt)
-        elif goal.reading is self._followed:  # or else a newer reading is yet to be followed
-            goal.confirm(self._note(goal.errors(), goal.tolerance) or _lateness(goal, plan))
+        if progress is not Progress.ARRIVED or not self._is_wanted(goal):
+            return progress in (Progress.FAILED, Progress.LOST)
+        position, tolerance = self._helm.state.position, goal.tolerance
+        # A trajectory's goal is its joints' angles.
+        errors = (
+            goal.errors()
+            if goal.trajectory
+            else arrival_errors(self._model, position, goal.reading, tolerance)
+        )
+        if errors is None or goal.reading is not self._followed:
+            return False
+        is_moving = (
+            goal.reading is not goal.first
+            and self._helm.state.seconds_since(self._followed_since) < STREAM_GAP
+        )
+        if is_moving and errors.excess(tolerance):  # the hand may yet catch up
+            return False
+        notes = UNCONFIRMED * (not self._model.hand_watch.sees), _lateness(goal, plan)
+        goal.confirm(errors, "; ".join(filter(None, notes)))
         self._is_unreached &= not goal.is_open
+        return True
 
-    def _answer_preview(self, pose: HandPose, reply: Reply, future: "Future[Plan]") -> None:
+    def _answer_preview(
+        self, pose: HandPose, tolerance: Tolerance, reply: Reply, future: "Future[Plan]"
+    ) -> None:
         if error := future.exception():
-            return reply(Result("refused", str(error)))
-        end = future.result().end
-        hand, expected = self._model.hand_pose(end), float(self._model.expected_errors(end[None])[0])
-        errors, doubt = Errors(hand.distance_to(pose), hand.angle_to(pose), expected), self._doubt()
-        note = self._note(errors, self._run.arm_task.tolerance)
-        reply(Result("stopped", doubt, errors) if doubt else Result("reached", note, errors))
-
-    def _doubt(self) -> str:
-        problem = self._model.diagnosis.problem
-        return f"it cannot tell whether the hand is there, since {problem}" if problem else ""
-
-    def _note(self, errors: Errors, tolerance: float) -> str:
-        notes = [turn_note(errors, FEW_JOINTS)]
-        if errors.expected and errors.expected > tolerance / 2:
-            notes.append(f"the model is unsure there, by about {1000 * errors.expected:.1f} mm")
-        return "; ".join(filter(None, notes))
+            return reply(Result.of("refused", error))
+        errors = Errors.by_model(self._model, future.result().end, pose)
+        if excess := errors.excess(tolerance):
+            return reply(Result("stopped", excess, errors))
+        reply(Result("reached", UNCONFIRMED * (not self._model.hand_watch.sees), errors))
 
     def _is_wanted(self, goal: Goal) -> bool:
         return goal.is_open and not self._model.change
 
     def _is_undisturbed(self, goal: Goal) -> bool:
-        return self._is_wanted(goal) and not self._goals.waiting
+        return self._is_wanted(goal) and not (
+            self._has_successor() if goal.awaits_result else self._goals.waiting
+        )
+
+
+def arrival_errors(model: SelfModel, position: Array, goal: HandPose, tolerance: Tolerance) -> Errors | None:
+    """Of a hand that has arrived: by the cell's signal if there is one. None while that is measured."""
+    watch, errors = model.hand_watch, Errors.by_model(model, position, goal)
+    if (offset := watch.measure()) is None:
+        return errors if watch.is_blind else None
+    distance = HandPose(model.believed_hand(position) + offset.shift).distance_to(goal)
+    errors = replace(errors, position=distance, expected=offset.uncertainty, is_measured=True)
+    return errors if offset.is_final or watch.is_blind or not errors.excess(tolerance) else None
 
 
 def _lateness(goal: Goal, plan: Plan) -> str:

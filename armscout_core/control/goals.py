@@ -1,13 +1,13 @@
 """The goals that reach a controller, one at a time from a person or as a noisy stream from a camera."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from enum import Enum, auto
 
 import numpy as np
 
 from armscout_core.control.results import Errors, Reply, Result, Status
-from armscout_core.learning.work import TURN_TOLERANCE
-from armscout_core.robot.poses import HandPose
+from armscout_core.robot.poses import HandPose, Tolerance
 from armscout_core.robot.trajectory import JointTrajectory
 
 STREAM_GAP = 0.5  # s between goals, up to which they are a stream
@@ -45,12 +45,12 @@ class Goal:
     def __init__(
         self,
         pose: HandPose,
-        tolerance: float,
+        tolerance: Tolerance,
         reply: Reply,
         measure: Measure,
         trajectory: JointTrajectory | None = None,
     ) -> None:
-        """`tolerance` is in m. A trajectory's `pose` is the hand's at its end."""
+        """A trajectory's `pose` is the hand's at its end."""
         self.first = self.reading = pose  # as it was first given, and as a stream last gave it
         self.place, self.tolerance, self.trajectory = pose.position, tolerance, trajectory
         self.fate, self.reason = Fate.WAITING, ""
@@ -68,22 +68,20 @@ class Goal:
     def errors(self) -> Errors:
         return self._measure(self.reading)
 
-    def settle(self, fate: Fate, reason: str = "") -> None:
+    def settle(self, fate: Fate, reason: BaseException | str = "", errors: Errors | None = None) -> None:
         """A goal that has been given up stays so."""
         if self.is_open:
-            self.fate, self.reason = fate, reason
+            self.fate, self.reason = fate, str(reason)
             if fate in _ENDS:
-                self._answer(_ENDS[fate], reason)
+                self._answer(_ENDS[fate], reason, errors)
 
-    def confirm(self, note: str = "") -> None:
-        """For a hand that has come to rest: answers as reached, or stops the goal if it is too far off."""
-        error = self.errors().position or 0.0
-        if error <= self.tolerance:
-            self.settle(Fate.REACHED)
-            self._answer("reached", note)
+    def confirm(self, errors: Errors, note: str = "") -> None:
+        """For a hand at rest: answers as reached, or stops the goal if it may be too far off."""
+        if not self.trajectory and (excess := errors.excess(self.tolerance)):
+            self.settle(Fate.STOPPED, excess, errors)
         else:
-            off = f"{1000 * error:.1f} mm, and the tolerance is {1000 * self.tolerance:.3g} mm"
-            self.settle(Fate.STOPPED, f"it came no nearer than {off}")
+            self.settle(Fate.REACHED)
+            self._answer("reached", note, errors)
 
     def take_reading(self, pose: HandPose, reply: Reply) -> None:
         """An exact repeat shares the result. Any other reading replaces those before it."""
@@ -94,10 +92,12 @@ class Goal:
             self._replies.pop(0)(Result("replaced", NEWER_GOAL))
         self._replies.append(reply)
 
-    def _answer(self, status: Status, reason: str) -> None:
+    def _answer(self, status: Status, reason: BaseException | str, errors: Errors | None = None) -> None:
         replies, self._replies = self._replies, []
         if replies:
-            result = Result(status, reason, Errors() if status == "refused" else self.errors())
+            result = Result.of(status, reason)
+            if status != "refused":
+                result = replace(result, errors=errors or self.errors())
             for reply in replies:
                 reply(result)
 
@@ -122,7 +122,7 @@ class GoalQueue:
         """Being approached, or held."""
         return self._last_served if self._last_served and self._last_served.is_open else None
 
-    def repeated_by(self, pose: HandPose, tolerance: float, now: float | None) -> Goal | None:
+    def repeated_by(self, pose: HandPose, tolerance: Tolerance, now: float | None) -> Goal | None:
         """The waiting or the served goal, if `pose` is only another reading of it.
 
         `now` is in s, and None for a goal that is no part of a stream.
@@ -169,13 +169,6 @@ class GoalQueue:
 def is_within(one: HandPose, other: HandPose, distance: float, angle: float) -> bool:
     is_alike = (one.orientation is None) == (other.orientation is None)
     return is_alike and one.distance_to(other) <= distance and (one.angle_to(other) or 0.0) <= angle
-
-
-def turn_note(errors: Errors, cause: str) -> str:
-    """For a result whose position is right, and whose orientation may not be."""
-    if errors.orientation is None or errors.orientation <= TURN_TOLERANCE:
-        return ""
-    return f"the orientation is {np.degrees(errors.orientation):.0f}° off, because {cause}"
 
 
 def _settle(goal: Goal | None, fate: Fate, reason: str) -> None:

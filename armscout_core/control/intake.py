@@ -9,11 +9,14 @@ from armscout_core.control.results import Errors, Order, Reply
 from armscout_core.errors import InputError
 from armscout_core.learning.run import Run
 from armscout_core.robot.joints import NANOSECONDS, ArmState
-from armscout_core.robot.poses import HandPose
+from armscout_core.robot.poses import TURN_TOLERANCE, HandPose, Tolerance
 from armscout_core.robot.trajectory import JointTrajectory, TrajectoryMessage
 
 LATEST_START = 60.0  # s from now, beyond which a trajectory is stamped by another clock
-CLOCK_SLACK = 1.0  # s
+POINTS_ONLY = (
+    "this agent steers only the position, so it cannot keep to an orientation. Send a point, or an "
+    "orientation_tolerance of at least π"
+)
 
 
 class Intake:
@@ -24,13 +27,20 @@ class Intake:
         self._goals, self._run = goals, run
         self.state: ArmState | None = None  # the latest
 
-    def checked(self, order: Order) -> tuple[HandPose, float]:
-        """Its pose, and its tolerance in m."""
-        task = self._run().arm_task
-        task.arm.require_point(order.pose.position, order.frame)
-        if order.tolerance is not None and not 0 < order.tolerance < np.inf:
-            raise InputError(f"its tolerance is {order.tolerance:g}, and must be a positive number of metres")
-        return order.pose.normalised(), order.tolerance or task.tolerance
+    def checked(self, order: Order) -> tuple[HandPose, Tolerance]:
+        run, position, turn = self._run(), order.tolerance, order.orientation_tolerance
+        run.arm_task.arm.require_point(order.pose.position, order.frame)
+        for name, value, unit in (
+            ("tolerance", position, "metres"),
+            ("orientation_tolerance", turn, "radians"),
+        ):
+            if value is not None and not 0 < value < np.inf:
+                raise InputError(f"its {name} is {value:g}, and must be a positive number of {unit}")
+        pose = order.pose.normalised()
+        tolerance = Tolerance(position or run.arm_task.tolerance, turn or TURN_TOLERANCE)
+        if pose.orientation is not None and tolerance.orientation < np.pi and not run.agent.self_model:
+            raise InputError(POINTS_ONLY)
+        return pose, tolerance
 
     def take(self, order: Order) -> bool:
         """Returns False for a repeat, or a stream's reading of a goal that is already there."""
@@ -45,21 +55,25 @@ class Intake:
             self._goals.add(Goal(pose, tolerance, order.reply, self.errors))
         return repeated is None
 
-    def take_trajectory(self, message: TrajectoryMessage, reply: Reply) -> None:
+    def checked_trajectory(self, message: TrajectoryMessage) -> JointTrajectory:
         run, state = self._run(), self.state
-        model, task = run.agent.self_model, run.arm_task
-        if model is None:
+        if run.agent.self_model is None:
             raise InputError(f"{run.config.agent} has no model of its arm to follow one by; only scout has")
-        trajectory = JointTrajectory.read(message, task.arm)
+        trajectory = JointTrajectory.read(message, run.arm_task.arm)
         if state and trajectory.stamp:
-            wait = (trajectory.stamp - state.stamp) / NANOSECONDS
-            if not -trajectory.times[-1] - CLOCK_SLACK <= wait <= LATEST_START:
-                side = f"{abs(wait):.3g} s {'ahead of' if wait > 0 else 'behind'}"
-                raise InputError(f"its stamp is {side} the joint states'. A stamp of zero starts it at once")
-        end = np.where(
-            np.isnan(trajectory.angles[-1]), state.position if state else task.home, trajectory.angles[-1]
-        )
-        self._goals.add(Goal(model.hand_pose(end), task.tolerance, reply, self.errors, trajectory))
+            trajectory.at(state.stamp)  # which refuses one that is over
+            if (wait := (trajectory.stamp - state.stamp) / NANOSECONDS) > LATEST_START:
+                raise InputError(
+                    f"its stamp is {wait:.3g} s ahead of the joint states'. A stamp of zero starts it at once"
+                )
+        return trajectory
+
+    def take_trajectory(self, message: TrajectoryMessage, reply: Reply) -> None:
+        trajectory, run = self.checked_trajectory(message), self._run()
+        model, task, last = run.agent.self_model, run.arm_task, trajectory.angles[-1]
+        assert model
+        end = np.where(np.isnan(last), self.state.position if self.state else task.home, last)
+        self._goals.add(Goal(model.hand_pose(end), Tolerance(task.tolerance), reply, self.errors, trajectory))
 
     def hand_pose(self) -> HandPose | None:
         """By the agent's own model, if it has one."""
@@ -72,7 +86,9 @@ class Intake:
         if state is None or hand is None:
             return Errors()
         if run.arm_task.has_object:
-            return Errors(HandPose(state.tracked.position).distance_to(goal) if state.tracked else None)
-        model = run.agent.self_model
-        expected = float(model.expected_errors(state.position[None])[0]) if model else None
-        return Errors(hand.distance_to(goal), hand.angle_to(goal), expected)
+            if state.tracked is None:
+                return Errors()
+            return Errors(HandPose(state.tracked.position).distance_to(goal), is_measured=True)
+        if model := run.agent.self_model:
+            return Errors.by_model(model, state.position, goal)
+        return Errors(hand.distance_to(goal), hand.angle_to(goal))

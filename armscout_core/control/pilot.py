@@ -46,6 +46,9 @@ class Pilot(ABC):
     def set_trajectory(self, message: TrajectoryMessage, reply: Reply) -> None:
         """Likewise."""
 
+    def check_trajectory(self, message: TrajectoryMessage) -> None:
+        """Raises the `InputError` that `set_trajectory` would."""
+
     @abstractmethod
     def preview(self, order: Order) -> None:
         """Replies or raises as `set_goal` would, but moves nothing."""
@@ -63,6 +66,10 @@ class Pilot(ABC):
 
     def hand_pose(self) -> HandPose | None:
         """Where it believes the hand to be, at the last joint state."""
+        return None
+
+    def reference(self) -> tuple[Array, Array] | None:
+        """The angles and the velocities (n,) that its present motion asks for."""
         return None
 
     @abstractmethod

@@ -9,23 +9,28 @@ import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.control.events import Reporter
-from armscout_core.control.goal_service import GRACE, PATIENCE, GoalService
-from armscout_core.control.goals import GoalQueue
+from armscout_core.control.goal_service import GRACE, PATIENCE, GoalService, arrival_errors
+from armscout_core.control.goals import Fate, GoalQueue
 from armscout_core.control.helm import Activity, Helm
-from armscout_core.control.results import Reply
+from armscout_core.control.results import Reply, Result
 from armscout_core.control.routine import Agenda
 from armscout_core.errors import InputError, RunError
 from armscout_core.learning.episode import Episode, target_seed
 from armscout_core.learning.run import Run
 from armscout_core.learning.work import Progress, Work
 from armscout_core.robot.joints import NANOSECONDS, nearest_turn
-from armscout_core.robot.poses import HandPose
+from armscout_core.robot.poses import HandPose, Tolerance
 from armscout_core.tasks.recover import RecoverTask
 from armscout_core.tasks.task import Observation
 
 MOST_PREVIEWS = 20  # that may wait for an answer
 CARRYING = 0.1  # of the gripper's travel, beyond which it may hold something
 RETURNS = 3  # attempts to get home, each of which may show another joint to be stuck
+DISCOVERY = 4.0  # s in which a signal that is being published will have come
+UNCHECKED = (
+    "no signal of the hand has checked that the stored geometry is this arm's. Publish at_goal or "
+    "tracked_hand, or state that it is with same_arm:=true"
+)
 
 
 class RecoverRoutine:
@@ -40,7 +45,7 @@ class RecoverRoutine:
         self._signal_problem: str | None = None  # as last reported
         self._turns = np.zeros_like(self._task.home)  # rad: whole turns, which the agent is not shown
         self._service: GoalService | None = None  # by the model of the last practice
-        self._previews: deque[tuple[HandPose, float, Reply]] = deque()
+        self._previews: deque[tuple[HandPose, Tolerance, Reply]] = deque()
         self._speed_share: float | None = None  # as the service was told
         self._closure: float | None = None  # likewise
         self._status: str | None = "starting"  # None while the service has the arm
@@ -52,11 +57,17 @@ class RecoverRoutine:
     def status(self) -> str:
         return self._status or (self._service.status if self._service else "")
 
-    def preview(self, pose: HandPose, tolerance: float, reply: Reply) -> None:
+    def preview(self, pose: HandPose, tolerance: Tolerance, reply: Reply) -> None:
         """It is answered once the practice is over."""
         if len(self._previews) + len(self._helm.thinker) >= MOST_PREVIEWS:
             raise InputError(f"{MOST_PREVIEWS} questions are still waiting for their answers")
         self._previews.append((pose, tolerance, reply))
+
+    def reference(self) -> tuple[Array, Array] | None:
+        if self._service is None or self._status is not None:
+            return None
+        angles, velocities = self._service.work.reference()
+        return angles + self._turns, velocities
 
     def _all_phases(self) -> Activity[None]:
         if self._agenda.learn and not self._run.is_trained:
@@ -70,12 +81,13 @@ class RecoverRoutine:
                 yield from self._relearn_if_changed()
         while True:
             yield from self._relearn_if_changed()
+            if problem := self._model.diagnosis.problem:
+                yield from self._refuse_goals_for_good(problem)
             if self._service is None or self._speed_share != self._link.speed_share:
                 work = yield from self._new_work()
                 self._service = GoalService(self._run, work, self._helm, self._goals, self._report, self._act)
             if not self.is_serving:
-                self.is_serving = True
-                self._report("ready", "ready for goals", checkpoint_sha256=self._run.checkpoint_sha256)
+                self._report_ready("ready for goals")
             if self._goals.waiting:
                 yield from self._serve(self._service, next(goals))
             elif self._agenda.autoplay and not self._goals.was_addressed:
@@ -96,7 +108,7 @@ class RecoverRoutine:
             message = f"practising for {run.config.practice_seconds:g} s"
             self._report("episode_start", message, phase="training", episode=number, goal=[0.0] * 3)
             self._begin(seconds_ago=self._link.pulse_seconds if number == 1 else 0.0)
-            is_whole = yield from self._drive(self._is_practice_over, episode, listening=True)
+            is_whole = yield from self._drive(self._is_practice_over, episode, practising=True)
             if not is_whole:
                 self._report(
                     "episode_abandoned", "the practice was cut short", phase="training", episode=number
@@ -108,22 +120,60 @@ class RecoverRoutine:
         self._report_diagnosis()
 
     def _check_stored_model(self) -> Activity[None]:
-        yield from self._come_home()
-        self._status, model, is_whole = "checking the stored model", self._model, bool(self._model.change)
+        model = self._model
+        if model.diagnosis.problem:
+            return self._report_diagnosis()
+        self._status = "checking the stored model"
+        while not ((is_seen := (yield from self._look_at_hand())) or self._agenda.same_arm):
+            self._report("unchecked_model", f"holding the arm: {UNCHECKED}", problem=True)
+            yield from self._refuse_goals(UNCHECKED, until=lambda: model.hand_watch.sees)
+        if not model.change:
+            yield from self._come_home()
+        self._status, is_whole = "checking the stored model", bool(model.change)
         while not is_whole:
             model.check_fit()
             self._begin()
-            is_whole = yield from self._drive(self._is_motion_over, listening=True)
+            is_whole = yield from self._drive(self._is_motion_over)
         if not model.change:
-            seen = (
-                ""
-                if model.has_heard_signal
-                else ". Its geometry is unchecked: nothing says where the hand is"
-            )
-            self._report("model_fits", f"the arm moves as the stored model says{seen}")
+            unseen = ". Its geometry is unconfirmed: nothing says where the hand is" * (not is_seen)
+            self._report("model_fits", f"the arm moves as the stored model says{unseen}")
             self._report_diagnosis()
-        model.hold()
+        yield from self._hold_anew()
         yield from self._relearn_if_changed()
+
+    def _look_at_hand(self) -> Activity[bool]:
+        """Where the arm stands, before it moves by a stored model. Returns whether the hand was seen."""
+        model, is_seen = self._model, False
+
+        def is_over() -> bool:
+            nonlocal is_seen
+            is_seen = bool(model.change or model.hand_watch.measure())
+            return is_seen or (model.hand_watch.is_blind and self._seconds() > DISCOVERY)
+
+        yield from self._hold_anew()
+        while not (yield from self._drive(is_over)):
+            yield from self._hold_anew()
+        return is_seen
+
+    def _refuse_goals(self, reason: str, until: Callable[[], bool]) -> Activity[None]:
+        """Meanwhile it holds the arm."""
+
+        def is_over() -> bool:
+            if goal := self._goals.waiting:
+                goal.settle(Fate.REFUSED, reason)
+            while self._previews:
+                self._previews.popleft()[2](Result("refused", reason))
+            return until()
+
+        self._status = f"holding: {reason}"
+        while not (yield from self._drive(is_over)):
+            yield from self._hold_anew()
+
+    def _refuse_goals_for_good(self, problem: str) -> Activity[None]:
+        reason = f"the model is not to be trusted: {problem}. Start the controller again for a new practice"
+        self._report_ready(f"refusing every goal, because {reason}", problem=True)
+        yield from self._hold_anew()
+        yield from self._refuse_goals(reason, until=lambda: False)
 
     def _relearn_if_changed(self) -> Activity[None]:
         if change := self._model.change:
@@ -169,10 +219,14 @@ class RecoverRoutine:
         law = self._task.cell.work_law.slowed(share)
         helm.hold_here()
         work = yield from helm.slowly(lambda: self._model.new_work(law, position))
+        yield from self._hold_anew()
+        return work
+
+    def _hold_anew(self) -> Activity[None]:
+        """Wherever the arm now is, after joint states that the agent has not seen."""
         self._model.hold()
         self._begin()
         yield self._act()
-        return work
 
     def _serve(self, service: GoalService, number: int) -> Activity[None]:
         self._status, stint = None, self._helm.stint
@@ -210,11 +264,16 @@ class RecoverRoutine:
         self._report("episode_start", name, phase="evaluation", episode=number, goal=target.tolist())
         self._begin()
         is_whole = yield from self._drive(self._is_motion_over, episode)
+        errors, stint, tolerance = None, self._helm.stint, Tolerance(self._task.tolerance)
+        while is_whole and model.has_arrived and not (errors or self._is_called_off()):
+            yield self._act()
+            errors = arrival_errors(model, self._helm.state.position, HandPose(target), tolerance)
+            is_whole = not stint.is_interrupted
         if not is_whole or self._is_called_off():
             self._report("episode_abandoned", f"{name} was cut short", phase="evaluation", episode=number)
             yield from self._break_off(is_whole)
             return False
-        episode.success = bool(model.has_arrived) and not model.diagnosis.problem
+        episode.success = bool(model.has_arrived and errors and not errors.excess(tolerance))
         record = run.finish(episode)
         outcome = f"{'reached' if record.success else 'missed'} its target in {self._seconds():.1f} s"
         self._report("episode_end", f"{name} {outcome}", **record.model_dump(exclude_none=True))
@@ -230,27 +289,30 @@ class RecoverRoutine:
         yield self._act()
 
     def _drive(
-        self, is_over: Callable[[], bool], episode: Episode | None = None, *, listening: bool = False
+        self, is_over: Callable[[], bool], episode: Episode | None = None, *, practising: bool = False
     ) -> Activity[bool]:
         """Lets the agent act on each joint state. Returns whether it came to its end uninterrupted."""
-        stint, observation = self._helm.stint, self._observe(listening=listening)
+        stint, observation = self._helm.stint, self._observe(practising=practising)
         while not (stint.is_interrupted or is_over()):
             self._attend()
             action = episode.act(observation) if episode else self._run.agent.act(observation)
-            if listening:
-                self._link.show_goal(self._helm.state.stamp, self._task.practice_goal(action))
+            if practising:
                 self._report_signal()
-            yield self._task.torque(action, self._helm.state)
-            observation = self._observe(listening=listening)
+            yield self._request(action)
+            observation = self._observe(practising=practising)
             if episode:
-                is_rewarded = listening and self._task.is_rewarded(observation, self._run.config.sensing)
+                is_rewarded = practising and self._task.is_rewarded(observation, self._run.config.sensing)
                 episode.observe(observation, is_rewarded, False, success=episode.success or is_rewarded)
         return not stint.is_interrupted
 
     def _act(self) -> Array:
         """The request for the latest joint state, outside any episode."""
         self._attend()
-        return self._task.torque(self._run.agent.act(self._observe(listening=False)), self._helm.state)
+        return self._request(self._run.agent.act(self._observe(practising=False)))
+
+    def _request(self, action: Array) -> Array:
+        self._link.show_goal(self._helm.state.stamp, self._task.practice_goal(action))
+        return self._task.torque(action, self._helm.state)
 
     def _attend(self) -> None:
         """Passes on what has come from the cell since the last joint state."""
@@ -262,13 +324,14 @@ class RecoverRoutine:
         while service and self._previews:
             service.preview(*self._previews.popleft())
 
-    def _observe(self, *, listening: bool) -> Observation:
-        """At a target the agent hears nothing of the true hand, whatever the cell sends."""
-        state = self._helm.state
-        reading = self._link.newest_reading(state)
-        heard = replace(
-            state, position=state.position - self._turns, hand_reading=reading if listening else None
-        )
+    def _observe(self, *, practising: bool) -> Observation:
+        """A practice hears the signal that its setting names, and work hears the best that there is."""
+        state, sensing = self._helm.state, self._run.config.sensing
+        readings = self._link.newest_readings(state)
+        if not practising:
+            sensing = self._link.best_signal(state) or sensing
+            self._model.listen_to(sensing)
+        heard = replace(state, position=state.position - self._turns, hand_reading=readings.get(sensing))
         return self._task.observe(heard, np.zeros(3), self._began)
 
     def _begin(self, seconds_ago: float = 0.0) -> None:
@@ -288,6 +351,10 @@ class RecoverRoutine:
 
     def _is_called_off(self) -> bool:
         return bool(self._model.change or (self.is_serving and self._goals.was_addressed))
+
+    def _report_ready(self, text: str, *, problem: bool = False) -> None:
+        self.is_serving = True
+        self._report("ready", text, problem=problem, checkpoint_sha256=self._run.checkpoint_sha256)
 
     def _report_signal(self) -> None:
         """A refused message is no reading, so to the agent it looks like silence."""

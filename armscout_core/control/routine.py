@@ -9,7 +9,7 @@ import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.control.events import Reporter
-from armscout_core.control.goals import NEWER_GOAL, Fate, Goal, GoalQueue, turn_note
+from armscout_core.control.goals import NEWER_GOAL, Fate, Goal, GoalQueue
 from armscout_core.control.helm import Activity, Helm, Stint
 from armscout_core.control.practice_link import PracticeLink
 from armscout_core.control.results import Reply, Result
@@ -17,13 +17,12 @@ from armscout_core.control.stalls import Stall
 from armscout_core.errors import RunError
 from armscout_core.learning.episode import Episode, Phase, target_seed
 from armscout_core.learning.run import Run
-from armscout_core.robot.poses import HandPose
+from armscout_core.robot.poses import HandPose, Tolerance
 from armscout_core.robot.stillness import MOVING
 
 HOMING_SECONDS = 20.0
 LEAST_APPROACH = 0.6  # s before a newer goal takes over, or a goal that moves would only ever be planned for
 CENTRING_SECONDS = 3.0  # that a result waits at most for the hand to come to rest
-POINTS_ONLY = "this agent steers only the position"
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,7 @@ class Agenda:
     autoplay: bool = False  # go on evaluating until the first goal arrives
     reset_scene: Callable[[int], Future[None]] | None = None  # places the object by a seed
     practice_link: PracticeLink | None = None  # on a recover task
+    same_arm: bool = False  # whether the user has stated that a stored geometry is this arm's
 
 
 class Routine:
@@ -48,7 +48,7 @@ class Routine:
         self._was_late_home = False  # since it last arrived
         self.requests = self._all_phases()
 
-    def preview(self, pose: HandPose, tolerance: float, reply: Reply) -> None:
+    def preview(self, pose: HandPose, tolerance: Tolerance, reply: Reply) -> None:
         """For a goal that the task has not refused."""
         reply(Result("reached", "the free joints can bring the hand there, but a learned policy may miss"))
 
@@ -113,7 +113,7 @@ class Routine:
                 and goal.awaits_result
                 and (self._is_centred() or helm.state.seconds_since(since) > CENTRING_SECONDS)
             ):
-                goal.confirm(turn_note(goal.errors(), POINTS_ONLY))
+                goal.confirm(goal.errors())
             yield helm.hold()
 
     def _is_centred(self) -> bool:
@@ -156,7 +156,7 @@ class Routine:
     def _is_near_enough(self, goal: Goal) -> bool:
         """By a tolerance that is wider than the task's."""
         error = goal.errors().position
-        return error is not None and self._task.tolerance < error <= goal.tolerance
+        return error is not None and self._task.tolerance < error <= goal.tolerance.position
 
     def _episode(self, phase: Phase, number: int, target: Array, stint: Stint) -> Activity[bool | None]:
         """Returns whether it reached the target, or None if an interruption or a newer goal cut it short."""

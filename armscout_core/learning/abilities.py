@@ -9,6 +9,7 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 
 from armscout_core.arrays import Array
+from armscout_core.config.run_config import Sensing
 from armscout_core.learning.work import ReachMap, Work
 from armscout_core.robot.faults import Diagnosis
 from armscout_core.robot.poses import HandPose
@@ -72,6 +73,33 @@ class StepStore(ABC):
         """U (N,) of the first action: the uncertainty that is still to be met from there."""
 
 
+@dataclass(frozen=True)
+class HandOffset:
+    """What the cell's signal shows of the true hand, less the model's."""
+
+    shift: Array  # (3,) m
+    uncertainty: float  # m, the root mean square of its own error
+    is_final: bool  # or else it still gets more exact
+
+
+class HandWatch(ABC):
+    """Compares the cell's signal of the hand with the model, outside practice."""
+
+    @property
+    @abstractmethod
+    def is_blind(self) -> bool:
+        """Whether the signal is silent, or says nothing of use."""
+
+    @property
+    @abstractmethod
+    def sees(self) -> bool:
+        """Whether it has been heard, and is not blind. At first neither holds."""
+
+    @abstractmethod
+    def measure(self) -> HandOffset | None:
+        """None until it is known. Call it for each joint state, or the measurement starts again."""
+
+
 class SelfModel(ABC):
     """An agent's model of its own arm, from practice. `Agent.act` gives the torques for each motion."""
 
@@ -97,8 +125,12 @@ class SelfModel(ABC):
 
     @property
     @abstractmethod
-    def has_heard_signal(self) -> bool:
-        """In this practice, or this `check_fit`."""
+    def hand_watch(self) -> HandWatch:
+        """A hand that it finds far from the model's is a `change`."""
+
+    @abstractmethod
+    def listen_to(self, sensing: Sensing) -> None:
+        """Says which signal the readings outside practice are from."""
 
     @property
     @abstractmethod

@@ -4,19 +4,27 @@ from abc import ABC, abstractmethod
 from collections.abc import Generator
 from dataclasses import dataclass
 from enum import Enum, auto
-from math import radians
 from typing import TypeVar
 
 import numpy as np
 
 from armscout_core.arrays import Array
-from armscout_core.robot.poses import HandPose
+from armscout_core.errors import InputError
+from armscout_core.robot.poses import HandPose, Tolerance
 from armscout_core.robot.trajectory import JointTrajectory
 
 T = TypeVar("T")
 Thought = Generator[None, None, T]  # slow work in pieces of a few ms, which are done between torques
 
-TURN_TOLERANCE = radians(3)  # within which a goal's orientation counts as reached
+
+class OrientationOutOfReach(InputError):
+    """The hand can get to a goal's point, but turned no nearer to the goal than `nearest` is."""
+
+    def __init__(self, reason: str, goal: HandPose, nearest: HandPose) -> None:
+        self.nearest, self.angle = nearest, nearest.angle_to(goal) or 0.0
+        quaternion = " ".join(f"{each:.4f}" for each in nearest.xyzw)
+        off = f"{np.degrees(self.angle):.1f}° off"
+        super().__init__(f"{reason}. The nearest orientation that was found there is {off}: {quaternion}")
 
 
 @dataclass(frozen=True)
@@ -53,15 +61,18 @@ class Work(ABC):
     """
 
     progress: Progress  # of the plan that is being carried out
-    problem: str  # why it has failed
+    problem: InputError  # why it has failed
 
     @abstractmethod
-    def plan(self, goal: HandPose, tolerance: float) -> Thought[Plan]:
-        """`tolerance` is in m."""
+    def plan(self, goal: HandPose, tolerance: Tolerance) -> Thought[Plan]:
+        """To a pose that lies well within the tolerance."""
 
     @abstractmethod
-    def plan_trajectory(self, trajectory: JointTrajectory) -> Thought[Plan]:
-        """Slower than the trajectory wherever the arm could not keep up."""
+    def plan_trajectory(self, trajectory: JointTrajectory, *, on_trial: bool = False) -> Thought[Plan]:
+        """Slower than the trajectory wherever the arm could not keep up.
+
+        A plan `on_trial` starts where the arm is passing, and only shows whether there is one.
+        """
 
     @abstractmethod
     def plan_return(self) -> Thought[Plan]:
@@ -78,6 +89,10 @@ class Work(ABC):
     @abstractmethod
     def brake(self) -> None:
         """Comes to rest on the present way, and holds there."""
+
+    @abstractmethod
+    def reference(self) -> tuple[Array, Array]:
+        """The angles and the velocities (n,) that the arm should have now."""
 
     @abstractmethod
     def close_fingers(self, closure: float) -> None:

@@ -74,7 +74,7 @@ class FoundFault(BaseModel):
 
 class Diagnosis(BaseModel):
     faults: list[FoundFault] = []
-    notes: list[str] = []  # differences that are no single fault, and are corrected all the same
+    notes: list[str] = []  # differences that are no single fault, and what could not be judged
     problem: str | None = None  # why the corrected model must not be trusted
 
     def as_fields(self) -> dict[str, Any]:

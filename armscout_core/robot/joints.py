@@ -35,7 +35,7 @@ class TrackedObject:
 
 @dataclass(frozen=True)
 class HandReading:
-    """What a cell says of the true hand during practice."""
+    """What a cell says of the true hand."""
 
     stamp: int  # ns, on the joint states' clock
     values: Array  # (3,): its position in m; or 1 or 0 for whether it is at the goal, and then two zeros
@@ -60,12 +60,15 @@ def nearest_turn(angles: Array, reference: Array) -> Array:
 
 
 class JointReader:
-    """Drivers wrap angles as they like, so the turn that one reports means nothing."""
+    """Drivers wrap angles as they like, so a reported turn counts only where a range leaves a choice."""
 
     def __init__(self, profile: RobotProfile) -> None:
         self.names = profile.joint_names
         self._top_speed = profile.per_joint("max_speed")
         self._lower, self._upper = np.array([j.range or (-np.inf, np.inf) for j in profile.joints]).T
+        # Far from a home beyond ±π, a driver that wraps would read just as one that counts turns.
+        span = self._upper - self._lower
+        self._counts_turns = np.isfinite(span) & (span > TURN) & (np.abs(profile.per_joint("home")) <= np.pi)
         # Home, moved just so far that the half turn on either side of it covers what it can of the range.
         middle = np.array([np.mean(j.range) if j.range else j.home for j in profile.joints])
         self._centre = np.clip(
@@ -98,8 +101,10 @@ class JointReader:
         return ArmState(stamp, position, speeds)
 
     def wrapped(self, angles: Array) -> Array:
-        """The same angles (..., n) in the turn nearest home that the joint's range allows."""
-        return nearest_turn(angles, self._centre)
+        """The same angles (..., n) in the turn nearest home, or as they are in a range of over one turn."""
+        overrun = np.maximum(self._lower - angles, angles - self._upper)
+        is_meant = self._counts_turns & (overrun < IMPLAUSIBLE_OVERRUN)
+        return np.where(is_meant, angles, nearest_turn(angles, self._centre))
 
     def continuous(self, angles: Array) -> Array:
         """The angles (N, n) of a recording, as `state` would give them one after the other."""

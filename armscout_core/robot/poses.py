@@ -1,6 +1,7 @@
 """Where a hand is, or should be."""
 
 from dataclasses import dataclass
+from math import radians
 
 import mujoco
 import numpy as np
@@ -9,6 +10,15 @@ from armscout_core.arrays import Array
 from armscout_core.errors import InputError
 
 SHORTEST_QUATERNION = 1e-6
+TURN_TOLERANCE = radians(3)  # unless a request gives another
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """How near to a goal the hand must come."""
+
+    position: float  # m
+    orientation: float = TURN_TOLERANCE  # rad
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +41,12 @@ class HandPose:
         turn = np.empty(9)
         mujoco.mju_quat2Mat(turn, self.orientation)
         return turn.reshape(3, 3)
+
+    @property
+    def xyzw(self) -> list[float]:
+        """The orientation in ROS's order."""
+        assert self.orientation is not None
+        return [float(each) for each in np.roll(self.orientation, -1)]
 
     def normalised(self) -> "HandPose":
         """Refuses a quaternion that is no rotation."""

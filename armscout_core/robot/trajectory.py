@@ -8,15 +8,21 @@ import numpy as np
 from armscout_core.arrays import Array
 from armscout_core.errors import InputError, unknown_choice
 from armscout_core.robot.arm import Arm
-from armscout_core.robot.joints import nearest_turn
+from armscout_core.robot.joints import NANOSECONDS, TURN, nearest_turn
 
 MAX_POINTS, MAX_SECONDS = 2000, 600.0
+MAX_SWEEP = 2 * TURN  # rad between a joint's least and greatest angle, which spares its cables
+MAX_TRAVEL = 200.0  # rad that a joint may turn in all, which bounds the work of the check
 NEAR_START = 0.05  # rad from the arm, within which a point at time 0 is where the arm is
 STILL = 0.01  # rad by which a joint that cannot move may be told to
 MOVING = 0.01  # rad/s
 LARGEST = 1e6  # rad, rad/s or rad/s²
 
 Rows = Sequence[Sequence[float]]
+
+
+class GoalToleranceViolated(InputError):
+    """A trajectory's end is missed, in angle or in time."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,7 @@ class JointTrajectory:
     path_tolerances: Array  # (n,) rad
     goal_tolerances: Array
     time_tolerance: float
+    must_start_near: bool = True  # false once that was checked, and the arm has since braked past its start
 
     @classmethod
     def read(cls, message: TrajectoryMessage, arm: Arm) -> "JointTrajectory":
@@ -56,6 +63,7 @@ class JointTrajectory:
         _require_rising(times)
         signs = angle_signs(arm)
         angles = signs * _table(message.positions, "positions", joints, arm, np.nan)
+        require_short(angles[:, joints], [arm.joint_names[joint] for joint in joints])
         velocities, accelerations = (
             signs * _table(rows, name, joints, arm, 0.0) if any(map(len, rows)) else None
             for name, rows in (("velocities", message.velocities), ("accelerations", message.accelerations))
@@ -80,23 +88,34 @@ class JointTrajectory:
             message.time_tolerance,
         )
 
+    def at(self, now: int) -> "JointTrajectory":
+        """What is left of it at the stamp `now`, with its times counted from then."""
+        elapsed = (now - self.stamp) / NANOSECONDS if self.stamp else 0.0
+        if elapsed <= 0:
+            return self
+        if elapsed >= self.times[-1]:
+            ago = f"{elapsed - self.times[-1]:.3g} s ago"
+            raise InputError(f"by its stamp it ended {ago}. A stamp of zero starts it at once")
+        return replace(self, times=self.times - elapsed, stamp=now)
+
     def from_here(self, here: Array, is_usable: Array) -> "JointTrajectory":
-        """The same, with its first point at time 0 and exactly at `here`."""
+        """The same without its elapsed points, and with a first point at time 0 and exactly at `here`."""
         angles = np.where(np.isnan(self.angles), here, self.angles)
         nearest = nearest_turn(angles[0], here)
-        is_continuous = np.array([joint.range is None for joint in self.arm.profile.joints])
-        is_wrapped = is_continuous | (np.abs(nearest - here) <= NEAR_START)  # drivers wrap as they like
+        low, high = np.array([joint.range or (np.nan, np.nan) for joint in self.arm.profile.joints]).T
+        # Drivers wrap as they like, but an angle within a joint's range means just that angle.
+        is_outside = (angles[0] < low) | (angles[0] > high)
+        is_wrapped = np.isnan(low) | (is_outside & (np.abs(nearest - here) <= NEAR_START))
         angles = angles + is_wrapped * (nearest - angles[0])
         for joint in np.flatnonzero(~is_usable & (np.abs(angles - here).max(axis=0) > STILL)):
             raise InputError(f"it moves {self.arm.joint_names[joint]}, which has seized or is locked")
-        offsets = np.abs(angles[0] - here)
-        for joint in np.flatnonzero(offsets > NEAR_START + self.times[0] * self.arm.top_speed):
-            off = f"{self.arm.joint_names[joint]} is {offsets[joint]:.2f} rad from its first point"
-            raise InputError(f"it starts far from the arm: {off}, which is due after {self.times[0]:g} s")
+        if self.must_start_near:
+            self._require_near(np.abs(angles - here))
         later = self.times > 0 if len(self.times) > 1 else np.array([True])
+        begins_now = not later[0] and self.times[0] == 0
         times = np.append(0.0, self.times[later] if self.times[-1] else 1.0)
         velocities, accelerations = (
-            None if rows is None else np.vstack([rows[0] * (not later[0]), rows[later]]) * is_usable
+            None if rows is None else np.vstack([rows[0] * begins_now, rows[later]]) * is_usable
             for rows in (self.velocities, self.accelerations)
         )
         angles = np.vstack([here, np.where(is_usable, angles[later], here)])
@@ -104,26 +123,52 @@ class JointTrajectory:
 
     def require_in_time(self, seconds: float) -> None:
         """`seconds` is what the arm needs for it."""
-        if self.time_tolerance and seconds > self.times[-1] + self.time_tolerance:
-            raise InputError(
+        if self.is_overdue(seconds):
+            raise GoalToleranceViolated(
                 f"this arm needs {seconds:.3g} s for it, which is beyond its goal_time_tolerance"
             )
+
+    def is_overdue(self, seconds: float) -> bool:
+        """So long after its start."""
+        return bool(self.time_tolerance and seconds > self.times[-1] + self.time_tolerance)
 
     def lag_problem(self, lag: Array) -> str:
         return self._beyond(lag, self.path_tolerances, "path_tolerance")
 
-    def end_problem(self, lag: Array) -> str:
-        return self._beyond(lag, np.minimum(self.goal_tolerances, NEAR_START), "goal_tolerance")
+    def end_problem(self, position: Array) -> str:
+        tolerances = np.minimum(self.goal_tolerances, NEAR_START)
+        return self._beyond(self.angles[-1] - position, tolerances, "goal_tolerance")
 
     def _beyond(self, lag: Array, tolerances: Array, name: str) -> str:
         for joint in np.flatnonzero(np.abs(lag) > tolerances):
             return f"{self.arm.joint_names[joint]} is {abs(lag[joint]):.2g} rad off, beyond its {name}"
         return ""
 
+    def _require_near(self, offsets: Array) -> None:
+        """`offsets` (K, n) are rad from the arm. Any point will do, up to the first that is still to come."""
+        times = np.maximum(self.times[: np.searchsorted(self.times, 0.0) + 1], 0)
+        excess = offsets[: len(times)] - NEAR_START - np.outer(times, self.arm.top_speed)
+        if excess.max(axis=1).min() > 0:
+            joint = int(excess[0].argmax())
+            off = f"{self.arm.joint_names[joint]} is {offsets[0, joint]:.2f} rad from its first point"
+            raise InputError(f"it starts far from the arm: {off}, which is due after {times[0]:g} s")
+
 
 def angle_signs(arm: Arm) -> Array:
     """A trajectory's angles run as the driver reports them."""
     return np.array((arm.driver and arm.driver.angle_signs) or 1.0)
+
+
+def require_short(angles: Array, names: list[str]) -> None:
+    """Refuses a way through the angles (K, n) on which a joint turns too far."""
+    sweeps, travels = np.ptp(angles, axis=0), np.abs(np.diff(angles, axis=0)).sum(axis=0)
+    for joint in np.flatnonzero(sweeps > MAX_SWEEP):
+        raise InputError(
+            f"it turns {names[joint]} {sweeps[joint] / TURN:.3g} times, and the limit is 2 turns"
+        )
+    for joint in np.flatnonzero(travels > MAX_TRAVEL):
+        far = f"{travels[joint]:,.0f} rad in all, and the limit is {MAX_TRAVEL:g} rad"
+        raise InputError(f"{names[joint]} would travel {far}")
 
 
 def require_size(points: int) -> None:

@@ -156,6 +156,7 @@ class ControllerNode(ArmNode):
             autoplay=options.autoplay and not options.exit_when_done,
             reset_scene=self._object.reset if self._object and not self._plan.task.arm.driver else None,
             practice_link=self._practice,
+            same_arm=options.same_arm,
         )
         return Controller(
             run,
@@ -200,7 +201,7 @@ class ControllerNode(ArmNode):
         self._requests.publish(self._answer)
         self._publish_hand(state.stamp)
         if self._action:
-            self._action.take_state(state)
+            self._action.take_state(state, self._pilot.reference)
         self.is_done |= self.options.exit_when_done and self._pilot.is_ready
 
     def _awaits_object(self, state: ArmState) -> bool:

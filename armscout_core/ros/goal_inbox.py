@@ -16,7 +16,7 @@ from trajectory_msgs.msg import JointTrajectory
 
 from armscout_core.control.goals import NEWER_GOAL
 from armscout_core.control.pilot import Pilot
-from armscout_core.control.results import Order, Reply, Result
+from armscout_core.control.results import Order, Reply, Result, ignore
 from armscout_core.errors import InputError
 from armscout_core.robot.poses import HandPose
 from armscout_core.robot.trajectory import TrajectoryMessage
@@ -83,6 +83,17 @@ class GoalInbox:
 
         self._post(_Letter(hand_over, reply))
 
+    def admits_trajectory(self, read: Callable[[], TrajectoryMessage]) -> bool:
+        """False for one that is malformed, or that cannot be taken now. An event then says why."""
+        try:
+            message = read()
+            if self._pilot:
+                self._pilot.check_trajectory(message)
+        except InputError as error:
+            self._announce("the trajectory", ignore, Result("refused", str(error)))
+            return False
+        return True
+
     def _on_point(self, message: PointStamped) -> None:
         self._take(
             Order(HandPose(messages.point_of(message)), message.header.frame_id), messages.stamp_of(message)
@@ -95,7 +106,7 @@ class GoalInbox:
         reply = self._replier(self._results, messages.stamp_of(message))
         if message.points:
             self.take_trajectory(partial(goal_messages.trajectory_of, message), reply)
-        else:  # as for ros2_control's controller
+        else:
             self.cancel()
             reply(Result("cancelled", "a trajectory without points holds the arm"))
 

@@ -1,5 +1,6 @@
 """Requests, results and trajectories as standard messages. docs/reference/goals.md has their fields."""
 
+from dataclasses import astuple
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,8 @@ from armscout_core.robot.poses import HandPose
 from armscout_core.robot.trajectory import TrajectoryMessage, require_size
 from armscout_core.ros import messages
 
-ERROR_KEYS = "error_m", "orientation_error_rad", "expected_error_m"  # in the order of `Errors`
+ERROR_KEYS = "error_m", "orientation_error_rad", "expected_error_m", "confirmed"  # in the order of `Errors`
+NEAREST = "nearest_orientation"
 
 
 class Request(BaseModel):
@@ -25,7 +27,8 @@ class Request(BaseModel):
 
     position: tuple[float, float, float]
     orientation: tuple[float, float, float, float] | None = None  # x, y, z, w
-    tolerance: float | None = None
+    tolerance: float | None = None  # m
+    orientation_tolerance: float | None = None  # rad
 
 
 def request_message(name: str, frame: str, request: Request) -> DiagnosticArray:
@@ -48,19 +51,20 @@ def order_of(message: DiagnosticArray) -> Order:
         raise InputError("a request must have one status, whose values are JSON") from error
     orientation = None if request.orientation is None else np.roll(request.orientation, 1)
     pose = HandPose(np.array(request.position), orientation)
-    return Order(pose, message.header.frame_id or None, tolerance=request.tolerance, may_stream=False)
+    tolerances = request.model_dump(include={"tolerance", "orientation_tolerance"})
+    return Order(pose, message.header.frame_id or None, may_stream=False, **tolerances)
 
 
 def result_message(stamp: int, source: str, result: Result, about: dict[str, Any]) -> DiagnosticArray:
     """With the goal's own `stamp`."""
-    errors = result.errors.position, result.errors.orientation, result.errors.expected
+    nearest = {NEAREST: result.nearest_orientation}
     return messages.status_message(
         messages.as_time(stamp),
         result.status,
         source,
         result.reason,
         problem=result.status in ("refused", "stopped"),
-        values=about | dict(zip(ERROR_KEYS, errors, strict=True)),
+        values=about | dict(zip(ERROR_KEYS, astuple(result.errors), strict=True)) | nearest,
     )
 
 
@@ -68,7 +72,8 @@ def result_of(message: DiagnosticArray) -> tuple[str, Result]:
     """The name of the request that it answers, and the result."""
     status = message.status[0]
     values = messages.values_of(status)
-    return values["id"], Result(status.name, status.message, Errors(*map(values.get, ERROR_KEYS)))
+    errors = Errors(*(values[key] for key in ERROR_KEYS))
+    return values["id"], Result(status.name, status.message, errors, values[NEAREST])
 
 
 def trajectory_of(message: JointTrajectory) -> TrajectoryMessage:

@@ -1,12 +1,15 @@
 """`FollowJointTrajectory`, where control_msgs is installed, over the same code as `joint_trajectory`."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 from control_msgs.action import FollowJointTrajectory
-from rclpy.action import ActionServer, CancelResponse
+from rclpy.action import ActionServer, CancelResponse, GoalResponse
 
+from armscout_core.arrays import Array
 from armscout_core.control.results import Result
 from armscout_core.errors import InputError
 from armscout_core.robot.arm import Arm
@@ -20,7 +23,7 @@ FEEDBACK_PERIOD = 50_000_000  # ns
 
 
 class TrajectoryAction:
-    """It accepts every goal, because only a result can give the reason for a refusal.
+    """It answers as ros2_control's trajectory controller does.
 
     A goal's callback runs only once its result is known: one that waited would keep the executor spinning.
     """
@@ -34,11 +37,14 @@ class TrajectoryAction:
             FollowJointTrajectory,
             topics.FOLLOW_JOINT_TRAJECTORY,
             execute_callback=lambda _: FollowJointTrajectory.Result(),  # each goal gets one of its own
+            goal_callback=self._admit,
             handle_accepted_callback=self._on_goal,
             cancel_callback=lambda _: CancelResponse.ACCEPT,
         )
 
-    def take_state(self, state: ArmState) -> None:
+    def take_state(self, state: ArmState, reference: Callable[[], tuple[Array, Array] | None]) -> None:
+        """`reference` gives the angles and the velocities that the arm should have."""
+        # An older goal ends by itself, unless the newer one is refused.
         if self._open and self._open[-1].is_cancel_requested:
             self._inbox.cancel()
         if self._open and abs(state.stamp - self._fed_back) >= FEEDBACK_PERIOD:
@@ -47,9 +53,16 @@ class TrajectoryAction:
                 joint_names=(arm.driver and arm.driver.joint_names) or arm.joint_names
             )
             feedback.header.stamp = messages.as_time(state.stamp)
-            feedback.actual.positions = (angle_signs(arm) * state.position).tolist()
-            feedback.actual.velocities = (angle_signs(arm) * state.velocity).tolist()
+            actual = np.array([state.position, state.velocity])
+            desired = np.array(reference() or (state.position, 0 * state.velocity))
+            points = feedback.desired, feedback.actual, feedback.error
+            for point, values in zip(points, (desired, actual, desired - actual), strict=True):
+                point.positions, point.velocities = (angle_signs(arm) * values).tolist()
             self._open[0].publish_feedback(feedback)
+
+    def _admit(self, goal: Any) -> Any:
+        is_sound = self._inbox.admits_trajectory(partial(_trajectory_of, goal))
+        return GoalResponse.ACCEPT if is_sound else GoalResponse.REJECT
 
     def _on_goal(self, handle: Any) -> None:
         self._open.append(handle)
@@ -76,9 +89,12 @@ def _finish(result: Result, handle: Any) -> Any:
     if result.status == "reached":
         handle.succeed()
         return outcome(error_code=outcome.SUCCESSFUL, error_string=result.reason)
+    text = f"{result.status}: {result.reason}"
     if handle.is_cancel_requested:
         handle.canceled()
-    else:
-        handle.abort()
+        return outcome(error_code=outcome.SUCCESSFUL, error_string=text)
+    handle.abort()
+    if result.violates_goal_tolerance:
+        return outcome(error_code=outcome.GOAL_TOLERANCE_VIOLATED, error_string=text)
     code = outcome.PATH_TOLERANCE_VIOLATED if result.status == "stopped" else outcome.INVALID_GOAL
-    return outcome(error_code=code, error_string=f"{result.status}: {result.reason}")
+    return outcome(error_code=code, error_string=text)

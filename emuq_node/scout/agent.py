@@ -6,8 +6,9 @@ from importlib import import_module
 import numpy as np
 
 from armscout_core.arrays import Array
+from armscout_core.config.run_config import Sensing
 from armscout_core.errors import RunError
-from armscout_core.learning.abilities import SelfModel
+from armscout_core.learning.abilities import HandWatch, SelfModel
 from armscout_core.learning.agent import Agent, EpisodePlan
 from armscout_core.learning.work import ReachMap, Work
 from armscout_core.robot.faults import Diagnosis
@@ -24,8 +25,9 @@ from emuq_node.scout.dynamics import SURPRISES
 from emuq_node.scout.fit_check import check_fit
 from emuq_node.scout.geometry import Geometry
 from emuq_node.scout.hand_finder import HandFinder
+from emuq_node.scout.hand_watch import SignalWatch
 from emuq_node.scout.planning import LAST_RESORT, USUAL
-from emuq_node.scout.practice import practise
+from emuq_node.scout.practice import forget_what_changed, practise
 from emuq_node.scout.sightings import Sightings
 
 TARGET_DRAWS = 100
@@ -43,7 +45,7 @@ class Scout(Agent, SelfModel):
         super().__init__(task, config)
         self.config, self._task = config, require_fit(task, config)
         self._body, self._diagnosis = Body(self._task), NOT_PRACTISED
-        self._misfit: str | None = None  # that `check_fit` found in the geometry
+        self._sensing = config.sensing  # outside practice
         self._is_carrying = False
         self.hold()
 
@@ -57,26 +59,29 @@ class Scout(Agent, SelfModel):
         if not plan.learning:
             self._start(self._reach(plan.goal))
             return
-        self._body, self._diagnosis, self._misfit = Body(self._task), NOT_PRACTISED, None
-        finder = HandFinder(self._body, self.config, plan.rng)
-        self._start(practise(self._body, finder, self.config, plan.rng), finder, learning=True)
+        body = Body(self._task)
+        self._body, self._diagnosis = body, NOT_PRACTISED
+        finder = HandFinder(body, self.config.sensing, self.config.reward_latency, plan.rng, learning=True)
+        self._start(practise(body, finder, self.config, plan.rng), finder)
 
     def act(self, observation: Observation) -> Array:
         body, finder = self._body, self._finder
         body.feel(Senses.of(observation.state), learning=self._is_learning)
         if self._is_carrying and not self._is_learning:
             body.dynamics.forget_window()
-        if finder:
-            finder.listen()
+        finder.listen()
+        if finder.has_heard and not self._diagnosis.problem:
+            self._watch.step()
         next(self._script, None)
-        shares = body.request() / self._task.law.envelope.max_torque
-        return np.concatenate([shares, finder.goal if finder else self._task.start])
+        return np.concatenate([body.request() / self._task.law.envelope.max_torque, finder.goal])
 
     def end_episode(self) -> dict[str, float]:
         body, problem = self._body, self.signal_problem
         body.posterior.settle(self.plan.rng)
+        if forget_what_changed(body):
+            body.posterior.settle(self.plan.rng)
         self._diagnosis = diagnose(body, problem)
-        body.dynamics.surprises[:], body.stuck_joint = 0, None
+        body.dynamics.surprises[:], body.stuck_joint, body.slip = 0, None, None
         self.hold()
         misfits = body.posterior.misfits()
         return {
@@ -101,6 +106,7 @@ class Scout(Agent, SelfModel):
         body.seized_at[:] = tensors["seized_at"]
         body.use_what_moves()
         self._diagnosis = Diagnosis.model_validate_json(tensors["diagnosis"].tobytes())
+        self.hold()
 
     def adopt(self, body: Body, diagnosis: Diagnosis) -> None:
         """Takes what a recording has shown, in place of a practice."""
@@ -117,15 +123,20 @@ class Scout(Agent, SelfModel):
 
     @property
     def signal_problem(self) -> str | None:
-        return self._finder.problem if self._finder else None
+        return self._finder.problem
 
     @property
     def seconds_waited(self) -> float:
-        return self._finder.seconds_waited if self._finder else 0.0
+        return self._finder.seconds_waited
 
     @property
-    def has_heard_signal(self) -> bool:
-        return self._finder is not None and self._finder.has_heard
+    def hand_watch(self) -> HandWatch:
+        return self._watch
+
+    def listen_to(self, sensing: Sensing) -> None:
+        is_new, self._sensing = sensing != self._sensing, sensing
+        if is_new and not self._is_learning:
+            self._listen(None)
 
     @property
     def has_arrived(self) -> bool | None:
@@ -140,7 +151,7 @@ class Scout(Agent, SelfModel):
             return f"{names[body.stuck_joint]} does not follow its torque"
         for joint in np.flatnonzero(body.dynamics.surprises >= SURPRISES):
             return f"{names[joint]} no longer moves as it did in practice"
-        return self._misfit
+        return body.slip
 
     def sighting_errors(self) -> tuple[Array, Array]:
         posterior = self._body.posterior
@@ -174,6 +185,7 @@ class Scout(Agent, SelfModel):
             raise RunError(
                 f"scout plans its motions with {error.name}, which is missing. {advice}"
             ) from error
+        self._recall_doubts()
         if self._task.arm.profile.gripper:
             Fingers(self._task.arm.profile)  # which refuses a name that the model lacks
 
@@ -183,7 +195,9 @@ class Scout(Agent, SelfModel):
         body = self._body
         if body.stuck_joint is not None:
             body.mover.is_usable[body.stuck_joint] = False
-        self._recall_doubts()
+        if body.slip:  # so that it goes home with the wide margins of an arm that has never practised
+            body.posterior.sightings = Sightings.none(len(position))
+            body.posterior.recall_doubts(np.random.default_rng(self.config.seed))
         return Worker(body, law, position, self._take_over)
 
     def carry(self, is_carrying: bool) -> None:
@@ -205,14 +219,20 @@ class Scout(Agent, SelfModel):
         self._start(self._go_home())
 
     def check_fit(self) -> None:
-        rng = np.random.default_rng(self.config.seed)
-        finder = HandFinder(self._body, self.config, rng)
-        self._start(self._check_fit(finder, rng), finder)
+        self._start(self._check_fit())
 
-    def _start(self, script: Script[None], finder: HandFinder | None = None, learning: bool = False) -> None:
+    def _start(self, script: Script[None], practice_finder: HandFinder | None = None) -> None:
         self._body.begin()
-        self._script, self._finder, self._is_learning = script, finder, learning
+        self._script, self._is_learning = script, practice_finder is not None
         self._has_arrived: bool | None = None
+        self._listen(practice_finder)
+
+    def _listen(self, finder: HandFinder | None) -> None:
+        body, rng = self._body, np.random.default_rng(self.config.seed)
+        self._finder = finder or HandFinder(
+            body, self._sensing, self.config.reward_latency, rng, learning=False
+        )
+        self._watch = SignalWatch(body, self._finder)
 
     def _recall_doubts(self) -> None:
         """A checkpoint keeps the sightings, and not the posterior's samples."""
@@ -223,10 +243,9 @@ class Scout(Agent, SelfModel):
         """Unlike `_start`, in the middle of a motion."""
         self._script = script
 
-    def _check_fit(self, finder: HandFinder, rng: np.random.Generator) -> Script[None]:
-        posterior, stored = self._body.posterior, self._body.posterior.sightings
-        self._misfit = yield from check_fit(self._body, finder, rng)
-        posterior.sightings, self._has_arrived = stored, True
+    def _check_fit(self) -> Script[None]:
+        yield from check_fit(self._body, lambda: self._watch, np.random.default_rng(self.config.seed))
+        self._has_arrived = True
 
     def _stay(self) -> Script[None]:
         yield
@@ -245,6 +264,8 @@ class Scout(Agent, SelfModel):
 
     def _follow(self, waypoints: list[Array], miss: float) -> Script[None]:
         body, tolerance = self._body, self._task.definition.tolerance
+        if self._diagnosis.problem:  # an untrusted model moves nothing
+            waypoints = []
         for waypoint in waypoints:
             if not (yield from body.move(waypoint)):
                 self._has_arrived = False

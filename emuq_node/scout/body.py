@@ -1,5 +1,6 @@
 """What `scout` knows of its arm, and its hold on that arm from one joint state to the next."""
 
+from collections import deque
 from collections.abc import Generator
 from typing import TypeVar
 
@@ -21,6 +22,10 @@ Script = Generator[None, None, T]  # resumed once for each joint state, while th
 JACO_GOAL_RADIUS = 0.05  # m
 STUCK_SECONDS = 1.0  # for which a joint lags without moving before its leg is given up
 STUCK_ANGLE = 0.005  # rad that count as moving
+MOST_SIGHTINGS = 1000
+TEST_SIGHTINGS = 2  # the latest, which the model must have foretold
+MOST_MISFIT = 1.2  # of the task's tolerance, that any model may be off; one sighting is off by about a third
+MISFIT_DOUBTS = 3.0  # times its expected error, that a model may be off where that is more
 PASSED_SHARE = 0.7  # of a request, under which it is the safety law that stops a joint, and no fault
 
 
@@ -36,6 +41,10 @@ class Body:
         self.planner = Planner(self.posterior, Workspace(task), self.mover, self.radius)
         self.seized_at = np.full(len(task.home), np.nan)  # rad
         self.stuck_joint: int | None = None  # that a leg was given up for
+        self.slip: str | None = None  # what shows that the geometry is no longer the arm's
+        # For the latest sightings: the m by which the model missed each before it was fitted, if too many.
+        self.misses: deque[float | None] = deque(maxlen=TEST_SIGHTINGS)
+        self.has_changed = False  # during the practice, so that the geometry was learned afresh
         self._request = np.zeros_like(task.home)
         self._is_started = False
 
@@ -69,6 +78,20 @@ class Body:
     def hand_pose(self, angles: Array) -> HandPose:
         positions, turns = self.posterior.geometry.hand_frames(angles[None])
         return HandPose.of_matrix(positions[0], turns[0])
+
+    def add_sighting(self, angles: Array, hand: Array, covariance: Array) -> None:
+        """Before it is fitted, it tests the model."""
+        posterior = self.posterior
+        misfit = float(np.linalg.norm(hand - self.believed_hand(angles)))
+        doubt = float(posterior.hand_doubts(angles[None])[0])
+        is_missed = misfit > self.allowed_misfit(doubt, posterior.scatter())
+        self.misses.append(misfit if is_missed else None)
+        if len(posterior.sightings) < MOST_SIGHTINGS:
+            posterior.sightings = posterior.sightings.plus(angles, hand, covariance)
+
+    def allowed_misfit(self, doubt: float, scatter: float) -> float:
+        """m between the hand and the model's, from the m that the posterior and its sightings expect."""
+        return max(MOST_MISFIT * self.task.tolerance, MISFIT_DOUBTS * float(np.hypot(doubt, scatter)))
 
     def move(self, angles: Array) -> Script[bool]:
         """Returns whether it arrived. If a joint does not follow, the arm stays where it has got to."""

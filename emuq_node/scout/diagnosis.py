@@ -6,7 +6,7 @@ from armscout_core.arrays import Array
 from armscout_core.robot.faults import Diagnosis, FoundFault
 from armscout_core.tasks.recover import RecoverTask
 from emuq_node.scout.body import Body
-from emuq_node.scout.dynamics_diagnosis import diagnose_dynamics
+from emuq_node.scout.dynamics_diagnosis import LEAST_WINDOWS, diagnose_dynamics
 from emuq_node.scout.geometry_diagnosis import diagnose_geometry
 
 SURVEY_POSES = 40
@@ -19,11 +19,23 @@ def diagnose(body: Body, signal_problem: str | None) -> Diagnosis:
     geometry = diagnose_geometry(body.posterior, task.definition.tolerance, poses)
     limits = task.law.envelope.max_torque
     dynamics = diagnose_dynamics(body.dynamics, limits, resistances(task))
+    unjudged = np.flatnonzero(body.mover.is_usable & (body.dynamics.windows < LEAST_WINDOWS)) + 1
+    unknown = (
+        f"too little motion to judge the motor and the friction of joint {', '.join(map(str, unjudged))}"
+    )
     return Diagnosis(
         faults=by_joint([*seizures(body), *geometry.faults, *dynamics.faults]),
-        notes=[*geometry.notes, *dynamics.notes],
-        problem=signal_problem or geometry.problem,
+        notes=[*geometry.notes, *dynamics.notes, *[unknown] * bool(len(unjudged))],
+        problem=signal_problem or _geometry_problem(body, geometry.problem),
     )
+
+
+def _geometry_problem(body: Body, of_the_fit: str | None) -> str | None:
+    """A fault that strikes late in a practice leaves too few sightings to spoil the fit, but fails a test."""
+    worst = max(filter(None, body.misses), default=None)
+    miss = f"the hand is {1000 * worst:.0f} mm from where the model has it" if worst else body.slip
+    problem = of_the_fit or (miss and f"it failed its last test, on fresh poses: {miss}")
+    return f"the arm changed during the practice, and {problem}" if problem and body.has_changed else problem
 
 
 def survey_poses(body: Body, position: Array) -> Array:

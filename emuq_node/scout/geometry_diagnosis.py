@@ -10,8 +10,8 @@ NINETY = 1.645  # standard deviations either side that hold 90%
 LOOK_ALIKE = 0.02  # the least probability of a fault that is listed as one
 LEAST_SIGHTINGS = 4
 # As shares of the task's tolerance:
-MOST_MISFIT = 0.6  # the root mean square of the sightings' misfits, without the worst tenth
-MOST_DOUBT = 1.0  # the same of the hand's error over the workspace, by the posterior
+MOST_MISFIT = 0.6  # the sightings' scatter about the model
+MOST_DOUBT = 1.0  # the root mean square of the hand's error over the workspace, by the posterior
 
 
 def diagnose_geometry(posterior: GeometryPosterior, tolerance: float, poses: np.ndarray) -> Diagnosis:
@@ -33,9 +33,7 @@ def fit_weights(fits: list[Fit]) -> np.ndarray:
 
 
 def unexplained(posterior: GeometryPosterior, tolerance: float) -> str | None:
-    misfits = np.sort(posterior.misfits())
-    misfit = np.sqrt(np.mean(misfits[: len(misfits) - len(misfits) // 10] ** 2))
-    if misfit > MOST_MISFIT * tolerance:
+    if (misfit := posterior.scatter()) > MOST_MISFIT * tolerance:
         return f"the model does not explain where the hand was seen: it is off by {1000 * misfit:.0f} mm"
     return None
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from armscout_core.arrays import Array
+from armscout_core.config.run_config import Sensing
 from emuq_node.scout.body import Body, Script
-from emuq_node.scout.config import ScoutConfig
 from emuq_node.scout.search import HandSearch
-from emuq_node.scout.tracking import GROUP_SECONDS, TrackerLog
+from emuq_node.scout.tracking import GROUP_SECONDS, Tracker, TrackerLog, View
 
 VOTES = 3  # readings of the reward for one goal, of which the most count
 PATIENCE = {"reward": 1.0, "tracker": 3.0}  # s without a reading, after which the signal counts as silent
@@ -17,9 +17,14 @@ NO_REWARD = "no reward was found: at_goal is stuck at 0, or the hand is far from
 
 
 class HandFinder:
-    def __init__(self, body: Body, config: ScoutConfig, rng: np.random.Generator) -> None:
-        self._body, self._config, self._rng = body, config, rng
-        self._tracker = TrackerLog(body.posterior) if config.sensing == "tracker" else None
+    def __init__(
+        self, body: Body, sensing: Sensing, latency: float, rng: np.random.Generator, *, learning: bool
+    ) -> None:
+        """`latency` is the reward's, in s. Unless it is `learning`, a tracker's views become no sightings."""
+        self._body, self._sensing, self.latency, self._rng = body, sensing, latency, rng
+        self._tracker = Tracker() if sensing == "tracker" else None
+        self._log = TrackerLog(body) if learning else None
+        self.view: View | None = None  # the tracker's, if one came with the latest senses
         self._last_reading: float | None = None  # s
         self._last_seconds = 0.0
         self._is_waiting = False  # for the signal to come back
@@ -32,11 +37,6 @@ class HandFinder:
     def sees_in_motion(self) -> bool:
         return self._tracker is not None
 
-    @property
-    def is_silent(self) -> bool:
-        now = self._body.senses.seconds
-        return self._last_reading is not None and now - self._last_reading > PATIENCE[self._config.sensing]
-
     def listen(self) -> None:
         """Takes the latest senses."""
         senses = self._body.senses
@@ -46,23 +46,28 @@ class HandFinder:
         self.seconds_waited += (senses.seconds - self._last_seconds) * self._is_waiting
         self._last_seconds = senses.seconds
         if self._tracker:
-            self._tracker.take(senses)
+            self.view = self._tracker.take(senses)
+        if self._log:
+            self._log.take(self.view)
 
     def require_signal(self) -> Script[None]:
         """Holds the arm for as long as the signal is silent, or the tracker is stuck."""
         before = self.problem, self._is_waiting
-        while problem := self._outage():
+        while problem := self.outage():
             self.problem, self._is_waiting = problem, True
             yield
         self.problem, self._is_waiting = before
 
     def require_a_miss(self) -> Script[None]:
         """A reward that is paid for any goal would pass for a perfect model."""
-        beyond_reach = self._body.task.start + np.array([0, 0, FAR * self._body.radius])
-        while not self._tracker and (yield from self._ask(beyond_reach))[0]:
+        while not self._tracker and (yield from self.is_stuck_at_one()):
             self.problem = "at_goal is stuck: it is 1 for a goal that is out of the arm's reach"
             self._is_waiting = True
         self.problem, self._is_waiting = None, False
+
+    def is_stuck_at_one(self) -> Script[bool]:
+        beyond_reach = self._body.task.start + np.array([0, 0, FAR * self._body.radius])
+        return (yield from self.ask(beyond_reach))[0]
 
     def sight(self) -> Script[None]:
         """Adds a sighting where the arm stands. It stays there until it has one."""
@@ -73,42 +78,47 @@ class HandFinder:
                 yield from self.require_signal()
             return
         failures = 0
-        while not (yield from self._search(breadth=1 + failures % 2)):
+        while not (yield from self._sight_by_reward(breadth=1 + failures % 2)):
             failures += 1
         self.problem = None
 
-    def _outage(self) -> str | None:
-        if self.is_silent:
-            return f"{TOPICS[self._config.sensing]} is silent"
+    def outage(self) -> str | None:
+        last = self._last_reading
+        if last is not None and self._body.senses.seconds - last > PATIENCE[self._sensing]:
+            return f"{TOPICS[self._sensing]} is silent"
         if self._tracker and self._tracker.is_stuck:
             return "tracked_hand is stuck: it repeats one point while the arm moves"
         return None
 
-    def _search(self, breadth: float) -> Script[bool]:
-        """Returns whether it found the hand."""
+    def search(self, breadth: float) -> Script[HandSearch]:
+        """By the reward, until the hand is found or that is hopeless."""
         body = self._body
         expected = body.posterior.hand_errors(body.senses.position)
         search = HandSearch(expected, body.radius, breadth, self._rng)
         place = np.zeros(3)  # the goal that the arm has come to
         while not (search.is_found or search.is_hopeless):
-            is_inside, hand = yield from self._ask(body.believed_hand(body.mover.leg.end) + place)
+            is_inside, hand = yield from self.ask(body.believed_hand(body.mover.leg.end) + place)
             search.take(self.goal - hand, is_inside)
             place = search.question()
+        return search
+
+    def _sight_by_reward(self, breadth: float) -> Script[bool]:
+        """Returns whether it found the hand."""
+        body, search = self._body, (yield from self.search(breadth))
         if search.is_found:
             angles, noise = body.senses.position, np.eye(3) * (LEAST_NOISE * body.radius) ** 2
-            sighting = angles, body.believed_hand(angles) + search.mean, search.covariance + noise
-            body.posterior.sightings = body.posterior.sightings.plus(*sighting)
+            body.add_sighting(angles, body.believed_hand(angles) + search.mean, search.covariance + noise)
         elif search.has_had_reward:
             yield from self.require_a_miss()
         else:
             self.problem = NO_REWARD
         return search.is_found
 
-    def _ask(self, goal: Array) -> Script[tuple[bool, Array]]:
+    def ask(self, goal: Array) -> Script[tuple[bool, Array]]:
         """Returns whether the true hand is at `goal`, and where the model had the hand meanwhile."""
         body = self._body
         is_new = not np.array_equal(goal, self.goal)
-        valid_from = body.senses.seconds + self._config.reward_latency * is_new
+        valid_from = body.senses.seconds + self.latency * is_new
         self.goal = goal
         votes: list[int] = []
         angles = []

@@ -73,6 +73,15 @@ class GeometryPosterior:
         seen = self.sightings
         return np.asarray(np.linalg.norm(seen.hands - self.geometry.hands(seen.angles, seen.levers), axis=1))
 
+    def scatter(self) -> float:
+        """m: the root mean square of the misfits, without the worst tenth."""
+        misfits = np.sort(self.misfits())
+        return (
+            float(np.sqrt(np.mean(misfits[: len(misfits) - len(misfits) // 10] ** 2)))
+            if len(misfits)
+            else 0.0
+        )
+
     def hand_covariances(self, angles: Array) -> tuple[Array, Array]:
         """The most probable hands (N, 3), and the second moments (N, 3, 3) of the true ones about them."""
         hands, jacobians = self.geometry.with_error_jacobians(angles)

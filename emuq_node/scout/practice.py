@@ -1,19 +1,50 @@
 """One practice: go where the hand is least certain, find the hand, update the posterior, and again."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from emuq_node.scout.body import Body, Script
+from emuq_node.scout.change_point import change_point
 from emuq_node.scout.config import ScoutConfig
 from emuq_node.scout.hand_finder import HandFinder
+from emuq_node.scout.hand_watch import SignalWatch
 
 STRETCH = 0.08  # rad that each joint is turned at first, to see whether it moves
 SEARCH_SECONDS = 2.0  # that finding the hand by the reward usually takes
 TURNING_SECONDS = 1.0  # charged for each leg with a tracker, so that the legs are long
 LAST_SECONDS = 0.3  # of a practice, by which the arm is at rest
+SHORTEST_LEG = 1.0  # s, about
+TEST_SECONDS = 0.7  # at its end, that go to testing the model even if a search is unfinished
+LEAST_CHANGE = 0.6  # of the task's tolerance, by which a change must move the hand to count
 
 
 def practise(body: Body, finder: HandFinder, config: ScoutConfig, rng: np.random.Generator) -> Script[None]:
     """It never ends: the task's clock ends it."""
+
+    def seconds_left() -> float:
+        return config.practice_seconds - body.senses.seconds + finder.seconds_waited
+
+    for _ in _learn(body, finder, rng, seconds_left, at_random=config.practice_goals == "random"):
+        yield
+        if seconds_left() < TEST_SECONDS and not finder.problem:
+            break
+    watch = SignalWatch(body, finder)
+    while True:
+        yield from finder.require_signal()
+        watch.step()
+        yield
+
+
+def _learn(
+    body: Body,
+    finder: HandFinder,
+    rng: np.random.Generator,
+    seconds_left: Callable[[], float],
+    *,
+    at_random: bool,
+) -> Script[None]:
+    """Until there is no time for another pose."""
     yield from body.posterior.update(rng)
     yield from finder.require_a_miss()
     yield from finder.sight()
@@ -21,13 +52,14 @@ def practise(body: Body, finder: HandFinder, config: ScoutConfig, rng: np.random
     while True:
         yield from finder.require_signal()
         yield from body.posterior.update(rng)
-        seconds_practised = body.senses.seconds - finder.seconds_waited
+        if forget_what_changed(body):
+            yield from body.posterior.update(rng)
+        stay = TURNING_SECONDS if finder.sees_in_motion else SEARCH_SECONDS
         pose = yield from body.planner.practice_pose(
-            rng,
-            config.practice_seconds - seconds_practised - LAST_SECONDS,
-            stay=TURNING_SECONDS if finder.sees_in_motion else SEARCH_SECONDS,
-            at_random=config.practice_goals == "random",
+            rng, seconds_left() - LAST_SECONDS, stay, at_random=at_random
         )
+        if pose is None and seconds_left() < stay + SHORTEST_LEG:
+            return
         if pose is None:
             yield from body.wait(LAST_SECONDS)
             continue
@@ -37,6 +69,17 @@ def practise(body: Body, finder: HandFinder, config: ScoutConfig, rng: np.random
         if not finder.sees_in_motion:
             yield from body.settle(0.3)
             yield from finder.sight()
+
+
+def forget_what_changed(body: Body) -> bool:
+    """Drops the sightings from before a change in the geometry. Returns whether there was one.
+
+    Only once: an arm that seems to keep changing has something that the model lacks, such as backlash.
+    """
+    first = None if body.has_changed else change_point(body.posterior, LEAST_CHANGE * body.task.tolerance)
+    if first is not None:
+        body.posterior.sightings, body.has_changed = body.posterior.sightings.since(first), True
+    return first is not None
 
 
 def find_seized(body: Body) -> Script[None]:

@@ -41,6 +41,10 @@ class Sightings:
             np.vstack([self.whiteners, [whitener]]),
         )
 
+    def since(self, first: int) -> "Sightings":
+        """For sightings of the hand's own point."""
+        return Sightings(self.angles[first:], self.hands[first:], self.whiteners[first:])
+
     def tensors(self) -> dict[str, Array]:
         """Of the hand's own point."""
         return {f"sightings.{name}": getattr(self, name)[self.is_of_the_hand] for name in STORED}

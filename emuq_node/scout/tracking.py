@@ -6,39 +6,33 @@ import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.tasks.recover import Senses
+from emuq_node.scout.body import Body
 from emuq_node.scout.geometry import Geometry
-from emuq_node.scout.posterior import GeometryPosterior
 
 GROUP_SECONDS = 0.55  # of readings that make one sighting
 HISTORY = 200  # joint states that are kept for readings that come late
 NOISE = 0.003  # m on each axis, of one reading, at least
 STRAY = 5.0  # standard deviations from its group's median, beyond which a reading is left out
-MOST_SIGHTINGS = 1000
+
+View = tuple[Array, Array]  # the joint angles at a reading's stamp, and the hand that it shows
 
 
-class TrackerLog:
-    def __init__(self, posterior: GeometryPosterior) -> None:
-        self._posterior = posterior
+class Tracker:
+    def __init__(self) -> None:
         self._history: deque[tuple[float, Array]] = deque(maxlen=HISTORY)
-        self._group: list[tuple[float, Array, Array]] = []  # the time, the joint angles, the hand
-        self._last: tuple[Array, Array] | None = (
-            None  # the joint angles at which a reading first came, and it
-        )
+        self._last: View | None = None  # with the joint angles at which that reading first came
         self.is_stuck = False
 
-    def take(self, senses: Senses) -> None:
+    def take(self, senses: Senses) -> View | None:
+        """None without a new reading."""
         self._history.append((senses.seconds, senses.position))
-        if self._group and senses.seconds - self._group[0][0] > GROUP_SECONDS:
-            self._close_group()
         if not senses.has_reading or senses.seconds - senses.reading_age < self._history[0][0]:
-            return
+            return None
         if self._last is not None and np.array_equal(senses.reading, self._last[1]):
             self.is_stuck |= bool(np.abs(senses.position - self._last[0]).max() > 0.05)
-            return
+            return None
         self._last, self.is_stuck = (senses.position, senses.reading), False
-        self._group.append(
-            (senses.seconds, self._angles_at(senses.seconds - senses.reading_age), senses.reading)
-        )
+        return self._angles_at(senses.seconds - senses.reading_age), senses.reading
 
     def _angles_at(self, seconds: float) -> Array:
         later = self._history[-1]
@@ -49,12 +43,27 @@ class TrackerLog:
             later = earlier
         return later[1]
 
+
+class TrackerLog:
+    """Makes a sighting of each group of views."""
+
+    def __init__(self, body: Body) -> None:
+        self._body = body
+        self._group: list[tuple[float, Array, Array]] = []  # the time, and the view
+
+    def take(self, view: View | None) -> None:
+        seconds = self._body.senses.seconds
+        if self._group and seconds - self._group[0][0] > GROUP_SECONDS:
+            self._close_group()
+        if view:
+            self._group.append((seconds, *view))
+
     def _close_group(self) -> None:
         _, angles, hands = map(np.array, zip(*self._group, strict=True))
-        self._group, posterior = [], self._posterior
+        self._group, posterior = [], self._body.posterior
         middle, hand, count = averaged(posterior.geometry, angles, hands)
-        if count >= 2 and len(posterior.sightings) < MOST_SIGHTINGS:
-            posterior.sightings = posterior.sightings.plus(middle, hand, np.eye(3) * NOISE**2 / count)
+        if count >= 2:
+            self._body.add_sighting(middle, hand, np.eye(3) * NOISE**2 / count)
 
 
 def averaged(

@@ -22,6 +22,7 @@ try:
 
     from armscout_core.ros import messages
     from armscout_core.ros.frames import Frames
+    from armscout_core.ros.goal_inbox import GoalInbox
 except ImportError:  # conftest.py then skips each test, or fails it in CI
     pass
 
@@ -71,7 +72,7 @@ def test_an_unknown_frame_and_a_stale_one_are_refused(frames, frame, seconds):
 
 
 class Outcome(SimpleNamespace):
-    SUCCESSFUL, INVALID_GOAL, PATH_TOLERANCE_VIOLATED = 0, -1, -4
+    SUCCESSFUL, INVALID_GOAL, PATH_TOLERANCE_VIOLATED, GOAL_TOLERANCE_VIOLATED = 0, -1, -4, -5
 
 
 @pytest.fixture
@@ -102,8 +103,10 @@ def action(arm, monkeypatch):
     [
         ("reached", "succeed", 0),
         ("refused", "abort", -1),
+        ("replaced", "abort", -1),
         ("stopped", "abort", -4),
-        ("cancelled", "canceled", -1),
+        ("stopped", "abort", -5),
+        ("cancelled", "canceled", 0),
     ],
 )
 def test_the_action_hands_over_its_trajectory_and_ends_as_that_does(action, status, ending, code):
@@ -113,7 +116,7 @@ def test_the_action_hands_over_its_trajectory_and_ends_as_that_does(action, stat
     assert (message.times, message.time_tolerance) == ([2.0], 0.5)
     assert message.path_tolerances == {"j2n6s300_joint_6": 0.1}
     handle.is_cancel_requested = status == "cancelled"
-    reply(Result(status, "why"))
+    reply(Result(status, "why", violates_goal_tolerance=code == -5))
     outcome = handle.execute.call_args.args[0](handle)
     assert outcome.error_code == code and outcome.error_string.endswith("why")
     assert [name for name, _, _ in handle.method_calls] == ["execute", ending]
@@ -122,9 +125,21 @@ def test_the_action_hands_over_its_trajectory_and_ends_as_that_does(action, stat
 def test_a_cancelled_action_cancels_the_motion(action):
     server, inbox, handle = action
     state = SimpleNamespace(stamp=SECOND, position=np.arange(6.0), velocity=np.zeros(6))
-    server.take_state(state)
-    assert handle.publish_feedback.call_args.args[0].actual.positions == [0, 1, 2, 3, 4, 5]
+    server.take_state(state, reference := lambda: (np.arange(6.0) + 0.5, np.ones(6)))
+    feedback = handle.publish_feedback.call_args.args[0]
+    assert feedback.actual.positions == [0, 1, 2, 3, 4, 5] and feedback.desired.velocities == [1] * 6
+    assert feedback.error.positions == [0.5] * 6
     assert not inbox.cancel.called
     handle.is_cancel_requested = True
-    server.take_state(state)
+    server.take_state(state, reference)
     assert inbox.cancel.call_count == 1
+
+
+@pytest.mark.parametrize(("points", "response"), [(1, "ACCEPT"), (0, "REJECT")])
+def test_the_action_rejects_an_empty_trajectory_and_says_why(action, points, response):
+    server, _, handle = action
+    node = Mock()
+    server._inbox = GoalInbox(node, Mock())
+    del handle.request.trajectory.points[points:]
+    assert server._admit(handle.request).name == response
+    assert ["it has 0 points" in call.args[1] for call in node.report.call_args_list] == [True] * (not points)

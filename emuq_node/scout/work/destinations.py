@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from armscout_core.arrays import Array
-from armscout_core.learning.work import TURN_TOLERANCE, Thought
+from armscout_core.learning.work import Thought
 from armscout_core.robot.joints import nearest_turn
-from armscout_core.robot.poses import HandPose
+from armscout_core.robot.poses import TURN_TOLERANCE, HandPose, Tolerance
 from armscout_core.safety.law import SafetyLaw
 from emuq_node.scout.body import Body
 from emuq_node.scout.work.agility import Agility
@@ -36,17 +36,13 @@ class Destinations:
         self._atlas = Atlas(self.freedom, self._geometry, here)
         self.has_too_few_joints = self.freedom.is_usable.sum() < POSE_JOINTS
 
-    def allowed(self, goal: HandPose, here: Array, tolerance: float) -> Thought[list[Array]]:
-        """Empty if there is none. With too few joints, the orientation is only as near as it can be."""
-        if goal.orientation is None:
-            return (yield from self._for_point(goal, here, tolerance))
-        poses = yield from self._for_pose(goal, here, tolerance)
-        if poses or not self.has_too_few_joints:
-            return poses
-        return (yield from self._position_first(goal, here, tolerance))
+    def allowed(self, goal: HandPose, here: Array, tolerance: Tolerance) -> Thought[list[Array]]:
+        """Empty if there is none with just that orientation."""
+        solve = self._for_point if goal.orientation is None else self._for_pose
+        return (yield from solve(goal, here, tolerance))
 
     def regardless(
-        self, goal: HandPose, here: Array, tolerance: float, *, to_the_ends: bool = False
+        self, goal: HandPose, here: Array, tolerance: Tolerance, *, to_the_ends: bool = False
     ) -> Thought[list[Array]]:
         """Solutions that may break any rule but the joints' allowed ranges, or only their mechanical ones."""
         low, high = self.freedom.mechanical_bounds(here) if to_the_ends else self.freedom.bounds(here)
@@ -59,7 +55,7 @@ class Destinations:
     def seconds(self, poses: Array | list[Array], here: Array) -> Array:
         return np.asarray(self.agility.seconds(np.subtract(poses, here)).max(axis=-1))
 
-    def _for_point(self, goal: HandPose, here: Array, tolerance: float) -> Thought[list[Array]]:
+    def _for_point(self, goal: HandPose, here: Array, tolerance: Tolerance) -> Thought[list[Array]]:
         seeds = self._atlas.near(goal, here, SEEDS)
         survey = self.freedom.survey(seeds)
         yield
@@ -74,7 +70,7 @@ class Destinations:
                 hurried = yield from self.inverse.descend(seed, replace(aim, hurry_from=here), HURRIED_STEPS)
                 pose = self._nearby((yield from self.inverse.descend(hurried, aim, HURRIED_STEPS)), here)
                 miss = self._allowed_miss(pose, goal, tolerance)
-                if miss * tolerance <= EXACT * self._tolerance:
+                if miss * tolerance.position <= EXACT * self._tolerance:
                     poses.append(pose)
                 elif miss <= NEAR_ENOUGH:
                     nearest.append((miss, pose))
@@ -84,7 +80,7 @@ class Destinations:
                 return self._quickest_first(poses, here)
         return [pose for _, pose in sorted(nearest, key=lambda each: each[0])[:POINT_CHOICES]]
 
-    def _for_pose(self, goal: HandPose, here: Array, tolerance: float) -> Thought[list[Array]]:
+    def _for_pose(self, goal: HandPose, here: Array, tolerance: Tolerance) -> Thought[list[Array]]:
         seeds = self._atlas.near(goal, here, POSE_TRIES)
         seeds = np.vstack([here, seeds[np.argsort(self.seconds(seeds, here))]])
         aim = Aim(goal, *self.freedom.bounds(here))
@@ -101,10 +97,12 @@ class Destinations:
                 careful = replace(aim, margin=float(self.freedom.margins(pose[None])[0]))
                 pose = yield from self.inverse.descend(pose, careful, MENDING_STEPS)
             if (miss := self._allowed_miss(pose, goal, tolerance)) <= NEAR_ENOUGH:
-                (exact if miss * tolerance <= 2 * EXACT * self._tolerance else rough).append(pose)
+                is_exact = miss * tolerance.position <= 2 * EXACT * self._tolerance
+                (exact if is_exact else rough).append(pose)
         return self._quickest_first(exact, here) + self._quickest_first(rough, here)
 
-    def _position_first(self, goal: HandPose, here: Array, tolerance: float) -> Thought[list[Array]]:
+    def position_first(self, goal: HandPose, here: Array, tolerance: Tolerance) -> Thought[list[Array]]:
+        """Poses at the goal's point, of which the first is turned nearest to it."""
         point = HandPose(goal.position)
         poses = yield from self._for_point(point, here, tolerance)
         for seed in [*poses, *self._atlas.near(goal, here, POINT_TRIES // 2)] if poses else []:
@@ -114,16 +112,16 @@ class Destinations:
             pose = self._nearby(
                 (yield from self.inverse.descend(turned, replace(aim, goal=point), STEPS)), here
             )
-            if self._allowed_miss(pose, point, self._tolerance) <= EXACT:
+            if self._allowed_miss(pose, point, Tolerance(min(tolerance.position, self._tolerance))) <= EXACT:
                 poses.append(pose)
         return sorted(poses, key=lambda pose: self.inverse.hand(pose).angle_to(goal) or 0.0)
 
-    def _miss(self, pose: Array, goal: HandPose, tolerance: float) -> float:
+    def _miss(self, pose: Array, goal: HandPose, tolerance: Tolerance) -> float:
         """As a share of the tolerance, in position or in orientation."""
-        hand = self.inverse.hand(pose)
-        return max(hand.distance_to(goal) / tolerance, (hand.angle_to(goal) or 0.0) / TURN_TOLERANCE)
+        hand, turn = self.inverse.hand(pose), min(tolerance.orientation, TURN_TOLERANCE)
+        return max(hand.distance_to(goal) / tolerance.position, (hand.angle_to(goal) or 0.0) / turn)
 
-    def _allowed_miss(self, pose: Array, goal: HandPose, tolerance: float) -> float:
+    def _allowed_miss(self, pose: Array, goal: HandPose, tolerance: Tolerance) -> float:
         """Infinite for a pose that breaks a rule."""
         miss = self._miss(pose, goal, tolerance)
         return miss if miss <= NEAR_ENOUGH and self.freedom.survey(pose[None]).is_allowed[0] else np.inf

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.interpolate import BPoly, PchipInterpolator
 
 from armscout_core.arrays import Array
+from armscout_core.robot.trajectory import JointTrajectory, require_short
 
 STEP = 0.04  # rad between places
 TIME_STEP = 0.04  # s between a trajectory's
@@ -46,8 +47,10 @@ def through(waypoints: Array, widest: float) -> Path:
     return Path(BPoly(np.swapaxes(pieces, 0, 1), knots), np.concatenate([[0], *places]))
 
 
-def of_trajectory(times: Array, angles: Array, velocities: Array | None, accelerations: Array | None) -> Path:
+def of_trajectory(trajectory: JointTrajectory) -> Path:
     """s is the trajectory's own time. Cubic pieces, or quintic ones if there are accelerations."""
+    times, angles = trajectory.times, trajectory.angles
+    velocities, accelerations = trajectory.velocities, trajectory.accelerations
     if velocities is None:  # slopes that never overshoot a point
         velocities = PchipInterpolator(times, angles)(times, 1)
         velocities[[0, -1]] = 0
@@ -58,9 +61,11 @@ def of_trajectory(times: Array, angles: Array, velocities: Array | None, acceler
     if accelerations is not None:
         first, last = (spans**2 * each / 20 for each in (accelerations[:-1], accelerations[1:]))
         inner = [starts + 2 * forth + first, ends - 2 * back + last]
-    curve = BPoly(np.array([starts, starts + forth, *inner, ends - back, ends]), times)
-
-    # Evenly in time, and closer wherever the joints go far.
-    steps = np.maximum(spans[:, 0] / TIME_STEP, np.linalg.norm(ends - starts, axis=1) / STEP)
+    controls = np.array([starts, starts + forth, *inner, ends - back, ends])  # (degree + 1, K - 1, n)
+    # A Bézier curve goes no further than its control points, and no faster than their widest stride says.
+    require_short(controls.swapaxes(0, 1).reshape(-1, angles.shape[1]), trajectory.arm.joint_names)
+    strides = degree * np.linalg.norm(np.diff(controls, axis=0), axis=2).max(axis=0)
+    curve = BPoly(controls, times)
+    steps = np.maximum(spans[:, 0] / TIME_STEP, strides / STEP)
     counts = np.append(0, np.cumsum(steps))
     return Path(curve, np.interp(np.linspace(0, counts[-1], int(counts[-1]) + 3), counts, times))

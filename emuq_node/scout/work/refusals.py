@@ -4,16 +4,19 @@ import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.learning.work import Thought
-from armscout_core.robot.poses import HandPose
+from armscout_core.robot.poses import HandPose, Tolerance
 from emuq_node.scout.work.destinations import Destinations
 from emuq_node.scout.work.freedom import SIGHT, Freedom, Rule
 
 
 def why_not(
-    goal: HandPose, here: Array, tolerance: float, arm: Destinations, healthy: Destinations, names: list[str]
+    goal: HandPose,
+    here: Array,
+    tolerance: Tolerance,
+    arm: Destinations,
+    healthy: Destinations,
+    names: list[str],
 ) -> Thought[str]:
-    if arm.has_too_few_joints:  # so the orientation was not insisted on
-        goal = HandPose(goal.position)
     if poses := (yield from arm.regardless(goal, here, tolerance)):
         slacks = arm.freedom.survey(np.array(poses)).slacks
         return broken_rule(poses[int(slacks.min(axis=1).argmax())], arm.freedom, names)
@@ -31,9 +34,10 @@ def why_not(
 
 
 def broken_rule(pose: Array, freedom: Freedom, names: list[str], rule: Rule | None = None) -> str:
-    """In words: the `rule`, or else the one that `pose` breaks worst."""
+    """In words: the `rule`, or else one that `pose` breaks."""
     survey = freedom.survey(pose[None])
-    rule = Rule(int(survey.slacks[0].argmin())) if rule is None else rule
+    if rule is None:  # the guard keeps shapes apart too, but a contact says more
+        rule = Rule.CONTACT if survey.slacks[0, Rule.CONTACT] < 0 else Rule(int(survey.slacks[0].argmin()))
     if rule is Rule.CONTACT:
         margin = float(freedom.margins(pose[None])[0])
         thing = freedom.scene.nearest_thing(pose, margin + SIGHT * freedom.size)

@@ -7,7 +7,7 @@ import numpy as np
 from armscout_core.arrays import Array
 from armscout_core.errors import InputError
 from armscout_core.learning.work import Thought
-from armscout_core.robot.trajectory import JointTrajectory
+from armscout_core.robot.trajectory import MAX_SECONDS, JointTrajectory
 from emuq_node.scout.work import paths
 from emuq_node.scout.work.agility import PathLimits
 from emuq_node.scout.work.corridor import Corridor
@@ -15,7 +15,7 @@ from emuq_node.scout.work.destinations import Destinations
 from emuq_node.scout.work.detours import detour
 from emuq_node.scout.work.freedom import Rule
 from emuq_node.scout.work.refusals import broken_rule
-from emuq_node.scout.work.timing import TimedPath, quickest_rates
+from emuq_node.scout.work.timing import TimedPath, quickest_rates, spans_between
 
 CHUNK = 20  # poses that are checked in one piece of work
 GLANCES = 9  # poses that show most blocked ways at once
@@ -55,8 +55,7 @@ class Router:
 
     def along(self, trajectory: JointTrajectory) -> Thought[TimedPath]:
         """At its own times, and slower only where the arm or the guard could not keep up."""
-        times, angles = trajectory.times, trajectory.angles
-        path = paths.of_trajectory(times, angles, trajectory.velocities, trajectory.accelerations)
+        angles, path = trajectory.angles, paths.of_trajectory(trajectory)
         yield
         low, high = self._freedom.bounds(angles[0])
         poses = path.curve(path.places)
@@ -70,6 +69,10 @@ class Router:
         rates = yield from quickest_rates(path.places, limits)
         if rates[1:-1].min() > 0.99:
             return TimedPath(path, np.ones_like(rates), smoothing=1)
+        if (seconds := spans_between(path.places, rates).sum()) > 2 * MAX_SECONDS:
+            raise InputError(
+                f"this arm needs {seconds:,.0f} s for it, and the limit is {2 * MAX_SECONDS:,g} s"
+            )
         return TimedPath(path, rates)
 
     def _along(self, waypoints: Array, corridor: Corridor) -> Thought[TimedPath | None]:

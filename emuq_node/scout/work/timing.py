@@ -26,7 +26,7 @@ class TimedPath(Motion):
 
     def __init__(self, path: Path, rates: Array, smoothing: int = SMOOTHING) -> None:
         """`rates` (N,) are ṡ at the path's places."""
-        spans = 2 * np.diff(path.places) / np.maximum(rates[:-1] + rates[1:], 1e-6)
+        spans = spans_between(path.places, rates)
         times = np.append(0, np.cumsum(spans))
         ticks = np.linspace(0, times[-1], int(times[-1] / TICK) + 2)
         piece = np.minimum(np.searchsorted(times, ticks, side="right"), len(spans)) - 1
@@ -47,6 +47,11 @@ class TimedPath(Motion):
         place, rate, push = before + share * (after - before)
         angles, slope, bend = (curve(place) for curve in self._curves)
         return angles, slope * rate, slope * push + bend * rate**2
+
+
+def spans_between(places: Array, rates: Array) -> Array:
+    """s (N - 1,) from each place to the next."""
+    return np.asarray(2 * np.diff(places) / np.maximum(rates[:-1] + rates[1:], 1e-6))
 
 
 def quickest_rates(places: Array, limits: PathLimits) -> Thought[Array]:

@@ -34,9 +34,11 @@ class Cell:
         self.plant = ReachPlant(self.task)
         self.torque = np.zeros(6)
 
-    def send(self, place, frame=FRAME, orientation=None):
+    def send(self, place, frame=FRAME, orientation=None, **options):
         """Returns whether it was a new goal."""
-        return self.controller.set_goal(Order(HandPose(place, orientation), frame, self.results.append))
+        return self.controller.set_goal(
+            Order(HandPose(place, orientation), frame, self.results.append, **options)
+        )
 
     def tick(self, count=1, paused=False):
         for _ in range(count):
@@ -250,13 +252,15 @@ def test_an_agent_without_a_model_answers_every_goal_too(serving):
     first, second, third = (serving.task.draw_target(rng) for _ in range(3))
     serving.send(first)
     serving.tick(5)
-    serving.send(second, orientation=np.array([1.0, 0, 0, 0]))
+    with pytest.raises(InputError, match="steers only the position"):
+        serving.send(second, orientation=np.array([1.0, 0, 0, 0]))
+    serving.send(second, orientation=np.array([1.0, 0, 0, 0]), orientation_tolerance=np.pi)
     for _ in range(1000):
         serving.tick(len(serving.results) < 2)
     reached = serving.results[-1]
     assert reached.errors.position == pytest.approx(serving.distance(second), abs=0.002)
-    assert "the orientation is" in reached.reason
-    serving.send(second, orientation=np.array([1.0, 0, 0, 0]))
+    assert reached.errors.orientation > 0.1 and not reached.errors.is_measured
+    serving.send(second, orientation=np.array([1.0, 0, 0, 0]), orientation_tolerance=np.pi)
     serving.tick(5)
     for end in (serving.controller.cancel, lambda: serving.tick(paused=True)):
         serving.send(third)

@@ -10,5 +10,7 @@ def test_in_lock_step_it_makes_no_difference_how_early_the_controller_joined(tas
     link = PracticeLink(task.arm, print, lockstep=True)
     for stamp in range(first_heard, 8):
         link.take_reward(stamp, [1])
-    readings = [link.newest_reading(ArmState(stamp, task.home, np.zeros(6))) for stamp in range(5, 9)]
+    readings = [
+        link.newest_readings(ArmState(stamp, task.home, np.zeros(6))).get("reward") for stamp in range(5, 9)
+    ]
     assert [reading and reading.stamp for reading in readings] == [None, None, 6, 7]

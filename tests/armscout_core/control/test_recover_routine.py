@@ -116,7 +116,7 @@ def stored(tmp_path_factory):
     ("faults", "change"),
     [
         (OFFSET, None),
-        ("none", "where the stored model has it"),
+        ("none", "from where the model has it"),
         (OFFSET.replace("]", ", {kind: gain, joint: 3, size: 0.5}]"), "joint_3 no longer moves"),
     ],
     ids=["the same arm", "a mended encoder", "a weaker motor"],

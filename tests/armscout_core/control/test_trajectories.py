@@ -46,10 +46,8 @@ def test_it_follows_a_trajectory_at_its_own_times(relearned):
 def test_one_that_is_too_fast_for_the_guard_is_slowed_on_its_path_and_says_so(relearned):
     cell, path = cell_with(relearned, OFFSET_AND_WEAK), []
     start = angles(cell)
-    assert (
-        "goal_time_tolerance"
-        in cell.result_of(send(cell, [0, 0.2], [0 * STEP, STEP], time_tolerance=0.1)).reason
-    )
+    late = cell.result_of(send(cell, [0, 0.2], [0 * STEP, STEP], time_tolerance=0.1))
+    assert "goal_time_tolerance" in late.reason and late.violates_goal_tolerance
     cell.watch = lambda: path.append(angles(cell) - start)
     result = cell.result_of(send(cell, [0, 0.2], [0 * STEP, STEP]))
     assert result.status == "reached" and "it was slowed from 0.2 s" in result.reason
@@ -59,6 +57,48 @@ def test_one_that_is_too_fast_for_the_guard_is_slowed_on_its_path_and_says_so(re
     strict = dict.fromkeys(cell.task.arm.joint_names, 1e-5)
     result = cell.result_of(send(cell, [3], [-STEP], path_tolerances=strict))
     assert result.status == "stopped" and "beyond its path_tolerance" in result.reason
+    assert not result.violates_goal_tolerance
+
+
+def test_the_time_tolerance_is_tested_while_it_runs(relearned):
+    cell = cell_with(relearned, OFFSET_AND_WEAK)
+    strict, began = dict.fromkeys(cell.task.arm.joint_names, 1e-6), cell.now
+    result = cell.result_of(send(cell, [3], [STEP], goal_tolerances=strict, time_tolerance=0.5))
+    assert result.status == "stopped" and result.violates_goal_tolerance
+    assert cell.now - began == pytest.approx(3.5, abs=0.2)
+
+
+def test_the_elapsed_part_of_a_trajectory_is_skipped(relearned):
+    cell, path = cell_with(relearned, OFFSET_AND_WEAK), []
+    start, now, began = angles(cell), cell.plant.state().stamp, cell.now
+    with pytest.raises(InputError, match=r"it ended 0\.48 s ago"):
+        send(cell, [1], [STEP], stamp=now - 1_500_000_000)
+    cell.watch = lambda: path.append(angles(cell) - start)
+    result = cell.result_of(send(cell, [0, 1, 5], [0 * STEP, -0.3 * STEP, STEP], stamp=now - 2 * 10**9))
+    assert result.status == "reached" and cell.now - began == pytest.approx(3, abs=0.4)
+    assert (np.array(path) @ STEP).min() > -0.01 and path[-1] == pytest.approx(STEP, abs=0.02)
+
+
+def test_a_bad_trajectory_leaves_the_present_one_running_and_a_sound_one_takes_over(relearned):
+    cell, joint = cell_with(relearned, OFFSET_AND_WEAK), np.eye(6)
+    start, first = angles(cell), send(cell, [4], [STEP])
+    cell.run_for(1)
+    assert "in collision" in cell.result_of(send(cell, [20], [2 * joint[1]])).reason
+    assert cell.result_of(first, seconds=3.5).status == "reached"
+    assert angles(cell) - start == pytest.approx(STEP, abs=0.02)
+
+    second = send(cell, [3], [-STEP])
+    cell.run_for(1.5)
+    end, third = angles(cell) + 0.3 * joint[3], send(cell, [0, 2], [0 * STEP, 0.3 * joint[3]])
+    assert (cell.result_of(third).status, second[0].status) == ("reached", "replaced")
+    assert angles(cell) == pytest.approx(end, abs=0.02)
+
+
+@pytest.mark.parametrize(("speed", "words"), [(700, "in collision"), (3e4, "the limit is 2 turns")])
+def test_a_swing_between_two_points_is_checked_whatever_its_timing(relearned, speed, words):
+    cell, rest = cell_with(relearned, OFFSET_AND_WEAK), 0 * STEP
+    result = cell.result_of(send(cell, [0, 0.019, 0.038], [rest] * 3, [rest, speed * np.eye(6)[1], rest]))
+    assert result.status == "refused" and words in result.reason
 
 
 def test_a_bad_trajectory_is_refused_with_its_reason_and_the_arm_holds(relearned):

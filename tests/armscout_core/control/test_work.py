@@ -76,14 +76,19 @@ def test_a_refusal_gives_the_reason_that_was_foretold_and_the_arm_holds(cell):
     assert cell.plant.exact_state().position == pytest.approx(before, abs=0.005)
 
 
-def test_with_a_seized_joint_the_position_comes_first_and_the_damage_is_blamed(relearned):
+def test_with_a_seized_joint_an_orientation_out_of_reach_is_refused_with_the_nearest(relearned):
     cell = WorkCell(SEIZED_BASE, checkpoint=str(relearned(SEIZED_BASE))).ready()
     here = cell.true_pose().position
     goal = at(*np.add(here, [0, 0, 0.1]), orientation=np.array([0.5, 0.5, 0.5, -0.5]))
-    result, hand = cell.reach(goal), cell.true_pose()
+    refusal = cell.reach(goal)
+    assert refusal.status == "refused" and cell.true_pose().position == pytest.approx(here, abs=0.002)
+    assert f"is {np.degrees(refusal.errors.orientation):.1f}° off" in refusal.reason
+    nearest = HandPose(goal.position, np.roll(refusal.nearest_orientation, 1))
+    assert nearest.angle_to(goal) == pytest.approx(refusal.errors.orientation)
+    assert trials.attempt(cell, nearest)["is_there"]
+    result, hand = cell.reach(goal, orientation_tolerance=refusal.errors.orientation + 0.1), cell.true_pose()
     assert result.status == "reached" and hand.distance_to(goal) < 0.01
     assert result.errors.orientation == pytest.approx(hand.angle_to(goal), abs=0.02)
-    assert f"the orientation is {np.degrees(result.errors.orientation):.0f}° off" in result.reason
     sideways = at(*(0.6 * np.array([-here[1], here[0]]) / np.hypot(*here[:2])), 0.4)
     assert cell.reach(sideways).reason == "it is out of reach through damage: j2n6s300_joint_1 cannot move"
 

@@ -95,6 +95,13 @@ def test_a_first_angle_is_in_the_turn_nearest_home_that_is_in_range(limits, true
     assert read_joint_1(with_range_of_joint_1(limits), [reported]) == pytest.approx([true_angle])
 
 
+@pytest.mark.parametrize("angle", [-6.0, -3.2, 0.3, 4.0])
+def test_in_a_range_of_two_turns_about_home_a_first_angle_is_as_reported(angle):
+    assert read_joint_1(with_range_of_joint_1((-2 * np.pi, 2 * np.pi)).with_homes({0: 0.0}), [angle]) == [
+        angle
+    ]
+
+
 @pytest.mark.parametrize("limits", [None, (-2 * np.pi, 2 * np.pi)])
 def test_an_angle_stays_continuous_for_more_than_a_turn(limits):
     path = np.arange(HOME[0], -6, -0.3)

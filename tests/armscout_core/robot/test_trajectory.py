@@ -6,7 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from armscout_core.errors import InputError
+from armscout_core.robot.arm import Arm
+from armscout_core.robot.profile import load_profile
 from armscout_core.robot.trajectory import JointTrajectory, TrajectoryMessage
+from emuq_node.scout.work import paths
 
 NAMES = [f"j2n6s300_joint_{number}" for number in range(1, 7)]
 SOUND = TrajectoryMessage(NAMES[3:5], [1.0, 2.0], [[0.1, 0.2], [0.3, 0.4]], [[], []], [[], []])
@@ -25,6 +28,11 @@ ALL_USABLE = np.ones(6, bool)
         ({"times": np.arange(2001) / 10}, "must have 1 to 2,000"),
         ({"positions": [[0.1, 0.2], [0.3]]}, "point 2 has 1 positions for 2 joints"),
         ({"positions": [[0.1, 0.2], [0.3, np.nan]]}, "positions are not all finite"),
+        ({"positions": [[0.1, 0.2], [88.1, 0.4]]}, "turns j2n6s300_joint_4 14 times, and the limit is 2"),
+        (
+            {"times": np.arange(102), "positions": [[0, 1], [0, -1]] * 51, "velocities": []},
+            "j2n6s300_joint_5 would travel 202 rad in all",
+        ),
         ({"velocities": [[0, 0], [0, 0.5]]}, "does not end at rest"),
         ({"accelerations": [[0, 0], [0, 0]]}, "accelerations but no velocities"),
         ({"goal_tolerances": {"wrist": 0.1}}, "'wrist'"),
@@ -43,6 +51,33 @@ def test_joints_are_found_by_name_the_others_stay_and_whole_turns_do_not_count(t
     trajectory = JointTrajectory.read(message, task.arm).from_here(task.home, ALL_USABLE)
     assert trajectory.times.tolist() == [0, 2]
     assert trajectory.angles - task.home == pytest.approx(np.outer([0, 1], steps * np.isin(range(6), named)))
+
+
+@pytest.mark.parametrize("seconds", [1.0, 12.0])
+def test_within_a_range_of_two_turns_an_angle_means_just_that_angle(seconds):
+    profile, here = load_profile("jaco"), np.array([4.8, 2.9, 1.0, 4.2, 1.4, -3.14])
+    wrist = profile.joints[5].model_copy(update={"range": (-2 * np.pi, 2 * np.pi)})
+    arm = Arm(profile.model_copy(update={"joints": (*profile.joints[:5], wrist)}))
+    trajectory = JointTrajectory.read(TrajectoryMessage(NAMES[5:], [seconds], [[3.14]], [], []), arm)
+    if seconds == 1:
+        with pytest.raises(InputError, match=r"6\.28 rad from its first point"):
+            trajectory.from_here(here, ALL_USABLE)
+    else:
+        assert trajectory.from_here(here, ALL_USABLE).angles[:, 5].tolist() == [-3.14, 3.14]
+
+
+@given(seed=st.integers(0, 10**6), seconds=st.floats(1e-3, 10), has_accelerations=st.booleans())
+def test_a_path_is_checked_at_short_steps_of_angle_whatever_its_timing(
+    task, seed, seconds, has_accelerations
+):
+    rng = np.random.default_rng(seed)
+    times = np.append(0, np.cumsum(rng.uniform(0.1, 1, 3))) * seconds
+    angles, velocities, accelerations = rng.uniform(-1, 1, (3, 4, 6)) * [[[0], [1], [1], [0]]]
+    rows = task.home + angles, velocities / seconds, accelerations / seconds**2 if has_accelerations else []
+    trajectory = JointTrajectory.read(TrajectoryMessage(NAMES, times, *rows), task.arm)
+    path = paths.of_trajectory(trajectory.from_here(task.home, ALL_USABLE))
+    finer = path.curve(np.linspace(path.places[:-1], path.places[1:], 6))
+    assert np.linalg.norm(np.diff(finer, axis=0), axis=2).sum(axis=0).max() <= paths.STEP
 
 
 numbers = st.floats() | st.floats(0, 5)

@@ -3,6 +3,7 @@
 import gymnasium
 import numpy as np
 import pytest
+import yaml
 
 from armscout.drafting.command import draft
 from armscout.training import rollouts
@@ -58,6 +59,33 @@ def test_a_healthy_arm_is_called_healthy():
 def test_it_says_when_its_model_does_not_explain_what_it_saw():
     condition = Condition({"practice_seconds": 30, "sensing": "tracker"}, backlash=np.radians(5))
     assert "does not explain" in trial(condition, seed=1000, targets=1)[2].problem
+
+
+@pytest.mark.parametrize("sensing", ["reward", "tracker"])
+@pytest.mark.parametrize("seconds_left", [8, 1])
+def test_a_slip_late_in_the_practice_is_learned_or_the_model_is_not_trusted(sensing, seconds_left):
+    faults = f"[{{kind: encoder_offset, joint: 2, size: 0.2, at: {40 - seconds_left}}}]"
+    condition = Condition({"practice_seconds": 40, "sensing": sensing, "faults": faults})
+    row, _, diagnosis = trial(condition, seed=1000, targets=1)
+    assert diagnosis.problem or (row["success"], row["named"]) == (1, 1), diagnosis
+
+
+def test_a_small_slip_in_mid_practice_is_named_and_not_smeared_over_every_frame():
+    faults = "[{kind: encoder_offset, joint: 1, size: 0.05, at: 20}]"
+    condition = Condition({"practice_seconds": 40, "sensing": "tracker", "faults": faults})
+    row, _, diagnosis = trial(condition, seed=1000, targets=2)
+    assert (row["success"], row["named"], diagnosis.notes, diagnosis.problem) == (1, 1, [], None)
+
+
+def test_a_joint_that_only_creeps_is_called_neither_seized_nor_healthy(tmp_path):
+    draft(MODELS["desk"], path := tmp_path / "arm.yaml", None, None)
+    profile = yaml.safe_load(path.read_text())
+    profile["model"]["rotor_inertias"]["elbow"] = 0.0
+    path.write_text(yaml.safe_dump(profile))
+    settings = {"task": "recover", "robot": str(path), "sensing": "tracker", "practice_seconds": 20}
+    condition = Condition(settings | {"faults": "[{kind: friction, joint: 3, size: 3}]"})
+    diagnosis = trial(condition, seed=1000, targets=1)[2]
+    assert diagnosis.lines() == ["too little motion to judge the motor and the friction of joint 3"]
 
 
 def test_the_plain_controller_copes_with_a_weak_motor_and_not_with_an_offset():
