@@ -7,6 +7,7 @@ from typing import Any
 
 import mujoco
 import numpy as np
+from armscout_core.robot.ratings import RatedJoint, rated
 
 from armscout_core.robot.model import Tie, lineage, named, read_model, require_few_joints, ties
 from armscout_core.robot.profile import ModelFiles
@@ -15,17 +16,6 @@ from armscout_core.robot.urdf import Model
 FINGER = re.compile("finger|jaw|claw|thumb|knuckle|grip", re.IGNORECASE)
 TOOL_POINT = re.compile(r"grip|tcp|tool|effector|pinch|attach|tip|(\b|_)eef?(\b|_)", re.IGNORECASE)
 HINGE = mujoco.mjtJoint.mjJNT_HINGE
-
-
-@dataclass(frozen=True)
-class RatedJoint:
-    """What the model says. A limit that it leaves out is infinite."""
-
-    name: str
-    range: tuple[float, float] | None  # rad
-    torque: float  # N·m
-    speed: float  # rad/s
-    home: float | None  # rad, from a keyframe of that name
 
 
 @dataclass(frozen=True)
@@ -201,24 +191,3 @@ def _hand(model: mujoco.MjModel, tip: Any, *, is_given: bool) -> dict[str, Any]:
 def _is_on(model: mujoco.MjModel, element: Any, link: Any) -> bool:
     body = element.parent if isinstance(element, mujoco.MjsSite) else element
     return bool(model.body_weldid[body.id] == link.id)
-
-
-def rated(model: mujoco.MjModel, name: str, speed: float) -> RatedJoint:
-    joint = model.joint(name)
-    limits = [model.jnt_actfrcrange[joint.id]] if model.jnt_actfrclimited[joint.id] else []
-    drives = (model.actuator_trntype == mujoco.mjtTrn.mjTRN_JOINT.value) & (
-        model.actuator_trnid[:, 0] == joint.id
-    )
-    for actuator in map(model.actuator, np.flatnonzero(drives)):
-        if actuator.forcelimited[0]:
-            limits.append(actuator.forcerange * actuator.gear[0])
-        if actuator.ctrllimited[0] and not actuator.biastype[0]:  # a plain motor
-            limits.append(actuator.ctrlrange * actuator.gainprm[0] * actuator.gear[0])
-    has_home = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_KEY, "home") >= 0
-    return RatedJoint(
-        name,
-        tuple(joint.range.tolist()) if joint.limited[0] else None,
-        min((float(np.abs(ends).min()) or np.inf for ends in limits), default=np.inf),
-        speed,
-        float(model.key("home").qpos[joint.qposadr[0]]) if has_home else None,
-    )
