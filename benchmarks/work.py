@@ -22,12 +22,13 @@ from benchmarks.table import Key
 from rigs import work_trials as trials
 from rigs.recover import RIG_STREAM
 from rigs.work import WorkCell
-from sim.plants.fault_list import load_faults
+from sim.plants.fault_list import draw_fault, joints_for, load_faults
 
 FAULTS, ARMS, GOALS = "random:3", range(20), 25
 STRAY_GOALS = 10  # drawn anywhere in the box, so that `can_reach` must also say no
 SLOW_PLAN = 0.3  # s of the processor's time
 BLOCK = (-0.1, -0.45)  # m, as in the guide
+AROUND_A_SLIP, SLIP_AFTER = 4, 0.7  # goals before a slip and after it, and s into the goal between
 LIFTED, PLACED = 0.1, 0.025  # m; the second is half the block's edge
 
 
@@ -48,6 +49,7 @@ def goals_in_turn(case: str, method: str, seed: int, folder: Path) -> dict[str, 
     strays = [trials.attempt(cell, HandPose(point)) for point in points]
     return {
         "success": np.mean([each["is_there"] for each in tried]),
+        "falsely_reached": sum(each["is_false"] for each in tried + strays),
         "baseline": np.mean(by_model),
         "chance": np.mean(by_chance),
         "median_error_mm": round(1000 * float(np.median([each["error"] for each in tried])), 1),
@@ -67,6 +69,34 @@ def on_a_circle(case: str, method: str, seed: int, folder: Path) -> dict[str, An
         "success": int(errors.max() <= cell.task.tolerance),
         "median_error_mm": round(1000 * float(np.median(errors)), 1),
         "worst_error_mm": round(1000 * float(errors.max()), 1),
+    } | _mishaps(cell)
+
+
+def with_a_slip(sensing: str, method: str, seed: int, folder: Path) -> dict[str, Any]:
+    """An encoder slips on the way to a goal. Before and after it, the arm is sent other points."""
+    cell, rng = WorkCell(FAULTS, seed, sensing=sensing).ready(), np.random.default_rng([seed, RIG_STREAM])
+
+    def point() -> HandPose:
+        return HandPose(cell.truth.pose(cell.truth.draw_angles(rng)).position)
+
+    before = [trials.attempt(cell, point()) for _ in range(AROUND_A_SLIP)]
+    false_alarms, joint = len(cell.seen("changed")), int(rng.choice(joints_for("encoder_offset", cell.task)))
+    fault, struck, noticed = draw_fault("encoder_offset", joint, cell.task, rng), cell.now + SLIP_AFTER, []
+
+    def slip_and_watch() -> None:
+        if struck <= cell.now < struck + cell.task.arm.period:
+            cell.plant.strike(fault.model_copy(update={"at": cell.now}))
+        if not noticed and len(cell.seen("changed")) > false_alarms:
+            noticed.append(cell.now - struck)
+
+    cell.watch = slip_and_watch
+    after = [trials.attempt(cell, point()) for _ in range(1 + AROUND_A_SLIP)]
+    return {
+        "success": np.mean([each["is_there"] for each in before]),
+        "success_after": np.mean([each["is_there"] for each in after[1:]]),
+        "falsely_reached": sum(each["is_false"] for each in before + after),
+        "false_alarms": false_alarms,
+        "seconds_to_notice": round(noticed[0], 2) if noticed else None,
     } | _mishaps(cell)
 
 
@@ -100,6 +130,7 @@ def main() -> None:
     groups: dict[str, tuple[Callable[..., dict[str, Any]], list[Key]]] = {
         "work": (goals_in_turn, list(product(["points", "poses"], ["scout"], ARMS))),
         "work-circle": (on_a_circle, list(product(["circle"], ["scout"], ARMS))),
+        "work-slip": (with_a_slip, list(product(["tracker", "reward"], ["scout"], ARMS))),
         "work-pick-up": (with_a_block, list(product(["block"], ["scout"], unseized_arms()))),
     }
     measure_grids("work", __doc__, groups)

@@ -76,6 +76,9 @@ def on_a_standin(driver: str, seed: int, folder: Path) -> dict[str, Any]:
     is_planning = np.any([(goal["sent"] <= came) & (came <= goal["planned"]) for goal in served], axis=0)
     return {
         "reached": sum(goal["is_there"] for goal in served),
+        "falsely_reached": sum(
+            goal["result"].status == "reached" and not goal["is_there"] for goal in served
+        ),
         "refused": sum(goal["result"].status == "refused" for goal in served),
         "late_requests": len(late),
         "stops": int(is_stopped),

@@ -40,6 +40,7 @@ def attempt(cell, goal):
         "foretold": foretold.status == "reached",
         "result": result,
         "is_there": is_there,
+        "is_false": result.status == "reached" and not is_there,
         "error": error,
         "turn": turn,
         "seconds": seconds,

@@ -60,12 +60,6 @@ class ControllerNode(ArmNode):
         self._declare_parameters()
 
         arm = self._frames.arm = plan.task.arm
-        if arm.profile.obstacles and not self._runs.run.agent.self_model:
-            self.report(
-                "obstacles",
-                "only scout plans around the profile's obstacles; this agent may hit them",
-                problem=True,
-            )
         self.reader, self._assembler = JointReader(arm.profile), StateAssembler(arm.profile, arm.driver)
         self._worker = None if self.options.lockstep else ThreadPoolExecutor(1)
         self._object = ObjectLink(self, plan.task) if plan.task.has_object else None

@@ -26,7 +26,7 @@ SLIDING = 0.03  # rad/s, above which a joint's friction is known to oppose its m
 NOISE = 0.008  # of the torque limit, that a window's equation is off by
 GRAVITY = 9.81  # m/s²
 PRIOR_PRECISION = 1 / np.array([0.5, 0.2, 1.0, 0.2, 0.5, 1.0]) ** 2
-SURE_WINDOWS = 25  # before which nothing about a joint is a surprise
+SURE_WINDOWS, FEWEST_WINDOWS = 25, 10  # before which nothing is a surprise: in practice, and after it
 SURPRISE = 0.06  # of the torque limit, by which a window differs from the model to count as a surprise
 DOUBTS = 4.0  # standard deviations of the model's own doubt that widen that
 SURPRISES = 4  # windows in a row that show a change in the joint
@@ -70,7 +70,7 @@ class Dynamics:
         # Where a joint has not been before, its model is a guess, and to be wrong there is no surprise.
         doubt = np.sqrt(np.einsum("ja,jab,jb->j", terms, self.covariances(), terms))
         is_off = np.abs(torque - (terms * self.mean).sum(axis=1)) > np.hypot(SURPRISE, DOUBTS * doubt)
-        is_surprise = is_off & (self.windows >= SURE_WINDOWS)
+        is_surprise = is_off & (self.windows >= (SURE_WINDOWS if learning else FEWEST_WINDOWS))
         is_counted = is_sliding & (self.surprises < SURPRISES)  # a change stays noticed
         self.surprises = np.where(is_counted, (self.surprises + 1) * is_surprise, self.surprises)
         if learning:
