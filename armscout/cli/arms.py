@@ -124,6 +124,10 @@ def goto(
     namespace: Annotated[str, option("NAME", "The controller's. Default: sim. Give / for none.")] = "sim",
     frame: Annotated[str, option("NAME", "Another frame than the base's. It needs tf2_ros.")] = "",
     tolerance: Annotated[float | None, option("M", "Default: the task's.")] = None,
+    orientation_tolerance: Annotated[
+        float | None,
+        option("RAD", "How far the hand may be turned from --orientation. Default: 0.052, or 3°."),
+    ] = None,
     timeout: Annotated[float | None, option("S", "Cancel the goal after so long. Default: never.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say whether it can be reached.")] = False,
     as_json: JsonFlag = False,
@@ -135,14 +139,23 @@ def goto(
     os.environ.update(client_environment(namespace, discovery_range))
     with armscout.Client(namespace) as client:
         send = client.predict if dry_run else client.reach
-        result = send(position, orientation, tolerance, timeout, frame=frame)
+        result = send(
+            position,
+            orientation,
+            tolerance,
+            timeout,
+            frame=frame,
+            orientation_tolerance=orientation_tolerance,
+        )
     words = [f"Would be {result.status}" if dry_run else result.status.capitalize()]
     if result.error is not None:
         words.append(f"{1000 * result.error:.1f} mm off")
     if result.orientation_error is not None:
         words.append(f"turned by {math.degrees(result.orientation_error):.1f}°")
     if result.expected_error is not None:
-        words.append(f"by a model that is good to about {1000 * result.expected_error:.1f} mm there")
+        about = f"about {1000 * result.expected_error:.1f} mm"
+        by_model = f"by a model that is good to {about} there"
+        words.append(f"as the hand's signal shows to {about}" if result.confirmed else by_model)
     text = ", ".join(words) + (f": {result.reason}" if result.reason else ".")
     print(json.dumps({"reached": result.reached} | asdict(result)) if as_json else printable(text))
     raise typer.Exit(0 if result.reached else BAD_INPUT_EXIT if result.status == "refused" else 1)

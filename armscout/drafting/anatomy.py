@@ -7,10 +7,10 @@ from typing import Any
 
 import mujoco
 import numpy as np
-from armscout_core.robot.ratings import RatedJoint, rated
 
 from armscout_core.robot.model import Tie, lineage, named, read_model, require_few_joints, ties
 from armscout_core.robot.profile import ModelFiles
+from armscout_core.robot.ratings import RatedJoint, rated
 from armscout_core.robot.urdf import Model
 
 FINGER = re.compile("finger|jaw|claw|thumb|knuckle|grip", re.IGNORECASE)
