@@ -15,7 +15,7 @@ from joblib import Parallel, cpu_count, delayed
 
 from benchmarks.measurement import Table, measurement
 from benchmarks.table import Key
-from rigs.faults import CONTROLLER, FAULTS, repair, strike
+from rigs.faults import CONTROLLER, FAULTS, faults_for, repair, strike
 from rigs.ros_cell import Rig
 
 DRIVERS = ["kinova", "ros2_control", "ada", "joint_state", "gazebo"]
@@ -42,7 +42,7 @@ def trial(rig: Rig, key: Key, faults: Table, false_stops: Table) -> None:
 
 
 def measure(driver: str, seed: int, domain: int, faults: Table, false_stops: Table) -> None:
-    grid = [(name, driver, seed) for name in FAULTS]
+    grid = [(name, driver, seed) for name in faults_for(driver)]
     if not (todo := faults.missing(grid)):
         return
     with (

@@ -149,7 +149,12 @@ class Cell:
         runs = NodeRun(AGENTS, plan)
         if plan.options.out:
             runs.start_saving()
-        agenda = Agenda(plan.options.learn, plan.options.eval_episodes, practice_link=self.practice)
+        agenda = Agenda(
+            plan.options.learn,
+            plan.options.eval_episodes,
+            practice_link=self.practice,
+            same_arm=plan.options.same_arm,
+        )
         self.practice.pulse_seconds = self.guard.pulses.seconds if self.guard.pulses else 0.0
         self.controller = Controller(
             runs.run, self.report, agenda, run_without=runs.without, test_first=plan.is_provisional

@@ -69,6 +69,7 @@ class FeedbackCheck:
             Finding("names", "ok", f"all {len(self._law.home)} joints have positions and velocities"),
             *timing,
             self._range(states[-1], law, room),
+            *self._overload(states[-1]),
             *self._unrest(states),
         ]
 
@@ -98,6 +99,17 @@ class FeedbackCheck:
             Finding("clock", "ok", "stamps advance, on this machine's clock"),
             judged("delay", delay <= most, f"nine states in ten arrive within {1000 * delay:.0f} ms", remedy),
         ]
+
+    def _overload(self, state: ArmState) -> list[Finding]:
+        """The guard sends no more than a motor's peak, even to carry the arm."""
+        arm = self._law.arm
+        weight = np.abs(arm.kinematics.gravity_torques(state.position)) * (
+            not self._driver.gravity_compensation
+        )
+        for joint in np.flatnonzero(weight > arm.peak_torque):
+            seen = f"{arm.joint_names[joint]} needs {weight[joint]:.3g} N·m to carry the arm"
+            return [Finding("gravity", "fix", f"{seen}. Correct its max_torque, or the model's masses")]
+        return []
 
     def _unrest(self, states: tuple[ArmState, ...]) -> list[Finding]:
         fastest = np.abs([state.velocity for state in states]).max()

@@ -1,5 +1,7 @@
 """Who carries the arm's weight, on stand-ins in simulated time."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -91,6 +93,14 @@ def test_an_arm_at_speed_whose_states_stop_is_braked_and_does_not_fall(tmp_path,
     cell.angles = []
     cell.run(3)
     assert cell.furthest < 15 and np.abs(cell.velocities[-1]).max() < 0.01
+
+
+@pytest.mark.slow
+def test_an_arm_that_its_motors_could_not_carry_gets_no_command(tmp_path):
+    robot = Path(desk_arm(tmp_path, "gazebo", gravity_compensation=False)[0])
+    robot.write_text(robot.read_text().replace("max_torque: 15.0", "max_torque: 3.0"))
+    cell = WatchedCell("gazebo", "none", str(robot))
+    assert "Correct its max_torque" in first_to_fix(cell.check()) and not cell.standin.in_torque_mode
 
 
 def test_a_jump_of_an_angle_does_not_change_the_weights_torque():

@@ -25,6 +25,7 @@ TESTED_ELSEWHERE = {
     "a tighter limit",  # likewise
     "the guard interrupted",  # test_nodes.py
     "the guard terminated",  # likewise, and here with half the commands lost
+    "the guard killed",  # test_backstop.py, and here with its group
 }
 PYTHON_310 = ROOT / ".py310" / "bin" / "python"
 
@@ -47,7 +48,7 @@ def test_each_fault_ends_as_documented(driver, domain, tmp_path):
     """A fifth of them on each stand-in."""
     with Rig(driver, domain, tmp_path, locked="3,4,5,6", episodes=1000) as rig:
         for name in list(faults.FAULTS)[DRIVERS.index(driver) :: len(DRIVERS)]:
-            if name in TESTED_ELSEWHERE:
+            if name in TESTED_ELSEWHERE or name not in faults.faults_for(driver):
                 continue
             assert rig.drive(), rig.guard
             faults.strike(rig, name)
