@@ -144,7 +144,7 @@ class Rig(ExitStack):
         return self.probe.call(SetBool, "guard/enable", data=data)
 
     def report(self):
-        self.probe.spin(0.2)
+        time.sleep(0.2)  # spinning would cost as much CPU as a node does
         return json.loads(self.probe.call(Trigger, "guard/check").message)
 
     def check(self):
