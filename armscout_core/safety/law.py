@@ -1,7 +1,7 @@
 """The safety law: the nearest torque to a request that keeps the arm within its limits."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -37,6 +37,8 @@ class Envelope:
     model_error: float = 0.0
     creep_speed: float = 0.0  # m/s at which the arm may enter its clearance to the table and the box
     links_collide: bool = True  # False for an arm that is only simulated, with links that pass through all
+    # What the guard does when the arm meets something: back away and stop, back away and go on, or nothing.
+    on_contact: Literal["stop", "yield", "ignore"] = "stop"
     inertia: Array | None = None  # (n,) kg·m² for the gains, if not the model's own at home
 
     @property

@@ -127,7 +127,7 @@ def _whole_range(definition: FetchDefinition, profile: RobotProfile, _: None) ->
     arm = BatchArm(profile, home)
     lower, upper = np.array([joint.range or (-UNLIMITED, UNLIMITED) for joint in profile.joints]).T
     unused = () if definition.uses_gripper else tuple(arm.fingers)
-    return arm, Envelope(home, np.array(definition.max_torque), lower, upper, unused, links_collide=False)
+    return arm, Envelope(home, np.array(definition.max_torque), lower, upper, unused, links_collide=False, on_contact="ignore")
 
 
 def _at_the_table(
@@ -145,6 +145,7 @@ def _at_the_table(
         upper=np.minimum(home + definition.joint_travel, highest),
         model_error=definition.model_error,
         creep_speed=declared or definition.creep_speed,
+        on_contact="yield",
     )
     arm = BatchArm(profile, home, driver)
     require_upright(arm.kinematics.model)

@@ -123,7 +123,7 @@ class PushServo:
         least = np.maximum(self._slowest_rise(pose), np.minimum(rise, 0) - SINKING_SLACK)
         if rise.ndim == 0:  # arms in a batch are healthy
             tips = pose.points[0]
-            self.touch.take(state, tips, tips[2] - self._table[2], max(wanted_rise, least), rise)
+            self.touch.take(state, tips, tips[2] - self._table[2], max(wanted_rise, least))
         missing = np.maximum(least - wanted_rise, 0)
         return np.asarray(wanted + levers * (missing / ((levers**2).sum(axis=-1) + 1e-6))[..., None])
 

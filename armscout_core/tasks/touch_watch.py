@@ -5,8 +5,8 @@ import numpy as np
 from armscout_core.arrays import Array
 from armscout_core.robot.joints import ArmState
 
-SINKING, STILL = 0.02, 0.008  # m/s: what the tips are told at least, and what they do at most
-BLOCKED_SECONDS, LONGEST_GAP = 0.5, 0.1
+SINKING = 0.02  # m/s that the tips are told at least
+SUNK, BLOCKED_SECONDS, LONGEST_GAP = 0.004, 0.5, 0.1  # m that they must then sink in so many s; and s
 OVER_THE_BLOCK = 0.085  # m between the tips and the block, seen from above
 
 
@@ -16,14 +16,15 @@ class TouchWatch:
     def __init__(self) -> None:
         self.problem: str | None = None  # stays, once there is one
         self._since = self._last = 0
+        self._lowest = np.inf  # m. The guard lifts fingers that press, so it is their progress that counts.
 
-    def take(self, state: ArmState, tips: Array, height: float, wanted_rise: float, rise: float) -> None:
-        """`tips` (3,) and their `height` above the table are in m, and the rises in m/s."""
+    def take(self, state: ArmState, tips: Array, height: float, wanted_rise: float) -> None:
+        """`tips` (3,) and their `height` above the table are in m, and the rise in m/s."""
         block = state.tracked
         may_lean = block is not None and np.linalg.norm((block.position - tips)[:2]) < OVER_THE_BLOCK
-        is_blocked = wanted_rise < -SINKING and abs(rise) < STILL and not may_lean
+        is_blocked = wanted_rise < -SINKING and height > self._lowest - SUNK and not may_lean
         if not (is_blocked and 0 <= state.seconds_since(self._last) <= LONGEST_GAP):
-            self._since = state.stamp
+            self._since, self._lowest = state.stamp, height
         self._last = state.stamp
         if state.seconds_since(self._since) > BLOCKED_SECONDS and not self.problem:
             self.problem = (

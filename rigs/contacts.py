@@ -1,0 +1,117 @@
+"""A stand-in behind the guard meets something that no profile lists. The forces are MuJoCo's own."""
+
+from unittest.mock import patch
+
+import mujoco
+import numpy as np
+
+from armscout_core.config.run_config import TaskConfig
+from armscout_core.robot.scenery import EVERY_LAYER, TABLE
+from armscout_core.tasks.registry import load_arm_task
+from rigs.cell import SLOWEST, Cell
+from rigs.profiles import mended_profile
+from sim.plants import reach_plant
+from sim.standin.arm import TIMESTEP
+
+THING, RADIUS = "thing", 0.04  # a rigid ball, and m
+SPAN = 0.1  # s over which a force is averaged
+PAUSE = 0.1  # s without force that end a touch
+AFTERWARDS = 3.0  # s for which the requests go on after the first touch
+DRIVERS = ["kinova", "ros2_control", "ada", "joint_state"]
+
+
+def furnished_cell(task, seed, folder, **standin):
+    """Checked and enabled, with the ball far away. A seed draws the driver, its feedback, and the arm."""
+    driver, rng, bare = (
+        DRIVERS[seed % len(DRIVERS)],
+        np.random.default_rng([seed, 1]),
+        reach_plant.driven_spec,
+    )
+
+    def with_thing(*arguments):
+        spec = bare(*arguments)
+        body = spec.worldbody.add_body(name=THING, pos=[0, 0, 9], mocap=True)
+        shape = {"type": mujoco.mjtGeom.mjGEOM_SPHERE, "size": [RADIUS, 0, 0]}
+        body.add_geom(name=THING, contype=EVERY_LAYER, conaffinity=EVERY_LAYER, **shape)
+        return spec
+
+    if task == "jaco-reach":  # the others' arms have a spread of their own
+        standin |= dict(zip(("mass_scale", "friction_scale"), 2 ** rng.uniform(-1, 1, 2), strict=True))
+    standin |= SLOWEST if rng.random() < 0.5 else {}
+    with patch.object(reach_plant, "driven_spec", with_thing):
+        return Cell(driver, "none", mended_profile(folder, driver), seed, task, **standin).enabled()
+
+
+def record_forces(cell, geom):
+    """A list that gets the N between the arm and `geom` at each timestep."""
+    plant, forces, force = cell.standin.plant, [], np.zeros(6)
+    model, data, advance = plant.model, plant.data, plant.advance
+    is_arm, other = model.body_rootid[model.geom_bodyid] == 1, model.geom(geom).id
+
+    def stepwise(torque, timesteps):
+        for _ in range(timesteps):
+            advance(torque, 1)
+            total = np.zeros(3)
+            for index, geoms in enumerate(data.contact.geom):
+                if other in geoms and is_arm[geoms].any():
+                    mujoco.mj_contactForce(model, data, index, force)
+                    total += force[:3] @ data.contact.frame[index].reshape(3, 3)
+            forces.append(float(np.linalg.norm(total)))
+
+    plant.advance = stepwise
+    return forces
+
+
+def outcome(cell, forces, seconds):
+    """Runs until well after the first touch. A touch lasts until the force has stayed away for `PAUSE`."""
+    cell.run(seconds, until=lambda: any(forces[-8:]))
+    cell.run(AFTERWARDS)
+    touching = np.flatnonzero(forces) * TIMESTEP
+    touches = np.split(touching, np.flatnonzero(np.diff(touching) > PAUSE) + 1) if len(touching) else []
+    span = round(SPAN / TIMESTEP)
+    return {
+        "touches": len(touches),
+        "force_n": round(float(np.convolve(forces, np.ones(span) / span).max()), 1),
+        "seconds": round(float(max((each[-1] - each[0] + TIMESTEP for each in touches), default=0)), 3),
+        "stopped": int(not cell.guard.passes_requests),
+    }
+
+
+def into_a_ball(task, speed, seed, folder):
+    """Joint 1 or 2 follows a ramp that takes the hand through the ball at `speed` m/s, or at top speed."""
+    cell, rng = furnished_cell(task, seed, folder), np.random.default_rng([seed, 2])
+    law, kinematics = cell.guard._law, cell.law.arm.kinematics
+    joint, sign, angle = [(0, 1, 0.75), (1, 1, 0.4)][rng.integers(2)]
+    way, start, began = sign * np.eye(6)[joint], cell.guard.joint_state.position, cell.now
+    cell.standin.plant.data.mocap_pos[0] = kinematics.hand(start + angle * way) + rng.uniform(-0.02, 0.02, 3)
+    rate = speed / np.linalg.norm(kinematics.watched_points(start)[1][0] @ way)  # rad/s
+    cell.policy = lambda state: law.servo(start + way * rate * (cell.now - began), state)
+    return cell, outcome(cell, record_forces(cell, THING), 20)
+
+
+def onto_the_table(task, seed, folder):
+    """An encoder is off, so that the table is higher than the model has it. The hand is told to sink.
+
+    On `jaco-push` the task's servo does that. On `jaco-recover` it is a plain loop on the hand's velocity.
+    """
+    size = np.radians(np.random.default_rng([seed, 2]).uniform(5, 15))
+    cell = furnished_cell(task, seed, folder, faults=f"[{{kind: encoder_offset, joint: 2, size: {size}}}]")
+    pushing, law = load_arm_task(TaskConfig(task="jaco-push"), cell.driver), cell.guard._law
+    forces, above = (
+        record_forces(cell, TABLE),
+        pushing._servo.pose_at(pushing.centre + np.array([0, 0, 0.22])),
+    )
+    if task == "jaco-push":
+        cell.standin.plant.data.qpos[-7] = 0.5  # the block is out of the way
+    cell.policy = lambda state: law.servo(above, state)
+    cell.run(6)
+    assert not any(forces) and cell.guard.passes_requests
+    began, drive = cell.now, pushing.new_drive()
+    drive.decide(np.array([0, 0, -1.0]), cell.guard.joint_state)
+
+    def plain_loop(state):
+        share = 0.08 * (cell.now - began) / (0.22 - 0.015)
+        return law.servo(above + share * (pushing.home - above), state)
+
+    cell.policy = drive.request if task == "jaco-push" else plain_loop
+    return cell, outcome(cell, forces, 10) | {"servo_noticed": int(bool(pushing.problem))}
