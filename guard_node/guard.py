@@ -15,6 +15,7 @@ from guard_node.check.findings import first_to_fix
 from guard_node.check.pulses import Pulses
 from guard_node.check.sign_pulses import SignPulses
 from guard_node.states import TRANSITIONS, Mode, State, Trigger, Verdict
+from guard_node.watchdogs.contact import ContactWatch
 from guard_node.watchdogs.joint_states import StateWatchdog, is_moving
 from guard_node.watchdogs.motion import MotionWatch
 from guard_node.watchdogs.punctuality import ADVICE, Punctuality
@@ -46,6 +47,7 @@ class Guard:
         self.pulses: Pulses | None = None  # the last check's, while it holds good
         self.request: Request | None = None
         self._motion: MotionWatch | None = None
+        self._contact = ContactWatch(law)
         self._blind_stop: BlindStop | None = None
         self._sent_since_state: deque[tuple[float, Array]] = deque(maxlen=1)  # each with its time
         self._lapsed_since: float | None = None  # when requests or joint states became stale
@@ -122,6 +124,7 @@ class Guard:
             self.weight.carry(self.weight.share, self.joint_state)
         if self.pulses:
             self._motion = MotionWatch(self._law, self.pulses.breakaway)
+        self._contact = ContactWatch(self._law, self.pulses.breakaway if self.pulses else None)
         self.request, self._lapsed_since, self._leeway = None, None, Leeway()
 
     def hold(self, reason: str) -> None:
@@ -170,6 +173,8 @@ class Guard:
             self._advance_check(joints)
         elif self.drives:
             self._watch_motion(joints, gap)
+            if contact := self._contact.take(joints, self._sent, self.mode is Mode.PASSING):
+                self.hold(contact)
         return True
 
     def take_request(self, stamp: int, torque: Array, now: float) -> None:
@@ -221,6 +226,8 @@ class Guard:
         if new is None:
             return False
         self.state, self._state_reason = new, reason
+        if new in (State.DISABLED, State.HALTED):
+            self._contact.forget()
         if new is State.DISABLED:
             if self.pulses:
                 self.pulses.break_off(reason)
@@ -315,7 +322,9 @@ class Guard:
         if joints is None or self.mode is Mode.HALTED:
             self._hold_pose, self._leeway = None, Leeway()
             return self._zero
-        if self.mode is Mode.PASSING and self.request:
+        if (wanted := self._contact.request(joints)) is not None:
+            self._hold_pose = None
+        elif self.mode is Mode.PASSING and self.request:
             self._hold_pose, wanted = None, self.request.torque
         else:
             wanted = self._brake_then_hold(joints)

@@ -80,7 +80,7 @@ def outcome(cell, forces, seconds):
 def into_a_ball(task, speed, seed, folder):
     """Joint 1 or 2 follows a ramp that takes the hand through the ball at `speed` m/s, or at top speed."""
     cell, rng = furnished_cell(task, seed, folder), np.random.default_rng([seed, 2])
-    law, kinematics = cell.guard._law, cell.law.arm.kinematics
+    law, kinematics = cell.guard.law, cell.law.arm.kinematics
     joint, sign, angle = [(0, 1, 0.75), (1, 1, 0.4)][rng.integers(2)]
     way, start, began = sign * np.eye(6)[joint], cell.guard.joint_state.position, cell.now
     cell.standin.plant.data.mocap_pos[0] = kinematics.hand(start + angle * way) + rng.uniform(-0.02, 0.02, 3)
@@ -96,7 +96,7 @@ def onto_the_table(task, seed, folder):
     """
     size = np.radians(np.random.default_rng([seed, 2]).uniform(5, 15))
     cell = furnished_cell(task, seed, folder, faults=f"[{{kind: encoder_offset, joint: 2, size: {size}}}]")
-    pushing, law = load_arm_task(TaskConfig(task="jaco-push"), cell.driver), cell.guard._law
+    pushing, law = load_arm_task(TaskConfig(task="jaco-push"), cell.driver), cell.guard.law
     forces, above = (
         record_forces(cell, TABLE),
         pushing._servo.pose_at(pushing.centre + np.array([0, 0, 0.22])),

@@ -58,18 +58,13 @@ class ContactWatch:
         scale = np.sqrt(law.response.inertia / mass.diagonal())
         self._mass_scale, self._home_mass = np.outer(scale, scale), mass * np.outer(scale, scale)
         self._history: deque[tuple[ArmState, Array]] = deque()
-        # Of each coordinate's last steady motion: its sign and stamp, N·m that were enough, and at what rad/s.
+        # Of each coordinate's last steady motion: its sign and stamp, N·m that were enough, and its rad/s.
         self._direction, self._stamp, self._enough, self._speed = np.zeros((4, len(self._breakaway)))
-        self._stamp -= np.inf
-        self._strain_stamp, self._strain_speed = np.zeros((2, len(self._breakaway)))  # when one began
+        self._strain_stamp, self._strain_momentum = np.zeros((2, len(self._breakaway)))  # when one began
         self._approach = np.zeros((len(self._breakaway), count))
         self._is_stuck = np.zeros(len(self._breakaway), dtype=bool)
         self._retreat: Retreat | None = None
-
-    @property
-    def doubt(self) -> str:
-        """Why the arm is backing away, while it does."""
-        return f"{self._name(self._retreat)} may have met something; backing away" if self._retreat else ""
+        self.forget()
 
     def request(self, state: ArmState) -> Array | None:
         """N·m that replace any other request, while the arm backs away."""
@@ -77,22 +72,22 @@ class ContactWatch:
             return None
         return self._law.response.torque_towards(self._retreat.velocity, state.velocity)
 
-    def abandon(self) -> None:
-        """Ends any retreat, because the guard has let go of the arm."""
-        self._retreat = None
+    def forget(self) -> None:
+        """Ends any retreat. Call it when the guard lets go of the arm."""
+        self._retreat, self._stamp[:], self._strain_stamp[:] = None, -np.inf, 0
+        self._history.clear()
 
-    def take(self, state: ArmState, torque: Array) -> str:
-        """`torque` was sent before `state`. Returns why the arm must stop, once it has backed away."""
+    def take(self, state: ArmState, torque: Array, is_requested: bool) -> str:
+        """`torque` was sent before `state`. Returns why the arm must stop, once it has backed away.
+
+        A torque that nobody requested brakes or holds the arm, and starts no retreat.
+        """
         history = self._history
         if self._retreat:
             return self._judge_retreat(self._retreat, state)
-        if (
-            history
-            and not 0
-            < state.seconds_since(history[-1][0].stamp)
-            <= self._law.arm.profile.safety.state_timeout
-        ):
-            history.clear()
+        timeout = self._law.arm.profile.safety.state_timeout
+        if not is_requested or (history and not 0 < state.seconds_since(history[-1][0].stamp) <= timeout):
+            self.forget()
         history.append((state, torque))
         while len(history) > 1 and state.seconds_since(history[1][0].stamp) >= WINDOW + LATENESS:
             history.popleft()
@@ -106,8 +101,8 @@ class ContactWatch:
         before, now = motions @ start.velocity, motions @ state.velocity
         torques = np.array([torque for _, torque in self._history][1:]) @ forces.T
         acceleration = (state.velocity - start.velocity) / state.seconds_since(start.stamp)
-        masses = forces @ self._home_mass
-        dragged = np.abs(masses * (motions == 0)) @ np.abs(acceleration)  # N·m, by the other joints
+        masses, is_other = forces @ self._home_mass, motions == 0  # (k, n)
+        dragged = np.abs(masses * is_other) @ np.abs(acceleration)  # N·m, by the other joints
         slowing = np.maximum(-np.sign(before) * (masses @ acceleration), 0)
         self._remember(state, before, now, (np.sign(before) * torques).max(axis=0) + dragged + slowing)
 
@@ -115,19 +110,20 @@ class ContactWatch:
         direction = np.where(is_recent, self._direction, np.sign(torques[-1]))
         spare = (direction * torques).min(axis=0) - np.where(is_recent, self._enough, self._breakaway)  # N·m
         is_watched = ~self._is_stuck & ((direction < 0) | (np.arange(len(now)) < len(acceleration)))
-        is_strained = self._is_strained(
-            state, spare - dragged, direction * now, (masses * motions).sum(axis=1)
+        momentum = (masses * motions).sum(axis=1) * now
+        missing = np.where(
+            is_watched & self._is_strained(state, spare - dragged, direction, momentum), spare, 0
         )
-        missing = np.where(is_strained & is_watched, spare, 0)
 
         is_still = np.maximum(np.abs(before), np.abs(now)) < MOVING
         is_blocked = is_watched & (direction * now < np.maximum(direction * before / 2, MOVING))
-        if (is_blocked & ~(is_still & (spare < self._most_missing))).any():  # else it saves the mass matrix
+        is_blocked &= ~is_still | (spare > self._most_missing)
+        if is_blocked.any():
             mass = self._mass_scale * self._law.arm.kinematics.mass_matrix(state.position)
             changes = forces @ mass * acceleration  # N·m that each joint's change of speed took
-            doubt = np.abs(changes * (motions == 0)).sum(axis=1) / 2  # as the links' masses are not known
-            expected = spare * np.where(spare < 0, STRONGEST, np.where(is_still, 1, 1 / STRONGEST))
-            lost = expected - direction * changes.sum(axis=1) - doubt
+            gained = direction * changes.sum(axis=1) + np.abs(changes * is_other).sum(axis=1) / 2
+            struck = np.minimum(spare * STRONGEST, spare / STRONGEST) - gained
+            lost = np.where(is_still, spare - STRONGEST * np.maximum(gained, 0), struck)
             missing = np.where(is_blocked, np.maximum(lost, missing), missing)
 
         worst = int((missing / self._most_missing).argmax())
@@ -154,28 +150,24 @@ class ContactWatch:
         self._direction[is_steady], self._stamp[is_steady] = direction[is_steady], state.stamp
         self._is_stuck &= ~is_steady
 
-    def _is_strained(self, state: ArmState, spare: Array, speed: Array, inertia: Array) -> Array:
+    def _is_strained(self, state: ArmState, spare: Array, direction: Array, momentum: Array) -> Array:
         """Whether each has long had far more torque than was enough, and has hardly gained speed."""
-        least_gain = self._most_missing / (STRONGEST + 1) * STRAIN_SECONDS  # N·m·s
-        is_over = (spare < self._most_missing) | (inertia * (speed - self._strain_speed) > least_gain)
-        self._strain_stamp[is_over], self._strain_speed[is_over] = state.stamp, speed[is_over]
-        return np.asarray(
-            ~is_over
-            & (self._strain_stamp > 0)
-            & (state.stamp - self._strain_stamp >= STRAIN_SECONDS * NANOSECONDS)
-        )
+        least_gain = self._most_missing * STRAIN_SECONDS / (STRONGEST + 1)  # N·m·s
+        is_over = (spare < self._most_missing) | (direction * (momentum - self._strain_momentum) > least_gain)
+        is_over |= self._strain_stamp == 0
+        self._strain_stamp[is_over], self._strain_momentum[is_over] = state.stamp, momentum[is_over]
+        return np.asarray(state.stamp - self._strain_stamp >= STRAIN_SECONDS * NANOSECONDS)
 
     def _judge_retreat(self, retreat: Retreat, state: ArmState) -> str:
         gone = retreat.back @ (state.position - retreat.start.position)
         if gone < RETREAT_ANGLE and state.seconds_since(retreat.start.stamp) < RETREAT_SECONDS:
             return ""
-        self._retreat, self._stamp[:], self._strain_stamp[:] = None, -np.inf, 0
-        self._history.clear()
+        self.forget()
         self._is_stuck[retreat.coordinate] = gone < GAVE_WAY
         if gone < GAVE_WAY or self._has_block:  # the guard cannot tell the block's top from the table
             return ""
         where = f"at {retreat.start.position[retreat.coordinate]:.2f} rad"
-        return f"contact: {self._name(retreat)} met something {where}, and the arm has backed away"
+        return f"contact: {self._law.arm.joint_names[retreat.coordinate]} met something {where}, and the arm has backed away"
 
     def _coordinates(self, position: Array) -> tuple[Array, Array]:
         """Two (k, n): their speeds from the joints' velocities, and their torques from the joints'."""
@@ -187,6 +179,3 @@ class ContactWatch:
         # The force at the hand that acts as the torques do. A level push has no share in its upward part.
         upward = np.linalg.solve(yielding @ jacobian.T + 1e-6 * np.eye(3), yielding)[2]
         return np.vstack([joints, jacobian[2] / lever]), np.vstack([joints, upward * lever])
-
-    def _name(self, retreat: Retreat) -> str:
-        return [*self._law.arm.joint_names, "the hand"][retreat.coordinate]
