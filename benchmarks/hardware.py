@@ -1,12 +1,13 @@
-"""The limits under hostile torques, and learning on the stand-ins, in one process and in simulated time.
+"""The limits under hostile torques, contacts, and learning on the stand-ins, in one process and in simulated time.
 
-    .venv/bin/python -m benchmarks.hardware [hostile] [standins] [seizure] [--resume]
+    .venv/bin/python -m benchmarks.hardware [GROUP ...] [--resume]
 
 Settings were tuned on seeds from 100 up.
 """
 
 from collections.abc import Callable
-from itertools import product
+from itertools import groupby, product
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ import numpy as np
 from benchmarks.grid import measure_grids
 from benchmarks.measurement import Table
 from benchmarks.table import Key
+from rigs import contacts
 from rigs.cell import SLOWEST, Cell
 from rigs.hostile import MARGINS, NEAR_WALLS, OBSTACLES, hostile_episodes
 from rigs.profiles import mended_profile, write_profile
@@ -37,8 +39,15 @@ CELLS = {  # and whether joints seize unannounced
 FEEDBACK = {
     f"{rate} Hz, {ms} ms": (rate, ms / 1000) for rate, ms in [(25, 20), (25, 5), (50, 20), (50, 5), (100, 20)]
 }
+BALL_SPEEDS = {"ball, 3 cm/s": 0.03, "ball, 10 cm/s": 0.1, "ball, top speed": 10.0}  # m/s
+CONTACTS = [
+    *product(BALL_SPEEDS, ["jaco-reach", "jaco-recover"]),
+    *product(["table"], ["jaco-recover", "jaco-push"]),
+]
+FREE_SECONDS = 60
 ARMS = 100
 TARGETS = 100
+CELL = itemgetter("case", "method")
 LONGEST_RUN = 5000  # s
 
 
@@ -48,6 +57,16 @@ def hostile(case: str, feedback: str, seed: int, folder: Path) -> dict[str, Any]
     robot = write_profile(folder, **changes)
     excess = hostile_episodes(robot, locked, ARMS, *FEEDBACK[feedback], stream, seizures)
     return {name: round(value, 4) for name, value in excess.items()}
+
+
+def contact(case: str, task: str, seed: int, folder: Path) -> dict[str, Any]:
+    if case == "table":
+        return dict(contacts.onto_the_table(task, seed, folder)[1])
+    return contacts.into_a_ball(task, BALL_SPEEDS[case], seed, folder)[1] | {"servo_noticed": 0}
+
+
+def no_contact(case: str, task: str, seed: int, folder: Path) -> dict[str, Any]:
+    return contacts.under_random_torques(task, FREE_SECONDS, seed, folder)
 
 
 def slowest_cell(driver: str, seed: int, folder: Path, **options: str) -> Cell:
@@ -86,6 +105,8 @@ def seizure(case: str, agent: str, seed: int, folder: Path) -> dict[str, Any]:
 
 GROUPS: dict[str, tuple[Callable[..., dict[str, Any]], list[Key]]] = {
     "hostile": (hostile, list(product(CELLS, FEEDBACK, range(5)))),
+    "contact": (contact, [(*case, seed) for case in CONTACTS for seed in range(20)]),
+    "no-contact": (no_contact, list(product(["random torques"], ["jaco-reach", "jaco-recover"], range(20)))),
     "standins": (
         standins,
         [*product(DRIVERS, ["emuq"], range(5)), *product(DRIVERS[:1], ["liberty", "random"], range(5))],
@@ -94,10 +115,20 @@ GROUPS: dict[str, tuple[Callable[..., dict[str, Any]], list[Key]]] = {
 }
 
 
+def _worst_and_total(rows: list[dict[str, Any]]) -> dict[str, float]:
+    worst = {
+        name: max(float(row[name]) for row in rows) for name in ("force_n", "seconds") if name in rows[0]
+    }
+    return worst | {"stopped": sum(int(row["stopped"]) for row in rows), "trials": len(rows)}
+
+
 def summarise(table: Table) -> None:
     if table.name == "hostile":
         for limit, margin in MARGINS.items():
             print(f"{limit}: {max(float(row[limit]) for row in table.rows())} at worst, of {margin}")
+    elif "contact" in table.name:
+        for cell, rows in groupby(sorted(table.rows(), key=CELL), key=CELL):
+            print(*cell, _worst_and_total(list(rows)))
     else:
         table.print_summary()
 

@@ -46,6 +46,7 @@ class Guard:
         self.weight = Weight(law.arm.profile, law.arm.driver, law.arm.kinematics.gravity_torques)
         self.pulses: Pulses | None = None  # the last check's, while it holds good
         self.request: Request | None = None
+        self.closure: float | None = None  # of the gripper, from 0 for open to 1, if its driver says
         self._motion: MotionWatch | None = None
         self._contact = ContactWatch(law)
         self._blind_stop: BlindStop | None = None
@@ -173,7 +174,7 @@ class Guard:
             self._advance_check(joints)
         elif self.drives:
             self._watch_motion(joints, gap)
-            if contact := self._contact.take(joints, self._sent, self.mode is Mode.PASSING):
+            if contact := self._contact.take(joints, self._sent, self.mode is Mode.PASSING, self.closure):
                 self.hold(contact)
         return True
 

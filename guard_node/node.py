@@ -5,6 +5,7 @@ import signal
 import time
 
 from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64
 from std_srvs.srv import SetBool, Trigger
 
 from armscout_core.arrays import Array
@@ -62,6 +63,13 @@ class GuardNode(ArmNode):
         self._applied = self.create_publisher(JointState, topics.TORQUE_APPLIED, messages.RECORDED)
         qos = messages.state_qos(self.options.lockstep)
         self._requests = self.create_subscription(JointState, topics.TORQUE_REQUEST, self._on_request, qos)
+        if cell.arm.profile.gripper:
+            self.create_subscription(
+                Float64,
+                topics.CLOSURE,
+                lambda message: setattr(guard, "closure", message.data),
+                messages.LATCHED,
+            )
         self.create_service(SetBool, topics.ENABLE, self._on_enable)
         self.create_service(Trigger, topics.STOP, self._on_stop)
         self._relay.announce()

@@ -11,12 +11,14 @@ from armscout_core.tasks.registry import load_arm_task
 from rigs.cell import SLOWEST, Cell
 from rigs.profiles import mended_profile
 from sim.plants import reach_plant
+from sim.plants.fault_list import draw_fault
 from sim.standin.arm import TIMESTEP
 
 THING, RADIUS = "thing", 0.04  # a rigid ball, and m
 SPAN = 0.1  # s over which a force is averaged
 PAUSE = 0.1  # s without force that end a touch
 AFTERWARDS = 3.0  # s for which the requests go on after the first touch
+DYNAMICS = ["seized", "weak", "strong", "friction", "torque_bias", "payload"]
 DRIVERS = ["kinova", "ros2_control", "ada", "joint_state"]
 
 
@@ -115,3 +117,22 @@ def onto_the_table(task, seed, folder):
 
     cell.policy = drive.request if task == "jaco-push" else plain_loop
     return cell, outcome(cell, forces, 10) | {"servo_noticed": int(bool(pushing.problem))}
+
+
+def under_random_torques(task, seconds, seed, folder):
+    """Nothing is in the way. On `jaco-recover`, two faults of the dynamics strike in mid-run."""
+    cell, rng = furnished_cell(task, seed, folder), np.random.default_rng([seed, 2])
+    law, plant, (request, change_at) = cell.law, cell.standin.plant, np.zeros((2, 6))
+    for name in rng.choice(DYNAMICS, 2, replace=False).tolist() if task == "jaco-recover" else []:
+        fault = draw_fault(name, int(rng.integers(6)), plant.task, rng)
+        plant.add([fault.model_copy(update={"at": rng.uniform(0, seconds / 2)})])
+
+    def policy(state):
+        changes = change_at <= cell.now
+        request[changes] = law.torque.clip(rng.uniform(-1.5, 1.5, 6) * law.torque.most)[changes]
+        change_at[changes] = cell.now + 2 ** rng.uniform(-4, 1.5, changes.sum())
+        return law.sustained(request, state)  # which keeps to the task's range, well clear of the table
+
+    cell.policy = policy
+    touched = cell.run(seconds, until=lambda: plant.data.ncon > 0)
+    return {"touched": int(touched), "stopped": int(cell.guard.reason.startswith("contact"))}

@@ -200,13 +200,6 @@ def learns_again(rig, since):
     return rig.events_since("seized", since)[0]["message"]
 
 
-def controller_ends(rig, since):
-    rig.probe.wait(lambda: rig.nodes[CONTROLLER].poll() == 1)
-    holds(rig, since)
-    assert "Traceback" not in rig.log(CONTROLLER)
-    return rig.log(CONTROLLER).splitlines()[-1]
-
-
 def brakes_and_lets_go(rig, since):
     rig.probe.wait(lambda: is_gone(rig.processes[GUARD]) and rig.nodes[GUARD].poll() is not None, 5)
     assert rig.nodes[GUARD].poll() in (0, -signal.SIGKILL)  # the second if its launcher was killed
@@ -259,7 +252,7 @@ FAULTS = {
     "the arm leaves torque mode": Fault(in_driver("leaves_torque_mode"), halts, RIGID),
     "torque does not move a joint": Fault(in_driver("sticky_joint"), learns_again, "seized.*joint_1"),
     "feedback at 10 Hz": Fault(in_driver("slow_feedback"), halts, f"slowed to|{NO_STATES}"),
-    "a tighter limit": Fault(in_driver("tight_limit"), controller_ends, "joint_1 is blocked"),
+    "a tighter limit": Fault(in_driver("tight_limit"), holds, "joint_1 met something"),
     "a position jumps by 2π": Fault(in_driver("whole_turn"), goes_on),
     "joints reordered and mixed": Fault(in_driver("shuffled"), goes_on),
     "two publishers": Fault(in_driver("two_publishers"), goes_on),

@@ -1,7 +1,7 @@
 """The part of a profile that says how to drive the physical arm."""
 
 from importlib.util import find_spec
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
@@ -63,12 +63,16 @@ class Hardware(Schema):
     """The lowest rate of joint states that the check and the guard accept, in Hz."""
     max_feedback_delay: PositiveFloat
     """The longest time in s from a joint state's stamp to its arrival that the check accepts."""
-    trunk: Annotated[tuple[tuple[float, float, float] | str, ...], Field(min_length=2)]
-    """A line through the base and upper arm. Each point is a fixed [x, y, z] or a watched body's name."""
-    trunk_clearance: Annotated[dict[str, PositiveFloat], Field(min_length=1)]
-    """The distance in m that `hand`, or a watched body, keeps from that line, such as `{hand: 0.18}`."""
     drivers: Annotated[dict[str, Driver], Field(min_length=1)]
     """The arm's drivers, each under the name by which the setting `driver` selects it."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_the_trunk(cls, values: Any) -> Any:
+        """Stored profiles have these keys. The links' shapes now keep the arm off itself."""
+        if not isinstance(values, dict):
+            return values
+        return {key: value for key, value in values.items() if key not in ("trunk", "trunk_clearance")}
 
     @model_validator(mode="after")
     def _braking_is_stable(self) -> "Hardware":

@@ -19,7 +19,6 @@ from armscout_core.safety.shape_limit import ShapeLimit
 from armscout_core.safety.speed_limit import SpeedLimit
 from armscout_core.safety.torque_limit import TorqueLimit
 from armscout_core.safety.torque_rate_limit import TorqueRateLimit
-from armscout_core.safety.trunk_limit import TrunkLimit
 from armscout_core.safety.walls import Gaps, Walls
 
 
@@ -82,7 +81,6 @@ class SafetyLaw:
         self.speed = SpeedLimit(speed_share * arm.top_speed)
         self.range = RangeLimit(envelope.lower, envelope.upper, self.approach_rate)
         self.box = BoxLimit(safety)
-        self.trunk = TrunkLimit(arm.profile) if arm.hardware else None
         self._lock_torque = TorqueLimit(envelope.max_torque)
         room = -self.box.excess(arm.kinematics.watched_points(self.home)[0])
         if room < 0:
@@ -90,7 +88,6 @@ class SafetyLaw:
         self.box.shrink(min(envelope.model_error, room / 2))
         if envelope.creep_speed:
             self.box = CreepingBoxLimit(safety, self.box, envelope.creep_speed, envelope.model_error)
-        self.wall_limits: list[Any] = [self.box]
         self.shapes = (shapes or self._find_shapes()).with_clearance(envelope.creep_speed > 0)
 
     def slowed(self, speed_share: float) -> "SafetyLaw":

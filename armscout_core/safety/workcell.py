@@ -127,7 +127,9 @@ def _whole_range(definition: FetchDefinition, profile: RobotProfile, _: None) ->
     arm = BatchArm(profile, home)
     lower, upper = np.array([joint.range or (-UNLIMITED, UNLIMITED) for joint in profile.joints]).T
     unused = () if definition.uses_gripper else tuple(arm.fingers)
-    return arm, Envelope(home, np.array(definition.max_torque), lower, upper, unused, links_collide=False, on_contact="ignore")
+    return arm, Envelope(
+        home, np.array(definition.max_torque), lower, upper, unused, links_collide=False, on_contact="ignore"
+    )
 
 
 def _at_the_table(

@@ -45,8 +45,6 @@ hardware:
   braking_bandwidth: 10
   min_feedback_rate: 25
   max_feedback_delay: 0.02
-  trunk: [[0, 0, 0], [0, 0, 0.2755], b_3]
-  trunk_clearance: {hand: 0.18, b_6: 0.105}
   drivers:
     kinova:  # RRL-ALeRT/kinova-ros2
       adapter: kinova

@@ -21,11 +21,13 @@ GOING, SLOWING = 0.02, 0.008  # rad/s, clear of a velocity's noise: of a joint t
 MEMORY = 1.0  # s for which a torque that kept a joint going is known to be enough
 FASTER = 0.05  # rad/s more, at which viscous friction may ask for more
 LOAD_RATE = 1.2  # of what may be missing, by which a payload's torque may grow with each rad
-STRAIN_SECONDS = 0.1  # for which a joint that slides along something must gain no speed
+STRAIN_SECONDS = 0.14  # for which a joint that slides along something must gain no speed
 STRONGEST = 3.0  # times the model's, that a joint may slow for each N·m that it gets less
 # Of a joint's torque limit, that must be missing: on a sound arm, with untold faults, and beside a block.
 SOUND_SHARE, FAULTY_SHARE, BLOCK_SHARE = 0.4, 0.6, 0.75
 PRESS_SHARE = 0.15  # likewise, for the hand's way down, on which no block is pushed
+HOLDING = 0.1, 0.9  # the closures between which the fingers have something between them
+SETTING_DOWN = 2.5  # times as much may then be missing, which takes a blow: that thing may be set down
 RETREAT_SPEED, RETREAT_ANGLE, RETREAT_SECONDS = 0.25, 0.015, 0.3  # rad/s, and the most rad and s
 GAVE_WAY = 0.004  # rad
 
@@ -77,10 +79,11 @@ class ContactWatch:
         self._retreat, self._stamp[:], self._strain_stamp[:] = None, -np.inf, 0
         self._history.clear()
 
-    def take(self, state: ArmState, torque: Array, is_requested: bool) -> str:
+    def take(self, state: ArmState, torque: Array, is_requested: bool, closure: float | None) -> str:
         """`torque` was sent before `state`. Returns why the arm must stop, once it has backed away.
 
-        A torque that nobody requested brakes or holds the arm, and starts no retreat.
+        A torque that nobody requested brakes or holds the arm, and starts no retreat. `closure` is the
+        gripper's.
         """
         history = self._history
         if self._retreat:
@@ -92,10 +95,10 @@ class ContactWatch:
         while len(history) > 1 and state.seconds_since(history[1][0].stamp) >= WINDOW + LATENESS:
             history.popleft()
         if state.seconds_since(history[0][0].stamp) >= WINDOW + LATENESS:
-            self._look(state)
+            self._look(state, is_holding=closure is not None and HOLDING[0] < closure < HOLDING[1])
         return ""
 
-    def _look(self, state: ArmState) -> None:
+    def _look(self, state: ArmState, is_holding: bool) -> None:
         start = next(each for each, _ in reversed(self._history) if state.seconds_since(each.stamp) >= WINDOW)
         motions, forces = self._coordinates(state.position)
         before, now = motions @ start.velocity, motions @ state.velocity
@@ -127,7 +130,7 @@ class ContactWatch:
             missing = np.where(is_blocked, np.maximum(lost, missing), missing)
 
         worst = int((missing / self._most_missing).argmax())
-        if missing[worst] > self._most_missing[worst]:
+        if missing[worst] > self._most_missing[worst] * (SETTING_DOWN if is_holding else 1):
             back, is_joint = -direction[worst] * motions[worst], worst < len(acceleration)
             way = (
                 -self._approach[worst] if is_recent[worst] and is_joint else -direction[worst] * forces[worst]
@@ -152,7 +155,7 @@ class ContactWatch:
 
     def _is_strained(self, state: ArmState, spare: Array, direction: Array, momentum: Array) -> Array:
         """Whether each has long had far more torque than was enough, and has hardly gained speed."""
-        least_gain = self._most_missing * STRAIN_SECONDS / (STRONGEST + 1)  # N·m·s
+        least_gain = self._most_missing * STRAIN_SECONDS / (2 * STRONGEST)  # N·m·s
         is_over = (spare < self._most_missing) | (direction * (momentum - self._strain_momentum) > least_gain)
         is_over |= self._strain_stamp == 0
         self._strain_stamp[is_over], self._strain_momentum[is_over] = state.stamp, momentum[is_over]
@@ -166,8 +169,11 @@ class ContactWatch:
         self._is_stuck[retreat.coordinate] = gone < GAVE_WAY
         if gone < GAVE_WAY or self._has_block:  # the guard cannot tell the block's top from the table
             return ""
-        where = f"at {retreat.start.position[retreat.coordinate]:.2f} rad"
-        return f"contact: {self._law.arm.joint_names[retreat.coordinate]} met something {where}, and the arm has backed away"
+        name, angle = (
+            self._law.arm.joint_names[retreat.coordinate],
+            retreat.start.position[retreat.coordinate],
+        )
+        return f"contact: {name} met something at {angle:.2f} rad, and the arm has backed away"
 
     def _coordinates(self, position: Array) -> tuple[Array, Array]:
         """Two (k, n): their speeds from the joints' velocities, and their torques from the joints'."""

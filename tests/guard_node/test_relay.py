@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from armscout_core.errors import RunError
 from guard_node.link import Subscriber
 from guard_node.states import TRANSITIONS, State, Trigger
 from rigs.cell import Cell
@@ -88,8 +87,8 @@ def test_a_limit_that_is_tighter_than_the_models_is_named():
     cell = Cell().enabled()
     cell.control(locked="3,4,5,6")
     cell.standin.strike("tight_limit")
-    with pytest.raises(RunError, match="joint_1 is blocked"):
-        cell.run(60)
+    assert cell.run(60, until=lambda: not cell.guard.passes_requests)
+    assert "joint_1 met something" in cell.guard.reason and cell.guard.mode is Mode.HOLDING
 
 
 def test_the_backstop_is_armed_only_while_a_torque_may_be_on():
