@@ -1,4 +1,4 @@
-"""The limits under hostile torques, contacts, and learning on the stand-ins, in one process and in simulated time.
+"""Hostile torques, contacts and learning on the stand-ins, in one process and in simulated time.
 
     .venv/bin/python -m benchmarks.hardware [GROUP ...] [--resume]
 

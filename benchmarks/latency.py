@@ -1,8 +1,9 @@
 """Does a refit delay a torque in real time? Run it on an idle machine.
 
-    .venv/bin/python -m benchmarks.latency
+    .venv/bin/python -m benchmarks.latency [--locked JOINTS]
 
-`emuq_node` goes on learning from 5,000 stored transitions. This process times each joint state's answer.
+`emuq_node` goes on learning from 5,000 stored transitions. This process times each joint state's request,
+and the guard's command. With `--locked none` the safety law has the most to work out.
 """
 
 import tempfile
@@ -37,29 +38,34 @@ def arrivals(probe: Probe, topic: str, qos: QoSProfile | int = 100) -> dict[int,
 
 
 def main() -> None:
-    new_parser(__doc__).parse_args()
+    parser = new_parser(__doc__)
+    parser.add_argument("--locked", default="3,4,5,6", help="the locked joints (default: 3,4,5,6)")
+    locked = parser.parse_args().locked
     source = origin()
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder, "run")
-        episodes = commands.train(Settings({"steps": 5000}), out, resume=False)["episodes"] + EPISODES
-        graph = sim_graph(Settings({"out": str(out), "resume": True, "episodes": episodes}))
+        episodes = commands.train(Settings({"steps": 5000, "locked": locked}), out, resume=False)["episodes"]
+        graph = sim_graph(Settings({"out": str(out), "resume": True, "episodes": episodes + EPISODES}))
         probe = Probe(DOMAIN)
         with running_graph(graph, DOMAIN, Path(folder)):
             probe.wait_for_event("episode_start")
             states, requests = arrivals(probe, "joint_states"), arrivals(probe, "torque_request")
+            applied = arrivals(probe, "torque_applied")
             while not probe.events("trained"):
                 probe.spin(1)
             cuts = len(probe.events("guard", "stale request"))
         probe.close()
     stamps = sorted(states)[50:-50]
-    delays = 1000 * np.array([requests[stamp] - states[stamp] for stamp in stamps if stamp in requests])
     results = {
+        "locked": locked,
         "refits": EPISODES,
         "states": len(stamps),
-        "unanswered": len(stamps) - len(delays),
+        "unanswered": sum(stamp not in requests for stamp in stamps),
         "requests_cut_as_stale": cuts,
-        "delay_ms": {str(q): round(float(np.percentile(delays, q)), 2) for q in (50, 99, 100)},
     }
+    for name, answers in {"delay_ms": requests, "command_delay_ms": applied}.items():
+        delays = [1000 * (answers[stamp] - states[stamp]) for stamp in stamps if stamp in answers]
+        results[name] = {str(q): round(float(np.percentile(delays, q)), 2) for q in (50, 99, 100)}
     publish_figures("latency", source | results)
 
 

@@ -88,7 +88,7 @@ def test_a_limit_that_is_tighter_than_the_models_is_named():
     cell.control(locked="3,4,5,6")
     cell.standin.strike("tight_limit")
     assert cell.run(60, until=lambda: not cell.guard.passes_requests)
-    assert "joint_1 met something" in cell.guard.reason and cell.guard.mode is Mode.HOLDING
+    assert "joint_1 met something" in cell.guard.reason and cell.guard.drives
 
 
 def test_the_backstop_is_armed_only_while_a_torque_may_be_on():
