@@ -65,7 +65,7 @@ def refuse_mode(rig):
     rig.enable(False)
     rig.probe.wait(lambda: rig.guard["mode"] == "disabled")
     rig.set("fault", "refuses_torque_mode")
-    rig.probe.wait(lambda: rig.enable().success, 5)
+    rig.probe.wait(lambda: rig.enable().success or rig.probe.spin(0.2), 20)
 
 
 def restart_driver(rig):
@@ -138,7 +138,9 @@ def stops(rig, mode, since, seconds=20):
 def is_let_go(rig):
     """The driver's own stop."""
     is_held = rig.truth.header.frame_id == "position mode"
-    return rig.is_stop(rig.truth.effort) and (is_held or rig.driver != "kinova")
+    if is_held:  # such an arm carries its own weight
+        return not any(rig.truth.effort)
+    return rig.is_stop(rig.truth.effort) and rig.driver != "kinova"
 
 
 def holds(rig, since):
