@@ -35,7 +35,11 @@ def _geometry_problem(body: Body, of_the_fit: str | None) -> str | None:
     worst = max(filter(None, body.misses), default=None)
     miss = f"the hand is {1000 * worst:.0f} mm from where the model has it" if worst else body.slip
     problem = of_the_fit or (miss and f"it failed its last test, on fresh poses: {miss}")
-    return f"the arm changed during the practice, and {problem}" if problem and body.has_changed else problem
+    return (
+        f"the arm seemed to change in mid-practice, and {problem}"
+        if problem and body.has_changed
+        else problem
+    )
 
 
 def survey_poses(body: Body, position: Array) -> Array:
