@@ -88,7 +88,6 @@ ALLOWED_BY_KEY = {
     "seized": "Joint numbers or names, or `none`",
     "locked_at": "Mapping from joint to angle",
     "kappa_schedule": "Mapping from episode to κ",
-    "trunk": "List of 2 or more points",
     "agents": "List of names, or mapping from label to settings",
     "tasks": "List of names, or mapping from label to settings",
     "values": "List",

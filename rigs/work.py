@@ -107,7 +107,7 @@ class WorkCell:
 
     def _tick(self):
         plant, guard = self.plant, self.guard
-        state = plant.state()
+        state, guard.closure = plant.state(), self.link.closure
         guard.take_state(state, self.now)
         hand = plant.true_hand()
         for sensing in self.signals:

@@ -36,7 +36,6 @@ class Limits:
     bandwidth: float
     approach_rate: float
     table_height: float
-    shoulder_height: float
     gravity: Array  # m/s² in the base frame
 
 
@@ -77,7 +76,6 @@ def draft_limits(anatomy: Anatomy) -> Limits:
         *(reach, size, home, rotors, travel, speed, torque, rate, bandwidth),
         approach_rate=min(APPROACH_RATE, bandwidth / 4, stopping),
         table_height=float(table),
-        shoulder_height=float(arm.hinges(home)[1][:2, 2].max()),
         gravity=(-GRAVITY * upward(arm.model)).round(3) + 0.0,
     )
 
