@@ -91,6 +91,7 @@ def test_the_controller_hears_only_the_topics_of_a_real_cell(launch, probe):
         "goal", "goal_pose", "goal/request", "can_reach/request", "joint_trajectory", "gripper/closure",
     }  # fmt: skip
     assert "encoder_offset" not in json.dumps([probe.events(name) for name in ("run", "sim", "guard")])
+    assert probe.publisher(PointStamped, "tracked_hand").get_subscription_count()  # once a camera is there
 
 
 def test_on_a_stand_in_a_person_confirms_a_reversed_joint_and_goals_are_then_reached(domain, tmp_path):

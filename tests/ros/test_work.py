@@ -74,6 +74,10 @@ def test_the_client_and_goto_ask_move_and_cancel(at_work, arm, armscout):
     status, text, _ = armscout("goto", -0.3, -0.4, 0.25, "--orientation", 0, -1, 0, 0, "--json")
     assert status == 0 and json.loads(text)["orientation_error"] < 0.05
     assert abs(arm.hand_pose().orientation[1]) == pytest.approx(1, abs=0.001)
+    assert json.loads(text)["confirmed"]
+    far_and_turned = 0, -0.72, 0.55, "--orientation", 0.707, 0, 0, -0.707, "--dry-run", "--json"
+    assert len(json.loads(armscout("goto", *far_and_turned)[1])["nearest_orientation"]) == 4
+    assert armscout("goto", *far_and_turned, "--orientation-tolerance", 3.1)[0] == 0
     status, text, _ = armscout("goto", 0, 0, 5, "--dry-run")
     assert status == 2 and text.startswith("Would be refused: it is outside the box")
 

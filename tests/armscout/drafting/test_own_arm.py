@@ -119,7 +119,7 @@ def test_a_model_that_does_not_load_is_named(urdf, profile, armscout, tmp_path, 
         ('watched_bodies: ["', 'watched_bodies: ["x', ["desk_arm.urdf", "unknown body 'xforearm'"]),
         ("desk_arm.urdf", "gone.urdf", ["gone.urdf: No such file"]),
         ("max_speed: 0.5 ", "max_sped: 0.5 ", ["desk.yaml, line 40", "Did you mean 'max_speed'"]),
-        ("{adapter: effort_array", "{adaptor: effort_array", ["line 76", "Did you mean 'adapter'"]),
+        ("{adapter: effort_array", "{adaptor: effort_array", ["line 74", "Did you mean 'adapter'"]),
         ("state_timeout: 0.1", "state_timeout: 0,1", ["line 56", "state_timeout cannot be '0,1'"]),
     ],
 )
