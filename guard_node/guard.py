@@ -157,6 +157,10 @@ class Guard:
             stop(f"{self.punctuality.confession(now, 0)}. {ADVICE}")
         return pause
 
+    def note_backstop(self) -> None:
+        """Its stop replaced the last torques, so an arm that has slowed since has met nothing."""
+        self._contact.forget()
+
     def take_state(self, joints: ArmState, now: float, age: float = 0.0) -> bool:
         """Returns whether the joint state is news, `age` s after its stamp."""
         last, period = self.joint_state, self._arm.period

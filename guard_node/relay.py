@@ -255,6 +255,7 @@ class Relay:
             self._host.complain(
                 "backstop", "the backstop sent the driver's own stop while the guard was late"
             )
+            guard.note_backstop()
             if self.is_driving:
                 self._link.start()
         if loss := backstop.take_loss(now):
