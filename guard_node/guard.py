@@ -157,8 +157,8 @@ class Guard:
             stop(f"{self.punctuality.confession(now, 0)}. {ADVICE}")
         return pause
 
-    def note_backstop(self) -> None:
-        """Its stop replaced the last torques, so an arm that has slowed since has met nothing."""
+    def note_lost_torques(self) -> None:
+        """The last ones did not act, so an arm that has slowed or stood still has met nothing."""
         self._contact.forget()
 
     def take_state(self, joints: ArmState, now: float, age: float = 0.0) -> bool:

@@ -255,7 +255,7 @@ class Relay:
             self._host.complain(
                 "backstop", "the backstop sent the driver's own stop while the guard was late"
             )
-            guard.note_backstop()
+            guard.note_lost_torques()
             if self.is_driving:
                 self._link.start()
         if loss := backstop.take_loss(now):
@@ -274,6 +274,8 @@ class Relay:
 
     def _watch_mode_service(self, now: float) -> None:
         owed = self._link.unanswered_for(now)
+        if owed:  # the arm is still in position mode
+            self._guard.note_lost_torques()
         if owed > 2 * MODE_RETRY and self.is_driving:  # one request may be lost while DDS matches
             self._guard.halt("the driver does not answer the request for torque mode")
             self._act_on_change()
