@@ -56,6 +56,8 @@ class ContactWatch:
         if self._has_block:
             self._most_missing = np.append(self._most_missing, PRESS_SHARE * envelope.max_torque.max())
             self._breakaway = np.append(self._breakaway, np.inf)
+        self._load_rate = LOAD_RATE * np.nan_to_num(self._most_missing, posinf=0)  # N·m per rad
+        self._joints = np.eye(count)
         mass = law.arm.kinematics.mass_matrix(law.home)
         scale = np.sqrt(law.response.inertia / mass.diagonal())
         self._mass_scale, self._home_mass = np.outer(scale, scale), mass * np.outer(scale, scale)
@@ -112,11 +114,11 @@ class ContactWatch:
         is_recent = state.stamp - self._stamp < MEMORY * NANOSECONDS
         direction = np.where(is_recent, self._direction, np.sign(torques[-1]))
         spare = (direction * torques).min(axis=0) - np.where(is_recent, self._enough, self._breakaway)  # N·m
+        # Nothing is above the hand, so its height counts only on the way down.
         is_watched = ~self._is_stuck & ((direction < 0) | (np.arange(len(now)) < len(acceleration)))
         momentum = (masses * motions).sum(axis=1) * now
-        missing = np.where(
-            is_watched & self._is_strained(state, spare - dragged, direction, momentum), spare, 0
-        )
+        is_strained = self._is_strained(state, spare - dragged, direction, momentum)
+        missing = np.where(is_watched & is_strained, spare, 0)
 
         is_still = np.maximum(np.abs(before), np.abs(now)) < MOVING
         is_blocked = is_watched & (direction * now < np.maximum(direction * before / 2, MOVING))
@@ -124,7 +126,9 @@ class ContactWatch:
         if is_blocked.any():
             mass = self._mass_scale * self._law.arm.kinematics.mass_matrix(state.position)
             changes = forces @ mass * acceleration  # N·m that each joint's change of speed took
+            # The links' masses are not known well, so half of what other joints did is given as excuse.
             gained = direction * changes.sum(axis=1) + np.abs(changes * is_other).sum(axis=1) / 2
+            # One that was moving has lost more speed than its torque explains. One at rest has gained none.
             struck = np.minimum(spare * STRONGEST, spare / STRONGEST) - gained
             lost = np.where(is_still, spare - STRONGEST * np.maximum(gained, 0), struck)
             missing = np.where(is_blocked, np.maximum(lost, missing), missing)
@@ -132,10 +136,10 @@ class ContactWatch:
         worst = int((missing / self._most_missing).argmax())
         if missing[worst] > self._most_missing[worst] * (SETTING_DOWN if is_holding else 1):
             back, is_joint = -direction[worst] * motions[worst], worst < len(acceleration)
-            way = (
-                -self._approach[worst] if is_recent[worst] and is_joint else -direction[worst] * forces[worst]
+            came = (
+                self._approach[worst] if is_recent[worst] and is_joint else direction[worst] * forces[worst]
             )
-            self._retreat = Retreat(state, worst, back, RETREAT_SPEED * np.clip(way / (back @ way), -1, 1))
+            self._retreat = Retreat(state, worst, back, RETREAT_SPEED * np.clip(came / (back @ came), -1, 1))
 
     def _remember(self, state: ArmState, before: Array, now: Array, enough: Array) -> None:
         """Takes the least torque that has kept each coordinate going, in the motion that is under way."""
@@ -143,7 +147,7 @@ class ContactWatch:
         is_steady = (np.abs(before) > GOING) & (speed > np.maximum(np.abs(before) - SLOWING, GOING))
         is_same = (direction == self._direction) & (state.stamp - self._stamp < MEMORY * NANOSECONDS)
         turned = np.abs(now) * state.seconds_since(self._history[-2][0].stamp)
-        self._enough += LOAD_RATE * np.nan_to_num(self._most_missing, posinf=0) * turned
+        self._enough += self._load_rate * turned
         is_new = is_steady & (~is_same | (enough < self._enough) | (speed > self._speed + FASTER))
         self._enough[is_new], self._speed[is_new], self._approach[is_new] = (
             enough[is_new],
@@ -177,7 +181,7 @@ class ContactWatch:
 
     def _coordinates(self, position: Array) -> tuple[Array, Array]:
         """Two (k, n): their speeds from the joints' velocities, and their torques from the joints'."""
-        joints = np.eye(len(position))
+        joints = self._joints
         if not self._has_block:
             return joints, joints
         jacobian = self._law.arm.kinematics.watched_points(position)[1][0] * self._law.is_free
