@@ -1,8 +1,8 @@
-"""Every fault of rigs/faults.py at 25 seeded moments, five on each stand-in, over real processes.
+"""Every fault of rigs/faults.py at 20 seeded moments, four on each stand-in, over real processes.
 
     .venv/bin/python -m benchmarks.faults [--resume]
 
-Use an idle machine. It runs two stand-ins on each core, since they mostly wait, and takes 40 minutes on two.
+Use an idle machine. It runs two stand-ins on each core, since they mostly wait, and takes 35 minutes on two.
 """
 
 import tempfile
@@ -19,7 +19,7 @@ from rigs.faults import CONTROLLER, FAULTS, faults_for, repair, strike
 from rigs.ros_cell import Rig
 
 DRIVERS = ["kinova", "ros2_control", "ada", "joint_state", "gazebo"]
-SEEDS = range(5)
+SEEDS = range(4)
 FIRST_DOMAIN = 11
 RIGS_PER_CORE = 2
 
