@@ -2,7 +2,7 @@
 
     .venv/bin/python -m benchmarks.faults [--resume]
 
-Use an idle machine. It runs two stand-ins on each core, since they mostly wait, and takes 35 minutes on two.
+Use an idle machine. It runs one stand-in for each core, and takes an hour on two. More would starve them.
 """
 
 import tempfile
@@ -11,7 +11,7 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-from joblib import Parallel, cpu_count, delayed
+from joblib import Parallel, delayed
 
 from benchmarks.measurement import Table, measurement
 from benchmarks.table import Key
@@ -21,7 +21,6 @@ from rigs.ros_cell import Rig
 DRIVERS = ["kinova", "ros2_control", "ada", "joint_state", "gazebo"]
 SEEDS = range(4)
 FIRST_DOMAIN = 11
-RIGS_PER_CORE = 2
 
 
 def trial(rig: Rig, key: Key, faults: Table, false_stops: Table) -> None:
@@ -67,7 +66,7 @@ def print_summary(faults: Table, false_stops: Table) -> None:
 def main() -> None:
     with measurement("faults", __doc__, ["faults", "false-stops"], selectable=False) as tables:
         faults, false_stops = tables["faults"], tables["false-stops"]
-        Parallel(RIGS_PER_CORE * cpu_count(), batch_size=1)(
+        Parallel(-1, batch_size=1)(
             delayed(measure)(driver, seed, FIRST_DOMAIN + number, faults, false_stops)
             for number, (seed, driver) in enumerate(product(SEEDS, DRIVERS))
         )
