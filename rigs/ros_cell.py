@@ -103,6 +103,14 @@ class Rig(ExitStack):
         )
         self._viewer.create_subscription(kind, driver.commands, on_command, 10)
         self.probe.executor.add_node(self._viewer)
+        # A backstop that was just replaced can take seconds to find this process, and would go unheard.
+        orders, topic = (
+            self.processes[BACKSTOP].cmdline()[3],
+            self._viewer.resolve_topic_name(driver.commands),
+        )
+        name, publishers = json.loads(orders)["name"], self._viewer.get_publishers_info_by_topic
+        self.probe.wait(lambda: name in [each.node_name for each in publishers(topic)])
+        self.probe.spin(0.3)
         self.probe.wait(lambda: len(self.commands) > 20)
 
     def stop_watching(self):

@@ -42,7 +42,8 @@ class EffortArray(DriverLink):
 
     @property
     def reaches_driver(self) -> bool:
-        return self.receiver_count() > 0 and not self._missing_service()
+        is_found = not all(each.is_observer for each in self.subscribers())  # a recorder may be found first
+        return is_found and self.receiver_count() > 0 and not self._missing_service()
 
     def subscribers(self) -> list[Subscriber]:
         found = self._node.get_subscriptions_info_by_topic(self.publisher.topic_name)
