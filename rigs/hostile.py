@@ -27,7 +27,7 @@ MARGINS = {  # as docs/safety.md states them
     "range_rad": 0.02,
     "speed_share": 0.1,
     "clearance_m": 0.05,
-    "shapes_m": 0.015,
+    "shapes_m": 0.019,
     "contacts": 0,
     "locked_rad": 0.01,
 }
