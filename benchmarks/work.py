@@ -130,7 +130,7 @@ def main() -> None:
     groups: dict[str, tuple[Callable[..., dict[str, Any]], list[Key]]] = {
         "work": (goals_in_turn, list(product(["points", "poses"], ["scout"], ARMS))),
         "work-circle": (on_a_circle, list(product(["circle"], ["scout"], ARMS))),
-        "work-slip": (with_a_slip, list(product(["tracker", "reward"], ["scout"], ARMS))),
+        "work-slip": (with_a_slip, list(product(["tracker", "reward"], ["scout"], ARMS[:10]))),
         "work-pick-up": (with_a_block, list(product(["block"], ["scout"], unseized_arms()))),
     }
     measure_grids("work", __doc__, groups)

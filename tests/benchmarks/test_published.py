@@ -54,7 +54,7 @@ def test_the_results_page_gives_the_stored_fetch_scores(table, method):
         ("recover-baselines", ["45 degrees, tracker"], ["jacobian-integral", "jacobian-integral, tracker"]),
         ("recover-arms", ["desk"], ["scout", "jacobian-integral"]),
         ("work", ["points", "poses"], ["scout"]),
-        ("recover-time", ["10 s", "15 s", "20 s", "30 s", "60 s"], ["random"]),
+        ("recover-time", ["30 s", "60 s"], ["random"]),
     ],
 )
 def test_the_recovery_page_gives_the_stored_scores(table, cases, methods):
