@@ -14,7 +14,16 @@ if int(__version__.partition(".")[0]) < 64 and {"dist_info", "bdist_wheel"} & se
     )
 
 SHARE = "share/armscout"
-PACKAGES = ["armscout", "armscout_core", "emuq_node", "guard_node", "liberty_node", "sim"]
+PACKAGES = [
+    "armscout",
+    "armscout_calibration",
+    "armscout_core",
+    "armscout_motion",
+    "emuq_node",
+    "guard_node",
+    "liberty_node",
+    "sim",
+]
 SHIPPED = [
     *Path("launch").glob("*.launch.py"),
     *Path("config").rglob("*.*"),

@@ -21,8 +21,8 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import SetBool, Trigger
 
-from armscout_core.control import results
 from armscout_core.errors import InputError, NoAnswer, RunError
+from armscout_core.goals import results
 from armscout_core.ros import goal_messages, messages, topics
 from armscout_core.ros.transport import prefer_udp
 

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from armscout_core.config.run_config import TaskConfig
-from armscout_core.robot.poses import HandPose
+from armscout_core.kinematics.poses import HandPose
 from armscout_core.tasks.recover import RecoverTask
 from armscout_core.tasks.registry import load_arm_task
 from benchmarks.grid import measure_grids

@@ -15,7 +15,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped
 from rclpy.qos import qos_profile_sensor_data
 
-from armscout_core.robot.poses import HandPose
+from armscout_core.kinematics.poses import HandPose
 from armscout_core.ros import goal_messages, messages, topics
 from benchmarks.latency import arrivals
 from benchmarks.measurement import new_parser

@@ -27,10 +27,10 @@ from armscout_core.config.node_config import (
 )
 from armscout_core.config.run_config import RunConfig, TaskConfig
 from armscout_core.config.settings import Schema
-from armscout_core.robot.dynamics_file import ArmDynamics, JointDynamics
+from armscout_core.description.dynamics_file import ArmDynamics, JointDynamics
+from armscout_core.description.hardware import Driver, Hardware
+from armscout_core.description.profile import Gripper, Joint, ModelFiles, Obstacle, RobotProfile, Safety
 from armscout_core.robot.faults import Fault
-from armscout_core.robot.hardware import Driver, Hardware
-from armscout_core.robot.profile import Gripper, Joint, ModelFiles, Obstacle, RobotProfile, Safety
 from emuq_node.baselines.jacobian import JacobianConfig
 from emuq_node.baselines.jacobian_integral import JacobianIntegralConfig
 from emuq_node.config import DoraConfig, EmuqConfig, FeatureConfig, QLearningConfig, RffqConfig

@@ -9,7 +9,7 @@ from armscout_core.arrays import Array
 from armscout_core.robot.damage import Damage
 from armscout_core.robot.joints import ArmState
 from armscout_core.safety.law import SafetyLaw
-from armscout_core.safety.leeway import Leeway
+from armscout_core.safety.limits.relaxation import LimitRelaxation
 from guard_node.blind_stop import BlindStop
 from guard_node.check.findings import first_to_fix
 from guard_node.check.pulses import Pulses
@@ -54,7 +54,7 @@ class Guard:
         self._lapsed_since: float | None = None  # when requests or joint states became stale
         self._release_deadline, self._release_reason = 0.0, ""
         self._hold_pose: Array | None = None
-        self._leeway = Leeway()
+        self._relaxation = LimitRelaxation()
         self._zero = np.zeros_like(law.home)
         self._pulse = self._sent = self._sent_before_state = self._zero
         self._elapsed = self._arm.period
@@ -126,7 +126,7 @@ class Guard:
         if self.pulses:
             self._motion = MotionWatch(self._law, self.pulses.breakaway)
         self._contact = ContactWatch(self._law, self.pulses.breakaway if self.pulses else None)
-        self.request, self._lapsed_since, self._leeway = None, None, Leeway()
+        self.request, self._lapsed_since, self._relaxation = None, None, LimitRelaxation()
 
     def hold(self, reason: str) -> None:
         """Brakes and holds until `enable`."""
@@ -252,7 +252,7 @@ class Guard:
 
     def _adopt(self, law: SafetyLaw, last_pulse: Array) -> None:
         """It goes on holding, because an arm with a torque bias or a payload would drift if let go."""
-        self._law, self.request, self._leeway = law, None, Leeway()
+        self._law, self.request, self._relaxation = law, None, LimitRelaxation()
         self._sent = self._sent_before_state = law.for_motors(last_pulse)
         self._fire(Trigger.CORRECT, "the check passed")
         self.last_verdict = Verdict(Mode.HOLDING, self._state_reason)
@@ -325,7 +325,7 @@ class Guard:
     def _torque(self) -> Array:
         joints = self.joint_state
         if joints is None or self.mode is Mode.HALTED:
-            self._hold_pose, self._leeway = None, Leeway()
+            self._hold_pose, self._relaxation = None, LimitRelaxation()
             return self._zero
         if (wanted := self._contact.request(joints)) is not None:
             self._hold_pose = None
@@ -333,7 +333,9 @@ class Guard:
             self._hold_pose, wanted = None, self.request.torque
         else:
             wanted = self._brake_then_hold(joints)
-        return self._law.limit_and_lock(wanted, joints, self._sent_before_state, self._elapsed, self._leeway)
+        return self._law.limit_and_lock(
+            wanted, joints, self._sent_before_state, self._elapsed, self._relaxation
+        )
 
     def _brake_then_hold(self, joints: ArmState) -> Array:
         if self._hold_pose is None and not is_moving(joints):

@@ -10,10 +10,10 @@ from std_srvs.srv import SetBool, Trigger
 
 from armscout_core.arrays import Array
 from armscout_core.config.node_config import GuardConfig
-from armscout_core.robot.hardware import Driver
+from armscout_core.description.hardware import Driver
+from armscout_core.description.profile import RobotProfile
 from armscout_core.robot.joint_messages import StateAssembler
 from armscout_core.robot.joints import NANOSECONDS, ArmState, MalformedMessage
-from armscout_core.robot.profile import RobotProfile
 from armscout_core.ros import messages, topics
 from armscout_core.ros.node import LONGEST_WAIT, ArmNode, run_node
 from armscout_core.safety.law import SafetyLaw

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from armscout_core.arrays import Array
-from armscout_core.robot.hardware import Driver
+from armscout_core.description.hardware import Driver
+from armscout_core.description.profile import RobotProfile
 from armscout_core.robot.joints import ArmState
-from armscout_core.robot.profile import RobotProfile
 from guard_node.watchdogs.joint_states import jump_excess
 
 

@@ -16,9 +16,9 @@ from armscout_core.control.node_plan import plan_node
 from armscout_core.control.node_run import NodeRun
 from armscout_core.control.practice_link import PracticeLink
 from armscout_core.control.routine import Agenda
+from armscout_core.description.task_files import with_default_task
 from armscout_core.robot.joint_messages import JointMessage, StateAssembler
 from armscout_core.robot.joints import MalformedMessage
-from armscout_core.robot.task_files import with_default_task
 from armscout_core.safety.workcell import load_workcell
 from guard_node.check.feedback import WINDOW
 from guard_node.gates.hardware import HardwareGate

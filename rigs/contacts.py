@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 
 from armscout_core.config.run_config import TaskConfig
-from armscout_core.robot.scenery import EVERY_LAYER, TABLE
+from armscout_core.description.scenery import EVERY_LAYER, TABLE
 from armscout_core.tasks.registry import load_arm_task
 from rigs.cell import SLOWEST, Cell
 from rigs.profiles import mended_profile

@@ -4,11 +4,11 @@ import mujoco
 import numpy as np
 
 from armscout_core.config.run_config import TaskConfig
-from armscout_core.robot.batch_kinematics import BatchKinematics
+from armscout_core.description.scenery import add_obstacles
+from armscout_core.kinematics.batch import BatchKinematics
 from armscout_core.robot.joints import ArmState
-from armscout_core.robot.scenery import add_obstacles
-from armscout_core.safety.leeway import Leeway
-from armscout_core.safety.shape_limit import CLEARANCE
+from armscout_core.safety.limits.relaxation import LimitRelaxation
+from armscout_core.safety.limits.shape import CLEARANCE
 from armscout_core.tasks.registry import load_arm_task
 from sim.plants.reach_plant import ReachPlant
 from sim.standin.arm import NOISE
@@ -62,7 +62,7 @@ def hostile_episodes(
     for moments in seizes_at if seizures else []:
         joints = rng.choice(task.law.free, rng.integers(1, min(3, len(task.law.free) - 1) + 1), replace=False)
         moments[joints] = rng.uniform(-1, 0.7 * SECONDS, len(joints))
-    is_seized, leeway = np.zeros((arms, 6), bool), Leeway()
+    is_seized, relaxation = np.zeros((arms, 6), bool), LimitRelaxation()
     request, sent, change_at = np.zeros((3, arms, 6))
     on_the_way, seen, contacts = {}, [], 0
     period, lag = round(1 / rate / STEP), round(delay / STEP)
@@ -78,7 +78,7 @@ def hostile_episodes(
                 changes = change_at <= step * STEP  # from a shake to a push right across the range
                 request = np.where(changes, rng.choice([-1e6, 1e6], request.shape), request)
                 change_at = np.where(changes, step * STEP + 2 ** rng.uniform(-4, 3, request.shape), change_at)
-                sent = law.limit_and_lock(request, state, sent, min(1 / rate, 0.02), leeway)
+                sent = law.limit_and_lock(request, state, sent, min(1 / rate, 0.02), relaxation)
                 on_the_way[step + lag] = sent
             if step in on_the_way:
                 for plant, torque in zip(plants, on_the_way.pop(step), strict=True):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from armscout_core.robot.model import HAND
+from armscout_core.description.model import HAND
 from armscout_core.tasks.registry import task_from_arguments
 from rigs.bags import EPOCH, NAMES, Joints, Place
 from sim.plants.fault_list import as_text, draw_fault, joints_for

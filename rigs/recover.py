@@ -10,9 +10,9 @@ from armscout.training import rollouts
 from armscout.training.agents import AGENTS
 from armscout.training.tasks import load_task, make_env
 from armscout_core.config.settings import Settings
+from armscout_core.kinematics.corrections import turns_about
 from armscout_core.learning.plan import open_run
 from armscout_core.robot.faults import Fault
-from armscout_core.robot.misalignment import turns_about
 from armscout_core.tasks.recover import Senses
 from rigs.recover_emuq import EmuqOnRecover
 from sim.plants.fault_list import as_text, draw_fault, joints_for
@@ -100,10 +100,12 @@ def prepared(condition, seed, agent="scout"):
     for joint in range(len(task.home)) if condition.backlash else ():
         env.plant.strike(Fault(kind="backlash", joint=joint + 1, size=condition.backlash))
     if condition.frames_off:
-        slips = task.links.no_slips()
-        slips[:-1] = turns_about(np.radians(1) * _directions(rng, len(task.home)), task.links.anchors)
-        slips[:-1, :3, 3] += 0.003 * _directions(rng, len(task.home))
-        env.plant.misalign(slips)
+        frame_corrections = task.links.no_corrections()
+        frame_corrections[:-1] = turns_about(
+            np.radians(1) * _directions(rng, len(task.home)), task.links.anchors
+        )
+        frame_corrections[:-1, :3, 3] += 0.003 * _directions(rng, len(task.home))
+        env.plant.misalign(frame_corrections)
     spoilers = (
         condition.late_reward,
         condition.wrong_reward,

@@ -4,8 +4,8 @@ import mujoco
 import numpy as np
 from scipy.optimize import minimize
 
-from armscout_core.robot.model import HAND
-from armscout_core.robot.poses import HandPose
+from armscout_core.description.model import HAND
+from armscout_core.kinematics.poses import HandPose
 
 MAX_DRAWS = 10_000
 STARTS = 30  # of the search for the quickest pose

@@ -14,8 +14,8 @@ from armscout_core.config.settings import Settings
 from armscout_core.control.controller import Controller
 from armscout_core.control.node_plan import plan_node
 from armscout_core.control.practice_link import PracticeLink
-from armscout_core.control.results import Order
 from armscout_core.control.routine import Agenda
+from armscout_core.goals.results import Order
 from guard_node.guard import Guard
 from rigs.true_arm import TrueArm
 from sim.plants.fault_list import load_faults

@@ -9,9 +9,9 @@ from unittest.mock import patch
 import numpy as np
 from scipy.optimize import least_squares
 
-from armscout_core.control.results import Result
 from armscout_core.errors import InputError
-from armscout_core.robot.poses import TURN_TOLERANCE, HandPose
+from armscout_core.goals.results import Result
+from armscout_core.kinematics.poses import TURN_TOLERANCE, HandPose
 from rigs.true_arm import MAX_DRAWS
 from sim.plants.gripping_plant import GrippingPlant
 

@@ -13,8 +13,8 @@ from std_srvs.srv import Trigger
 
 from armscout_core.config.node_config import SimConfig
 from armscout_core.config.settings import Settings
+from armscout_core.description.dynamics_file import load_dynamics
 from armscout_core.errors import InputError
-from armscout_core.robot.dynamics_file import load_dynamics
 from armscout_core.robot.joints import MalformedMessage
 from armscout_core.ros import messages, topics
 from armscout_core.ros.node import ArmNode, run_node

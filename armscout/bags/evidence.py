@@ -4,12 +4,12 @@ import numpy as np
 
 from armscout.bags.recording import Missing, Recording
 from armscout.bags.series import ABSURD, Series
+from armscout_calibration.recorded.evidence import Evidence, OpenQuestion, Signal
+from armscout_calibration.recorded.examination import Examination, examine
 from armscout_core.config.run_config import OWN_RECOVER_TASK, TaskConfig
 from armscout_core.errors import InputError
 from armscout_core.tasks.recover import RecoverTask
 from armscout_core.tasks.registry import load_arm_task
-from emuq_node.scout.recorded.evidence import Evidence, OpenQuestion, Signal
-from emuq_node.scout.recorded.examination import Examination, examine
 
 LEAST_STATES = 10
 

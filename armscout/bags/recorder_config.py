@@ -1,7 +1,7 @@
 """The parameters of `recorder_node`."""
 
 from armscout_core.config.node_config import NodeConfig
-from armscout_core.robot.hardware import RosName
+from armscout_core.description.hardware import RosName
 from armscout_core.ros import topics
 
 

@@ -22,10 +22,10 @@ from armscout.bags.series import (
 )
 from armscout.bags.velocities import mend_units
 from armscout_core.arrays import Array
+from armscout_core.description.profile import RobotProfile, load_profile
 from armscout_core.errors import InputError
 from armscout_core.robot.joint_messages import in_model_units
 from armscout_core.robot.joints import NANOSECONDS, ArmState, JointReader, MalformedMessage
-from armscout_core.robot.profile import RobotProfile, load_profile
 from armscout_core.robot.tracking import Tracker
 from armscout_core.ros import topics
 from armscout_core.tasks.arm_task import ArmTask

@@ -8,6 +8,7 @@ from armscout.bags.evidence import examine_bag
 from armscout.bags.recording import Missing, Recording
 from armscout.bags.selection import task_settings
 from armscout.training.opening import open_quietly
+from armscout_calibration.recorded.examination import Examination
 from armscout_core.config.run_config import OWN_RECOVER_TASK
 from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError
@@ -16,7 +17,6 @@ from armscout_core.learning.run import Run
 from armscout_core.learning.run_folder import RunFolder
 from armscout_core.tasks.recover import RecoverTask
 from emuq_node.scout.agent import Scout
-from emuq_node.scout.recorded.examination import Examination
 
 PRACTICE_SECONDS = 5, 3600  # the least and the most that the setting takes
 WITHOUT_TORQUES = (

@@ -14,9 +14,9 @@ from armscout_core.config.files import shipped_names
 from armscout_core.config.run_config import OWN_TASK, RunConfig, TaskConfig
 from armscout_core.config.settings import Settings
 from armscout_core.control.events import FORMAT_VERSION
+from armscout_core.description.hardware import Driver
+from armscout_core.description.profile import RobotProfile, load_profile
 from armscout_core.errors import InputError, refuse_newer, unknown_choice
-from armscout_core.robot.hardware import Driver
-from armscout_core.robot.profile import RobotProfile, load_profile
 from armscout_core.ros import topics
 from armscout_core.tasks.arm_task import ArmTask
 from armscout_core.tasks.registry import load_arm_task

@@ -8,10 +8,10 @@ from typing import Any
 import mujoco
 import numpy as np
 
-from armscout_core.robot.model import Tie, lineage, named, read_model, require_few_joints, ties
-from armscout_core.robot.profile import ModelFiles
-from armscout_core.robot.ratings import RatedJoint, rated
-from armscout_core.robot.urdf import Model
+from armscout_core.description.model import Tie, lineage, named, read_model, require_few_joints, ties
+from armscout_core.description.profile import ModelFiles
+from armscout_core.description.ratings import RatedJoint, rated
+from armscout_core.description.urdf import Model
 
 FINGER = re.compile("finger|jaw|claw|thumb|knuckle|grip", re.IGNORECASE)
 TOOL_POINT = re.compile(r"grip|tcp|tool|effector|pinch|attach|tip|(\b|_)eef?(\b|_)", re.IGNORECASE)

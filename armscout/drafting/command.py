@@ -17,9 +17,9 @@ from armscout.drafting.limits import Limits, draft_limits
 from armscout.drafting.rehearsal import Rehearsal
 from armscout_core.config.files import require_new_file, shipped_names, write_atomically
 from armscout_core.config.run_config import OWN_TASK
+from armscout_core.description.model import naming_model, require_small
+from armscout_core.description.profile import locate
 from armscout_core.errors import InputError
-from armscout_core.robot.model import naming_model, require_small
-from armscout_core.robot.profile import locate
 from armscout_core.tasks.registry import task_from_arguments
 
 

@@ -10,9 +10,9 @@ from xml.etree import ElementTree
 import xacro
 from xacro import substitution_args
 
+from armscout_core.description.packages import find_mesh, missing_package, package_folders
+from armscout_core.description.urdf import has_xacro, is_urdf, parse_robot
 from armscout_core.errors import InputError
-from armscout_core.robot.packages import find_mesh, missing_package, package_folders
-from armscout_core.robot.urdf import has_xacro, is_urdf, parse_robot
 
 
 def is_xacro(path: Path) -> bool:

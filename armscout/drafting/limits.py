@@ -8,8 +8,8 @@ import numpy as np
 from armscout.drafting.anatomy import Anatomy
 from armscout.drafting.posture import choose_home, keeping_links_apart, usual_travel
 from armscout_core.arrays import Array
-from armscout_core.robot.kinematics import Kinematics
-from armscout_core.robot.model import upward
+from armscout_core.description.model import upward
+from armscout_core.kinematics.forward import Kinematics
 
 GRAVITY = 9.81  # m/s²
 FULL_SIZE = 0.7  # m of reach from which an arm gets the Jaco's goal radius

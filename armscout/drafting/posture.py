@@ -7,7 +7,7 @@ import numpy as np
 
 from armscout.drafting.anatomy import Anatomy
 from armscout_core.arrays import Array
-from armscout_core.robot.kinematics import Kinematics
+from armscout_core.kinematics.forward import Kinematics
 
 TRAVEL = 1.0, 0.6, 0.6  # rad of the first joints; the rest have the first's
 RANGE_MARGIN = 0.1  # rad between the task's travel and a joint's end

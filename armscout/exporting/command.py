@@ -12,9 +12,9 @@ from armscout.exporting.urdf import as_text, corrected_urdf
 from armscout.training.opening import open_given
 from armscout_core.config.files import require_new_file, write_together
 from armscout_core.config.settings import Settings
+from armscout_core.description.urdf import has_urdf_name, is_urdf
 from armscout_core.errors import InputError
 from armscout_core.learning.checkpoint import load_checkpoint
-from armscout_core.robot.urdf import has_urdf_name, is_urdf
 from armscout_core.tasks.recover import RecoverTask
 
 

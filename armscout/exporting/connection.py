@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 
 from armscout.training.faults import true_faults
+from armscout_core.description.hardware import Driver
+from armscout_core.description.profile import RobotProfile
+from armscout_core.description.urdf import is_urdf
 from armscout_core.errors import InputError, unknown_choice
 from armscout_core.learning.run import Run
-from armscout_core.robot.hardware import Driver
-from armscout_core.robot.profile import RobotProfile
-from armscout_core.robot.urdf import is_urdf
 from armscout_core.ros import topics
 
 SIMULATOR = "none"  # as a choice of driver

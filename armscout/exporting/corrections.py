@@ -6,8 +6,8 @@ import numpy as np
 
 from armscout.exporting.connection import Connection
 from armscout_core.arrays import Array
+from armscout_core.kinematics.corrections import FrameCorrector
 from armscout_core.learning.abilities import SelfModel
-from armscout_core.robot.misalignment import Misaligner
 from armscout_core.tasks.recover import RecoverTask
 
 
@@ -31,7 +31,9 @@ class Corrections:
 def corrections_of(model: SelfModel, task: RecoverTask, connection: Connection) -> Corrections:
     """An encoder's offset goes into its joint's frame, so the model takes the angles that the arm reports."""
     compiled, linkage = task.arm.new_model().model, task.links.linkage
-    *slips, hand_slip = Misaligner(compiled, task.links).local_slips(model.slips)
+    *frame_corrections, hand_slip = FrameCorrector(compiled, task.links).local_corrections(
+        model.frame_corrections
+    )
     offsets = np.zeros_like(task.home)
     fixed = {linkage.driven[index]: float(task.home[index]) for index in task.damage.locked}
     for fault in model.diagnosis.faults:
@@ -43,7 +45,7 @@ def corrections_of(model: SelfModel, task: RecoverTask, connection: Connection) 
     opposite = linkage.driven[np.less(connection.signs, 0)]
     joints = {
         compiled.joint(hinge).name: JointCorrection(
-            slips[hinge], float(offset), fixed.get(hinge), hinge in opposite
+            frame_corrections[hinge], float(offset), fixed.get(hinge), hinge in opposite
         )
         for hinge, offset in enumerate(linkage.matrix @ offsets)
     }

@@ -6,8 +6,8 @@ from scipy.spatial.transform import Rotation
 
 from armscout.exporting.corrections import Corrections
 from armscout_core.arrays import Array
-from armscout_core.robot.model import HAND, arm_spec, pose_in_parent
-from armscout_core.robot.profile import RobotProfile
+from armscout_core.description.model import HAND, arm_spec, pose_in_parent
+from armscout_core.description.profile import RobotProfile
 
 SEIZED_PLAY = 0.0005  # rad either side, since MuJoCo refuses an empty range
 

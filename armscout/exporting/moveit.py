@@ -12,7 +12,7 @@ import yaml
 from armscout.exporting.connection import Connection
 from armscout.exporting.urdf import as_text, link_of, range_of
 from armscout_core.errors import InputError
-from armscout_core.robot.kinematics import Kinematics
+from armscout_core.kinematics.forward import Kinematics
 from armscout_core.ros import topics
 from armscout_core.tasks.recover import RecoverTask
 

@@ -11,11 +11,11 @@ from scipy.spatial.transform import Rotation
 
 from armscout.exporting.corrections import Corrections, JointCorrection
 from armscout_core.arrays import Array
+from armscout_core.description.model import Tie, following, read_model, ties
+from armscout_core.description.packages import find_mesh, is_installed
+from armscout_core.description.profile import ModelFiles, RobotProfile
+from armscout_core.description.urdf import parse_robot
 from armscout_core.errors import InputError
-from armscout_core.robot.model import Tie, following, read_model, ties
-from armscout_core.robot.packages import find_mesh, is_installed
-from armscout_core.robot.profile import ModelFiles, RobotProfile
-from armscout_core.robot.urdf import parse_robot
 
 HAND_FRAME = "corrected_hand"
 ENDS = {"limit": ("lower", "upper"), "safety_controller": ("soft_lower_limit", "soft_upper_limit")}  # by tag

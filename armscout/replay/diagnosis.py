@@ -6,14 +6,14 @@ import numpy as np
 
 from armscout.bags.evidence import examine_bag
 from armscout.bags.recording import Missing, Recording
+from armscout_calibration.diagnosis.dynamics import LEAST_FRICTION
+from armscout_calibration.estimation.dynamics import BIAS, DRY, INERTIA, VISCOUS
+from armscout_calibration.recorded.comparison import compare
+from armscout_calibration.recorded.examination import Examination
+from armscout_calibration.recorded.torque_fit import TorqueFit, fit_efforts
 from armscout_core.arrays import Array
 from armscout_core.robot.faults import Diagnosis
 from armscout_core.tasks.recover import RecoverTask
-from emuq_node.scout.dynamics import BIAS, DRY, INERTIA, VISCOUS
-from emuq_node.scout.dynamics_diagnosis import LEAST_FRICTION
-from emuq_node.scout.recorded.comparison import compare
-from emuq_node.scout.recorded.examination import Examination
-from emuq_node.scout.recorded.torque_fit import TorqueFit, fit_efforts
 
 Figures = dict[str, Any]
 

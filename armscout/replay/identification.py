@@ -3,12 +3,12 @@
 import numpy as np
 from scipy.optimize import lsq_linear
 
+from armscout_calibration.diagnosis.dynamics import LEAST_WINDOWS
+from armscout_calibration.estimation.dynamics import BIAS, INERTIA, LOAD, NOISE
+from armscout_calibration.recorded.examination import Examination
+from armscout_calibration.recorded.torque_fit import TorqueFit
 from armscout_core.arrays import Array
-from armscout_core.robot.dynamics_file import MAX_DELAY, ArmDynamics, JointDynamics
-from emuq_node.scout.dynamics import BIAS, INERTIA, LOAD, NOISE
-from emuq_node.scout.dynamics_diagnosis import LEAST_WINDOWS
-from emuq_node.scout.recorded.examination import Examination
-from emuq_node.scout.recorded.torque_fit import TorqueFit
+from armscout_core.description.dynamics_file import MAX_DELAY, ArmDynamics, JointDynamics
 
 MASS_DOUBT, DOUBT = 0.3, 1.0  # standard deviations about the model's values, as shares of their usual sizes
 

@@ -9,12 +9,12 @@ from armscout.bags.recording import Missing, Recording
 from armscout.bags.selection import listed
 from armscout.bags.series import POSITION
 from armscout_core.arrays import Array
-from armscout_core.robot.batch_kinematics import BatchKinematics
+from armscout_core.description.model import read_model
+from armscout_core.description.profile import RobotProfile
+from armscout_core.description.ratings import rated
+from armscout_core.kinematics.batch import BatchKinematics
+from armscout_core.kinematics.forward import Kinematics
 from armscout_core.robot.joints import NANOSECONDS
-from armscout_core.robot.kinematics import Kinematics
-from armscout_core.robot.model import read_model
-from armscout_core.robot.profile import RobotProfile
-from armscout_core.robot.ratings import rated
 from armscout_core.tasks.arm_task import ArmTask
 
 BLOCK = 1000  # poses at a time, which fit a core's cache

@@ -11,12 +11,12 @@ from armscout.bags.series import Series
 from armscout.replay.drift import drift_of
 from armscout.replay.identification import identify, sensor_zeros
 from armscout.simulator import sim
-from armscout_core.robot.dynamics_file import ArmDynamics
+from armscout_calibration.recorded.effort_findings import leaves_rotors_out
+from armscout_calibration.recorded.examination import Examination, examine, pushes
+from armscout_calibration.recorded.torque_fit import TorqueFit
+from armscout_core.description.dynamics_file import ArmDynamics
 from armscout_core.robot.faults import SIZES, Fault
 from armscout_core.robot.joints import NANOSECONDS
-from emuq_node.scout.recorded.effort_findings import leaves_rotors_out
-from emuq_node.scout.recorded.examination import Examination, examine, pushes
-from emuq_node.scout.recorded.torque_fit import TorqueFit
 
 DYNAMICS_FILE, FAULTS_FILE = "fitted_dynamics.yaml", "found_faults.yaml"
 IN_THE_DYNAMICS = "gain", "friction"

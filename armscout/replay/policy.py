@@ -7,11 +7,11 @@ from armscout.bags.selection import task_of
 from armscout.training.agents import AGENTS
 from armscout_core.config.run_config import TaskConfig, arm_task_names
 from armscout_core.config.settings import Settings
+from armscout_core.description.profile import load_profile
 from armscout_core.errors import InputError
 from armscout_core.learning.checkpoint import load_checkpoint
 from armscout_core.learning.plan import RunPlan, plan_run
 from armscout_core.learning.run import Run
-from armscout_core.robot.profile import load_profile
 
 
 def open_bag(

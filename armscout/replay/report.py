@@ -19,8 +19,8 @@ from armscout.replay.page.plots import plots, views
 from armscout.replay.regression import Regression
 from armscout.replay.summary import findings, summary, title
 from armscout.replay.verdict import QUESTIONS, word_for
+from armscout_calibration.recorded.examination import Examination
 from armscout_core.errors import printable
-from emuq_node.scout.recorded.examination import Examination
 
 PAGE = "armscout.replay.page"
 MAX_ROWS = 500  # of a table in the page

@@ -8,11 +8,11 @@ from armscout.training.agents import AGENTS, with_default_agent
 from armscout.training.faults import practised_faults
 from armscout.training.tasks import load_task, require_healthy_training
 from armscout_core.config.settings import Settings
+from armscout_core.description.dynamics_file import written_in_place
 from armscout_core.errors import printable
 from armscout_core.learning.checkpoint import Checkpoint
 from armscout_core.learning.plan import plan_run
 from armscout_core.learning.run import Run
-from armscout_core.robot.dynamics_file import written_in_place
 from armscout_core.tasks.recover import RecoverTask
 
 

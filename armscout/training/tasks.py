@@ -14,11 +14,11 @@ from armscout.simulator import sim
 from armscout.training.agents import AGENTS
 from armscout.training.faults import arm_to_push_with
 from armscout_core.config.run_config import PUSH_TASK, RECOVER_TASKS, RunConfig, TaskConfig, arm_task_names
+from armscout_core.description.dynamics_file import load_dynamics
+from armscout_core.description.task_files import task_definition
 from armscout_core.errors import InputError, missing_extra, unknown_choice
 from armscout_core.learning.abilities import BatchLearner
 from armscout_core.learning.self_model import act_through
-from armscout_core.robot.dynamics_file import load_dynamics
-from armscout_core.robot.task_files import task_definition
 from armscout_core.tasks.registry import load_arm_task, recover_task_for
 from armscout_core.tasks.task import ArmlessTask, Task
 

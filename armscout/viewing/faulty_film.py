@@ -41,7 +41,7 @@ def _attempts(run: Run, seed: int, title: str) -> Iterator[list[Snapshot]]:
         episode = rollouts.play(
             env, run, seed, "evaluation", number, lambda state: ticks.append((state, plant.true_hand()))
         )
-        trail, slips = np.array([hand for _, hand in ticks]), plant.slips
+        trail, frame_corrections = np.array([hand for _, hand in ticks]), plant.frame_corrections
         caption, model = (
             f"{title}: {reached} of {number - 1} reached",
             run.agent.self_model or run.arm_task.arm.kinematics,
@@ -52,7 +52,7 @@ def _attempts(run: Run, seed: int, title: str) -> Iterator[list[Snapshot]]:
             trail,
             run.arm_task.damage.locked,
             caption,
-            slips=slips,
+            frame_corrections=frame_corrections,
             faults=plant.faults,
         )
         seen = [

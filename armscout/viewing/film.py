@@ -29,7 +29,7 @@ def snapshots(run: Run, seed: int, title: str) -> Iterator[Snapshot]:
         caption = f"{title}: {reached} of {number - 1} reached"
         start = Snapshot(states[0], episode.plan.goal, trail, task.damage.locked, caption)
         if faulty:
-            start = replace(start, slips=faulty.slips, faults=faulty.faults)
+            start = replace(start, frame_corrections=faulty.frame_corrections, faults=faulty.faults)
         for tick, state in enumerate(states, 1):
             yield replace(start, state=state, trail=trail[:tick])
         reached += episode.success

@@ -30,7 +30,9 @@ class Snapshot:
     locked: list[int]
     caption: str
     true_hand: Array | None = None  # (3,) m, of a simulated arm that differs from its model
-    slips: Array | None = None  # of that arm, as `armscout_core.robot.misalignment` describes them
+    frame_corrections: Array | None = (
+        None  # of that arm, as `armscout_core.kinematics.corrections` describes them
+    )
     believed_hand: Array | None = None  # (3,) m, by the controller's model
     faults: Sequence[Fault | FoundFault] = ()
     closure: float | None = None  # of the gripper, from 0 for open to 1

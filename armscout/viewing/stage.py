@@ -8,10 +8,10 @@ import numpy as np
 from armscout.simulator import sim
 from armscout.viewing.shapes import BLUE, Colour, Snapshot, marks, safety_box
 from armscout_core.arrays import Array
-from armscout_core.robot.fingers import Fingers
-from armscout_core.robot.misalignment import Links, Misaligner
-from armscout_core.robot.poses import HandPose
-from armscout_core.robot.scenery import add_obstacles
+from armscout_core.description.scenery import add_obstacles
+from armscout_core.kinematics.corrections import FrameCorrector
+from armscout_core.kinematics.fingers import Fingers
+from armscout_core.kinematics.poses import HandPose
 from armscout_core.tasks.arm_task import ArmTask
 
 SKY, FLOOR = [0.93, 0.95, 0.97], [0.78, 0.8, 0.82, 1]
@@ -26,7 +26,7 @@ class Stage:
         self.task, own = task, task.arm.kinematics.model
         self.model = model = _spec(task).compile()
         self.data = mujoco.MjData(model)
-        self._misaligner = Misaligner(model, Links(task.arm, task.law.home)) if task.takes_faults else None
+        self._corrector = FrameCorrector(model, task.arm.links(task.law.home)) if task.takes_faults else None
         self._goals, self._box = _goal_corners(task), safety_box(task)
         self._fingers = Fingers(task.arm.profile) if task.has_practice and task.arm.profile.gripper else None
         # A task may have made the fingers rigid.
@@ -51,8 +51,8 @@ class Stage:
         self.data.qpos[self._places] = self.task.arm.kinematics.linkage.angles(seen.state.position)[
             self._shown
         ]
-        if self._misaligner and seen.slips is not None:
-            self._misaligner.apply(seen.slips)
+        if self._corrector and seen.frame_corrections is not None:
+            self._corrector.apply(seen.frame_corrections)
         if self._fingers and seen.closure is not None:
             self._fingers.pose(self.model, seen.closure)
         if self.task.has_object and (tracked := seen.state.tracked):

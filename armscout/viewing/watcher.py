@@ -59,7 +59,12 @@ class Watcher:
         if twin := self.twin:
             self._first_stamp = self._first_stamp or state.stamp
             twin.strike_due(state.seconds_since(self._first_stamp))
-            seen = replace(seen, true_hand=twin.hand_at(state.position), slips=twin.slips, faults=twin.faults)
+            seen = replace(
+                seen,
+                true_hand=twin.hand_at(state.position),
+                frame_corrections=twin.frame_corrections,
+                faults=twin.faults,
+            )
         hand = best_hand(self._task, seen)
         if (
             not self._trail

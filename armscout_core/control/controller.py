@@ -8,20 +8,20 @@ from functools import partial
 import numpy as np
 
 from armscout_core.arrays import Array
+from armscout_core.control.context import Activity, ControlContext
 from armscout_core.control.events import Reporter, report_run
-from armscout_core.control.goals import Fate, GoalQueue
-from armscout_core.control.helm import Activity, Helm
-from armscout_core.control.intake import Intake
+from armscout_core.control.goal_validator import GoalValidator
+from armscout_core.control.interface import ControllerInterface
 from armscout_core.control.joint_test import JointTest
-from armscout_core.control.pilot import Pilot
 from armscout_core.control.recover_routine import RecoverRoutine
-from armscout_core.control.results import Order, Reply
 from armscout_core.control.routine import Agenda, Routine
 from armscout_core.control.stalls import Stall, StallWatch
 from armscout_core.errors import InputError, RunError
+from armscout_core.goals.queue import Fate, GoalQueue
+from armscout_core.goals.results import Order, Reply
+from armscout_core.kinematics.poses import HandPose
 from armscout_core.learning.run import Run
 from armscout_core.robot.joints import ArmState
-from armscout_core.robot.poses import HandPose
 from armscout_core.robot.trajectory import TrajectoryMessage
 
 LOST_OBJECT = "there is no fresh object pose"
@@ -36,7 +36,7 @@ class State(Enum):
     WORKING = "working"  # the routine has the arm
 
 
-class Controller(Pilot):
+class Controller(ControllerInterface):
     def __init__(
         self,
         run: Run,
@@ -54,9 +54,9 @@ class Controller(Pilot):
         law = run.arm_task.law
         self.state = State.RESUMING
         self._report, self._agenda = report, agenda
-        self._helm = Helm(run.arm_task, worker)
+        self._context = ControlContext(run.arm_task, worker)
         self._goals = GoalQueue(run.arm_task.definition.goal_radius, can_pursue=bool(run.agent.self_model))
-        self._intake = Intake(self._goals, lambda: self.run)
+        self._validator = GoalValidator(self._goals, lambda: self.run)
         self._run_without = run_without if law.envelope.may_seize and not run.agent.self_model else None
         self._guard_state = ""  # why it is stopped
         self._adopt(run)
@@ -73,15 +73,15 @@ class Controller(Pilot):
         return self._routine.is_serving
 
     def step(self, state: ArmState, *, paused: bool = False) -> Array | None:
-        self._helm.state = self._intake.state = state
-        while self._helm.is_lockstep and self.think():
+        self._context.state = self._validator.state = state
+        while self._context.is_lockstep and self.think():
             pass
         if paused:
             self.note_stop(self._guard_state or "stopped")
             return np.zeros_like(state.position)
         if self.task.has_object and state.tracked is None:
             self._enter(State.BLIND)
-            return self._helm.hold()
+            return self._context.hold()
         if self._joint_test:
             self._enter(State.TESTING)
             if (request := next(self._joint_test, None)) is not None:
@@ -92,7 +92,7 @@ class Controller(Pilot):
         if problem := self.task.problem:
             self._goals.end_all(Fate.STOPPED, problem)
             raise RunError(problem)
-        suspect, self._helm.suspect = self._helm.suspect, None
+        suspect, self._context.suspect = self._context.suspect, None
         if self._run_without and request is not None:
             stall = self._stalls.take(state, request) or suspect
             self._joint_test = self._test_joints(stall) if stall else None
@@ -110,19 +110,19 @@ class Controller(Pilot):
 
     def set_goal(self, order: Order) -> bool:
         self._require_running()
-        return self._intake.take(order)
+        return self._validator.take(order)
 
     def set_trajectory(self, message: TrajectoryMessage, reply: Reply) -> None:
         self._require_running()
-        self._intake.take_trajectory(message, reply)
+        self._validator.take_trajectory(message, reply)
 
     def check_trajectory(self, message: TrajectoryMessage) -> None:
         self._require_running()
-        self._intake.checked_trajectory(message)
+        self._validator.checked_trajectory(message)
 
     def preview(self, order: Order) -> None:
         self._require_running()
-        pose, tolerance = self._intake.checked(order)
+        pose, tolerance = self._validator.checked(order)
         self.task.require_reachable(pose.position)
         self._routine.preview(pose, tolerance, order.reply)
 
@@ -137,10 +137,10 @@ class Controller(Pilot):
         self._goals.end_all(Fate.STOPPED, "the controller has ended")
 
     def think(self) -> bool:
-        return self._helm.thinker.think()
+        return self._context.scheduler.think()
 
     def hand_pose(self) -> HandPose | None:
-        return self._intake.hand_pose()
+        return self._validator.hand_pose()
 
     def reference(self) -> tuple[Array, Array] | None:
         return self._routine.reference() if isinstance(self._routine, RecoverRoutine) else None
@@ -157,7 +157,7 @@ class Controller(Pilot):
         if new is old:
             return
         if old in (State.TESTING, State.WORKING):
-            self._helm.interrupt()
+            self._context.interrupt()
             self._stalls.reset()
         if new in (State.STOPPED, State.BLIND):
             self._drop_goals(f"the guard is {self._guard_state}" if new is State.STOPPED else LOST_OBJECT)
@@ -165,7 +165,7 @@ class Controller(Pilot):
             self._guard_state = ""
         has_fresh_state = new not in (State.STOPPED, State.RESUMING)
         if new is State.BLIND or (has_fresh_state and old in (State.STOPPED, State.RESUMING)):
-            self._helm.hold_here()
+            self._context.hold_here()
 
     def _drop_goals(self, reason: str) -> None:
         """So that the arm does not set off by itself afterwards."""
@@ -178,24 +178,24 @@ class Controller(Pilot):
     def _adopt(self, run: Run) -> None:
         """Starts the routine afresh."""
         self.run, self.task = run, run.arm_task
-        self._helm.task, self._stalls = self.task, StallWatch(self.task.law)
+        self._context.task, self._stalls = self.task, StallWatch(self.task.law)
         routine = RecoverRoutine if run.agent.self_model else Routine
         self._routine: Routine | RecoverRoutine = routine(
-            run, self._agenda, self._helm, self._goals, self._report
+            run, self._agenda, self._context, self._goals, self._report
         )
 
     def _test_joints(self, stall: Stall | None) -> Activity[None]:
         """Without a `stall`, the run is provisional, and is replaced whatever the test finds."""
         assert self._run_without
-        helm = self._helm
+        context = self._context
         seized = yield from self._uninterrupted_test(stall)
-        helm.hold_here()
+        context.hold_here()
         if seized:
             names = ", ".join(self.task.arm.joint_names[joint] for joint in seized)
             numbers = [joint + 1 for joint in seized]
             self._report("seized", f"seized, and moving neither way: {names}", problem=True, joints=numbers)
         if seized or stall is None:
-            run = yield from helm.slowly(partial(self._run_without, seized, helm.state.position))
+            run = yield from context.slowly(partial(self._run_without, seized, context.state.position))
             self._goals.stop_served("a joint has seized")
             self._adopt(run)
             report_run(self._report, run)
@@ -203,10 +203,10 @@ class Controller(Pilot):
     def _uninterrupted_test(self, stall: Stall | None) -> Activity[list[int]]:
         """A joint that stood still during a stop has proved nothing, so the test then begins again."""
         while True:
-            stint = self._helm.stint
-            requests = JointTest(self.task.law, lambda: self._helm.state).find_seized(stall)
+            span = self._context.span
+            requests = JointTest(self.task.law, lambda: self._context.state).find_seized(stall)
             try:
-                while not stint.is_interrupted:
+                while not span.is_interrupted:
                     yield next(requests)
             except StopIteration as end:
                 return list(end.value)

@@ -9,9 +9,9 @@ from pydantic import BaseModel, TypeAdapter
 
 from armscout_core.arrays import Array
 from armscout_core.control.events import Reporter, report_run
-from armscout_core.control.pilot import Pilot
-from armscout_core.control.results import Order, Reply, Result
+from armscout_core.control.interface import ControllerInterface
 from armscout_core.errors import InputError
+from armscout_core.goals.results import Order, Reply, Result
 from armscout_core.learning.episode import Episode, Phase
 from armscout_core.learning.run import Run
 from armscout_core.robot.joints import ArmState
@@ -33,7 +33,7 @@ RECORDED = "the joint states come from a recording, which no request can change"
 NOT_REPLAYED = "on a recover task a request depends on how the arm answered the last, so none is replayed"
 
 
-class Follower(Pilot):
+class Follower(ControllerInterface):
     """Takes a `Controller`'s place. It decides when the recorded one did, and brakes between episodes."""
 
     status = "following a recording"

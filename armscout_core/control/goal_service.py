@@ -6,17 +6,18 @@ from dataclasses import replace
 from functools import partial
 
 from armscout_core.arrays import Array
+from armscout_core.control.context import Activity, ControlContext
 from armscout_core.control.events import Reporter
-from armscout_core.control.goals import NEWER_GOAL, STREAM_GAP, Fate, Goal, GoalQueue
-from armscout_core.control.helm import Activity, Helm
-from armscout_core.control.results import Errors, Reply, Result
 from armscout_core.control.routine import LEAST_APPROACH
+from armscout_core.goals.queue import NEWER_GOAL, STREAM_GAP, Fate, Goal, GoalQueue
+from armscout_core.goals.results import Errors, Reply, Result
+from armscout_core.kinematics.poses import HandPose, Tolerance
 from armscout_core.learning.abilities import SelfModel
 from armscout_core.learning.episode import EpisodeRecord
 from armscout_core.learning.run import Run
-from armscout_core.learning.work import Plan, Progress, Thought, Work
-from armscout_core.robot.poses import HandPose, Tolerance
+from armscout_core.learning.work import Plan, Progress, Work
 from armscout_core.robot.trajectory import JointTrajectory
+from armscout_core.scheduler import Job
 
 PATIENCE, GRACE = 3.0, 5.0  # times a plan's time, and further s, after which its motion is given up
 LATE = 0.25  # s beyond a trajectory's own time, from which its result says so
@@ -25,13 +26,19 @@ UNCONFIRMED = "unconfirmed: no signal shows where the hand is"
 
 class GoalService:
     def __init__(
-        self, run: Run, work: Work, helm: Helm, goals: GoalQueue, report: Reporter, act: Callable[[], Array]
+        self,
+        run: Run,
+        work: Work,
+        context: ControlContext,
+        goals: GoalQueue,
+        report: Reporter,
+        act: Callable[[], Array],
     ) -> None:
         """`act` gives the agent's request for the latest joint state."""
         model = run.agent.self_model
         assert model
         self._run, self._model, self.work, self._act = run, model, work, act
-        self._helm, self._goals, self._report = helm, goals, report
+        self._context, self._goals, self._report = context, goals, report
         self._trial: tuple[Goal, Future[Plan]] | None = None  # of the trajectory that waits
         self.status = ""
 
@@ -53,31 +60,31 @@ class GoalService:
 
     def preview(self, pose: HandPose, tolerance: Tolerance, reply: Reply) -> None:
         """Answers with what would become of that goal."""
-        future = self._helm.thinker.submit(self.work.plan(pose, tolerance))
+        future = self._context.scheduler.submit(self.work.plan(pose, tolerance))
         future.add_done_callback(partial(self._answer_preview, pose, tolerance, reply))
 
     def _planned(self, goal: Goal) -> Activity[Plan | None]:
         if not self._is_wanted(goal):
             return None
         self.status, self._is_unreached, self._followed = "planning", True, goal.reading
-        self._followed_since, trajectory = self._helm.state.stamp, goal.trajectory
-        thought = (
+        self._followed_since, trajectory = self._context.state.stamp, goal.trajectory
+        job = (
             self._plan_trajectory(trajectory) if trajectory else self.work.plan(goal.reading, goal.tolerance)
         )
-        future = self._helm.thinker.submit(thought, first=True)
+        future = self._context.scheduler.submit(job, first=True)
         while not future.done() and self._is_wanted(goal):
             yield self._act()
         if future.cancel():
             return None
         if error := future.exception():
             goal.settle(Fate.REFUSED, error)
-        while trajectory and self._helm.state.stamp < trajectory.stamp and self._is_undisturbed(goal):
+        while trajectory and self._context.state.stamp < trajectory.stamp and self._is_undisturbed(goal):
             yield self._act()
         is_superseded = trajectory and self._has_successor()
         return future.result() if self._is_wanted(goal) and not is_superseded else None
 
-    def _plan_trajectory(self, trajectory: JointTrajectory, *, on_trial: bool = False) -> Thought[Plan]:
-        left = trajectory.at(self._helm.state.stamp)
+    def _plan_trajectory(self, trajectory: JointTrajectory, *, on_trial: bool = False) -> Job[Plan]:
+        left = trajectory.at(self._context.state.stamp)
         return (yield from self.work.plan_trajectory(left, on_trial=on_trial))
 
     def _has_successor(self) -> bool:
@@ -90,7 +97,7 @@ class GoalService:
                 self._trial[1].cancel()
             self._trial = (
                 goal,
-                self._helm.thinker.submit(self._plan_trajectory(goal.trajectory, on_trial=True)),
+                self._context.scheduler.submit(self._plan_trajectory(goal.trajectory, on_trial=True)),
             )
         if not self._trial[1].done():
             return False
@@ -101,12 +108,12 @@ class GoalService:
 
     def _approach(self, goal: Goal, plan: Plan, number: int) -> Activity[None]:
         """An episode, which lasts until the hand has first arrived, and that has been judged."""
-        work, began, place, steps = self.work, self._helm.state.stamp, self._followed.position.tolist(), 0
+        work, began, place, steps = self.work, self._context.state.stamp, self._followed.position.tolist(), 0
         self.status = f"goal episode {number}"
         self._report("episode_start", self.status, phase="goal", episode=number, goal=place)
         work.carry_out(plan)
         while not self._judge(goal, plan):
-            seconds = self._helm.state.seconds_since(began)
+            seconds = self._context.state.seconds_since(began)
             is_overdue = work.progress is Progress.UNDER_WAY and seconds > PATIENCE * plan.seconds + GRACE
             if is_overdue and goal.reading is goal.first:
                 goal.settle(Fate.STOPPED, f"the arm has not arrived after {seconds:.0f} s")
@@ -122,7 +129,7 @@ class GoalService:
         )
         self._run.note(record)
         outcome = f"{'reached' if record.success else 'missed'} its target"
-        message = f"{self.status} {outcome} in {self._helm.state.seconds_since(began):.1f} s"
+        message = f"{self.status} {outcome} in {self._context.state.seconds_since(began):.1f} s"
         self._report("episode_end", message, **record.model_dump(exclude_none=True))
         if record.success:
             self._report("goal_reached", "reached the goal; holding there", goal=goal.place.tolist())
@@ -138,7 +145,7 @@ class GoalService:
 
     def _follow(self, goal: Goal) -> Array:
         if goal.reading is not self._followed:
-            self._followed, self._followed_since = goal.reading, self._helm.state.stamp
+            self._followed, self._followed_since = goal.reading, self._context.state.stamp
             self.work.follow(goal.reading)
         return self._act()
 
@@ -149,7 +156,7 @@ class GoalService:
             goal.settle(Fate.STOPPED, self.work.problem)
         if progress is not Progress.ARRIVED or not self._is_wanted(goal):
             return progress in (Progress.FAILED, Progress.LOST)
-        position, tolerance = self._helm.state.position, goal.tolerance
+        position, tolerance = self._context.state.position, goal.tolerance
         # A trajectory's goal is its joints' angles.
         errors = (
             goal.errors()
@@ -160,7 +167,7 @@ class GoalService:
             return False
         is_moving = (
             goal.reading is not goal.first
-            and self._helm.state.seconds_since(self._followed_since) < STREAM_GAP
+            and self._context.state.seconds_since(self._followed_since) < STREAM_GAP
         )
         if is_moving and errors.excess(tolerance):  # the hand may yet catch up
             return False

@@ -8,18 +8,18 @@ from itertools import count
 import numpy as np
 
 from armscout_core.arrays import Array
+from armscout_core.control.context import Activity, ControlContext
 from armscout_core.control.events import Reporter
 from armscout_core.control.goal_service import GRACE, PATIENCE, GoalService, arrival_errors
-from armscout_core.control.goals import Fate, GoalQueue
-from armscout_core.control.helm import Activity, Helm
-from armscout_core.control.results import Reply, Result
 from armscout_core.control.routine import Agenda
 from armscout_core.errors import InputError, RunError
+from armscout_core.goals.queue import Fate, GoalQueue
+from armscout_core.goals.results import Reply, Result
+from armscout_core.kinematics.poses import HandPose, Tolerance
 from armscout_core.learning.episode import Episode, target_seed
 from armscout_core.learning.run import Run
 from armscout_core.learning.work import Progress, Work
 from armscout_core.robot.joints import NANOSECONDS, nearest_turn
-from armscout_core.robot.poses import HandPose, Tolerance
 from armscout_core.tasks.recover import RecoverTask
 from armscout_core.tasks.task import Observation
 
@@ -36,11 +36,13 @@ UNCHECKED = (
 class RecoverRoutine:
     """`requests` never ends. An interruption starts a practice again, but ends the approach to a goal."""
 
-    def __init__(self, run: Run, agenda: Agenda, helm: Helm, goals: GoalQueue, report: Reporter) -> None:
+    def __init__(
+        self, run: Run, agenda: Agenda, context: ControlContext, goals: GoalQueue, report: Reporter
+    ) -> None:
         model, link = run.agent.self_model, agenda.practice_link
         assert model and link
         self._run, self._task, self._model, self._link = run, RecoverTask.of(run.arm_task), model, link
-        self._agenda, self._helm, self._goals, self._report = agenda, helm, goals, report
+        self._agenda, self._context, self._goals, self._report = agenda, context, goals, report
         self._began = 0  # the stamp at which the present motion began
         self._signal_problem: str | None = None  # as last reported
         self._turns = np.zeros_like(self._task.home)  # rad: whole turns, which the agent is not shown
@@ -59,7 +61,7 @@ class RecoverRoutine:
 
     def preview(self, pose: HandPose, tolerance: Tolerance, reply: Reply) -> None:
         """It is answered once the practice is over."""
-        if len(self._previews) + len(self._helm.thinker) >= MOST_PREVIEWS:
+        if len(self._previews) + len(self._context.scheduler) >= MOST_PREVIEWS:
             raise InputError(f"{MOST_PREVIEWS} questions are still waiting for their answers")
         self._previews.append((pose, tolerance, reply))
 
@@ -85,7 +87,9 @@ class RecoverRoutine:
                 yield from self._refuse_goals_for_good(problem)
             if self._service is None or self._speed_share != self._link.speed_share:
                 work = yield from self._new_work()
-                self._service = GoalService(self._run, work, self._helm, self._goals, self._report, self._act)
+                self._service = GoalService(
+                    self._run, work, self._context, self._goals, self._report, self._act
+                )
             if not self.is_serving:
                 self._report_ready("ready for goals")
             if self._goals.waiting:
@@ -96,13 +100,13 @@ class RecoverRoutine:
                 yield from self._hold()
 
     def _practise(self) -> Activity[None]:
-        run, helm = self._run, self._helm
+        run, context = self._run, self._context
         number, is_whole, self._service = run.progress.episodes + 1, False, None
         yield from self._come_home()
         while not is_whole:
             self._status = "practising"
-            helm.hold_here()
-            episode = yield from helm.slowly(
+            context.hold_here()
+            episode = yield from context.slowly(
                 lambda: Episode(run.agent, run.config.seed, "training", number, np.zeros(3))
             )
             message = f"practising for {run.config.practice_seconds:g} s"
@@ -113,8 +117,8 @@ class RecoverRoutine:
                 self._report(
                     "episode_abandoned", "the practice was cut short", phase="training", episode=number
                 )
-        helm.hold_here()
-        record = yield from helm.slowly(lambda: run.finish(episode))
+        context.hold_here()
+        record = yield from context.slowly(lambda: run.finish(episode))
         self._report("episode_end", "the practice is over", **record.model_dump(exclude_none=True))
         self._report("trained", f"practised for {run.config.practice_seconds:g} s")
         self._report_diagnosis()
@@ -185,20 +189,20 @@ class RecoverRoutine:
         """If it is far from there, because a practice keeps near home."""
         attempts = 0
         while True:
-            self._turns, stint = self._whole_turns(), self._helm.stint
-            if self._model.can_practise_from(self._helm.state.position - self._turns):
+            self._turns, span = self._whole_turns(), self._context.span
+            if self._model.can_practise_from(self._context.state.position - self._turns):
                 return
             if attempts == RETURNS:
                 raise RunError("the arm did not get home, where it must practise. Is it stuck or blocked?")
             if (yield from self._return_home()):
                 return
-            attempts += not stint.is_interrupted
+            attempts += not span.is_interrupted
 
     def _return_home(self) -> Activity[bool]:
         """Returns whether it got there."""
         self._status = "going home"
         work = yield from self._new_work()
-        future = self._helm.thinker.submit(work.plan_return(), first=True)
+        future = self._context.scheduler.submit(work.plan_return(), first=True)
         if not (yield from self._drive(future.done)):
             return False
         if error := future.exception():
@@ -209,16 +213,16 @@ class RecoverRoutine:
         return work.progress is Progress.ARRIVED
 
     def _whole_turns(self) -> Array:
-        position, joints = self._helm.state.position, self._task.arm.profile.joints
+        position, joints = self._context.state.position, self._task.arm.profile.joints
         is_continuous = np.array([joint.range is None for joint in joints])
         return np.asarray(is_continuous * (position - nearest_turn(position, self._task.home)))
 
     def _new_work(self) -> Activity[Work]:
-        helm, self._speed_share, self._closure = self._helm, self._link.speed_share, None
-        share, position = self._link.speed_share, helm.state.position - self._turns
+        context, self._speed_share, self._closure = self._context, self._link.speed_share, None
+        share, position = self._link.speed_share, context.state.position - self._turns
         law = self._task.cell.work_law.slowed(share)
-        helm.hold_here()
-        work = yield from helm.slowly(lambda: self._model.new_work(law, position))
+        context.hold_here()
+        work = yield from context.slowly(lambda: self._model.new_work(law, position))
         yield from self._hold_anew()
         return work
 
@@ -229,9 +233,9 @@ class RecoverRoutine:
         yield self._act()
 
     def _serve(self, service: GoalService, number: int) -> Activity[None]:
-        self._status, stint = None, self._helm.stint
+        self._status, span = None, self._context.span
         yield from service.serve(self._goals.serve_next(), number)
-        if stint.is_interrupted:
+        if span.is_interrupted:
             self._model.hold()
             yield self._act()
 
@@ -245,9 +249,9 @@ class RecoverRoutine:
     def _play_own_target(self, number: int) -> Activity[bool]:
         """From home. Returns whether nothing cut it short."""
         self._status = "going home"
-        self._helm.hold_here()
+        self._context.hold_here()
         rng = np.random.default_rng(target_seed(self._run.config.seed, "evaluation", number))
-        target = yield from self._helm.slowly(lambda: self._model.draw_target(rng))
+        target = yield from self._context.slowly(lambda: self._model.draw_target(rng))
         self._model.go_home()
         self._begin()
         is_whole = yield from self._drive(self._is_motion_over)
@@ -264,11 +268,11 @@ class RecoverRoutine:
         self._report("episode_start", name, phase="evaluation", episode=number, goal=target.tolist())
         self._begin()
         is_whole = yield from self._drive(self._is_motion_over, episode)
-        errors, stint, tolerance = None, self._helm.stint, Tolerance(self._task.tolerance)
+        errors, span, tolerance = None, self._context.span, Tolerance(self._task.tolerance)
         while is_whole and model.has_arrived and not (errors or self._is_called_off()):
             yield self._act()
-            errors = arrival_errors(model, self._helm.state.position, HandPose(target), tolerance)
-            is_whole = not stint.is_interrupted
+            errors = arrival_errors(model, self._context.state.position, HandPose(target), tolerance)
+            is_whole = not span.is_interrupted
         if not is_whole or self._is_called_off():
             self._report("episode_abandoned", f"{name} was cut short", phase="evaluation", episode=number)
             yield from self._break_off(is_whole)
@@ -292,8 +296,8 @@ class RecoverRoutine:
         self, is_over: Callable[[], bool], episode: Episode | None = None, *, practising: bool = False
     ) -> Activity[bool]:
         """Lets the agent act on each joint state. Returns whether it came to its end uninterrupted."""
-        stint, observation = self._helm.stint, self._observe(practising=practising)
-        while not (stint.is_interrupted or is_over()):
+        span, observation = self._context.span, self._observe(practising=practising)
+        while not (span.is_interrupted or is_over()):
             self._attend()
             action = episode.act(observation) if episode else self._run.agent.act(observation)
             if practising:
@@ -303,7 +307,7 @@ class RecoverRoutine:
             if episode:
                 is_rewarded = practising and self._task.is_rewarded(observation, self._run.config.sensing)
                 episode.observe(observation, is_rewarded, False, success=episode.success or is_rewarded)
-        return not stint.is_interrupted
+        return not span.is_interrupted
 
     def _act(self) -> Array:
         """The request for the latest joint state, outside any episode."""
@@ -311,8 +315,8 @@ class RecoverRoutine:
         return self._request(self._run.agent.act(self._observe(practising=False)))
 
     def _request(self, action: Array) -> Array:
-        self._link.show_goal(self._helm.state.stamp, self._task.practice_goal(action))
-        return self._task.torque(action, self._helm.state)
+        self._link.show_goal(self._context.state.stamp, self._task.practice_goal(action))
+        return self._task.torque(action, self._context.state)
 
     def _attend(self) -> None:
         """Passes on what has come from the cell since the last joint state."""
@@ -326,7 +330,7 @@ class RecoverRoutine:
 
     def _observe(self, *, practising: bool) -> Observation:
         """A practice hears the signal that its setting names, and work hears the best that there is."""
-        state, sensing = self._helm.state, self._run.config.sensing
+        state, sensing = self._context.state, self._run.config.sensing
         readings = self._link.newest_readings(state)
         if not practising:
             sensing = self._link.best_signal(state) or sensing
@@ -335,11 +339,11 @@ class RecoverRoutine:
         return self._task.observe(heard, np.zeros(3), self._began)
 
     def _begin(self, seconds_ago: float = 0.0) -> None:
-        self._began = self._helm.state.stamp - round(seconds_ago * NANOSECONDS)
+        self._began = self._context.state.stamp - round(seconds_ago * NANOSECONDS)
         self._link.note_gap()
 
     def _seconds(self) -> float:
-        return self._helm.state.seconds_since(self._began)
+        return self._context.state.seconds_since(self._began)
 
     def _is_practice_over(self) -> bool:
         """The time for which the arm waits for its signal is no practice."""

@@ -8,16 +8,16 @@ from itertools import count
 import numpy as np
 
 from armscout_core.arrays import Array
+from armscout_core.control.context import Activity, ControlContext, ControlSpan
 from armscout_core.control.events import Reporter
-from armscout_core.control.goals import NEWER_GOAL, Fate, Goal, GoalQueue
-from armscout_core.control.helm import Activity, Helm, Stint
 from armscout_core.control.practice_link import PracticeLink
-from armscout_core.control.results import Reply, Result
 from armscout_core.control.stalls import Stall
 from armscout_core.errors import RunError
+from armscout_core.goals.queue import NEWER_GOAL, Fate, Goal, GoalQueue
+from armscout_core.goals.results import Reply, Result
+from armscout_core.kinematics.poses import HandPose, Tolerance
 from armscout_core.learning.episode import Episode, Phase, target_seed
 from armscout_core.learning.run import Run
-from armscout_core.robot.poses import HandPose, Tolerance
 from armscout_core.robot.stillness import MOVING
 
 HOMING_SECONDS = 20.0
@@ -40,9 +40,11 @@ class Agenda:
 class Routine:
     """`requests` never ends. An interruption repeats a planned episode, but ends the approach to a goal."""
 
-    def __init__(self, run: Run, agenda: Agenda, helm: Helm, goals: GoalQueue, report: Reporter) -> None:
+    def __init__(
+        self, run: Run, agenda: Agenda, context: ControlContext, goals: GoalQueue, report: Reporter
+    ) -> None:
         self._run, self._task, self._agenda = run, run.arm_task, agenda
-        self._helm, self._goals, self._report = helm, goals, report
+        self._context, self._goals, self._report = context, goals, report
         self.status = "starting"
         self.is_serving = False
         self._was_late_home = False  # since it last arrived
@@ -80,14 +82,14 @@ class Routine:
         reached = None
         while reached is None:
             yield from self._go_to_the_start(seed)
-            reached = yield from self._episode(phase, number, target, self._helm.stint)
+            reached = yield from self._episode(phase, number, target, self._context.span)
 
     def _go_to_the_start(self, seed: int) -> Activity[None]:
         task = self._task
         if self._agenda.reset_scene or not task.has_object:
             yield from self._reset_scene(seed)
             yield from self._insist_on(task.home)
-        elif not task.can_start_from(self._helm.state.position):
+        elif not task.can_start_from(self._context.state.position):
             yield from self._insist_on(task.clear_pose)  # nobody moves the object, so it may lie at home
 
     def _reset_scene(self, seed: int) -> Activity[None]:
@@ -97,60 +99,60 @@ class Routine:
         self.status = "waiting for the scene to be reset"
         reset = self._agenda.reset_scene(seed)
         while not reset.done():
-            yield None if self._helm.is_lockstep else self._helm.hold()
+            yield None if self._context.is_lockstep else self._context.hold()
 
     def _await_goal(self) -> Activity[None]:
         """Meanwhile the hand follows a stream's readings of the goal that it has reached."""
-        self.status, helm = "holding", self._helm
-        followed, since = self._goals.served.first if self._goals.served else None, helm.state.stamp
+        self.status, context = "holding", self._context
+        followed, since = self._goals.served.first if self._goals.served else None, context.state.stamp
         while not self._goals.waiting:
             goal = self._goals.served
             if goal and goal.reading is not followed:
-                followed, since = goal.reading, helm.state.stamp
-                helm.hold_pose = self._task.holding_pose(followed.position, helm.hold_pose)
+                followed, since = goal.reading, context.state.stamp
+                context.hold_pose = self._task.holding_pose(followed.position, context.hold_pose)
             if (
                 goal
                 and goal.awaits_result
-                and (self._is_centred() or helm.state.seconds_since(since) > CENTRING_SECONDS)
+                and (self._is_centred() or context.state.seconds_since(since) > CENTRING_SECONDS)
             ):
                 goal.confirm(goal.errors())
-            yield helm.hold()
+            yield context.hold()
 
     def _is_centred(self) -> bool:
         state, hinges = (
-            self._helm.state,
+            self._context.state,
             [joint for joint in self._task.law.free if joint not in self._task.arm.fingers],
         )
-        errors = np.maximum(np.abs(state.position - self._helm.hold_pose), np.abs(state.velocity))
+        errors = np.maximum(np.abs(state.position - self._context.hold_pose), np.abs(state.velocity))
         return bool(errors[hinges].max() < MOVING)
 
     def _serve(self, goal: Goal, number: int) -> Activity[None]:
         """Tries from where the arm is, and then from home, where the agent has practised most."""
-        stint, place = self._helm.stint, goal.place.tolist()
+        span, place = self._context.span, goal.place.tolist()
         reached = None
-        if self._task.can_start_from(self._helm.state.position) or (yield from self._go_clear(stint)):
-            reached = yield from self._episode("goal", number, goal.place, stint)
+        if self._task.can_start_from(self._context.state.position) or (yield from self._go_clear(span)):
+            reached = yield from self._episode("goal", number, goal.place, span)
         if reached is False and not self._is_near_enough(goal) and not self._goals.waiting:
-            yield from self._go_clear(stint)  # the object may lie at home
-            if goal.is_open and not stint.is_interrupted:
-                reached = yield from self._episode("goal", number, goal.place, stint)
+            yield from self._go_clear(span)  # the object may lie at home
+            if goal.is_open and not span.is_interrupted:
+                reached = yield from self._episode("goal", number, goal.place, span)
         if goal.fate is Fate.CANCELLED:
             return
-        if (reached or (reached is False and self._is_near_enough(goal))) and not stint.is_interrupted:
+        if (reached or (reached is False and self._is_near_enough(goal))) and not span.is_interrupted:
             goal.settle(Fate.REACHED)
             self._report("goal_reached", "reached the goal; holding there", goal=place)
         elif self._goals.waiting:
             goal.settle(Fate.REPLACED, NEWER_GOAL)
         else:
             goal.settle(
-                Fate.STOPPED, "a joint has stalled" if stint.is_interrupted else "the policy missed it twice"
+                Fate.STOPPED, "a joint has stalled" if span.is_interrupted else "the policy missed it twice"
             )
             self._report("goal_missed", "did not reach the goal; holding", problem=True, goal=place)
 
-    def _go_clear(self, stint: Stint) -> Activity[bool]:
+    def _go_clear(self, span: ControlSpan) -> Activity[bool]:
         """Returns whether it arrived at the task's `clear_pose`. If not, it holds the arm where it is."""
-        if not (has_arrived := (yield from self._go_to(self._task.clear_pose, stint))):
-            self._helm.hold_here()
+        if not (has_arrived := (yield from self._go_to(self._task.clear_pose, span))):
+            self._context.hold_here()
         return has_arrived
 
     def _is_near_enough(self, goal: Goal) -> bool:
@@ -158,44 +160,46 @@ class Routine:
         error = goal.errors().position
         return error is not None and self._task.tolerance < error <= goal.tolerance.position
 
-    def _episode(self, phase: Phase, number: int, target: Array, stint: Stint) -> Activity[bool | None]:
+    def _episode(self, phase: Phase, number: int, target: Array, span: ControlSpan) -> Activity[bool | None]:
         """Returns whether it reached the target, or None if an interruption or a newer goal cut it short."""
-        run, helm = self._run, self._helm
+        run, context = self._run, self._context
         self.status = f"{phase} episode {number}"
-        episode = yield from helm.slowly(lambda: Episode(run.agent, run.config.seed, phase, number, target))
+        episode = yield from context.slowly(
+            lambda: Episode(run.agent, run.config.seed, phase, number, target)
+        )
         self._report("episode_start", self.status, phase=phase, episode=number, goal=target.tolist())
-        is_whole = yield from self._steps(episode, stint)
-        helm.hold_here()
+        is_whole = yield from self._steps(episode, span)
+        context.hold_here()
         if not is_whole:
             self._report("episode_abandoned", f"{self.status} was cut short", phase=phase, episode=number)
             return None
         if phase == "goal" and episode.success:
-            helm.hold_pose = self._task.holding_pose(target, helm.state.position)
-        record = yield from helm.slowly(lambda: run.finish(episode))
+            context.hold_pose = self._task.holding_pose(target, context.state.position)
+        record = yield from context.slowly(lambda: run.finish(episode))
         outcome = f"{'reached' if record.success else 'missed'} its target in {record.steps} steps"
         self._report("episode_end", f"{self.status} {outcome}", **record.model_dump(exclude_none=True))
         return record.success
 
-    def _steps(self, episode: Episode, stint: Stint) -> Activity[bool]:
+    def _steps(self, episode: Episode, span: ControlSpan) -> Activity[bool]:
         """Returns whether the episode came to its own end."""
-        task, helm, target = self._task, self._helm, episode.plan.goal
-        observation, drive = task.observe(helm.state, target), task.new_drive()
+        task, context, target = self._task, self._context, episode.plan.goal
+        observation, drive = task.observe(context.state, target), task.new_drive()
         terminated = task.ends_at_goal and bool(task.reached(observation.achieved, target))
         episode.success = terminated
         while not (terminated or episode.steps >= task.max_steps or self._run.is_out_of_steps(episode)):
-            if stint.is_interrupted or self._is_called_off(episode):
+            if span.is_interrupted or self._is_called_off(episode):
                 return False
-            decided = helm.state.stamp
-            drive.decide(episode.act(observation), helm.state)
-            while 0 <= helm.state.stamp - decided < task.shortest_step_ns and not stint.is_interrupted:
-                yield self._run.agent.refine(drive.request(helm.state), helm.state)
-            observation = task.observe(helm.state, target)
+            decided = context.state.stamp
+            drive.decide(episode.act(observation), context.state)
+            while 0 <= context.state.stamp - decided < task.shortest_step_ns and not span.is_interrupted:
+                yield self._run.agent.refine(drive.request(context.state), context.state)
+            observation = task.observe(context.state, target)
             reached = bool(task.reached(observation.achieved, target))
             terminated = reached and task.ends_at_goal
-            is_on_time = 0 < helm.state.stamp - decided < task.longest_step_ns
-            trusted = is_on_time and not stint.is_interrupted
+            is_on_time = 0 < context.state.stamp - decided < task.longest_step_ns
+            trusted = is_on_time and not span.is_interrupted
             episode.observe(observation, float(reached), terminated, success=reached, trusted=trusted)
-        return not stint.is_interrupted
+        return not span.is_interrupted
 
     def _is_called_off(self, episode: Episode) -> bool:
         has_had_its_turn = episode.steps >= LEAST_APPROACH * self._task.definition.decision_rate
@@ -207,25 +211,25 @@ class Routine:
 
     def _insist_on(self, pose: Array) -> Activity[None]:
         """Goes to `pose`, and sets off again after each interruption."""
-        while not (yield from self._go_to(pose, self._helm.stint)):
+        while not (yield from self._go_to(pose, self._context.span)):
             pass
 
-    def _go_to(self, pose: Array, stint: Stint) -> Activity[bool]:
+    def _go_to(self, pose: Array, span: ControlSpan) -> Activity[bool]:
         """Returns whether it arrived before an interruption."""
         self.status = "going home"
-        helm, free = self._helm, self._task.law.free
-        started = helm.state.stamp
+        context, free = self._context, self._task.law.free
+        started = context.state.stamp
         while True:
-            helm.hold_pose = pose
-            errors = np.maximum(np.abs(helm.state.position - pose), np.abs(helm.state.velocity))[free]
+            context.hold_pose = pose
+            errors = np.maximum(np.abs(context.state.position - pose), np.abs(context.state.velocity))[free]
             if errors.max() < self._task.home_tolerance:
                 self._was_late_home = False
                 return True
-            if stint.is_interrupted or self._is_cancelled():
+            if span.is_interrupted or self._is_cancelled():
                 return False
-            if helm.state.seconds_since(started) > HOMING_SECONDS:
+            if context.state.seconds_since(started) > HOMING_SECONDS:
                 self._suspect_or_give_up(int(free[errors.argmax()]), pose)
-            yield helm.hold()
+            yield context.hold()
 
     def _suspect_or_give_up(self, joint: int, pose: Array) -> None:
         """Just short of `pose` the servo pushes too gently for a stall, so the joint gets one test first."""
@@ -233,4 +237,6 @@ class Routine:
             name = self._task.arm.joint_names[joint]
             raise RunError(f"{name} did not get home in {HOMING_SECONDS:g} s; is it stuck or blocked?")
         self._was_late_home = True
-        self._helm.suspect = Stall(joint, 1.0 if self._helm.state.position[joint] < pose[joint] else -1.0)
+        self._context.suspect = Stall(
+            joint, 1.0 if self._context.state.position[joint] < pose[joint] else -1.0
+        )

@@ -10,9 +10,9 @@ from gymnasium.vector import VectorEnv
 
 from armscout_core.arrays import Array
 from armscout_core.config.run_config import Sensing
+from armscout_core.kinematics.poses import HandPose
 from armscout_core.learning.work import ReachMap, Work
 from armscout_core.robot.faults import Diagnosis
-from armscout_core.robot.poses import HandPose
 from armscout_core.safety.law import SafetyLaw
 from armscout_core.tasks.task import Transition
 
@@ -110,8 +110,8 @@ class SelfModel(ABC):
 
     @property
     @abstractmethod
-    def slips(self) -> Array:
-        """The corrected geometry, as `armscout_core.robot.misalignment` describes it."""
+    def frame_corrections(self) -> Array:
+        """The corrected geometry, as `armscout_core.kinematics.corrections` describes it."""
 
     @property
     @abstractmethod

@@ -9,9 +9,9 @@ from armscout_core.config.files import shipped_config
 from armscout_core.config.run_config import RunConfig, layered
 from armscout_core.config.settings import Settings
 from armscout_core.config.yaml_input import read_mapping
+from armscout_core.description.task_files import with_default_task
 from armscout_core.errors import InputError, unknown_choice
 from armscout_core.learning.agent import Agent, RandomAgent
-from armscout_core.robot.task_files import with_default_task
 from armscout_core.tasks.task import Task
 
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from armscout_core.errors import InputError
 from armscout_core.learning.checkpoint import Checkpoint, load_checkpoint
+from armscout_core.robot.calibrated_model import SLIPS, LearnedArm
 from armscout_core.robot.faults import Diagnosis
-from armscout_core.robot.learned_arm import SLIPS, LearnedArm
 from armscout_core.tasks.push import PushTask
 from armscout_core.tasks.task import Task
 

@@ -1,20 +1,16 @@
 """What an agent with a model of its own arm does once it has practised."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import TypeVar
 
 import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.errors import InputError
-from armscout_core.robot.poses import HandPose, Tolerance
+from armscout_core.kinematics.poses import HandPose, Tolerance
 from armscout_core.robot.trajectory import JointTrajectory
-
-T = TypeVar("T")
-Thought = Generator[None, None, T]  # slow work in pieces of a few ms, which are done between torques
+from armscout_core.scheduler import Job
 
 
 class OrientationOutOfReach(InputError):
@@ -64,18 +60,18 @@ class Work(ABC):
     problem: InputError  # why it has failed
 
     @abstractmethod
-    def plan(self, goal: HandPose, tolerance: Tolerance) -> Thought[Plan]:
+    def plan(self, goal: HandPose, tolerance: Tolerance) -> Job[Plan]:
         """To a pose that lies well within the tolerance."""
 
     @abstractmethod
-    def plan_trajectory(self, trajectory: JointTrajectory, *, on_trial: bool = False) -> Thought[Plan]:
+    def plan_trajectory(self, trajectory: JointTrajectory, *, on_trial: bool = False) -> Job[Plan]:
         """Slower than the trajectory wherever the arm could not keep up.
 
         A plan `on_trial` starts where the arm is passing, and only shows whether there is one.
         """
 
     @abstractmethod
-    def plan_return(self) -> Thought[Plan]:
+    def plan_return(self) -> Job[Plan]:
         """Home, or to a pose near it from which the agent can practise."""
 
     @abstractmethod

@@ -1,1 +1,1 @@
-"""An arm and its damage: the profile, the model, its kinematics, and what a driver reports. No task."""
+"""An arm, its damage and its calibration, and the joint states that a driver reports. No task."""

@@ -5,13 +5,14 @@ from functools import cached_property
 import numpy as np
 
 from armscout_core.arrays import Array
+from armscout_core.description.hardware import Driver
+from armscout_core.description.profile import RobotProfile
 from armscout_core.errors import InputError
-from armscout_core.robot.batch_kinematics import ArmPose, BatchKinematics
-from armscout_core.robot.hardware import Driver
+from armscout_core.kinematics.batch import ArmPose, BatchKinematics
+from armscout_core.kinematics.corrections import Links
+from armscout_core.kinematics.forward import Kinematics
+from armscout_core.kinematics.shapes import Shapes
 from armscout_core.robot.joints import NANOSECONDS
-from armscout_core.robot.kinematics import Kinematics
-from armscout_core.robot.profile import RobotProfile
-from armscout_core.robot.shapes import Shapes
 
 
 class Arm:
@@ -41,6 +42,9 @@ class Arm:
     def watched_points(self, position: Array) -> tuple[Array, Array]:
         """The hand and then the watched bodies: positions (P, 3) in m, and Jacobians (P, 3, n)."""
         return self.kinematics.watched_points(position)
+
+    def links(self, home: Array) -> Links:
+        return Links(self.kinematics, home, self.profile.name)
 
     def require_point(self, point: Array, frame: str | None) -> None:
         """Refuses a goal that is not a finite point in the arm's base frame."""

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from armscout_core.description.profile import RobotProfile
 from armscout_core.errors import InputError
-from armscout_core.robot.profile import RobotProfile
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from armscout_core.arrays import Array
-from armscout_core.robot.hardware import Driver
+from armscout_core.description.hardware import Driver
+from armscout_core.description.profile import RobotProfile
 from armscout_core.robot.joints import NANOSECONDS, ArmState, JointReader, MalformedMessage
-from armscout_core.robot.profile import RobotProfile
 
 OTHER_JOINTS, BAD_JOINT_STATE = "other_joints", "bad_joint_state"  # why a message is refused
 

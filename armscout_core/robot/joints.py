@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from armscout_core.arrays import Array
-from armscout_core.robot.profile import RobotProfile
+from armscout_core.description.profile import RobotProfile
 
 NANOSECONDS = 1_000_000_000
 IMPLAUSIBLE_SPEED = 10  # times a joint's top speed: other units, or garbage

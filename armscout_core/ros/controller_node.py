@@ -1,4 +1,4 @@
-"""The ROS shell around a `Pilot`: joint states and goals in, torque requests out."""
+"""The ROS shell around a `ControllerInterface`: joint states and goals in, torque requests out."""
 
 import json
 import time
@@ -17,9 +17,9 @@ from armscout_core.config.settings import Settings
 from armscout_core.control.controller import Controller
 from armscout_core.control.follower import Follower
 from armscout_core.control.guard_status import GuardStatus, require_same_cell
+from armscout_core.control.interface import ControllerInterface
 from armscout_core.control.node_plan import plan_node
 from armscout_core.control.node_run import NodeRun
-from armscout_core.control.pilot import Pilot
 from armscout_core.control.routine import Agenda
 from armscout_core.errors import InputError
 from armscout_core.learning.catalogue import Catalogue
@@ -140,7 +140,7 @@ class ControllerNode(ArmNode):
         declare(self, shown, writable=config.live)
         self.add_on_set_parameters_callback(self._on_parameters)
 
-    def _new_pilot(self) -> Pilot:
+    def _new_pilot(self) -> ControllerInterface:
         options, run = self.options, self._runs.run
         if options.follow:
             return Follower(run, self.report)

@@ -7,11 +7,11 @@ import numpy as np
 from geometry_msgs.msg import PoseStamped, TransformStamped, Vector3
 from rclpy.time import Time
 
-from armscout_core.control.results import Order
 from armscout_core.errors import InputError
+from armscout_core.goals.results import Order
+from armscout_core.kinematics.poses import HandPose
 from armscout_core.robot.arm import Arm
 from armscout_core.robot.joints import NANOSECONDS
-from armscout_core.robot.poses import HandPose
 from armscout_core.ros import messages
 from armscout_core.ros.node import ArmNode
 

@@ -14,11 +14,11 @@ from rclpy.qos import QoSProfile
 from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
 
-from armscout_core.control.goals import NEWER_GOAL
-from armscout_core.control.pilot import Pilot
-from armscout_core.control.results import Order, Reply, Result, ignore
+from armscout_core.control.interface import ControllerInterface
 from armscout_core.errors import InputError
-from armscout_core.robot.poses import HandPose
+from armscout_core.goals.queue import NEWER_GOAL
+from armscout_core.goals.results import Order, Reply, Result, ignore
+from armscout_core.kinematics.poses import HandPose
 from armscout_core.robot.trajectory import TrajectoryMessage
 from armscout_core.ros import goal_messages, messages, topics
 from armscout_core.ros.frames import Frames
@@ -32,7 +32,7 @@ CANCELLED = Result("cancelled", "it was cancelled")
 
 @dataclass(frozen=True)
 class _Letter:
-    hand_over: Callable[[Pilot], None]  # raises an `InputError` for a refusal
+    hand_over: Callable[[ControllerInterface], None]  # raises an `InputError` for a refusal
     reply: Reply
 
 
@@ -41,7 +41,7 @@ class GoalInbox:
         self._node, self._frames = node, frames
         self._letters: deque[_Letter] = deque()
         self._questions: deque[_Letter] = deque()
-        self._pilot: Pilot | None = None  # as soon as it takes goals
+        self._pilot: ControllerInterface | None = None  # as soon as it takes goals
         self._next_look = self._refused_until = 0.0
         self._last_refusal = ""
         self._results = node.create_publisher(DiagnosticArray, topics.GOAL_RESULT, messages.RESULTS)
@@ -53,7 +53,7 @@ class GoalInbox:
         node.create_subscription(DiagnosticArray, topics.CAN_REACH_REQUEST, self._on_question, BURST)
         node.create_service(Trigger, topics.CANCEL, self._on_cancel)
 
-    def deliver(self, pilot: Pilot, *, at_once: bool = False) -> None:
+    def deliver(self, pilot: ControllerInterface, *, at_once: bool = False) -> None:
         """Hands over the next goal or question, if it is time. `at_once` hands over all of them."""
         self._pilot, now = pilot, time.monotonic()
         while (queue := self._letters or self._questions) and (at_once or now >= self._next_look):
@@ -77,7 +77,7 @@ class GoalInbox:
         """`read` may raise an `InputError`."""
         reply = partial(self._announce, "the trajectory", reply)
 
-        def hand_over(pilot: Pilot) -> None:
+        def hand_over(pilot: ControllerInterface) -> None:
             pilot.set_trajectory(read(), reply)
             self._node.report("trajectory_accepted", f"accepted the trajectory{_when(pilot)}")
 
@@ -145,7 +145,7 @@ class GoalInbox:
         shown = f"the goal ({', '.join(f'{value:.3g}' for value in order.pose.position)})"
         reply = partial(self._announce, shown, self._replier(self._results, stamp, name, order.pose))
 
-        def hand_over(pilot: Pilot) -> None:
+        def hand_over(pilot: ControllerInterface) -> None:
             in_base = self._frames.in_base(replace(order, reply=reply), stamp)
             if pilot.set_goal(in_base):
                 goal = in_base.pose.position.tolist()
@@ -177,5 +177,5 @@ class GoalInbox:
             queue.popleft().reply(result)
 
 
-def _when(pilot: Pilot) -> str:
+def _when(pilot: ControllerInterface) -> str:
     return "" if pilot.is_ready else "; it waits until the planned episodes are over"

@@ -9,10 +9,10 @@ from diagnostic_msgs.msg import DiagnosticArray
 from pydantic import BaseModel, ConfigDict, ValidationError
 from trajectory_msgs.msg import JointTrajectory
 
-from armscout_core.control.results import Errors, Order, Result
 from armscout_core.errors import InputError
+from armscout_core.goals.results import Errors, Order, Result
+from armscout_core.kinematics.poses import HandPose
 from armscout_core.robot.joints import NANOSECONDS
-from armscout_core.robot.poses import HandPose
 from armscout_core.robot.trajectory import TrajectoryMessage, require_size
 from armscout_core.ros import messages
 

@@ -12,9 +12,9 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 
 from armscout_core.arrays import Array
+from armscout_core.kinematics.poses import HandPose
 from armscout_core.robot.joint_messages import JointMessage
 from armscout_core.robot.joints import NANOSECONDS, TrackedObject
-from armscout_core.robot.poses import HandPose
 
 RELIABLE = QoSProfile(depth=10)
 RECORDED = QoSProfile(depth=1000)  # a recorder that falls behind can catch up

@@ -19,10 +19,10 @@ from threadpoolctl import threadpool_limits
 
 from armscout_core.config.node_config import CellNodeConfig, NodeConfig
 from armscout_core.config.settings import Settings
+from armscout_core.description.task_files import with_default_task
 from armscout_core.errors import BAD_INPUT_EXIT, InputError, RunError
 from armscout_core.robot.joint_messages import OTHER_JOINTS, StateAssembler
 from armscout_core.robot.joints import ArmState, JointReader
-from armscout_core.robot.task_files import with_default_task
 from armscout_core.ros import messages, topics
 from armscout_core.ros.parameters import declare, given_parameters
 from armscout_core.ros.transport import prefer_udp

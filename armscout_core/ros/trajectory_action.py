@@ -10,8 +10,8 @@ from control_msgs.action import FollowJointTrajectory
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 
 from armscout_core.arrays import Array
-from armscout_core.control.results import Result
 from armscout_core.errors import InputError
+from armscout_core.goals.results import Result
 from armscout_core.robot.arm import Arm
 from armscout_core.robot.joints import ArmState
 from armscout_core.robot.trajectory import TrajectoryMessage, angle_signs

@@ -10,16 +10,16 @@ from armscout_core.errors import InputError
 from armscout_core.robot.arm import Arm
 from armscout_core.robot.damage import Damage
 from armscout_core.robot.joints import ArmState
-from armscout_core.safety.box_limit import BoxLimit
-from armscout_core.safety.creeping_box_limit import CreepingBoxLimit
-from armscout_core.safety.leeway import LOCKED_SLACK, Leeway
-from armscout_core.safety.range_limit import RANGE_MARGIN, RangeLimit
+from armscout_core.safety.limits.box import BoxLimit
+from armscout_core.safety.limits.creeping_box import CreepingBoxLimit
+from armscout_core.safety.limits.joint_range import RANGE_MARGIN, RangeLimit
+from armscout_core.safety.limits.relaxation import LOCKED_SLACK, LimitRelaxation
+from armscout_core.safety.limits.shape import ShapeLimit
+from armscout_core.safety.limits.speed import SpeedLimit
+from armscout_core.safety.limits.torque import TorqueLimit
+from armscout_core.safety.limits.torque_rate import TorqueRateLimit
+from armscout_core.safety.limits.walls import Gaps, Walls
 from armscout_core.safety.response import JointResponse
-from armscout_core.safety.shape_limit import ShapeLimit
-from armscout_core.safety.speed_limit import SpeedLimit
-from armscout_core.safety.torque_limit import TorqueLimit
-from armscout_core.safety.torque_rate_limit import TorqueRateLimit
-from armscout_core.safety.walls import Gaps, Walls
 
 
 @dataclass(frozen=True)
@@ -112,15 +112,20 @@ class SafetyLaw:
         return np.asarray(self._signs * torque)
 
     def limit(
-        self, request: Array, state: ArmState, previous: Array, elapsed: float, leeway: Leeway | None = None
+        self,
+        request: Array,
+        state: ArmState,
+        previous: Array,
+        elapsed: float,
+        relaxation: LimitRelaxation | None = None,
     ) -> Array:
         """The torque in N·m for a `request`. `previous` is the torque of `elapsed` seconds ago."""
-        low, high = self._allowed_torques(state, previous, elapsed, leeway)
+        low, high = self._allowed_torques(state, previous, elapsed, relaxation)
         torque = np.clip(np.where(np.isfinite(request), request, 0.0), low, high)
         shapes = None
         if len(self.shapes.shapes):
             shapes = self.shapes.gaps(state.position, self.stopping_angles(state.velocity))
-        walls = self.walls(*self.arm.watched_points(state.position), shapes, leeway)
+        walls = self.walls(*self.arm.watched_points(state.position), shapes, relaxation)
 
         flat = -1, len(self.home)  # one row for each arm
         low, high, torque = low.reshape(flat), high.reshape(flat), torque.reshape(flat)
@@ -133,18 +138,22 @@ class SafetyLaw:
         return walls.push_back(torque, low, high, coasting, mobility).reshape(state.position.shape)
 
     def limit_and_lock(
-        self, request: Array, state: ArmState, previous: Array, elapsed: float, leeway: Leeway
+        self, request: Array, state: ArmState, previous: Array, elapsed: float, relaxation: LimitRelaxation
     ) -> Array:
         """As `limit`, with a servo's torque on each locked joint: nothing else locks a healthy arm's."""
-        torque = self.limit(request, state, previous, elapsed, leeway)
+        torque = self.limit(request, state, previous, elapsed, relaxation)
         if locked := self.damage.locked:
-            angles = leeway.lock_angles(self.home, state.position)
+            angles = relaxation.lock_angles(self.home, state.position)
             hold = self._lock_torque.clip(self._steer_to(angles, state))
             torque[..., locked] = np.clip(hold, *self.torque_rate.torques(previous, elapsed))[..., locked]
         return torque
 
     def walls(
-        self, points: Array, jacobians: Array, shapes: Gaps | None = None, leeway: Leeway | None = None
+        self,
+        points: Array,
+        jacobians: Array,
+        shapes: Gaps | None = None,
+        relaxation: LimitRelaxation | None = None,
     ) -> Walls:
         """For the watched points (..., P, 3) and their Jacobians, and for the gaps of the `shapes` there."""
         points, jacobians = (
@@ -152,7 +161,7 @@ class SafetyLaw:
             jacobians.reshape(-1, *jacobians.shape[-3:]),
         )
         limits = [(self.box, self.box.gaps(points, jacobians)), *([(self.shapes, shapes)] if shapes else [])]
-        return Walls(limits, self.approach_rate, leeway)
+        return Walls(limits, self.approach_rate, relaxation)
 
     def sustained(self, request: Array, state: ArmState) -> Array:
         """What is left of a request that has been made for long enough that its rate is no limit."""
@@ -172,9 +181,11 @@ class SafetyLaw:
         """A request that stops the free joints, wherever that leaves them."""
         return self.servo(state.position, state)
 
-    def allowed_velocities(self, position: Array, leeway: Leeway | None = None) -> tuple[Array, Array]:
+    def allowed_velocities(
+        self, position: Array, relaxation: LimitRelaxation | None = None
+    ) -> tuple[Array, Array]:
         """The least and the greatest in rad/s, by each joint's speed and range."""
-        slowest, fastest = self.range.velocities(position, leeway)
+        slowest, fastest = self.range.velocities(position, relaxation)
         return self.speed.clip(slowest), self.speed.clip(fastest)
 
     def stopping_angles(self, velocity: Array) -> Array:
@@ -210,11 +221,11 @@ class SafetyLaw:
         return ShapeLimit(self.arm, self.home, lower, upper, self.envelope.links_collide)
 
     def _allowed_torques(
-        self, state: ArmState, previous: Array, elapsed: float, leeway: Leeway | None
+        self, state: ArmState, previous: Array, elapsed: float, relaxation: LimitRelaxation | None
     ) -> tuple[Array, Array]:
         """The least and the greatest for each joint by itself. The limits on torque win over the others."""
         floor, ceiling = map(self.torque.clip, self.torque_rate.torques(previous, elapsed))
-        slowest, fastest = self.allowed_velocities(state.position, leeway)
+        slowest, fastest = self.allowed_velocities(state.position, relaxation)
         low = self.response.torque_towards(slowest, state.velocity)
         high = self.response.torque_towards(fastest, state.velocity)
         return np.clip(low, floor, ceiling), np.clip(high, floor, ceiling)

@@ -17,15 +17,15 @@ from armscout_core.config.definitions import (
 )
 from armscout_core.config.files import shipped_names
 from armscout_core.config.run_config import TaskConfig
+from armscout_core.description.hardware import Driver
+from armscout_core.description.profile import RobotProfile, load_profile, require_within_hardware
+from armscout_core.description.scenery import require_upright
+from armscout_core.description.task_files import task_definition
 from armscout_core.errors import InputError
 from armscout_core.robot.arm import Arm, BatchArm
 from armscout_core.robot.damage import Damage
-from armscout_core.robot.hardware import Driver
-from armscout_core.robot.profile import RobotProfile, load_profile, require_within_hardware
-from armscout_core.robot.scenery import require_upright
-from armscout_core.robot.task_files import task_definition
 from armscout_core.safety.law import Envelope, SafetyLaw
-from armscout_core.safety.range_limit import RANGE_MARGIN
+from armscout_core.safety.limits.joint_range import RANGE_MARGIN
 
 UNLIMITED = 1e6  # rad
 ROUNDING = 1e-12  # rad

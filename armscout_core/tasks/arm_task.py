@@ -7,8 +7,8 @@ import numpy as np
 from gymnasium.spaces import Box
 
 from armscout_core.arrays import Array
+from armscout_core.kinematics.forward import Kinematics
 from armscout_core.robot.joints import ArmState
-from armscout_core.robot.kinematics import Kinematics
 from armscout_core.safety.workcell import Workcell
 from armscout_core.tasks.drive import Drive
 from armscout_core.tasks.task import Observation, Task

@@ -9,8 +9,8 @@ from scipy.optimize import least_squares
 from armscout_core.arrays import Array
 from armscout_core.config.definitions import FetchDefinition
 from armscout_core.errors import InputError
+from armscout_core.kinematics.batch import ArmPose
 from armscout_core.robot.arm import BatchArm
-from armscout_core.robot.batch_kinematics import ArmPose
 from armscout_core.robot.joints import ArmState
 from armscout_core.safety.workcell import Workcell
 from armscout_core.tasks.arm_task import ArmTask

@@ -3,7 +3,7 @@
 import numpy as np
 
 from armscout_core.arrays import Array
-from armscout_core.robot.batch_kinematics import ArmPose
+from armscout_core.kinematics.batch import ArmPose
 from armscout_core.robot.joints import ArmState
 from armscout_core.safety.law import SafetyLaw
 

@@ -4,10 +4,10 @@ import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.config.definitions import PushDefinition
-from armscout_core.robot.batch_kinematics import ArmPose
+from armscout_core.kinematics.batch import ArmPose
+from armscout_core.kinematics.forward import Kinematics
+from armscout_core.robot.calibrated_model import LearnedArm
 from armscout_core.robot.joints import ArmState
-from armscout_core.robot.kinematics import Kinematics
-from armscout_core.robot.learned_arm import LearnedArm
 from armscout_core.tasks.drive import Drive
 from armscout_core.tasks.fetch import CLEAR_HEIGHT, HAND, OBJECT_VELOCITY, FetchTask
 from armscout_core.tasks.push_servo import TURN_WEIGHT, PushDrive, PushServo

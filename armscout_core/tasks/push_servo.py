@@ -6,13 +6,13 @@ from scipy.optimize import least_squares
 
 from armscout_core.arrays import Array
 from armscout_core.config.definitions import PushDefinition
+from armscout_core.description.model import HAND
 from armscout_core.errors import InputError
-from armscout_core.robot.batch_kinematics import ArmPose, BatchKinematics
+from armscout_core.kinematics.batch import ArmPose, BatchKinematics
+from armscout_core.kinematics.corrections import FrameCorrector
+from armscout_core.kinematics.forward import Kinematics
+from armscout_core.robot.calibrated_model import LearnedArm
 from armscout_core.robot.joints import ArmState
-from armscout_core.robot.kinematics import Kinematics
-from armscout_core.robot.learned_arm import LearnedArm
-from armscout_core.robot.misalignment import Links, Misaligner
-from armscout_core.robot.model import HAND
 from armscout_core.safety.law import SafetyLaw
 from armscout_core.tasks.drive import Drive
 from armscout_core.tasks.hand_servo import HandServo
@@ -36,11 +36,11 @@ class PushServo:
     def __init__(self, law: SafetyLaw, definition: PushDefinition, learned: LearnedArm | None) -> None:
         self._law, self._definition, arm = law, definition, law.arm
         self._table = np.array([0, 0, arm.profile.safety.table_height])
-        links = Links(arm, law.home)
+        links = arm.links(law.home)
         learned = learned or LearnedArm.as_modelled(arm.kinematics, links)
         self.model, self._tips = arm.new_model(), arm.new_model()
         for each in self.model, self._tips:
-            Misaligner(each.model, links).apply(learned.slips)
+            FrameCorrector(each.model, links).apply(learned.frame_corrections)
         _extend_hand(self._tips, definition.finger_length)
         self._needs, self._is_usable = learned.torques, law.is_free & np.isnan(learned.seized_at)
         self._stuck_at = np.where(np.isnan(learned.seized_at), law.home, learned.seized_at)

@@ -10,7 +10,6 @@ from armscout_core.config.definitions import RecoverDefinition
 from armscout_core.config.run_config import Sensing
 from armscout_core.errors import InputError
 from armscout_core.robot.joints import ArmState
-from armscout_core.robot.misalignment import Links
 from armscout_core.safety.workcell import Workcell
 from armscout_core.tasks.arm_task import ArmTask
 from armscout_core.tasks.task import Observation
@@ -62,7 +61,7 @@ class RecoverTask(ArmTask):
         super().__init__(cell, states, Box(low, high, dtype=np.float64))
         self.goal_space = Box(np.array(safety.box_low), np.array(safety.box_high), dtype=np.float64)
         self.clear_pose = self.home
-        self.links = Links(self.arm, self.home)
+        self.links = self.arm.links(self.home)
 
     def observe(self, state: ArmState, goal: Array, began: int | None = None) -> Observation:
         """`began` is the stamp of the episode's first state."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from armscout_core.config.run_config import TaskConfig
 from armscout_core.config.settings import Settings
-from armscout_core.robot.profile import RobotProfile
+from armscout_core.description.profile import RobotProfile
 from armscout_core.safety.workcell import Workcell, load_workcell
 from armscout_core.tasks.arm_task import ArmTask
 from armscout_core.tasks.fetch import FetchTask

@@ -5,30 +5,30 @@ from importlib import import_module
 
 import numpy as np
 
+from armscout_calibration.diagnosis.verdict import diagnose
+from armscout_calibration.estimation.dynamics import SURPRISES
+from armscout_calibration.estimation.geometry import Geometry
+from armscout_calibration.measurements.points import Sightings
+from armscout_calibration.practice.body import Body, Script
+from armscout_calibration.practice.fit_check import check_fit
+from armscout_calibration.practice.hand_finder import HandFinder
+from armscout_calibration.practice.hand_watch import SignalWatch
+from armscout_calibration.practice.session import forget_what_changed, practise
 from armscout_core.arrays import Array
 from armscout_core.config.run_config import Sensing
 from armscout_core.errors import RunError
+from armscout_core.kinematics.fingers import Fingers
+from armscout_core.kinematics.poses import HandPose
 from armscout_core.learning.abilities import HandWatch, SelfModel
 from armscout_core.learning.agent import Agent, EpisodePlan
 from armscout_core.learning.work import ReachMap, Work
+from armscout_core.robot.calibrated_model import LearnedArm
 from armscout_core.robot.faults import Diagnosis
-from armscout_core.robot.fingers import Fingers
-from armscout_core.robot.learned_arm import LearnedArm
-from armscout_core.robot.poses import HandPose
 from armscout_core.safety.law import SafetyLaw
 from armscout_core.tasks.recover import RecoverTask, Senses
 from armscout_core.tasks.task import Observation, Task
-from emuq_node.scout.body import Body, Script
+from armscout_motion.planning.near_home import LAST_RESORT, USUAL
 from emuq_node.scout.config import ScoutConfig
-from emuq_node.scout.diagnosis import diagnose
-from emuq_node.scout.dynamics import SURPRISES
-from emuq_node.scout.fit_check import check_fit
-from emuq_node.scout.geometry import Geometry
-from emuq_node.scout.hand_finder import HandFinder
-from emuq_node.scout.hand_watch import SignalWatch
-from emuq_node.scout.planning import LAST_RESORT, USUAL
-from emuq_node.scout.practice import forget_what_changed, practise
-from emuq_node.scout.sightings import Sightings
 
 TARGET_DRAWS = 100
 NOT_PRACTISED = Diagnosis(problem="it has not practised")
@@ -95,7 +95,7 @@ class Scout(Agent, SelfModel):
             "errors": body.posterior.geometry.errors,
             "diagnosis": np.frombuffer(self._diagnosis.model_dump_json().encode(), np.uint8),
         }
-        learned = LearnedArm(self.slips, body.dynamics.torques, body.seized_at)
+        learned = LearnedArm(self.frame_corrections, body.dynamics.torques, body.seized_at)
         return own | learned.tensors() | body.posterior.sightings.tensors() | body.dynamics.tensors()
 
     def restore(self, tensors: Mapping[str, Array]) -> None:
@@ -118,8 +118,8 @@ class Scout(Agent, SelfModel):
         return self._diagnosis
 
     @property
-    def slips(self) -> Array:
-        return self._body.posterior.geometry.slips
+    def frame_corrections(self) -> Array:
+        return self._body.posterior.geometry.frame_corrections
 
     @property
     def signal_problem(self) -> str | None:
@@ -172,14 +172,14 @@ class Scout(Agent, SelfModel):
         return bool(is_near_home) and body.planner.is_clear(position, position)
 
     def reach_map(self) -> ReachMap:
-        from emuq_node.scout.work.reach_map import reach_map
+        from armscout_motion.reach_map import reach_map
 
         self._recall_doubts()
         return reach_map(self._body)
 
     def prepare_work(self) -> None:
         try:
-            import_module("emuq_node.scout.work.worker")
+            import_module("armscout_motion.server")
         except ModuleNotFoundError as error:
             advice = "Install armscout again; ompl and toppra come with it on Linux only"
             raise RunError(
@@ -190,7 +190,7 @@ class Scout(Agent, SelfModel):
             Fingers(self._task.arm.profile)  # which refuses a name that the model lacks
 
     def new_work(self, law: SafetyLaw, position: Array) -> Work:
-        from emuq_node.scout.work.worker import Worker
+        from armscout_motion.server import MotionServer
 
         body = self._body
         if body.stuck_joint is not None:
@@ -198,7 +198,7 @@ class Scout(Agent, SelfModel):
         if body.slip:  # so that it goes home with the wide margins of an arm that has never practised
             body.posterior.sightings = Sightings.none(len(position))
             body.posterior.recall_doubts(np.random.default_rng(self.config.seed))
-        return Worker(body, law, position, self._take_over)
+        return MotionServer(body, law, position, self._take_over)
 
     def carry(self, is_carrying: bool) -> None:
         self._is_carrying = is_carrying

@@ -11,7 +11,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
 from armscout_core.arrays import Array
-from armscout_core.robot.hardware import Driver
+from armscout_core.description.hardware import Driver
 from armscout_core.ros import messages
 from guard_node.adapters.topic_check import command_topic_findings, state_topic_finding
 from guard_node.check.findings import Finding

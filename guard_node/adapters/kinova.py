@@ -7,7 +7,7 @@ import numpy as np
 from rclpy.node import Node
 
 from armscout_core.arrays import Array
-from armscout_core.robot.hardware import Driver, require_kinova_msgs
+from armscout_core.description.hardware import Driver, require_kinova_msgs
 from guard_node.adapters.effort import EffortArray
 from guard_node.check.findings import Finding, judged
 from guard_node.check.remedies import KINOVA_INTERVAL

@@ -2,7 +2,7 @@
 
 from rclpy.node import Node
 
-from armscout_core.robot.hardware import Driver
+from armscout_core.description.hardware import Driver
 from armscout_core.ros import topics
 from guard_node.adapters.effort import EffortArray, NamedEfforts
 from guard_node.adapters.kinova import Kinova

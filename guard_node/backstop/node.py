@@ -15,10 +15,10 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import JointState
 
-from armscout_core.robot.hardware import Driver
+from armscout_core.description.hardware import Driver
+from armscout_core.description.profile import RobotProfile
+from armscout_core.kinematics.forward import Kinematics
 from armscout_core.robot.joint_messages import StateAssembler
-from armscout_core.robot.kinematics import Kinematics
-from armscout_core.robot.profile import RobotProfile
 from armscout_core.ros import messages
 from guard_node.adapters.registry import make_adapter
 from guard_node.backstop.channel import BEAT_PERIOD, BEAT_TIMEOUT, STATUS_PERIOD, Channel, Heartbeat, Status

@@ -9,7 +9,7 @@ from armscout_core.robot.joint_messages import BAD_JOINT_STATE, OTHER_JOINTS
 from armscout_core.robot.joints import ArmState, nearest_turn
 from armscout_core.robot.stillness import MOVING
 from armscout_core.safety.law import SafetyLaw
-from armscout_core.safety.leeway import LOCKED_SLACK
+from armscout_core.safety.limits.relaxation import LOCKED_SLACK
 from guard_node.check.findings import Finding, first_to_fix, judged
 from guard_node.check.remedies import KINOVA_INTERVAL
 from guard_node.watchdogs.joint_states import repeats

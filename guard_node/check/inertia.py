@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from armscout_core.arrays import Array
+from armscout_core.kinematics.forward import Kinematics
 from armscout_core.robot.joints import ArmState
-from armscout_core.robot.kinematics import Kinematics
 
 STEP = 0.004  # s
 DELAYS = np.arange(0, 0.08, STEP)  # s from a joint state's stamp until the torque that answers it acts

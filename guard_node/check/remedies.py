@@ -1,6 +1,6 @@
 """What the check advises where the drivers differ. docs/guides/real-jaco.md has each step in full."""
 
-from armscout_core.robot.hardware import Driver
+from armscout_core.description.hardware import Driver
 
 KINOVA_INTERVAL = (
     "Set the driver's parameter status_interval_seconds to 0.035 when it starts, as "

@@ -5,7 +5,7 @@ from typing import Any
 
 from armscout_core.robot.joints import ArmState
 from armscout_core.safety.law import SafetyLaw
-from armscout_core.safety.range_limit import RANGE_MARGIN
+from armscout_core.safety.limits.joint_range import RANGE_MARGIN
 from guard_node.check.feedback import PULSE_ROOM, WINDOW, FeedbackCheck
 from guard_node.check.findings import Finding, first_to_fix
 from guard_node.gates.gate import Gate

@@ -6,7 +6,7 @@ from armscout_core.arrays import Array
 from armscout_core.robot.joints import ArmState
 from armscout_core.robot.stillness import has_moved
 from armscout_core.safety.law import SafetyLaw
-from armscout_core.safety.range_limit import RANGE_MARGIN
+from armscout_core.safety.limits.joint_range import RANGE_MARGIN
 
 SPEED_MARGIN = 0.25  # of a joint's top speed, beyond which something else than the law moves it
 SURE_PUSH = 0.25  # of a joint's torque limit, above its breakaway torque

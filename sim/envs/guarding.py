@@ -3,7 +3,7 @@
 from armscout_core.arrays import Array
 from armscout_core.robot.joints import ArmState
 from armscout_core.safety.law import SafetyLaw
-from armscout_core.safety.leeway import Leeway
+from armscout_core.safety.limits.relaxation import LimitRelaxation
 from armscout_core.safety.sign_test import SignTest
 
 from ..plants.plant import Plant
@@ -18,7 +18,9 @@ def find_signs(law: SafetyLaw, plant: Plant) -> tuple[SafetyLaw, Array]:
     return test.corrected_law(), torque
 
 
-def motor_torque(law: SafetyLaw, request: Array, state: ArmState, last: Array, leeway: Leeway) -> Array:
+def motor_torque(
+    law: SafetyLaw, request: Array, state: ArmState, last: Array, relaxation: LimitRelaxation
+) -> Array:
     """What the motors are told for a request, a period after they were told `last`."""
     previous = law.for_motors(last)  # which is its own inverse
-    return law.for_motors(law.limit(request, state, previous, law.arm.period, leeway))
+    return law.for_motors(law.limit(request, state, previous, law.arm.period, relaxation))

@@ -8,7 +8,7 @@ import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.safety.law import SafetyLaw
-from armscout_core.safety.leeway import Leeway
+from armscout_core.safety.limits.relaxation import LimitRelaxation
 from armscout_core.tasks.push import PushTask
 from armscout_core.tasks.registry import recover_task_for, task_from_arguments
 
@@ -59,7 +59,7 @@ class PushEnv(ArmEnv):
         self._goal, self._hooks = self.task.draw_target(self.np_random), hooks_in(options)
         self.plant.reset(np.random.default_rng(self.np_random.integers(2**62)), self._start)
         self.plant.place_object(self.np_random)
-        self._motor_torque, self._leeway = np.zeros_like(self._start), Leeway()
+        self._motor_torque, self._relaxation = np.zeros_like(self._start), LimitRelaxation()
         self._drive, self._steps = self.task.new_drive(), 0
         return self._observe(), {}
 
@@ -83,7 +83,7 @@ class PushEnv(ArmEnv):
         plant.skip(max((fault.at for fault in self._faults), default=0))  # so that all have struck
         plant.reset()
         self._law, self._motor_torque = find_signs(task.law, plant)
-        self._leeway = Leeway()
+        self._relaxation = LimitRelaxation()
         for pose, seconds in zip((task.clear_pose, task.home), HOMING_SECONDS, strict=True):
             for _ in range(round(seconds / task.arm.period)):
                 self._run_period(task.steer_to(task.clear_pose if task.problem else pose, plant.state()))
@@ -91,7 +91,7 @@ class PushEnv(ArmEnv):
 
     def _run_period(self, request: Array) -> None:
         self._motor_torque = motor_torque(
-            self._law, request, self.plant.state(), self._motor_torque, self._leeway
+            self._law, request, self.plant.state(), self._motor_torque, self._relaxation
         )
         self.plant.step(self._motor_torque)
 

@@ -12,7 +12,7 @@ from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError
 from armscout_core.robot.joints import ArmState
 from armscout_core.safety.law import SafetyLaw
-from armscout_core.safety.leeway import Leeway
+from armscout_core.safety.limits.relaxation import LimitRelaxation
 from armscout_core.tasks.recover import RecoverTask
 from armscout_core.tasks.registry import load_arm_task
 
@@ -70,7 +70,7 @@ class RecoverEnv(ArmEnv):
             self._test_signs()
         self.plant.reset(noise)
         self._began = self.plant.state().stamp
-        self._motor_torque, self._leeway = np.zeros_like(self.task.home), Leeway()
+        self._motor_torque, self._relaxation = np.zeros_like(self.task.home), LimitRelaxation()
         definition = self.task.definition
         self.sensor = HandSensor(self._config.sensing, definition.goal_radius, tracker)
         self._referee = Referee(definition.tolerance, self.task.arm.period)
@@ -120,7 +120,7 @@ class RecoverEnv(ArmEnv):
         """Returns the true hand."""
         law, state = self._law, self.plant.state()
         assert law
-        self._motor_torque = motor_torque(law, request, state, self._motor_torque, self._leeway)
+        self._motor_torque = motor_torque(law, request, state, self._motor_torque, self._relaxation)
         self.plant.step(self._motor_torque)
         hand = self.plant.true_hand()
         self._referee.watch(hand)

@@ -7,9 +7,9 @@ import numpy as np
 
 from armscout_core.config.settings import Settings
 from armscout_core.config.yaml_input import parse_value, read_list
+from armscout_core.description.model import upward
 from armscout_core.errors import InputError, unknown_choice
 from armscout_core.robot.faults import SIZES, Fault
-from armscout_core.robot.model import upward
 from armscout_core.tasks.recover import RecoverTask
 
 RANDOM = "random:"

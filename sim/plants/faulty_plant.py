@@ -7,13 +7,13 @@ import mujoco
 import numpy as np
 
 from armscout_core.arrays import Array
+from armscout_core.description.dynamics_file import ArmDynamics
+from armscout_core.description.model import HAND
+from armscout_core.description.scenery import add_obstacles, add_table
 from armscout_core.errors import InputError
-from armscout_core.robot.dynamics_file import ArmDynamics
+from armscout_core.kinematics.corrections import FrameCorrector, turns_about
 from armscout_core.robot.faults import Fault
 from armscout_core.robot.joints import NANOSECONDS, ArmState
-from armscout_core.robot.misalignment import Misaligner, turns_about
-from armscout_core.robot.model import HAND
-from armscout_core.robot.scenery import add_obstacles, add_table
 from armscout_core.tasks.recover import MAX_DRAWS, RecoverTask
 
 from .reach_plant import ReachPlant
@@ -41,7 +41,7 @@ class FaultyPlant(ReachPlant):
         self.rotors *= rng.uniform(*ROTORS, count)
         self.friction *= rng.uniform(*FRICTIONS, count)
         self._scratch = mujoco.MjData(model)
-        self._misaligner, self._slips = Misaligner(model, task.links), task.links.no_slips()
+        self._corrector, self._slips = FrameCorrector(model, task.links), task.links.no_corrections()
         self._play = np.zeros(count)  # rad either way, between each encoder and its link
         self._seized: set[int] = set()  # by a fault
         self._is_matched = False
@@ -96,7 +96,7 @@ class FaultyPlant(ReachPlant):
         super().seize({*joints, *self._seized})
 
     @property
-    def slips(self) -> Array:
+    def frame_corrections(self) -> Array:
         return self._slips.copy()
 
     def true_hand(self) -> Array:
@@ -126,9 +126,9 @@ class FaultyPlant(ReachPlant):
                     return target
         raise InputError("with these faults the arm cannot reach any valid target", "faults")
 
-    def misalign(self, slips: Array) -> None:
-        """Adds slips of any kind, as `armscout_core.robot.misalignment` describes them."""
-        self._slips = self._slips @ slips
+    def misalign(self, frame_corrections: Array) -> None:
+        """Adds slips of any kind, as `armscout_core.kinematics.corrections` describes them."""
+        self._slips = self._slips @ frame_corrections
         self._refresh()
 
     def add(self, faults: Sequence[Fault]) -> None:
@@ -171,7 +171,7 @@ class FaultyPlant(ReachPlant):
             self._play[joint] = size / 2
         elif fault.kind == "encoder_offset":
             offsets = size * np.eye(len(self._driven))[joint]
-            self._slips[:-1] = self._slips[:-1] @ links.offset_slips(offsets)
+            self._slips[:-1] = self._slips[:-1] @ links.offset_corrections(offsets)
             model.jnt_range[self._hinges] -= (self._linkage.matrix @ offsets)[:, None]
         else:
             axis = links.frames[joint] @ fault.axis if fault.axis else links.across[joint, 0]
@@ -191,6 +191,6 @@ class FaultyPlant(ReachPlant):
         )
 
     def _refresh(self) -> None:
-        self._misaligner.apply(self._slips)
+        self._corrector.apply(self._slips)
         self._recompute_constants(self._scratch)
         self.seize(self._jammed)

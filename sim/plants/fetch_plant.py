@@ -10,9 +10,9 @@ import mujoco
 import numpy as np
 
 from armscout_core.arrays import Array
+from armscout_core.description.profile import locate
 from armscout_core.errors import InputError
 from armscout_core.robot.joints import NANOSECONDS, ArmState, TrackedObject
-from armscout_core.robot.profile import locate
 from armscout_core.tasks.fetch import MIN_OBJECT_DISTANCE, FetchTask
 
 from .plant import Plant

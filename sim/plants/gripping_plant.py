@@ -6,10 +6,10 @@ import mujoco
 import numpy as np
 
 from armscout_core.arrays import Array
+from armscout_core.description.model import naming_model
+from armscout_core.description.scenery import require_upright
 from armscout_core.robot.faults import Fault
 from armscout_core.robot.joints import TrackedObject
-from armscout_core.robot.model import naming_model
-from armscout_core.robot.scenery import require_upright
 from armscout_core.tasks.recover import RecoverTask
 
 from .faulty_plant import FaultyPlant

@@ -6,8 +6,8 @@ from collections.abc import Collection
 import numpy as np
 
 from armscout_core.arrays import Array
+from armscout_core.description.dynamics_file import ArmDynamics
 from armscout_core.errors import InputError
-from armscout_core.robot.dynamics_file import ArmDynamics
 from armscout_core.robot.joints import ArmState
 
 

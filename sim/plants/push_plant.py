@@ -8,12 +8,12 @@ import mujoco
 import numpy as np
 
 from armscout_core.arrays import Array
+from armscout_core.description.model import HAND
+from armscout_core.description.profile import locate
+from armscout_core.description.scenery import TABLE, add_table
+from armscout_core.kinematics.fingers import Fingers
 from armscout_core.robot.faults import Fault
-from armscout_core.robot.fingers import Fingers
 from armscout_core.robot.joints import ArmState, TrackedObject
-from armscout_core.robot.model import HAND
-from armscout_core.robot.profile import locate
-from armscout_core.robot.scenery import TABLE, add_table
 from armscout_core.tasks.fetch import FetchTask
 from armscout_core.tasks.push import PushTask
 from armscout_core.tasks.registry import recover_task_for

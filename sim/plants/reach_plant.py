@@ -9,9 +9,9 @@ import mujoco
 import numpy as np
 
 from armscout_core.arrays import Array
-from armscout_core.robot.dynamics_file import ArmDynamics
+from armscout_core.description.dynamics_file import ArmDynamics
+from armscout_core.description.model import arm_spec
 from armscout_core.robot.joints import NANOSECONDS, ArmState
-from armscout_core.robot.model import arm_spec
 from armscout_core.tasks.arm_task import ArmTask
 
 from .plant import Plant

@@ -9,7 +9,7 @@ import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.config.run_config import OWN_RECOVER_TASK, OWN_TASK, PUSH_TASK, RECOVER_TASKS
-from armscout_core.robot.dynamics_file import load_dynamics
+from armscout_core.description.dynamics_file import load_dynamics
 from armscout_core.tasks.registry import task_from_arguments
 
 from ..plants.reach_plant import ReachPlant

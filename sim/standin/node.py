@@ -14,8 +14,8 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
 from armscout_core.config.settings import Settings
+from armscout_core.description.hardware import require_kinova_msgs
 from armscout_core.errors import InputError
-from armscout_core.robot.hardware import require_kinova_msgs
 from armscout_core.robot.joints import NANOSECONDS
 from armscout_core.ros import messages, topics
 from armscout_core.ros.node import ArmNode, answer_later, run_node

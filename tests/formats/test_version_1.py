@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from armscout import load
+from armscout_core.kinematics.poses import HandPose
 from armscout_core.learning.run_folder import RunFolder
-from armscout_core.robot.poses import HandPose
 from rigs.bags import Event, swinging, write
 from rigs.work import WorkCell
 from rigs.work_trials import attempt

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from armscout_core.description.profile import load_profile
 from armscout_core.robot.joints import ArmState
-from armscout_core.robot.profile import load_profile
 from guard_node.check.findings import first_to_fix
 from guard_node.states import State
 from guard_node.weight import Weight

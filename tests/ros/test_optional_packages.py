@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 from armscout_core.config.run_config import TaskConfig
-from armscout_core.control.results import Order, Result
 from armscout_core.errors import InputError
-from armscout_core.robot.poses import HandPose
+from armscout_core.goals.results import Order, Result
+from armscout_core.kinematics.poses import HandPose
 from armscout_core.tasks.registry import load_arm_task
 
 try:

@@ -5,8 +5,8 @@ import pytest
 
 from armscout.training.tasks import make_env
 from armscout_core.config.run_config import RunConfig
+from armscout_core.description.dynamics_file import load_dynamics
 from armscout_core.errors import InputError
-from armscout_core.robot.dynamics_file import load_dynamics
 from sim.standin.arm import Standin
 from sim.standin.config import StandinConfig
 from tests.helpers import recover_task

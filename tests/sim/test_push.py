@@ -15,7 +15,7 @@ from armscout_core.config.files import shipped_config
 from armscout_core.config.run_config import RunConfig
 from armscout_core.errors import InputError
 from armscout_core.learning.checkpoint import FILE_NAME, _digest, load_checkpoint
-from armscout_core.robot.learned_arm import LearnedArm
+from armscout_core.robot.calibrated_model import LearnedArm
 from armscout_core.tasks import fetch
 from rigs.cell import Cell
 from rigs.profiles import mended_profile
@@ -145,7 +145,9 @@ def test_a_practice_from_an_earlier_release_is_stored_anew_as_the_message_says(a
         make_env(config)
     assert armscout(*str(refusal.value).partition("with: armscout ")[2].split())[0] == 0
     anew, before = (LearnedArm.restored(each.tensors) for each in (load_checkpoint(old), stored))
-    assert anew.slips == pytest.approx(before.slips) and anew.torques.dry == pytest.approx(before.torques.dry)
+    assert anew.frame_corrections == pytest.approx(
+        before.frame_corrections
+    ) and anew.torques.dry == pytest.approx(before.torques.dry)
 
 
 @pytest.mark.slow

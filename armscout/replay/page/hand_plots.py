@@ -10,10 +10,10 @@ from armscout.bags.episodes import finished_episodes
 from armscout.bags.recording import Recording
 from armscout.replay.limits import BLOCK
 from armscout.replay.page.charts import BLACK, BLUE, GREY, MAX_POINTS, ORANGE, line, over_time, styled
-from armscout_core.robot.batch_kinematics import BatchKinematics
-from armscout_core.robot.kinematics import Kinematics
-from emuq_node.scout.recorded.evidence import Signal
-from emuq_node.scout.recorded.examination import Examination
+from armscout_calibration.recorded.evidence import Signal
+from armscout_calibration.recorded.examination import Examination
+from armscout_core.kinematics.batch import BatchKinematics
+from armscout_core.kinematics.forward import Kinematics
 
 VIEWS = {"From above": (0, 1), "From the side": (1, 2)}
 

@@ -6,9 +6,9 @@ import plotly.graph_objects as go
 from armscout.bags.recording import Recording
 from armscout.replay.diagnosis import by_plain_model
 from armscout.replay.page.charts import BLUE, GREY, MAX_JOINTS, ORANGE, by_joint, line, mark
+from armscout_calibration.recorded.examination import Examination
+from armscout_calibration.recorded.windows import Windows
 from armscout_core.arrays import Array
-from emuq_node.scout.recorded.examination import Examination
-from emuq_node.scout.recorded.windows import Windows
 
 
 def motion(recording: Recording, stops: list[float]) -> go.Figure:

@@ -11,7 +11,7 @@ from armscout.replay.page import joint_plots
 from armscout.replay.page.charts import BLUE, GREY, ORANGE, line, over_time
 from armscout.replay.page.hand_plots import hand_plots
 from armscout.replay.regression import Regression
-from emuq_node.scout.recorded.examination import Examination
+from armscout_calibration.recorded.examination import Examination
 
 CLOSE_UP, WHOLE_UP_TO = 20.0, 90.0  # s
 Figures = dict[str, Any]

@@ -15,12 +15,12 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from armscout.drafting.command import draft
+from armscout_calibration.estimation.geometry import ErrorLayout, Geometry
+from armscout_core.description.profile import load_profile, locate
 from armscout_core.errors import InputError
-from armscout_core.robot.kinematics import Kinematics
-from armscout_core.robot.profile import load_profile, locate
+from armscout_core.kinematics.forward import Kinematics
 from armscout_core.tasks.registry import task_from_arguments
-from emuq_node.scout.geometry import ErrorLayout, Geometry
-from emuq_node.scout.workspace import Workspace
+from armscout_motion.validity.practice_space import Workspace
 from sim.plants.reach_plant import ReachPlant
 from tests.helpers import assert_refused
 

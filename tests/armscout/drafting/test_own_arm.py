@@ -5,9 +5,9 @@ import pytest
 
 import armscout as api
 from armscout.graphs.launch_arguments import graph_from_launch
+from armscout_core.description.profile import load_profile
 from armscout_core.errors import InputError
-from armscout_core.robot.batch_kinematics import BatchKinematics
-from armscout_core.robot.profile import load_profile
+from armscout_core.kinematics.batch import BatchKinematics
 from armscout_core.tasks.registry import task_from_arguments
 from benchmarks.arms import MODELS
 from rigs.cell import Cell

@@ -8,9 +8,9 @@ from scipy.spatial.transform import Rotation
 
 from armscout.drafting.anatomy import read_anatomy
 from armscout.drafting.command import draft
+from armscout_core.description.profile import ModelFiles, load_profile
 from armscout_core.errors import InputError
-from armscout_core.robot.kinematics import Kinematics
-from armscout_core.robot.profile import ModelFiles, load_profile
+from armscout_core.kinematics.forward import Kinematics
 from armscout_core.tasks.registry import task_from_arguments
 from sim.plants.reach_plant import ReachPlant
 from tests.armscout.drafting.test_models import INERTIAL, LIMIT, chain

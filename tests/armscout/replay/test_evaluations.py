@@ -11,8 +11,8 @@ from armscout.bags.evidence import examine_bag, recover_task
 from armscout.bags.recording import Missing, Recording
 from armscout.replay import estimate
 from armscout.training import rollouts
+from armscout_calibration.recorded.seizures import find_seized
 from armscout_core.learning.run_folder import RunFolder
-from emuq_node.scout.recorded.seizures import find_seized
 from rigs.bags import EPOCH, HOME, MS, NAMES, Event, Joints, lock_step, swinging, write
 from tests.helpers import assert_refused, new_run
 

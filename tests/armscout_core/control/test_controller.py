@@ -10,12 +10,12 @@ from armscout.training.tasks import load_task
 from armscout_core.config.run_config import TaskConfig
 from armscout_core.config.settings import Settings
 from armscout_core.control.controller import Controller
-from armscout_core.control.results import Order
 from armscout_core.control.routine import Agenda
 from armscout_core.errors import InputError, RunError
+from armscout_core.goals.results import Order
+from armscout_core.kinematics.poses import HandPose
 from armscout_core.learning.checkpoint import load_checkpoint
 from armscout_core.learning.plan import open_run
-from armscout_core.robot.poses import HandPose
 from armscout_core.tasks.registry import load_arm_task
 from emuq_node.agents import AGENTS
 from sim.plants.reach_plant import ReachPlant

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from armscout_core.description.profile import load_profile
 from armscout_core.robot.joint_messages import StateAssembler
 from armscout_core.robot.joints import JointReader, MalformedMessage
-from armscout_core.robot.profile import load_profile
 
 PROFILE = load_profile("jaco")
 READER = StateAssembler(PROFILE)

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from armscout_core.description.profile import load_profile
 from armscout_core.errors import InputError
 from armscout_core.robot.arm import Arm
-from armscout_core.robot.profile import load_profile
 from armscout_core.robot.trajectory import JointTrajectory, TrajectoryMessage
-from emuq_node.scout.work import paths
+from armscout_motion.timing import paths
 
 NAMES = [f"j2n6s300_joint_{number}" for number in range(1, 7)]
 SOUND = TrajectoryMessage(NAMES[3:5], [1.0, 2.0], [[0.1, 0.2], [0.3, 0.4]], [[], []], [[], []])

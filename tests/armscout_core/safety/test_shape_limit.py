@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from armscout_core.config.run_config import TaskConfig
-from armscout_core.robot.profile import load_profile
-from armscout_core.robot.shapes import Shapes
-from armscout_core.safety.leeway import Leeway
+from armscout_core.description.profile import load_profile
+from armscout_core.kinematics.shapes import Shapes
+from armscout_core.safety.limits.relaxation import LimitRelaxation
 from armscout_core.tasks.registry import load_arm_task
 from rigs.hostile import MARGINS, OBSTACLES, FurnishedPlant, hostile_episodes
 from rigs.profiles import write_profile
@@ -86,9 +86,9 @@ def test_hostile_torques_strike_neither_the_arm_nor_an_obstacle(
 def test_a_steady_push_ends_just_short_of_a_listed_obstacle(tmp_path, name):
     robot = write_profile(tmp_path, obstacles={"post": OBSTACLES["post"]})
     task = load_arm_task(TaskConfig(task=name, robot=robot))
-    law, plant, torque, leeway = task.cell.work_law, FurnishedPlant(task), np.zeros(6), Leeway()
+    law, plant, torque, relaxation = task.cell.work_law, FurnishedPlant(task), np.zeros(6), LimitRelaxation()
     for _ in range(250):
         request = law.servo(task.home + 2 * np.eye(6)[0], plant.state())
-        plant.step(torque := law.limit(request, plant.state(), torque, 0.02, leeway))
+        plant.step(torque := law.limit(request, plant.state(), torque, 0.02, relaxation))
         assert not plant.data.ncon
     assert law.shapes.gaps(plant.state().position, within=1).near.min() < 0.025

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from armscout_core.config.run_config import TaskConfig
+from armscout_core.description.profile import load_profile
 from armscout_core.errors import InputError
 from armscout_core.robot.joints import ArmState
-from armscout_core.robot.profile import load_profile
 from armscout_core.tasks.registry import load_arm_task
 from rigs.profiles import write_profile
 

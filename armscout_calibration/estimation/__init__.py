@@ -1,0 +1,1 @@
+"""The posteriors over an arm's geometry and dynamics."""

@@ -1,0 +1,42 @@
+"""Whether the geometry changed in the middle of a practice, by a generalised likelihood ratio test."""
+
+import numpy as np
+
+from armscout_calibration.estimation.posterior import GeometryPosterior
+
+LEAST_BEFORE, LEAST_AFTER = 3, 2  # sightings; fewer could be strays
+SIGNIFICANT = 30.0  # the drop in χ² that a step must bring
+MOST_LEFT = 2.5  # of χ² for each number, that it may leave; more shows something else, such as backlash
+
+
+def change_point(posterior: GeometryPosterior, least_shift: float) -> int | None:
+    """The first sighting after one encoder slipped or one link bent, if that explains them far better.
+
+    The step must move the hand by `least_shift` m, as a root mean square over all the poses.
+    """
+    seen, fit = posterior.sightings, posterior.fits[0]
+    if len(seen) < LEAST_BEFORE + LEAST_AFTER:
+        return None
+    hands, jacobians = fit.geometry.with_error_jacobians(seen.angles)
+    misfits, rows = np.einsum("nxy,ny->nx", seen.whiteners, seen.hands - hands), seen.whiteners @ jacobians
+    faults = slice(fit.geometry.layout.bends.max() + 1)  # F of the P errors
+    # Sums over the sightings from each one on.
+    pulls, squares, overlaps = (
+        np.cumsum(terms[::-1], axis=0)[::-1][LEAST_BEFORE : 1 - LEAST_AFTER]
+        for terms in (
+            np.einsum("nxf,nx->nf", rows[..., faults], misfits),
+            (rows[..., faults] ** 2).sum(axis=1),
+            rows[..., faults].swapaxes(1, 2) @ rows,  # (N, F, P)
+        )
+    )
+    # What the model could take up by itself is no evidence of a step.
+    variances = posterior.prior.variances(fit.hypothesis)
+    covariance = np.linalg.inv(np.einsum("nxp,nxq->pq", rows, rows) + np.diag(1 / variances))
+    slope = np.einsum("nxp,nx->p", rows, misfits) - fit.geometry.errors / variances
+    pulls = pulls - overlaps @ covariance @ slope
+    information = np.maximum(squares - (overlaps @ covariance * overlaps).sum(axis=2), 1e-9)
+    drops, levers = pulls**2 / information, np.sqrt((jacobians[..., faults] ** 2).sum(axis=1).mean(axis=0))
+    chi_square = (misfits**2).sum() + (fit.geometry.errors**2 / variances).sum() - slope @ covariance @ slope
+    is_step = (drops > SIGNIFICANT) & (chi_square - drops < MOST_LEFT * misfits.size)
+    is_step &= np.abs(pulls / information) * levers > least_shift
+    return LEAST_BEFORE + int((drops * is_step).max(axis=1).argmax()) if is_step.any() else None

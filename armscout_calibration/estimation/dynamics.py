@@ -1,0 +1,168 @@
+"""How each joint answers its torque, by Bayesian linear regression over short windows of motion.
+
+For joint j, with the model's mass matrix M and stiffness K, and all terms as shares of its torque limit:
+
+    τ = inertia · (M q̈ + K q)_j + dry · sign(q̇) + viscous · d q̇ − bias + load · g J_z
+
+d is the model's damping, and g J_z the torque of 1 kg at the hand. A weak motor raises every coefficient, a
+heavy rotor the first, and wear the next two. So the diagnosis tells them apart only by how far each can
+plausibly be off.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from armscout_calibration.estimation.geometry import Geometry
+from armscout_core.arrays import Array
+from armscout_core.kinematics.forward import Kinematics
+from armscout_core.robot.calibrated_model import Torques
+from armscout_core.safety.law import SafetyLaw
+from armscout_core.tasks.recover import Senses
+
+INERTIA, DRY, VISCOUS, BIAS, LOAD, EARLY = range(6)
+WINDOW = 0.155  # s
+SLIDING = 0.03  # rad/s, above which a joint's friction is known to oppose its motion
+NOISE = 0.008  # of the torque limit, that a window's equation is off by
+GRAVITY = 9.81  # m/s²
+PRIOR_PRECISION = 1 / np.array([0.5, 0.2, 1.0, 0.2, 0.5, 1.0]) ** 2
+SURE_WINDOWS, FEWEST_WINDOWS = 25, 10  # before which nothing is a surprise: in practice, and after it
+SURPRISE = 0.06  # of the torque limit, by which a window differs from the model to count as a surprise
+DOUBTS = 4.0  # standard deviations of the model's own doubt that widen that
+SURPRISES = 4  # windows in a row that show a change in the joint
+
+
+class Dynamics:
+    def __init__(self, law: SafetyLaw, model: Kinematics) -> None:
+        self._model, self._limit, count = model, law.envelope.max_torque, len(law.home)
+        self.model_friction: Array = model.friction / self._limit
+        self._prior_mean = np.tile([1.0, 0, 1, 0, 0, 0], (count, 1))
+        self._prior_mean[:, DRY] = self.model_friction
+        self._precision = np.tile(np.diag(PRIOR_PRECISION), (count, 1, 1))  # (n, 6, 6)
+        self._pull = self._prior_mean * PRIOR_PRECISION
+        self.windows = np.zeros(count)  # how many each joint has learned from
+        self._squares = np.zeros(count)  # the sum of their whitened left sides, squared
+        self._prior_squares = (self._prior_mean**2 * PRIOR_PRECISION).sum(axis=1)
+        self._agreement = np.zeros(count)  # between requests and the torques that the motors were told
+        self.surprises = np.zeros(count, int)
+        self.forget_window()
+        self._solve()
+
+    @property
+    def is_reversed(self) -> Array:
+        """For each joint, whether the guard has to turn its torque round."""
+        return np.asarray(self._agreement < 0)
+
+    def forget_window(self) -> None:
+        """After a gap in the joint states."""
+        self._window: list[Senses] = []
+
+    def take(self, senses: Senses, last_request: Array, geometry: Geometry, *, learning: bool) -> None:
+        """`last_request` is in N·m. Without `learning`, it only counts surprises."""
+        if np.isnan(senses.applied).any():
+            return self.forget_window()
+        self._agreement += np.sign(last_request * senses.applied) * learning
+        self._window.append(senses)
+        if senses.seconds - self._window[0].seconds < WINDOW:
+            return
+        window, self._window = self._window, [senses]
+        terms, torque, is_sliding = self._equations(window, geometry)
+        # Where a joint has not been before, its model is a guess, and to be wrong there is no surprise.
+        doubt = np.sqrt(np.einsum("ja,jab,jb->j", terms, self.covariances(), terms))
+        is_off = np.abs(torque - (terms * self.mean).sum(axis=1)) > np.hypot(SURPRISE, DOUBTS * doubt)
+        is_surprise = is_off & (self.windows >= (SURE_WINDOWS if learning else FEWEST_WINDOWS))
+        is_counted = is_sliding & (self.surprises < SURPRISES)  # a change stays noticed
+        self.surprises = np.where(is_counted, (self.surprises + 1) * is_surprise, self.surprises)
+        if learning:
+            self._forget(self.surprises >= SURPRISES)
+            self._learn(terms, torque, is_sliding & ~is_surprise)
+
+    def motion_terms(
+        self, seconds: Array, positions: Array, velocities: Array, geometry: Geometry
+    ) -> tuple[list[Array], Array]:
+        """Of one window: all terms (n,) but the last, in N·m, and whether each joint keeps moving one way."""
+        length, middle = np.diff(seconds).sum(), positions[len(positions) // 2]
+        lever = geometry.lifts(middle[None])[0]
+        direction, speed = np.sign(velocities[0]), (positions[-1] - positions[0]) / length
+        acceleration = (velocities[-1] - velocities[0]) / length
+        terms = [
+            self._model.mass_matrix(middle) @ acceleration + self._model.stiffness * middle,
+            direction * self._limit,
+            self._model.damping * speed,
+            -self._limit,
+            GRAVITY * lever,
+        ]
+        return terms, (direction * velocities).min(axis=0) > SLIDING
+
+    def relearn(self, terms: Array, torques: Array, weights: Array, is_reversed: Array) -> None:
+        """From recorded windows alone: terms (W, n, 6), and the left sides (W, n).
+
+        A weight (W, n) is `NOISE` over that equation's own noise, and 0 leaves it out.
+        """
+        self._forget(np.ones_like(is_reversed))
+        rows, targets = terms * weights[..., None] / NOISE, torques * weights / NOISE
+        self._precision += np.einsum("wja,wjb->jab", rows, rows)
+        self._pull += np.einsum("wja,wj->ja", rows, targets)
+        self._squares += (targets**2).sum(axis=0)
+        self.windows += (weights > 0).sum(axis=0)
+        self._agreement[:] = np.where(is_reversed, -1, 1)
+        self._solve()
+
+    def keep_only(self, is_kept: Array) -> None:
+        """The other joints are taken to be as the model says."""
+        self._forget(~is_kept)
+        self._solve()
+
+    def covariances(self) -> Array:
+        """(n, 6, 6), by each joint's own scatter about its equation."""
+        left_over = self._squares + self._prior_squares - (self.mean * self._pull).sum(axis=1)
+        scatter = (left_over + 5) / (self.windows + 5)
+        return np.asarray(scatter[:, None, None] * np.linalg.inv(self._precision))
+
+    def tensors(self) -> dict[str, Array]:
+        parts = self._precision, self._pull, self.windows, self._squares, self._agreement
+        names = "precision", "pull", "windows", "squares", "agreement"
+        return {f"dynamics.{name}": part for name, part in zip(names, parts, strict=True)}
+
+    def restore(self, tensors: Mapping[str, Array]) -> None:
+        for name, part in self.tensors().items():
+            part[:] = tensors[name]
+        self._solve()
+
+    def _learn(self, terms: Array, torque: Array, is_used: Array) -> None:
+        rows, targets = terms * is_used[:, None] / NOISE, torque * is_used / NOISE
+        self._precision += rows[:, :, None] * rows[:, None, :]
+        self._pull += rows * targets[:, None]
+        self._squares += targets**2
+        self.windows += is_used
+        self._solve()
+
+    def _forget(self, has_changed: Array) -> None:
+        """Those joints are learned afresh."""
+        self._precision[has_changed] = np.diag(PRIOR_PRECISION)
+        self._pull[has_changed] = self._prior_mean[has_changed] * PRIOR_PRECISION
+        for sums in (self.windows, self._squares, self.surprises):
+            sums[has_changed] = 0
+
+    def _equations(self, window: list[Senses], geometry: Geometry) -> tuple[Array, Array, Array]:
+        """For each joint: the terms (n, 6) of the right side, the left side (n,), and whether they hold."""
+        seconds = np.array([each.seconds for each in window])
+        shares = np.diff(seconds) / np.diff(seconds).sum()
+        positions = np.array([each.position for each in window])
+        velocities = np.array([each.velocity for each in window])
+        terms, is_sliding = self.motion_terms(seconds, positions, velocities, geometry)
+        # A torque acts one period late, so the one that a state reports acts just after that state.
+        applied = np.array([each.applied for each in window]) * np.where(self.is_reversed, -1, 1)
+        torque = shares @ applied[:-1]
+        early = torque - shares @ applied[1:]  # for a driver whose torques act sooner or later than that
+        return np.array([*terms, early]).T / self._limit[:, None], torque / self._limit, is_sliding
+
+    def _solve(self) -> None:
+        self.mean: Array = np.linalg.solve(self._precision, self._pull[..., None])[..., 0]  # (n, 6)
+        self.torques = Torques(
+            per_model_torque=np.clip(self.mean[:, INERTIA], 0.2, 6),
+            dry=np.maximum(self.mean[:, DRY], 0) * self._limit,
+            viscous=np.maximum(self.mean[:, VISCOUS], 0.2) * self._model.damping,
+            bias=-self.mean[:, BIAS] * self._limit,
+            per_lever=self.mean[:, LOAD] * GRAVITY,
+        )

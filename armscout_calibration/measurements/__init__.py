@@ -1,0 +1,1 @@
+"""The kinds of evidence about an arm's geometry, one class each."""

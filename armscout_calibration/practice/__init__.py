@@ -1,0 +1,1 @@
+"""Taking measurements on a live arm, and testing a finished model against them."""

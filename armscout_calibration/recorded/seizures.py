@@ -1,0 +1,76 @@
+"""Joints that stood still in a recording although they were pushed harder than a healthy one could resist."""
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+from armscout_calibration.recorded.evidence import Evidence, OpenQuestion, Signal, joint_words, numbers_of
+from armscout_calibration.recorded.holding import friction_beyond_model, holding_torques
+from armscout_calibration.recorded.torque_fit import TorqueFit
+from armscout_core.arrays import Array
+from armscout_core.tasks.recover import RecoverTask
+
+STILL = 0.01  # rad
+STILL_SECONDS = 1.0  # at least. A joint that turns round stands still for less.
+TREMBLING = 0.04  # rad/s. A joint that is pushed to and fro may answer and yet get nowhere.
+OTHERS_MOVE = 0.05  # rad that another joint must travel meanwhile, or the arm may not have been listening
+HARD_FRICTIONS, HARD_SHARE = 2.8, 0.9  # a hard push: so many times the model's friction, or of the limit
+LEAST_SHARE = 0.4  # of the limit, for a model with little friction
+STICTION = 1.3  # times its friction, that a joint at rest can hold on top of its load
+PUSH_SECONDS = 0.1
+LASTING = 1.0  # s of hard pushes that are worth a question
+MOST_HARD = 1000  # moments of one joint's hard pushes that are weighed against its load
+
+
+def find_seized(
+    task: RecoverTask, evidence: Evidence, pushes: Signal, fit: TorqueFit | None = None
+) -> tuple[Array, list[OpenQuestion]]:
+    """The angle (n,) at which each joint was stuck by the end, or NaN. `pushes` are without gravity.
+
+    `fit` gives the arm's real friction and loads. Without it, they are taken to be the model's.
+    """
+    seized_at, questions = np.full(len(task.home), np.nan), []
+    for joint in task.law.free:
+        rest = evidence.angles.between(_still_since(evidence, joint))
+        if np.ptp(rest.seconds) < STILL_SECONDS or np.ptp(rest.values, axis=0).max() < OTHERS_MOVE:
+            continue
+        seconds = _hard_seconds(task, evidence, pushes.between(rest.seconds[0]), joint, fit)
+        if min(seconds) > 0:
+            seized_at[joint] = np.median(rest.values[:, joint])
+        elif max(seconds) > LASTING:
+            text = f"joint {joint + 1} stood still under a hard push one way: it has seized, or was blocked"
+            questions.append(OpenQuestion(text, "turn it the other way", (joint + 1,)))
+    joints = numbers_of(~np.isnan(seized_at))
+    if len(joints) > 1 and fit and fit.gravity_scale is not None:  # efforts show an outside load too
+        text = f"{joint_words(joints)} stood still under large efforts: they have seized, or held a load"
+        questions.append(OpenQuestion(text, "turn each both ways, in free space", joints))
+        seized_at[:] = np.nan
+    return seized_at, questions
+
+
+def _still_since(evidence: Evidence, joint: int) -> float:
+    own, speeds = evidence.angles.values[:, joint], uniform_filter1d(evidence.velocities[:, joint], 3)
+    moved = np.flatnonzero((np.abs(own - own[-1]) > STILL) | (np.abs(speeds) > TREMBLING))
+    return float(evidence.angles.seconds[min(moved[-1] + 1, len(own) - 1) if len(moved) else 0])
+
+
+def _hard_seconds(
+    task: RecoverTask, evidence: Evidence, pushes: Signal, joint: int, fit: TorqueFit | None
+) -> list[float]:
+    """For how long the joint was pushed each way by more than it takes to hold it still."""
+    limit, modelled = task.law.envelope.max_torque[joint], task.arm.kinematics.friction[joint]
+    further = friction_beyond_model(task, fit, joint) if fit else 0.0
+    if len(pushes) < 2:
+        return [0.0, 0.0]
+    hard = np.clip(HARD_FRICTIONS * modelled, LEAST_SHARE * limit, HARD_SHARE * limit)
+    period = float(np.median(np.diff(pushes.seconds)))
+    lasting = uniform_filter1d(pushes.values[:, joint], max(round(PUSH_SECONDS / period), 1), mode="constant")
+    seconds = []
+    for way in (1, -1):
+        rows = np.flatnonzero(way * lasting > hard + HARD_FRICTIONS * further)
+        step = len(rows) // MOST_HARD + 1
+        rows = rows[::step]
+        if fit and len(rows):
+            load, doubt = holding_torques(task, evidence, fit, joint, pushes.seconds[rows])
+            rows = rows[way * (lasting[rows] - load) > STICTION * (modelled + further) + doubt]
+        seconds.append(len(rows) * step * period)
+    return seconds

@@ -1,0 +1,1 @@
+"""A robot as its files describe it: the profile, the MJCF or URDF model, and the driver."""

@@ -1,0 +1,59 @@
+"""The setting `dynamics`: what a simulated arm takes in place of its model's inertia and friction."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from armscout_core.config.run_config import JointKey
+from armscout_core.config.settings import Schema, Settings, load_file
+from armscout_core.config.yaml_input import parse_value
+from armscout_core.description.profile import RobotProfile
+from armscout_core.errors import InputError
+
+MAX_DELAY = 0.25  # s
+
+
+class JointDynamics(Schema):
+    inertia: float | None = Field(default=None, ge=0, le=1000)
+    """The rotor's inertia in kg·m², which is added to the links'. Default: the model's."""
+    friction: float | None = Field(default=None, ge=0, le=1000)
+    """The dry friction, in N·m. Default: the model's."""
+    damping: float | None = Field(default=None, ge=0, le=10_000)
+    """The viscous friction, in N·m for each rad/s. Default: the model's."""
+    gain: float = Field(default=1.0, ge=-10, le=10)
+    """The torque delivered over the torque asked for."""
+
+
+class ArmDynamics(Schema):
+    format_version: int = Field(default=1, ge=1, le=1)
+    """The version of this format."""
+    mass: float = Field(default=1.0, ge=0.1, le=10)
+    """The links' masses over the model's."""
+    delay: float = Field(default=0.0, ge=0, le=MAX_DELAY)
+    """The time in s from a joint state until the torque that answers it acts."""
+    joints: dict[JointKey, JointDynamics] = Field(default_factory=dict)
+    """By each joint's name or number. One that is left out keeps the model's values."""
+
+    def per_joint(self, profile: RobotProfile) -> list[JointDynamics]:
+        by_index = {profile.joint_index(str(joint)): own for joint, own in self.joints.items()}
+        if len(by_index) < len(self.joints):
+            raise InputError("it lists a joint twice, by its name and by its number")
+        return [by_index.get(index, JointDynamics()) for index in range(len(profile.joints))]
+
+
+def load_dynamics(given: str, profile: RobotProfile) -> ArmDynamics:
+    """From a file's path, or from the same mapping written on one line."""
+    try:
+        if given.lstrip().startswith("{"):
+            dynamics = Settings(parse_value(given)).check(ArmDynamics)
+        else:
+            dynamics = load_file(Path(given).expanduser(), ArmDynamics)
+        dynamics.per_joint(profile)
+    except InputError as error:
+        raise InputError(str(error), "dynamics") from error
+    return dynamics
+
+
+def written_in_place(given: str | None, profile: RobotProfile) -> str | None:
+    """The same setting without the file, so that a run outlives that."""
+    return given and load_dynamics(given, profile).model_dump_json(exclude_defaults=True)

@@ -1,0 +1,269 @@
+"""A robot as data: its model files, joints, hardware limits and safety settings."""
+
+import math
+from collections.abc import Mapping
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field, PositiveFloat, field_validator, model_validator
+
+from armscout_core.arrays import Array
+from armscout_core.config.definitions import Point, ReachRules
+from armscout_core.config.files import shipped_config, shipped_names
+from armscout_core.config.settings import Schema, load_file
+from armscout_core.description.hardware import Driver, Hardware
+from armscout_core.errors import InputError, unknown_choice
+
+FORMAT_VERSION = 1
+MAX_OBSTACLES = 50
+
+
+class ModelFiles(Schema):
+    file: str
+    """The arm's MJCF or URDF file: a path from the profile's folder, or `python://package/path`."""
+    tool_file: str | None = None
+    """The MJCF file of a hand or tool to mount on the arm."""
+    tool_mount: str | None = None
+    """The site of the arm's model on which `tool_file` is mounted."""
+    hand_site: str | None = None
+    """The MJCF site that must reach the goal. Give either this or `hand_body`."""
+    hand_body: str | None = None
+    """The body or link that must reach the goal. Use it for URDF, which has no sites."""
+    hand_offset: Point = (0, 0, 0)
+    """The point that must reach the goal, in m in the frame of `hand_body`."""
+    base_body: str | None = None
+    """The robot's root body, if the file is a whole scene. It moves to the origin; the rest is dropped."""
+    gravity: Point | None = None
+    """In m/s² in the base frame. Default: the model's, by how it mounts `base_body`, such as on a wall."""
+    rotor_inertias: dict[str, Annotated[float, Field(ge=0)]] = Field(default_factory=dict)
+    """By joint: its motor's inertia times the gear ratio squared, in kg·m². URDF cannot state that."""
+
+    @field_validator("gravity")
+    @classmethod
+    def _is_the_earths(cls, gravity: Point | None) -> Point | None:
+        if gravity and not 9.7 <= math.hypot(*gravity) <= 9.9:
+            raise ValueError("its length must be about 9.81 m/s², as in [0, 0, -9.81] for an upright base")
+        return gravity
+
+    @model_validator(mode="after")
+    def _has_one_hand(self) -> "ModelFiles":
+        if (self.hand_site is None) == (self.hand_body is None) or (self.hand_site and any(self.hand_offset)):
+            raise ValueError("give either hand_site, or hand_body with an optional hand_offset")
+        return self
+
+
+class Joint(Schema):
+    name: str
+    """The joint's name in the driver's joint states."""
+    model_name: str
+    """The joint's name in the model file."""
+    home: float
+    """The joint's angle in rad in the home pose, where each episode starts."""
+    range: tuple[float, float] | None = None
+    """The lowest and the highest angle, in rad. Leave it out for a continuous joint."""
+    max_speed: PositiveFloat
+    """The top speed that the safety law allows, in rad/s."""
+    max_torque: PositiveFloat
+    """The motor's peak torque in N·m. A request for more stops the arm."""
+    max_torque_rate: PositiveFloat
+    """How fast the commanded torque may change, in N·m/s."""
+
+    @model_validator(mode="after")
+    def _home_is_in_range(self) -> "Joint":
+        if self.range and not self.range[0] < self.home < self.range[1]:
+            raise ValueError(f"the home of {self.name} lies outside its range")
+        return self
+
+
+class Safety(Schema):
+    approach_rate: PositiveFloat
+    """In 1/s. The allowed speed towards a limit is this times the distance to the limit."""
+    braking_bandwidth: PositiveFloat
+    """In 1/s. A joint's braking gain is this times its inertia at home. At most half of `control_rate`."""
+    full_dynamics: bool = False
+    """Predict motion with the model's damping and whole mass matrix, not each joint's inertia alone."""
+    table_height: float
+    """The z in m, in the base frame, of the table, or of the wall or ceiling that the base is fixed to."""
+    box_low: Point
+    """The lowest x, y and z of the box that the arm must stay in, in m in the base frame."""
+    box_high: Point
+    """The highest x, y and z of that box."""
+    watched_bodies: tuple[str, ...]
+    """Bodies between base and hand whose origins, like the hand, stay above the table and in the box."""
+    clearance: Annotated[float, Field(ge=0)]
+    """The distance in m that the hand and the watched bodies keep from the table and the box's walls."""
+    request_timeout: PositiveFloat
+    """The age in s at which a torque request is too old, and the guard brakes."""
+    state_timeout: PositiveFloat
+    """The age in s at which a joint state, or an object's pose, is too old to act on."""
+    latch_after: PositiveFloat = 0.5
+    """After requests have been late for this many s, the arm stays stopped until `guard/enable`."""
+    creep_speed: Annotated[float, Field(ge=0)] | None = None
+    """On a recover task: the m/s at which the arm may enter its clearances. 0 keeps it out of them."""
+
+
+class Obstacle(Schema):
+    low: Point
+    """The lowest x, y and z of the box, in m in the base frame."""
+    high: Point
+    """The highest x, y and z."""
+
+    @model_validator(mode="after")
+    def _has_a_volume(self) -> "Obstacle":
+        if not np.less(self.low, self.high).all():
+            raise ValueError("each of x, y and z must be less in low than in high")
+        return self
+
+
+class Gripper(Schema):
+    joints: Annotated[tuple[str, ...], Field(min_length=1)]
+    """The fingers' joints, by their names in the model and in its order."""
+    open: tuple[float, ...]
+    """Each one's position when the gripper is open, in rad, or in m for a joint that slides."""
+    closed: tuple[float, ...]
+    """Each one's position when the gripper is closed on nothing."""
+    max_torque: PositiveFloat
+    """With which each simulated finger presses, in N·m, or in N for a joint that slides."""
+
+    @model_validator(mode="after")
+    def _moves_each_joint(self) -> "Gripper":
+        if {len(self.open), len(self.closed)} != {len(self.joints)} or np.equal(self.open, self.closed).any():
+            raise ValueError("open and closed need one value for each joint, and the two must differ")
+        return self
+
+    def positions(self, closure: float) -> Array:
+        """`closure` goes from 0, which is open, to 1."""
+        return np.asarray(np.add(self.open, closure * np.subtract(self.closed, self.open)))
+
+
+class RobotProfile(Schema):
+    format_version: int = Field(default=FORMAT_VERSION, ge=1)
+    """The version of the profile's format."""
+    draft: bool = False
+    """Marks limits that nobody has confirmed yet. A draft can be simulated, but not used with a driver."""
+    name: str
+    """The robot's name, which checkpoints record."""
+    base_frame: str
+    """The frame in which goals are given."""
+    model: ModelFiles
+    """The model's files, and the point on it that must reach the goal."""
+    joints: Annotated[tuple[Joint, ...], Field(min_length=1)]
+    """The driven joints, in the model's order."""
+    control_rate: Annotated[float, Field(gt=0, le=1000)]
+    """How often torques are updated, in Hz."""
+    safety: Safety
+    """The settings of the safety law and the guard."""
+    obstacles: Annotated[dict[str, Obstacle], Field(max_length=MAX_OBSTACLES)] = Field(default_factory=dict)
+    """Boxes that the safety law keeps every link off, and that `scout` plans around, each under a name."""
+    gripper: Gripper | None = None
+    """The fingers, for the simulator to move and for `scout` to keep clear."""
+    reach: ReachRules | None = None
+    """Defines the task `reach` for this arm."""
+    hardware: Hardware | None = None
+    """How to drive the physical arm."""
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> "RobotProfile":
+        if len(set(self.joint_names)) < len(self.joints):
+            raise ValueError("two joints have the same name")
+        if self.safety.braking_bandwidth > self.control_rate / 2:
+            raise ValueError("braking_bandwidth above half the control_rate makes braking unstable")
+        if self.reach and {len(self.reach.max_torque), len(self.reach.joint_travel)} != {len(self.joints)}:
+            raise ValueError(f"max_torque and joint_travel of reach need {len(self.joints)} values each")
+        return self
+
+    @model_validator(mode="after")
+    def _hardware_fits(self) -> "RobotProfile":
+        if self.hardware is None:
+            return self
+        for name, driver in self.hardware.drivers.items():
+            for key in ("joint_names", "angle_signs", "torque_signs"):
+                if (values := getattr(driver, key)) is not None and len(values) != len(self.joints):
+                    raise ValueError(f"{key} of the driver {name} needs {len(self.joints)} values")
+        return self
+
+    @property
+    def joint_names(self) -> list[str]:
+        return [joint.name for joint in self.joints]
+
+    @property
+    def model_names(self) -> list[str]:
+        return [joint.model_name for joint in self.joints]
+
+    def per_joint(self, attribute: str) -> Array:
+        return np.array([getattr(joint, attribute) for joint in self.joints], dtype=float)
+
+    def with_homes(self, angles: Mapping[int, float]) -> "RobotProfile":
+        """A copy in which these joints, by index, have other homes."""
+        joints = tuple(
+            joint.model_copy(update={"home": angles.get(index, joint.home)})
+            for index, joint in enumerate(self.joints)
+        )
+        return self.model_copy(update={"joints": joints})
+
+    def driver(self, name: str) -> Driver:
+        if self.hardware is None:
+            raise InputError(f"the profile of {self.name} has no hardware section, so no driver", "driver")
+        if self.draft:
+            remedy = "Check each line marked CONFIRM against the real arm, and then delete 'draft: true'"
+            raise InputError(f"the profile of {self.name} is a draft. {remedy}", "robot")
+        if name not in self.hardware.drivers:
+            raise InputError(unknown_choice("driver", name, self.hardware.drivers), "driver")
+        return self.hardware.drivers[name]
+
+    def joint_index(self, joint: str) -> int:
+        """The index of a joint given by number from 1, or by name. Runs store numbers, so a number wins."""
+        numbers = [str(index + 1) for index in range(len(self.joints))]
+        for choices in (numbers, self.joint_names):
+            if joint in choices:
+                return choices.index(joint)
+        raise InputError(
+            f"{self.name} has no joint '{joint}'. Valid choices: 1 to {len(self.joints)}, "
+            f"or {', '.join(self.joint_names)}",
+            "locked",
+        )
+
+
+def load_profile(robot: str) -> RobotProfile:
+    """Loads a shipped robot by name, or a profile by path, with its model paths made absolute."""
+    shipped = shipped_names("robots")
+    path = shipped_config("robots", f"{robot}.yaml") if robot in shipped else Path(robot)
+    if not path.is_file():
+        raise InputError(unknown_choice("robot", robot, [*shipped, "the path of a profile"]), "robot")
+    profile = load_file(path, RobotProfile, FORMAT_VERSION)
+    files = {"file": profile.model.file, "tool_file": profile.model.tool_file}
+    located = {key: str(locate(name, path)) for key, name in files.items() if name}
+    return profile.model_copy(update={"model": profile.model.model_copy(update=located)})
+
+
+def require_within_hardware(profile: RobotProfile) -> None:
+    """A shipped profile states its arm's hardware limits. A copy may tighten them, but not loosen them."""
+    for original in map(load_profile, shipped_names("robots")):
+        if original.name != profile.name and original.model.file != profile.model.file:
+            continue
+        for joint, most in zip(profile.joints, original.joints, strict=False):
+            low, high = joint.range or (-np.inf, np.inf)
+            excesses = {
+                "max_torque": joint.max_torque > most.max_torque,
+                "max_speed": joint.max_speed > most.max_speed,
+                "range": most.range and (low < most.range[0] or high > most.range[1]),
+            }
+            for key in (key for key, is_beyond in excesses.items() if is_beyond):
+                raise InputError(
+                    f"{joint.name} has {key} {getattr(joint, key)}, beyond the hardware's; "
+                    f"keep it within {getattr(most, key)}",
+                    "robot",
+                )
+
+
+def locate(name: str, profile_path: Path) -> Path:
+    if not name.startswith("python://"):
+        return profile_path.resolve().parent / name
+    package, _, inside = name.removeprefix("python://").partition("/")
+    top, *subpackages = package.split(".")
+    spec = find_spec(top) if top.isidentifier() else None  # which imports nothing, for a name with no dot
+    if spec is None or not spec.submodule_search_locations:
+        raise InputError(f"{name} needs the Python package '{top}', which is not installed", "robot")
+    return Path(next(iter(spec.submodule_search_locations)), *subpackages, inside)

@@ -1,0 +1,1 @@
+"""Goals as senders give them, and the one result that each gets."""

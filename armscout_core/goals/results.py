@@ -1,0 +1,82 @@
+"""What a sender asks of a controller, and the one answer that it gets."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from armscout_core.arrays import Array
+from armscout_core.kinematics.poses import HandPose, Tolerance
+from armscout_core.learning.abilities import SelfModel
+from armscout_core.learning.work import OrientationOutOfReach
+from armscout_core.robot.trajectory import GoalToleranceViolated
+
+Status = Literal["reached", "refused", "cancelled", "replaced", "stopped"]
+# Times the expected error, that `reached` allows for. A model's errors have the wider tails.
+MODEL_ALLOWANCE, SIGNAL_ALLOWANCE = 2.0, 1.5
+
+
+@dataclass(frozen=True)
+class Errors:
+    """How far from a goal the controller believes that the hand is. None where that does not apply."""
+
+    position: float | None = None  # m; the object's, in a task that has one
+    orientation: float | None = None  # rad
+    expected: float | None = None  # m by which that belief itself is likely to be off
+    is_measured: bool = False  # whether `position` is from the cell's signal, and not from a model
+
+    @classmethod
+    def by_model(cls, model: SelfModel, position: Array, goal: HandPose) -> "Errors":
+        """At the joint angles `position`."""
+        hand = model.hand_pose(position)
+        return cls(
+            hand.distance_to(goal), hand.angle_to(goal), float(model.expected_errors(position[None])[0])
+        )
+
+    def excess(self, tolerance: Tolerance) -> str:
+        """Why the hand may be outside the tolerance. Empty if it is inside."""
+        position, allowed = self.position or 0.0, f"the tolerance is {1000 * tolerance.position:.3g} mm"
+        doubt = (SIGNAL_ALLOWANCE if self.is_measured else MODEL_ALLOWANCE) * (self.expected or 0.0)
+        if position > tolerance.position:
+            return f"it came no nearer than {1000 * position:.1f} mm, and {allowed}"
+        if position + doubt > tolerance.position:
+            return f"the hand may be up to {1000 * (position + doubt):.1f} mm off, and {allowed}"
+        if (self.orientation or 0.0) > tolerance.orientation:
+            off, most = np.degrees([self.orientation or 0.0, tolerance.orientation])
+            return f"it is turned by {off:.1f}°, and the tolerance is {most:.3g}°"
+        return ""
+
+
+@dataclass(frozen=True)
+class Result:
+    status: Status
+    reason: str = ""
+    errors: Errors = Errors()
+    nearest_orientation: list[float] | None = None  # x, y, z, w, for a goal whose own is out of reach
+    violates_goal_tolerance: bool = False  # a trajectory's, in angle or in time
+
+    @classmethod
+    def of(cls, status: Status, problem: BaseException | str) -> "Result":
+        if isinstance(problem, OrientationOutOfReach):
+            return cls(status, str(problem), Errors(orientation=problem.angle), problem.nearest.xyzw)
+        return cls(status, str(problem), violates_goal_tolerance=isinstance(problem, GoalToleranceViolated))
+
+
+Reply = Callable[[Result], None]
+
+
+def ignore(_: Result) -> None:
+    """The reply to a sender who does not listen."""
+
+
+@dataclass(frozen=True)
+class Order:
+    """A goal as it came, not yet checked."""
+
+    pose: HandPose
+    frame: str | None  # None means the base's
+    reply: Reply = ignore
+    tolerance: float | None = None  # m; None means the task's
+    may_stream: bool = True  # whether it may be one reading of a goal that moves
+    orientation_tolerance: float | None = None  # rad; None means 3°

@@ -1,0 +1,1 @@
+"""Where an arm's links, shapes and hand are at given joint angles."""

@@ -1,0 +1,1 @@
+"""The safety law's limits, one class each."""

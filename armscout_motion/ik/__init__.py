@@ -1,0 +1,1 @@
+"""Inverse kinematics: the joint angles that put the hand at a goal."""

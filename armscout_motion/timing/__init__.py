@@ -1,0 +1,1 @@
+"""How fast an arm may move along a path."""

@@ -1,0 +1,1 @@
+"""Following a timed motion or a moving goal."""

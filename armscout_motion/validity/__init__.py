@@ -1,0 +1,1 @@
+"""Which joint angles an arm may take."""
