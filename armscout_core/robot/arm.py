@@ -12,11 +12,14 @@ from armscout_core.kinematics.batch import ArmPose, BatchKinematics
 from armscout_core.kinematics.corrections import Links
 from armscout_core.kinematics.forward import Kinematics
 from armscout_core.kinematics.shapes import Shapes
+from armscout_core.robot.command import InterfaceName
 from armscout_core.robot.joints import NANOSECONDS
 
 
 class Arm:
     """Joints, limits and kinematics. It knows nothing of tasks, or of damage."""
+
+    command_interface: InterfaceName = "effort"  # the part of a `JointCommand` that its driver takes
 
     def __init__(self, profile: RobotProfile, driver: Driver | None = None) -> None:
         """With a `driver`, the arm is a physical one."""

@@ -8,6 +8,7 @@ import numpy as np
 from armscout_core.arrays import Array
 from armscout_core.errors import InputError
 from armscout_core.robot.arm import Arm
+from armscout_core.robot.command import JointCommand
 from armscout_core.robot.damage import Damage
 from armscout_core.robot.joints import ArmState
 from armscout_core.safety.limits.box import BoxLimit
@@ -144,7 +145,8 @@ class SafetyLaw:
         torque = self.limit(request, state, previous, elapsed, relaxation)
         if locked := self.damage.locked:
             angles = relaxation.lock_angles(self.home, state.position)
-            hold = self._lock_torque.clip(self._steer_to(angles, state))
+            wanted = self._velocity_towards(angles, state)
+            hold = self._lock_torque.clip(self.response.torque_towards(wanted, state))
             torque[..., locked] = np.clip(hold, *self.torque_rate.torques(previous, elapsed))[..., locked]
         return torque
 
@@ -167,18 +169,25 @@ class SafetyLaw:
         """What is left of a request that has been made for long enough that its rate is no limit."""
         return self.limit(request, state, previous=request, elapsed=1.0)
 
+    def hold(self, target: Array, state: ArmState) -> JointCommand:
+        """Moves the free joints to the angles `target`, and holds them. At the state's own, it brakes."""
+        wanted = self._velocity_towards(target, state) * self.is_free
+        return JointCommand(
+            position=np.where(self.is_free, target, self.home),
+            velocity=wanted,
+            effort=self.torque.clip(self.response.torque_towards(wanted, state)),
+        )
+
     def servo(self, target: Array, state: ArmState) -> Array:
-        """A request that moves the free joints to the angles `target`, and holds them there."""
-        return self.torque.clip(self._steer_to(target, state))
+        return self.hold(target, state).effort
 
     def servo_error(self) -> float:
-        """rad within which the model's friction can stop `servo`, in the worst free joint."""
+        """rad within which the model's friction can stop `hold`, in the worst free joint."""
         return float(
             (self.arm.kinematics.friction / (self.response.gain * self._servo_rate))[self.free].max()
         )
 
     def brake(self, state: ArmState) -> Array:
-        """A request that stops the free joints, wherever that leaves them."""
         return self.servo(state.position, state)
 
     def allowed_velocities(
@@ -226,10 +235,9 @@ class SafetyLaw:
         """The least and the greatest for each joint by itself. The limits on torque win over the others."""
         floor, ceiling = map(self.torque.clip, self.torque_rate.torques(previous, elapsed))
         slowest, fastest = self.allowed_velocities(state.position, relaxation)
-        low = self.response.torque_towards(slowest, state.velocity)
-        high = self.response.torque_towards(fastest, state.velocity)
+        low = self.response.torque_towards(slowest, state)
+        high = self.response.torque_towards(fastest, state)
         return np.clip(low, floor, ceiling), np.clip(high, floor, ceiling)
 
-    def _steer_to(self, target: Array, state: ArmState) -> Array:
-        wanted = self.speed.clip(self._servo_rate * (target - state.position))
-        return self.response.torque_towards(wanted, state.velocity)
+    def _velocity_towards(self, target: Array, state: ArmState) -> Array:
+        return self.speed.clip(self._servo_rate * (target - state.position))

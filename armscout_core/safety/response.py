@@ -4,6 +4,8 @@ import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.robot.arm import Arm
+from armscout_core.robot.joints import ArmState
+from armscout_core.robot.velocity_loop import VelocityLoop
 
 
 class JointResponse:
@@ -22,15 +24,17 @@ class JointResponse:
         if not safety.full_dynamics:
             inertia, damping = np.diag(inertia.diagonal()), np.zeros_like(damping)
         bandwidth = gentleness * (arm.hardware or safety).braking_bandwidth
-        impedance = bandwidth * inertia + np.diag(damping)
-        self.gain: Array = impedance.diagonal().copy()  # (n,) N·m per rad/s
+        # Each joint by itself, so that each has limits of its own.
+        self._loop = VelocityLoop(np.diag(self.inertia), bandwidth, damping)
+        self.gain: Array = self._loop.gain.diagonal().copy()  # (n,) N·m per rad/s
         self.damping: Array = damping  # (n,) N·m per rad/s that keep a joint moving
         # (n, n) rad/s per N·m: the inverse of the gains, with the coupling between the free joints.
-        self.mobility: Array = np.linalg.pinv(impedance * np.outer(is_free, is_free))
+        coupled = VelocityLoop(inertia, bandwidth, damping).gain
+        self.mobility: Array = np.linalg.pinv(coupled * np.outer(is_free, is_free))
 
-    def torque_towards(self, wanted: Array, velocity: Array) -> Array:
+    def torque_towards(self, wanted: Array, state: ArmState) -> Array:
         """The τ (..., n) for which u is `wanted`."""
-        return np.asarray(self.gain * (wanted - velocity) + self.damping * velocity)
+        return self._loop.torque(wanted, state.position, state.velocity)
 
     def coasting(self, velocity: Array) -> Array:
         """u (..., n) under no torque."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from armscout_core.arrays import Array
+from armscout_core.robot.command import JointCommand
 from armscout_core.robot.joints import ArmState
 
 
@@ -18,3 +19,6 @@ class Drive:
     def request(self, state: ArmState) -> Array:
         """(..., n) N·m. It takes each joint state once, from that of the first decision on."""
         return self._held
+
+    def command(self, state: ArmState) -> JointCommand:
+        return JointCommand(effort=self.request(state))

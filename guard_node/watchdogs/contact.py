@@ -74,7 +74,7 @@ class ContactWatch:
         """N·m that replace any other request, while the arm backs away."""
         if self._retreat is None:
             return None
-        return self._law.response.torque_towards(self._retreat.velocity, state.velocity)
+        return self._law.response.torque_towards(self._retreat.velocity, state)
 
     def forget(self) -> None:
         """Ends any retreat. Call it when the guard lets go of the arm."""
