@@ -11,9 +11,9 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.cost import cost
 from benchmarks.measurement import add_groups, new_parser
 from benchmarks.origin import origin
+from benchmarks.process import cost
 from benchmarks.table import store_figures, stored_figures
 
 REPORTED_RUNS = {"emuq": "", "two_episodes": "--episodes 2", "scout": "--task jaco-recover --faults random:3"}

@@ -1,7 +1,8 @@
 """A benchmark whose rows are independent trials, run on every core."""
 
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,8 @@ from joblib import Parallel, delayed
 from benchmarks.measurement import Table, measurement
 from benchmarks.table import Key
 
-Trial = Callable[..., dict[str, Any]]  # takes a row's case, method and seed, and an empty folder
+Outcome = dict[str, Any]
+Trial = Callable[..., Outcome]  # takes a row's case, method and seed, and an empty folder
 
 
 def measure_grids(
@@ -18,17 +20,30 @@ def measure_grids(
     description: str | None,
     groups: Mapping[str, tuple[Trial, list[Key]]],
     summarise: Callable[[Table], None] = Table.print_summary,
+    timed: Iterable[str] = (),
 ) -> None:
-    with measurement(benchmark, description, list(groups)) as tables:
+    """A trial of a group that is `timed` gets the machine to itself."""
+    grids = {name: grid for name, (_, grid) in groups.items()}
+    with measurement(benchmark, description, list(groups), grids=grids) as tables:
         for name, table in tables.items():
-            trial, grid = groups[name]
-            todo = (delayed(_measure)(trial, key) for key in table.missing(grid))
-            for key, outcome in Parallel(-1, return_as="generator_unordered")(todo):
-                table.add(key, outcome)
-            table.publish()
+            fill(table, grids[name], partial(_in_a_folder, groups[name][0]), 1 if name in timed else -1)
             summarise(table)
 
 
-def _measure(trial: Trial, key: Key) -> tuple[Key, dict[str, Any]]:
+def fill(
+    table: Table, grid: list[Key], outcome_of: Callable[[Key], Outcome], jobs: int, prefer: str = "processes"
+) -> None:
+    """Measures the rows that the table lacks, and stores it."""
+    todo = (delayed(_keyed)(outcome_of, key) for key in table.missing(grid))
+    for key, outcome in Parallel(jobs, prefer=prefer, return_as="generator_unordered")(todo):
+        table.add(key, outcome)
+    table.publish()
+
+
+def _keyed(outcome_of: Callable[[Key], Outcome], key: Key) -> tuple[Key, Outcome]:
+    return key, outcome_of(key)
+
+
+def _in_a_folder(trial: Trial, key: Key) -> Outcome:
     with tempfile.TemporaryDirectory() as folder:
-        return key, trial(*key, Path(folder))
+        return trial(*key, Path(folder))

@@ -1,4 +1,4 @@
-"""The EMU-Q results of docs/results.md. Settings were tuned on seeds from 100 up, never on these.
+"""EMU-Q and its baselines. Settings were tuned on seeds from 100 up, never on these.
 
     .venv/bin/python -m benchmarks.learning [GROUP ...] [--resume]
 
@@ -6,17 +6,15 @@ Each group is measured anew, and then replaces benchmarks/results/GROUP.csv.
 """
 
 import json
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
 from armscout.training import rollouts
@@ -26,8 +24,10 @@ from armscout_core.config.settings import Settings
 from armscout_core.learning.episode import EpisodeRecord
 from armscout_core.learning.plan import open_run
 from armscout_core.learning.run import Run
-from benchmarks.measurement import Table, measurement
+from benchmarks.grid import measure_grids
+from benchmarks.process import armscout
 from benchmarks.smoothness import TorqueLog
+from benchmarks.table import Key
 
 TARGETS = 100
 
@@ -88,28 +88,25 @@ def run_over_ros(settings: dict[str, Any]) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         config = Path(folder, "config.yaml")
         config.write_text(json.dumps(settings))
-        command = [
-            sys.executable,
-            "-m",
-            "armscout",
-            "demo",
-            "--json",
-            "--config",
-            config,
-            "--out",
-            f"{folder}/run",
-        ]
         started = time.monotonic()
-        result = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+        result = armscout("demo", "--config", config, "--out", Path(folder, "run"))
     return {"success": result["success_rate"], "wall_seconds": round(time.monotonic() - started)}
 
 
 @dataclass(frozen=True)
 class Group:
+    """A table's cases and methods, each with its settings."""
+
     cases: dict[str, dict[str, Any]]
     methods: dict[str, dict[str, Any]]
     seeds: int = 10
     runner: Callable[[dict[str, Any]], dict[str, Any]] = run_directly
+
+    def grid(self) -> list[Key]:
+        return list(product(self.cases, self.methods, range(self.seeds)))
+
+    def trial(self, case: str, method: str, seed: int, folder: Path) -> dict[str, Any]:
+        return self.runner(self.cases[case] | self.methods[method] | {"seed": seed})
 
 
 def free(*joints: int, episodes: int = 20) -> dict[str, dict[str, Any]]:
@@ -150,30 +147,9 @@ GROUPS = {
 }
 
 
-def measure(table: Table, group: Group) -> None:
-    grid = [
-        (case, method, seed)
-        for case in group.cases
-        for method in group.methods
-        for seed in range(group.seeds)
-    ]
-    todo = table.missing(grid)
-    # The demo is timed, so it gets the machine to itself.
-    jobs = 1 if group.runner is run_over_ros else -1
-    outcomes = Parallel(jobs, return_as="generator")(
-        delayed(group.runner)(group.cases[case] | group.methods[method] | {"seed": seed})
-        for case, method, seed in todo
-    )
-    for key, outcome in zip(todo, outcomes, strict=True):
-        table.add(key, outcome)
-
-
 def main() -> None:
-    with measurement("learning", __doc__, list(GROUPS)) as tables:
-        for name, table in tables.items():
-            measure(table, GROUPS[name])
-            table.publish()
-            table.print_summary()
+    groups = {name: (group.trial, group.grid()) for name, group in GROUPS.items()}
+    measure_grids("learning", __doc__, groups, timed=["ros"])
 
 
 if __name__ == "__main__":

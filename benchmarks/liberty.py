@@ -1,4 +1,4 @@
-"""The LIBERTY results of docs/results.md. Settings were tuned on seeds from 100 up, never on these.
+"""LIBERTY and its baselines. Settings were tuned on seeds from 100 up, never on these.
 
     .venv/bin/python -m benchmarks.liberty [GROUP ...] [--resume]
 
@@ -7,19 +7,17 @@ is measured anew, and then replaces benchmarks/results/GROUP.csv. `liberty-ros` 
 and also scores them with `armscout demo`. `shipped` trains nothing, and scores the policies in policies/.
 """
 
-import json
-import subprocess
-import sys
 import tempfile
 import time
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-from joblib import Parallel, delayed
-
 from armscout_core.learning.run_folder import RunFolder
+from benchmarks.grid import fill
 from benchmarks.measurement import Table, measurement
+from benchmarks.process import armscout
 from benchmarks.table import Key
 
 SEEDS = range(3)
@@ -39,11 +37,6 @@ ABLATIONS = {
     "h = 4": "--agent liberty --shaping-horizon 4",
 }
 FLAGS = ABLATIONS | {"liberty": "--agent liberty", "ppo": "--agent ppo", "scripted": "--agent scripted"}
-
-
-def armscout(*arguments: object) -> dict[str, Any]:
-    command = [sys.executable, "-m", "armscout", *map(str, arguments), "--json"]
-    return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
 
 
 def folder_name(task: str, method: str, seed: int) -> Path:
@@ -105,22 +98,11 @@ GROUPS = {  # how a row is measured, and the rows
 }
 
 
-def measure(table: Table) -> None:
-    runner, grid = GROUPS[table.name]
-
-    def keyed(key: Key) -> tuple[Key, dict[str, Any]]:
-        return key, runner(table, key)
-
-    todo = map(delayed(keyed), table.missing(grid))
-    for key, outcome in Parallel(-1, "threading", return_as="generator_unordered")(todo):
-        table.add(key, outcome)
-
-
 def main() -> None:
-    with measurement("liberty", __doc__, list(GROUPS)) as tables:
-        for table in tables.values():
-            measure(table)
-            table.publish()
+    grids = {name: grid for name, (_, grid) in GROUPS.items()}
+    with measurement("liberty", __doc__, list(GROUPS), grids=grids) as tables:
+        for name, table in tables.items():
+            fill(table, grids[name], partial(GROUPS[name][0], table), jobs=-1, prefer="threads")
             table.print_summary()
 
 

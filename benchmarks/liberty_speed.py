@@ -6,9 +6,7 @@ python3 -m venv /tmp/stock && /tmp/stock/bin/pip install 'mujoco==3.11.*' gymnas
 .venv/bin/python -m benchmarks.liberty_speed /tmp/stock/bin/python
 """
 
-import os
 import subprocess
-import sys
 import tempfile
 import time
 from functools import partial
@@ -27,6 +25,7 @@ from threadpoolctl import threadpool_limits
 from armscout.training import rollouts
 from benchmarks.measurement import new_parser
 from benchmarks.origin import origin
+from benchmarks.process import cost
 from benchmarks.speed import in_turns, new_run, seconds
 from benchmarks.table import publish_figures
 from sim.envs.fetch_env import FetchVectorEnv
@@ -45,12 +44,8 @@ def fetch_rate(task: str, threads: int) -> float:
 
 
 def stock_rate(python: str, task: str) -> float:
-    command = [
-        python,
-        "-I",
-        Path(__file__).with_name("stock_fetch.py"),
-        f"{task.title().replace('-', '')}-v4",
-    ]
+    stock_name = f"{task.title().replace('-', '')}-v4"
+    command = [python, "-I", Path(__file__).with_name("stock_fetch.py"), stock_name]
     return float(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
@@ -88,21 +83,7 @@ def race(seed: int) -> dict[str, float]:
 def peak_megabytes(task: str) -> float:
     """Of `armscout train`, well after its hindsight buffer has filled."""
     with tempfile.TemporaryDirectory() as out:
-        command = [
-            sys.executable,
-            "-m",
-            "armscout",
-            "train",
-            "--task",
-            task,
-            "--steps",
-            "200000",
-            "--out",
-            out,
-        ]
-        _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-    assert status == 0
-    return usage.ru_maxrss * 1024 / 1e6
+        return cost("-m", "armscout", "train", "--task", task, "--steps", 200_000, "--out", out)[1]
 
 
 def main() -> None:

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 
 class Source(NamedTuple):
+    """Where a maker publishes an arm's model."""
+
     repository: str  # on GitHub
     commit: str
     file: str

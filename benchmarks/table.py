@@ -14,7 +14,9 @@ Key = tuple[str, str, int]  # case, method, seed
 Row = dict[str, str]
 KEY_COLUMNS = ("case", "method", "seed")
 NOT_MEASURES = (*KEY_COLUMNS, "commit", "processor", "reason")
-RATES = ("success", "baseline", "chance", "without_ros", "live", "within_5_cm", "estimate", "low", "high")
+# Stored as shares, and shown in percent.
+RATES = {"success", "success_after", "success_rate", "baseline", "chance", "without_ros", "live"}
+RATES |= {"within_5_cm", "estimate", "low", "high"}
 
 
 def key_of(row: Row) -> Key:

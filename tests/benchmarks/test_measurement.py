@@ -4,11 +4,14 @@ import importlib
 import json
 import subprocess
 import sys
+from contextlib import nullcontext
+from functools import partial
+from itertools import product
 from types import SimpleNamespace
 
 import pytest
 
-from benchmarks import bags, commands, liberty, measurement, origin, stored, table
+from benchmarks import bags, commands, grid, liberty, measurement, origin, stored, table
 
 GRID = 50
 
@@ -144,6 +147,56 @@ def test_pooling_stores_other_processors_rows_but_prints_only_the_new(measure, c
     assert column("processor") == ["Another"] * GRID
 
 
+@pytest.fixture
+def measure_part(call, monkeypatch):
+    """Runs a benchmark of two cases and two methods. Returns the keys that it measured."""
+    monkeypatch.setattr(grid, "Parallel", lambda *_, **__: one_by_one)
+    keys = [*product(["desk", "panda"], ["emuq"], range(4)), *product(["desk"], ["random"], range(2, 4))]
+
+    def measure_part(*arguments, interrupt_after=None):
+        measured = []
+
+        def trial(case, method, seed, folder):
+            if len(measured) == interrupt_after:
+                raise KeyboardInterrupt
+            measured.append((case, method, seed))
+            return {"success": 1}
+
+        main = partial(grid.measure_grids, "arms", None, {"arms": (trial, keys)})
+        with nullcontext() if interrupt_after is None else pytest.raises(KeyboardInterrupt):
+            call(SimpleNamespace(__name__="arms", main=main), *arguments)
+        return measured
+
+    return measure_part
+
+
+def test_one_condition_is_measured_alone_and_resumed_and_the_others_keep_their_commit(measure_part, capsys):
+    measure_part()
+    old, before = git("rev-parse", "--short", "HEAD"), table.stored_rows("arms")
+    git("commit", "--quiet", "--allow-empty", "--message", "Change")
+    part = "--case", "desk", "--method", "emuq", "--seeds", "3"
+    assert measure_part(*part, interrupt_after=1) == [("desk", "emuq", 0)]
+    assert table.stored_rows("arms") == before
+    assert_refused(capsys, "had another --case", measure_part, "--case", "panda", "--resume")
+    assert measure_part("--resume") == [("desk", "emuq", 1), ("desk", "emuq", 2)]
+    # The condition's fourth row is gone, so that its mean is of one commit.
+    assert column("commit") == [git("rev-parse", "--short", "HEAD")] * 3 + [old] * 6
+
+
+@pytest.mark.parametrize(
+    ("flags", "phrase"),
+    [
+        ("--case dusk", "there is no case 'dusk'; choose from 'desk', 'panda'"),
+        ("--method emu", "there is no method 'emu'; choose from 'emuq', 'random'"),
+        ("--case panda --method random", "no row has both"),
+        ("--seeds 2", "'random' on 'desk' has no seed below 2"),
+        ("--seeds 0", "has no seed below 0"),
+    ],
+)
+def test_a_selection_that_would_lose_or_measure_no_rows_is_refused(measure_part, capsys, flags, phrase):
+    assert_refused(capsys, phrase, measure_part, *flags.split())
+
+
 def test_a_benchmark_does_not_run_twice_at_once(measure, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["arms"])
     with measurement.measurement("arms", None, ["arms"]):
@@ -162,7 +215,7 @@ def test_no_policy_is_reused_and_resuming_goes_on_through_the_runs_groups(call, 
         return {"steps": 1, "success_rate": 0.5, "chance_rate": 0}
 
     monkeypatch.setattr(liberty, "armscout", armscout)
-    monkeypatch.setattr(liberty, "Parallel", lambda *_, **__: one_by_one)
+    monkeypatch.setattr(grid, "Parallel", lambda *_, **__: one_by_one)
     with pytest.raises(KeyboardInterrupt):
         call(liberty, "scripted", "liberty-ros")
     assert table.stored_rows("scripted") and not table.stored_rows("liberty-ros")
