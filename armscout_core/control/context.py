@@ -1,6 +1,6 @@
 """What a controller's activities share.
 
-An activity is a generator that yields a request and resumes with the next joint state, so that a sequence of
+An activity is a generator that yields a command and resumes with the next joint state, so that a sequence of
 motions reads from top to bottom.
 """
 
@@ -11,12 +11,13 @@ from typing import TypeVar
 
 from armscout_core.arrays import Array
 from armscout_core.control.stalls import Stall
+from armscout_core.robot.command import JointCommand
 from armscout_core.robot.joints import ArmState
 from armscout_core.scheduler import Scheduler
 from armscout_core.tasks.arm_task import ArmTask
 
 T = TypeVar("T")
-Activity = Generator[Array | None, None, T]
+Activity = Generator[JointCommand | None, None, T]
 
 
 @dataclass
@@ -45,8 +46,8 @@ class ControlContext:
         self.span.is_interrupted = True
         self.span = ControlSpan()
 
-    def hold(self) -> Array:
-        return self.task.steer_to(self.hold_pose, self.state)
+    def hold(self) -> JointCommand:
+        return JointCommand(position=self.hold_pose, effort=self.task.steer_to(self.hold_pose, self.state))
 
     def hold_here(self) -> None:
         self.hold_pose = self.state.position

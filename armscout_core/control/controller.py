@@ -21,6 +21,7 @@ from armscout_core.goals.queue import Fate, GoalQueue
 from armscout_core.goals.results import Order, Reply
 from armscout_core.kinematics.poses import HandPose
 from armscout_core.learning.run import Run
+from armscout_core.robot.command import JointCommand
 from armscout_core.robot.joints import ArmState
 from armscout_core.robot.trajectory import TrajectoryMessage
 
@@ -29,7 +30,7 @@ RunWithout = Callable[[list[int], Array], Run]  # a new run, for seized joints a
 
 
 class State(Enum):
-    STOPPED = "stopped"  # the guard passes no requests, so it asks for zero
+    STOPPED = "stopped"  # the guard passes no requests, so it asks for no motion
     RESUMING = "resuming"  # the guard passes requests, and the first joint state is awaited
     BLIND = "blind"  # the object's pose is missing, so it holds the arm
     TESTING = "testing"  # a joint test has the arm
@@ -72,31 +73,32 @@ class Controller(ControllerInterface):
     def is_ready(self) -> bool:
         return self._routine.is_serving
 
-    def step(self, state: ArmState, *, paused: bool = False) -> Array | None:
+    def update(self, state: ArmState, *, paused: bool = False) -> JointCommand | None:
         self._context.state = self._validator.state = state
         while self._context.is_lockstep and self.think():
             pass
         if paused:
             self.note_stop(self._guard_state or "stopped")
-            return np.zeros_like(state.position)
+            zero = np.zeros_like(state.position)
+            return JointCommand(position=state.position, velocity=zero, effort=zero)
         if self.task.has_object and state.tracked is None:
             self._enter(State.BLIND)
             return self._context.hold()
         if self._joint_test:
             self._enter(State.TESTING)
-            if (request := next(self._joint_test, None)) is not None:
-                return request
+            if (command := next(self._joint_test, None)) is not None:
+                return command
             self._joint_test = None
         self._enter(State.WORKING)
-        request = next(self._routine.requests)
+        command = next(self._routine.requests)
         if problem := self.task.problem:
             self._goals.end_all(Fate.STOPPED, problem)
             raise RunError(problem)
         suspect, self._context.suspect = self._context.suspect, None
-        if self._run_without and request is not None:
-            stall = self._stalls.take(state, request) or suspect
+        if self._run_without and command is not None:
+            stall = self._stalls.take(state, command.effort) or suspect
             self._joint_test = self._test_joints(stall) if stall else None
-        return request
+        return command
 
     def note_stop(self, guard_state: str) -> None:
         self._guard_state = guard_state
@@ -204,9 +206,9 @@ class Controller(ControllerInterface):
         """A joint that stood still during a stop has proved nothing, so the test then begins again."""
         while True:
             span = self._context.span
-            requests = JointTest(self.task.law, lambda: self._context.state).find_seized(stall)
+            commands = JointTest(self.task.law, lambda: self._context.state).find_seized(stall)
             try:
                 while not span.is_interrupted:
-                    yield next(requests)
+                    yield next(commands)
             except StopIteration as end:
                 return list(end.value)

@@ -14,6 +14,7 @@ from armscout_core.errors import InputError
 from armscout_core.goals.results import Order, Reply, Result
 from armscout_core.learning.episode import Episode, Phase
 from armscout_core.learning.run import Run
+from armscout_core.robot.command import JointCommand
 from armscout_core.robot.joints import ArmState
 from armscout_core.robot.trajectory import TrajectoryMessage
 
@@ -75,7 +76,7 @@ class Follower(ControllerInterface):
     def preview(self, order: Order) -> None:
         raise InputError(RECORDED)
 
-    def step(self, state: ArmState, *, paused: bool = False) -> Array:
+    def update(self, state: ArmState, *, paused: bool = False) -> JointCommand:
         """A guard's stop changes no recorded state, so it changes no request."""
         if self._goal is not None:
             self._schedules.clear()
@@ -87,8 +88,8 @@ class Follower(ControllerInterface):
         if self._due is not None and self._due <= state.stamp:
             self._decide(state)
         if not self._is_acting:
-            return self.task.law.brake(state)
-        return self.run.agent.refine(self._drive.request(state), state)
+            return self.task.law.hold(state.position, state)
+        return self.run.agent.command(self._drive.command(state), state)
 
     def _begin(self, seed: int, phase: Phase, number: int, goal: Array, stamps: Iterator[int]) -> None:
         greedy: Phase = "goal" if phase == "training" else phase

@@ -16,6 +16,7 @@ from armscout_core.learning.abilities import SelfModel
 from armscout_core.learning.episode import EpisodeRecord
 from armscout_core.learning.run import Run
 from armscout_core.learning.work import Plan, Progress, Work
+from armscout_core.robot.command import JointCommand
 from armscout_core.robot.trajectory import JointTrajectory
 from armscout_core.scheduler import Job
 
@@ -32,7 +33,7 @@ class GoalService:
         context: ControlContext,
         goals: GoalQueue,
         report: Reporter,
-        act: Callable[[], Array],
+        act: Callable[[], JointCommand],
     ) -> None:
         """`act` gives the agent's request for the latest joint state."""
         model = run.agent.self_model
@@ -143,7 +144,7 @@ class GoalService:
                 self._judge(goal, plan)
             yield request
 
-    def _follow(self, goal: Goal) -> Array:
+    def _follow(self, goal: Goal) -> JointCommand:
         if goal.reading is not self._followed:
             self._followed, self._followed_since = goal.reading, self._context.state.stamp
             self.work.follow(goal.reading)

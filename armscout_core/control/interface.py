@@ -1,16 +1,18 @@
 """What a controller node asks of the plain object that decides."""
 
 from abc import ABC, abstractmethod
+from typing import Any
 
 from armscout_core.arrays import Array
 from armscout_core.goals.results import Order, Reply
 from armscout_core.kinematics.poses import HandPose
+from armscout_core.robot.command import JointCommand
 from armscout_core.robot.joints import ArmState
 from armscout_core.robot.trajectory import TrajectoryMessage
 
 
 class ControllerInterface(ABC):
-    """Gives one torque request for each joint state."""
+    """Gives one command for each joint state."""
 
     is_prepared = True  # whether it may be given joint states yet
 
@@ -25,11 +27,16 @@ class ControllerInterface(ABC):
         """Whether training and evaluation are over, so that a goal is served at once."""
 
     @abstractmethod
-    def step(self, state: ArmState, *, paused: bool = False) -> Array | None:
-        """The request (n,) in N·m. `paused` says that the guard is not passing requests on.
+    def update(self, state: ArmState, *, paused: bool = False) -> JointCommand | None:
+        """The answer to a joint state. `paused` says that the guard is not passing requests on.
 
         None means that simulated time must not go on yet: call again with the same state.
         """
+
+    def step(self, state: ArmState, *, paused: bool = False) -> Any:
+        """To be deleted once the rigs and the replay call `update`."""
+        command = self.update(state, paused=paused)
+        return command and command.effort
 
     @abstractmethod
     def note_stop(self, guard_state: str) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 from armscout_core.arrays import Array
 from armscout_core.control.stalls import HARD_PUSH, Stall
 from armscout_core.errors import RunError
+from armscout_core.robot.command import JointCommand
 from armscout_core.robot.joints import ArmState
 from armscout_core.robot.stillness import MOVING
 from armscout_core.safety.law import SafetyLaw
@@ -18,7 +19,7 @@ TRIAL_SECONDS = 1.0  # of full torque that a joint gets to prove itself, each wa
 TRIAL_ANGLE = 0.02  # rad that prove it
 
 T = TypeVar("T")
-Requests = Generator[Array, None, T]
+Commands = Generator[JointCommand, None, T]
 
 
 class Answer(Enum):
@@ -30,12 +31,14 @@ class Answer(Enum):
 
 
 class JointTest:
+    """Pushes each free joint in turn, and tells which have seized."""
+
     def __init__(self, law: SafetyLaw, latest: Callable[[], ArmState]) -> None:
         """`latest` gives the joint state that the next request answers."""
         self._law, self._latest, self._names = law, latest, law.arm.joint_names
         self._moving: list[int] = []
 
-    def find_seized(self, stall: Stall | None) -> Requests[list[int]]:
+    def find_seized(self, stall: Stall | None) -> Commands[list[int]]:
         """Returns the free joints that move neither way. A joint that has stalled is pushed first."""
         suspects = []
         others = [joint for joint in self._law.free if stall is None or joint != stall.joint]
@@ -50,7 +53,7 @@ class JointTest:
                 suspects.append(joint)
         return (yield from self._confirm(suspects)) if suspects else []
 
-    def _retry(self, stall: Stall) -> Requests[list[Answer]]:
+    def _retry(self, stall: Stall) -> Commands[list[Answer]]:
         angle = self._latest().position[stall.joint]
         answers = yield from self._both_ways(stall.joint, stall.direction)
         if answers == [Answer.STOOD, Answer.MOVED]:
@@ -60,7 +63,7 @@ class JointTest:
             )
         return answers
 
-    def _confirm(self, suspects: list[int]) -> Requests[list[int]]:
+    def _confirm(self, suspects: list[int]) -> Commands[list[int]]:
         """An arm can leave torque mode for a while, and then a healthy joint stands still too."""
         yield from self._require_torque_mode()
         seized = []
@@ -74,7 +77,7 @@ class JointTest:
         yield from self._require_torque_mode()
         return seized
 
-    def _require_torque_mode(self) -> Requests[None]:
+    def _require_torque_mode(self) -> Commands[None]:
         """A joint that has moved must still do so."""
         if self._moving:
             witness = self._moving[0]
@@ -87,7 +90,7 @@ class JointTest:
     def _homeward(self, joint: int) -> float:
         return 1.0 if self._latest().position[joint] < self._law.home[joint] else -1.0
 
-    def _both_ways(self, joint: int, direction: float) -> Requests[list[Answer]]:
+    def _both_ways(self, joint: int, direction: float) -> Commands[list[Answer]]:
         """The other way only if the first fails."""
         first = yield from self._push(joint, direction)
         if first is Answer.MOVED:
@@ -95,25 +98,34 @@ class JointTest:
         second = yield from self._push(joint, -direction)
         return [first, second]
 
-    def _push(self, joint: int, direction: float) -> Requests[Answer]:
+    def _push(self, joint: int, direction: float) -> Commands[Answer]:
         """Full torque on one joint, while the others hold."""
         yield from self._come_to_rest()  # or momentum would pass for an answer, or hide one
         start = state = self._latest()
         while direction * (state.position[joint] - start.position[joint]) <= TRIAL_ANGLE:
-            request = self._law.servo(start.position, state)
-            request[joint] = direction * self._law.torque.most[joint]
+            command = self._pushing(joint, direction, start.position, state)
             if not 0 <= state.seconds_since(start.stamp) < TRIAL_SECONDS:
-                return Answer.STOOD if self._is_allowed(request, state, joint) else Answer.FORBIDDEN
-            yield request
+                return Answer.STOOD if self._is_allowed(command.effort, state, joint) else Answer.FORBIDDEN
+            yield command
             state = self._latest()
         return Answer.MOVED
 
-    def _come_to_rest(self) -> Requests[None]:
+    def _pushing(self, joint: int, direction: float, start: Array, state: ArmState) -> JointCommand:
+        """As hard and as fast as the law allows, to beyond the angle at which the push ends."""
+        law, is_pushed = self._law, np.arange(len(start)) == joint
+        hold = law.hold(start + is_pushed * direction * 2 * TRIAL_ANGLE, state)
+        return JointCommand(
+            position=hold.position,
+            velocity=np.where(is_pushed, direction * law.speed.most, hold.select("velocity")),
+            effort=np.where(is_pushed, direction * law.torque.most, hold.effort),
+        )
+
+    def _come_to_rest(self) -> Commands[None]:
         start = state = self._latest()
         while (
             np.abs(state.velocity).max() > MOVING and 0 <= state.seconds_since(start.stamp) < BRAKING_SECONDS
         ):
-            yield self._law.brake(state)
+            yield self._law.hold(state.position, state)
             state = self._latest()
 
     def _is_allowed(self, request: Array, state: ArmState, joint: int) -> bool:

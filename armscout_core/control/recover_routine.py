@@ -19,6 +19,7 @@ from armscout_core.kinematics.poses import HandPose, Tolerance
 from armscout_core.learning.episode import Episode, target_seed
 from armscout_core.learning.run import Run
 from armscout_core.learning.work import Progress, Work
+from armscout_core.robot.command import JointCommand
 from armscout_core.robot.joints import NANOSECONDS, nearest_turn
 from armscout_core.tasks.recover import RecoverTask
 from armscout_core.tasks.task import Observation
@@ -309,14 +310,14 @@ class RecoverRoutine:
                 episode.observe(observation, is_rewarded, False, success=episode.success or is_rewarded)
         return not span.is_interrupted
 
-    def _act(self) -> Array:
+    def _act(self) -> JointCommand:
         """The request for the latest joint state, outside any episode."""
         self._attend()
         return self._request(self._run.agent.act(self._observe(practising=False)))
 
-    def _request(self, action: Array) -> Array:
+    def _request(self, action: Array) -> JointCommand:
         self._link.show_goal(self._context.state.stamp, self._task.practice_goal(action))
-        return self._task.torque(action, self._context.state)
+        return JointCommand(effort=self._task.torque(action, self._context.state))
 
     def _attend(self) -> None:
         """Passes on what has come from the cell since the last joint state."""

@@ -192,7 +192,7 @@ class Routine:
             decided = context.state.stamp
             drive.decide(episode.act(observation), context.state)
             while 0 <= context.state.stamp - decided < task.shortest_step_ns and not span.is_interrupted:
-                yield self._run.agent.refine(drive.request(context.state), context.state)
+                yield self._run.agent.command(drive.command(context.state), context.state)
             observation = task.observe(context.state, target)
             reached = bool(task.reached(observation.achieved, target))
             terminated = reached and task.ends_at_goal

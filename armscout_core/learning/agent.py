@@ -11,6 +11,7 @@ from gymnasium.spaces import Discrete
 from armscout_core.arrays import Array
 from armscout_core.config.run_config import RunConfig
 from armscout_core.learning.abilities import BatchLearner, SelfModel, StepStore
+from armscout_core.robot.command import JointCommand
 from armscout_core.robot.joints import ArmState
 from armscout_core.tasks.task import Observation, Task, Transition
 
@@ -51,6 +52,19 @@ class Agent(ABC):
         request before, or None if that is not known.
         """
         return request
+
+    @property
+    def joint_velocity(self) -> Array | None:
+        """(n,) rad/s that its last action steers towards, for an agent that works out torques from them."""
+        return None
+
+    def command(self, asked: JointCommand, state: ArmState) -> JointCommand:
+        """The task's command for the last action, with the agent's own velocities, and after `refine`."""
+        effort = self.refine(asked.effort, state)
+        if self.acts_every_period:  # its torques may mean another motion than the task's
+            return JointCommand(effort=effort)
+        velocity = self.joint_velocity if asked.velocity is None else asked.velocity
+        return JointCommand(position=asked.position, velocity=velocity, effort=effort)
 
     def learn(self, transition: Transition) -> None:
         """Takes in one step of a learning episode."""

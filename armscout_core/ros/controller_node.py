@@ -186,10 +186,10 @@ class ControllerNode(ArmNode):
             state = self._object.with_object(state)
         if self._applied and self._answer is not None:  # an earlier torque is heard only by luck
             state = self._applied.added_to(state, self._plan.task.arm.profile.safety.state_timeout)
-        request = self._pilot.step(state, paused=not self._guard.passes_requests)
-        if request is None:
+        command = self._pilot.update(state, paused=not self._guard.passes_requests)
+        if command is None:
             return
-        self._unanswered = None
+        self._unanswered, request = None, command.select(self._plan.task.arm.command_interface)
         self._answer = messages.effort_message(state.stamp, self.reader.names, request)
         self.note_progress()
         self._requests.publish(self._answer)

@@ -42,7 +42,7 @@ class Cell:
 
     def tick(self, count=1, paused=False):
         for _ in range(count):
-            request = self.controller.step(self.plant.state(), paused=paused)
+            request = self.controller.update(self.plant.state(), paused=paused).effort
             self.torque = self.task.law.limit(request, self.plant.state(), self.torque, 0.02)
             self.plant.step(self.torque)
 

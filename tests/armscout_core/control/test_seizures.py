@@ -91,7 +91,7 @@ def test_momentum_does_not_make_a_free_joint_look_blocked():
     def requests():
         found.append((yield from search))
 
-    steps = requests()
+    steps = (command.effort for command in requests())
     cell.policy = lambda arm: next(steps, None)
     assert cell.run(20, until=lambda: found) == [[]]
 
@@ -101,7 +101,7 @@ def test_torque_mode_that_is_lost_between_two_trials_does_not_seize_the_second_j
     search = JointTest(cell.law, lambda: cell.guard.joint_state).find_seized(None)
 
     def policy(_):
-        request = next(search)
+        request = next(search).effort
         if abs(request[1]) == cell.law.torque.most[1]:  # joint 1 has moved, and it is joint 2's turn
             cell.standin.strike("leaves_torque_mode")
         return request
@@ -122,7 +122,7 @@ def searched(cell, stall, meanwhile=lambda request: None):
             meanwhile(request)
         return request
 
-    steps, cell.policy = requests(), policy
+    steps, cell.policy = (command.effort for command in requests()), policy
     assert cell.run(30, until=lambda: found)
     return found[0]
 
