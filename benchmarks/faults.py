@@ -15,7 +15,7 @@ from joblib import Parallel, delayed
 
 from benchmarks.measurement import Table, measurement
 from benchmarks.table import Key
-from rigs.faults import CONTROLLER, FAULTS, faults_for, repair, strike
+from rigs.faults import CONTROLLER, faults_for, repair, strike
 from rigs.ros_cell import Rig
 
 DRIVERS = ["kinova", "ros2_control", "ada", "joint_state", "gazebo"]
@@ -54,15 +54,6 @@ def measure(driver: str, seed: int, domain: int, faults: Table, false_stops: Tab
                 repair(rig, last[0])
 
 
-def print_summary(faults: Table, false_stops: Table) -> None:
-    for fault in FAULTS:
-        rows = [row for row in faults.rows() if row["case"] == fault]
-        times = [int(row["ms"]) for row in rows if row["ms"]]
-        delay = f"; {np.median(times):.0f} ms at the median, {max(times)} at worst" if times else ""
-        print(f"{fault}: {sum(int(row['as_documented']) for row in rows)} of {len(rows)}{delay}")
-    print(f"False stops: {len(false_stops.rows())}")
-
-
 def main() -> None:
     with measurement("faults", __doc__, ["faults", "false-stops"], selectable=False) as tables:
         faults, false_stops = tables["faults"], tables["false-stops"]
@@ -72,7 +63,8 @@ def main() -> None:
         )
         faults.publish()
         false_stops.publish()
-        print_summary(faults, false_stops)
+        faults.print_summary()
+        print(f"False stops: {len(false_stops.rows())}")
 
 
 if __name__ == "__main__":

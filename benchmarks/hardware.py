@@ -6,19 +6,17 @@ Settings were tuned on seeds from 100 up.
 """
 
 from collections.abc import Callable
-from itertools import groupby, product
-from operator import itemgetter
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from benchmarks.grid import measure_grids
-from benchmarks.measurement import Table
 from benchmarks.table import Key
 from rigs import contacts
 from rigs.cell import SLOWEST, Cell
-from rigs.hostile import MARGINS, NEAR_WALLS, OBSTACLES, hostile_episodes
+from rigs.hostile import NEAR_WALLS, OBSTACLES, hostile_episodes
 from rigs.profiles import mended_profile, write_profile
 
 DRIVERS = ["kinova", "ros2_control", "ada", "joint_state"]
@@ -47,7 +45,6 @@ CONTACTS = [
 FREE_SECONDS = 60
 ARMS = 100
 TARGETS = 100
-CELL = itemgetter("case", "method")
 LONGEST_RUN = 5000  # s
 
 
@@ -115,26 +112,8 @@ GROUPS: dict[str, tuple[Callable[..., dict[str, Any]], list[Key]]] = {
 }
 
 
-def _worst_and_total(rows: list[dict[str, Any]]) -> dict[str, float]:
-    worst = {
-        name: max(float(row[name]) for row in rows) for name in ("force_n", "seconds") if name in rows[0]
-    }
-    return worst | {"stopped": sum(int(row["stopped"]) for row in rows), "trials": len(rows)}
-
-
-def summarise(table: Table) -> None:
-    if table.name == "hostile":
-        for limit, margin in MARGINS.items():
-            print(f"{limit}: {max(float(row[limit]) for row in table.rows())} at worst, of {margin}")
-    elif "contact" in table.name:
-        for cell, rows in groupby(sorted(table.rows(), key=CELL), key=CELL):
-            print(*cell, _worst_and_total(list(rows)))
-    else:
-        table.print_summary()
-
-
 def main() -> None:
-    measure_grids("hardware", __doc__, GROUPS, summarise)
+    measure_grids("hardware", __doc__, GROUPS)
 
 
 if __name__ == "__main__":
