@@ -14,7 +14,7 @@ import numpy as np
 
 from armscout_core.robot.faults import Diagnosis, Fault
 from benchmarks.grid import measure_grids
-from benchmarks.liberty import armscout
+from benchmarks.process import armscout
 from rigs.bags import write
 from rigs.ordinary_motion import HAND_TOPIC, leaning, one_fault, ordinary_motion, other_build
 from rigs.recover import judged

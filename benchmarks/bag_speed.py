@@ -16,9 +16,9 @@ from typing import Any
 import numpy as np
 from rosbags.typesys import Stores
 
-from benchmarks.cost import cost
 from benchmarks.measurement import new_parser
 from benchmarks.origin import origin
+from benchmarks.process import cost
 from benchmarks.table import publish_figures
 from rigs.bags import EPOCH, MS, Event, Raw, built, lock_step, store, write
 from rigs.ordinary_motion import HAND_TOPIC, one_fault, ordinary_motion

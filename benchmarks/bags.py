@@ -12,8 +12,8 @@ import numpy as np
 from joblib import Parallel, delayed
 from scipy.stats import spearmanr
 
-from benchmarks.liberty import armscout
 from benchmarks.measurement import Table, measurement
+from benchmarks.process import armscout
 from benchmarks.table import Row
 
 SEEDS = range(2)

@@ -12,9 +12,9 @@ import numpy as np
 
 from armscout.bags.evidence import examine_bag, recover_task
 from armscout.bags.recording import Recording
-from benchmarks.liberty import armscout
 from benchmarks.measurement import new_parser
 from benchmarks.origin import origin
+from benchmarks.process import armscout
 from benchmarks.table import publish_figures
 
 HAND_TOPIC = "/j2n6s300_driver/out/tool_pose"
