@@ -47,10 +47,10 @@ def holds_hand_velocities(tensors: Mapping[str, Array]) -> bool:
 
 
 class HandEncoding(Encoding):
-    """The state is the hand's position and velocity. An action is a direction (3,) of unit length."""
+    """An encoding whose state is the hand's position and velocity, and whose actions are unit directions."""
 
     def __init__(self, task: Task, config: EmuqConfig, *, goal_in_state: bool) -> None:
-        reach = _reach_task(task)
+        self._reach = reach = _reach_task(task)
         self._drive = HandDrive(reach, config.hand_response_time)
         self._speed = config.hand_speed * reach.definition.goal_radius / self._drive.decision_time  # m/s
         self._chosen: tuple[Observation, Array] | None = None  # the last direction, and where it was chosen
@@ -63,7 +63,9 @@ class HandEncoding(Encoding):
     def task_action(self, candidate: int, observation: Observation) -> Array:
         direction = self.candidates[candidate]
         self._chosen = observation, direction
-        return self._drive.action(self._speed * direction, observation)
+        command = self._drive.command(self._speed * direction, observation)
+        self.joint_velocity = command.velocity
+        return self._reach.action_of(command.effort)
 
     def action_taken(self, transition: Transition) -> Array:
         """A recorded step holds only torques, so its direction is the one that explains the hand's motion."""

@@ -22,3 +22,19 @@ class Drive:
 
     def command(self, state: ArmState) -> JointCommand:
         return JointCommand(effort=self.request(state))
+
+
+class ZeroOrderHold(Drive):
+    """Holds the command of each decision until the next."""
+
+    def __init__(self, command: Callable[[Array, ArmState], JointCommand]) -> None:
+        self._command = command
+
+    def decide(self, action: Array, state: ArmState) -> None:
+        self._held_command = self._command(action, state)
+
+    def command(self, state: ArmState) -> JointCommand:
+        return self._held_command
+
+    def request(self, state: ArmState) -> Array:
+        return self._held_command.effort

@@ -10,19 +10,21 @@ from armscout_core.description.model import HAND
 from armscout_core.errors import InputError
 from armscout_core.kinematics.batch import ArmPose, BatchKinematics
 from armscout_core.kinematics.corrections import FrameCorrector
+from armscout_core.kinematics.differential_ik import scaled_within
 from armscout_core.kinematics.forward import Kinematics
 from armscout_core.robot.calibrated_model import LearnedArm
+from armscout_core.robot.command import JointCommand
 from armscout_core.robot.joints import ArmState
+from armscout_core.robot.velocity_loop import VelocityLoop
 from armscout_core.safety.law import SafetyLaw
+from armscout_core.tasks.cartesian_servo import CartesianServo
 from armscout_core.tasks.drive import Drive
-from armscout_core.tasks.hand_servo import HandServo
 from armscout_core.tasks.touch_watch import TouchWatch
 
 BANDWIDTH = 14.0  # 1/s at which a joint takes up its wanted velocity
 POSITION_RATE = 4.0  # 1/s: the speed for each unit of distance from a pose, or from a side of the hand's box
 TURN_WEIGHT = 0.1  # m per rad
 SPEED_SHARE = 0.85  # of a joint's top speed. Nearer to it, the safety law would bend the hand's path.
-BREAKAWAY_SPEED = 0.02  # rad/s from which all of a joint's friction is made up for
 SINKING_SLACK = 0.025  # m/s by which the hand may be told to sink faster than it does; this limits a press
 MOST_PUSH, PUSH_RATE, RELEASE_RATE = 30.0, 1200.0, 3000.0  # N; and N for each m that the hand lags, or leads
 LEAST_SPEED = 1e-3  # m/s
@@ -46,12 +48,14 @@ class PushServo:
         self._stuck_at = np.where(np.isnan(learned.seized_at), law.home, learned.seized_at)
         self._upright = arm.kinematics.hand_pose(np.array(definition.home)).turn
         # A physical arm may be lighter than its model, and is heard late.
-        self._bandwidth = min(BANDWIDTH, arm.hardware.braking_bandwidth) if arm.hardware else BANDWIDTH
+        bandwidth = min(BANDWIDTH, arm.hardware.braking_bandwidth) if arm.hardware else BANDWIDTH
         self.touch = TouchWatch()
         self.home = self.pose_at(definition.centre + self._table)
         self._own_tilt = self._tips.hand_pose(self.home).turn[:, 2]  # the fingers' direction at home
-        self._batch, self._mass = BatchKinematics(self._tips, self.home), self.model.mass_matrix(self.home)
-        self._hand = HandServo(law, BANDWIDTH, TURN_WEIGHT, POSITION_RATE, self.home, self._is_usable)
+        self._batch, needs = BatchKinematics(self._tips, self.home), learned.torques
+        self._hand = CartesianServo(law, TURN_WEIGHT, POSITION_RATE, self.home, self._is_usable)
+        inertia = needs.per_model_torque[:, None] * self.model.mass_matrix(self.home)
+        self._loop = VelocityLoop(inertia, bandwidth, needs.viscous, friction=needs.dry)
 
     def pose_at(self, tips: Array) -> Array:
         """The joint angles (n,) that put the tips at a point (3,), with the hand as upright as it can be."""
@@ -87,26 +91,32 @@ class PushServo:
         return self._slowed(self._hand.joint_velocity(velocity, state, pose))
 
     def towards(self, target: Array, state: ArmState) -> Array:
-        """A request that goes straight to the joint angles `target`, but keeps off the table."""
-        wanted = self._slowed(POSITION_RATE * (target - state.position) * self._is_usable)
-        return self.torque(wanted, state, self.pose(state.position))
+        return self.hold(target, state).effort
 
-    def torque(self, wanted: Array, state: ArmState, pose: ArmPose, push: Array | None = None) -> Array:
-        """N·m for the joint velocities `wanted`, and for a force `push` (..., 3) in N at the tips."""
+    def hold(self, target: Array, state: ArmState) -> JointCommand:
+        """Goes straight to the joint angles `target`, but keeps off the table."""
+        wanted = self._slowed(POSITION_RATE * (target - state.position) * self._is_usable)
+        return self.command(wanted, state, self.pose(state.position))
+
+    def command(
+        self, wanted: Array, state: ArmState, pose: ArmPose, push: Array | None = None
+    ) -> JointCommand:
+        """For the joint velocities `wanted`, and for a force `push` (..., 3) in N at the tips.
+
+        It has no angles, because the table may keep the arm from the straight way to any.
+        """
         needs, jacobian = self._needs, pose.jacobians[..., 0, :, :]
         wanted = self._off_the_table(wanted, state, pose)
-        modelled = self._bandwidth * (wanted - state.velocity) @ self._mass
+        torque = self._loop.torque(wanted, state.position, state.velocity) + needs.holding(
+            jacobian[..., 2, :]
+        )
         if push is not None:
-            modelled += (push[..., None, :] @ jacobian)[..., 0, :]
-        torque = needs.per_model_torque * modelled + needs.viscous * wanted
-        torque += needs.dry * np.clip(wanted / BREAKAWAY_SPEED, -1, 1)
-        torque += needs.holding(jacobian[..., 2, :])
-        return self._law.torque.clip(torque * self._is_usable)
+            torque += needs.per_model_torque * (push[..., None, :] @ jacobian)[..., 0, :]
+        usable = self._is_usable
+        return JointCommand(velocity=wanted * usable, effort=self._law.torque.clip(torque * usable))
 
     def _slowed(self, wanted: Array) -> Array:
-        """All joints alike, which keeps the direction."""
-        load = np.abs(wanted) / (SPEED_SHARE * self._law.speed.most)
-        return np.asarray(wanted / np.maximum(load.max(axis=-1, keepdims=True), 1))
+        return scaled_within(wanted, SPEED_SHARE * self._law.speed.most)
 
     def _slowest_rise(self, pose: ArmPose) -> Array:
         """m/s (...,), and negative where the tips may sink. A tilted hand has its lowest tip further down."""
@@ -142,11 +152,14 @@ class PushDrive(Drive):
         self._action = action
 
     def request(self, state: ArmState) -> Array:
+        return self.command(state).effort
+
+    def command(self, state: ArmState) -> JointCommand:
         servo, pose = self._servo, self._servo.pose(state.position)
         action = UPWARDS if servo.touch.problem else self._action
         wanted = servo.joint_velocity(servo.wanted_velocity(action, pose), state, pose)
         self._build_up(pose.jacobians[..., 0, :, :] * [[1], [1], [0]], wanted, state)
-        return servo.torque(wanted, state, pose, self._push)
+        return servo.command(wanted, state, pose, self._push)
 
     def _build_up(self, level_jacobian: Array, wanted: Array, state: ArmState) -> None:
         elapsed = np.clip(state.seconds_since(self._stamp), 0, 2 * self._period)

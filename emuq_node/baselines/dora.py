@@ -14,7 +14,10 @@ MIN_COUNT = 1e-9
 
 
 class Dora(QLearning):
-    """E is learned by SARSA with no reward, so it falls with each visit to (s, a) and to what follows it."""
+    """Q-learning that explores by E-values.
+
+    E is learned by SARSA with no reward, so it falls with each visit to (s, a) and to what follows it.
+    """
 
     config: DoraConfig
 

@@ -5,18 +5,21 @@ from pydantic import Field
 
 from armscout_core.arrays import Array
 from armscout_core.config.run_config import RunConfig
+from armscout_core.kinematics import differential_ik
 from armscout_core.learning.agent import Agent, EpisodePlan
+from armscout_core.robot.velocity_loop import VelocityLoop
 from armscout_core.tasks.recover import RecoverTask, Senses
 from armscout_core.tasks.task import Observation, Task
 
 VELOCITY_GAIN, INTEGRAL_GAIN = 12.0, 30.0  # 1/s and 1/s², of each joint's velocity loop
 SPEED_SHARE = 0.8  # of the top speeds
-SLIDING = 0.02  # rad/s of wanted speed, at which the model's friction is made up for in full
 RANGE_SHARE = 0.93  # of each range about home, beyond which a joint is left out of the Jacobian
 TRACKER_SMOOTHING = 0.15  # the weight of a new reading in the hand's correction
 
 
 class JacobianIntegralConfig(RunConfig):
+    """The gains of the Jacobian controller with integral action."""
+
     hand_gain: float = Field(5.0, gt=0)
     """In 1/s. The hand's commanded speed is this times its distance from the goal."""
     damping: float = Field(0.03, gt=0)
@@ -28,13 +31,22 @@ def require_fit(task: Task, config: JacobianIntegralConfig) -> RecoverTask:
 
 
 class JacobianIntegral(Agent):
-    """It holds still in practice. If a benchmark gives it a tracker at its targets, it steers by that."""
+    """Moves the hand straight towards the goal, by the model, with an integral term in each velocity loop.
+
+    It holds still in practice. If a benchmark gives it a tracker at its targets, it steers by that.
+    """
 
     def __init__(self, task: Task, config: JacobianIntegralConfig) -> None:
         super().__init__(task, config)
         self.config, self._task = config, require_fit(task, config)
-        self._model = self._task.arm.new_model()
-        self._mass = self._model.mass_matrix(self._task.home)
+        self._model = model = self._task.arm.new_model()
+        self._mass = model.mass_matrix(self._task.home)
+        self._loop = VelocityLoop(self._mass, VELOCITY_GAIN, model.damping, friction=model.friction)
+        self._wanted: Array | None = None
+
+    @property
+    def joint_velocity(self) -> Array | None:
+        return self._wanted
 
     def begin_episode(self, plan: EpisodePlan) -> None:
         super().begin_episode(plan)
@@ -43,9 +55,9 @@ class JacobianIntegral(Agent):
     def act(self, observation: Observation) -> Array:
         senses, limit = Senses.of(observation.state), self._task.law.envelope.max_torque
         wanted = np.zeros_like(limit) if self.plan.learning else self._joint_velocities(observation, senses)
-        lag = wanted - senses.velocity
-        request = self._mass @ (VELOCITY_GAIN * lag + INTEGRAL_GAIN * self._integral)
-        request += self._model.friction * np.clip(wanted / SLIDING, -1, 1) + self._model.damping * wanted
+        self._wanted, lag = wanted, wanted - senses.velocity
+        request = self._loop.torque(wanted, senses.position, senses.velocity)
+        request += INTEGRAL_GAIN * self._mass @ self._integral
         may_integrate = (np.abs(request) < limit) | (request * lag < 0)
         self._integral += lag * may_integrate / self._task.definition.decision_rate
         return np.concatenate([np.clip(request / limit, -1, 1), self._task.start])
@@ -59,7 +71,6 @@ class JacobianIntegral(Agent):
         pull = jacobian.T @ hand_velocity
         room = np.where(pull > 0, law.range.upper, law.range.lower) - home
         is_at_end = np.sign(pull) * (senses.position - home) > RANGE_SHARE * np.abs(room)
-        jacobian = jacobian * (law.is_free & ~is_at_end)
-        damped = jacobian @ jacobian.T + self.config.damping**2 * np.eye(3)
-        wanted = jacobian.T @ np.linalg.solve(damped, hand_velocity)
-        return np.asarray(wanted / max(1.0, np.abs(wanted / (SPEED_SHARE * law.speed.most)).max()))
+        is_usable = law.is_free & ~is_at_end
+        wanted = differential_ik.solve(jacobian, hand_velocity, self.config.damping, is_free=is_usable)
+        return differential_ik.scaled_within(wanted, SPEED_SHARE * law.speed.most)

@@ -24,7 +24,7 @@ def require_fit(task: Task, config: QLearningConfig) -> None:
 
 
 class QLearning(Agent):
-    """Acts greedily. A subclass says how it explores."""
+    """Linear Q-learning that acts greedily. A subclass says how it explores."""
 
     def __init__(self, task: Task, config: QLearningConfig) -> None:
         super().__init__(task, config)
@@ -70,6 +70,8 @@ class QLearning(Agent):
 
 
 class Rffq(QLearning):
+    """RFF-Q: Q-learning that explores ε-greedily."""
+
     config: RffqConfig
 
     def act(self, observation: Observation) -> Array:

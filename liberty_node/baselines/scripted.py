@@ -4,6 +4,7 @@ import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.config.run_config import RunConfig
+from armscout_core.kinematics.differential_ik import scaled_within
 from armscout_core.learning.agent import Agent
 from armscout_core.tasks import fetch
 from armscout_core.tasks.task import Observation, Task
@@ -19,7 +20,7 @@ def require_fit(task: Task, config: RunConfig) -> fetch.FetchTask:
 
 
 class ScriptedController(Agent):
-    """Planar vectors are complex numbers."""
+    """Chooses the hand's velocity by fixed rules. Planar vectors are complex numbers."""
 
     def __init__(self, task: Task, config: RunConfig) -> None:
         super().__init__(task, config)
@@ -35,8 +36,7 @@ class ScriptedController(Agent):
         else:
             planar = (_slide if definition.target_offset else _push)(observation)
             velocity = np.array([planar.real, planar.imag, 0])
-        action = velocity * definition.decision_rate / FETCH_RATE / definition.hand_speed
-        action /= max(1, np.abs(action).max())
+        action = scaled_within(velocity * definition.decision_rate / FETCH_RATE / definition.hand_speed, 1)
         if definition.scene and not definition.uses_gripper:
             action[2] = -1
         return np.append(action, fingers)

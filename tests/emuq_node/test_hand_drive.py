@@ -37,7 +37,7 @@ def one_decision(task, drive, hand_velocity, state):
     """The observations before and after it, and the joints' velocities after it."""
     plant, before = ReachPlant(task), task.observe(state, NOWHERE)
     plant.place(state)
-    torque = task.torque(drive.action(hand_velocity, before), state)
+    torque = drive.command(hand_velocity, before).effort
     for _ in range(task.periods_per_step):
         plant.step(torque)
     return before, task.observe(plant.state(), NOWHERE), plant.state().velocity
@@ -74,8 +74,10 @@ def test_a_moving_joint_closes_its_share_of_the_gap_in_one_decision(arm, request
     drive, free = HandDrive(task, RESPONSE_TIME), task.law.free
     state, wanted = ArmState(0, task.home, 0.2 * task.law.is_free), np.array([0.05, -0.1, 0.08])
     gap = drive.joint_velocity(wanted, task.home) - 0.2
-    after = one_decision(task, drive, wanted, state)[2][free]
+    before, _, velocities = one_decision(task, drive, wanted, state)
+    after = velocities[free]
     assert after - 0.2 == pytest.approx(gap * drive.decision_time / RESPONSE_TIME, abs=0.015)
+    assert after == pytest.approx(drive.command(wanted, before).velocity[free], abs=0.015)
 
 
 def test_a_recorded_step_gives_back_the_velocity_that_was_asked_for(jaco):
