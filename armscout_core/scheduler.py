@@ -1,4 +1,4 @@
-"""Planning between torques. A second thread would take Python's interpreter lock from the first."""
+"""Planning between commands. A second thread would take Python's interpreter lock from the first."""
 
 from collections import deque
 from collections.abc import Generator
@@ -11,7 +11,19 @@ T = TypeVar("T")
 Job = Generator[None, None, T]  # slow work in pieces of a few ms, which are done between commands
 
 
+def finish(job: Job[T]) -> T:
+    """Does all its pieces at once."""
+    while True:
+        try:
+            next(job)
+        except StopIteration as end:
+            result: T = end.value
+            return result
+
+
 class Scheduler:
+    """A queue of jobs, of which the first is resumed whenever no joint state waits."""
+
     def __init__(self) -> None:
         self._queue: deque[tuple[Job[Any], Future[Any]]] = deque()
 
@@ -24,7 +36,7 @@ class Scheduler:
         self._queue.insert(0 if first else len(self._queue), (job, future))
         return future
 
-    def think(self) -> bool:
+    def run_piece(self) -> bool:
         """Does one piece. Returns whether there was any."""
         if not self._queue:
             return False

@@ -5,6 +5,7 @@ from pathlib import Path
 from textwrap import fill
 
 import numpy as np
+from armscout_core.learning.work import ReachMap
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
@@ -17,7 +18,6 @@ from armscout.training.rollouts import Scores
 from armscout_core.arrays import Array
 from armscout_core.learning.episode import EpisodeRecord
 from armscout_core.learning.run import Run
-from armscout_core.learning.work import ReachMap
 
 LINE_WIDTH, MOST_LINES = 58, 19  # of the diagnosis, in characters and lines
 LEAST_ERROR = 0.1  # mm, where the logarithmic axes start

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtr
 
-from armscout_calibration.estimation.dynamics import BIAS, DRY, INERTIA, LOAD, VISCOUS, Dynamics
+from armscout_calibration.estimation.dynamics import BIAS, DRY, INERTIA, LOAD, VISCOUS, DynamicsPosterior
 from armscout_core.arrays import Array
 from armscout_core.robot.faults import Diagnosis, FoundFault, Kind, LookAlike
 
@@ -22,10 +22,10 @@ LEAST_FRICTION = 0.01  # of the torque limit, under which a model's friction say
 GAINS = np.geomspace(0.15, 6, 400)
 IS_FAULTY_GAIN = (GAINS < 0.7) | (GAINS > 1.4)
 FAULTY_FRICTIONS = 1.4, 5.0
-FRICTION_DOUBT = 0.0125  # the share by which a friction may be off, at 90%
+FRICTION_SPREAD = 0.0125  # the share by which a friction may be off, at 90%
 ONE = np.ones(())
 BIAS_SIZE, BIAS_FLOOR = 0.3, 0.012  # of the torque limit: a fault's, and what a healthy joint may show
-PAYLOAD_SIZE, PAYLOAD_FLOOR = 0.6, 0.03  # kg, likewise
+PAYLOAD_SIZE, PAYLOAD_FLOOR = 0.6, 0.03  # kg: a fault's, and what a healthy arm may show
 PAYLOADS = np.linspace(0, 3, 601)  # kg
 SCALES = np.geomspace(0.35, 2.8, 25)  # by which all joints' inertia, or friction, may be off together
 SCALE_ODDS = 0.002
@@ -33,21 +33,21 @@ NINETY = 1.645  # standard deviations either side that hold 90%
 
 
 @dataclass(frozen=True)
-class _Seen:
+class _Ratios:
     """How a joint differs from the model, if its gain is 1."""
 
     inertia: float  # times the model's
-    friction: float | None  # likewise; None if the model has none
+    friction: float | None  # times the model's; None if the model has none
     softness: float  # the standard deviation of the inertia's logarithm
 
-    def against(self, inertia: float, friction: float) -> "_Seen":
+    def against(self, inertia: float, friction: float) -> "_Ratios":
         """Against a model that is scaled so."""
         own_friction = self.friction and self.friction / friction
         return replace(self, inertia=self.inertia / inertia, friction=own_friction)
 
 
 def diagnose_dynamics(
-    dynamics: Dynamics, limits: Array, resistances: Array, is_judged: Array | None = None
+    dynamics: DynamicsPosterior, limits: Array, resistances: Array, is_judged: Array | None = None
 ) -> Diagnosis:
     """`resistances` (n,) are the model's damping torques at a usual speed, as shares of the `limits`."""
     is_judged = dynamics.windows >= LEAST_WINDOWS if is_judged is None else is_judged
@@ -57,8 +57,8 @@ def diagnose_dynamics(
         inertia = max(mean[INERTIA], 0.1)
         resistance = mean[DRY] + mean[VISCOUS] * resistances[joint]
         friction = max(resistance / model_resistance, 1e-3) if model_resistance > LEAST_FRICTION else None
-        doubt = np.sqrt(covariances[joint, INERTIA, INERTIA]) / inertia
-        seen[joint] = _Seen(inertia, friction, np.hypot(doubt, SOFTNESS))
+        deviation = np.sqrt(covariances[joint, INERTIA, INERTIA]) / inertia
+        seen[joint] = _Ratios(inertia, friction, np.hypot(deviation, SOFTNESS))
     scales = _common_scales(list(seen.values()))
     faults, gains = [], {}
     for joint in seen:
@@ -76,7 +76,7 @@ def diagnose_dynamics(
     )
 
 
-def _common_scales(joints: list[_Seen]) -> tuple[float, float]:
+def _common_scales(joints: list[_Ratios]) -> tuple[float, float]:
     """Of the inertia and the friction. What all joints share is a finding about the model, and no fault."""
     if not joints:
         return 1, 1
@@ -98,7 +98,7 @@ def _healthy(value: Array | float, ends: tuple[float, float], softness: float) -
     return np.asarray(value * inside / (ends[1] - ends[0]) + 1e-12)
 
 
-def _gain_likelihoods(seen: _Seen, inertias: Array = ONE, frictions: Array = ONE) -> Array:
+def _gain_likelihoods(seen: _Ratios, inertias: Array = ONE, frictions: Array = ONE) -> Array:
     """(..., len(GAINS)), against models that are scaled by `inertias` and `frictions` (...)."""
     likelihoods = _healthy(seen.inertia / inertias[..., None] * GAINS, HEALTHY_INERTIA, seen.softness)
     if seen.friction is None:
@@ -107,7 +107,7 @@ def _gain_likelihoods(seen: _Seen, inertias: Array = ONE, frictions: Array = ONE
     return np.asarray(likelihoods * _healthy(friction, HEALTHY_FRICTION, SOFTNESS))
 
 
-def _weights(seen: _Seen, inertias: Array = ONE, frictions: Array = ONE) -> dict[Kind | None, Array]:
+def _weights(seen: _Ratios, inertias: Array = ONE, frictions: Array = ONE) -> dict[Kind | None, Array]:
     """Of each kind of fault, and of none."""
     usual_inertia = _healthy(seen.inertia / inertias, HEALTHY_INERTIA, seen.softness)
     gain = _gain_likelihoods(seen, inertias, frictions)[..., IS_FAULTY_GAIN].mean(axis=-1)
@@ -119,7 +119,7 @@ def _weights(seen: _Seen, inertias: Array = ONE, frictions: Array = ONE) -> dict
     return weights
 
 
-def _gain_or_friction(joint: int, seen: _Seen) -> FoundFault | None:
+def _gain_or_friction(joint: int, seen: _Ratios) -> FoundFault | None:
     weights = {kind: float(weight) for kind, weight in _weights(seen).items()}
     kind = max(weights, key=lambda each: weights[each])
     if kind is None:
@@ -128,13 +128,13 @@ def _gain_or_friction(joint: int, seen: _Seen) -> FoundFault | None:
         size, interval = _summary(GAINS, _gain_likelihoods(seen) * IS_FAULTY_GAIN)
     else:
         size = seen.friction or 1
-        interval = size * (1 - FRICTION_DOUBT), size * (1 + FRICTION_DOUBT)
+        interval = size * (1 - FRICTION_SPREAD), size * (1 + FRICTION_SPREAD)
     likely = [each for each in weights if each and weights[each] > LOOK_ALIKE * weights[kind]]
     look_alikes = [LookAlike(kind=each, joint=joint + 1) for each in likely if each != kind]
     return FoundFault(kind=kind, joint=joint + 1, size=size, interval=interval, look_alikes=look_alikes)
 
 
-def _reversed(joint: int, gain: FoundFault | None, seen: _Seen) -> FoundFault:
+def _reversed(joint: int, gain: FoundFault | None, seen: _Ratios) -> FoundFault:
     """Its size is -1, unless its strength is at fault too."""
     size, (low, high) = (gain.size, gain.interval) if gain else _summary(GAINS, _gain_likelihoods(seen))
     if not gain:
@@ -151,10 +151,10 @@ def bias_and_payload(
         scale = gain.size if gain else 1
         bias, load = means[joint, [BIAS, LOAD]] * scale
         covariance = covariances[joint][np.ix_([BIAS, LOAD], [BIAS, LOAD])] * scale**2
-        scale_doubt = (
+        scale_deviation = (
             (gain.interval[1] - gain.interval[0]) / (2 * NINETY * gain.size) if gain else SOFTNESS / 2
         )
-        covariance += np.diag([1e-6, PAYLOAD_FLOOR**2]) + scale_doubt**2 * np.outer(
+        covariance += np.diag([1e-6, PAYLOAD_FLOOR**2]) + scale_deviation**2 * np.outer(
             [bias, load], [bias, load]
         )
         slope = covariance[0, 1] / covariance[1, 1]

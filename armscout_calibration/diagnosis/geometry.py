@@ -8,22 +8,22 @@ from armscout_core.robot.faults import Diagnosis, FoundFault, LookAlike
 
 NINETY = 1.645  # standard deviations either side that hold 90%
 LOOK_ALIKE = 0.02  # the least probability of a fault that is listed as one
-LEAST_SIGHTINGS = 4
+LEAST_MEASUREMENTS = 4
 # As shares of the task's tolerance:
-MOST_MISFIT = 0.6  # the sightings' scatter about the model
-MOST_DOUBT = 1.0  # the root mean square of the hand's error over the workspace, by the posterior
+MOST_MISFIT = 0.6  # the measurements' scatter about the model
+MOST_UNCERTAINTY = 1.0  # the root mean square of the hand's error over the workspace, by the posterior
 
 
-def diagnose_geometry(posterior: GeometryPosterior, tolerance: float, poses: np.ndarray) -> Diagnosis:
-    """`poses` (N, n) stand for the workspace."""
-    count = len(posterior.sightings)
-    if count < LEAST_SIGHTINGS:
+def diagnose_geometry(posterior: GeometryPosterior, tolerance: float, survey: np.ndarray) -> Diagnosis:
+    """The joint angles `survey` (N, n) stand for the workspace."""
+    count = len(posterior.measurements)
+    if count < LEAST_MEASUREMENTS:
         return Diagnosis(problem=f"the hand was found only {count} times in practice; practise for longer")
     best = posterior.fits[0]
     faults = [_found(posterior, site) for site in posterior.prior.fault_sets[best.hypothesis.faults]]
     note = BACKGROUNDS[best.hypothesis.background].note
     return Diagnosis(
-        faults=faults, notes=[note] if note else [], problem=_problem(posterior, tolerance, poses)
+        faults=faults, notes=[note] if note else [], problem=_problem(posterior, tolerance, survey)
     )
 
 
@@ -38,15 +38,15 @@ def unexplained(posterior: GeometryPosterior, tolerance: float) -> str | None:
     return None
 
 
-def _problem(posterior: GeometryPosterior, tolerance: float, poses: np.ndarray) -> str | None:
+def _problem(posterior: GeometryPosterior, tolerance: float, survey: np.ndarray) -> str | None:
     if problem := unexplained(posterior, tolerance):
         return problem
-    hands, squares = posterior.geometry.hands(poses), 0.0
+    hands, squares = posterior.geometry.chain.hands(survey), 0.0
     for fit, weight in zip(posterior.fits, fit_weights(posterior.fits), strict=True):
-        theirs, jacobians = fit.geometry.with_error_jacobians(poses)
+        theirs, jacobians = fit.geometry.chain.hands(survey), fit.geometry.error_jacobians(survey)
         variances = np.einsum("nxp,nxp->n", jacobians @ np.linalg.inv(fit.precision), jacobians)
         squares += weight * np.mean(variances + ((theirs - hands) ** 2).sum(axis=1))
-    if np.sqrt(squares) > MOST_DOUBT * tolerance:
+    if np.sqrt(squares) > MOST_UNCERTAINTY * tolerance:
         return (
             f"the hand's position is still uncertain by {1000 * np.sqrt(squares):.0f} mm; practise for longer"
         )

@@ -13,12 +13,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from armscout_calibration.estimation.geometry import Geometry
 from armscout_core.arrays import Array
+from armscout_core.kinematics.chain import Chain
 from armscout_core.kinematics.forward import Kinematics
-from armscout_core.robot.calibrated_model import Torques
+from armscout_core.robot.calibrated_model import TorqueModel
+from armscout_core.robot.joints import ArmState
 from armscout_core.safety.law import SafetyLaw
-from armscout_core.tasks.recover import Senses
 
 INERTIA, DRY, VISCOUS, BIAS, LOAD, EARLY = range(6)
 WINDOW = 0.155  # s
@@ -28,11 +28,13 @@ GRAVITY = 9.81  # m/s²
 PRIOR_PRECISION = 1 / np.array([0.5, 0.2, 1.0, 0.2, 0.5, 1.0]) ** 2
 SURE_WINDOWS, FEWEST_WINDOWS = 25, 10  # before which nothing is a surprise: in practice, and after it
 SURPRISE = 0.06  # of the torque limit, by which a window differs from the model to count as a surprise
-DOUBTS = 4.0  # standard deviations of the model's own doubt that widen that
+DEVIATIONS = 4.0  # standard deviations of the model's own error that widen that
 SURPRISES = 4  # windows in a row that show a change in the joint
 
 
-class Dynamics:
+class DynamicsPosterior:
+    """A Gaussian over each joint's six coefficients. It also counts the windows that it did not foretell."""
+
     def __init__(self, law: SafetyLaw, model: Kinematics) -> None:
         self._model, self._limit, count = model, law.envelope.max_torque, len(law.home)
         self.model_friction: Array = model.friction / self._limit
@@ -53,23 +55,28 @@ class Dynamics:
         """For each joint, whether the guard has to turn its torque round."""
         return np.asarray(self._agreement < 0)
 
+    @property
+    def changed_joints(self) -> list[int]:
+        """Those that no longer move as it has learned."""
+        return list(np.flatnonzero(self.surprises >= SURPRISES).tolist())
+
     def forget_window(self) -> None:
         """After a gap in the joint states."""
-        self._window: list[Senses] = []
+        self._window: list[ArmState] = []
 
-    def take(self, senses: Senses, last_request: Array, geometry: Geometry, *, learning: bool) -> None:
+    def take(self, state: ArmState, last_request: Array, chain: Chain, *, learning: bool) -> None:
         """`last_request` is in N·m. Without `learning`, it only counts surprises."""
-        if np.isnan(senses.applied).any():
+        if state.applied is None:
             return self.forget_window()
-        self._agreement += np.sign(last_request * senses.applied) * learning
-        self._window.append(senses)
-        if senses.seconds - self._window[0].seconds < WINDOW:
+        self._agreement += np.sign(last_request * state.applied) * learning
+        self._window.append(state)
+        if state.seconds - self._window[0].seconds < WINDOW:
             return
-        window, self._window = self._window, [senses]
-        terms, torque, is_sliding = self._equations(window, geometry)
+        window, self._window = self._window, [state]
+        terms, torque, is_sliding = self._equations(window, chain)
         # Where a joint has not been before, its model is a guess, and to be wrong there is no surprise.
-        doubt = np.sqrt(np.einsum("ja,jab,jb->j", terms, self.covariances(), terms))
-        is_off = np.abs(torque - (terms * self.mean).sum(axis=1)) > np.hypot(SURPRISE, DOUBTS * doubt)
+        deviation = np.sqrt(np.einsum("ja,jab,jb->j", terms, self.covariances(), terms))
+        is_off = np.abs(torque - (terms * self.mean).sum(axis=1)) > np.hypot(SURPRISE, DEVIATIONS * deviation)
         is_surprise = is_off & (self.windows >= (SURE_WINDOWS if learning else FEWEST_WINDOWS))
         is_counted = is_sliding & (self.surprises < SURPRISES)  # a change stays noticed
         self.surprises = np.where(is_counted, (self.surprises + 1) * is_surprise, self.surprises)
@@ -78,11 +85,11 @@ class Dynamics:
             self._learn(terms, torque, is_sliding & ~is_surprise)
 
     def motion_terms(
-        self, seconds: Array, positions: Array, velocities: Array, geometry: Geometry
+        self, seconds: Array, positions: Array, velocities: Array, chain: Chain
     ) -> tuple[list[Array], Array]:
         """Of one window: all terms (n,) but the last, in N·m, and whether each joint keeps moving one way."""
         length, middle = np.diff(seconds).sum(), positions[len(positions) // 2]
-        lever = geometry.lifts(middle[None])[0]
+        lever = chain.lifts(middle[None])[0]
         direction, speed = np.sign(velocities[0]), (positions[-1] - positions[0]) / length
         acceleration = (velocities[-1] - velocities[0]) / length
         terms = [
@@ -144,13 +151,13 @@ class Dynamics:
         for sums in (self.windows, self._squares, self.surprises):
             sums[has_changed] = 0
 
-    def _equations(self, window: list[Senses], geometry: Geometry) -> tuple[Array, Array, Array]:
+    def _equations(self, window: list[ArmState], chain: Chain) -> tuple[Array, Array, Array]:
         """For each joint: the terms (n, 6) of the right side, the left side (n,), and whether they hold."""
         seconds = np.array([each.seconds for each in window])
         shares = np.diff(seconds) / np.diff(seconds).sum()
         positions = np.array([each.position for each in window])
         velocities = np.array([each.velocity for each in window])
-        terms, is_sliding = self.motion_terms(seconds, positions, velocities, geometry)
+        terms, is_sliding = self.motion_terms(seconds, positions, velocities, chain)
         # A torque acts one period late, so the one that a state reports acts just after that state.
         applied = np.array([each.applied for each in window]) * np.where(self.is_reversed, -1, 1)
         torque = shares @ applied[:-1]
@@ -159,7 +166,7 @@ class Dynamics:
 
     def _solve(self) -> None:
         self.mean: Array = np.linalg.solve(self._precision, self._pull[..., None])[..., 0]  # (n, 6)
-        self.torques = Torques(
+        self.torques = TorqueModel(
             per_model_torque=np.clip(self.mean[:, INERTIA], 0.2, 6),
             dry=np.maximum(self.mean[:, DRY], 0) * self._limit,
             viscous=np.maximum(self.mean[:, VISCOUS], 0.2) * self._model.damping,

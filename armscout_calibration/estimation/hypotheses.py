@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from armscout_calibration.estimation.geometry import ErrorLayout
+from armscout_calibration.geometry import ErrorLayout
 from armscout_core.arrays import Array
 from armscout_core.robot.faults import Kind
 
@@ -46,11 +46,15 @@ class Site(NamedTuple):
 
 
 class Hypothesis(NamedTuple):
+    """Which faults an arm has, over which background of small errors."""
+
     background: int  # an index into BACKGROUNDS
     faults: int  # an index into `Prior.fault_sets`
 
 
 class Prior:
+    """Each hypothesis's probability, and the variances of the errors under it."""
+
     def __init__(self, layout: ErrorLayout, size: float) -> None:
         """`size` scales the shifts: it is 1 for the Jaco."""
         self.layout, count = layout, len(layout.offsets)

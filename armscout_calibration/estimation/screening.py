@@ -6,9 +6,9 @@ and it says where the hand is least certain.
 
 import numpy as np
 
-from armscout_calibration.estimation.geometry import Geometry
 from armscout_calibration.estimation.hypotheses import BACKGROUNDS, Hypothesis, Prior
-from armscout_calibration.measurements.points import Sightings
+from armscout_calibration.geometry import Geometry
+from armscout_calibration.measurements.measurement import MeasurementSet
 from armscout_core.arrays import Array
 
 ROUGHNESS = 0.003  # m of noise on a Jaco, which stands for all that is not linear
@@ -16,9 +16,11 @@ ROUGHNESS_SHARE = 0.15  # of the misfit at the point of linearisation, likewise
 
 
 class Screening:
-    def __init__(self, prior: Prior, sightings: Sightings, about: Geometry, size: float) -> None:
+    """Weighs every hypothesis by a linear model of the measurements, and draws samples of the errors."""
+
+    def __init__(self, prior: Prior, measurements: MeasurementSet, about: Geometry, size: float) -> None:
         self._prior = prior
-        self._information, self._pull = _normal_equations(sightings, about, size)
+        self._information, self._pull = _normal_equations(measurements, about, size)
         self._backgrounds: list[tuple[Array, Array, Array]] = []  # covariance, fault means, fault precisions
         self.log_weights = np.full((len(BACKGROUNDS), len(prior.fault_sets)), -np.inf)
 
@@ -31,7 +33,7 @@ class Screening:
         log_evidence = (
             pull @ covariance @ pull - np.linalg.slogdet(precision)[1] - np.log(variances).sum()
         ) / 2
-        # What the sightings say of the faults, once the background has explained what it can.
+        # What the measurements say of the faults, once the background has explained what it can.
         left = information - information @ covariance @ information
         left_pull = (pull - information @ covariance @ pull)[prior.numbers]
         precisions = left[prior.numbers[:, :, None], prior.numbers[:, None, :]]
@@ -74,14 +76,16 @@ class Screening:
         return np.asarray(errors + (self._pull - errors @ self._information) @ self._backgrounds[index][0])
 
 
-def _normal_equations(sightings: Sightings, about: Geometry, size: float) -> tuple[Array, Array]:
-    """JᵀJ (P, P) and Jᵀy (P,), for whitened sightings y ≈ J · errors."""
-    hands, jacobians = about.with_error_jacobians(sightings.angles, sightings.levers)
-    misfits = sightings.hands - hands
-    own_noise = np.linalg.norm(np.linalg.inv(sightings.whiteners), axis=(1, 2)) / np.sqrt(3)
-    # The roughness is much the same in neighbouring sightings, so many of them do not average it away.
-    roughness = ROUGHNESS * size * max(1.0, len(sightings) / 15) ** 0.5
-    noise = np.sqrt(own_noise**2 + roughness**2 + ROUGHNESS_SHARE**2 * (misfits**2).sum(axis=1))
-    rows = (jacobians / noise[:, None, None]).reshape(-1, len(about.errors))
-    targets = (misfits / noise[:, None]).ravel() + rows @ about.errors
-    return rows.T @ rows, rows.T @ targets
+def _normal_equations(measurements: MeasurementSet, about: Geometry, size: float) -> tuple[Array, Array]:
+    """JᵀJ (P, P) and Jᵀy (P,), for whitened measurements y ≈ J · errors."""
+    information, pull = np.zeros((len(about.errors),) * 2), np.zeros_like(about.errors)
+    # The roughness is much the same in neighbouring measurements, so many of them do not average it away.
+    roughness = ROUGHNESS * size * max(1.0, len(measurements) / 15) ** 0.5
+    for batch in measurements:
+        residuals = batch.residuals(about)
+        own_noise = np.linalg.norm(np.linalg.inv(batch.whiteners), axis=(1, 2)) / np.sqrt(residuals.shape[1])
+        noise = np.sqrt(own_noise**2 + roughness**2 + ROUGHNESS_SHARE**2 * (residuals**2).sum(axis=1))
+        rows = (batch.jacobians(about) / noise[:, None, None]).reshape(-1, len(about.errors))
+        information += rows.T @ rows
+        pull += rows.T @ ((residuals / noise[:, None]).ravel() + rows @ about.errors)
+    return information, pull

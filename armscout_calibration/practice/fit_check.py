@@ -4,24 +4,32 @@ from collections.abc import Callable
 
 import numpy as np
 
-from armscout_calibration.practice.body import Body, Script
-from armscout_core.learning.abilities import HandWatch
+from armscout_calibration.sensors.monitor import HandMonitor
+from armscout_core.scheduler import Job
+from armscout_motion.planning.near_home import Planner
+from armscout_motion.tracking.executor import Executor
 
 SWING = 0.35  # rad that each joint turns, which gives the dynamics enough windows to be surprised by
 TRIES = 20  # to find a swing that is clear
 
 
-def check_fit(body: Body, watch: Callable[[], HandWatch], rng: np.random.Generator) -> Script[None]:
-    """What is wrong shows in `Dynamics.surprises` and in `Body.slip`, as it does at any other time."""
-    start = body.senses.position
+def check_fit(
+    executor: Executor, planner: Planner, monitor: Callable[[], HandMonitor], rng: np.random.Generator
+) -> Job[bool]:
+    """What is wrong shows in the dynamics' surprises and as a slip, as it does at any other time.
+
+    It always returns True: a motion that is given up shows as a stuck joint.
+    """
+    start = executor.state.position
     for _ in range(TRIES):
-        pose = body.planner.within_ranges(start + SWING * rng.choice([-1, 1], len(start)))
-        if body.planner.is_clear(start, pose):
-            if (yield from body.move(pose)):
-                yield from body.settle(0.3)
-                while not (watch().measure() or watch().is_blind):
+        angles = np.clip(start + SWING * rng.choice([-1, 1], len(start)), *planner.ranges())
+        if planner.is_clear(start, angles):
+            if (yield from executor.move(angles)):
+                yield from executor.settle(0.3)
+                while not (monitor().offset() or monitor().is_blind):
                     yield
-                yield from body.move(start)
-                yield from body.settle(0.3)
-            return
+                yield from executor.move(start)
+                yield from executor.settle(0.3)
+            break
         yield
+    return True

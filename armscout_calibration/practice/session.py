@@ -1,101 +1,112 @@
-"""One practice: go where the hand is least certain, find the hand, update the posterior, and again."""
+"""One practice: go where the hand is least certain, measure it, update the posterior, and again."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
-from armscout_calibration.estimation.change_point import change_point
-from armscout_calibration.practice.body import Body, Script
-from armscout_calibration.practice.hand_finder import HandFinder
-from armscout_calibration.practice.hand_watch import SignalWatch
-from emuq_node.scout.config import ScoutConfig
+from armscout_calibration.calibrator import Calibrator
+from armscout_calibration.practice.seizure_test import find_seized
+from armscout_calibration.sensors.monitor import HandMonitor
+from armscout_calibration.sensors.sensor import Sensor
+from armscout_core.arrays import Array
+from armscout_core.scheduler import Job
+from armscout_motion.planning.near_home import Planner
+from armscout_motion.tracking.executor import Executor
 
-STRETCH = 0.08  # rad that each joint is turned at first, to see whether it moves
-SEARCH_SECONDS = 2.0  # that finding the hand by the reward usually takes
-TURNING_SECONDS = 1.0  # charged for each leg with a tracker, so that the legs are long
 LAST_SECONDS = 0.3  # of a practice, by which the arm is at rest
-SHORTEST_LEG = 1.0  # s, about
-TEST_SECONDS = 0.7  # at its end, that go to testing the model even if a search is unfinished
-LEAST_CHANGE = 0.6  # of the task's tolerance, by which a change must move the hand to count
+SHORTEST_MOTION = 1.0  # s, about
+TEST_SECONDS = 0.7  # at its end, that go to testing the model even if a measurement is unfinished
+PROPOSALS, TRIED = 2, 12  # batches of configurations, and how many of the best are checked for collisions
+MEASUREMENT_NOISE = 0.03  # of the goal's radius, that a measurement's worth is judged by
 
 
-def practise(body: Body, finder: HandFinder, config: ScoutConfig, rng: np.random.Generator) -> Script[None]:
-    """It never ends: the task's clock ends it."""
+@dataclass(frozen=True)
+class Practice:
+    """The source of a calibrator's measurements on a live arm."""
 
-    def seconds_left() -> float:
-        return config.practice_seconds - body.senses.seconds + finder.seconds_waited
+    calibrator: Calibrator
+    sensor: Sensor
+    executor: Executor
+    planner: Planner
+    seconds: float  # that it lasts, without any wait for the sensor
+    rng: np.random.Generator
+    at_random: bool = False  # as a baseline for choosing by uncertainty
 
-    for _ in _learn(body, finder, rng, seconds_left, at_random=config.practice_goals == "random"):
-        yield
-        if seconds_left() < TEST_SECONDS and not finder.problem:
-            break
-    watch = SignalWatch(body, finder)
-    while True:
-        yield from finder.require_signal()
-        watch.step()
-        yield
+    @property
+    def seconds_left(self) -> float:
+        return self.seconds - self.executor.state.seconds + self.sensor.seconds_waited
 
-
-def _learn(
-    body: Body,
-    finder: HandFinder,
-    rng: np.random.Generator,
-    seconds_left: Callable[[], float],
-    *,
-    at_random: bool,
-) -> Script[None]:
-    """Until there is no time for another pose."""
-    yield from body.posterior.update(rng)
-    yield from finder.require_a_miss()
-    yield from finder.sight()
-    yield from find_seized(body)
-    while True:
-        yield from finder.require_signal()
-        yield from body.posterior.update(rng)
-        if forget_what_changed(body):
-            yield from body.posterior.update(rng)
-        stay = TURNING_SECONDS if finder.sees_in_motion else SEARCH_SECONDS
-        pose = yield from body.planner.practice_pose(
-            rng, seconds_left() - LAST_SECONDS, stay, at_random=at_random
-        )
-        if pose is None and seconds_left() < stay + SHORTEST_LEG:
-            return
-        if pose is None:
-            yield from body.wait(LAST_SECONDS)
-            continue
-        finder.goal = body.believed_hand(pose)
-        if not (yield from body.move(pose)):
-            yield from find_seized(body)
-        if not finder.sees_in_motion:
-            yield from body.settle(0.3)
-            yield from finder.sight()
-
-
-def forget_what_changed(body: Body) -> bool:
-    """Drops the sightings from before a change in the geometry. Returns whether there was one.
-
-    Only once: an arm that seems to keep changing has something that the model lacks, such as backlash.
-    """
-    first = None if body.has_changed else change_point(body.posterior, LEAST_CHANGE * body.task.tolerance)
-    if first is not None:
-        body.posterior.sightings, body.has_changed = body.posterior.sightings.since(first), True
-    return first is not None
-
-
-def find_seized(body: Body) -> Script[None]:
-    """Turns each joint a little towards home, and the other way if that fails."""
-    body.mark_seized(np.zeros_like(body.seized_at, bool))
-    mover, start = body.mover, body.senses.position
-    homeward, is_still = np.where(start > body.task.home, -1, 1), mover.is_usable.copy()
-    for direction in (1, -1):
-        mover.go_to(mover.leg.end + direction * homeward * STRETCH * is_still)
-        end = body.senses.seconds + mover.leg.duration + 0.2
-        while is_still.any() and body.senses.seconds < end:
+    def run(self, new_monitor: Callable[[], HandMonitor]) -> Job[None]:
+        """It never ends: the task's clock ends it. Its last moments test the model."""
+        for _ in self._learn():
+            self._pass_model_on()
             yield
-            is_still &= np.abs(body.senses.position - start) < STRETCH / 10
-        while not is_still.any() and mover.is_moving and body.senses.seconds < end + 1:
+            if self.seconds_left < TEST_SECONDS and not self.sensor.problem:
+                break
+        monitor = new_monitor()
+        while True:
+            yield from self.sensor.require_signal()
+            monitor.step()
             yield
-        mover.stay(body.senses.position)
-        if not is_still.any():
-            break
-    body.mark_seized(is_still)
+
+    def _learn(self) -> Job[None]:
+        """Until there is no time for another configuration."""
+        calibrator, sensor, executor = self.calibrator, self.sensor, self.executor
+        yield from calibrator.update(self.rng)
+        yield from sensor.self_test()
+        yield from sensor.measure()
+        yield from self._test_joints()
+        while True:
+            yield from sensor.require_signal()
+            yield from calibrator.update(self.rng)
+            angles = yield from self._most_informative()
+            if angles is None and self.seconds_left < sensor.visit_seconds + SHORTEST_MOTION:
+                return
+            if angles is None:
+                yield from executor.wait(LAST_SECONDS)
+                continue
+            sensor.goal = executor.model.chain.hand(angles)
+            if not (yield from executor.move(angles)):
+                yield from self._test_joints()
+            if not sensor.measures_in_motion:
+                yield from executor.settle(0.3)
+                yield from sensor.measure()
+
+    def _most_informative(self) -> Job[Array | None]:
+        """The clear configuration that teaches most for the time that it takes.
+
+        What it teaches is EMU-Q's measure: how far the posterior's uncertainty of the hand would fall.
+        """
+        executor, sensor, seconds_left = self.executor, self.sensor, self.seconds_left - LAST_SECONDS
+        noise = MEASUREMENT_NOISE * executor.task.definition.goal_radius
+        low, high = self.planner.ranges(wary=True)
+        batches, scores = [], []
+        for _ in range(PROPOSALS):
+            batch = sensor.propose(low, high, self.rng)
+            seconds = executor.controller.seconds_to(batch) + sensor.visit_seconds
+            information = np.linalg.slogdet(np.eye(3) + executor.model.hand_covariances(batch) / noise**2)[1]
+            gains = self.rng.random(len(batch)) if self.at_random else information / seconds
+            batches.append(batch)
+            scores.append(np.where(seconds < seconds_left, gains, -np.inf))
+            yield
+        candidates, all_scores = np.vstack(batches), np.concatenate(scores)
+        for index in np.argsort(-all_scores)[:TRIED]:
+            angles: Array = candidates[index]
+            if np.isfinite(all_scores[index]) and self.planner.is_clear(
+                executor.destination, angles, wary=True
+            ):
+                return angles
+            yield
+        return None
+
+    def _test_joints(self) -> Job[None]:
+        self.calibrator.seized_at = np.full_like(self.calibrator.seized_at, np.nan)
+        self.executor.stuck_joint = None
+        self._pass_model_on()
+        is_seized = yield from find_seized(self.executor)
+        self.calibrator.seized_at = np.where(is_seized, self.executor.state.position, np.nan)
+        self._pass_model_on()
+
+    def _pass_model_on(self) -> None:
+        self.executor.model = self.calibrator.model

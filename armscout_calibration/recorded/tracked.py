@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from armscout_calibration.estimation.geometry import Geometry
+from armscout_calibration.geometry import Geometry
 from armscout_calibration.measurements.points import Sightings
 from armscout_calibration.practice.body import Body
 from armscout_calibration.practice.tracker import GROUP_SECONDS, NOISE, averaged

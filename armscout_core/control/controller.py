@@ -13,8 +13,8 @@ from armscout_core.control.events import Reporter, report_run
 from armscout_core.control.goal_validator import GoalValidator
 from armscout_core.control.interface import ControllerInterface
 from armscout_core.control.joint_test import JointTest
-from armscout_core.control.recover_routine import RecoverRoutine
-from armscout_core.control.routine import Agenda, Routine
+from armscout_core.control.policy_routine import PolicyRoutine
+from armscout_core.control.routine import Agenda, RoutineFactory, RoutineSetup
 from armscout_core.control.stalls import Stall, StallWatch
 from armscout_core.errors import InputError, RunError
 from armscout_core.goals.queue import Fate, GoalQueue
@@ -30,6 +30,8 @@ RunWithout = Callable[[list[int], Array], Run]  # a new run, for seized joints a
 
 
 class State(Enum):
+    """Who has the arm."""
+
     STOPPED = "stopped"  # the guard passes no requests, so it asks for no motion
     RESUMING = "resuming"  # the guard passes requests, and the first joint state is awaited
     BLIND = "blind"  # the object's pose is missing, so it holds the arm
@@ -38,6 +40,8 @@ class State(Enum):
 
 
 class Controller(ControllerInterface):
+    """Drives an arm by a run's agent, through the guard's stops, lost objects and seized joints."""
+
     def __init__(
         self,
         run: Run,
@@ -56,9 +60,11 @@ class Controller(ControllerInterface):
         self.state = State.RESUMING
         self._report, self._agenda = report, agenda
         self._context = ControlContext(run.arm_task, worker)
-        self._goals = GoalQueue(run.arm_task.definition.goal_radius, can_pursue=bool(run.agent.self_model))
+        self._goals = GoalQueue(
+            run.arm_task.definition.goal_radius, can_pursue=bool(run.agent.calibrated_model)
+        )
         self._validator = GoalValidator(self._goals, lambda: self.run)
-        self._run_without = run_without if law.envelope.may_seize and not run.agent.self_model else None
+        self._run_without = run_without if law.envelope.may_seize and not run.agent.calibrated_model else None
         self._guard_state = ""  # why it is stopped
         self._adopt(run)
         self._joint_test = self._test_joints(None) if test_first else None  # under way, or to resume
@@ -90,7 +96,7 @@ class Controller(ControllerInterface):
                 return command
             self._joint_test = None
         self._enter(State.WORKING)
-        command = next(self._routine.requests)
+        command = next(self._routine.commands)
         if problem := self.task.problem:
             self._goals.end_all(Fate.STOPPED, problem)
             raise RunError(problem)
@@ -139,13 +145,13 @@ class Controller(ControllerInterface):
         self._goals.end_all(Fate.STOPPED, "the controller has ended")
 
     def think(self) -> bool:
-        return self._context.scheduler.think()
+        return self._context.scheduler.run_piece()
 
     def hand_pose(self) -> HandPose | None:
         return self._validator.hand_pose()
 
     def reference(self) -> tuple[Array, Array] | None:
-        return self._routine.reference() if isinstance(self._routine, RecoverRoutine) else None
+        return self._routine.reference()
 
     def _require_running(self) -> None:
         if self.state is State.STOPPED:
@@ -181,9 +187,9 @@ class Controller(ControllerInterface):
         """Starts the routine afresh."""
         self.run, self.task = run, run.arm_task
         self._context.task, self._stalls = self.task, StallWatch(self.task.law)
-        routine = RecoverRoutine if run.agent.self_model else Routine
-        self._routine: Routine | RecoverRoutine = routine(
-            run, self._agenda, self._context, self._goals, self._report
+        setup = RoutineSetup(run, self._agenda, self._context, self._goals, self._report)
+        self._routine = (
+            run.agent.new_routine(setup) if isinstance(run.agent, RoutineFactory) else PolicyRoutine(setup)
         )
 
     def _test_joints(self, stall: Stall | None) -> Activity[None]:

@@ -38,7 +38,7 @@ class GoalValidator:
                 raise InputError(f"its {name} is {value:g}, and must be a positive number of {unit}")
         pose = order.pose.normalised()
         tolerance = Tolerance(position or run.arm_task.tolerance, turn or TURN_TOLERANCE)
-        if pose.orientation is not None and tolerance.orientation < np.pi and not run.agent.self_model:
+        if pose.orientation is not None and tolerance.orientation < np.pi and not run.agent.calibrated_model:
             raise InputError(POINTS_ONLY)
         return pose, tolerance
 
@@ -47,7 +47,7 @@ class GoalValidator:
         run, (pose, tolerance) = self._run(), self.checked(order)
         now = self.state.seconds_since(0) if self.state else 0.0
         repeated = self._goals.repeated_by(pose, tolerance, now if order.may_stream else None)
-        if repeated is None or run.agent.self_model:  # whose streams may go anywhere
+        if repeated is None or run.agent.calibrated_model:  # whose streams may go anywhere
             run.arm_task.require_reachable(pose.position)
         if repeated:
             self._goals.add_reading(repeated, pose, order.reply)
@@ -57,7 +57,7 @@ class GoalValidator:
 
     def checked_trajectory(self, message: TrajectoryMessage) -> JointTrajectory:
         run, state = self._run(), self.state
-        if run.agent.self_model is None:
+        if run.agent.calibrated_model is None:
             raise InputError(f"{run.config.agent} has no model of its arm to follow one by; only scout has")
         trajectory = JointTrajectory.read(message, run.arm_task.arm)
         if state and trajectory.stamp:
@@ -70,7 +70,7 @@ class GoalValidator:
 
     def take_trajectory(self, message: TrajectoryMessage, reply: Reply) -> None:
         trajectory, run = self.checked_trajectory(message), self._run()
-        model, task, last = run.agent.self_model, run.arm_task, trajectory.angles[-1]
+        model, task, last = run.agent.calibrated_model, run.arm_task, trajectory.angles[-1]
         assert model
         end = np.where(np.isnan(last), self.state.position if self.state else task.home, last)
         self._goals.add(Goal(model.hand_pose(end), Tolerance(task.tolerance), reply, self.errors, trajectory))
@@ -78,7 +78,7 @@ class GoalValidator:
     def hand_pose(self) -> HandPose | None:
         """By the agent's own model, if it has one."""
         run = self._run()
-        model = run.agent.self_model or run.arm_task.believed_model
+        model = run.agent.calibrated_model or run.arm_task.believed_model
         return model.hand_pose(self.state.position) if self.state else None
 
     def errors(self, goal: HandPose) -> Errors:
@@ -89,6 +89,6 @@ class GoalValidator:
             if state.tracked is None:
                 return Errors()
             return Errors(HandPose(state.tracked.position).distance_to(goal), is_measured=True)
-        if model := run.agent.self_model:
+        if model := run.agent.calibrated_model:
             return Errors.by_model(model, state.position, goal)
         return Errors(hand.distance_to(goal), hand.angle_to(goal))

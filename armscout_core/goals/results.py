@@ -7,14 +7,24 @@ from typing import Literal
 import numpy as np
 
 from armscout_core.arrays import Array
+from armscout_core.errors import InputError
 from armscout_core.kinematics.poses import HandPose, Tolerance
-from armscout_core.learning.abilities import SelfModel
-from armscout_core.learning.work import OrientationOutOfReach
+from armscout_core.robot.calibrated_model import CalibratedModel
 from armscout_core.robot.trajectory import GoalToleranceViolated
 
 Status = Literal["reached", "refused", "cancelled", "replaced", "stopped"]
 # Times the expected error, that `reached` allows for. A model's errors have the wider tails.
 MODEL_ALLOWANCE, SIGNAL_ALLOWANCE = 2.0, 1.5
+
+
+class OrientationOutOfReach(InputError):
+    """The hand can get to a goal's point, but turned no nearer to the goal than `nearest` is."""
+
+    def __init__(self, reason: str, goal: HandPose, nearest: HandPose) -> None:
+        self.nearest, self.angle = nearest, nearest.angle_to(goal) or 0.0
+        quaternion = " ".join(f"{each:.4f}" for each in nearest.xyzw)
+        off = f"{np.degrees(self.angle):.1f}° off"
+        super().__init__(f"{reason}. The nearest orientation that was found there is {off}: {quaternion}")
 
 
 @dataclass(frozen=True)
@@ -27,7 +37,7 @@ class Errors:
     is_measured: bool = False  # whether `position` is from the cell's signal, and not from a model
 
     @classmethod
-    def by_model(cls, model: SelfModel, position: Array, goal: HandPose) -> "Errors":
+    def by_model(cls, model: CalibratedModel, position: Array, goal: HandPose) -> "Errors":
         """At the joint angles `position`."""
         hand = model.hand_pose(position)
         return cls(
@@ -37,11 +47,11 @@ class Errors:
     def excess(self, tolerance: Tolerance) -> str:
         """Why the hand may be outside the tolerance. Empty if it is inside."""
         position, allowed = self.position or 0.0, f"the tolerance is {1000 * tolerance.position:.3g} mm"
-        doubt = (SIGNAL_ALLOWANCE if self.is_measured else MODEL_ALLOWANCE) * (self.expected or 0.0)
+        allowance = (SIGNAL_ALLOWANCE if self.is_measured else MODEL_ALLOWANCE) * (self.expected or 0.0)
         if position > tolerance.position:
             return f"it came no nearer than {1000 * position:.1f} mm, and {allowed}"
-        if position + doubt > tolerance.position:
-            return f"the hand may be up to {1000 * (position + doubt):.1f} mm off, and {allowed}"
+        if position + allowance > tolerance.position:
+            return f"the hand may be up to {1000 * (position + allowance):.1f} mm off, and {allowed}"
         if (self.orientation or 0.0) > tolerance.orientation:
             off, most = np.degrees([self.orientation or 0.0, tolerance.orientation])
             return f"it is turned by {off:.1f}°, and the tolerance is {most:.3g}°"
@@ -50,6 +60,8 @@ class Errors:
 
 @dataclass(frozen=True)
 class Result:
+    """The one answer to a goal."""
+
     status: Status
     reason: str = ""
     errors: Errors = Errors()

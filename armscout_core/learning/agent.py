@@ -11,6 +11,7 @@ from gymnasium.spaces import Discrete
 from armscout_core.arrays import Array
 from armscout_core.config.run_config import RunConfig
 from armscout_core.learning.abilities import BatchLearner, SelfModel, StepStore
+from armscout_core.robot.calibrated_model import CalibratedModel
 from armscout_core.robot.command import JointCommand
 from armscout_core.robot.joints import ArmState
 from armscout_core.tasks.task import Observation, Task, Transition
@@ -18,6 +19,8 @@ from armscout_core.tasks.task import Observation, Task, Transition
 
 @dataclass(frozen=True)
 class EpisodePlan:
+    """What an agent is told at the start of an episode."""
+
     number: int  # from 1
     goal: Array
     learning: bool
@@ -99,8 +102,12 @@ class Agent(ABC):
         return None
 
     @property
-    def self_model(self) -> SelfModel | None:
-        """For an agent that learns a model of its own arm."""
+    def calibrated_model(self) -> CalibratedModel | None:
+        """For an agent that calibrates its own arm."""
+        return None
+
+    @property
+    def self_model(self) -> SelfModel | None:  # TEMPORARY
         return None
 
     def random_action(self) -> Array:

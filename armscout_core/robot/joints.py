@@ -21,6 +21,8 @@ class MalformedMessage(ValueError):
 
 @dataclass(frozen=True)
 class TrackedObject:
+    """An object's pose and velocity in the base frame, as a tracker gives them."""
+
     position: Array  # (..., 3) m
     orientation: Array  # (..., 4) a unit quaternion, w first
     velocity: Array  # (..., 3) m/s, the mean over the last decision period
@@ -43,6 +45,8 @@ class HandReading:
 
 @dataclass(frozen=True)
 class ArmState:
+    """The joints at one moment, with whatever else the cell has said by then."""
+
     stamp: int  # ns
     position: Array  # (n,) rad
     velocity: Array  # (n,) rad/s
@@ -50,6 +54,10 @@ class ArmState:
     effort: Array | None = None  # (n,) N·m as a driver measured it; NaN where it did not
     applied: Array | None = None  # (n,) N·m that the safety law let through just before this state
     hand_reading: HandReading | None = None  # if one has come since the last state
+
+    @property
+    def seconds(self) -> float:
+        return self.stamp / NANOSECONDS
 
     def seconds_since(self, stamp: int) -> float:
         return (self.stamp - stamp) / NANOSECONDS

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from armscout_calibration.estimation.geometry import Geometry
 from armscout_core.arrays import Array
+from armscout_core.kinematics.chain import Chain
 from armscout_core.kinematics.poses import HandPose
 from armscout_core.robot.joints import nearest_turn
 from armscout_motion.validity.checker import StateValidityChecker
@@ -15,12 +15,12 @@ TURN_WEIGHT = 0.12  # m that count as much as a radian
 
 
 class IkSeedTable:
-    def __init__(self, freedom: StateValidityChecker, geometry: Geometry, here: Array) -> None:
+    def __init__(self, freedom: StateValidityChecker, chain: Chain, here: Array) -> None:
         """Joints that do not move stay as in `here`."""
         self._is_continuous, self._turn_weight = freedom.is_continuous, TURN_WEIGHT * freedom.size
         low, high = freedom.whole_turn(here)
         self._poses = np.random.default_rng(0).uniform(low, high, (POSES, len(here)))
-        frames = [geometry.hand_frames(batch) for batch in np.split(self._poses, BATCHES)]
+        frames = [chain.hand_frames(batch) for batch in np.split(self._poses, BATCHES)]
         positions, turns = map(np.concatenate, zip(*frames, strict=True))
         self._by_position, self._by_pose = KDTree(positions), KDTree(self._keys(positions, turns))
 

@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from armscout_calibration.practice.body import Body
 from armscout_core.arrays import Array
 from armscout_core.kinematics.poses import TURN_TOLERANCE, HandPose, Tolerance
+from armscout_core.robot.calibrated_model import CalibratedModel
 from armscout_core.robot.joints import nearest_turn
 from armscout_core.safety.law import SafetyLaw
 from armscout_core.scheduler import Job
+from armscout_core.tasks.recover import RecoverTask
 from armscout_motion.ik.seeds import IkSeedTable
 from armscout_motion.ik.solver import Aim, Inverse
 from armscout_motion.timing.dynamic_limits import DynamicLimits
@@ -28,11 +29,11 @@ POSE_JOINTS = 6
 
 
 class Destinations:
-    def __init__(self, body: Body, law: SafetyLaw, here: Array) -> None:
+    def __init__(self, task: RecoverTask, model: CalibratedModel, law: SafetyLaw, here: Array) -> None:
         """`law` is the guard's. Joints that do not move stay as in `here`."""
-        self.freedom, self.agility = StateValidityChecker(body, law), DynamicLimits(body, law)
-        self.inverse = Inverse(self.freedom, self.agility, body.task.links.linkage)
-        self._geometry, self._tolerance = body.posterior.geometry, body.task.tolerance
+        self.freedom, self.agility = StateValidityChecker(task, model, law), DynamicLimits(task, model, law)
+        self.inverse = Inverse(self.freedom, self.agility, task.links.linkage)
+        self._geometry, self._tolerance = model.chain, task.tolerance
         self._atlas = IkSeedTable(self.freedom, self._geometry, here)
         self.has_too_few_joints = self.freedom.is_usable.sum() < POSE_JOINTS
 

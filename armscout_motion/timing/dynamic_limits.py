@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from armscout_calibration.practice.body import Body
 from armscout_core.arrays import Array
+from armscout_core.robot.calibrated_model import CalibratedModel
 from armscout_core.safety.law import SafetyLaw
+from armscout_core.tasks.recover import RecoverTask
+from armscout_motion.scale import arm_size
 from armscout_motion.validity.checker import Rule, Survey
 
 SPEED_SHARE, TORQUE_SHARE = 0.985, 0.95  # of what is allowed; the rest is for feedback
@@ -31,14 +33,14 @@ class PathLimits:
 
 
 class DynamicLimits:
-    def __init__(self, body: Body, law: SafetyLaw) -> None:
+    def __init__(self, task: RecoverTask, model: CalibratedModel, law: SafetyLaw) -> None:
         """`law` is the guard's."""
-        self._law, self._torques, self._size = law, body.dynamics.torques, body.size
-        self._model, self._is_usable = body.task.arm.new_model(), body.mover.is_usable.copy()
+        self._law, self._torques, self._size = law, model.dynamics, arm_size(task)
+        self._model, self._is_usable = task.arm.new_model(), model.is_movable
         self._guards_shapes = law.shapes.fork()
         self._limit, needs = law.envelope.max_torque, self._torques
         # Typical values (n,), for choosing among poses.
-        effort = needs.dry + np.abs(needs.bias) + np.abs(needs.per_lever) * 0.3 * body.size
+        effort = needs.dry + np.abs(needs.bias) + np.abs(needs.per_lever) * 0.3 * arm_size(task)
         self.speeds = self._top_speeds(law.speed.most, effort)
         self._inertias = needs.per_model_torque * self._model.mass_matrix(law.home).diagonal()
         self.accelerations = self._spare(effort + needs.viscous * self.speeds / 2) / self._inertias

@@ -5,12 +5,12 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from armscout_calibration.estimation.dynamics import Dynamics
-from armscout_calibration.estimation.geometry import Geometry
 from armscout_core.arrays import Array
 from armscout_core.kinematics.forward import Kinematics
+from armscout_core.robot.calibrated_model import CalibratedModel
+from armscout_core.robot.command import JointCommand
+from armscout_core.robot.joints import ArmState
 from armscout_core.safety.law import SafetyLaw
-from armscout_core.tasks.recover import Senses
 
 BANDWIDTH = 6.0  # rad/s, of the critically damped loop
 INTEGRAL_RATE = 2.0  # 1/s
@@ -78,11 +78,10 @@ def _timing(distances: Array, speeds: Array, accelerations: Array) -> tuple[Arra
 class ComputedTorqueController:
     """Computed torque with integral action, on the learned dynamics."""
 
-    def __init__(self, law: SafetyLaw, model: Kinematics, dynamics: Dynamics) -> None:
-        self._law, self._model, self._dynamics = law, model, dynamics
-        self._mass = model.mass_matrix(law.home)
+    def __init__(self, law: SafetyLaw, nominal: Kinematics, model: CalibratedModel) -> None:
+        self._law, self._nominal, self.model = law, nominal, model
+        self._mass = nominal.mass_matrix(law.home)
         self._lever = np.zeros_like(law.home)
-        self.is_usable = law.is_free.copy()
         self.stay(law.home)
 
     @property
@@ -119,29 +118,29 @@ class ComputedTorqueController:
         rate, ramp = _timing(np.abs(poses - self.leg.end), *self._capabilities())
         return np.asarray(1 / rate + ramp)
 
-    def request(self, senses: Senses, geometry: Geometry) -> Array:
-        """(n,) N·m."""
-        elapsed = 0.0 if self._last_seconds is None else min(senses.seconds - self._last_seconds, 0.1)
-        self._last_seconds = senses.seconds
-        if senses.seconds - self._looked >= MODEL_PERIOD and (self.is_moving or self._looked == -np.inf):
-            self._looked, self._mass = senses.seconds, self._model.mass_matrix(senses.position)
-            self._lever = geometry.lifts(senses.position[None])[0]
+    def command(self, state: ArmState) -> JointCommand:
+        elapsed = 0.0 if self._last_seconds is None else min(state.seconds - self._last_seconds, 0.1)
+        self._last_seconds = state.seconds
+        if state.seconds - self._looked >= MODEL_PERIOD and (self.is_moving or self._looked == -np.inf):
+            self._looked, self._mass = state.seconds, self._nominal.mass_matrix(state.position)
+            self._lever = self.model.chain.lifts(state.position[None])[0]
         pace = self._pace()
         self._clock += pace * elapsed
         position, velocity, acceleration = self.reference()
         velocity = pace * velocity
-        self.lag = lag = (position - senses.position) * self.is_usable
+        self.lag = lag = (position - state.position) * self.model.is_movable
 
-        needs, limit = self._dynamics.torques, self._law.envelope.max_torque
-        pull = BANDWIDTH**2 * (lag + self._integral) + 2 * BANDWIDTH * (velocity - senses.velocity)
-        model_torque = self._mass @ ((pace**2 * acceleration + pull) * self.is_usable)
+        needs, limit = self.model.dynamics, self._law.envelope.max_torque
+        pull = BANDWIDTH**2 * (lag + self._integral) + 2 * BANDWIDTH * (velocity - state.velocity)
+        model_torque = self._mass @ ((pace**2 * acceleration + pull) * self.model.is_movable)
         sliding = np.clip((velocity + BREAKAWAY_RATE * lag) / BREAKAWAY_SPEED, -1, 1)
-        request = needs.per_model_torque * (model_torque + self._model.stiffness * senses.position)
+        request = needs.per_model_torque * (model_torque + self._nominal.stiffness * state.position)
         request += needs.dry * sliding + needs.holding(self._lever)
         request += needs.viscous * (velocity + BANDWIDTH * (lag + self._integral))  # for a well-damped joint
         may_integrate = (np.abs(request) < limit) & (np.abs(lag) < LAG)
         self._integral = np.clip(self._integral + INTEGRAL_RATE * elapsed * lag * may_integrate, -LAG, LAG)
-        return np.asarray(np.clip(request, -limit, limit) * self.is_usable)
+        effort = np.clip(request, -limit, limit) * self.model.is_movable
+        return JointCommand(position=position, velocity=velocity, effort=effort)
 
     def _pace(self) -> float:
         """How fast the motion's clock runs. It waits for a joint that lags."""
@@ -149,7 +148,7 @@ class ComputedTorqueController:
 
     def _capabilities(self) -> tuple[Array, Array]:
         """Each joint's speed and acceleration, with torque to spare for feedback."""
-        needs, limit = self._dynamics.torques, self._law.envelope.max_torque
+        needs, limit = self.model.dynamics, self._law.envelope.max_torque
         spare = np.maximum(limit - needs.dry - np.abs(needs.holding(self._lever)), 0.1 * limit)
         speeds = np.minimum(SPEED_SHARE * self._law.speed.most, TORQUE_SHARE * spare / (needs.viscous + 1e-9))
         spare = np.maximum(spare - needs.viscous * speeds / 2, 0.1 * limit)

@@ -5,11 +5,13 @@ from enum import IntEnum
 
 import numpy as np
 
-from armscout_calibration.practice.body import Body
 from armscout_core.arrays import Array
 from armscout_core.kinematics.batch import BatchKinematics
+from armscout_core.robot.calibrated_model import CalibratedModel
 from armscout_core.safety.law import SafetyLaw
+from armscout_core.tasks.recover import RecoverTask
 from armscout_motion.planning.near_home import DOUBTS
+from armscout_motion.scale import arm_size
 from armscout_motion.validity.practice_space import END_STOP
 from armscout_motion.validity.scene import Scene
 
@@ -48,30 +50,26 @@ class Survey:
 
 
 class StateValidityChecker:
-    def __init__(self, body: Body, law: SafetyLaw) -> None:
+    def __init__(self, task: RecoverTask, model: CalibratedModel, law: SafetyLaw) -> None:
         """`law` is the guard's."""
-        task, safety = body.task, body.task.arm.profile.safety
-        self._posterior, self._torques, self._law, self.size = (
-            body.posterior,
-            body.dynamics.torques,
+        safety = task.arm.profile.safety
+        self._model, self._torques, self._law, self.size = (
+            model,
+            model.dynamics,
             law,
-            body.size,
+            arm_size(task),
         )
         self._guards_shapes = law.shapes.fork()
-        self.is_usable = body.mover.is_usable.copy()
-        self.scene = Scene(
-            task, body.posterior.geometry.frame_corrections, (LEAST_GAP + SIGHT + MOST_DOUBT) * self.size
-        )
+        self.is_usable = model.is_movable
+        self.scene = Scene(task, model.chain.frame_corrections, (LEAST_GAP + SIGHT + MOST_DOUBT) * self.size)
         self._kinematics, self._linkage = task.arm.new_model(), task.links.linkage
         self._batch = BatchKinematics(self._kinematics, task.home)
         self._table, self._box_low, self._box_high = safety.table_height, *task.working_box()
         self.is_continuous = np.array([joint.range is None for joint in task.arm.profile.joints])
-        geometry, joints = body.posterior.geometry, task.arm.profile.joints
+        joints = task.arm.profile.joints
         ranges = np.array([joint.range or (-np.inf, np.inf) for joint in joints]).T
-        self._ends = (
-            ranges - geometry.errors[geometry.layout.offsets]
-        )  # (2, n) rad, as the encoders read them
-        self._low, self._high = self._ranges(body)
+        self._ends = ranges - model.encoder_offsets  # (2, n) rad, as the encoders read them
+        self._low, self._high = self._ranges()
 
     def bounds(self, here: Array, travel: Array | float = np.inf) -> tuple[Array, Array]:
         """The least and the greatest angles within `travel` of `here`, which always lies between them."""
@@ -104,11 +102,11 @@ class StateValidityChecker:
 
     def margins(self, poses: Array) -> Array:
         """m (N,) to keep between parts. They grow where the model is less sure."""
-        doubts = np.minimum(DOUBTS * self._posterior.hand_doubts(poses), MOST_DOUBT * self.size)
+        doubts = np.minimum(DOUBTS * self._model.expected_errors(poses), MOST_DOUBT * self.size)
         return np.asarray(LEAST_GAP * self.size + doubts)
 
     def loads(self, poses: Array) -> Array:
-        levers = self._posterior.geometry.lifts(poses)
+        levers = self._model.chain.lifts(poses)
         return self._torques.holding(levers)
 
     def spare_strength(self, loads: Array) -> Array:
@@ -141,10 +139,10 @@ class StateValidityChecker:
         slacks = near - stirring, far - stirring, between - SHAPE_ROOM * shapes.clearance
         return np.concatenate(slacks, axis=1), np.concatenate([rows, -rows, rates], axis=1)
 
-    def _ranges(self, body: Body) -> tuple[Array, Array]:
+    def _ranges(self) -> tuple[Array, Array]:
         """Inside the guard's, and inside the mechanical ones, which an encoder's offset moves."""
-        law, ends, offsets = self._law, self._ends, body.posterior.geometry.layout.offsets
-        doubt = np.minimum(DOUBTS * np.sqrt((body.posterior.doubts[:, offsets] ** 2).mean(axis=0)), 0.3)
+        law, ends = self._law, self._ends
+        doubt = np.minimum(DOUBTS * self._model.uncertainty.offsets, 0.3)
         effort = (self._torques.dry + np.abs(self._torques.bias)) / law.response.gain
         room = RANGE_ROOM + np.minimum(effort / law.approach_rate, 0.2)
         low = np.maximum(law.range.lower + room, ends[0] + END_STOP + doubt)

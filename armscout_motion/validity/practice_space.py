@@ -3,11 +3,12 @@
 import mujoco
 import numpy as np
 
-from armscout_calibration.estimation.geometry import Geometry
 from armscout_core.arrays import Array
 from armscout_core.description.model import arm_spec
 from armscout_core.description.scenery import add_obstacles
+from armscout_core.kinematics.chain import Chain
 from armscout_core.kinematics.corrections import FrameCorrector
+from armscout_core.robot.calibrated_model import CalibratedModel
 from armscout_core.safety.law import SafetyLaw
 from armscout_core.safety.limits.box import BoxLimit
 from armscout_core.tasks.recover import RecoverTask
@@ -31,13 +32,13 @@ class Workspace:
         self._watched = [self._model.body(name).id for name in task.arm.profile.safety.watched_bodies]
         self._guards_shapes = task.law.shapes.fork()
         self._true_box = BoxLimit(task.arm.profile.safety)
-        self._geometry: Geometry | None = None
+        self._chain: Chain | None = None
         self._home_gaps = self._gaps(task.home, within=5 * task.definition.goal_radius)
 
-    def ranges(self, geometry: Geometry, doubt: Array | float = 0.0) -> tuple[Array, Array]:
+    def ranges(self, model: CalibratedModel, doubt: Array | float = 0.0) -> tuple[Array, Array]:
         """The least and the greatest angles. `doubt` is the rad by which each encoder may be further off."""
         home, limits = self._task.home, self._law.range
-        ends = self._ends - geometry.errors[geometry.layout.offsets]
+        ends = self._ends - model.encoder_offsets
         low = np.maximum(home + RANGE_SHARE * (limits.lower - home), ends[0] + END_STOP + doubt)
         high = np.minimum(home + RANGE_SHARE * (limits.upper - home), ends[1] - END_STOP - doubt)
         return np.minimum(low, home), np.maximum(high, home)
@@ -47,14 +48,14 @@ class Workspace:
         count = int(np.abs(end - start).max() / PATH_STEP) + 1
         return np.asarray(end + np.arange(count)[:, None] / count * (start - end))
 
-    def is_clear(self, poses: Array, geometry: Geometry, margins: Array, *, may_creep: bool = False) -> bool:
+    def is_clear(self, poses: Array, chain: Chain, margins: Array, *, may_creep: bool = False) -> bool:
         """`margins` (K,) are the m to keep from the table and between links, by the corrected model."""
-        if geometry is not self._geometry:
-            self._geometry = geometry
-            self._corrector.apply(geometry.frame_corrections)
+        if chain is not self._chain:
+            self._chain = chain
+            self._corrector.apply(chain.frame_corrections)
         safety = self._task.arm.profile.safety
         law = self._task.cell.work_law if may_creep else self._law
-        for pose, hand, margin in zip(poses, geometry.hands(poses), margins, strict=True):
+        for pose, hand, margin in zip(poses, chain.hands(poses), margins, strict=True):
             if hand[2] - safety.table_height < safety.clearance + margin or not self._is_lawful(pose, law):
                 return False
             for links, gap in self._gaps(pose, within=margin).items():

@@ -4,11 +4,14 @@ from typing import Literal
 
 from pydantic import Field
 
+from armscout_calibration.measurements.reward_search import REWARD_LATENCY
 from armscout_core.config.run_config import RunConfig
 
 
 class ScoutConfig(RunConfig):
+    """How `scout` practises."""
+
     practice_goals: Literal["uncertainty", "random"] = "uncertainty"
     """Where it practises: where its model of the arm is least certain, or at random as a baseline."""
-    reward_latency: float = Field(0.13, ge=0, le=2)
+    reward_latency: float = Field(REWARD_LATENCY, ge=0, le=2)
     """The longest time in s from a new `practice_goal` until `at_goal` answers for it."""

@@ -15,7 +15,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from armscout.drafting.command import draft
-from armscout_calibration.estimation.geometry import ErrorLayout, Geometry
+from armscout_calibration.geometry import ErrorLayout, Geometry
 from armscout_core.description.profile import load_profile, locate
 from armscout_core.errors import InputError
 from armscout_core.kinematics.forward import Kinematics

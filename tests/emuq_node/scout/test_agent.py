@@ -41,7 +41,8 @@ def test_it_learns_from_its_observations_alone():
     for seen, action in zip(tape.observations, tape.actions, strict=False):
         assert np.array_equal(episode.act(as_observation(seen)), action)
     blind.finish(episode)
-    assert len(blind.agent.diagnosis.faults) >= 2 and blind.agent.diagnosis == run.agent.diagnosis
+    diagnosis = blind.agent.calibrated_model.diagnosis
+    assert len(diagnosis.faults) >= 2 and diagnosis == run.agent.calibrated_model.diagnosis
 
 
 @pytest.mark.parametrize("fault", DRAWN)

@@ -1,4 +1,4 @@
-"""How an agent with a model of its own arm serves a goal: it plans, moves, and follows a stream."""
+"""How `scout` serves a goal: it plans, moves, and follows a stream."""
 
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -6,19 +6,18 @@ from dataclasses import replace
 from functools import partial
 
 from armscout_core.arrays import Array
-from armscout_core.control.context import Activity, ControlContext
-from armscout_core.control.events import Reporter
-from armscout_core.control.routine import LEAST_APPROACH
-from armscout_core.goals.queue import NEWER_GOAL, STREAM_GAP, Fate, Goal, GoalQueue
+from armscout_core.control.context import Activity
+from armscout_core.control.routine import LEAST_APPROACH, RoutineSetup
+from armscout_core.goals.queue import NEWER_GOAL, STREAM_GAP, Fate, Goal
 from armscout_core.goals.results import Errors, Reply, Result
 from armscout_core.kinematics.poses import HandPose, Tolerance
-from armscout_core.learning.abilities import SelfModel
 from armscout_core.learning.episode import EpisodeRecord
-from armscout_core.learning.run import Run
-from armscout_core.learning.work import Plan, Progress, Work
 from armscout_core.robot.command import JointCommand
 from armscout_core.robot.trajectory import JointTrajectory
 from armscout_core.scheduler import Job
+from armscout_motion.results import Plan, Progress
+from armscout_motion.server import MotionServer
+from emuq_node.scout.controller import ScoutController
 
 PATIENCE, GRACE = 3.0, 5.0  # times a plan's time, and further s, after which its motion is given up
 LATE = 0.25  # s beyond a trajectory's own time, from which its result says so
@@ -26,33 +25,31 @@ UNCONFIRMED = "unconfirmed: no signal shows where the hand is"
 
 
 class GoalService:
+    """Takes one goal after another through a motion server, and answers each by what the sensor confirms."""
+
     def __init__(
         self,
-        run: Run,
-        work: Work,
-        context: ControlContext,
-        goals: GoalQueue,
-        report: Reporter,
+        scout: ScoutController,
+        server: MotionServer,
+        setup: RoutineSetup,
         act: Callable[[], JointCommand],
     ) -> None:
-        """`act` gives the agent's request for the latest joint state."""
-        model = run.agent.self_model
-        assert model
-        self._run, self._model, self.work, self._act = run, model, work, act
-        self._context, self._goals, self._report = context, goals, report
+        """`act` gives scout's command for the latest joint state."""
+        self._scout, self.server, self._act, self._run = scout, server, act, setup.run
+        self._context, self._goals, self._report = setup.context, setup.goals, setup.report
         self._trial: tuple[Goal, Future[Plan]] | None = None  # of the trajectory that waits
         self.status = ""
 
     def serve(self, goal: Goal, number: int) -> Activity[None]:
         """Until the goal has ended, or a newer one waits. An interruption ends it before this resumes."""
-        self.work.brake()
+        self.server.brake()
         while plan := (yield from self._planned(goal)):
             yield from self._approach(goal, plan, number)
             yield from self._hold(goal, plan)
-            self.work.brake()
-            if self.work.progress is not Progress.LOST or self._goals.waiting:
+            self.server.brake()
+            if self.server.progress is not Progress.LOST or self._goals.waiting:
                 break
-        if change := self._model.change:
+        if change := self._scout.change:
             goal.settle(Fate.STOPPED, f"the arm has changed: {change}")
         goal.settle(Fate.REPLACED, NEWER_GOAL)
         if goal.fate is Fate.STOPPED and self._is_unreached:
@@ -61,7 +58,7 @@ class GoalService:
 
     def preview(self, pose: HandPose, tolerance: Tolerance, reply: Reply) -> None:
         """Answers with what would become of that goal."""
-        future = self._context.scheduler.submit(self.work.plan(pose, tolerance))
+        future = self._context.scheduler.submit(self.server.plan(pose, tolerance))
         future.add_done_callback(partial(self._answer_preview, pose, tolerance, reply))
 
     def _planned(self, goal: Goal) -> Activity[Plan | None]:
@@ -70,7 +67,9 @@ class GoalService:
         self.status, self._is_unreached, self._followed = "planning", True, goal.reading
         self._followed_since, trajectory = self._context.state.stamp, goal.trajectory
         job = (
-            self._plan_trajectory(trajectory) if trajectory else self.work.plan(goal.reading, goal.tolerance)
+            self._plan_trajectory(trajectory)
+            if trajectory
+            else self.server.plan(goal.reading, goal.tolerance)
         )
         future = self._context.scheduler.submit(job, first=True)
         while not future.done() and self._is_wanted(goal):
@@ -86,7 +85,7 @@ class GoalService:
 
     def _plan_trajectory(self, trajectory: JointTrajectory, *, on_trial: bool = False) -> Job[Plan]:
         left = trajectory.at(self._context.state.stamp)
-        return (yield from self.work.plan_trajectory(left, on_trial=on_trial))
+        return (yield from self.server.plan_trajectory(left, on_trial=on_trial))
 
     def _has_successor(self) -> bool:
         """A trajectory takes over only once a trial plan has shown it sound. A bad one disturbs nothing."""
@@ -109,13 +108,18 @@ class GoalService:
 
     def _approach(self, goal: Goal, plan: Plan, number: int) -> Activity[None]:
         """An episode, which lasts until the hand has first arrived, and that has been judged."""
-        work, began, place, steps = self.work, self._context.state.stamp, self._followed.position.tolist(), 0
+        server, began, place, steps = (
+            self.server,
+            self._context.state.stamp,
+            self._followed.position.tolist(),
+            0,
+        )
         self.status = f"goal episode {number}"
         self._report("episode_start", self.status, phase="goal", episode=number, goal=place)
-        work.carry_out(plan)
+        server.carry_out(plan)
         while not self._judge(goal, plan):
             seconds = self._context.state.seconds_since(began)
-            is_overdue = work.progress is Progress.UNDER_WAY and seconds > PATIENCE * plan.seconds + GRACE
+            is_overdue = server.progress is Progress.UNDER_WAY and seconds > PATIENCE * plan.seconds + GRACE
             if is_overdue and goal.reading is goal.first:
                 goal.settle(Fate.STOPPED, f"the arm has not arrived after {seconds:.0f} s")
             if not self._is_wanted(goal) or (self._has_successor() and seconds > LEAST_APPROACH):
@@ -138,7 +142,7 @@ class GoalService:
     def _hold(self, goal: Goal, plan: Plan) -> Activity[None]:
         """At the goal, wherever a stream takes it."""
         self.status = "holding"
-        while self._is_undisturbed(goal) and self.work.progress is not Progress.LOST:
+        while self._is_undisturbed(goal) and self.server.progress is not Progress.LOST:
             request = self._follow(goal)
             if goal.awaits_result:
                 self._judge(goal, plan)
@@ -147,14 +151,14 @@ class GoalService:
     def _follow(self, goal: Goal) -> JointCommand:
         if goal.reading is not self._followed:
             self._followed, self._followed_since = goal.reading, self._context.state.stamp
-            self.work.follow(goal.reading)
+            self.server.follow(goal.reading)
         return self._act()
 
     def _judge(self, goal: Goal, plan: Plan) -> bool:
         """Answers the goal if its result is known. Returns whether the approach is over."""
-        progress = self.work.progress
+        progress = self.server.progress
         if progress is Progress.FAILED:
-            goal.settle(Fate.STOPPED, self.work.problem)
+            goal.settle(Fate.STOPPED, self.server.problem)
         if progress is not Progress.ARRIVED or not self._is_wanted(goal):
             return progress in (Progress.FAILED, Progress.LOST)
         position, tolerance = self._context.state.position, goal.tolerance
@@ -162,7 +166,7 @@ class GoalService:
         errors = (
             goal.errors()
             if goal.trajectory
-            else arrival_errors(self._model, position, goal.reading, tolerance)
+            else arrival_errors(self._scout, position, goal.reading, tolerance)
         )
         if errors is None or goal.reading is not self._followed:
             return False
@@ -172,7 +176,7 @@ class GoalService:
         )
         if is_moving and errors.excess(tolerance):  # the hand may yet catch up
             return False
-        notes = UNCONFIRMED * (not self._model.hand_watch.sees), _lateness(goal, plan)
+        notes = UNCONFIRMED * (not self._scout.monitor.sees), _lateness(goal, plan)
         goal.confirm(errors, "; ".join(filter(None, notes)))
         self._is_unreached &= not goal.is_open
         return True
@@ -182,13 +186,13 @@ class GoalService:
     ) -> None:
         if error := future.exception():
             return reply(Result.of("refused", error))
-        errors = Errors.by_model(self._model, future.result().end, pose)
+        errors = Errors.by_model(self._scout.model, future.result().end, pose)
         if excess := errors.excess(tolerance):
             return reply(Result("stopped", excess, errors))
-        reply(Result("reached", UNCONFIRMED * (not self._model.hand_watch.sees), errors))
+        reply(Result("reached", UNCONFIRMED * (not self._scout.monitor.sees), errors))
 
     def _is_wanted(self, goal: Goal) -> bool:
-        return goal.is_open and not self._model.change
+        return goal.is_open and not self._scout.change
 
     def _is_undisturbed(self, goal: Goal) -> bool:
         return self._is_wanted(goal) and not (
@@ -196,14 +200,16 @@ class GoalService:
         )
 
 
-def arrival_errors(model: SelfModel, position: Array, goal: HandPose, tolerance: Tolerance) -> Errors | None:
-    """Of a hand that has arrived: by the cell's signal if there is one. None while that is measured."""
-    watch, errors = model.hand_watch, Errors.by_model(model, position, goal)
-    if (offset := watch.measure()) is None:
-        return errors if watch.is_blind else None
-    distance = HandPose(model.believed_hand(position) + offset.shift).distance_to(goal)
+def arrival_errors(
+    scout: ScoutController, position: Array, goal: HandPose, tolerance: Tolerance
+) -> Errors | None:
+    """Of a hand that has arrived: by the hand signal if there is one. None while that is measured."""
+    monitor, errors = scout.monitor, Errors.by_model(scout.model, position, goal)
+    if (offset := monitor.offset()) is None:
+        return errors if monitor.is_blind else None
+    distance = HandPose(scout.model.chain.hand(position) + offset.shift).distance_to(goal)
     errors = replace(errors, position=distance, expected=offset.uncertainty, is_measured=True)
-    return errors if offset.is_final or watch.is_blind or not errors.excess(tolerance) else None
+    return errors if offset.is_final or monitor.is_blind or not errors.excess(tolerance) else None
 
 
 def _lateness(goal: Goal, plan: Plan) -> str:

@@ -7,22 +7,27 @@ where the model believes that the hand is.
 import numpy as np
 from scipy.special import expit
 
+from armscout_calibration.measurements.points import HandPoint
 from armscout_core.arrays import Array
+from armscout_core.kinematics.chain import Chain
 
 WRONG_ANSWER = 0.01  # the probability allowed for
+REWARD_LATENCY = 0.13  # s from a new goal until the reward answers for it, unless a setting says otherwise
+VOTES = 3  # readings of the reward for one goal, of which the most count
 CANDIDATES = 24
 PARTICLES = 500
 # As shares of the goal's radius:
 PRECISION = 0.028  # the standard deviation at which the hand counts as found
 EDGE = 0.006  # over which an answer may go either way
-LEAST_DOUBT = 0.08  # added to the prior, so that a sighting owes next to nothing to it
+LEAST_SPREAD = 0.08  # added to the prior, so that a measurement owes next to nothing to it
+ENCODER_NOISE = 0.006  # added to each measurement
 STRAYS = 1.0, 2.5  # standard deviations of errors that the posterior does not expect
 MOST_MISSES, MOST_QUESTIONS = 60, 30  # before the first reward, and after it
-SAME_ANSWERS = 10  # in a row to questions that halve the doubt, which show that the signal is stuck
+SAME_ANSWERS = 10  # in a row to questions that halve the uncertainty, which show that the signal is stuck
 
 
 class HandSearch:
-    """Until the first reward it asks where the hand most probably is. Then it asks what halves the doubt."""
+    """Until the first reward it asks where the hand most probably is. Then it asks what halves the volume."""
 
     def __init__(self, expected: Array, radius: float, breadth: float, rng: np.random.Generator) -> None:
         """`expected` are samples (S, 3) of the error. `breadth` widens the search beyond them."""
@@ -81,13 +86,18 @@ class HandSearch:
             self._misses += 1
             self._weights = self._weights * self._likelihoods(self._particles, last=1)
 
+    def measurement(self, chain: Chain, angles: Array) -> HandPoint:
+        """What the answers have shown, where the errors count from that chain's hand at the angles (n,)."""
+        noise = np.eye(3) * (ENCODER_NOISE * self._radius) ** 2
+        return HandPoint.single(angles, chain.hand(angles) + self.mean, self.covariance + noise)
+
     def _narrow_to_ball(self, place: Array) -> None:
         """The few samples that are left give way to a smooth prior with wide tails."""
         self.mean, covariance = self._moments()
         effective = self._weights.sum() ** 2 / (self._weights**2).sum()
         if effective < 15 or np.linalg.norm(self.mean - place) > self._radius:
             self.mean, covariance = place, np.eye(3) * (self._radius / 2) ** 2
-        self.covariance = covariance + np.eye(3) * (LEAST_DOUBT * self._radius) ** 2
+        self.covariance = covariance + np.eye(3) * (LEAST_SPREAD * self._radius) ** 2
         self._prior = self.mean, np.linalg.inv(np.linalg.cholesky(self.covariance))
         self._draw_about(self.mean, self.covariance)
 

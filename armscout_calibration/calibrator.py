@@ -1,0 +1,136 @@
+"""Measurements in, a `CalibratedModel` out. A live practice and a recording feed the same one."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from armscout_calibration.diagnosis.dynamics import LEAST_WINDOWS, diagnose_dynamics
+from armscout_calibration.diagnosis.geometry import diagnose_geometry
+from armscout_calibration.diagnosis.joints import by_joint, resistances, seizures
+from armscout_calibration.diagnosis.validation import Validation
+from armscout_calibration.estimation.change_point import change_point
+from armscout_calibration.estimation.dynamics import DynamicsPosterior
+from armscout_calibration.estimation.posterior import GeometryPosterior
+from armscout_calibration.geometry import ErrorLayout, Geometry
+from armscout_calibration.measurements.measurement import Measurement, MeasurementSet
+from armscout_calibration.measurements.points import HandPoint, restored_points, stored_points
+from armscout_core.arrays import Array
+from armscout_core.robot.calibrated_model import SEIZED_AT, CalibratedModel, stored_diagnosis
+from armscout_core.robot.faults import Diagnosis
+from armscout_core.scheduler import Job
+from armscout_core.tasks.recover import RecoverTask
+from armscout_motion.scale import arm_size
+
+MOST_MEASUREMENTS = 1000  # that come one by one; later ones only test the model
+LEAST_CHANGE = 0.6  # of the task's tolerance, by which a change must move the hand to count
+SURVEY_CONFIGURATIONS = 40  # that stand for the workspace
+
+
+class Calibrator:
+    """Estimates one arm's geometry and dynamics, and diagnoses it."""
+
+    def __init__(self, task: RecoverTask) -> None:
+        self.task, self.size = task, arm_size(task)
+        self.posterior = GeometryPosterior(ErrorLayout(task.links), self.size)
+        self.dynamics = DynamicsPosterior(task.law, task.arm.new_model())
+        self.validation = Validation(task.tolerance)
+        self.seized_at = np.full(len(task.home), np.nan)  # rad
+        self.diagnosis = Diagnosis(problem="it has not practised")
+        self._has_changed = False  # in mid-calibration, so that the geometry was learned afresh
+
+    @property
+    def is_movable(self) -> Array:
+        return np.asarray(self.task.law.is_free & np.isnan(self.seized_at))
+
+    @property
+    def model(self) -> CalibratedModel:
+        """By the last fit. Later measurements do not change it."""
+        geometry = self.posterior.geometry
+        return CalibratedModel(
+            geometry.chain,
+            geometry.errors[geometry.layout.offsets],
+            self.posterior.uncertainty,
+            self.dynamics.torques,
+            self.seized_at,
+            self.is_movable,
+            self.diagnosis,
+        )
+
+    def add(self, measurement: Measurement) -> None:
+        """Before it is fitted, it tests the model."""
+        posterior, scatter = self.posterior, self.posterior.scatter()
+        misfits = np.linalg.norm(measurement.residuals(posterior.geometry), axis=1)
+        for misfit, expected in zip(misfits, self.model.expected_errors(measurement.angles), strict=True):
+            self.validation.take(float(misfit), float(expected), scatter)
+        if len(posterior.measurements) < MOST_MEASUREMENTS:
+            posterior.measurements = MeasurementSet([*posterior.measurements, measurement])
+
+    def update(self, rng: np.random.Generator) -> Job[None]:
+        """A quick fit, in pieces of a few ms."""
+        yield from self.posterior.update(rng)
+        if self._forget_what_changed():
+            yield from self.posterior.update(rng)
+
+    def conclude(self, rng: np.random.Generator, position: Array, signal_problem: str | None) -> None:
+        """A thorough fit and the diagnosis, which may be slow. The arm stands at the angles `position`."""
+        self.posterior.settle(rng)
+        if self._forget_what_changed():
+            self.posterior.settle(rng)
+        self.diagnosis = self._diagnose(position)
+        self.diagnosis.problem = signal_problem or self.diagnosis.problem
+        self.dynamics.surprises[:], self.validation = 0, Validation(self.task.tolerance)
+
+    def forget_measurements(self, rng: np.random.Generator) -> None:
+        """The geometry stays, but becomes as uncertain as that of an arm that was never measured."""
+        self.posterior.measurements = MeasurementSet()
+        self.posterior.resample(rng)
+
+    def hand_misfits(self) -> tuple[Array, Array]:
+        """m (N,) from each measured position of the hand to the profile's model, and to the calibrated."""
+        points, geometry = self.posterior.measurements.of_kind(HandPoint), self.posterior.geometry
+        return points.misfits(Geometry.nominal(geometry.layout)), points.misfits(geometry)
+
+    def tensors(self) -> dict[str, Array]:
+        points = stored_points(self.posterior.measurements, len(self.seized_at))
+        return (
+            {"errors": self.posterior.geometry.errors}
+            | self.model.tensors()
+            | points
+            | self.dynamics.tensors()
+        )
+
+    def restore(self, tensors: Mapping[str, Array], rng: np.random.Generator) -> None:
+        posterior, layout = self.posterior, self.posterior.geometry.layout
+        posterior.geometry = Geometry(layout, tensors["errors"].reshape(layout.size))
+        posterior.measurements = restored_points(tensors)
+        posterior.resample(rng)
+        self.dynamics.restore(tensors)
+        self.seized_at = tensors[SEIZED_AT].reshape(self.seized_at.shape)
+        self.diagnosis = stored_diagnosis(tensors)
+
+    def _forget_what_changed(self) -> bool:
+        """Drops the measurements from before a change in the geometry. Returns whether there was one.
+
+        Only once: an arm that seems to keep changing has something that the model lacks, such as backlash.
+        """
+        posterior, least_shift = self.posterior, LEAST_CHANGE * self.task.tolerance
+        first = None if self._has_changed else change_point(posterior, least_shift)
+        if first is not None:
+            posterior.measurements, self._has_changed = posterior.measurements.since(first), True
+        return first is not None
+
+    def _diagnose(self, position: Array) -> Diagnosis:
+        task, rng = self.task, np.random.default_rng(0)
+        survey = np.where(
+            self.is_movable, [task.draw_pose(rng) for _ in range(SURVEY_CONFIGURATIONS)], position
+        )
+        geometry = diagnose_geometry(self.posterior, task.tolerance, survey)
+        dynamics = diagnose_dynamics(self.dynamics, task.law.envelope.max_torque, resistances(task))
+        notes, problem = [*geometry.notes, *dynamics.notes], geometry.problem or self.validation.failure
+        if len(unjudged := np.flatnonzero(self.is_movable & (self.dynamics.windows < LEAST_WINDOWS)) + 1):
+            joints = ", ".join(map(str, unjudged))
+            notes.append(f"too little motion to judge the motor and the friction of joint {joints}")
+        if problem and self._has_changed:
+            problem = f"the arm seemed to change in mid-practice, and {problem}"
+        faults = by_joint([*seizures(self.seized_at, task.home), *geometry.faults, *dynamics.faults])
+        return Diagnosis(faults=faults, notes=notes, problem=problem)

@@ -1,0 +1,160 @@
+"""A goal-only reward: for each practice goal it says whether the true hand is there."""
+
+from collections.abc import Callable
+from itertools import cycle
+
+import numpy as np
+
+from armscout_calibration.diagnosis.validation import Validation
+from armscout_calibration.measurements.measurement import Measurement
+from armscout_calibration.measurements.reward_search import VOTES, HandSearch
+from armscout_calibration.sensors.monitor import HandMonitor, HandOffset
+from armscout_calibration.sensors.sensor import Sensor
+from armscout_core.arrays import Array
+from armscout_core.scheduler import Job
+from armscout_motion.tracking.executor import Executor
+
+FAR = 20  # goal radii, at which no hand can be
+NO_REWARD = "no reward was found: at_goal is stuck at 0, or the hand is far from where the model has it"
+AT_REST = 0.01  # m/s of the hand, under which the reward can locate it
+SEARCHES = 3  # that may fail, when a monitor is asked for the hand's offset
+DIRECTIONS = np.vstack([np.eye(3), -np.eye(3)])
+
+
+class RewardSensor(Sensor):
+    """Finds the hand of an arm at rest, by moving the practice goal and listening to `at_goal`."""
+
+    topic, patience, visit_seconds, measures_in_motion = "at_goal", 1.0, 2.0, False
+
+    def __init__(
+        self,
+        executor: Executor,
+        record: Callable[[Measurement], None] | None,
+        hand_errors: Callable[[Array], Array],
+        latency: float,
+        rng: np.random.Generator,
+    ) -> None:
+        """`hand_errors` gives samples (S, 3) of where to look at some joint angles. `latency` is in s."""
+        super().__init__(executor, record)
+        self._hand_errors, self.latency, self._rng = hand_errors, latency, rng
+        self.radius = executor.task.definition.goal_radius
+
+    def self_test(self) -> Job[None]:
+        while (yield from self.is_stuck_at_one()):
+            self.problem = "at_goal is stuck: it is 1 for a goal that is out of the arm's reach"
+            self._is_waiting = True
+        self.problem, self._is_waiting = None, False
+
+    def measure(self) -> Job[None]:
+        for breadth in cycle([1, 2]):
+            search = yield from self.search(breadth)
+            if search.is_found:
+                break
+            if search.has_had_reward:
+                yield from self.self_test()
+            else:
+                self.problem = NO_REWARD
+        self.problem = None
+        if self._record:
+            self._record(search.measurement(self._executor.model.chain, self._executor.state.position))
+
+    def is_stuck_at_one(self) -> Job[bool]:
+        beyond_reach = self._executor.task.start + np.array([0, 0, FAR * self.radius])
+        return (yield from self.ask(beyond_reach))[0]
+
+    def search(self, breadth: float) -> Job[HandSearch]:
+        """Until the hand is found, or that is hopeless."""
+        executor = self._executor
+        search = HandSearch(self._hand_errors(executor.state.position), self.radius, breadth, self._rng)
+        place = np.zeros(3)  # the goal that the arm has come to
+        while not (search.is_found or search.is_hopeless):
+            is_inside, hand = yield from self.ask(executor.model.chain.hand(executor.destination) + place)
+            search.take(self.goal - hand, is_inside)
+            place = search.question()
+        return search
+
+    def ask(self, goal: Array) -> Job[tuple[bool, Array]]:
+        """Returns whether the true hand is at `goal`, and where the model had the hand meanwhile."""
+        is_new = not np.array_equal(goal, self.goal)
+        valid_from = self._executor.state.seconds + self.latency * is_new
+        self.goal = goal
+        votes: list[int] = []
+        angles = []
+        while len(votes) < VOTES and votes[:2] not in ([0, 0], [1, 1]):
+            yield
+            yield from self.require_signal()
+            state = self._executor.state
+            reading = state.hand_reading
+            if reading and state.seconds - state.seconds_since(reading.stamp) > valid_from:
+                votes.append(int(reading.values[0]))
+                angles.append(state.position)
+        return sum(votes) > len(votes) / 2, self._executor.model.chain.hand(np.mean(angles, axis=0))
+
+
+class RewardMonitor(HandMonitor):
+    """Puts goals where the model is sure of a reward. At rest, their edges close in from each side."""
+
+    _sensor: RewardSensor
+
+    def __init__(
+        self, sensor: RewardSensor, executor: Executor, validation: Validation, scatter: float
+    ) -> None:
+        super().__init__(sensor, executor, validation, scatter)
+        self._questions = self._ask_on()
+
+    def _watch(self) -> None:
+        if self._sensor.has_heard:
+            next(self._questions)
+
+    def _offset_since(self, began: float) -> HandOffset | None:
+        offset, self._offset = self._offset, None
+        return offset
+
+    def _ask_on(self) -> Job[None]:
+        for direction in cycle(DIRECTIONS):
+            if self._is_locating():
+                yield from self._locate()
+            if (yield from self._probe(direction)) and (yield from self._probe(direction)):
+                self._validation.report_slip(self._allowed_misfit(), at_least=True)
+
+    def _probe(self, direction: Array) -> Job[bool]:
+        """Returns whether no reward came for a goal that must have held the hand."""
+        sensor, velocity = self._sensor, self._hand_velocity()
+        room = max(sensor.radius - self._allowed_misfit(), 0.0)
+        is_at_rest = np.linalg.norm(velocity) < AT_REST
+        goal = self._executor.hand() + (
+            0.95 * room * direction if is_at_rest else sensor.latency * velocity / 2
+        )
+        farthest, asking = 0.0, sensor.ask(goal)
+        try:
+            while True:
+                farthest = max(farthest, float(np.linalg.norm(self._executor.hand() - goal)))
+                yield next(asking)
+        except StopIteration as end:
+            return not end.value[0] and farthest < room
+
+    def _locate(self) -> Job[None]:
+        """Ends early if the arm moves, or nobody waits for the offset any more."""
+        for _ in self._search_and_check():
+            yield
+            if not self._is_locating():
+                return
+
+    def _search_and_check(self) -> Job[None]:
+        sensor = self._sensor
+        for _ in range(SEARCHES):
+            search = yield from sensor.search(breadth=1)
+            if not search.has_had_reward:
+                return self._validation.report_slip(sensor.radius, at_least=True)
+            # A slip during the search would have misled it.
+            if search.is_found and (yield from sensor.ask(self._executor.hand() + search.mean))[0]:
+                if (size := float(np.linalg.norm(search.mean))) > self._allowed_misfit():
+                    return self._validation.report_slip(size)
+                self._offset = HandOffset(search.mean, float(np.sqrt(search.covariance.trace())), True)
+                return
+            if (yield from sensor.is_stuck_at_one()):
+                break
+        self._is_useless = True
+
+    def _is_locating(self) -> bool:
+        return self._began is not None and bool(np.linalg.norm(self._hand_velocity()) < AT_REST)

@@ -1,0 +1,70 @@
+"""What a practice asks of the cell's signal, whichever that is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import ClassVar
+
+import numpy as np
+
+from armscout_calibration.measurements.measurement import Measurement
+from armscout_core.arrays import Array
+from armscout_core.scheduler import Job
+from armscout_motion.tracking.executor import Executor
+
+CANDIDATES = 40  # configurations in one proposal
+
+
+class Sensor(ABC):
+    """Proposes configurations, and takes a measurement at one. Its jobs hold the arm while it is silent."""
+
+    topic: ClassVar[str]
+    patience: ClassVar[float]  # s without a reading, after which it counts as silent
+    visit_seconds: ClassVar[float]  # that one configuration costs, besides the way there
+    measures_in_motion: ClassVar[bool]
+
+    def __init__(self, executor: Executor, record: Callable[[Measurement], None] | None) -> None:
+        """Measurements go to `record`. Without one, the sensor only serves a monitor."""
+        self._executor, self._record = executor, record
+        self._last_reading: float | None = None  # s
+        self._last_seconds = 0.0
+        self._is_waiting = False  # for the signal to come back
+        self.goal = executor.task.start  # (3,) m, the practice goal
+        self.problem: str | None = None  # with the signal, while the arm holds for it
+        self.seconds_waited = 0.0
+        self.has_heard = False
+
+    @abstractmethod
+    def measure(self) -> Job[None]:
+        """Records a measurement where the arm stands. It stays there until it has one."""
+
+    def propose(self, low: Array, high: Array, rng: np.random.Generator) -> Array:
+        """Configurations (N, n) within the bounds, near and far, at which it could measure."""
+        here, reach = self._executor.destination, rng.uniform(0.3, 1, (CANDIDATES, 1))
+        return np.asarray(here + reach * (rng.uniform(low, high, (CANDIDATES, len(here))) - here))
+
+    def self_test(self) -> Job[None]:
+        """Holds the arm for as long as the signal could pass for a perfect model."""
+        yield from ()
+
+    def listen(self) -> None:
+        """Once for each joint state."""
+        state = self._executor.state
+        self.has_heard |= state.hand_reading is not None
+        if state.hand_reading or self._last_reading is None:
+            self._last_reading = state.seconds
+        self.seconds_waited += (state.seconds - self._last_seconds) * self._is_waiting
+        self._last_seconds = state.seconds
+
+    def outage(self) -> str | None:
+        """Why there are no readings of use, if there are none."""
+        last = self._last_reading
+        is_silent = last is not None and self._executor.state.seconds - last > self.patience
+        return f"{self.topic} is silent" if is_silent else None
+
+    def require_signal(self) -> Job[None]:
+        """Holds the arm for as long as there is an outage."""
+        before = self.problem, self._is_waiting
+        while problem := self.outage():
+            self.problem, self._is_waiting = problem, True
+            yield
+        self.problem, self._is_waiting = before

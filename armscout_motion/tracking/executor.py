@@ -1,0 +1,113 @@
+"""The hold on an arm from one joint state to the next."""
+
+import numpy as np
+
+from armscout_core.arrays import Array
+from armscout_core.robot.calibrated_model import CalibratedModel
+from armscout_core.robot.command import JointCommand
+from armscout_core.robot.joints import ArmState
+from armscout_core.scheduler import Job
+from armscout_core.tasks.recover import RecoverTask
+from armscout_motion.tracking.computed_torque import LAG, ComputedTorqueController
+
+STUCK_SECONDS = 1.0  # for which a joint lags without moving before its motion is given up
+STUCK_ANGLE = 0.005  # rad that count as moving
+PASSED_SHARE = 0.7  # of a request, under which it is the safety law that stops a joint, and no fault
+
+
+class Executor:
+    """Resumes one job for each joint state, and gives the command that follows the job's motion."""
+
+    state: ArmState  # the latest; its stamps may count from anywhere
+
+    def __init__(self, task: RecoverTask, model: CalibratedModel) -> None:
+        self.task = task
+        self.controller = ComputedTorqueController(task.law, task.arm.new_model(), model)
+        self.stuck_joint: int | None = None  # that a motion was given up for
+        self.last_effort = np.zeros_like(task.home)  # (n,) N·m
+        self.restart()
+
+    @property
+    def model(self) -> CalibratedModel:
+        """It may be replaced between any two joint states."""
+        return self.controller.model
+
+    @model.setter
+    def model(self, model: CalibratedModel) -> None:
+        self.controller.model = model
+
+    @property
+    def destination(self) -> Array:
+        """The joint angles (n,) at which the present motion ends."""
+        return self.controller.leg.end
+
+    def hand(self) -> Array:
+        """(3,) m, by the model."""
+        return self.model.chain.hand(self.state.position)
+
+    def restart(self) -> None:
+        """Drops the job. The next joint state may come from anywhere, and the arm stays there."""
+        self._is_started = False
+        self._job: Job[None] | None = None
+
+    def run(self, job: Job[None]) -> None:
+        """It takes over the present motion."""
+        self._job = job
+
+    def take(self, state: ArmState) -> None:
+        self.state = state
+        if not self._is_started:
+            self._is_started, self.last_effort = True, np.zeros_like(self.last_effort)
+            self.controller.stay(state.position)
+
+    def command(self) -> JointCommand:
+        """Once for each state that it takes."""
+        if self._job:
+            next(self._job, None)
+        command = self.controller.command(self.state)
+        self.last_effort = command.effort
+        return command
+
+    def move(self, angles: Array) -> Job[bool]:
+        """Straight there. Returns whether it arrived."""
+        self.controller.go_to(angles)
+        return (yield from self.keep_up())
+
+    def keep_up(self) -> Job[bool]:
+        """Returns whether the present motion came to its end. If a joint does not follow, the arm stays."""
+        controller = self.controller
+        anchors, since = self.state.position, np.full_like(self.last_effort, self.state.seconds)
+        while controller.is_moving:
+            yield
+            state = self.state
+            is_close = np.abs(controller.lag) < min(controller.leg.allowed_lag, LAG / 2)
+            is_well = is_close | (np.abs(state.position - anchors) > STUCK_ANGLE)
+            anchors, since = (
+                np.where(is_well, state.position, anchors),
+                np.where(is_well, state.seconds, since),
+            )
+            if state.seconds - since.min() > STUCK_SECONDS:
+                joint = int(since.argmin())
+                self.stuck_joint = self.stuck_joint if self._is_held_back(joint) else joint
+                controller.stay(state.position)
+                return False
+        return True
+
+    def settle(self, seconds: float) -> Job[None]:
+        """Waits until the hand is where the reference has it, but for no longer than `seconds`."""
+        end, wanted = self.state.seconds + seconds, self.model.chain.hand(self.destination)
+        while self.state.seconds < end:
+            if np.linalg.norm(self.hand() - wanted) < 0.03 * self.task.definition.goal_radius:
+                return
+            yield
+            yield
+
+    def wait(self, seconds: float) -> Job[None]:
+        end = self.state.seconds + seconds
+        while self.state.seconds < end:
+            yield
+
+    def _is_held_back(self, joint: int) -> bool:
+        """By the safety law."""
+        applied = self.state.applied
+        return applied is not None and bool(abs(applied[joint]) < PASSED_SHARE * abs(self.last_effort[joint]))

@@ -1,0 +1,155 @@
+"""`scout` from one joint state to the next: a calibration and a motion, joined."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from armscout_calibration.calibrator import Calibrator
+from armscout_calibration.measurements.measurement import Measurement
+from armscout_calibration.practice.fit_check import check_fit
+from armscout_calibration.practice.session import Practice
+from armscout_calibration.sensors.monitor import HandMonitor
+from armscout_calibration.sensors.reward import RewardMonitor, RewardSensor
+from armscout_calibration.sensors.sensor import Sensor
+from armscout_calibration.sensors.tracker import TrackerMonitor, TrackerSensor
+from armscout_core.arrays import Array
+from armscout_core.config.run_config import Sensing
+from armscout_core.robot.calibrated_model import CalibratedModel
+from armscout_core.robot.command import JointCommand
+from armscout_core.robot.joints import ArmState
+from armscout_core.scheduler import Job
+from armscout_core.tasks.recover import RecoverTask
+from armscout_motion.planning.near_home import Planner
+from armscout_motion.tracking.executor import Executor
+from emuq_node.scout.config import ScoutConfig
+
+
+class ScoutController:
+    """Practises, or moves by its calibrated model while it watches for a change in the arm.
+
+    Each method that starts something ends what went before, wherever the next joint state finds the arm.
+    """
+
+    sensor: Sensor
+    monitor: HandMonitor  # outside practice
+
+    def __init__(self, task: RecoverTask, config: ScoutConfig) -> None:
+        self._task, self._config = task, config
+        self._sensing = config.sensing  # outside practice
+        self.calibrator = Calibrator(task)
+        self.calibrator.forget_measurements(self.seeded_rng())
+        self.executor = Executor(task, self.calibrator.model)
+        self.planner = Planner(self.executor)
+        self.is_carrying = False  # the weight of what the gripper holds is then no `change`
+        self.hold()
+
+    @property
+    def model(self) -> CalibratedModel:
+        return self.executor.model
+
+    @property
+    def change(self) -> str | None:
+        """What shows that the arm is no longer the one that it practised on, if anything does."""
+        names = self._task.arm.joint_names
+        if self.practice:
+            return None
+        if self.executor.stuck_joint is not None:
+            return f"{names[self.executor.stuck_joint]} does not follow its torque"
+        for joint in self.calibrator.dynamics.changed_joints:
+            return f"{names[joint]} no longer moves as it did in practice"
+        return self.calibrator.validation.slip
+
+    def step(self, state: ArmState) -> JointCommand:
+        """The state's stamps count from the start of the practice or the motion."""
+        executor, dynamics = self.executor, self.calibrator.dynamics
+        executor.take(state)
+        dynamics.take(state, executor.last_effort, executor.model.chain, learning=bool(self.practice))
+        if self.practice:
+            executor.model = self.calibrator.model
+        elif self.is_carrying:
+            dynamics.forget_window()
+        self.sensor.listen()
+        if self.sensor.has_heard and not (self.practice or self.model.diagnosis.problem):
+            self.monitor.step()
+        return executor.command()
+
+    def practise(self, rng: np.random.Generator) -> None:
+        """From nothing, because the arm may have changed since the last practice."""
+        config = self._config
+        self.adopt(Calibrator(self._task))
+        self.sensor, new_monitor = self._new_sensor(config.sensing, self.calibrator.add, rng)
+        at_random = config.practice_goals == "random"
+        self.practice: Practice | None = Practice(
+            self.calibrator, self.sensor, self.executor, self.planner, config.practice_seconds, rng, at_random
+        )
+        self.executor.run(self.practice.run(new_monitor))
+
+    def end_practice(self, rng: np.random.Generator) -> None:
+        """May be slow."""
+        self.calibrator.conclude(rng, self.executor.state.position, self.sensor.problem)
+        self.adopt(self.calibrator)
+
+    def adopt(self, calibrator: Calibrator) -> None:
+        """Holds the arm by that calibrator's model."""
+        self.calibrator, self.executor.model, self.executor.stuck_joint = calibrator, calibrator.model, None
+        self.hold()
+
+    def allow_for_change(self) -> None:
+        """For the way home: without a joint that is stuck, and after a slip with the widest margins."""
+        if self.calibrator.validation.slip:
+            self.calibrator.forget_measurements(self.seeded_rng())
+            self.executor.model = self.calibrator.model
+        if self.executor.stuck_joint is not None:
+            self.executor.model = self.model.without(self.executor.stuck_joint)
+
+    def hold(self) -> None:
+        self.executor.restart()
+        self.calibrator.dynamics.forget_window()
+        self.practice = None
+        self.has_arrived: bool | None = None  # by its own belief; None while a motion is under way
+        self._watch()
+
+    def reach(self, target: Array, rng: np.random.Generator) -> None:
+        """A point (3,) near home."""
+        self._move(self.planner.reach(target, rng))
+
+    def go_home(self) -> None:
+        self._move(self.planner.go_home())
+
+    def check_fit(self) -> None:
+        """A short motion, after which `change` says whether a stored model still fits."""
+        self._move(check_fit(self.executor, self.planner, lambda: self.monitor, self.seeded_rng()))
+
+    def listen_to(self, sensing: Sensing) -> None:
+        """Says which signal the readings outside practice are from."""
+        is_new, self._sensing = sensing != self._sensing, sensing
+        if is_new and not self.practice:
+            self._watch()
+
+    def seeded_rng(self) -> np.random.Generator:
+        """For what belongs to no episode."""
+        return np.random.default_rng(self._config.seed)
+
+    def _move(self, motion: Job[bool]) -> None:
+        def move() -> Job[None]:
+            self.has_arrived = yield from motion
+
+        self.hold()
+        self.executor.run(move())
+
+    def _watch(self) -> None:
+        self.sensor, new_monitor = self._new_sensor(self._sensing, None, self.seeded_rng())
+        self.monitor = new_monitor()
+
+    def _new_sensor(
+        self, sensing: Sensing, record: Callable[[Measurement], None] | None, rng: np.random.Generator
+    ) -> tuple[Sensor, Callable[[], HandMonitor]]:
+        """With a way to make its monitor, for the model as it then is."""
+        executor, calibrator, posterior = self.executor, self.calibrator, self.calibrator.posterior
+        if sensing == "tracker":
+            tracker = TrackerSensor(executor, record)
+            return tracker, lambda: TrackerMonitor(
+                tracker, executor, calibrator.validation, posterior.scatter()
+            )
+        reward = RewardSensor(executor, record, posterior.hand_errors, self._config.reward_latency, rng)
+        return reward, lambda: RewardMonitor(reward, executor, calibrator.validation, posterior.scatter())
