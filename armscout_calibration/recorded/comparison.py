@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from armscout_calibration.diagnosis.dynamics import LEAST_FRICTION, bias_and_payload
-from armscout_calibration.diagnosis.verdict import resistances
+from armscout_calibration.diagnosis.joints import resistances
 from armscout_calibration.estimation.dynamics import DRY, INERTIA, VISCOUS
 from armscout_calibration.recorded.effort_findings import leaves_rotors_out
 from armscout_calibration.recorded.evidence import joint_words, numbers_of
@@ -46,7 +46,7 @@ def compare(now: Examination, before: Examination) -> Comparison:
         left_out.append("the geometry, which needs the hand's position in both bags")
     fits = _comparable_fits(now, before)
     if fits[0] and fits[1]:
-        task, is_movable = now.body.task, now.body.mover.is_usable & before.body.mover.is_usable
+        task, is_movable = now.calibrator.task, now.calibrator.is_movable & before.calibrator.is_movable
         is_judged = judged_joints(task, fits[0]) & judged_joints(task, fits[1]) & is_movable
         changes += _dynamic_changes(now, fits[0], fits[1], np.flatnonzero(is_judged).tolist())
         if joints := numbers_of(is_movable & ~is_judged):
@@ -63,7 +63,8 @@ def _comparable_fits(now: Examination, before: Examination) -> tuple[TorqueFit |
         return now.applied, before.applied
     if now.knows_geometry != before.knows_geometry:  # a corrected geometry has other gravity torques
         now, before = (
-            examine(each.body.task, replace(each.evidence, hand=None, rewards=None)) for each in (now, before)
+            examine(each.calibrator.task, replace(each.evidence, hand=None, rewards=None))
+            for each in (now, before)
         )
     return now.efforts, before.efforts
 
@@ -89,11 +90,16 @@ def _width(fault: FoundFault) -> float:
 
 
 def _hand_shift(now: Examination, before: Examination) -> Iterator[Change]:
-    new, old = now.body.posterior, before.body.posterior
-    poses = np.vstack([new.sightings.angles, old.sightings.angles])
-    shifts = np.linalg.norm(new.geometry.hands(poses) - old.geometry.hands(poses), axis=1)
-    doubts = np.hypot(new.hand_doubts(poses), old.hand_doubts(poses))
-    if np.median(shifts - DOUBTS * doubts) > 0 and np.median(shifts) > LEAST_SHIFT * now.body.task.tolerance:
+    new, old = now.calibrator.posterior, before.calibrator.posterior
+    poses = np.vstack([new.measurements.angles, old.measurements.angles])
+    shifts = np.linalg.norm(new.geometry.chain.hands(poses) - old.geometry.chain.hands(poses), axis=1)
+    doubts = np.hypot(
+        now.calibrator.model.expected_errors(poses), before.calibrator.model.expected_errors(poses)
+    )
+    if (
+        np.median(shifts - DOUBTS * doubts) > 0
+        and np.median(shifts) > LEAST_SHIFT * now.calibrator.task.tolerance
+    ):
         moved = f"{1000 * np.median(shifts):.0f} mm"
         yield Change(
             f"at the same joint angles the hand is seen {moved} away: the arm or the camera has shifted"
@@ -103,7 +109,7 @@ def _hand_shift(now: Examination, before: Examination) -> Iterator[Change]:
 def _dynamic_changes(
     exam: Examination, new: TorqueFit, old: TorqueFit, joints: list[int]
 ) -> Iterator[Change]:
-    task, strengths = exam.body.task, np.ones(len(new.scatter))
+    task, strengths = exam.calibrator.task, np.ones(len(new.scatter))
     was_reversed, is_reversed = (
         (fit.dynamics.is_reversed | (np.asarray(fit.signs) < 0)) for fit in (old, new)
     )

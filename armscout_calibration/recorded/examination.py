@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from armscout_calibration.calibrator import Calibrator
 from armscout_calibration.diagnosis.dynamics import GAINS
-from armscout_calibration.diagnosis.verdict import by_joint, seizures
-from armscout_calibration.practice.body import Body
+from armscout_calibration.diagnosis.joints import by_joint, seizures
 from armscout_calibration.recorded import torque_findings
 from armscout_calibration.recorded.effort_findings import about_efforts
 from armscout_calibration.recorded.evidence import Evidence, OpenQuestion, Signal
@@ -32,7 +32,7 @@ NOTHING_JUDGED = "no fault was found, but no joint could be judged; the open que
 @dataclass
 class Examination:
     evidence: Evidence
-    body: Body
+    calibrator: Calibrator
     is_judged: Array  # (n,) whether each joint's dynamics could be told
     geometry_question: OpenQuestion | None = None  # why the geometry is not known
     applied: TorqueFit | None = None
@@ -64,7 +64,7 @@ class Examination:
 
 def examine(task: RecoverTask, evidence: Evidence) -> Examination:
     """The geometry comes first, because a payload's torque depends on it."""
-    exam = Examination(evidence, Body(task), is_judged=np.zeros(len(task.home), bool))
+    exam = Examination(evidence, Calibrator(task), is_judged=np.zeros(len(task.home), bool))
     _examine_hand(exam)
     _examine_torques(exam)
     exam.add(Diagnosis(faults=_unjudged_reversals(exam)), [])
@@ -74,23 +74,25 @@ def examine(task: RecoverTask, evidence: Evidence) -> Examination:
 
 
 def _examine_hand(exam: Examination) -> None:
-    evidence, task, found = exam.evidence, exam.body.task, None
+    evidence, task, found = exam.evidence, exam.calibrator.task, None
     questions = [_no_hand(evidence.hand_problem)]
     if evidence.hand:
-        is_pose = shows_orientation(exam.body, evidence.angles, evidence.hand)
+        is_pose = shows_orientation(exam.calibrator, evidence.angles, evidence.hand)
         for with_orientation in (True, False)[not is_pose :]:
-            exam.body = Body(task)
-            learn_from_tracker(exam.body, evidence.angles, evidence.hand, with_orientation=with_orientation)
-            found, questions = diagnose_hand(exam.body)
+            exam.calibrator = Calibrator(task)
+            learn_from_tracker(
+                exam.calibrator, evidence.angles, evidence.hand, with_orientation=with_orientation
+            )
+            found, questions = diagnose_hand(exam.calibrator)
             if found:
                 break
-        if found and seems_computed(exam.body, evidence.angles, evidence.hand):
+        if found and seems_computed(exam.calibrator, evidence.angles, evidence.hand):
             questions.append(COMPUTED_HAND)
     elif evidence.practice_goals and evidence.rewards:
-        learn_from_rewards(exam.body, evidence.angles, evidence.practice_goals, evidence.rewards)
-        found, questions = diagnose_hand(exam.body)
+        learn_from_rewards(exam.calibrator, evidence.angles, evidence.practice_goals, evidence.rewards)
+        found, questions = diagnose_hand(exam.calibrator)
     exam.geometry_question = None if found else questions[0]
-    exam.body = exam.body if found else Body(task)
+    exam.calibrator = exam.calibrator if found else Calibrator(task)
     exam.add(found, questions)
 
 
@@ -103,10 +105,10 @@ def _no_hand(cause: str | None) -> OpenQuestion:
 
 
 def _examine_torques(exam: Examination) -> None:
-    evidence, body, task = exam.evidence, exam.body, exam.body.task
-    if evidence.applied and (windows := cut(evidence, body, evidence.applied)):
+    evidence, calibrator, task = exam.evidence, exam.calibrator, exam.calibrator.task
+    if evidence.applied and (windows := cut(evidence, calibrator, evidence.applied)):
         exam.applied = fit_applied(task, windows, evidence.applied)
-    if evidence.efforts and (windows := cut(evidence, body, evidence.efforts)):
+    if evidence.efforts and (windows := cut(evidence, calibrator, evidence.efforts)):
         exam.efforts = fit_efforts(task, windows, evidence.efforts)
         exam.add(*about_efforts(exam.efforts))
         if exam.applied and _judged_count(task, exam.applied) < _judged_count(task, exam.efforts) / 2:
@@ -119,14 +121,13 @@ def _examine_torques(exam: Examination) -> None:
             text = "the torques and the joint states are too sparse or too broken to show the dynamics"
             exam.add(None, [OpenQuestion(text, "record both at 10 Hz or more")])
         return
-    body.dynamics.restore(exam.torques.dynamics.tensors())
-    body.seized_at, questions = find_seized(task, evidence, pushes(exam, MOST_PUSHES), exam.torques)
-    body.use_what_moves()
-    exam.add(Diagnosis(faults=seizures(body)), questions)
-    exam.is_judged = torque_findings.judged_joints(task, exam.torques) & body.mover.is_usable
+    calibrator.dynamics.restore(exam.torques.dynamics.tensors())
+    calibrator.seized_at, questions = find_seized(task, evidence, pushes(exam, MOST_PUSHES), exam.torques)
+    exam.add(Diagnosis(faults=seizures(calibrator.seized_at, task.home)), questions)
+    exam.is_judged = torque_findings.judged_joints(task, exam.torques) & calibrator.is_movable
     exam.add(
         *torque_findings.diagnose_torques(
-            task, exam.torques, body.mover.is_usable, knows_geometry=exam.knows_geometry
+            task, exam.torques, calibrator.is_movable, knows_geometry=exam.knows_geometry
         )
     )
 
@@ -153,6 +154,6 @@ def pushes(exam: Examination, most: int) -> Signal:
     assert fit and fit.gravity_scale is not None and evidence.efforts
     step = len(evidence.efforts) // most + 1
     seconds, efforts = evidence.efforts.seconds[::step], evidence.efforts.values[::step]
-    gravity = gravity_torques(exam.body, evidence.angles.at(seconds))
+    gravity = gravity_torques(exam.calibrator, evidence.angles.at(seconds))
     # Efforts that show a wrong gain come from the motor's current, which must carry the weight too.
     return Signal(seconds, fit.signs * efforts - fit.gravity_scale * gravity / np.abs(exam.gains))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from armscout_calibration.diagnosis.dynamics import LEAST_WINDOWS, diagnose_dynamics
-from armscout_calibration.diagnosis.verdict import resistances
+from armscout_calibration.diagnosis.joints import resistances
 from armscout_calibration.estimation.dynamics import INERTIA, LOAD
 from armscout_calibration.recorded.effort_findings import within_reach_of_efforts
 from armscout_calibration.recorded.evidence import OpenQuestion, joint_words, numbers_of

@@ -1,4 +1,4 @@
-"""Feeds `Dynamics` with recorded torques, and leaves out those that contact with the world has disturbed."""
+"""Fits the dynamics to recorded torques, without those that contact with the world has disturbed."""
 
 from dataclasses import dataclass, replace
 
@@ -6,7 +6,15 @@ import numpy as np
 from scipy.ndimage import binary_dilation
 
 from armscout_calibration.diagnosis.dynamics import LEAST_WINDOWS, PAYLOAD_FLOOR
-from armscout_calibration.estimation.dynamics import DRY, EARLY, INERTIA, LOAD, NOISE, SURPRISE, Dynamics
+from armscout_calibration.estimation.dynamics import (
+    DRY,
+    EARLY,
+    INERTIA,
+    LOAD,
+    NOISE,
+    SURPRISE,
+    DynamicsPosterior,
+)
 from armscout_calibration.recorded.evidence import Signal
 from armscout_calibration.recorded.windows import Windows
 from armscout_core.arrays import Array
@@ -28,7 +36,7 @@ GRAVITY = EARLY  # for efforts, the last term is the model's gravity torque
 class TorqueFit:
     """Torques are in N·m."""
 
-    dynamics: Dynamics
+    dynamics: DynamicsPosterior
     windows: Windows
     seen: Array  # (W, n), with any reversal undone
     expected: Array  # (W, n)
@@ -122,7 +130,7 @@ def _effort_signs(task: RecoverTask, windows: Windows, efforts: Array) -> Array:
 
 @dataclass(frozen=True)
 class _Round:
-    dynamics: Dynamics
+    dynamics: DynamicsPosterior
     expected: Array
     scatter: Array
     is_disturbed: Array
@@ -139,7 +147,7 @@ def _robustly(
     uses_rest: Array | bool = False,
 ) -> _Round:
     """Iteratively reweighted, with Cauchy's weights."""
-    limits, dynamics = task.law.envelope.max_torque, Dynamics(task.law, task.arm.kinematics)
+    limits, dynamics = task.law.envelope.max_torque, DynamicsPosterior(task.law, task.arm.kinematics)
     terms = np.concatenate([windows.terms, last_term[..., None]], axis=-1) / limits[:, None]
     shares, is_sliding = torques / limits, windows.is_sliding
     is_fitted = (np.arange(len(windows)) < (len(windows) if fitted is None else fitted))[:, None]
@@ -176,7 +184,7 @@ def _best_delay(windows: Windows, integral: Signal, columns: Array) -> float:
     return round(float(DELAYS[costs.argmin()]), 4)
 
 
-def _shared_gravity(dynamics: Dynamics) -> tuple[float, float]:
+def _shared_gravity(dynamics: DynamicsPosterior) -> tuple[float, float]:
     """The factor on the model's gravity torques that all joints show beside one payload, and its doubt."""
     both = [LOAD, GRAVITY]
     covariances = dynamics.covariances()[:, both][:, :, both] + np.diag([PAYLOAD_FLOOR, 0.03]) ** 2

@@ -1,11 +1,11 @@
-"""A recording cut into the short windows that `Dynamics` learns from."""
+"""A recording cut into the short windows that `DynamicsPosterior` learns from."""
 
 from dataclasses import dataclass, fields
 
 import numpy as np
 
+from armscout_calibration.calibrator import Calibrator
 from armscout_calibration.estimation.dynamics import DRY, SLIDING
-from armscout_calibration.practice.body import Body
 from armscout_calibration.recorded.evidence import Evidence, Signal
 from armscout_core.arrays import Array
 from armscout_core.kinematics.corrections import FrameCorrector
@@ -27,7 +27,7 @@ class Windows:
     speeds: Array  # (W, n) rad/s
     accelerations: Array  # (W, n) rad/s²
     gravity: Array  # (W, n) N·m, by the model
-    terms: Array  # (W, n, 5) N·m, as `Dynamics` orders them
+    terms: Array  # (W, n, 5) N·m, as `DynamicsPosterior` orders them
     is_sliding: Array  # (W, n)
 
     def __len__(self) -> int:
@@ -47,7 +47,7 @@ class Windows:
         return int(moving[int(FITTED_SHARE * len(moving))]) if len(moving) else 0
 
 
-def cut(evidence: Evidence, body: Body, torques: Signal) -> Windows | None:
+def cut(evidence: Evidence, calibrator: Calibrator, torques: Signal) -> Windows | None:
     """Those in which both the joint states and `torques` are unbroken. None if there is none."""
     seconds, angles = evidence.angles.seconds, evidence.angles.values
     period = float(np.median(np.diff(seconds)))
@@ -68,13 +68,15 @@ def cut(evidence: Evidence, body: Body, torques: Signal) -> Windows | None:
     rows, speeds, lengths = rows[kept], speeds[kept], lengths[kept]
     velocities = evidence.velocities[rows]
     each_window = (
-        body.dynamics.motion_terms(seconds[own], angles[own], velocity, body.posterior.geometry)
+        calibrator.dynamics.motion_terms(
+            seconds[own], angles[own], velocity, calibrator.posterior.geometry.chain
+        )
         for own, velocity in zip(rows, velocities, strict=True)
     )
     terms, is_sliding = (np.array(part) for part in zip(*each_window, strict=True))
     terms = terms.swapaxes(1, 2)
     # A joint that starts or stops within a window meets only a part of its friction.
-    partial = np.clip(speeds / SLIDING, -1, 1) * body.task.law.envelope.max_torque
+    partial = np.clip(speeds / SLIDING, -1, 1) * calibrator.task.law.envelope.max_torque
     terms[..., DRY] = np.where(is_sliding, terms[..., DRY], partial)
     middles = angles[rows[:, (length + 1) // 2]]
     return Windows(
@@ -83,16 +85,18 @@ def cut(evidence: Evidence, body: Body, torques: Signal) -> Windows | None:
         angles=middles,
         speeds=speeds,
         accelerations=(velocities[:, -1] - velocities[:, 0]) / lengths,
-        gravity=gravity_torques(body, middles),
+        gravity=gravity_torques(calibrator, middles),
         terms=terms,
         is_sliding=is_sliding,
     )
 
 
-def gravity_torques(body: Body, angles: Array) -> Array:
+def gravity_torques(calibrator: Calibrator, angles: Array) -> Array:
     """(N, n) N·m at the joint angles (N, n), by the model's masses in the corrected geometry."""
-    model = body.task.arm.new_model()
-    FrameCorrector(model.model, body.task.links).apply(body.posterior.geometry.frame_corrections)
+    model = calibrator.task.arm.new_model()
+    FrameCorrector(model.model, calibrator.task.links).apply(
+        calibrator.posterior.geometry.chain.frame_corrections
+    )
     return np.array([model.gravity_torques(each) for each in angles])
 
 
