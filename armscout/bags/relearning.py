@@ -39,8 +39,9 @@ def relearn_from_bag(given: Settings, recording: Recording, folder: RunFolder) -
     exam = _examined(recording, task)
     fit = exam.applied
     is_sound = exam.is_judged | ~fit.has_moved_enough if fit else np.zeros_like(exam.is_judged)
-    exam.body.dynamics.keep_only(is_sound)
-    scout.adopt(exam.body, exam.diagnosis)
+    exam.calibrator.dynamics.keep_only(is_sound)
+    exam.calibrator.diagnosis = exam.diagnosis
+    scout.controller.adopt(exam.calibrator)
 
     run.warnings += [f"{recording.path}: {text}" for text in recording.warnings] + [WITHOUT_TORQUES] * (
         not fit

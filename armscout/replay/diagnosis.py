@@ -29,7 +29,7 @@ def diagnosis_fields(exam: Examination | Missing) -> Figures:
 def changes_since(earlier: Recording, exam: Examination) -> Figures:
     """Both bags are judged by this one's model."""
     try:
-        comparison = compare(exam, examine_bag(earlier, exam.body.task))
+        comparison = compare(exam, examine_bag(earlier, exam.calibrator.task))
     except Missing as reason:
         raise Missing(f"the baseline cannot be judged: {reason}") from reason
     changes = [each._asdict() for each in comparison.changes]
@@ -40,18 +40,17 @@ def _hand(exam: Examination) -> Figures | None:
     """The medians of the hand's distance from the two models."""
     if not exam.knows_geometry:
         return None
-    posterior = exam.body.posterior
-    is_hand = posterior.sightings.is_of_the_hand
+    nominal, calibrated = exam.calibrator.hand_misfits()
     return {
-        "poses": int(is_hand.sum()),
-        "model_error_m": float(np.median(posterior.uncorrected_misfits()[is_hand])),
-        "corrected_error_m": float(np.median(posterior.misfits()[is_hand])),
+        "poses": len(nominal),
+        "model_error_m": float(np.median(nominal)),
+        "corrected_error_m": float(np.median(calibrated)),
     }
 
 
 def _joint_row(exam: Examination, joint: int) -> Figures:
     """Its figures are those that the torques show if the motor delivers what it is asked for."""
-    task, dynamics, number = exam.body.task, exam.body.dynamics, joint + 1
+    task, dynamics, number = exam.calibrator.task, exam.calibrator.dynamics, joint + 1
     faults = [str(fault) for fault in exam.diagnosis.faults if fault.joint == number]
     is_open = any(number in question.joints for question in exam.questions)
     state = "well" if exam.is_judged[joint] and not is_open else "unknown"
@@ -74,7 +73,7 @@ def effort_prediction(exam: Examination) -> Figures:
     """Root mean square errors in N·m, on the last part of the bag, of predictions from the first."""
     if not (exam.efforts and exam.evidence.efforts):
         raise Missing("the bag has no usable efforts")
-    windows, task = exam.efforts.windows, exam.body.task
+    windows, task = exam.efforts.windows, exam.calibrator.task
     count = windows.fitted_count()
     if count < 10:
         raise Missing("the arm moved too little")

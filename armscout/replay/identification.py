@@ -20,7 +20,7 @@ def identify(exam: Examination, fit: TorqueFit) -> ArmDynamics:
 
     Motion cannot tell a gain from the rest, so that comes from the efforts or from the diagnosis.
     """
-    task, windows, is_used = exam.body.task, fit.windows, fit.is_used
+    task, windows, is_used = exam.calibrator.task, fit.windows, fit.is_used
     model, limits, joints = task.arm.kinematics, task.law.envelope.max_torque, len(task.home)
     rotors, gains = model.model.dof_armature[model.linkage.driven], _gains(exam, fit)
     springs = model.stiffness * windows.angles
@@ -83,7 +83,7 @@ def _gains(exam: Examination, fit: TorqueFit) -> Array:
 
 def _loads(exam: Examination, fit: TorqueFit) -> Array:
     """(W, n) N·m: gravity if the torques are efforts, and the biases and payload that were diagnosed."""
-    terms, limits = fit.windows.terms, exam.body.task.law.envelope.max_torque
+    terms, limits = fit.windows.terms, exam.calibrator.task.law.envelope.max_torque
     loads = (fit.gravity_scale or 0) * fit.windows.gravity
     for fault in exam.diagnosis.faults:
         if fault.kind == "payload":

@@ -42,7 +42,7 @@ class Match:
 def match_simulator(recording: Recording, exam: Examination) -> Match:
     fit = _usable_fit(exam)
     start = float(fit.windows.starts[fit.windows.fitted_count()])
-    first_part = examine(exam.body.task, exam.evidence.until(start))
+    first_part = examine(exam.calibrator.task, exam.evidence.until(start))
     before, after = _drifts(recording, replace(first_part, evidence=exam.evidence), start)
     dynamics = identify(exam, fit)
     figures = {
@@ -70,10 +70,12 @@ def _usable_fit(exam: Examination) -> TorqueFit:
 
 def _drifts(recording: Recording, exam: Examination, start: float) -> list[dict[str, Any]]:
     """Of the plain simulator and of the one that matches `exam`, from `start` s on."""
-    fit, task = _usable_fit(exam), exam.body.task
+    fit, task = _usable_fit(exam), exam.calibrator.task
     plain, matched = sim.ReachPlant(task), sim.FaultyPlant(task, 0, _other_faults(exam))
     matched.match(identify(exam, fit))
-    plain.seize(np.flatnonzero(~np.isnan(exam.body.seized_at)).tolist())  # so the fit gets no credit for that
+    plain.seize(
+        np.flatnonzero(~np.isnan(exam.calibrator.seized_at)).tolist()
+    )  # so the fit gets no credit for that
     torques = pushes(exam, MOST_EFFORTS)
     stamps = recording.states.stamps[0] + np.round(torques.seconds * NANOSECONDS).astype(np.int64)
     driving = Series(stamps, stamps, torques.values - sensor_zeros(exam, fit))

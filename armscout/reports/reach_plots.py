@@ -1,11 +1,11 @@
 """The workspace that a damaged arm has left, beside a healthy arm's."""
 
 import numpy as np
-from armscout_core.learning.work import ReachMap
 from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import SubFigure
 
 from armscout_core.arrays import Array
+from armscout_motion.results import ReachMap
 
 LOST = "#c9ccd1"
 LEVELS = 0.05, 0.4, 0.75  # shares of the workspace's height, at which it is cut

@@ -12,7 +12,7 @@ from armscout_core.robot.faults import Diagnosis, Fault
 
 def diagnosis_fields(run: Run) -> dict[str, Any]:
     """Empty for any other run."""
-    model = run.agent.self_model
+    model = run.agent.calibrated_model
     if model is None:
         return {}
     truth = true_faults(run)

@@ -5,7 +5,6 @@ from pathlib import Path
 from textwrap import fill
 
 import numpy as np
-from armscout_core.learning.work import ReachMap
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
@@ -18,14 +17,16 @@ from armscout.training.rollouts import Scores
 from armscout_core.arrays import Array
 from armscout_core.learning.episode import EpisodeRecord
 from armscout_core.learning.run import Run
+from armscout_motion.results import ReachMap
+from emuq_node.scout.agent import Scout
 
 LINE_WIDTH, MOST_LINES = 58, 19  # of the diagnosis, in characters and lines
 LEAST_ERROR = 0.1  # mm, where the logarithmic axes start
 
 
 def draw_recovery(path: Path, run: Run, scores: Scores | None = None, reach: ReachMap | None = None) -> Path:
-    model, task = run.agent.self_model, run.arm_task
-    assert model
+    scout, task = run.agent, run.arm_task
+    assert isinstance(scout, Scout)
     heights = [8.2 if scores else 4.2, *([3.0] if reach else [])]
     figure = Figure(figsize=(10.8, sum(heights)), layout="constrained")
     figure.suptitle(results.title(results.about(run.config)))
@@ -34,7 +35,7 @@ def draw_recovery(path: Path, run: Run, scores: Scores | None = None, reach: Rea
         draw_reach(lower[0], reach, task.arm.profile.safety.table_height)
     panels = upper.subplots(2 if scores else 1, 2, squeeze=False)
     _draw_diagnosis(panels[0, 0], recovery.diagnosis_lines(recovery.diagnosis_fields(run)))
-    _draw_sightings(panels[0, 1], *model.sighting_errors())
+    _draw_sightings(panels[0, 1], *scout.controller.calibrator.hand_misfits())
     if scores:
         _draw_errors(panels[1, 0], scores, run.config.agent, task.tolerance)
         draw_targets(panels[1, 1], task, scores.own)

@@ -24,6 +24,7 @@ from armscout_core.learning.checkpoint import load_checkpoint
 from armscout_core.learning.episode import EpisodeRecord
 from armscout_core.learning.run import Run
 from armscout_core.learning.run_folder import RunFolder
+from armscout_core.tasks.recover import RecoverTask
 
 # Of the steps that are played by default, so as to be quicker than training.
 TRAINING_SHARE, MOST_STEPS = 0.4, 10_000
@@ -39,15 +40,17 @@ def report_run(path: Path, robot: str | None, targets: int | None = None) -> dic
     folder = RunFolder(path)
     run = open_given(Settings.given({"robot": robot}, "--{}"), load_checkpoint(path))
     with ProgressBars(run.agent.task) as bars:
-        report = _report_recovery if run.agent.self_model else _report_learning
+        report = _report_recovery if run.agent.calibrated_model else _report_learning
         return report(run, folder, targets, bars)
 
 
 def _report_recovery(run: Run, folder: RunFolder, targets: int | None, bars: ProgressBars) -> dict[str, Any]:
-    assert run.agent.self_model
+    from armscout_motion.reach_map import reach_map  # mink is slow to import
+
+    assert run.agent.calibrated_model
     scores = score_with_bars(bars, run, targets, run.config.seed) if targets else None
     bars.console.out("mapping the workspace")
-    reach = run.agent.self_model.reach_map()
+    reach = reach_map(RecoverTask.of(run.arm_task), run.agent.calibrated_model)
     bars.console.out("drawing")
     path = draw_recovery(folder.report, run, scores, reach)
     return {

@@ -45,7 +45,7 @@ def _paths(recording: Recording, exam: Examination | None) -> dict[str, tuple[Si
             ORANGE,
         )
         if exam and exam.knows_geometry:
-            hands = np.vstack([exam.body.posterior.geometry.hands(each) for each in blocks])
+            hands = np.vstack([exam.calibrator.model.chain.hands(each) for each in blocks])
             paths["corrected model"] = Signal(seconds, hands), BLUE
     return paths
 

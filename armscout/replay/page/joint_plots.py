@@ -46,7 +46,10 @@ def torques(recording: Recording, exam: Examination) -> go.Figure | None:
         return None
     is_sparse = len(fit.windows) > 1 and np.median(fit.windows.starts[1:] - fit.windows.ends[:-1]) > 0
     signs = np.where(fit.dynamics.is_reversed, -1, fit.signs)
-    expected = {"plain model": (by_plain_model(exam.body.task, fit), ORANGE), "fitted": (fit.expected, BLUE)}
+    expected = {
+        "plain model": (by_plain_model(exam.calibrator.task, fit), ORANGE),
+        "fitted": (fit.expected, BLUE),
+    }
     figure, name = by_joint(recording.names), "measured effort" if exam.efforts else "applied torque"
     for joint in range(min(len(recording.names), MAX_JOINTS)):
         recorded = signs[joint] * signal.values[:, joint]

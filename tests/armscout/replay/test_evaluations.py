@@ -59,7 +59,7 @@ def test_no_part_of_a_healthy_arms_training_shows_a_fault(recorded):
     whole = examine_bag(recording, recover_task(recording))
     for end in np.arange(5, whole.evidence.angles.seconds[-1], 0.2):
         part = whole.evidence.until(end)
-        assert np.isnan(find_seized(whole.body.task, part, part.applied)[0]).all(), end
+        assert np.isnan(find_seized(whole.calibrator.task, part, part.applied)[0]).all(), end
     assert whole.diagnosis.faults == [] and whole.is_judged[:2].all()
 
 
