@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from armscout.training.agents import AGENTS
+from armscout_core.config.node_config import GuardConfig
 from armscout_core.config.run_config import TaskConfig
 from armscout_core.config.settings import Settings
 from armscout_core.control.controller import Controller
@@ -21,9 +22,7 @@ from armscout_core.robot.joint_messages import JointMessage, StateAssembler
 from armscout_core.robot.joints import MalformedMessage
 from armscout_core.safety.workcell import load_workcell
 from guard_node.check.feedback import WINDOW
-from guard_node.gates.hardware import HardwareGate
-from guard_node.guard import Guard
-from guard_node.link import Backstop, DriverLink, Subscriber
+from guard_node.link import DriverLink, Subscriber
 from guard_node.relay import Relay
 from guard_node.states import State
 from sim.plants.hand_sensor import HandSensor
@@ -35,7 +34,8 @@ SLOWEST = {"feedback_rate": 25, "feedback_delay": 0.014, "feedback_jitter": 0.00
 
 class DirectLink(DriverLink):
     def __init__(self, standin, driver, clock):
-        self._standin, self._signs, self._clock = standin, np.array(driver.torque_signs or 1), clock
+        super().__init__(driver)
+        self._standin, self._clock = standin, clock
         self.drivers, self.commanders = [Subscriber("standin_node", b"1")], 1
         self._is_stopped = False
 
@@ -44,7 +44,7 @@ class DirectLink(DriverLink):
         self._set_mode(True)
 
     def send(self, torque):
-        self._standin.command(self._signs * self.weight.added_to(torque), self._clock())
+        self._standin.command(self.for_driver(torque), self._clock())
 
     def stop(self):
         self._is_stopped = True
@@ -87,20 +87,11 @@ class Cell:
         self.standin = Standin(
             StandinConfig(driver=driver, robot=own, task=task, seed=seed, **standin), self.now, seed
         )
-        self.guard = Guard(workcell.work_law)
         self.link = DirectLink(self.standin, arm.driver, lambda: self.now)
-        self.gate = HardwareGate(self.guard, self.link, self.law)
-        self.backstop = Backstop()
-        self.relay = Relay(
-            self.guard,
-            self.gate,
-            self.link,
-            self,
-            clock=lambda: self.now,
-            identity=workcell.identity(),
-            backstop=self.backstop,
-        )
         self._assembler = StateAssembler(arm.profile, arm.driver)
+        options = GuardConfig(driver=driver)
+        self.relay = relay = Relay(workcell, options, self._assembler, self.link, self, lambda: self.now)
+        self.guard, self.gate, self.backstop = relay.guard, relay.gate, relay.backstop
         self.policy = lambda state: None  # gives a state's request
         self.applied, self.practice = None, PracticeLink(arm, self._take_practice_goal, lockstep=False)
         self.sensor = HandSensor(
