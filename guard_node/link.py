@@ -4,7 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from armscout_core.arrays import Array
+from armscout_core.description.hardware import Driver
 from guard_node.check.findings import Finding
 from guard_node.weight import Weight
 
@@ -28,6 +31,13 @@ class Subscriber(NamedTuple):
 
 class DriverLink(ABC):
     weight: Weight  # whose torques it adds to every command, and to its stop
+
+    def __init__(self, driver: Driver | None) -> None:
+        self._signs = np.array((driver and driver.torque_signs) or 1.0)
+
+    def for_driver(self, torque: Array) -> Array:
+        """(n,) N·m in the driver's directions, with the arm's weight unless the driver adds that."""
+        return np.asarray(self._signs * self.weight.added_to(torque))
 
     @abstractmethod
     def start(self) -> None:

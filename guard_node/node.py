@@ -16,13 +16,11 @@ from armscout_core.robot.joint_messages import StateAssembler
 from armscout_core.robot.joints import NANOSECONDS, ArmState, MalformedMessage
 from armscout_core.ros import messages, topics
 from armscout_core.ros.node import LONGEST_WAIT, ArmNode, run_node
-from armscout_core.safety.law import SafetyLaw
 from guard_node.adapters.registry import SIMULATOR, make_adapter
 from guard_node.backstop.process import BackstopProcess
 from guard_node.check.findings import first_to_fix
 from guard_node.gates.hardware import HardwareGate
-from guard_node.gates.simulator import SimulatorGate
-from guard_node.guard import RELEASE_SECONDS, Guard
+from guard_node.guard import RELEASE_SECONDS
 from guard_node.relay import Relay
 from guard_node.states import Mode
 
@@ -35,27 +33,14 @@ class GuardNode(ArmNode):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         cell = self.load_workcell(GuardConfig, locked="none")
-        law, driver = cell.work_law.slowed(self.options.speed_share), cell.arm.driver
-        self._guard = guard = Guard(law)
-        self._identity = cell.identity() | {"driver": self.options.driver}
-        self._assembler = StateAssembler(cell.arm.profile, driver)
-        states = self.listen_to_arm(self._assembler, self._on_state)
-        self._adapter = adapter = make_adapter(
-            self, driver or SIMULATOR, self._assembler.names, states.topic_name
-        )
-        gate = self._serve_check(cell.law) if driver else SimulatorGate(guard, adapter, time.monotonic())
+        driver, assembler = cell.arm.driver, StateAssembler(cell.arm.profile, cell.arm.driver)
+        states = self.listen_to_arm(assembler, self._on_state).topic_name
+        self._adapter = adapter = make_adapter(self, driver or SIMULATOR, assembler.names, states)
+        self._relay = relay = Relay(cell, self.options, assembler, adapter, self, time.monotonic)
+        if isinstance(relay.gate, HardwareGate):
+            self._serve_check(relay.gate)
         if not self.options.lockstep:  # in which no time passes without the guard
-            adapter.backstop = self._start_backstop(cell.arm.profile, driver, states.topic_name)
-        self._relay = Relay(
-            guard,
-            gate,
-            adapter,
-            self,
-            clock=time.monotonic,
-            identity=self._identity,
-            lockstep=self.options.lockstep,
-            backstop=adapter.backstop,
-        )
+            relay.backstop = adapter.backstop = self._start_backstop(cell.arm.profile, driver, states)
         self._exit_by: float | None = None
         if driver:  # Ctrl-Z would freeze the guard, with the last torque on
             self.further_stop_signals = (signal.SIGTSTP,)
@@ -67,7 +52,7 @@ class GuardNode(ArmNode):
             self.create_subscription(
                 Float64,
                 topics.CLOSURE,
-                lambda message: setattr(guard, "closure", message.data),
+                lambda message: setattr(relay.guard, "closure", message.data),
                 messages.LATCHED,
             )
         self.create_service(SetBool, topics.ENABLE, self._on_enable)
@@ -75,7 +60,7 @@ class GuardNode(ArmNode):
         self._relay.announce()
 
     def state(self) -> tuple[str, bool]:
-        return self._relay.description, self._guard.mode is not Mode.PASSING
+        return self._relay.description, self._relay.guard.mode is not Mode.PASSING
 
     def poll(self, now: float) -> float:
         self.require_progress(now, "answered joint state")
@@ -102,8 +87,6 @@ class GuardNode(ArmNode):
         return bool(self.count_publishers(self._requests.topic_name) > 1)
 
     def _on_state(self, state: ArmState) -> None:
-        if not self._guard.drives:
-            self._assembler.forget_turns()
         # The simulator's stamps are on a clock of its own.
         age_ns = self.get_clock().now().nanoseconds - state.stamp if self.options.driver else 0
         self._relay.take_state(state, age_ns / NANOSECONDS)
@@ -144,16 +127,15 @@ class GuardNode(ArmNode):
                 "mode": Mode.HALTED.value,
                 "enabled": False,
                 "starting": False,
-                "task": self._identity,
+                "task": self._relay.identity,
                 "speed_share": self.options.speed_share,
                 "state_stamp": None,
             },
         }
-        return BackstopProcess(orders, self._guard.weight)
+        return BackstopProcess(orders, self._relay.guard.weight)
 
-    def _serve_check(self, law: SafetyLaw) -> HardwareGate:
-        """Makes the gate, with the services through which `armscout check` works it."""
-        gate = HardwareGate(self._guard, self._adapter, law)
+    def _serve_check(self, gate: HardwareGate) -> None:
+        """The services through which `armscout check` works the gate."""
 
         def on_check(_: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
             findings = gate.findings(time.monotonic())
@@ -174,7 +156,6 @@ class GuardNode(ArmNode):
         self.create_service(Trigger, topics.CONFIRM_REVERSED, on_confirm)
         self.create_service(Trigger, topics.CHECK, on_check)
         self.create_service(Trigger, topics.PULSE, on_pulse)
-        return gate
 
 
 def main() -> None:

@@ -7,9 +7,13 @@ from typing import Any, Protocol
 import numpy as np
 
 from armscout_core.arrays import Array
-from armscout_core.robot.joint_messages import BAD_JOINT_STATE
+from armscout_core.config.node_config import GuardConfig
+from armscout_core.robot.joint_messages import BAD_JOINT_STATE, StateAssembler
 from armscout_core.robot.joints import ArmState
+from armscout_core.safety.workcell import Workcell
 from guard_node.gates.gate import Gate
+from guard_node.gates.hardware import HardwareGate
+from guard_node.gates.simulator import SimulatorGate
 from guard_node.guard import SHUTTING_DOWN, Guard
 from guard_node.link import MODE_RETRY, SECOND_COMMANDER, Backstop, DriverLink
 from guard_node.states import Mode, State
@@ -36,22 +40,26 @@ class Host(Protocol):
 
 
 class Relay:
+    """All of the guard's node but ROS. It builds the guard and its gate from the node's parameters."""
+
     def __init__(
         self,
-        guard: Guard,
-        gate: Gate,
+        workcell: Workcell,
+        options: GuardConfig,
+        assembler: StateAssembler,
         link: DriverLink,
         host: Host,
-        *,
         clock: Callable[[], float],
-        identity: dict[str, Any],
-        lockstep: bool = False,
-        backstop: Backstop | None = None,
     ) -> None:
-        """`clock` is a steady one, in s. `identity` goes into each announcement."""
-        self._guard, self._gate, self._link, self._host = guard, gate, link, host
-        self._clock, self._identity, self._lockstep = clock, identity, lockstep
-        self._backstop, link.weight = backstop or Backstop(), guard.weight
+        """`assembler` makes the joint states that it is given. `clock` is a steady one, in s."""
+        self.guard = guard = Guard(workcell.work_law.slowed(options.speed_share))
+        self.gate: Gate = (
+            HardwareGate(guard, link, workcell.law) if options.driver else SimulatorGate(guard, link, clock())
+        )
+        self.identity = workcell.identity() | {"driver": options.driver}  # goes into each announcement
+        self.backstop = Backstop()  # none, until the node has started one
+        self._assembler, self._link, self._host = assembler, link, host
+        self._clock, self._lockstep, link.weight = clock, options.lockstep, guard.weight
         self._armed_until = -math.inf  # for a guard that has let go
         self.is_driving = False  # as the driver was last told
         self._is_exiting = False
@@ -63,15 +71,17 @@ class Relay:
 
     @property
     def description(self) -> str:
-        guard = self._guard
+        guard = self.guard
         is_stopped = guard.state in (State.HELD, State.HALTED) and guard.mode in (Mode.HOLDING, Mode.HALTED)
         advice = ". Stopped until guard/enable is called" if is_stopped else ""
         return f"{guard.mode.value}: {guard.reason}{advice}"
 
     def take_state(self, state: ArmState, age: float) -> None:
         """`age` is the s since its stamp."""
-        guard, now = self._guard, self._guards_time()
-        self._gate.note_state(state, now, age)
+        guard, now = self.guard, self._guards_time()
+        if not guard.drives:
+            self._assembler.forget_turns()
+        self.gate.note_state(state, now, age)
         was_answered = guard.has_answer()
         is_news = guard.take_state(state, now, age)
         is_passing = guard.mode is Mode.PASSING and guard.passes_requests
@@ -83,20 +93,20 @@ class Relay:
 
     def refuse_state(self, event: str, reason: str) -> None:
         if event == BAD_JOINT_STATE:
-            self._guard.watchdog.refuse(reason)
-        self._gate.note_refusal(event, reason, self._clock())
+            self.guard.watchdog.refuse(reason)
+        self.gate.note_refusal(event, reason, self._clock())
 
     def take_request(self, stamp: int, torque: Array) -> None:
-        last = self._guard.request
-        self._guard.take_request(stamp, torque, self._guards_time())
+        last = self.guard.request
+        self.guard.take_request(stamp, torque, self._guards_time())
         # A killed controller stays listed for a while, so only two answers to one state prove two.
         is_contested = last and last.stamp == stamp and not np.array_equal(last.torque, torque)
         if is_contested and self._host.has_second_controller():
-            self._guard.hold("a second controller publishes torque requests")
+            self.guard.hold("a second controller publishes torque requests")
         self._answer_request()
 
     def refuse_request(self, reason: str) -> None:
-        self._guard.refuse_request(reason)
+        self.guard.refuse_request(reason)
         self._answer_request()
 
     def poll(self) -> None:
@@ -106,11 +116,11 @@ class Relay:
         if now >= self._next_look and not self._is_exiting:
             self._next_look = now + GRAPH_PERIOD
             self._look_at_graph(now)
-        if not self._lockstep and self._guard.is_overdue(self._guards_time()):
+        if not self._lockstep and self.guard.is_overdue(self._guards_time()):
             self._send()
-        if self._gate.is_among_strangers:
+        if self.gate.is_among_strangers:
             self._link.fall_silent()
-        self._guard.brake_blindly(now)
+        self.guard.brake_blindly(now)
         self._link.poll(now)
         self._watch_mode_service(now)
 
@@ -118,25 +128,25 @@ class Relay:
         """For a person. Returns why it is refused, or nothing."""
         if self._is_exiting:
             return SHUTTING_DOWN
-        objection = self._gate.objection(self._clock()) if self._backstop.is_running else NO_BACKSTOP
+        objection = self.gate.objection(self._clock()) if self.backstop.is_running else NO_BACKSTOP
         if not objection:
-            self._guard.enable()
+            self.guard.enable()
             self._act_on_change()
         return objection
 
     def stop(self, reason: str) -> None:
         """For a person."""
-        self._gate.note_stop()
-        self._guard.hold(reason)
+        self.gate.note_stop()
+        self.guard.hold(reason)
         self._act_on_change()
 
     def release(self, reason: str) -> None:
         """For a person. In lock-step nothing moves by itself, so there is nothing to brake."""
-        self._gate.note_stop()
+        self.gate.note_stop()
         if self._lockstep:
-            self._guard.disable(reason)
+            self.guard.disable(reason)
         else:
-            self._guard.release(reason, self._guards_time())
+            self.guard.release(reason, self._guards_time())
         self._act_on_change()
 
     def begin_exit(self) -> None:
@@ -145,20 +155,20 @@ class Relay:
 
     def finish(self, flush: Callable[[], None]) -> None:
         """Lets go, whatever the arm is doing. `flush` blocks until the driver has been told."""
-        self._guard.disable(SHUTTING_DOWN)
-        self._guard.weight.braking = 0.0  # the last command may stay on for ever
+        self.guard.disable(SHUTTING_DOWN)
+        self.guard.weight.braking = 0.0  # the last command may stay on for ever
         self.announce()
-        self._backstop.beat(self._clock(), is_armed=False)  # `flush` would look like a freeze
+        self.backstop.beat(self._clock(), is_armed=False)  # `flush` would look like a freeze
         flush()
-        self._backstop.close()
+        self.backstop.close()
         if self._is_stop_unanswered:
             self._host.report("unanswered_stop", self._unanswered_stop(self._clock()), problem=True)
 
     def announce(self) -> None:
         """Tells the driver and the other nodes of any change."""
         self._follow_mode()
-        guard = self._guard
-        current = guard.mode, guard.reason, guard.passes_requests, self._gate.is_starting
+        guard = self.guard
+        current = guard.mode, guard.reason, guard.passes_requests, self.gate.is_starting
         if current == self._announced:
             return
         was_passing = self._announced[:1] == (Mode.PASSING,)
@@ -170,8 +180,8 @@ class Relay:
             problem=is_braking or guard.mode is Mode.HALTED,
             mode=guard.mode.value,
             enabled=guard.passes_requests,
-            starting=self._gate.is_starting,
-            task=self._identity,
+            starting=self.gate.is_starting,
+            task=self.identity,
             speed_share=guard.declared_law.speed_share,
             inertia=guard.law.response.inertia.tolist(),
             **self._found(),
@@ -179,10 +189,10 @@ class Relay:
 
     def _found(self) -> dict[str, Any]:
         """What the pulses have shown of untold faults."""
-        pulses = self._guard.pulses
+        pulses = self.guard.pulses
         if not (pulses and pulses.corrected_law):
             return {}
-        damage = self._guard.damage
+        damage = self.guard.damage
         reversed_numbers = [joint + 1 for joint in damage.reversed]
         return {"held": damage.locked_numbers, "reversed": reversed_numbers, "pulse_seconds": pulses.seconds}
 
@@ -191,20 +201,20 @@ class Relay:
         if self._lockstep:
             return 0.0
         now = self._clock()
-        if self._guard.note_running(now) and (self.is_driving or self._guard.drives):
-            self._host.complain("guard_late", f"{self._guard.punctuality.confession(now, 0)}. {ADVICE}")
+        if self.guard.note_running(now) and (self.is_driving or self.guard.drives):
+            self._host.complain("guard_late", f"{self.guard.punctuality.confession(now, 0)}. {ADVICE}")
         return now
 
     def _answer_request(self) -> None:
-        guard = self._guard
+        guard = self.guard
         if self._lockstep:
             self._answer_lockstep()
         elif guard.mode is Mode.PASSING or (guard.has_answer() and guard.passes_requests):
             self._send()
 
     def _answer_lockstep(self) -> None:
-        state = self._guard.joint_state
-        if state is None or not (self._guard.has_answer() or self._guard.state is State.CHECKING):
+        state = self.guard.joint_state
+        if state is None or not (self.guard.has_answer() or self.guard.state is State.CHECKING):
             self.announce()
             return
         if self._applied and self._applied[0] == state.stamp:
@@ -219,36 +229,36 @@ class Relay:
             self._send()
 
     def _send(self) -> None:
-        torque = self._guard.command(self._guards_time())
+        torque = self.guard.command(self._guards_time())
         self._follow_mode()
         if torque is not None:
             command = torque
-            is_unprotected = self._guard.mode is Mode.PASSING and not self._backstop.reaches_driver
+            is_unprotected = self.guard.mode is Mode.PASSING and not self.backstop.reaches_driver
             # Asked last, because DDS can add a subscriber at any moment.
-            if is_unprotected or self._gate.is_withholding():
+            if is_unprotected or self.gate.is_withholding():
                 command, self._next_look = np.zeros_like(torque), 0.0
             if self.is_driving:
                 self._link.send(command)
-            if state := self._guard.joint_state:
+            if state := self.guard.joint_state:
                 self._applied = state.stamp, torque if self._lockstep else command
                 self._host.publish_applied(*self._applied)
             self._host.note_progress()
         self.announce()
 
     def _follow_mode(self) -> None:
-        if self._guard.drives == self.is_driving:
+        if self.guard.drives == self.is_driving:
             return
-        self.is_driving = self._guard.drives
+        self.is_driving = self.guard.drives
         self._has_sent_stop = not self.is_driving
         if self.is_driving:
-            self._backstop.beat(self._clock(), is_armed=True)
+            self.backstop.beat(self._clock(), is_armed=True)
             self._link.start()
         else:
             self._armed_until = self._clock() + STOP_SECONDS
             self._link.stop()
 
     def _mind_backstop(self, now: float) -> None:
-        backstop, guard = self._backstop, self._guard
+        backstop, guard = self.backstop, self.guard
         is_stop_owed = now < self._armed_until or self._link.unanswered_for(now) or guard.weight.share
         backstop.beat(now, self.is_driving or bool(self._has_sent_stop and is_stop_owed))
         if backstop.take_stop(now):
@@ -264,9 +274,9 @@ class Relay:
             self._act_on_change()
 
     def _look_at_graph(self, now: float) -> None:
-        guard, passed = self._guard, self._guard.passes_requests
-        if self._backstop.is_running or guard.drives:  # a gate may enable the guard by itself
-            self._gate.look(now)
+        guard, passed = self.guard, self.guard.passes_requests
+        if self.backstop.is_running or guard.drives:  # a gate may enable the guard by itself
+            self.gate.look(now)
         if guard.drives and self._link.has_second_commander():
             guard.halt(SECOND_COMMANDER)
         if guard.passes_requests != passed or guard.drives != self.is_driving:
@@ -275,9 +285,9 @@ class Relay:
     def _watch_mode_service(self, now: float) -> None:
         owed = self._link.unanswered_for(now)
         if owed:  # the arm is still in position mode
-            self._guard.note_lost_torques()
+            self.guard.note_lost_torques()
         if owed > 2 * MODE_RETRY and self.is_driving:  # one request may be lost while DDS matches
-            self._guard.halt("the driver does not answer the request for torque mode")
+            self.guard.halt("the driver does not answer the request for torque mode")
             self._act_on_change()
         elif owed > MODE_PATIENCE and self._has_sent_stop:
             self._is_stop_unanswered = True

@@ -28,9 +28,9 @@ class EffortArray(DriverLink):
     backstop = Backstop()  # which publishes on the same topic
 
     def __init__(self, node: Node, driver: Driver, names: list[str], states_topic: str) -> None:
+        super().__init__(driver)
         self._states_topic = states_topic
         self._node, self._driver, self._names = node, driver, names
-        self._signs = np.array(driver.torque_signs or 1.0)
         self.publisher = node.create_publisher(self.message_type, driver.commands, messages.RELIABLE)
         self._stopped_at: float | None = None  # None while it drives, and before it ever has
         self._repeats_until = self._next_repeat = math.inf
@@ -102,7 +102,7 @@ class EffortArray(DriverLink):
         self.send(np.zeros(len(self._names)))
 
     def _command(self, torque: Array) -> Any:
-        return self._message((self._signs * self.weight.added_to(torque)).tolist())
+        return self._message(self.for_driver(torque).tolist())
 
     def _message(self, torques: list[float]) -> Any:
         return Float64MultiArray(data=torques + [0.0] * self._driver.extra_values)
