@@ -34,7 +34,7 @@ setup(
     name="armscout",
     python_requires=">=3.10",
     packages=find_packages(include=[*PACKAGES, *(f"{name}.*" for name in PACKAGES)]),
-    package_data={"armscout": ["py.typed", "replay/page/report.*", "drafting/profile.yaml.jinja"]},
+    package_data={"armscout": ["py.typed", "reports/replay/report.[hj]*", "drafting/profile.yaml.jinja"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/armscout"]),
         (SHARE, ["package.xml"]),
@@ -47,8 +47,8 @@ setup(
             "emuq_node = emuq_node.node:main",
             "guard_node = guard_node.node:main",
             "liberty_node = liberty_node.node:main",
-            "player_node = armscout.replay.player_node:main",
-            "recorder_node = armscout.bags.recorder_node:main",
+            "player_node = armscout.recordings.player_node:main",
+            "recorder_node = armscout.recordings.recorder_node:main",
             "sim_node = sim.node:main",
             "standin_node = sim.standin.node:main",
         ]

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from armscout.bags.evidence import examine_bag, recover_task
-from armscout.bags.recording import Recording
+from armscout.analysis.calibration import examine_bag, recover_task
+from armscout.recordings.bag.reader import read_bag
 from benchmarks.measurement import new_parser
 from benchmarks.origin import origin
 from benchmarks.process import armscout
@@ -23,7 +23,7 @@ SHIFT = 5  # degrees
 
 def error_of_offset(bag: Path, joint: int, shift: float) -> float | None:
     """In degrees. None unless that offset is the one fault that is found."""
-    recording = Recording(bag, hand_topic=HAND_TOPIC)
+    recording = read_bag(bag, hand_topic=HAND_TOPIC)
     recording.position[:, joint] += np.radians(shift)
     faults = examine_bag(recording, recover_task(recording)).diagnosis.faults
     if [(each.kind, each.joint) for each in faults] != [("encoder_offset", joint + 1)]:

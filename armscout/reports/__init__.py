@@ -1,1 +1,1 @@
-"""What the commands say and draw about a run."""
+"""How a result is shown: as a `Report` in the terminal, and as files that never replace a user's own."""

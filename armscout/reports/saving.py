@@ -1,18 +1,19 @@
-"""Writing a report's files: whole, and never over a file that armscout did not write."""
+"""Writing a report's files: whole, and never over a file that armscout did not write.
 
-from io import BytesIO
+A file that stands alone moves aside, by `place_for`. Files that refer to each other are refused together.
+"""
+
+import csv
+import os
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from io import StringIO
 from pathlib import Path
-
-from matplotlib.figure import Figure
+from typing import Any
 
 from armscout.training.opening import warn
 from armscout_core.config.files import may_write, numbered, write_replaceable
-
-
-def as_png(figure: Figure, dpi: int) -> bytes:
-    picture = BytesIO()
-    figure.savefig(picture, format="png", dpi=dpi)
-    return picture.getvalue()
+from armscout_core.errors import InputError, RunError, printable
 
 
 def place_for(path: Path, content: bytes) -> Path:
@@ -23,9 +24,39 @@ def place_for(path: Path, content: bytes) -> Path:
     return place
 
 
-def save_figure(path: Path, figure: Figure, dpi: int) -> Path:
-    """Returns where it went."""
-    content = as_png(figure, dpi)
-    path = place_for(path, content)
-    write_replaceable({path: content})
-    return path
+def require_room(out: Path, names: Iterable[str]) -> None:
+    if not (nearest := next(filter(os.path.lexists, (out, *out.parents)))).is_dir():
+        raise InputError(f"--out: {nearest} is a file, and must be a folder")
+    if foreign := [name for name in names if not may_write(out / name)]:
+        raise InputError(
+            f"--out: {out} has {', '.join(foreign)}, which may be your own work and would be replaced. "
+            "Choose another folder, or move that away"
+        )
+
+
+def replace_report(out: Path, files: Mapping[str, str], outdated: Iterable[str]) -> None:
+    """All of it or none. An earlier report's `outdated` files go, or they would pass for this one's."""
+    require_room(out, files)
+    made = [folder for folder in (out, *out.parents) if not folder.exists()]
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        write_replaceable({out / name: text.encode(errors="replace") for name, text in files.items()})
+    except OSError as error:
+        for folder in made:
+            with suppress(OSError):
+                folder.rmdir()
+        raise RunError(f"cannot write the report to {out}: {error.strerror}") from error
+    for path in filter(may_write, (out / name for name in outdated)):
+        path.unlink(missing_ok=True)
+
+
+def as_csv(rows: list[list[Any]]) -> str:
+    csv.writer(text := StringIO()).writerows([as_cell(cell) for cell in row] for row in rows)
+    return text.getvalue()
+
+
+def as_cell(cell: Any) -> Any:
+    """A spreadsheet runs text that starts like a formula."""
+    if not isinstance(cell, str):
+        return cell
+    return "'" * cell.lstrip().startswith(("=", "+", "-", "@")) + printable(cell)

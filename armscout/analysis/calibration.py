@@ -1,0 +1,109 @@
+"""A recording as `scout`'s estimator takes it."""
+
+import numpy as np
+
+from armscout.analysis.result import Missing, require_real_motion
+from armscout.recordings.recording import Recording
+from armscout.recordings.series import ABSURD, Series
+from armscout_calibration.recorded.evidence import Evidence, OpenQuestion, Signal
+from armscout_calibration.recorded.examination import Examination, examine
+from armscout_core.config.run_config import OWN_RECOVER_TASK, TaskConfig
+from armscout_core.errors import InputError
+from armscout_core.tasks.recover import RecoverTask
+from armscout_core.tasks.registry import load_arm_task
+
+LEAST_STATES = 10
+
+
+def recover_task(recording: Recording) -> RecoverTask:
+    """For the recorded arm, with the joints that its run had locked."""
+    profile = recording.profile
+    if profile is None:
+        raise Missing("no shipped profile has these joints; give one with --robot")
+    if recording.task and recording.task.has_object:
+        raise Missing("the arm handles an object, whose forces would pass for faults")
+    locks = recording.runs[0].config.model_dump(include={"locked", "locked_at"}) if recording.runs else {}
+    config = TaskConfig(task=OWN_RECOVER_TASK if profile.reach else "jaco-recover")
+    try:
+        return RecoverTask.of(load_arm_task(config.model_copy(update=locks), None, profile))
+    except InputError as error:
+        raise Missing(f"it needs a Jaco, or a profile with a reach section: {error}") from error
+
+
+def examine_bag(recording: Recording, task: RecoverTask) -> Examination:
+    """If the controller noticed a change in its arm, only what follows the last one counts."""
+    require_real_motion(recording)
+    changes = [float(recording.seconds(event.stamp)) for event in recording.named("changed")]
+    start = max(changes, default=0.0)
+    evidence, gaps = _evidence(recording, start)
+    if len(evidence.angles) < LEAST_STATES:
+        after = f" after the arm changed at {start:.0f} s" * bool(changes)
+        raise Missing(f"it has fewer than {LEAST_STATES} joint states{after}")
+    exam = examine(task, evidence)
+    exam.questions += gaps
+    if changes:
+        exam.diagnosis.notes.append(
+            f"the controller noticed a change at {start:.0f} s; only the rest is judged"
+        )
+    return exam
+
+
+def _evidence(recording: Recording, start: float) -> tuple[Evidence, list[OpenQuestion]]:
+    seconds = recording.seconds(recording.states.stamps)
+    rows = slice(int(np.searchsorted(seconds, start)), None)
+
+    def signal(series: Series | None) -> Signal | None:
+        if series is None:
+            return None
+        whole = Signal(recording.seconds(series.stamps), series.values).between(start, seconds[-1] + 1e-9)
+        return whole if len(whole) > 1 else None
+
+    efforts, effort_problem = _efforts(recording)
+    evidence = Evidence(
+        angles=Signal(seconds[rows], recording.position[rows]),
+        velocities=recording.smooth_velocity()[rows],
+        is_driven=recording.is_in_mode("passing", "holding", "checking")[rows],
+        applied=signal(recording.applied),
+        efforts=signal(efforts),
+        hand=signal(_beside_states(recording, recording.hand.series)),
+        hand_problem=recording.hand.remark,
+        practice_goals=signal(recording.practice_goals),
+        rewards=signal(recording.rewards),
+        pulsed_reversed=_pulsed_reversed(recording),
+    )
+    gaps = []
+    if effort_problem and not evidence.applied:
+        text = f"{effort_problem}, and there is no torque_applied, so friction, strength and loads go unseen"
+        gaps.append(OpenQuestion(text, "record either"))
+    if evidence.hand and recording.hand.remark:
+        recording.warnings.append(recording.hand.remark)
+    if effort_problem and evidence.applied and not recording.task:
+        recording.warnings.append(f"{effort_problem}, so only the applied torques are used")
+    return evidence, gaps
+
+
+def _pulsed_reversed(recording: Recording) -> tuple[int, ...]:
+    listed = [event.values["reversed"] for event in recording.named("guard") if "reversed" in event.values]
+    latest = listed[-1] if listed and isinstance(listed[-1], list) else []
+    return tuple(joint for joint in range(1, len(recording.names) + 1) if joint in latest)
+
+
+def _beside_states(recording: Recording, series: Series | None) -> Series | None:
+    """Without the readings that fall in a gap of the joint states."""
+    period = int(np.median(np.diff(recording.states.stamps)))
+    return series[recording.states.find(series.stamps, period)[1]] if series else None
+
+
+def _efforts(recording: Recording) -> tuple[Series | None, str | None]:
+    """Or else what is wrong with them."""
+    states, efforts = recording.states, recording.effort
+    is_finite = np.abs(efforts) < ABSURD
+    if (is_lost := is_finite.mean(axis=0) < 0.5).any():  # such a joint is treated like one that reads zero
+        efforts, is_finite = np.where(is_lost, 0.0, efforts), is_finite | is_lost
+    is_whole = is_finite.all(axis=1)
+    if is_lost.all() or is_whole.mean() < 0.5:
+        return None, "the efforts are absent or not finite"
+    rows = slice(None) if is_whole.all() else is_whole
+    if not np.ptp(efforts[rows], axis=0).any():
+        return None, "the efforts never change" if efforts[rows].any() else "the efforts are all zero"
+    return Series(states.stamps[rows], states.heard[rows], efforts[rows]), None

@@ -1,1 +1,0 @@
-"""Writing and reading rosbags. Only the recorder's node needs ROS."""

@@ -1,0 +1,123 @@
+"""The commands that judge recordings and run experiments."""
+
+import json
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from threadpoolctl import threadpool_limits
+
+from armscout.cli.flags import (
+    HandTopicFlag,
+    JsonFlag,
+    MovedRobotFlag,
+    TopicFlag,
+    option,
+)
+from armscout_core.errors import InputError
+
+
+def replay(
+    bag: Annotated[
+        Path, typer.Argument(metavar="BAG", help="A rosbag2 folder, or a .mcap, .db3 or .bag file.")
+    ],
+    policy: Annotated[
+        Path | None, option("RUN_OR_POLICY", "Compare this policy, and estimate its success.")
+    ] = None,
+    out: Annotated[
+        Path | None, option("DIR", "Write report.html, its tables and a fitted simulator here.")
+    ] = None,
+    topic: TopicFlag = None,
+    hand_topic: HandTopicFlag = None,
+    baseline: Annotated[
+        Path | None, option("BAG", "Show what has changed since this bag of the same arm.")
+    ] = None,
+    robot: Annotated[str | None, option("PROFILE", "Default: the bag's, or a shipped one that fits.")] = None,
+    tolerance: Annotated[
+        float,
+        typer.Option(min=0, max=2, help="The share of a torque limit within which two actions are the same."),
+    ] = 0.01,
+    min_agreement: Annotated[
+        float | None, typer.Option(min=0, max=1, help="Exit 1 if a smaller share of the actions is the same.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Diagnose the arm in a bag, audit its motion, and judge a policy by it. Needs no ROS."""
+    from armscout.commands.replay import replay as run_replay
+    from armscout.reports.replay.summary import replay_report
+
+    with threadpool_limits(1):
+        result = run_replay(bag, policy, out, topic, robot, tolerance, min_agreement, hand_topic, baseline)
+    print(json.dumps(result) if as_json else replay_report(result).as_text())
+    raise typer.Exit(int(result["regression"].get("passed") is False))
+
+
+def sweep(
+    experiment: Annotated[
+        str,
+        typer.Argument(
+            metavar="EXPERIMENT",
+            help="A YAML file, a shipped one such as emuq/table-1, or all of emuq or liberty.",
+        ),
+    ],
+    out: Annotated[Path, option("DIR", "The sweep's folder. The same command resumes it.")],
+    size: Annotated[
+        Literal["small", "default", "paper"],
+        typer.Option(help="A quick trial, our published size, or the paper's."),
+    ] = "default",
+    workers: Annotated[
+        int | None,
+        typer.Option(min=1, max=1024, metavar="N", help="Runs at once. Default: one for each core."),
+    ] = None,
+    ray: Annotated[str | None, option("HOST:PORT", "Run on this Ray cluster instead.")] = None,
+    device: Annotated[str | None, option("NAME", "Where PPO's updates run, such as cuda.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Run agents × tasks × seeds. Exits 1 if a run failed."""
+    from armscout.experiments.sweep import sweep as run_sweep
+
+    if ray and workers:
+        raise InputError("give --workers or --ray, not both: a cluster has its own workers")
+    result = run_sweep(experiment, out, size, workers, ray, device)
+    retry = f" {result['failed']} failed; the same command tries them again." * bool(result["failed"])
+    text = (
+        f"{result['runs']} runs.{retry} For the tables and figures: armscout report {shlex.quote(str(out))}"
+    )
+    print(json.dumps(result) if as_json else text)
+    raise typer.Exit(int(bool(result["failed"])))
+
+
+def report(
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="A run's folder, or a sweep's, finished or not.")
+    ],
+    robot: MovedRobotFlag = None,
+    targets: Annotated[
+        int | None,
+        typer.Option(
+            min=1, max=100_000, metavar="N", help="Score a run on N unseen targets, which takes longer."
+        ),
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Draw how a run learned, or a sweep's tables and figures."""
+    from armscout_core.learning.run_folder import RunFolder
+
+    with threadpool_limits(1):
+        if RunFolder(folder).manifest.exists():
+            from armscout.commands.report_run import report_run
+
+            result = report_run(folder, robot, targets)
+        elif targets:
+            raise InputError(f"--targets is for a run's folder, and {folder} is none")
+        else:
+            from rich.console import Console
+
+            from armscout.experiments.report import report as report_sweep
+
+            result = report_sweep(folder, Console(quiet=as_json, width=None if sys.stdout.isatty() else 240))
+    print(json.dumps(result) if as_json else f"Report: {result['report']}")
+    if not (as_json or targets) and result.get("targets") is not None:
+        print(f"It played {result['targets']} unseen targets. For more, add --targets N.")

@@ -1,0 +1,126 @@
+"""`armscout replay`: runs each evaluation that the bag allows."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from armscout.analysis import audit, timing
+from armscout.analysis.calibration import examine_bag, recover_task
+from armscout.analysis.diagnosis import changes_since, diagnosis_fields, effort_prediction
+from armscout.analysis.drift import drift
+from armscout.analysis.limits import limits
+from armscout.analysis.matched_simulator import Match, match_simulator
+from armscout.analysis.off_policy import estimate
+from armscout.analysis.regression import Regression, regression
+from armscout.analysis.result import Figures, Missing
+from armscout.recordings.bag.reader import read_bag
+from armscout.recordings.policy import open_bag
+from armscout.recordings.recording import Recording
+from armscout.reports.replay import summary
+from armscout.reports.replay.files import ALWAYS_WRITTEN, write_report
+from armscout.reports.replay.verdict import verdict
+from armscout.reports.saving import require_room
+from armscout.training.opening import warn
+from armscout_core.errors import InputError
+
+T = TypeVar("T")
+NO_POLICY, NO_BASELINE = Missing("it needs a --policy"), Missing(summary.NO_BASELINE)
+
+
+def replay(
+    bag: Path,
+    policy: Path | None,
+    out: Path | None,
+    topic: str | None,
+    robot: str | None,
+    tolerance: float,
+    min_agreement: float | None,
+    hand_topic: str | None = None,
+    baseline: Path | None = None,
+) -> Figures:
+    """An evaluation that cannot run has only `missing`, the reason."""
+    if math.isnan(tolerance + (min_agreement or 0)):
+        raise InputError("--tolerance and --min-agreement must be numbers")
+    if out:
+        require_room(out, ALWAYS_WRITTEN)
+    recording, run = open_bag(bag, policy, topic, robot, hand_topic)
+    earlier = _open_baseline(baseline, recording, robot, hand_topic) if baseline else None
+    for each in filter(None, (recording, earlier)):
+        if out and out.resolve().is_relative_to(each.source.path.resolve()):
+            raise InputError(f"--out lies in the bag {each.source.path}, which must not change")
+    compared = _tried(lambda: regression(recording, run, tolerance, min_agreement)) if run else NO_POLICY
+    if min_agreement is not None and isinstance(compared, Missing):
+        raise InputError(f"--min-agreement cannot be judged: {compared}")
+    exam = _tried(lambda: examine_bag(recording, recover_task(recording)))
+    match = _tried(lambda: match_simulator(recording, _given(exam)))
+    evaluations = {
+        "baseline": _tried(lambda: changes_since(earlier, _given(exam))) if earlier else NO_BASELINE,
+        "efforts": _tried(lambda: effort_prediction(_given(exam))),
+        "matched_simulator": match.figures if isinstance(match, Match) else match,
+        "limits": _tried(lambda: limits(recording)),
+        "regression": compared.figures if isinstance(compared, Regression) else compared,
+        "drift": _tried(lambda: drift(recording, run.arm_task if run else recording.task)),
+        "estimate": _tried(lambda: estimate(recording, run)) if run else NO_POLICY,
+    }
+    result: Figures = _about(recording, earlier) | {"policy": policy and str(policy)} | diagnosis_fields(exam)
+    result |= {
+        name: {"missing": str(got)} if isinstance(got, Missing) else got for name, got in evaluations.items()
+    }
+    result |= {"verdict": verdict(result), "report": None}
+    warn(result["warnings"])
+    if out:
+        result["report"] = str(
+            write_report(out, result, recording, _or_none(compared), _or_none(exam), _or_none(match))
+        )
+    return result
+
+
+def _open_baseline(path: Path, recording: Recording, robot: str | None, hand_topic: str | None) -> Recording:
+    """By the same topics, where it has them."""
+    try:
+        earlier = read_bag(path, None, robot, recording.profile, hand_topic, like=recording.source.topic)
+    except InputError as error:
+        raise InputError(f"--baseline: {error}") from error
+    if earlier.names != recording.names:
+        raise InputError(
+            f"--baseline: {earlier.source.path} is of an arm with other joints than {recording.source.path}"
+        )
+    return earlier
+
+
+def _about(recording: Recording, earlier: Recording | None) -> Figures:
+    source = recording.source
+    flaws = {kind: source.flaws[kind] for kind in ("out_of_order", "repeated", "malformed")}
+    return {
+        "bag": str(source.path),
+        "robot": recording.profile and recording.profile.name,
+        "runs": [
+            each.config.model_dump(mode="json", include={"agent", "task", "seed"})
+            | {"locked": each.task.damage.locked_numbers}
+            for each in recording.runs
+        ],
+        "warnings": recording.warnings
+        + [f"in the baseline, {text}" for text in (earlier.warnings if earlier else [])],
+        "joint_states": {"topic": source.topic, "names": source.joint_names}
+        | timing.joint_states(recording)
+        | flaws,
+        "audit": audit.audit(recording),
+    }
+
+
+def _tried(evaluate: Callable[[], T]) -> T | Missing:
+    try:
+        return evaluate()
+    except Missing as reason:
+        return reason
+
+
+def _given(part: T | Missing) -> T:
+    if isinstance(part, Missing):
+        raise part
+    return part
+
+
+def _or_none(part: T | Missing) -> T | None:
+    return None if isinstance(part, Missing) else part

@@ -1,0 +1,1 @@
+"""The rosbag formats: `reader.read_bag` and `writer.BagWriter`, and their parts."""

@@ -1,0 +1,41 @@
+"""The parameters of `recorder_node` and `player_node`."""
+
+from pydantic import Field
+
+from armscout_core.config.node_config import NodeConfig
+from armscout_core.config.settings import Schema
+from armscout_core.description.hardware import RosName
+from armscout_core.ros import topics
+
+
+class RecorderConfig(NodeConfig):
+    """Where and what `recorder_node` records."""
+
+    record: str
+    """A new or empty folder for the bag."""
+    states: RosName = topics.JOINT_STATES
+    """The topic of the joint states."""
+    practice: bool = False
+    """Also record `practice_goal`, `at_goal` and `tracked_hand`. A launch sets it on a recover task."""
+
+
+class ReplayConfig(Schema):
+    """What `replay.launch.py` plays, and to which policy."""
+
+    bag: str
+    """The bag to play."""
+    policy: str
+    """The policy to run: a run folder, a checkpoint file, or the task of a shipped policy."""
+    topic: str | None = None
+    """The bag's joint-state topic, if several fit."""
+    robot: str | None = None
+    """The path of the robot's profile, if it has moved since training."""
+    speed: float = Field(1.0, ge=0)
+    """The playback speed, as a multiple of the recorded one. 0 is as fast as the nodes answer."""
+
+
+class PlayerConfig(ReplayConfig, NodeConfig):
+    """The parameters of `player_node`."""
+
+    listeners: int = Field(0, ge=0)
+    """Internal: the subscribers to wait for, so that a recorder does not miss the start."""

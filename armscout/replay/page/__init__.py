@@ -1,1 +1,0 @@
-"""The report's page: its template, its script and its plots."""

@@ -1,0 +1,1 @@
+"""A replay's result: its verdict, its report, and the page with its plots."""

@@ -1,0 +1,51 @@
+"""What `replay --out` writes: the page, its tables and the matched simulator."""
+
+from pathlib import Path
+
+import yaml
+
+from armscout.analysis.matched_simulator import Match
+from armscout.analysis.regression import Regression
+from armscout.analysis.result import Figures
+from armscout.recordings.recording import Recording
+from armscout.reports.replay.local_paths import with_bare_names, without_paths
+from armscout.reports.saving import as_csv, replace_report
+from armscout_calibration.recorded.examination import Examination
+
+ALWAYS_WRITTEN = PAGE_FILE, EPISODES_FILE, EVENTS_FILE = "report.html", "episodes.csv", "events.csv"
+DYNAMICS_FILE, FAULTS_FILE = "fitted_dynamics.yaml", "found_faults.yaml"
+EPISODE_COLUMNS = ("phase", "episode", "start_s", "steps", "success", "reported_success", "time_to_goal_s")
+
+
+def write_report(
+    out: Path,
+    result: Figures,
+    recording: Recording,
+    compared: Regression | None,
+    exam: Examination | None,
+    match: Match | None,
+) -> Path:
+    """Returns the page's path."""
+    from armscout.reports.replay.page import page  # plotly is slow to import
+
+    episodes = [
+        [*(each[key] for key in EPISODE_COLUMNS), *each["goal"]] for each in result["audit"]["episodes"]
+    ]
+    events = [[float(recording.seconds(e.stamp)), e.name, e.is_problem, e.message] for e in recording.events]
+    events, result = without_paths([events, with_bare_names(result)], recording)
+    files = {
+        EPISODES_FILE: as_csv([[*EPISODE_COLUMNS, "goal_x", "goal_y", "goal_z"], *episodes]),
+        EVENTS_FILE: as_csv([["time_s", "event", "problem", "message"], *events]),
+        PAGE_FILE: page(result, recording, compared, exam),
+    } | (_simulator_files(match) if match else {})
+    replace_report(out, files, outdated={DYNAMICS_FILE, FAULTS_FILE} - files.keys())
+    return out / PAGE_FILE
+
+
+def _simulator_files(match: Match) -> dict[str, str]:
+    faults = [fault.model_dump(mode="json", exclude_defaults=True) for fault in match.faults]
+    contents = {DYNAMICS_FILE: match.dynamics.model_dump(mode="json"), FAULTS_FILE: faults}
+    return {
+        name: yaml.safe_dump(content, default_flow_style=None, sort_keys=False)
+        for name, content in contents.items()
+    }

@@ -1,0 +1,99 @@
+"""The three answers that a report opens with: is the arm well, did it do its task, was it safe."""
+
+from typing import Literal
+
+from armscout.analysis.result import Figures
+from armscout.reports.report import Answer, at_most, counted
+from armscout_core.robot.faults import FoundFault
+
+QUESTIONS = {"well": "Is the arm well?", "task": "Did it do its task?", "safe": "Was it safe?"}
+WORDS = {("well", "partly"): "As far as seen", ("safe", "partly"): "With stops"}
+MOST_NAMED = 3
+
+
+def verdict(result: Figures) -> Figures:
+    return {"well": _well(result), "task": _task(result["audit"]), "safe": _safe(result)}
+
+
+def answers(result: Figures) -> list[Answer]:
+    """The verdict of a result, as a report words it."""
+    graded = ((name, each["answer"], each["text"]) for name, each in result["verdict"].items())
+    return [
+        Answer(QUESTIONS[name], grade, WORDS.get((name, grade), grade.capitalize()), text)
+        for name, grade, text in graded
+    ]
+
+
+def is_tolerated(row: Figures) -> bool:
+    return bool(row["margin"] >= -row["tolerated"])
+
+
+def beyond(row: Figures) -> str:
+    """For a limit that was passed."""
+    limit = f"{row['limit']} of {row['joint']}" if row["joint"] else row["limit"]
+    value = f" its {row['of']:g}" if row["of"] else ""
+    return f"{limit}: {-row['margin']:.2g} {row['unit']} beyond{value}, at {row['time_s']:.1f} s"
+
+
+def _answer(answer: Literal["yes", "partly", "no", "unknown"], text: str) -> Figures:
+    return {"answer": answer, "text": text}
+
+
+def _well(result: Figures) -> Figures:
+    faults = [str(FoundFault.model_validate(each)) for each in result["diagnosis"] or []]
+    changes = [each["text"] for each in result["baseline"].get("changes", []) if not each["is_repair"]]
+    if faults:
+        return _answer("no", "; ".join(at_most(MOST_NAMED, faults)))
+    if changes:
+        return _answer("no", "since the baseline, " + "; ".join(at_most(MOST_NAMED, changes)))
+    if result["diagnosis"] is None:
+        return _answer("unknown", result["diagnosis_problem"])
+    if not result["open_questions"]:
+        return _answer("yes", "no fault was found in its geometry or its joints")
+    questions = counted(len(result["open_questions"]), "question")
+    return _answer("partly", f"no fault was found, but the bag leaves {questions} open")
+
+
+def _task(audit: Figures) -> Figures:
+    """Training episodes explore, so they are no score."""
+    goals, scored = audit["goals"], audit["phases"].get("evaluation")
+    reached, tried, texts = goals["reached"], goals["reached"] + goals["missed"], []
+    if tried:
+        texts.append(f"{reached:,} of {counted(tried, 'goal')} reached, as the controller reported")
+    if scored:
+        is_judged = scored["unjudged"] < scored["episodes"]
+        successes = scored["successes" if is_judged else "reported_successes"]
+        source = "by the joint states" if is_judged else "as the controller reported"
+        texts.append(f"{successes:,} of {counted(scored['episodes'], 'evaluation target')} reached, {source}")
+        reached, tried = reached + successes, tried + scored["episodes"]
+    texts += [f"{counted(goals['refused'], 'goal')} refused"] * bool(goals["refused"])
+    if not tried:
+        only = (
+            "it only trained or practised"
+            if "training" in audit["phases"]
+            else "the bag shows no finished goal"
+        )
+        return _answer("unknown", "; ".join([only, *texts]))
+    return _answer("yes" if reached == tried else "partly" if reached else "no", "; ".join(texts))
+
+
+def _safe(result: Figures) -> Figures:
+    stops, rows = result["audit"]["stops"], result["limits"].get("closest")
+    stopped = (
+        f"the guard stopped it {counted(len(stops), 'time')}, "
+        + "first at {time_s:.1f} s: {reason}".format_map(stops[0])
+        if stops
+        else ""
+    )
+    if passed := [beyond(row) for row in rows or [] if not is_tolerated(row)]:
+        return _answer("no", "; ".join(filter(None, [*at_most(MOST_NAMED, passed), stopped])))
+    if not rows:
+        return _answer("unknown", "; ".join(filter(None, ["the arm's limits are not known", stopped])))
+    not_judged = result["limits"]["not_judged"]
+    kept = "it kept to its limits" if not_judged else "it kept to the profile's limits"
+    if any(row["margin"] < 0 for row in rows):
+        kept += ", within the safety law's margins"
+    left_out = f". Not judged: {'; '.join(not_judged)}" * bool(not_judged)
+    if stopped:
+        return _answer("partly", f"{kept}, but {stopped}{left_out}")
+    return _answer("yes", kept + ", and the guard never stopped it" * (stops is not None) + left_out)

@@ -1,0 +1,1 @@
+"""A run's result: its fields, its report and its pictures."""

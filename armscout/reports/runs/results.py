@@ -1,0 +1,119 @@
+"""What the commands say of a run, as JSON fields and as a report."""
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from armscout.analysis.intervals import wilson_interval
+from armscout.reports.report import Report
+from armscout.reports.runs import recovery
+from armscout.training.rollouts import Scores
+from armscout_core.config.run_config import RunConfig
+from armscout_core.learning.episode import Record, UpdateRecord
+from armscout_core.learning.run import Run
+from armscout_core.learning.run_folder import RunFolder
+from armscout_core.tasks.task import Task
+
+Result = dict[str, Any]
+
+
+def about(config: RunConfig) -> Result:
+    locked = None if config.locked is None else [int(joint) for joint in config.locked]
+    return {"agent": config.agent, "task": config.task, "locked": locked, "seed": config.seed}
+
+
+def last_of_training(run: Run, training: list[Record]) -> Result:
+    """The means are those of the last update in which episodes ended."""
+    updates = [r for r in training if isinstance(r, UpdateRecord) and r.mean_return is not None]
+    return {
+        "coverage": len(run.progress.visited_cells) or None,
+        "training_success_rate": updates[-1].success_rate if updates else None,
+        "training_return": updates[-1].mean_return if updates else None,
+    }
+
+
+def score(task: Task, scores: Scores) -> Result:
+    records, chance = scores.own, scores.chance
+    successes = sum(record.success for record in records)
+    rates = {
+        "success_rate": successes / len(records),
+        "success_interval": wilson_interval(successes, len(records)),
+        "chance_rate": sum(record.success for record in chance) / len(chance),
+    }
+    return {
+        "episodes": len(records),
+        **(rates if task.has_goal else dict.fromkeys(rates)),
+        "mean_return": float(np.mean([record.total_reward for record in records])),
+        "chance_return": float(np.mean([record.total_reward for record in chance])),
+        "median_error_m": recovery.median_error(records),
+        **recovery.baseline_fields(scores.baseline),
+    }
+
+
+def saved(folder: RunFolder, plot: Path) -> Result:
+    paths = {"out": folder.path, "checkpoint": folder.checkpoint, "plot": plot}
+    return {key: str(path) for key, path in paths.items()}
+
+
+def title(result: Result) -> str:
+    damage = f", joints {','.join(map(str, result['locked']))} locked" if result["locked"] else ""
+    return f"{result['agent']} on {result['task']}{damage}, seed {result['seed']}"
+
+
+def run_report(result: Result) -> Report:
+    lines = _training_rows(result) if "steps" in result else _score_rows(result)
+    lines |= {key.capitalize(): result[key] for key in ("checkpoint", "plot", "bag") if key in result}
+    if "out" in result and result["locked"] is not None and result.get("true_faults", []) is not None:
+        lines["Watch it"] = f"armscout view {shlex.quote(result['out'])}"
+    rows = {label: [line] for label, line in lines.items()}
+    if "diagnosis" in result:
+        rows = _practice_rows(result) | {
+            key: rows[key] for key in rows if key not in ("Trained", "First goal")
+        }
+    return Report(title(result), rows)
+
+
+def _practice_rows(result: Result) -> dict[str, list[str]]:
+    signal = "a tracker" if result["sensing"] == "tracker" else "the goal-only reward"
+    return {"Practised": [f"{result['practice_seconds']:g} s, with {signal}"]} | recovery.diagnosis_lines(
+        result
+    )
+
+
+def _training_rows(result: Result) -> dict[str, str]:
+    rows = {"Trained": f"{_episodes(result['episodes'])}, {result['steps']} steps"}
+    if result["training_success_rate"] is None and result["training_return"] is not None:
+        return rows | {"Return": f"{result['training_return']:.4g} in the last update, with exploration on"}
+    rows["First goal"] = f"episode {first}" if (first := result["first_goal_episode"]) else "none yet"
+    if result["training_success_rate"] is not None:
+        rows["Reached"] = f"{result['training_success_rate']:.0%} in the last update, with exploration on"
+    return rows
+
+
+def _score_rows(result: Result) -> dict[str, str]:
+    rows = {"Trained": _episodes(result["training_episodes"])}
+    if result["success_rate"] is None:
+        rows["Return"] = f"{result['mean_return']:.4g}, the mean of {_episodes(result['episodes'])}"
+        return rows | {"Chance": f"{result['chance_return']:.4g} with random actions"}
+    low, high = result["success_interval"]
+    counted = "episodes" if result["locked"] is None else "unseen targets"
+    interval = f"95% interval {low:.0%} to {high:.0%}"
+    rows["Success"] = f"{result['success_rate']:.0%} of {result['episodes']} {counted} ({interval})"
+    if result.get("baseline_rate") is not None:
+        own, plain = (
+            f"median error {1000 * result[key]:.1f} mm"
+            for key in ("median_error_m", "baseline_median_error_m")
+        )
+        rows["Success"] += f", {own}"
+        rows["Baseline"] = (
+            f"{result['baseline_rate']:.0%} with a Jacobian controller that learns nothing, {plain}"
+        )
+    return rows | {
+        "Chance": f"{result['chance_rate']:.0%} with random actions on the same {counted.split()[-1]}"
+    }
+
+
+def _episodes(count: int) -> str:
+    return "1 episode" if count == 1 else f"{count} episodes"
