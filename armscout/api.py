@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from armscout.reports import results
-from armscout.reports.recovery import diagnosis_fields
+from armscout.reports.runs import results
+from armscout.reports.runs.recovery import diagnosis_fields
 from armscout.training import rollouts
 from armscout.training.opening import open_quietly
 from armscout.training.tasks import make_env

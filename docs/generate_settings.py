@@ -12,10 +12,9 @@ from typing import Any
 
 from pydantic.fields import FieldInfo
 
-from armscout.bags.recorder_config import RecorderConfig
 from armscout.experiments.definition import Experiment
 from armscout.graphs.graph import Displays, Rehearsal
-from armscout.replay.config import ReplayConfig
+from armscout.recordings.config import RecorderConfig, ReplayConfig
 from armscout.training.agents import AGENTS
 from armscout_core.config.definitions import ArmRules, ReachRules
 from armscout_core.config.node_config import (

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from armscout.cli import arms, evidence, launch_plan, learning
+from armscout.cli import analysis, arms, launch_plan, learning
 from armscout_core.errors import BAD_INPUT_EXIT, InputError, RunError, printable
 
 app = typer.Typer(
@@ -24,9 +24,9 @@ _takes_settings(learning.train)
 app.command("eval")(learning.evaluate)
 for _command in (
     learning.view,
-    evidence.replay,
-    evidence.sweep,
-    evidence.report,
+    analysis.replay,
+    analysis.sweep,
+    analysis.report,
     arms.draft,
     arms.check,
     arms.export,

@@ -205,6 +205,6 @@ def view(
 
 
 def _print(result: dict[str, Any], as_json: bool) -> None:
-    from armscout.reports.results import as_text
+    from armscout.reports.runs.results import run_report
 
-    print(json.dumps(result) if as_json else as_text(result))
+    print(json.dumps(result) if as_json else run_report(result).as_text())

@@ -11,10 +11,10 @@ from pathlib import Path
 from armscout.commands.learning import explain_resume, training_bar
 from armscout.graphs.graph import DISPLAY, Graph, shown, sim_graph
 from armscout.graphs.processes import Process, running_graph
-from armscout.reports import results
-from armscout.reports.plots import draw_run
-from armscout.reports.recovery import diagnosis_fields
-from armscout.reports.recovery_plots import draw_recovery
+from armscout.reports.runs import results
+from armscout.reports.runs.plots import draw_run
+from armscout.reports.runs.recovery import diagnosis_fields
+from armscout.reports.runs.recovery_plots import draw_recovery
 from armscout.training import rollouts
 from armscout.training.opening import open_given, warn
 from armscout.training.progress import Bar, ProgressBars, score_with_bars

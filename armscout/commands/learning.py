@@ -4,10 +4,10 @@ import shlex
 import sys
 from pathlib import Path
 
-from armscout.reports import results
-from armscout.reports.plots import draw_run
-from armscout.reports.recovery import diagnosis_fields
-from armscout.reports.recovery_plots import draw_recovery
+from armscout.reports.runs import results
+from armscout.reports.runs.plots import draw_run
+from armscout.reports.runs.recovery import diagnosis_fields
+from armscout.reports.runs.recovery_plots import draw_recovery
 from armscout.training import rollouts
 from armscout.training.opening import open_given, warn
 from armscout.training.progress import Bar, ProgressBars, score_with_bars
@@ -44,7 +44,7 @@ def train(given: Settings, out: Path, *, resume: bool) -> results.Result:
 def train_from_bags(
     given: Settings, bags: list[Path], topic: str | None, out: Path, hand_topic: str | None = None
 ) -> results.Result:
-    from armscout.bags.learning import learn_from_bags
+    from armscout.commands.learn_from_bags import learn_from_bags
 
     folder = RunFolder(out)
     try:

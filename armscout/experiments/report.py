@@ -15,7 +15,8 @@ from armscout.experiments.figures import draw_curves, draw_measure
 from armscout.experiments.folder import PLAN, SweepFolder
 from armscout.experiments.table import Table
 from armscout.experiments.uncertainty import draw_uncertainty
-from armscout.reports.saving import as_png, place_for
+from armscout.reports.figures import as_png
+from armscout.reports.saving import as_cell, place_for
 from armscout_core.config.files import write_replaceable
 from armscout_core.errors import InputError, printable
 
@@ -49,7 +50,7 @@ def _csv(cells: list[dict[str, Any]]) -> bytes:
     text = StringIO()
     writer = csv.DictWriter(text, cells[0], lineterminator="\n")
     writer.writeheader()
-    writer.writerows(cell | {"experiment": _as_cell(cell["experiment"])} for cell in cells)
+    writer.writerows(cell | {"experiment": as_cell(cell["experiment"])} for cell in cells)
     return text.getvalue().encode()
 
 
@@ -80,11 +81,6 @@ def _markdown(table: Table, pictures: list[str]) -> list[str]:
         "",
         *images,
     ]
-
-
-def _as_cell(text: str) -> str:
-    """A spreadsheet would run what starts like a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 def _as_text(text: str) -> str:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
+from armscout.analysis.intervals import wilson_interval
 from armscout.experiments.definition import Measure, Published
 from armscout.experiments.trial import TrialOutcome
-from armscout.reports.results import wilson_interval
 from armscout_core.arrays import Array
 
 RACES = {"first_goal_episode": "episodes", "first_goal_step": "steps"}  # with what a run spends on each

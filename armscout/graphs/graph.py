@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from armscout.bags.writer import require_new_bag
 from armscout.graphs.discovery import STANDIN_NAMESPACE, discovery_environment
+from armscout.recordings.bag.writer import require_new_bag
 from armscout.simulator import sim
 from armscout.training.agents import AGENTS, node_of, with_default_agent
 from armscout.training.faults import arm_to_push_with, practised_faults
@@ -36,8 +36,8 @@ MODULES = {
     "guard_node": "guard_node.node",
     "emuq_node": "emuq_node.node",
     "liberty_node": "liberty_node.node",
-    "recorder_node": "armscout.bags.recorder_node",
-    "player_node": "armscout.replay.player_node",
+    "recorder_node": "armscout.recordings.recorder_node",
+    "player_node": "armscout.recordings.player_node",
     "display_node": "armscout.viewing.node",
 }
 RECORDER, DISPLAY = "recorder_node", "display_node"

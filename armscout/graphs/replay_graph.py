@@ -5,8 +5,8 @@ from pathlib import Path
 from armscout.graphs.discovery import discovery_environment
 from armscout.graphs.graph import Graph, guard_and_controller
 from armscout.graphs.launch_arguments import GRAPH_ARGUMENTS
-from armscout.replay.config import ReplayConfig
-from armscout.replay.policy import check_bag
+from armscout.recordings.config import ReplayConfig
+from armscout.recordings.policy import check_bag
 from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError
 

@@ -7,9 +7,9 @@ import pytest
 import yaml
 
 import armscout as api
-from armscout.bags.recording import Recording
+from armscout.analysis.regression import regression
 from armscout.drafting.command import draft
-from armscout.replay.regression import regression
+from armscout.recordings.bag.reader import read_bag
 from armscout.training import rollouts
 from armscout.training.agents import AGENTS
 from armscout_core.config.settings import Settings
@@ -157,7 +157,7 @@ def test_an_arm_of_seven_joints_learns_from_its_draft(tmp_path):
 def test_its_bag_replays_exactly_and_teaches_a_new_agent(armscout, tmp_path):
     messages, live = lock_step(actions="hand_velocity", episodes=12, eval_episodes=5, seed=1100)
     bag = write(tmp_path / "bag", messages)
-    assert regression(Recording(bag, None, None), live, 0, None).figures["agreement"] == 1
+    assert regression(read_bag(bag, None, None), live, 0, None).figures["agreement"] == 1
     assert armscout("train", "--from-bag", bag, "--out", "run")[0] == 0
     assert is_over_hand_velocities(tmp_path / "run")
     assert json.loads(armscout("eval", "run", "--episodes", 30, "--json")[1])["success_rate"] >= 0.85

@@ -11,11 +11,11 @@ import yaml
 from mcap.reader import make_reader
 from rosbags.rosbag2 import Reader
 
-from armscout.bags.recording import Recording
+from armscout.commands.replay import replay
 from armscout.graphs.launch_arguments import launched
 from armscout.graphs.processes import running_graph
 from armscout.graphs.replay_graph import REPLAY_ARGUMENTS, replay_graph
-from armscout.replay.command import replay
+from armscout.recordings.bag.reader import read_bag
 from armscout_core.errors import InputError
 from rigs.bags import lock_step, write
 from rigs.waiting import wait_until
@@ -30,7 +30,7 @@ def replayed(bag, policy, folder, domain):
     with running_graph(graph, domain, folder) as nodes:
         wait_until(lambda: any(node.poll() is not None for node in nodes.values()), 120)
         assert nodes["player_node"].poll() == 0, [log.read_text() for log in folder.glob("*.log")]
-    return Recording(folder / "again")
+    return read_bag(folder / "again")
 
 
 def offered_qos(bag):
@@ -61,7 +61,7 @@ def test_the_replay_graph_repeats_the_recorded_requests(trained, tmp_path, domai
     bag = write(tmp_path / "bag", lock_step(checkpoint=str(trained), eval_episodes=3)[0])
     episodes = replay(bag, None, None, None, None, 0, None)["audit"]["episodes"]
     assert len(episodes) == 3
-    assert_same_requests(Recording(bag), replayed(bag, trained, tmp_path, domain), episodes)
+    assert_same_requests(read_bag(bag), replayed(bag, trained, tmp_path, domain), episodes)
 
 
 @pytest.mark.lockstep
@@ -83,7 +83,7 @@ def test_a_fetch_demo_is_recorded_with_its_object_and_replays(armscout, tmp_path
     }
     assert [each.durability.name for each in offers["joint_states"]] == ["VOLATILE"]
     again = replayed(result["bag"], "fetch-push", tmp_path, domain)
-    assert_same_requests(Recording(tmp_path / "run" / "bag"), again, audited["audit"]["episodes"])
+    assert_same_requests(read_bag(tmp_path / "run" / "bag"), again, audited["audit"]["episodes"])
 
 
 def test_a_recorder_that_is_frozen_killed_or_out_of_space_never_stops_the_arm(launch, start, probe, tmp_path):
@@ -100,7 +100,7 @@ def test_a_recorder_that_is_frozen_killed_or_out_of_space_never_stops_the_arm(la
 
     def torques_in(bag):
         with suppress(InputError):  # nothing is flushed yet
-            return Recording(tmp_path / bag).applied.stamps
+            return read_bag(tmp_path / bag).applied.stamps
         return []
 
     probe.wait(lambda: len(torques_in("cramped")) > 10 and len(torques_in("killed")) > 10)
@@ -116,5 +116,5 @@ def test_a_recorder_that_is_frozen_killed_or_out_of_space_never_stops_the_arm(la
     probe.next_messages(applied, 50)
 
     assert all(event["enabled"] for event in probe.events("guard") if event["time"] > started)
-    assert "cut off" in Recording(tmp_path / "killed").warnings[0] and torques_in("killed")[-1] > thawed
+    assert "cut off" in read_bag(tmp_path / "killed").warnings[0] and torques_in("killed")[-1] > thawed
     assert len(torques_in("cramped")) > 10

@@ -23,7 +23,7 @@ def test_a_run_keeps_its_arm_and_eval_scores_on_it(armscout, tmp_path, monkeypat
     assert scored["median_error_m"] < 0.005 and scored["diagnosis"] == trained["diagnosis"]
     mended = json.loads(armscout("eval", "run", "--episodes", 2, "--faults", "none", "--json")[1])
     assert (mended["success_rate"], mended["baseline_rate"]) == (0, 1)
-    monkeypatch.setattr("armscout.reports.run_report.CURVE_TARGETS", 2)
+    monkeypatch.setattr("armscout.commands.report_run.CURVE_TARGETS", 2)
     assert (
         armscout("report", "run", "--targets", 1)[0] == 0
         and (tmp_path / "run/report.png").stat().st_size > 10_000

@@ -11,8 +11,8 @@ from PIL import Image
 
 import armscout as api
 from armscout import load
+from armscout.commands.report_run import _deviations, _stages
 from armscout.graphs.launch_arguments import graph_from_launch
-from armscout.reports.run_report import _deviations, _stages
 from armscout.training.rollouts import train
 from armscout.viewing import backend
 from armscout_core.errors import InputError
