@@ -1,12 +1,12 @@
 """The guard's `torque_applied`, for an agent that acts on every control period."""
 
 import time
-from dataclasses import replace
+from collections.abc import Callable
 
 from sensor_msgs.msg import JointState
 
 from armscout_core.arrays import Array
-from armscout_core.robot.joints import ArmState, MalformedMessage
+from armscout_core.robot.joints import MalformedMessage
 from armscout_core.ros import messages, topics
 from armscout_core.ros.node import ArmNode
 
@@ -14,10 +14,11 @@ FIRST_TORQUE_WAIT = 2.0  # s, after which it is taken to have been sent before d
 
 
 class AppliedTorques:
-    def __init__(self, node: ArmNode) -> None:
-        self._node = node
+    """Hands each to `take` with its stamp, and knows whether the next is still to come."""
+
+    def __init__(self, node: ArmNode, take: Callable[[int, Array], None]) -> None:
+        self._node, self._take = node, take
         self._stamp: int | None = None  # of the state that the latest one answered
-        self._torque: Array | None = None
         self._first_due: float | None = None  # s on the steady clock
         qos = messages.state_qos(node.options.lockstep)
         node.create_subscription(JointState, topics.TORQUE_APPLIED, self._on_torque, qos)
@@ -29,14 +30,10 @@ class AppliedTorques:
         self._first_due = self._first_due or time.monotonic() + FIRST_TORQUE_WAIT
         return time.monotonic() < self._first_due
 
-    def added_to(self, state: ArmState, timeout: float) -> ArmState:
-        """Leaves the torque out if it is over `timeout` s older than the state."""
-        is_fresh = self._stamp is not None and abs(state.seconds_since(self._stamp)) <= timeout
-        return replace(state, applied=self._torque) if is_fresh else state
-
     def _on_torque(self, message: JointState) -> None:
         try:
-            self._torque = self._node.reader.values(message.name, message.effort, "effort")
+            torque = self._node.reader.values(message.name, message.effort, "effort")
             self._stamp = messages.stamp_of(message)
+            self._take(self._stamp, torque)
         except MalformedMessage as error:
             self._node.complain("bad_command", f"ignored a torque_applied: {error}")

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from concurrent.futures import Future
-from dataclasses import replace
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped
@@ -11,37 +10,22 @@ from rclpy.parameter import Parameter
 from std_srvs.srv import Trigger
 
 from armscout_core.errors import RunError
-from armscout_core.robot.joints import ArmState, MalformedMessage
+from armscout_core.robot.joints import MalformedMessage
 from armscout_core.robot.tracking import Tracker
 from armscout_core.ros import messages, topics
 from armscout_core.ros.node import ArmNode
-from armscout_core.tasks.arm_task import ArmTask
 
 
 class ObjectLink:
-    def __init__(self, node: ArmNode, task: ArmTask) -> None:
-        self._node, profile = node, task.arm.profile
-        self.tracker = Tracker(
-            task.arm.base_frame,
-            1 / task.definition.decision_rate,
-            profile.safety.state_timeout,
-            may_jump=not task.arm.driver,
-        )
-        self.problem = ""  # why the last joint state had no object pose
+    """Feeds the object's poses to a tracker, and asks the simulator to place it."""
+
+    def __init__(self, node: ArmNode, tracker: Tracker) -> None:
+        self._node, self.tracker = node, tracker
         self._resetting: Iterator[None] | None = None
         qos = messages.state_qos(node.options.lockstep)
         node.create_subscription(PoseStamped, topics.OBJECT_POSE, self._on_pose, qos)
         self._set_parameters = node.create_client(SetParameters, "sim_node/set_parameters")
         self._reset_scene = node.create_client(Trigger, topics.RESET_SCENE)
-
-    def with_object(self, state: ArmState) -> ArmState:
-        """Leaves the object out, and says why, if its pose is missing or stale."""
-        problem, before = self.tracker.problem(state.stamp), self.problem
-        self.problem = problem
-        if problem != before:
-            text = f"holding the arm: {problem}" if problem else "object poses are fresh"
-            self._node.report("object_pose", text, problem=bool(problem))
-        return state if problem else replace(state, tracked=self.tracker.latest())
 
     def reset(self, seed: int) -> Future[None]:
         done: Future[None] = Future()

@@ -9,7 +9,6 @@ from std_msgs.msg import Float64
 from armscout_core.arrays import Array
 from armscout_core.config.run_config import Sensing
 from armscout_core.control.practice_link import PracticeLink
-from armscout_core.robot.arm import Arm
 from armscout_core.robot.joints import MalformedMessage
 from armscout_core.ros import messages, topics
 from armscout_core.ros.node import ArmNode
@@ -21,40 +20,42 @@ SIGNALS: dict[Sensing, tuple[type, str]] = {
 LOOK_PERIOD = 0.5  # s between looks for the other signal
 
 
-def practice_link(node: ArmNode, arm: Arm, sensing: Sensing) -> PracticeLink:
-    """It subscribes to the signal that `sensing` names, and to the other once the cell publishes that."""
-    goals = node.create_publisher(PointStamped, topics.PRACTICE_GOAL, messages.LATCHED)
+class PracticeTopics:
+    """Subscribes to the signal that `sensing` names, and to the other once the cell publishes that."""
 
-    def publish_goal(stamp: int, goal: Array) -> None:
-        goals.publish(messages.point_message(stamp, arm.base_frame, goal))
+    def __init__(self, node: ArmNode, link: PracticeLink, base_frame: str, sensing: Sensing) -> None:
+        self._node, self._link, self._base_frame = node, link, base_frame
+        self._goals = node.create_publisher(PointStamped, topics.PRACTICE_GOAL, messages.LATCHED)
+        self._subscribe(sensing)
+        other: Sensing = "tracker" if sensing == "reward" else "reward"
+        self._timer = node.create_timer(LOOK_PERIOD, partial(self._look_for, other))
+        node.create_subscription(Float64, topics.CLOSURE, self._on_closure, messages.LATCHED)
 
-    def on_signal(message: Joy | PointStamped) -> None:
+    def publish_goal(self, stamp: int, goal: Array) -> None:
+        self._goals.publish(messages.point_message(stamp, self._base_frame, goal))
+
+    def _subscribe(self, sensing: Sensing) -> None:
+        qos = messages.state_qos(self._node.options.lockstep)
+        self._node.create_subscription(*SIGNALS[sensing], self._on_signal, qos)
+
+    def _look_for(self, other: Sensing) -> None:
+        if self._node.count_publishers(self._node.resolve_topic_name(SIGNALS[other][1])):
+            self._subscribe(other)
+            self._timer.cancel()
+
+    def _on_signal(self, message: Joy | PointStamped) -> None:
+        stamp = messages.stamp_of(message)
         try:
             if isinstance(message, Joy):
-                link.take_reward(messages.stamp_of(message), message.buttons)
+                self._link.take_reward(stamp, message.buttons)
             else:
-                link.take_view(
-                    messages.stamp_of(message), message.header.frame_id, messages.point_of(message)
-                )
+                self._link.take_view(stamp, message.header.frame_id, messages.point_of(message))
         except MalformedMessage as error:
-            node.complain("bad_hand_signal", f"ignored a reading: {error}")
+            self._node.complain("bad_hand_signal", f"ignored a reading: {error}")
 
-    def on_closure(message: Float64) -> None:
+    def _on_closure(self, message: Float64) -> None:
         if 0 <= message.data <= 1:
-            link.closure = message.data
+            self._link.closure = message.data
         else:
-            node.complain(
-                "bad_closure", f"ignored {topics.CLOSURE}: it is {message.data:g}, and not from 0 to 1"
-            )
-
-    def look_for(other: Sensing) -> None:
-        if node.count_publishers(node.resolve_topic_name(SIGNALS[other][1])):
-            node.create_subscription(*SIGNALS[other], on_signal, qos)
-            timer.cancel()
-
-    qos = messages.state_qos(node.options.lockstep)
-    link = PracticeLink(arm, publish_goal, lockstep=node.options.lockstep)
-    node.create_subscription(*SIGNALS[sensing], on_signal, qos)
-    timer = node.create_timer(LOOK_PERIOD, partial(look_for, "tracker" if sensing == "reward" else "reward"))
-    node.create_subscription(Float64, topics.CLOSURE, on_closure, messages.LATCHED)
-    return link
+            reason = f"it is {message.data:g}, and not from 0 to 1"
+            self._node.complain("bad_closure", f"ignored {topics.CLOSURE}: {reason}")
