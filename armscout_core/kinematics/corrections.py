@@ -10,7 +10,6 @@ import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.description.model import HAND, upward
-from armscout_core.errors import InputError
 from armscout_core.kinematics.forward import Kinematics
 
 SHORTEST_LINK = 1e-4  # m, under which a link has no direction of its own
@@ -19,21 +18,21 @@ SHORTEST_LINK = 1e-4  # m, under which a link has no direction of its own
 class Links:
     """The model's m hinges and their links at home, in the base frame.
 
-    There is a hinge for each of the n joints, and one for each mimic.
+    There is a hinge for each of the n joints up to the hand, and one for each mimic.
     """
 
-    def __init__(self, kinematics: Kinematics, home: Array, robot_name: str) -> None:
-        self.home = home
-        self.linkage, own = kinematics.linkage, kinematics.linkage.driven
+    def __init__(self, kinematics: Kinematics, home: Array) -> None:
+        self.home, self.linkage = home, kinematics.linkage
         self.up = upward(kinematics.model)  # (3,), against gravity
-        self.hinge_home = self.linkage.angles(home)  # (m,)
-        self.axes, self.anchors, _ = kinematics.hinges(home)  # (m, 3) each
+        self.watched = kinematics.watched_points(home)[0][1:]  # (P - 1, 3) m, the watched bodies
+        # (m, 3) each; and (P,), how many hinges move the hand and each watched body.
+        self.axes, self.anchors, self.depths = kinematics.hinges(home)
+        self.hinge_home = self.linkage.angles(home)[: len(self.axes)]  # (m,)
         hand = kinematics.hand_pose(home)
         self.hand, self.hand_turn = hand.position, hand.turn
-        bodies = kinematics.model.jnt_bodyid
-        if not len(self.hinge_home) == len(self.axes) == len(set(bodies)):
-            needed = "a chain of revolute joints from the base to the hand, one to a link"
-            raise InputError(f"faults need {needed}; {robot_name} has none", "robot")
+        bodies, own = kinematics.model.jnt_bodyid, self.linkage.driven[self.linkage.driven < len(self.axes)]
+        # Whether frame corrections can describe any error: no joint is beyond the hand, or shares a link.
+        self.is_correctable = len(bodies) == len(self.axes) == len(set(bodies))
         ends = np.vstack([self.anchors[1:], self.hand])
         spans = ends - self.anchors
         is_short = np.linalg.norm(spans, axis=1, keepdims=True) < SHORTEST_LINK
@@ -75,33 +74,33 @@ class FrameCorrector:
         data.qpos[: len(links.axes)] = links.hinge_home
         mujoco.mj_kinematics(model, data)
         carriers = [*model.body_parentid[self._bodies], model.site_bodyid[self._site]]
-        self._carriers = [_pose(data.xpos[body], data.xquat[body]) for body in carriers]
-        self._own = [_pose(model.body_pos[body], model.body_quat[body]) for body in self._bodies]
-        self._own.append(_pose(model.site_pos[self._site], model.site_quat[self._site]))
+        self._carriers = [_transform(data.xpos[body], data.xquat[body]) for body in carriers]
+        self._own = [_transform(model.body_pos[body], model.body_quat[body]) for body in self._bodies]
+        self._own.append(_transform(model.site_pos[self._site], model.site_quat[self._site]))
         model.site_sameframe[self._site] = 0  # or MuJoCo would skip its position
 
     def local_corrections(self, frame_corrections: Array) -> list[Array]:
         """Each in the frame of the body that carries its link, or the hand."""
         pairs = zip(self._carriers, frame_corrections, strict=True)
-        return [np.linalg.inv(carrier) @ slip @ carrier for carrier, slip in pairs]
+        return [np.linalg.inv(carrier) @ correction @ carrier for carrier, correction in pairs]
 
     def apply(self, frame_corrections: Array) -> None:
         model = self._model
         places = [(model.body_pos[body], model.body_quat[body]) for body in self._bodies]
         places.append((model.site_pos[self._site], model.site_quat[self._site]))
-        for (position, quaternion), slip, own in zip(
+        for (position, quaternion), correction, own in zip(
             places, self.local_corrections(frame_corrections), self._own, strict=True
         ):
-            moved = slip @ own
+            moved = correction @ own
             position[:] = moved[:3, 3]
             mujoco.mju_mat2Quat(quaternion, moved[:3, :3].ravel())
 
 
-def _pose(position: Array, quaternion: Array) -> Array:
-    pose, turn = np.eye(4), np.empty(9)
+def _transform(position: Array, quaternion: Array) -> Array:
+    transform, turn = np.eye(4), np.empty(9)
     mujoco.mju_quat2Mat(turn, quaternion)
-    pose[:3, :3], pose[:3, 3] = turn.reshape(3, 3), position
-    return pose
+    transform[:3, :3], transform[:3, 3] = turn.reshape(3, 3), position
+    return transform
 
 
 def _across(direction: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Where an arm's hand and watched bodies are, from its model."""
+"""An arm's MuJoCo model: its masses, its weight, and the description that a `Chain` is read from."""
 
 from collections.abc import Sequence
 
@@ -29,7 +29,10 @@ class Linkage:
 
 
 class Kinematics:
-    """Positions in the base frame, in m. Not thread-safe: it reuses one MuJoCo workspace."""
+    """An arm's compiled MuJoCo model. Positions are in m in the base frame.
+
+    Not thread-safe: it reuses one MuJoCo workspace.
+    """
 
     def __init__(self, files: ModelFiles, joints: list[str], watched_bodies: Sequence[str]) -> None:
         with naming_model(files.file):
@@ -46,6 +49,9 @@ class Kinematics:
     @classmethod
     def of(cls, profile: RobotProfile) -> "Kinematics":
         return cls(profile.model, profile.model_names, profile.safety.watched_bodies)
+
+    # `Chain` is our forward kinematics. These three stay for one configuration at a time, as the guard and a
+    # reach task ask in each period: `hand` takes a sixth of the chain's time, and `watched_points` a third.
 
     def hand(self, position: Array) -> Array:
         """The hand's position (3,) at joint angles (n,)."""
@@ -71,7 +77,7 @@ class Kinematics:
         self.hand(position)
         model = self.model
         welded = model.body_weldid[[model.site_bodyid[self._site], *self._bodies]]
-        depths = model.body_jntadr[welded] + model.body_jntnum[welded]
+        depths = np.maximum(model.body_jntadr[welded] + model.body_jntnum[welded], 0)
         return self.data.xaxis[: depths[0]].copy(), self.data.xanchor[: depths[0]].copy(), depths
 
     def gravity_torques(self, position: Array) -> Array:

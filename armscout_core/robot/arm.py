@@ -8,7 +8,7 @@ from armscout_core.arrays import Array
 from armscout_core.description.hardware import Driver
 from armscout_core.description.profile import RobotProfile
 from armscout_core.errors import InputError
-from armscout_core.kinematics.batch import ArmPose, BatchKinematics
+from armscout_core.kinematics.chain import Chain, KinematicState
 from armscout_core.kinematics.corrections import Links
 from armscout_core.kinematics.forward import Kinematics
 from armscout_core.kinematics.shapes import Shapes
@@ -21,8 +21,10 @@ class Arm:
 
     command_interface: InterfaceName = "effort"  # the part of a `JointCommand` that its driver takes
 
-    def __init__(self, profile: RobotProfile, driver: Driver | None = None) -> None:
-        """With a `driver`, the arm is a physical one."""
+    def __init__(
+        self, profile: RobotProfile, driver: Driver | None = None, home: Array | None = None
+    ) -> None:
+        """With a `driver`, the arm is a physical one. `home` (n,) replaces the profile's in its `chain`."""
         self.profile, self.driver = profile, driver
         self.hardware = profile.hardware if driver else None
         self.base_frame = (driver and driver.base_frame) or profile.base_frame
@@ -33,6 +35,9 @@ class Arm:
         self.period = 1 / profile.control_rate  # s between torques
         self.period_ns = round(NANOSECONDS / profile.control_rate)
         self.kinematics = self.new_model()
+        self.chain = Chain(Links(self.kinematics, profile.per_joint("home") if home is None else home))
+        self.hinge_count = len(self.chain.links.axes)  # from the base to the hand
+        self._last_state: tuple[Array, KinematicState] | None = None
 
     @cached_property
     def shapes(self) -> Shapes:
@@ -42,12 +47,28 @@ class Arm:
         """A model of the caller's own, which it may change, or use on another thread."""
         return Kinematics.of(self.profile)
 
+    def kinematic_state(self, position: Array) -> KinematicState:
+        """At angles (..., n). Remembered, because the observation, the servo and the law each ask for it."""
+        if self._last_state is None or self._last_state[0] is not position:
+            self._last_state = position, self.chain.state(position)
+        return self._last_state[1]
+
+    pose = kinematic_state
+
     def watched_points(self, position: Array) -> tuple[Array, Array]:
-        """The hand and then the watched bodies: positions (P, 3) in m, and Jacobians (P, 3, n)."""
-        return self.kinematics.watched_points(position)
+        """The hand and then the watched bodies: positions (..., P, 3) in m, and Jacobians (..., P, 3, n)."""
+        if position.ndim == 1:
+            return self.kinematics.watched_points(position)
+        state = self.kinematic_state(position)
+        return state.points, state.jacobians
 
     def links(self, home: Array) -> Links:
-        return Links(self.kinematics, home, self.profile.name)
+        """For frame corrections, so it refuses an arm whose faults they could not describe."""
+        links = Links(self.kinematics, home)
+        if not links.is_correctable:
+            needed = "a chain of revolute joints from the base to the hand, one to a link"
+            raise InputError(f"faults need {needed}; {self.profile.name} has none", "robot")
+        return links
 
     def require_point(self, point: Array, frame: str | None) -> None:
         """Refuses a goal that is not a finite point in the arm's base frame."""
@@ -57,23 +78,4 @@ class Arm:
             raise InputError("it is not a finite point")
 
 
-class BatchArm(Arm):
-    """An arm whose joint angles may have any leading batch shape."""
-
-    def __init__(self, profile: RobotProfile, reference: Array, driver: Driver | None = None) -> None:
-        """The hand's rotation is counted from the joint angles `reference`."""
-        super().__init__(profile, driver)
-        self._batch = BatchKinematics(self.kinematics, reference)
-        self.hinge_count = self._batch.length  # from the base to the hand
-        self.fingers = list(range(self.hinge_count, len(reference)))
-        self._posed: tuple[Array, ArmPose] | None = None
-
-    def pose(self, position: Array) -> ArmPose:
-        """Remembered, because the observation, the hand's servo and the safety law each ask for it."""
-        if self._posed is None or self._posed[0] is not position:
-            self._posed = position, self._batch.pose(position)
-        return self._posed[1]
-
-    def watched_points(self, position: Array) -> tuple[Array, Array]:
-        pose = self.pose(position)
-        return pose.points, pose.jacobians
+BatchArm = Arm

@@ -48,9 +48,9 @@ class Envelope:
 
 
 class SafetyLaw:
-    """Serves the environments and the guard alike, so that a policy meets the same dynamics in both.
+    """Limits torques, in the environments and the guard alike, so that a policy meets the same dynamics.
 
-    Joint arrays are (n,), or (..., n) for a `BatchArm`.
+    Joint arrays are (n,), or (..., n) for a batch of arms.
     """
 
     def __init__(

@@ -22,7 +22,7 @@ from armscout_core.description.profile import RobotProfile, load_profile, requir
 from armscout_core.description.scenery import require_upright
 from armscout_core.description.task_files import task_definition
 from armscout_core.errors import InputError
-from armscout_core.robot.arm import Arm, BatchArm
+from armscout_core.robot.arm import Arm
 from armscout_core.robot.damage import Damage
 from armscout_core.safety.law import Envelope, SafetyLaw
 from armscout_core.safety.limits.joint_range import RANGE_MARGIN
@@ -33,6 +33,8 @@ ROUNDING = 1e-12  # rad
 
 @dataclass(frozen=True)
 class Workcell:
+    """An arm with its damage and its safety laws, for one task."""
+
     task_name: str
     definition: ArmDefinition  # with `robot` resolved
     arm: Arm
@@ -124,7 +126,8 @@ def _unlike_its_model(
 
 def _whole_range(definition: FetchDefinition, profile: RobotProfile, _: None) -> tuple[Arm, Envelope]:
     home = np.array(definition.home)
-    arm = BatchArm(profile, home)
+    arm = Arm(profile, home=home)
+    arm.fingers = list(range(arm.hinge_count, len(home)))
     lower, upper = np.array([joint.range or (-UNLIMITED, UNLIMITED) for joint in profile.joints]).T
     unused = () if definition.uses_gripper else tuple(arm.fingers)
     return arm, Envelope(
@@ -149,7 +152,7 @@ def _at_the_table(
         creep_speed=declared or definition.creep_speed,
         on_contact="yield",
     )
-    arm = BatchArm(profile, home, driver)
+    arm = Arm(profile, driver)
     require_upright(arm.kinematics.model)
     return arm, envelope
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.kinematics import differential_ik
-from armscout_core.kinematics.batch import ArmPose
+from armscout_core.kinematics.chain import KinematicState
 from armscout_core.robot.joints import ArmState
 from armscout_core.safety.law import SafetyLaw
 
@@ -22,11 +22,13 @@ class CartesianServo:
         self._law, self._home, self._is_free = law, home, is_free
         self._turn_weight, self._turn_rate = turn_weight, turn_rate
 
-    def joint_velocity(self, hand_velocity: Array, state: ArmState, pose: ArmPose) -> Array:
+    def joint_velocity(self, hand_velocity: Array, state: ArmState, kinematic: KinematicState) -> Array:
         """(..., n) rad/s for (..., 3) m/s."""
-        turn = pose.turn
+        turn = kinematic.turn
         tilt = (turn[..., [2, 0, 1], [1, 2, 0]] - turn[..., [1, 2, 0], [2, 0, 1]]) / 2
-        jacobian = np.concatenate([pose.jacobians[..., 0, :, :], self._turn_weight * pose.axes], axis=-2)
+        jacobian = np.concatenate(
+            [kinematic.jacobians[..., 0, :, :], self._turn_weight * kinematic.axes], axis=-2
+        )
         twist = np.concatenate([hand_velocity, -self._turn_weight * self._turn_rate * tilt], axis=-1)
         homeward = POSTURE_RATE * (self._home - state.position) * self._is_free
         bounds = self._law.allowed_velocities(state.position)

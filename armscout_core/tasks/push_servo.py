@@ -1,17 +1,16 @@
 """Moving a slow arm's closed fingers just above a table. Arrays may have any leading batch shape."""
 
-import mujoco
+from dataclasses import replace
+
 import numpy as np
 from scipy.optimize import least_squares
 
 from armscout_core.arrays import Array
 from armscout_core.config.definitions import PushDefinition
-from armscout_core.description.model import HAND
 from armscout_core.errors import InputError
-from armscout_core.kinematics.batch import ArmPose, BatchKinematics
+from armscout_core.kinematics.chain import Chain, KinematicState
 from armscout_core.kinematics.corrections import FrameCorrector
 from armscout_core.kinematics.differential_ik import scaled_within
-from armscout_core.kinematics.forward import Kinematics
 from armscout_core.robot.calibrated_model import LearnedArm
 from armscout_core.robot.command import JointCommand
 from armscout_core.robot.joints import ArmState
@@ -22,37 +21,38 @@ from armscout_core.tasks.drive import Drive
 from armscout_core.tasks.touch_watch import TouchWatch
 
 BANDWIDTH = 14.0  # 1/s at which a joint takes up its wanted velocity
-POSITION_RATE = 4.0  # 1/s: the speed for each unit of distance from a pose, or from a side of the hand's box
+POSITION_RATE = 4.0  # 1/s: the speed per unit of distance from a target, or from a side of the hand's box
 TURN_WEIGHT = 0.1  # m per rad
 SPEED_SHARE = 0.85  # of a joint's top speed. Nearer to it, the safety law would bend the hand's path.
 SINKING_SLACK = 0.025  # m/s by which the hand may be told to sink faster than it does; this limits a press
 MOST_PUSH, PUSH_RATE, RELEASE_RATE = 30.0, 1200.0, 3000.0  # N; and N for each m that the hand lags, or leads
 LEAST_SPEED = 1e-3  # m/s
-POSE_SLACK = 0.01  # m
+MOST_MISS = 0.01  # m, of the inverse kinematics
 UPWARDS = np.array([0, 0, 1.0])
 
 
 class PushServo:
-    """Works by what is known of the arm. Its `pose` has the fingers' tips in the hand's place."""
+    """Steers the fingers' tips, by what is known of the arm. They take the hand's place in its chain."""
 
     def __init__(self, law: SafetyLaw, definition: PushDefinition, learned: LearnedArm | None) -> None:
         self._law, self._definition, arm = law, definition, law.arm
         self._table = np.array([0, 0, arm.profile.safety.table_height])
         links = arm.links(law.home)
         learned = learned or LearnedArm.as_modelled(arm.kinematics, links)
-        self.model, self._tips = arm.new_model(), arm.new_model()
-        for each in self.model, self._tips:
-            FrameCorrector(each.model, links).apply(learned.frame_corrections)
-        _extend_hand(self._tips, definition.finger_length)
+        self.model = arm.new_model()
+        FrameCorrector(self.model.model, links).apply(learned.frame_corrections)
+        to_tips = links.no_corrections()
+        to_tips[-1, :3, 3] = definition.finger_length * links.hand_turn[:, 2]  # along the hand's z axis
+        self._tips = Chain(links, learned.frame_corrections @ to_tips)
         self._needs, self._is_usable = learned.torques, law.is_free & np.isnan(learned.seized_at)
         self._stuck_at = np.where(np.isnan(learned.seized_at), law.home, learned.seized_at)
-        self._upright = arm.kinematics.hand_pose(np.array(definition.home)).turn
+        self._upright = arm.chain.hand_pose(np.array(definition.home)).turn
         # A physical arm may be lighter than its model, and is heard late.
         bandwidth = min(BANDWIDTH, arm.hardware.braking_bandwidth) if arm.hardware else BANDWIDTH
         self.touch = TouchWatch()
         self.home = self.pose_at(definition.centre + self._table)
         self._own_tilt = self._tips.hand_pose(self.home).turn[:, 2]  # the fingers' direction at home
-        self._batch, needs = BatchKinematics(self._tips, self.home), learned.torques
+        self._turn_to_home, needs = self._tips.state(self.home).turn.T, learned.torques
         self._hand = CartesianServo(law, TURN_WEIGHT, POSITION_RATE, self.home, self._is_usable)
         inertia = needs.per_model_torque[:, None] * self.model.mass_matrix(self.home)
         self._loop = VelocityLoop(inertia, bandwidth, needs.viscous, friction=needs.dry)
@@ -68,27 +68,31 @@ class PushServo:
 
         limits = self._law.range
         change = least_squares(errors, np.zeros_like(start)).x * self._is_usable
-        pose = np.where(self._is_usable, np.clip(start + change, limits.lower, limits.upper), start)
-        if np.linalg.norm(self._tips.hand(pose) - tips) > POSE_SLACK:
+        angles = np.where(self._is_usable, np.clip(start + change, limits.lower, limits.upper), start)
+        if np.linalg.norm(self._tips.hand(angles) - tips) > MOST_MISS:
             raise InputError("the joints that are left cannot bring the fingers to the table", "locked")
-        return pose
+        return angles
 
-    def pose(self, position: Array) -> ArmPose:
-        return self._batch.pose(position)
+    def kinematic_state(self, position: Array) -> KinematicState:
+        """The hand's rotation counts from this servo's `home`."""
+        state = self._tips.state(position)
+        return replace(state, turn=state.turn @ self._turn_to_home)
 
-    def wanted_velocity(self, action: Array, pose: ArmPose) -> Array:
+    pose = kinematic_state
+
+    def wanted_velocity(self, action: Array, kinematic: KinematicState) -> Array:
         """The tips' (..., 3) in m/s, within the hand's box."""
-        definition, tips = self._definition, pose.points[..., 0, :] - self._table
+        definition, tips = self._definition, kinematic.points[..., 0, :] - self._table
         velocity = np.clip(
             np.clip(action, -1, 1) * definition.hand_speed,
             POSITION_RATE * (definition.hand_low - tips),
             POSITION_RATE * (definition.hand_high - tips),
         )
-        velocity[..., 2] = np.maximum(velocity[..., 2], self._slowest_rise(pose))
+        velocity[..., 2] = np.maximum(velocity[..., 2], self._slowest_rise(kinematic))
         return np.asarray(velocity)
 
-    def joint_velocity(self, velocity: Array, state: ArmState, pose: ArmPose) -> Array:
-        return self._slowed(self._hand.joint_velocity(velocity, state, pose))
+    def joint_velocity(self, velocity: Array, state: ArmState, kinematic: KinematicState) -> Array:
+        return self._slowed(self._hand.joint_velocity(velocity, state, kinematic))
 
     def towards(self, target: Array, state: ArmState) -> Array:
         return self.hold(target, state).effort
@@ -96,17 +100,17 @@ class PushServo:
     def hold(self, target: Array, state: ArmState) -> JointCommand:
         """Goes straight to the joint angles `target`, but keeps off the table."""
         wanted = self._slowed(POSITION_RATE * (target - state.position) * self._is_usable)
-        return self.command(wanted, state, self.pose(state.position))
+        return self.command(wanted, state, self.kinematic_state(state.position))
 
     def command(
-        self, wanted: Array, state: ArmState, pose: ArmPose, push: Array | None = None
+        self, wanted: Array, state: ArmState, kinematic: KinematicState, push: Array | None = None
     ) -> JointCommand:
         """For the joint velocities `wanted`, and for a force `push` (..., 3) in N at the tips.
 
         It has no angles, because the table may keep the arm from the straight way to any.
         """
-        needs, jacobian = self._needs, pose.jacobians[..., 0, :, :]
-        wanted = self._off_the_table(wanted, state, pose)
+        needs, jacobian = self._needs, kinematic.jacobians[..., 0, :, :]
+        wanted = self._off_the_table(wanted, state, kinematic)
         torque = self._loop.torque(wanted, state.position, state.velocity) + needs.holding(
             jacobian[..., 2, :]
         )
@@ -118,30 +122,31 @@ class PushServo:
     def _slowed(self, wanted: Array) -> Array:
         return scaled_within(wanted, SPEED_SHARE * self._law.speed.most)
 
-    def _slowest_rise(self, pose: ArmPose) -> Array:
+    def _slowest_rise(self, kinematic: KinematicState) -> Array:
         """m/s (...,), and negative where the tips may sink. A tilted hand has its lowest tip further down."""
         definition = self._definition
-        tilt = np.linalg.norm((pose.turn @ self._own_tilt)[..., :2], axis=-1)
-        lowest = pose.points[..., 0, 2] - self._table[2] - definition.finger_radius * tilt
+        tilt = np.linalg.norm((kinematic.turn @ self._own_tilt)[..., :2], axis=-1)
+        lowest = kinematic.points[..., 0, 2] - self._table[2] - definition.finger_radius * tilt
         return np.asarray(POSITION_RATE * (definition.hand_low[2] - lowest))
 
-    def _off_the_table(self, wanted: Array, state: ArmState, pose: ArmPose) -> Array:
+    def _off_the_table(self, wanted: Array, state: ArmState, kinematic: KinematicState) -> Array:
         """The nearest joint velocities that neither near the table too fast, nor press on what is there."""
-        levers = pose.jacobians[..., 0, 2, :] * self._is_usable
+        levers = kinematic.jacobians[..., 0, 2, :] * self._is_usable
         rise = (levers * state.velocity).sum(axis=-1)
         wanted_rise = (levers * wanted).sum(axis=-1)
-        least = np.maximum(self._slowest_rise(pose), np.minimum(rise, 0) - SINKING_SLACK)
+        least = np.maximum(self._slowest_rise(kinematic), np.minimum(rise, 0) - SINKING_SLACK)
         if rise.ndim == 0:  # arms in a batch are healthy
-            tips = pose.points[0]
+            tips = kinematic.points[0]
             self.touch.take(state, tips, tips[2] - self._table[2], max(wanted_rise, least))
         missing = np.maximum(least - wanted_rise, 0)
         return np.asarray(wanted + levers * (missing / ((levers**2).sum(axis=-1) + 1e-6))[..., None])
 
 
 class PushDrive(Drive):
-    """The joints' velocity loops are too soft to move the block, so a force builds up while the hand lags.
+    """A drive that runs the servo in each period, and adds a force that builds up while the hand lags.
 
-    That force is level, and points where the hand is told to go. So it can never press on the table.
+    The joints' velocity loops alone are too soft to move the block. That force is level, and points where
+    the hand is told to go. So it can never press on the table.
     """
 
     def __init__(self, servo: PushServo, period: float) -> None:
@@ -155,11 +160,11 @@ class PushDrive(Drive):
         return self.command(state).effort
 
     def command(self, state: ArmState) -> JointCommand:
-        servo, pose = self._servo, self._servo.pose(state.position)
+        servo, kinematic = self._servo, self._servo.kinematic_state(state.position)
         action = UPWARDS if servo.touch.problem else self._action
-        wanted = servo.joint_velocity(servo.wanted_velocity(action, pose), state, pose)
-        self._build_up(pose.jacobians[..., 0, :, :] * [[1], [1], [0]], wanted, state)
-        return servo.command(wanted, state, pose, self._push)
+        wanted = servo.joint_velocity(servo.wanted_velocity(action, kinematic), state, kinematic)
+        self._build_up(kinematic.jacobians[..., 0, :, :] * [[1], [1], [0]], wanted, state)
+        return servo.command(wanted, state, kinematic, self._push)
 
     def _build_up(self, level_jacobian: Array, wanted: Array, state: ArmState) -> None:
         elapsed = np.clip(state.seconds_since(self._stamp), 0, 2 * self._period)
@@ -170,10 +175,3 @@ class PushDrive(Drive):
         force = (self._push * direction).sum(axis=-1, keepdims=True)
         force = force + np.where(lag > 0, PUSH_RATE, RELEASE_RATE) * lag
         self._push, self._stamp = direction * np.clip(force, 0, MOST_PUSH), state.stamp
-
-
-def _extend_hand(kinematics: Kinematics, length: float) -> None:
-    """Along the hand's z axis."""
-    site, offset = kinematics.model.site(HAND), np.empty(3)
-    mujoco.mju_rotVecQuat(offset, np.array([0, 0, length]), site.quat)
-    site.pos += offset

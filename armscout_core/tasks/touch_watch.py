@@ -11,7 +11,10 @@ OVER_THE_BLOCK = 0.085  # m between the tips and the block, seen from above
 
 
 class TouchWatch:
-    """A policy may lean on the block. Anywhere else, the arm or the table is not where the model has it."""
+    """Notices fingers that are told to sink and do not.
+
+    A policy may lean on the block. Anywhere else, the arm or the table is not where the model has it.
+    """
 
     def __init__(self) -> None:
         self.problem: str | None = None  # stays, once there is one

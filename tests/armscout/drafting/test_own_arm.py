@@ -7,7 +7,6 @@ import armscout as api
 from armscout.graphs.launch_arguments import graph_from_launch
 from armscout_core.description.profile import load_profile
 from armscout_core.errors import InputError
-from armscout_core.kinematics.batch import BatchKinematics
 from armscout_core.tasks.registry import task_from_arguments
 from benchmarks.arms import MODELS
 from rigs.cell import Cell
@@ -57,7 +56,7 @@ def test_a_mimic_follows_its_leader_in_kinematics_and_in_physics(profile):
     task = task_from_arguments(task="reach", robot=str(profile), locked="none")
     poses = np.random.default_rng(0).uniform(-1, 1, (5, 3))
     expected = np.array([desk_hand(*pose) for pose in poses])
-    assert BatchKinematics(task.arm.kinematics, task.home).points(poses)[:, 0] == pytest.approx(expected)
+    assert task.arm.chain.points(poses)[:, 0] == pytest.approx(expected)
     points, jacobians = task.arm.watched_points(poses[0])
     slopes = [(desk_hand(*poses[0] + step) - desk_hand(*poses[0] - step)) / 2e-6 for step in 1e-6 * np.eye(3)]
     assert (
