@@ -4,6 +4,7 @@ import hashlib
 import platform
 import re
 import subprocess
+from datetime import datetime, timezone
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -21,6 +22,12 @@ def commit() -> str:
     head = _git("rev-parse", "--short", "HEAD").strip()
     changes = _git("status", "--porcelain", "--untracked-files=all", "--", *SOURCE)
     return f"{head}-dirty" if changes else head
+
+
+def commit_time(name: str) -> str:
+    """In ISO 8601 and UTC, so that later commits sort later."""
+    seconds = int(_git("show", "--no-patch", "--format=%ct", name.removesuffix("-dirty")))
+    return datetime.fromtimestamp(seconds, timezone.utc).isoformat()
 
 
 def source_digest() -> str:

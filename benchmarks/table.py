@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -57,6 +58,11 @@ def store_figures(name: str, figures: dict[str, Any]) -> None:
 def publish_figures(name: str, figures: dict[str, Any]) -> None:
     store_figures(name, figures)
     print(json.dumps(figures, indent=2))
+
+
+def sweep_checksum(name: str) -> int:
+    """Ties a stored sweep's outcomes, which name no commit, to their entry in sweeps.json."""
+    return zlib.crc32((RESULTS / name / "results.jsonl").read_text(encoding="utf-8").encode())
 
 
 def replace_file(path: Path, text: str) -> None:

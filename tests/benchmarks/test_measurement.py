@@ -4,6 +4,7 @@ import importlib
 import json
 import subprocess
 import sys
+import zlib
 from contextlib import nullcontext
 from functools import partial
 from itertools import product
@@ -11,7 +12,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from benchmarks import bags, commands, grid, liberty, measurement, origin, stored, table
+from benchmarks import bags, commands, grid, liberty, measurement, origin, papers, stored, table
 
 GRID = 50
 
@@ -265,9 +266,33 @@ def test_timings_that_were_not_measured_keep_their_commit_and_are_not_printed(ca
     assert table.stored_figures("commands") == {"help": new, "sweep": old}
 
 
+def test_a_papers_experiment_is_measured_anew_and_stored_with_its_commit(call, monkeypatch):
+    folder, commands_run = table.RESULTS / "emuq" / "chain", []
+    folder.mkdir(parents=True)
+    folder.with_name("report.md").touch()
+    table.store_figures("sweeps", {"emuq/chain": {}, "emuq/kappa": {"checksum": 1}})
+
+    def armscout(command, *arguments):
+        commands_run.append(command)
+        if command == "sweep":
+            arguments[-1].mkdir(parents=True)  # the real command would skip the runs of a folder in use
+            (arguments[-1] / "sweep.json").write_text("{}")
+            (arguments[-1] / "results.jsonl").write_text("{}\n" * len(commands_run))
+
+    monkeypatch.setattr(papers, "armscout", armscout)
+    call(papers, "emuq/chain")
+    call(papers, "emuq/chain")
+    assert commands_run == ["sweep", "report"] * 2
+    assert table.stored_figures("sweeps") == {
+        "emuq/chain": {"checksum": zlib.crc32(b"{}\n" * 3), "origins": [origin.origin() | {"lines": 3}]},
+        "emuq/kappa": {"checksum": 1},
+    }
+
+
 SCRIPTS = "arms bag_speed bags commands damaged hardware learning liberty liberty_speed ship speed stored"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [*SCRIPTS.split(), "endurance", "faults", "latency"])
 def test_help_and_a_wrong_argument_measure_nothing(name, call, checkout, capsys):
     if name not in SCRIPTS.split():
