@@ -12,11 +12,15 @@ SET_BY_ROS = ("use_sim_time", "start_type_description_service", "qos_overrides")
 
 
 def read_settings(path: Path, unwanted_parameters: Collection[str] = ()) -> Settings:
-    """A node's own parameters win over those under a wildcard. Two nodes may not differ."""
+    """`unwanted_parameters` are left out of a ROS parameter file."""
     given = Settings.from_file(path)
-    sections = dict(_sections(given.values, ""))
-    if not sections:
-        return given
+    if sections := dict(_sections(given.values, "")):
+        given = _parameters(given, sections).without(*SET_BY_ROS, *unwanted_parameters)
+    return given.migrated("settings", path)
+
+
+def _parameters(given: Settings, sections: dict[str, Any]) -> Settings:
+    """A node's own parameters win over those under a wildcard. Two nodes may not differ."""
     for key in (key for key in given.values if not any(name.startswith(f"{key}.") for name in sections)):
         raise InputError(f"{given.sources[key]}: in a ROS parameter file, {key} belongs under {PARAMETERS}")
     shared, own = Settings(), Settings()
@@ -32,7 +36,7 @@ def read_settings(path: Path, unwanted_parameters: Collection[str] = ()) -> Sett
         for key in (key for key, value in section.values.items() if own.values.get(key, value) != value):
             raise InputError(f"{sources[key]}: {key} differs from another node's, at {own.sources[key]}")
         own |= section
-    return (shared | own).without(*SET_BY_ROS, *unwanted_parameters)
+    return shared | own
 
 
 def _sections(values: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:

@@ -10,8 +10,9 @@ from typing import Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from armscout_core.config.migration import Format, migrate
 from armscout_core.config.yaml_input import read_mapping
-from armscout_core.errors import InputError, refuse_newer, unknown_key
+from armscout_core.errors import InputError, unknown_key
 
 
 class Schema(BaseModel):
@@ -48,6 +49,10 @@ class Settings:
     def __or__(self, other: "Settings") -> "Settings":
         kept = {name: place for name, place in self.sources.items() if name.split(".")[0] not in other.values}
         return Settings(self.values | other.values, kept | other.sources)
+
+    def migrated(self, kind: Format, source: object) -> "Settings":
+        """As today's version of that format has them."""
+        return Settings(migrate(kind, self.values, source), self.sources)
 
     def only(self, schema: type[Schema]) -> "Settings":
         return Settings({k: v for k, v in self.values.items() if k in schema.model_fields}, self.sources)
@@ -90,9 +95,10 @@ class Settings:
         return InputError(f"{name} cannot be {shown}: {reason[0].lower()}{reason[1:]}", key)
 
 
-def load_file(path: Path, schema: type[SchemaT], format_version: int = 1) -> SchemaT:
+def load_file(path: Path, schema: type[SchemaT], kind: Format | None = None) -> SchemaT:
+    """`kind` names the file's format, if it is one that has changed."""
     settings = Settings.from_file(path)
-    refuse_newer(path, settings.values.get("format_version"), format_version)
+    settings = settings.migrated(kind, path) if kind else settings
     whole_file = Settings(sources=dict.fromkeys(["", *schema.model_fields], str(path)))
     return (whole_file | settings).check(schema)
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from armscout_core.config.migration import FORMAT_VERSION
 from armscout_core.config.run_config import JointKey
 from armscout_core.config.settings import Schema, Settings, load_file
 from armscout_core.config.yaml_input import parse_value
@@ -25,8 +26,8 @@ class JointDynamics(Schema):
 
 
 class ArmDynamics(Schema):
-    format_version: int = Field(default=1, ge=1, le=1)
-    """The version of this format."""
+    format_version: int = FORMAT_VERSION
+    """The version of this format. Default: 1."""
     mass: float = Field(default=1.0, ge=0.1, le=10)
     """The links' masses over the model's."""
     delay: float = Field(default=0.0, ge=0, le=MAX_DELAY)
@@ -45,9 +46,9 @@ def load_dynamics(given: str, profile: RobotProfile) -> ArmDynamics:
     """From a file's path, or from the same mapping written on one line."""
     try:
         if given.lstrip().startswith("{"):
-            dynamics = Settings(parse_value(given)).check(ArmDynamics)
+            dynamics = Settings(parse_value(given)).migrated("dynamics", "the mapping").check(ArmDynamics)
         else:
-            dynamics = load_file(Path(given).expanduser(), ArmDynamics)
+            dynamics = load_file(Path(given).expanduser(), ArmDynamics, "dynamics")
         dynamics.per_joint(profile)
     except InputError as error:
         raise InputError(str(error), "dynamics") from error

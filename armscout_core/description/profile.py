@@ -12,11 +12,11 @@ from pydantic import Field, PositiveFloat, field_validator, model_validator
 from armscout_core.arrays import Array
 from armscout_core.config.definitions import Point, ReachRules
 from armscout_core.config.files import shipped_config, shipped_names
+from armscout_core.config.migration import FORMAT_VERSION
 from armscout_core.config.settings import Schema, load_file
 from armscout_core.description.hardware import Driver, Hardware
 from armscout_core.errors import InputError, unknown_choice
 
-FORMAT_VERSION = 1
 MAX_OBSTACLES = 50
 
 
@@ -139,8 +139,8 @@ class Gripper(Schema):
 
 
 class RobotProfile(Schema):
-    format_version: int = Field(default=FORMAT_VERSION, ge=1)
-    """The version of the profile's format."""
+    format_version: int = FORMAT_VERSION
+    """The version of this format. Default: 1."""
     draft: bool = False
     """Marks limits that nobody has confirmed yet. A draft can be simulated, but not used with a driver."""
     name: str
@@ -232,7 +232,7 @@ def load_profile(robot: str) -> RobotProfile:
     path = shipped_config("robots", f"{robot}.yaml") if robot in shipped else Path(robot)
     if not path.is_file():
         raise InputError(unknown_choice("robot", robot, [*shipped, "the path of a profile"]), "robot")
-    profile = load_file(path, RobotProfile, FORMAT_VERSION)
+    profile = load_file(path, RobotProfile, "profile")
     files = {"file": profile.model.file, "tool_file": profile.model.tool_file}
     located = {key: str(locate(name, path)) for key, name in files.items() if name}
     return profile.model_copy(update={"model": profile.model.model_copy(update=located)})

@@ -1,6 +1,6 @@
 # Gymnasium-Robotics' Fetch, with its base, torso and head fixed. Units: m, rad, s, N·m (N for the fingers).
 # The model's joints are heavily damped, so these limits are for simulation: no real Fetch has them.
-format_version: 1
+format_version: 2
 name: fetch
 base_frame: base_link
 

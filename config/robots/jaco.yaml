@@ -1,5 +1,5 @@
 # Kinova Jaco2, six joints and three fingers (j2n6s300). Units: m, rad, s, N·m.
-format_version: 1
+format_version: 2
 name: jaco
 base_frame: j2n6s300_link_base
 
