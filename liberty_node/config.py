@@ -92,8 +92,6 @@ class ShapingConfig(BonusConfig):
 
 
 class LibertyConfig(ShapingConfig, PpoConfig):
-    added_later: ClassVar[tuple[str, ...]] = ("start_under_hand", "unpaid_reward")
-
     unpaid_reward: bool = False
     """Our addition: a second potential, the reward that has been earned and not yet paid."""
     earned_in_metric: bool = False

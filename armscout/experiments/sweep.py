@@ -24,9 +24,8 @@ def sweep(
     """`device` is no part of a plan, so a sweep may be resumed on another."""
     if device and not ray:  # a cluster's workers have their own devices
         require_device(device)
-    plans = {SweepFolder(out / part): make_plan(file, size) for part, file in experiment_files(name).items()}
-    for folder, plan in plans.items():
-        folder.check(plan)
+    asked = {SweepFolder(out / part): make_plan(file, size) for part, file in experiment_files(name).items()}
+    plans = {folder: folder.plan_to_run(plan) for folder, plan in asked.items()}
     total = failed = 0
     with ray_cluster(ray) if ray else nullcontext():
         for folder, plan in plans.items():

@@ -42,6 +42,11 @@ def numbered(path: Path) -> Iterator[Path]:
     yield from (path.with_stem(f"{path.stem}-{number}") for number in count(2))
 
 
+def append(path: Path, content: bytes) -> None:
+    with naming_file(path), path.open("ab") as file:
+        file.write(content)
+
+
 def write_atomically(path: Path, content: bytes) -> None:
     write_together({path: content})
 

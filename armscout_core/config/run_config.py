@@ -90,7 +90,6 @@ class RunConfig(TaskConfig):
         "sensing",  # a stored geometry may be checked by another signal than it was learned from
         "reward_latency",
     )
-    added_later: ClassVar[tuple[str, ...]] = ()  # keys whose presets must not reach a run that lacks them
     live: ClassVar[tuple[str, ...]] = ()  # keys that may be set on a running node
 
     agent: str = "emuq"

@@ -34,17 +34,22 @@ Catalogue = Mapping[str, AgentKind]  # the first is the default
 CHANCE = AgentKind(RunConfig, RandomAgent)
 
 
+def agent_kind(agents: Catalogue, given: Settings) -> AgentKind:
+    name = given.only(RunConfig).check(RunConfig).agent
+    if name not in agents:
+        with given.naming_sources():
+            raise InputError(unknown_choice("agent", name, agents), "agent")
+    return agents[name]
+
+
 def resolve_config(agents: Catalogue, given: Settings) -> RunConfig:
     """The schema's defaults, then the agent's presets, then its presets for the task, then `given`."""
     given = Settings({"agent": next(iter(agents))}) | with_default_task(given)
-    basics = given.only(RunConfig).check(RunConfig)
-    if basics.agent not in agents:
-        with given.naming_sources():
-            raise InputError(unknown_choice("agent", basics.agent, agents), "agent")
-    kind, presets = agents[basics.agent], Settings()
+    kind, presets = agent_kind(agents, given), Settings()
+    task = given.only(RunConfig).check(RunConfig).task
     for name in kind.presets:
         path = shipped_config("agents", name)
         for tasks, values in read_mapping(path)[0].items():
-            if tasks == "all tasks" or fnmatch(basics.task, tasks):
+            if tasks == "all tasks" or fnmatch(task, tasks):
                 presets |= Settings.given(values, str(path))
     return layered(presets, given).check(kind.schema)

@@ -13,21 +13,22 @@ from safetensors.numpy import save
 
 from armscout_core.arrays import Array
 from armscout_core.config.files import shipped, write_atomically
+from armscout_core.config.migration import FORMAT_VERSION, migrate
 from armscout_core.config.settings import Settings
-from armscout_core.errors import InputError, refuse_newer
+from armscout_core.errors import InputError
 from armscout_core.learning.agent import Agent
 from armscout_core.tasks.task import Task
 
-FORMAT_VERSION = 1
 FILE_NAME = "checkpoint.safetensors"
 MAX_BYTES = 2**30
 _METADATA_KEY = "armscout"
-ONCE_UNSTORED = {"turn_weight": 0.15}  # safety settings, as they were before checkpoints had them
 USUAL_ADVICE = "Its actions would mean something else here; use the same value, or train a new policy"
 ADVICE = {"locked": "What it learned holds only for those joints; lock the same ones, or train a new policy"}
 
 
 class Progress(BaseModel):
+    """How far a run's training has come."""
+
     episodes: int = 0
     steps: int = 0
     first_goal_episode: int | None = None
@@ -35,17 +36,21 @@ class Progress(BaseModel):
 
 
 class Metadata(BaseModel):
+    """What a checkpoint's tensors were trained on, and for how long."""
+
     format_version: int = FORMAT_VERSION
     config: dict[str, Any]
     identity: dict[str, Any]
     safety: dict[str, Any]
     progress: Progress
-    tensor_sha256: str
-    driver: str | None = None  # its name in the profile, if the run was last on one
+    tensor_sha256: str  # of the tensors as the file has them
+    driver: str | None  # its name in the profile, if the run was last on one
 
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """A stored agent, and the checks that it fits a task."""
+
     path: Path
     metadata: Metadata
     tensors: dict[str, Array]
@@ -74,8 +79,8 @@ class Checkpoint:
 
     def changed_safety_settings(self, task: Task) -> list[str]:
         """These change how the arm answers near its limits, but not what an action means."""
-        now, stored = task.safety_settings(), ONCE_UNSTORED | self.metadata.safety
-        return [key for key in now if key in stored and not np.allclose(now[key], stored[key], rtol=1e-3)]
+        now, stored = task.safety_settings(), self.metadata.safety
+        return [key for key in now if not np.allclose(now[key], stored.get(key, np.nan), rtol=1e-3)]
 
     def restore(self, agent: Agent) -> None:
         self.require_task(agent.task)
@@ -130,24 +135,19 @@ def load_checkpoint(run_or_file: Path) -> Checkpoint:
         raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 2**30} GiB for a checkpoint")
     try:
         with safe_open(path, framework="numpy") as file:
-            metadata = _parse_metadata(path, (file.metadata() or {}).get(_METADATA_KEY))
+            if (text := (file.metadata() or {}).get(_METADATA_KEY)) is None:
+                raise InputError(f"{path} is a safetensors file, but not an armscout checkpoint")
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
     except (SafetensorError, OSError) as error:
         raise InputError(f"{path} is truncated, or is not a checkpoint ({error})") from error
+    try:
+        fields = migrate("checkpoint", json.loads(text) | {"tensors": tensors}, path)
+        metadata = Metadata.model_validate(fields)
+    except (json.JSONDecodeError, ValidationError, TypeError) as error:
+        raise InputError(f"{path} is damaged: its metadata cannot be read") from error
     if _digest(tensors) != metadata.tensor_sha256:
         raise InputError(f"{path} is damaged: its tensors do not match their checksum")
-    return Checkpoint(path, metadata, tensors)
-
-
-def _parse_metadata(path: Path, text: str | None) -> Metadata:
-    if text is None:
-        raise InputError(f"{path} is a safetensors file, but not an armscout checkpoint")
-    try:
-        fields = json.loads(text)
-        refuse_newer(path, fields["format_version"], FORMAT_VERSION)
-        return Metadata.model_validate(fields)
-    except (json.JSONDecodeError, ValidationError, KeyError, TypeError) as error:
-        raise InputError(f"{path} is damaged: its metadata cannot be read") from error
+    return Checkpoint(path, metadata, fields["tensors"])
 
 
 def _digest(tensors: dict[str, Array]) -> str:

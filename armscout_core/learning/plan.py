@@ -7,7 +7,7 @@ from pathlib import Path
 from armscout_core.config.run_config import RunConfig, layered
 from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError
-from armscout_core.learning.catalogue import AgentKind, Catalogue, resolve_config
+from armscout_core.learning.catalogue import AgentKind, Catalogue, agent_kind, resolve_config
 from armscout_core.learning.checkpoint import Checkpoint
 from armscout_core.learning.run import Run
 from armscout_core.learning.self_model import act_through
@@ -18,6 +18,8 @@ TaskLoader = Callable[[RunConfig], Task]
 
 @dataclass(frozen=True)
 class RunPlan:
+    """A run whose settings have been checked, and whose agent is yet to be built."""
+
     kind: AgentKind
     config: RunConfig  # with every default filled in
     task: Task
@@ -38,14 +40,9 @@ def plan_run(
 ) -> RunPlan:
     """A new run, or one that goes on from `checkpoint`, whose settings `given` must not contradict."""
     if checkpoint:
-        named = given.without(*set(given.values) - {"task", "agent"})
-        _refuse_difference(checkpoint, given, named.check(RunConfig), ("task", "agent"))
-        stored = checkpoint.settings.without("device")  # this may be another machine
-        given = layered(_defaults_of_its_time(agents, checkpoint), stored, given)
-    config = resolve_config(agents, given)
-    if checkpoint:
-        fixed_keys = set(given.values) - {*config.changeable, *also_changeable}
-        _refuse_difference(checkpoint, given, config, fixed_keys)
+        given, config = _going_on(agents, given, checkpoint, also_changeable)
+    else:
+        config = resolve_config(agents, given)
     kind = agents[config.agent]
     with given.naming_sources():
         task = load_task(config)
@@ -70,17 +67,27 @@ def open_run(
     return plan_run(agents, load_task, given, checkpoint).open()
 
 
-def _defaults_of_its_time(agents: Catalogue, checkpoint: Checkpoint) -> Settings:
-    kind = agents.get(checkpoint.metadata.config.get("agent", ""))
-    schema = kind.schema if kind else RunConfig
-    return Settings({key: schema.model_fields[key].default for key in schema.added_later})
+def _going_on(
+    agents: Catalogue, given: Settings, checkpoint: Checkpoint, also_changeable: Collection[str]
+) -> tuple[Settings, RunConfig]:
+    """The checkpoint's settings under `given`, and their config. Presets are only for new runs."""
+    stored = checkpoint.settings.without("device")  # this may be another machine
+    named = given.without(*set(given.values) - {"task", "agent"})
+    _refuse_difference(checkpoint, named, named.check(RunConfig), stored.only(RunConfig).check(RunConfig))
+    schema = agent_kind(agents, stored).schema
+    settings = layered(stored, given)
+    config = settings.check(schema)
+    fixed = settings.without(*config.changeable, *also_changeable)
+    _refuse_difference(checkpoint, fixed, config, stored.check(schema))
+    return settings, config
 
 
 def _refuse_difference(
-    checkpoint: Checkpoint, given: Settings, config: RunConfig, keys: Collection[str]
+    checkpoint: Checkpoint, fixed: Settings, config: RunConfig, trained: RunConfig
 ) -> None:
-    stored = checkpoint.metadata.config
-    with given.naming_sources():
+    """In the keys of `fixed`."""
+    before = trained.model_dump(mode="json")
+    with fixed.naming_sources():
         for key, value in config.model_dump(mode="json").items():
-            if key in keys and key in given.values and stored.get(key, value) != value:
-                raise InputError(f"{checkpoint.path} was trained with {key} {stored[key]}, not {value}", key)
+            if key in fixed.values and before[key] != value:
+                raise InputError(f"{checkpoint.path} was trained with {key} {before[key]}, not {value}", key)

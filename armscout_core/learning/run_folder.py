@@ -1,6 +1,5 @@
 """The files of a run. docs/reference/formats.md describes them."""
 
-import json
 import os
 import platform
 from importlib.metadata import PackageNotFoundError, version
@@ -10,15 +9,16 @@ from typing import Annotated
 
 import yaml
 from filelock import FileLock, Timeout
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter
 
-from armscout_core.config.files import may_write, naming_file, write_atomically
+from armscout_core.config.files import append, may_write, write_atomically
+from armscout_core.config.json_files import read_lines, read_stored
+from armscout_core.config.migration import FORMAT_VERSION
 from armscout_core.config.run_config import RunConfig
-from armscout_core.errors import InputError, refuse_newer
+from armscout_core.errors import InputError
 from armscout_core.learning import checkpoint
 from armscout_core.learning.episode import Record
 
-FORMAT_VERSION = 1
 LOCK_FILE = ".lock"
 PACKAGES = (
     "armscout",
@@ -34,7 +34,17 @@ PACKAGES = (
 _RECORD: TypeAdapter[Record] = TypeAdapter(Annotated[Record, Field(discriminator="phase")])
 
 
+class Manifest(BaseModel):
+    """A run's run.json, which marks its folder as a run's."""
+
+    format_version: int = FORMAT_VERSION
+    seed: int
+    versions: dict[str, str | None]  # of Python and the libraries, when the run started
+
+
 class RunFolder:
+    """The files of one run, which one process at a time may write."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.manifest = path / "run.json"
@@ -72,17 +82,9 @@ class RunFolder:
         if not may_write(self.faults):
             raise InputError(f"the run would replace {self.faults}. Move it, or choose another folder", "out")
 
-    def require_known_format(self) -> None:
-        if self.manifest.exists():
-            try:
-                version = json.loads(self.manifest.read_bytes())["format_version"]
-            except (ValueError, KeyError, TypeError) as error:
-                raise InputError(f"{self.manifest} is damaged") from error
-            refuse_newer(self.path, version, FORMAT_VERSION)
-
     def claim(self) -> None:
         """Creates the folder, and keeps other writers out until `release`, or the end of this object."""
-        self.require_known_format()
+        self._stored_manifest()
         lock = self.path / LOCK_FILE
         if lock.is_symlink() or (lock.exists() and lock.stat().st_size):  # ours is empty
             raise InputError(f"{lock} is not armscout's. Move it, or choose another folder", "out")
@@ -98,26 +100,19 @@ class RunFolder:
         self._lock.release(force=True)
 
     def describe(self, config: RunConfig) -> None:
-        """Writes the versions that the run started with, which mark the folder as a run's, and the config."""
-        if not self.manifest.exists():
-            manifest = {"format_version": FORMAT_VERSION, "seed": config.seed, "versions": versions()}
-            write_atomically(self.manifest, json.dumps(manifest, indent=2).encode() + b"\n")
+        """Writes the manifest and the config. A resumed run keeps the versions that it started with."""
+        manifest = self._stored_manifest() or Manifest(seed=config.seed, versions=versions())
+        write_atomically(self.manifest, manifest.model_dump_json(indent=2).encode() + b"\n")
         write_atomically(
             self.config, yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False).encode()
         )
 
     def append(self, record: Record) -> None:
-        with naming_file(self.metrics), self.metrics.open("a") as file:
-            file.write(record.model_dump_json(exclude_none=True) + "\n")
+        append(self.metrics, _line(record))
 
     def records(self) -> list[Record]:
-        """The complete lines; a writer may be in the middle of the last."""
-        self.require_known_format()
-        lines = self.metrics.read_bytes().split(b"\n")[:-1] if self.metrics.exists() else []
-        try:
-            return [_RECORD.validate_json(line) for line in lines if line.strip()]
-        except ValidationError as error:
-            raise InputError(f"{self.metrics} is damaged: {error.errors()[0]['msg']}") from error
+        self._stored_manifest()
+        return read_lines(self.metrics, _RECORD)
 
     def training_records(self) -> list[Record]:
         return [record for record in self.records() if record.phase in ("training", "update")]
@@ -130,8 +125,15 @@ class RunFolder:
             if not (record.phase == "training" and record.episode > progress.episodes)
             and not (record.phase == "update" and record.steps > progress.steps)
         ]
-        lines = "".join(record.model_dump_json(exclude_none=True) + "\n" for record in kept)
-        write_atomically(self.metrics, lines.encode())
+        write_atomically(self.metrics, b"".join(map(_line, kept)))
+
+    def _stored_manifest(self) -> Manifest | None:
+        """Refuses a folder of a newer format."""
+        return read_stored(self.manifest, Manifest, "run") if self.manifest.exists() else None
+
+
+def _line(record: Record) -> bytes:
+    return record.model_dump_json(exclude_none=True).encode() + b"\n"
 
 
 def fresh_run_path(config: RunConfig) -> Path:

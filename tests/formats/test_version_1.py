@@ -1,8 +1,6 @@
 """The files in v1/ stand for what users have stored. Never make them again: every release must open them."""
 
 import json
-import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,16 +14,11 @@ from rigs.work_trials import attempt
 from tests.helpers import assert_refused
 
 OFFSET = "encoder_offset", 2
+pytestmark = pytest.mark.usefixtures("version_1")
 
 
 def sizes(faults):
     return {(fault["kind"], fault["joint"]): fault["size"] for fault in faults}
-
-
-@pytest.fixture(autouse=True)
-def _stored(tmp_path, monkeypatch):
-    shutil.copytree(Path(__file__).parent / "v1", tmp_path, dirs_exist_ok=True)
-    monkeypatch.chdir(tmp_path)
 
 
 def test_the_bag_and_the_checkpoint_agree_under_the_profile(armscout):
@@ -107,18 +100,19 @@ def test_the_drafted_profile_trains(armscout):
         ("arm.yaml", "train --robot arm.yaml --out new"),
         ("run/run.json", "train --resume --out run --robot arm.yaml"),
         ("sweep/sweep.json", "report sweep"),
+        ("replay/fitted_dynamics.yaml", "train --dynamics replay/fitted_dynamics.yaml --out new"),
     ],
 )
 def test_a_newer_file_is_refused_as_such(armscout, tmp_path, file, command):
     text = (tmp_path / file).read_text()
-    newer = text.replace("format_version: 1", "new_key: 1\nformat_version: 2")
+    newer = text.replace("format_version: 1", "new_key: 1\nformat_version: 3")
     (tmp_path / file).write_text(
-        newer.replace('version": 1', 'version": 2').replace('version":1', 'version":2')
+        newer.replace('version": 1', 'version": 3').replace('version":1', 'version":3')
     )
-    assert_refused(armscout(*command.split()), "format version 2, newer", "upgrade")
+    assert_refused(armscout(*command.split()), "format version 3, newer", "upgrade")
 
 
 def test_a_newer_bag_is_refused_as_such(armscout, tmp_path):
     states = list(swinging())
-    write(tmp_path / "newer", [Event("/events", states[0].heard, "run", "", {"format_version": 2}), *states])
-    assert_refused(armscout("replay", "newer"), "format version 2, newer", "upgrade")
+    write(tmp_path / "newer", [Event("/events", states[0].heard, "run", "", {"format_version": 3}), *states])
+    assert_refused(armscout("replay", "newer"), "format version 3, newer", "upgrade")

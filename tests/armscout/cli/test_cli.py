@@ -176,9 +176,9 @@ def test_a_missing_foreign_or_newer_checkpoint_is_refused(armscout, tmp_path, tr
     save_file({"w": np.zeros(1)}, tmp_path / "foreign")
     assert_refused(armscout("eval", "foreign"), "not an armscout checkpoint")
     with safe_open(trained / "checkpoint.safetensors", "numpy") as file:
-        metadata = json.loads(file.metadata()["armscout"]) | {"format_version": 2}
+        metadata = json.loads(file.metadata()["armscout"]) | {"format_version": 3}
     save_file({"w": np.zeros(1)}, tmp_path / "newer", {"armscout": json.dumps(metadata)})
-    assert_refused(armscout("eval", "newer"), "format version 2", "upgrade")
+    assert_refused(armscout("eval", "newer"), "format version 3", "upgrade")
 
 
 def test_without_ros_the_demo_says_so_and_learns_as_train_does(tmp_path, trained):
