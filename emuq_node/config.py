@@ -1,8 +1,8 @@
 """Settings of EMU-Q and RFF-Q. The defaults suit `jaco-reach`; `config/agents/` holds the rest."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt
 
 from armscout_core.config.run_config import RunConfig, mapping_from_text
 
@@ -10,13 +10,6 @@ LengthScale = Annotated[float, Field(ge=1e-3, le=1e3)]
 
 
 Schedule = Annotated[dict[PositiveInt, NonNegativeFloat], BeforeValidator(mapping_from_text)]
-
-# A run stores every key, so settings with all of these and no `actions` date from before that key.
-KEYS_BEFORE_ACTIONS = {
-    *("features", "state_length_scale", "velocity_length_scale", "action_length_scale", "goal_length_scale"),
-    *("action_levels", "gamma", "alpha", "beta", "eta", "kappa", "kappa_schedule", "max_sweeps", "tolerance"),
-    *("relabel", "pessimism", "optimism", "clip_targets", "exploration"),
-}
 
 
 class FeatureConfig(RunConfig):
@@ -38,7 +31,6 @@ class FeatureConfig(RunConfig):
 
 class EmuqConfig(FeatureConfig):
     changeable = (*RunConfig.changeable, "kappa", "kappa_schedule")
-    added_later = ("nearest_steps",)
     live = ("kappa",)
 
     alpha: float = Field(0.1, ge=1e-4, le=1e4)
@@ -79,12 +71,6 @@ class EmuqConfig(FeatureConfig):
     """With `hand_velocity`: the time in s that the joints take to follow a new velocity. More is gentler."""
     hand_nearest_steps: int = Field(10, ge=0, le=1000)
     """With `hand_velocity`: what takes the place of `nearest_steps`."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _earlier_runs_keep_their_torques(cls, values: Any) -> Any:
-        is_stored = isinstance(values, dict) and values.keys() >= KEYS_BEFORE_ACTIONS
-        return {"actions": "torque"} | values if is_stored else values
 
 
 class QLearningConfig(FeatureConfig):

@@ -23,8 +23,6 @@ def open_quietly(given: Settings, checkpoint: Checkpoint | None = None) -> Run:
         require_healthy_training(plan.config)
     if plan.task.has_practice:
         faults = sim.self_contained(plan.config.faults, RecoverTask.of(plan.task))
-        if checkpoint and "faults" not in given.values:  # unknown, which the preset must not turn into none
-            faults = None
         plan = replace(plan, config=plan.config.model_copy(update={"faults": faults}))
     if arm_task := plan.task.on_arm:
         dynamics = written_in_place(plan.config.dynamics, arm_task.arm.profile)

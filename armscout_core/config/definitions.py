@@ -6,8 +6,7 @@ from pydantic import Field, PositiveFloat
 
 from armscout_core.config.files import shipped_config
 from armscout_core.config.run_config import JointList
-from armscout_core.config.settings import Schema, load_file
-from armscout_core.config.yaml_input import read_mapping
+from armscout_core.config.settings import Schema, Settings, load_file
 from armscout_core.errors import InputError, unknown_choice
 
 Point = tuple[float, float, float]
@@ -147,8 +146,7 @@ _KINDS: dict[str, type[ArmDefinition]] = {
 def shipped_definition(name: str) -> ArmDefinition:
     """From config/tasks/NAME.yaml."""
     path = shipped_config("tasks", f"{name}.yaml")
-    values, _ = read_mapping(path)
-    kind = str(values.get("kind", "fetch" if "hand_speed" in values else "reach"))  # older files have none
+    kind = str(Settings.from_file(path).migrated("task", path).values["kind"])
     if kind not in _KINDS:
         raise InputError(f"{path}: {unknown_choice('kind', kind, _KINDS)}")
-    return load_file(path, _KINDS[kind])
+    return load_file(path, _KINDS[kind], "task")

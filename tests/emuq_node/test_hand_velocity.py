@@ -4,7 +4,6 @@ import json
 
 import numpy as np
 import pytest
-import yaml
 
 import armscout as api
 from armscout.analysis.regression import regression
@@ -14,19 +13,16 @@ from armscout.training import rollouts
 from armscout.training.agents import AGENTS
 from armscout_core.config.settings import Settings
 from armscout_core.control.node_plan import plan_node
-from armscout_core.learning.checkpoint import load_checkpoint, save_checkpoint
-from armscout_core.learning.run_folder import RunFolder
+from armscout_core.learning.checkpoint import load_checkpoint
 from armscout_core.robot.joints import ArmState
 from benchmarks.arms import MODELS
-from emuq_node.config import KEYS_BEFORE_ACTIONS
 from emuq_node.hand_encoding import COAST_SHARE, PUSH_SHARE, holds_hand_velocities
 from rigs.bags import lock_step, write
 from rigs.cell import Cell
 from tests.benchmarks.floors import learning_floor
-from tests.helpers import ROOT, assert_refused, contents, new_run
+from tests.helpers import assert_refused, contents, new_run
 
 SMALL = "--features", 40, "--locked", 3
-RELEASED_KEYS = yaml.safe_load((ROOT / "tests/formats/v1/run/config.yaml").read_text()).keys()
 
 
 def is_over_hand_velocities(path):
@@ -97,37 +93,6 @@ def test_a_resumed_run_equals_an_unbroken_one(armscout, tmp_path, flags):
     assert armscout("train", "--resume", "--episodes", 2, "--out", "parts")[0] == 0
     assert is_over_hand_velocities(tmp_path / "whole")
     assert contents(tmp_path / "whole") == contents(tmp_path / "parts")
-
-
-@pytest.fixture
-def released(tmp_path):
-    """A run over the torques of five joints, stored with only the keys of format version 1."""
-    run, folder = new_run(locked="3", actions="torque", features=40, episodes=1), RunFolder(tmp_path / "old")
-    run.keep_in(folder)
-    list(rollouts.train(run))
-    folder.release()
-    config = run.config.model_dump(mode="json", include=set(RELEASED_KEYS))
-    save_checkpoint(folder.checkpoint, run.agent, config, run.progress)
-    (folder.path / "config.yaml").write_text(yaml.safe_dump(config))
-    return run
-
-
-def test_a_released_checkpoint_keeps_its_torques(released, tmp_path):
-    assert RELEASED_KEYS >= KEYS_BEFORE_ACTIONS and "actions" not in RELEASED_KEYS
-    stored, live = api.load(tmp_path / "old"), api.Policy(released)
-    seen = stored.make_env().reset(seed=0)[0]
-    assert stored.settings["actions"] == "torque"
-    assert np.array_equal(stored.act(seen), live.act(seen)) and (np.abs(stored.act(seen)) == 1).all()
-
-
-@pytest.mark.slow
-def test_a_released_run_folder_resumes_and_repeats_with_torques(released, armscout, tmp_path):
-    assert armscout("train", "--config", "old/config.yaml", "--out", "again")[0] == 0
-    for actions in ("auto", "hand_velocity"):
-        outcome = armscout("train", "--resume", "--actions", actions, "--out", "old")
-        assert_refused(outcome, "trained with actions torque")
-    assert armscout("train", "--resume", "--episodes", 2, "--out", "old")[0] == 0
-    assert not is_over_hand_velocities(tmp_path / "again") and not is_over_hand_velocities(tmp_path / "old")
 
 
 def test_no_candidate_pushes_a_joint_past_the_end_of_its_range():

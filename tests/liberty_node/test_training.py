@@ -2,19 +2,15 @@
 
 import json
 import signal
-from pathlib import Path
 
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from armscout.training.tasks import load_task
-from armscout_core.config.run_config import RunConfig
 from armscout_core.config.settings import Settings
 from armscout_core.control.node_plan import plan_node
 from armscout_core.errors import RunError
 from armscout_core.learning import run as run_module
 from armscout_core.learning.checkpoint import load_checkpoint, shipped_policies
-from armscout_core.learning.plan import plan_run
 from armscout_core.learning.run_folder import RunFolder
 from liberty_node.agents import AGENTS
 from liberty_node.networks.optimiser import Optimiser
@@ -145,22 +141,3 @@ def test_a_node_learns_from_the_steps_that_fall_short_of_an_update(tmp_path, bud
     after = load_checkpoint(folder.path).tensors
     assert (before["network.critic.0.weight"] != after["network.critic.0.weight"]).any()
     assert "learning_rate" in folder.records()[-1].agent
-
-
-def test_a_run_from_before_a_setting_goes_on_without_it():
-    stored = load_checkpoint(Path("fetch-pick-and-place"))
-    assert "start_under_hand" not in stored.metadata.config
-    old, new = (
-        plan_run(
-            AGENTS, load_task, Settings({"task": "fetch-pick-and-place", "agent": "liberty"}), each
-        ).config
-        for each in (stored, None)
-    )
-    assert old.start_under_hand == 0 < new.start_under_hand
-
-
-def test_a_policy_from_before_the_servo_gave_way_for_a_lock_is_warned_of_that():
-    stored = load_checkpoint(Path("fetch-push"))
-    healthy, locked = (load_task(RunConfig(task="fetch-push", locked=joints)) for joints in ("none", "3"))
-    assert stored.changed_safety_settings(healthy) == []
-    assert "turn_weight" in stored.changed_safety_settings(locked)
