@@ -1,4 +1,4 @@
-"""A controller's states, and which activity has the arm in each. docs/safety.md has them as a table."""
+"""A controller's states, and which activity has the arm in each."""
 
 from collections.abc import Callable
 from concurrent.futures import Executor

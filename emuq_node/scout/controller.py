@@ -6,8 +6,8 @@ import numpy as np
 
 from armscout_calibration.calibrator import Calibrator
 from armscout_calibration.measurements.measurement import Measurement
+from armscout_calibration.practice.exploration import Practice
 from armscout_calibration.practice.fit_check import check_fit
-from armscout_calibration.practice.session import Practice
 from armscout_calibration.sensors.monitor import HandMonitor
 from armscout_calibration.sensors.reward import RewardMonitor, RewardSensor
 from armscout_calibration.sensors.sensor import Sensor
