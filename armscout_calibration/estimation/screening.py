@@ -12,7 +12,7 @@ from armscout_calibration.measurements.measurement import MeasurementSet
 from armscout_core.arrays import Array
 
 ROUGHNESS = 0.003  # m of noise on a Jaco, which stands for all that is not linear
-ROUGHNESS_SHARE = 0.15  # of the misfit at the point of linearisation, likewise
+ROUGHNESS_SHARE = 0.15  # of the misfit at the point of linearisation, added to that
 
 
 class Screening:

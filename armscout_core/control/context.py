@@ -28,6 +28,8 @@ class ControlSpan:
 
 
 class ControlContext:
+    """The latest joint state, and the ways to hold the arm and to do slow work meanwhile."""
+
     state: ArmState  # the latest
     hold_pose: Array  # (n,) rad, where `hold` keeps the arm
 

@@ -8,6 +8,8 @@ FORMAT_VERSION = 1  # of the topics and events, as a bag records them
 
 
 class Reporter(Protocol):
+    """Publishes one of a node's events."""
+
     def __call__(self, event: str, message: str, *, problem: bool = False, **values: Any) -> None: ...
 
 

@@ -35,7 +35,7 @@ NOT_REPLAYED = "on a recover task a request depends on how the arm answered the 
 
 
 class Follower(ControllerInterface):
-    """Takes a `Controller`'s place. It decides when the recorded one did, and brakes between episodes."""
+    """A controller for recorded states. It decides when the recorded one did, and brakes between episodes."""
 
     status = "following a recording"
     is_ready = True

@@ -20,7 +20,7 @@ POINTS_ONLY = (
 
 
 class GoalValidator:
-    """Each method that takes a goal raises an `InputError` that says why it is refused."""
+    """Checks goals and queues them. Each method raises an `InputError` that says why one is refused."""
 
     def __init__(self, goals: GoalQueue, run: Callable[[], Run]) -> None:
         """`run` gives the present one."""

@@ -12,6 +12,8 @@ DAMAGE_KEYS = ("locked", "home", "max_torque")  # the parts of an identity that 
 
 @dataclass(frozen=True)
 class GuardStatus:
+    """The guard's state, as its latest event gave it."""
+
     text: str = "not heard yet"
     passes_requests: bool = False
     drives: bool = False  # it sends torques of any kind

@@ -51,7 +51,7 @@ class ControllerInterface(ABC):
 
     @abstractmethod
     def set_trajectory(self, message: TrajectoryMessage, reply: Reply) -> None:
-        """Likewise."""
+        """As `set_goal`, for a trajectory."""
 
     def check_trajectory(self, message: TrajectoryMessage) -> None:
         """Raises the `InputError` that `set_trajectory` would."""

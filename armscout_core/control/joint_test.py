@@ -23,7 +23,7 @@ Commands = Generator[JointCommand, None, T]
 
 
 class Answer(Enum):
-    """To a push on one joint in one direction."""
+    """What a joint did when it was pushed in one direction."""
 
     MOVED = auto()
     STOOD = auto()

@@ -17,6 +17,8 @@ FARTHEST_HAND = 100.0  # m from the base; beyond it a reading is in other units
 
 
 class PracticeLink:
+    """The hand signal's readings and the practice goal, with the gripper's closure and the guard's speed."""
+
     def __init__(self, arm: Arm, publish_goal: Callable[[int, Array], None], *, lockstep: bool) -> None:
         """`publish_goal` takes a stamp and a practice goal."""
         self._arm, self._publish_goal, self._lockstep = arm, publish_goal, lockstep

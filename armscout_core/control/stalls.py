@@ -10,8 +10,8 @@ from armscout_core.robot.stillness import has_moved
 from armscout_core.safety.law import SafetyLaw
 
 HARD_PUSH = 0.9  # of a joint's torque limit
-STALL_SECONDS = 1.5  # of hard pushing without motion, after which a joint is in doubt
-BLOCKED_SECONDS = 0.28  # likewise, for one push in one direction while another joint moves
+STALL_SECONDS = 1.5  # of hard pushing without motion, after which a joint is suspected
+BLOCKED_SECONDS = 0.28  # the same, for one push in one direction while another joint moves
 TAKING_EFFECT = 0.06  # s until a push shows in the joint states
 IMPACT = 0.15  # rad/s that a joint loses at once against its push
 LAW_BRAKING = 1.5  # rad/s² that the safety law may take away
@@ -19,13 +19,15 @@ LAW_BRAKING = 1.5  # rad/s² that the safety law may take away
 
 @dataclass(frozen=True)
 class Stall:
+    """A joint that has not followed a push."""
+
     joint: int
     direction: float  # ±1
 
 
 @dataclass
 class _PushHistory:
-    """One joint's. A push is an unbroken run of hard requests in one direction."""
+    """One joint's latest push, which is an unbroken run of hard requests in one direction."""
 
     direction: float = 0.0  # ±1, or 0 while the request is not hard
     push_seconds: float = 0.0
@@ -62,7 +64,7 @@ class _PushHistory:
 
 
 class StallWatch:
-    """A joint is in doubt if hard pushes leave it still for long, or if one fails while others move."""
+    """Suspects a joint that hard pushes leave still for long, or that fails to move while others do."""
 
     def __init__(self, law: SafetyLaw) -> None:
         self._law, self._hard = law, HARD_PUSH * law.torque.most

@@ -20,7 +20,10 @@ Measure = Callable[[HandPose], Errors]
 
 
 class Fate(Enum):
-    """WAITING → UNDER_WAY → REACHED, REFUSED or STOPPED. An open goal can be REPLACED or CANCELLED too."""
+    """A goal's state.
+
+    WAITING → UNDER_WAY → REACHED, REFUSED or STOPPED. An open goal can be REPLACED or CANCELLED too.
+    """
 
     WAITING = auto()
     UNDER_WAY = auto()
@@ -40,7 +43,7 @@ _ENDS: dict[Fate, Status] = {
 
 
 class Goal:
-    """Every message that stands for it gets one result."""
+    """A pose or a trajectory with its tolerances, and the senders who each await one result."""
 
     def __init__(
         self,

@@ -28,7 +28,7 @@ class EpisodePlan:
 
 
 class Agent(ABC):
-    """What an agent does in one episode: `begin_episode`, then `act` and `learn` at each decision.
+    """A policy and its learning. An episode is `begin_episode`, then `act` and `learn` at each decision.
 
     `act`, `refine` and `learn` run on the control path and must be quick. `begin_episode` and `end_episode`
     may be slow: a node runs them in the background, and calls nothing else meanwhile. On an arm,

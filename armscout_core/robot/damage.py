@@ -9,7 +9,7 @@ from armscout_core.errors import InputError
 
 @dataclass(frozen=True)
 class Damage:
-    """Joints are counted from 0 here, and from 1 wherever a user sees them."""
+    """An arm's locked and reversed joints. They count from 0 here, and from 1 wherever a user sees them."""
 
     locked: list[int] = field(default_factory=list)  # in rising order
     locked_at: dict[int, float] = field(default_factory=dict)  # rad, for those that are not at home

@@ -25,6 +25,8 @@ SIZES: dict[Kind, tuple[float, float, str]] = {
 
 
 class Fault(Schema):
+    """One way in which a simulated arm differs from its model."""
+
     kind: Kind
     """What is wrong."""
     joint: int | str | None = Field(default=None, union_mode="left_to_right")
@@ -52,6 +54,8 @@ class Fault(Schema):
 
 
 class LookAlike(BaseModel):
+    """Another fault that would explain nearly the same evidence."""
+
     kind: Kind
     joint: int | None
 
@@ -73,6 +77,8 @@ class FoundFault(BaseModel):
 
 
 class Diagnosis(BaseModel):
+    """What a calibration has found wrong with an arm, and whether its model can be trusted."""
+
     faults: list[FoundFault] = []
     notes: list[str] = []  # differences that are no single fault, and what could not be judged
     problem: str | None = None  # why the corrected model must not be trusted

@@ -25,7 +25,7 @@ class JointMessage(NamedTuple):
 
 
 class StateAssembler:
-    """Several messages may each bring some of the joints. A state has the stamp of its oldest part."""
+    """Joins messages that each bring some of the joints into states, stamped as their oldest part."""
 
     def __init__(self, profile: RobotProfile, driver: Driver | None = None) -> None:
         self._reader, self.driver = JointReader(profile), driver

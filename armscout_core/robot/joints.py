@@ -68,7 +68,10 @@ def nearest_turn(angles: Array, reference: Array) -> Array:
 
 
 class JointReader:
-    """Drivers wrap angles as they like, so a reported turn counts only where a range leaves a choice."""
+    """Checks named joint values, and puts them in the profile's order.
+
+    Drivers wrap angles as they like, so a reported turn counts only where a range leaves a choice.
+    """
 
     def __init__(self, profile: RobotProfile) -> None:
         self.names = profile.joint_names

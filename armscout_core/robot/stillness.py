@@ -6,7 +6,7 @@ from armscout_core.arrays import Array
 from armscout_core.robot.joints import ArmState
 
 MOVED = 0.005  # rad, clear of an encoder's noise
-MOVING = 0.03  # rad/s, likewise; a joint that is shaken may never get further than MOVED
+MOVING = 0.03  # rad/s, clear of that noise too; a joint that is shaken may never get further than MOVED
 
 
 def has_moved(state: ArmState, anchor: Array) -> Array:

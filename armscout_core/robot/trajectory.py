@@ -27,7 +27,7 @@ class GoalToleranceViolated(InputError):
 
 @dataclass(frozen=True)
 class TrajectoryMessage:
-    """As it came. Each of the rows is one point's, and may be empty."""
+    """A `JointTrajectory` message as it came. Each of the rows is one point's, and may be empty."""
 
     joint_names: Sequence[str]
     times: Sequence[float]  # s from the start
@@ -42,7 +42,7 @@ class TrajectoryMessage:
 
 @dataclass(frozen=True, eq=False)
 class JointTrajectory:
-    """In the profile's order and the model's directions. A joint that is not named stays where it is."""
+    """A checked trajectory, in the profile's order and the model's directions. Unnamed joints stay still."""
 
     arm: Arm
     times: Array  # (K,) s

@@ -14,7 +14,7 @@ FIRST_TORQUE_WAIT = 2.0  # s, after which it is taken to have been sent before d
 
 
 class AppliedTorques:
-    """Hands each to `take` with its stamp, and knows whether the next is still to come."""
+    """The subscription to `torque_applied`, which knows whether the next torque is still to come."""
 
     def __init__(self, node: ArmNode, take: Callable[[int, Array], None]) -> None:
         self._node, self._take = node, take

@@ -20,6 +20,8 @@ OLDEST = 0.5  # s by which the newest transform may be older than a goal
 
 
 class Frames:
+    """Turns goals into the base frame, and broadcasts the hand's frame."""
+
     arm: Arm  # known before any goal is handed over
 
     def __init__(self, node: ArmNode) -> None:

@@ -31,17 +31,21 @@ CANCELLED = Result("cancelled", "it was cancelled")
 
 
 @dataclass(frozen=True)
-class _Letter:
+class _Pending:
+    """A goal or a question that waits to be handed to the controller."""
+
     hand_over: Callable[[ControllerInterface], None]  # raises an `InputError` for a refusal
     reply: Reply
 
 
 class GoalInbox:
+    """The topics on which goals come and results go."""
+
     def __init__(self, node: ArmNode, frames: Frames) -> None:
         self._node, self._frames = node, frames
-        self._letters: deque[_Letter] = deque()
-        self._questions: deque[_Letter] = deque()
-        self._pilot: ControllerInterface | None = None  # as soon as it takes goals
+        self._goals: deque[_Pending] = deque()
+        self._questions: deque[_Pending] = deque()
+        self._controller: ControllerInterface | None = None  # as soon as it takes goals
         self._next_look = self._refused_until = 0.0
         self._last_refusal = ""
         self._results = node.create_publisher(DiagnosticArray, topics.GOAL_RESULT, messages.RESULTS)
@@ -53,42 +57,42 @@ class GoalInbox:
         node.create_subscription(DiagnosticArray, topics.CAN_REACH_REQUEST, self._on_question, BURST)
         node.create_service(Trigger, topics.CANCEL, self._on_cancel)
 
-    def deliver(self, pilot: ControllerInterface, *, at_once: bool = False) -> None:
+    def deliver(self, controller: ControllerInterface, *, at_once: bool = False) -> None:
         """Hands over the next goal or question, if it is time. `at_once` hands over all of them."""
-        self._pilot, now = pilot, time.monotonic()
-        while (queue := self._letters or self._questions) and (at_once or now >= self._next_look):
-            letter, self._next_look = queue.popleft(), now + LOOK_PERIOD
+        self._controller, now = controller, time.monotonic()
+        while (queue := self._goals or self._questions) and (at_once or now >= self._next_look):
+            pending, self._next_look = queue.popleft(), now + LOOK_PERIOD
             try:
-                letter.hand_over(pilot)
+                pending.hand_over(controller)
             except InputError as error:
-                letter.reply(Result("refused", str(error)))
+                pending.reply(Result("refused", str(error)))
 
     def cancel(self) -> bool:
         """Returns whether any goal was still to be answered."""
-        was_open = bool(self._letters)
-        self._answer_unread(self._letters, CANCELLED)
-        return (self._pilot.cancel() if self._pilot else False) or was_open
+        was_open = bool(self._goals)
+        self._answer_unread(self._goals, CANCELLED)
+        return (self._controller.cancel() if self._controller else False) or was_open
 
     def close(self) -> None:
-        for queue in (self._letters, self._questions):
+        for queue in (self._goals, self._questions):
             self._answer_unread(queue, Result("stopped", "the controller has ended"))
 
     def take_trajectory(self, read: Callable[[], TrajectoryMessage], reply: Reply) -> None:
         """`read` may raise an `InputError`."""
         reply = partial(self._announce, "the trajectory", reply)
 
-        def hand_over(pilot: ControllerInterface) -> None:
-            pilot.set_trajectory(read(), reply)
-            self._node.report("trajectory_accepted", f"accepted the trajectory{_when(pilot)}")
+        def hand_over(controller: ControllerInterface) -> None:
+            controller.set_trajectory(read(), reply)
+            self._node.report("trajectory_accepted", f"accepted the trajectory{_when(controller)}")
 
-        self._post(_Letter(hand_over, reply))
+        self._post(_Pending(hand_over, reply))
 
     def admits_trajectory(self, read: Callable[[], TrajectoryMessage]) -> bool:
         """False for one that is malformed, or that cannot be taken now. An event then says why."""
         try:
             message = read()
-            if self._pilot:
-                self._pilot.check_trajectory(message)
+            if self._controller:
+                self._controller.check_trajectory(message)
         except InputError as error:
             self._announce("the trajectory", ignore, Result("refused", str(error)))
             return False
@@ -122,7 +126,9 @@ class GoalInbox:
             )
             if len(self._questions) >= BURST.depth:
                 return order.reply(Result("refused", f"{BURST.depth} questions are still waiting"))
-            ask = _Letter(lambda pilot: pilot.preview(self._frames.in_base(order, stamp)), order.reply)
+            ask = _Pending(
+                lambda controller: controller.preview(self._frames.in_base(order, stamp)), order.reply
+            )
             self._questions.append(ask)
 
     def _on_cancel(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
@@ -145,18 +151,18 @@ class GoalInbox:
         shown = f"the goal ({', '.join(f'{value:.3g}' for value in order.pose.position)})"
         reply = partial(self._announce, shown, self._replier(self._results, stamp, name, order.pose))
 
-        def hand_over(pilot: ControllerInterface) -> None:
+        def hand_over(controller: ControllerInterface) -> None:
             in_base = self._frames.in_base(replace(order, reply=reply), stamp)
-            if pilot.set_goal(in_base):
+            if controller.set_goal(in_base):
                 goal = in_base.pose.position.tolist()
-                self._node.report("goal_accepted", f"accepted {shown}{_when(pilot)}", goal=goal)
+                self._node.report("goal_accepted", f"accepted {shown}{_when(controller)}", goal=goal)
 
-        self._post(_Letter(hand_over, reply))
+        self._post(_Pending(hand_over, reply))
 
-    def _post(self, letter: _Letter) -> None:
-        self._letters.append(letter)
-        if len(self._letters) > BACKLOG:
-            self._letters.popleft().reply(Result("replaced", NEWER_GOAL))
+    def _post(self, pending: _Pending) -> None:
+        self._goals.append(pending)
+        if len(self._goals) > BACKLOG:
+            self._goals.popleft().reply(Result("replaced", NEWER_GOAL))
 
     def _replier(self, results: Publisher, stamp: int, name: str = "", goal: HandPose | None = None) -> Reply:
         is_shown = goal is not None and np.isfinite(goal.position).all()
@@ -172,10 +178,10 @@ class GoalInbox:
             self._last_refusal, self._refused_until = cause, now + COMPLAINT_PERIOD
             self._node.report("goal_refused", f"refused {shown}: {result.reason}", problem=True)
 
-    def _answer_unread(self, queue: deque[_Letter], result: Result) -> None:
+    def _answer_unread(self, queue: deque[_Pending], result: Result) -> None:
         while queue:
             queue.popleft().reply(result)
 
 
-def _when(pilot: ControllerInterface) -> str:
-    return "" if pilot.is_ready else "; it waits until the planned episodes are over"
+def _when(controller: ControllerInterface) -> str:
+    return "" if controller.is_ready else "; it waits until the planned episodes are over"

@@ -41,7 +41,10 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, si
 
 
 class ArmNode(Node, ABC):
-    """Timing goes through `poll` on the steady clock, so simulated time cannot stall a watchdog."""
+    """The base of every node.
+
+    Timing goes through `poll` on the steady clock, so simulated time cannot stall a watchdog.
+    """
 
     options: NodeConfig = NodeConfig()
     reader: JointReader
@@ -171,7 +174,10 @@ def answer_later(service: Any, keep: Callable[[Callable[[], None]], None]) -> No
 
 
 class _Ending:
-    """rclpy's own signal handlers end the context first, and then no last safe command can be sent."""
+    """Notes a signal to end.
+
+    rclpy's own signal handlers end the context first, and then no last safe command can be sent.
+    """
 
     def __init__(self) -> None:
         self._parent, self._is_signalled = os.getppid(), False

@@ -23,10 +23,7 @@ FEEDBACK_PERIOD = 50_000_000  # ns
 
 
 class TrajectoryAction:
-    """It answers as ros2_control's trajectory controller does.
-
-    A goal's callback runs only once its result is known: one that waited would keep the executor spinning.
-    """
+    """The `FollowJointTrajectory` server, which answers as ros2_control's trajectory controller does."""
 
     def __init__(self, node: ArmNode, inbox: GoalInbox, arm: Arm) -> None:
         self._inbox, self._arm = inbox, arm
