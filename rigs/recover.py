@@ -121,9 +121,9 @@ def trial(condition, seed, agent="scout", targets=20):
     run, env = prepared(condition, seed, "random" if is_emuq else agent)
     if is_emuq:
         run.agent = EmuqOnRecover(run.arm_task, run.config)
-    plant, model = env.unwrapped.plant, run.agent.self_model
+    plant, is_scout = env.unwrapped.plant, bool(run.agent.calibrated_model)
     watch = LimitWatch(plant, run.arm_task.law)
-    if model or is_emuq:
+    if is_scout or is_emuq:
         run.finish(rollouts.play(env, run, seed, "training", 1, watch))
     scored = [rollouts.play(env, run, seed, "evaluation", k + 1, watch).record() for k in range(targets)]
     row = {
@@ -131,8 +131,9 @@ def trial(condition, seed, agent="scout", targets=20):
         "within_5_cm": np.mean([each.error_m <= 0.05 for each in scored]),
         "median_error_mm": round(1000 * float(np.median([each.error_m for each in scored])), 1),
     }
+    model = run.agent.calibrated_model
     if model:
-        row |= judged(model.diagnosis, plant.faults) | {"false_alarm": int(model.change is not None)}
+        row |= judged(model.diagnosis, plant.faults) | {"false_alarm": int(bool(run.agent.controller.change))}
     return row | watch.figures(), plant.faults, model.diagnosis if model else None
 
 
