@@ -1,30 +1,73 @@
-"""The graph's topics and services, relative to its namespace."""
+"""The graph's topics, services and actions. docs/reference/ros.md lists them from here.
 
-JOINT_STATES = "joint_states"
-TORQUE_REQUEST = "torque_request"
-TORQUE_APPLIED = "torque_applied"
-COMMANDS = "effort_controller/commands"
-GOAL = "goal"
-OBJECT_POSE = "object_pose"
-EVENTS = "events"
-MARKERS = "markers"
-ENABLE = "guard/enable"
-STOP = "guard/stop"
-CHECK = "guard/check"
-PULSE = "guard/pulse"
-RESET_SCENE = "sim/reset_scene"
-CONFIRM_REVERSED = "guard/confirm_reversed"
-PRACTICE_GOAL = "practice_goal"
-AT_GOAL = "at_goal"
-TRACKED_HAND = "tracked_hand"
-GOAL_POSE = "goal_pose"
-JOINT_TRAJECTORY = "joint_trajectory"
-FOLLOW_JOINT_TRAJECTORY = "follow_joint_trajectory"
-GOAL_REQUEST = "goal/request"
-GOAL_RESULT = "goal/result"
-CANCEL = "goal/cancel"
-CAN_REACH_REQUEST = "can_reach/request"
-CAN_REACH_RESULT = "can_reach/result"
-HAND_POSE = "hand_pose"
-GRIP = "gripper/close"
-CLOSURE = "gripper/closure"
+Each constant is a name, relative to the namespace unless it starts with a slash.
+"""
+
+from typing import Literal, NamedTuple
+
+Kind = Literal["topic", "service", "action"]
+
+
+class Interface(NamedTuple):
+    """What a name stands for."""
+
+    kind: Kind
+    type: str
+    meaning: str
+
+
+INTERFACES: dict[str, Interface] = {}  # by name
+
+
+def _declare(name: str, ros_type: str, meaning: str, kind: Kind = "topic") -> str:
+    INTERFACES[name] = Interface(kind, ros_type, meaning)
+    return name
+
+
+_JOINTS, _STATUSES = "sensor_msgs/JointState", "diagnostic_msgs/DiagnosticArray"
+_POINT, _POSE = "geometry_msgs/PointStamped", "geometry_msgs/PoseStamped"
+_SET_BOOL, _TRIGGER = "std_srvs/SetBool", "std_srvs/Trigger"
+
+JOINT_STATES = _declare("joint_states", _JOINTS, "Positions and velocities, by joint name")
+TORQUE_REQUEST = _declare(
+    "torque_request", _JOINTS, "N·m on top of gravity compensation, stamped as the state that it answers"
+)
+COMMANDS = _declare(
+    "effort_controller/commands", "std_msgs/Float64MultiArray", "The guard's torques, in the profile's order"
+)
+TORQUE_APPLIED = _declare("torque_applied", _JOINTS, "The same, stamped, without gravity compensation")
+
+GOAL = _declare("goal", _POINT, "A point for the hand")
+GOAL_POSE = _declare("goal_pose", _POSE, "A pose for the hand")
+JOINT_TRAJECTORY = _declare("joint_trajectory", "trajectory_msgs/JointTrajectory", "A trajectory to follow")
+GOAL_REQUEST = _declare("goal/request", _STATUSES, "A named goal, with tolerances")
+GOAL_RESULT = _declare("goal/result", _STATUSES, "Each goal's result")
+CAN_REACH_REQUEST = _declare("can_reach/request", _STATUSES, "A request that moves nothing")
+CAN_REACH_RESULT = _declare("can_reach/result", _STATUSES, "Its answer")
+
+HAND_POSE = _declare("hand_pose", _POSE, "The hand, by the controller's model")
+OBJECT_POSE = _declare("object_pose", _POSE, "The task's object, on the joint states' clock")
+CLOSURE = _declare("gripper/closure", "std_msgs/Float64", "From 0, open, to 1")
+PRACTICE_GOAL = _declare("practice_goal", _POINT, "What `at_goal` answers for. Transient-local.")
+AT_GOAL = _declare("at_goal", "sensor_msgs/Joy", "`buttons[0]` is 1 while the true hand is within 5 cm")
+TRACKED_HAND = _declare("tracked_hand", _POINT, "The true hand, stamped when it was seen")
+
+EVENTS = _declare("events", _STATUSES, "What the nodes have done")
+MARKERS = _declare("markers", "visualization_msgs/MarkerArray", "The scene, for RViz")
+DIAGNOSTICS = _declare("/diagnostics", _STATUSES, "Each node's state, once a second")
+CLOCK = _declare("/clock", "rosgraph_msgs/Clock", "The simulator's time")
+
+ENABLE = _declare("guard/enable", _SET_BOOL, "Enables the guard and clears a stop, or disables it", "service")
+STOP = _declare("guard/stop", _TRIGGER, "Holds the arm until it is enabled again", "service")
+CONFIRM_REVERSED = _declare("guard/confirm_reversed", _TRIGGER, "Confirms reversed joints", "service")
+CHECK = _declare("guard/check", _TRIGGER, "Internal, for `armscout check`", "service")
+PULSE = _declare("guard/pulse", _TRIGGER, "Internal, for `armscout check`", "service")
+CANCEL = _declare("goal/cancel", _TRIGGER, "Drops all goals, and holds the arm", "service")
+GRIP = _declare("gripper/close", _SET_BOOL, "Closes or opens the gripper", "service")
+RESET_SCENE = _declare("sim/reset_scene", _TRIGGER, "Places the simulated object anew", "service")
+FOLLOW_JOINT_TRAJECTORY = _declare(
+    "follow_joint_trajectory",
+    "control_msgs/FollowJointTrajectory",
+    "If `control_msgs` is installed",
+    "action",
+)
