@@ -1,6 +1,7 @@
 """The Python API. `import armscout` gives these names; docs/reference/python.md shows them at work."""
 
 import warnings
+from contextlib import nullcontext
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -65,7 +66,7 @@ class Policy:
 
 @dataclass(frozen=True)
 class Score:
-    """The rates lie between 0 and 1, and are None on a task that has returns but no goal."""
+    """A policy's result on unseen targets. Rates lie between 0 and 1, and are None without a goal."""
 
     episodes: int
     success_rate: float | None
@@ -81,15 +82,9 @@ class Score:
 def train(*, out: str | PathLike[str] | None = None, **settings: Any) -> Policy:
     """Trains in simulation. `settings` are keys of docs/reference/settings.md; `out` is a new run folder."""
     run = open_quietly(_arguments(**settings))
-    try:
-        if out is not None:
-            run.keep_in(RunFolder(Path(out)))
-        with threadpool_limits(1):
-            for _ in rollouts.train(run):
-                pass
-    finally:
-        if run.folder:
-            run.folder.release()
+    with nullcontext() if out is None else run.kept_in(RunFolder(Path(out))), threadpool_limits(1):
+        for _ in rollouts.train(run):
+            pass
     return Policy(run)
 
 

@@ -40,7 +40,7 @@ class Result:
     error: float | None  # m
     orientation_error: float | None  # rad
     expected_error: float | None  # m by which `error` itself is likely to be off
-    confirmed: bool = False  # whether `error` is from a signal of the hand or the object, and not a model
+    confirmed: bool = False  # whether `error` was measured, and is not from a model
     nearest_orientation: list[float] | None = None  # x, y, z, w, if the goal's own is out of reach
 
     @property
@@ -52,12 +52,14 @@ class Result:
 
 
 class Pose(NamedTuple):
+    """A position and an orientation."""
+
     position: NDArray[np.float64]  # (3,) m in the base frame
     orientation: NDArray[np.float64]  # (4,) a quaternion: x, y, z, w
 
 
 class Client:
-    """It has a ROS context and a thread of its own, so it works with or without `rclpy.init`."""
+    """Sends goals to a running controller. It has its own ROS context, so it needs no `rclpy.init`."""
 
     def __init__(self, namespace: str = "sim") -> None:
         prefer_udp()

@@ -11,19 +11,21 @@ MAX_ROLLOUT = 2**20  # steps of all environments together, which keeps training 
 
 
 class PpoConfig(RunConfig):
+    """The settings of PPO, which every agent here is built on."""
+
     changeable: ClassVar[tuple[str, ...]] = (
         *RunConfig.changeable,
         *("device", "threads", "live_steps", "live_learning_rate"),
     )
 
     envs: int = Field(16, ge=1, le=4096)
-    """The number of environments that are stepped together."""
+    """Environments that are stepped together."""
     rollout_steps: int = Field(128, ge=2)
-    """The steps that each environment takes between two updates."""
+    """Steps of each between updates."""
     epochs: int = Field(5, ge=1, le=100)
-    """The passes over a rollout in each update."""
+    """Passes over each rollout."""
     minibatch: int = Field(256, ge=2)
-    """The number of samples in each gradient step."""
+    """Samples per gradient step."""
     learning_rate: float = Field(1e-3, gt=0)
     """The optimiser's step size."""
     decay_share: float = Field(0.5, ge=0, le=1)
@@ -33,42 +35,42 @@ class PpoConfig(RunConfig):
     gae_lambda: float = Field(0.95, ge=0, le=1)
     """λ of generalised advantage estimation."""
     clip_range: float = Field(0.2, gt=0)
-    """How far an action's probability ratio may move from 1."""
+    """The limit on the probability ratio's change."""
     entropy_weight: float = Field(0.0, ge=0)
-    """The weight of the policy's entropy in the loss."""
+    """The entropy's weight in the loss."""
     initial_std: float = Field(0.6, gt=0)
-    """The standard deviation of continuous actions at the start."""
+    """The actions' first standard deviation."""
     hidden_size: int = Field(64, ge=1, le=2048)
-    """Units in each of the two hidden layers of the actor and of the critic."""
+    """Units in each of two hidden layers."""
     activation: Literal["tanh", "elu"] = "tanh"
-    """The activation function of the hidden layers."""
+    """Their activation function."""
     conv_width: int = Field(32, ge=1, le=128)
-    """The channels in the first convolutional layer, when observations are images."""
+    """Channels of the first convolution, for images."""
     clip_rewards: bool = False
-    """Learn from each reward's sign, as is usual on Atari."""
+    """Learn from each reward's sign."""
     device: str = "cpu"
-    """The torch device for updates, such as `cuda`. Only images are also encoded there while acting."""
+    """The torch device for updates. Only `cpu` is tested."""
     threads: int = Field(2, ge=1, le=256)
-    """Threads for Fetch's physics. They do not change the result."""
+    """Threads for Fetch's physics."""
     live_steps: int = Field(1000, ge=2, le=MAX_ROLLOUT)
-    """A node updates its policy after the episode that completes this many steps, and after its last one."""
+    """The fewest steps between a node's updates."""
     live_learning_rate: float = Field(1e-4, gt=0)
-    """The step size of a node's updates."""
+    """The step size in a node."""
 
     aligned_frame: Literal["none", "object", "goal", "joints"] = "none"
-    """Our addition: turn x to the object, or from it to the goal; or show the goal in the joints' terms."""
+    """Our addition: what to align the observations with."""
     mirror: bool = False
-    """Our addition: reflect that frame so that left and right are one case. It needs `aligned_frame`."""
+    """Our addition: make left and right one case in `aligned_frame`."""
     hindsight_weight: float = Field(0.0, ge=0)
-    """Our addition: the weight of a loss that imitates past actions, as if their outcome were the goal."""
+    """Our addition: the weight of hindsight imitation."""
     hindsight_until: float = Field(0.6, gt=0)
-    """The training success rate at which `hindsight_weight` has fallen to zero."""
+    """The success rate at which that weight reaches zero."""
     hindsight_goal: Literal["soon", "final"] = "soon"
-    """Which outcome counts as the goal: the position 3 to 30 steps later, or at the episode's end."""
+    """Its goal: the position 3 to 30 steps later, or the last."""
     start_in_hand: float = Field(0.0, ge=0, le=1)
-    """Our addition: the fraction of training episodes that start with the object grasped. Not in a node."""
+    """Our addition: the fraction of `train`'s episodes that start with the object grasped."""
     start_under_hand: float = Field(0.0, ge=0, le=1)
-    """Our addition: a further fraction that start with it on the table, under the open hand. Likewise."""
+    """Our addition: the fraction that start with it under the open hand."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> "PpoConfig":
@@ -78,25 +80,31 @@ class PpoConfig(RunConfig):
 
 
 class BonusConfig(Schema):
+    """What every exploration bonus takes."""
+
     shaping_scale: float = Field(0.1, ge=0)
-    """The size of LIBERTY's potential or a baseline's bonus, in units of normalised reward. 0 is off."""
+    """The size of the potential or bonus, in normalised reward."""
 
 
 class ShapingConfig(BonusConfig):
+    """The settings of the paper's shaping."""
+
     shaping_horizon: int = Field(1, ge=1, le=100)
-    """h: the shaping reward compares states this many steps apart. Only 1 keeps the optimal policy."""
+    """The steps between compared states. Only 1 keeps the optimal policy."""
     inverse_dynamics: bool = True
-    """Include the inverse dynamics term in the metric."""
+    """Include that term in the metric."""
     metric_passes: int = Field(1, ge=1, le=100)
-    """How often the metric learns from a random half of each rollout."""
+    """The metric's passes over half of each rollout."""
 
 
 class LibertyConfig(ShapingConfig, PpoConfig):
+    """The settings of PPO with LIBERTY's shaping, and with our potential for late rewards."""
+
     unpaid_reward: bool = False
-    """Our addition: a second potential, the reward that has been earned and not yet paid."""
+    """Our addition: a potential for reward that is earned and not yet paid."""
     earned_in_metric: bool = False
-    """Our addition: the metric takes that potential's reward for each step, also without `unpaid_reward`."""
+    """Our addition: the metric takes that earned reward."""
 
 
 class BaselineConfig(BonusConfig, PpoConfig):
-    pass
+    """The settings of PPO with a baseline's exploration bonus."""

@@ -17,7 +17,7 @@ app = typer.Typer(
 )
 _takes_settings = app.command(
     context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
-    epilog="Every config key is a flag too, such as --kappa 0.5. docs/reference/settings.md lists them.",
+    epilog="Every setting is a flag too, such as --kappa 0.5. docs/reference/settings.md lists them.",
 )
 _takes_settings(learning.demo)
 _takes_settings(learning.train)

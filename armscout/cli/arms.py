@@ -9,21 +9,17 @@ from dataclasses import asdict
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from armscout.cli.flags import (
-    JsonFlag,
-    MovedRobotFlag,
-    option,
-)
+from armscout.cli.flags import JsonFlag, MovedRobotFlag, flag_settings, option
 from armscout.graphs.discovery import client_environment
 from armscout_core.errors import BAD_INPUT_EXIT, InputError, printable
 
 DiscoveryFlag = Annotated[
     str | None,
-    option("RANGE", "The launch's discovery_range. Default: LOCALHOST for sim and standin; else unchanged."),
+    option("RANGE", "The launch's. Default: LOCALHOST for sim and standin."),
 ]
 
 
@@ -52,12 +48,12 @@ def draft(
         f"Wrote {out}. To simulate it: armscout demo --robot {shlex.quote(str(out))}",
         "Before it drives a real arm, check each line marked CONFIRM.",
     ]
-    print(json.dumps(result) if as_json else "\n".join(map(printable, text)))
+    _print(result, text, as_json)
 
 
 def export(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder or a checkpoint of scout.")],
-    out: Annotated[Path, option("FILE", "The model to write: URDF if the arm's is, and otherwise MJCF.")],
+    out: Annotated[Path, option("FILE", "URDF or MJCF, as the nominal model is.")],
     driver: Annotated[
         str | None, option("NAME", "Whose joint angles it takes; none for the simulator. Default: the run's.")
     ] = None,
@@ -67,18 +63,17 @@ def export(
     robot: MovedRobotFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Write the model of the arm as scout has corrected it, and beside a URDF, MoveIt's configuration."""
+    """Write scout's calibrated model, and beside a URDF, MoveIt's configuration."""
     from armscout.exporting.command import export as write_model
-    from armscout_core.config.settings import Settings
 
-    result = write_model(run, out, Settings.given({"robot": robot}, "--{}"), driver, namespace)
+    result = write_model(run, out, flag_settings(robot=robot), driver, namespace)
     source = f"the driver {result['driver']}" if result["driver"] else "the simulator"
     text = [
         f"Wrote {out}. It takes the joint angles that {source} reports, and its hand is {result['hand']}."
     ]
     if files := result["moveit"]:
         text.append(f"Wrote {', '.join(files)}. To start MoveIt: ros2 launch {shlex.quote(files[-1])}")
-    print(json.dumps(result) if as_json else "\n".join(map(printable, text)))
+    _print(result, text, as_json)
 
 
 def check(
@@ -87,7 +82,7 @@ def check(
     as_json: JsonFlag = False,
     discovery_range: DiscoveryFlag = None,
 ) -> None:
-    """Check a physical arm and its driver, through the running guard. Only then can it be enabled."""
+    """Check an arm and its driver through the running guard, so that it can be enabled."""
     if find_spec("rclpy") is None:
         raise InputError("the check needs rclpy: source ROS 2, or run: pip install '.[ros]'")
     from armscout.commands.check import check as run_check
@@ -126,7 +121,7 @@ def goto(
     tolerance: Annotated[float | None, option("M", "Default: the task's.")] = None,
     orientation_tolerance: Annotated[
         float | None,
-        option("RAD", "How far the hand may be turned from --orientation. Default: 0.052, or 3°."),
+        option("RAD", "Default: 0.052, or 3°."),
     ] = None,
     timeout: Annotated[float | None, option("S", "Cancel the goal after so long. Default: never.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say whether it can be reached.")] = False,
@@ -155,7 +150,11 @@ def goto(
     if result.expected_error is not None:
         about = f"about {1000 * result.expected_error:.1f} mm"
         by_model = f"by a model that is good to {about} there"
-        words.append(f"as the hand's signal shows to {about}" if result.confirmed else by_model)
+        words.append(f"as the hand signal shows, to {about}" if result.confirmed else by_model)
     text = ", ".join(words) + (f": {result.reason}" if result.reason else ".")
-    print(json.dumps({"reached": result.reached} | asdict(result)) if as_json else printable(text))
+    _print({"reached": result.reached} | asdict(result), [text], as_json)
     raise typer.Exit(0 if result.reached else BAD_INPUT_EXIT if result.status == "refused" else 1)
+
+
+def _print(result: dict[str, Any], lines: list[str], as_json: bool) -> None:
+    print(json.dumps(result) if as_json else "\n".join(map(printable, lines)))

@@ -47,36 +47,42 @@ LockedFlag = Annotated[
     str | None, option("JOINTS", "Numbers or names, or none. Default on the Jaco: 3,4,5,6.")
 ]
 FaultsFlag = Annotated[
-    str | None, option("FILE|random:N", "On a recover task or jaco-push: what is wrong with the arm.")
+    str | None, option("FILE|random:N", "The simulated arm's faults, on a recover task or jaco-push.")
 ]
-SelfModelFlag = Annotated[
-    str | None, option("RUN", "On jaco-push: act through the model that this run of scout learned.")
-]
-DynamicsFlag = Annotated[str | None, option("FILE", "Simulate the arm that armscout replay has fitted.")]
+SelfModelFlag = Annotated[str | None, option("RUN", "On jaco-push: use this scout run's calibrated model.")]
+DynamicsFlag = Annotated[str | None, option("FILE", "Use the matched simulator that replay wrote.")]
 SensingFlag = Annotated[
     str | None,
-    option("reward|tracker", "On a recover task: what practice hears of the hand. Default: reward."),
+    option("reward|tracker", "On a recover task: the hand signal. Default: reward."),
 ]
 PracticeFlag = Annotated[str | None, option("S", "On a recover task: how long it practises. Default: 60.")]
 ConfigFlag = Annotated[Path | None, option("FILE", "A YAML file of settings. Flags win over it.")]
 TopicFlag = Annotated[str | None, option("NAME", "The bag's joint-state topic, if several fit.")]
-HandTopicFlag = Annotated[str | None, option("NAME", "The bag's topic with the hand's pose or position.")]
+HandTopicFlag = Annotated[str | None, option("NAME", "The bag's topic of a tracker.")]
 RobotFlag = Annotated[str | None, option("PROFILE", "Your own arm, from armscout draft.")]
 MovedRobotFlag = Annotated[str | None, option("PROFILE", "The robot's profile, if it has moved.")]
 TargetSeedFlag = Annotated[
     int | None, typer.Option(min=0, help="Draws the targets. Default: the run's seed.")
 ]
-JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
+ScoredFlag = Annotated[int, typer.Option(min=1, max=100_000, help="Unseen targets to score on.")]
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
-def given_settings(
-    context: typer.Context, config: Path | None, bags: list[Path] | None = None, /, **flags: str | None
-) -> "Settings":
-    """Adds any loose words to `bags`."""
-    from armscout_core.config.parameter_file import read_settings
-    from armscout_core.config.run_config import layered
+def flag_settings(**flags: Any) -> "Settings":
+    """Those that were given, each with its flag as its source."""
     from armscout_core.config.settings import Settings
 
+    given = Settings.given(flags, "--{}")
+    return Settings(given.values, {key: flag.replace("_", "-") for key, flag in given.sources.items()})
+
+
+def given_settings(context: typer.Context, config: Path | None, bags: list[Path] | None = None) -> "Settings":
+    """The file's, the command's options that are settings, and any other flags. Loose words go to `bags`."""
+    from armscout_core.config.parameter_file import read_settings
+    from armscout_core.config.run_config import RunConfig, layered
+
+    keys = *RunConfig.model_fields, "checkpoint", "device"
+    flags = {key: value for key, value in context.params.items() if key in keys}
     words = iter(context.args)
     for word in words:
         name, equals, value = word.partition("=")
@@ -89,8 +95,7 @@ def given_settings(
         if not value or value.startswith("--"):
             raise InputError(f"{name} is neither an option of this command nor a config key with a value")
         flags[name.removeprefix("--").replace("-", "_")] = value
-    given = Settings.given(flags, "--{}")
+    given = flag_settings(**flags)
     if {"episodes", "steps"} <= set(given.values):
         raise InputError("give --episodes or --steps, not both")
-    given.sources.update({key: source.replace("_", "-") for key, source in given.sources.items()})
     return layered(read_settings(config, NODE_OPTIONS), given) if config else given

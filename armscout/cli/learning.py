@@ -20,12 +20,14 @@ from armscout.cli.flags import (
     MovedRobotFlag,
     PracticeFlag,
     RobotFlag,
+    ScoredFlag,
     SeedFlag,
     SelfModelFlag,
     SensingFlag,
     TargetSeedFlag,
     TaskFlag,
     TopicFlag,
+    flag_settings,
     given_settings,
     option,
 )
@@ -48,31 +50,16 @@ def demo(
     out: Annotated[Path | None, option("DIR", "The run folder. Default: a new one under runs/.")] = None,
     checkpoint: Annotated[str | None, option("RUN_OR_POLICY", "Run this policy instead.")] = None,
     self_model: SelfModelFlag = None,
-    eval_episodes: Annotated[int, typer.Option(min=1, max=100_000, help="Unseen targets to score on.")] = 100,
+    eval_episodes: ScoredFlag = 100,
     record: Annotated[
         str | None, option("[DIR]", "Record a rosbag2. Default DIR: bag in the run folder.")
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Reach unseen targets over real ROS 2. EMU-Q and scout learn first; LIBERTY runs a shipped policy."""
+    """Reach unseen targets over ROS 2. EMU-Q and scout learn first; LIBERTY runs a shipped policy."""
     from armscout.commands.demo import demo as run_demo
 
-    given = given_settings(
-        context,
-        config,
-        agent=agent,
-        task=task,
-        seed=seed,
-        episodes=episodes,
-        robot=robot,
-        locked=locked,
-        faults=faults,
-        dynamics=dynamics,
-        sensing=sensing,
-        practice_seconds=practice_seconds,
-        checkpoint=checkpoint,
-        self_model=self_model,
-    )
+    given = given_settings(context, config)
     with threadpool_limits(1):
         _print(run_demo(given, out, eval_episodes, record), as_json)
 
@@ -96,7 +83,7 @@ def train(
         str | None, option("NAME", "Where PPO's updates run, such as cuda. Default: cpu.")
     ] = None,
     resume: Annotated[bool, typer.Option("--resume", help="Continue the run in --out.")] = False,
-    from_bag: Annotated[list[Path] | None, option("BAG...", "Learn from these recordings instead.")] = None,
+    from_bag: Annotated[list[Path] | None, option("BAG...", "Learn from these bags instead.")] = None,
     topic: TopicFlag = None,
     hand_topic: HandTopicFlag = None,
     as_json: JsonFlag = False,
@@ -104,25 +91,11 @@ def train(
     """Train in simulation or from bags, with no ROS."""
     from armscout.commands import learning as commands
 
-    flags = {
-        "agent": agent,
-        "task": task,
-        "seed": seed,
-        "episodes": episodes,
-        "steps": steps,
-        "robot": robot,
-        "locked": locked,
-        "faults": faults,
-        "dynamics": dynamics,
-        "sensing": sensing,
-        "practice_seconds": practice_seconds,
-        "device": device,
-    }
     if (from_bag and resume) or (topic and not from_bag):
         raise InputError("--from-bag starts a new run, so it takes no --resume; --topic needs --from-bag")
     if hand_topic and not from_bag:
         raise InputError("--hand-topic needs --from-bag")
-    given = given_settings(context, config, from_bag, **flags)
+    given = given_settings(context, config, from_bag)
     with threadpool_limits(1):
         if from_bag:
             _print(commands.train_from_bags(given, from_bag, topic, out, hand_topic), as_json)
@@ -137,7 +110,7 @@ def evaluate(
             metavar="RUN_OR_POLICY", help="A run folder, a checkpoint, or a shipped policy's task."
         ),
     ],
-    episodes: Annotated[int, typer.Option(min=1, max=100_000, help="Unseen targets to score on.")] = 100,
+    episodes: ScoredFlag = 100,
     seed: TargetSeedFlag = None,
     task: Annotated[str | None, option("NAME", "Refuse a checkpoint for any other task.")] = None,
     locked: Annotated[
@@ -154,10 +127,10 @@ def evaluate(
 ) -> None:
     """Score a run on unseen targets, beside chance."""
     from armscout.commands import learning as commands
-    from armscout_core.config.settings import Settings
 
-    flags = {"task": task, "locked": locked, "faults": faults, "dynamics": dynamics, "robot": robot}
-    given = Settings.given(flags, "--{}") | Settings.given({"self_model": self_model}, "--self-model")
+    given = flag_settings(
+        task=task, locked=locked, faults=faults, dynamics=dynamics, robot=robot, self_model=self_model
+    )
     with threadpool_limits(1):
         _print(commands.evaluate(given, policy, episodes, seed), as_json)
 
@@ -174,9 +147,7 @@ def view(
     ] = None,
     before: Annotated[
         bool,
-        typer.Option(
-            "--before", help="Put random actions beside it in the video, or beside scout a plain controller."
-        ),
+        typer.Option("--before", help="Film chance beside it, or for scout a Jacobian controller."),
     ] = False,
     seed: TargetSeedFlag = None,
     faults: FaultsFlag = None,
@@ -193,11 +164,8 @@ def view(
     else:
         backend.require_display()
     from armscout.viewing.command import view as run_view
-    from armscout_core.config.settings import Settings
 
-    given = Settings.given({"robot": robot, "faults": faults}, "--{}") | Settings.given(
-        {"self_model": self_model}, "--self-model"
-    )
+    given = flag_settings(robot=robot, faults=faults, self_model=self_model)
     with threadpool_limits(1):
         run_view(policy, given, video, seconds, seed, before)
     if video:

@@ -4,16 +4,15 @@ import os
 import random
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from importlib.util import find_spec
 from pathlib import Path
 
-from armscout.commands.learning import explain_resume, training_bar
+from armscout.commands.learning import explaining_resume, scored, training_bar
 from armscout.graphs.graph import DISPLAY, Graph, shown, sim_graph
 from armscout.graphs.processes import Process, running_graph
 from armscout.reports.runs import results
 from armscout.reports.runs.plots import draw_run
-from armscout.reports.runs.recovery import diagnosis_fields
 from armscout.reports.runs.recovery_plots import draw_recovery
 from armscout.training import rollouts
 from armscout.training.opening import open_given, warn
@@ -60,12 +59,8 @@ def demo(given: Settings, out: Path | None, eval_episodes: int, record: str | No
     if not has_ros and (bag or DISPLAY in graph.parameters):
         raise InputError("recording and viewer need rclpy: source ROS 2, or run: pip install '.[ros]'")
     demonstrate = _recover if plan.task.has_practice else _reach
-    try:
+    with explaining_resume(folder) if graph.learns else nullcontext():
         result = demonstrate(graph, folder, eval_episodes, has_ros)
-    except KeyboardInterrupt:
-        if graph.learns:
-            explain_resume(folder)
-        raise
     return result | {"ros": has_ros} | ({"bag": str(bag)} if bag else {})
 
 
@@ -96,10 +91,7 @@ def _recover(graph: Graph, folder: RunFolder, episodes: int, has_ros: bool) -> r
         raise RunError(f"{graph.controller} was stopped before it had finished")
     with ProgressBars(run.agent.task) as bars:
         scores = score_with_bars(bars, run, episodes, run.config.seed)
-    plot = draw_recovery(folder.plot, run, scores)
-    trained = {"training_episodes": run.progress.episodes}
-    result = results.about(run.config) | trained | results.score(run.agent.task, scores)
-    return result | diagnosis_fields(run) | results.saved(folder, plot)
+    return scored(run, scores) | results.saved(folder, draw_recovery(folder.plot, run, scores))
 
 
 @contextmanager
@@ -120,16 +112,14 @@ def _over_ros(graph: Graph, folder: RunFolder) -> Iterator[Hear]:
 def _without_ros(graph: Graph, folder: RunFolder, episodes: int) -> tuple[list[EpisodeRecord], Scores]:
     print(NO_ROS, file=sys.stderr)
     run = graph.plan.open()
-    run.keep_in(folder)
-    with ProgressBars(run.agent.task) as bars:
+    with run.kept_in(folder), ProgressBars(run.agent.task) as bars:
         training = training_bar(bars, run.config, run.progress) if graph.learns else None
         if training:
             for record in rollouts.train_by_episode(run):
                 training.add(record)
         scores = score_with_bars(bars, run, episodes, run.config.seed)
-    for record in scores.own:
-        folder.append(record)
-    folder.release()
+        for record in scores.own:
+            folder.append(record)
     return training.episodes if training else [], scores
 
 
@@ -137,10 +127,9 @@ def _practise_without_ros(graph: Graph, folder: RunFolder) -> None:
     print(NO_ROS, file=sys.stderr)
     run = graph.plan.open()
     run.config = run.config.model_copy(update={"faults": graph.parameters["sim_node"]["faults"]})
-    run.keep_in(folder)
-    for _ in rollouts.train_by_episode(run):
-        pass
-    folder.release()
+    with run.kept_in(folder):
+        for _ in rollouts.train_by_episode(run):
+            pass
 
 
 def _follow(
@@ -151,7 +140,7 @@ def _follow(
     random_episodes = rollouts.evaluate(Run.at_random(plan.task, config), episodes, config.seed)
     with ProgressBars(plan.task) as bars:
         phases = {"training": training_bar(bars, config, plan.progress)} if graph.learns else {}
-        phases["evaluation"] = scored = Bar(bars, "evaluation", episodes)
+        phases["evaluation"] = evaluation = Bar(bars, "evaluation", episodes)
         chance = Bar(bars, "chance", episodes)
         while (heard := hear_episodes()) is not None:
             for record in heard:
@@ -162,11 +151,11 @@ def _follow(
         shown = sum(len(bar.episodes) for bar in phases.values())
         for stored in folder.records()[shown:]:
             phases[stored.phase].add(stored)
-        if len(scored.episodes) < episodes:
+        if len(evaluation.episodes) < episodes:
             raise RunError(f"{graph.controller} was stopped before it had finished")
         for random_episode in random_episodes:
             chance.add(random_episode)
-    return phases["training"].episodes if graph.learns else [], Scores(scored.episodes, chance.episodes)
+    return phases["training"].episodes if graph.learns else [], Scores(evaluation.episodes, chance.episodes)
 
 
 def _is_running(nodes: dict[str, Process], graph: Graph, logs: Path) -> bool:

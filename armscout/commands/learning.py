@@ -2,6 +2,8 @@
 
 import shlex
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from armscout.reports.runs import results
@@ -11,6 +13,7 @@ from armscout.reports.runs.recovery_plots import draw_recovery
 from armscout.training import rollouts
 from armscout.training.opening import open_given, warn
 from armscout.training.progress import Bar, ProgressBars, score_with_bars
+from armscout.training.rollouts import Scores
 from armscout.training.update_log import logged
 from armscout_core.config.run_config import RunConfig
 from armscout_core.config.settings import Settings
@@ -24,20 +27,17 @@ def train(given: Settings, out: Path, *, resume: bool) -> results.Result:
     if resume:
         folder.require_resumable()
     run = open_given(given, load_checkpoint(folder.checkpoint) if resume else None)
-    run.keep_in(folder, resuming=resume)
     records = rollouts.train(run)
     if run.agent.batch_learner:
         records = logged(records, folder.tensorboard, run.progress.steps)
-    try:
-        with ProgressBars(run.agent.task) as bars:
-            bar = training_bar(bars, run.config, run.progress)
-            for record in records:
-                bar.add(record)
-    except KeyboardInterrupt:
-        explain_resume(folder)
-        raise
-    finally:
-        folder.release()
+    with (
+        run.kept_in(folder, resuming=resume),
+        explaining_resume(folder),
+        ProgressBars(run.agent.task) as bars,
+    ):
+        bar = training_bar(bars, run.config, run.progress)
+        for record in records:
+            bar.add(record)
     return _trained(run, folder)
 
 
@@ -75,7 +75,11 @@ def evaluate(given: Settings, policy: Path, episodes: int, seed: int | None) -> 
     seed = run.config.seed if seed is None else seed
     with ProgressBars(run.agent.task) as bars:
         scores = score_with_bars(bars, run, episodes, seed)
-    trained = {"training_episodes": run.progress.episodes, "evaluation_seed": seed}
+    return scored(run, scores) | {"evaluation_seed": seed}
+
+
+def scored(run: Run, scores: Scores) -> results.Result:
+    trained = {"training_episodes": run.progress.episodes}
     return results.about(run.config) | trained | results.score(run.agent.task, scores) | diagnosis_fields(run)
 
 
@@ -85,7 +89,13 @@ def training_bar(bars: ProgressBars, config: RunConfig, progress: Progress) -> B
     return Bar(bars, "training", config.episodes, done=progress.episodes)
 
 
-def explain_resume(folder: RunFolder) -> None:
-    if folder.checkpoint.exists():
-        command = f"armscout train --resume --out {shlex.quote(str(folder.path))}"
-        print(f"The run is saved up to its last checkpoint. To go on: {command}", file=sys.stderr)
+@contextmanager
+def explaining_resume(folder: RunFolder) -> Iterator[None]:
+    """If training is interrupted."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        if folder.checkpoint.exists():
+            command = f"armscout train --resume --out {shlex.quote(str(folder.path))}"
+            print(f"The run is saved up to its last checkpoint. To go on: {command}", file=sys.stderr)
+        raise

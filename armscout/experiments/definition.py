@@ -48,6 +48,8 @@ Seeds = Annotated[int, Field(ge=1, le=100)]
 
 
 class Cell(NamedTuple):
+    """One agent on one task, with one value of the varied setting."""
+
     task: str
     value: str  # of the varied key; empty if there is none
     agent: str
@@ -69,7 +71,7 @@ class Published(Schema):
 
 
 class Size(Schema):
-    """Narrows an experiment."""
+    """A smaller version of an experiment's grid."""
 
     agents: Labels | None = None
     tasks: Labels | None = None
@@ -80,36 +82,38 @@ class Size(Schema):
 
 
 class Experiment(Schema):
+    """An experiment's file: a grid of agents, tasks and values, and what to measure."""
+
     title: Annotated[str, StringConstraints(min_length=1, max_length=200), AfterValidator(printable)] = (
         "Experiment"
     )
     """The report's heading."""
     agents: Entries
-    """The agents to compare."""
+    """Names, or labels with their settings."""
     tasks: Entries
-    """The tasks to run each agent on."""
+    """Names, or labels with their settings."""
     vary: str | None = None
-    """A setting to vary, as a third axis of the grid."""
+    """A setting and its values, as a third axis."""
     values: Labels | None = None
-    """The values that `vary` takes."""
+    """A setting and its values, as a third axis."""
     seeds: Seeds = 3
-    """The number of runs in each cell of the grid, each with its own seed."""
+    """Runs in each cell."""
     first_seed: int = Field(0, ge=0, lt=2**31)
-    """The seed of the first run in each cell."""
+    """The first run's seed."""
     settings: dict[str, Any] = Field(default_factory=dict)
-    """Settings for all runs. Each goes only to the agents that have it."""
+    """For every agent that has them."""
     measure: Measure
     """What the report compares."""
     eval_episodes: int = Field(100, ge=1, le=100_000)
-    """The number of unseen episodes on which `success_rate` is measured."""
+    """The episodes behind `success_rate`."""
     curve: CurveName | None = None
-    """A quantity to plot over the course of training."""
+    """What to plot over training."""
     draws_uncertainty: bool = False
-    """Also plot EMU-Q's exploration value U. The task's state must be two numbers."""
+    """Plot EMU-Q's U, for a state of two numbers."""
     sizes: dict[Literal["small", "default"], Size] = Field(default_factory=dict)
-    """Smaller versions of the grid, for `--size default` and `--size small`."""
+    """`default` and `small`, each with its own axes, `seeds`, `eval_episodes` and `settings`."""
     paper: dict[str, dict[str, Published]] = Field(default_factory=dict)
-    """Published values to show beside the measured ones, by row and then by agent."""
+    """By row and agent: the published `mean`, `std`, and fraction that `found` the goal."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> "Experiment":

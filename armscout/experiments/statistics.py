@@ -16,6 +16,8 @@ MIN_FOR_INTERVAL = 3  # runs
 
 @dataclass(frozen=True)
 class Summary:
+    """The statistics of one cell's runs. A race is a measure of the time to the first goal."""
+
     runs: int
     failed: int
     found: int | None  # in a race to the goal

@@ -23,6 +23,8 @@ FILE_KEYS = "robot", "faults", "dynamics", "self_model"  # settings that may be 
 
 @dataclass(frozen=True)
 class Entry:
+    """One cell of the table: our runs, beside the paper's figure."""
+
     outcomes: list[TrialOutcome]
     ours: Summary | None
     paper: Published | None
@@ -53,6 +55,8 @@ class Entry:
 
 
 class Table:
+    """A sweep's outcomes, by row and agent."""
+
     def __init__(self, folder: SweepFolder) -> None:
         self.folder, self.plan = folder, folder.plan()
         self.experiment = experiment = self.plan.experiment

@@ -27,6 +27,8 @@ CURVE_POINTS = 50
 
 
 class TrialOutcome(BaseModel):
+    """What one run of a sweep measured, or its error: a line of results.jsonl."""
+
     task: str
     value: str = ""
     agent: str
@@ -49,6 +51,8 @@ class TrialOutcome(BaseModel):
 
 @dataclass(frozen=True)
 class Trial:
+    """All that a worker needs for one run of a sweep."""
+
     cell: Cell
     config: dict[str, Any]
     folder: Path
@@ -65,16 +69,13 @@ def run_trial(trial: Trial) -> TrialOutcome:
     try:
         checkpoint = load_checkpoint(folder.checkpoint) if folder.checkpoint.exists() else None
         run = open_run(AGENTS, load_task, Settings.given(trial.config, "the sweep"), checkpoint)
-        run.keep_in(folder, resuming=checkpoint is not None)
-        with threadpool_limits(1):
+        with run.kept_in(folder, resuming=checkpoint is not None), threadpool_limits(1):
             for _ in rollouts.train(run):
                 pass
             measured = _measured(run, folder.records(), trial)
         return trial.outcome(seconds=round(time.monotonic() - started, 1), **measured)
     except Exception as error:  # a user's own environment may raise anything
         return trial.outcome(error=str(error) if isinstance(error, InputError | RunError) else repr(error))
-    finally:
-        folder.release()
 
 
 def _measured(run: Run, records: list[Record], trial: Trial) -> dict[str, Any]:

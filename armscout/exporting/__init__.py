@@ -1,1 +1,1 @@
-"""`armscout export`: a run's corrected model of its arm, as a file that a planner can load."""
+"""`armscout export`: a run's calibrated model of its arm, as a file that a planner can load."""

@@ -1,4 +1,4 @@
-"""Writes the corrected model in the format that it came in, and beside a URDF, the files for MoveIt."""
+"""Writes the calibrated model in the format that it came in, and beside a URDF, the files for MoveIt."""
 
 import os
 from pathlib import Path
@@ -28,7 +28,7 @@ def export(
     if model is None:
         raise InputError(f"{path} is a run of {run.config.agent}; only scout learns a model of its arm")
     if not run.progress.episodes:
-        raise InputError(f"{path} has not finished a practice, so it has no corrected model")
+        raise InputError(f"{path} has not finished a practice, so it has no calibrated model")
     if problem := model.diagnosis.problem:
         raise InputError(f"the model in {path} is not to be trusted, so no planner may have it: {problem}")
     task = RecoverTask.of(run.arm_task)

@@ -16,6 +16,8 @@ SIMULATOR = "none"  # as a choice of driver
 
 @dataclass(frozen=True)
 class Connection:
+    """The names and signs by which a planner addresses the arm."""
+
     driver: str | None
     namespace: str  # the controller's, with no slash at either end
     states: str  # the absolute name of the joint states' topic

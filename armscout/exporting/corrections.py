@@ -13,9 +13,9 @@ from armscout_core.tasks.recover import RecoverTask
 
 @dataclass(frozen=True)
 class JointCorrection:
-    """Angles are in rad, in the model's direction."""
+    """What changes at one joint. Angles are in rad, in the model's direction."""
 
-    slip: Array  # (4, 4), in the frame of the joint's parent link
+    frame: Array  # (4, 4), in the frame of the joint's parent link
     offset: float  # the true angle less the reported one, by which the range's ends move
     fixed_at: float | None  # as reported, if it has seized or is locked
     is_reversed: bool  # whether its reported angle runs against the model's
@@ -23,15 +23,17 @@ class JointCorrection:
 
 @dataclass(frozen=True)
 class Corrections:
+    """How the calibrated model differs from the nominal one, in the terms of its file."""
+
     joints: dict[str, JointCorrection]  # by the name in the model
-    hand_slip: Array  # (4, 4), in the frame of the link that carries the hand
+    hand: Array  # (4, 4), in the frame of the link that carries the hand
     comment: str
 
 
 def corrections_of(model: SelfModel, task: RecoverTask, connection: Connection) -> Corrections:
     """An encoder's offset goes into its joint's frame, so the model takes the angles that the arm reports."""
     compiled, linkage = task.arm.new_model().model, task.links.linkage
-    *frame_corrections, hand_slip = FrameCorrector(compiled, task.links).local_corrections(
+    *frame_corrections, of_hand = FrameCorrector(compiled, task.links).local_corrections(
         model.frame_corrections
     )
     offsets = np.zeros_like(task.home)
@@ -54,6 +56,4 @@ def corrections_of(model: SelfModel, task: RecoverTask, connection: Connection) 
         f"Corrected by armscout. It takes the joint angles that {source} reports.",
         *model.diagnosis.lines(),
     ]
-    return Corrections(
-        joints, hand_slip, "".join(f"\n  {line}" for line in lines).replace("--", "- -") + "\n"
-    )
+    return Corrections(joints, of_hand, "".join(f"\n  {line}" for line in lines).replace("--", "- -") + "\n")

@@ -19,7 +19,7 @@ def corrected_mjcf(profile: RobotProfile, corrections: Corrections) -> tuple[str
     for name, correction in corrections.joints.items():
         joint, compiled = spec.joint(name), model.joint(name)
         body = model.body(compiled.bodyid[0])
-        _place(joint.parent, correction.slip, body.pos, body.quat)
+        _place(joint.parent, correction.frame, body.pos, body.quat)
         ends = compiled.range - correction.offset * compiled.limited
         if correction.fixed_at is not None:
             ends, joint.limited = correction.fixed_at + SEIZED_PLAY * np.array([-1, 1]), True
@@ -28,7 +28,7 @@ def corrected_mjcf(profile: RobotProfile, corrections: Corrections) -> tuple[str
             _reverse(spec, joint)
         joint.range = np.degrees(ends) if joint.compiler.degree else ends
     hand = spec.site(HAND)
-    _place(hand, corrections.hand_slip, model.site(HAND).pos, model.site(HAND).quat)
+    _place(hand, corrections.hand, model.site(HAND).pos, model.site(HAND).quat)
     hand.name = profile.model.hand_site or HAND
     _embed_meshes(spec, model)
     _drop_textures(spec)
@@ -45,12 +45,14 @@ def _reverse(spec: mujoco.MjSpec, joint: mujoco.MjsJoint) -> None:
             coupling.data[1] *= -1
 
 
-def _place(element: mujoco.MjsBody | mujoco.MjsSite, slip: Array, position: Array, quaternion: Array) -> None:
+def _place(
+    element: mujoco.MjsBody | mujoco.MjsSite, correction: Array, position: Array, quaternion: Array
+) -> None:
     """The pose is the compiled one, which counts from the parent body and not from a `frame` within it."""
     if frame := element.frame:
-        slip = np.linalg.inv(pose_in_parent(frame)) @ slip
-    turn = Rotation.from_matrix(slip[:3, :3]) * Rotation.from_quat(np.roll(quaternion, -1))
-    element.pos, element.quat = slip[:3, :3] @ position + slip[:3, 3], np.roll(turn.as_quat(), 1)
+        correction = np.linalg.inv(pose_in_parent(frame)) @ correction
+    turn = Rotation.from_matrix(correction[:3, :3]) * Rotation.from_quat(np.roll(quaternion, -1))
+    element.pos, element.quat = correction[:3, :3] @ position + correction[:3, 3], np.roll(turn.as_quat(), 1)
     element.alt.type = mujoco.mjtOrientation.mjORIENTATION_QUAT
 
 

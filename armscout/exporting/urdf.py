@@ -31,7 +31,7 @@ def corrected_urdf(
     hand = _correct_hand(robot, profile.model, corrections)  # before a seized joint looks like a tool's mount
     joints = {joint.get("name", ""): joint for joint in robot.findall("joint")}
     for name, correction in corrections.joints.items():
-        _set_origin(joints[name], correction.slip @ _origin(joints[name]))
+        _set_origin(joints[name], correction.frame @ _origin(joints[name]))
         _correct_range(joints[name], correction)
         if correction.fixed_at is not None:
             _fix(robot, joints[name], correction.fixed_at)
@@ -75,23 +75,23 @@ def _address(name: str, source: Path) -> str:
 
 
 def _correct_hand(robot: Element, files: ModelFiles, corrections: Corrections) -> str:
-    """A link that turns on a joint of its own cannot take the last slip, so the hand gets a new frame."""
-    hand, slip = str(files.hand_body), corrections.hand_slip.copy()
+    """A link that turns on a joint of its own cannot take the last correction, so the hand gets a new frame."""
+    hand, correction = str(files.hand_body), corrections.hand.copy()
     [mount] = [joint for joint in robot.findall("joint") if link_of(joint, "child") == hand]
     if mount.get("type") == "fixed":
-        _set_origin(mount, _origin(mount) @ slip)
+        _set_origin(mount, _origin(mount) @ correction)
         if not any(files.hand_offset):
             return hand
-        slip = np.eye(4)
+        correction = np.eye(4)
     name = HAND_FRAME
     while name in [link.get("name") for link in robot.findall("link")]:  # from an earlier export
         name += "_"
-    slip[:3, 3] += slip[:3, :3] @ files.hand_offset
+    correction[:3, 3] += correction[:3, :3] @ files.hand_offset
     SubElement(robot, "link", name=name)
     joint = SubElement(robot, "joint", name=f"{name}_mount", type="fixed")
     SubElement(joint, "parent", link=hand)
     SubElement(joint, "child", link=name)
-    _set_origin(joint, slip)
+    _set_origin(joint, correction)
     return name
 
 

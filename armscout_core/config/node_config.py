@@ -14,12 +14,14 @@ def _pair(value: Any) -> Any:
 
 
 class NodeConfig(Schema):
+    """What every node takes: its kind of time, and the arm's driver."""
+
     lockstep: bool = False
-    """Advance the simulator only when its last state is answered: repeatable, and as fast as possible."""
+    """Advance the simulator as soon as each state is answered. Not with a driver."""
     lockstep_timeout: float = Field(default=30.0, gt=0)
-    """Seconds of wall-clock time that a node waits for a lock-step message before it exits with an error."""
+    """Seconds that a node waits in lock-step before it fails."""
     driver: str | None = None
-    """The physical arm's driver, by its name in the profile. Default: none, which means the simulator."""
+    """A driver in the profile. Default: the simulator."""
 
     @model_validator(mode="after")
     def _hardware_is_in_real_time(self) -> "NodeConfig":
@@ -33,35 +35,41 @@ class CellNodeConfig(NodeConfig, TaskConfig):
 
 
 class GuardConfig(CellNodeConfig):
+    """The parameters of `guard_node`."""
+
     speed_share: float = Field(1.0, ge=0.3, le=1)
-    """The fraction of each joint's top speed that the guard allows."""
+    """The allowed fraction of each joint's top speed."""
 
 
 class FaultyArmConfig(Schema):
     """How the arm of the simulator or of a stand-in differs from its model."""
 
     faults: FileOrContent = None
-    """What is wrong with the arm: a YAML file, a list, or `random:N`. A new value adds its faults at once."""
+    """A faults file, its list, or `random:N`. A new value adds its faults at once."""
     dynamics: FileOrContent = None
-    """A file from `armscout replay` that makes the arm move like a recorded one. For reach tasks too."""
+    """A dynamics file, for a matched simulator."""
     sensing: Sensing = "reward"
     """Publish `at_goal` for `reward`, or `tracked_hand` for `tracker`."""
     seed: int = Field(0, ge=0, lt=2**32)
-    """Fixes `random:N`, and how far each joint's inertia and friction are from the model's."""
+    """Fixes `random:N`, and each joint's errors of inertia and friction."""
     faults_out: str | None = None
-    """A YAML file to keep the faults in. A launch makes it `faults.yaml` in the run folder."""
+    """A file to keep the faults in. A launch sets it."""
 
 
 class SimConfig(FaultyArmConfig, CellNodeConfig):
+    """The parameters of `sim_node`."""
+
     seized: JointList = ()
-    """Joints that are stuck, which the other nodes are not told. It can be changed while the node runs."""
+    """Joints that are stuck, unknown to the other nodes."""
     scene_seed: int = Field(0, ge=0)
-    """The seed for the object's position, at the start and at each call of `sim/reset_scene`."""
+    """Fixes the object's positions."""
     block: Annotated[tuple[float, float] | None, BeforeValidator(_pair)] = None
-    """On a recover task: puts a block to grip on the table, at this x and y in m, such as `0.1,-0.45`."""
+    """On a recover task: the x and y of a block to grip, in m."""
 
 
 class DisplayConfig(CellNodeConfig):
+    """The parameters of `display_node`."""
+
     viewer: bool = False
     """Open MuJoCo's viewer on the arm."""
     faults: FileOrContent = None
@@ -71,22 +79,24 @@ class DisplayConfig(CellNodeConfig):
 
 
 class ControllerConfig(NodeConfig):
+    """How a controller node goes about its run."""
+
     checkpoint: str | None = None
-    """A trained policy to start from: a run folder, a checkpoint file, or the task of a shipped policy."""
+    """A run folder, a checkpoint, or a shipped policy's task."""
     same_arm: bool = False
-    """State that `scout`'s stored geometry is this very arm's. Needed if no signal of the hand checks it."""
+    """Trust a stored calibrated model that no hand signal checks."""
     learn: bool | None = None
-    """Train before accepting goals. Default: true without a checkpoint, false with one."""
+    """Train before taking goals. Default: true without a checkpoint."""
     out: str | None = None
-    """The run folder to write. Default: a new one under `runs/`, if the node learns."""
+    """The run folder. Default: under `runs/`."""
     resume: bool = False
     """Continue the run in `out`."""
     eval_episodes: int = Field(0, ge=0, le=100_000)
-    """The number of unseen targets on which to score the policy before accepting goals."""
+    """Unseen targets to score on before taking goals."""
     autoplay: bool = False
-    """Keep playing unseen targets until the first goal arrives. `fetch_sim.launch.py` turns it on."""
+    """Play targets until the first goal arrives."""
     exit_when_done: bool = False
-    """Exit after training and evaluation, instead of waiting for goals."""
+    """Exit after training and scoring."""
     follow: bool = False
     """Internal: decide when the controller in a recording did. `replay.launch.py` sets it."""
 

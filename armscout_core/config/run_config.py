@@ -62,15 +62,15 @@ class TaskConfig(Schema):
     """What the simulator, the guard and the controller must agree on."""
 
     task: str = "jaco-reach"
-    """The task to learn. Default: `jaco-reach`, or `reach` if the robot's profile has a `reach` section."""
+    """The task to learn. Default: `jaco-reach`, or the profile's `reach`."""
     robot: str | None = None
-    """`jaco`, `fetch`, or the path of a robot profile. Default: the task's robot."""
+    """`jaco`, `fetch`, or a profile's path. Default: the task's."""
     locked: JointList | None = None
-    """Joints that the guard holds still, so that the agent cannot use them. Default: the task's."""
+    """Joints to hold still, such as `3,4`, their names, or `none`. Default: the task's."""
     locked_at: Annotated[dict[JointKey, float], BeforeValidator(mapping_from_text)] = Field(
         default_factory=dict
     )
-    """The angles in rad at which locked joints stand, such as `{3: 1.2}`. Default: their home angles."""
+    """Their angles in rad, such as `{3: 1.2}`. Default: home."""
 
 
 class RunConfig(TaskConfig):
@@ -87,39 +87,39 @@ class RunConfig(TaskConfig):
         "faults",
         "dynamics",
         "self_model",
-        "sensing",  # a stored geometry may be checked by another signal than it was learned from
+        "sensing",  # a calibrated model may be checked by another hand signal than its own
         "reward_latency",
     )
     live: ClassVar[tuple[str, ...]] = ()  # keys that may be set on a running node
 
     agent: str = "emuq"
-    """The method. Default: `emuq`; `liberty` on a Fetch task and `jaco-push`; `scout` on a recover task."""
+    """The method. Default: the task's."""
     seed: int = Field(0, ge=0, lt=2**32)
-    """Fixes the features, the networks, the training targets and every other random choice."""
+    """Fixes every random choice."""
     episodes: int = Field(20, ge=1, le=100_000)
-    """Training ends after this many episodes, unless `steps` is set."""
+    """Training episodes, unless `steps` is set."""
     steps: int | None = Field(None, ge=1)
-    """Training ends after this many decisions. PPO's presets set it."""
+    """Training steps. PPO's presets set it."""
     until_goal: bool = False
-    """Also end training as soon as the goal has been reached once."""
+    """Also end training at the first goal."""
     reward: Literal["task", "classic", "none"] = "task"
-    """The task's own reward, a goal-only domain's dense (classic) one, or none in training. Not for arms."""
+    """The reward in training; `classic` is dense. Not for arms."""
     reward_delay: int = Field(1, ge=1)
-    """In training, pay the summed reward every this many steps, and at an episode's end. Not for arms."""
+    """Pay the summed reward this many steps apart. Not for arms."""
     chain_length: int = Field(10, ge=3, le=1000)
-    """The number of states in the task `chain`."""
+    """The states of `chain`."""
     chain_penalty_rate: float = Field(0.0, ge=0, le=1)
-    """The probability that a step of `chain` that misses the goal costs 1."""
+    """The probability that a step of `chain` costs 1."""
     faults: FileOrContent = None
-    """What is wrong with a simulated arm: a YAML file, a list, or `random:N`. No learner is told."""
+    """The simulated arm's faults: a file, a list, or `random:N`."""
     dynamics: FileOrContent = None
-    """A file from `armscout replay` that makes the simulated arm move like a recorded one."""
+    """A dynamics file, for a matched simulator."""
     self_model: str | None = None
-    """On `jaco-push`: a run of `scout`. The policy then acts through the model of the arm that it learned."""
+    """On `jaco-push`: a run of `scout`, whose calibrated model to use."""
     sensing: Sensing = "reward"
-    """What an agent hears of the true hand in practice: the goal-only reward, or a tracker's view."""
+    """The hand signal of a practice."""
     practice_seconds: float = Field(60.0, ge=5, le=3600)
-    """How long a practice lasts, in s of the arm's time."""
+    """A practice's length, in the arm's time."""
 
     @field_validator(*_TASKS_OF_KEY)
     @classmethod

@@ -5,6 +5,7 @@ string, `010` eight and `no` a boolean.
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ def read_mapping(path: Path) -> tuple[dict[str, Any], dict[str, int]]:
 
 
 def read_list(path: Path) -> tuple[list[Any], dict[str, int]]:
-    """Likewise for a list, whose items' lines are named by their index."""
+    """A file's top-level list, and the line of each item and key, by a name such as `0.kind`."""
     values, lines = _read(path, yaml.SequenceNode, "a list, with '- ' before each item")
     return values or [], lines
 
@@ -53,7 +54,7 @@ def parse_value(text: str) -> Any:
 
 def _parse(content: str | bytes, source: str) -> tuple[yaml.Node | None, Any]:
     try:
-        root = yaml.compose(content, Loader=yaml.SafeLoader)
+        root = _compose(content)
         return root, None if root is None else _plain(root, source, iter(range(MAX_VALUES)))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
@@ -62,6 +63,13 @@ def _parse(content: str | bytes, source: str) -> tuple[yaml.Node | None, Any]:
         raise InputError(f"{source} is not plain text; save it as UTF-8") from error
     except RecursionError as error:
         raise InputError(f"{source} is nested too deeply") from error
+
+
+@lru_cache(maxsize=64)
+def _compose(content: str | bytes) -> yaml.Node | None:
+    """A profile is read many times over, and parsing is half of the time to load a task."""
+    root: yaml.Node | None = yaml.compose(content, Loader=yaml.SafeLoader)
+    return root
 
 
 def _lines(node: yaml.Node, prefix: str) -> Iterator[tuple[str, int]]:

@@ -21,6 +21,8 @@ BUDGET_KEYS = ("episodes", "steps")
 
 @dataclass(frozen=True)
 class NodePlan:
+    """A controller node's checked options, and the run that it will open."""
+
     options: ControllerConfig  # with `checkpoint` and `learn` decided
     run: RunPlan
     is_provisional: bool  # nobody said which joints are locked, so `run` takes all for free

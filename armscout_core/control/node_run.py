@@ -21,6 +21,8 @@ AT_HOME = 0.005  # rad within which a seized joint counts as locked at home
 
 
 class NodeRun:
+    """The run that a controller node plays now, with the folder that keeps it."""
+
     def __init__(self, agents: Catalogue, plan: NodePlan) -> None:
         self._agents, self._plan, self._options = agents, plan, plan.options
         self._live_values: dict[str, Any] = {}

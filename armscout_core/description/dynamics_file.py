@@ -15,25 +15,29 @@ MAX_DELAY = 0.25  # s
 
 
 class JointDynamics(Schema):
+    """One joint of a matched simulator."""
+
     inertia: float | None = Field(default=None, ge=0, le=1000)
-    """The rotor's inertia in kg·m², which is added to the links'. Default: the model's."""
+    """The rotor's, in kg·m². Default: the model's."""
     friction: float | None = Field(default=None, ge=0, le=1000)
-    """The dry friction, in N·m. Default: the model's."""
+    """Dry, in N·m. Default: the model's."""
     damping: float | None = Field(default=None, ge=0, le=10_000)
-    """The viscous friction, in N·m for each rad/s. Default: the model's."""
+    """In N·m·s/rad. Default: the model's."""
     gain: float = Field(default=1.0, ge=-10, le=10)
-    """The torque delivered over the torque asked for."""
+    """Delivered over requested torque."""
 
 
 class ArmDynamics(Schema):
+    """A dynamics file: how a matched simulator differs from the nominal model."""
+
     format_version: int = FORMAT_VERSION
     """The version of this format. Default: 1."""
     mass: float = Field(default=1.0, ge=0.1, le=10)
     """The links' masses over the model's."""
     delay: float = Field(default=0.0, ge=0, le=MAX_DELAY)
-    """The time in s from a joint state until the torque that answers it acts."""
+    """From a joint state until its torque acts, in s."""
     joints: dict[JointKey, JointDynamics] = Field(default_factory=dict)
-    """By each joint's name or number. One that is left out keeps the model's values."""
+    """By joint name or number, with the keys below."""
 
     def per_joint(self, profile: RobotProfile) -> list[JointDynamics]:
         by_index = {profile.joint_index(str(joint)): own for joint, own in self.joints.items()}

@@ -22,30 +22,32 @@ RosName = Annotated[str, Field(pattern=r"^/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*$")]
 
 
 class Driver(Schema):
+    """How the guard talks to one of an arm's drivers."""
+
     adapter: Literal["kinova", "effort_array", "named_efforts"]
-    """Selects the command message: `JointTorque`, `Float64MultiArray` or `JointState`, respectively."""
+    """For `JointTorque`, `Float64MultiArray` or `JointState` commands."""
     states: RosName
-    """The topic on which the driver publishes joint states."""
+    """The topic of joint states."""
     commands: RosName
-    """The topic on which the driver takes torques."""
+    """The topic of torques."""
     mode_service: RosName | None = None
-    """The service that switches between torque and position control. Only `kinova` has one, and needs it."""
+    """The service for torque mode. Only `kinova` has one, and needs it."""
     gravity_compensation: bool = True
-    """Whether the driver adds the torques that carry the arm's weight. If not, the guard adds them."""
+    """Whether the driver carries the arm's weight. If not, the guard does."""
     joint_names: tuple[str, ...] | None = None
-    """The driver's names for the profile's joints, in order. Default: the profile's."""
+    """The driver's names, in order. Default: the profile's."""
     base_frame: str | None = None
-    """The driver's name for the base frame. Goals may use either name. Default: the profile's."""
+    """Its name for that frame, which goals may use too."""
     extra_values: int = Field(default=0, ge=0, le=100)
-    """The number of zeros to append to an effort array, for example for fingers."""
+    """Zeros to append to an effort array, as for fingers."""
     angle_signs: Signs | None = None
-    """For each joint 1, or -1 if its reported angle runs against the model's. Default: all 1."""
+    """-1 for each joint that reports against the model. Default: all 1."""
     torque_signs: Signs | None = None
-    """For each joint 1, or -1 if a positive torque turns it against the model. Default: all 1."""
+    """-1 for each joint that pushes against the model. Default: all 1."""
     velocity_unit: Literal["rad/s", "deg/s"] = "rad/s"
-    """The unit of the velocities that the driver reports."""
+    """Of the reported velocities."""
     velocity_scale: PositiveFloat = 1.0
-    """The true velocity divided by the reported one."""
+    """The true velocity over the reported one."""
 
     @model_validator(mode="after")
     def _has_its_service(self) -> "Driver":
@@ -55,16 +57,18 @@ class Driver(Schema):
 
 
 class Hardware(Schema):
+    """The settings for a physical arm, and its drivers."""
+
     approach_rate: PositiveFloat
-    """In 1/s. Replaces the one in `safety`, because the real arm may be heavier than its model."""
+    """Replaces that of `safety`, as the real arm may be heavier."""
     braking_bandwidth: PositiveFloat
-    """In 1/s. Replaces the one in `safety`, because the real arm may be lighter, and its feedback late."""
+    """Replaces that of `safety`, as it may be lighter, and its feedback late."""
     min_feedback_rate: PositiveFloat
-    """The lowest rate of joint states that the check and the guard accept, in Hz."""
+    """The lowest accepted rate of joint states, in Hz."""
     max_feedback_delay: PositiveFloat
-    """The longest time in s from a joint state's stamp to its arrival that the check accepts."""
+    """Their longest accepted delay."""
     drivers: Annotated[dict[str, Driver], Field(min_length=1)]
-    """The arm's drivers, each under the name by which the setting `driver` selects it."""
+    """Each under the name that the setting `driver` takes."""
 
     @model_validator(mode="before")
     @classmethod

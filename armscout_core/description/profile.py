@@ -21,24 +21,26 @@ MAX_OBSTACLES = 50
 
 
 class ModelFiles(Schema):
+    """The files of an arm's nominal model, and where its hand is."""
+
     file: str
-    """The arm's MJCF or URDF file: a path from the profile's folder, or `python://package/path`."""
+    """MJCF or URDF: a path from the profile's folder, or `python://package/path`."""
     tool_file: str | None = None
-    """The MJCF file of a hand or tool to mount on the arm."""
+    """The MJCF file of a tool to mount."""
     tool_mount: str | None = None
-    """The site of the arm's model on which `tool_file` is mounted."""
+    """The site to mount it on."""
     hand_site: str | None = None
-    """The MJCF site that must reach the goal. Give either this or `hand_body`."""
+    """The site that is the hand. Give this or `hand_body`."""
     hand_body: str | None = None
-    """The body or link that must reach the goal. Use it for URDF, which has no sites."""
+    """The body or link that carries the hand."""
     hand_offset: Point = (0, 0, 0)
-    """The point that must reach the goal, in m in the frame of `hand_body`."""
+    """The hand's position on `hand_body`."""
     base_body: str | None = None
-    """The robot's root body, if the file is a whole scene. It moves to the origin; the rest is dropped."""
+    """The robot's root body in a scene, whose rest is dropped."""
     gravity: Point | None = None
-    """In m/s² in the base frame. Default: the model's, by how it mounts `base_body`, such as on a wall."""
+    """In m/s² in the base frame. Default: as the model mounts the base."""
     rotor_inertias: dict[str, Annotated[float, Field(ge=0)]] = Field(default_factory=dict)
-    """By joint: its motor's inertia times the gear ratio squared, in kg·m². URDF cannot state that."""
+    """By joint, in kg·m², with the gear ratio squared."""
 
     @field_validator("gravity")
     @classmethod
@@ -55,20 +57,22 @@ class ModelFiles(Schema):
 
 
 class Joint(Schema):
+    """A driven joint, with its hardware's limits."""
+
     name: str
-    """The joint's name in the driver's joint states."""
+    """Its name in the joint states."""
     model_name: str
-    """The joint's name in the model file."""
+    """Its name in the model."""
     home: float
-    """The joint's angle in rad in the home pose, where each episode starts."""
+    """Its angle at the start of an episode."""
     range: tuple[float, float] | None = None
-    """The lowest and the highest angle, in rad. Leave it out for a continuous joint."""
+    """The lowest and highest angle. Default: continuous."""
     max_speed: PositiveFloat
-    """The top speed that the safety law allows, in rad/s."""
+    """The top speed."""
     max_torque: PositiveFloat
-    """The motor's peak torque in N·m. A request for more stops the arm."""
+    """The motor's peak. A request for more stops the arm."""
     max_torque_rate: PositiveFloat
-    """How fast the commanded torque may change, in N·m/s."""
+    """The fastest change of torque, in N·m/s."""
 
     @model_validator(mode="after")
     def _home_is_in_range(self) -> "Joint":
@@ -78,37 +82,41 @@ class Joint(Schema):
 
 
 class Safety(Schema):
+    """The settings of the safety law and the guard."""
+
     approach_rate: PositiveFloat
-    """In 1/s. The allowed speed towards a limit is this times the distance to the limit."""
+    """In 1/s: the allowed speed towards a limit, over its distance."""
     braking_bandwidth: PositiveFloat
-    """In 1/s. A joint's braking gain is this times its inertia at home. At most half of `control_rate`."""
+    """In 1/s: the braking gain over the inertia. At most half `control_rate`."""
     full_dynamics: bool = False
-    """Predict motion with the model's damping and whole mass matrix, not each joint's inertia alone."""
+    """Predict with damping and the whole mass matrix."""
     table_height: float
-    """The z in m, in the base frame, of the table, or of the wall or ceiling that the base is fixed to."""
+    """The z of the table, wall or ceiling that carries the base."""
     box_low: Point
-    """The lowest x, y and z of the box that the arm must stay in, in m in the base frame."""
+    """The safety box's corners."""
     box_high: Point
-    """The highest x, y and z of that box."""
+    """The safety box's corners."""
     watched_bodies: tuple[str, ...]
-    """Bodies between base and hand whose origins, like the hand, stay above the table and in the box."""
+    """Bodies whose origins, like the hand, stay above the table and in the box."""
     clearance: Annotated[float, Field(ge=0)]
-    """The distance in m that the hand and the watched bodies keep from the table and the box's walls."""
+    """The distance that they keep from both."""
     request_timeout: PositiveFloat
-    """The age in s at which a torque request is too old, and the guard brakes."""
+    """The age of a torque request at which the guard brakes."""
     state_timeout: PositiveFloat
-    """The age in s at which a joint state, or an object's pose, is too old to act on."""
+    """The age at which a joint state or an object's pose is stale."""
     latch_after: PositiveFloat = 0.5
-    """After requests have been late for this many s, the arm stays stopped until `guard/enable`."""
+    """Requests that stay late this long stop the arm until `guard/enable`."""
     creep_speed: Annotated[float, Field(ge=0)] | None = None
-    """On a recover task: the m/s at which the arm may enter its clearances. 0 keeps it out of them."""
+    """On a recover task: the m/s allowed within the clearances. Default: the task's."""
 
 
 class Obstacle(Schema):
+    """A box in the workspace, parallel to the base frame's axes."""
+
     low: Point
-    """The lowest x, y and z of the box, in m in the base frame."""
+    """Its corners."""
     high: Point
-    """The highest x, y and z."""
+    """Its corners."""
 
     @model_validator(mode="after")
     def _has_a_volume(self) -> "Obstacle":
@@ -118,14 +126,16 @@ class Obstacle(Schema):
 
 
 class Gripper(Schema):
+    """The fingers' joints, and how far they move."""
+
     joints: Annotated[tuple[str, ...], Field(min_length=1)]
-    """The fingers' joints, by their names in the model and in its order."""
+    """The fingers' joints, as the model names and orders them."""
     open: tuple[float, ...]
-    """Each one's position when the gripper is open, in rad, or in m for a joint that slides."""
+    """Their positions when open."""
     closed: tuple[float, ...]
-    """Each one's position when the gripper is closed on nothing."""
+    """Their positions when closed on nothing."""
     max_torque: PositiveFloat
-    """With which each simulated finger presses, in N·m, or in N for a joint that slides."""
+    """Each simulated finger's effort."""
 
     @model_validator(mode="after")
     def _moves_each_joint(self) -> "Gripper":
@@ -139,20 +149,22 @@ class Gripper(Schema):
 
 
 class RobotProfile(Schema):
+    """All that armscout is told about one arm."""
+
     format_version: int = FORMAT_VERSION
     """The version of this format. Default: 1."""
     draft: bool = False
-    """Marks limits that nobody has confirmed yet. A draft can be simulated, but not used with a driver."""
+    """Marks unconfirmed limits, which no driver may use."""
     name: str
     """The robot's name, which checkpoints record."""
     base_frame: str
-    """The frame in which goals are given."""
+    """The frame of goals."""
     model: ModelFiles
     """The model's files, and the point on it that must reach the goal."""
     joints: Annotated[tuple[Joint, ...], Field(min_length=1)]
     """The driven joints, in the model's order."""
     control_rate: Annotated[float, Field(gt=0, le=1000)]
-    """How often torques are updated, in Hz."""
+    """Torque updates per second."""
     safety: Safety
     """The settings of the safety law and the guard."""
     obstacles: Annotated[dict[str, Obstacle], Field(max_length=MAX_OBSTACLES)] = Field(default_factory=dict)

@@ -8,7 +8,7 @@ import numpy as np
 
 @dataclass(frozen=True)
 class RatedJoint:
-    """What the model says. A limit that it leaves out is infinite."""
+    """A joint's limits as the model states them. One that it leaves out is infinite."""
 
     name: str
     range: tuple[float, float] | None  # rad

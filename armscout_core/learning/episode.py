@@ -15,6 +15,8 @@ _UPDATE_STREAM = 4
 
 
 class EpisodeRecord(BaseModel):
+    """The outcome of one episode, as metrics.jsonl and the `episode_end` event have it."""
+
     phase: Phase
     episode: int
     steps: int
@@ -53,6 +55,8 @@ def target_seed(seed: int, phase: Phase, number: int) -> int:
 
 
 class Episode:
+    """An agent's attempt at one goal, with its totals so far."""
+
     def __init__(self, agent: Agent, seed: int, phase: Phase, number: int, goal: Array) -> None:
         """Prepares the agent for `goal`, which may be slow."""
         rng = np.random.default_rng([seed, _STREAMS[phase], number, 1])

@@ -1,6 +1,8 @@
 """An agent with its config, its progress and, if it has one, the folder that keeps them."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -18,6 +20,8 @@ SAVE_PERIOD = 10.0  # s between the checkpoints of training in many environments
 
 
 class Run:
+    """An agent in training or in use. It counts the progress, and saves it if it has a folder."""
+
     def __init__(self, agent: Agent, config: RunConfig, checkpoint: Checkpoint | None = None) -> None:
         self.agent, self.config = agent, config
         self.folder: RunFolder | None = None
@@ -44,6 +48,15 @@ class Run:
         self._save(folder)  # first, so that any folder that looks like a run can be resumed
         folder.rewind(self.progress)
         folder.describe(self.config)
+
+    @contextmanager
+    def kept_in(self, folder: RunFolder, *, resuming: bool = False) -> Iterator[None]:
+        """`keep_in`, for a process that then lets others write there."""
+        try:
+            self.keep_in(folder, resuming=resuming)
+            yield
+        finally:
+            folder.release()
 
     @property
     def arm_task(self) -> ArmTask:
