@@ -1,15 +1,20 @@
 """The commands and their options as Markdown, from the Typer app. A shared option stands once."""
 
 from collections import Counter
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Iterable
+from typing import Any, Literal, NamedTuple, get_args, get_origin, get_type_hints
 
 from typer.main import get_group
 
 from armscout.cli import app
-from docs.key_tables import table
 
-Option = tuple[str, str]  # as it is typed, and its meaning
+
+class Option(NamedTuple):
+    """An option or an argument of a command."""
+
+    name: str
+    value: str  # what follows the name, if anything
+    meaning: str
 
 
 def commands_text(settings: Collection[str]) -> str:
@@ -20,15 +25,15 @@ def commands_text(settings: Collection[str]) -> str:
     shared = [option for option, count in counts.items() if count > 1]
     parts = []
     for name, command in commands.items():
-        arguments = [str(each.metavar) for each in command.params if each.param_type_name == "argument"]
         also = ["any [setting](settings.md)"] * _takes_settings(command)
-        also += [
-            typed.split()[0].rstrip("`") + "`" for typed, text in options[name] if (typed, text) in shared
-        ]
-        parts += [f"## `{' '.join([name, *arguments])}`", f"{command.help} Takes {', '.join(also)}."]
-        if own := [option for option in options[name] if option not in shared]:
-            parts.append(table(["Option", "Meaning"], own))
-    return "\n\n".join([*parts, "## Shared options", table(["Option", "Meaning"], shared)])
+        also += [f"`{option.name}`" for option in options[name] if option in shared]
+        own = (option for option in options[name] if option not in shared)
+        parts += [f"## `{name}`", f"{command.help} Also takes {', '.join(also)}.", _listed(own)]
+    return "\n\n".join([*parts, "## Shared options", _listed(shared)])
+
+
+def _listed(options: Iterable[Option]) -> str:
+    return "\n".join(f"- `{f'{name} {value}'.strip()}`: {meaning}" for name, value, meaning in options)
 
 
 def _takes_settings(command: Any) -> bool:
@@ -36,16 +41,15 @@ def _takes_settings(command: Any) -> bool:
 
 
 def _options(command: Any, settings: Collection[str]) -> list[Option]:
-    return [
-        _option(each) for each in command.params if not (_takes_settings(command) and each.name in settings)
-    ]
+    types, left_out = get_type_hints(command.callback), settings if _takes_settings(command) else ()
+    return [_option(each, types[each.name]) for each in command.params if each.name not in left_out]
 
 
-def _option(parameter: Any) -> Option:
+def _option(parameter: Any, kind: Any) -> Option:
     if parameter.param_type_name == "argument":
-        return f"`{parameter.metavar}`", parameter.help
-    choices = getattr(parameter.type, "choices", ())
-    value = "" if parameter.is_flag else parameter.metavar or "|".join(choices) or "N"
+        return Option(parameter.metavar, "", parameter.help)
+    choices = "|".join(get_args(kind)) if get_origin(kind) is Literal else None
+    value = "" if parameter.is_flag else parameter.metavar or choices or "N"
     has_default = parameter.show_default and parameter.default not in (None, False)
-    note = " Required." if parameter.required else f" Default: {parameter.default}." if has_default else ""
-    return f"`{parameter.opts[0]} {value}".rstrip() + "`", parameter.help + note
+    note = " Required." if parameter.required else f" Default: `{parameter.default}`." if has_default else ""
+    return Option(parameter.opts[0], value, parameter.help + note)

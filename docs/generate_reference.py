@@ -7,10 +7,9 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from armscout.bags.recorder_config import RecorderConfig
 from armscout.experiments.definition import Experiment
 from armscout.graphs.graph import Displays, Rehearsal
-from armscout.replay.config import ReplayConfig
+from armscout.recordings.config import RecorderConfig, ReplayConfig
 from armscout.training.agents import AGENTS
 from armscout_core.config.definitions import ArmRules, ReachRules
 from armscout_core.config.node_config import (
@@ -28,7 +27,7 @@ from armscout_core.robot.faults import Fault
 from armscout_core.ros.topics import INTERFACES
 from docs.blocks import filled
 from docs.command_tables import commands_text
-from docs.key_tables import file_table, settings_table, table
+from docs.key_tables import key_list, own_keys, settings_table, table
 from emuq_node.baselines.jacobian import JacobianConfig
 from emuq_node.baselines.jacobian_integral import JacobianIntegralConfig
 from emuq_node.config import DoraConfig, EmuqConfig, FeatureConfig, QLearningConfig, RffqConfig
@@ -49,6 +48,15 @@ def _interfaces(header: str, *kinds: str) -> str:
     )
 
 
+def _jacobian_settings() -> str:
+    """The two controllers share their keys, with other defaults."""
+    defaults = (
+        f"`{key}` {JacobianIntegralConfig.model_fields[key].default:g}"
+        for key in own_keys(JacobianIntegralConfig)
+    )
+    return f"{settings_table(JacobianConfig)}\n\n`jacobian-integral` has only {' and '.join(defaults)}."
+
+
 # A table lists the fields that its schemas declare themselves, without those that an earlier table explains.
 BLOCKS: dict[str, Callable[[], str]] = {
     "agents": lambda: "The agents are " + ", ".join(f"`{name}`" for name in AGENTS) + ".",
@@ -56,8 +64,7 @@ BLOCKS: dict[str, Callable[[], str]] = {
     "emuq": partial(settings_table, FeatureConfig, EmuqConfig),
     "q-learning": partial(settings_table, QLearningConfig, RffqConfig, DoraConfig),
     "scout": partial(settings_table, ScoutConfig),
-    "jacobian": partial(settings_table, JacobianConfig),
-    "jacobian-integral": partial(settings_table, JacobianIntegralConfig),
+    "jacobian": _jacobian_settings,
     "ppo": partial(settings_table, PpoConfig),
     "shaping": partial(settings_table, BonusConfig, ShapingConfig, LibertyConfig),
     "node": partial(settings_table, NodeConfig, GuardConfig),
@@ -67,17 +74,17 @@ BLOCKS: dict[str, Callable[[], str]] = {
     "recorder": partial(settings_table, RecorderConfig),
     "launch": partial(settings_table, Displays, Rehearsal),
     "replay": partial(settings_table, ReplayConfig, without=["robot"]),
-    "profile": partial(file_table, RobotProfile, without=SECTIONS),
-    "model": partial(file_table, ModelFiles),
-    "joint": partial(file_table, Joint),
-    "safety": partial(file_table, Safety),
-    "gripper": partial(file_table, Gripper),
-    "reach": partial(file_table, ArmRules, ReachRules),
-    "hardware": partial(file_table, Hardware),
-    "driver": partial(file_table, Driver),
-    "experiment": partial(file_table, Experiment),
-    "fault": partial(file_table, Fault, without=["kind", "size"]),
-    "dynamics": partial(file_table, ArmDynamics, JointDynamics, without=["format_version"]),
+    "profile": partial(key_list, RobotProfile, without=SECTIONS),
+    "model": partial(key_list, ModelFiles),
+    "joint": partial(key_list, Joint),
+    "safety": partial(key_list, Safety),
+    "gripper": partial(key_list, Gripper),
+    "reach": partial(key_list, ArmRules, ReachRules),
+    "hardware": partial(key_list, Hardware),
+    "driver": partial(key_list, Driver),
+    "experiment": partial(key_list, Experiment),
+    "fault": partial(key_list, Fault, without=["kind", "size"]),
+    "dynamics": partial(key_list, ArmDynamics, JointDynamics, without=["format_version"]),
     "topics": partial(_interfaces, "Topic", "topic"),
     "services": partial(_interfaces, "Service or action", "service", "action"),
     "commands": partial(commands_text, {key for kind in AGENTS.values() for key in kind.schema.model_fields}),

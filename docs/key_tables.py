@@ -1,7 +1,6 @@
-"""A schema's keys as a Markdown table.
+"""A schema's keys as a Markdown table or list.
 
-A field's docstring is its meaning, and a closing "Default: ..." sentence replaces its default. Neighbours
-with the same docstring share a row.
+A field's docstring is its meaning, and a closing "Default: ..." sentence replaces its default.
 """
 
 import inspect
@@ -19,9 +18,7 @@ MOST_CHOICES = 8  # a longer list has a table of its own
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    head, *body = (
-        "| " + " | ".join(cell.replace("|", r"\|") for cell in row) + " |" for row in (header, *rows)
-    )
+    head, *body = (f"| {' | '.join(row)} |" for row in (header, *_merged(rows)))
     return "\n".join([head, "|---" * len(header) + "|", *body])
 
 
@@ -34,16 +31,18 @@ def settings_table(*schemas: type[Schema], without: Collection[str] = ()) -> str
     return table(["Key", "Default", "Meaning"], _rows(schemas, without))
 
 
-def file_table(*schemas: type[Schema], without: Collection[str] = ()) -> str:
-    """Most keys of a file are required, so a default has no column."""
+def key_list(*schemas: type[Schema], without: Collection[str] = ()) -> str:
+    """For a file. Most of its keys are required, so the defaults get no column."""
     notes = {"Required": "", "None": " Optional."}
-    return table(
-        ["Key", "Meaning"],
-        (
-            [keys, meaning + notes.get(default, f" Default: {default[:1].lower()}{default[1:]}.")]
-            for keys, default, meaning in _rows(schemas, without)
-        ),
+    return "\n".join(
+        f"- {keys}: {meaning}" + notes.get(default, f" Default: {default[:1].lower()}{default[1:]}.")
+        for keys, default, meaning in _merged(_rows(schemas, without))
     )
+
+
+def _merged(rows: Iterable[Sequence[str]]) -> list[list[str]]:
+    """Neighbours that differ only in their first cell share a row."""
+    return [[", ".join(row[0] for row in same), *rest] for rest, same in groupby(rows, lambda row: row[1:])]
 
 
 def _rows(schemas: Iterable[type[Schema]], without: Collection[str]) -> list[list[str]]:
@@ -53,7 +52,7 @@ def _rows(schemas: Iterable[type[Schema]], without: Collection[str]) -> list[lis
         properties = schema.model_json_schema()["properties"]
         for key in (key for key in own_keys(schema) if key not in without):
             rows.append(_row(key, schema.model_fields[key], properties[key]))
-    return [[", ".join(row[0] for row in same), *rest] for rest, same in groupby(rows, lambda row: row[1:])]
+    return rows
 
 
 def _row(key: str, field: FieldInfo, json_schema: dict[str, Any]) -> list[str]:
@@ -95,6 +94,6 @@ def _allowed(json_schema: dict[str, Any]) -> str:
     high = kind.get("maximum", kind.get("exclusiveMaximum"))
     if low is None or high is None:
         return ""
-    below = "<" * ("exclusiveMaximum" in kind)
-    span = f"{'>' * ('exclusiveMinimum' in kind)}{low:,.12g}…{below}{high:,.12g}"
+    span = f"{low:,.12g}–{high:,.12g}" if "minimum" in kind and "maximum" in kind else ""
+    span = span or f"{'up to' if 'maximum' in kind else 'below'} {high:,.12g}"
     return span + (f", a multiple of {kind['multipleOf']}" if "multipleOf" in kind else "")

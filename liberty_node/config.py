@@ -21,7 +21,7 @@ class PpoConfig(RunConfig):
     envs: int = Field(16, ge=1, le=4096)
     """Environments that are stepped together."""
     rollout_steps: int = Field(128, ge=2)
-    """Steps of each between updates."""
+    """Each environment's steps between updates."""
     epochs: int = Field(5, ge=1, le=100)
     """Passes over each rollout."""
     minibatch: int = Field(256, ge=2)
@@ -43,7 +43,7 @@ class PpoConfig(RunConfig):
     hidden_size: int = Field(64, ge=1, le=2048)
     """Units in each of two hidden layers."""
     activation: Literal["tanh", "elu"] = "tanh"
-    """Their activation function."""
+    """The hidden layers' activation."""
     conv_width: int = Field(32, ge=1, le=128)
     """Channels of the first convolution, for images."""
     clip_rewards: bool = False
@@ -64,13 +64,13 @@ class PpoConfig(RunConfig):
     hindsight_weight: float = Field(0.0, ge=0)
     """Our addition: the weight of hindsight imitation."""
     hindsight_until: float = Field(0.6, gt=0)
-    """The success rate at which that weight reaches zero."""
+    """The success rate at which `hindsight_weight` reaches zero."""
     hindsight_goal: Literal["soon", "final"] = "soon"
-    """Its goal: the position 3 to 30 steps later, or the last."""
+    """The position 3 to 30 steps later, or the last."""
     start_in_hand: float = Field(0.0, ge=0, le=1)
     """Our addition: the fraction of `train`'s episodes that start with the object grasped."""
     start_under_hand: float = Field(0.0, ge=0, le=1)
-    """Our addition: the fraction that start with it under the open hand."""
+    """Our addition: the fraction that start with the object under the hand."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> "PpoConfig":
@@ -90,9 +90,9 @@ class ShapingConfig(BonusConfig):
     """The settings of the paper's shaping."""
 
     shaping_horizon: int = Field(1, ge=1, le=100)
-    """The steps between compared states. Only 1 keeps the optimal policy."""
+    """The steps between compared states; only 1 keeps the optimal policy."""
     inverse_dynamics: bool = True
-    """Include that term in the metric."""
+    """Include inverse dynamics in the metric."""
     metric_passes: int = Field(1, ge=1, le=100)
     """The metric's passes over half of each rollout."""
 
@@ -103,7 +103,7 @@ class LibertyConfig(ShapingConfig, PpoConfig):
     unpaid_reward: bool = False
     """Our addition: a potential for reward that is earned and not yet paid."""
     earned_in_metric: bool = False
-    """Our addition: the metric takes that earned reward."""
+    """Our addition: the metric takes the earned reward."""
 
 
 class BaselineConfig(BonusConfig, PpoConfig):

@@ -4,7 +4,9 @@ import pytest
 
 from armscout.graphs.launch_arguments import launch_arguments
 from armscout.graphs.replay_graph import REPLAY_ARGUMENTS
-from docs.generate_settings import MARKED_TABLE, PAGES, REFERENCE, TABLES, regenerated
+from armscout_core.ros import topics
+from docs.blocks import BLOCK
+from docs.generate_reference import BLOCKS, PAGES, REFERENCE, regenerated
 from tests.helpers import ROOT
 
 MARKDOWN = [
@@ -12,6 +14,7 @@ MARKDOWN = [
     for pattern in ("*.md", "docs/**/*.md", "policies/**/*.md", "benchmarks/**/*.md")
     for page in sorted(ROOT.glob(pattern))
 ]
+SOURCE = [file for top in ("armscout*", "*_node", "sim") for file in sorted(ROOT.glob(f"{top}/**/*.py"))]
 
 
 def read(page):
@@ -29,18 +32,26 @@ def anchors(page):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_tables_of_keys_are_up_to_date(page):
+def test_the_generated_reference_is_up_to_date(page):
     assert read(page) == regenerated(read(page)), "run make docs"
 
 
-def test_each_table_stands_once_in_the_manual():
-    assert sorted(name for page in PAGES for name in MARKED_TABLE.findall(read(page))) == sorted(TABLES)
+def test_each_generated_block_stands_once_in_the_manual():
+    assert sorted(name for page in PAGES for name in BLOCK.findall(read(page))) == sorted(BLOCKS)
 
 
 def test_every_setting_has_a_row():
-    """A new agent's schema must be added to the generator's tables."""
+    """A new agent's schema must be added to the generator's blocks."""
     keys = {*launch_arguments(), *launch_arguments(hardware=True), *REPLAY_ARGUMENTS}
-    assert keys <= set(re.findall(r"^\| `(\w+)` \|", read(REFERENCE / "settings.md"), re.MULTILINE))
+    first_cells = re.findall(r"^\| ([^|]*)", read(REFERENCE / "settings.md"), re.MULTILINE)
+    assert keys <= set(re.findall(r"`(\w+)`", " ".join(first_cells)))
+
+
+def test_the_source_uses_each_topic_and_service_with_its_documented_type():
+    uses = re.findall(r"\.create_\w+\(\s*(\w+),\s*topics\.(\w+)", "".join(map(read, SOURCE)))
+    assert len(uses) > len(topics.INTERFACES)
+    for used, constant in uses:
+        assert topics.INTERFACES[getattr(topics, constant)].type.endswith(f"/{used}"), constant
 
 
 @pytest.mark.parametrize("name", MARKDOWN, ids=str)

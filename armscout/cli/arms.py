@@ -31,11 +31,11 @@ def draft(
     arguments: Annotated[
         list[str] | None, typer.Argument(metavar="[NAME:=VALUE]...", help="A xacro file's arguments.")
     ] = None,
-    hand: Annotated[str | None, option("NAME", "The site or body that must reach the goal.")] = None,
+    hand: Annotated[str | None, option("NAME", "The site or body that is the hand.")] = None,
     base: Annotated[str | None, option("NAME", "The body that the arm stands on.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Draft a profile for your own arm. The limits to confirm are marked."""
+    """Draft a profile for your own arm."""
     from armscout.drafting.command import draft as write_draft
 
     result = write_draft(model, out, hand, base, arguments or [])
@@ -55,7 +55,7 @@ def export(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder or a checkpoint of scout.")],
     out: Annotated[Path, option("FILE", "URDF or MJCF, as the nominal model is.")],
     driver: Annotated[
-        str | None, option("NAME", "Whose joint angles it takes; none for the simulator. Default: the run's.")
+        str | None, option("NAME", "Whose angles it takes; none for the simulator. Default: the run's.")
     ] = None,
     namespace: Annotated[
         str | None, option("NAME", "The controller's, for MoveIt. Default: sim, standin, or / on a real arm.")
@@ -118,17 +118,17 @@ def goto(
     ] = None,
     namespace: Annotated[str, option("NAME", "The controller's. Default: sim. Give / for none.")] = "sim",
     frame: Annotated[str, option("NAME", "Another frame than the base's. It needs tf2_ros.")] = "",
-    tolerance: Annotated[float | None, option("M", "Default: the task's.")] = None,
+    tolerance: Annotated[float | None, option("M", "The allowed distance. Default: the task's.")] = None,
     orientation_tolerance: Annotated[
         float | None,
-        option("RAD", "Default: 0.052, or 3°."),
+        option("RAD", "The allowed turn. Default: 0.052, or 3°."),
     ] = None,
-    timeout: Annotated[float | None, option("S", "Cancel the goal after so long. Default: never.")] = None,
+    timeout: Annotated[float | None, option("S", "Cancel the goal after so long.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say whether it can be reached.")] = False,
     as_json: JsonFlag = False,
     discovery_range: DiscoveryFlag = None,
 ) -> None:
-    """Send a running controller a goal, and wait for its result. Ctrl-C cancels it."""
+    """Send a goal, and wait for its result. Ctrl-C cancels it."""
     import armscout
 
     os.environ.update(client_environment(namespace, discovery_range))

@@ -56,7 +56,7 @@ SensingFlag = Annotated[
     option("reward|tracker", "On a recover task: the hand signal. Default: reward."),
 ]
 PracticeFlag = Annotated[str | None, option("S", "On a recover task: how long it practises. Default: 60.")]
-ConfigFlag = Annotated[Path | None, option("FILE", "A YAML file of settings. Flags win over it.")]
+ConfigFlag = Annotated[Path | None, option("FILE", "A YAML file of settings.")]
 TopicFlag = Annotated[str | None, option("NAME", "The bag's joint-state topic, if several fit.")]
 HandTopicFlag = Annotated[str | None, option("NAME", "The bag's topic of a tracker.")]
 RobotFlag = Annotated[str | None, option("PROFILE", "Your own arm, from armscout draft.")]

@@ -48,7 +48,7 @@ def demo(
     practice_seconds: PracticeFlag = None,
     config: ConfigFlag = None,
     out: Annotated[Path | None, option("DIR", "The run folder. Default: a new one under runs/.")] = None,
-    checkpoint: Annotated[str | None, option("RUN_OR_POLICY", "Run this policy instead.")] = None,
+    checkpoint: Annotated[str | None, option("RUN_OR_POLICY", "Run this policy.")] = None,
     self_model: SelfModelFlag = None,
     eval_episodes: ScoredFlag = 100,
     record: Annotated[
@@ -115,10 +115,10 @@ def evaluate(
     task: Annotated[str | None, option("NAME", "Refuse a checkpoint for any other task.")] = None,
     locked: Annotated[
         str | None,
-        option("JOINTS", "Lock these joints. Only a policy that moves the hand takes other damage."),
+        option("JOINTS", "Lock others, for a policy that moves the hand."),
     ] = None,
     faults: Annotated[
-        str | None, option("FILE|random:N", "Score on these faults. Default: those that scout practised on.")
+        str | None, option("FILE|random:N", "The arm's faults. Default: those of scout's practice.")
     ] = None,
     self_model: SelfModelFlag = None,
     dynamics: DynamicsFlag = None,
@@ -140,7 +140,7 @@ def view(
         Path | None,
         typer.Argument(metavar="RUN_OR_POLICY", help="Default: the latest in runs/, or the shipped Jaco's."),
     ] = None,
-    video: Annotated[Path | None, option("FILE", "Write an .mp4 or a .gif instead, with no display.")] = None,
+    video: Annotated[Path | None, option("FILE", "Write an .mp4 or a .gif instead.")] = None,
     seconds: Annotated[
         float | None,
         typer.Option(min=0.1, max=120, help="How long to play. Default: 20 in a video; else until closed."),

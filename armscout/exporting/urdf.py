@@ -75,7 +75,7 @@ def _address(name: str, source: Path) -> str:
 
 
 def _correct_hand(robot: Element, files: ModelFiles, corrections: Corrections) -> str:
-    """A link that turns on a joint of its own cannot take the last correction, so the hand gets a new frame."""
+    """A link that turns on a joint of its own cannot take the hand's correction, which gets a new frame."""
     hand, correction = str(files.hand_body), corrections.hand.copy()
     [mount] = [joint for joint in robot.findall("joint") if link_of(joint, "child") == hand]
     if mount.get("type") == "fixed":

@@ -70,7 +70,7 @@ class TaskConfig(Schema):
     locked_at: Annotated[dict[JointKey, float], BeforeValidator(mapping_from_text)] = Field(
         default_factory=dict
     )
-    """Their angles in rad, such as `{3: 1.2}`. Default: home."""
+    """Locked joints' angles in rad, such as `{3: 1.2}`. Default: home."""
 
 
 class RunConfig(TaskConfig):
@@ -103,9 +103,9 @@ class RunConfig(TaskConfig):
     until_goal: bool = False
     """Also end training at the first goal."""
     reward: Literal["task", "classic", "none"] = "task"
-    """The reward in training; `classic` is dense. Not for arms."""
+    """The reward in training, without an arm. `classic` is dense."""
     reward_delay: int = Field(1, ge=1)
-    """Pay the summed reward this many steps apart. Not for arms."""
+    """Without an arm: the steps between payments of the reward."""
     chain_length: int = Field(10, ge=3, le=1000)
     """The states of `chain`."""
     chain_penalty_rate: float = Field(0.0, ge=0, le=1)
