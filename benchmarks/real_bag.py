@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from armscout.analysis.calibration import examine_bag, recover_task
+from armscout.analysis.calibration import calibrate_recording, recover_task
 from armscout.recordings.bag.reader import read_bag
 from benchmarks.measurement import new_parser
 from benchmarks.origin import origin
@@ -25,7 +25,7 @@ def error_of_offset(bag: Path, joint: int, shift: float) -> float | None:
     """In degrees. None unless that offset is the one fault that is found."""
     recording = read_bag(bag, hand_topic=HAND_TOPIC)
     recording.position[:, joint] += np.radians(shift)
-    faults = examine_bag(recording, recover_task(recording)).diagnosis.faults
+    faults = calibrate_recording(recording, recover_task(recording)).diagnosis.faults
     if [(each.kind, each.joint) for each in faults] != [("encoder_offset", joint + 1)]:
         return None
     return round(abs(float(np.degrees(faults[0].size)) + shift), 2)

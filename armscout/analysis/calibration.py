@@ -1,12 +1,12 @@
-"""A recording as `scout`'s estimator takes it."""
+"""Hands a recording to the calibration."""
 
 import numpy as np
 
 from armscout.analysis.result import Missing, require_real_motion
 from armscout.recordings.recording import Recording
 from armscout.recordings.series import ABSURD, Series
-from armscout_calibration.recorded.evidence import Evidence, OpenQuestion, Signal
-from armscout_calibration.recorded.examination import Examination, examine
+from armscout_calibration.measurements.motion import RecordedMotion, Signal
+from armscout_calibration.recorded.calibration import RecordedCalibration, calibrate
 from armscout_core.config.run_config import OWN_RECOVER_TASK, TaskConfig
 from armscout_core.errors import InputError
 from armscout_core.tasks.recover import RecoverTask
@@ -30,25 +30,32 @@ def recover_task(recording: Recording) -> RecoverTask:
         raise Missing(f"it needs a Jaco, or a profile with a reach section: {error}") from error
 
 
-def examine_bag(recording: Recording, task: RecoverTask) -> Examination:
+def calibrate_recording(recording: Recording, task: RecoverTask) -> RecordedCalibration:
     """If the controller noticed a change in its arm, only what follows the last one counts."""
     require_real_motion(recording)
     changes = [float(recording.seconds(event.stamp)) for event in recording.named("changed")]
     start = max(changes, default=0.0)
-    evidence, gaps = _evidence(recording, start)
-    if len(evidence.angles) < LEAST_STATES:
+    motion = _motion(recording, start)
+    if len(motion.angles) < LEAST_STATES:
         after = f" after the arm changed at {start:.0f} s" * bool(changes)
         raise Missing(f"it has fewer than {LEAST_STATES} joint states{after}")
-    exam = examine(task, evidence)
-    exam.questions += gaps
+    calibration = calibrate(task, motion)
     if changes:
-        exam.diagnosis.notes.append(
+        calibration.diagnosis.notes.append(
             f"the controller noticed a change at {start:.0f} s; only the rest is judged"
         )
-    return exam
+    return calibration
 
 
-def _evidence(recording: Recording, start: float) -> tuple[Evidence, list[OpenQuestion]]:
+def signal_warnings(recording: Recording, motion: RecordedMotion) -> list[str]:
+    """What was odd about the signals that a calibration used, beyond the reader's own warnings."""
+    warnings = [motion.hand_problem] if motion.hand and motion.hand_problem else []
+    if motion.efforts_problem and motion.applied and not recording.task:
+        warnings.append(f"{motion.efforts_problem}, so only the applied torques are used")
+    return warnings
+
+
+def _motion(recording: Recording, start: float) -> RecordedMotion:
     seconds = recording.seconds(recording.states.stamps)
     rows = slice(int(np.searchsorted(seconds, start)), None)
 
@@ -58,28 +65,20 @@ def _evidence(recording: Recording, start: float) -> tuple[Evidence, list[OpenQu
         whole = Signal(recording.seconds(series.stamps), series.values).between(start, seconds[-1] + 1e-9)
         return whole if len(whole) > 1 else None
 
-    efforts, effort_problem = _efforts(recording)
-    evidence = Evidence(
+    efforts, efforts_problem = _efforts(recording)
+    return RecordedMotion(
         angles=Signal(seconds[rows], recording.position[rows]),
         velocities=recording.smooth_velocity()[rows],
         is_driven=recording.is_in_mode("passing", "holding", "checking")[rows],
         applied=signal(recording.applied),
         efforts=signal(efforts),
+        efforts_problem=efforts_problem,
         hand=signal(_beside_states(recording, recording.hand.series)),
         hand_problem=recording.hand.remark,
         practice_goals=signal(recording.practice_goals),
         rewards=signal(recording.rewards),
         pulsed_reversed=_pulsed_reversed(recording),
     )
-    gaps = []
-    if effort_problem and not evidence.applied:
-        text = f"{effort_problem}, and there is no torque_applied, so friction, strength and loads go unseen"
-        gaps.append(OpenQuestion(text, "record either"))
-    if evidence.hand and recording.hand.remark:
-        recording.warnings.append(recording.hand.remark)
-    if effort_problem and evidence.applied and not recording.task:
-        recording.warnings.append(f"{effort_problem}, so only the applied torques are used")
-    return evidence, gaps
 
 
 def _pulsed_reversed(recording: Recording) -> tuple[int, ...]:

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from armscout.analysis.calibration import examine_bag
+from armscout.analysis.calibration import calibrate_recording, signal_warnings
 from armscout.analysis.result import Missing
 from armscout.recordings.recording import Recording
 from armscout.recordings.runs import task_settings
 from armscout.training.opening import open_quietly
-from armscout_calibration.recorded.examination import Examination
+from armscout_calibration.recorded.calibration import RecordedCalibration
 from armscout_core.config.run_config import OWN_RECOVER_TASK
 from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError
@@ -26,7 +26,7 @@ WITHOUT_TORQUES = (
 )
 
 
-def relearn_from_bag(given: Settings, recording: Recording, folder: RunFolder) -> Run:
+def calibrate_from_bag(given: Settings, recording: Recording, folder: RunFolder) -> Run:
     for key in {"episodes", "practice_seconds"} & given.values.keys():
         raise InputError(f"{given.sources[key]}: scout learns from the whole bag")
     given = _defaults(recording) | given
@@ -37,18 +37,15 @@ def relearn_from_bag(given: Settings, recording: Recording, folder: RunFolder) -
     assert isinstance(scout, Scout)
     if recording.names != task.arm.profile.joint_names:
         raise InputError(f"{recording.source.path} is of another robot than {task.arm.profile.name}")
-    exam = _examined(recording, task)
-    fit = exam.applied
-    is_sound = exam.is_judged | ~fit.has_moved_enough if fit else np.zeros_like(exam.is_judged)
-    exam.calibrator.dynamics.keep_only(is_sound)
-    exam.calibrator.diagnosis = exam.diagnosis
-    scout.controller.adopt(exam.calibrator)
+    calibration = _calibrated(recording, task)
+    calibration.keep_dynamics_for_control()
+    scout.controller.adopt(calibration.calibrator)
 
-    run.warnings += [f"{recording.source.path}: {text}" for text in recording.warnings] + [
-        WITHOUT_TORQUES
-    ] * (not fit)
+    warnings = recording.warnings + signal_warnings(recording, calibration.motion)
+    run.warnings += [f"{recording.source.path}: {text}" for text in warnings]
+    run.warnings += [] if calibration.applied else [WITHOUT_TORQUES]
     record = EpisodeRecord(
-        phase="training", episode=1, steps=len(exam.evidence.angles), success=True, goal=[]
+        phase="training", episode=1, steps=len(calibration.motion.angles), success=True, goal=[]
     )
     run.count_episode(record, [])
     run.keep_in(folder)
@@ -56,14 +53,14 @@ def relearn_from_bag(given: Settings, recording: Recording, folder: RunFolder) -
     return run
 
 
-def _examined(recording: Recording, task: RecoverTask) -> Examination:
+def _calibrated(recording: Recording, task: RecoverTask) -> RecordedCalibration:
     try:
-        exam = examine_bag(recording, task)
+        calibration = calibrate_recording(recording, task)
     except Missing as reason:
         raise InputError(f"cannot learn from {recording.source.path}: {reason}") from reason
-    if why := exam.geometry_question:
+    if why := calibration.geometry_question:
         raise InputError(f"cannot learn from {recording.source.path}: {why.text}; {why.settled_by}")
-    return exam
+    return calibration
 
 
 def _defaults(recording: Recording) -> Settings:

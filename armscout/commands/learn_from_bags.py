@@ -8,7 +8,7 @@ import numpy as np
 
 from armscout.analysis.result import Missing
 from armscout.analysis.transitions import steps_by_episode
-from armscout.commands.calibrate_from_bag import relearn_from_bag
+from armscout.commands.calibrate_from_bag import calibrate_from_bag
 from armscout.recordings.bag.reader import read_bag
 from armscout.recordings.recording import Recording
 from armscout.recordings.runs import task_settings
@@ -43,7 +43,7 @@ def learn_from_bags(
     if asked.agent == "scout":
         if len(bags) > 1:
             raise InputError("scout learns from one bag, because an arm may change between two")
-        return relearn_from_bag(given, read_bag(bags[0], topic, asked.robot, hand_topic=hand_topic), folder)
+        return calibrate_from_bag(given, read_bag(bags[0], topic, asked.robot, hand_topic=hand_topic), folder)
     if hand_topic:
         raise InputError(f"--hand-topic is for scout; this is {asked.agent}")
     recordings = [read_bag(bag, topic, asked.robot) for bag in bags]

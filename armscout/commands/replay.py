@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from armscout.analysis import audit, timing
-from armscout.analysis.calibration import examine_bag, recover_task
+from armscout.analysis.calibration import calibrate_recording, recover_task, signal_warnings
 from armscout.analysis.diagnosis import changes_since, diagnosis_fields, effort_prediction
 from armscout.analysis.drift import drift
 from armscout.analysis.limits import limits
@@ -22,6 +22,7 @@ from armscout.reports.replay.files import ALWAYS_WRITTEN, write_report
 from armscout.reports.replay.verdict import verdict
 from armscout.reports.saving import require_room
 from armscout.training.opening import warn
+from armscout_calibration.recorded.calibration import RecordedCalibration
 from armscout_core.errors import InputError
 
 T = TypeVar("T")
@@ -52,26 +53,31 @@ def replay(
     compared = _tried(lambda: regression(recording, run, tolerance, min_agreement)) if run else NO_POLICY
     if min_agreement is not None and isinstance(compared, Missing):
         raise InputError(f"--min-agreement cannot be judged: {compared}")
-    exam = _tried(lambda: examine_bag(recording, recover_task(recording)))
-    match = _tried(lambda: match_simulator(recording, _given(exam)))
+    calibration = _tried(lambda: calibrate_recording(recording, recover_task(recording)))
+    match = _tried(lambda: match_simulator(recording, _given(calibration)))
+    before = _tried(lambda: _calibrate_baseline(earlier, _given(calibration))) if earlier else NO_BASELINE
     evaluations = {
-        "baseline": _tried(lambda: changes_since(earlier, _given(exam))) if earlier else NO_BASELINE,
-        "efforts": _tried(lambda: effort_prediction(_given(exam))),
+        "baseline": _tried(lambda: _changes(earlier, _given(before), _given(calibration)))
+        if earlier
+        else before,
+        "efforts": _tried(lambda: effort_prediction(_given(calibration))),
         "matched_simulator": match.figures if isinstance(match, Match) else match,
         "limits": _tried(lambda: limits(recording)),
         "regression": compared.figures if isinstance(compared, Regression) else compared,
         "drift": _tried(lambda: drift(recording, run.arm_task if run else recording.task)),
         "estimate": _tried(lambda: estimate(recording, run)) if run else NO_POLICY,
     }
-    result: Figures = _about(recording, earlier) | {"policy": policy and str(policy)} | diagnosis_fields(exam)
+    warnings = _warnings(recording, calibration)
+    warnings += [f"in the baseline, {text}" for text in (_warnings(earlier, before) if earlier else [])]
+    result = _about(recording, warnings) | {"policy": policy and str(policy)} | diagnosis_fields(calibration)
     result |= {
         name: {"missing": str(got)} if isinstance(got, Missing) else got for name, got in evaluations.items()
     }
     result |= {"verdict": verdict(result), "report": None}
-    warn(result["warnings"])
+    warn(warnings)
     if out:
         result["report"] = str(
-            write_report(out, result, recording, _or_none(compared), _or_none(exam), _or_none(match))
+            write_report(out, result, recording, _or_none(compared), _or_none(calibration), _or_none(match))
         )
     return result
 
@@ -89,9 +95,27 @@ def _open_baseline(path: Path, recording: Recording, robot: str | None, hand_top
     return earlier
 
 
-def _about(recording: Recording, earlier: Recording | None) -> Figures:
+def _calibrate_baseline(earlier: Recording, now: RecordedCalibration) -> RecordedCalibration:
+    """Both bags are judged by the later one's model."""
+    try:
+        return calibrate_recording(earlier, now.task)
+    except Missing as reason:
+        raise Missing(f"the baseline cannot be judged: {reason}") from reason
+
+
+def _changes(earlier: Recording, before: RecordedCalibration, now: RecordedCalibration) -> Figures:
+    return {"bag": str(earlier.source.path)} | changes_since(before, now)
+
+
+def _warnings(recording: Recording, calibration: RecordedCalibration | Missing) -> list[str]:
+    of_signals = [] if isinstance(calibration, Missing) else signal_warnings(recording, calibration.motion)
+    return recording.warnings + of_signals
+
+
+def _about(recording: Recording, warnings: list[str]) -> Figures:
     source = recording.source
     flaws = {kind: source.flaws[kind] for kind in ("out_of_order", "repeated", "malformed")}
+    states = {"topic": source.topic, "names": source.joint_names} | timing.joint_states(recording) | flaws
     return {
         "bag": str(source.path),
         "robot": recording.profile and recording.profile.name,
@@ -100,11 +124,8 @@ def _about(recording: Recording, earlier: Recording | None) -> Figures:
             | {"locked": each.task.damage.locked_numbers}
             for each in recording.runs
         ],
-        "warnings": recording.warnings
-        + [f"in the baseline, {text}" for text in (earlier.warnings if earlier else [])],
-        "joint_states": {"topic": source.topic, "names": source.joint_names}
-        | timing.joint_states(recording)
-        | flaws,
+        "warnings": warnings,
+        "joint_states": states,
         "audit": audit.audit(recording),
     }
 

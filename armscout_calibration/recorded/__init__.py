@@ -1,1 +1,1 @@
-"""`scout`'s estimator, fed from a recording of any motion instead of from its own practice."""
+"""The `Calibrator` fed from a recorded motion, and what only a whole recording can give."""

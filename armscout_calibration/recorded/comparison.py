@@ -10,23 +10,25 @@ from typing import NamedTuple
 import numpy as np
 
 from armscout_calibration.diagnosis.dynamics import LEAST_FRICTION, bias_and_payload
+from armscout_calibration.diagnosis.efforts import leaves_rotors_out
 from armscout_calibration.diagnosis.joints import resistances
+from armscout_calibration.diagnosis.questions import joint_words, numbers_of
+from armscout_calibration.diagnosis.torques import judged_joints
 from armscout_calibration.estimation.dynamics import DRY, INERTIA, VISCOUS
-from armscout_calibration.recorded.effort_findings import leaves_rotors_out
-from armscout_calibration.recorded.evidence import joint_words, numbers_of
-from armscout_calibration.recorded.examination import Examination, examine
-from armscout_calibration.recorded.torque_findings import judged_joints
-from armscout_calibration.recorded.torque_fit import TorqueFit
+from armscout_calibration.estimation.torque_fit import TorqueFit
+from armscout_calibration.recorded.calibration import RecordedCalibration, calibrate
 from armscout_core.arrays import Array
 from armscout_core.robot.faults import FoundFault, Kind, name_of
 
-DOUBTS = 4.0  # standard deviations, beyond which a difference is a change
+DEVIATIONS = 4.0  # standard deviations, beyond which a difference is a change
 LEAST_CHANGE = 0.12  # as a share, of an inertia or a friction
 LEAST_SHIFT = 0.25  # of the task's tolerance, by which the hand must have moved
 GEOMETRIC: tuple[Kind, ...] = "encoder_offset", "bent_link"
 
 
 class Change(NamedTuple):
+    """One difference between two recordings of an arm."""
+
     text: str
     kind: Kind | None = None
     joint: int | None = None
@@ -34,11 +36,13 @@ class Change(NamedTuple):
 
 
 class Comparison(NamedTuple):
+    """All such differences, and what could not be compared."""
+
     changes: list[Change]
     left_out: list[str]  # what could not be compared, and why
 
 
-def compare(now: Examination, before: Examination) -> Comparison:
+def compare(now: RecordedCalibration, before: RecordedCalibration) -> Comparison:
     changes, left_out = list(_named_changes(now, before, ("seized",))), []
     if now.knows_geometry and before.knows_geometry:
         changes += list(_named_changes(now, before, GEOMETRIC)) or list(_hand_shift(now, before))
@@ -46,7 +50,7 @@ def compare(now: Examination, before: Examination) -> Comparison:
         left_out.append("the geometry, which needs the hand's position in both bags")
     fits = _comparable_fits(now, before)
     if fits[0] and fits[1]:
-        task, is_movable = now.calibrator.task, now.calibrator.is_movable & before.calibrator.is_movable
+        task, is_movable = now.task, now.calibrator.is_movable & before.calibrator.is_movable
         is_judged = judged_joints(task, fits[0]) & judged_joints(task, fits[1]) & is_movable
         changes += _dynamic_changes(now, fits[0], fits[1], np.flatnonzero(is_judged).tolist())
         if joints := numbers_of(is_movable & ~is_judged):
@@ -58,28 +62,31 @@ def compare(now: Examination, before: Examination) -> Comparison:
     return Comparison(changes, left_out)
 
 
-def _comparable_fits(now: Examination, before: Examination) -> tuple[TorqueFit | None, TorqueFit | None]:
+def _comparable_fits(
+    now: RecordedCalibration, before: RecordedCalibration
+) -> tuple[TorqueFit | None, TorqueFit | None]:
     if now.applied and before.applied:
         return now.applied, before.applied
-    if now.knows_geometry != before.knows_geometry:  # a corrected geometry has other gravity torques
+    if now.knows_geometry != before.knows_geometry:  # a calibrated geometry has other gravity torques
         now, before = (
-            examine(each.calibrator.task, replace(each.evidence, hand=None, rewards=None))
-            for each in (now, before)
+            calibrate(each.task, replace(each.motion, hand=None, rewards=None)) for each in (now, before)
         )
     return now.efforts, before.efforts
 
 
-def _named_changes(now: Examination, before: Examination, kinds: tuple[Kind, ...]) -> Iterator[Change]:
+def _named_changes(
+    now: RecordedCalibration, before: RecordedCalibration, kinds: tuple[Kind, ...]
+) -> Iterator[Change]:
     new, old = (
-        {(fault.kind, fault.joint): fault for fault in exam.diagnosis.faults if fault.kind in kinds}
-        for exam in (now, before)
+        {(fault.kind, fault.joint): fault for fault in calibration.diagnosis.faults if fault.kind in kinds}
+        for calibration in (now, before)
     )
     for site, fault in new.items():
         if site not in old:
             yield Change(f"now {fault}", *site)
         elif fault.kind != "seized" and abs(fault.size - old[site].size) > _width(fault) + _width(old[site]):
             yield Change(f"now {fault}, where before {old[site]}", *site)
-    travel = np.ptp(now.evidence.angles.values, axis=0)
+    travel = np.ptp(now.motion.angles.values, axis=0)
     for kind, joint in (site for site in old if site not in new):
         if kind != "seized" or travel[(joint or 0) - 1] > 0.05:  # or else nobody has asked it to move
             yield Change(f"{name_of(kind, joint)} is gone", kind, joint, is_repair=True)
@@ -89,16 +96,14 @@ def _width(fault: FoundFault) -> float:
     return max(fault.interval[1] - fault.interval[0], np.radians(0.25))
 
 
-def _hand_shift(now: Examination, before: Examination) -> Iterator[Change]:
-    new, old = now.calibrator.posterior, before.calibrator.posterior
-    poses = np.vstack([new.measurements.angles, old.measurements.angles])
-    shifts = np.linalg.norm(new.geometry.chain.hands(poses) - old.geometry.chain.hands(poses), axis=1)
-    doubts = np.hypot(
-        now.calibrator.model.expected_errors(poses), before.calibrator.model.expected_errors(poses)
-    )
+def _hand_shift(now: RecordedCalibration, before: RecordedCalibration) -> Iterator[Change]:
+    angles = np.vstack([each.calibrator.posterior.measurements.angles for each in (now, before)])
+    new, old = now.calibrator.model, before.calibrator.model
+    shifts = np.linalg.norm(new.chain.hands(angles) - old.chain.hands(angles), axis=1)
+    deviations = np.hypot(new.expected_errors(angles), old.expected_errors(angles))
     if (
-        np.median(shifts - DOUBTS * doubts) > 0
-        and np.median(shifts) > LEAST_SHIFT * now.calibrator.task.tolerance
+        np.median(shifts - DEVIATIONS * deviations) > 0
+        and np.median(shifts) > LEAST_SHIFT * now.task.tolerance
     ):
         moved = f"{1000 * np.median(shifts):.0f} mm"
         yield Change(
@@ -107,9 +112,9 @@ def _hand_shift(now: Examination, before: Examination) -> Iterator[Change]:
 
 
 def _dynamic_changes(
-    exam: Examination, new: TorqueFit, old: TorqueFit, joints: list[int]
+    calibration: RecordedCalibration, new: TorqueFit, old: TorqueFit, joints: list[int]
 ) -> Iterator[Change]:
-    task, strengths = exam.calibrator.task, np.ones(len(new.scatter))
+    task, strengths = calibration.task, np.ones(len(new.scatter))
     was_reversed, is_reversed = (
         (fit.dynamics.is_reversed | (np.asarray(fit.signs) < 0)) for fit in (old, new)
     )
@@ -129,7 +134,7 @@ def _dynamic_changes(
             break
     for bias in (each for each in loads if each.kind == "torque_bias"):
         text = f"the torque bias of joint {bias.joint} has changed by {sign * bias.size:+.2f} N·m"
-        is_sure = new.gravity_scale is None or exam.knows_geometry
+        is_sure = new.gravity_scale is None or calibration.knows_geometry
         yield Change(
             text if is_sure else f"{text}, or else an encoder has shifted", "torque_bias", bias.joint
         )
@@ -139,11 +144,11 @@ def _of_motion(new: TorqueFit, old: TorqueFit, joint: int, resistance: float) ->
     """And the motor's strength, over its earlier one. A weaker motor seems to raise both by as much."""
     of_inertia, of_friction = np.zeros((2, new.dynamics.mean.shape[1]))
     of_inertia[INERTIA], of_friction[[DRY, VISCOUS]] = 1, (1, resistance)
-    inertia, inertia_doubt = _log_ratio(new, old, joint, of_inertia)
-    friction, friction_doubt = _log_ratio(new, old, joint, of_friction)
+    inertia, inertia_deviation = _log_ratio(new, old, joint, of_inertia)
+    friction, friction_deviation = _log_ratio(new, old, joint, of_friction)
     number = joint + 1
-    if abs(friction) < max(DOUBTS * friction_doubt, LEAST_CHANGE):
-        if abs(inertia) < max(DOUBTS * inertia_doubt, 2 * LEAST_CHANGE):
+    if abs(friction) < max(DEVIATIONS * friction_deviation, LEAST_CHANGE):
+        if abs(inertia) < max(DEVIATIONS * inertia_deviation, 2 * LEAST_CHANGE):
             return None, 1
         return Change(
             f"joint {number} seems to have {np.exp(inertia):.2f} times its earlier inertia", None, number
@@ -152,7 +157,7 @@ def _of_motion(new: TorqueFit, old: TorqueFit, joint: int, resistance: float) ->
     as_friction = f"joint {number} has {np.exp(friction):.2f} times its earlier friction"
     misfits = {as_motor: abs(inertia - friction), as_friction: abs(inertia)}
     likely, other = sorted(misfits, key=misfits.__getitem__)
-    is_clear = misfits[other] > 2 * np.hypot(inertia_doubt, LEAST_CHANGE / 4)
+    is_clear = misfits[other] > 2 * np.hypot(inertia_deviation, LEAST_CHANGE / 4)
     text = likely if is_clear else f"{likely}, or else {other.split(' ', 2)[2]}"
     if likely is as_motor:
         return Change(text, "gain", number), float(np.exp(-friction))

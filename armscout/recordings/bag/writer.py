@@ -109,7 +109,10 @@ class BagWriter:
 
 
 def _qos_text(profiles: Iterable[Any]) -> str:
-    """YAML inside a string, with rmw's numbers for the policies, as rosbag2 has it up to version 8."""
+    """YAML inside a string, with rmw's numbers for the policies, as rosbag2 has it up to version 8.
+
+    `ros2 bag play` reads it to latch `events`, `goal_result` and `practice_goal`.
+    """
     listed = []
     for profile in profiles:
         entry: dict[str, Any] = {key: int(getattr(profile, key)) for key in QOS_NUMBERS}

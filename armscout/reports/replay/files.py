@@ -10,7 +10,7 @@ from armscout.analysis.result import Figures
 from armscout.recordings.recording import Recording
 from armscout.reports.replay.local_paths import with_bare_names, without_paths
 from armscout.reports.saving import as_csv, replace_report
-from armscout_calibration.recorded.examination import Examination
+from armscout_calibration.recorded.calibration import RecordedCalibration
 
 ALWAYS_WRITTEN = PAGE_FILE, EPISODES_FILE, EVENTS_FILE = "report.html", "episodes.csv", "events.csv"
 DYNAMICS_FILE, FAULTS_FILE = "fitted_dynamics.yaml", "found_faults.yaml"
@@ -22,7 +22,7 @@ def write_report(
     result: Figures,
     recording: Recording,
     compared: Regression | None,
-    exam: Examination | None,
+    calibration: RecordedCalibration | None,
     match: Match | None,
 ) -> Path:
     """Returns the page's path."""
@@ -36,7 +36,7 @@ def write_report(
     files = {
         EPISODES_FILE: as_csv([[*EPISODE_COLUMNS, "goal_x", "goal_y", "goal_z"], *episodes]),
         EVENTS_FILE: as_csv([["time_s", "event", "problem", "message"], *events]),
-        PAGE_FILE: page(result, recording, compared, exam),
+        PAGE_FILE: page(result, recording, compared, calibration),
     } | (_simulator_files(match) if match else {})
     replace_report(out, files, outdated={DYNAMICS_FILE, FAULTS_FILE} - files.keys())
     return out / PAGE_FILE

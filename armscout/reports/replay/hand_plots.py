@@ -11,16 +11,18 @@ from armscout.recordings.episodes import finished_episodes
 from armscout.recordings.recording import Recording
 from armscout.reports.colours import BLACK, BLUE, CALIBRATED, LIGHT_GREY, NOMINAL
 from armscout.reports.replay.charts import MAX_POINTS, line, over_time, styled, with_tolerance
-from armscout_calibration.recorded.evidence import Signal
-from armscout_calibration.recorded.examination import Examination
+from armscout_calibration.measurements.motion import Signal
+from armscout_calibration.recorded.calibration import RecordedCalibration
 from armscout_core.kinematics.batch import BatchKinematics
 from armscout_core.kinematics.forward import Kinematics
 
 VIEWS = {"From above": (0, 1), "From the side": (1, 2)}
 
 
-def hand_plots(recording: Recording, exam: Examination | None) -> Iterator[tuple[str, go.Figure]]:
-    paths, goals = _paths(recording, exam), _goals(recording)
+def hand_plots(
+    recording: Recording, calibration: RecordedCalibration | None
+) -> Iterator[tuple[str, go.Figure]]:
+    paths, goals = _paths(recording, calibration), _goals(recording)
     if not paths:
         return
     yield "path", _path(paths, goals)
@@ -29,7 +31,7 @@ def hand_plots(recording: Recording, exam: Examination | None) -> Iterator[tuple
         yield "distance", _distance(name, paths[name][0], goals, recording.task.tolerance)
 
 
-def _paths(recording: Recording, exam: Examination | None) -> dict[str, tuple[Signal, str]]:
+def _paths(recording: Recording, calibration: RecordedCalibration | None) -> dict[str, tuple[Signal, str]]:
     """By name, with a colour."""
     paths, profile = {}, recording.profile
     for name, series in {"tracked hand": recording.hand.series, "object": recording.object_poses}.items():
@@ -43,8 +45,8 @@ def _paths(recording: Recording, exam: Examination | None) -> dict[str, tuple[Si
     blocks = np.array_split(angles, len(angles) // BLOCK + 1)
     chain = BatchKinematics(Kinematics.of(profile), profile.per_joint("home"))
     hands = {NOMINAL: [chain.points(each)[:, 0] for each in blocks]}
-    if exam and exam.knows_geometry:
-        hands[CALIBRATED] = [exam.calibrator.model.chain.hands(each) for each in blocks]
+    if calibration and calibration.knows_geometry:
+        hands[CALIBRATED] = [calibration.calibrator.model.chain.hands(each) for each in blocks]
     return paths | {name: (Signal(seconds, np.vstack(own)), colour) for (name, colour), own in hands.items()}
 
 

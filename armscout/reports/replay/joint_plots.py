@@ -3,12 +3,12 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from armscout.analysis.diagnosis import by_plain_model
 from armscout.recordings.recording import Recording
 from armscout.reports.colours import BLUE, LIGHT_GREY, ORANGE
 from armscout.reports.replay.charts import MAX_JOINTS, by_joint, line, mark
-from armscout_calibration.recorded.examination import Examination
-from armscout_calibration.recorded.windows import Windows
+from armscout_calibration.estimation.windows import Windows
+from armscout_calibration.recorded.calibration import RecordedCalibration
+from armscout_calibration.recorded.prediction import nominal_torques
 from armscout_core.arrays import Array
 
 
@@ -38,20 +38,22 @@ def motion(recording: Recording, stops: list[float]) -> go.Figure:
     return figure.update_layout(updatemenus=[menu | {"buttons": buttons, "pad": {"b": 22}}], legend_x=0.6)
 
 
-def torques(recording: Recording, exam: Examination) -> go.Figure | None:
+def torques(recording: Recording, calibration: RecordedCalibration) -> go.Figure | None:
     """The efforts, or else the applied torques, beside what the motion should have needed."""
     fit, signal = (
-        (exam.efforts, exam.evidence.efforts) if exam.efforts else (exam.applied, exam.evidence.applied)
+        (calibration.efforts, calibration.motion.efforts)
+        if calibration.efforts
+        else (calibration.applied, calibration.motion.applied)
     )
     if not (fit and signal):
         return None
     is_sparse = len(fit.windows) > 1 and np.median(fit.windows.starts[1:] - fit.windows.ends[:-1]) > 0
     signs = np.where(fit.dynamics.is_reversed, -1, fit.signs)
     expected = {
-        "plain model": (by_plain_model(exam.calibrator.task, fit), ORANGE),
+        "plain model": (nominal_torques(calibration.task, fit), ORANGE),
         "fitted": (fit.expected, BLUE),
     }
-    figure, name = by_joint(recording.names), "measured effort" if exam.efforts else "applied torque"
+    figure, name = by_joint(recording.names), "measured effort" if calibration.efforts else "applied torque"
     for joint in range(min(len(recording.names), MAX_JOINTS)):
         recorded = signs[joint] * signal.values[:, joint]
         figure.add_trace(line(signal.seconds, recorded, name, LIGHT_GREY, showlegend=not joint), joint + 1, 1)

@@ -12,16 +12,19 @@ from armscout.reports.colours import BLUE, LIGHT_GREY, ORANGE
 from armscout.reports.replay import joint_plots
 from armscout.reports.replay.charts import line, over_time, with_tolerance
 from armscout.reports.replay.hand_plots import hand_plots
-from armscout_calibration.recorded.examination import Examination
+from armscout_calibration.recorded.calibration import RecordedCalibration
 
 CLOSE_UP, WHOLE_UP_TO = 20.0, 90.0  # s
 
 
 def plots(
-    result: Figures, recording: Recording, compared: Regression | None, exam: Examination | None
+    result: Figures,
+    recording: Recording,
+    compared: Regression | None,
+    calibration: RecordedCalibration | None,
 ) -> Iterator[tuple[str, go.Figure]]:
-    yield from hand_plots(recording, exam)
-    if exam and (figure := joint_plots.torques(recording, exam)):
+    yield from hand_plots(recording, calibration)
+    if calibration and (figure := joint_plots.torques(recording, calibration)):
         yield "torques", figure
     yield "motion", joint_plots.motion(recording, [stop["time_s"] for stop in result["audit"]["stops"] or []])
     yield "timing", _timing(recording)

@@ -35,7 +35,7 @@ def draw_recovery(path: Path, run: Run, scores: Scores | None = None, reach: Rea
         draw_reach(lower[0], reach, task.arm.profile.safety.table_height)
     panels = upper.subplots(2 if scores else 1, 2, squeeze=False)
     _draw_diagnosis(panels[0, 0], recovery.diagnosis_lines(recovery.diagnosis_fields(run)))
-    _draw_sightings(panels[0, 1], *scout.controller.calibrator.hand_misfits())
+    _draw_measurements(panels[0, 1], *scout.controller.calibrator.hand_misfits())
     if scores:
         _draw_errors(panels[1, 0], scores, run.config.agent, task.tolerance)
         draw_targets(panels[1, 1], task, scores.own)
@@ -53,9 +53,9 @@ def _draw_diagnosis(axes: Axes, sections: dict[str, list[str]]) -> None:
     axes.set_axis_off()
 
 
-def _draw_sightings(axes: Axes, uncorrected: Array, corrected: Array) -> None:
-    numbers = np.arange(len(corrected)) + 1
-    for errors, label, colour in (uncorrected, *NOMINAL), (corrected, *CALIBRATED):
+def _draw_measurements(axes: Axes, nominal: Array, calibrated: Array) -> None:
+    numbers = np.arange(len(calibrated)) + 1
+    for errors, label, colour in (nominal, *NOMINAL), (calibrated, *CALIBRATED):
         axes.plot(
             numbers, np.maximum(1000 * errors, LEAST_ERROR), "o", markersize=4, color=colour, label=label
         )

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 from armscout.analysis import off_policy
-from armscout.analysis.calibration import examine_bag, recover_task
+from armscout.analysis.calibration import calibrate_recording, recover_task
 from armscout.analysis.result import Missing
 from armscout.analysis.transitions import steps_by_episode
 from armscout.recordings.bag.reader import read_bag
 from armscout.training import rollouts
-from armscout_calibration.recorded.seizures import find_seized
+from armscout_calibration.diagnosis.seizures import find_seized
 from armscout_core.learning.run_folder import RunFolder
 from rigs.bags import EPOCH, HOME, MS, NAMES, Event, Joints, lock_step, swinging, write
 from tests.helpers import assert_refused, new_run
@@ -57,10 +57,10 @@ def test_the_policy_that_drove_a_bag_gives_its_actions_and_its_successes(recorde
 def test_no_part_of_a_healthy_arms_training_shows_a_fault(recorded):
     """Full torques to and fro can leave a joint where it is."""
     recording = read_bag(recorded.bag)
-    whole = examine_bag(recording, recover_task(recording))
-    for end in np.arange(5, whole.evidence.angles.seconds[-1], 0.2):
-        part = whole.evidence.until(end)
-        assert np.isnan(find_seized(whole.calibrator.task, part, part.applied)[0]).all(), end
+    whole = calibrate_recording(recording, recover_task(recording))
+    for end in np.arange(5, whole.motion.angles.seconds[-1], 0.2):
+        part = whole.motion.until(end)
+        assert np.isnan(find_seized(whole.task, part, part.applied)[0]).all(), end
     assert whole.diagnosis.faults == [] and whole.is_judged[:2].all()
 
 

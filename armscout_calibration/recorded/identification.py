@@ -1,42 +1,51 @@
-"""The simulator's settings that match a recording. The equations of motion are linear in them."""
+"""The simulator's settings that match a recording.
+
+The equations of motion are linear in them, so bounded least squares needs no simulation,
+unlike mujoco.sysid.
+"""
 
 import numpy as np
 from scipy.optimize import lsq_linear
 
-from armscout_calibration.diagnosis.dynamics import LEAST_WINDOWS
-from armscout_calibration.estimation.dynamics import BIAS, INERTIA, LOAD, NOISE
-from armscout_calibration.recorded.examination import Examination
-from armscout_calibration.recorded.torque_fit import TorqueFit
+from armscout_calibration.estimation.dynamics import BIAS, INERTIA, LEAST_WINDOWS, LOAD, NOISE
+from armscout_calibration.estimation.torque_fit import TorqueFit
+from armscout_calibration.recorded.calibration import RecordedCalibration
 from armscout_core.arrays import Array
 from armscout_core.description.dynamics_file import MAX_DELAY, ArmDynamics, JointDynamics
 
-MASS_DOUBT, DOUBT = 0.3, 1.0  # standard deviations about the model's values, as shares of their usual sizes
+MASS_DEVIATION, DOUBT = (
+    0.3,
+    1.0,
+)  # standard deviations about the model's values, as shares of their usual sizes
 
 
-def identify(exam: Examination, fit: TorqueFit) -> ArmDynamics:
+def identify(calibration: RecordedCalibration, fit: TorqueFit) -> ArmDynamics:
     """For each joint that moves one way through a window:
 
         gain · τ = mass · (M_links q̈) + inertia · q̈ + friction · sign(q̇) + damping · q̇ + loads
 
     Motion cannot tell a gain from the rest, so that comes from the efforts or from the diagnosis.
     """
-    task, windows, is_used = exam.calibrator.task, fit.windows, fit.is_used
+    task, windows, is_used = calibration.task, fit.windows, fit.is_used
     model, limits, joints = task.arm.kinematics, task.law.envelope.max_torque, len(task.home)
-    rotors, gains = model.model.dof_armature[model.linkage.driven], _gains(exam, fit)
+    rotors, gains = model.model.dof_armature[model.linkage.driven], _gains(calibration, fit)
     springs = model.stiffness * windows.angles
     of_links = windows.terms[..., INERTIA] - springs - rotors * windows.accelerations
-    torques = np.abs(gains) * (fit.seen - sensor_zeros(exam, fit)) - springs - _loads(exam, fit)
+    torques = np.abs(gains) * (fit.seen - sensor_zeros(calibration, fit)) - springs - _loads(calibration, fit)
     own_terms = np.stack([windows.accelerations, np.sign(windows.speeds), windows.speeds], axis=-1)
     by_joint = np.einsum("wja,jk->wjka", own_terms, np.eye(joints)).reshape(len(windows), joints, -1)
     noise = np.maximum(fit.scatter * np.abs(gains), NOISE * limits)
     rows = (np.concatenate([of_links[..., None], by_joint], axis=-1) / noise[:, None])[is_used]
-    mass = exam.efforts.gravity_scale if exam.efforts else None
+    mass = calibration.efforts.gravity_scale if calibration.efforts else None
     prior = np.append(mass or 1, np.column_stack([rotors, model.friction, model.damping]))
     usual = np.column_stack(
         [np.diag(model.mass_matrix(task.home)), limits / 4, limits / task.law.speed.most / 4]
     )
-    doubts = np.append(MASS_DOUBT / (30 if mass else 1), DOUBT * usual)
-    equations = np.vstack([rows, np.diag(1 / doubts)]), np.append((torques / noise)[is_used], prior / doubts)
+    deviations = np.append(MASS_DEVIATION / (30 if mass else 1), DOUBT * usual)
+    equations = (
+        np.vstack([rows, np.diag(1 / deviations)]),
+        np.append((torques / noise)[is_used], prior / deviations),
+    )
     lowest, highest = np.append(0.1, np.zeros(3 * joints)), np.append(10, np.full(3 * joints, 1000))
     values = lsq_linear(*equations, bounds=(lowest, highest), method="bvls").x.clip(lowest, highest)
     own = {
@@ -50,27 +59,27 @@ def identify(exam: Examination, fit: TorqueFit) -> ArmDynamics:
         )
         if has_moved
     }
-    delay = float(np.clip(fit.delay, 0, MAX_DELAY)) if fit is exam.applied else 0.0
+    delay = float(np.clip(fit.delay, 0, MAX_DELAY)) if fit is calibration.applied else 0.0
     return ArmDynamics.model_validate({"mass": round(values[0], 3), "delay": delay, "joints": own})
 
 
-def sensor_zeros(exam: Examination, fit: TorqueFit) -> Array:
+def sensor_zeros(calibration: RecordedCalibration, fit: TorqueFit) -> Array:
     """(n,) N·m: the steady part of the efforts that no diagnosed load explains."""
     if fit.gravity_scale is None:
         return np.zeros_like(fit.scatter)
     of_motion = np.einsum("wja,ja->wj", fit.windows.terms[..., :BIAS], fit.dynamics.mean[:, :BIAS])
-    steady = fit.expected - of_motion - _loads(exam, fit) / np.abs(exam.gains)
+    steady = fit.expected - of_motion - _loads(calibration, fit) / np.abs(calibration.gains)
     return np.asarray(np.median(steady, axis=0))
 
 
-def _gains(exam: Examination, fit: TorqueFit) -> Array:
-    gains = exam.gains
-    if not (exam.efforts and exam.evidence.applied and fit is exam.applied):
+def _gains(calibration: RecordedCalibration, fit: TorqueFit) -> Array:
+    gains = calibration.gains
+    if not (calibration.efforts and calibration.motion.applied and fit is calibration.applied):
         return gains
-    measured = exam.efforts
+    measured = calibration.efforts
     given = measured.seen - (measured.gravity_scale or 1) * measured.windows.gravity
-    asked = measured.windows.means(exam.evidence.applied.integral(), fit.delay)
-    for joint in np.flatnonzero(exam.is_judged):
+    asked = measured.windows.means(calibration.motion.applied.integral(), fit.delay)
+    for joint in np.flatnonzero(calibration.is_judged):
         own_asked, own_given = (each[measured.is_used[:, joint], joint] for each in (asked, given))
         if len(own_asked) >= LEAST_WINDOWS and abs(np.corrcoef(own_asked, own_given)[0, 1]) > 0.9:
             slope = np.clip(np.polyfit(own_asked, own_given, 1)[0], -10, 10)
@@ -81,11 +90,11 @@ def _gains(exam: Examination, fit: TorqueFit) -> Array:
     return gains
 
 
-def _loads(exam: Examination, fit: TorqueFit) -> Array:
+def _loads(calibration: RecordedCalibration, fit: TorqueFit) -> Array:
     """(W, n) N·m: gravity if the torques are efforts, and the biases and payload that were diagnosed."""
-    terms, limits = fit.windows.terms, exam.calibrator.task.law.envelope.max_torque
+    terms, limits = fit.windows.terms, calibration.task.law.envelope.max_torque
     loads = (fit.gravity_scale or 0) * fit.windows.gravity
-    for fault in exam.diagnosis.faults:
+    for fault in calibration.diagnosis.faults:
         if fault.kind == "payload":
             loads = loads + fault.size * terms[..., LOAD]
         elif fault.kind == "torque_bias":

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from armscout_calibration.diagnosis.dynamics import LEAST_WINDOWS
+from armscout_calibration.diagnosis.questions import OpenQuestion, joint_words, numbers_of
 from armscout_calibration.estimation.dynamics import INERTIA
-from armscout_calibration.recorded.evidence import OpenQuestion, joint_words, numbers_of
-from armscout_calibration.recorded.torque_fit import TorqueFit
+from armscout_calibration.estimation.torque_fit import TorqueFit
 from armscout_core.robot.faults import Diagnosis, FoundFault
 
 GRAVITY_AS_MODELLED = 0.15  # the share by which the efforts may show more or less of it
@@ -18,7 +17,7 @@ WITH_A_BASELINE = "compare with a bag of the healthy arm, with --baseline"
 
 def leaves_rotors_out(fit: TorqueFit) -> bool:
     """As torque sensors on the links' side of the gears do."""
-    inertias = fit.dynamics.mean[fit.windows.is_sliding.sum(axis=0) >= LEAST_WINDOWS, INERTIA]
+    inertias = fit.dynamics.mean[fit.windows.has_slid, INERTIA]
     return (
         fit.gravity_scale is not None and len(inertias) > 0 and bool(np.median(inertias) < BEYOND_THE_GEARS)
     )
@@ -42,7 +41,7 @@ def about_efforts(fit: TorqueFit) -> tuple[Diagnosis, list[OpenQuestion]]:
     least_notable = GRAVITY_AS_MODELLED * (1 if fit.has_moved_enough.all() else 2.3)
     if abs(fit.gravity_scale) < NO_GRAVITY:
         notes.append("the efforts show no gravity")
-    elif abs(fit.gravity_scale - 1) > max(least_notable, 2.5 * fit.gravity_doubt):
+    elif abs(fit.gravity_scale - 1) > max(least_notable, 2.5 * fit.gravity_deviation):
         cause = (
             "the model's masses"
             if USUAL_SCALES[0] < fit.gravity_scale < USUAL_SCALES[1]
@@ -67,19 +66,19 @@ def within_reach_of_efforts(
     biases, loads = (
         [each for each in found.faults if each.kind == kind] for kind in ("torque_bias", "payload")
     )
-    doubted: list[FoundFault] = []
+    unproven: list[FoundFault] = []
     if biases and (is_after_gears or len(biases) > MOST_BIASES or not knows_geometry):
-        doubted += biases
+        unproven += biases
         questions.append(_about_biases(biases, knows_geometry=knows_geometry))
     elif biases:
         text = "a torque bias looks like a torque sensor whose zero is off"
         questions.append(OpenQuestion(text, WITH_A_BASELINE, _joints(biases)))
-    if loads and (doubted or abs(fit.gravity_scale - 1) > GRAVITY_AS_MODELLED):
-        doubted += loads
+    if loads and (unproven or abs(fit.gravity_scale - 1) > GRAVITY_AS_MODELLED):
+        unproven += loads
         text = f"the hand may carry {loads[0].size:.1f} kg, or be that much heavier than the model's"
         questions.append(OpenQuestion(text, WITH_A_BASELINE))
     return Diagnosis(
-        faults=[each for each in found.faults if each not in doubted], notes=found.notes
+        faults=[each for each in found.faults if each not in unproven], notes=found.notes
     ), questions
 
 

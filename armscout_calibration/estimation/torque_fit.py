@@ -5,23 +5,24 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.ndimage import binary_dilation
 
-from armscout_calibration.diagnosis.dynamics import LEAST_WINDOWS, PAYLOAD_FLOOR
 from armscout_calibration.estimation.dynamics import (
     DRY,
     EARLY,
     INERTIA,
+    LEAST_WINDOWS,
     LOAD,
     NOISE,
+    PAYLOAD_FLOOR,
     SURPRISE,
     DynamicsPosterior,
 )
-from armscout_calibration.recorded.evidence import Signal
-from armscout_calibration.recorded.windows import Windows
+from armscout_calibration.estimation.windows import Windows
+from armscout_calibration.measurements.motion import Signal
 from armscout_core.arrays import Array
 from armscout_core.tasks.recover import RecoverTask
 
 DELAYS = np.arange(-0.06, 0.2, 0.0025)  # s
-DELAY_DOUBT = 0.01  # s that are left for each joint's own equation to find
+DELAY_DEVIATION = 0.01  # s that are left for each joint's own equation to find
 ROUNDS = 8  # of weighing the windows by how well they fit
 TAILS = 2.5  # scatters, at which a window's weight has fallen to a half
 DISTURBED = 5.0  # scatters, beyond which a window is left out
@@ -34,7 +35,7 @@ GRAVITY = EARLY  # for efforts, the last term is the model's gravity torque
 
 @dataclass(frozen=True)
 class TorqueFit:
-    """Torques are in N·m."""
+    """The dynamics that explain one recorded signal of torques, and how well. Torques are in N·m."""
 
     dynamics: DynamicsPosterior
     windows: Windows
@@ -42,9 +43,9 @@ class TorqueFit:
     expected: Array  # (W, n)
     scatter: Array  # (n,) of `seen` about `expected`, while the joint moves
     is_disturbed: Array  # (W,)
-    delay: float  # s
+    delay: float = 0.0  # s
     gravity_scale: float | None = None  # of efforts, over the model's
-    gravity_doubt: float = 0.0  # its standard deviation
+    gravity_deviation: float = 0.0  # its standard deviation
     is_measured: Array | bool = True  # (n,) false where the efforts never change
     signs: Array | int = 1  # (n,) -1 where the efforts had the opposite sign to the model's
 
@@ -65,16 +66,14 @@ def fit_applied(task: RecoverTask, windows: Windows, applied: Signal) -> TorqueF
     integral, limits = applied.integral(), task.law.envelope.max_torque
     delay = _best_delay(windows, integral, windows.terms)
     torques = windows.means(integral, delay)
-    early = torques - windows.means(integral, delay - DELAY_DOUBT)
+    early = torques - windows.means(integral, delay - DELAY_DEVIATION)
     is_reversed = np.zeros(len(limits), bool)
     first = _robustly(task, windows, torques, early, is_reversed)
     against_motion = first.dynamics.mean[:, [INERTIA, DRY]] * np.abs(windows.terms[..., :2]).mean(axis=0)
-    is_reversed = (against_motion.sum(axis=1) < 0) & (windows.is_sliding.sum(axis=0) >= LEAST_WINDOWS)
+    is_reversed = (against_motion.sum(axis=1) < 0) & windows.has_slid
     signs = np.where(is_reversed, -1, 1)
     fit = _robustly(task, windows, signs * torques, signs * early, is_reversed)
-    return TorqueFit(
-        fit.dynamics, windows, signs * torques, fit.expected, fit.scatter, fit.is_disturbed, delay
-    )
+    return replace(fit, delay=delay)
 
 
 def fit_efforts(task: RecoverTask, windows: Windows, efforts: Signal, fitted: int | None = None) -> TorqueFit:
@@ -87,25 +86,21 @@ def fit_efforts(task: RecoverTask, windows: Windows, efforts: Signal, fitted: in
     signs = _effort_signs(task, windows[:fitted], torques[:fitted])
     torques = signs * torques
     loose = _robustly(task, windows, torques - gravity, gravity, nowhere, fitted, uses_rest=is_measured)
-    scale, doubt = _shared_gravity(loose.dynamics)
+    scale, deviation = _shared_gravity(loose.dynamics)
     # A model whose masses are wrong in all is wrong by more in some links than in others.
-    own_doubt = (0.03 + 0.5 * abs(scale - 1)) * gravity
+    own_deviation = (0.03 + 0.5 * abs(scale - 1)) * gravity
     fit = _robustly(
-        task, windows, torques - scale * gravity, own_doubt, nowhere, fitted, uses_rest=is_measured
+        task, windows, torques - scale * gravity, own_deviation, nowhere, fitted, uses_rest=is_measured
     )
-    expected = fit.expected + scale * gravity
-    return TorqueFit(
-        fit.dynamics,
-        windows,
-        torques,
-        expected,
-        fit.scatter,
-        fit.is_disturbed,
-        delay,
-        scale,
-        doubt,
-        is_measured,
-        signs,
+    return replace(
+        fit,
+        seen=torques,
+        expected=fit.expected + scale * gravity,
+        delay=delay,
+        gravity_scale=scale,
+        gravity_deviation=deviation,
+        is_measured=is_measured,
+        signs=signs,
     )
 
 
@@ -120,20 +115,11 @@ def _effort_signs(task: RecoverTask, windows: Windows, efforts: Array) -> Array:
     changes, expected = efforts - efforts.mean(axis=0), modelled - modelled.mean(axis=0)
     lengths = np.linalg.norm(changes, axis=0) * np.linalg.norm(expected, axis=0)
     correlations = (changes * expected).sum(axis=0) / np.maximum(lengths, 1e-9)
-    has_moved = windows.is_sliding.sum(axis=0) >= LEAST_WINDOWS
-    by_motion = np.sign(correlations) * (np.abs(correlations) > CORRELATED) * has_moved
+    by_motion = np.sign(correlations) * (np.abs(correlations) > CORRELATED) * windows.has_slid
     by_weight = np.sign((efforts * gravity).sum(axis=0)) * (np.abs(gravity).mean(axis=0) > limits)
     own = np.where(by_motion, by_motion, by_weight)
     usual = own.sum() or (efforts * modelled).sum()
     return np.where(own, own, -1 if usual < 0 else 1)
-
-
-@dataclass(frozen=True)
-class _Round:
-    dynamics: DynamicsPosterior
-    expected: Array
-    scatter: Array
-    is_disturbed: Array
 
 
 def _robustly(
@@ -145,7 +131,7 @@ def _robustly(
     fitted: int | None = None,
     *,
     uses_rest: Array | bool = False,
-) -> _Round:
+) -> TorqueFit:
     """Iteratively reweighted, with Cauchy's weights."""
     limits, dynamics = task.law.envelope.max_torque, DynamicsPosterior(task.law, task.arm.kinematics)
     terms = np.concatenate([windows.terms, last_term[..., None]], axis=-1) / limits[:, None]
@@ -169,7 +155,7 @@ def _robustly(
         stiction = np.where(uses_rest, np.abs(dynamics.mean[:, DRY]) * np.sqrt(at_rest), np.inf)
         noises = np.where(is_sliding, noise, np.hypot(noise, stiction))
         weights = NOISE / np.hypot(noises, misfits / TAILS) * is_fitted * ~is_disturbed[:, None]
-    return _Round(dynamics, expected * limits, scatter * limits, is_disturbed)
+    return TorqueFit(dynamics, windows, torques, expected * limits, scatter * limits, is_disturbed)
 
 
 def _best_delay(windows: Windows, integral: Signal, columns: Array) -> float:
@@ -185,7 +171,7 @@ def _best_delay(windows: Windows, integral: Signal, columns: Array) -> float:
 
 
 def _shared_gravity(dynamics: DynamicsPosterior) -> tuple[float, float]:
-    """The factor on the model's gravity torques that all joints show beside one payload, and its doubt."""
+    """The factor on gravity that all joints show beside one payload, and its standard deviation."""
     both = [LOAD, GRAVITY]
     covariances = dynamics.covariances()[:, both][:, :, both] + np.diag([PAYLOAD_FLOOR, 0.03]) ** 2
     precisions = np.linalg.inv(covariances)

@@ -2,16 +2,15 @@
 
 import numpy as np
 
-from armscout_calibration.diagnosis.dynamics import LEAST_WINDOWS
 from armscout_calibration.estimation.dynamics import DRY, LOAD
-from armscout_calibration.recorded.evidence import Evidence, Signal
-from armscout_calibration.recorded.torque_fit import TorqueFit
-from armscout_calibration.recorded.windows import WINDOW
+from armscout_calibration.estimation.torque_fit import TorqueFit
+from armscout_calibration.estimation.windows import WINDOW
+from armscout_calibration.measurements.motion import RecordedMotion, Signal
 from armscout_core.arrays import Array
 from armscout_core.tasks.recover import RecoverTask
 
 AS_MODELLED = 1.5  # times the model's friction, up to which a joint bears the model out
-GRAVITY_DOUBT = 0.1  # of the links' weight on a joint
+GRAVITY_ERROR = 0.1  # of the links' weight on a joint
 PAYLOAD_OFF_CENTRE = 0.05  # m from the hand's point
 SHORT_LEVER = 0.3  # of the longest. A shorter one would turn a joint's noise into a large force.
 UNSEEN_FORCE = 2.0  # times the force on the hand that the moving joints show, since they miss a part of it
@@ -22,7 +21,7 @@ def friction_beyond_model(task: RecoverTask, fit: TorqueFit, joint: int) -> floa
 
     Infinite if neither the model nor any joint's motion says what the friction is.
     """
-    has_slid, modelled = _has_slid(fit), task.arm.kinematics.friction
+    has_slid, modelled = fit.windows.has_slid, task.arm.kinematics.friction
     if not has_slid.any():
         return 0.0 if modelled[joint] else np.inf
     measured = np.abs(fit.dynamics.mean[:, DRY]) * task.law.envelope.max_torque
@@ -32,37 +31,33 @@ def friction_beyond_model(task: RecoverTask, fit: TorqueFit, joint: int) -> floa
 
 
 def holding_torques(
-    task: RecoverTask, evidence: Evidence, fit: TorqueFit, joint: int, seconds: Array
+    task: RecoverTask, motion: RecordedMotion, fit: TorqueFit, joint: int, seconds: Array
 ) -> tuple[Array, Array]:
     """N·m (N,) that hold the joint against the payload at those times, and by how much more it may be loaded.
 
-    The doubt covers the model's masses, the other joints' motion, and a force on the hand.
+    The margin covers the model's masses, the other joints' motion, and a force on the hand.
     """
-    model, angles = task.arm.kinematics, evidence.angles.at(seconds)
-    speeds = Signal(evidence.angles.seconds, evidence.velocities)
+    model, angles = task.arm.kinematics, motion.angles.at(seconds)
+    speeds = Signal(motion.angles.seconds, motion.velocities)
     accelerations = (speeds.at(seconds + WINDOW / 2) - speeds.at(seconds - WINDOW / 2)) / WINDOW
-    masses = np.array([model.mass_matrix(pose)[joint] for pose in angles])
+    masses = np.array([model.mass_matrix(each)[joint] for each in angles])
     drag = (np.abs(masses) * (np.abs(accelerations) + speeds.at(seconds) ** 2)).sum(axis=1)
-    gravity = np.array([model.gravity_torques(pose)[joint] for pose in angles])
-    levers = np.array([model.watched_points(pose)[1][0] for pose in angles])  # (N, 3, n) m
+    gravity = np.array([model.gravity_torques(each)[joint] for each in angles])
+    levers = np.array([model.watched_points(each)[1][0] for each in angles])  # (N, 3, n) m
     weight = -_payload(fit) * model.model.opt.gravity  # (3,) N
     load = levers[..., joint] @ weight
-    doubt = (
+    margin = (
         drag
-        + GRAVITY_DOUBT * (np.abs(gravity) + np.abs(load))
+        + GRAVITY_ERROR * (np.abs(gravity) + np.abs(load))
         + PAYLOAD_OFF_CENTRE * np.linalg.norm(weight)
         + _outside_torque(fit, joint, seconds, np.linalg.norm(levers, axis=1))
     )
-    return load, doubt
-
-
-def _has_slid(fit: TorqueFit) -> Array:
-    return np.asarray(fit.windows.is_sliding.sum(axis=0) >= LEAST_WINDOWS)
+    return load, margin
 
 
 def _payload(fit: TorqueFit) -> float:
     """kg, as the joints that moved agree on it."""
-    weights = _has_slid(fit) / fit.dynamics.covariances()[:, LOAD, LOAD]
+    weights = fit.windows.has_slid / fit.dynamics.covariances()[:, LOAD, LOAD]
     return float(np.average(fit.dynamics.mean[:, LOAD], weights=weights)) if weights.any() else 0.0
 
 

@@ -3,9 +3,10 @@
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from armscout_calibration.recorded.evidence import Evidence, OpenQuestion, Signal, joint_words, numbers_of
-from armscout_calibration.recorded.holding import friction_beyond_model, holding_torques
-from armscout_calibration.recorded.torque_fit import TorqueFit
+from armscout_calibration.diagnosis.holding import friction_beyond_model, holding_torques
+from armscout_calibration.diagnosis.questions import OpenQuestion, joint_words, numbers_of
+from armscout_calibration.estimation.torque_fit import TorqueFit
+from armscout_calibration.measurements.motion import RecordedMotion, Signal
 from armscout_core.arrays import Array
 from armscout_core.tasks.recover import RecoverTask
 
@@ -22,7 +23,7 @@ MOST_HARD = 1000  # moments of one joint's hard pushes that are weighed against 
 
 
 def find_seized(
-    task: RecoverTask, evidence: Evidence, pushes: Signal, fit: TorqueFit | None = None
+    task: RecoverTask, motion: RecordedMotion, pushes: Signal, fit: TorqueFit | None = None
 ) -> tuple[Array, list[OpenQuestion]]:
     """The angle (n,) at which each joint was stuck by the end, or NaN. `pushes` are without gravity.
 
@@ -30,10 +31,10 @@ def find_seized(
     """
     seized_at, questions = np.full(len(task.home), np.nan), []
     for joint in task.law.free:
-        rest = evidence.angles.between(_still_since(evidence, joint))
+        rest = motion.angles.between(_still_since(motion, joint))
         if np.ptp(rest.seconds) < STILL_SECONDS or np.ptp(rest.values, axis=0).max() < OTHERS_MOVE:
             continue
-        seconds = _hard_seconds(task, evidence, pushes.between(rest.seconds[0]), joint, fit)
+        seconds = _hard_seconds(task, motion, pushes.between(rest.seconds[0]), joint, fit)
         if min(seconds) > 0:
             seized_at[joint] = np.median(rest.values[:, joint])
         elif max(seconds) > LASTING:
@@ -47,14 +48,14 @@ def find_seized(
     return seized_at, questions
 
 
-def _still_since(evidence: Evidence, joint: int) -> float:
-    own, speeds = evidence.angles.values[:, joint], uniform_filter1d(evidence.velocities[:, joint], 3)
+def _still_since(motion: RecordedMotion, joint: int) -> float:
+    own, speeds = motion.angles.values[:, joint], uniform_filter1d(motion.velocities[:, joint], 3)
     moved = np.flatnonzero((np.abs(own - own[-1]) > STILL) | (np.abs(speeds) > TREMBLING))
-    return float(evidence.angles.seconds[min(moved[-1] + 1, len(own) - 1) if len(moved) else 0])
+    return float(motion.angles.seconds[min(moved[-1] + 1, len(own) - 1) if len(moved) else 0])
 
 
 def _hard_seconds(
-    task: RecoverTask, evidence: Evidence, pushes: Signal, joint: int, fit: TorqueFit | None
+    task: RecoverTask, motion: RecordedMotion, pushes: Signal, joint: int, fit: TorqueFit | None
 ) -> list[float]:
     """For how long the joint was pushed each way by more than it takes to hold it still."""
     limit, modelled = task.law.envelope.max_torque[joint], task.arm.kinematics.friction[joint]
@@ -70,7 +71,7 @@ def _hard_seconds(
         step = len(rows) // MOST_HARD + 1
         rows = rows[::step]
         if fit and len(rows):
-            load, doubt = holding_torques(task, evidence, fit, joint, pushes.seconds[rows])
-            rows = rows[way * (lasting[rows] - load) > STICTION * (modelled + further) + doubt]
+            load, margin = holding_torques(task, motion, fit, joint, pushes.seconds[rows])
+            rows = rows[way * (lasting[rows] - load) > STICTION * (modelled + further) + margin]
         seconds.append(len(rows) * step * period)
     return seconds

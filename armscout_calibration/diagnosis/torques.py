@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from armscout_calibration.diagnosis.dynamics import LEAST_WINDOWS, diagnose_dynamics
+from armscout_calibration.diagnosis.dynamics import diagnose_dynamics
+from armscout_calibration.diagnosis.efforts import within_reach_of_efforts
 from armscout_calibration.diagnosis.joints import resistances
+from armscout_calibration.diagnosis.questions import OpenQuestion, joint_words, numbers_of
 from armscout_calibration.estimation.dynamics import INERTIA, LOAD
-from armscout_calibration.recorded.effort_findings import within_reach_of_efforts
-from armscout_calibration.recorded.evidence import OpenQuestion, joint_words, numbers_of
-from armscout_calibration.recorded.torque_fit import TorqueFit
+from armscout_calibration.estimation.torque_fit import TorqueFit
 from armscout_core.arrays import Array
 from armscout_core.robot.faults import Diagnosis, FoundFault
 from armscout_core.tasks.recover import RecoverTask
@@ -66,11 +66,10 @@ def _is_steady(fit: TorqueFit, fault: FoundFault) -> bool:
 
 
 def _is_unfit(task: RecoverTask, fit: TorqueFit) -> Array:
-    has_moved = fit.windows.is_sliding.sum(axis=0) >= LEAST_WINDOWS
     weakness = np.maximum(fit.dynamics.mean[:, INERTIA], 1)  # which magnifies the noise too
     is_scattered = fit.scatter > MOST_SCATTER * weakness * task.law.envelope.max_torque
     is_moved_by_others = (fit.dynamics.mean[:, INERTIA] < LEAST_INERTIA) & (fit.gravity_scale is None)
-    return np.asarray(has_moved & (is_scattered | is_moved_by_others))
+    return np.asarray(fit.windows.has_slid & (is_scattered | is_moved_by_others))
 
 
 def _about_motion(fit: TorqueFit, is_judged: Array, is_movable: Array) -> list[OpenQuestion]:

@@ -4,11 +4,12 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from armscout_calibration.calibrator import Calibrator
-from armscout_calibration.estimation.dynamics import DRY, SLIDING
-from armscout_calibration.recorded.evidence import Evidence, Signal
+from armscout_calibration.estimation.dynamics import DRY, LEAST_WINDOWS, SLIDING, DynamicsPosterior
+from armscout_calibration.measurements.motion import RecordedMotion, Signal
 from armscout_core.arrays import Array
+from armscout_core.kinematics.chain import Chain
 from armscout_core.kinematics.corrections import FrameCorrector
+from armscout_core.tasks.recover import RecoverTask
 
 WINDOW = 0.235  # s. Longer than in practice, because gentle motion has little acceleration beside its noise.
 MOST_MOVING, MOST_STILL = 1200, 200  # windows, spread over a long recording
@@ -36,6 +37,11 @@ class Windows:
     def __getitem__(self, rows: Array | slice) -> "Windows":
         return Windows(*(getattr(self, each.name)[rows] for each in fields(self)))
 
+    @property
+    def has_slid(self) -> Array:
+        """(n,): whether each joint moved through enough of them to say anything."""
+        return np.asarray(self.is_sliding.sum(axis=0) >= LEAST_WINDOWS)
+
     def means(self, integral: Signal, delay: float) -> Array:
         """(W, n): a signal's mean over each window, if it acts `delay` s after its stamps."""
         areas = integral.at(self.ends - delay) - integral.at(self.starts - delay)
@@ -47,9 +53,9 @@ class Windows:
         return int(moving[int(FITTED_SHARE * len(moving))]) if len(moving) else 0
 
 
-def cut(evidence: Evidence, calibrator: Calibrator, torques: Signal) -> Windows | None:
+def cut(task: RecoverTask, chain: Chain, motion: RecordedMotion, torques: Signal) -> Windows | None:
     """Those in which both the joint states and `torques` are unbroken. None if there is none."""
-    seconds, angles = evidence.angles.seconds, evidence.angles.values
+    seconds, angles = motion.angles.seconds, motion.angles.values
     period = float(np.median(np.diff(seconds)))
     length = int(np.ceil(WINDOW / period))
     rows = np.arange(0, len(seconds) - length, length)[:, None] + np.arange(length + 1)
@@ -57,7 +63,7 @@ def cut(evidence: Evidence, calibrator: Calibrator, torques: Signal) -> Windows 
         return None
     latest = torques.seconds[np.maximum(np.searchsorted(torques.seconds, seconds, side="right") - 1, 0)]
     has_torque = np.abs(seconds - latest) <= GAP * max(period, np.median(np.diff(torques.seconds)))
-    is_sound = has_torque & (evidence.is_driven | (torques is not evidence.applied))
+    is_sound = has_torque & (motion.is_driven | (torques is not motion.applied))
     rows = rows[is_sound[rows].all(axis=1) & (np.diff(seconds[rows]) <= GAP * period).all(axis=1)]
     if not len(rows):
         return None
@@ -66,17 +72,15 @@ def cut(evidence: Evidence, calibrator: Calibrator, torques: Signal) -> Windows 
     is_moving = (np.abs(speeds) > SLIDING).any(axis=1)
     kept = np.sort(np.append(_spread(is_moving, MOST_MOVING), _spread(~is_moving, MOST_STILL)))
     rows, speeds, lengths = rows[kept], speeds[kept], lengths[kept]
-    velocities = evidence.velocities[rows]
+    velocities, dynamics = motion.velocities[rows], DynamicsPosterior(task.law, task.arm.new_model())
     each_window = (
-        calibrator.dynamics.motion_terms(
-            seconds[own], angles[own], velocity, calibrator.posterior.geometry.chain
-        )
+        dynamics.motion_terms(seconds[own], angles[own], velocity, chain)
         for own, velocity in zip(rows, velocities, strict=True)
     )
     terms, is_sliding = (np.array(part) for part in zip(*each_window, strict=True))
     terms = terms.swapaxes(1, 2)
     # A joint that starts or stops within a window meets only a part of its friction.
-    partial = np.clip(speeds / SLIDING, -1, 1) * calibrator.task.law.envelope.max_torque
+    partial = np.clip(speeds / SLIDING, -1, 1) * task.law.envelope.max_torque
     terms[..., DRY] = np.where(is_sliding, terms[..., DRY], partial)
     middles = angles[rows[:, (length + 1) // 2]]
     return Windows(
@@ -85,18 +89,23 @@ def cut(evidence: Evidence, calibrator: Calibrator, torques: Signal) -> Windows 
         angles=middles,
         speeds=speeds,
         accelerations=(velocities[:, -1] - velocities[:, 0]) / lengths,
-        gravity=gravity_torques(calibrator, middles),
+        gravity=gravity_torques(task, chain, middles),
         terms=terms,
         is_sliding=is_sliding,
     )
 
 
-def gravity_torques(calibrator: Calibrator, angles: Array) -> Array:
-    """(N, n) N·m at the joint angles (N, n), by the model's masses in the corrected geometry."""
-    model = calibrator.task.arm.new_model()
-    FrameCorrector(model.model, calibrator.task.links).apply(
-        calibrator.posterior.geometry.chain.frame_corrections
-    )
+def why_no_windows(motion: RecordedMotion) -> str:
+    period = float(np.median(np.diff(motion.angles.seconds)))
+    if period > LONGEST_PERIOD:
+        return f"the joint states come at {1 / period:.2g} Hz, which is too slow to fit the torques"
+    return f"the torques never drove the arm for {WINDOW:.2f} s without a gap in them or in the joint states"
+
+
+def gravity_torques(task: RecoverTask, chain: Chain, angles: Array) -> Array:
+    """(N, n) N·m at the joint angles (N, n), by the model's masses in the geometry of `chain`."""
+    model = task.arm.new_model()
+    FrameCorrector(model.model, task.links).apply(chain.frame_corrections)
     return np.array([model.gravity_torques(each) for each in angles])
 
 

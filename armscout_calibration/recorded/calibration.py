@@ -1,0 +1,195 @@
+"""A recorded motion in, and out all that it shows of the arm."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from armscout_calibration.calibrator import Calibrator
+from armscout_calibration.diagnosis.dynamics import GAINS
+from armscout_calibration.diagnosis.efforts import about_efforts
+from armscout_calibration.diagnosis.hand import diagnose_hand
+from armscout_calibration.diagnosis.joints import by_joint, seizures
+from armscout_calibration.diagnosis.questions import OpenQuestion
+from armscout_calibration.diagnosis.seizures import find_seized
+from armscout_calibration.diagnosis.torques import diagnose_torques, judged_joints
+from armscout_calibration.estimation.torque_fit import TorqueFit, fit_applied, fit_efforts
+from armscout_calibration.estimation.windows import cut, gravity_torques, why_no_windows
+from armscout_calibration.measurements.motion import RecordedMotion, Signal
+from armscout_calibration.measurements.tracked_motion import is_noiseless, shows_orientation
+from armscout_calibration.recorded.hand import fit_to_rewards, fit_to_tracker
+from armscout_core.arrays import Array
+from armscout_core.robot.faults import Diagnosis, FoundFault
+from armscout_core.tasks.recover import RecoverTask
+
+MOST_EFFORTS = 20_000  # from which gravity is taken out, to look for seized joints
+COMPUTED_ERROR = 0.003  # m from the nominal model, within which a noiseless hand is a driver's tool pose
+COMPUTED_HAND = OpenQuestion(
+    "the hand's topic seems to be computed from the joint angles, so it would hide an offset or a bend",
+    "track the hand with a camera or motion capture",
+)
+NO_HAND = "nothing says where the true hand was"
+NOTHING_JUDGED = "no fault was found, but no joint could be judged; the open questions say why"
+
+
+@dataclass
+class RecordedCalibration:
+    """A calibrator that has taken a whole motion, with the fits of its torques and what stays open."""
+
+    motion: RecordedMotion
+    calibrator: Calibrator
+    is_judged: Array  # (n,) whether each joint's dynamics could be told
+    geometry_question: OpenQuestion | None = None  # why the geometry is not known
+    applied: TorqueFit | None = None
+    efforts: TorqueFit | None = None
+    questions: list[OpenQuestion] = field(default_factory=list)
+
+    @property
+    def task(self) -> RecoverTask:
+        return self.calibrator.task
+
+    @property
+    def diagnosis(self) -> Diagnosis:
+        return self.calibrator.diagnosis
+
+    @property
+    def knows_geometry(self) -> bool:
+        return self.geometry_question is None
+
+    @property
+    def torques(self) -> TorqueFit | None:
+        """The fit that the diagnosis is from."""
+        return self.applied or self.efforts
+
+    @property
+    def gains(self) -> Array:
+        """(n,) as diagnosed."""
+        named = {fault.joint: fault.size for fault in self.diagnosis.faults if fault.kind == "gain"}
+        return np.array([named.get(joint + 1, 1.0) for joint in range(len(self.is_judged))])
+
+    def add(self, found: Diagnosis, questions: list[OpenQuestion]) -> None:
+        self.questions += questions
+        self.diagnosis.faults = by_joint(self.diagnosis.faults + found.faults)
+        self.diagnosis.notes += found.notes
+
+    def net_torques(self, most: int) -> Signal:
+        """Those on top of gravity compensation: the applied ones, or at most `most` of the efforts."""
+        motion, fit = self.motion, self.efforts
+        if self.applied and motion.applied:
+            is_driven = np.interp(motion.applied.seconds, motion.angles.seconds, motion.is_driven) == 1
+            return Signal(motion.applied.seconds, motion.applied.values * is_driven[:, None])
+        assert fit and fit.gravity_scale is not None and motion.efforts
+        efforts = motion.efforts.thinned(most)
+        gravity = gravity_torques(self.task, self.calibrator.model.chain, motion.angles.at(efforts.seconds))
+        # Efforts that show a wrong gain come from the motor's current, which must carry the weight too.
+        weight = fit.gravity_scale * gravity / np.abs(self.gains)
+        return Signal(efforts.seconds, fit.signs * efforts.values - weight)
+
+    def keep_dynamics_for_control(self) -> None:
+        """Only applied torques say what to ask of a motor, and only where they fit one model."""
+        fit = self.applied
+        is_sound = self.is_judged | ~fit.has_moved_enough if fit else np.zeros_like(self.is_judged)
+        self.calibrator.dynamics.keep_only(is_sound)
+
+
+def calibrate(task: RecoverTask, motion: RecordedMotion) -> RecordedCalibration:
+    """The geometry comes first, because a payload's torque depends on it."""
+    calibrator, questions = _fit_geometry(task, motion)
+    calibration = RecordedCalibration(motion, calibrator or Calibrator(task), np.zeros(len(task.home), bool))
+    calibration.questions = questions
+    if calibrator is None:
+        calibration.calibrator.diagnosis, calibration.geometry_question = Diagnosis(), questions[0]
+    _fit_torques(calibration)
+    _diagnose_torques(calibration)
+    calibration.add(Diagnosis(faults=_unjudged_reversals(calibration)), _about_missing_torques(calibration))
+    if not (calibration.knows_geometry or calibration.is_judged.any() or calibration.diagnosis.faults):
+        calibration.diagnosis.problem = NOTHING_JUDGED if calibration.torques else _why_unused(calibration)
+    return calibration
+
+
+def _fit_geometry(task: RecoverTask, motion: RecordedMotion) -> tuple[Calibrator | None, list[OpenQuestion]]:
+    """Without a calibrator, the first question says why the hand signal does not show the geometry."""
+    calibrator, found = Calibrator(task), None
+    if motion.hand:
+        if shows_orientation(calibrator.model.chain, motion.angles, motion.hand):
+            fit_to_tracker(calibrator, motion.angles, motion.hand, with_orientation=True)
+            found, questions = diagnose_hand(task, calibrator.posterior)
+        if found is None:
+            fit_to_tracker(calibrator := Calibrator(task), motion.angles, motion.hand, with_orientation=False)
+            found, questions = diagnose_hand(task, calibrator.posterior)
+        is_nominal = found and np.median(calibrator.hand_misfits()[0]) < COMPUTED_ERROR
+        if is_nominal and is_noiseless(calibrator.model.chain, motion.angles, motion.hand):
+            questions.append(COMPUTED_HAND)
+    elif motion.practice_goals and motion.rewards:
+        fit_to_rewards(calibrator, motion.angles, motion.practice_goals, motion.rewards)
+        found, questions = diagnose_hand(task, calibrator.posterior)
+    else:
+        text = f"{motion.hand_problem or NO_HAND}, so an encoder's offset or a bent link goes unseen"
+        remedy = "record the hand's pose in the base frame, and name its topic with --hand-topic"
+        questions = [OpenQuestion(text, remedy)]
+    if found is None:
+        return None, questions
+    calibrator.diagnosis = Diagnosis(faults=by_joint(found.faults), notes=found.notes)
+    return calibrator, questions
+
+
+def _fit_torques(calibration: RecordedCalibration) -> None:
+    motion, task, chain = calibration.motion, calibration.task, calibration.calibrator.model.chain
+    if motion.applied and (windows := cut(task, chain, motion, motion.applied)):
+        calibration.applied = fit_applied(task, windows, motion.applied)
+    if motion.efforts and (windows := cut(task, chain, motion, motion.efforts)):
+        calibration.efforts = efforts = fit_efforts(task, windows, motion.efforts)
+        calibration.add(*about_efforts(efforts))
+        applied = calibration.applied
+        if applied and judged_joints(task, applied).sum() < judged_joints(task, efforts).sum() / 2:
+            calibration.applied = None
+            note = "the applied torques explain little of the motion, so the efforts are used"
+            calibration.diagnosis.notes.append(note)
+
+
+def _diagnose_torques(calibration: RecordedCalibration) -> None:
+    calibrator, task, fit = calibration.calibrator, calibration.task, calibration.torques
+    if fit is None:
+        return
+    calibrator.dynamics.restore(fit.dynamics.tensors())
+    torques = calibration.net_torques(MOST_EFFORTS)
+    calibrator.seized_at, questions = find_seized(task, calibration.motion, torques, fit)
+    calibration.add(Diagnosis(faults=seizures(calibrator.seized_at, task.home)), questions)
+    calibration.is_judged = judged_joints(task, fit) & calibrator.is_movable
+    calibration.add(
+        *diagnose_torques(task, fit, calibrator.is_movable, knows_geometry=calibration.knows_geometry)
+    )
+
+
+def _unjudged_reversals(calibration: RecordedCalibration) -> list[FoundFault]:
+    """Pulses show a joint's sign, however little it moved later. Its strength stays unknown."""
+    return [
+        FoundFault(kind="gain", joint=joint, size=-1, interval=(-GAINS[-1], -GAINS[0]))
+        for joint in calibration.motion.pulsed_reversed
+        if not (calibration.applied and calibration.is_judged[joint - 1])
+    ]
+
+
+def _about_missing_torques(calibration: RecordedCalibration) -> list[OpenQuestion]:
+    motion = calibration.motion
+    if calibration.torques:
+        return []
+    if motion.applied or motion.efforts:
+        text = "the torques and the joint states are too sparse or too broken to show the dynamics"
+        return [OpenQuestion(text, "record both at 10 Hz or more")]
+    return [
+        OpenQuestion(f"{_why_no_torques(motion)}, so friction, strength and loads go unseen", "record either")
+    ]
+
+
+def _why_no_torques(motion: RecordedMotion) -> str:
+    if motion.applied or motion.efforts:
+        return why_no_windows(motion)
+    return f"{motion.efforts_problem or 'there are no efforts'}, and there is no torque_applied"
+
+
+def _why_unused(calibration: RecordedCalibration) -> str:
+    """Why neither the torques nor the hand signal gave anything."""
+    motion, question = calibration.motion, calibration.geometry_question
+    has_signal = motion.hand or (motion.practice_goals and motion.rewards)
+    of_hand = question.text if has_signal and question else motion.hand_problem or NO_HAND
+    return f"{_why_no_torques(motion)}; {of_hand}"
