@@ -1,15 +1,15 @@
 """Measurements in, a `CalibratedModel` out. A live practice and a recording feed the same one."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from armscout_calibration.diagnosis.dynamics import LEAST_WINDOWS, diagnose_dynamics
+from armscout_calibration.diagnosis.dynamics import diagnose_dynamics
 from armscout_calibration.diagnosis.geometry import diagnose_geometry
 from armscout_calibration.diagnosis.joints import by_joint, resistances, seizures
 from armscout_calibration.diagnosis.validation import Validation
 from armscout_calibration.estimation.change_point import change_point
-from armscout_calibration.estimation.dynamics import DynamicsPosterior
+from armscout_calibration.estimation.dynamics import LEAST_WINDOWS, DynamicsPosterior
 from armscout_calibration.estimation.posterior import GeometryPosterior
 from armscout_calibration.geometry import ErrorLayout, Geometry
 from armscout_calibration.measurements.measurement import Measurement, MeasurementSet
@@ -17,7 +17,7 @@ from armscout_calibration.measurements.points import HandPoint, restored_points,
 from armscout_core.arrays import Array
 from armscout_core.robot.calibrated_model import SEIZED_AT, CalibratedModel, stored_diagnosis
 from armscout_core.robot.faults import Diagnosis
-from armscout_core.scheduler import Job
+from armscout_core.scheduler import Job, finish
 from armscout_core.tasks.recover import RecoverTask
 from armscout_motion.scale import arm_size
 
@@ -70,6 +70,11 @@ class Calibrator:
         yield from self.posterior.update(rng)
         if self._forget_what_changed():
             yield from self.posterior.update(rng)
+
+    def fit(self, measurements: Iterable[Measurement], rng: np.random.Generator) -> None:
+        """A quick fit to these in place of all earlier ones, for a source that has them all at once."""
+        self.posterior.measurements = MeasurementSet(measurements)
+        finish(self.posterior.update(rng))
 
     def conclude(self, rng: np.random.Generator, position: Array, signal_problem: str | None) -> None:
         """A thorough fit and the diagnosis, which may be slow. The arm stands at the angles `position`."""

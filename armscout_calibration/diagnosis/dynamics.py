@@ -9,7 +9,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtr
 
-from armscout_calibration.estimation.dynamics import BIAS, DRY, INERTIA, LOAD, VISCOUS, DynamicsPosterior
+from armscout_calibration.estimation.dynamics import (
+    BIAS,
+    DRY,
+    INERTIA,
+    LEAST_WINDOWS,
+    LOAD,
+    PAYLOAD_FLOOR,
+    VISCOUS,
+    DynamicsPosterior,
+)
 from armscout_core.arrays import Array
 from armscout_core.robot.faults import Diagnosis, FoundFault, Kind, LookAlike
 
@@ -17,7 +26,6 @@ HEALTHY_INERTIA, HEALTHY_FRICTION = (0.7, 1.4), (0.8, 1.2)  # times the model's
 SOFTNESS = 0.025  # of those ranges' ends, and of each estimate, as a share
 FAULT_ODDS = 0.03  # for each kind on each joint
 LOOK_ALIKE = 0.01  # the least probability of a fault that is listed as one
-LEAST_WINDOWS = 8  # of motion, under which nothing is said of a joint
 LEAST_FRICTION = 0.01  # of the torque limit, under which a model's friction says nothing
 GAINS = np.geomspace(0.15, 6, 400)
 IS_FAULTY_GAIN = (GAINS < 0.7) | (GAINS > 1.4)
@@ -25,7 +33,7 @@ FAULTY_FRICTIONS = 1.4, 5.0
 FRICTION_SPREAD = 0.0125  # the share by which a friction may be off, at 90%
 ONE = np.ones(())
 BIAS_SIZE, BIAS_FLOOR = 0.3, 0.012  # of the torque limit: a fault's, and what a healthy joint may show
-PAYLOAD_SIZE, PAYLOAD_FLOOR = 0.6, 0.03  # kg: a fault's, and what a healthy arm may show
+PAYLOAD_SIZE = 0.6  # kg, of a fault
 PAYLOADS = np.linspace(0, 3, 601)  # kg
 SCALES = np.geomspace(0.35, 2.8, 25)  # by which all joints' inertia, or friction, may be off together
 SCALE_ODDS = 0.002

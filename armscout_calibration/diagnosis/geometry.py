@@ -75,13 +75,17 @@ def _found(posterior: GeometryPosterior, site: Site) -> FoundFault:
     )
 
 
+def rivals(posterior: GeometryPosterior, site: Site) -> list[tuple[Fit, float, tuple[Site, ...]]]:
+    """The fits that do without this fault, the likeliest first, with their probabilities and faults."""
+    faults = [posterior.prior.fault_sets[fit.hypothesis.faults] for fit in posterior.fits]
+    weighed = zip(posterior.fits, fit_weights(posterior.fits).tolist(), faults, strict=True)
+    return [(fit, weight, own) for fit, weight, own in weighed if site not in own]
+
+
 def _look_alikes(posterior: GeometryPosterior, site: Site) -> list[LookAlike]:
-    """The faults of those hypotheses that do without this one."""
-    fault_sets, shares = posterior.prior.fault_sets, dict[Site, float]()
-    named = fault_sets[posterior.fits[0].hypothesis.faults]
-    for fit, weight in zip(posterior.fits, fit_weights(posterior.fits), strict=True):
-        faults = fault_sets[fit.hypothesis.faults]
-        for other in faults if site not in faults else ():
+    named, shares = posterior.prior.fault_sets[posterior.fits[0].hypothesis.faults], dict[Site, float]()
+    for _, weight, faults in rivals(posterior, site):
+        for other in faults:
             shares[other] = shares.get(other, 0.0) + weight * (other not in named)
     likely = sorted((each for each in shares if shares[each] > LOOK_ALIKE), key=lambda each: -shares[each])
     return [LookAlike(kind=each.kind, joint=each.joint + 1) for each in likely]

@@ -26,6 +26,8 @@ SLIDING = 0.03  # rad/s, above which a joint's friction is known to oppose its m
 NOISE = 0.008  # of the torque limit, that a window's equation is off by
 GRAVITY = 9.81  # m/s²
 PRIOR_PRECISION = 1 / np.array([0.5, 0.2, 1.0, 0.2, 0.5, 1.0]) ** 2
+LEAST_WINDOWS = 8  # of motion, under which nothing is said of a joint
+PAYLOAD_FLOOR = 0.03  # kg that a healthy arm may seem to carry
 SURE_WINDOWS, FEWEST_WINDOWS = 25, 10  # before which nothing is a surprise: in practice, and after it
 SURPRISE = 0.06  # of the torque limit, by which a window differs from the model to count as a surprise
 DEVIATIONS = 4.0  # standard deviations of the model's own error that widen that
@@ -82,7 +84,7 @@ class DynamicsPosterior:
         self.surprises = np.where(is_counted, (self.surprises + 1) * is_surprise, self.surprises)
         if learning:
             self._forget(self.surprises >= SURPRISES)
-            self._learn(terms, torque, is_sliding & ~is_surprise)
+            self._learn(terms[None], torque[None], (is_sliding & ~is_surprise)[None])
 
     def motion_terms(
         self, seconds: Array, positions: Array, velocities: Array, chain: Chain
@@ -107,13 +109,8 @@ class DynamicsPosterior:
         A weight (W, n) is `NOISE` over that equation's own noise, and 0 leaves it out.
         """
         self._forget(np.ones_like(is_reversed))
-        rows, targets = terms * weights[..., None] / NOISE, torques * weights / NOISE
-        self._precision += np.einsum("wja,wjb->jab", rows, rows)
-        self._pull += np.einsum("wja,wj->ja", rows, targets)
-        self._squares += (targets**2).sum(axis=0)
-        self.windows += (weights > 0).sum(axis=0)
         self._agreement[:] = np.where(is_reversed, -1, 1)
-        self._solve()
+        self._learn(terms, torques, weights)
 
     def keep_only(self, is_kept: Array) -> None:
         """The other joints are taken to be as the model says."""
@@ -136,12 +133,12 @@ class DynamicsPosterior:
             part[:] = tensors[name]
         self._solve()
 
-    def _learn(self, terms: Array, torque: Array, is_used: Array) -> None:
-        rows, targets = terms * is_used[:, None] / NOISE, torque * is_used / NOISE
-        self._precision += rows[:, :, None] * rows[:, None, :]
-        self._pull += rows * targets[:, None]
-        self._squares += targets**2
-        self.windows += is_used
+    def _learn(self, terms: Array, torques: Array, weights: Array) -> None:
+        rows, targets = terms * weights[..., None] / NOISE, torques * weights / NOISE
+        self._precision += np.einsum("wja,wjb->jab", rows, rows)
+        self._pull += np.einsum("wja,wj->ja", rows, targets)
+        self._squares += (targets**2).sum(axis=0)
+        self.windows += (weights > 0).sum(axis=0)
         self._solve()
 
     def _forget(self, has_changed: Array) -> None:
