@@ -82,10 +82,15 @@ class ControlLoop:
         """What the guard sent for the joint state with this stamp."""
         self._applied = stamp, torque
 
-    def note_state(self) -> None:
-        """Call for each joint state, answered or not."""
+    def admit(self, state: ArmState) -> bool:
+        """Call for each joint state. Returns whether it is to be answered."""
         if not self.guard.drives:
             self.assembler.forget_turns()  # as the guard does, so that both count alike
+        # A run in lock-step starts on the same tick however long discovery takes.
+        has_begun = self._has_answered or (
+            self.guard.passes_requests and state.stamp >= self.guard.state_stamp
+        )
+        return (has_begun or not self._plan.options.lockstep) and self.controller.is_prepared
 
     def answer(self, state: ArmState) -> Array | None:
         """The request (n,) in N·m. None means that time must not go on yet: call again with this state."""

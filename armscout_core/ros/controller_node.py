@@ -140,11 +140,7 @@ class ControllerNode(ArmNode):
         self._last_state = time.monotonic()
         if self._answer is not None:
             self._state_gap = state.seconds_since(messages.stamp_of(self._answer))
-        self._loop.note_state()
-        has_begun = self._loop.guard.passes_requests and state.stamp >= self._loop.guard.state_stamp
-        if self.options.lockstep and self._answer is None and not has_begun:
-            return  # so that a run starts on the same tick however long discovery takes
-        if not self._controller.is_prepared:
+        if not self._loop.admit(state):
             return
         if self._answer is not None and messages.stamp_of(self._answer) == state.stamp:
             self._requests.publish(self._answer)
