@@ -61,7 +61,7 @@ def _trained(run: Run, folder: RunFolder) -> results.Result:
         include={"episodes", "steps", "first_goal_episode"}
     )
     training = folder.training_records()
-    if run.agent.self_model:
+    if run.agent.calibrated_model:
         plot = draw_recovery(folder.plot, run)
     else:
         plot = draw_run(folder.plot, results.title(result), run.agent.task, training)

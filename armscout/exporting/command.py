@@ -24,7 +24,7 @@ def export(
     require_new_file(out)
     checkpoint = load_checkpoint(path)
     run = open_given(given, checkpoint)
-    model = run.agent.self_model
+    model = run.agent.calibrated_model
     if model is None:
         raise InputError(f"{path} is a run of {run.config.agent}; only scout learns a model of its arm")
     if not run.progress.episodes:

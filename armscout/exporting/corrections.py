@@ -7,7 +7,7 @@ import numpy as np
 from armscout.exporting.connection import Connection
 from armscout_core.arrays import Array
 from armscout_core.kinematics.corrections import FrameCorrector
-from armscout_core.learning.abilities import SelfModel
+from armscout_core.robot.calibrated_model import CalibratedModel
 from armscout_core.tasks.recover import RecoverTask
 
 
@@ -30,11 +30,11 @@ class Corrections:
     comment: str
 
 
-def corrections_of(model: SelfModel, task: RecoverTask, connection: Connection) -> Corrections:
+def corrections_of(model: CalibratedModel, task: RecoverTask, connection: Connection) -> Corrections:
     """An encoder's offset goes into its joint's frame, so the model takes the angles that the arm reports."""
     compiled, linkage = task.arm.new_model().model, task.links.linkage
     *frame_corrections, of_hand = FrameCorrector(compiled, task.links).local_corrections(
-        model.frame_corrections
+        model.chain.frame_corrections
     )
     offsets = np.zeros_like(task.home)
     fixed = {linkage.driven[index]: float(task.home[index]) for index in task.damage.locked}

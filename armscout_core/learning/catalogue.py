@@ -23,7 +23,7 @@ class AgentKind:
     build: Callable[[Task, Any], Agent]
     presets: tuple[str, ...] = ()  # files in config/agents/; later ones win
     learns_in_node: bool = True  # false if learning from nothing at an arm's pace takes hours
-    models_its_arm: bool = False  # whether its agents have a `self_model`
+    models_its_arm: bool = False  # whether its agents have a `calibrated_model`
     # Raises an `InputError` unless the agent can play the task with the config, without building it.
     require_fit: Callable[[Task, Any], object] = lambda task, config: None
     # The settings that a run takes from its task if it starts from nothing. Its checkpoint then states them.

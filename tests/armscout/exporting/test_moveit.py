@@ -4,6 +4,7 @@ import json
 import runpy
 import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import unquote, urlparse
@@ -180,7 +181,9 @@ def test_it_replaces_no_file_beside_the_model(name, arm, offset, armscout, tmp_p
 
 
 def test_a_model_that_is_not_to_be_trusted_is_refused(arm, offset, armscout, tmp_path, monkeypatch):
-    monkeypatch.setattr(Scout, "diagnosis", Diagnosis(problem="the hand was never found"))
+    untrusted = Diagnosis(problem="the hand was never found")
+    model = property(lambda scout: replace(scout.controller.model, diagnosis=untrusted))
+    monkeypatch.setattr(Scout, "calibrated_model", model)
     outcome = armscout("export", arm.parent / "run", "--out", "my.urdf", "--driver", "none")
     assert_refused(outcome, "not to be trusted", "never found")
     assert not list(tmp_path.iterdir())
