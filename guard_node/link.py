@@ -19,7 +19,7 @@ MODE_RETRY = 0.5  # s after which an unanswered change of mode is asked for agai
 
 
 class Subscriber(NamedTuple):
-    """To the commands."""
+    """A node that subscribes to the commands."""
 
     name: str  # its node's
     id: bytes  # a restart changes it
@@ -30,6 +30,8 @@ class Subscriber(NamedTuple):
 
 
 class DriverLink(ABC):
+    """Sends the guard's setpoints and its stop to one kind of driver."""
+
     weight: Weight  # whose torques it adds to every command, and to its stop
 
     def __init__(self, driver: Driver | None) -> None:
@@ -85,7 +87,10 @@ class DriverLink(ABC):
 
 
 class Backstop:
-    """This one stands for none. In lock-step and in simulated time, no arm moves without the guard."""
+    """Stops the arm if the guard dies.
+
+    This base stands for none: in lock-step and in simulated time, no arm moves without the guard.
+    """
 
     names: Sequence[str] = ()  # of the nodes that it has started, the running one last
 

@@ -28,6 +28,8 @@ LAST_STOP_SECONDS = 2.0  # that an exit waits for the driver to take its stop
 
 
 class GuardNode(ArmNode):
+    """Joins a `Relay` to the topics and the services, and starts its backstop."""
+
     options: GuardConfig
 
     def __init__(self, name: str) -> None:
@@ -92,12 +94,13 @@ class GuardNode(ArmNode):
         self._relay.take_state(state, age_ns / NANOSECONDS)
 
     def _on_request(self, message: JointState) -> None:
+        field = self._relay.guard.law.arm.command_interface
         try:
-            torque = self.reader.values(message.name, message.effort, "effort")
+            setpoint = self.reader.values(message.name, getattr(message, field), field)
         except MalformedMessage as error:
             self._relay.refuse_request(str(error))
         else:
-            self._relay.take_request(messages.stamp_of(message), torque)
+            self._relay.take_request(messages.stamp_of(message), setpoint)
 
     def _on_enable(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
         if request.data:
@@ -132,7 +135,7 @@ class GuardNode(ArmNode):
                 "state_stamp": None,
             },
         }
-        return BackstopProcess(orders, self._relay.guard.weight)
+        return BackstopProcess(orders, self._relay.guard.interface.weight)
 
     def _serve_check(self, gate: HardwareGate) -> None:
         """The services through which `armscout check` works the gate."""

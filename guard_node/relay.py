@@ -34,7 +34,7 @@ class Host(Protocol):
 
     def note_progress(self) -> None: ...
 
-    def publish_applied(self, stamp: int, torque: Array) -> None: ...
+    def publish_applied(self, stamp: int, setpoint: Array) -> None: ...
 
     def has_second_controller(self) -> bool: ...
 
@@ -59,14 +59,14 @@ class Relay:
         self.identity = workcell.identity() | {"driver": options.driver}  # goes into each announcement
         self.backstop = Backstop()  # none, until the node has started one
         self._assembler, self._link, self._host = assembler, link, host
-        self._clock, self._lockstep, link.weight = clock, options.lockstep, guard.weight
+        self._clock, self._lockstep, link.weight = clock, options.lockstep, guard.interface.weight
         self._armed_until = -math.inf  # for a guard that has let go
         self.is_driving = False  # as the driver was last told
         self._is_exiting = False
         self._is_stop_unanswered = False
-        self._has_sent_stop = False  # and no torque since
+        self._has_sent_stop = False  # and no setpoint since
         self._next_look = 0.0
-        self._applied: tuple[int, Array] | None = None  # the last torque, with its joint state's stamp
+        self._applied: tuple[int, Array] | None = None  # the last setpoint, with its joint state's stamp
         self._announced: tuple[object, ...] = ()
 
     @property
@@ -96,11 +96,11 @@ class Relay:
             self.guard.watchdog.refuse(reason)
         self.gate.note_refusal(event, reason, self._clock())
 
-    def take_request(self, stamp: int, torque: Array) -> None:
+    def take_request(self, stamp: int, setpoint: Array) -> None:
         last = self.guard.request
-        self.guard.take_request(stamp, torque, self._guards_time())
+        self.guard.take_request(stamp, setpoint, self._guards_time())
         # A killed controller stays listed for a while, so only two answers to one state prove two.
-        is_contested = last and last.stamp == stamp and not np.array_equal(last.torque, torque)
+        is_contested = last and last.stamp == stamp and not np.array_equal(last.setpoint, setpoint)
         if is_contested and self._host.has_second_controller():
             self.guard.hold("a second controller publishes torque requests")
         self._answer_request()
@@ -120,7 +120,7 @@ class Relay:
             self._send()
         if self.gate.is_among_strangers:
             self._link.fall_silent()
-        self.guard.brake_blindly(now)
+        self.guard.interface.poll(now)
         self._link.poll(now)
         self._watch_mode_service(now)
 
@@ -156,7 +156,7 @@ class Relay:
     def finish(self, flush: Callable[[], None]) -> None:
         """Lets go, whatever the arm is doing. `flush` blocks until the driver has been told."""
         self.guard.disable(SHUTTING_DOWN)
-        self.guard.weight.braking = 0.0  # the last command may stay on for ever
+        self.guard.interface.weight.braking = 0.0  # the last command may stay on for ever
         self.announce()
         self.backstop.beat(self._clock(), is_armed=False)  # `flush` would look like a freeze
         flush()
@@ -192,7 +192,7 @@ class Relay:
         pulses = self.guard.pulses
         if not (pulses and pulses.corrected_law):
             return {}
-        damage = self.guard.damage
+        damage = self.guard.law.damage
         reversed_numbers = [joint + 1 for joint in damage.reversed]
         return {"held": damage.locked_numbers, "reversed": reversed_numbers, "pulse_seconds": pulses.seconds}
 
@@ -202,7 +202,7 @@ class Relay:
             return 0.0
         now = self._clock()
         if self.guard.note_running(now) and (self.is_driving or self.guard.drives):
-            self._host.complain("guard_late", f"{self.guard.punctuality.confession(now, 0)}. {ADVICE}")
+            self._host.complain("guard_late", f"{self.guard.punctuality.recent_pause(now, 0)}. {ADVICE}")
         return now
 
     def _answer_request(self) -> None:
@@ -229,18 +229,18 @@ class Relay:
             self._send()
 
     def _send(self) -> None:
-        torque = self.guard.command(self._guards_time())
+        setpoint = self.guard.command(self._guards_time())
         self._follow_mode()
-        if torque is not None:
-            command = torque
+        if setpoint is not None:
+            command = setpoint
             is_unprotected = self.guard.mode is Mode.PASSING and not self.backstop.reaches_driver
             # Asked last, because DDS can add a subscriber at any moment.
             if is_unprotected or self.gate.is_withholding():
-                command, self._next_look = np.zeros_like(torque), 0.0
+                command, self._next_look = self.guard.interface.neutral, 0.0
             if self.is_driving:
                 self._link.send(command)
             if state := self.guard.joint_state:
-                self._applied = state.stamp, torque if self._lockstep else command
+                self._applied = state.stamp, setpoint if self._lockstep else command
                 self._host.publish_applied(*self._applied)
             self._host.note_progress()
         self.announce()
@@ -259,13 +259,15 @@ class Relay:
 
     def _mind_backstop(self, now: float) -> None:
         backstop, guard = self.backstop, self.guard
-        is_stop_owed = now < self._armed_until or self._link.unanswered_for(now) or guard.weight.share
+        is_stop_owed = (
+            now < self._armed_until or self._link.unanswered_for(now) or guard.interface.weight.share
+        )
         backstop.beat(now, self.is_driving or bool(self._has_sent_stop and is_stop_owed))
         if backstop.take_stop(now):
             self._host.complain(
                 "backstop", "the backstop sent the driver's own stop while the guard was late"
             )
-            guard.note_lost_torques()
+            guard.interface.note_lost_commands()
             if self.is_driving:
                 self._link.start()
         if loss := backstop.take_loss(now):
@@ -285,7 +287,7 @@ class Relay:
     def _watch_mode_service(self, now: float) -> None:
         owed = self._link.unanswered_for(now)
         if owed:  # the arm is still in position mode
-            self.guard.note_lost_torques()
+            self.guard.interface.note_lost_commands()
         if owed > 2 * MODE_RETRY and self.is_driving:  # one request may be lost while DDS matches
             self.guard.halt("the driver does not answer the request for torque mode")
             self._act_on_change()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 
 class State(Enum):
-    """Lasts until a trigger changes it."""
+    """What the guard is doing, until a trigger changes it."""
 
     DISABLED = "disabled"
     CHECKING = "checking"
@@ -16,6 +16,8 @@ class State(Enum):
 
 
 class Trigger(Enum):
+    """What may change the guard's state."""
+
     CHECK = "check"
     CORRECT = "correct"
     ENABLE = "enable"
@@ -77,5 +79,7 @@ class Mode(str, Enum):
 
 
 class Verdict(NamedTuple):
+    """A mode, and why it is called for."""
+
     mode: Mode
     reason: str

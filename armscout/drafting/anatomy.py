@@ -20,6 +20,8 @@ HINGE = mujoco.mjtJoint.mjJNT_HINGE
 
 @dataclass(frozen=True)
 class Anatomy:
+    """The arm within a model: its base, its joints and its hand."""
+
     files: ModelFiles
     joints: list[RatedJoint]
     links: list[str]  # the named bodies that those joints turn

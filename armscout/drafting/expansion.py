@@ -46,7 +46,7 @@ def expanded(path: Path, arguments: Sequence[str], folder: Path) -> bytes:
 
 
 class _Arguments(dict[str, str]):
-    """Notes which were asked for, so that a misspelt one is not ignored."""
+    """xacro's arguments. It notes which were asked for, so that a misspelt one is not ignored."""
 
     def __init__(self, pairs: Iterable[list[str]]) -> None:
         super().__init__((name, value) for name, value in pairs)

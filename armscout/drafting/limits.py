@@ -25,6 +25,8 @@ CONTROL_RATES = 50, 100, 200  # Hz
 
 @dataclass(frozen=True)
 class Limits:
+    """The home, the limits and the gains that a draft prosamples. Joint arrays are (n,)."""
+
     reach: float  # m from the base
     size: float  # 1 for an arm as long as the Jaco, or longer
     home: Array
@@ -43,8 +45,8 @@ def draft_limits(anatomy: Anatomy) -> Limits:
     names = [joint.name for joint in anatomy.joints]
     arm = Kinematics(anatomy.files, names, anatomy.links[2:])
     low, high = np.array([joint.range or (-np.pi, np.pi) for joint in anatomy.joints]).T
-    poses = np.random.default_rng(0).uniform(low, high, (1000, len(low)))
-    reach = max(float(np.linalg.norm(arm.hand(pose))) for pose in poses)
+    samples = np.random.default_rng(0).uniform(low, high, (1000, len(low)))
+    reach = max(float(np.linalg.norm(arm.hand(each))) for each in samples)
     size = min(1.0, reach / FULL_SIZE)
     home = choose_home(anatomy, arm, low, high, reach)
     travel = usual_travel(anatomy, home)
@@ -58,7 +60,7 @@ def draft_limits(anatomy: Anatomy) -> Limits:
     ):
         travel[:2] *= 0.9
 
-    shares = 2 * (poses - low) / (high - low) - 1
+    shares = 2 * (samples - low) / (high - low) - 1
     travel = keeping_links_apart(arm, home, travel, np.clip(2 * shares, -1, 1))
     nearby = home + travel * shares[:50]
     rotors = {names[joint]: inertia for joint, inertia in _add_rotors(arm, nearby).items()}
@@ -80,12 +82,12 @@ def draft_limits(anatomy: Anatomy) -> Limits:
     )
 
 
-def _add_rotors(arm: Kinematics, poses: Array) -> dict[int, float]:
+def _add_rotors(arm: Kinematics, samples: Array) -> dict[int, float]:
     """By joint. Links alone make a wrist almost weightless, and let joints in line spin against each other.
 
     No geared arm is like that, and no brake that acts joint by joint could hold it.
     """
-    guesses = ROTOR_SHARE * np.max([arm.mass_matrix(pose).diagonal() for pose in poses], axis=0)
+    guesses = ROTOR_SHARE * np.max([arm.mass_matrix(each).diagonal() for each in samples], axis=0)
     guesses = np.maximum(guesses, WRIST_ROTOR_SHARE * guesses.max())
     guesses = np.maximum(guesses, ROTOR_PER_FRICTION * arm.friction)
     lacking = np.flatnonzero(arm.model.dof_armature[arm.linkage.driven] == 0)
@@ -93,15 +95,15 @@ def _add_rotors(arm: Kinematics, poses: Array) -> dict[int, float]:
     return {int(joint): float(guesses[joint]) for joint in lacking}
 
 
-def _drag_of_the_others(arm: Kinematics, poses: Array, speed: Array) -> Array:
-    """N·m (n,) with which a joint must resist the others' acceleration and spin, on average over `poses`."""
-    masses = np.abs([arm.mass_matrix(pose) for pose in poses]).mean(axis=0)
+def _drag_of_the_others(arm: Kinematics, samples: Array, speed: Array) -> Array:
+    """N·m (n,) with which a joint must resist the others' acceleration and spin, as a mean over `samples`."""
+    masses = np.abs([arm.mass_matrix(each) for each in samples]).mean(axis=0)
     return np.asarray((masses - np.diag(masses.diagonal())) @ (speed / RISE_TIME / 2 + speed**2))
 
 
-def _stable_bandwidth(arm: Kinematics, inertia: Array, poses: Array, rate: int) -> float:
+def _stable_bandwidth(arm: Kinematics, inertia: Array, samples: Array, rate: int) -> float:
     """1/s. Each joint brakes by its own `inertia`, which can overshoot where joints are coupled."""
-    masses = np.array([arm.mass_matrix(pose) for pose in poses]) + np.diag(arm.damping) / rate
+    masses = np.array([arm.mass_matrix(each) for each in samples]) + np.diag(arm.damping) / rate
     return float(rate / np.linalg.eigvals(np.linalg.inv(masses) * inertia).real.max())
 
 

@@ -1,4 +1,4 @@
-"""A drafted arm's home pose, and how far its joints may go from there."""
+"""A drafted arm's home configuration, and how far its joints may go from there."""
 
 from functools import cache
 from itertools import combinations, product
@@ -17,7 +17,7 @@ HOME_STEPS = 0, 1, -1, 2, -2, 3, -3  # strides from the middle of a range
 
 
 def choose_home(anatomy: Anatomy, arm: Kinematics, low: Array, high: Array, reach: float) -> Array:
-    """The model's own, or a bent pose near the middle in which the joints move the hand most freely."""
+    """The model's own, or a bent configuration near the middle with the greatest manipulability."""
     if None not in (given := [joint.home for joint in anatomy.joints]):
         margin = 0.05 * (high - low)
         return np.asarray(np.clip(np.array(given, float), low + margin, high - margin).round(3))
@@ -30,20 +30,20 @@ def choose_home(anatomy: Anatomy, arm: Kinematics, low: Array, high: Array, reac
 
     @cache
     def merit(steps: tuple[int, ...]) -> float:
-        pose = middle + steps * stride
-        points, jacobians = arm.watched_points(pose)
+        angles = middle + steps * stride
+        points, jacobians = arm.watched_points(angles)
         two_joints, whole_arm = (
             np.linalg.svd(jacobians[0, :, :count])[1] + 1e-9 for count in (2, before_wrist)
         )
-        freedom = np.log(two_joints).sum() + 2 * np.log(whole_arm[-1])
-        travel = usual_travel(anatomy, pose)
-        swing = travel * (np.arange(len(pose)) == 1)  # of the shoulder
-        ends = pose + swing, pose - swing
+        manipulability = np.log(two_joints).sum() + 2 * np.log(whole_arm[-1])
+        travel = usual_travel(anatomy, angles)
+        swing = travel * (np.arange(len(angles)) == 1)  # of the shoulder
+        ends = angles + swing, angles - swing
         lowest = min(arm.watched_points(end)[0][:, 2].min() for end in ends)
-        contacts = sum(len(_contacts(arm, each)) for each in (pose, *ends))
+        contacts = sum(len(_contacts(arm, each)) for each in (angles, *ends))
         lowness = max(0.0, 0.4 - points[0, 2] / reach) + max(0.0, 0.1 - lowest / reach)
         room = np.log(np.maximum(travel, 1e-9)).sum()
-        return float(freedom + room - 0.05 * np.dot(steps, steps) - 8 * lowness - contacts)
+        return float(manipulability + room - 0.05 * np.dot(steps, steps) - 8 * lowness - contacts)
 
     # A shoulder and an elbow must move together, or the hand would get too low on the way.
     together = [*combinations(range(1, min(before_wrist, len(low))), 2), *zip(range(len(low)))]
@@ -63,7 +63,7 @@ def usual_travel(anatomy: Anatomy, home: Array) -> Array:
 
 
 def keeping_links_apart(arm: Kinematics, home: Array, travel: Array, shares: Array) -> Array:
-    """Shortens the travel of whichever joint spares the most of the poses at these `shares` (N, n) of it."""
+    """Shortens the travel of whichever joint spares the most of the angles at these `shares` (N, n) of it."""
     always, least = _contacts(arm, home), LEAST_TRAVEL_SHARE * travel
 
     def touching(travel: Array, shares: Array) -> Array:
@@ -79,8 +79,8 @@ def keeping_links_apart(arm: Kinematics, home: Array, travel: Array, shares: Arr
     return travel
 
 
-def _contacts(arm: Kinematics, pose: Array) -> set[tuple[int, ...]]:
+def _contacts(arm: Kinematics, angles: Array) -> set[tuple[int, ...]]:
     """Pairs of links that touch, but for the base and the first link, which the simulator lets overlap."""
-    arm.mass_matrix(pose)  # which also finds the contacts
+    arm.mass_matrix(angles)  # which also finds the contacts
     links = np.sort(arm.model.body_weldid[arm.model.geom_bodyid[arm.data.contact.geom]])
     return set(map(tuple, links.tolist())) - {(0, arm.model.jnt_bodyid[0])}

@@ -17,7 +17,7 @@ HOSTILE_SECONDS, HOMING_SECONDS, PUSH_SECONDS = 5, 8, 1
 
 @dataclass(frozen=True)
 class Motion:
-    """Arrays are (T, n)."""
+    """What a simulated arm did. Arrays are (T, n)."""
 
     positions: Array
     velocities: Array
@@ -25,6 +25,8 @@ class Motion:
 
 
 class Rehearsal:
+    """Drives a drafted arm in simulation, under its safety law, and says what goes wrong."""
+
     def __init__(self, task: ArmTask) -> None:
         self._task, self._law, self._plant = task, task.law, sim.ReachPlant(task)
         self._torque = np.zeros_like(task.home)
@@ -43,7 +45,7 @@ class Rehearsal:
                 yield f"{name} passed its max_speed by {speed:.0%}. Lower the others' max_torque in reach"
             if angle > MARGINS["range_rad"]:
                 yield f"{name} passed its joint_travel by {angle:.2g} rad. Lower the approach_rate"
-        homing = self._run(HOMING_SECONDS, lambda state: self._law.servo(home, state))
+        homing = self._run(HOMING_SECONDS, lambda state: self._law.hold(home, state).effort)
         errors = np.maximum(np.abs(homing.positions[-1] - home), np.abs(homing.velocities[-1]))
         for name, error in zip(names, errors, strict=True):
             if not error < self._task.home_tolerance:
@@ -75,7 +77,7 @@ class Rehearsal:
 
     def _fastest(self, joint: int, sign: int) -> float:
         def push(state: ArmState) -> Array:
-            request = self._law.servo(self._task.home, state)
+            request = self._law.hold(self._task.home, state).effort
             request[joint] = sign * self._law.torque.most[joint]
             return request
 

@@ -8,7 +8,7 @@ from armscout_core.description.profile import RobotProfile
 
 
 class Fingers:
-    """It copies their places from a twin of the model, in which they have their joints."""
+    """Places a model's rigid fingers, by a twin of the model in which they have their joints."""
 
     def __init__(self, profile: RobotProfile) -> None:
         assert profile.gripper

@@ -23,7 +23,7 @@ class Tolerance:
 
 @dataclass(frozen=True, eq=False)
 class HandPose:
-    """Of the profile's hand frame, in the base frame."""
+    """The position and orientation of the profile's hand frame, in the base frame."""
 
     position: Array  # (3,) m
     orientation: Array | None = None  # (4,) a quaternion, w first; None where any will do

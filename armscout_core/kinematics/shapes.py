@@ -18,7 +18,9 @@ FAR = 100.0  # m, beyond which a distance is not worked out
 
 
 class Shapes:
-    """A pair is two shapes that could meet: a link's hull, and another's, a part of the base or an obstacle.
+    """An arm's collision pairs, and the distance across each.
+
+    A pair is two shapes that could meet: a link's hull, and another's, a part of the base or an obstacle.
 
     Not thread-safe: it reuses one MuJoCo workspace. `subset` gives one with a workspace of its own.
     """
@@ -42,7 +44,7 @@ class Shapes:
         radii = np.zeros((model.ngeom, model.nv))
         for geom in np.unique(self._geoms):
             radii[geom] = _radii(geom_points(model, self._data, geom), depths[geom], self._data)
-        # (pairs, n) m/rad: no joint changes a distance faster, in any pose.
+        # (pairs, n) m/rad: no joint changes a distance faster, in any configuration.
         self.levers: Array = (radii[self._geoms].min(axis=1) * self._is_between) @ np.abs(
             self._linkage.matrix
         )
@@ -71,16 +73,16 @@ class Shapes:
             [mujoco.mj_geomDistance(model, data, *two, FAR, None) for two in self._geoms.tolist()]
         )
 
-    def measure(self, positions: Array, poses: Array, pairs: Array) -> tuple[Array, Array]:
-        """K distances in m and their derivatives (K, n): of `pairs[k]` at `positions[poses[k]]`."""
+    def measure(self, positions: Array, rows: Array, pairs: Array) -> tuple[Array, Array]:
+        """K distances in m and their derivatives (K, n): of `pairs[k]` at `positions[rows[k]]`."""
         model, data, angles = self._model, self._data, self._linkage.angles(positions)
         distances, ends = np.empty(len(pairs)), np.empty((len(pairs), 6))
-        jacobians, posed = np.empty((len(pairs), 3, model.nv)), None
+        jacobians, placed = np.empty((len(pairs), 3, model.nv)), None
         geoms = self._geoms[pairs]
         bodies = model.geom_bodyid[geoms[:, 1]].tolist()
-        for index, (pose, two, body) in enumerate(zip(poses.tolist(), geoms.tolist(), bodies, strict=True)):
-            if pose != posed:
-                posed, data.qpos[:] = pose, angles[pose]
+        for index, (row, two, body) in enumerate(zip(rows.tolist(), geoms.tolist(), bodies, strict=True)):
+            if row != placed:
+                placed, data.qpos[:] = row, angles[row]
                 mujoco.mj_kinematics(model, data)
                 mujoco.mj_comPos(model, data)
             distances[index] = mujoco.mj_geomDistance(model, data, *two, FAR, nearest := ends[index])

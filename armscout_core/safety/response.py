@@ -9,7 +9,10 @@ from armscout_core.robot.velocity_loop import VelocityLoop
 
 
 class JointResponse:
-    """A torque τ steers a joint that moves at v towards the velocity u = v + (τ − damping · v) / gain."""
+    """The law's gains, and its model of the joints.
+
+    A torque τ steers a joint that moves at v towards the velocity u = v + (τ − damping · v) / gain.
+    """
 
     def __init__(
         self, arm: Arm, home: Array, is_free: Array, gentleness: float, measured: Array | None = None

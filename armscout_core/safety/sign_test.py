@@ -25,6 +25,8 @@ BRAKING_SECONDS = 1.0  # at most
 
 
 class SignTest:
+    """Pushes all joints both ways, and tells which are reversed and which have seized."""
+
     def __init__(self, law: SafetyLaw, state: ArmState) -> None:
         self._law, self._start, self._state = law, state, state
         self._mass, self._damping = law.arm.kinematics.mass_matrix(state.position), law.arm.kinematics.damping
@@ -40,7 +42,7 @@ class SignTest:
         self._has_moved |= has_moved(state, self._start.position)
         push = next(self._steps, None)
         self.is_done = push is None
-        hold = self._signs * law.servo(self._start.position, state)
+        hold = self._signs * law.hold(self._start.position, state).effort
         wanted = np.where(self._signs == 0, (push or 0.0) * law.torque.most, hold)
         elapsed = gap if 0 < gap < law.arm.period else law.arm.period
         self._torque = law.torque.clip(np.clip(wanted, *law.torque_rate.torques(self._torque, elapsed)))

@@ -22,7 +22,7 @@ LAST_COMMAND_SECONDS = 0.5  # for which a stop is repeated at least
 
 
 class EffortArray(DriverLink):
-    """ros2_control's forward effort controller. It keeps its last torque for ever, so its stop is zero."""
+    """The link to ros2_control's effort controller, which keeps its last torque, so its stop is zero."""
 
     message_type: Any = Float64MultiArray
     backstop = Backstop()  # which publishes on the same topic
@@ -109,7 +109,7 @@ class EffortArray(DriverLink):
 
 
 class NamedEfforts(EffortArray):
-    """Commands as a `JointState`. Positions and velocities stay empty, or a driver would track them."""
+    """A link that sends a `JointState`. Positions and velocities stay empty, or a driver would track them."""
 
     message_type = JointState
 

@@ -20,7 +20,7 @@ MODE_DELAY = 0.15  # s that the driver may take to change its mode
 
 
 class Kinova(EffortArray):
-    """Its stop is position mode, in which the arm holds itself."""
+    """The link to a Kinova's driver. Its stop is position mode, in which the arm holds itself."""
 
     def __init__(self, node: Node, driver: Driver, names: list[str], states_topic: str) -> None:
         require_kinova_msgs()

@@ -11,21 +11,21 @@ STATUS_PERIOD = 0.1  # s between the backstop's
 
 
 class Heartbeat(NamedTuple):
-    """From the guard."""
+    """The guard's sign of life to its backstop."""
 
     is_armed: bool  # whether the driver may have a torque on that only the guard would end
     weight: dict[str, Any]  # as from `Weight.snapshot`
 
 
 class Status(NamedTuple):
-    """From the backstop."""
+    """The backstop's sign of life to its guard."""
 
     reaches_driver: bool
     stops: int  # that it has sent, and left again because the guard came back
 
 
 class Channel:
-    """Each message is a line of JSON that replaces the one before. It never blocks."""
+    """One end of the socket. Each message is a line of JSON that replaces the last. It never blocks."""
 
     def __init__(self, connection: socket.socket) -> None:
         self.connection, self.is_closed = connection, False

@@ -30,6 +30,8 @@ REST_SECONDS = 1.0  # for which an arm that it carries must be still, before the
 
 
 class BackstopNode(Node):
+    """Sends the driver's stop when the guard's heartbeats end."""
+
     def __init__(
         self,
         name: str,

@@ -23,6 +23,8 @@ _PROGRAM = "import sys; sys.path[:] = {!r}; from guard_node.backstop.node import
 
 
 class BackstopProcess(Backstop):
+    """The guard's handle on its backstop's process."""
+
     def __init__(self, orders: dict[str, Any], weight: Weight) -> None:
         """Returns once it runs. `orders` are the arguments of its `BackstopNode`."""
         self._orders, self._weight = orders, weight

@@ -26,6 +26,8 @@ UNITS_HINT = "If the driver gives degrees per second, set velocity_unit: deg/s i
 
 
 class FeedbackCheck:
+    """Judges the names, rate, delay and angles of the joint states that have lately arrived."""
+
     def __init__(self, law: SafetyLaw) -> None:
         assert law.arm.hardware and law.arm.driver
         self._law, self._hardware, self._driver = law, law.arm.hardware, law.arm.driver
@@ -43,10 +45,10 @@ class FeedbackCheck:
         states = [state for _, _, state in self._heard]
         return not any(repeats(new, old) for old, new in pairwise(states[-100:]))
 
-    def findings(self, now: float, law: SafetyLaw, room: float, confession: str = "") -> list[Finding]:
+    def findings(self, now: float, law: SafetyLaw, room: float, own_pause: str = "") -> list[Finding]:
         """`room` is the rad that free joints must have to the limits of `law`.
 
-        A `confession` that the guard was late takes the blame for states that seem few or old.
+        An `own_pause` of the guard's takes the blame for states that seem few or old.
         """
         heard = [entry for entry in self._heard if now - entry[0] < WINDOW]
         refused = {kind: text for kind, (at, text) in self._refusals.items() if now - at < WINDOW}
@@ -63,8 +65,8 @@ class FeedbackCheck:
         times, ages, states = zip(*heard, strict=True)
         steps = np.diff([state.stamp for state in states])
         timing = [self._rate(np.array([*times, now])), *self._timing(np.array(ages), steps)]
-        if confession and first_to_fix(timing):
-            timing.insert(0, Finding("guard", "fix", f"{confession}, so it cannot time the driver. {ADVICE}"))
+        if own_pause and first_to_fix(timing):
+            timing.insert(0, Finding("guard", "fix", f"{own_pause}, so it cannot time the driver. {ADVICE}"))
         return [
             Finding("names", "ok", f"all {len(self._law.home)} joints have positions and velocities"),
             *timing,

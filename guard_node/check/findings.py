@@ -6,6 +6,8 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Finding:
+    """What the check has seen of one subject, with any remedy."""
+
     subject: str
     verdict: Literal["ok", "note", "fix"]  # only the last keeps the guard disabled
     text: str

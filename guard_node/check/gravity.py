@@ -28,7 +28,10 @@ TOLERANCES = {0.0: 0.5, 1.0: 0.25}
 
 
 class Weighing:
-    """Its generators yield one torque (n,) for each joint state, on top of what `weight` adds."""
+    """The test of gravity compensation.
+
+    Its generators yield one torque (n,) for each joint state, on top of what `weight` adds.
+    """
 
     def __init__(self, law: SafetyLaw, weight: Weight, state: Callable[[], ArmState]) -> None:
         """`state` gives the newest."""
@@ -157,10 +160,10 @@ class Weighing:
         return Finding("gravity", "fix", f"{seen}. {remedy}")
 
     def _unloaded(self) -> Finding:
-        """In this pose a wrong entry cannot show. That matters if the arm can reach one where it would."""
+        """At these angles a wrong entry cannot show. That matters if it would at any within reach."""
         limits = self._law.range
-        poses = np.random.default_rng(0).uniform(limits.lower, limits.upper, (50, len(self._limit)))
-        if (np.abs([self._model.gravity_torques(pose) for pose in poses]) > 3 * LOADED * self._limit).any():
+        samples = np.random.default_rng(0).uniform(limits.lower, limits.upper, (50, len(self._limit)))
+        if (np.abs([self._model.gravity_torques(each) for each in samples]) > 3 * LOADED * self._limit).any():
             return Finding(
                 "gravity", "fix", "no joint carries weight here. Lean the arm over, and check again"
             )

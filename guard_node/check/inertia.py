@@ -25,7 +25,7 @@ VELOCITY_WEIGHT = 0.05  # s: an angle's noise over a velocity's
 
 @dataclass(frozen=True)
 class Pulse:
-    """One joint's, in the direction in which it was pushed."""
+    """The record of one push on one joint. Values count in the direction of the push."""
 
     joint: int
     direction: float
@@ -48,6 +48,8 @@ class Pulse:
 
 
 class Fit(NamedTuple):
+    """What a joint's pulses say of its dynamics."""
+
     inertia: float  # kg·m², as the commanded torque meets it: a weak motor makes it larger
     resistances: list[float]  # N·m against each pulse: friction, and any load
 

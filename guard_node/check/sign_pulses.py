@@ -1,6 +1,6 @@
 """The pulses for an arm with faults that nobody has declared.
 
-Such an arm may not rest at zero torque, and may be reversed, so `Pulses` itself would refuse it.
+Such an arm may not rest at zero torque, and may be reversed, so `RampPulses` would refuse it.
 """
 
 from collections.abc import Callable, Generator
@@ -12,9 +12,8 @@ from armscout_core.errors import RunError
 from armscout_core.robot.stillness import has_moved
 from armscout_core.safety.law import SafetyLaw
 from armscout_core.safety.sign_test import SignTest
-from guard_node.check import remedies
 from guard_node.check.findings import Finding, first_to_fix
-from guard_node.check.gravity import REST_SECONDS, Weighing
+from guard_node.check.gravity import REST_SECONDS
 from guard_node.check.inertia import Pulse
 from guard_node.check.pulses import (
     PULSE_ANGLE,
@@ -34,64 +33,70 @@ COAST_SECONDS = 0.15
 TOLERATED_DRIFT = 0.6  # of the torque limits: a torque bias or a payload that the servo can hold
 
 
-class SignPulses(Pulses):
+class SignPulses:
+    """Finds the reversed and the seized joints first, and then measures the others under a servo."""
+
+    def __init__(self, run: Pulses) -> None:
+        self._run, self._law, self._limit = run, run.law, run.law.envelope.max_torque
+
     @property
     def _homeward(self) -> Array:
-        return np.where(self._state.position > self._law.home, -1.0, 1.0)
+        return np.where(self._run.state.position > self._law.home, -1.0, 1.0)
 
-    def _all_joints(self) -> Generator[Array, None, None]:
+    def torques(self) -> Generator[Array, None, None]:
         # The simulator's arm is its model but for the faults, and the environments have the same gains.
-        weighing = Weighing(self._law, self._weight, lambda: self._state) if self._law.arm.driver else None
+        weighing = self._run.weighing() if self._law.arm.driver else None
         if weighing and (fall := (yield from weighing.catch_a_fall(TOLERATED_DRIFT))):
-            self.findings.append(fall)
+            self._run.findings.append(fall)
             return
-        self._may_stray = False
+        self._run.may_stray = False
         law = (yield from self._softened()) if weighing else self._law
-        test, began = SignTest(law, self._state), self._state if weighing else self._start
+        test, began = SignTest(law, self._run.state), self._run.state if weighing else self._run.start
         while not test.is_done:
-            yield test.torque(self._state)
+            yield test.torque(self._run.state)
         try:
-            law = self.corrected_law = test.corrected_law()
+            law = self._run.corrected_law = test.corrected_law()
         except RunError:
-            remedy = remedies.for_rigid_arm(self._law.arm.driver)
-            self.findings.append(Finding("torque mode", "fix", f"no joint moves, so it is off. {remedy}"))
+            self._run.note_rigid_arm()
             return
         ratios = (yield from self._velocity_ratios(law)) if law.arm.driver else np.ones_like(law.home)
-        self.seconds = self._state.seconds_since(began.stamp)
+        self._run.seconds = self._run.state.seconds_since(began.stamp)
         if weighing and not first_to_fix([self._judged(joint, test, ratios[joint]) for joint in law.free]):
-            self.findings.append(weighing.judge_loads((yield from self._measure_joints(law))))
-            self.corrected_law = self.suited(law)
-        self.findings += [self._judged(joint, test, ratios[joint]) for joint in self._law.free]
-        self.breakaway = np.where(law.is_free, self._limit, np.inf)
+            self._run.findings.append(weighing.judge_loads((yield from self._measure_joints(law))))
+            self._run.corrected_law = self._run.suited(law)
+        self._run.findings += [self._judged(joint, test, ratios[joint]) for joint in self._law.free]
+        self._run.breakaway = np.where(law.is_free, self._limit, np.inf)
 
     def _velocity_ratios(self, law: SafetyLaw) -> Generator[Array, None, Array]:
         """Each joint's reported velocity over its true one, or NaN if it hardly turns.
 
         The sign test's few mrad are too little to judge by, so each joint makes a slow sweep towards home.
         """
-        start = self._state
+        start = self._run.state
         homeward = self._homeward
         target, reported, torque = start.position.copy(), *np.zeros((2, len(homeward)))
         gap, end = law.arm.period, SWEEP_SECONDS
-        while (seconds := self._state.seconds_since(start.stamp)) < end:
-            before = self._state
-            torque = np.clip(law.servo(target, before), *law.torque_rate.torques(torque, gap))
+        while (seconds := self._run.state.seconds_since(start.stamp)) < end:
+            before = self._run.state
+            torque = np.clip(law.hold(target, before).effort, *law.torque_rate.torques(torque, gap))
             yield law.for_motors(torque)
-            gap = self._state.seconds_since(before.stamp)
-            reported += gap * (before.velocity + self._state.velocity) / 2
-            is_short = law.is_free & (np.abs(self._state.position - start.position) < SWEEP_ANGLE)
+            gap = self._run.state.seconds_since(before.stamp)
+            reported += gap * (before.velocity + self._run.state.velocity) / 2
+            is_short = law.is_free & (np.abs(self._run.state.position - start.position) < SWEEP_ANGLE)
             target += homeward * is_short * SWEEP_SPEED * gap
             end = end if is_short.any() else min(end, seconds + STILL_SECONDS)
-        turned = self._state.position - start.position
+        turned = self._run.state.position - start.position
         return np.asarray(reported / np.where(np.abs(turned) > SWEEP_ANGLE / 2, turned, np.nan))
 
     def _softened(self) -> Generator[Array, None, SafetyLaw]:
         """The sign test's servo would shake a joint far lighter than its model. So an open loop is first."""
         law, zero = self._law, np.zeros_like(self._limit)
-        if not has_moved(self._state, self._start.position).any():  # an arm that drifts cannot wait for it
+        if not has_moved(
+            self._run.state, self._run.start.position
+        ).any():  # an arm that drifts cannot wait for it
             for pulse in (yield from self._pulse_all(law, self._homeward, lambda: zero, FIRST_PUSH)).values():
-                yield from self._measure_inertia([pulse], lambda: zero)
-        return law.with_inertia(np.minimum(self.inertia, law.response.inertia))
+                yield from self._run.measure_inertia([pulse], lambda: zero)
+        return law.with_inertia(np.minimum(self._run.inertia, law.response.inertia))
 
     def _measure_joints(self, law: SafetyLaw) -> Generator[Array, None, Array]:
         """Measures each inertia. Returns the N·m (n,) that hold each joint, or NaN where that is unknown."""
@@ -102,29 +107,29 @@ class SignPulses(Pulses):
             both.append((yield from self._pulse_all(law, directions, servo, PUSH_SECONDS)))
         for joint in law.free:
             if pulses := [each[joint] for each in both if joint in each]:
-                fit = yield from self._measure_inertia(pulses, lambda: law.for_motors(servo()))
+                fit = yield from self._run.measure_inertia(pulses, lambda: law.for_motors(servo()))
                 if len(pulses) == 2:
                     loads[joint] = homeward[joint] * (fit.resistances[0] - fit.resistances[1]) / 2
         return loads
 
     def _settle(self, law: SafetyLaw, servo: Callable[[], Array]) -> Generator[Array, None, None]:
-        began = still_since = self._state
-        while self._state.seconds_since(still_since.stamp) < STILL_SECONDS:
+        began = still_since = self._run.state
+        while self._run.state.seconds_since(still_since.stamp) < STILL_SECONDS:
             yield law.for_motors(servo())
-            is_moving = np.abs(self._state.position - still_since.position).max() > SETTLED
-            if is_moving and self._state.seconds_since(began.stamp) < REST_SECONDS:
-                still_since = self._state
+            is_moving = np.abs(self._run.state.position - still_since.position).max() > SETTLED
+            if is_moving and self._run.state.seconds_since(began.stamp) < REST_SECONDS:
+                still_since = self._run.state
 
     def _pulse_all(
         self, law: SafetyLaw, directions: Array, servo: Callable[[], Array], longest: float
     ) -> Generator[Array, None, dict[int, Pulse]]:
         """Each ramp starts from the torque that holds its joint, and returns to it. The servo then brakes."""
-        start, holding = self._state, servo()
+        start, holding = self._run.state, servo()
         states, torques = [start], []
         turned_at = np.where(law.is_free, np.inf, -np.inf)  # s
         while True:
-            seconds = self._state.seconds_since(start.stamp)
-            has_turned = np.abs(self._state.position - start.position) >= PULSE_ANGLE
+            seconds = self._run.state.seconds_since(start.stamp)
+            has_turned = np.abs(self._run.state.position - start.position) >= PULSE_ANGLE
             turned_at = np.minimum(turned_at, np.where(has_turned & (seconds < longest), seconds, np.inf))
             is_over = seconds >= np.where(turned_at < np.inf, turned_at + COAST_SECONDS, longest)
             if is_over.all():
@@ -132,7 +137,7 @@ class SignPulses(Pulses):
             ramp = directions * self._limit * seconds / RAMP_SECONDS * (turned_at > seconds)
             torques.append(np.where(is_over, servo(), law.torque.clip(holding + ramp)))
             yield law.for_motors(torques[-1])
-            states.append(self._state)
+            states.append(self._run.state)
         times, pulses = np.array([state.seconds_since(start.stamp) for state in states]), {}
         for joint in np.flatnonzero(np.isfinite(turned_at)).tolist():
             count = int((times[:-1] < turned_at[joint] + COAST_SECONDS).sum())
@@ -143,8 +148,8 @@ class SignPulses(Pulses):
 
     def _servo(self, law: SafetyLaw) -> Callable[[], Array]:
         """It holds the arm where it now is."""
-        target = self._state.position
-        return lambda: law.servo(target, self._state)
+        target = self._run.state.position
+        return lambda: law.hold(target, self._run.state).effort
 
     def _judged(self, joint: int, test: SignTest, velocity_ratio: float) -> Finding:
         name, limit = self._law.arm.joint_names[joint], self._limit[joint]
@@ -156,4 +161,4 @@ class SignPulses(Pulses):
             return finding
         if joint in test.reversed:
             return Finding(name, "note", "turns against its torque, so the guard will turn its torque round")
-        return Finding(name, "ok", f"sign and velocity are right; {self._inertia_text(joint)}")
+        return Finding(name, "ok", f"sign and velocity are right; {self._run.inertia_text(joint)}")

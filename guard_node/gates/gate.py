@@ -6,6 +6,8 @@ from armscout_core.robot.joints import ArmState
 
 
 class Gate(ABC):
+    """Decides whether the guard may be enabled."""
+
     is_among_strangers = False  # others subscribe to the commands, and no person has accepted them
 
     @property

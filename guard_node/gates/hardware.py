@@ -15,12 +15,12 @@ from guard_node.states import State
 
 
 class HardwareGate(Gate):
-    """A check holds for this process, and so for its profile, and for the driver that it pulsed."""
+    """Opens after a check. That holds for this process, and so its profile, and for the pulsed driver."""
 
     is_starting = False
 
     def __init__(self, guard: Guard, link: DriverLink, law: SafetyLaw) -> None:
-        """`law` is the task's. A check needs a pose near home, where an angle of the wrong sign shows."""
+        """`law` is the task's. A check needs the arm near home, where an angle of the wrong sign shows."""
         self._guard, self._link, self._names = guard, link, law.arm.joint_names
         self._feedback = FeedbackCheck(law)
         self._task_law = law
@@ -33,7 +33,7 @@ class HardwareGate(Gate):
         """A subscriber whose name is still unknown may be a recorder, so it stops nothing yet."""
         if self._guard.pulses and any(each.name != UNDISCOVERED for each in self._unchecked_drivers()):
             self._guard.halt("a driver appeared that was not checked")
-            self._guard.pulses = None
+            self._guard.interface.forget_check()
 
     def is_withholding(self) -> bool:
         return False
@@ -50,7 +50,7 @@ class HardwareGate(Gate):
     @property
     def unconfirmed(self) -> list[str]:
         """The joints that the pulses found reversed, and that no person has confirmed."""
-        found = self._guard.damage.reversed if self._has_passed_pulses() else []
+        found = self._guard.law.damage.reversed if self._has_passed_pulses() else []
         return [self._names[joint] for joint in found if joint not in self._confirmed]
 
     def confirm_reversed(self) -> list[str]:
@@ -108,6 +108,6 @@ class HardwareGate(Gate):
         return [each for each in self._drivers() if each.id not in self._checked_drivers]
 
     def _findings(self, now: float, law: SafetyLaw, room: float) -> list[Finding]:
-        confession = self._guard.punctuality.confession(now, WINDOW)
-        feedback = self._feedback.findings(now, law, room, confession)
+        own_pause = self._guard.punctuality.recent_pause(now, WINDOW)
+        feedback = self._feedback.findings(now, law, room, own_pause)
         return [*self._link.findings(), *feedback, *self._link.mode_findings(now)]

@@ -23,6 +23,8 @@ def is_only_simulator(subscribers: Sequence[Subscriber]) -> bool:
 
 
 class SimulatorGate(Gate):
+    """Enables the guard by itself, while nothing but a simulator subscribes to the commands."""
+
     def __init__(self, guard: Guard, link: DriverLink, now: float) -> None:
         self._guard, self._link = guard, link
         self._first_look = now + DISCOVERY_SECONDS
@@ -50,7 +52,7 @@ class SimulatorGate(Gate):
             self._has_enabled = True
             self._guard.enable()
         elif self._has_enabled and self._may_have_reversed():
-            self._pulsed_again_with = self._guard.damage
+            self._pulsed_again_with = self._guard.law.damage
             self._guard.enable()
 
     def is_withholding(self) -> bool:
@@ -73,7 +75,7 @@ class SimulatorGate(Gate):
         """The simulator's feedback needs no check."""
 
     def note_refusal(self, event: str, reason: str, now: float) -> None:
-        """Likewise."""
+        """The simulator's refused messages need no check."""
 
     def _awaits_state(self) -> bool:
         return self._guard.must_find_damage and self._guard.joint_state is None
@@ -82,4 +84,4 @@ class SimulatorGate(Gate):
         """A joint has run away. If pulsing again has found nothing new before, the stop stays."""
         guard = self._guard
         is_in_doubt = guard.state is State.HALTED and guard.must_find_damage
-        return is_in_doubt and guard.damage != self._pulsed_again_with
+        return is_in_doubt and guard.law.damage != self._pulsed_again_with

@@ -25,7 +25,7 @@ STRAIN_SECONDS = 0.14  # for which a joint that slides along something must gain
 STRONGEST = 3.0  # times the model's, that a joint may slow for each N·m that it gets less
 # Of a joint's torque limit, that must be missing: on a sound arm, with untold faults, and beside a block.
 SOUND_SHARE, FAULTY_SHARE, BLOCK_SHARE = 0.4, 0.6, 0.75
-PRESS_SHARE = 0.15  # likewise, for the hand's way down, on which no block is pushed
+PRESS_SHARE = 0.15  # of the largest, for the hand's way down, on which no block is pushed
 HOLDING = 0.1, 0.9  # the closures between which the fingers have something between them
 SETTING_DOWN = 2.5  # times as much may then be missing, which takes a blow: that thing may be set down
 RETREAT_SPEED, RETREAT_ANGLE, RETREAT_SECONDS = 0.25, 0.015, 0.3  # rad/s, and the most rad and s
@@ -34,6 +34,8 @@ GAVE_WAY = 0.004  # rad
 
 @dataclass(frozen=True)
 class Retreat:
+    """A short motion back from a contact."""
+
     start: ArmState
     coordinate: int
     back: Array  # (n,): how far that coordinate goes back for each rad of a joint
@@ -41,7 +43,10 @@ class Retreat:
 
 
 class ContactWatch:
-    """It watches coordinates: the joints and, beside a block, the hand's height in rad of its lever."""
+    """Detects a collision from the torques and the motion, and backs the arm away.
+
+    It watches coordinates: the joints and, beside a block, the hand's height in rad of its lever.
+    """
 
     def __init__(self, law: SafetyLaw, breakaway: Array | None = None) -> None:
         """`breakaway` (n,) N·m is what the check measured."""

@@ -17,6 +17,8 @@ CATCH_UP = 0.05  # s for a guard that was late to read the states that have queu
 
 
 class StateWatchdog:
+    """Keeps the last valid joint state, and finds those that are stale, frozen or impossible."""
+
     def __init__(self, arm: Arm) -> None:
         self._arm, self._timeout = arm, arm.profile.safety.state_timeout
         self.latest: ArmState | None = None

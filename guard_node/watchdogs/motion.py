@@ -14,6 +14,8 @@ RIGID_SECONDS = 0.6
 
 
 class MotionWatch:
+    """Finds a joint that runs away, and an arm that no longer answers torques."""
+
     def __init__(self, law: SafetyLaw, breakaway: Array) -> None:
         """`breakaway` (n,) N·m is infinite for a joint that is known not to move."""
         self._law, limit = law, law.envelope.max_torque

@@ -5,7 +5,7 @@ ADVICE = "Free a core for it"
 
 
 class Punctuality:
-    """While the guard does not run it hears nothing, which is not the driver's fault or the controller's."""
+    """Notices the guard's own pauses. It then hears nothing, which is no fault of another node."""
 
     def __init__(self) -> None:
         self._last_run: float | None = None
@@ -19,7 +19,7 @@ class Punctuality:
         self._ended, self._length = now, gap
         return gap
 
-    def confession(self, now: float, within: float) -> str:
+    def recent_pause(self, now: float, within: float) -> str:
         """Empty unless a pause ended in the last `within` s."""
         if now - self._ended > within:
             return ""

@@ -61,7 +61,7 @@ def test_a_payload_on_a_recover_task_is_not_taken_for_a_wrong_entry(kilograms):
 def test_a_model_of_the_wrong_weight_is_refused_where_the_guard_would_carry_it(mass, friction):
     cell = WatchedCell("gazebo", mass_scale=mass, friction_scale=friction)
     assert_refused_and_safe(cell, "Correct the model's masses")
-    assert cell.guard.weight.share == pytest.approx(mass, abs=0.15)
+    assert cell.guard.interface.weight.share == pytest.approx(mass, abs=0.15)
 
 
 @pytest.mark.slow

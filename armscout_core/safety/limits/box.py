@@ -8,7 +8,7 @@ from armscout_core.safety.limits.walls import Gaps, WallLimit
 
 
 class BoxLimit(WallLimit):
-    """For each coordinate p of each watched point: near = p − low, and far = high − p."""
+    """Keeps each coordinate p of each watched point in the box: near = p − low, and far = high − p."""
 
     name = "box"
 

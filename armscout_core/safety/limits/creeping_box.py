@@ -8,7 +8,7 @@ from armscout_core.safety.limits.box import BoxLimit
 
 
 class CreepingBoxLimit(BoxLimit):
-    """The walls of `inner` only slow the arm to `creep_speed`. It stops at the declared box itself.
+    """A box limit whose `inner` walls only slow the arm to `creep_speed`. It stops at the declared box.
 
     The guard's model may have the hand under the table while the true one is above it. So the floor lies
     below the table, and it is the low speed that limits the harm of a contact.

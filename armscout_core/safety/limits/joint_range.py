@@ -12,7 +12,7 @@ RANGE_MARGIN = 0.04  # rad. The law stays within it, so beyond it something else
 
 @dataclass(frozen=True)
 class RangeLimit:
-    """−k (q − lower) ≤ u ≤ k (upper − q), so a joint at the angle q slows as it nears either end."""
+    """Slows a joint at the angle q as it nears either end: −k (q − lower) ≤ u ≤ k (upper − q)."""
 
     lower: Array  # (n,) rad
     upper: Array  # (n,) rad

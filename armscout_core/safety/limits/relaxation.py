@@ -8,7 +8,7 @@ LOCKED_SLACK = 0.15  # rad from home within which a locked joint is brought ther
 
 
 class LimitRelaxation:
-    """Lasts from the moment that the guard begins to drive until it lets go."""
+    """Moves each limit to where the arm was found, from when the guard begins to drive until it lets go."""
 
     def __init__(self) -> None:
         self._excess: dict[str, Array] = {}

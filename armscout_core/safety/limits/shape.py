@@ -10,14 +10,14 @@ from armscout_core.robot.arm import Arm
 from armscout_core.safety.limits.walls import Gaps, WallLimit
 
 CLEARANCE = 0.02  # m between two shapes, or half of their distance at home if that is less
-CLOSE_CLEARANCE = 0.004  # m, likewise, for an arm that works close to things
+CLOSE_CLEARANCE = 0.004  # m in its place, for an arm that works close to things
 SUDDEN_TURN = 0.08  # rad that a joint at rest may turn before the law can answer
 FLUSH = 0.0002  # m at home, within which two links slide on each other, so that their distance says nothing
-SAMPLES = 400  # poses that show which links can come near each other
+SAMPLES = 400  # configurations that show which links can come near each other
 
 
 class ShapeLimit(WallLimit):
-    """near = the distance between two shapes, less their clearance. Not thread-safe; see `fork`."""
+    """Keeps shapes apart: near = their distance, less their clearance. Not thread-safe; see `fork`."""
 
     name = "shapes"
 
@@ -32,13 +32,13 @@ class ShapeLimit(WallLimit):
         # A third of the angles lie at an end of their range, where links come nearest.
         shares = np.clip(np.random.default_rng(0).uniform(-0.25, 1.25, (SAMPLES, len(home))), 0, 1)
         lower, upper = np.maximum(lower, home - 2 * np.pi), np.minimum(upper, home + 2 * np.pi)
-        poses = lower + shares * (upper - lower) if links_collide else [home]
+        angles = lower + shares * (upper - lower) if links_collide else [home]
         # Links that never lose half of their distance, such as those of a wrist, would only slow the arm.
-        can_meet = np.min([shapes.distances(pose) for pose in poses], axis=0) < at_home / 2
+        can_meet = np.min([shapes.distances(each) for each in angles], axis=0) < at_home / 2
         kept = is_obstacle | can_meet & (at_home > FLUSH)
         self.shapes, self._at_home = shapes.subset(kept), at_home[kept]
         self.clearance: Array = np.minimum(CLEARANCE, self._at_home / 2)  # (pairs,) m
-        self._last: tuple[Array, Array] | None = None  # poses (N, n), and m (N, pairs) that no gap is under
+        self._last: tuple[Array, Array] | None = None  # angles (N, n), and m (N, pairs) that no gap is under
 
     def fork(self) -> "ShapeLimit":
         """The same limit, for another thread."""
@@ -60,21 +60,21 @@ class ShapeLimit(WallLimit):
         return ""
 
     def gaps(self, position: Array, sweep: Array | float = 0.0, within: float = 0.0) -> Gaps:
-        """For N poses, or one. A gap is infinite if turns of `sweep` rad cannot bring it `within` m.
+        """At angles (N, n) or (n,). A gap is infinite if turns of `sweep` rad cannot bring it `within` m.
 
         Only the pairs that the motion since the last call may have brought so near are measured.
         """
         levers = self.shapes.levers.T
-        poses = np.array(position, ndmin=2).reshape(-1, len(levers))
-        sight = within + (np.abs(sweep) + np.full_like(poses, SUDDEN_TURN)) @ levers
-        if self._last is not None and self._last[0].shape == poses.shape:
-            least = self._last[1] - np.abs(poses - self._last[0]) @ levers
+        angles = np.array(position, ndmin=2).reshape(-1, len(levers))
+        sight = within + (np.abs(sweep) + np.full_like(angles, SUDDEN_TURN)) @ levers
+        if self._last is not None and self._last[0].shape == angles.shape:
+            least = self._last[1] - np.abs(angles - self._last[0]) @ levers
         else:
             least = np.full_like(sight, -np.inf)
         arms, pairs = np.nonzero(least < sight)
         rates = np.zeros((*sight.shape, len(levers)))
         if len(pairs):
-            distances, rates[arms, pairs] = self.shapes.measure(poses, arms, pairs)
+            distances, rates[arms, pairs] = self.shapes.measure(angles, arms, pairs)
             least[arms, pairs] = distances - self.clearance[pairs]
-        self._last, is_near = (poses, least), least < sight
+        self._last, is_near = (angles, least), least < sight
         return Gaps(np.where(is_near, least, np.inf), np.full_like(least, np.inf), rates * is_near[..., None])

@@ -9,7 +9,7 @@ from armscout_core.arrays import Array
 
 @dataclass(frozen=True)
 class SpeedLimit:
-    """|u| ≤ most, where u is the velocity that the torque steers a joint towards."""
+    """Limits the velocity u that the torque steers each joint towards: |u| ≤ most."""
 
     most: Array  # (n,) rad/s
 

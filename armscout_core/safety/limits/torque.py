@@ -9,7 +9,7 @@ from armscout_core.arrays import Array
 
 @dataclass(frozen=True)
 class TorqueLimit:
-    """|τ| ≤ most."""
+    """Limits each joint's torque: |τ| ≤ most."""
 
     most: Array  # (n,) N·m
 

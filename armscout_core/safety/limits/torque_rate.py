@@ -7,7 +7,7 @@ from armscout_core.arrays import Array
 
 @dataclass(frozen=True)
 class TorqueRateLimit:
-    """|τ − τ_previous| ≤ most · elapsed."""
+    """Limits how fast each joint's torque changes: |τ − τ_previous| ≤ most · elapsed."""
 
     most: Array  # (n,) N·m/s
 

@@ -24,7 +24,7 @@ class Gaps(NamedTuple):
 
 
 class WallLimit:
-    """−k · near ≤ J u ≤ k · far, so the arm slows as it nears a wall. k is the approach rate."""
+    """Slows the arm as it nears a wall: −k · near ≤ J u ≤ k · far, where k is the approach rate."""
 
     name: ClassVar[str]
     steepness: ClassVar[float] = 1.0  # times k, on the last stretch before a wall

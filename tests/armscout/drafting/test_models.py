@@ -299,7 +299,7 @@ def test_any_serial_arm_gives_a_draft_that_holds_still_or_one_refusal(joints, li
         plant, torque = ReachPlant(task), np.zeros(len(joints))
     for _ in range(50):
         state = plant.state()
-        torque = task.law.limit(task.law.servo(task.home, state), state, torque, task.arm.period)
+        torque = task.law.limit(task.law.hold(task.home, state).effort, state, torque, task.arm.period)
         plant.step(torque)
     assert plant.state().position == pytest.approx(task.home, abs=0.002)
 

@@ -88,7 +88,7 @@ def test_a_steady_push_ends_just_short_of_a_listed_obstacle(tmp_path, name):
     task = load_arm_task(TaskConfig(task=name, robot=robot))
     law, plant, torque, relaxation = task.cell.work_law, FurnishedPlant(task), np.zeros(6), LimitRelaxation()
     for _ in range(250):
-        request = law.servo(task.home + 2 * np.eye(6)[0], plant.state())
+        request = law.hold(task.home + 2 * np.eye(6)[0], plant.state()).effort
         plant.step(torque := law.limit(request, plant.state(), torque, 0.02, relaxation))
         assert not plant.data.ncon
     assert law.shapes.gaps(plant.state().position, within=1).near.min() < 0.025

@@ -1,6 +1,6 @@
 """Braking an arm whose weight the guard carries, when its joint states have stopped.
 
-Left to coast, it would reach a pose in which the last gravity torques no longer hold it, and fall.
+Left to coast, it would reach a configuration in which the last gravity torques no longer hold it, and fall.
 """
 
 from dataclasses import replace
@@ -15,7 +15,7 @@ STEP = 0.005  # s
 
 
 class BlindStop:
-    """It brakes the motion that it reckons from the last joint state, by what the check has measured."""
+    """Brakes the motion that it predicts from the last joint state, by what the check has measured."""
 
     def __init__(
         self,
@@ -44,7 +44,8 @@ class BlindStop:
         """The angles that the arm should have by now, and the torques for the motors."""
         self._run_to(now)
         position = self._state.position
-        self._torque, self._carried = self._law.brake(self._state), self._model.gravity_torques(position)
+        self._torque = self._law.hold(position, self._state).effort
+        self._carried = self._model.gravity_torques(position)
         return position, self._law.for_motors(self._torque)
 
     def _run_to(self, now: float) -> None:
