@@ -147,7 +147,7 @@ def test_a_joint_that_the_law_holds_back_is_not_called_blocked():
 
 def test_when_the_last_free_joint_seizes_the_message_names_it():
     cell = Cell(locked="1,3,4,5,6").enabled()
-    cell.guard._motion = None  # which would halt the arm first
+    cell.guard.interface._motion = None  # which would halt the arm first
     cell.standin.seize(["2"])
     with pytest.raises(RunError, match=r"all have seized: j2n6s300_joint_2$"):
         searched(cell, Stall(1, 1.0))
