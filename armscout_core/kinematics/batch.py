@@ -1,5 +1,9 @@
 """To be deleted once its callers use `Arm.chain`."""
 
+from dataclasses import replace
+
+import numpy as np
+
 from armscout_core.arrays import Array
 from armscout_core.kinematics.chain import Chain, KinematicState
 from armscout_core.kinematics.corrections import Links
@@ -13,4 +17,7 @@ class BatchKinematics(Chain):
         super().__init__(Links(kinematics, reference))
 
     def pose(self, position: Array) -> KinematicState:
-        return self.state(position)
+        """In the model's joints."""
+        driven = self.links.linkage.driven
+        state = self.state(position[..., driven])
+        return replace(state, jacobians=state.jacobians @ np.eye(position.shape[-1])[driven])
