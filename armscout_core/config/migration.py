@@ -31,7 +31,14 @@ _LATER_SETTINGS: list[tuple[set[str], Fields]] = [
     (_EMUQ_KEYS, {"actions": "torque", "nearest_steps": 0}),
     (_LIBERTY_KEYS, {"start_under_hand": 0.0, "unpaid_reward": False}),
 ]
-_RENAMED_TENSORS: dict[str, str] = {}
+_RENAMED_TENSORS = {  # of `scout`
+    "arm.slips": "model.frame_corrections",
+    "arm.torques": "model.dynamics",
+    "seized_at": "model.seized_at",
+    "sightings.angles": "measurements.angles",
+    "sightings.hands": "measurements.hands",
+    "sightings.whiteners": "measurements.whiteners",
+}
 
 
 def migrate(kind: Format, fields: Fields, source: object) -> Fields:

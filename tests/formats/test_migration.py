@@ -23,9 +23,11 @@ from armscout_core.description.profile import load_profile
 from armscout_core.errors import InputError
 from armscout_core.learning.checkpoint import load_checkpoint, shipped_policies
 from armscout_core.learning.plan import plan_run
+from armscout_core.learning.self_model import load_practice
 from emuq_node.hand_encoding import holds_hand_velocities
 from tests.helpers import assert_refused
 
+SCOUT = "scout/checkpoint.safetensors"
 pytestmark = pytest.mark.usefixtures("version_1")
 
 
@@ -40,6 +42,12 @@ def write_version_1(path, tensors, metadata):
     save_file(tensors, path, {"armscout": json.dumps(stored)})
 
 
+def assert_same_model(tensors, expected):
+    assert tensors.keys() == expected.keys()
+    for name, tensor in tensors.items():
+        np.testing.assert_allclose(tensor, expected[name], atol=1e-9, err_msg=name)
+
+
 def planned(checkpoint=None, **settings):
     return plan_run(AGENTS, load_task, Settings(settings), checkpoint)
 
@@ -52,6 +60,34 @@ def test_a_checkpoint_keeps_all_that_it_holds(path):
     assert fields.pop("config").items() >= raw.pop("config").items()
     assert fields == raw
     np.testing.assert_equal(opened.tensors, load_file(path))
+
+
+def test_scouts_tensors_keep_their_values_under_their_new_names(armscout):
+    raw, stored = load_file(SCOUT), raw_metadata(SCOUT)
+    expected = {
+        "model.frame_corrections": raw.pop("arm.slips"),
+        "model.dynamics": raw.pop("arm.torques"),
+        "model.seized_at": raw.pop("seized_at"),
+        **{f"measurements.{name}": raw.pop(f"sightings.{name}") for name in ("angles", "hands", "whiteners")},
+    } | raw
+    opened = load_checkpoint(Path("scout"))
+    np.testing.assert_equal(opened.tensors, expected)
+    assert opened.metadata.tensor_sha256 == stored["tensor_sha256"]  # by which a bag names it
+
+    kept = {name: Path("scout", name).read_bytes() for name in ("faults.yaml", "metrics.jsonl")}
+    assert armscout("train", "--resume", "--out", "scout")[0] == 0
+    assert_same_model(load_file(SCOUT), expected)
+    assert kept == {name: Path("scout", name).read_bytes() for name in kept}
+
+
+def test_a_practice_from_before_jaco_push_serves_it_once_resumed(armscout):
+    whole = load_checkpoint(Path("scout")).tensors
+    tensors = {name: each for name, each in load_file(SCOUT).items() if not name.startswith("arm.")}
+    write_version_1(SCOUT, tensors, raw_metadata(SCOUT))
+    with pytest.raises(InputError, match="has no model of its arm"):
+        load_practice("scout")
+    assert armscout("train", "--resume", "--out", "scout")[0] == 0
+    assert_same_model(load_practice("scout").tensors, whole)
 
 
 def test_later_presets_do_not_reach_a_stored_run():
