@@ -10,7 +10,7 @@ from armscout_calibration.measurements.measurement import Measurement, Measureme
 from armscout_core.arrays import Array
 from armscout_core.kinematics.chain import Chain
 
-STORED = "sightings.angles", "sightings.whiteners", "sightings.hands"  # in a checkpoint
+STORED = "measurements.angles", "measurements.whiteners", "measurements.hands"  # in a checkpoint
 GROUP_SECONDS = 0.55  # of a tracker's readings that make one measurement
 NOISE = 0.003  # m on each axis, of one reading of a tracker, at least
 STRAY = 5.0  # standard deviations from its group's median, beyond which a reading is left out

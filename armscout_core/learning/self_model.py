@@ -4,7 +4,7 @@ from pathlib import Path
 
 from armscout_core.errors import InputError
 from armscout_core.learning.checkpoint import Checkpoint, load_checkpoint
-from armscout_core.robot.calibrated_model import DIAGNOSIS, FRAME_CORRECTIONS, LearnedArm, stored_diagnosis
+from armscout_core.robot.calibrated_model import FRAME_CORRECTIONS, LearnedArm, stored_diagnosis
 from armscout_core.tasks.push import PushTask
 from armscout_core.tasks.task import Task
 
@@ -18,7 +18,7 @@ def load_practice(path: str) -> Checkpoint:
         checkpoint = load_checkpoint(Path(path).expanduser())
     except InputError as error:
         raise InputError(str(error), KEY) from error
-    if DIAGNOSIS not in checkpoint.tensors:
+    if FRAME_CORRECTIONS not in checkpoint.tensors:
         agent = checkpoint.metadata.config["agent"]
         advice = "Give a run of armscout train --task jaco-recover"
         raise InputError(
@@ -26,9 +26,6 @@ def load_practice(path: str) -> Checkpoint:
         )
     if problem := stored_diagnosis(checkpoint.tensors).problem:
         raise InputError(f"{checkpoint.path} has no usable model: {problem}. Practise again", KEY)
-    if FRAME_CORRECTIONS not in checkpoint.tensors:
-        command = f"armscout train --resume --out {checkpoint.path.parent}"
-        raise InputError(f"{checkpoint.path} is from an earlier release. Store it anew with: {command}", KEY)
     return checkpoint
 
 

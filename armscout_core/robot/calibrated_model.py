@@ -13,7 +13,8 @@ from armscout_core.kinematics.poses import HandPose
 from armscout_core.robot.faults import Diagnosis
 
 # The names of its tensors in a checkpoint.
-FRAME_CORRECTIONS, DYNAMICS, SEIZED_AT, DIAGNOSIS = "arm.slips", "arm.torques", "seized_at", "diagnosis"
+FRAME_CORRECTIONS, DYNAMICS, SEIZED_AT = "model.frame_corrections", "model.dynamics", "model.seized_at"
+DIAGNOSIS = "diagnosis"
 
 
 @dataclass(frozen=True)

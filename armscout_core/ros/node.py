@@ -55,7 +55,7 @@ class ArmNode(Node, ABC):
         self.is_done = False
         self.failure: Exception | None = None
         self._events = self.create_publisher(DiagnosticArray, topics.EVENTS, messages.EVENT_QOS)
-        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", messages.RELIABLE)
+        self._diagnostics = self.create_publisher(DiagnosticArray, topics.DIAGNOSTICS, messages.RELIABLE)
         self._complaints: dict[str, tuple[float, str]] = {}
         self._state_stamp: int | None = None
         self._last_diagnosed = 0.0
