@@ -16,7 +16,7 @@ class RecorderConfig(NodeConfig):
     states: RosName = topics.JOINT_STATES
     """The topic of the joint states."""
     practice: bool = False
-    """Also record `practice_goal`, `at_goal` and `tracked_hand`. A launch sets it on a recover task."""
+    """Also record a practice's topics."""
 
 
 class ReplayConfig(Schema):
@@ -25,13 +25,13 @@ class ReplayConfig(Schema):
     bag: str
     """The bag to play."""
     policy: str
-    """The policy to run: a run folder, a checkpoint file, or the task of a shipped policy."""
+    """A run folder, a checkpoint, or a shipped policy's task."""
     topic: str | None = None
     """The bag's joint-state topic, if several fit."""
     robot: str | None = None
     """The path of the robot's profile, if it has moved since training."""
     speed: float = Field(1.0, ge=0)
-    """The playback speed, as a multiple of the recorded one. 0 is as fast as the nodes answer."""
+    """Over the recorded speed. 0 is as fast as the nodes answer."""
 
 
 class PlayerConfig(ReplayConfig, NodeConfig):

@@ -7,11 +7,11 @@ from typing import Any
 from pydantic import ValidationError
 
 from armscout_core.config.files import shipped_names
+from armscout_core.config.migration import migrate
 from armscout_core.config.run_config import RunConfig, TaskConfig
 from armscout_core.config.settings import Settings
-from armscout_core.control.events import FORMAT_VERSION
 from armscout_core.description.profile import RobotProfile, load_profile
-from armscout_core.errors import InputError, refuse_newer
+from armscout_core.errors import InputError
 from armscout_core.tasks.arm_task import ArmTask
 from armscout_core.tasks.registry import load_arm_task
 
@@ -43,7 +43,7 @@ def recorded_runs(
     """A `profile` replaces the recorded one."""
     runs = []
     for event in (event for event in events if event.name == "run"):
-        refuse_newer("the bag", event.values.get("format_version"), FORMAT_VERSION)
+        event.values = migrate("run event", event.values, "the bag")
         try:
             config = Settings(dict(event.values["config"])).only(RunConfig).check(RunConfig)
             own = profile or _with_local_model(RobotProfile.model_validate(event.values["profile"]))
