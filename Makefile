@@ -33,11 +33,11 @@ lint: setup-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/mypy docs/generate_settings.py
+	$(BIN)/mypy docs/generate_reference.py
 	$(BIN)/lint-imports
 
 docs: setup
-	$(BIN)/python docs/generate_settings.py
+	$(BIN)/python -m docs.generate_reference
 
 setup: .venv/installed
 
