@@ -1,36 +1,54 @@
 """Registers the Gymnasium environments on import."""
 
+from dataclasses import dataclass, field
+
 from gymnasium import register
 
 _ENVS = "armscout._sim.envs"
 
-register("armscout/JacoReach-v0", f"{_ENVS}.reach_env:ReachEnv", kwargs={"task": "jaco-reach"})
-register("armscout/JacoReachWeak-v0", f"{_ENVS}.reach_env:ReachEnv", kwargs={"task": "jaco-reach-weak"})
-register("armscout/Reach-v0", f"{_ENVS}.reach_env:ReachEnv", kwargs={"task": "reach"})  # needs `robot`
-register("armscout/JacoRecover-v0", f"{_ENVS}.recover_env:RecoverEnv", kwargs={"task": "jaco-recover"})
-register("armscout/Recover-v0", f"{_ENVS}.recover_env:RecoverEnv", kwargs={"task": "recover"})  # likewise
-for _task in ("fetch-reach", "fetch-push", "fetch-pick-and-place", "fetch-slide"):
+
+@dataclass(frozen=True)
+class Armless:
+    """One of our tasks without an arm."""
+
+    entry_point: str
+    max_steps: int = 500
+    has_classic_reward: bool = False
+    arguments: dict[str, str] = field(default_factory=dict)  # the setting that gives each of its own
+
+
+_GOAL_ONLY = (
+    *("single-pendulum", "mountain-car-hard", "double-pendulum", "cartpole-swing-up"),
+    *("lunar-lander", "reacher", "hopper"),
+)
+
+
+def _camel_case(task: str) -> str:
+    return task.title().replace("-", "")
+
+
+def env_id(task: str) -> str:
+    return f"armscout/{_camel_case(task)}-v0"
+
+
+ARMLESS_TASKS = {
+    "mountain-car": Armless("mountain_car:GoalOnlyMountainCar"),
+    "chain": Armless(
+        "chain:ChainEnv", 1000, arguments={"length": "chain_length", "penalty_rate": "chain_penalty_rate"}
+    ),
+    **{task: Armless(f"goal_only:{_camel_case(task)}", has_classic_reward=True) for task in _GOAL_ONLY},
+}
+
+for _task in ("jaco-reach", "jaco-reach-weak", "reach"):  # a profile's own tasks need the argument `robot`
+    register(env_id(_task), f"{_ENVS}.arm_env:ArmEnv", kwargs={"task": _task})
+for _task in ("jaco-recover", "recover"):
+    register(env_id(_task), f"{_ENVS}.recover_env:RecoverEnv", kwargs={"task": _task})
+for _task in ("fetch-reach", "fetch-push", "fetch-pick-and-place", "fetch-slide", "jaco-push"):
     register(
-        f"armscout/{_task.title().replace('-', '')}-v0",
-        f"{_ENVS}.fetch_env:FetchEnv",
+        env_id(_task),
+        f"{_ENVS}.arm_env:ArmEnv",
         vector_entry_point=f"{_ENVS}.fetch_env:FetchVectorEnv",
         kwargs={"task": _task},
     )
-
-register(
-    "armscout/JacoPush-v0",
-    f"{_ENVS}.push_env:PushEnv",
-    vector_entry_point=f"{_ENVS}.push_env:PushVectorEnv",
-    kwargs={"task": "jaco-push"},
-)
-
-ARMLESS_TASKS = {"mountain-car": "armscout/MountainCar-v0", "chain": "armscout/Chain-v0"}  # ids by name
-register("armscout/MountainCar-v0", f"{_ENVS}.mountain_car:GoalOnlyMountainCar", max_episode_steps=500)
-register("armscout/Chain-v0", f"{_ENVS}.chain:ChainEnv", max_episode_steps=1000)
-for _task in (
-    *("single-pendulum", "mountain-car-hard", "double-pendulum", "cartpole-swing-up"),
-    *("lunar-lander", "reacher", "hopper"),
-):
-    _class = _task.title().replace("-", "")
-    ARMLESS_TASKS[_task] = f"armscout/{_class}-v0"
-    register(ARMLESS_TASKS[_task], f"{_ENVS}.goal_only:{_class}", max_episode_steps=500)
+for _task, _own in ARMLESS_TASKS.items():
+    register(env_id(_task), f"{_ENVS}.{_own.entry_point}", max_episode_steps=_own.max_steps)

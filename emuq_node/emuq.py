@@ -8,7 +8,7 @@ import numpy as np
 from armscout_core.arrays import Array
 from armscout_core.learning.abilities import StepStore
 from armscout_core.learning.agent import Agent, EpisodePlan
-from armscout_core.tasks.task import Observation, Task, Transition
+from armscout_core.tasks.task import UNBOUNDED, Observation, Task, Transition
 from emuq_node.config import EmuqConfig
 from emuq_node.encoding import Encoding, TaskEncoding, require_encodable
 from emuq_node.hand_encoding import HandEncoding, chooses_hand_velocity, holds_hand_velocities
@@ -16,7 +16,6 @@ from emuq_node.memory import Memory
 from emuq_node.posterior import Posterior
 from emuq_node.refit import Backup, next_values, solve
 
-UNBOUNDED = (-np.inf, np.inf)
 Q, U = slice(0, 1), slice(1, 2)  # rows of the weights
 
 
@@ -47,8 +46,8 @@ class Emuq(Agent):
         self.weights = np.zeros((2, config.features))  # m_Q and m_U
         self._options: Options | None = None
         self._start_empty()
-        # Goal-only rewards lie in [-1, 1] and end the episode; r_exp lies in [-V_max, 0] at every step.
-        self._q_bounds = (0.0 if task.has_targets else -1.0, 1.0) if task.is_goal_only else UNBOUNDED
+        # r_exp lies in [-V_max, 0] at every step.
+        self._q_bounds = task.value_bounds
         self._u_bounds = (-self.posterior.max_variance / (1 - config.eta), 0.0)
         self._u_of_failure = config.eta * self._u_bounds[0] * config.dull_failures
         if not config.clip_targets:
@@ -62,6 +61,10 @@ class Emuq(Agent):
             return self._live_kappa
         started = [first for first in self.config.kappa_schedule if first <= self.plan.number]
         return self.config.kappa_schedule[max(started)] if started else self.config.kappa
+
+    @property
+    def joint_velocity(self) -> Array | None:
+        return self.encoding.joint_velocity
 
     @property
     def step_store(self) -> StepStore:

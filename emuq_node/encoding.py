@@ -30,6 +30,7 @@ class Encoding(ABC):
 
     features: FourierFeatures
     nearest_steps = 0  # that count as reaching any goal
+    joint_velocity: Array | None = None  # (n,) rad/s behind the last `task_action`, if it worked any out
 
     def __init__(self, task: Task, states: Box, actions: Box | Discrete, *, goal_in_state: bool) -> None:
         """`states` and `actions` are the learner's, which need not be the task's."""

@@ -1,7 +1,6 @@
 """Whether PPO can play a task with its settings. A launch asks this, so it avoids importing torch."""
 
 from armscout_core.errors import InputError
-from armscout_core.tasks.reach import ReachTask
 from armscout_core.tasks.task import Task
 from liberty_node.config import PpoConfig
 
@@ -10,13 +9,13 @@ MAX_PIXEL_ROLLOUT = 2**14  # steps of all environments together, which keeps tra
 
 def require_fit(task: Task, config: PpoConfig) -> None:
     for key in ("start_in_hand", "start_under_hand"):
-        if getattr(config, key) and not task.has_gripper:
+        if getattr(config, key) and not task.gripper:
             raise InputError(f"{key} needs a gripper, and {task.name} uses none", key)
     if config.hindsight_weight and not task.has_targets:
         raise InputError(f"hindsight needs a task with targets, and {task.name} has none", "hindsight_weight")
-    if config.aligned_frame == "joints":
-        ReachTask.of(task, "aligned_frame joints", "aligned_frame")
-    elif config.aligned_frame != "none" and not task.has_object:
+    if config.aligned_frame == "joints" and not task.joint_space:
+        raise InputError(f"aligned_frame joints needs a reach task, not {task.name}", "aligned_frame")
+    if config.aligned_frame not in ("none", "joints") and not task.scene:
         raise InputError(
             f"aligned_frame needs a task with an object, and {task.name} has none", "aligned_frame"
         )

@@ -1,4 +1,4 @@
-"""What `sim_node` and `standin_node` add on a recover task: the hand's signal, and the truth for a person.
+"""What `sim_node` and `standin_node` add on a recover task: the hand signal, and the truth for a person.
 
 The truth goes to the log and to a file. No topic carries it, so no controller can hear it.
 """
@@ -17,23 +17,21 @@ from armscout_core.config.node_config import FaultyArmConfig
 from armscout_core.errors import InputError
 from armscout_core.ros import messages, topics
 from armscout_core.ros.node import ArmNode
-from sim.plants.fault_list import as_text, load_faults
-from sim.plants.faulty_plant import FaultyPlant
-from sim.plants.hand_sensor import HandSensor
-from sim.registry import NEEDS_RECOVER
-
-TRACKER_STREAM = 8  # beside the streams of a run's episodes
+from sim.plants.fault_list import NEEDS_RECOVER, as_text, load_faults
+from sim.plants.plant import Plant
+from sim.registry import node_hand_sensor
 
 
 class FaultyCell:
-    def __init__(self, node: ArmNode, plant: FaultyPlant, config: FaultyArmConfig) -> None:
+    """The topics of a plant that takes faults."""
+
+    def __init__(self, node: ArmNode, plant: Plant, config: FaultyArmConfig) -> None:
         self._node, self._plant, self._config = node, plant, config
-        rng = np.random.default_rng([config.seed, TRACKER_STREAM])
-        self._sensor = HandSensor(config.sensing, plant.task.definition.goal_radius, rng)
+        self._sensor = node_hand_sensor(plant.task, config)
         self._is_reward = config.sensing == "reward"
         kind, topic = (Joy, topics.AT_GOAL) if self._is_reward else (PointStamped, topics.TRACKED_HAND)
         self._signal = node.create_publisher(kind, topic, messages.RECORDED)
-        self._is_about_the_hand = plant.exact_state().tracked is None  # and not about a block to push
+        self._is_about_the_hand = plant.object is None  # and not about a block to push
         self._known = len(plant.faults)
         self._last_stamp: int | None = None
         if config.faults_out and not may_write(Path(config.faults_out), self._faults_file()):
@@ -60,7 +58,8 @@ class FaultyCell:
             self._signal.publish(messages.point_message(stamp, plant.task.arm.base_frame, reading.values))
 
     def add_faults(self, given: str | None) -> None:
-        self._plant.add(load_faults(given, self._plant.task, self._config.seed))
+        assert self._plant.injector
+        self._plant.injector.add(load_faults(given, self._plant.task, self._config.seed))
 
     def _faults_file(self) -> bytes:
         struck = json.loads(as_text(self._plant.faults))

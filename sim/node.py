@@ -13,7 +13,6 @@ from std_srvs.srv import Trigger
 
 from armscout_core.config.node_config import SimConfig
 from armscout_core.config.settings import Settings
-from armscout_core.description.dynamics_file import load_dynamics
 from armscout_core.errors import InputError
 from armscout_core.robot.joints import MalformedMessage
 from armscout_core.ros import messages, topics
@@ -22,13 +21,15 @@ from armscout_core.ros.parameters import given_parameters
 from armscout_core.tasks.registry import task_in
 from sim.faulty_cell import FaultyCell, add_faults
 from sim.gripper_link import GripperLink
-from sim.registry import faulty_plant, gripping_plant, make_plant
+from sim.registry import node_plant
 
 REPEAT_PERIOD = 0.2  # s after which lock-step offers an unanswered state again, for late joiners
 MAX_LAG = 0.04  # s behind the wall clock that real time makes up for
 
 
 class SimNode(ArmNode):
+    """Publishes a plant's joint states, and applies the guard's torques to it."""
+
     options: SimConfig
 
     def __init__(self, name: str) -> None:
@@ -37,20 +38,15 @@ class SimNode(ArmNode):
         # Real time starts at the wall clock, so that /clock does not rewind across a restart.
         start = task.arm.period_ns if self.options.lockstep else time.time_ns() - task.arm.period_ns
         with given_parameters(self).naming_sources():
-            gripping = gripping_plant(task, self.options, start)
-            faulty = gripping or faulty_plant(task, self.options, start)
-            self.plant = faulty or make_plant(task, start)
-            if self.options.dynamics:
-                self.plant.match(load_dynamics(self.options.dynamics, task.arm.profile))
-        self._faulty_cell = FaultyCell(self, faulty, self.options) if faulty else None
-        self._gripper = GripperLink(self, gripping) if gripping else None
+            self.plant = plant = node_plant(task, self.options, start)
+        self._faulty_cell = FaultyCell(self, plant, self.options) if plant.injector else None
+        self._gripper = GripperLink(self, plant) if plant.gripper else None
         self._base_frame, self._scene_seed = task.arm.profile.base_frame, self.options.scene_seed
         self._period = task.arm.period
         self._torque = np.zeros_like(task.home)
         self._due = time.monotonic()
         if self.options.driver:
             raise InputError("sim_node takes no driver; standin_node imitates one")
-        self._seize(self.options.seized)
 
         self._states = self.create_publisher(JointState, topics.JOINT_STATES, messages.RECORDED)
         self._sim_clock = self.create_publisher(Clock, "/clock", messages.RELIABLE)
@@ -58,7 +54,7 @@ class SimNode(ArmNode):
         self.create_subscription(Float64MultiArray, topics.COMMANDS, self._on_command, messages.RELIABLE)
         if self.options.lockstep:
             self.create_subscription(JointState, topics.TORQUE_APPLIED, self._on_applied, messages.RELIABLE)
-        if task.has_object:
+        if task.scene:
             self._poses = self.create_publisher(PoseStamped, topics.OBJECT_POSE, messages.RECORDED)
             self.create_service(Trigger, topics.RESET_SCENE, self._on_reset_scene)
             self._place_object()
@@ -108,7 +104,7 @@ class SimNode(ArmNode):
             try:
                 changed = Settings({parameter.name: parameter.value}).check(SimConfig)
                 if parameter.name == "seized":
-                    self._seize(changed.seized)
+                    self.plant.seize([self.task.arm.profile.joint_index(each) for each in changed.seized])
                 elif parameter.name == "faults":
                     add_faults(self._faulty_cell, changed.faults)
                 else:
@@ -116,9 +112,6 @@ class SimNode(ArmNode):
             except InputError as error:
                 return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
-
-    def _seize(self, joints: tuple[str, ...]) -> None:
-        self.plant.seize([self.task.arm.profile.joint_index(joint) for joint in joints])
 
     def _on_reset_scene(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         self._place_object()

@@ -9,8 +9,9 @@ from armscout.graphs.discovery import STANDIN_NAMESPACE, discovery_environment
 from armscout.recordings.bag.writer import require_new_bag
 from armscout.simulator import sim
 from armscout.training.agents import AGENTS, node_of, with_default_agent
-from armscout.training.faults import arm_to_push_with, practised_faults
+from armscout.training.faults import practised_faults, simulated_arm
 from armscout.viewing.backend import require_display, require_rviz
+from armscout_core.config.definitions import run_keys_of
 from armscout_core.config.files import shipped_config
 from armscout_core.config.node_config import (
     CellNodeConfig,
@@ -19,7 +20,7 @@ from armscout_core.config.node_config import (
     GuardConfig,
     SimConfig,
 )
-from armscout_core.config.run_config import PUSH_TASK, RECOVER_TASKS, RunConfig, TaskConfig
+from armscout_core.config.run_config import RunConfig, TaskConfig
 from armscout_core.config.settings import Schema, Settings
 from armscout_core.control.node_plan import NodePlan, plan_node
 from armscout_core.description.dynamics_file import written_in_place
@@ -28,7 +29,6 @@ from armscout_core.description.task_files import task_definition, with_default_t
 from armscout_core.errors import InputError
 from armscout_core.learning.run_folder import RunFolder, fresh_run_path
 from armscout_core.ros import topics
-from armscout_core.tasks.registry import recover_task_for
 
 MODULES = {
     "sim_node": "sim.node",
@@ -87,7 +87,7 @@ class Graph:
             "record": str(folder),
             "states": task.arm.driver.states if task.arm.driver else topics.JOINT_STATES,
             "lockstep": self.parameters["guard_node"]["lockstep"],
-            "practice": task.has_practice,
+            "practice": task.practice is not None,
         }
         parameters = {RECORDER: recorder} | self.parameters
         if player := parameters.get("player_node"):
@@ -112,7 +112,7 @@ def shown(build: Callable[..., Graph], given: Settings, **placement: str) -> Gra
         "viewer": wanted.viewer,
     }
     plant = graph.parameters.get("sim_node") or graph.parameters.get("standin_node") or {}
-    display |= {key: plant[key] for key in ("faults", "seed") if task.takes_faults and key in plant}
+    display |= {key: plant[key] for key in ("faults", "seed") if task.fault_model and key in plant}
     arguments = ["-d", str(shipped_config("armscout.rviz")), "-f", task.arm.base_frame]
     parameters = graph.parameters | {DISPLAY: display}
     return replace(graph, parameters=parameters, rviz_arguments=arguments if wanted.rviz else None)
@@ -126,13 +126,11 @@ def sim_graph(given: Settings, namespace: str = "sim", discovery_range: str = "L
     seized = scene.seized
     if not (seized or has_checkpoint(given)):  # the task's damage, of which all nodes are told
         given = Settings({"locked": _default_damage(given)}) | given
-    if (
-        given.values.get("task") in (*RECOVER_TASKS, PUSH_TASK) and not scene.block
-    ):  # so that it shows what it has learned
-        given = Settings({"autoplay": True}) | given
+    if "faults" in run_keys_of(str(given.values.get("task"))) and not scene.block:
+        given = Settings({"autoplay": True}) | given  # so that it shows what it has learned
     plan, parameters = guard_and_controller(given.without("seized", "faults", "block"))
     with given.naming_sources():
-        sim.has_gripper(plan.task, scene.block)
+        sim.gripper_parts(plan.task, scene.block)
     _require_joints(plan, given, seized)
     plant = {key: parameters["guard_node"][key] for key in CellNodeConfig.model_fields}
     plant |= {"block": scene.as_parameters()["block"]} if scene.block else {}
@@ -159,7 +157,7 @@ def hardware_graph(given: Settings, namespace: str = "", discovery_range: str = 
     if task.arm.driver.adapter == "kinova":
         require_kinova_msgs()
     if rehearses:
-        needs_profile = task.arm.profile.reach or task.has_object  # for the table's height
+        needs_profile = task.arm.profile.reach or task.scene  # for the table's height
         own = Settings({"robot": task.definition.robot if needs_profile else None, "task": task.name})
         standin = (
             (given | own | Settings(_faulty_arm(plan, parameters, given)))
@@ -202,11 +200,11 @@ def _faulty_arm(plan: NodePlan, parameters: dict[str, dict[str, Any]], given: Se
         dynamics = written_in_place(config.dynamics, plan.task.arm.profile)
     matched = {"dynamics": dynamics} if dynamics else {}
     parameters[node_of(config.agent)] |= matched  # for the run folder, so that `eval` has the same arm
-    if not plan.task.takes_faults:
+    if not plan.task.fault_model:
         return matched
     with given.naming_sources():
-        faults, seed = arm_to_push_with(config, faults) if config.task == PUSH_TASK else (faults, config.seed)
-        faults = sim.self_contained(faults or "none", recover_task_for(plan.task))
+        faults, seed = simulated_arm(config, faults)
+        faults = sim.self_contained(faults or "none", plan.task)
     if plan.options.learn and not out:
         out = parameters[node_of(config.agent)]["out"] = str(fresh_run_path(config).resolve())
     if out and not plan.options.resume:

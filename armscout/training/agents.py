@@ -1,8 +1,6 @@
 """Every agent by name, and the node that runs it."""
 
-from armscout_core.config.definitions import shipped_definition
-from armscout_core.config.files import shipped_names
-from armscout_core.config.run_config import OWN_RECOVER_TASK
+from armscout_core.config.definitions import default_agent
 from armscout_core.config.settings import Settings
 from armscout_core.learning.catalogue import Catalogue
 from emuq_node.agents import AGENTS as EMUQ_AGENTS
@@ -16,9 +14,6 @@ def node_of(agent: str) -> str:
 
 
 def with_default_agent(given: Settings) -> Settings:
-    """For a run with no checkpoint to name its agent. A shipped task says which plays it."""
-    task = str(given.values.get("task"))
-    task = "jaco-recover" if task == OWN_RECOVER_TASK else task  # which it is scaled from
-    if task not in shipped_names("tasks"):
-        return given
-    return Settings({"agent": shipped_definition(task).agent}) | given
+    """For a run with no checkpoint to name its agent. A task on an arm says which plays it."""
+    agent = default_agent(str(given.values.get("task")))
+    return Settings({"agent": agent}) | given if agent else given

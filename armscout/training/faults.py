@@ -9,7 +9,6 @@ from armscout_core.learning.run import Run
 from armscout_core.learning.run_folder import RunFolder
 from armscout_core.learning.self_model import load_practice
 from armscout_core.robot.faults import Fault
-from armscout_core.tasks.recover import RecoverTask
 
 
 def practised_faults(checkpoint: Checkpoint) -> Settings:
@@ -25,10 +24,10 @@ def true_faults(run: Run) -> list[Fault] | None:
     config = run.config
     if config.faults is None:
         return None
-    return sim.load_faults(config.faults, RecoverTask.of(run.arm_task), config.seed)
+    return sim.load_faults(config.faults, run.arm_task, config.seed)
 
 
-def arm_to_push_with(config: RunConfig, faults: str | None) -> tuple[str | None, int]:
+def simulated_arm(config: RunConfig, faults: str | None) -> tuple[str | None, int]:
     """The faults and the seed of a simulated arm. With a `self_model`, those of its practice."""
     if config.self_model is None:
         return faults, config.seed

@@ -13,7 +13,6 @@ from armscout_core.errors import printable
 from armscout_core.learning.checkpoint import Checkpoint
 from armscout_core.learning.plan import plan_run
 from armscout_core.learning.run import Run
-from armscout_core.tasks.recover import RecoverTask
 
 
 def open_quietly(given: Settings, checkpoint: Checkpoint | None = None) -> Run:
@@ -21,11 +20,11 @@ def open_quietly(given: Settings, checkpoint: Checkpoint | None = None) -> Run:
     plan = plan_run(AGENTS, load_task, given, checkpoint)
     if checkpoint is None and not plan.kind.learns_in_node:
         require_healthy_training(plan.config)
-    if plan.task.has_practice:
-        faults = sim.self_contained(plan.config.faults, RecoverTask.of(plan.task))
+    if plan.task.practice:
+        faults = sim.self_contained(plan.config.faults, plan.task)
         plan = replace(plan, config=plan.config.model_copy(update={"faults": faults}))
-    if arm_task := plan.task.on_arm:
-        dynamics = written_in_place(plan.config.dynamics, arm_task.arm.profile)
+    if cell := plan.task.on_arm:
+        dynamics = written_in_place(plan.config.dynamics, cell.arm.profile)
         plan = replace(plan, config=plan.config.model_copy(update={"dynamics": dynamics}))
     return plan.open()
 

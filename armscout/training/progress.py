@@ -14,8 +14,10 @@ LINES_PER_BAR = 5
 
 
 class ProgressBars(Progress):
+    """The bars of one command, for one task."""
+
     def __init__(self, task: Task) -> None:
-        self.has_goal = task.has_goal
+        self.goal_test = task.goal_test
         console = Console(stderr=True)
         columns = TextColumn("{task.description:<10}"), BarColumn(), MofNCompleteColumn()
         note = TextColumn("{task.fields[note]}")
@@ -53,7 +55,7 @@ class Bar:
             self.episodes.append(record)
             self._done += record.steps if self._in_steps else 1
             reached = sum(episode.success for episode in self.episodes)
-            self._note = f"{reached} reached" if self._bars.has_goal else f"return {record.total_reward:.4g}"
+            self._note = f"{reached} reached" if self._bars.goal_test else f"return {record.total_reward:.4g}"
         self._bars.update(self._id, completed=self._done, note=self._note)
         is_milestone = before * LINES_PER_BAR // self._total < self._done * LINES_PER_BAR // self._total
         if self._bars.disable and is_milestone:

@@ -87,11 +87,10 @@ def play(
     """`watch` gets an arm's state after each control period."""
     refine = run.agent.refine if run.agent.acts_every_period else None
     options = {"hooks": sim.PeriodHooks(refine, watch), "practice": phase == "training"}
-    observation = as_observation(
-        env.reset(seed=target_seed(seed, phase, number), options=options if run.agent.task.on_arm else None)[
-            0
-        ]
+    seen, _ = env.reset(
+        seed=target_seed(seed, phase, number), options=options if run.agent.task.on_arm else None
     )
+    observation = as_observation(seen)
     episode = Episode(run.agent, seed, phase, number, observation.goal)
     while True:
         seen, reward, terminated, truncated, info = env.step(episode.act(observation))

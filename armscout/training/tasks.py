@@ -1,6 +1,7 @@
 """Tasks by name, as an agent sees them and as Gymnasium environments."""
 
 import warnings
+from functools import partial
 from typing import Any
 
 import gymnasium
@@ -9,18 +10,20 @@ from gymnasium.spaces import Box, Discrete
 from gymnasium.vector import VectorEnv
 from gymnasium.wrappers import TransformReward
 
-from armscout.environments import ARMLESS_TASKS
+from armscout.environments import ARMLESS_TASKS, env_id
 from armscout.simulator import sim
 from armscout.training.agents import AGENTS
-from armscout.training.faults import arm_to_push_with
-from armscout_core.config.run_config import PUSH_TASK, RECOVER_TASKS, RunConfig, TaskConfig, arm_task_names
+from armscout.training.faults import simulated_arm
+from armscout_core.config.definitions import run_keys_of
+from armscout_core.config.run_config import RunConfig, TaskConfig, arm_task_names
 from armscout_core.description.dynamics_file import load_dynamics
 from armscout_core.description.task_files import task_definition
 from armscout_core.errors import InputError, missing_extra, unknown_choice
 from armscout_core.learning.abilities import BatchLearner
 from armscout_core.learning.self_model import act_through
-from armscout_core.tasks.registry import load_arm_task, recover_task_for
-from armscout_core.tasks.task import ArmlessTask, Task
+from armscout_core.tasks.parts.goal_test import GoalTest
+from armscout_core.tasks.registry import load_arm_task
+from armscout_core.tasks.task import UNBOUNDED, Task
 
 UNKNOWN_ARM = (
     "this run did not practise in simulation, so nobody knows its arm's true faults. "
@@ -34,48 +37,51 @@ warnings.filterwarnings("ignore", "compiler attribute 'settotalmass'")  # in Gym
 def load_task(config: RunConfig) -> Task:
     if config.task in arm_task_names():
         arm_task = load_arm_task(config)
-        if arm_task.takes_faults:
-            sim.load_faults(config.faults, recover_task_for(arm_task), config.seed)  # to refuse bad ones now
+        sim.load_faults(config.faults, arm_task, config.seed)  # to refuse bad ones now, as with dynamics
         if config.dynamics:
-            load_dynamics(config.dynamics, arm_task.arm.profile)  # likewise
+            load_dynamics(config.dynamics, arm_task.arm.profile)
         return arm_task
-    is_ours = config.task in ARMLESS_TASKS
-    if not is_ours and sim.find_id(config.task) is None:
+    ours = ARMLESS_TASKS.get(config.task)
+    if not ours and sim.find_id(config.task) is None:
         choices = [*arm_task_names(), *ARMLESS_TASKS, "or a Gymnasium id such as HalfCheetah-v5"]
         raise InputError(unknown_choice("task", config.task, choices), "task")
     for key in ("locked", "locked_at", "robot"):
         if getattr(config, key) not in (None, {}):
             raise InputError(f"{config.task} has no arm, so it takes no {key}", key)
-    if config.reward == "classic" and (not is_ours or config.task in ("chain", "mountain-car")):
+    if config.reward == "classic" and not (ours and ours.has_classic_reward):
         raise InputError(f"{config.task} has no classic reward; the seven goal-only domains do", "reward")
     env = make_env(config)
     states, actions = env.observation_space, env.action_space
     assert isinstance(states, Box) and isinstance(actions, Box | Discrete)
-    task = (ArmlessTask if is_ours else sim.ForeignTask)(config.task, states, actions)
-    task.is_goal_only &= config.reward != "classic" and not config.chain_penalty_rate
-    return task
+    if not ours:
+        return Task(config.task, states, actions, grid=partial(sim.torso_cells, config.task))
+    is_goal_only = config.reward != "classic" and not config.chain_penalty_rate
+    return Task(config.task, states, actions, GoalTest(), (-1.0, 1.0) if is_goal_only else UNBOUNDED)
 
 
 def make_env(config: RunConfig) -> sim.Env:
     """As it is scored: with no reward delayed or left out."""
     if config.task in arm_task_names():
-        env = sim.simulation_of(task_definition(config)).env(**_arm_arguments(config), **_faulty_arm(config))
-        if config.self_model:
-            act_through(env.task, config.self_model)
-        if config.dynamics:
-            env.plant.match(load_dynamics(config.dynamics, env.task.arm.profile))
-        return env
-    options: dict[str, Any] = {"classic": True} if config.reward == "classic" else {}
-    if config.task == "chain":
-        options = {"length": config.chain_length, "penalty_rate": config.chain_penalty_rate}
+        return make_arm_env(config)
     try:
         if spec := sim.find_id(config.task):
             return sim.make_foreign(spec)
-        return gymnasium.make(ARMLESS_TASKS[config.task], disable_env_checker=True, **options)
+        options = {name: getattr(config, key) for name, key in ARMLESS_TASKS[config.task].arguments.items()}
+        options |= {"classic": True} if config.reward == "classic" else {}
+        return gymnasium.make(env_id(config.task), disable_env_checker=True, **options)
     except (gymnasium.error.DependencyNotInstalled, ImportError) as error:
         if "box2d" in str(error).lower():
             raise InputError(missing_extra(config.task, "box2d"), "task") from error
         raise InputError(f"Gymnasium cannot make {config.task}: {error}", "task") from error
+
+
+def make_arm_env(config: RunConfig) -> sim.GoalEnv:
+    env = sim.environments_of(task_definition(config)).single(**_arm_arguments(config), **_faulty_arm(config))
+    if config.self_model:
+        act_through(env.plant.task, config.self_model)
+    if config.dynamics:
+        env.plant.match(load_dynamics(config.dynamics, env.plant.task.arm.profile))
+    return env
 
 
 def make_training_env(config: RunConfig) -> sim.Env:
@@ -87,7 +93,7 @@ def make_training_env(config: RunConfig) -> sim.Env:
 
 def make_vector_env(config: RunConfig, task: Task, learner: BatchLearner) -> VectorEnv[Any, Any, Any]:
     """The learner resets each environment itself."""
-    if task.on_arm and (make_many := sim.simulation_of(task.on_arm.definition).vector_env):
+    if task.on_arm and (make_many := sim.environments_of(task.on_arm.definition).vector):
         require_healthy_training(config)
         return make_many(num_envs=learner.env_count, **_arm_arguments(config), **learner.env_options)
     return sim.InTurn([make_training_env(config) for _ in range(learner.env_count)])
@@ -95,9 +101,9 @@ def make_vector_env(config: RunConfig, task: Task, learner: BatchLearner) -> Vec
 
 def require_healthy_training(config: RunConfig) -> None:
     """For an agent that learns from many environments."""
-    if config.task == PUSH_TASK and (config.faults or config.self_model):
+    if (config.faults or config.self_model) and "self_model" in run_keys_of(config.task):
         advice = "Give faults and self_model to armscout eval, or to a launch"
-        raise InputError(f"a policy for {PUSH_TASK} is trained on healthy arms. {advice}")
+        raise InputError(f"a policy for {config.task} is trained on healthy arms. {advice}")
 
 
 def _arm_arguments(config: RunConfig) -> dict[str, Any]:
@@ -107,10 +113,11 @@ def _arm_arguments(config: RunConfig) -> dict[str, Any]:
 
 
 def _faulty_arm(config: RunConfig) -> dict[str, Any]:
-    if config.task == PUSH_TASK:
-        return dict(zip(("faults", "arm_seed"), arm_to_push_with(config, config.faults), strict=True))
-    if config.task not in RECOVER_TASKS:
+    keys = run_keys_of(config.task)
+    if "faults" not in keys:
         return {}
-    if config.faults is None and AGENTS[config.agent].models_its_arm:
+    practice = config.model_dump(include=keys & {"sensing", "practice_seconds"})
+    if practice and config.faults is None and AGENTS[config.agent].models_its_arm:
         raise InputError(UNKNOWN_ARM)
-    return config.model_dump(include={"faults", "sensing", "practice_seconds"}) | {"arm_seed": config.seed}
+    faults, seed = simulated_arm(config, config.faults)
+    return practice | {"faults": faults, "arm_seed": seed}

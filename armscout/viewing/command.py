@@ -31,10 +31,9 @@ def view(
 ) -> None:
     checkpoint = load_checkpoint(policy or _latest_run())
     run = open_given(given, checkpoint)
-    task, seed = run.agent.task.on_arm, run.config.seed if seed is None else seed
-    if task is None:
+    if run.agent.task.on_arm is None:
         raise InputError(f"{checkpoint.path} is a policy for {run.config.task}, and view shows only arms")
-    films = _films(run, seed, before)
+    task, films = run.arm_task, _films(run, run.config.seed if seed is None else seed, before)
     print(
         printable(
             f"Playing {checkpoint.path}. The target is orange, and locked or faulty joints have red rings."
@@ -51,7 +50,7 @@ def view(
 
 def _films(run: Run, seed: int, before: bool) -> list[Iterator[Snapshot]]:
     agent = run.config.agent
-    if run.arm_task.has_practice:
+    if run.arm_task.practice:
         return faulty_films({"Plain": baseline_for(run), agent: run} if before else {agent: run}, seed)
     if not before:
         return [snapshots(run, seed, agent)]

@@ -7,9 +7,8 @@ from operator import itemgetter
 
 import numpy as np
 
-from armscout.simulator import sim
 from armscout.training import rollouts
-from armscout.training.tasks import make_env
+from armscout.training.tasks import make_arm_env
 from armscout.viewing.shapes import Snapshot
 from armscout_core.arrays import Array
 from armscout_core.learning.run import Run
@@ -32,8 +31,7 @@ def faulty_films(runs: dict[str, Run], seed: int) -> list[Iterator[Snapshot]]:
 
 
 def _attempts(run: Run, seed: int, title: str) -> Iterator[list[Snapshot]]:
-    env, reached = make_env(run.config), 0
-    assert isinstance(env, sim.RecoverEnv)
+    env, reached = make_arm_env(run.config), 0
     plant = env.plant
     ticks: list[tuple[ArmState, Array]] = []
     for number in count(1):

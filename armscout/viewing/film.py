@@ -6,9 +6,8 @@ from itertools import count
 
 import numpy as np
 
-from armscout.simulator import sim
 from armscout.training import rollouts
-from armscout.training.tasks import make_env
+from armscout.training.tasks import make_arm_env
 from armscout.viewing.shapes import Snapshot
 from armscout_core.learning.run import Run
 from armscout_core.robot.joints import ArmState
@@ -18,18 +17,16 @@ PAUSE = 0.6  # s on each episode's last state
 
 def snapshots(run: Run, seed: int, title: str) -> Iterator[Snapshot]:
     """One for each control period, without end. The targets are those of `eval` with this seed."""
-    env, task, reached = make_env(run.config), run.arm_task, 0
-    faulty = env.plant if isinstance(env, sim.PushEnv) else None
-    hand_at = faulty.hand_at if faulty else task.arm.kinematics.hand
+    env, task, reached = make_arm_env(run.config), run.arm_task, 0
+    plant = env.plant
     states: list[ArmState] = []
     for number in count(1):
         states.clear()
         episode = rollouts.play(env, run, seed, "evaluation", number, watch=states.append)
-        trail = np.array([hand_at(state.position) for state in states])
+        trail = np.array([plant.hand_at(state.position) for state in states])
         caption = f"{title}: {reached} of {number - 1} reached"
         start = Snapshot(states[0], episode.plan.goal, trail, task.damage.locked, caption)
-        if faulty:
-            start = replace(start, frame_corrections=faulty.frame_corrections, faults=faulty.faults)
+        start = replace(start, frame_corrections=plant.frame_corrections, faults=plant.faults)
         for tick, state in enumerate(states, 1):
             yield replace(start, state=state, trail=trail[:tick])
         reached += episode.success

@@ -23,7 +23,7 @@ from armscout_core.robot.joint_messages import StateAssembler
 from armscout_core.robot.joints import ArmState, TrackedObject
 from armscout_core.ros import messages, topics
 from armscout_core.ros.node import LONGEST_WAIT, ArmNode, run_node
-from armscout_core.tasks.registry import recover_task_for, task_in
+from armscout_core.tasks.registry import task_in
 
 PERIOD = 0.04  # s between pictures
 SURROUNDINGS_PERIOD = 2.0  # s; they never change, but RViz may start late
@@ -43,7 +43,7 @@ class DisplayNode(ArmNode):
             from armscout.viewing.window import Window
 
             require_display()
-            self._window = Window(Stage(task), whole_box=task.has_practice)
+            self._window = Window(Stage(task), whole_box=task.practice is not None)
         self._markers = self.create_publisher(MarkerArray, topics.MARKERS, messages.RELIABLE)
         self._surroundings = self._as_markers(surroundings(task))
         self.listen_to_arm(
@@ -51,7 +51,7 @@ class DisplayNode(ArmNode):
         )
         self.create_subscription(PoseStamped, topics.OBJECT_POSE, self._on_pose, messages.state_qos(False))
         self.create_subscription(DiagnosticArray, topics.EVENTS, self._on_event, messages.EVENT_QOS)
-        if task.has_practice:
+        if task.practice:
             self._listen_to_work()
 
     def state(self) -> tuple[str, bool]:
@@ -78,13 +78,13 @@ class DisplayNode(ArmNode):
         if self._window:
             self._window.close()
 
-    def _twin(self) -> "sim.FaultyPlant | None":
+    def _twin(self) -> sim.Plant | None:
         if self.options.faults is None:
             return None
-        if not self._task.takes_faults:
+        if not self._task.fault_model:
             raise InputError(f"the arm of {self._task.name} takes no faults", "faults")
-        task, seed = recover_task_for(self._task), self.options.seed
-        return sim.FaultyPlant(task, 0, sim.load_faults(self.options.faults, task, seed), seed)
+        task, seed = self._task, self.options.seed
+        return sim.make_plant(task, 0, sim.load_faults(self.options.faults, task, seed), seed)
 
     def _listen_to_work(self) -> None:
         watcher, any_rate = self._watcher, messages.state_qos(False)
@@ -113,9 +113,11 @@ class DisplayNode(ArmNode):
         """A simulated arm can be given new faults while it runs."""
         twin, namespace = self._watcher.twin, message.node.rpartition("/")[0] or "/"
         for parameter in message.changed_parameters if twin and namespace == self.get_namespace() else ():
-            if twin and parameter.name == "faults":
+            if twin and twin.injector and parameter.name == "faults":
                 with suppress(InputError):  # a file that only the simulator can read
-                    twin.add(sim.load_faults(parameter.value.string_value, twin.task, self.options.seed))
+                    twin.injector.add(
+                        sim.load_faults(parameter.value.string_value, twin.task, self.options.seed)
+                    )
 
     def _on_pose(self, message: PoseStamped) -> None:
         pose = messages.pose_of(message)

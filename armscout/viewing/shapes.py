@@ -12,7 +12,6 @@ from armscout_core.arrays import Array
 from armscout_core.robot.faults import Fault, FoundFault, label
 from armscout_core.robot.joints import ArmState
 from armscout_core.tasks.arm_task import ArmTask
-from armscout_core.tasks.recover import RecoverTask
 
 Colour = tuple[float, float, float, float]
 BLUE, ORANGE, GREEN = (0.0, 0.45, 0.7, 1.0), (0.95, 0.5, 0.0, 0.5), (0.0, 0.7, 0.45, 0.35)
@@ -54,7 +53,7 @@ class Shape:
 def marks(task: ArmTask, seen: Snapshot) -> list[Shape]:
     """The goal, which turns green when reached, both hands, the trail, and a ring on each faulty joint."""
     radius, state = task.definition.goal_radius, seen.state
-    achieved = state.tracked.position if task.has_object and state.tracked else best_hand(task, seen)
+    achieved = state.tracked.position if task.scene and state.tracked else best_hand(task, seen)
     is_reached = seen.goal is not None and task.reached(achieved, seen.goal)
     faulty = [int(fault.joint) - 1 for fault in seen.faults if fault.joint]
     return [
@@ -110,9 +109,7 @@ def surroundings(task: ArmTask) -> list[Shape]:
 
 def safety_box(task: ArmTask) -> Shape:
     """What the hand stays inside. Where the hand may creep, it goes down to the table."""
-    low, high = task.law.box.low, task.law.box.high
-    if task.has_practice:
-        low, high = RecoverTask.of(task).working_box()
+    low, high = task.working_box()
     low = np.maximum(low, [-np.inf, -np.inf, task.arm.profile.safety.table_height])
     return Shape("safety box", _edges(low, high), 0.1 * task.definition.goal_radius, SLATE)
 

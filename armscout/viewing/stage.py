@@ -26,9 +26,9 @@ class Stage:
         self.task, own = task, task.arm.kinematics.model
         self.model = model = _spec(task).compile()
         self.data = mujoco.MjData(model)
-        self._corrector = FrameCorrector(model, task.arm.links(task.law.home)) if task.takes_faults else None
+        self._corrector = FrameCorrector(model, task.fault_model.links) if task.fault_model else None
         self._goals, self._box = _goal_corners(task), safety_box(task)
-        self._fingers = Fingers(task.arm.profile) if task.has_practice and task.arm.profile.gripper else None
+        self._fingers = Fingers(task.arm.profile) if task.practice and task.arm.profile.gripper else None
         # A task may have made the fingers rigid.
         ids = np.array(
             [mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_JOINT, own.joint(j).name) for j in range(own.njnt)]
@@ -55,7 +55,7 @@ class Stage:
             self._corrector.apply(seen.frame_corrections)
         if self._fingers and seen.closure is not None:
             self._fingers.pose(self.model, seen.closure)
-        if self.task.has_object and (tracked := seen.state.tracked):
+        if self.task.scene and (tracked := seen.state.tracked):
             self.data.qpos[-7:] = np.append(tracked.position, tracked.orientation)
         mujoco.mj_kinematics(self.model, self.data)
         mujoco.mj_camlight(self.model, self.data)
@@ -93,7 +93,7 @@ class Stage:
                 _add_line(
                     scene, mujoco.mjtGeom.mjGEOM_LINE, LINE_PIXELS, np.array([place, start]), shape.colour
                 )
-        if not self.task.has_object and (block := seen.state.tracked):
+        if not self.task.scene and (block := seen.state.tracked):
             edge, turn = (
                 sim.BLOCK_EDGE * self.task.definition.goal_radius,
                 HandPose(block.position, block.orientation).turn,
@@ -124,17 +124,16 @@ def _add(scene: mujoco.MjvScene, kind: int, width: float, centre: Array, turn: A
 
 def _goal_corners(task: ArmTask) -> Array:
     """(2, 3). A recover task takes any goal in the safety box, so its usual targets stand for it."""
-    if not task.has_practice:
+    if not task.practice:
         return np.array([task.goal_space.low, task.goal_space.high])
     rng = np.random.default_rng(0)
     return np.asarray(np.percentile([task.draw_target(rng) for _ in range(200)], [8, 92], axis=0))
 
 
 def _spec(task: ArmTask) -> mujoco.MjSpec:
-    simulation = sim.simulation_of(task.definition)
-    spec = simulation.scene(task)
+    spec = sim.drawn_spec(task)
     spec.compiler.discardvisual = False  # a URDF's default, which would drop the floor and the sky
-    floor = 0.0 if simulation.stands_on_floor else _add_table(spec, task)
+    floor = 0.0 if sim.layout_of(task).stands_on_floor else _add_table(spec, task)
     planes = [geom for geom in spec.geoms if geom.type == mujoco.mjtGeom.mjGEOM_PLANE]
     skies = [each for each in spec.textures if each.type == mujoco.mjtTexture.mjTEXTURE_SKYBOX]
     for element in [*planes, *skies, *spec.lights]:

@@ -16,7 +16,7 @@ from armscout_core.tasks.arm_task import ArmTask
 
 
 class Watcher:
-    def __init__(self, task: ArmTask, twin: "sim.FaultyPlant | None" = None) -> None:
+    def __init__(self, task: ArmTask, twin: sim.Plant | None = None) -> None:
         """A `twin` has a simulated arm's true faults. Without one it shows those that were diagnosed."""
         self.twin, self._found = twin, Diagnosis()
         self.believed_hand: Array | None = None
@@ -31,7 +31,8 @@ class Watcher:
         if name == "run":  # it may have found seized joints
             self._locked = [int(number) - 1 for number in values["config"]["locked"]]
         elif name == "episode_start":
-            is_practice = self._task.has_practice and values["phase"] == "training"  # which has no one goal
+            practice = self._task.practice
+            is_practice = practice and practice.includes(values["phase"])  # which has no one goal
             self._goal = None if is_practice else np.array(values["goal"])
             self._trail.clear()
         elif name == "diagnosis":
@@ -52,13 +53,13 @@ class Watcher:
             np.empty((0, 3)),
             self._locked,
             self._stop or self._caption,
-            believed_hand=self.believed_hand if self._task.has_practice else None,
+            believed_hand=self.believed_hand if self._task.practice else None,
             faults=self._found.faults,
             closure=self.closure,
         )
-        if twin := self.twin:
+        if (twin := self.twin) and twin.injector:
             self._first_stamp = self._first_stamp or state.stamp
-            twin.strike_due(state.seconds_since(self._first_stamp))
+            twin.injector.strike_due(state.seconds_since(self._first_stamp))
             seen = replace(
                 seen,
                 true_hand=twin.hand_at(state.position),

@@ -4,7 +4,7 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field, PositiveFloat
 
-from armscout_core.config.files import shipped_config
+from armscout_core.config.files import shipped_config, shipped_names
 from armscout_core.config.run_config import JointList
 from armscout_core.config.settings import Schema, Settings, load_file
 from armscout_core.errors import InputError, unknown_choice
@@ -13,6 +13,8 @@ Point = tuple[float, float, float]
 
 
 class ArmRules(Schema):
+    """What every task on an arm states."""
+
     locked: JointList
     """The joints that are locked unless a run says otherwise."""
     max_torque: tuple[PositiveFloat, ...]
@@ -26,6 +28,8 @@ class ArmRules(Schema):
 
 
 class ReachRules(ArmRules):
+    """A reach task's numbers, as a profile's `reach` section gives them."""
+
     joint_travel: tuple[PositiveFloat, ...]
     """How far each joint may move either side of home, in rad. It must fit in the joint's range."""
     target_travel: Annotated[float, Field(gt=0, le=1)]
@@ -35,7 +39,10 @@ class ReachRules(ArmRules):
 
 
 class ArmDefinition(ArmRules):
+    """A task with the robot that plays it."""
+
     identifying_keys: ClassVar[set[str]]  # its own keys that give actions or observations their meaning
+    run_keys: ClassVar[set[str]] = set()  # which of a run's settings about an arm unlike its model it takes
     is_simulated_only: ClassVar[bool] = False
 
     kind: str
@@ -46,13 +53,18 @@ class ArmDefinition(ArmRules):
 
 
 class ReachDefinition(ReachRules, ArmDefinition):
+    """Reaching a point by torques, near home."""
+
     identifying_keys: ClassVar[set[str]] = {"joint_travel"}
+    run_keys: ClassVar[set[str]] = {"dynamics"}
 
     kind: str = "reach"
 
 
 class RecoverDefinition(ReachDefinition):
     """`goal_radius` is the reward's, in practice. Lengths are in m."""
+
+    run_keys: ClassVar[set[str]] = {"dynamics", "faults", "sensing", "practice_seconds"}
 
     kind: str = "recover"
     agent: str = "scout"
@@ -88,6 +100,8 @@ class RecoverDefinition(ReachDefinition):
 
 
 class TableScene(Schema):
+    """A table with an object on it. Lengths are in m."""
+
     file: str
     """Gymnasium-Robotics' scene, for its table and its object."""
     base: Point = (0, 0, 0)
@@ -97,6 +111,8 @@ class TableScene(Schema):
 
 
 class FetchDefinition(ArmDefinition):
+    """A task whose action is the hand's velocity. Positions are in m in the base frame."""
+
     identifying_keys: ClassVar[set[str]] = {"hand_speed", "hand_low", "hand_high"}
     is_simulated_only: ClassVar[bool] = True
 
@@ -120,6 +136,7 @@ class PushDefinition(FetchDefinition):
     """`home` is a pose with the hand upright near `centre`. Heights are counted from the table."""
 
     identifying_keys: ClassVar[set[str]] = {"hand_speed", "hand_low", "hand_high", "centre"}
+    run_keys: ClassVar[set[str]] = {"faults", "self_model"}
     is_simulated_only: ClassVar[bool] = False
 
     kind: str = "push"
@@ -130,9 +147,9 @@ class PushDefinition(FetchDefinition):
     finger_radius: PositiveFloat
     """Of a circle around those tips, in m."""
     model_error: PositiveFloat
-    """As on a recover task."""
+    """Added to every clearance, in m, for a hand that is not where the model says."""
     creep_speed: PositiveFloat
-    """Likewise."""
+    """In m/s, at which the guard lets the arm into its clearances, unless the profile gives another."""
 
 
 _KINDS: dict[str, type[ArmDefinition]] = {
@@ -150,3 +167,20 @@ def shipped_definition(name: str) -> ArmDefinition:
     if kind not in _KINDS:
         raise InputError(f"{path}: {unknown_choice('kind', kind, _KINDS)}")
     return load_file(path, _KINDS[kind], "task")
+
+
+def kind_of(task: str) -> str:
+    """From a task's name. A profile's own tasks are named after their kinds."""
+    return shipped_definition(task).kind if task in shipped_names("tasks") else task
+
+
+def run_keys_of(task: str) -> set[str]:
+    """From a task's name. A task without an arm has none."""
+    return _KINDS.get(kind_of(task), ArmDefinition).run_keys
+
+
+def default_agent(task: str) -> str | None:
+    """From a task's name. A task without an arm has none."""
+    if task in shipped_names("tasks"):
+        return shipped_definition(task).agent
+    return str(_KINDS[task].model_fields["agent"].default) if task in _KINDS else None

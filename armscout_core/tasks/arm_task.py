@@ -1,37 +1,47 @@
 """What every task on an arm has."""
 
-from abc import abstractmethod
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box
 
 from armscout_core.arrays import Array
-from armscout_core.kinematics.forward import Kinematics
 from armscout_core.robot.joints import ArmState
 from armscout_core.safety.workcell import Workcell
-from armscout_core.tasks.drive import Drive
+from armscout_core.tasks.parts.actions import ActionMapping
+from armscout_core.tasks.parts.goal_test import GoalTest
 from armscout_core.tasks.task import Observation, Task
 
 LATE_DECISION = 1.5  # decision periods, after which a step no longer shows what its action does
 
 
-class ArmTask(Task):
+class ArmTask(Task, ABC):
     """Turns joint states into observations, and actions into requests, for environments and nodes alike.
 
     It sees only what a real cell gives: joint states, and a tracked object.
     """
 
-    steers_between_decisions = False  # whether a request also depends on the states since the last one
-    clear_pose: Array  # (n,) rad, where the arm waits while the scene is reset
+    description = "a task with an arm"
+    goal_test: GoalTest
     home_tolerance: float  # rad, and rad/s
 
-    def __init__(self, cell: Workcell, state_space: Box, action_space: Box) -> None:
-        super().__init__(cell.task_name, state_space, action_space)
-        self.cell, self.definition = cell, cell.definition
-        self.arm, self.damage, self.law = cell.arm, cell.damage, cell.law
-        self.home = cell.law.home  # (n,) rad, where an episode starts
-        self.start = self.arm.kinematics.hand(self.home)  # (3,) m, the hand at home
+    def __init__(
+        self,
+        cell: Workcell,
+        state_space: Box,
+        action_space: Box,
+        actions: ActionMapping,
+        goal_test: GoalTest,
+        grid: Callable[[Array], set[int]] | None = None,
+    ) -> None:
+        super().__init__(cell.task_name, state_space, action_space, goal_test, (0.0, 1.0), grid)
+        self.on_arm = self
+        self.cell = cell
+        self.definition, self.arm, self.damage, self.law = cell.definition, cell.arm, cell.damage, cell.law
+        self.actions = actions
+        self.tolerance = goal_test.tolerance  # m within which a target counts as reached
         decision_rate = self.definition.decision_rate
         self.max_steps = round(self.definition.episode_seconds * decision_rate)
         self.periods_per_step = round(self.arm.profile.control_rate / decision_rate)
@@ -41,11 +51,7 @@ class ArmTask(Task):
 
     @abstractmethod
     def observe(self, state: ArmState, goal: Array) -> Observation:
-        """`state` has the object, if the task has one."""
-
-    @abstractmethod
-    def torque(self, action: Array, state: ArmState) -> Array:
-        """The request (n,) in N·m, to be held until the next decision."""
+        """Of a state that it `can_observe`."""
 
     @abstractmethod
     def draw_target(self, rng: np.random.Generator) -> Array:
@@ -55,48 +61,58 @@ class ArmTask(Task):
     def require_reachable(self, goal: Array) -> None:
         """Raises an `InputError` that says why a finite goal cannot be served."""
 
-    @abstractmethod
-    def holding_pose(self, goal: Array, position: Array) -> Array:
+    def holding_configuration(self, goal: Array, position: Array) -> Array:
         """Where to stay once the goal is reached at the joint angles `position`."""
+        return position
 
-    def new_drive(self) -> Drive:
-        return Drive(self.torque)
+    def can_observe(self, state: ArmState) -> bool:
+        """False while a task with an object has not been told where that is."""
+        return self.scene is None or state.tracked is not None
 
-    def steer_to(self, pose: Array, state: ArmState) -> Array:
-        """A request that moves the free joints to the angles `pose`, and holds them there."""
-        return self.law.servo(pose, state)
+    def working_box(self) -> tuple[Array, Array]:
+        """The lowest and the highest corner (3,) of where the hand may go, in m."""
+        return self.law.box.low, self.law.box.high
 
-    def can_start_from(self, position: Array) -> bool:
-        """Whether a policy can set off for a goal from these joint angles."""
-        return True
-
-    @property
-    def problem(self) -> str | None:
-        """Why the arm must not go on, if its requests have shown a reason."""
-        return None
+    def torque(self, action: Array, state: ArmState) -> Array:
+        """The request (n,) in N·m."""
+        return self.actions.command(action, state).effort
 
     @property
-    def believed_model(self) -> Kinematics:
-        """The profile's, unless the task acts through a learned one."""
-        return self.arm.kinematics
+    def home(self) -> Array:
+        """(n,) rad, where an episode starts."""
+        return self.actions.home
 
     @property
-    def on_arm(self) -> "ArmTask":
-        return self
+    def start(self) -> Array:
+        """(3,) m, the hand at home."""
+        return self.actions.start
 
-    @property
-    def tolerance(self) -> float:
-        """m within which a target counts as reached."""
-        return self.definition.goal_radius
+    def accepts(self, key: str, stored: Any, value: Any) -> bool:
+        return stored == value or self.actions.absorbs(key, stored, value)
 
-    def reached(self, achieved: Array, goal: Array) -> Array:
-        return np.asarray(np.linalg.norm(achieved - goal, axis=-1) <= self.tolerance)
+    def safety_settings(self) -> dict[str, Any]:
+        return self.law.settings() | self.actions.settings()
 
-    def resolved_config(self) -> dict[str, Any]:
-        return self.cell.resolved_config()
+    # OLD NAMES, until their callers have moved. Use none of them.
+    steers_between_decisions = property(lambda self: self.actions.updates_per_step > 1)
+    clear_pose = property(lambda self: self.actions.clear)
+    holding_pose = property(lambda self: self.holding_configuration)
+    new_drive = property(lambda self: self.actions.new_drive)
+    steer_to = property(lambda self: lambda *given: self.actions.hold(*given).effort)
+    hold = property(lambda self: self.actions.hold)
+    command = property(lambda self: self.actions.command)
+    can_start_from = property(lambda self: self.actions.can_start_from)
+    problem = property(lambda self: self.actions.problem)
+    believed_model = property(lambda self: self.actions.model)
+    act_through = property(lambda self: self.actions.act_through)
+    pose = property(lambda self: self.joint_space.configuration)
+    travel = property(lambda self: self.joint_space.travel)
+
+    def action_of(self, request: Array) -> Array:
+        return self.actions.action_of(request)  # type: ignore[attr-defined, no-any-return]
 
     def identity(self) -> dict[str, Any]:
         return self.cell.identity()
 
-    def safety_settings(self) -> dict[str, Any]:
-        return self.law.settings()
+    def resolved_config(self) -> dict[str, Any]:
+        return self.cell.resolved_config()

@@ -1,6 +1,7 @@
 """Relearning an arm that differs from its model: first practice, and then targets with no feedback at all."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 from gymnasium.spaces import Box
@@ -12,6 +13,10 @@ from armscout_core.errors import InputError
 from armscout_core.robot.joints import ArmState
 from armscout_core.safety.workcell import Workcell
 from armscout_core.tasks.arm_task import ArmTask
+from armscout_core.tasks.parts.actions import JointTorques
+from armscout_core.tasks.parts.fault_model import FaultModel
+from armscout_core.tasks.parts.goal_test import GoalTest, LastStepTest
+from armscout_core.tasks.parts.practice import Practice
 from armscout_core.tasks.task import Observation
 
 MAX_DRAWS = 10_000
@@ -45,23 +50,27 @@ class Senses:
 class RecoverTask(ArmTask):
     """An action is each joint's torque as a share of its limit, and then the practice goal (3,) in m.
 
-    `achieved` is where the uncorrected model has the hand. In practice the episode's goal is zero.
+    `achieved` is where the nominal model has the hand. In practice the episode's goal is zero.
     """
 
     description = "a recover task"
     definition: RecoverDefinition
-    ends_at_goal = False
-    has_practice = takes_faults = True
+    practice: Practice
+    fault_model: FaultModel
     home_tolerance = 0.02
 
     def __init__(self, cell: Workcell) -> None:
+        definition = cast(RecoverDefinition, cell.definition)
         count, safety = len(cell.law.home), cell.arm.profile.safety
         states = Box(-np.inf, np.inf, (3 * count + 6,), np.float64)
         low, high = np.append(-np.ones(count), safety.box_low), np.append(np.ones(count), safety.box_high)
-        super().__init__(cell, states, Box(low, high, dtype=np.float64))
+        torques = JointTorques(cell.law, list(range(count)), columns=slice(-3))
+        super().__init__(
+            cell, states, Box(low, high, dtype=np.float64), torques, LastStepTest(definition.tolerance)
+        )
         self.goal_space = Box(np.array(safety.box_low), np.array(safety.box_high), dtype=np.float64)
-        self.clear_pose = self.home
-        self.links = self.arm.links(self.home)
+        self.practice, self.fault_model = Practice(GoalTest(definition.goal_radius)), FaultModel(cell)
+        self.links = self.fault_model.links
 
     def observe(self, state: ArmState, goal: Array, began: int | None = None) -> Observation:
         """`began` is the stamp of the episode's first state."""
@@ -77,16 +86,8 @@ class RecoverTask(ArmTask):
         )
         return Observation(senses.as_vector(), self.arm.kinematics.hand(state.position), goal)
 
-    def torque(self, action: Array, state: ArmState) -> Array:
-        return np.asarray(np.clip(action[:-3], -1, 1) * self.law.torque.most)
-
     def practice_goal(self, action: Array) -> Array:
         return np.asarray(action[-3:], dtype=float)
-
-    @property
-    def tolerance(self) -> float:
-        """A target's, which is tighter than the reward's in practice."""
-        return self.definition.tolerance
 
     def is_rewarded(self, observation: Observation, sensing: Sensing) -> bool:
         return sensing == "reward" and bool(Senses.of(observation.state).reading[0])
@@ -139,6 +140,3 @@ class RecoverTask(ArmTask):
         if safety.box_low[2] <= safety.table_height:
             low[2] = -np.inf
         return low - ROUNDING, high + ROUNDING
-
-    def holding_pose(self, goal: Array, position: Array) -> Array:
-        return position

@@ -7,16 +7,15 @@ from armscout_core.config.settings import Settings
 from armscout_core.description.profile import RobotProfile
 from armscout_core.safety.workcell import Workcell, load_workcell
 from armscout_core.tasks.arm_task import ArmTask
-from armscout_core.tasks.fetch import FetchTask
-from armscout_core.tasks.push import PushTask
+from armscout_core.tasks.fetch import fetch_task, push_task
 from armscout_core.tasks.reach import ReachTask
 from armscout_core.tasks.recover import RecoverTask
 
 _KINDS: dict[str, Callable[[Workcell], ArmTask]] = {
     "reach": ReachTask,
     "recover": RecoverTask,
-    "fetch": FetchTask,
-    "push": PushTask,
+    "fetch": fetch_task,
+    "push": push_task,
 }
 
 
@@ -29,14 +28,6 @@ def load_arm_task(
 ) -> ArmTask:
     """Takes what `load_workcell` takes."""
     return task_in(load_workcell(config, driver, profile))
-
-
-def recover_task_for(task: ArmTask) -> RecoverTask:
-    """The task on which the same arm practises, and by which its faults are drawn."""
-    if task.has_practice:
-        return RecoverTask.of(task)
-    config = TaskConfig(task="jaco-recover", **task.resolved_config())
-    return RecoverTask.of(load_arm_task(config, profile=task.arm.profile))
 
 
 def task_from_arguments(**arguments: object) -> ArmTask:

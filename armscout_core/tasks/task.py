@@ -1,6 +1,6 @@
 """What an agent may know about its task."""
 
-from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
@@ -9,18 +9,26 @@ from gymnasium.spaces import Box, Discrete
 
 from armscout_core.arrays import Array
 from armscout_core.errors import InputError
+from armscout_core.tasks.parts.fault_model import FaultModel
+from armscout_core.tasks.parts.goal_test import GoalTest
+from armscout_core.tasks.parts.joint_space import JointSpace
+from armscout_core.tasks.parts.practice import Practice
+from armscout_core.tasks.parts.scene import Gripper, Scene
 
 if TYPE_CHECKING:
     from armscout_core.tasks.arm_task import ArmTask
 
 TaskT = TypeVar("TaskT", bound="Task")
+UNBOUNDED = (-np.inf, np.inf)
 
 
 @dataclass(frozen=True)
 class Observation:
+    """What an agent sees at a decision."""
+
     state: Array
     achieved: Array  # where the hand is; empty in a task without targets
-    goal: Array  # where it should be; empty likewise
+    goal: Array  # where it should be; empty in such a task too
 
     def parts(self) -> tuple[Array, Array, Array]:
         return self.state, self.achieved, self.goal
@@ -28,6 +36,8 @@ class Observation:
 
 @dataclass(frozen=True)
 class Transition:
+    """One decision, and what came of it."""
+
     before: Observation
     action: Array
     reward: float
@@ -47,45 +57,41 @@ def as_observation(seen: Any) -> Observation:
     return Observation(seen, nothing, nothing)
 
 
-class Task(ABC):
-    """The spaces that an agent works in, and the goal test."""
+class Task:
+    """The spaces that an agent works in, and the parts that its task has."""
 
-    description: ClassVar[str]  # of its class, for a message
-    has_goal = True  # false where only the return counts
-    is_goal_only = True  # false where steps on the way earn rewards too
-    ends_at_goal = True  # otherwise only the last step is judged
-    has_practice = False  # whether a learning episode is a practice, in which the agent sets its own goals
-    acts_on_the_hand = False  # and sees only it, so that a policy keeps its meaning under any damage
-    takes_faults = False  # whether its simulated arm can have any
-    has_object = False
-    has_gripper = False
+    description: ClassVar[str]  # of a subclass, for a message
+    on_arm: "ArmTask | None" = None  # SOON `Workcell | None`: the arm, its damage and its safety law
+    joint_space: JointSpace | None = None
+    scene: Scene | None = None
+    gripper: Gripper | None = None
+    practice: Practice | None = None
+    fault_model: FaultModel | None = None
 
-    def __init__(self, name: str, state_space: Box, action_space: Box | Discrete) -> None:
+    def __init__(
+        self,
+        name: str,
+        state_space: Box,
+        action_space: Box | Discrete,
+        goal_test: GoalTest | None = None,
+        value_bounds: tuple[float, float] = UNBOUNDED,
+        grid: Callable[[Array], set[int]] | None = None,
+    ) -> None:
         self.name = name
         self.state_space = state_space
         self.action_space = action_space
-        self.is_velocity = np.zeros(state_space.shape, dtype=bool)
         self.goal_space = Box(0.0, 1.0, (0,), np.float64)
+        self.is_velocity = np.zeros(state_space.shape, dtype=bool)
+        self.goal_test = goal_test  # None where only the return counts
+        self.value_bounds = value_bounds  # of a return, where only a goal or a failure is rewarded
+        self._grid = grid
 
     @classmethod
     def of(cls: type[TaskT], task: "Task", needer: str = "this", key: str | None = None) -> TaskT:
-        """`task`, for code that is written for this class's observations and actions alone."""
+        """Refuses a user's choice of task for what is written for this class's observations and actions."""
         if not isinstance(task, cls):
             raise InputError(f"{needer} needs {cls.description}, not {task.name}", key)
         return task
-
-    @abstractmethod
-    def reached(self, achieved: Array, goal: Array) -> Array:
-        """The goal test, over any leading shape."""
-
-    @abstractmethod
-    def identity(self) -> dict[str, Any]:
-        """What gives observations and actions their meaning. A checkpoint must match all of it."""
-
-    @property
-    def on_arm(self) -> "ArmTask | None":
-        """This task with its arm, its damage and its safety law, or None if it has no arm."""
-        return None
 
     @property
     def has_targets(self) -> bool:
@@ -96,34 +102,38 @@ class Task(ABC):
         """Whether a state is a stack of grey frames, and not a vector."""
         return len(self.state_space.shape) == 3
 
+    def reached(self, achieved: Array, goal: Array) -> Array:
+        """By the goal test, over any leading shape."""
+        return (self.goal_test or GoalTest()).reached(achieved, goal)
+
     def state_label(self, index: int) -> str:
         """What one number of the state is, for a plot."""
-        return f"state {index + 1}"
-
-    def could_be_goal(self, achieved: Array) -> Array:
-        """Whether places that were reached by accident may stand in for goals."""
-        return np.ones(achieved.shape[:-1], dtype=bool)
+        return self.joint_space.label(index) if self.joint_space else f"state {index + 1}"
 
     def cells(self, states: Array) -> set[int]:
         """The coverage grid's cells that `states` (T, d) lie in; none if the task has no grid."""
-        return set()
+        return self._grid(states) if self._grid else set()
+
+    def identity(self) -> dict[str, Any]:
+        """What gives observations and actions their meaning."""
+        return self.on_arm.identity() if self.on_arm else {"task": self.name}
+
+    def accepts(self, key: str, stored: Any, value: Any) -> bool:
+        """Whether a policy still fits, where its identity has `stored` and this task's has `value`."""
+        return bool(stored == value)
 
     def resolved_config(self) -> dict[str, Any]:
         """The `TaskConfig` values that the task filled in or normalised."""
-        return {}
+        return self.on_arm.resolved_config() if self.on_arm else {}
 
     def safety_settings(self) -> dict[str, Any]:
         """What changes how the arm answers near its limits, but not what an action means."""
         return {}
 
-
-class ArmlessTask(Task):
-    """A Gymnasium environment's task. Its goal is fixed, and only the environment can test it."""
-
-    description = "a task without an arm"
-
-    def reached(self, achieved: Array, goal: Array) -> Array:
-        return np.zeros(achieved.shape[:-1], dtype=bool)
-
-    def identity(self) -> dict[str, Any]:
-        return {"task": self.name}
+    # OLD NAMES, until their callers have moved. Use none of them.
+    has_goal = property(lambda self: self.goal_test is not None)
+    ends_at_goal = property(lambda self: not self.goal_test or self.goal_test.terminates(True))
+    has_practice = property(lambda self: self.practice is not None)
+    acts_on_the_hand = property(lambda self: self.accepts("locked", 0, 1))
+    takes_faults = property(lambda self: self.fault_model is not None)
+    has_object = property(lambda self: self.scene is not None)

@@ -20,7 +20,9 @@ def relabel(rollout: Rollout, task: Task, goal: str, rng: np.random.Generator) -
         later = np.minimum(times + rng.integers(MIN_STEPS - 1, MAX_STEPS, (length, count)), later)
     goals, before = rollout.after.achieved[later, np.arange(count)], rollout.before
     moved = np.linalg.norm(goals - before.achieved, axis=-1) >= MIN_MOVE
-    kept = moved & task.could_be_goal(goals) & (later - times >= MIN_STEPS - 1)
+    kept = moved & (later - times >= MIN_STEPS - 1)
+    if task.scene:
+        kept &= ~task.scene.has_fallen(goals)
     return Observation(before.state[kept], before.achieved[kept], goals[kept]), rollout.actions[kept]
 
 

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from armscout_core.arrays import Array
+from armscout_core.kinematics import differential_ik
+from armscout_core.safety.workcell import Workcell
 from armscout_core.tasks import fetch
-from armscout_core.tasks.reach import ReachTask
+from armscout_core.tasks.parts.joint_space import JointSpace
+from armscout_core.tasks.parts.scene import Scene
 from armscout_core.tasks.task import Observation, Task
 from liberty_node.config import PpoConfig
 
@@ -46,8 +49,8 @@ class View:
 class AlignedView(View):
     """A push is the same skill in every direction, so in this frame it is learned once."""
 
-    def __init__(self, task: fetch.FetchTask, config: PpoConfig) -> None:
-        self._centre = _planar(task.centre)
+    def __init__(self, scene: Scene, config: PpoConfig) -> None:
+        self._centre = _planar(scene.centre)
         self._faces_goal, self._mirrors = config.aligned_frame == "goal", config.mirror
 
     def features(self, seen: Observation) -> Array:
@@ -92,26 +95,30 @@ class JointsView(View):
     Without that, a policy must learn the arm's kinematics from its few successes.
     """
 
-    def __init__(self, task: ReachTask) -> None:
-        self._task, self._model, self._radius = task, task.arm.new_model(), task.definition.goal_radius
+    def __init__(self, space: JointSpace, cell: Workcell) -> None:
+        self._space, self._model, self._radius = space, cell.arm.new_model(), cell.definition.goal_radius
 
     def features(self, seen: Observation) -> Array:
-        free, way = self._task.law.free, (seen.goal - seen.achieved)[..., None]
+        free, way = self._space.free, seen.goal - seen.achieved
         shares = seen.state[..., : len(free)].reshape(-1, len(free))
-        jacobians = np.array([self._model.watched_points(self._task.pose(each))[1][0] for each in shares])
-        levers = jacobians.reshape(*way.shape[:-1], len(self._task.home))[..., free]  # (..., 3, f) m/rad
-        damped = levers @ levers.swapaxes(-1, -2) + self._radius**2 * np.eye(3)
-        turns = (levers.swapaxes(-1, -2) @ np.linalg.solve(damped, way))[..., 0]  # rad
+        jacobians = np.array(
+            [self._model.watched_points(self._space.configuration(each))[1][0] for each in shares]
+        )
+        levers = jacobians.reshape(*way.shape, len(self._space.travel))[..., free]  # (..., 3, f) m/rad
+        turns = differential_ik.solve(levers, way, self._radius)  # rad
         direction = turns / (np.linalg.norm(turns, axis=-1, keepdims=True) + NEAR)
         return np.concatenate([super().features(seen), turns, direction], axis=-1)
 
 
 def make_view(task: Task, config: PpoConfig) -> View:
+    """For settings that `require_fit` has passed."""
     if config.aligned_frame == "none":
         return View()
     if config.aligned_frame == "joints":
-        return JointsView(ReachTask.of(task))
-    return AlignedView(fetch.FetchTask.of(task), config)
+        assert task.joint_space and task.on_arm
+        return JointsView(task.joint_space, task.on_arm.cell)
+    assert task.scene
+    return AlignedView(task.scene, config)
 
 
 def _planar(vector: Array) -> Array:

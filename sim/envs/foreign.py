@@ -14,7 +14,6 @@ from gymnasium.spaces import Box, Discrete
 
 from armscout_core.arrays import Array
 from armscout_core.errors import InputError, missing_extra
-from armscout_core.tasks.task import ArmlessTask
 
 Env = gymnasium.Env[Any, Any]
 MAX_EPISODE_STEPS = 10_000  # for an id with no time limit of its own; Atari ends its own episodes
@@ -30,14 +29,11 @@ TORSO_SPEEDS = {
 }
 
 
-class ForeignTask(ArmlessTask):
-    has_goal = is_goal_only = False
-
-    def cells(self, states: Array) -> set[int]:
-        """A 10×10 grid of 1 m/s over the torso's two speeds. Its outer cells are open-ended."""
-        if (columns := TORSO_SPEEDS.get(self.name.rpartition("-v")[0])) is None:
-            return set()
-        return set((np.floor(states[:, columns] + 5).clip(0, 9).astype(int) @ [10, 1]).tolist())
+def torso_cells(name: str, states: Array) -> set[int]:
+    """A 10×10 grid of 1 m/s over the torso's two speeds, if it has any. Its outer cells are open-ended."""
+    if (columns := TORSO_SPEEDS.get(name.rpartition("-v")[0])) is None:
+        return set()
+    return set((np.floor(states[:, columns] + 5).clip(0, 9).astype(int) @ [10, 1]).tolist())
 
 
 def find_id(name: str) -> EnvSpec | None:

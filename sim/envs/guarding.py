@@ -1,26 +1,41 @@
-"""What the guard does for an arm with untold faults, for the environments, which have no guard."""
+"""What the guard does, for the environments, which have no guard."""
+
+import numpy as np
 
 from armscout_core.arrays import Array
-from armscout_core.robot.joints import ArmState
-from armscout_core.safety.law import SafetyLaw
 from armscout_core.safety.limits.relaxation import LimitRelaxation
 from armscout_core.safety.sign_test import SignTest
 
 from ..plants.plant import Plant
 
 
-def find_signs(law: SafetyLaw, plant: Plant) -> tuple[SafetyLaw, Array]:
-    """Pulses each joint. Returns the law with what that found, and the motors' last torque."""
-    test = SignTest(law, plant.state())
-    while not test.is_done:
-        torque = test.torque(plant.state())
-        plant.step(torque)
-    return test.corrected_law(), torque
+class LimitedPlant:
+    """A plant behind its task's safety law."""
 
+    def __init__(self, plant: Plant) -> None:
+        self.plant, self.law = plant, plant.task.law
 
-def motor_torque(
-    law: SafetyLaw, request: Array, state: ArmState, last: Array, relaxation: LimitRelaxation
-) -> Array:
-    """What the motors are told for a request, a period after they were told `last`."""
-    previous = law.for_motors(last)  # which is its own inverse
-    return law.for_motors(law.limit(request, state, previous, law.arm.period, relaxation))
+    def begin(self) -> None:
+        """After a reset of the plant."""
+        self.state = self.plant.state()
+        self.applied = np.zeros_like(self.law.home)  # N·m that the motors were last told
+        self._relaxation = LimitRelaxation() if self.plant.task.fault_model else None
+
+    def find_signs(self) -> None:
+        """Pulses each joint. The law then makes up for those that are reversed."""
+        test = SignTest(self.plant.task.law, self.state)
+        while not test.is_done:
+            self._apply(test.torque(self.state))
+        self.law = test.corrected_law()
+
+    def step(self, request: Array) -> None:
+        """One control period."""
+        law = self.law
+        previous = law.for_motors(self.applied)  # which is its own inverse
+        self._apply(
+            law.for_motors(law.limit(request, self.state, previous, law.arm.period, self._relaxation))
+        )
+
+    def _apply(self, torque: Array) -> None:
+        self.plant.step(torque)
+        self.applied, self.state = torque, self.plant.state()

@@ -1,6 +1,5 @@
 """The recover tasks as Gymnasium environments."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,28 +9,21 @@ from armscout_core.arrays import Array
 from armscout_core.config.run_config import RunConfig
 from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError
-from armscout_core.robot.joints import ArmState
-from armscout_core.safety.law import SafetyLaw
-from armscout_core.safety.limits.relaxation import LimitRelaxation
 from armscout_core.tasks.recover import RecoverTask
 from armscout_core.tasks.registry import load_arm_task
 
+from ..plants.assembly import make_plant
 from ..plants.fault_list import load_faults
-from ..plants.faulty_plant import FaultyPlant
 from ..plants.hand_sensor import HandSensor
-from ..plants.referee import Referee
-from .arm_env import ArmEnv, GoalObservation, goal_observation_space, hooks_in
-from .guarding import find_signs, motor_torque
+from ..plants.referee import Referee, draw_target
+from .arm_env import GoalEnv, GoalObservation, Locked, LockedAt, Step, as_goal_observation, hooks_in
 
 
-class RecoverEnv(ArmEnv):
+class RecoverEnv(GoalEnv):
     """One arm, which `faults` and `arm_seed` fix. Episodes are practice until one has run to its end.
 
     After that each is an attempt at a target. `reset` takes the option `practice` to choose otherwise.
     """
-
-    task: RecoverTask
-    plant: FaultyPlant
 
     def __init__(
         self,
@@ -40,9 +32,9 @@ class RecoverEnv(ArmEnv):
         sensing: str | None = None,
         practice_seconds: float | None = None,
         arm_seed: int = 0,
-        locked: Sequence[int | str] | str | None = None,
+        locked: Locked = None,
         robot: str | None = None,
-        locked_at: Mapping[int | str, float] | None = None,
+        locked_at: LockedAt = None,
     ) -> None:
         arguments = {"task": task, "locked": locked, "robot": robot, "locked_at": locked_at, "faults": faults}
         given = Settings.given(
@@ -51,88 +43,68 @@ class RecoverEnv(ArmEnv):
         with given.naming_sources():
             self._config = config = given.check(RunConfig)
             self.task = RecoverTask.of(load_arm_task(config))
-            self.plant = FaultyPlant(self.task, 0, load_faults(faults, self.task, arm_seed), arm_seed)
-        self.action_space = self.task.action_space
-        self.observation_space = goal_observation_space(self.task)
-        self._law: SafetyLaw | None = None  # with what the sign test found
-        self._has_practised = False
+            super().__init__(make_plant(self.task, 0, load_faults(faults, self.task, arm_seed), arm_seed))
+        self._knows_signs = self._has_practised = False
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[GoalObservation, dict[str, Any]]:
         super().reset(seed=seed)
+        task, plant, arm = self.task, self.plant, self._arm
+        assert plant.injector and plant.encoders
         self._hooks = hooks_in(options)
         self._is_practice = bool((options or {}).get("practice", not self._has_practised))
         targets, noise, tracker = self.np_random.spawn(3)
-        if self._law is None and not self._is_practice:  # the arm as a practice would have left it
-            self.plant.skip(self._config.practice_seconds)
-            self.plant.reset()
-            self._test_signs()
-        self.plant.reset(noise)
-        self._began = self.plant.state().stamp
-        self._motor_torque, self._relaxation = np.zeros_like(self.task.home), LimitRelaxation()
-        definition = self.task.definition
-        self.sensor = HandSensor(self._config.sensing, definition.goal_radius, tracker)
-        self._referee = Referee(definition.tolerance, self.task.arm.period)
-        self._has_had_reward = False
+        if not (self._knows_signs or self._is_practice):  # the arm as a practice would have left it
+            plant.injector.skip(self._config.practice_seconds)
+            plant.reset()
+            arm.begin()
+            arm.find_signs()
+        plant.encoders.rng = noise
+        plant.reset()
+        arm.begin()
+        self._began, self._knows_signs, self._has_had_reward = arm.state.stamp, True, False
+        self.sensor = HandSensor(self._config.sensing, task.practice.reward.tolerance, tracker)
+        self._referee = Referee(task.tolerance, task.arm.period)
         if self._is_practice:
-            self._test_signs()  # which takes its share of the practice
-        elif self._law:  # a target may lie within the clearances, into which the guard lets an arm creep
-            self._law = self._law.creeping(self.task.cell.work_law.envelope.creep_speed)
-        self._goal = np.zeros(3) if self._is_practice else self.plant.draw_target(targets)
-        return self._observe(self._sensed(self.plant.true_hand())), {}
+            arm.find_signs()  # which takes its share of the practice
+        else:  # a target may lie within the clearances, into which the guard lets an arm creep
+            arm.law = arm.law.creeping(task.cell.work_law.envelope.creep_speed)
+        self._goal = np.zeros(3) if self._is_practice else self.draw_target(targets)
+        return self._observe(plant.true_hand()), {}
 
-    def step(self, action: Array) -> tuple[GoalObservation, float, bool, bool, dict[str, Any]]:
+    def draw_target(self, rng: np.random.Generator) -> Array:
+        """One (3,) that the true arm can reach."""
+        return draw_target(self.task, self.plant.physics, rng)
+
+    def step(self, action: Array) -> Step:
         """`info` holds the simulator's truth, for scoring. A learner must not read it."""
-        task, action = self.task, np.asarray(action, dtype=float)
+        task, arm, action = self.task, self._arm, np.asarray(action, dtype=float)
         if action.shape != self.action_space.shape:
             raise InputError(
                 f"an action has {len(task.home)} torques, and then the practice goal's 3 numbers"
             )
         self.sensor.goal = task.practice_goal(action)
-        request = task.torque(action, self.plant.state())
+        request = task.torque(action, arm.state)
         for _ in range(task.periods_per_step):
-            hand = self._run_period(request)
-        state = self._sensed(hand)
-        seconds = state.seconds_since(self._began) + task.arm.period / 2
+            arm.step(request)
+            self._referee.watch(hand := self.plant.true_hand())
+            if self._hooks.watch:
+                self._hooks.watch(arm.state)
+        observation, seconds = self._observe(hand), arm.state.seconds_since(self._began) + task.arm.period / 2
         if self._is_practice:
             is_rewarded = self._config.sensing == "reward" and self.sensor.is_at_goal(hand)
             self._has_had_reward |= is_rewarded
             is_over = seconds > self._config.practice_seconds
             self._has_practised |= is_over
-            return (
-                self._observe(state),
-                float(is_rewarded),
-                False,
-                is_over,
-                {"is_success": self._has_had_reward},
-            )
+            return observation, float(is_rewarded), False, is_over, {"is_success": self._has_had_reward}
         reached = self._referee.has_reached(self._goal)
         timed_out = seconds > task.definition.episode_seconds and not reached
         info = {"is_success": reached, "error_m": self._referee.error(self._goal)}
-        return self._observe(state), float(reached), reached, timed_out, info
+        return observation, float(reached), reached, timed_out, info
 
-    def _test_signs(self) -> None:
-        """As the guard does before it passes a request."""
-        self._law, self._motor_torque = find_signs(self.task.law, self.plant)
-
-    def _run_period(self, request: Array) -> Array:
-        """Returns the true hand."""
-        law, state = self._law, self.plant.state()
-        assert law
-        self._motor_torque = motor_torque(law, request, state, self._motor_torque, self._relaxation)
-        self.plant.step(self._motor_torque)
-        hand = self.plant.true_hand()
-        self._referee.watch(hand)
-        if self._hooks.watch:
-            self._hooks.watch(self.plant.state())
-        return hand
-
-    def _sensed(self, hand: Array) -> ArmState:
-        state = self.plant.state()
-        reading = self.sensor.read(hand, state.stamp) if self._is_practice else None
-        return replace(state, applied=self._motor_torque, hand_reading=reading)
-
-    def _observe(self, state: ArmState) -> GoalObservation:
-        seen = self.task.observe(state, self._goal.copy(), self._began)
-        return {"observation": seen.state, "achieved_goal": seen.achieved, "desired_goal": seen.goal}
+    def _observe(self, hand: Array) -> GoalObservation:
+        arm = self._arm
+        reading = self.sensor.read(hand, arm.state.stamp) if self._is_practice else None
+        state = replace(arm.state, applied=arm.applied, hand_reading=reading)
+        return as_goal_observation(self.task.observe(state, self._goal, self._began))

@@ -1,16 +1,34 @@
-"""Judges an attempt at a target by the true hand."""
+"""Sets targets and judges attempts at them, by the true hand."""
 
 from collections import deque
 
 import numpy as np
 
 from armscout_core.arrays import Array
+from armscout_core.errors import InputError
+from armscout_core.tasks.recover import MAX_DRAWS, RecoverTask
+
+from .physics import Physics
 
 REST_SECONDS = 0.3
 REST_DISTANCE = 0.001  # m that the hand may move in that time
 
 
+def draw_target(task: RecoverTask, physics: Physics, rng: np.random.Generator) -> Array:
+    """Where the true hand is, in a configuration that the joints that are left can take without contact."""
+    seized, start = list(physics.seized), physics.hand_at(physics.start)
+    for _ in range(MAX_DRAWS):
+        configuration = task.draw_pose(rng)
+        configuration[seized] = physics.start[seized]
+        target = physics.hand_at(configuration)
+        if task.is_fair_target(target, start) and physics.can_take(configuration):
+            return target
+    raise InputError("with these faults the arm cannot reach any valid target", "faults")
+
+
 class Referee:
+    """Follows the true hand through one attempt."""
+
     def __init__(self, tolerance: float, period: float) -> None:
         self._tolerance = tolerance
         self._path: deque[Array] = deque(maxlen=round(REST_SECONDS / period) + 1)

@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from armscout_core.arrays import Array
-from armscout_core.config.run_config import OWN_RECOVER_TASK, OWN_TASK, PUSH_TASK, RECOVER_TASKS
+from armscout_core.config.definitions import kind_of
+from armscout_core.config.run_config import OWN_RECOVER_TASK, OWN_TASK
 from armscout_core.description.dynamics_file import load_dynamics
 from armscout_core.tasks.registry import task_from_arguments
 
-from ..plants.reach_plant import ReachPlant
-from ..registry import faulty_plant
+from ..plants.assembly import make_plant
+from ..plants.fault_list import load_faults
+from ..plants.parts.part import Part
 from .config import Fault, StandinConfig, load_behaviour
 
 TIMESTEP = 0.0025  # s
@@ -25,10 +27,18 @@ CAMERA_FAULTS = "object_lost", "object_jumps"
 CARRY_SPEED = 2  # times each joint's top speed
 SLOW_RATE = 10.0  # Hz
 UNLIKE_THE_MODEL = 1.6, 1.3  # times its mass, and its friction
+# The task whose cell is simulated for each kind: on the Jaco, and on the arm of a profile.
+CELLS = {
+    "reach": ("jaco-reach", OWN_TASK),
+    "recover": ("jaco-recover", OWN_RECOVER_TASK),
+    "push": ("jaco-push", "jaco-push"),
+}
 
 
 @dataclass(frozen=True)
 class Reading:
+    """One joint state, as a driver would publish it."""
+
     time: float
     names: list[str]
     position: list[float]
@@ -41,21 +51,25 @@ class Reading:
 
 
 class Standin:
-    def __init__(self, config: StandinConfig, now: float, seed: int = 0) -> None:
+    """A plant behind a driver's modes, timing and faults."""
+
+    def __init__(self, config: StandinConfig, now: float, seed: int = 0, extras: Sequence[Part] = ()) -> None:
         self._task = task = task_from_arguments(task=_task_name(config), robot=config.robot, locked=())
         self.config, self.behaviour = config, load_behaviour(config.driver, task.arm.profile)
         drivers = task.arm.profile.hardware.drivers if task.arm.profile.hardware else {}
         own_frame = drivers[config.driver].base_frame if config.driver in drivers else None
         self.base_frame = own_frame or task.arm.base_frame
-        self.faulty_plant = faulty_plant(task, config)
-        self.plant = self.faulty_plant or ReachPlant(task)
+        self.plant = make_plant(task, 0, load_faults(config.faults, task, config.seed), config.seed, extras)
+        self.faulty_plant = self.plant if self.plant.injector else None  # OLD NAME
         if task.arm.profile.reach:  # models often have no friction, and the check relies on a real arm's
-            self.plant.friction = np.maximum(self.plant.friction, LEAST_FRICTION * task.law.torque.most)
+            self.plant.physics.friction = np.maximum(
+                self.plant.physics.friction, LEAST_FRICTION * task.law.torque.most
+            )
         if config.dynamics:
-            self.plant.match(load_dynamics(config.dynamics, task.arm.profile))
+            dynamics = load_dynamics(config.dynamics, task.arm.profile)
             own_delay = config.feedback_delay + config.feedback_jitter / 2  # which a recorded delay includes
-            self.plant.delay = max(self.plant.delay - own_delay, 0)
-        has_own_spread = self.faulty_plant or config.dynamics
+            self.plant.match(dynamics.model_copy(update={"delay": max(dynamics.delay - own_delay, 0)}))
+        has_own_spread = self.plant.injector or config.dynamics
         mass, friction = (1.0, 1.0) if has_own_spread else UNLIKE_THE_MODEL
         if not self.behaviour.adds_gravity:  # a simulator's masses are those of the model that it was given
             mass = 1.0
@@ -64,10 +78,10 @@ class Standin:
         )
         self.plant.model.body_gravcomp *= self.behaviour.adds_gravity
         # With a torque bias, a payload or its own weight it would have drifted before any guard was there.
-        may_drift = self.faulty_plant is not None or not self.behaviour.adds_gravity
+        may_drift = self.plant.injector is not None or not self.behaviour.adds_gravity
         self._awaits_first_command = may_drift and not self.behaviour.mode_service
         self.plant.model.opt.timestep = TIMESTEP
-        self._friction = self.plant.friction.copy()
+        self._friction = self.plant.physics.friction.copy()
         self._ranges = self.plant.model.jnt_range.copy(), self.plant.model.jnt_limited.copy()
         self._rng = np.random.default_rng(seed)
         self._time = self._began = self._commanded = self.next_reading = now
@@ -127,11 +141,11 @@ class Standin:
             if not self.is_carried:
                 self.plant.reset()
             self._torque, self._waiting_torque = np.zeros_like(self._torque), None
-            self.plant.friction[:] = self._friction
+            self.plant.physics.friction[:] = self._friction
             model.jnt_range[:], model.jnt_limited[:] = self._ranges
             torque_mode = self.behaviour.mode_service is None and not self._awaits_first_command
         elif fault == "sticky_joint":
-            self.plant.friction[FAULTY] = 12.0
+            self.plant.physics.friction[FAULTY] = 12.0
         elif fault == "tight_limit":
             model.jnt_range[FAULTY] = data.qpos[FAULTY] + np.array([-TIGHT_LIMIT, TIGHT_LIMIT])
             model.jnt_limited[FAULTY] = True
@@ -179,8 +193,8 @@ class Standin:
             torque[FAULTY] *= -1 if self.fault == "reversed_joint" else 1
             self.plant.advance(torque, steps)
             self._time += steps * TIMESTEP
-            if self.faulty_plant:
-                self.faulty_plant.strike_due(self._time - self._began)
+            if self.plant.injector:
+                self.plant.injector.strike_due(self._time - self._began)
 
     def _carry_home(self, seconds: float) -> None:
         """It is then held until the next command."""
@@ -213,8 +227,5 @@ class Standin:
 
 
 def _task_name(config: StandinConfig) -> str:
-    if config.task == PUSH_TASK:
-        return PUSH_TASK
-    if config.task in RECOVER_TASKS or (config.task is None and config.faults is not None):
-        return OWN_RECOVER_TASK if config.robot else "jaco-recover"
-    return OWN_TASK if config.robot else "jaco-reach"
+    kind = kind_of(config.task) if config.task else "reach" if config.faults is None else "recover"
+    return CELLS.get(kind, CELLS["reach"])[bool(config.robot)]

@@ -32,6 +32,8 @@ BEST_EFFORT = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
 class StandinNode(ArmNode):
+    """Runs a stand-in by the wall clock."""
+
     def __init__(self, name: str) -> None:
         super().__init__(name)
         given = given_parameters(self)
@@ -39,10 +41,10 @@ class StandinNode(ArmNode):
         with given.naming_sources():
             self.arm = Standin(config, time.time())
         declare(self, config, ("fault", "faults", "seized", "command_loss"))
-        plant = self.arm.faulty_plant
-        self._faulty_cell = FaultyCell(self, plant, config) if plant else None
+        plant = self.arm.plant
+        self._faulty_cell = FaultyCell(self, plant, config) if plant.injector else None
         self._camera = Camera(time.time())
-        if self.arm.plant.exact_state().tracked:
+        if plant.object:
             self._poses = self.create_publisher(PoseStamped, topics.OBJECT_POSE, RELIABLE)
         behaviour = self.arm.behaviour
         self._states = self.create_publisher(

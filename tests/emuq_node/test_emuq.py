@@ -4,7 +4,8 @@ from gymnasium.spaces import Box, Discrete
 
 from armscout.training import rollouts
 from armscout_core.learning.agent import EpisodePlan
-from armscout_core.tasks.task import ArmlessTask, Observation, Transition
+from armscout_core.tasks.parts.goal_test import GoalTest
+from armscout_core.tasks.task import Observation, Task, Transition
 from emuq_node.baselines.q_learning import Rffq
 from emuq_node.config import EmuqConfig, RffqConfig
 from emuq_node.emuq import Emuq
@@ -24,13 +25,13 @@ def plan(number=1, learning=True, goal=NOTHING):
 
 
 def line_task(actions):
-    return ArmlessTask("line", Box(0, 1, (1,), np.float64), actions)
+    return Task("line", Box(0, 1, (1,), np.float64), actions, GoalTest(), (-1.0, 1.0))
 
 
 @pytest.mark.parametrize("actions", [Box(-1, 1, (2,)), Discrete(3, start=-1)])
 def test_the_fast_path_equals_plain_algorithm_1(actions):
     config = EmuqConfig(features=80, action_levels=3, action_length_scale=1, beta=2, eta=0.8, **PAPER)
-    agent = Emuq(ArmlessTask("square", Box(0, 1, (2,), np.float64), actions), config)
+    agent = Emuq(Task("square", Box(0, 1, (2,), np.float64), actions, GoalTest(), (-1.0, 1.0)), config)
     encoding, rng = agent.encoding, np.random.default_rng(0)
     plain = PlainEmuq(
         encoding.features.frequencies, [encoding.action(a) for a in encoding.candidates], config

@@ -97,7 +97,9 @@ def test_a_resumed_run_equals_an_unbroken_one(armscout, tmp_path, flags):
 
 def test_no_candidate_pushes_a_joint_past_the_end_of_its_range():
     agent = new_run(locked="none", features=40).agent
-    seen = agent.task.observe(ArmState(0, agent.task.pose(np.full(6, 1.1)), np.zeros(6)), np.zeros(3))
+    seen = agent.task.observe(
+        ArmState(0, agent.task.joint_space.configuration(np.full(6, 1.1)), np.zeros(6)), np.zeros(3)
+    )
     actions = np.array([agent.encoding.task_action(each, seen) for each in range(26)])
     assert (np.abs(actions) <= 1).all() and (actions < 0.05).all()  # only the coupling pushes outwards
 

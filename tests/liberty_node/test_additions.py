@@ -85,7 +85,7 @@ def test_a_start_under_the_hand_has_the_object_on_the_table_between_open_fingers
 def test_the_joints_view_gives_the_turns_that_bring_the_hand_to_the_goal():
     task = load_arm_task(TaskConfig(task="jaco-reach", locked="2"))
     shares, way = np.random.default_rng(0).uniform(-0.5, 0.5, (4, 10)), np.array([0.01, -0.005, 0.005])
-    poses = [task.pose(each[:5]) for each in shares]
+    poses = [task.joint_space.configuration(each[:5]) for each in shares]
     hands = np.array([task.arm.kinematics.hand(pose) for pose in poses])
     features = make_view(task, PpoConfig(aligned_frame="joints")).features(
         Observation(shares, hands, hands + way)

@@ -11,7 +11,8 @@ from gymnasium.vector import AutoresetMode, SyncVectorEnv
 
 from armscout_core.errors import RunError
 from armscout_core.learning.agent import EpisodePlan
-from armscout_core.tasks.task import ArmlessTask, Transition, as_observation
+from armscout_core.tasks.parts.goal_test import GoalTest
+from armscout_core.tasks.task import Task, Transition, as_observation
 from liberty_node.config import PpoConfig
 from liberty_node.networks.actor_critic import ActorCritic, Sampler, mlp
 from liberty_node.networks.moments import Moments, RewardScale
@@ -24,7 +25,7 @@ from liberty_node.ppo.objective import Batch, Imitation, clipped_loss, loss
 from liberty_node.rollout import Collector
 
 LINE = Box(-np.inf, np.inf, (1,), np.float64)
-TASK = ArmlessTask("counting", LINE, Box(-1, 1, (1,)))
+TASK = Task("counting", LINE, Box(-1, 1, (1,)), GoalTest(), (-1.0, 1.0))
 
 
 class Counting(gymnasium.Env):

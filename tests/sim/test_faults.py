@@ -15,8 +15,8 @@ from armscout_core.robot.faults import SIZES, Fault
 from armscout_core.safety.sign_test import SignTest
 from armscout_core.tasks.registry import task_from_arguments
 from benchmarks.arms import MODELS
+from sim.plants.assembly import make_plant
 from sim.plants.fault_list import as_text, load_faults
-from sim.plants.faulty_plant import FaultyPlant
 from tests.helpers import recover_task
 
 TASK = recover_task()
@@ -24,7 +24,7 @@ POSE = TASK.home + np.array([0.3, -0.2, 0.25, 0.5, -0.4, 0.1])
 
 
 def plant_with(**fault):
-    return FaultyPlant(TASK, faults=[Fault(**fault)] if fault else [])
+    return make_plant(TASK, faults=[Fault(**fault)] if fault else [])
 
 
 def acceleration(plant, torque, joint=0):
@@ -94,7 +94,7 @@ def test_backlash_leaves_the_link_behind_by_half_the_play():
 @pytest.mark.parametrize("seed", range(12))
 def test_the_sign_test_finds_just_the_reversed_and_seized_joints_among_any_faults(seed):
     faults = load_faults("random:5", TASK, seed)
-    plant = FaultyPlant(TASK, faults=faults, seed=seed)
+    plant = make_plant(TASK, faults=faults, seed=seed)
     test, start = SignTest(TASK.law, plant.state()), plant.state().position
     while not test.is_done:
         plant.step(test.torque(plant.state()))
@@ -107,7 +107,7 @@ def test_a_neighbours_jerk_does_not_decide_the_sign_of_a_light_joint(tmp_path):
     draft(MODELS["desk"], tmp_path / "arm.yaml", None, None)
     task = task_from_arguments(task="recover", robot=str(tmp_path / "arm.yaml"))
     for seed in (1013, 1030, 1103, 1166):
-        plant = FaultyPlant(task, faults=load_faults("random:3", task, seed), seed=seed)
+        plant = make_plant(task, faults=load_faults("random:3", task, seed), seed=seed)
         test = SignTest(task.law, plant.state())
         while not test.is_done:
             plant.step(test.torque(plant.state()))
@@ -174,7 +174,7 @@ def test_the_environment_gives_a_signal_in_practice_and_none_at_a_target():
 def test_a_light_joint_that_has_seized_stays_put_under_full_torques(tmp_path):
     draft(MODELS["panda"], tmp_path / "arm.yaml", None, None)
     task = task_from_arguments(task="recover", robot=str(tmp_path / "arm.yaml"))
-    plant = FaultyPlant(task, 0, [Fault(kind="seized", joint=3, size=0.1)])
+    plant = make_plant(task, 0, [Fault(kind="seized", joint=3, size=0.1)])
     for _ in range(100):
         plant.step(0.8 * task.law.torque.most)
     assert plant.exact_state().position[2] == pytest.approx(task.home[2] + 0.1, abs=5e-4)

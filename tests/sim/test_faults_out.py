@@ -4,9 +4,9 @@ from unittest.mock import Mock
 
 import pytest
 
-from armscout_core.config.node_config import FaultyArmConfig
+from armscout_core.config.node_config import SimConfig
 from armscout_core.errors import InputError
-from sim.registry import faulty_plant
+from sim.registry import node_plant
 from tests.helpers import OFFSET_AND_WEAK, recover_task
 
 
@@ -15,8 +15,8 @@ def test_it_replaces_only_its_own_file(tmp_path):
     file = tmp_path / "faults.yaml"
 
     def start(faults):
-        config = FaultyArmConfig(faults=faults, faults_out=str(file))
-        faulty_cell.FaultyCell(Mock(), faulty_plant(recover_task(), config), config)
+        config = SimConfig(task="jaco-recover", faults=faults, faults_out=str(file))
+        faulty_cell.FaultyCell(Mock(), node_plant(recover_task(), config), config)
 
     start("none")
     start(OFFSET_AND_WEAK)

@@ -4,7 +4,8 @@ import pytest
 
 from armscout.training import rollouts
 from armscout_core.tasks import fetch
-from sim.envs.fetch_env import FetchEnv, FetchVectorEnv
+from sim.envs.arm_env import ArmEnv
+from sim.envs.fetch_env import FetchVectorEnv
 from tests.benchmarks.floors import fixed_policy_floor
 from tests.helpers import new_run
 
@@ -31,7 +32,7 @@ def test_objects_and_goals_are_drawn_as_in_gymnasium_robotics():
 
 
 def test_the_hand_follows_the_action_and_stays_in_its_box():
-    env = FetchEnv("fetch-reach")
+    env = ArmEnv("fetch-reach")
     env.reset(seed=0)
     for _ in range(4):
         seen = env.step(np.array([0.4, -0.4, 0.2]))[0]["observation"]

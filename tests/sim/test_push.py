@@ -1,28 +1,22 @@
 """`jaco-push`: its scene, its servo at the table, and a policy that acts through `scout`'s model."""
 
 import json
-import shutil
 
 import gymnasium
 import numpy as np
 import pytest
 import yaml
-from safetensors.numpy import save_file
 
 from armscout.graphs.launch_arguments import graph_from_launch
 from armscout.training.tasks import make_env
 from armscout_core.config.files import shipped_config
 from armscout_core.config.run_config import RunConfig
-from armscout_core.errors import InputError
-from armscout_core.learning.checkpoint import FILE_NAME, _digest, load_checkpoint
-from armscout_core.robot.calibrated_model import LearnedArm
 from armscout_core.tasks import fetch
 from rigs.cell import Cell
 from rigs.profiles import mended_profile
-from sim.envs.arm_env import PeriodHooks
+from sim.envs.arm_env import ArmEnv, PeriodHooks
 from sim.envs.fetch_env import FetchVectorEnv
-from sim.envs.push_env import PushEnv
-from sim.plants.fetch_plant import OBJECT
+from sim.plants.parts.props import OBJECT
 
 # With the model's angles, the true fingers are 6 cm lower than it says.
 FAULTS = "[{kind: encoder_offset, joint: 2, size: 0.14}, {kind: gain, joint: 1, size: -1}]"
@@ -32,7 +26,7 @@ DOWN = np.array([0, 0, -1.0])
 def table_forces(env, actions):
     """N, on each control period of an episode."""
     forces = []
-    env.reset(seed=0, options={"hooks": PeriodHooks(watch=lambda _: forces.append(env.plant.table_force()))})
+    env.reset(seed=0, options={"hooks": PeriodHooks(watch=lambda _: forces.append(env.plant.table.force()))})
     for action in actions:
         env.step(action)
     return np.array(forces)
@@ -50,7 +44,7 @@ def test_the_block_and_the_spread_are_those_of_fetch_push():
     for key in ("achieved_goal", "desired_goal"):
         here, there = ((envs.reset(seed=0)[0][key] - envs.task.centre)[:, :2] for envs in (ours, theirs))
         assert here == pytest.approx(there)
-    models = theirs.plants.batch.model, ours.plants.batch.model, PushEnv().plant.model
+    models = theirs.plants.batch.model, ours.plants.batch.model, ArmEnv("jaco-push").plant.model
     blocks = [
         np.r_[each.geom(OBJECT).size, each.geom(OBJECT).friction, each.body(OBJECT).mass] for each in models
     ]
@@ -60,7 +54,7 @@ def test_the_block_and_the_spread_are_those_of_fetch_push():
 
 @pytest.mark.slow
 def test_the_observed_hand_is_the_lowest_point_of_the_closed_fingers():
-    env = PushEnv()
+    env = ArmEnv("jaco-push")
     height = env.reset(seed=0)[0]["observation"][fetch.HAND][2]
     env.step(np.zeros(3))
     model, data = env.plant.model, env.plant.data
@@ -77,18 +71,20 @@ def test_the_observed_hand_is_the_lowest_point_of_the_closed_fingers():
 
 @pytest.mark.slow
 def test_no_action_brings_the_fingers_onto_the_table():
-    env = PushEnv(arm_seed=3)
-    assert not any(table_forces(env, lunges(seed)).any() or env.task.problem for seed in range(3))
+    env = ArmEnv("jaco-push", arm_seed=3)
+    assert not any(table_forces(env, lunges(seed)).any() or env.task.actions.problem for seed in range(3))
 
 
 @pytest.mark.slow
 def test_an_untold_offset_is_noticed_at_the_table_and_scouts_model_keeps_the_fingers_off_it(relearned):
     unaware = make_env(RunConfig(task="jaco-push", faults=FAULTS))
     seconds_on_the_table = np.count_nonzero(table_forces(unaware, [DOWN] * 25)) * unaware.task.arm.period
-    assert 0 < seconds_on_the_table < 1 and "the fingers have met something" in unaware.task.problem
+    assert 0 < seconds_on_the_table < 1 and "the fingers have met something" in unaware.task.actions.problem
     aware = make_env(RunConfig(task="jaco-push", self_model=str(relearned(FAULTS))))
     assert (
-        len(aware.plant.faults) == 2 and not table_forces(aware, lunges(0)).any() and not aware.task.problem
+        len(aware.plant.faults) == 2
+        and not table_forces(aware, lunges(0)).any()
+        and not aware.task.actions.problem
     )
 
 
@@ -106,7 +102,9 @@ def test_a_lower_table_moves_the_scene_and_not_what_the_policy_sees(tmp_path):
     profile = yaml.safe_load(shipped_config("robots", "jaco.yaml").read_text(encoding="utf-8"))
     profile["safety"]["table_height"] = -0.05
     (tmp_path / "jaco.yaml").write_text(yaml.safe_dump(profile))
-    usual, lower = (PushEnv(robot=robot).reset(seed=0)[0] for robot in (None, str(tmp_path / "jaco.yaml")))
+    usual, lower = (
+        ArmEnv("jaco-push", robot=robot).reset(seed=0)[0] for robot in (None, str(tmp_path / "jaco.yaml"))
+    )
     assert lower["desired_goal"] == pytest.approx(usual["desired_goal"] - [0, 0, 0.05])
     assert lower["observation"] == pytest.approx(usual["observation"], abs=0.01)
 
@@ -132,22 +130,6 @@ def test_what_is_no_model_of_this_arm_is_refused(armscout, relearned, trained, t
     ]:
         status, _, error = armscout(*command)
         assert status == 2 and cause in error and not (tmp_path / "run").exists(), error
-
-
-def test_a_practice_from_an_earlier_release_is_stored_anew_as_the_message_says(armscout, relearned, tmp_path):
-    old = shutil.copytree(relearned(FAULTS), tmp_path / "old")
-    stored = load_checkpoint(old)
-    tensors = {name: each for name, each in stored.tensors.items() if not name.startswith("arm.")}
-    metadata = stored.metadata.model_copy(update={"tensor_sha256": _digest(tensors)})
-    save_file(tensors, old / FILE_NAME, {"armscout": metadata.model_dump_json()})
-    config = RunConfig(task="jaco-push", self_model=str(old))
-    with pytest.raises(InputError, match="earlier release") as refusal:
-        make_env(config)
-    assert armscout(*str(refusal.value).partition("with: armscout ")[2].split())[0] == 0
-    anew, before = (LearnedArm.restored(each.tensors) for each in (load_checkpoint(old), stored))
-    assert anew.frame_corrections == pytest.approx(
-        before.frame_corrections
-    ) and anew.torques.dry == pytest.approx(before.torques.dry)
 
 
 @pytest.mark.slow

@@ -12,7 +12,7 @@ from armscout_core.config.run_config import RunConfig
 from armscout_core.errors import InputError
 from armscout_core.safety.workcell import load_workcell
 from armscout_core.tasks.task import as_observation
-from sim.registry import make_plant
+from sim.plants.assembly import make_plant
 
 ARM_TASKS = shipped_names("tasks")
 
@@ -34,7 +34,7 @@ def played(config, task, seed):
 def test_its_environment_keeps_to_its_spaces_and_a_seed_repeats_it(name):
     config = RunConfig(task=name)
     task = load_task(config)
-    assert (task.on_arm is task) == task.has_targets == (name in ARM_TASKS)
+    assert (task.on_arm is not None) == task.has_targets == (name in ARM_TASKS)
     assert json.loads(json.dumps(task.identity())) == task.identity() and task.identity()["task"] == name
     assert task.is_velocity.shape == task.state_space.shape
     for (seen, reward), (again, _) in zip(played(config, task, 1), played(config, task, 1), strict=True):
@@ -51,15 +51,14 @@ def test_on_an_arm_it_serves_its_own_targets_within_its_law(name):
     plant = make_plant(task)
     plant.place_object(rng)
     state, target = plant.state(), task.draw_target(rng)
-    assert (
-        state.position == pytest.approx(task.law.home, abs=1e-3)
-        and (state.tracked is not None) == task.has_object
+    assert state.position == pytest.approx(task.law.home, abs=1e-3) and (state.tracked is not None) == (
+        task.scene is not None
     )
 
     task.require_reachable(target)
     with pytest.raises(InputError, match=r"out of reach|outside the box"):
         task.require_reachable(target + 5)
-    for pose in (task.clear_pose, task.holding_pose(target, state.position)):
+    for pose in (task.actions.clear, task.holding_configuration(target, state.position)):
         assert task.law.range.excess(pose).max() <= 1e-9
 
     request = task.torque(100 * task.action_space.high, state)  # far beyond the space

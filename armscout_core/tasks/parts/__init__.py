@@ -1,0 +1,1 @@
+"""What a task is composed of. A part that a task lacks is None."""

@@ -1,0 +1,141 @@
+"""Actions that are the hand's velocity, as shares of `hand_speed`. Arrays may have any leading shape."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+from scipy.optimize import least_squares
+
+from armscout_core.arrays import Array
+from armscout_core.config.definitions import FetchDefinition, PushDefinition
+from armscout_core.kinematics.batch import ArmPose
+from armscout_core.kinematics.differential_ik import scaled_within
+from armscout_core.robot.arm import BatchArm
+from armscout_core.robot.calibrated_model import LearnedArm
+from armscout_core.robot.command import JointCommand
+from armscout_core.robot.joints import ArmState
+from armscout_core.robot.velocity_loop import VelocityLoop
+from armscout_core.safety.law import SafetyLaw
+from armscout_core.tasks import push_servo
+from armscout_core.tasks.cartesian_servo import CartesianServo
+from armscout_core.tasks.drive import Drive
+from armscout_core.tasks.parts.actions import ActionMapping
+from armscout_core.tasks.parts.scene import Gripper
+
+TURN_WEIGHT = 0.15  # m per rad; low, so that the hand tilts for a point that it cannot reach upright
+DAMAGED_TURN_WEIGHT = 0.05  # for an arm that has lost a joint, and so must tilt for most points
+TURN_RATE = 12.0  # 1/s at which the hand turns back to its orientation at home
+BOX_RATE = 15.0  # 1/s: the allowed speed towards a side of the hand's box, per metre from it
+CLEAR_HEIGHT = 0.1  # m that the hand rises, so that an object can be placed
+WORKING_SLACK, WORKING_TILT = 0.03, 0.5  # m outside the hand's box, and rad, from which a policy can start
+
+
+class CartesianMapping(ActionMapping):
+    """An action says only what the hand does, so a policy keeps its meaning whichever joints are locked."""
+
+    origin: Array  # (3,) m in the base frame, from which the definition's positions are counted
+    turn_weight: float  # m of position that a rad of orientation is worth
+
+    @abstractmethod
+    def pose(self, configuration: Array) -> ArmPose:
+        """With the point that the action moves in the hand's place."""
+
+    def absorbs(self, key: str, stored: Any, value: Any) -> bool:
+        if key == "max_torque" and isinstance(stored, list) and len(stored) == len(value):
+            pairs = zip(stored, value, strict=True)
+            return all(one == other or 0 in (one, other) for one, other in pairs)  # zero where it is locked
+        return key == "locked"
+
+    def settings(self) -> dict[str, Any]:
+        return {"turn_weight": self.turn_weight}
+
+
+class HandVelocity(CartesianMapping):
+    """For a quick simulated arm: one solve gives torques that are held for the whole decision."""
+
+    def __init__(self, law: SafetyLaw, definition: FetchDefinition, gripper: Gripper | None) -> None:
+        super().__init__(law)
+        assert isinstance(law.arm, BatchArm)
+        self._arm, self._definition, self._gripper, self.origin = law.arm, definition, gripper, np.zeros(3)
+        self.turn_weight = DAMAGED_TURN_WEIGHT if law.damage.locked else TURN_WEIGHT
+        self._servo = CartesianServo(law, self.turn_weight, TURN_RATE, self.home, law.is_free)
+        model, rate = self.model, definition.decision_rate
+        self._loop = VelocityLoop(
+            model.mass_matrix(self.home), rate, model.damping, stiffness=model.stiffness
+        )
+        if definition.scene:
+            self.clear = self.open_handed(self.start[2] + CLEAR_HEIGHT)
+
+    def pose(self, configuration: Array) -> ArmPose:
+        return self._arm.pose(configuration)
+
+    def command(self, action: Array, state: ArmState) -> JointCommand:
+        definition, pose = self._definition, self.pose(state.position)
+        action, hand = np.clip(action, -1, 1), pose.points[..., 0, :]
+        velocity = np.clip(
+            action[..., :3] * definition.hand_speed,
+            BOX_RATE * (definition.hand_low - hand),
+            BOX_RATE * (definition.hand_high - hand),
+        )
+        wanted = self._servo.joint_velocity(velocity, state, pose)
+        if self._gripper:
+            wanted[..., self._gripper.joints] = self._gripper.velocities(action, state)
+        law, hinges = self.law, slice(self._arm.hinge_count)
+        wanted *= law.is_free
+        torque = self._loop.torque(wanted, state.position, state.velocity) * law.is_free
+        torque[..., hinges] = scaled_within(torque[..., hinges], law.envelope.max_torque[hinges])
+        return JointCommand(velocity=wanted, effort=law.torque.clip(torque))
+
+    def open_handed(self, height: float) -> Array:
+        """Joint angles near home, with the hand straight above or below its start, at this z in m."""
+        moves, point = self.law.is_free * 1.0, np.append(self.start[:2], height)
+
+        def errors(change: Array) -> Array:
+            return np.append(self.model.hand(self.home + moves * change) - point, 0.01 * change)
+
+        configuration = np.asarray(self.home + moves * least_squares(errors, np.zeros_like(self.home)).x)
+        if self._gripper:
+            configuration[self._gripper.joints] = self._gripper.wide_open
+        return configuration
+
+
+class FingertipVelocity(CartesianMapping):
+    """For a slow arm that may differ from its model: a servo moves the closed fingers on every period."""
+
+    turn_weight = push_servo.TURN_WEIGHT
+
+    def __init__(self, law: SafetyLaw, definition: PushDefinition) -> None:
+        super().__init__(law)
+        self._definition, self.origin = definition, np.array([0, 0, law.arm.profile.safety.table_height])
+        self.start = self.origin + definition.centre
+        self.updates_per_step = round(law.arm.profile.control_rate / definition.decision_rate)
+        self.act_through(None)
+
+    def act_through(self, calibrated: LearnedArm | None) -> None:
+        self._servo = servo = push_servo.PushServo(self.law, self._definition, calibrated)
+        self.model, self.home = servo.model, servo.home
+        self.clear = servo.pose_at(self.start + np.array([0, 0, CLEAR_HEIGHT]))
+
+    def pose(self, configuration: Array) -> ArmPose:
+        return self._servo.pose(configuration)
+
+    def new_drive(self) -> Drive:
+        return push_servo.PushDrive(self._servo, self.law.arm.period)
+
+    def command(self, action: Array, state: ArmState) -> JointCommand:
+        drive = self.new_drive()
+        drive.decide(action, state)
+        return drive.command(state)
+
+    def hold(self, configuration: Array, state: ArmState) -> JointCommand:
+        return self._servo.hold(configuration, state)
+
+    def can_start_from(self, configuration: Array) -> bool:
+        pose, definition = self.pose(configuration), self._definition
+        tips = pose.points[0] - self.origin
+        outside = np.abs(tips - np.clip(tips, definition.hand_low, definition.hand_high)).max()
+        return bool(outside < WORKING_SLACK and np.trace(pose.turn) > 1 + 2 * np.cos(WORKING_TILT))
+
+    @property
+    def problem(self) -> str | None:
+        return self._servo.touch.problem
