@@ -10,6 +10,7 @@ from armscout_core.arrays import Array
 from armscout_core.config.definitions import RecoverDefinition
 from armscout_core.config.run_config import Sensing
 from armscout_core.errors import InputError
+from armscout_core.robot.calibrated_model import CalibratedModel
 from armscout_core.robot.joints import ArmState
 from armscout_core.safety.workcell import Workcell
 from armscout_core.tasks.arm_task import ArmTask
@@ -21,6 +22,7 @@ from armscout_core.tasks.task import Observation
 
 MAX_DRAWS = 10_000
 ROUNDING = 1e-9  # m
+JACO_GOAL_RADIUS = 0.05  # m
 
 
 @dataclass(frozen=True)
@@ -129,6 +131,15 @@ class RecoverTask(ArmTask):
         for name, box in profile.obstacles.items():
             if ((box.low <= goal) & (goal <= box.high)).all():
                 raise InputError(f"it is in collision: it lies inside the obstacle {name!r}")
+
+    @property
+    def scale(self) -> float:
+        """The arm's size beside the Jaco's, for which calibration and motion state their lengths."""
+        return self.definition.goal_radius / JACO_GOAL_RADIUS
+
+    def nominal_model(self, *, healthy: bool = False) -> CalibratedModel:
+        """The arm as its profile describes it. A `healthy` one has no joint locked."""
+        return CalibratedModel.nominal(self.arm.kinematics, self.links, self.law.is_free | healthy)
 
     def working_box(self) -> tuple[Array, Array]:
         """The lowest and the highest corner (3,) for the true hand and watched bodies, after practice.
