@@ -49,7 +49,7 @@ class SimNode(ArmNode):
             raise InputError("sim_node takes no driver; standin_node imitates one")
 
         self._states = self.create_publisher(JointState, topics.JOINT_STATES, messages.RECORDED)
-        self._sim_clock = self.create_publisher(Clock, "/clock", messages.RELIABLE)
+        self._sim_clock = self.create_publisher(Clock, topics.CLOCK, messages.RELIABLE)
         # In lock-step too: it is how the guard knows that it drives a simulation.
         self.create_subscription(Float64MultiArray, topics.COMMANDS, self._on_command, messages.RELIABLE)
         if self.options.lockstep:

@@ -20,7 +20,7 @@ def test_it_replaces_only_its_own_file(tmp_path):
 
     start("none")
     start(OFFSET_AND_WEAK)
-    (tmp_path / ".armscout-written").unlink()  # as a run of an earlier release is resumed
+    (tmp_path / ".armscout-written").unlink()  # the same content is no loss, whoever wrote it
     start(str(file))
     file.write_text(mine := "# mine\n" + file.read_text())
     with pytest.raises(InputError, match="would replace"):
