@@ -14,19 +14,19 @@ Schedule = Annotated[dict[PositiveInt, NonNegativeFloat], BeforeValidator(mappin
 
 class FeatureConfig(RunConfig):
     features: int = Field(500, ge=2, le=4000, multiple_of=2)
-    """M, the number of random Fourier features."""
+    """M, the number of Fourier features."""
     state_length_scale: LengthScale = 0.2
-    """The kernel's length scale for the state, other than an arm's velocities. Inputs span [0, 1]."""
+    """The state's length scale."""
     velocity_length_scale: LengthScale = 2.0
-    """The kernel's length scale for an arm's joint velocities."""
+    """The joint velocities' length scale."""
     action_length_scale: LengthScale = 3.0
-    """The kernel's length scale for the action."""
+    """The action's length scale."""
     goal_length_scale: LengthScale = 0.3
-    """The kernel's length scale for the target, when the target is part of the state."""
+    """The target's length scale, without `relabel`."""
     action_levels: int = Field(2, ge=2, le=64)
-    """How many values of each continuous action dimension the agent chooses among."""
+    """Candidate values in each action dimension."""
     gamma: float = Field(0.9, ge=0, lt=1)
-    """γ, the discount factor of Q, the task's value function."""
+    """γ, the discount factor of Q."""
 
 
 class EmuqConfig(FeatureConfig):
@@ -34,63 +34,63 @@ class EmuqConfig(FeatureConfig):
     live = ("kappa",)
 
     alpha: float = Field(0.1, ge=1e-4, le=1e4)
-    """α, the precision of the prior on the weights."""
+    """α, the prior's precision."""
     beta: float = Field(1.0, ge=1e-4, le=1e4)
-    """β, the precision of the noise on the regression targets."""
+    """β, the noise's precision."""
     eta: float = Field(0.9, ge=0, lt=1)
-    """η, the discount factor of U, the exploration value function."""
+    """η, the discount factor of U."""
     kappa: float = Field(0.1, ge=0, le=1e6)
-    """κ, the weight of exploration; 0 only exploits. The paper sets it to α."""
+    """κ, the weight of exploration."""
     kappa_schedule: Schedule = Field(default_factory=dict)
-    """κ from a given episode on, such as `{11: 0, 16: 0.1}`. `kappa` applies before the first entry."""
+    """κ from an episode on, such as `{11: 0, 16: 0.1}`."""
     max_sweeps: int = Field(30, ge=1, le=10_000)
-    """The most passes over the stored transitions when solving for Q or U."""
+    """The most passes to solve Q or U."""
     tolerance: float = Field(1e-3, ge=0)
-    """ε: solving ends once a pass changes the weights by less than this."""
+    """ε, the change of weights that ends them."""
     relabel: bool = True
-    """Our addition: keep the target out of the state, and solve Q again for each new goal."""
+    """Our addition: solve Q anew for each goal."""
     nearest_steps: int = Field(0, ge=0, le=1000)
-    """Our addition: relabelling also rewards this many stored steps that end nearest to the goal."""
+    """Our addition: also reward this many steps nearest to the goal."""
     pessimism: float = Field(1.0, ge=0)
-    """Our addition: when exploiting, subtract this many posterior standard deviations from Q."""
+    """Our addition: standard deviations taken from Q to exploit."""
     optimism: float = Field(300.0, ge=0)
-    """Our addition: when exploring, add this many posterior standard deviations to U."""
+    """Our addition: standard deviations added to U to explore."""
     clip_targets: bool = True
-    """Our addition: clip regression targets to the range of possible returns."""
+    """Our addition: clip regression targets to the possible returns."""
     dull_failures: bool = False
-    """Our addition: give U its lowest value after a failure, so that exploration does not seek failures."""
+    """Our addition: give U its lowest value after a failure."""
     exploration: Literal["uncertainty", "random"] = "uncertainty"
-    """How actions are chosen in training: by Q + κU, or at random as a baseline."""
+    """By Q + κU, or at random."""
     actions: Literal["auto", "torque", "hand_velocity"] = "auto"
-    """Our addition, for reach tasks. `auto` is `hand_velocity` on a driver, and from four free joints up."""
+    """Our addition: `auto` is `hand_velocity` on a driver, and from four free joints up."""
     hand_speed: float = Field(1.0, ge=0.01, le=100)
-    """With `hand_velocity`: the speed that the agent asks of the hand, in goal radii per decision."""
+    """For `hand_velocity`, in goal radii per step."""
     hand_length_scale: LengthScale = 2.0
-    """With `hand_velocity`: the kernel's length scale for the hand's position, in goal radii."""
+    """For `hand_velocity`: the position's length scale, in goal radii."""
     hand_response_time: float = Field(0.8, gt=0, le=100)
-    """With `hand_velocity`: the time in s that the joints take to follow a new velocity. More is gentler."""
+    """For `hand_velocity`: the s to follow a new velocity."""
     hand_nearest_steps: int = Field(10, ge=0, le=1000)
-    """With `hand_velocity`: what takes the place of `nearest_steps`."""
+    """`nearest_steps` for `hand_velocity`."""
 
 
 class QLearningConfig(FeatureConfig):
     learning_rate: float = Field(0.5, gt=0, le=1)
     """The step size of Q-learning."""
     ties: Literal["random", "first"] = "random"
-    """Which of several equally good actions is taken."""
+    """The choice among equally good actions."""
     fourier_order: int = Field(0, ge=0)
-    """If above 0, use the Fourier basis of this order (at most 65,536 features), not random features."""
+    """If above 0, use the Fourier basis of this order."""
 
 
 class RffqConfig(QLearningConfig):
     epsilon: float = Field(0.1, ge=0, le=1)
-    """The fraction of actions in training that are random."""
+    """The fraction of random actions in training."""
 
 
 class DoraConfig(QLearningConfig):
     eta: float = Field(0.9, ge=0, lt=1)
-    """The discount factor of the E-values, which DORA uses as visit counts."""
+    """The discount factor of the E-values."""
     count_rate: float = Field(0.1, gt=0, lt=1)
-    """The step size for learning the E-values."""
+    """The step size of the E-values."""
     temperature: float = Field(0.1, gt=0)
-    """The temperature of the softmax over Q, which sets how often DORA aims to try each action."""
+    """Of the softmax over Q."""

@@ -16,26 +16,26 @@ class ArmRules(Schema):
     """What every task on an arm states."""
 
     locked: JointList
-    """The joints that are locked unless a run says otherwise."""
+    """The joints that are locked by default."""
     max_torque: tuple[PositiveFloat, ...]
-    """The largest torque in N·m that an agent may ask of each joint, on top of gravity compensation."""
+    """An agent's limit for each joint, on top of gravity compensation."""
     decision_rate: PositiveFloat
-    """How often the agent chooses an action, in Hz. `control_rate` must be a multiple of it."""
+    """Steps per second. It must divide `control_rate`."""
     episode_seconds: PositiveFloat
-    """The longest that an episode lasts, in s."""
+    """The longest episode."""
     goal_radius: PositiveFloat
-    """The distance in m within which a goal counts as reached."""
+    """The distance at which a goal is reached."""
 
 
 class ReachRules(ArmRules):
     """A reach task's numbers, as a profile's `reach` section gives them."""
 
     joint_travel: tuple[PositiveFloat, ...]
-    """How far each joint may move either side of home, in rad. It must fit in the joint's range."""
+    """How far each joint may move from home, within its range."""
     target_travel: Annotated[float, Field(gt=0, le=1)]
-    """Targets are the hand's positions in poses within this fraction of `joint_travel`."""
+    """The fraction of `joint_travel` in which targets lie."""
     min_target_distance: PositiveFloat
-    """The least distance in m between a target and the hand's position at home."""
+    """From the hand at home to a target."""
 
 
 class ArmDefinition(ArmRules):

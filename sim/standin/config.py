@@ -66,11 +66,11 @@ class StandinConfig(FaultyArmConfig):
     robot: str | None = None
     """The profile of the arm to simulate, which must have a `reach` section. Default: the Jaco."""
     feedback_rate: float | None = Field(None, ge=1, le=500)
-    """The rate of the stand-in's joint states, in Hz. Default: the imitated driver's."""
+    """Joint states per second. Default: the driver's."""
     feedback_delay: float = Field(0.005, ge=0, le=1)
-    """The time in s between reading the joints and publishing their state."""
+    """The joint states' delay, in s."""
     feedback_jitter: float = Field(0.003, ge=0, le=1)
-    """The most time in s that is added to that delay at random."""
+    """The most s added to that at random."""
     mass_scale: float | None = Field(None, ge=0.1, le=10)
     """Multiplies masses and rotor inertias. Default: 1.6; 1 for `gazebo`, `dynamics` or a recover task."""
     friction_scale: float | None = Field(None, ge=0, le=10)
@@ -78,9 +78,9 @@ class StandinConfig(FaultyArmConfig):
     seized: JointList = ()
     """Joints that are stuck, which the other nodes are not told. It can be changed while the node runs."""
     command_loss: float = Field(0.0, ge=0, le=1)
-    """The fraction of torque commands that never arrive. It can be changed while the node runs."""
+    """The fraction of commands that are lost."""
     fault: Fault = "none"
-    """A failure to simulate. It can be changed while the node runs."""
+    """A failure to simulate."""
 
 
 def load_behaviour(driver: str, profile: RobotProfile) -> DriverBehaviour:
