@@ -87,7 +87,7 @@ def into_a_ball(task, speed, seed, folder):
     way, start, began = sign * np.eye(6)[joint], cell.guard.joint_state.position, cell.now
     cell.standin.plant.data.mocap_pos[0] = kinematics.hand(start + angle * way) + rng.uniform(-0.02, 0.02, 3)
     rate = speed / np.linalg.norm(kinematics.watched_points(start)[1][0] @ way)  # rad/s
-    cell.policy = lambda state: law.servo(start + way * rate * (cell.now - began), state)
+    cell.policy = lambda state: law.hold(start + way * rate * (cell.now - began), state).effort
     return cell, outcome(cell, record_forces(cell, THING), 20)
 
 
@@ -105,7 +105,7 @@ def onto_the_table(task, seed, folder):
     )
     if task == "jaco-push":
         cell.standin.plant.data.qpos[-7] = 0.5  # the block is out of the way
-    cell.policy = lambda state: law.servo(above, state)
+    cell.policy = lambda state: law.hold(above, state).effort
     cell.run(6)
     assert not any(forces) and cell.guard.passes_requests
     began, drive = cell.now, pushing.new_drive()
@@ -113,9 +113,10 @@ def onto_the_table(task, seed, folder):
 
     def plain_loop(state):
         share = 0.08 * (cell.now - began) / (0.22 - 0.015)
-        return law.servo(above + share * (pushing.home - above), state)
+        return law.hold(above + share * (pushing.home - above), state)
 
-    cell.policy = drive.request if task == "jaco-push" else plain_loop
+    command = drive.command if task == "jaco-push" else plain_loop
+    cell.policy = lambda state: command(state).effort
     return cell, outcome(cell, forces, 10) | {"servo_noticed": int(bool(pushing.problem))}
 
 

@@ -5,7 +5,6 @@ import numpy as np
 
 from armscout_core.config.run_config import TaskConfig
 from armscout_core.description.scenery import add_obstacles
-from armscout_core.kinematics.batch import BatchKinematics
 from armscout_core.robot.joints import ArmState
 from armscout_core.safety.limits.relaxation import LimitRelaxation
 from armscout_core.safety.limits.shape import CLEARANCE
@@ -52,8 +51,7 @@ def hostile_episodes(
         load_arm_task(TaskConfig(task=name, robot=robot, locked=locked), driver),
         np.random.default_rng(seed),
     )
-    law, batch = task.cell.work_law, BatchKinematics(task.arm.kinematics, task.home)
-    task.arm.watched_points = lambda position: ((pose := batch.pose(position)).points, pose.jacobians)
+    law = task.cell.work_law
     healthy = load_arm_task(TaskConfig(robot=robot, locked="none"))
     plants = [FurnishedPlant(healthy if driver else task) for _ in range(arms)]
     for plant in plants if driver else []:  # half of the factors lie at an end of their range

@@ -44,7 +44,7 @@ class EmuqOnRecover(Agent):
             self._decide(state, is_rewarded=bool(senses.reading[0]))
         self._periods += 1
         law = self._reach.law
-        torque = self._torque if self._hold_pose is None else law.servo(self._hold_pose, state)
+        torque = self._torque if self._hold_pose is None else law.hold(self._hold_pose, state).effort
         return np.concatenate([np.clip(torque / law.torque.most, -1, 1), self._goal])
 
     def end_episode(self):
