@@ -1,7 +1,7 @@
 """The part of a profile that says how to drive the physical arm."""
 
 from importlib.util import find_spec
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
@@ -69,14 +69,6 @@ class Hardware(Schema):
     """Their longest accepted delay."""
     drivers: Annotated[dict[str, Driver], Field(min_length=1)]
     """Each under the name that the setting `driver` takes."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _without_the_trunk(cls, values: Any) -> Any:
-        """Stored profiles have these keys. The links' shapes now keep the arm off itself."""
-        if not isinstance(values, dict):
-            return values
-        return {key: value for key, value in values.items() if key not in ("trunk", "trunk_clearance")}
 
     @model_validator(mode="after")
     def _braking_is_stable(self) -> "Hardware":

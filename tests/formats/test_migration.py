@@ -13,6 +13,7 @@ from safetensors.numpy import load_file, save_file
 
 import armscout as api
 from armscout.experiments.folder import SweepFolder
+from armscout.recordings.bag.reader import read_bag
 from armscout.training.agents import AGENTS
 from armscout.training.tasks import load_task
 from armscout_core.config.migration import migrate
@@ -206,6 +207,25 @@ def test_a_profile_loses_only_its_trunk(version):
     hardware, profile = yaml.safe_load(text)["hardware"], load_profile("arm.yaml")
     del hardware["trunk"], hardware["trunk_clearance"]
     assert profile.format_version == 2 and profile.hardware.model_dump(exclude_defaults=True) == hardware
+
+
+def test_a_profile_of_version_2_has_no_trunk():
+    Path("arm.yaml").write_text(Path("arm.yaml").read_text().replace("version: 1", "version: 2"))
+    with pytest.raises(InputError, match=r"line \d+: unknown key 'trunk'"):
+        load_profile("arm.yaml")
+
+
+def test_a_bags_run_event_is_migrated_with_its_config_and_profile():
+    (run,) = read_bag(Path("bag"), robot="arm.yaml").runs
+    values = run.event.values
+    assert (values["format_version"], values["profile"]["format_version"]) == (2, 2)
+    assert (values["config"]["actions"], values["config"]["features"]) == ("torque", 40)
+    assert "trunk" not in values["profile"]["hardware"] and values["profile"]["hardware"]["drivers"]
+
+
+def test_a_bag_opens_by_its_own_profile():
+    recording = read_bag(Path("practice"))
+    assert recording.runs[0].task.name == "jaco-recover" and not recording.warnings
 
 
 def test_a_task_file_with_no_kind_gets_the_one_that_its_keys_show():
