@@ -35,14 +35,6 @@ def missing_extra(needer: str, extra: str) -> str:
     return f"{needer} needs the extra '{extra}'. In armscout's folder, run: pip install '.[{extra}]'"
 
 
-def refuse_newer(source: object, version: object, newest: int) -> None:
-    """Anything but a whole number is left for the format's schema to refuse."""
-    if str(version).isdecimal() and float(str(version)) > newest:
-        raise InputError(
-            f"{source} has format version {version}, newer than this armscout's {newest}; upgrade armscout"
-        )
-
-
 def unknown_choice(kind: str, value: object, choices: Iterable[str]) -> str:
     names = list(choices)
     nearest = get_close_matches(str(value), names, n=1)

@@ -2,9 +2,8 @@
 
 from typing import Any, Protocol
 
+from armscout_core.config.migration import FORMAT_VERSION
 from armscout_core.learning.run import Run
-
-FORMAT_VERSION = 1  # of the topics and events, as a bag records them
 
 
 class Reporter(Protocol):
