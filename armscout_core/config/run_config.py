@@ -93,7 +93,7 @@ class RunConfig(TaskConfig):
     live: ClassVar[tuple[str, ...]] = ()  # keys that may be set on a running node
 
     agent: str = "emuq"
-    """The method. Default: the task's."""
+    """The method. Default: `emuq`; `liberty` for Fetch and push; `scout` for recover."""
     seed: int = Field(0, ge=0, lt=2**32)
     """Fixes every random choice."""
     episodes: int = Field(20, ge=1, le=100_000)
