@@ -187,9 +187,6 @@ class SafetyLaw:
             (self.arm.kinematics.friction / (self.response.gain * self._servo_rate))[self.free].max()
         )
 
-    def brake(self, state: ArmState) -> Array:
-        return self.servo(state.position, state)
-
     def allowed_velocities(
         self, position: Array, relaxation: LimitRelaxation | None = None
     ) -> tuple[Array, Array]:

@@ -17,7 +17,6 @@ from armscout_core.robot.joints import ArmState
 from armscout_core.robot.velocity_loop import VelocityLoop
 from armscout_core.safety.law import SafetyLaw
 from armscout_core.tasks.cartesian_servo import CartesianServo
-from armscout_core.tasks.drive import Drive
 from armscout_core.tasks.touch_watch import TouchWatch
 
 BANDWIDTH = 14.0  # 1/s at which a joint takes up its wanted velocity
@@ -50,14 +49,14 @@ class PushServo:
         # A physical arm may be lighter than its model, and is heard late.
         bandwidth = min(BANDWIDTH, arm.hardware.braking_bandwidth) if arm.hardware else BANDWIDTH
         self.touch = TouchWatch()
-        self.home = self.pose_at(definition.centre + self._table)
+        self.home = self.configuration_at(definition.centre + self._table)
         self._own_tilt = self._tips.hand_pose(self.home).turn[:, 2]  # the fingers' direction at home
         self._turn_to_home, needs = self._tips.state(self.home).turn.T, learned.torques
         self._hand = CartesianServo(law, TURN_WEIGHT, POSITION_RATE, self.home, self._is_usable)
         inertia = needs.per_model_torque[:, None] * self.model.mass_matrix(self.home)
         self._loop = VelocityLoop(inertia, bandwidth, needs.viscous, friction=needs.dry)
 
-    def pose_at(self, tips: Array) -> Array:
+    def configuration_at(self, tips: Array) -> Array:
         """The joint angles (n,) that put the tips at a point (3,), with the hand as upright as it can be."""
         start = np.where(self._is_usable, self._definition.home, self._stuck_at)
 
@@ -78,7 +77,7 @@ class PushServo:
         state = self._tips.state(position)
         return replace(state, turn=state.turn @ self._turn_to_home)
 
-    pose = kinematic_state
+    pose, pose_at = kinematic_state, configuration_at
 
     def wanted_velocity(self, action: Array, kinematic: KinematicState) -> Array:
         """The tips' (..., 3) in m/s, within the hand's box."""
@@ -93,9 +92,6 @@ class PushServo:
 
     def joint_velocity(self, velocity: Array, state: ArmState, kinematic: KinematicState) -> Array:
         return self._slowed(self._hand.joint_velocity(velocity, state, kinematic))
-
-    def towards(self, target: Array, state: ArmState) -> Array:
-        return self.hold(target, state).effort
 
     def hold(self, target: Array, state: ArmState) -> JointCommand:
         """Goes straight to the joint angles `target`, but keeps off the table."""
@@ -142,7 +138,7 @@ class PushServo:
         return np.asarray(wanted + levers * (missing / ((levers**2).sum(axis=-1) + 1e-6))[..., None])
 
 
-class PushDrive(Drive):
+class PushDrive:
     """A drive that runs the servo in each period, and adds a force that builds up while the hand lags.
 
     The joints' velocity loops alone are too soft to move the block. That force is level, and points where
