@@ -49,7 +49,7 @@ class ControlContext:
         self.span = ControlSpan()
 
     def hold(self) -> JointCommand:
-        return JointCommand(position=self.hold_pose, effort=self.task.steer_to(self.hold_pose, self.state))
+        return self.task.actions.hold(self.hold_pose, self.state)
 
     def hold_here(self) -> None:
         self.hold_pose = self.state.position
