@@ -8,14 +8,7 @@ import numpy as np
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
-from armscout.training.agents import AGENTS
-from armscout_core.config.settings import Settings
-from armscout_core.control.controller import Controller
-from armscout_core.control.node_plan import plan_node
-from armscout_core.control.node_run import NodeRun
-from armscout_core.control.routine import Agenda
-from guard_node.guard import Guard
-from sim.plants.reach_plant import ReachPlant
+from rigs.cell import START, Cell
 
 JOINT_STATE, EVENTS = "sensor_msgs/msg/JointState", "diagnostic_msgs/msg/DiagnosticArray"
 NAMES = [f"j2n6s300_joint_{number}" for number in range(1, 7)]
@@ -157,30 +150,25 @@ def swinging(count=200, topic="/joint_states", period=10 * MS):
         )
 
 
-def lock_step(mass=1, **parameters):
-    """What the recorder would hear from a controller with these parameters, and that controller's run."""
-    plan = plan_node(AGENTS, Settings({"locked": "3,4,5,6"} | parameters))
-    runs, task, messages = NodeRun(AGENTS, plan), plan.task, []
-    if plan.options.out:
-        runs.start_saving()
-    plant, guard, arm = ReachPlant(task, EPOCH), Guard(task.law), None
-    plant.scale(mass, 1)
+def lock_step(mass=1, **arguments):
+    """What the recorder would hear of a lock-step launch with these arguments, and its controller's run."""
+    cell = Cell(None, **{"lockstep": True, "seed": None} | arguments).control()
+    cell.plant.scale(mass, 1)
+    shift, messages = EPOCH - round(START * 1e9), []
 
-    def report(name, message, problem=False, **values):
-        values["state_stamp"] = arm and arm.stamp
-        messages.append(Event("/sim/events", arm.stamp if arm else EPOCH, name, message, values, problem))
+    def record():
+        stamp, state = shift + cell.state.stamp, cell.state
+        for name, values in cell.events:
+            values = values | {"state_stamp": values["state_stamp"] and shift + values["state_stamp"]}
+            text, problem = values.pop("message"), values.pop("problem", False)
+            messages.append(Event("/sim/events", stamp, name, text, values, problem))
+        cell.events.clear()
+        if cell.applied is not None:  # or else the simulator offers this state again
+            messages.append(Joints("/sim/joint_states", stamp, stamp, NAMES, state.position, state.velocity))
+            messages.append(Joints("/sim/torque_request", stamp + MS, stamp, NAMES, effort=cell.request))
+            messages.append(Joints("/sim/torque_applied", stamp + 2 * MS, stamp, NAMES, effort=cell.applied))
+            cell.applied = None
 
-    controller = Controller(runs.run, report, Agenda(plan.options.learn, plan.options.eval_episodes))
-    guard.enable()
-    report("guard", "passing", mode="passing", enabled=True, task=task.identity())
-    while not controller.is_ready:
-        arm = plant.state()
-        guard.take_state(arm, 0)
-        guard.take_request(arm.stamp, request := controller.step(arm), 0)
-        plant.step(applied := guard.command(0))
-        messages += [
-            Joints("/sim/joint_states", arm.stamp, arm.stamp, NAMES, arm.position, arm.velocity),
-            Joints("/sim/torque_request", arm.stamp + MS, arm.stamp, NAMES, effort=request),
-            Joints("/sim/torque_applied", arm.stamp + 2 * MS, arm.stamp, NAMES, effort=applied),
-        ]
-    return messages, runs.run
+    cell.watch = record
+    cell.run(np.inf, until=lambda: cell.controller.is_ready)
+    return messages, cell.controller.run
