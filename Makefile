@@ -11,7 +11,7 @@ ifeq ($(filter iron jazzy,$(ROS_DISTRO)),)
 export ROS_LOCALHOST_ONLY := 1
 endif
 
-.PHONY: demo view test test-quick lint docs setup setup-dev setup-py310
+.PHONY: demo view test test-quick test-release lint docs setup setup-dev setup-py310
 
 demo: setup
 	@exec $(BIN)/armscout demo $(ARGS)
@@ -22,12 +22,15 @@ view: setup
 
 # An official ROS 2 brings pytest plugins that fail under a current pytest.
 # The tests start many processes, each of which would otherwise compile the source again.
-test test-quick: export PYTHONDONTWRITEBYTECODE :=
+test test-quick test-release: export PYTHONDONTWRITEBYTECODE :=
 test: setup-dev
-	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/pytest -p xdist -n 3 --dist loadgroup $(ARGS)
+	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/pytest -p xdist -n 3 --dist loadgroup -m 'not release' $(ARGS)
 
 test-quick: setup-dev
 	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/pytest -p xdist -n 2 -m 'not slow' $(ARGS)
+
+test-release: setup-dev
+	PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/pytest -p xdist -n 3 --dist loadgroup -m release $(ARGS)
 
 lint: setup-dev
 	$(BIN)/ruff check .
@@ -38,6 +41,7 @@ lint: setup-dev
 
 docs: setup
 	$(BIN)/python -m docs.generate_reference
+	$(BIN)/python -m benchmarks.pages
 
 setup: .venv/installed
 

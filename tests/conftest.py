@@ -1,9 +1,10 @@
 import os
 import signal
 import sys
-from functools import cache
+import zlib
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
@@ -17,6 +18,7 @@ from tests.helpers import STARTED
 
 pytest_plugins = ["tests.screen"]
 SLOW_FIXTURES = {"recorded", "undisturbed", "display", "relearned"}
+WATCHDOGS = pytest.mark.xdist_group("watchdogs")
 os.environ.update(discovery_environment("LOCALHOST"))
 threadpool_limits(1)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=100, database=None)
@@ -27,16 +29,17 @@ settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     """One worker runs the tests whose nodes have watchdogs. Lock-step has none."""
     for item in items:
-        if item.path.parent.name in ("ros", "install") or not SLOW_FIXTURES.isdisjoint(item.fixturenames):
+        is_ros = item.path.parent.name == "ros"
+        if is_ros or item.get_closest_marker("release") or not SLOW_FIXTURES.isdisjoint(item.fixturenames):
             item.add_marker(pytest.mark.slow)
-        if item.path.parent.name == "ros" and not item.get_closest_marker("lockstep"):
-            item.add_marker(pytest.mark.xdist_group("watchdogs"))
+        if is_ros and not item.get_closest_marker("lockstep"):
+            item.add_marker(WATCHDOGS)
 
 
-@pytest.fixture(autouse=True)
-def _make_way_for_the_watchdogs(request):
-    """Their group is the largest, so its worker starts with it, and gets here only afterwards."""
-    if "PYTEST_XDIST_WORKER" in os.environ and not request.node.get_closest_marker("xdist_group"):
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    """Makes way for the watchdogs. Their group is the largest, so its worker starts with it."""
+    if "PYTEST_XDIST_WORKER" in os.environ and WATCHDOGS.mark not in item.own_markers:
         os.nice(19)
 
 
@@ -54,25 +57,34 @@ def task():
 
 
 @pytest.fixture(scope="session")
-def trained(tmp_path_factory):
-    """A run folder of the default agent on the default task. Copy it before changing it."""
-    out = tmp_path_factory.mktemp("trained") / "run"
-    commands.train(Settings(), out, resume=False)
-    return out
+def trained_once(tmp_path_factory):
+    """Gives the run folder for these settings, which all workers share. Copy it before changing it."""
+    shared = tmp_path_factory.getbasetemp()
+    shared = shared.parent if "PYTEST_XDIST_WORKER" in os.environ else shared
 
-
-@pytest.fixture(scope="session")
-def relearned(tmp_path_factory):
-    """Gives the run folder of `scout` on an arm with these faults."""
-
-    @cache
-    def folder(faults):
-        out = tmp_path_factory.mktemp("relearned") / "run"
-        settings = {"task": "jaco-recover", "sensing": "tracker", "practice_seconds": 30, "faults": faults}
-        commands.train(Settings(settings), out, resume=False)
+    def folder(**settings):
+        out = shared / f"trained-{zlib.crc32(repr(settings).encode())}" / "run"
+        with FileLock(f"{out.parent}.lock"):
+            if not (done := out.with_name("done")).exists():
+                commands.train(Settings(settings), out, resume=False)
+                done.touch()
         return out
 
     return folder
+
+
+@pytest.fixture(scope="session")
+def trained(trained_once):
+    """A run folder of the default agent on the default task."""
+    return trained_once()
+
+
+@pytest.fixture(scope="session")
+def relearned(trained_once):
+    """Gives the run folder of `scout` on an arm with these faults."""
+    return lambda faults: trained_once(
+        task="jaco-recover", sensing="tracker", practice_seconds=30, faults=faults
+    )
 
 
 @pytest.fixture

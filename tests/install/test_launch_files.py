@@ -12,6 +12,7 @@ import pytest
 from armscout.graphs.launch_arguments import graph_from_launch, launch_arguments
 from tests.helpers import ROOT, assert_refused
 
+pytestmark = pytest.mark.slow
 TOOLS = ROOT / "tests" / "fakes" / "launch_tools"
 STORED = ROOT / "tests" / "formats" / "v1"
 BARE_PYTHON = [sys.executable, "-S"]  # no site-packages
@@ -83,6 +84,7 @@ def test_arguments_and_parameters_cross_between_the_pythons_unchanged(ros2_launc
     assert endings == {"recorder_node": None, "guard_node": "Shutdown", "emuq_node": None}
 
 
+@pytest.mark.release
 def test_rviz_joins_the_graph_and_does_not_end_it(ros2_launch, tmp_path):
     shutil.copy(shutil.which("true"), tmp_path / "rviz2")
     outcome = ros2_launch("jaco_sim.launch.py", "rviz:=true", DISPLAY=":99", PATH=str(tmp_path))
@@ -101,6 +103,7 @@ def test_a_bad_argument_gives_one_message(ros2_launch, argument, phrase):
 @pytest.mark.parametrize(
     ("python", "phrase"), [(" ".join(BARE_PYTHON), "No module named"), ("/gone/python", "does not start")]
 )
+@pytest.mark.release
 def test_a_build_with_the_wrong_python_gives_one_message(ros2_launch, executable, python, phrase):
     executable.write_text(executable.read_text().replace(sys.executable, python))
     status, _, error = ros2_launch("jaco_sim.launch.py")
@@ -108,6 +111,7 @@ def test_a_build_with_the_wrong_python_gives_one_message(ros2_launch, executable
     assert phrase in error and "python -m colcon build" in error
 
 
+@pytest.mark.release
 def test_before_a_build_a_python_with_the_dependencies_loads_it(ros2_launch):
     outcome = ros2_launch("jaco_sim.launch.py", python=[sys.executable], AMENT_PREFIX_PATH="")
     assert "kappa" in loaded(outcome)["arguments"]

@@ -2,6 +2,8 @@ import subprocess
 import sys
 from xml.etree import ElementTree
 
+import pytest
+
 from tests.helpers import ROOT, assert_refused
 
 
@@ -10,6 +12,7 @@ def test_rosdep_is_told_of_the_bag_plugin_and_rviz():
     assert {"rosbag2_storage_mcap", "rviz2"} <= needed
 
 
+@pytest.mark.release
 def test_a_mujoco_without_batches_trains_the_jaco_and_refuses_fetch(tmp_path):
     script = "import sys; sys.modules['mujoco.batch'] = None; from armscout.cli import main; main()"
 

@@ -13,9 +13,10 @@ from tests.helpers import ROOT
 PYTHON = ROOT / ".py310" / "bin" / "python"
 OFFLINE = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(ROOT / ".py310" / "wheels"), "PIP_COMPILE": "0"}
 
-pytestmark = pytest.mark.skipif(
-    not (PYTHON.exists() or os.environ.get("CI")), reason="needs make setup-py310"
-)
+pytestmark = [
+    pytest.mark.release,
+    pytest.mark.skipif(not (PYTHON.exists() or os.environ.get("CI")), reason="needs make setup-py310"),
+]
 
 
 def run(folder, *command, check=True):

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.release
 SCRIPT = """
 import gymnasium, armscout
 {theirs}

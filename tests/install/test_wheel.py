@@ -6,9 +6,12 @@ import sys
 import sysconfig
 from pathlib import Path
 
+import pytest
+
 from tests.helpers import ROOT
 
 
+@pytest.mark.release
 def test_an_installed_wheel_has_all_that_it_needs_outside_the_checkout(tmp_path):
     source, prefix = tmp_path / "source", tmp_path / "prefix"
     shutil.copytree(

@@ -6,6 +6,7 @@ import psutil
 import pytest
 
 from armscout_core.learning.run_folder import RunFolder
+from rigs.cell import Cell
 from rigs.waiting import is_gone, wait_until
 from tests.helpers import start_armscout
 
@@ -20,37 +21,40 @@ def demo_under_way(out, *flags):
     return demo, nodes
 
 
-def test_the_demo_learns_over_ros_and_cleans_up_and_its_bag_replays(tmp_path, armscout):
-    demo, nodes = demo_under_way(tmp_path / "run", "--eval-episodes", 10, "--record", "bag", "--json")
+@pytest.mark.parametrize(
+    ("episodes", "targets"), [(2, 1), pytest.param(None, 10, marks=pytest.mark.release, id="as shipped")]
+)
+def test_the_demo_repeats_the_cells_run_and_cleans_up_and_its_bag_replays(
+    tmp_path, armscout, episodes, targets
+):
+    flags = "--eval-episodes", targets, *(["--episodes", episodes] if episodes else [])
+    demo, nodes = demo_under_way(tmp_path / "run", *flags, "--record", "bag", "--json")
     out, error = demo.communicate(timeout=480)
     assert demo.returncode == 0, error
     result = json.loads(out)
-    assert (
-        result["ros"]
-        and result["episodes"] == 10
-        and result["success_rate"] >= 0.9
-        and result["chance_rate"] < 0.7
-    )
-    assert "training: 20/20" in error
+    assert result["ros"] and result["episodes"] == targets
+    assert episodes or (result["success_rate"] >= 0.9 and result["chance_rate"] < 0.7)
+    assert f"training: {episodes or 20}/{episodes or 20}" in error
     assert RunFolder(tmp_path / "run").plot.stat().st_size > 10_000
     assert all(map(is_gone, nodes))
 
     replayed = json.loads(armscout("replay", "bag", "--policy", "run", "--tolerance", 0, "--json")[1])
-    assert (replayed["regression"]["episodes"], replayed["regression"]["agreement"]) == (10, 1)
-    assert replayed["audit"]["phases"]["evaluation"]["successes"] == 10 * result["success_rate"]
+    assert (replayed["regression"]["episodes"], replayed["regression"]["agreement"]) == (targets, 1)
+    assert replayed["audit"]["phases"]["evaluation"]["successes"] == targets * result["success_rate"]
     assert replayed["joint_states"]["gaps"] == 0 and not replayed["warnings"]
 
-
-def test_a_seed_repeats_its_run_in_lock_step(tmp_path):
-    flags = "--episodes", 2, "--eval-episodes", 1, "--seed", 3
-    folders = RunFolder(tmp_path / "a"), RunFolder(tmp_path / "b")
-    for demo in [start_armscout("demo", "--out", folder.path, *flags) for folder in folders]:
-        assert demo.communicate(timeout=300) and demo.returncode == 0
+    folders = RunFolder(tmp_path / "run"), RunFolder(tmp_path / "cell")
+    cell = Cell(
+        None, lockstep=True, episodes=episodes, eval_episodes=targets, out=str(folders[1].path)
+    ).control()
+    assert cell.run(1000, until=lambda: cell.controller.is_ready)
     assert folders[0].checkpoint.read_bytes() == folders[1].checkpoint.read_bytes()
     assert folders[0].records() == folders[1].records() != []
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize(
+    "number", [signal.SIGINT, pytest.param(signal.SIGTERM, marks=pytest.mark.release), signal.SIGKILL]
+)
 def test_an_interrupted_demo_leaves_no_process(tmp_path, number):
     demo, nodes = demo_under_way(tmp_path / "run")
     os.killpg(demo.pid, number)

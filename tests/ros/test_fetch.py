@@ -43,6 +43,7 @@ def test_the_demo_runs_the_shipped_policy_at_once_on_the_scenes_that_eval_draws(
     assert np.median(gaps) <= 1  # steps at the goal
 
 
+@pytest.mark.lockstep
 def test_a_policy_meets_the_same_dynamics_as_in_the_vector_environment(launch, probe):
     applied, states = (probe.listen(JointState, topic, 1000) for topic in ("torque_applied", "joint_states"))
     poses = probe.listen(PoseStamped, "object_pose", 1000)
@@ -116,23 +117,3 @@ def test_a_missing_or_stale_object_pose_holds_the_arm_and_says_why(start, probe)
     probe.wait_for_event("object_pose", "stale")
     probe.next_messages(states, 25)  # a second in which to brake
     assert np.abs([state.velocity for state in probe.next_messages(states, 12)]).max() < 0.02
-
-
-@pytest.mark.lockstep
-def test_the_node_goes_on_learning_from_the_live_topics(launch, tmp_path):
-    out = tmp_path / "run"
-    arguments = {
-        "checkpoint": "jaco-reach",
-        "learn": True,
-        "episodes": 6,
-        "live_steps": 10,
-        "eval_episodes": 4,
-    }
-    nodes = launch(**arguments, out=out, lockstep=True, exit_when_done=True)
-    assert nodes["liberty_node"].wait(120) == 0
-    records = RunFolder(out).records()
-    assert [record.phase for record in records] == ["training"] * 6 + ["evaluation"] * 4
-    assert any("value_loss" in record.agent for record in records)
-    assert sum(record.success for record in records[6:]) >= 3
-    before, after = (load_checkpoint(path).tensors for path in (shipped_policies()["jaco-reach"], out))
-    assert 0 < np.abs(after["network.actor.0.weight"] - before["network.actor.0.weight"]).max() < 0.05

@@ -22,10 +22,32 @@ DRIVERS = ["kinova", "ros2_control", "ada", "joint_state", "gazebo"]
 # Each of these costs a restart and a new check, and has a quicker test. The benchmark still runs them all.
 TESTED_ELSEWHERE = {
     "a joint turns the other way",  # tests/guard_node/test_relay.py
-    "a tighter limit",  # likewise
+    "a tighter limit",  # tests/guard_node/test_relay.py
     "the guard interrupted",  # test_nodes.py
-    "the guard terminated",  # likewise, and here with half the commands lost
+    "the guard terminated",  # test_nodes.py, and here with half the commands lost
     "the guard killed",  # test_backstop.py, and here with its group
+}
+# Those that need real processes or DDS. The last of each list ends the guard, and so its check.
+# tests/test_cell.py has the faults that are only in a driver's data.
+BETWEEN_PROCESSES = {
+    "kinova": [
+        "two publishers",
+        "wrongly sized torques",
+        "an unanswered stop",
+        "a lost stop",
+        "the guard late by 0.15 s",
+        "the guard frozen",
+        "the backstop killed",
+        "the guard's group killed",
+    ],
+    "gazebo": [
+        "a best-effort publisher",
+        "goals at 1,000 Hz",
+        "the controller killed",
+        "the guard late by 0.6 s",
+        "the backstop frozen",
+        "an exit with half the commands lost",
+    ],
 }
 PYTHON_310 = ROOT / ".py310" / "bin" / "python"
 
@@ -43,17 +65,28 @@ def checked(rig, *flags, **options):
     return process.returncode, process.stdout.read()
 
 
-@pytest.mark.parametrize("driver", DRIVERS)
-def test_each_fault_ends_as_documented(driver, domain, tmp_path):
-    """A fifth of them on each stand-in."""
-    with Rig(driver, domain, tmp_path, locked="3,4,5,6", episodes=1000) as rig:
-        for name in list(faults.FAULTS)[DRIVERS.index(driver) :: len(DRIVERS)]:
-            if name in TESTED_ELSEWHERE or name not in faults.faults_for(driver):
-                continue
-            assert rig.drive(), rig.guard
-            faults.strike(rig, name)
+def assert_each_ends_as_documented(rig, names):
+    for name in names:
+        assert rig.drive(), rig.guard
+        faults.strike(rig, name)
+        if name != names[-1]:
             faults.repair(rig, name)
-        assert not rig.probe.events("bad_command")
+    assert not rig.probe.events("bad_command")
+
+
+@pytest.mark.parametrize("driver", BETWEEN_PROCESSES)
+def test_each_fault_between_processes_ends_as_documented(driver, domain, tmp_path):
+    with Rig(driver, domain, tmp_path, locked="3,4,5,6", episodes=1000) as rig:
+        assert_each_ends_as_documented(rig, BETWEEN_PROCESSES[driver])
+
+
+@pytest.mark.release
+@pytest.mark.parametrize("driver", DRIVERS)
+def test_a_fifth_of_all_faults_ends_as_documented_on_each_stand_in(driver, domain, tmp_path):
+    fifth = list(faults.FAULTS)[DRIVERS.index(driver) :: len(DRIVERS)]
+    names = [name for name in fifth if name in faults.faults_for(driver) and name not in TESTED_ELSEWHERE]
+    with Rig(driver, domain, tmp_path, locked="3,4,5,6", episodes=1000) as rig:
+        assert_each_ends_as_documented(rig, names)
 
 
 def test_nothing_moves_until_the_check_has_passed_and_the_guard_is_enabled(domain, tmp_path, armscout):
@@ -85,7 +118,11 @@ def test_nothing_moves_until_the_check_has_passed_and_the_guard_is_enabled(domai
 
 
 @pytest.mark.parametrize(
-    ("rate", "line"), [(10, "rate: 10 Hz"), (50, "mode service: it has not answered for")]
+    ("rate", "line"),
+    [
+        pytest.param(10, "rate: 10 Hz", marks=pytest.mark.release),
+        (50, "mode service: it has not answered for"),
+    ],
 )
 def test_a_kinova_that_reads_too_seldom_or_too_often_is_refused_before_any_torque(
     domain, tmp_path, rate, line
@@ -96,6 +133,7 @@ def test_a_kinova_that_reads_too_seldom_or_too_often_is_refused_before_any_torqu
         assert not rig.probe.events("guard", "pulsing") and not rig.enable().success
 
 
+@pytest.mark.release
 @pytest.mark.skipif(not (PYTHON_310.exists() or os.environ.get("CI")), reason="needs make setup-py310")
 def test_the_check_the_guard_and_both_controllers_run_on_python_3_10(domain, tmp_path, armscout):
     assert subprocess.check_output([PYTHON_310, "--version"]).startswith(b"Python 3.10.")

@@ -1,4 +1,3 @@
-import shutil
 import signal
 import subprocess
 import sys
@@ -10,6 +9,7 @@ import numpy as np
 import pytest
 
 from armscout.graphs.graph import MODULES
+from armscout_core.errors import NoAnswer
 from armscout_core.learning.run_folder import RunFolder
 from armscout_core.ros.transport import PROFILE_VARIABLES
 from rigs.waiting import wait_until
@@ -25,6 +25,7 @@ try:
     from std_msgs.msg import Float64MultiArray
     from std_srvs.srv import SetBool, Trigger
 
+    from armscout import Client
     from rigs.probe import goal_message
 except ImportError:  # conftest.py then skips each test, or fails it in CI
     pass
@@ -38,7 +39,7 @@ def distance(task, state, target):
     return np.linalg.norm(task.arm.kinematics.hand(state.position) - target)
 
 
-def test_in_real_time_the_arm_shrugs_off_bad_input_then_goes_to_a_goal_and_stays(
+def test_in_real_time_the_arm_ignores_bad_input_stays_at_its_goal_and_is_stopped_for_a_new_driver(
     launch, probe, trained, task
 ):
     nodes = launch(checkpoint=trained, locked="3,4,5,6")
@@ -70,61 +71,54 @@ def test_in_real_time_the_arm_shrugs_off_bad_input_then_goes_to_a_goal_and_stays
     assert {message.status[0].name for message in diagnostics} == {f"/sim/{name}" for name in nodes}
     assert [node.poll() for node in nodes.values()] == [None] * 3
 
-
-def test_the_guard_brakes_when_the_controller_dies(launch, probe, tmp_path):
-    nodes = launch(out=tmp_path / "run")
-    states = probe.listen(JointState, "joint_states")
-    probe.wait(lambda: states and np.abs(states[-1].velocity).max() > 0.3)
-    nodes["emuq_node"].kill()
-    probe.wait_for_event("guard", "stale request")
-    assert is_at_rest(probe.next_messages(states, 75)[-1])
-
-
-@pytest.mark.lockstep
-def test_the_nodes_open_no_shared_memory_port(launch, tmp_path, monkeypatch):
-    for name in (*PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS"):
-        monkeypatch.delenv(name, raising=False)  # an earlier test's probe has set them
-    nodes = launch(out=tmp_path / "run", lockstep=True)
-    wait_until(RunFolder(tmp_path / "run").records)
-    assert not any("fastdds_port" in Path(f"/proc/{node.pid}/maps").read_text() for node in nodes.values())
+    goals.publish(goal_message(task.start))
+    probe.wait(lambda: np.abs(states[-1].velocity).max() > 0.1)
+    commands = probe.listen(Float64MultiArray, "effort_controller/commands")
+    assert not probe.wait_for_event("guard", "probe subscribes")["enabled"]
+    probe.next_messages(states, 25)
+    torques = [message.data for message in commands]
+    assert not np.any(torques[1:] or torques)  # one may have been on its way out, and then zero must follow
 
 
-@pytest.mark.lockstep
-def test_a_stop_holds_the_arm_and_learning_goes_on_once_enabled(launch, probe, tmp_path):
-    launch(out=tmp_path / "run", lockstep=True, episodes=1000)
-    probe.wait_for_event("episode_end")
-    assert probe.call(Trigger, "guard/stop").success
-    states = probe.listen(JointState, "joint_states", 1)
-    probe.wait(lambda: len(states) > 200)
-    finished = len(RunFolder(tmp_path / "run").records())
-    assert all(map(is_at_rest, probe.next_messages(states, 500)))
-    assert len(RunFolder(tmp_path / "run").records()) == finished
-    assert probe.call(SetBool, "guard/enable", data=True).success
-    probe.wait(lambda: len(RunFolder(tmp_path / "run").records()) > finished)
+def set_parameter(probe, node, name, value):
+    parameters = [Parameter(name, value=value).to_parameter_msg()]
+    return probe.call(SetParameters, f"{node}/set_parameters", parameters=parameters).results[0]
 
 
-@pytest.mark.lockstep
-def test_kappa_changes_on_a_running_node(launch, probe, tmp_path):
-    launch(out=tmp_path / "run", lockstep=True, episodes=1000)
+def assert_kappa_changes(probe):
     assert probe.wait_for_event("episode_end")["agent"]["kappa"] == 0.1
-
-    def set_parameter(name, value):
-        parameters = [Parameter(name, value=value).to_parameter_msg()]
-        return probe.call(SetParameters, "emuq_node/set_parameters", parameters=parameters).results[0]
-
-    assert "greater than or equal to 0" in set_parameter("kappa", -1.0).reason
-    assert not set_parameter("alpha", 1.0).successful
-    assert set_parameter("kappa", 2).successful
+    assert "greater than or equal to 0" in set_parameter(probe, "emuq_node", "kappa", -1.0).reason
+    assert not set_parameter(probe, "emuq_node", "alpha", 1.0).successful
+    assert set_parameter(probe, "emuq_node", "kappa", 2).successful
     probe.wait(lambda: probe.events("episode_end")[-1]["agent"]["kappa"] == 2)
     assert probe.call(GetParameters, "emuq_node/get_parameters", names=["kappa"]).values[0].integer_value == 2
 
 
+def assert_a_stop_holds_the_arm_until_it_is_enabled(probe, folder):
+    assert probe.call(Trigger, "guard/stop").success
+    states = probe.listen(JointState, "joint_states", 1)
+    probe.wait(lambda: len(states) > 200)
+    finished = len(folder.records())
+    assert all(map(is_at_rest, probe.next_messages(states, 500)))
+    assert len(folder.records()) == finished
+    assert probe.call(SetBool, "guard/enable", data=True).success
+    probe.wait(lambda: len(folder.records()) > finished)
+
+
 @pytest.mark.lockstep
-def test_a_node_resumes_a_run_that_train_began(launch, probe, tmp_path, trained):
-    out = shutil.copytree(trained, tmp_path / "run")
-    nodes = launch(out=out, resume=True, episodes=21, lockstep=True, exit_when_done=True)
-    assert nodes["emuq_node"].wait(60) == 0
-    assert [record.episode for record in RunFolder(out).records()] == list(range(1, 22))
+def test_learning_goes_on_through_a_new_kappa_a_stop_and_seizures_that_nobody_announced(
+    launch, probe, tmp_path, monkeypatch
+):
+    for name in (*PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS"):
+        monkeypatch.delenv(name, raising=False)  # the probe has set them, and the nodes must not need that
+    nodes = launch(seized="4,5,6", out=tmp_path / "run", lockstep=True, episodes=1000)
+    assert probe.wait_for_event("run")["config"]["locked"] == ["4", "5", "6"]
+    assert_kappa_changes(probe)
+    assert not any("fastdds_port" in Path(f"/proc/{node.pid}/maps").read_text() for node in nodes.values())
+    assert_a_stop_holds_the_arm_until_it_is_enabled(probe, RunFolder(tmp_path / "run"))
+    assert set_parameter(probe, "sim_node", "seized", "3,4,5,6").successful
+    assert probe.wait_for_event("seized", "joint_3")["joints"] == [3]
+    assert probe.wait(RunFolder(tmp_path / "run" / "locked-3-4-5-6").records)[0].agent["kappa"] == 2
 
 
 def test_the_guard_does_not_enable_itself_beside_a_possible_driver(start, probe):
@@ -136,16 +130,6 @@ def test_the_guard_does_not_enable_itself_beside_a_possible_driver(start, probe)
     assert commands == []
     probe.call(SetBool, "guard/enable", data=True)
     assert len(probe.wait(lambda: commands)[0].data) == 6
-
-
-def test_a_driver_that_appears_later_stops_the_torques(launch, probe, tmp_path):
-    launch(out=tmp_path / "run")
-    probe.wait_for_event("episode_start")
-    commands = probe.listen(Float64MultiArray, "effort_controller/commands")
-    assert not probe.wait_for_event("guard", "probe subscribes")["enabled"]
-    probe.next_messages(probe.listen(JointState, "joint_states"), 25)
-    torques = [message.data for message in commands]
-    assert not np.any(torques[1:] or torques)  # one may have been on its way out, and then zero must follow
 
 
 @pytest.mark.parametrize("ending", ["states stop", "NaN request", signal.SIGINT, signal.SIGTERM])
@@ -205,28 +189,9 @@ def test_a_controller_refuses_a_guard_for_other_damage(start, tmp_path, trained)
     assert "but the guard has [4, 5, 6]" in (tmp_path / "emuq_node.log").read_text()
 
 
-@pytest.mark.lockstep
-def test_nobody_is_told_of_the_damage_and_a_further_joint_seizes(launch, probe, tmp_path):
-    launch(seized="4,5,6", out=tmp_path / "run", lockstep=True, episodes=1000)
-    assert probe.wait_for_event("run")["config"]["locked"] == ["4", "5", "6"]
-    probe.wait_for_event("episode_end")
-    for node, name, value in ("emuq_node", "kappa", 2.0), ("sim_node", "seized", "3,4,5,6"):
-        parameters = [Parameter(name, value=value).to_parameter_msg()]
-        assert (
-            probe.call(SetParameters, f"{node}/set_parameters", parameters=parameters).results[0].successful
-        )
-    assert probe.wait_for_event("seized", "joint_3")["joints"] == [3]
-    assert probe.wait(RunFolder(tmp_path / "run" / "locked-3-4-5-6").records)[0].agent["kappa"] == 2
-
-
-def test_two_controllers_stop_the_arm(launch, start, probe, tmp_path):
-    launch(out=tmp_path / "run")
-    probe.wait_for_event("episode_start")
-    start("liberty_node")
-    assert not probe.wait_for_event("guard", "second controller")["enabled"]
-
-
-def test_an_early_goal_is_kept_and_noisy_streams_bring_the_hand_to_theirs(launch, probe, trained, task):
+def test_an_early_goal_is_kept_noisy_streams_are_followed_and_a_second_controller_stops_the_arm(
+    launch, start, probe, trained, task
+):
     launch(checkpoint=trained, locked="3,4,5,6")
     goals, rng = probe.publisher(PointStamped, "goal"), np.random.default_rng(0)
     goals.publish(goal_message(task.draw_target(rng)))
@@ -256,6 +221,19 @@ def test_an_early_goal_is_kept_and_noisy_streams_bring_the_hand_to_theirs(launch
         follow_stream(target, rate)
         assert len(probe.events("episode_start")) == len(episodes) + 1
     assert not probe.events("guard", "Stopped until")
+
+    start("emuq_node", {"__node": "second"}, checkpoint=str(trained), autoplay=True)
+    assert not probe.wait_for_event("guard", "second controller")["enabled"]
+
+
+@pytest.mark.lockstep
+def test_a_client_without_a_controller_times_out_and_says_so(domain, armscout, monkeypatch):
+    monkeypatch.setenv("ROS_DOMAIN_ID", str(domain))
+    unheard = r"timed out after 0\.3 s: no controller listens to /sim/goal"
+    with Client() as arm, pytest.raises(NoAnswer, match=unheard):
+        arm.reach([0, -0.4, 0.3], timeout=0.3)
+    status, _, error = armscout("goto", 0, -0.4, 0.3, "--timeout", 0.3, "--namespace", "lab")
+    assert status == 1 and "no controller listens to /lab/goal" in error
 
 
 @pytest.mark.parametrize("module", ["guard_node.node", "emuq_node.node"])

@@ -28,6 +28,7 @@ def test_the_demo_pushes_with_a_damaged_arm_and_its_bag_replays(relearned, tmp_p
     assert status == 0 and json.loads(out)["regression"]["agreement"] == 1, error
 
 
+@pytest.mark.release  # tests/test_cell.py has its logic, and test_fetch.py the object's topic
 def test_on_a_stand_in_it_pushes_and_holds_while_the_camera_is_at_fault(domain, tmp_path):
     with Rig("ros2_control", domain, tmp_path, task="jaco-push") as rig:
         probe, goal = rig.probe, np.array([-0.02, -0.45, 0.025])

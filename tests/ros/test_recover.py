@@ -96,7 +96,7 @@ def test_the_controller_hears_only_the_topics_of_a_real_cell(launch, probe):
 
 def test_on_a_stand_in_a_person_confirms_a_reversed_joint_and_goals_are_then_reached(domain, tmp_path):
     settings = {"task": "jaco-recover", "sensing": "tracker", "practice_seconds": 15, "autoplay": False}
-    with Rig("kinova", domain, tmp_path, faults=FAULTS, **settings) as rig:
+    with Rig("joint_state", domain, tmp_path, faults=FAULTS, **settings) as rig:
         status, text = checked(rig, "--yes")
         assert status and "confirm that j2n6s300_joint_5 is reversed" in text
         assert "a person must confirm" in rig.enable().message

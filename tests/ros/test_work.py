@@ -1,4 +1,4 @@
-"""Goals, trajectories, the client and the gripper, between real processes."""
+"""Goals, trajectories, the client and the gripper, between real processes. The tests share one graph."""
 
 import json
 import os
@@ -9,9 +9,10 @@ import sys
 import numpy as np
 import pytest
 
-from armscout_core.errors import InputError, NoAnswer
+from armscout_core.errors import InputError
 from tests.armscout.test_api import EXAMPLES
 from tests.helpers import OFFSET_AND_WEAK, ROOT, STARTED, die_with_the_tests
+from tests.ros.conftest import shared_graph
 
 try:
     from builtin_interfaces.msg import Duration
@@ -25,27 +26,25 @@ try:
 except ImportError:  # conftest.py then skips each test, or fails it in CI
     pass
 
-pytestmark = pytest.mark.lockstep
+pytestmark = [pytest.mark.lockstep, pytest.mark.xdist_group("at work")]
 EXAMPLE = ROOT / "docs/examples/pick_up.py"
 BASE = "j2n6s300_link_base"
 
 
+@pytest.fixture(scope="module")
+def domain(relearned, tmp_path_factory):
+    arm = {"checkpoint": relearned(OFFSET_AND_WEAK), "faults": OFFSET_AND_WEAK, "block": "-0.1,-0.45"}
+    with shared_graph(tmp_path_factory.mktemp("at-work"), **arm, autoplay=False, lockstep=True) as number:
+        yield number
+
+
 @pytest.fixture(autouse=True)
-def _clients_join_the_domain(domain, monkeypatch):
-    monkeypatch.setenv("ROS_DOMAIN_ID", str(domain))
-
-
-@pytest.fixture
-def at_work(launch, probe, relearned):
-    checkpoint = relearned(OFFSET_AND_WEAK)
-    nodes = launch(
-        checkpoint=checkpoint, faults=OFFSET_AND_WEAK, block="-0.1,-0.45", autoplay=False, lockstep=True
-    )
+def _at_work(domain, probe, monkeypatch):
+    monkeypatch.setenv("ROS_DOMAIN_ID", str(domain))  # for the clients
     probe.wait_for_event("ready")
-    return nodes
 
 
-def test_the_example_picks_the_block_up_and_puts_it_down(at_work, probe):
+def test_the_example_picks_the_block_up_and_puts_it_down(probe):
     blocks = probe.listen(PoseStamped, "object_pose")
     example = subprocess.Popen([sys.executable, EXAMPLE], env=os.environ, preexec_fn=die_with_the_tests)
     STARTED.append(example)
@@ -56,7 +55,7 @@ def test_the_example_picks_the_block_up_and_puts_it_down(at_work, probe):
     assert places[-1] == pytest.approx([0.1, -0.45, 0.025], abs=0.025)
 
 
-def test_the_client_and_goto_ask_move_and_cancel(at_work, arm, armscout):
+def test_the_client_and_goto_ask_move_and_cancel(arm, armscout):
     goal = np.array([-0.3, -0.4, 0.3])
     start = arm.hand_pose().position
     assert arm.can_reach(goal) and not arm.can_reach([0.7, 0.7, 0.9])
@@ -100,7 +99,7 @@ def trajectory(names, *points):
     return JointTrajectory(joint_names=names, points=points)
 
 
-def test_each_message_on_the_plain_topics_gets_its_result(at_work, probe):
+def test_each_message_on_the_plain_topics_gets_its_result(probe):
     results, states = probe.listen(DiagnosticArray, "goal/result"), probe.listen(JointState, "joint_states")
     points, poses = probe.publisher(PointStamped, "goal"), probe.publisher(PoseStamped, "goal_pose")
     trajectories, wrist = probe.publisher(JointTrajectory, "joint_trajectory"), ["j2n6s300_joint_6"]
@@ -110,7 +109,7 @@ def test_each_message_on_the_plain_topics_gets_its_result(at_work, probe):
         (status,) = probe.next_messages(results, 1)[0].status
         return f"{status.name}: {status.message}"
 
-    angle = states[-1].position[5] + 1
+    angle = probe.next_messages(states, 1)[0].position[5] + 1
     assert answer(trajectories, trajectory(wrist, (2, [angle]))) == "reached: "
     assert probe.next_messages(states, 1)[0].position[5] == pytest.approx(angle, abs=0.03)
     assert re.match("refused: .*'elbow'", answer(trajectories, trajectory(["elbow"], (2, [0.0]))))
@@ -128,10 +127,3 @@ def test_each_message_on_the_plain_topics_gets_its_result(at_work, probe):
         points.publish(goal_message([0.2, -0.4, 0.3 + number / 100]))
     probe.wait(lambda: len(results) == 12)
     assert [result.status[0].name for result in results] == ["replaced"] * 11 + ["reached"]
-
-
-def test_a_client_without_a_controller_times_out_and_says_so(arm, armscout):
-    with pytest.raises(NoAnswer, match=r"timed out after 0\.3 s: no controller listens to /sim/goal"):
-        arm.reach([0, -0.4, 0.3], timeout=0.3)
-    status, _, error = armscout("goto", 0, -0.4, 0.3, "--timeout", 0.3, "--namespace", "lab")
-    assert status == 1 and "no controller listens to /lab/goal" in error
