@@ -77,7 +77,7 @@ def make_plant(
 ) -> Plant:
     """The same faults and seed give the same arm on every task that has a fault model."""
     layout = layout_of(task)
-    parts = [*layout.props(task), *layout.furniture(task), *extras]
+    parts = [*extras, *layout.props(task), *layout.furniture(task)]
     if task.fault_model:
         rng = np.random.default_rng([seed, ARM_STREAM])
         parts += [Spread(rng), FaultInjector(task.fault_model, faults), LateTorque(), NoisyEncoders(rng)]
