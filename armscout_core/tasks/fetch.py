@@ -10,7 +10,6 @@ from armscout_core.arrays import Array
 from armscout_core.config.definitions import FetchDefinition, PushDefinition
 from armscout_core.config.run_config import TaskConfig
 from armscout_core.errors import InputError
-from armscout_core.robot.arm import BatchArm
 from armscout_core.robot.joints import ArmState
 from armscout_core.safety.workcell import Workcell, load_workcell
 from armscout_core.tasks.arm_task import ArmTask
@@ -32,7 +31,6 @@ class FetchTask(ArmTask):
 
     description = "a Fetch task"
     definition: FetchDefinition
-    arm: BatchArm
     actions: CartesianMapping
 
     def __init__(
@@ -50,9 +48,9 @@ class FetchTask(ArmTask):
         self.goal_space = Box(low, high + np.array([0, 0, definition.target_lift]), dtype=np.float64)
 
     def observe(self, state: ArmState, goal: Array) -> Observation:
-        pose = self.actions.pose(state.position)
-        achieved = hand = pose.points[..., 0, :]
-        hand_velocity = (pose.jacobians[..., 0, :, :] @ state.velocity[..., None])[..., 0]
+        kinematic = self.actions.kinematic_state(state.position)
+        achieved = hand = kinematic.points[..., 0, :]
+        hand_velocity = (kinematic.jacobians[..., 0, :, :] @ state.velocity[..., None])[..., 0]
         parts = [hand - self.actions.origin, hand_velocity]
         if self.scene:
             assert state.tracked

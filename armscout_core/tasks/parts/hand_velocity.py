@@ -8,9 +8,8 @@ from scipy.optimize import least_squares
 
 from armscout_core.arrays import Array
 from armscout_core.config.definitions import FetchDefinition, PushDefinition
-from armscout_core.kinematics.batch import ArmPose
+from armscout_core.kinematics.chain import KinematicState
 from armscout_core.kinematics.differential_ik import scaled_within
-from armscout_core.robot.arm import BatchArm
 from armscout_core.robot.calibrated_model import LearnedArm
 from armscout_core.robot.command import JointCommand
 from armscout_core.robot.joints import ArmState
@@ -37,7 +36,7 @@ class CartesianMapping(ActionMapping):
     turn_weight: float  # m of position that a rad of orientation is worth
 
     @abstractmethod
-    def pose(self, configuration: Array) -> ArmPose:
+    def kinematic_state(self, configuration: Array) -> KinematicState:
         """With the point that the action moves in the hand's place."""
 
     def absorbs(self, key: str, stored: Any, value: Any) -> bool:
@@ -55,7 +54,6 @@ class HandVelocity(CartesianMapping):
 
     def __init__(self, law: SafetyLaw, definition: FetchDefinition, gripper: Gripper | None) -> None:
         super().__init__(law)
-        assert isinstance(law.arm, BatchArm)
         self._arm, self._definition, self._gripper, self.origin = law.arm, definition, gripper, np.zeros(3)
         self.turn_weight = DAMAGED_TURN_WEIGHT if law.damage.locked else TURN_WEIGHT
         self._servo = CartesianServo(law, self.turn_weight, TURN_RATE, self.home, law.is_free)
@@ -66,18 +64,18 @@ class HandVelocity(CartesianMapping):
         if definition.scene:
             self.clear = self.open_handed(self.start[2] + CLEAR_HEIGHT)
 
-    def pose(self, configuration: Array) -> ArmPose:
-        return self._arm.pose(configuration)
+    def kinematic_state(self, configuration: Array) -> KinematicState:
+        return self._arm.kinematic_state(configuration)
 
     def command(self, action: Array, state: ArmState) -> JointCommand:
-        definition, pose = self._definition, self.pose(state.position)
-        action, hand = np.clip(action, -1, 1), pose.points[..., 0, :]
+        definition, kinematic = self._definition, self.kinematic_state(state.position)
+        action, hand = np.clip(action, -1, 1), kinematic.points[..., 0, :]
         velocity = np.clip(
             action[..., :3] * definition.hand_speed,
             BOX_RATE * (definition.hand_low - hand),
             BOX_RATE * (definition.hand_high - hand),
         )
-        wanted = self._servo.joint_velocity(velocity, state, pose)
+        wanted = self._servo.joint_velocity(velocity, state, kinematic)
         if self._gripper:
             wanted[..., self._gripper.joints] = self._gripper.velocities(action, state)
         law, hinges = self.law, slice(self._arm.hinge_count)
@@ -114,10 +112,10 @@ class FingertipVelocity(CartesianMapping):
     def act_through(self, calibrated: LearnedArm | None) -> None:
         self._servo = servo = push_servo.PushServo(self.law, self._definition, calibrated)
         self.model, self.home = servo.model, servo.home
-        self.clear = servo.pose_at(self.start + np.array([0, 0, CLEAR_HEIGHT]))
+        self.clear = servo.configuration_at(self.start + np.array([0, 0, CLEAR_HEIGHT]))
 
-    def pose(self, configuration: Array) -> ArmPose:
-        return self._servo.pose(configuration)
+    def kinematic_state(self, configuration: Array) -> KinematicState:
+        return self._servo.kinematic_state(configuration)
 
     def new_drive(self) -> Drive:
         return push_servo.PushDrive(self._servo, self.law.arm.period)
@@ -131,10 +129,10 @@ class FingertipVelocity(CartesianMapping):
         return self._servo.hold(configuration, state)
 
     def can_start_from(self, configuration: Array) -> bool:
-        pose, definition = self.pose(configuration), self._definition
-        tips = pose.points[0] - self.origin
+        kinematic, definition = self.kinematic_state(configuration), self._definition
+        tips = kinematic.points[0] - self.origin
         outside = np.abs(tips - np.clip(tips, definition.hand_low, definition.hand_high)).max()
-        return bool(outside < WORKING_SLACK and np.trace(pose.turn) > 1 + 2 * np.cos(WORKING_TILT))
+        return bool(outside < WORKING_SLACK and np.trace(kinematic.turn) > 1 + 2 * np.cos(WORKING_TILT))
 
     @property
     def problem(self) -> str | None:
