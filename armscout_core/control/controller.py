@@ -87,7 +87,7 @@ class Controller(ControllerInterface):
             self.note_stop(self._guard_state or "stopped")
             zero = np.zeros_like(state.position)
             return JointCommand(position=state.position, velocity=zero, effort=zero)
-        if self.task.has_object and state.tracked is None:
+        if not self.task.can_observe(state):
             self._enter(State.BLIND)
             return self._context.hold()
         if self._joint_test:
@@ -97,7 +97,7 @@ class Controller(ControllerInterface):
             self._joint_test = None
         self._enter(State.WORKING)
         command = next(self._routine.commands)
-        if problem := self.task.problem:
+        if problem := self.task.actions.problem:
             self._goals.end_all(Fate.STOPPED, problem)
             raise RunError(problem)
         suspect, self._context.suspect = self._context.suspect, None

@@ -42,7 +42,7 @@ class Follower(ControllerInterface):
 
     def __init__(self, run: Run, report: Reporter | None = None) -> None:
         self.run, self.task = run, run.arm_task
-        if self.task.has_practice:
+        if self.task.practice:
             raise InputError(NOT_REPLAYED)
         self.is_prepared = False
         self._schedules: deque[EpisodeSchedule] = deque()
@@ -94,13 +94,13 @@ class Follower(ControllerInterface):
     def _begin(self, seed: int, phase: Phase, number: int, goal: Array, stamps: Iterator[int]) -> None:
         greedy: Phase = "goal" if phase == "training" else phase
         self._episode = Episode(self.run.agent, seed, greedy, number, goal)
-        self._stamps, self._due, self._drive = stamps, next(stamps), self.task.new_drive()
+        self._stamps, self._due, self._drive = stamps, next(stamps), self.task.actions.new_drive()
         self._is_acting = False
 
     def _decide(self, state: ArmState) -> None:
         task = self.task
         self._due = next((stamp for stamp in self._stamps if stamp > state.stamp), None)
-        self._is_acting = self._due is not None and bool(state.tracked or not task.has_object)
+        self._is_acting = self._due is not None and task.can_observe(state)
         if self._is_acting:
             action = self._episode.act(task.observe(state, self._episode.plan.goal))
             self._drive.decide(action, state)

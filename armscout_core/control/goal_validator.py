@@ -78,14 +78,14 @@ class GoalValidator:
     def hand_pose(self) -> HandPose | None:
         """By the agent's own model, if it has one."""
         run = self._run()
-        model = run.agent.calibrated_model or run.arm_task.believed_model
+        model = run.agent.calibrated_model or run.arm_task.actions.model
         return model.hand_pose(self.state.position) if self.state else None
 
     def errors(self, goal: HandPose) -> Errors:
         run, state, hand = self._run(), self.state, self.hand_pose()
         if state is None or hand is None:
             return Errors()
-        if run.arm_task.has_object:
+        if run.arm_task.scene:
             if state.tracked is None:
                 return Errors()
             return Errors(HandPose(state.tracked.position).distance_to(goal), is_measured=True)

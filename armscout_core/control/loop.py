@@ -46,12 +46,12 @@ class ControlLoop:
         self._state_timeout = arm.profile.safety.state_timeout
         self.assembler = StateAssembler(arm.profile, arm.driver)
         self.practice = (
-            PracticeLink(arm, host.publish_practice_goal, lockstep=lockstep) if task.has_practice else None
+            PracticeLink(arm, host.publish_practice_goal, lockstep=lockstep) if task.practice else None
         )
         decision_period = 1 / task.definition.decision_rate
         self.tracker = (
             Tracker(arm.base_frame, decision_period, self._state_timeout, may_jump=not arm.driver)
-            if task.has_object
+            if task.scene
             else None
         )
         self.object_problem = ""  # why the last joint state had no object pose

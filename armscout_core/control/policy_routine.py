@@ -55,7 +55,7 @@ class PolicyRoutine(Routine):
             played += 1
             yield from self._planned_episode("evaluation", played)
         if agenda.learn or played:
-            yield from self._insist_on(self._task.clear_pose)
+            yield from self._insist_on(self._task.actions.clear)
 
     def _planned_episode(self, phase: Phase, number: int) -> Activity[None]:
         """To a drawn target, begun again until one is not interrupted."""
@@ -68,16 +68,16 @@ class PolicyRoutine(Routine):
 
     def _go_to_the_start(self, seed: int) -> Activity[None]:
         task = self._task
-        if self._agenda.reset_scene or not task.has_object:
+        if self._agenda.reset_scene or not task.scene:
             yield from self._reset_scene(seed)
             yield from self._insist_on(task.home)
-        elif not task.can_start_from(self._context.state.position):
-            yield from self._insist_on(task.clear_pose)  # nobody moves the object, so it may lie at home
+        elif not task.actions.can_start_from(self._context.state.position):
+            yield from self._insist_on(task.actions.clear)  # nobody moves the object, so it may lie at home
 
     def _reset_scene(self, seed: int) -> Activity[None]:
         if self._agenda.reset_scene is None:
             return
-        yield from self._insist_on(self._task.clear_pose)
+        yield from self._insist_on(self._task.actions.clear)
         self._status = "waiting for the scene to be reset"
         reset = self._agenda.reset_scene(seed)
         while not reset.done():
@@ -91,7 +91,7 @@ class PolicyRoutine(Routine):
             goal = self._goals.served
             if goal and goal.reading is not followed:
                 followed, since = goal.reading, context.state.stamp
-                context.hold_pose = self._task.holding_pose(followed.position, context.hold_pose)
+                context.hold_pose = self._task.holding_configuration(followed.position, context.hold_pose)
             if (
                 goal
                 and goal.awaits_result
@@ -112,7 +112,9 @@ class PolicyRoutine(Routine):
         """Tries from where the arm is, and then from home, where the agent has practised most."""
         span, place = self._context.span, goal.place.tolist()
         reached = None
-        if self._task.can_start_from(self._context.state.position) or (yield from self._go_clear(span)):
+        if self._task.actions.can_start_from(self._context.state.position) or (
+            yield from self._go_clear(span)
+        ):
             reached = yield from self._episode("goal", number, goal.place, span)
         if reached is False and not self._is_near_enough(goal) and not self._goals.waiting:
             yield from self._go_clear(span)  # the object may lie at home
@@ -132,8 +134,8 @@ class PolicyRoutine(Routine):
             self._report("goal_missed", "did not reach the goal; holding", problem=True, goal=place)
 
     def _go_clear(self, span: ControlSpan) -> Activity[bool]:
-        """Returns whether it arrived at the task's `clear_pose`. If not, it holds the arm where it is."""
-        if not (has_arrived := (yield from self._go_to(self._task.clear_pose, span))):
+        """Returns whether it got clear of the scene. If not, it holds the arm where it is."""
+        if not (has_arrived := (yield from self._go_to(self._task.actions.clear, span))):
             self._context.hold_here()
         return has_arrived
 
@@ -156,7 +158,7 @@ class PolicyRoutine(Routine):
             self._report("episode_abandoned", f"{self._status} was cut short", phase=phase, episode=number)
             return None
         if phase == "goal" and episode.success:
-            context.hold_pose = self._task.holding_pose(target, context.state.position)
+            context.hold_pose = self._task.holding_configuration(target, context.state.position)
         record = yield from context.slowly(lambda: run.finish(episode))
         outcome = f"{'reached' if record.success else 'missed'} its target in {record.steps} steps"
         self._report("episode_end", f"{self._status} {outcome}", **record.model_dump(exclude_none=True))
@@ -165,8 +167,8 @@ class PolicyRoutine(Routine):
     def _steps(self, episode: Episode, span: ControlSpan) -> Activity[bool]:
         """Returns whether the episode came to its own end."""
         task, context, target = self._task, self._context, episode.plan.goal
-        observation, drive = task.observe(context.state, target), task.new_drive()
-        terminated = task.ends_at_goal and bool(task.reached(observation.achieved, target))
+        observation, drive = task.observe(context.state, target), task.actions.new_drive()
+        terminated = task.goal_test.terminates(bool(task.reached(observation.achieved, target)))
         episode.success = terminated
         while not (terminated or episode.steps >= task.max_steps or self._run.is_out_of_steps(episode)):
             if span.is_interrupted or self._is_called_off(episode):
@@ -177,7 +179,7 @@ class PolicyRoutine(Routine):
                 yield self._run.agent.command(drive.command(context.state), context.state)
             observation = task.observe(context.state, target)
             reached = bool(task.reached(observation.achieved, target))
-            terminated = reached and task.ends_at_goal
+            terminated = task.goal_test.terminates(reached)
             is_on_time = 0 < context.state.stamp - decided < task.longest_step_ns
             trusted = is_on_time and not span.is_interrupted
             episode.observe(observation, float(reached), terminated, success=reached, trusted=trusted)

@@ -5,7 +5,7 @@ from pathlib import Path
 from armscout_core.errors import InputError
 from armscout_core.learning.checkpoint import Checkpoint, load_checkpoint
 from armscout_core.robot.calibrated_model import FRAME_CORRECTIONS, LearnedArm, stored_diagnosis
-from armscout_core.tasks.push import PushTask
+from armscout_core.tasks.arm_task import ArmTask
 from armscout_core.tasks.task import Task
 
 KEY = "self_model"
@@ -36,6 +36,6 @@ def act_through(task: Task, path: str) -> None:
             difference = f"{practice.path} practised with {key} {stored}, not {identity[key]}"
             raise InputError(f"{difference}. Use the same robot profile, or practise again", KEY)
     try:
-        PushTask.of(task).act_through(LearnedArm.restored(practice.tensors))
+        ArmTask.of(task).actions.act_through(LearnedArm.restored(practice.tensors))
     except InputError as error:
         raise InputError(f"by {practice.path}, {error}", KEY) from error

@@ -12,7 +12,7 @@ from armscout_calibration.measurements.reward_search import HandSearch
 from armscout_core.robot.faults import Fault
 from armscout_motion.tracking.computed_torque import Leg
 from rigs.true_arm import TrueArm
-from sim.plants.faulty_plant import FaultyPlant
+from sim.plants.assembly import make_plant
 from tests.helpers import recover_task
 
 RADIUS = 0.05
@@ -31,8 +31,8 @@ def poses(task, count, seed=0):
 def test_the_hand_is_where_mujoco_has_it_for_any_errors(task):
     layout = ErrorLayout(task.links)
     geometry = Geometry(layout, np.random.default_rng(0).normal(0, 0.05, layout.size))
-    plant = FaultyPlant(task)
-    plant.misalign(geometry.chain.frame_corrections)
+    plant = make_plant(task)
+    plant.injector.misalign(geometry.chain.frame_corrections)
     angles = poses(task, 10)
     assert geometry.chain.hands(angles) == pytest.approx(
         np.array([plant.hand_at(each) for each in angles]), abs=1e-9
@@ -67,8 +67,8 @@ def test_the_jacobians_are_the_finite_differences(task):
 def test_the_hands_orientation_is_mujocos_and_the_cheap_jacobians_are_the_plain_ones(task):
     layout, angles = ErrorLayout(task.links), poses(task, 5)
     geometry = Geometry(layout, np.random.default_rng(0).normal(0, 0.05, layout.size))
-    plant = FaultyPlant(task)
-    plant.misalign(geometry.chain.frame_corrections)
+    plant = make_plant(task)
+    plant.injector.misalign(geometry.chain.frame_corrections)
     turns = [TrueArm(plant).pose(each).turn for each in angles]
     assert geometry.chain.hand_frames(angles)[1] == pytest.approx(np.array(turns), abs=1e-9)
     cheap = geometry.chain.twist_jacobians(angles) @ geometry.error_twists()
@@ -76,7 +76,7 @@ def test_the_hands_orientation_is_mujocos_and_the_cheap_jacobians_are_the_plain_
 
 
 def posterior_of(task, faults, noise=0.001, stray=0.0):
-    plant, rng = FaultyPlant(task, faults=faults), np.random.default_rng(1)
+    plant, rng = make_plant(task, faults=faults), np.random.default_rng(1)
     posterior = GeometryPosterior(ErrorLayout(task.links), 1.0)
     for index, angles in enumerate(poses(task, 12)):
         seen = rng.normal(plant.hand_at(angles), noise) + stray * (index == 5)

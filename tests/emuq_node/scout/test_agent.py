@@ -106,7 +106,7 @@ def test_it_creeps_to_a_target_within_the_room_that_the_guard_leaves_for_a_wrong
     hands = (env.plant.hand_at(task.draw_pose(rng)) for _ in range(10_000))
     depth = task.law.box.low[2] - 0.02
     target = next(hand for hand in hands if hand[2] < depth and task.is_fair_target(hand, task.start))
-    monkeypatch.setattr(env.plant, "draw_target", lambda _: target)
+    monkeypatch.setattr(env, "draw_target", lambda _: target)
     watch = LimitWatch(env.plant, task.law)
     assert rollouts.play(env, run, 1000, "evaluation", 1, watch).record().success
     assert watch.contacts == 0

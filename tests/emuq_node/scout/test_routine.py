@@ -33,9 +33,9 @@ def assert_finds_the_offset(cell, number=1):
 
 def travel(cell, seconds):
     """The most in rad that a joint turns meanwhile."""
-    before = cell.standin.faulty_plant.exact_state().position.copy()
+    before = cell.standin.plant.exact_state().position.copy()
     cell.run(seconds)
-    return np.abs(cell.standin.faulty_plant.exact_state().position - before).max()
+    return np.abs(cell.standin.plant.exact_state().position - before).max()
 
 
 def stuck_at_first():
@@ -99,7 +99,7 @@ def test_a_new_fault_is_noticed_at_work_and_practised_for(fault):
     assert diagnosis_of(cell)["diagnosis"] == []
     cell.run(10)
     assert not cell.seen("changed")
-    cell.standin.faulty_plant.strike(fault)
+    cell.standin.plant.injector.strike(fault)
     assert cell.run(10, until=lambda: cell.seen("changed"))
     assert list(named(diagnosis_of(cell, 2))) == [(fault.kind, fault.joint)]
 

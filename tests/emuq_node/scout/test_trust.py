@@ -24,7 +24,7 @@ def stored(relearned, signals, faults=OFFSET_AND_WEAK, **parameters):
 
 
 def slip(cell, size):
-    cell.plant.strike(Fault(kind="encoder_offset", joint=1, size=size, at=cell.now))
+    cell.plant.injector.strike(Fault(kind="encoder_offset", joint=1, size=size, at=cell.now))
 
 
 @pytest.mark.parametrize(
