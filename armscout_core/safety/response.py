@@ -28,8 +28,8 @@ class JointResponse:
             inertia, damping = np.diag(inertia.diagonal()), np.zeros_like(damping)
         bandwidth = gentleness * (arm.hardware or safety).braking_bandwidth
         # Each joint by itself, so that each has limits of its own.
-        self._loop = VelocityLoop(np.diag(self.inertia), bandwidth, damping)
-        self.gain: Array = self._loop.gain.diagonal().copy()  # (n,) N·m per rad/s
+        self.loop = VelocityLoop(np.diag(self.inertia), bandwidth, damping)
+        self.gain: Array = self.loop.gain.diagonal().copy()  # (n,) N·m per rad/s
         self.damping: Array = damping  # (n,) N·m per rad/s that keep a joint moving
         # (n, n) rad/s per N·m: the inverse of the gains, with the coupling between the free joints.
         coupled = VelocityLoop(inertia, bandwidth, damping).gain
@@ -37,7 +37,7 @@ class JointResponse:
 
     def torque_towards(self, wanted: Array, state: ArmState) -> Array:
         """The τ (..., n) for which u is `wanted`."""
-        return self._loop.torque(wanted, state.position, state.velocity)
+        return self.loop.torque(wanted, state.position, state.velocity)
 
     def coasting(self, velocity: Array) -> Array:
         """u (..., n) under no torque."""

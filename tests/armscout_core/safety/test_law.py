@@ -6,6 +6,7 @@ from hypothesis.extra.numpy import arrays
 
 from armscout_core.config.run_config import TaskConfig
 from armscout_core.robot.joints import ArmState
+from armscout_core.robot.velocity_loop import VelocityLoop
 from armscout_core.tasks.registry import load_arm_task
 from rigs.hostile import MARGINS, NEAR_WALLS, hostile_episodes
 from rigs.profiles import write_profile
@@ -22,6 +23,7 @@ shares = arrays(float, 6, elements=st.floats(-1, 1))
 def law_with(gain):
     law = load_arm_task(TaskConfig(locked="none")).law
     law.response.gain, law.response.mobility = np.full(6, gain), np.eye(6) / gain
+    law.response.loop = VelocityLoop(np.eye(6), gain, ZERO)
     return law
 
 
@@ -63,9 +65,6 @@ def test_a_batch_equals_its_arms_one_by_one():
     singly = [
         law.limit(requests[i], ArmState(0, position[i], velocity[i]), previous[i], TICK) for i in range(20)
     ]
-    scenes = map(law.arm.watched_points, position)
-    points, jacobians = map(np.array, zip(*scenes, strict=True))
-    law.arm.watched_points = lambda _: (points, jacobians)
     assert law.limit(requests, ArmState(0, position, velocity), previous, TICK) == pytest.approx(
         np.array(singly)
     )
