@@ -15,7 +15,6 @@ import numpy as np
 
 from armscout_core.config.run_config import TaskConfig
 from armscout_core.kinematics.poses import HandPose
-from armscout_core.tasks.recover import RecoverTask
 from armscout_core.tasks.registry import load_arm_task
 from benchmarks.grid import measure_grids
 from benchmarks.table import Key
@@ -85,7 +84,7 @@ def with_a_slip(sensing: str, method: str, seed: int, folder: Path) -> dict[str,
 
     def slip_and_watch() -> None:
         if struck <= cell.now < struck + cell.task.arm.period:
-            cell.plant.strike(fault.model_copy(update={"at": cell.now}))
+            cell.plant.injector.strike(fault.model_copy(update={"at": cell.now}))
         if not noticed and len(cell.seen("changed")) > false_alarms:
             noticed.append(cell.now - struck)
 
@@ -119,7 +118,7 @@ def _mishaps(cell: WorkCell) -> dict[str, int]:
 
 def unseized_arms() -> list[int]:
     """The first seeds whose faults leave every joint moving."""
-    task = RecoverTask.of(load_arm_task(TaskConfig(task="jaco-recover")))
+    task = load_arm_task(TaskConfig(task="jaco-recover"))
     seeds = (
         seed for seed in count() if all(each.kind != "seized" for each in load_faults(FAULTS, task, seed))
     )

@@ -47,7 +47,7 @@ class TrueArm:
         room[:, 2] = safety.box_high[2] - points[:, 2]
         mujoco.mj_collision(self._model, self._data)
         is_high_enough = hand[2] >= safety.table_height + self._task.definition.least_height
-        is_strong_enough = (np.abs(self._loads(angles)) + self._plant.friction < self._strength)[
+        is_strong_enough = (np.abs(self._loads(angles)) + self._plant.physics.friction < self._strength)[
             self.is_free
         ].all()
         return room.min() >= safety.clearance and is_high_enough and not self._data.ncon and is_strong_enough
@@ -71,9 +71,9 @@ class TrueArm:
         Each joint goes at full torque and top speed by itself, to the quickest pose, through any obstacle.
         """
         low, high = self._ranges(start)
-        mass = self._task.arm.kinematics.mass_matrix(start).diagonal() + self._plant.rotors
+        mass = self._task.arm.kinematics.mass_matrix(start).diagonal() + self._plant.physics.rotors
         mass -= self._task.arm.kinematics.model.dof_armature[self._driven]
-        friction, top = self._plant.friction, self._task.arm.top_speed
+        friction, top = self._plant.physics.friction, self._task.arm.top_speed
         loads = np.stack([-self._loads(start), self._loads(start)])  # against a turn up, and a turn down
         speeding = np.maximum(self._strength - friction - loads, 1e-3) / mass
         braking = np.maximum(self._strength + friction + loads, 1e-3) / mass

@@ -13,7 +13,7 @@ from armscout_core.errors import InputError
 from armscout_core.goals.results import Result
 from armscout_core.kinematics.poses import TURN_TOLERANCE, HandPose
 from rigs.true_arm import MAX_DRAWS
-from sim.plants.gripping_plant import GrippingPlant
+from sim.plants.assembly import gripper_parts, make_plant
 
 EXAMPLE = Path(__file__).parents[1] / "docs" / "examples" / "pick_up.py"
 AFTERWARDS = 0.3  # s after a result, at which the hand must still be at the goal
@@ -113,7 +113,7 @@ def _circle(centre, normal, turns):
 
 def gripping(block):
     """As a `WorkCell`'s `make_plant`."""
-    return partial(GrippingPlant, block=block)
+    return lambda task, *given: make_plant(task, *given, extras=gripper_parts(task, block))
 
 
 class CellClient:
@@ -121,7 +121,7 @@ class CellClient:
 
     def __init__(self, cell):
         self._cell = cell
-        cell.watch = lambda: setattr(cell.link, "closure", round(cell.plant.closure, 2))
+        cell.watch = lambda: setattr(cell.link, "closure", round(cell.plant.gripper.closure, 2))
 
     def __enter__(self):
         return self
@@ -136,21 +136,21 @@ class CellClient:
         return SimpleNamespace(reached=result.status == "reached", status=result.status, reason=result.reason)
 
     def grip(self, closed):
-        self._cell.plant.is_closing = closed
-        self._cell.run_for(3, lambda: self._cell.plant.are_fingers_still)
+        self._cell.plant.gripper.is_closing = closed
+        self._cell.run_for(3, lambda: self._cell.plant.gripper.are_fingers_still)
 
     def object_pose(self):
-        return self._cell.plant.block()
+        return self._cell.plant.block.tracked()
 
 
 def pick_up(cell):
     """Runs the example. Returns m from the block to its new place, and the m that it was lifted by."""
-    client, start, heights = CellClient(cell), cell.plant.block().position, []
+    client, start, heights = CellClient(cell), cell.plant.block.tracked().position, []
     closure_watch = cell.watch
-    cell.watch = lambda: (closure_watch(), heights.append(cell.plant.block().position[2]))
+    cell.watch = lambda: (closure_watch(), heights.append(cell.plant.block.tracked().position[2]))
     try:
         with patch("armscout.Client", lambda _: client):
             shift = runpy.run_path(str(EXAMPLE))["SHIFT"]
     except SystemExit:
         return np.inf, 0.0
-    return float(np.linalg.norm(cell.plant.block().position - start - shift)), max(heights) - start[2]
+    return float(np.linalg.norm(cell.plant.block.tracked().position - start - shift)), max(heights) - start[2]

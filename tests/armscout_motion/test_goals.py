@@ -141,7 +141,7 @@ def test_after_a_new_fault_far_from_home_it_stops_the_goal_relearns_and_works_ag
     cell.reach(BEHIND)
     results = cell.send(LEFT)
     cell.run_for(0.5)
-    cell.plant.strike(Fault(kind="seized", joint=4, size=0, at=cell.now))
+    cell.plant.injector.strike(Fault(kind="seized", joint=4, size=0, at=cell.now))
     assert cell.result_of(results).status == "stopped"
     assert trials.attempt(cell, RIGHT)["is_there"], cell.events[-5:]
     assert len(cell.seen("changed")) == 1 and not cell.contacts
