@@ -6,16 +6,13 @@ import signal
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from armscout_core.config.settings import Settings
-from armscout_core.control.node_plan import plan_node
 from armscout_core.errors import RunError
 from armscout_core.learning import run as run_module
 from armscout_core.learning.checkpoint import load_checkpoint, shipped_policies
 from armscout_core.learning.run_folder import RunFolder
-from liberty_node.agents import AGENTS
 from liberty_node.networks.optimiser import Optimiser
+from rigs.cell import Cell
 from rigs.waiting import wait_until
-from tests.armscout_core.control.test_controller import Cell
 from tests.benchmarks.floors import fixed_policy_floor, learning_floor
 from tests.helpers import assert_refused, contents, start_armscout
 
@@ -133,11 +130,10 @@ def test_each_shipped_policy_is_small_says_how_it_was_made_and_works(armscout, t
 
 @pytest.mark.parametrize("budget", [{"episodes": 2}, {"steps": 1}])
 def test_a_node_learns_from_the_steps_that_fall_short_of_an_update(tmp_path, budget):
-    run = plan_node(AGENTS, Settings({"checkpoint": "jaco-reach", "learn": True} | budget)).open()
     folder = RunFolder(tmp_path / "run")
-    run.keep_in(folder)
+    cell = Cell(None, None, checkpoint="jaco-reach", learn=True, out=str(folder.path), **budget).control()
     before = load_checkpoint(folder.path).tensors
-    Cell(run, learn=True).run_until("trained")
+    assert cell.run(100, until=lambda: cell.seen("trained"))
     after = load_checkpoint(folder.path).tensors
     assert (before["network.critic.0.weight"] != after["network.critic.0.weight"]).any()
     assert "learning_rate" in folder.records()[-1].agent
