@@ -19,7 +19,7 @@ def measure_grids(
     benchmark: str,
     description: str | None,
     groups: Mapping[str, tuple[Trial, list[Key]]],
-    summarise: Callable[[Table], None] = Table.print_summary,
+    *,
     timed: Iterable[str] = (),
 ) -> None:
     """A trial of a group that is `timed` gets the machine to itself."""
@@ -27,7 +27,7 @@ def measure_grids(
     with measurement(benchmark, description, list(groups), grids=grids) as tables:
         for name, table in tables.items():
             fill(table, grids[name], partial(_in_a_folder, groups[name][0]), 1 if name in timed else -1)
-            summarise(table)
+            table.print_summary()
 
 
 def fill(
