@@ -62,7 +62,7 @@ def evaluate_chance(run: Run, episodes: int, seed: int) -> Iterator[EpisodeRecor
 def contenders(run: Run) -> dict[str, Run]:
     """In the order of `Scores`, by what a progress bar calls them."""
     runs = {"evaluation": run, "chance": Run.at_random(run.agent.task, run.config)}
-    return runs | {"baseline": baseline_for(run)} if run.agent.self_model else runs
+    return runs | {"baseline": baseline_for(run)} if run.agent.calibrated_model else runs
 
 
 def score(run: Run, episodes: int, seed: int) -> Scores:

@@ -42,7 +42,7 @@ def _attempts(run: Run, seed: int, title: str) -> Iterator[list[Snapshot]]:
         trail, frame_corrections = np.array([hand for _, hand in ticks]), plant.frame_corrections
         caption, model = (
             f"{title}: {reached} of {number - 1} reached",
-            run.agent.self_model or run.arm_task.arm.kinematics,
+            run.agent.calibrated_model or run.arm_task.arm.kinematics,
         )
         start = Snapshot(
             ticks[0][0],
