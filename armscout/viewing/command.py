@@ -51,11 +51,13 @@ def view(
 def _films(run: Run, seed: int, before: bool) -> list[Iterator[Snapshot]]:
     agent = run.config.agent
     if run.arm_task.practice:
-        return faulty_films({"Plain": baseline_for(run), agent: run} if before else {agent: run}, seed)
+        return faulty_films(
+            {"Jacobian controller": baseline_for(run), agent: run} if before else {agent: run}, seed
+        )
     if not before:
         return [snapshots(run, seed, agent)]
     at_random = Run.at_random(run.arm_task, run.config)
-    return [snapshots(at_random, seed, "Before, at random"), snapshots(run, seed, "After learning")]
+    return [snapshots(at_random, seed, "Random actions"), snapshots(run, seed, "After learning")]
 
 
 def _latest_run() -> Path:

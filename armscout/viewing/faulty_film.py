@@ -59,7 +59,7 @@ def _attempts(run: Run, seed: int, title: str) -> Iterator[list[Snapshot]]:
                 state=state,
                 trail=trail[:tick],
                 true_hand=hand,
-                believed_hand=model.hand_pose(state.position).position,
+                estimated_hand=model.hand_pose(state.position).position,
             )
             for tick, (state, hand) in enumerate(ticks, 1)
         ]

@@ -14,7 +14,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from armscout.simulator import sim
 from armscout.viewing.backend import require_display
-from armscout.viewing.shapes import Shape, marks, skeleton, surroundings
+from armscout.viewing.shapes import Shape, label_lines, marks, skeleton, surroundings
 from armscout.viewing.stage import Stage
 from armscout.viewing.watcher import Watcher
 from armscout_core.config.node_config import DisplayConfig
@@ -26,16 +26,19 @@ from armscout_core.ros.node import LONGEST_WAIT, ArmNode, run_node
 from armscout_core.tasks.registry import task_in
 
 PERIOD = 0.04  # s between pictures
+LABEL_HEIGHT = 0.6  # goal radii, of a line of text
 SURROUNDINGS_PERIOD = 2.0  # s; they never change, but RViz may start late
 
 
 class DisplayNode(ArmNode):
+    """Draws what it hears of a graph, and publishes only markers."""
+
     options: DisplayConfig
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
         task = self._task = task_in(self.load_workcell(DisplayConfig))
-        self._watcher, self._window = Watcher(task, self._twin()), None
+        self._watcher, self._window = Watcher(task, self._true_arm()), None
         self._state: ArmState | None = None
         self._object: TrackedObject | None = None
         self._due = self._surrounded = -np.inf
@@ -78,7 +81,7 @@ class DisplayNode(ArmNode):
         if self._window:
             self._window.close()
 
-    def _twin(self) -> sim.Plant | None:
+    def _true_arm(self) -> sim.Plant | None:
         if self.options.faults is None:
             return None
         if not self._task.fault_model:
@@ -90,7 +93,7 @@ class DisplayNode(ArmNode):
         watcher, any_rate = self._watcher, messages.state_qos(False)
 
         def on_hand(message: PoseStamped) -> None:
-            watcher.believed_hand = messages.pose_of(message).position
+            watcher.estimated_hand = messages.pose_of(message).position
 
         def on_goal(message: PointStamped | PoseStamped) -> None:
             place = (
@@ -111,12 +114,12 @@ class DisplayNode(ArmNode):
 
     def _on_parameters(self, message: ParameterEvent) -> None:
         """A simulated arm can be given new faults while it runs."""
-        twin, namespace = self._watcher.twin, message.node.rpartition("/")[0] or "/"
-        for parameter in message.changed_parameters if twin and namespace == self.get_namespace() else ():
-            if twin and twin.injector and parameter.name == "faults":
+        true_arm, namespace = self._watcher.true_arm, message.node.rpartition("/")[0] or "/"
+        for parameter in message.changed_parameters if true_arm and namespace == self.get_namespace() else ():
+            if true_arm and true_arm.injector and parameter.name == "faults":
                 with suppress(InputError):  # a file that only the simulator can read
-                    twin.injector.add(
-                        sim.load_faults(parameter.value.string_value, twin.task, self.options.seed)
+                    true_arm.injector.add(
+                        sim.load_faults(parameter.value.string_value, true_arm.task, self.options.seed)
                     )
 
     def _on_pose(self, message: PoseStamped) -> None:
@@ -153,14 +156,11 @@ class DisplayNode(ArmNode):
                 ns=f"{shape.name} in words",
                 id=number,
                 type=Marker.TEXT_VIEW_FACING,
-                text=text,
+                text="\n".join(label_lines(text, in_ascii=True)),
                 color=marker.color,
             )
-            label.pose.position, label.scale.z, label.lifetime.sec = (
-                point,
-                self._task.definition.goal_radius,
-                1,
-            )
+            label.pose.position, label.lifetime.sec = point, 1
+            label.scale.z = LABEL_HEIGHT * self._task.definition.goal_radius
             texts.append(label)
         return texts
 

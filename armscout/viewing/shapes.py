@@ -1,5 +1,6 @@
 """What is drawn beside an arm, the same in MuJoCo and in RViz."""
 
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, product
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.linalg import null_space
 
 from armscout_core.arrays import Array
-from armscout_core.robot.faults import Fault, FoundFault, label
+from armscout_core.robot.faults import Fault, FoundFault, describe
 from armscout_core.robot.joints import ArmState
 from armscout_core.tasks.arm_task import ArmTask
 
@@ -19,26 +20,30 @@ RED, GREY = (0.85, 0.1, 0.1, 1.0), (0.6, 0.6, 0.6, 1.0)
 MAGENTA, CYAN, SLATE = (0.8, 0.1, 0.75, 1.0), (0.0, 0.75, 0.85, 0.75), (0.3, 0.35, 0.45, 1.0)
 WORKSPACE_POINTS = 1500
 TRAIL_POINTS = 250
+LABEL_COLUMNS = 19
+_ASCII = str.maketrans({"°": " deg", "·": ""})
 
 
 @dataclass(frozen=True)
 class Snapshot:
+    """All that one picture shows."""
+
     state: ArmState
     goal: Array | None
     trail: Array  # (k, 3): where the hand has been in this episode
     locked: list[int]
     caption: str
     true_hand: Array | None = None  # (3,) m, of a simulated arm that differs from its model
-    frame_corrections: Array | None = (
-        None  # of that arm, as `armscout_core.kinematics.corrections` describes them
-    )
-    believed_hand: Array | None = None  # (3,) m, by the controller's model
+    frame_corrections: Array | None = None  # of that arm's links
+    estimated_hand: Array | None = None  # (3,) m, by the controller's model
     faults: Sequence[Fault | FoundFault] = ()
     closure: float | None = None  # of the gripper, from 0 for open to 1
 
 
 @dataclass(frozen=True)
 class Shape:
+    """Spheres or lines of one colour and width."""
+
     name: str
     points: Array  # (k, 3) centres of spheres, or (k, 2, 3) ends of lines
     width: float  # m
@@ -60,7 +65,7 @@ def marks(task: ArmTask, seen: Snapshot) -> list[Shape]:
         Shape("goal", _spheres(seen.goal), max(2 * task.tolerance, radius), GREEN if is_reached else ORANGE),
         Shape("trail", _segments(seen.trail[-TRAIL_POINTS:]), 0.16 * radius, BLUE),
         Shape("true hand", _spheres(seen.true_hand), 0.5 * radius, CYAN),
-        Shape("believed hand", _crosses(seen.believed_hand, 0.8 * radius), 0.14 * radius, MAGENTA),
+        Shape("believed hand", _crosses(seen.estimated_hand, 0.8 * radius), 0.14 * radius, MAGENTA),
         Shape(
             "locked", _rings(task, state, sorted({*seen.locked, *faulty}), 1.3 * radius), 0.22 * radius, RED
         ),
@@ -68,9 +73,14 @@ def marks(task: ArmTask, seen: Snapshot) -> list[Shape]:
     ]
 
 
+def label_lines(label: str, *, in_ascii: bool) -> list[str]:
+    """The fonts of MuJoCo's viewer and of RViz have only ASCII."""
+    return textwrap.wrap(label.translate(_ASCII) if in_ascii else label, LABEL_COLUMNS)
+
+
 def best_hand(task: ArmTask, seen: Snapshot) -> Array:
-    """The true one if it is known, or else the believed one, or else the model's."""
-    known = (hand for hand in (seen.true_hand, seen.believed_hand) if hand is not None)
+    """The true one if it is known, or else the estimated one, or else the model's."""
+    known = (hand for hand in (seen.true_hand, seen.estimated_hand) if hand is not None)
     return next(known, task.arm.kinematics.hand(seen.state.position))
 
 
@@ -78,7 +88,7 @@ def legend(seen: Snapshot) -> list[tuple[str, str, Colour]]:
     """The hands that it shows: each one's name, and its colour in a word and in numbers."""
     hands = (
         (seen.true_hand, ("true hand", "cyan", CYAN)),
-        (seen.believed_hand, ("believed hand", "magenta", MAGENTA)),
+        (seen.estimated_hand, ("estimated hand", "magenta", MAGENTA)),
     )
     return [entry for place, entry in hands if place is not None]
 
@@ -119,7 +129,8 @@ def _fault_labels(task: ArmTask, seen: Snapshot) -> Shape:
     kinematics = task.arm.kinematics
     hand = kinematics.hand(seen.state.position)
     places = np.vstack([hand, kinematics.data.xanchor[kinematics.linkage.driven]])
-    joints, labels = [int(fault.joint or 0) for fault in seen.faults], list(map(label, seen.faults))
+    joints = [int(fault.joint or 0) for fault in seen.faults]
+    labels = [describe(fault.kind, fault.joint, fault.size) for fault in seen.faults]
     return Shape("faults", places[joints], 0.1 * task.definition.goal_radius, RED, labels)
 
 

@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 
 from armscout.simulator import sim
-from armscout.viewing.shapes import BLUE, Colour, Snapshot, marks, safety_box
+from armscout.viewing.shapes import BLUE, Colour, Snapshot, label_lines, marks, safety_box
 from armscout_core.arrays import Array
 from armscout_core.description.scenery import add_obstacles
 from armscout_core.kinematics.corrections import FrameCorrector
@@ -18,10 +18,12 @@ SKY, FLOOR = [0.93, 0.95, 0.97], [0.78, 0.8, 0.82, 1]
 TABLE, OBSTACLE = [0.8, 0.76, 0.68, 1], [0.55, 0.6, 0.7, 1]
 MAX_PIXELS, LINE_PIXELS = 1024, 1.5
 USUAL_ROOM, ROOM = 1.25, {"recover": 1.2, "push": 1.55}  # the camera's distance, in sizes of the scene
-TOP_LABEL, LABEL_PITCH = 0.66, 0.13  # half heights of the picture
+TOP_LABEL, LINE_PITCH, LABEL_GAP = 0.72, 0.095, 0.05  # half heights of the picture
 
 
 class Stage:
+    """A task's arm and surroundings in MuJoCo, with the marks of a snapshot."""
+
     def __init__(self, task: ArmTask) -> None:
         self.task, own = task, task.arm.kinematics.model
         self.model = model = _spec(task).compile()
@@ -47,7 +49,7 @@ class Stage:
         camera.azimuth = np.degrees(np.arctan2(centre[1], centre[0])) + 130
         camera.lookat[2] -= 0.05 * camera.distance * whole_box
 
-    def pose(self, seen: Snapshot) -> None:
+    def arrange(self, seen: Snapshot) -> None:
         self.data.qpos[self._places] = self.task.arm.kinematics.linkage.angles(seen.state.position)[
             self._shown
         ]
@@ -68,12 +70,12 @@ class Stage:
         side: float,
         *,
         with_text: bool = True,
-    ) -> dict[str, float]:
+    ) -> list[tuple[str, float]]:
         """Labels start `side` half heights of the picture to the right of its middle.
 
-        Returns each label's half heights above the middle, for a caller that writes their text itself.
+        Returns their lines, each with its half heights above the middle, for a caller that writes them.
         """
-        heights = {}
+        lines, height = [], TOP_LABEL
         for edge in self._box.points:  # of one width in pixels, since some pass close by the camera
             _add_line(scene, mujoco.mjtGeom.mjGEOM_LINE, LINE_PIXELS, edge, self._box.colour)
         for shape in marks(self.task, seen):
@@ -85,21 +87,25 @@ class Stage:
             highest_first = sorted(
                 zip(shape.points, shape.labels, strict=False), key=lambda each: -each[0][2]
             )
-            for row, (place, text) in enumerate(highest_first):
-                heights[text] = TOP_LABEL - row * LABEL_PITCH
-                start = self._in_picture(camera, side, heights[text])
-                if with_text:
-                    _add(scene, mujoco.mjtGeom.mjGEOM_LABEL, 0, start, np.eye(3), shape.colour).label = text
-                _add_line(
-                    scene, mujoco.mjtGeom.mjGEOM_LINE, LINE_PIXELS, np.array([place, start]), shape.colour
-                )
+            for place, label in highest_first:
+                leader = np.array([place, self._in_picture(camera, side, height)])
+                _add_line(scene, mujoco.mjtGeom.mjGEOM_LINE, LINE_PIXELS, leader, shape.colour)
+                for line in label_lines(label, in_ascii=with_text):
+                    if with_text:
+                        start = self._in_picture(camera, side, height)
+                        _add(
+                            scene, mujoco.mjtGeom.mjGEOM_LABEL, 0, start, np.eye(3), shape.colour
+                        ).label = line
+                    lines.append((line, height))
+                    height -= LINE_PITCH
+                height -= LABEL_GAP
         if not self.task.scene and (block := seen.state.tracked):
             edge, turn = (
                 sim.BLOCK_EDGE * self.task.definition.goal_radius,
                 HandPose(block.position, block.orientation).turn,
             )
             _add(scene, mujoco.mjtGeom.mjGEOM_BOX, edge, block.position, turn, BLUE)
-        return heights
+        return lines
 
     def _in_picture(self, camera: mujoco.MjvCamera, right: float, up: float) -> Array:
         """A point that is seen so many half heights from the picture's middle."""

@@ -1,6 +1,7 @@
 """Snapshots as an MP4 or a GIF, with no display."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from subprocess import CalledProcessError
@@ -8,9 +9,10 @@ from tempfile import TemporaryDirectory
 
 import mujoco
 import numpy as np
+from matplotlib import get_data_path
 from matplotlib.animation import FFMpegWriter
 from matplotlib.figure import Figure
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont
 
 from armscout.viewing.backend import NO_RENDERER
 from armscout.viewing.shapes import Snapshot, legend
@@ -19,7 +21,8 @@ from armscout_core.config.files import naming_file, require_new_file
 from armscout_core.errors import InputError, RunError
 
 FORMATS = {".mp4": (640, 480, 25), ".gif": (340, 280, 10)}  # each film's pixels, and frames a second
-LABEL_PIXELS, LABEL_SIZE = 120, 13  # the width of a fault's label, and its font's size
+LABEL_WIDTH, LABEL_SIZE, CAPTION_SIZE = 0.44, 0.041, 0.055  # heights of the picture; the sizes are the font's
+MARGIN = 8  # pixels
 GIF_COLOURS = 128
 DPI = 80  # divides both sizes, so that no pixel is resampled
 
@@ -50,26 +53,36 @@ def _frame(renderer: mujoco.Renderer, stage: Stage, moment: tuple[Snapshot, ...]
     camera, panels = mujoco.MjvCamera(), []
     stage.aim(camera)
     for seen in moment:
-        stage.pose(seen)
+        stage.arrange(seen)
         renderer.update_scene(stage.data, camera)
-        side = (renderer.width - 2 * LABEL_PIXELS) / renderer.height
+        side = renderer.width / renderer.height - 2 * LABEL_WIDTH
         labels = stage.mark(renderer.scene, seen, camera, side, with_text=False)  # MuJoCo's digits break up
-        panel = Image.fromarray(renderer.render())
-        pen = ImageDraw.Draw(panel)
-        pen.rectangle((0, 0, panel.width, panel.height / 11), "white")
-        pen.text((8, panel.height / 100), seen.caption, "black", font_size=panel.height / 17)
-        for text, height in labels.items():
-            start = panel.width - LABEL_PIXELS + 2, panel.height * (1 - height) / 2
-            pen.text(start, text, "black", anchor="lm", font_size=LABEL_SIZE)
-        for row, (name, _, colour) in enumerate(reversed(legend(seen)), 1):
-            size, top = panel.height / 24, panel.height * (1 - row / 18)
-            pen.ellipse(
-                (8, top + 2, 8 + 0.8 * size, top + 2 + 0.8 * size),
-                tuple(round(255 * part) for part in colour[:3]),
-            )
-            pen.text((10 + size, top), name, "black", font_size=size)
-        panels.append(np.asarray(panel))
+        panels.append(np.asarray(_lettered(Image.fromarray(renderer.render()), seen, labels)))
     return Image.fromarray(np.hstack(panels))
+
+
+def _lettered(panel: Image.Image, seen: Snapshot, labels: list[tuple[str, float]]) -> Image.Image:
+    """With its caption, the faults' labels and the legend."""
+    pen, (width, height) = ImageDraw.Draw(panel), panel.size
+    pen.rectangle((0, 0, width, height / 11), "white")
+    size, small = int(CAPTION_SIZE * height), _font(int(LABEL_SIZE * height))
+    while size > small.size and _font(size).getlength(seen.caption) > width - 2 * MARGIN:
+        size -= 1
+    pen.text((MARGIN, height / 22), seen.caption, "black", _font(size), "lm")
+    for line, up in labels:
+        pen.text((width - LABEL_WIDTH * height + 2, height * (1 - up) / 2), line, "black", small, "lm")
+    for row, (name, _, colour) in enumerate(reversed(legend(seen)), 1):
+        middle, dot = height * (1.02 - row / 18), 0.8 * small.size
+        rgb = tuple(round(255 * part) for part in colour[:3])
+        pen.ellipse((MARGIN, middle - dot / 2, MARGIN + dot, middle + dot / 2), rgb)
+        pen.text((MARGIN + 1.5 * dot, middle), name, "black", small, "lm")
+    return panel
+
+
+@cache
+def _font(pixels: int) -> ImageFont.FreeTypeFont:
+    """Matplotlib's, since Pillow's own lacks the signs in a fault's words."""
+    return ImageFont.truetype(Path(get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"), pixels)
 
 
 def _write_gif(file: Path, frames: Iterable[Image.Image], rate: float) -> None:

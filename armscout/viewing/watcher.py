@@ -16,10 +16,12 @@ from armscout_core.tasks.arm_task import ArmTask
 
 
 class Watcher:
-    def __init__(self, task: ArmTask, twin: sim.Plant | None = None) -> None:
-        """A `twin` has a simulated arm's true faults. Without one it shows those that were diagnosed."""
-        self.twin, self._found = twin, Diagnosis()
-        self.believed_hand: Array | None = None
+    """Keeps what a graph's events have said, and makes a snapshot of each joint state."""
+
+    def __init__(self, task: ArmTask, true_arm: sim.Plant | None = None) -> None:
+        """A `true_arm` has a simulated arm's true faults. Without one it shows those that were diagnosed."""
+        self.true_arm, self._found = true_arm, Diagnosis()
+        self.estimated_hand: Array | None = None
         self.closure: float | None = None
         self._first_stamp: int | None = None
         self._task, self._locked, self._caption = task, task.damage.locked, "starting"
@@ -53,18 +55,18 @@ class Watcher:
             np.empty((0, 3)),
             self._locked,
             self._stop or self._caption,
-            believed_hand=self.believed_hand if self._task.practice else None,
+            estimated_hand=self.estimated_hand if self._task.practice else None,
             faults=self._found.faults,
             closure=self.closure,
         )
-        if (twin := self.twin) and twin.injector:
+        if (true_arm := self.true_arm) and true_arm.injector:
             self._first_stamp = self._first_stamp or state.stamp
-            twin.injector.strike_due(state.seconds_since(self._first_stamp))
+            true_arm.injector.strike_due(state.seconds_since(self._first_stamp))
             seen = replace(
                 seen,
-                true_hand=twin.hand_at(state.position),
-                frame_corrections=twin.frame_corrections,
-                faults=twin.faults,
+                true_hand=true_arm.hand_at(state.position),
+                frame_corrections=true_arm.frame_corrections,
+                faults=true_arm.faults,
             )
         hand = best_hand(self._task, seen)
         if (

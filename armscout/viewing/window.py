@@ -13,6 +13,8 @@ from armscout_core.errors import InputError
 
 
 class Window:
+    """MuJoCo's passive viewer, which shows one snapshot after another."""
+
     def __init__(self, stage: Stage, *, whole_box: bool = False) -> None:
         _require_opengl()
         self._stage, before = stage, set(threading.enumerate())
@@ -29,7 +31,7 @@ class Window:
     def show(self, seen: Snapshot) -> None:
         viewer = self._viewer
         with viewer.lock():
-            self._stage.pose(seen)
+            self._stage.arrange(seen)
             viewer.user_scn.ngeom = 0
             self._stage.mark(viewer.user_scn, seen, viewer.cam, side=0.7)
         key = "\n".join(f"{colour}: {name}" for name, colour, _ in legend(seen))
