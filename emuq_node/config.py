@@ -13,6 +13,8 @@ Schedule = Annotated[dict[PositiveInt, NonNegativeFloat], BeforeValidator(mappin
 
 
 class FeatureConfig(RunConfig):
+    """The settings of the random features, which EMU-Q and its baselines share."""
+
     features: int = Field(500, ge=2, le=4000, multiple_of=2)
     """M, the number of Fourier features."""
     state_length_scale: LengthScale = 0.2
@@ -30,6 +32,8 @@ class FeatureConfig(RunConfig):
 
 
 class EmuqConfig(FeatureConfig):
+    """The settings of EMU-Q."""
+
     changeable = (*RunConfig.changeable, "kappa", "kappa_schedule")
     live = ("kappa",)
 
@@ -74,6 +78,8 @@ class EmuqConfig(FeatureConfig):
 
 
 class QLearningConfig(FeatureConfig):
+    """The settings of linear Q-learning, which RFF-Q and DORA share."""
+
     learning_rate: float = Field(0.5, gt=0, le=1)
     """The step size of Q-learning."""
     ties: Literal["random", "first"] = "random"
@@ -83,11 +89,15 @@ class QLearningConfig(FeatureConfig):
 
 
 class RffqConfig(QLearningConfig):
+    """The settings of RFF-Q, which explores ε-greedily."""
+
     epsilon: float = Field(0.1, ge=0, le=1)
     """The fraction of random actions in training."""
 
 
 class DoraConfig(QLearningConfig):
+    """The settings of DORA, which explores by its E-values."""
+
     eta: float = Field(0.9, ge=0, lt=1)
     """The discount factor of the E-values."""
     count_rate: float = Field(0.1, gt=0, lt=1)

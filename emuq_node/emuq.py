@@ -34,6 +34,8 @@ def require_fit(task: Task, config: EmuqConfig) -> None:
 
 
 class Emuq(Agent):
+    """The EMU-Q agent: Bayesian linear regression of Q, and of the exploration value U."""
+
     def __init__(self, task: Task, config: EmuqConfig) -> None:
         super().__init__(task, config)
         self.config = config
@@ -166,8 +168,10 @@ class Emuq(Agent):
         The posterior's standard deviation is added when exploring, and subtracted when exploiting.
         """
         (q, u), kappa = (self.weights @ options.phi.T).tolist(), self.kappa
-        doubt = kappa * self.config.optimism if kappa else -self.config.pessimism
-        scores = [q[k] + kappa * u[k] + doubt * variance**0.5 for k, variance in enumerate(options.variances)]
+        deviations = kappa * self.config.optimism if kappa else -self.config.pessimism
+        scores = [
+            q[k] + kappa * u[k] + deviations * variance**0.5 for k, variance in enumerate(options.variances)
+        ]
         best = scores.index(max(scores))
         return best, q[best], u[best]
 
@@ -214,6 +218,8 @@ class Emuq(Agent):
 
 
 class _StoredSteps(StepStore):
+    """EMU-Q's memory and posterior, as reports and learning from bags see them."""
+
     def __init__(self, agent: Emuq) -> None:
         self._agent = agent
         self.serves_any_goal, self.limit = agent.relabels, agent.memory.limit

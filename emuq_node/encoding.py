@@ -26,7 +26,10 @@ def require_encodable(task: Task, config: FeatureConfig) -> None:
 
 
 class Encoding(ABC):
-    """Any action can be learned from; the maximum over actions is taken over K candidates."""
+    """A task's states and actions as the learner's features.
+
+    Any action can be learned from; the maximum over actions is taken over K candidates.
+    """
 
     features: FourierFeatures
     nearest_steps = 0  # that count as reaching any goal

@@ -13,7 +13,7 @@ SAVED = ("state", "action", "reward", "next_state", "achieved", "terminated")
 
 
 class Memory:
-    """Columns with one row per transition. States and actions are in the unit cube."""
+    """The stored transitions, one to a row. States and actions are in the unit cube."""
 
     def __init__(self, features: FourierFeatures, state_size: int, action_size: int, goal_size: int) -> None:
         self._features = features

@@ -11,8 +11,9 @@ FEW_ROWS = 4  # BLAS multiplies up to this many rows without first copying the m
 
 
 class Posterior:
-    """Steps update a square root R of S = RᵀR, in single precision so that it fits a core's cache.
+    """The covariance S of the regression's weights.
 
+    Steps update a square root R of S = RᵀR, in single precision so that it fits a core's cache.
     No rounding can make a variance ‖Rφ‖² negative, and `settle` clears the rounding between episodes.
     `mean` and the `stored_` methods need a settled posterior.
     """

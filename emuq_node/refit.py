@@ -17,7 +17,7 @@ DIVERGED = 1e30  # just short of overflowing single precision
 
 @dataclass(frozen=True)
 class Backup:
-    """y = reward + discount × V(s', a'), where a' maximises weight × V(s', ·) + bias."""
+    """A Bellman target: y = reward + discount × V(s', a'), where a' maximises weight × V(s', ·) + bias."""
 
     reward: Array  # (N,)
     discount: Array  # (N,); zero at a terminal step

@@ -25,6 +25,8 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True)
 class Rollout:
+    """T steps of N environments."""
+
     before: Observation
     actions: Array
     rewards: Array
@@ -40,12 +42,17 @@ class Rollout:
 
 @dataclass(frozen=True)
 class EpisodeResult:
+    """How an episode ended."""
+
     success: bool
     total_reward: float
 
 
 class Collector:
-    """Resets each environment itself, just before its next step. So no step spans two episodes."""
+    """Steps a vector environment, and gathers rollouts.
+
+    Resets each environment itself, just before its next step. So no step spans two episodes.
+    """
 
     _seen: Observation
 

@@ -26,7 +26,7 @@ TRACKER_STREAM = 8  # beside the streams of a run's episodes
 
 @dataclass(frozen=True)
 class Environments:
-    """Those of one kind of task. Both take the keys of `TaskConfig`."""
+    """The environments of one kind of task. Both take the keys of `TaskConfig`."""
 
     single: Callable[..., GoalEnv] = ArmEnv
     vector: Callable[..., VectorEnv[Any, Any, Any]] | None = None  # if it steps many cells at once

@@ -17,6 +17,8 @@ from armscout_core.ros.transport import prefer_udp
 
 
 class EpisodeListener:
+    """A node in this process that collects the episodes of a graph's events."""
+
     def __init__(self, context: rclpy.Context, namespace: str) -> None:
         self._node = rclpy.create_node("armscout_demo", namespace=namespace, context=context)
         self._node.create_subscription(DiagnosticArray, topics.EVENTS, self._on_event, messages.EVENT_QOS)

@@ -47,11 +47,15 @@ _STANDIN_KEYS = [
 
 
 class Rehearsal(Schema):
+    """The launch argument that puts a stand-in in a driver's place."""
+
     standin: bool = False
     """Start a stand-in, a simulated arm behind the driver's topics, in the namespace `standin`."""
 
 
 class Displays(Schema):
+    """The launch arguments that show a running graph."""
+
     viewer: bool = False
     """Open MuJoCo's viewer on the arm."""
     rviz: bool = False
@@ -60,6 +64,8 @@ class Displays(Schema):
 
 @dataclass(frozen=True)
 class Graph:
+    """The nodes to start, with their parameters and where they run."""
+
     plan: NodePlan  # as the controller will make it from its parameters
     parameters: dict[str, dict[str, Any]]  # by executable
     namespace: str

@@ -62,7 +62,7 @@ class ReachDefinition(ReachRules, ArmDefinition):
 
 
 class RecoverDefinition(ReachDefinition):
-    """`goal_radius` is the reward's, in practice. Lengths are in m."""
+    """Practice and then targets, on an arm with faults. `goal_radius` is the reward's. Lengths are in m."""
 
     run_keys: ClassVar[set[str]] = {"dynamics", "faults", "sensing", "practice_seconds"}
 
@@ -133,7 +133,7 @@ class FetchDefinition(ArmDefinition):
 
 
 class PushDefinition(FetchDefinition):
-    """`home` is a pose with the hand upright near `centre`. Heights are counted from the table."""
+    """Pushing on the arm's own table, from which heights count. `home` has the hand upright near `centre`."""
 
     identifying_keys: ClassVar[set[str]] = {"hand_speed", "hand_low", "hand_high", "centre"}
     run_keys: ClassVar[set[str]] = {"faults", "self_model"}

@@ -27,7 +27,7 @@ FINGERS = slice(18, 20)  # their mean opening and its rate, where the gripper is
 
 
 class FetchTask(ArmTask):
-    """The agent sees the hand and any object, and chooses the hand's velocity and then any fingers'."""
+    """A task in which the agent sees the hand and any object, and chooses the hand's velocity."""
 
     description = "a Fetch task"
     definition: FetchDefinition

@@ -23,7 +23,7 @@ WORKSPACE_MARGIN = 0.05  # m around the surveyed hand positions
 
 
 class ReachTask(ArmTask):
-    """The agent sees the free joints, and chooses their torques."""
+    """A task in which the agent sees the free joints, and chooses their torques."""
 
     description = "a reach task"
     definition: ReachDefinition

@@ -50,8 +50,9 @@ class Senses:
 
 
 class RecoverTask(ArmTask):
-    """An action is each joint's torque as a share of its limit, and then the practice goal (3,) in m.
+    """A task in which an arm with undeclared faults practises, and then reaches targets.
 
+    An action is each joint's torque as a share of its limit, and then the practice goal (3,) in m.
     `achieved` is where the nominal model has the hand. In practice the episode's goal is zero.
     """
 

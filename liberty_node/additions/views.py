@@ -47,7 +47,7 @@ class View:
 
 
 class AlignedView(View):
-    """A push is the same skill in every direction, so in this frame it is learned once."""
+    """A view in a frame that turns with the push, so that the skill is learned once for all directions."""
 
     def __init__(self, scene: Scene, config: PpoConfig) -> None:
         self._centre = _planar(scene.centre)
@@ -90,7 +90,7 @@ class AlignedView(View):
 
 
 class JointsView(View):
-    """It adds the way to the goal in the joints' own coordinates, by the arm's model.
+    """A view that adds the way to the goal in the joints' own coordinates, by the arm's model.
 
     Without that, a policy must learn the arm's kinematics from its few successes.
     """

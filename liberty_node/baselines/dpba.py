@@ -15,6 +15,8 @@ from liberty_node.shaping.bonus import HIDDEN, Bonus, Experience, Minibatch
 
 
 class Dpba(Bonus):
+    """Shaping by a potential that is learned from the advice to move."""
+
     passes = 10  # a Φ that lags behind the policy favours extreme actions, whatever the advice
 
     def build(self, generator: torch.Generator) -> nn.Module:

@@ -13,7 +13,10 @@ MAX_STATES = 1000  # the latest of an episode, before the rollout
 
 
 class EpisodeMemory:
-    """It keeps states, not their embeddings, because the encoder changes between rollouts."""
+    """The states so far of each environment's episode.
+
+    It keeps states, not their embeddings, because the encoder changes between rollouts.
+    """
 
     def __init__(self) -> None:
         self._earlier: dict[int, Array] = {}  # by environment

@@ -28,6 +28,8 @@ class InverseFeatures(nn.Module):
 
 
 class Icm(Bonus):
+    """A bonus for a forward model's error."""
+
     def build(self, generator: torch.Generator) -> nn.Module:
         self.features = InverseFeatures(self.setup, generator)
         self.forward = mlp(EMBEDDING + action_size(self.setup.space), HIDDEN, EMBEDDING, generator)

@@ -16,6 +16,8 @@ NEIGHBOURS, CLUSTER, KERNEL_WIDTH, MIN_SIMILARITY, MAX_MULTIPLIER = 10, 0.008, 1
 
 
 class Ngu(Bonus):
+    """A bonus for a state that is new both to its episode and to the run."""
+
     def build(self, generator: torch.Generator) -> nn.Module:
         self.features = InverseFeatures(self.setup, generator)
         self.distillation = Distillation(self.setup.state_size, generator)

@@ -12,6 +12,8 @@ MAX_VISITS = 100
 
 
 class Ride(Icm):
+    """A bonus for a step that changes the features."""
+
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self._memory = EpisodeMemory()

@@ -11,6 +11,8 @@ INPUT_CLIP = 5.0  # standard deviations
 
 
 class Distillation(nn.Module):
+    """A fixed random network, and another that learns to predict it."""
+
     def __init__(self, state_size: int, generator: torch.Generator) -> None:
         super().__init__()
         self.target = mlp(state_size, HIDDEN, EMBEDDING, generator).requires_grad_(False)
@@ -23,6 +25,8 @@ class Distillation(nn.Module):
 
 
 class Rnd(Bonus):
+    """A bonus for the error of a distillation."""
+
     model: Distillation
 
     def build(self, generator: torch.Generator) -> nn.Module:

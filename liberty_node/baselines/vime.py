@@ -17,7 +17,7 @@ PASSES = 20  # over a rollout, in place of the paper's replay pool
 
 
 class BayesianLayer(nn.Module):
-    """Each weight is Gaussian, with σ = softplus(ρ). The last input is the bias."""
+    """A linear layer whose weights are Gaussian, with σ = softplus(ρ). The last input is the bias."""
 
     def __init__(self, inputs: int, outputs: int, generator: torch.Generator) -> None:
         super().__init__()
@@ -36,6 +36,8 @@ class BayesianLayer(nn.Module):
 
 
 class Vime(Bonus):
+    """A bonus for the information that a step gives about the dynamics."""
+
     def build(self, generator: torch.Generator) -> nn.Module:
         size = self.setup.state_size
         self.layers = [

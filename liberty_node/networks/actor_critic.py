@@ -42,8 +42,9 @@ def action_size(space: Box | Discrete) -> int:
 
 
 class ActorCritic(nn.Module):
-    """The actor gives the logits of discrete actions, or the mean of a Gaussian over continuous ones.
+    """The policy's network and the value function's.
 
+    The actor gives the logits of discrete actions, or the mean of a Gaussian over continuous ones.
     Both take what `encoder` gives: the inputs themselves, unless they are pixels.
     """
 

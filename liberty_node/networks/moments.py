@@ -9,7 +9,10 @@ MIN_VARIANCE = 1e-6
 
 
 class Moments:
-    """Changes only in `update`, so a policy sees one scaling for a whole rollout and in evaluation."""
+    """A running mean and variance.
+
+    Changes only in `update`, so a policy sees one scaling for a whole rollout and in evaluation.
+    """
 
     def __init__(self, size: int) -> None:
         self.table = np.array([np.zeros(size), np.zeros(size), np.ones(size)])  # count, mean, variance

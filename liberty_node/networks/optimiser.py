@@ -13,7 +13,10 @@ MEAN_KEPT, SQUARE_KEPT, EPSILON = 0.9, 0.999, 1e-5  # Adam's β₁, β₂ and ε
 
 
 class Optimiser:
-    """With small networks, `torch.optim` spends most of a step on overhead, for each call and each tensor."""
+    """Adam, over all of a network's parameters at once.
+
+    With small networks, `torch.optim` spends most of a step on overhead, for each call and each tensor.
+    """
 
     def __init__(self, module: nn.Module, learning_rate: float) -> None:
         self._parameters = [parameter for parameter in module.parameters() if parameter.requires_grad]

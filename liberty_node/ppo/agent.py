@@ -17,6 +17,8 @@ from liberty_node.shaping.bonus import Bonus
 
 
 class Ppo(Agent, BatchLearner):
+    """The PPO agent, with any bonus or shaping."""
+
     def __init__(self, task: Task, config: PpoConfig, bonus: type[Bonus] | None = None) -> None:
         super().__init__(task, config)
         self.config, self.learner = config, Learner(task, config, bonus)

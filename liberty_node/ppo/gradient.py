@@ -13,7 +13,10 @@ from liberty_node.ppo.objective import VALUE_WEIGHT, Batch, Imitation
 
 
 class DirectGradient:
-    """Of `objective.loss`, in NumPy. It shares the network's memory, so it follows the optimiser's steps."""
+    """The gradient of `objective.loss`, in NumPy.
+
+    It shares the network's memory, so it follows the optimiser's steps.
+    """
 
     def __init__(self, network: ActorCritic, config: PpoConfig) -> None:
         assert network.log_std is not None
@@ -50,6 +53,8 @@ class DirectGradient:
 
 
 class _Perceptron:
+    """A multilayer perceptron's forward and backward passes, on its own weights."""
+
     def __init__(self, layers: nn.Sequential) -> None:
         linear = [layer for layer in layers if isinstance(layer, nn.Linear)]
         self._layers = [(layer.weight.detach().numpy(), layer.bias.detach().numpy()) for layer in linear]

@@ -26,6 +26,8 @@ from liberty_node.shaping.unpaid import UnpaidReward
 
 
 class Learner:
+    """The networks, their scaling and any bonus, which each rollout updates."""
+
     def __init__(self, task: Task, config: PpoConfig, bonus: type[Bonus] | None = None) -> None:
         self._task, self._config, space = task, config, task.action_space
         torch.set_num_threads(1)  # the networks are too small to share

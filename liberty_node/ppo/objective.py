@@ -12,6 +12,8 @@ VALUE_WEIGHT = 0.5
 
 
 class Batch(NamedTuple):
+    """The steps of one descent on PPO's loss."""
+
     inputs: Tensor
     actions: Tensor
     log_probabilities: Tensor  # under the policy that acted
@@ -20,6 +22,8 @@ class Batch(NamedTuple):
 
 
 class Imitation(NamedTuple):
+    """Relabelled steps whose actions the policy is drawn towards, and how strongly."""
+
     inputs: Tensor
     actions: Tensor
     weight: float

@@ -45,6 +45,8 @@ class Minibatch(NamedTuple):
 
 @dataclass(frozen=True)
 class Setup:
+    """What a bonus is built from."""
+
     state_size: int
     space: Box | Discrete
     gamma: float
@@ -54,8 +56,9 @@ class Setup:
 
 
 class Bonus:
-    """A subclass gives `build`, `losses`, and either `novelty` or its own `rewards`.
+    """A learned reward on top of the task's.
 
+    A subclass gives `build`, `losses`, and either `novelty` or its own `rewards`.
     For each rollout, call `rewards` once and then `update`.
     """
 

@@ -26,7 +26,7 @@ def gaussian_w2(mean_i: Tensor, std_i: Tensor, mean_j: Tensor, std_j: Tensor) ->
 
 
 class BisimulationMetric(nn.Module):
-    """d(s_i, s_j) = ‖f(s_i) − f(s_j)‖₁, which is a pseudometric whatever f has learned."""
+    """A learned distance d(s_i, s_j) = ‖f(s_i) − f(s_j)‖₁, which is a pseudometric for any f."""
 
     def __init__(
         self, state_size: int, space: Box | Discrete, generator: torch.Generator, *, inverse_dynamics: bool

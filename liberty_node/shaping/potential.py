@@ -23,7 +23,7 @@ def shaping_rewards(
 
 
 class Shaping(Bonus):
-    """The potential changes only in `update`, and is zero until then."""
+    """LIBERTY's potential-based shaping. The potential changes only in `update`, and is zero until then."""
 
     model: BisimulationMetric
 

@@ -37,7 +37,10 @@ def unpaid_potentials(earned: Array, is_paid: Array, carried: Array, ages: Array
 
 
 class UnpaidReward:
-    """For each stretch of steps, call `shape`. The model changes only in `update`, and is zero until then."""
+    """A potential for the reward that has been earned and is not yet paid.
+
+    For each stretch of steps, call `shape`. The model changes only in `update`, and is zero until then.
+    """
 
     def __init__(self, state_size: int, action_size: int, gamma: float, seed: int) -> None:
         self._gamma, rng, inputs = gamma, np.random.default_rng(seed), 2 * state_size + action_size

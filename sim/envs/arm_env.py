@@ -28,7 +28,7 @@ HOMING_SECONDS = 8.0, 3.0  # to where the arm is clear of the scene, and from th
 
 @dataclass(frozen=True)
 class PeriodHooks:
-    """Called on every control period of a step. Pass them to `reset`, as its option `hooks`."""
+    """Functions for every control period of a step. Pass them to `reset`, as its option `hooks`."""
 
     refine: Callable[[Array, ArmState], Array] | None = None  # as `Agent.refine`
     watch: Callable[[ArmState], None] | None = None  # gets the state after the period
@@ -48,7 +48,10 @@ class GoalEnv(gymnasium.Env[Any, Any]):
 
 
 class ArmEnv(GoalEnv):
-    """Each episode has one target. On a task with a fault model, `faults` and `arm_seed` fix the arm."""
+    """An environment whose episodes each have one target.
+
+    On a task with a fault model, `faults` and `arm_seed` fix the arm.
+    """
 
     def __init__(
         self,

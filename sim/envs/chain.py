@@ -12,7 +12,7 @@ RIGHT = 1
 
 
 class ChainEnv(gymnasium.Env[Array, Any]):
-    """States are one-hot. Going right slips to the left one time in `length`; the last state is the goal."""
+    """A row of one-hot states with the goal at its right end. Going right slips one time in `length`."""
 
     def __init__(self, length: int = 10, penalty_rate: float = 0.0) -> None:
         """A step that misses the goal costs 1 with the probability `penalty_rate`."""

@@ -19,8 +19,9 @@ SQUEEZE = 0.001  # m by which each finger starts inside an object that it holds
 
 
 class FetchVectorEnv(VectorEnv[Any, Any, Any]):
-    """All episodes start and time out together. The step after a time-out resets them, as Gymnasium's do.
+    """Many cells of one task, on one batched plant.
 
+    All episodes start and time out together. The step after a time-out resets them, as Gymnasium's do.
     `start_in_hand` is the share of episodes that start with the object between the fingers, and
     `start_under_hand` a further share that start with it on the table under the open hand.
     """

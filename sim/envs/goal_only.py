@@ -10,6 +10,8 @@ from armscout_core.arrays import Array
 
 
 class Verdict(NamedTuple):
+    """What one step has come to."""
+
     reached: bool
     failed: bool = False
     classic_reward: float = -1.0  # of a step that does not reach the goal
@@ -55,6 +57,8 @@ class GoalOnly(gymnasium.Env[Array, Array]):
 
 
 class SinglePendulum(GoalOnly):
+    """Swinging a pendulum upright."""
+
     simulator_id = "Pendulum-v1"
     bounds = ((-1, 1), (-1, 1), (-8, 8))
 
@@ -66,7 +70,7 @@ class SinglePendulum(GoalOnly):
 
 
 class MountainCarHard(GoalOnly):
-    """The engine and the flag of the discrete MountainCar-v0."""
+    """Driving up a hill, with the engine and the flag of the discrete MountainCar-v0."""
 
     simulator_id = "MountainCarContinuous-v0"
     bounds = ((-1.2, 0.6), (-0.07, 0.07))
@@ -77,6 +81,8 @@ class MountainCarHard(GoalOnly):
 
 
 class DoublePendulum(GoalOnly):
+    """Swinging an acrobot's tip above its pivot."""
+
     simulator_id = "Acrobot-v1"
     bounds = (*[(-1, 1)] * 4, (-4 * np.pi, 4 * np.pi), (-9 * np.pi, 9 * np.pi))
 
@@ -86,6 +92,8 @@ class DoublePendulum(GoalOnly):
 
 
 class CartpoleSwingUp(GoalOnly):
+    """Swinging up a pole that hangs from a cart."""
+
     simulator_id = "CartPole-v1"
     bounds = ((-3.4, 3.4), (-8, 8), (0, 2 * np.pi), (-10, 10))
 
@@ -103,6 +111,8 @@ class CartpoleSwingUp(GoalOnly):
 
 
 class LunarLander(GoalOnly):
+    """Landing at the centre of a pad."""
+
     simulator_id = "LunarLanderContinuous-v3"
     bounds = ((-1.2, 1.2), (-0.2, 1.6), (-3.3, 2), (-2.8, 0.8), (-3.4, 2.5), (-4, 9), (0, 1), (0, 1))
     action_size = 2
@@ -112,6 +122,8 @@ class LunarLander(GoalOnly):
 
 
 class Reacher(GoalOnly):
+    """Bringing a planar arm's tip to a target."""
+
     simulator_id = "Reacher-v5"
     bounds = (*[(-1, 1)] * 4, *[(-0.2, 0.2)] * 2, (-90, 90), (-35, 35), *[(-0.41, 0.41)] * 2)
     action_size = 2
@@ -122,6 +134,8 @@ class Reacher(GoalOnly):
 
 
 class Hopper(GoalOnly):
+    """Jumping high on one leg."""
+
     simulator_id = "Hopper-v5"
     bounds = ((0.6, 1.4), (-0.25, 0.25), (-1.5, 0.1), (-1.5, 0.1), (-0.9, 0.9), *[(-10, 10)] * 6)
     action_size = 3

@@ -12,7 +12,10 @@ from armscout_core.arrays import Array
 
 
 class InTurn(VectorEnv[Any, Any, Any]):
-    """The caller resets those that have ended, by the option `reset_mask`. An info keeps `is_success`."""
+    """A vector environment that steps its members one after another.
+
+    The caller resets those that have ended, by the option `reset_mask`. An info keeps `is_success`.
+    """
 
     metadata = {"autoreset_mode": AutoresetMode.DISABLED}  # noqa: RUF012
 

@@ -25,7 +25,7 @@ ARM_STREAM = 6  # beside the streams of a run's episodes
 
 
 class FusedLinks(Part):
-    """For speed, the model loses its visual shapes, and links with no joint between them become one."""
+    """A quicker model, with no visual shapes, in which links with no joint between them are one."""
 
     def build(self, spec: mujoco.MjSpec) -> None:
         spec.compiler.discardvisual = spec.compiler.fusestatic = True

@@ -19,7 +19,7 @@ from .physics import COARSE_TIMESTEP, JAMMED, RIGID, driven_spec, require_arm_jo
 
 
 class BatchPlant:
-    """Arrays are (count, ...). It moves as told; the safety law is the caller's job."""
+    """Many copies of an arm and its props, with arrays (count, ...). The safety law is the caller's job."""
 
     def __init__(
         self,

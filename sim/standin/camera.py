@@ -13,6 +13,8 @@ JUMP = np.array([0.2, 0, 0])  # m, as when it takes another thing for the block
 
 
 class Camera:
+    """Noisy poses of the block at a camera's rate, with a camera's faults."""
+
     def __init__(self, now: float) -> None:
         self._due, self._rng, self._is_fooled = now, np.random.default_rng(0), False
 

@@ -36,7 +36,7 @@ Fault = Literal[
 
 
 class DriverBehaviour(Schema):
-    """One driver's, from a file in config/standins/."""
+    """How one driver behaves, from a file in config/standins/."""
 
     states: str
     commands: str
@@ -59,6 +59,8 @@ class DriverBehaviour(Schema):
 
 
 class StandinConfig(FaultyArmConfig):
+    """The parameters of `standin_node`."""
+
     task: str | None = None
     """`jaco-push` adds a block and a camera. Default: a recover task with `faults`, and else a reach task."""
     driver: str = "ros2_control"

@@ -59,7 +59,7 @@ class ActionMapping(ABC):
 
 
 class JointTorques(ActionMapping):
-    """The action's `columns` are the torques of `joints`, as shares of their limits."""
+    """Actions whose `columns` are the torques of `joints`, as shares of their limits."""
 
     def __init__(self, law: SafetyLaw, joints: list[int], columns: slice = slice(None)) -> None:
         super().__init__(law)

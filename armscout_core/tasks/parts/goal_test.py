@@ -9,7 +9,7 @@ from armscout_core.arrays import Array
 
 @dataclass(frozen=True)
 class GoalTest:
-    """An episode ends as soon as it reaches its goal."""
+    """A goal test by distance, under which an episode ends as soon as it passes."""
 
     tolerance: float = -np.inf  # m. By default only the environment can tell, so nothing passes here.
 
@@ -23,7 +23,7 @@ class GoalTest:
 
 
 class LastStepTest(GoalTest):
-    """An episode runs to its time limit, and only its last step is judged."""
+    """A goal test under which an episode runs to its time limit, and only its last step is judged."""
 
     def terminates(self, reached: bool) -> bool:
         return False

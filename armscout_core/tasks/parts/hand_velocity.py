@@ -30,7 +30,7 @@ WORKING_SLACK, WORKING_TILT = 0.03, 0.5  # m outside the hand's box, and rad, fr
 
 
 class CartesianMapping(ActionMapping):
-    """An action says only what the hand does, so a policy keeps its meaning whichever joints are locked."""
+    """Actions that say only what the hand does, and so keep their meaning whichever joints are locked."""
 
     origin: Array  # (3,) m in the base frame, from which the definition's positions are counted
     turn_weight: float  # m of position that a rad of orientation is worth
@@ -50,7 +50,7 @@ class CartesianMapping(ActionMapping):
 
 
 class HandVelocity(CartesianMapping):
-    """For a quick simulated arm: one solve gives torques that are held for the whole decision."""
+    """The hand's velocity on a quick simulated arm, as torques that are held for a whole decision."""
 
     def __init__(self, law: SafetyLaw, definition: FetchDefinition, gripper: Gripper | None) -> None:
         super().__init__(law)
@@ -98,7 +98,7 @@ class HandVelocity(CartesianMapping):
 
 
 class FingertipVelocity(CartesianMapping):
-    """For a slow arm that may differ from its model: a servo moves the closed fingers on every period."""
+    """The closed fingers' velocity on a slow arm that may differ from its model, under a servo."""
 
     turn_weight = push_servo.TURN_WEIGHT
 

@@ -7,7 +7,7 @@ from armscout_core.tasks.parts.goal_test import GoalTest
 
 @dataclass(frozen=True)
 class Practice:
-    """Training is one episode of any length, in which the agent sets its own goals."""
+    """Training as one episode of any length, in which the agent sets its own goals."""
 
     reward: GoalTest  # of the true hand against the practice goal; wider than a target's
 

@@ -33,7 +33,7 @@ class Spread(Part):
 
 
 class LateTorque(Part):
-    """Each torque acts one control period late, unless a matched arm brings a delay of its own."""
+    """A delay of one control period on each torque, unless a matched arm brings a delay of its own."""
 
     def __init__(self) -> None:
         self._is_replaced = False

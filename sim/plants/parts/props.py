@@ -141,7 +141,7 @@ class FetchScene(TaskObject):
 
 
 class ObjectContactsOnly(Part):
-    """For speed, only the object collides: with the hand, and with the table. It comes after both."""
+    """A quicker model, in which only the object collides: with the hand and the table. Add it after both."""
 
     def build(self, spec: mujoco.MjSpec) -> None:
         for geom in spec.geoms:
