@@ -57,7 +57,7 @@ def _films(run: Run, seed: int, before: bool) -> list[Iterator[Snapshot]]:
     if not before:
         return [snapshots(run, seed, agent)]
     at_random = Run.at_random(run.arm_task, run.config)
-    return [snapshots(at_random, seed, "Random actions"), snapshots(run, seed, "After learning")]
+    return [snapshots(at_random, seed, "Before, at random"), snapshots(run, seed, "After learning")]
 
 
 def _latest_run() -> Path:

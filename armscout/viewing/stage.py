@@ -37,8 +37,8 @@ class Stage:
         )
         self._shown, self._places = ids >= 0, model.jnt_qposadr[ids[ids >= 0]]
 
-    def aim(self, camera: mujoco.MjvCamera, *, whole_box: bool = False) -> None:
-        """At the base and the goals, from in front and a little to the side."""
+    def aim(self, camera: mujoco.MjvCamera, *, whole_box: bool = False, aside: float = 0.0) -> None:
+        """At the base and the goals, which then stand `aside` half heights left of the picture's middle."""
         centre, base = self._goals.mean(axis=0), [0, 0, min(0, self.task.arm.profile.safety.table_height)]
         points = np.vstack([self._goals, base, self.task.arm.watched_points(self.task.home)[0]])
         points = self._box.points.reshape(-1, 3) if whole_box else points
@@ -48,6 +48,7 @@ class Stage:
         camera.distance, camera.elevation = room * np.linalg.norm(np.ptp(points, axis=0)), -27
         camera.azimuth = np.degrees(np.arctan2(centre[1], centre[0])) + 130
         camera.lookat[2] -= 0.05 * camera.distance * whole_box
+        camera.lookat[:] = self._in_picture(camera, aside, 0)
 
     def arrange(self, seen: Snapshot) -> None:
         self.data.qpos[self._places] = self.task.arm.kinematics.linkage.angles(seen.state.position)[

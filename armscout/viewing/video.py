@@ -51,7 +51,7 @@ def write_video(file: Path, stage: Stage, films: list[Iterator[Snapshot]], secon
 
 def _frame(renderer: mujoco.Renderer, stage: Stage, moment: tuple[Snapshot, ...]) -> Image.Image:
     camera, panels = mujoco.MjvCamera(), []
-    stage.aim(camera)
+    stage.aim(camera, aside=LABEL_WIDTH * any(seen.faults for seen in moment))
     for seen in moment:
         stage.arrange(seen)
         renderer.update_scene(stage.data, camera)
@@ -70,7 +70,8 @@ def _lettered(panel: Image.Image, seen: Snapshot, labels: list[tuple[str, float]
         size -= 1
     pen.text((MARGIN, height / 22), seen.caption, "black", _font(size), "lm")
     for line, up in labels:
-        pen.text((width - LABEL_WIDTH * height + 2, height * (1 - up) / 2), line, "black", small, "lm")
+        start = width - LABEL_WIDTH * height + 2, height * (1 - up) / 2
+        pen.text(start, line, "black", small, "lm", stroke_width=1, stroke_fill="white")
     for row, (name, _, colour) in enumerate(reversed(legend(seen)), 1):
         middle, dot = height * (1.02 - row / 18), 0.8 * small.size
         rgb = tuple(round(255 * part) for part in colour[:3])
