@@ -1,15 +1,15 @@
-"""The setting `self_model`: a task that acts through what `scout` has learned of the arm."""
+"""The setting `self_model`: a task that acts through the model that `scout` has calibrated."""
 
 from pathlib import Path
 
 from armscout_core.errors import InputError
 from armscout_core.learning.checkpoint import Checkpoint, load_checkpoint
-from armscout_core.robot.calibrated_model import FRAME_CORRECTIONS, LearnedArm, stored_diagnosis
+from armscout_core.robot.calibrated_model import FRAME_CORRECTIONS, CalibratedModel, stored_diagnosis
 from armscout_core.tasks.arm_task import ArmTask
 from armscout_core.tasks.task import Task
 
 KEY = "self_model"
-SAME_ARM = ("robot", "joint_names", "home")  # of an identity. A learned geometry is counted from home.
+SAME_ARM = ("robot", "joint_names", "home")  # of an identity. A calibrated geometry is counted from home.
 
 
 def load_practice(path: str) -> Checkpoint:
@@ -35,7 +35,9 @@ def act_through(task: Task, path: str) -> None:
         if (stored := practice.metadata.identity[key]) != identity[key]:
             difference = f"{practice.path} practised with {key} {stored}, not {identity[key]}"
             raise InputError(f"{difference}. Use the same robot profile, or practise again", KEY)
+    on_arm = ArmTask.of(task)
+    model = CalibratedModel.restored(practice.tensors, on_arm.arm.links(on_arm.law.home), on_arm.law.is_free)
     try:
-        ArmTask.of(task).actions.act_through(LearnedArm.restored(practice.tensors))
+        on_arm.actions.act_through(model)
     except InputError as error:
         raise InputError(f"by {practice.path}, {error}", KEY) from error

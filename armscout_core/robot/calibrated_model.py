@@ -100,17 +100,4 @@ def stored_diagnosis(tensors: Mapping[str, Array]) -> Diagnosis:
     return Diagnosis.model_validate_json(tensors[DIAGNOSIS].tobytes())
 
 
-@dataclass(frozen=True)
-class LearnedArm:  # TEMPORARY
-    frame_corrections: Array
-    torques: TorqueModel
-    seized_at: Array
-
-    @classmethod
-    def as_modelled(cls, model: Kinematics, links: Links) -> "LearnedArm":
-        own = CalibratedModel.nominal(model, links, model.friction)
-        return cls(links.no_corrections(), own.dynamics, own.seized_at)
-
-    @classmethod
-    def restored(cls, tensors: Mapping[str, Array]) -> "LearnedArm":
-        return cls(tensors[FRAME_CORRECTIONS], TorqueModel(*tensors[DYNAMICS]), tensors[SEIZED_AT])
+LearnedArm = CalibratedModel  # TEMPORARY
