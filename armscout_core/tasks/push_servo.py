@@ -11,7 +11,7 @@ from armscout_core.errors import InputError
 from armscout_core.kinematics.chain import Chain, KinematicState
 from armscout_core.kinematics.corrections import FrameCorrector
 from armscout_core.kinematics.differential_ik import scaled_within
-from armscout_core.robot.calibrated_model import LearnedArm
+from armscout_core.robot.calibrated_model import CalibratedModel
 from armscout_core.robot.command import JointCommand
 from armscout_core.robot.joints import ArmState
 from armscout_core.robot.velocity_loop import VelocityLoop
@@ -33,25 +33,27 @@ UPWARDS = np.array([0, 0, 1.0])
 class PushServo:
     """Steers the fingers' tips, by what is known of the arm. They take the hand's place in its chain."""
 
-    def __init__(self, law: SafetyLaw, definition: PushDefinition, learned: LearnedArm | None) -> None:
+    def __init__(
+        self, law: SafetyLaw, definition: PushDefinition, calibrated: CalibratedModel | None
+    ) -> None:
         self._law, self._definition, arm = law, definition, law.arm
         self._table = np.array([0, 0, arm.profile.safety.table_height])
         links = arm.links(law.home)
-        learned = learned or LearnedArm.as_modelled(arm.kinematics, links)
+        calibrated = calibrated or CalibratedModel.nominal(arm.kinematics, links, law.is_free)
         self.model = arm.new_model()
-        FrameCorrector(self.model.model, links).apply(learned.frame_corrections)
+        FrameCorrector(self.model.model, links).apply(calibrated.chain.frame_corrections)
         to_tips = links.no_corrections()
         to_tips[-1, :3, 3] = definition.finger_length * links.hand_turn[:, 2]  # along the hand's z axis
-        self._tips = Chain(links, learned.frame_corrections @ to_tips)
-        self._needs, self._is_usable = learned.torques, law.is_free & np.isnan(learned.seized_at)
-        self._stuck_at = np.where(np.isnan(learned.seized_at), law.home, learned.seized_at)
+        self._tips = Chain(links, calibrated.chain.frame_corrections @ to_tips)
+        self._needs, self._is_usable = calibrated.dynamics, calibrated.is_movable
+        self._stuck_at = np.where(np.isnan(calibrated.seized_at), law.home, calibrated.seized_at)
         self._upright = arm.chain.hand_pose(np.array(definition.home)).turn
         # A physical arm may be lighter than its model, and is heard late.
         bandwidth = min(BANDWIDTH, arm.hardware.braking_bandwidth) if arm.hardware else BANDWIDTH
         self.touch = TouchWatch()
         self.home = self.configuration_at(definition.centre + self._table)
         self._own_tilt = self._tips.hand_pose(self.home).turn[:, 2]  # the fingers' direction at home
-        self._turn_to_home, needs = self._tips.state(self.home).turn.T, learned.torques
+        self._turn_to_home, needs = self._tips.state(self.home).turn.T, calibrated.dynamics
         self._hand = CartesianServo(law, TURN_WEIGHT, POSITION_RATE, self.home, self._is_usable)
         inertia = needs.per_model_torque[:, None] * self.model.mass_matrix(self.home)
         self._loop = VelocityLoop(inertia, bandwidth, needs.viscous, friction=needs.dry)
