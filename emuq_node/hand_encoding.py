@@ -28,8 +28,7 @@ _SPEED_TENSOR = "hand_speed"
 def chooses_hand_velocity(task: Task, config: EmuqConfig) -> bool:
     """What `actions` means on this task. Raises an `InputError` if the task has no such choice."""
     if config.actions == "auto":
-        on_arm = task.on_arm
-        return bool(on_arm and on_arm.definition.kind == "reach" and len(on_arm.law.free) >= MANY_JOINTS)
+        return task.joint_space is not None and len(task.joint_space.free) >= MANY_JOINTS
     if config.actions == "hand_velocity":
         _reach_task(task)
     return config.actions == "hand_velocity"
@@ -37,8 +36,7 @@ def chooses_hand_velocity(task: Task, config: EmuqConfig) -> bool:
 
 def gentle_on_a_driver(task: Task, config: EmuqConfig) -> dict[str, str]:
     """Swinging between full torques would wear a physical arm's gearboxes."""
-    on_arm = task.on_arm
-    is_physical = on_arm and on_arm.arm.driver and on_arm.definition.kind == "reach"
+    is_physical = task.joint_space and task.on_arm and task.on_arm.arm.driver
     return {"actions": "hand_velocity"} if is_physical and config.actions == "auto" else {}
 
 
@@ -65,7 +63,7 @@ class HandEncoding(Encoding):
         self._chosen = observation, direction
         command = self._drive.command(self._speed * direction, observation)
         self.joint_velocity = command.velocity
-        return self._reach.action_of(command.effort)
+        return self._reach.actions.action_of(command.effort)
 
     def action_taken(self, transition: Transition) -> Array:
         """A recorded step holds only torques, so its direction is the one that explains the hand's motion."""

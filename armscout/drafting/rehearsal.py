@@ -28,7 +28,7 @@ class Rehearsal:
     """Drives a drafted arm in simulation, under its safety law, and says what goes wrong."""
 
     def __init__(self, task: ArmTask) -> None:
-        self._task, self._law, self._plant = task, task.law, sim.ReachPlant(task)
+        self._task, self._law, self._plant = task, task.law, sim.Plant(task)
         self._torque = np.zeros_like(task.home)
 
     def problems(self) -> Iterator[str]:

@@ -45,7 +45,7 @@ class JacobianController(Agent):
     def act(self, observation: Observation) -> Array:
         task, law, config = self._reach, self._reach.law, self.config
         shares, speeds = np.split(observation.state, 2)
-        angles, velocity = task.pose(shares), np.zeros_like(task.home)
+        angles, velocity = task.joint_space.configuration(shares), np.zeros_like(task.home)
         velocity[law.free] = speeds * law.speed.most[law.free]
         wanted = differential_ik.solve(
             self._model.watched_points(angles)[1][0],
@@ -54,4 +54,4 @@ class JacobianController(Agent):
             is_free=law.is_free if config.knows_damage else None,
         )
         self._wanted = differential_ik.scaled_within(wanted, law.speed.most) * law.is_free
-        return task.action_of(self._loop.torque(self._wanted, angles, velocity))
+        return task.actions.action_of(self._loop.torque(self._wanted, angles, velocity))

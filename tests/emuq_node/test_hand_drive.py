@@ -9,7 +9,7 @@ from armscout_core.robot.joints import ArmState
 from armscout_core.tasks.registry import task_from_arguments
 from benchmarks.arms import MODELS
 from emuq_node.hand_drive import DAMPING, POSTURE_RATE, HandDrive
-from sim.plants.reach_plant import ReachPlant
+from sim.plants.plant import Plant
 
 RESPONSE_TIME = 0.8
 NOWHERE = np.zeros(3)
@@ -35,7 +35,7 @@ def numerical_jacobian(task, pose):
 
 def one_decision(task, drive, hand_velocity, state):
     """The observations before and after it, and the joints' velocities after it."""
-    plant, before = ReachPlant(task), task.observe(state, NOWHERE)
+    plant, before = Plant(task), task.observe(state, NOWHERE)
     plant.place(state)
     torque = drive.command(hand_velocity, before).effort
     for _ in range(task.periods_per_step):

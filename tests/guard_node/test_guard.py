@@ -9,14 +9,14 @@ from guard_node.guard import Guard
 from guard_node.link import Subscriber
 from guard_node.states import Mode
 from rigs.profiles import write_profile
-from sim.plants.reach_plant import ReachPlant
+from sim.plants.plant import Plant
 
 PUSH = np.array([5.0, 0, 0, 0, 0, 0])
 
 
 class Cell:
     def __init__(self, task):
-        self.guard, self.plant, self.now = Guard(task.law), ReachPlant(task), 0.0
+        self.guard, self.plant, self.now = Guard(task.law), Plant(task), 0.0
         self.guard.enable()
 
     def tick(self, count, request=None):
@@ -131,7 +131,7 @@ def test_it_enables_itself_only_for_the_simulator(subscribers, expected):
 
 def found_at(task, offsets):
     cell = Cell(task)
-    cell.plant = ReachPlant(load_arm_task(TaskConfig(locked="none")))
+    cell.plant = Plant(load_arm_task(TaskConfig(locked="none")))
     cell.plant.data.qpos[:] += offsets
     return cell, cell.plant.state().position
 

@@ -21,7 +21,7 @@ from armscout_core.errors import InputError
 from armscout_core.kinematics.forward import Kinematics
 from armscout_core.tasks.registry import task_from_arguments
 from armscout_motion.validity.practice_space import Workspace
-from sim.plants.reach_plant import ReachPlant
+from sim.plants.plant import Plant
 from tests.helpers import assert_refused
 
 LIMIT = '<limit lower="-1.5" upper="1.5" effort="20" velocity="2"/>'
@@ -296,7 +296,7 @@ def test_any_serial_arm_gives_a_draft_that_holds_still_or_one_refusal(joints, li
             assert "\n" not in str(error) and "cannot be" not in str(error)  # no value of ours is at fault
             return
         task = task_from_arguments(task="reach", robot=str(out), locked="none")
-        plant, torque = ReachPlant(task), np.zeros(len(joints))
+        plant, torque = Plant(task), np.zeros(len(joints))
     for _ in range(50):
         state = plant.state()
         torque = task.law.limit(task.law.hold(task.home, state).effort, state, torque, task.arm.period)

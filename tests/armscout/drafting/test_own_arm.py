@@ -10,7 +10,7 @@ from armscout_core.errors import InputError
 from armscout_core.tasks.registry import task_from_arguments
 from benchmarks.arms import MODELS
 from rigs.cell import Cell
-from sim.plants.reach_plant import ReachPlant
+from sim.plants.plant import Plant
 from tests.helpers import assert_refused
 
 
@@ -64,7 +64,7 @@ def test_a_mimic_follows_its_leader_in_kinematics_and_in_physics(profile):
         and pytest.approx(np.array(slopes), abs=1e-6) == jacobians[0].T
     )
 
-    plant = ReachPlant(task)
+    plant = Plant(task)
     for _ in range(20):
         plant.step(np.array([0.8, 0, 0.5]))
     assert (np.abs(plant.state().position - task.home)[[0, 2]] > 0.05).all()

@@ -12,7 +12,7 @@ from armscout_core.description.profile import ModelFiles, load_profile
 from armscout_core.errors import InputError
 from armscout_core.kinematics.forward import Kinematics
 from armscout_core.tasks.registry import task_from_arguments
-from sim.plants.reach_plant import ReachPlant
+from sim.plants.plant import Plant
 from tests.armscout.drafting.test_models import INERTIAL, LIMIT, chain
 from tests.helpers import assert_refused
 
@@ -50,7 +50,7 @@ def test_the_guards_model_and_the_simulator_have_the_mounts_gravity(rpy, tmp_pat
     (tmp_path / "arm.urdf").write_text(mounted(rpy))
     draft(str(tmp_path / "arm.urdf"), tmp_path / "arm.yaml", None, None)
     task = task_from_arguments(task="reach", robot=str(tmp_path / "arm.yaml"), locked="none")
-    plant = ReachPlant(task)
+    plant = Plant(task)
     plant.step(np.zeros(3))
     assert plant.effort() == pytest.approx(weight_torques(task.home, rpy), abs=0.002)
 

@@ -10,7 +10,7 @@ from armscout_core.robot.velocity_loop import VelocityLoop
 from armscout_core.tasks.registry import load_arm_task
 from rigs.hostile import MARGINS, NEAR_WALLS, hostile_episodes
 from rigs.profiles import write_profile
-from sim.plants.reach_plant import ReachPlant
+from sim.plants.plant import Plant
 
 HEALTHY = load_arm_task(TaskConfig(locked="none"))
 ON_HARDWARE = load_arm_task(TaskConfig(locked="none"), "kinova")
@@ -78,7 +78,7 @@ def test_a_slowed_law_leaves_the_original_as_it_was():
 
 def hostile_motion(task, seed):
     """States of 40 s under huge requests, each held long enough to run into a limit."""
-    plant, rng, torque = ReachPlant(task), np.random.default_rng(seed), ZERO
+    plant, rng, torque = Plant(task), np.random.default_rng(seed), ZERO
     for _ in range(16):
         request = rng.choice([-1e6, 1e6], 6)
         for _ in range(125):
@@ -92,7 +92,9 @@ def hostile_motion(task, seed):
 def test_hostile_torques_stay_within_range_and_speed(name, locked):
     task = load_arm_task(TaskConfig(task=name, locked=locked))
     states = list(hostile_motion(task, 0))
-    assert 0.9 < max((np.abs(arm.position - task.home) / task.travel).max() for arm in states) < 1.01
+    assert (
+        0.9 < max((np.abs(arm.position - task.home) / task.joint_space.travel).max() for arm in states) < 1.01
+    )
     assert 0.7 < max((np.abs(arm.velocity) / task.law.speed.most).max() for arm in states) < 1.02
 
 
@@ -162,7 +164,7 @@ def test_the_top_rate_of_a_motion_is_where_the_walls_begin_to_slow_it(position, 
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_at_work_no_request_brings_the_hand_to_the_table_fast_or_out_of_the_box(seed):
-    law, plant, rng = AT_WORK.cell.work_law, ReachPlant(AT_WORK), np.random.default_rng(seed)
+    law, plant, rng = AT_WORK.cell.work_law, Plant(AT_WORK), np.random.default_rng(seed)
     torque, sinking_at_the_table, safety = ZERO, [], law.arm.profile.safety
     for push in ([0, 0, -1], rng.standard_normal(3), [*rng.standard_normal(2), -1]):
         for _ in range(300):
