@@ -79,7 +79,7 @@ def on_a_damaged_jaco(case: str, method: str, seed: int, folder: Path) -> dict[s
     if method.startswith("scripted"):
         run = open_quietly(Settings({"agent": "scripted", "task": case} | settings))
     episodes = [
-        rollouts.play(env, run, seed, "evaluation", number, lambda _: forces.append(env.plant.table_force()))
+        rollouts.play(env, run, seed, "evaluation", number, lambda _: forces.append(env.plant.table.force()))
         for number in range(1, PUSH_EPISODES + 1)
     ]
     return {

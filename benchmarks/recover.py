@@ -15,7 +15,6 @@ from typing import Any
 import numpy as np
 
 from armscout.drafting.command import draft
-from armscout_core.tasks.recover import RecoverTask
 from benchmarks.arms import MODELS
 from benchmarks.grid import measure_grids
 from benchmarks.table import Key
@@ -81,11 +80,11 @@ def on_the_watch(strike: str, agent: str, seed: int, folder: Path) -> dict[str, 
     cell.control(task="jaco-recover", agent=agent, seed=seed, eval_episodes=100)
     assert cell.run(100, until=lambda: cell.seen("diagnosis"))
     cell.run(rng.uniform(2, 6))
-    plant, struck = cell.standin.faulty_plant, cell.now
+    plant, struck = cell.standin.plant, cell.now
     if strike != "none":
-        task = RecoverTask.of(plant.task)
+        task = plant.task
         fault = draw_fault(strike, int(rng.choice(joints_for(strike, task))), task, rng)
-        plant.strike(fault.model_copy(update={"at": struck}))
+        plant.injector.strike(fault.model_copy(update={"at": struck}))
     is_noticed = cell.run(WATCH_SECONDS, until=lambda: cell.seen("changed") or not cell.guard.passes_requests)
     return {
         "noticed": int(bool(is_noticed)),

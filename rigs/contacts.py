@@ -1,7 +1,5 @@
 """A stand-in behind the guard meets something that no profile lists. The forces are MuJoCo's own."""
 
-from unittest.mock import patch
-
 import mujoco
 import numpy as np
 
@@ -10,8 +8,8 @@ from armscout_core.description.scenery import EVERY_LAYER, TABLE
 from armscout_core.tasks.registry import load_arm_task
 from rigs.cell import SLOWEST, Cell
 from rigs.profiles import mended_profile
-from sim.plants import reach_plant
 from sim.plants.fault_list import draw_fault
+from sim.plants.parts.part import Part
 from sim.standin.arm import TIMESTEP
 
 THING, RADIUS = "thing", 0.04  # a rigid ball, and m
@@ -22,26 +20,24 @@ DYNAMICS = ["seized", "weak", "strong", "friction", "torque_bias", "payload"]
 DRIVERS = ["kinova", "ros2_control", "ada", "joint_state"]
 
 
-def furnished_cell(task, seed, folder, **standin):
-    """Checked and enabled, with the ball far away. A seed draws the driver, its feedback, and the arm."""
-    driver, rng, bare = (
-        DRIVERS[seed % len(DRIVERS)],
-        np.random.default_rng([seed, 1]),
-        reach_plant.driven_spec,
-    )
+class Ball(Part):
+    """A fixed ball, which is far away until it is moved by `mocap_pos`."""
 
-    def with_thing(*arguments):
-        spec = bare(*arguments)
+    def build(self, spec):
         body = spec.worldbody.add_body(name=THING, pos=[0, 0, 9], mocap=True)
         shape = {"type": mujoco.mjtGeom.mjGEOM_SPHERE, "size": [RADIUS, 0, 0]}
         body.add_geom(name=THING, contype=EVERY_LAYER, conaffinity=EVERY_LAYER, **shape)
-        return spec
 
+
+def furnished_cell(task, seed, folder, **standin):
+    """Checked and enabled, with the ball far away. A seed draws the driver, its feedback, and the arm."""
+    driver, rng = DRIVERS[seed % len(DRIVERS)], np.random.default_rng([seed, 1])
     if task == "jaco-reach":  # the others' arms have a spread of their own
         standin |= dict(zip(("mass_scale", "friction_scale"), 2 ** rng.uniform(-1, 1, 2), strict=True))
     standin |= SLOWEST if rng.random() < 0.5 else {}
-    with patch.object(reach_plant, "driven_spec", with_thing):
-        return Cell(driver, "none", mended_profile(folder, driver), seed, task, **standin).enabled()
+    return Cell(
+        driver, "none", mended_profile(folder, driver), seed, task, extras=[Ball()], **standin
+    ).enabled()
 
 
 def record_forces(cell, geom):
@@ -108,7 +104,7 @@ def onto_the_table(task, seed, folder):
     cell.policy = lambda state: law.hold(above, state).effort
     cell.run(6)
     assert not any(forces) and cell.guard.passes_requests
-    began, drive = cell.now, pushing.new_drive()
+    began, drive = cell.now, pushing.actions.new_drive()
     drive.decide(np.array([0, 0, -1.0]), cell.guard.joint_state)
 
     def plain_loop(state):
@@ -126,7 +122,7 @@ def under_random_torques(task, seconds, seed, folder):
     law, plant, (request, change_at) = cell.law, cell.standin.plant, np.zeros((2, 6))
     for name in rng.choice(DYNAMICS, 2, replace=False).tolist() if task == "jaco-recover" else []:
         fault = draw_fault(name, int(rng.integers(6)), plant.task, rng)
-        plant.add([fault.model_copy(update={"at": rng.uniform(0, seconds / 2)})])
+        plant.injector.add([fault.model_copy(update={"at": rng.uniform(0, seconds / 2)})])
 
     def policy(state):
         changes = change_at <= cell.now

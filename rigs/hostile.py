@@ -4,12 +4,12 @@ import mujoco
 import numpy as np
 
 from armscout_core.config.run_config import TaskConfig
-from armscout_core.description.scenery import add_obstacles
 from armscout_core.robot.joints import ArmState
 from armscout_core.safety.limits.relaxation import LimitRelaxation
 from armscout_core.safety.limits.shape import CLEARANCE
 from armscout_core.tasks.registry import load_arm_task
-from sim.plants.reach_plant import ReachPlant
+from sim.plants.parts.props import Obstacles
+from sim.plants.plant import Plant
 from sim.standin.arm import NOISE
 
 STEP = 0.005  # s
@@ -32,11 +32,9 @@ MARGINS = {  # as docs/safety.md states them
 }
 
 
-class FurnishedPlant(ReachPlant):
+def furnished_plant(task):
     """With the profile's obstacles to strike."""
-
-    def _furnish(self, spec):
-        add_obstacles(spec, self.task.arm.profile)
+    return Plant(task, parts=[Obstacles(task.arm.profile)])
 
 
 def hostile_episodes(
@@ -53,7 +51,7 @@ def hostile_episodes(
     )
     law = task.cell.work_law
     healthy = load_arm_task(TaskConfig(robot=robot, locked="none"))
-    plants = [FurnishedPlant(healthy if driver else task) for _ in range(arms)]
+    plants = [furnished_plant(healthy if driver else task) for _ in range(arms)]
     for plant in plants if driver else []:  # half of the factors lie at an end of their range
         plant.scale(*2 ** np.clip(rng.uniform(-2, 2, 2), -1, 1))
     seizes_at = np.full((arms, 6), np.inf)  # s

@@ -98,14 +98,14 @@ def prepared(condition, seed, agent="scout"):
         run.config = run.config.model_copy(update={"faults": as_text(faults)})
     env = make_env(run.config)
     for joint in range(len(task.home)) if condition.backlash else ():
-        env.plant.strike(Fault(kind="backlash", joint=joint + 1, size=condition.backlash))
+        env.plant.injector.strike(Fault(kind="backlash", joint=joint + 1, size=condition.backlash))
     if condition.frames_off:
         frame_corrections = task.links.no_corrections()
         frame_corrections[:-1] = turns_about(
             np.radians(1) * _directions(rng, len(task.home)), task.links.anchors
         )
         frame_corrections[:-1, :3, 3] += 0.003 * _directions(rng, len(task.home))
-        env.plant.misalign(frame_corrections)
+        env.plant.injector.misalign(frame_corrections)
     spoilers = (
         condition.late_reward,
         condition.wrong_reward,

@@ -58,7 +58,7 @@ class EmuqOnRecover(Agent):
     def _decide(self, state, is_rewarded):
         seen = self._reach.observe(state, self._goal)
         if not self.plan.learning and self._reach.reached(seen.achieved, self._goal):
-            self._hold_pose = self._reach.holding_pose(self._goal, state.position)
+            self._hold_pose = self._reach.holding_configuration(self._goal, state.position)
             return
         if self.plan.learning and self._last:
             self._emuq.learn(Transition(*self._last, float(is_rewarded), seen, is_rewarded))

@@ -30,9 +30,7 @@ def goal_errors(rig, faults, seed, targets):
     _, twin = prepared(Condition({"faults": faults}), seed)  # which knows this arm's true geometry
     errors = []
     for number in range(1, targets + 1):
-        target = twin.plant.draw_target(
-            np.random.default_rng(target_seed(seed, "evaluation", number)).spawn(1)[0]
-        )
+        target = twin.draw_target(np.random.default_rng(target_seed(seed, "evaluation", number)).spawn(1)[0])
         seconds = _seconds_to_serve(rig, target) if rig.guard["enabled"] else np.inf
         error = np.linalg.norm(twin.plant.hand_at(np.array(rig.truth.position)) - target)
         errors.append(error if seconds <= twin.task.definition.episode_seconds else np.inf)

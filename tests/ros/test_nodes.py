@@ -215,7 +215,7 @@ def test_an_early_goal_is_kept_noisy_streams_are_followed_and_a_second_controlle
 
     for rate, share in (30, 0.6), (1000, -0.3):
         target, episodes = (
-            task.arm.kinematics.hand(task.pose(np.array([share, 0.2]))),
+            task.arm.kinematics.hand(task.joint_space.configuration(np.array([share, 0.2]))),
             probe.events("episode_start"),
         )
         follow_stream(target, rate)

@@ -10,7 +10,7 @@ from armscout_core.description.profile import load_profile
 from armscout_core.kinematics.shapes import Shapes
 from armscout_core.safety.limits.relaxation import LimitRelaxation
 from armscout_core.tasks.registry import load_arm_task
-from rigs.hostile import MARGINS, OBSTACLES, FurnishedPlant, hostile_episodes
+from rigs.hostile import MARGINS, OBSTACLES, furnished_plant, hostile_episodes
 from rigs.profiles import write_profile
 
 AT_WORK = load_arm_task(TaskConfig(task="jaco-recover"))
@@ -53,7 +53,7 @@ def test_the_rates_of_the_distances_match_their_differences():
 
 
 def test_every_pose_in_which_the_simulated_arm_touches_itself_is_beyond_the_limit():
-    plant, limit, touching = FurnishedPlant(AT_WORK), AT_WORK.cell.work_law.shapes.fork(), 0
+    plant, limit, touching = furnished_plant(AT_WORK), AT_WORK.cell.work_law.shapes.fork(), 0
     ranges = np.array([joint.range or (-np.pi, np.pi) for joint in AT_WORK.arm.profile.joints]).T
     for pose in np.random.default_rng(0).uniform(*ranges, (2000, 6)):
         plant.data.qpos[:] = pose
@@ -86,7 +86,7 @@ def test_hostile_torques_strike_neither_the_arm_nor_an_obstacle(
 def test_a_steady_push_ends_just_short_of_a_listed_obstacle(tmp_path, name):
     robot = write_profile(tmp_path, obstacles={"post": OBSTACLES["post"]})
     task = load_arm_task(TaskConfig(task=name, robot=robot))
-    law, plant, torque, relaxation = task.cell.work_law, FurnishedPlant(task), np.zeros(6), LimitRelaxation()
+    law, plant, torque, relaxation = task.cell.work_law, furnished_plant(task), np.zeros(6), LimitRelaxation()
     for _ in range(250):
         request = law.hold(task.home + 2 * np.eye(6)[0], plant.state()).effort
         plant.step(torque := law.limit(request, plant.state(), torque, 0.02, relaxation))
