@@ -12,8 +12,7 @@ from armscout_core.arrays import Array
 from armscout_core.description.model import read_model
 from armscout_core.description.profile import RobotProfile
 from armscout_core.description.ratings import rated
-from armscout_core.kinematics.batch import BatchKinematics
-from armscout_core.kinematics.forward import Kinematics
+from armscout_core.robot.arm import Arm
 from armscout_core.robot.joints import NANOSECONDS
 from armscout_core.tasks.arm_task import ArmTask
 
@@ -126,7 +125,7 @@ def _torque_rates(recording: Recording, profile: RobotProfile) -> Iterator[Figur
 
 def _walls(recording: Recording, profile: RobotProfile) -> Iterator[Figures]:
     """The hand and the watched bodies, against the walls less their clearance."""
-    safety, chain = profile.safety, BatchKinematics(Kinematics.of(profile), profile.per_joint("home"))
+    safety, chain = profile.safety, Arm(profile).chain
     margins: dict[str, list[Array]] = {"table": [], "box": []}
     for start in range(0, len(recording.states), BLOCK):
         points = chain.points(recording.position[start : start + BLOCK])

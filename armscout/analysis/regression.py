@@ -41,10 +41,10 @@ def regression(recording: Recording, run: Run, tolerance: float, min_agreement: 
         for step in np.flatnonzero(has_state & has_request):
             if task.steers_between_decisions and step:
                 for row in range(rows[step - 1] + 1, rows[step]):
-                    follower.step(recording.state(row, task))
+                    follower.update(recording.state(row, task))
             state = replace(recording.state(rows[step], task), stamp=int(episode.stamps[step]))
             if state.tracked or not task.has_object:
-                change = follower.step(state) - recording.requests.values[requests[step]]
+                change = follower.update(state).effort - recording.requests.values[requests[step]]
                 stamps.append(state.stamp)
                 differences.append(np.abs(change[task.law.free] / task.law.torque.most[task.law.free]).max())
     if not differences:

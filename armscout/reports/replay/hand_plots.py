@@ -13,8 +13,7 @@ from armscout.reports.colours import BLACK, BLUE, CALIBRATED, LIGHT_GREY, NOMINA
 from armscout.reports.replay.charts import MAX_POINTS, line, over_time, styled, with_tolerance
 from armscout_calibration.measurements.motion import Signal
 from armscout_calibration.recorded.calibration import RecordedCalibration
-from armscout_core.kinematics.batch import BatchKinematics
-from armscout_core.kinematics.forward import Kinematics
+from armscout_core.robot.arm import Arm
 
 VIEWS = {"From above": (0, 1), "From the side": (1, 2)}
 
@@ -43,8 +42,8 @@ def _paths(recording: Recording, calibration: RecordedCalibration | None) -> dic
     step = len(recording.states) // MAX_POINTS + 1
     seconds, angles = recording.seconds(recording.states.stamps[::step]), recording.position[::step]
     blocks = np.array_split(angles, len(angles) // BLOCK + 1)
-    chain = BatchKinematics(Kinematics.of(profile), profile.per_joint("home"))
-    hands = {NOMINAL: [chain.points(each)[:, 0] for each in blocks]}
+    chain = Arm(profile).chain
+    hands = {NOMINAL: [chain.hands(each) for each in blocks]}
     if calibration and calibration.knows_geometry:
         hands[CALIBRATED] = [calibration.calibrator.model.chain.hands(each) for each in blocks]
     return paths | {name: (Signal(seconds, np.vstack(own)), colour) for (name, colour), own in hands.items()}
