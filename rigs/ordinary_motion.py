@@ -57,7 +57,7 @@ def ordinary_motion(
     """
     given = {"driver": "joint_state", "task": "jaco-recover", "faults": as_text(list(faults)), "seed": seed}
     arm = Standin(StandinConfig(**given | standin), 0.0, seed)
-    plant, rng = arm.faulty_plant, np.random.default_rng([seed, MOTION_STREAM, 0, tour])
+    plant, rng = arm.plant, np.random.default_rng([seed, MOTION_STREAM, 0, tour])
     task, sensor = plant.task, HandSensor("tracker", 0, rng)
     inertia, limits = np.diag(task.arm.kinematics.mass_matrix(task.home)), task.arm.peak_torque
     gains = plant.model.actuator_gainprm[: len(limits), 0]

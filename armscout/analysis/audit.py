@@ -45,10 +45,10 @@ def _episode(recording: Recording, episode: RecordedEpisode) -> Figures:
     """
     task, record, stamps = episode.run.task, episode.record, episode.stamps
     goal, success, at_goal = np.array(record.goal), None, np.zeros(0, dtype=bool)
-    source = recording.object_poses if task.has_object else recording.states
-    if len(source) and not task.has_practice:
+    source = recording.object_poses if task.scene else recording.states
+    if len(source) and not task.practice:
         rows, is_found = source.find(stamps, task.step_ns // 2)
-        if task.has_object:
+        if task.scene:
             achieved = recording.object_poses.values[rows, :3]
         else:
             achieved = np.array([task.arm.kinematics.hand(position) for position in recording.position[rows]])

@@ -20,7 +20,7 @@ def recover_task(recording: Recording) -> RecoverTask:
     profile = recording.profile
     if profile is None:
         raise Missing("no shipped profile has these joints; give one with --robot")
-    if recording.task and recording.task.has_object:
+    if recording.task and recording.task.scene:
         raise Missing("the arm handles an object, whose forces would pass for faults")
     locks = recording.runs[0].config.model_dump(include={"locked", "locked_at"}) if recording.runs else {}
     config = TaskConfig(task=OWN_RECOVER_TASK if profile.reach else "jaco-recover")

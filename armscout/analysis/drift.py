@@ -23,7 +23,7 @@ def drift(recording: Recording, task: ArmTask | None) -> Figures:
     if task is None:
         raise Missing("the bag has no run event that names its task; give a --policy for that task")
     # A recover task's plant is an arm drawn at random, and not the model.
-    plant = sim.ReachPlant(task) if task.has_practice else sim.make_plant(task)
+    plant = sim.Plant(task) if task.practice else sim.make_plant(task)
     return drift_of(recording, task, plant, recording.applied, recording.is_under(task), MAX_WINDOWS)
 
 
@@ -37,12 +37,12 @@ def drift_of(
     starts = _window_starts(recording, task, torques, is_wanted, edges[-1])
     for row in starts[:: len(starts) // most + 1]:
         state = recording.state(row, task)
-        if task.has_object and not state.tracked:
+        if not task.can_observe(state):
             continue
         plant.place(state)
-        if isinstance(plant, sim.ReachPlant) and plant.delayed_steps:
-            earlier = np.linspace(-plant.delay * NANOSECONDS, 0, plant.delayed_steps + 1).astype(np.int64)
-            plant.presend(_mean_torques(torques, state.stamp + earlier))
+        if (latency := plant.latency) and latency.timesteps:
+            earlier = np.linspace(-latency.seconds * NANOSECONDS, 0, latency.timesteps + 1).astype(np.int64)
+            latency.presend(_mean_torques(torques, state.stamp + earlier))
         path, start = [], plant.exact_state().position
         for torque in _mean_torques(torques, state.stamp + edges):
             plant.step(torque)
@@ -55,7 +55,7 @@ def drift_of(
         motions.append(motion)
         errors.append(np.array(path)[np.array(ticks) - 1].T - motion)
     if not errors:
-        needs = "states, torques and object poses" if task.has_object else "states and torques"
+        needs = "states, torques and object poses" if task.scene else "states and torques"
         raise Missing(f"the bag has no second of motion with unbroken {needs}")
     error, motion = (np.sqrt(np.mean(np.square(each), axis=0)) for each in (errors, motions))
     joints = [

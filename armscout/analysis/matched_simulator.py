@@ -63,7 +63,7 @@ def _usable_fit(calibration: RecordedCalibration) -> TorqueFit:
 def _drifts(recording: Recording, calibration: RecordedCalibration, start: float) -> list[Figures]:
     """Of the plain simulator and of the one that matches `calibration`, from `start` s on."""
     fit, task = _usable_fit(calibration), calibration.task
-    plain, matched = sim.ReachPlant(task), sim.FaultyPlant(task, 0, _other_faults(calibration))
+    plain, matched = sim.Plant(task), sim.make_plant(task, 0, _other_faults(calibration))
     matched.match(identify(calibration, fit))
     plain.seize(
         np.flatnonzero(~np.isnan(calibration.calibrator.seized_at)).tolist()

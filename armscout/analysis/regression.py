@@ -26,7 +26,7 @@ def regression(recording: Recording, run: Run, tolerance: float, min_agreement: 
     """Training episodes are left out: they explored, with a policy that was still changing."""
     if not len(recording.requests):
         raise Missing("the bag has no torque_request to compare with")
-    if run.arm_task.has_practice:
+    if run.arm_task.practice:
         raise Missing(NOT_REPLAYED)
     follower = Follower(run)
     task = follower.task
@@ -39,11 +39,11 @@ def regression(recording: Recording, run: Run, tolerance: float, min_agreement: 
         rows, has_state = recording.states.find(episode.stamps[:-1], SAME_MOMENT)
         requests, has_request = recording.requests.find(episode.stamps[:-1], SAME_MOMENT)
         for step in np.flatnonzero(has_state & has_request):
-            if task.steers_between_decisions and step:
+            if task.actions.updates_per_step > 1 and step:
                 for row in range(rows[step - 1] + 1, rows[step]):
                     follower.update(recording.state(row, task))
             state = replace(recording.state(rows[step], task), stamp=int(episode.stamps[step]))
-            if state.tracked or not task.has_object:
+            if task.can_observe(state):
                 change = follower.update(state).effort - recording.requests.values[requests[step]]
                 stamps.append(state.stamp)
                 differences.append(np.abs(change[task.law.free] / task.law.torque.most[task.law.free]).max())

@@ -66,7 +66,7 @@ def _transitions(
     seen = [task.observe(recording.state(row, task), goal) for row in rows]
     transitions = []
     for step in np.flatnonzero(has_state[:-1] & has_state[1:] & has_request & is_on_time):
-        action = task.action_of(recording.requests.values[requests[step]])
+        action = task.actions.action_of(recording.requests.values[requests[step]])
         reached = bool(task.reached(seen[step + 1].achieved, goal))
         transitions.append(Transition(seen[step], action, float(reached), seen[step + 1], reached))
     return transitions

@@ -49,13 +49,13 @@ def learn_from_bags(
     recordings = [read_bag(bag, topic, asked.robot) for bag in bags]
     given = _defaults(recordings, asked.agent) | given
     run = open_run(AGENTS, load_task, given)
-    store, task = run.agent.step_store, run.agent.task.on_arm
-    if not (store and store.serves_any_goal and task):
+    store = run.agent.step_store
+    if not (store and store.serves_any_goal and run.agent.task.on_arm):
         raise InputError(
             "only emuq, with relabel and on a reach task, and scout learn from bags; "
             f"this is {run.config.agent}"
         )
-    episodes = [episode for recording in recordings for episode in _steps(recording, task)]
+    episodes = [episode for recording in recordings for episode in _steps(recording, run.arm_task)]
     episodes = episodes[: asked.episodes] if "episodes" in given.values else episodes
     transitions = [step for _, steps in episodes for step in steps]
     if len(transitions) > store.limit:

@@ -62,8 +62,8 @@ def _report_learning(run: Run, folder: RunFolder, targets: int | None, bars: Pro
     if targets and stages and store and store.serves_any_goal:
         panels = [_learning_curve(stages, min(targets, CURVE_TARGETS), bars)]
     scored = _scored(run, targets, bars) if task.on_arm else []
-    if scored and task.on_arm:
-        panels += [partial(plots.draw_targets, task=task.on_arm, scored=scored, up=up) for up in (1, 2)]
+    if scored:
+        panels += [partial(plots.draw_targets, task=run.arm_task, scored=scored, up=up) for up in (1, 2)]
     bars.console.out("drawing")
     if stages:
         maps = {steps: _deviations(stage) for steps, stage in stages.items()}

@@ -51,7 +51,7 @@ def _episode(recording: Recording, run: RecordedRun, start: Event, end: Event) -
         return None
     task, states = run.task, recording.states.stamps
     is_whole = states[0] <= start.stamp + SAME_MOMENT and end.stamp <= states[-1] + task.step_ns
-    most_steps = 2 * len(states) if task.has_practice else task.max_steps  # a practice has any length
+    most_steps = 2 * len(states) if task.practice else task.max_steps  # a practice has any length
     is_valid = len(record.goal) == 3 and np.isfinite(record.goal).all() and 0 <= record.steps <= most_steps
     if not (is_whole and is_valid and start.values.get("episode") == record.episode):
         return None

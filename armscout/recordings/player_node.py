@@ -38,7 +38,7 @@ class PlayerNode(ArmNode):
         recording, run = open_bag(Path(options.bag), Path(options.policy), options.topic, options.robot)
         assert run
         self._task = task = run.arm_task
-        if task.has_practice:
+        if task.practice:
             raise InputError(NOT_REPLAYED)
         self._recording, self._played = recording, 0
         self._upcoming = _playable(recording, task)
@@ -101,7 +101,7 @@ def _playable(recording: Recording, task: ArmTask) -> Iterator[ArmState]:
             reader.state(state.stamp, state.position, state.velocity)
         except MalformedMessage:
             continue
-        if (state.tracked or not task.has_object) and watchdog.take(state, 0.0):
+        if task.can_observe(state) and watchdog.take(state, 0.0):
             yield state
 
 

@@ -100,7 +100,7 @@ class Recording:
     def state(self, row: int, task: ArmTask) -> ArmState:
         """As a controller had it, with the object if its pose was fresh."""
         stamp, tracked = int(self.states.stamps[row]), None
-        if task.has_object:
+        if task.scene:
             frame, timeout = task.arm.profile.base_frame, task.arm.profile.safety.state_timeout
             tracker = Tracker(frame, 1 / task.definition.decision_rate, timeout)
             poses = self.object_poses

@@ -53,7 +53,8 @@ def _goals(recording: Recording) -> Signal:
     """Each holds until the next. NaN stands for none."""
     rows = list(zip(recording.goals.stamps, recording.goals.values, strict=True))
     for each in finished_episodes(recording):
-        is_practice = each.run.task.has_practice and each.record.phase == "training"
+        practice = each.run.task.practice
+        is_practice = practice is not None and practice.includes(each.record.phase)
         rows.append((each.stamps[0], np.where(is_practice, np.nan, each.record.goal)))
         if each.record.phase != "goal":
             rows.append((each.stamps[-1] + 1, np.full(3, np.nan)))

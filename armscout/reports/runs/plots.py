@@ -21,13 +21,19 @@ def draw_run(
     path: Path, title: str, task: Task, training: Sequence[Record], scored: Records = (), chance: Records = ()
 ) -> Path:
     panels = training_panels(task, training)
-    if scored and (arm_task := task.on_arm):
-        draw = partial(_draw_success_in_time, task=arm_task) if task.ends_at_goal else _draw_success
+    if scored and task.on_arm:
+        arm_task = ArmTask.of(task)
+        draw = partial(_draw_success_in_time, task=arm_task) if _is_race(task) else _draw_success
         panels += [
             partial(draw, scored=scored, chance=chance),
             partial(draw_targets, task=arm_task, scored=scored),
         ]
     return save_figure(path, panel_grid(title, panels, len(panels), 4), 110)
+
+
+def _is_race(task: Task) -> bool:
+    """Whether an episode's length says how soon it reached its goal."""
+    return task.goal_test is not None and task.goal_test.terminates(reached=True)
 
 
 def training_panels(task: Task, training: Sequence[Record]) -> list[Panel]:
@@ -37,8 +43,7 @@ def training_panels(task: Task, training: Sequence[Record]) -> list[Panel]:
     if updates:
         panels.append(partial(_draw_updates, task=task, updates=updates))
     if episodes:
-        is_race = task.has_goal and task.ends_at_goal
-        panels.append(partial(_draw_episodes if is_race else _draw_returns, training=episodes))
+        panels.append(partial(_draw_episodes if _is_race(task) else _draw_returns, training=episodes))
     if task.on_arm and any(record.coverage for record in episodes):
         panels.append(partial(_draw_coverage, training=episodes))
     return panels
@@ -46,12 +51,12 @@ def training_panels(task: Task, training: Sequence[Record]) -> list[Panel]:
 
 def _draw_updates(axes: Axes, task: Task, updates: Sequence[UpdateRecord]) -> None:
     shown = [record for record in updates if record.mean_return is not None]
-    means = np.array([r.success_rate if task.has_goal else r.mean_return for r in shown], dtype=float)
+    means = np.array([r.success_rate if task.goal_test else r.mean_return for r in shown], dtype=float)
     axes.plot([record.steps for record in shown], means, color=BLUE, marker="." if len(shown) < 50 else "")
     axes.set(title="Training, with exploration on", xlabel="steps", ylabel="mean return")
     axes.set_xlim(left=0)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    if task.has_goal:
+    if task.goal_test:
         axes.set(ylabel="episodes that reached the goal")
         share_upwards(axes)
 

@@ -44,7 +44,7 @@ def score(task: Task, scores: Scores) -> Result:
     }
     return {
         "episodes": len(records),
-        **(rates if task.has_goal else dict.fromkeys(rates)),
+        **(rates if task.goal_test else dict.fromkeys(rates)),
         "mean_return": float(np.mean([record.total_reward for record in records])),
         "chance_return": float(np.mean([record.total_reward for record in chance])),
         "median_error_m": recovery.median_error(records),
