@@ -1,4 +1,4 @@
-"""The controller against the plant and the safety law, with no ROS between them."""
+"""The controller behind the guard, on the simulator in simulated time."""
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -6,33 +6,29 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from armscout.training.tasks import load_task
 from armscout_core.config.run_config import TaskConfig
-from armscout_core.config.settings import Settings
-from armscout_core.control.controller import Controller
-from armscout_core.control.routine import Agenda
 from armscout_core.errors import InputError, RunError
 from armscout_core.goals.results import Order
 from armscout_core.kinematics.poses import HandPose
-from armscout_core.learning.checkpoint import load_checkpoint
-from armscout_core.learning.plan import open_run
 from armscout_core.tasks.registry import load_arm_task
-from emuq_node.agents import AGENTS
-from sim.plants.reach_plant import ReachPlant
-from tests.helpers import new_run
+from rigs.cell import Cell
 
 FRAME = "j2n6s300_link_base"
 
 
-class Cell:
-    def __init__(self, run, learn, worker=None):
-        self.events, self.results = [], []
-        self.controller = Controller(
-            run, lambda event, *_, **__: self.events.append(event), Agenda(learn), worker=worker
-        )
-        self.task = self.controller.task
-        self.plant = ReachPlant(self.task)
-        self.torque = np.zeros(6)
+class ReachCell(Cell):
+    """The simulator's cell on `jaco-reach`, once its guard is enabled. Keywords are launch arguments."""
+
+    def __init__(self, worker=None, **arguments):
+        super().__init__(None, **arguments)
+        self.control(worker)
+        self.task, self.results = self.controller.task, []
+        assert self.run(1, until=lambda: self.guard.passes_requests)
+
+    @property
+    def announced(self):
+        """The names of the controller's events."""
+        return [name for name, _ in self.events if name != "guard"]
 
     def send(self, place, frame=FRAME, orientation=None, **options):
         """Returns whether it was a new goal."""
@@ -40,19 +36,17 @@ class Cell:
             Order(HandPose(place, orientation), frame, self.results.append, **options)
         )
 
-    def tick(self, count=1, paused=False):
-        for _ in range(count):
-            request = self.controller.update(self.plant.state(), paused=paused).effort
-            self.torque = self.task.law.limit(request, self.plant.state(), self.torque, 0.02)
-            self.plant.step(self.torque)
+    def tick(self, count=1):
+        self.run(count * self.task.arm.period)
 
-    def run_until(self, *events):
+    def stop_for(self, count):
+        self.relay.stop("stopped")
+        self.tick(count)
+        assert not self.relay.enable()
+
+    def run_until(self, event):
         self.events.clear()
-        for _ in range(5000):
-            self.tick()
-            if set(events) & set(self.events):
-                return
-        pytest.fail(f"none of {events} in {self.events}")
+        assert self.run(100, until=lambda: self.seen(event)), self.announced
 
     def distance(self, goal):
         return np.linalg.norm(self.task.arm.kinematics.hand(self.plant.state().position) - goal)
@@ -60,7 +54,7 @@ class Cell:
 
 @pytest.fixture
 def serving(trained):
-    cell = Cell(open_run(AGENTS, load_task, Settings(), load_checkpoint(trained)), learn=False)
+    cell = ReachCell(checkpoint=str(trained))
     cell.run_until("ready")
     return cell
 
@@ -93,17 +87,17 @@ def test_a_repeated_goal_does_not_restart_the_approach(serving):
     for _ in range(300):
         serving.send(goal)
         serving.tick()
-    assert serving.events == ["episode_start", "episode_end", "goal_reached"]
+    assert serving.announced == ["episode_start", "episode_end", "goal_reached"]
 
 
 def test_a_stop_drops_the_goal_so_that_enabling_moves_nothing(serving):
     serving.send(serving.task.arm.kinematics.hand(serving.task.pose(np.array([0.8, 0]))), FRAME)
     serving.tick(15)
-    serving.tick(100, paused=True)
+    serving.stop_for(100)
     stopped_at = serving.plant.state().position
     serving.tick(200)
     assert serving.plant.state().position == pytest.approx(stopped_at, abs=0.01)
-    assert "goal_missed" in serving.events
+    assert "goal_missed" in serving.announced
 
 
 @pytest.mark.parametrize(
@@ -123,31 +117,31 @@ def test_a_bad_goal_is_refused_and_moves_nothing(serving, goal, frame, message):
 
 
 def test_each_episode_starts_at_home():
-    cell = Cell(new_run(episodes=3), learn=True)
+    cell = ReachCell(episodes=3)
     for _ in range(3):
         cell.run_until("episode_start")
         assert cell.plant.state().position == pytest.approx(cell.task.home, abs=0.025)
 
 
 def test_requests_go_on_while_a_refit_is_stuck():
-    run, release = new_run(episodes=1), threading.Event()
-    refit = run.agent.end_episode
-    run.agent.end_episode = lambda: release.wait(30) and refit()
     with ThreadPoolExecutor(1) as worker:
-        cell = Cell(run, learn=True, worker=worker)
+        cell, release = ReachCell(worker, episodes=1), threading.Event()
+        agent = cell.controller.run.agent
+        refit = agent.end_episode
+        agent.end_episode = lambda: release.wait(30) and refit()
         cell.run_until("episode_start")
         cell.tick(700)  # an episode is at most 500
-        assert "episode_end" not in cell.events
+        assert "episode_end" not in cell.announced
         assert np.abs(cell.plant.state().velocity).max() < 0.01
         release.set()
         cell.run_until("episode_end")
 
 
 def test_steps_during_a_stop_teach_nothing_and_the_episode_is_repeated():
-    run = new_run(episodes=1)
-    cell = Cell(run, learn=True)
+    cell = ReachCell(episodes=1)
+    run = cell.controller.run
     cell.tick(25)
-    cell.tick(50, paused=True)
+    cell.stop_for(50)
     cell.run_until("episode_abandoned")
     assert (len(run.agent.memory), run.progress.episodes) == (2, 0)
     cell.run_until("trained")
@@ -155,11 +149,12 @@ def test_steps_during_a_stop_teach_nothing_and_the_episode_is_repeated():
 
 
 def test_a_gap_in_the_states_teaches_nothing():
-    run = new_run(episodes=1)
-    cell = Cell(run, learn=True)
+    cell = ReachCell(episodes=1)
+    run = cell.controller.run
     cell.tick(5)
-    for _ in range(25):
-        cell.plant.step(cell.torque)
+    loop, cell.loop, cell.policy = cell.loop, None, lambda state: cell.request  # the controller hears none
+    cell.tick(25)
+    cell.loop = loop
     cell.tick()
     assert len(run.agent.memory) == 0
     cell.tick(10)
@@ -167,33 +162,36 @@ def test_a_gap_in_the_states_teaches_nothing():
 
 
 def test_an_arm_that_cannot_get_home_ends_the_run():
-    cell = Cell(new_run(), learn=True)
+    cell = Cell(None).control()
+    cell.controller._run_without = None  # as on a task whose joints are never tested
     cell.plant.data.qpos[1] += 0.3
     cell.plant.model.dof_frictionloss[1] = 1000
     cell.plant.model.dof_armature[1] = 1e6
     with pytest.raises(RunError, match="j2n6s300_joint_2 did not get home"):
-        cell.tick(1100)
+        cell.run(22)
 
 
 def test_a_goal_during_a_stop_is_refused_with_the_reason(serving):
     goal = serving.task.draw_target(np.random.default_rng(0))
-    serving.tick(5, paused=True)
-    with pytest.raises(InputError, match="the guard is stopped"):
+    serving.relay.stop("stopped")
+    serving.tick(5)
+    with pytest.raises(InputError, match="the guard is holding: stopped"):
         serving.send(goal)
+    assert not serving.relay.enable()
     serving.tick(100)
     assert serving.distance(serving.task.start) < 1e-4
 
 
 @pytest.mark.parametrize("has_states", [True, False])
 def test_a_goal_that_waits_for_training_does_not_outlast_a_stop(has_states):
-    cell = Cell(new_run(episodes=1), learn=True)
+    cell = ReachCell(episodes=1)
     cell.tick(5)
     cell.send(cell.task.draw_target(np.random.default_rng(0)))
-    cell.tick(5, paused=True) if has_states else cell.controller.note_stop("halted")
-    assert "goal_missed" in cell.events
+    cell.stop_for(5 if has_states else 0)
+    assert "goal_missed" in cell.announced
     cell.run_until("ready")
     cell.tick(100)
-    assert cell.events[-1] == "ready"
+    assert cell.announced[-1] == "ready"
 
 
 def test_a_noisy_stream_is_one_goal_and_the_hand_follows_its_drift(serving):
@@ -203,14 +201,13 @@ def test_a_noisy_stream_is_one_goal_and_the_hand_follows_its_drift(serving):
         goal = task.arm.kinematics.hand(task.pose(np.array([share, 0.3])))
         serving.send(goal + rng.normal(0, 0.002, 3))
         serving.tick()
-    assert serving.events == ["episode_start", "episode_end", "goal_reached"]
+    assert serving.announced == ["episode_start", "episode_end", "goal_reached"]
     assert serving.distance(goal) < 0.006
 
 
 def test_a_stream_too_noisy_to_be_one_goal_still_brings_the_hand_there(trained):
     with ThreadPoolExecutor(1) as worker:
-        run = open_run(AGENTS, load_task, Settings(), load_checkpoint(trained))
-        cell, rng = Cell(run, learn=False, worker=worker), np.random.default_rng(0)
+        cell, rng = ReachCell(worker, checkpoint=str(trained)), np.random.default_rng(0)
         submit = worker.submit
         worker.submit = lambda work: Late(submit(work))
         for _ in range(400):
@@ -262,7 +259,7 @@ def test_an_agent_without_a_model_answers_every_goal_too(serving):
     assert reached.errors.orientation > 0.1 and not reached.errors.is_measured
     serving.send(second, orientation=np.array([1.0, 0, 0, 0]), orientation_tolerance=np.pi)
     serving.tick(5)
-    for end in (serving.controller.cancel, lambda: serving.tick(paused=True)):
+    for end in (serving.controller.cancel, lambda: serving.stop_for(1)):
         serving.send(third)
         serving.tick(2)
         end()
