@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from armscout_core.learning.run_folder import RunFolder
+from rigs.cell import Cell
 from tests.helpers import ROOT, STARTED, die_with_the_tests, start_armscout
 from tests.ros.test_hardware import checked
 
@@ -32,20 +33,31 @@ def named(faults):
     return {(fault["kind"], fault["joint"]): fault["size"] for fault in faults}
 
 
+def demo(folder, *flags):
+    """What it has printed."""
+    practice = "--task", "jaco-recover", "--faults", FAULTS, "--practice-seconds", 25, "--eval-episodes", 3
+    process = start_armscout("demo", *practice, "--out", folder.path, *flags)
+    out, error = process.communicate(timeout=480)
+    assert process.returncode == 0, error
+    return out
+
+
+@pytest.mark.release
 @pytest.mark.lockstep
-def test_the_demo_names_the_faults_repeats_by_seed_and_its_bag_replays(tmp_path, armscout):
-    flags = "--task", "jaco-recover", "--faults", FAULTS, "--practice-seconds", 25, "--eval-episodes", 3
+def test_the_demos_text_names_a_fault_as_found_and_as_true(tmp_path):
+    assert demo(RunFolder(tmp_path / "run")).count("joint 5 is reversed") == 2
+
+
+@pytest.mark.lockstep
+def test_the_demo_names_the_faults_repeats_the_cells_run_and_its_bag_replays(tmp_path, armscout):
     folders = RunFolder(tmp_path / "a"), RunFolder(tmp_path / "b")
-    demos = [
-        start_armscout("demo", *flags, "--out", folders[0].path, "--record", "bag", "--json"),
-        start_armscout("demo", *flags, "--out", folders[1].path),
-    ]
-    (out, error), (text, _) = (demo.communicate(timeout=480) for demo in demos)
-    assert [demo.returncode for demo in demos] == [0, 0], error
+    out = demo(folders[0], "--record", "bag", "--json")
     result = json.loads(out)
     assert result["ros"] and (result["success_rate"], result["baseline_rate"]) == (1, 0)
     assert named(result["diagnosis"]) == pytest.approx(named(result["true_faults"]), abs=0.01)
-    assert text.count("joint 5 is reversed") == 2  # found, and true
+    same = {"task": "jaco-recover", "faults": FAULTS, "practice_seconds": 25, "lockstep": True}
+    cell = Cell(None, None, out=str(folders[1].path), **same).control()
+    assert cell.run(60, until=lambda: cell.controller.is_ready)
     assert folders[0].checkpoint.read_bytes() == folders[1].checkpoint.read_bytes()
     assert "encoder_offset" not in folders[0].config.read_text()  # the controller was never told
 
