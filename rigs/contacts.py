@@ -12,7 +12,7 @@ from sim.plants.fault_list import draw_fault
 from sim.plants.parts.part import Part
 from sim.standin.arm import TIMESTEP
 
-THING, RADIUS = "thing", 0.04  # a rigid ball, and m
+BALL, RADIUS = "ball", 0.04  # its name in the model, and m
 SPAN = 0.1  # s over which a force is averaged
 PAUSE = 0.1  # s without force that end a touch
 AFTERWARDS = 3.0  # s for which the requests go on after the first touch
@@ -24,12 +24,12 @@ class Ball(Part):
     """A fixed ball, which is far away until it is moved by `mocap_pos`."""
 
     def build(self, spec):
-        body = spec.worldbody.add_body(name=THING, pos=[0, 0, 9], mocap=True)
+        body = spec.worldbody.add_body(name=BALL, pos=[0, 0, 9], mocap=True)
         shape = {"type": mujoco.mjtGeom.mjGEOM_SPHERE, "size": [RADIUS, 0, 0]}
-        body.add_geom(name=THING, contype=EVERY_LAYER, conaffinity=EVERY_LAYER, **shape)
+        body.add_geom(name=BALL, contype=EVERY_LAYER, conaffinity=EVERY_LAYER, **shape)
 
 
-def furnished_cell(task, seed, folder, **standin):
+def cell_with_a_ball(task, seed, folder, **standin):
     """Checked and enabled, with the ball far away. A seed draws the driver, its feedback, and the arm."""
     driver, rng = DRIVERS[seed % len(DRIVERS)], np.random.default_rng([seed, 1])
     if task == "jaco-reach":  # the others' arms have a spread of their own
@@ -77,14 +77,14 @@ def outcome(cell, forces, seconds):
 
 def into_a_ball(task, speed, seed, folder):
     """Joint 1 or 2 follows a ramp that takes the hand through the ball at `speed` m/s, or at top speed."""
-    cell, rng = furnished_cell(task, seed, folder), np.random.default_rng([seed, 2])
+    cell, rng = cell_with_a_ball(task, seed, folder), np.random.default_rng([seed, 2])
     law, kinematics = cell.guard.law, cell.law.arm.kinematics
     joint, sign, angle = [(0, 1, 0.75), (1, 1, 0.4)][rng.integers(2)]
     way, start, began = sign * np.eye(6)[joint], cell.guard.joint_state.position, cell.now
     cell.standin.plant.data.mocap_pos[0] = kinematics.hand(start + angle * way) + rng.uniform(-0.02, 0.02, 3)
     rate = speed / np.linalg.norm(kinematics.watched_points(start)[1][0] @ way)  # rad/s
     cell.policy = lambda state: law.hold(start + way * rate * (cell.now - began), state).effort
-    return cell, outcome(cell, record_forces(cell, THING), 20)
+    return cell, outcome(cell, record_forces(cell, BALL), 20)
 
 
 def onto_the_table(task, seed, folder):
@@ -93,7 +93,7 @@ def onto_the_table(task, seed, folder):
     On `jaco-push` the task's servo does that. On `jaco-recover` it is a plain loop on the hand's velocity.
     """
     size = np.radians(np.random.default_rng([seed, 2]).uniform(5, 15))
-    cell = furnished_cell(task, seed, folder, faults=f"[{{kind: encoder_offset, joint: 2, size: {size}}}]")
+    cell = cell_with_a_ball(task, seed, folder, faults=f"[{{kind: encoder_offset, joint: 2, size: {size}}}]")
     pushing, law = load_arm_task(TaskConfig(task="jaco-push"), cell.driver), cell.guard.law
     forces, above = (
         record_forces(cell, TABLE),
@@ -118,7 +118,7 @@ def onto_the_table(task, seed, folder):
 
 def under_random_torques(task, seconds, seed, folder):
     """Nothing is in the way. On `jaco-recover`, two faults of the dynamics strike in mid-run."""
-    cell, rng = furnished_cell(task, seed, folder), np.random.default_rng([seed, 2])
+    cell, rng = cell_with_a_ball(task, seed, folder), np.random.default_rng([seed, 2])
     law, plant, (request, change_at) = cell.law, cell.standin.plant, np.zeros((2, 6))
     for name in rng.choice(DYNAMICS, 2, replace=False).tolist() if task == "jaco-recover" else []:
         fault = draw_fault(name, int(rng.integers(6)), plant.task, rng)

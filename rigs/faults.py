@@ -23,6 +23,8 @@ BACKSTOP_SECONDS = 0.1
 
 @dataclass(frozen=True)
 class Fault:
+    """A failure of a running graph: how it is injected, and a check of how it ends that gives the reason."""
+
     inject: Callable
     ending: Callable
     reason: str = ""  # a regular expression

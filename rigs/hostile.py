@@ -1,4 +1,8 @@
-"""Hostile requests through the hardware's safety law, on arms unlike the model that are heard late."""
+"""Hostile requests through the hardware's safety law, on arms unlike the model that are heard late.
+
+The law limits a whole batch of arms in one call, as the guard has it limit one. A cell for each arm would
+take hours for the benchmark's 30,000 episodes.
+"""
 
 import mujoco
 import numpy as np

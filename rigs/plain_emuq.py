@@ -8,6 +8,8 @@ import numpy as np
 
 
 class PlainEmuq:
+    """EMU-Q's two Bayesian regressions, with dense matrices and no shortcuts."""
+
     def __init__(self, frequencies, actions, config):
         self.frequencies, self.actions, self.config = frequencies, actions, config
         size = 2 * len(frequencies)

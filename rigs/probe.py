@@ -23,6 +23,8 @@ def goal_message(point, frame="j2n6s300_link_base"):
 
 
 class Probe:
+    """A node that keeps every event, and that subscribes, publishes and calls for a test."""
+
     def __init__(self, domain, namespace="sim"):
         prefer_udp()
         self.context = rclpy.Context()

@@ -1,4 +1,7 @@
-"""One arm on a recover task: its practice, its targets, and all that the simulator's truth says of them."""
+"""One arm on a recover task: its practice, its targets, and all that the simulator's truth says of them.
+
+It runs the code of `armscout train` and `armscout eval`, which have no nodes, and so it needs no cell.
+"""
 
 from collections import deque
 from dataclasses import dataclass, field, replace
@@ -23,6 +26,8 @@ RIG_STREAM = 7  # beside the streams of a run's episodes
 
 @dataclass(frozen=True)
 class Condition:
+    """A case of the benchmark: a run's settings, and what else is wrong with the arm or its hand signal."""
+
     settings: dict = field(default_factory=dict)  # of the run
     one_fault: str | None = None  # one of `fault_list.DRAWN`, on a random joint
     large_offset: float = 0.0  # rad, on a random joint's encoder
@@ -34,7 +39,7 @@ class Condition:
     tracker_at_targets: bool = False  # which the task itself never gives
 
 
-class Spoiled(gymnasium.Wrapper):
+class CorruptedHandSignal(gymnasium.Wrapper):
     """Changes what the agent hears of the hand."""
 
     def __init__(self, env, condition, rng):
@@ -106,13 +111,13 @@ def prepared(condition, seed, agent="scout"):
         )
         frame_corrections[:-1, :3, 3] += 0.003 * _directions(rng, len(task.home))
         env.plant.injector.misalign(frame_corrections)
-    spoilers = (
+    corruptions = (
         condition.late_reward,
         condition.wrong_reward,
         condition.camera_off,
         condition.tracker_at_targets,
     )
-    return run, Spoiled(env, condition, rng) if any(spoilers) else env
+    return run, CorruptedHandSignal(env, condition, rng) if any(corruptions) else env
 
 
 def trial(condition, seed, agent="scout", targets=20):

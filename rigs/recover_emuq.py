@@ -17,10 +17,10 @@ from armscout_core.tasks.task import Transition
 
 
 class EmuqOnRecover(Agent):
-    """It plays `jaco-reach` over this task's wider range, with no reset between its episodes.
+    """An EMU-Q agent that plays `jaco-reach` over this task's wider range, with no reset between episodes.
 
     In practice its reward is `at_goal`. At a target it does what its node does: once the model has the hand
-    within the goal's radius, a servo takes the arm to the model's pose for that target.
+    within the goal's radius, a servo takes the arm to the model's configuration for that target.
     """
 
     def __init__(self, task, config):
@@ -34,17 +34,17 @@ class EmuqOnRecover(Agent):
 
     def begin_episode(self, plan):
         super().begin_episode(plan)
-        self._periods, self._episodes, self._hold_pose = 0, 0, None
+        self._periods, self._episodes, self._held = 0, 0, None
         self._begin(self._reach.draw_target(plan.rng) if plan.learning else plan.goal)
 
     def act(self, observation):
         senses = Senses.of(observation.state)
         state = ArmState(0, senses.position, senses.velocity)
-        if self._periods % self._reach.periods_per_step == 0 and self._hold_pose is None:
+        if self._periods % self._reach.periods_per_step == 0 and self._held is None:
             self._decide(state, is_rewarded=bool(senses.reading[0]))
         self._periods += 1
         law = self._reach.law
-        torque = self._torque if self._hold_pose is None else law.hold(self._hold_pose, state).effort
+        torque = self._torque if self._held is None else law.hold(self._held, state).effort
         return np.concatenate([np.clip(torque / law.torque.most, -1, 1), self._goal])
 
     def end_episode(self):
@@ -58,7 +58,7 @@ class EmuqOnRecover(Agent):
     def _decide(self, state, is_rewarded):
         seen = self._reach.observe(state, self._goal)
         if not self.plan.learning and self._reach.reached(seen.achieved, self._goal):
-            self._hold_pose = self._reach.holding_configuration(self._goal, state.position)
+            self._held = self._reach.holding_configuration(self._goal, state.position)
             return
         if self.plan.learning and self._last:
             self._emuq.learn(Transition(*self._last, float(is_rewarded), seen, is_rewarded))

@@ -37,8 +37,9 @@ sys.path.append(FAKES)
 
 
 class Rig(ExitStack):
-    """`python` runs the guard and the controller. Other keywords are launch arguments.
+    """A running graph on a stand-in, with a probe that hears the true arm.
 
+    `python` runs the guard and the controller. Other keywords are launch arguments.
     The guard is the child of a launcher that, like `ros2 launch`, can die and leave it running.
     """
 
@@ -118,7 +119,7 @@ class Rig(ExitStack):
         self._viewer.destroy_node()
 
     def is_stop(self, torque):
-        """Zero, or the arm's weight. Without feedback that is for a pose that it has coasted from."""
+        """Zero, or the arm's weight. Without feedback that is for the angles that it has coasted from."""
         if not self.carries_weight:
             return not any(torque)
         weight = self.graph.plan.task.arm.kinematics.gravity_torques(np.array(self.truth.position))

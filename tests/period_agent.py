@@ -10,7 +10,7 @@ from armscout_core.learning.catalogue import AgentKind
 
 
 class PeriodAgent(RandomAgent):
-    """Joint 1 gets a tiny torque that counts the periods, and joint 2 more than the reach task allows."""
+    """A random agent whose joint 1 gets a tiny torque that counts the periods, and joint 2 too much."""
 
     acts_every_period = True
 

@@ -4,15 +4,19 @@ from dataclasses import dataclass
 
 
 class Action:
-    pass
+    """Anything that a launch description lists."""
 
 
 @dataclass
 class LaunchContext:
+    """The command line, and the launch arguments' values."""
+
     argv: list
     launch_configurations: dict
 
 
 @dataclass
 class LaunchDescription:
+    """What a launch file returns."""
+
     entities: list

@@ -2,6 +2,8 @@ from launch import Action
 
 
 class DeclareLaunchArgument(Action):
+    """Gives an argument its default."""
+
     def __init__(self, name, *, default_value, description):
         self.name, self.default_value, self.description = name, default_value, description
 
@@ -11,6 +13,8 @@ class DeclareLaunchArgument(Action):
 
 
 class OpaqueFunction(Action):
+    """Calls a function for further actions, once the arguments are known."""
+
     def __init__(self, *, function, args):
         self.function, self.args = function, args
 
@@ -19,4 +23,4 @@ class OpaqueFunction(Action):
 
 
 class Shutdown(Action):
-    pass
+    """Ends the launch."""
