@@ -47,7 +47,7 @@ def demo(given: Settings, out: Path | None, eval_episodes: int, record: str | No
     options = {
         "out": str(folder.path),
         "lockstep": True,
-        "eval_episodes": 0 if plan.task.has_practice else eval_episodes,
+        "eval_episodes": 0 if plan.task.practice else eval_episodes,
         "exit_when_done": True,
     }
     graph = shown(sim_graph, given | Settings(options), namespace=f"demo_{os.getpid()}")
@@ -58,7 +58,7 @@ def demo(given: Settings, out: Path | None, eval_episodes: int, record: str | No
     has_ros = find_spec("rclpy") is not None
     if not has_ros and (bag or DISPLAY in graph.parameters):
         raise InputError("recording and viewer need rclpy: source ROS 2, or run: pip install '.[ros]'")
-    demonstrate = _recover if plan.task.has_practice else _reach
+    demonstrate = _recover if plan.task.practice else _reach
     with explaining_resume(folder) if graph.learns else nullcontext():
         result = demonstrate(graph, folder, eval_episodes, has_ros)
     return result | {"ros": has_ros} | ({"bag": str(bag)} if bag else {})

@@ -49,7 +49,7 @@ def make_plan(file: Path, size: SizeName) -> Plan:
         try:
             planned = plan_run(AGENTS, load_task, experiment.settings_of(cell, size))
             task, measure = planned.task, experiment.measure
-            if not task.has_goal and (
+            if not task.goal_test and (
                 measure not in ("training_return", "coverage") or experiment.curve == "success"
             ):
                 raise InputError(f"{cell.task} has no goal; measure its training_return")

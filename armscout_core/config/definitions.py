@@ -1,14 +1,24 @@
 """What a task on an arm is made of, as a file in config/tasks/ or a profile's `reach` section gives it."""
 
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
-from pydantic import Field, PositiveFloat
+from pydantic import BeforeValidator, Field, PositiveFloat
 
 from armscout_core.config.files import shipped_config, shipped_names
-from armscout_core.config.run_config import JointList
 from armscout_core.config.settings import Schema, Settings, load_file
 from armscout_core.errors import InputError, unknown_choice
 
+
+def _joint_list(value: Any) -> Any:
+    """Joints as people give them: `3,4`, `3 4`, `[3, 4]`, `3`, names, or `none`."""
+    items = value if isinstance(value, list | tuple) else [value]
+    if value == "" or not all(isinstance(item, str | int) for item in items):
+        raise ValueError("give joint numbers or names, such as 3,4,5,6, or none")
+    words = " ".join(map(str, items)).strip("[] ").replace(",", " ").split()
+    return () if [word.lower() for word in words] == ["none"] else tuple(words)
+
+
+JointList = Annotated[tuple[str, ...], BeforeValidator(_joint_list)]
 Point = tuple[float, float, float]
 
 
@@ -177,6 +187,12 @@ def kind_of(task: str) -> str:
 def run_keys_of(task: str) -> set[str]:
     """From a task's name. A task without an arm has none."""
     return _KINDS.get(kind_of(task), ArmDefinition).run_keys
+
+
+def tasks_taking(key: str, tasks: list[str]) -> list[str]:
+    """Those of these names that take a run's setting, kind by kind."""
+    kinds = [kind for kind, schema in _KINDS.items() if key in schema.run_keys]
+    return [task for kind in kinds for task in tasks if kind_of(task) == kind]
 
 
 def default_agent(task: str) -> str | None:

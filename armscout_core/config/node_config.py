@@ -4,7 +4,8 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from armscout_core.config.run_config import FileOrContent, JointList, Sensing, TaskConfig
+from armscout_core.config.definitions import JointList
+from armscout_core.config.run_config import FileOrContent, Sensing, TaskConfig
 from armscout_core.config.settings import Schema
 
 

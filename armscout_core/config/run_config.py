@@ -5,20 +5,13 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
+from armscout_core.config.definitions import JointList, run_keys_of, tasks_taking
 from armscout_core.config.files import shipped_names
 from armscout_core.config.settings import Schema, Settings
 from armscout_core.config.yaml_input import parse_value
 
 OWN_TASK, OWN_RECOVER_TASK = "reach", "recover"  # those that a profile defines for its own arm
-RECOVER_TASKS = ("jaco-recover", OWN_RECOVER_TASK)
-PUSH_TASK = "jaco-push"
 Sensing = Literal["reward", "tracker"]
-_TASKS_OF_KEY = {
-    "faults": (*RECOVER_TASKS, PUSH_TASK),
-    "sensing": RECOVER_TASKS,
-    "practice_seconds": RECOVER_TASKS,
-    "self_model": (PUSH_TASK,),
-}
 
 
 def arm_task_names() -> list[str]:
@@ -33,15 +26,6 @@ def layered(*layers: Settings) -> Settings:
     return merged
 
 
-def _joint_list(value: Any) -> Any:
-    """Joints as people give them: `3,4`, `3 4`, `[3, 4]`, `3`, names, or `none`."""
-    items = value if isinstance(value, list | tuple) else [value]
-    if value == "" or not all(isinstance(item, str | int) for item in items):
-        raise ValueError("give joint numbers or names, such as 3,4,5,6, or none")
-    words = " ".join(map(str, items)).strip("[] ").replace(",", " ").split()
-    return () if [word.lower() for word in words] == ["none"] else tuple(words)
-
-
 def mapping_from_text(value: Any) -> Any:
     """A flag or a ROS parameter cannot hold a mapping, so it gives one as text."""
     value = parse_value(value) if isinstance(value, str) else value
@@ -53,7 +37,6 @@ def _as_text(value: Any) -> Any:
     return json.dumps(value) if isinstance(value, list | tuple | dict) else value
 
 
-JointList = Annotated[tuple[str, ...], BeforeValidator(_joint_list)]
 FileOrContent = Annotated[str | None, BeforeValidator(_as_text)]
 JointKey = Annotated[int | str, Field(union_mode="left_to_right")]
 
@@ -121,19 +104,20 @@ class RunConfig(TaskConfig):
     practice_seconds: float = Field(60.0, ge=5, le=3600)
     """A practice's length, in the arm's time."""
 
-    @field_validator(*_TASKS_OF_KEY)
+    @field_validator("faults", "sensing", "practice_seconds", "self_model")
     @classmethod
     def _is_for_a_faulty_arm(cls, value: Any, info: ValidationInfo) -> Any:
         key, task = str(info.field_name), info.data.get("task", "")
-        if value != cls.model_fields[key].default and task not in _TASKS_OF_KEY[key]:
-            raise ValueError(f"it applies to {' and '.join(_TASKS_OF_KEY[key])}, not to {task}")
+        if value != cls.model_fields[key].default and key not in run_keys_of(task):
+            takers = tasks_taking(key, arm_task_names())
+            raise ValueError(f"it applies to {' and '.join(takers)}, not to {task}")
         return value
 
     @field_validator("dynamics")
     @classmethod
     def _is_for_a_plain_arm(cls, value: str | None, info: ValidationInfo) -> str | None:
         task = info.data.get("task", "")
-        if value and (task not in arm_task_names() or task.startswith("fetch") or task == PUSH_TASK):
+        if value and "dynamics" not in run_keys_of(task):
             raise ValueError(f"it applies to the reach and recover tasks, not to {task}")
         return value
 
@@ -143,7 +127,7 @@ class RunConfig(TaskConfig):
         key, task = str(info.field_name), info.data.get("task", "")
         if value == cls.model_fields[key].default:
             return value
-        applies = task == "chain" if key.startswith("chain") else task not in arm_task_names()
+        applies = task not in arm_task_names() if key.startswith("reward") else key.startswith(f"{task}_")
         if not applies:
             raise ValueError(f"it does not apply to {task}")
         return value

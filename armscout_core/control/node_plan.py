@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from armscout_core.config.definitions import run_keys_of
 from armscout_core.config.node_config import ControllerConfig
-from armscout_core.config.run_config import RECOVER_TASKS, RunConfig
+from armscout_core.config.run_config import RunConfig
 from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError
 from armscout_core.learning.catalogue import Catalogue, resolve_config
@@ -29,8 +30,7 @@ class NodePlan:
 
     @property
     def task(self) -> ArmTask:
-        assert self.run.task.on_arm
-        return self.run.task.on_arm
+        return ArmTask.of(self.run.task)
 
     @property
     def progress(self) -> Progress:
@@ -50,7 +50,7 @@ def plan_node(agents: Catalogue, given: Settings) -> NodePlan:
     options = _options(given)
     given = given.without(*ControllerConfig.model_fields)
     checkpoint = _stored_checkpoint(options)
-    if checkpoint is None and given.values.get("task") in RECOVER_TASKS:
+    if checkpoint is None and "practice_seconds" in run_keys_of(str(given.values.get("task"))):
         given = Settings({"agent": "scout"}) | given
     if checkpoint is None and not options.learn:
         config = resolve_config(agents, given)
@@ -75,10 +75,10 @@ def plan_node(agents: Catalogue, given: Settings) -> NodePlan:
             raise InputError(
                 f"nothing on this task can check the geometry in self_model. {remedy}", "self_model"
             )
-    task = run.task.on_arm
-    if run.task.takes_faults:  # where the guard finds the seized joints
+    cell = run.task.on_arm
+    if run.task.fault_model:  # where the guard finds the seized joints
         return NodePlan(options, _without_faults(run, given), is_provisional=False)
-    return NodePlan(options, run, is_damage_unknown and task is not None and task.law.envelope.may_seize)
+    return NodePlan(options, run, is_damage_unknown and cell is not None and cell.law.envelope.may_seize)
 
 
 def _without_faults(run: RunPlan, given: Settings) -> RunPlan:
@@ -86,7 +86,7 @@ def _without_faults(run: RunPlan, given: Settings) -> RunPlan:
     with given.naming_sources():
         if "faults" in given.values:
             raise InputError("a controller is never told the faults; give them to the simulator", "faults")
-        if run.task.has_practice and not run.kind.models_its_arm:
+        if run.task.practice and not run.kind.models_its_arm:
             raise InputError(f"{run.config.agent} cannot practise in a node; only scout can", "agent")
     return replace(run, config=run.config.model_copy(update={"faults": None}))
 

@@ -62,7 +62,7 @@ class Checkpoint:
     def require_task(self, task: Task) -> None:
         for key, value in task.identity().items():
             stored = self.metadata.identity.get(key)
-            if stored != value and not (task.acts_on_the_hand and _differs_by_damage(key, stored, value)):
+            if not task.accepts(key, stored, value):
                 advice = ADVICE.get(key, USUAL_ADVICE)
                 raise InputError(f"{self.path} was trained with {key} {stored}, not {value}. {advice}", key)
 
@@ -155,10 +155,3 @@ def _digest(tensors: dict[str, Array]) -> str:
     for name in sorted(tensors):
         digest.update(name.encode() + tensors[name].tobytes())
     return digest.hexdigest()
-
-
-def _differs_by_damage(key: str, stored: Any, value: Any) -> bool:
-    """A locked joint's torque limit is zero."""
-    if key == "max_torque" and isinstance(stored, list) and len(stored) == len(value):
-        return all(one == other or 0 in (one, other) for one, other in zip(stored, value, strict=True))
-    return key == "locked"

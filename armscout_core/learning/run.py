@@ -61,9 +61,7 @@ class Run:
     @property
     def arm_task(self) -> ArmTask:
         """For a caller that has only runs on an arm."""
-        task = self.agent.task.on_arm
-        assert task
-        return task
+        return ArmTask.of(self.agent.task)
 
     @property
     def share_done(self) -> float:
@@ -112,7 +110,7 @@ class Run:
         record = UpdateRecord(episode=self.progress.episodes, steps=self.progress.steps, agent=update.figures)
         record.coverage = self._visit(update.states)
         if update.successes:
-            record.success_rate = float(np.mean(update.successes)) if self.agent.task.has_goal else None
+            record.success_rate = float(np.mean(update.successes)) if self.agent.task.goal_test else None
             record.mean_return = float(np.mean(update.total_rewards))
         if self.folder:
             self.folder.append(record)

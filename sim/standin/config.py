@@ -4,9 +4,9 @@ from typing import Literal
 
 from pydantic import Field, PositiveFloat
 
+from armscout_core.config.definitions import JointList
 from armscout_core.config.files import shipped_config, shipped_names
 from armscout_core.config.node_config import FaultyArmConfig
-from armscout_core.config.run_config import JointList
 from armscout_core.config.settings import Schema, load_file
 from armscout_core.description.profile import RobotProfile
 from armscout_core.errors import InputError, unknown_choice
