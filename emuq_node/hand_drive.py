@@ -77,8 +77,8 @@ class HandDrive:
 
     def _joints(self, observation: Observation) -> tuple[Array, Array]:
         """All angles (n,) in rad, and the free joints' velocities (f,) in rad/s."""
-        angles, speeds = np.split(observation.state, 2)
-        return self._task.joint_space.configuration(angles), speeds * self._task.arm.top_speed[self._free]
+        shares, speeds = np.split(observation.state, 2)
+        return self._task.joint_space.configuration(shares), speeds * self._task.arm.top_speed[self._free]
 
     def _jacobian(self, angles: Array) -> Array:
         """(3, f) m/rad."""

@@ -53,8 +53,6 @@ class Arm:
             self._last_state = position, self.chain.state(position)
         return self._last_state[1]
 
-    pose = kinematic_state
-
     def watched_points(self, position: Array) -> tuple[Array, Array]:
         """The hand and then the watched bodies: positions (..., P, 3) in m, and Jacobians (..., P, 3, n)."""
         if position.ndim == 1:
@@ -76,6 +74,3 @@ class Arm:
             raise InputError(f"its frame is {frame!r}, and goals must be in '{self.base_frame}'")
         if not np.isfinite(point).all():
             raise InputError("it is not a finite point")
-
-
-BatchArm = Arm

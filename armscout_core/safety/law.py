@@ -178,9 +178,6 @@ class SafetyLaw:
             effort=self.torque.clip(self.response.torque_towards(wanted, state)),
         )
 
-    def servo(self, target: Array, state: ArmState) -> Array:
-        return self.hold(target, state).effort
-
     def servo_error(self) -> float:
         """rad within which the model's friction can stop `hold`, in the worst free joint."""
         return float(

@@ -79,7 +79,7 @@ class PushServo:
         state = self._tips.state(position)
         return replace(state, turn=state.turn @ self._turn_to_home)
 
-    pose, pose_at = kinematic_state, configuration_at
+    pose_at = configuration_at
 
     def wanted_velocity(self, action: Array, kinematic: KinematicState) -> Array:
         """The tips' (..., 3) in m/s, within the hand's box."""

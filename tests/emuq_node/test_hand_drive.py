@@ -28,9 +28,9 @@ def panda(tmp_path_factory):
     return task_from_arguments(task="reach", robot=str(profile), locked="none")
 
 
-def numerical_jacobian(task, pose):
-    hand, nudges = task.arm.kinematics.hand, 1e-6 * np.eye(len(pose))[task.law.free]
-    return np.array([hand(pose + nudge) - hand(pose - nudge) for nudge in nudges]).T / 2e-6
+def numerical_jacobian(task, angles):
+    hand, nudges = task.arm.kinematics.hand, 1e-6 * np.eye(len(angles))[task.law.free]
+    return np.array([hand(angles + nudge) - hand(angles - nudge) for nudge in nudges]).T / 2e-6
 
 
 def one_decision(task, drive, hand_velocity, state):
@@ -45,25 +45,25 @@ def one_decision(task, drive, hand_velocity, state):
 
 def test_the_hands_velocity_is_the_derivative_of_its_position(jaco):
     rng = np.random.default_rng(0)
-    pose, velocity = jaco.pose(rng.uniform(-1, 1, 5)), rng.uniform(-0.5, 0.5, 6) * jaco.law.is_free
-    seen = jaco.observe(ArmState(0, pose, velocity), NOWHERE)
-    expected = numerical_jacobian(jaco, pose) @ velocity[jaco.law.free]
+    angles, velocity = jaco.pose(rng.uniform(-1, 1, 5)), rng.uniform(-0.5, 0.5, 6) * jaco.law.is_free
+    seen = jaco.observe(ArmState(0, angles, velocity), NOWHERE)
+    expected = numerical_jacobian(jaco, angles) @ velocity[jaco.law.free]
     assert HandDrive(jaco, RESPONSE_TIME).hand_velocity(seen) == pytest.approx(expected, abs=1e-6)
 
 
 @pytest.mark.parametrize("shares", [[0, 0, 0, 0, 0], [0.5, -0.3, 0.2, 0.7, -0.9], [1, -1, 0.98, -1, 1]])
 @pytest.mark.parametrize("wanted", [[0.05, 0, -0.02], [-0.3, 0.4, 0.3]])
 def test_the_joint_velocities_solve_the_stated_problem(jaco, shares, wanted):
-    pose, free = jaco.pose(np.array(shares)), jaco.law.free
-    jacobian, homeward = numerical_jacobian(jaco, pose), POSTURE_RATE * (jaco.home - pose)[free]
+    angles, free = jaco.pose(np.array(shares)), jaco.law.free
+    jacobian, homeward = numerical_jacobian(jaco, angles), POSTURE_RATE * (jaco.home - angles)[free]
     weight = DAMPING * jaco.definition.goal_radius
 
     def cost(velocity):
         return np.sum((jacobian @ velocity - wanted) ** 2) / weight**2 + np.sum((velocity - homeward) ** 2)
 
-    bounds = np.transpose(jaco.law.allowed_velocities(pose))[free]
+    bounds = np.transpose(jaco.law.allowed_velocities(angles))[free]
     best = minimize(cost, np.zeros(5), bounds=bounds, tol=1e-14).x
-    assert HandDrive(jaco, RESPONSE_TIME).joint_velocity(np.array(wanted), pose) == pytest.approx(
+    assert HandDrive(jaco, RESPONSE_TIME).joint_velocity(np.array(wanted), angles) == pytest.approx(
         best, abs=1e-3
     )
 

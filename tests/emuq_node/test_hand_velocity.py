@@ -13,12 +13,14 @@ from armscout.training import rollouts
 from armscout.training.agents import AGENTS
 from armscout_core.config.settings import Settings
 from armscout_core.control.node_plan import plan_node
+from armscout_core.learning.agent import EpisodePlan
 from armscout_core.learning.checkpoint import load_checkpoint
 from armscout_core.robot.joints import ArmState
 from benchmarks.arms import MODELS
 from emuq_node.hand_encoding import COAST_SHARE, PUSH_SHARE, holds_hand_velocities
 from rigs.bags import lock_step, write
 from rigs.cell import Cell
+from sim.plants.plant import Plant
 from tests.benchmarks.floors import learning_floor
 from tests.helpers import assert_refused, contents, new_run
 
@@ -104,7 +106,7 @@ def test_no_candidate_pushes_a_joint_past_the_end_of_its_range():
     assert (np.abs(actions) <= 1).all() and (actions < 0.05).all()  # only the coupling pushes outwards
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_a_healthy_jaco_reaches_unseen_targets():
     run = new_run(locked="none", episodes=50, seed=1100)
     list(rollouts.train(run))
@@ -112,7 +114,7 @@ def test_a_healthy_jaco_reaches_unseen_targets():
     assert np.mean([each.success for each in rollouts.evaluate(run, 40, 1100)]) >= max(floor, 0.85)
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_an_arm_of_seven_joints_learns_from_its_draft(tmp_path):
     draft(MODELS["panda"], tmp_path / "arm.yaml", None, None)
     policy = api.train(robot=tmp_path / "arm.yaml", locked="none", episodes=50, seed=1100)
@@ -142,6 +144,7 @@ def test_its_gentle_torques_still_reveal_a_joint_that_seizes(tmp_path):
     assert cell.controller.run.agent.drives_hand and cell.guard.passes_requests
 
 
+@pytest.mark.slow
 def test_a_new_run_on_a_driver_is_gentle_and_a_stored_one_keeps_its_torques(trained):
     def agent(**settings):
         return plan_node(AGENTS, Settings(settings)).open().agent
@@ -157,3 +160,17 @@ def test_a_new_run_on_a_driver_is_gentle_and_a_stored_one_keeps_its_torques(trai
         {"driver": "ros2_control", "checkpoint": str(trained), "learn": True},
     ):
         assert not agent(**settings).drives_hand
+
+
+@pytest.mark.parametrize("settings", [{"features": 40}, {"agent": "jacobian"}])
+def test_a_command_has_the_joint_velocities_that_its_torques_reach(settings):
+    run = new_run(locked="3", **settings)
+    agent, task, rng = run.agent, run.arm_task, np.random.default_rng(0)
+    plant, goal = Plant(task), task.start + np.array([0.004, 0, 0.004])  # so near that no torque saturates
+    plant.place(state := ArmState(0, task.home, 0.1 * task.law.is_free))
+    agent.begin_episode(EpisodePlan(1, goal, False, rng))
+    command = agent.command(task.actions.command(agent.act(task.observe(state, goal)), state), state)
+    for _ in range(task.periods_per_step):
+        plant.step(command.effort)
+    assert command.position is None and command.velocity[2] == 0
+    assert plant.state().velocity == pytest.approx(command.velocity, abs=0.07)

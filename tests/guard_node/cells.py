@@ -1,11 +1,17 @@
 """Stand-ins for the Jaco and for a drafted arm, whose motion is kept."""
 
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import numpy as np
 import yaml
 
 from armscout.drafting.command import draft
 from rigs.cell import Cell
 from tests.helpers import ROOT
+
+DESK_ARM = str(ROOT / "docs" / "examples" / "desk_arm" / "urdf" / "desk_arm.urdf")
 
 
 class WatchedCell(Cell):
@@ -27,11 +33,17 @@ class WatchedCell(Cell):
         return np.degrees(np.abs(np.array(self.angles) - self.angles[0]).max())
 
 
+@cache
+def _desk_arms_draft():
+    with TemporaryDirectory() as folder:
+        draft(DESK_ARM, Path(folder) / "desk.yaml", None, None)
+        return (Path(folder) / "desk.yaml").read_text()
+
+
 def desk_arm(folder, driver, **entry):
     """The path of a confirmed draft, and its guessed rotor inertias. It weighs twice its task's torque."""
-    path = folder / "desk.yaml"
-    draft(str(ROOT / "docs" / "examples" / "desk_arm" / "urdf" / "desk_arm.urdf"), path, None, None)
-    profile = yaml.safe_load(path.read_text()) | {"draft": False}
+    path, profile = folder / "desk.yaml", yaml.safe_load(_desk_arms_draft()) | {"draft": False}
+    profile["model"]["file"] = DESK_ARM
     drivers = profile["hardware"]["drivers"]
     drivers[driver] = drivers["ros2_control"] | entry
     path.write_text(yaml.safe_dump(profile))

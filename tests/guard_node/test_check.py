@@ -12,6 +12,7 @@ from rigs.profiles import mended_profile
 
 
 @pytest.mark.parametrize(("mass", "friction"), [(0.5, 0.5), (0.5, 2), (2, 0.5), (2, 2)])
+@pytest.mark.slow
 def test_pulses_are_small_and_find_the_breakaway_torque(mass, friction):
     cell, furthest = Cell(mass_scale=mass, friction_scale=friction, **SLOWEST), []
     cell.policy = lambda arm: furthest.append(np.abs(arm.position - cell.law.home).max())
@@ -54,6 +55,7 @@ def test_another_clock_is_named(age, phrase):
         ({"friction_scale": 3.4}, "too near the task's 8"),
     ],
 )
+@pytest.mark.slow
 def test_pulses_refuse(standin, phrase):
     cell = Cell(**standin)
     assert any(phrase in first_to_fix([finding]) for finding in cell.check())
@@ -68,6 +70,7 @@ def test_pulses_refuse(standin, phrase):
         ("ada", "none", "Multiply velocity_scale in the profile by 2", {"velocity_scale": 2}),
     ],
 )
+@pytest.mark.slow
 def test_following_the_advice_passes(tmp_path, driver, fault, phrase, remedy):
     assert phrase in first_to_fix(Cell(driver, fault=fault).check())
     assert not first_to_fix(
@@ -93,6 +96,7 @@ def test_a_fault_or_a_stop_breaks_the_pulses_off(cause):
     assert not cell.standin.in_torque_mode and not cell.guard.pulses.passed
 
 
+@pytest.mark.slow
 def test_locked_joints_of_a_healthy_arm_are_held_against_a_push():
     cell = Cell("ros2_control", mass_scale=0.5, friction_scale=0.5, **SLOWEST).enabled()
     cell.policy = lambda arm: np.zeros(6)
@@ -121,11 +125,13 @@ def test_a_gap_that_the_guard_caused_is_not_blamed_on_the_driver():
 @pytest.mark.parametrize(
     ("driver", "phrase"), [("kinova", "in/set_torque_control_parameters"), ("ada", "ada has no setting")]
 )
+@pytest.mark.slow
 def test_the_remedy_for_a_payload_is_one_that_the_driver_has(driver, phrase):
     cell = Cell(driver, fault="refuses_torque_mode")
     assert phrase in cell.check()[-1].text
 
 
+@pytest.mark.slow
 def test_the_kinova_drivers_parameter_file_gives_a_rate_that_passes_and_leaves_time_for_torques():
     parameters = yaml.safe_load(shipped_config("drivers", "kinova.yaml").read_text())["/**"][
         "ros__parameters"

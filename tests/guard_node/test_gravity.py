@@ -58,6 +58,7 @@ def test_a_payload_on_a_recover_task_is_not_taken_for_a_wrong_entry(kilograms):
 
 
 @pytest.mark.parametrize(("mass", "friction"), [(1.6, 0.5), (1.5, 1.3), (0.5, 1.3)])
+@pytest.mark.slow
 def test_a_model_of_the_wrong_weight_is_refused_where_the_guard_would_carry_it(mass, friction):
     cell = WatchedCell("gazebo", mass_scale=mass, friction_scale=friction)
     assert_refused_and_safe(cell, "Correct the model's masses")

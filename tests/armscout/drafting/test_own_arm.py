@@ -26,7 +26,7 @@ def desk_hand(pan, shoulder, elbow):
     return np.array([out * np.cos(pan), out * np.sin(pan), up])
 
 
-@pytest.mark.parametrize("name", ["panda", "pusher"])
+@pytest.mark.parametrize("name", ["panda", pytest.param("pusher", marks=pytest.mark.release)])
 @pytest.mark.slow
 def test_an_arm_of_seven_joints_learns_from_its_draft(name, armscout):
     drafted = json.loads(armscout("draft", MODELS[name], "--out", "arm.yaml", "--json")[1])
@@ -54,15 +54,19 @@ def test_the_draft_of_a_urdf_has_its_joints_and_marks_each_limit(profile):
 
 def test_a_mimic_follows_its_leader_in_kinematics_and_in_physics(profile):
     task = task_from_arguments(task="reach", robot=str(profile), locked="none")
-    poses = np.random.default_rng(0).uniform(-1, 1, (5, 3))
-    expected = np.array([desk_hand(*pose) for pose in poses])
-    assert task.arm.chain.points(poses)[:, 0] == pytest.approx(expected)
-    points, jacobians = task.arm.watched_points(poses[0])
-    slopes = [(desk_hand(*poses[0] + step) - desk_hand(*poses[0] - step)) / 2e-6 for step in 1e-6 * np.eye(3)]
+    samples = np.random.default_rng(0).uniform(-1, 1, (5, 3))
+    expected = np.array([desk_hand(*angles) for angles in samples])
+    assert task.arm.chain.points(samples)[:, 0] == pytest.approx(expected)
+    points, jacobians = task.arm.watched_points(samples[0])
+    slopes = [
+        (desk_hand(*samples[0] + step) - desk_hand(*samples[0] - step)) / 2e-6 for step in 1e-6 * np.eye(3)
+    ]
     assert (
         points[0] == pytest.approx(expected[0])
         and pytest.approx(np.array(slopes), abs=1e-6) == jacobians[0].T
     )
+
+    assert task.arm.chain.state(samples).jacobians[0] == pytest.approx(jacobians)
 
     plant = Plant(task)
     for _ in range(20):
@@ -71,6 +75,7 @@ def test_a_mimic_follows_its_leader_in_kinematics_and_in_physics(profile):
     assert plant.data.joint("wrist").qpos[0] == pytest.approx(0.3 - plant.state().position[2], abs=1e-3)
 
 
+@pytest.mark.slow
 def test_a_package_is_found_by_its_manifest_or_in_a_sourced_workspace(urdf, tmp_path, armscout, monkeypatch):
     package = urdf.parents[1].rename(tmp_path / "desk_arm-main")
     (package / "package.xml").write_text("<package><name>desk_arm</name></package>")

@@ -166,6 +166,7 @@ def test_mimics_in_a_circle_are_refused(armscout, tmp_path):
         (5000, "limit of 1,000", "limit of 200"),
     ],
 )
+@pytest.mark.slow
 def test_too_long_a_chain_is_refused_at_once(count, in_urdf, in_mjcf, armscout, tmp_path):
     (tmp_path / "arm.urdf").write_text(chain([Y] * count, [0.3] * count, [LIMIT] * count))
     bodies = "".join(map(NESTED.format, range(count))) + "</body>" * count

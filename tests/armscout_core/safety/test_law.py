@@ -89,12 +89,12 @@ def hostile_motion(task, seed):
 
 @pytest.mark.parametrize("name", ["jaco-reach", "jaco-reach-weak"])
 @pytest.mark.parametrize("locked", ["3,4,5,6", "none"])
+@pytest.mark.slow
 def test_hostile_torques_stay_within_range_and_speed(name, locked):
     task = load_arm_task(TaskConfig(task=name, locked=locked))
     states = list(hostile_motion(task, 0))
-    assert (
-        0.9 < max((np.abs(arm.position - task.home) / task.joint_space.travel).max() for arm in states) < 1.01
-    )
+    travel = task.joint_space.travel
+    assert 0.9 < max((np.abs(arm.position - task.home) / travel).max() for arm in states) < 1.01
     assert 0.7 < max((np.abs(arm.velocity) / task.law.speed.most).max() for arm in states) < 1.02
 
 

@@ -40,33 +40,35 @@ def test_distances_match_a_hand_calculation_for_solid_visual_and_missing_shapes(
 
 @given(turns, turns)
 def test_no_distance_changes_faster_than_its_levers_say(start, way):
-    before, after = (np.maximum(SHAPES.distances(pose), 0) for pose in (start, start + way / 20))
+    before, after = (np.maximum(SHAPES.distances(angles), 0) for angles in (start, start + way / 20))
     assert (np.abs(after - before) <= SHAPES.levers @ np.abs(way / 20) + 1e-5).all()
 
 
 def test_the_rates_of_the_distances_match_their_differences():
     pairs = np.arange(len(SHAPES))
-    for pose in AT_WORK.home + np.random.default_rng(0).uniform(-1, 1, (10, 6)):
-        steps = [SHAPES.distances(pose + step) - SHAPES.distances(pose - step) for step in 1e-4 * np.eye(6)]
-        rates = SHAPES.measure(pose[None], 0 * pairs, pairs)[1]
+    for angles in AT_WORK.home + np.random.default_rng(0).uniform(-1, 1, (10, 6)):
+        steps = [
+            SHAPES.distances(angles + step) - SHAPES.distances(angles - step) for step in 1e-4 * np.eye(6)
+        ]
+        rates = SHAPES.measure(angles[None], 0 * pairs, pairs)[1]
         assert rates == pytest.approx(np.transpose(steps) / 2e-4, abs=5e-3)
 
 
-def test_every_pose_in_which_the_simulated_arm_touches_itself_is_beyond_the_limit():
+def test_every_configuration_in_which_the_simulated_arm_touches_itself_is_beyond_the_limit():
     plant, limit, touching = furnished_plant(AT_WORK), AT_WORK.cell.work_law.shapes.fork(), 0
     ranges = np.array([joint.range or (-np.pi, np.pi) for joint in AT_WORK.arm.profile.joints]).T
-    for pose in np.random.default_rng(0).uniform(*ranges, (2000, 6)):
-        plant.data.qpos[:] = pose
+    for angles in np.random.default_rng(0).uniform(*ranges, (2000, 6)):
+        plant.data.qpos[:] = angles
         mujoco.mj_fwdPosition(plant.model, plant.data)
         touching += plant.data.ncon > 0
-        assert not plant.data.ncon or limit.gaps(pose).near.min() < 0
+        assert not plant.data.ncon or limit.gaps(angles).near.min() < 0
     assert touching > 50
 
 
 def test_skipping_far_pairs_changes_no_gap():
     limit, rng = AT_WORK.cell.work_law.shapes.fork(), np.random.default_rng(0)
-    for poses in AT_WORK.home + np.cumsum(rng.normal(0, 0.05, (200, 5, 6)), axis=0):
-        remembering, afresh = limit.gaps(poses, 0.1), limit.fork().gaps(poses, 0.1)
+    for angles in AT_WORK.home + np.cumsum(rng.normal(0, 0.05, (200, 5, 6)), axis=0):
+        remembering, afresh = limit.gaps(angles, 0.1), limit.fork().gaps(angles, 0.1)
         assert all(map(np.array_equal, remembering, afresh))
 
 
