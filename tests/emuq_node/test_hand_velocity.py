@@ -87,7 +87,14 @@ def test_relabelling_rewards_the_steps_in_the_goal_and_the_nearest(settings, rew
     assert distances[encoding.relabelled(goal + np.outer(distances, [0, 1, 0]), goal)].tolist() == rewarded
 
 
-@pytest.mark.parametrize("flags", [(), ("--relabel", "false"), ("--exploration", "random")])
+@pytest.mark.parametrize(
+    "flags",
+    [
+        (),
+        pytest.param(("--relabel", "false"), marks=pytest.mark.release),
+        pytest.param(("--exploration", "random"), marks=pytest.mark.release),
+    ],
+)
 @pytest.mark.slow
 def test_a_resumed_run_equals_an_unbroken_one(armscout, tmp_path, flags):
     assert armscout("train", *SMALL, *flags, "--episodes", 2, "--out", "whole")[0] == 0

@@ -11,7 +11,15 @@ from rigs.cell import SLOWEST, Cell
 from rigs.profiles import mended_profile
 
 
-@pytest.mark.parametrize(("mass", "friction"), [(0.5, 0.5), (0.5, 2), (2, 0.5), (2, 2)])
+@pytest.mark.parametrize(
+    ("mass", "friction"),
+    [
+        (0.5, 0.5),
+        (2, 2),
+        pytest.param(0.5, 2, marks=pytest.mark.release),
+        pytest.param(2, 0.5, marks=pytest.mark.release),
+    ],
+)
 @pytest.mark.slow
 def test_pulses_are_small_and_find_the_breakaway_torque(mass, friction):
     cell, furthest = Cell(mass_scale=mass, friction_scale=friction, **SLOWEST), []

@@ -9,7 +9,12 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize(
-    ("task", "speed"), [("jaco-reach", 0.03), ("jaco-reach", 0.1), ("jaco-recover", 0.03)]
+    ("task", "speed"),
+    [
+        ("jaco-reach", 0.1),
+        pytest.param("jaco-reach", 0.03, marks=pytest.mark.release),
+        pytest.param("jaco-recover", 0.03, marks=pytest.mark.release),
+    ],
 )
 def test_an_arm_that_meets_something_unlisted_backs_away_and_stops(tmp_path, task, speed):
     cell, met = into_a_ball(task, speed, 1003, tmp_path)
@@ -32,6 +37,6 @@ def test_a_joint_that_seizes_at_speed_has_met_nothing():
     assert cell.guard.mode is Mode.PASSING and cell.applied[0] == 8
 
 
-@pytest.mark.parametrize("task", ["jaco-reach", "jaco-recover"])
+@pytest.mark.parametrize("task", ["jaco-reach", pytest.param("jaco-recover", marks=pytest.mark.release)])
 def test_random_torques_in_free_space_stop_nothing(tmp_path, task):
     assert under_random_torques(task, 15, 1001, tmp_path) == {"touched": 0, "stopped": 0}

@@ -37,21 +37,21 @@ def test_a_wrong_entry_is_named_before_the_arm_falls(tmp_path, driver, entry, ph
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("driver", "entry", "phrase"), WRONG_ENTRIES)
-def test_so_it_is_on_a_recover_task(tmp_path, driver, entry, phrase):
+def test_a_wrong_entry_is_named_on_a_recover_task(tmp_path, driver, entry, phrase):
     robot = mended_profile(tmp_path, driver, gravity_compensation=entry)
     assert_refused_and_safe(WatchedCell(driver, None, robot, task="jaco-recover"), phrase)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("task", ["reach", "recover"])
+@pytest.mark.parametrize("task", ["reach", pytest.param("recover", marks=pytest.mark.release)])
 @pytest.mark.parametrize(("driver", "entry", "phrase"), WRONG_ENTRIES)
-def test_so_it_is_on_a_drafted_arm(tmp_path, driver, entry, phrase, task):
+def test_a_wrong_entry_is_named_on_a_drafted_arm(tmp_path, driver, entry, phrase, task):
     robot, _ = desk_arm(tmp_path, driver, gravity_compensation=entry)
     assert_refused_and_safe(WatchedCell(driver, "none", robot, task=task), phrase)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kilograms", [0.6, 1])
+@pytest.mark.parametrize("kilograms", [pytest.param(0.6, marks=pytest.mark.release), 1])
 def test_a_payload_on_a_recover_task_is_not_taken_for_a_wrong_entry(kilograms):
     faults = f"[{{kind: payload, size: {kilograms}}}]"
     assert not first_to_fix(WatchedCell("ros2_control", None, task="jaco-recover", faults=faults).check())
@@ -83,7 +83,7 @@ def test_the_guard_carries_the_arm_in_each_stop(stop):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("direction", [1, -1])
+@pytest.mark.parametrize("direction", [1, pytest.param(-1, marks=pytest.mark.release)])
 @pytest.mark.parametrize("is_drafted", [False, True])
 def test_an_arm_at_speed_whose_states_stop_is_braked_and_does_not_fall(tmp_path, is_drafted, direction):
     robot = desk_arm(tmp_path, "gazebo", gravity_compensation=False)[0] if is_drafted else None

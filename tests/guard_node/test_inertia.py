@@ -34,7 +34,9 @@ def integrated_pulse(inertia, friction, stiction, delay, rng, period=0.02):
 
 
 @pytest.mark.parametrize(("stiction", "tolerance"), [(1, 0.15), (1.2, 0.35)])
-@pytest.mark.parametrize("inertia", [0.4, 4, 20])
+@pytest.mark.parametrize(
+    "inertia", [pytest.param(0.4, marks=pytest.mark.release), 4, pytest.param(20, marks=pytest.mark.release)]
+)
 def test_the_fit_finds_the_inertia_of_an_integrated_joint(task, inertia, stiction, tolerance):
     rng = np.random.default_rng(1000)
     fitting = fit_inertia(
@@ -62,7 +64,7 @@ def assert_drives_calmly(cell, joint=0):
 
 
 @pytest.mark.parametrize("task", ["jaco-reach", "jaco-recover"])
-@pytest.mark.parametrize("mass", [0.15, 5])
+@pytest.mark.parametrize("mass", [0.15, pytest.param(5, marks=pytest.mark.release)])
 def test_a_jaco_far_from_its_model_is_measured_and_keeps_its_limits(mass, task):
     cell = WatchedCell("kinova", "none", task=task, mass_scale=mass, **SLOWEST).enabled()
     model = cell.standin.plant.model
@@ -73,8 +75,8 @@ def test_a_jaco_far_from_its_model_is_measured_and_keeps_its_limits(mass, task):
         assert_drives_calmly(cell)
 
 
-@pytest.mark.parametrize("rotors", [0.03, 8])
-def test_so_is_a_drafted_arm_whose_rotors_were_guessed_wrongly(tmp_path, rotors):
+@pytest.mark.parametrize("rotors", [pytest.param(0.03, marks=pytest.mark.release), 8])
+def test_a_drafted_arm_with_wrongly_guessed_rotors_is_measured_and_keeps_its_limits(tmp_path, rotors):
     robot, guesses = desk_arm(tmp_path, "ros2_control")
     dynamics = json.dumps({"joints": {name: {"inertia": rotors * each} for name, each in guesses.items()}})
     cell = WatchedCell("ros2_control", "none", robot, dynamics=dynamics).enabled()

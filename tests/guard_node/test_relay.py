@@ -8,6 +8,8 @@ from guard_node.states import TRANSITIONS, State, Trigger
 from rigs.cell import Cell
 from tests.helpers import ROOT
 
+pytestmark = pytest.mark.slow  # each runs the whole check first
+
 
 @pytest.fixture
 def moving():
@@ -52,14 +54,12 @@ def test_an_exiting_guard_cannot_be_enabled(moving):
     assert moving.relay.enable() == "the guard is shutting down"
 
 
-@pytest.mark.slow
 def test_a_second_commander_halts_it(moving):
     moving.link.commanders = 2
     moving.run(0.15)
     assert last_message(moving).startswith("halted: a second node") and not moving.standin.in_torque_mode
 
 
-@pytest.mark.slow
 def test_a_restarted_driver_needs_a_new_check_but_a_recorder_does_not(moving):
     moving.link.drivers.append(Subscriber("rosbag2_recorder", b"2"))
     moving.run(0.15)
@@ -85,7 +85,6 @@ def test_a_joint_that_turns_the_other_way_halts_it_and_needs_a_new_check(moving)
     assert "joint_1 ran away" in last_message(moving) and "run armscout check" in moving.relay.enable()
 
 
-@pytest.mark.slow
 def test_a_limit_that_is_tighter_than_the_models_is_named():
     cell = Cell().enabled()
     cell.control(locked="3,4,5,6")

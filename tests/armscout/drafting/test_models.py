@@ -279,7 +279,7 @@ JOINTS = st.tuples(
 )
 
 
-@pytest.mark.slow
+@pytest.mark.release
 @settings(max_examples=12, phases=[Phase.generate])
 @given(st.lists(JOINTS, min_size=2, max_size=8), st.sampled_from([INERTIAL, INERTIAL + SHAPE, ""]))
 def test_any_serial_arm_gives_a_draft_that_holds_still_or_one_refusal(joints, link):

@@ -26,8 +26,8 @@ def desk_hand(pan, shoulder, elbow):
     return np.array([out * np.cos(pan), out * np.sin(pan), up])
 
 
-@pytest.mark.parametrize("name", ["panda", pytest.param("pusher", marks=pytest.mark.release)])
-@pytest.mark.slow
+@pytest.mark.parametrize("name", ["panda", "pusher"])
+@pytest.mark.release
 def test_an_arm_of_seven_joints_learns_from_its_draft(name, armscout):
     drafted = json.loads(armscout("draft", MODELS[name], "--out", "arm.yaml", "--json")[1])
     score = api.evaluate(api.train(robot="arm.yaml"), episodes=20)

@@ -87,7 +87,7 @@ def hostile_motion(task, seed):
             yield plant.state()
 
 
-@pytest.mark.parametrize("name", ["jaco-reach", "jaco-reach-weak"])
+@pytest.mark.parametrize("name", ["jaco-reach", pytest.param("jaco-reach-weak", marks=pytest.mark.release)])
 @pytest.mark.parametrize("locked", ["3,4,5,6", "none"])
 @pytest.mark.slow
 def test_hostile_torques_stay_within_range_and_speed(name, locked):
@@ -114,7 +114,10 @@ def test_hostile_torques_stay_above_the_table_and_inside_the_box(tmp_path):
     assert lowest < 0.35 and furthest > 0.38
 
 
-@pytest.mark.parametrize(("walls", "locked", "rate"), [({}, "none", 25), (NEAR_WALLS, "4,5,6", 50)])
+@pytest.mark.parametrize(
+    ("walls", "locked", "rate"),
+    [({}, "none", 25), pytest.param(NEAR_WALLS, "4,5,6", 50, marks=pytest.mark.release)],
+)
 @pytest.mark.slow
 def test_on_hardware_hostile_torques_stay_within_the_margins(tmp_path, walls, locked, rate):
     excess = hostile_episodes(write_profile(tmp_path, safety=walls), locked, 20, rate, 0.02, seed=0)
@@ -123,7 +126,8 @@ def test_on_hardware_hostile_torques_stay_within_the_margins(tmp_path, walls, lo
 
 
 @pytest.mark.parametrize(
-    ("driver", "rate", "delay", "most"), [("kinova", 25, 0.02, 0.02), (None, 50, 0, 0.005)]
+    ("driver", "rate", "delay", "most"),
+    [("kinova", 25, 0.02, 0.02), pytest.param(None, 50, 0, 0.005, marks=pytest.mark.release)],
 )
 @pytest.mark.slow
 def test_joints_that_seize_unannounced_cost_little_clearance(tmp_path, driver, rate, delay, most):
@@ -162,7 +166,9 @@ def test_the_top_rate_of_a_motion_is_where_the_walls_begin_to_slow_it(position, 
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    "seed", [0, pytest.param(1, marks=pytest.mark.release), pytest.param(2, marks=pytest.mark.release)]
+)
 def test_at_work_no_request_brings_the_hand_to_the_table_fast_or_out_of_the_box(seed):
     law, plant, rng = AT_WORK.cell.work_law, Plant(AT_WORK), np.random.default_rng(seed)
     torque, sinking_at_the_table, safety = ZERO, [], law.arm.profile.safety

@@ -73,8 +73,12 @@ def test_skipping_far_pairs_changes_no_gap():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("driver", "rate", "delay"), [("kinova", 25, 0.02), (None, 50, 0)])
-@pytest.mark.parametrize(("obstacles", "locked"), [({}, "5,6"), (OBSTACLES, "none")])
+@pytest.mark.parametrize(
+    ("driver", "rate", "delay"), [("kinova", 25, 0.02), pytest.param(None, 50, 0, marks=pytest.mark.release)]
+)
+@pytest.mark.parametrize(
+    ("obstacles", "locked"), [pytest.param({}, "5,6", marks=pytest.mark.release), (OBSTACLES, "none")]
+)
 def test_hostile_torques_strike_neither_the_arm_nor_an_obstacle(
     tmp_path, obstacles, locked, driver, rate, delay
 ):
