@@ -8,13 +8,10 @@ Settings were tuned on seeds from 100 up.
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from joblib import Parallel, delayed
-from scipy.stats import spearmanr
 
 from benchmarks.measurement import Table, measurement
 from benchmarks.process import armscout
-from benchmarks.table import Row
 
 SEEDS = range(2)
 OTHER_SEED = 10  # added to a bag's, so that its policies share no data, features or targets with it
@@ -71,29 +68,12 @@ def measure(table: Table, seed: int) -> None:
             table.add(key, estimated(table, key[1], seed))
 
 
-def accuracy(rows: list[Row], seed: int) -> str:
-    """How near the estimates from one seed's bag come to the true scores."""
-    rows = [row for row in rows if int(row["seed"]) == seed and row["estimate"]]
-    truth, guess, low, high = (
-        np.array([float(row[column]) for row in rows]) for column in ("success", "estimate", "low", "high")
-    )
-    error, blind = (100 * np.abs(guessed - truth).mean() for guessed in (guess, truth.mean()))
-    return (
-        f"bag {seed}: {len(rows)} of {len(POLICIES)} estimated, {error:.1f} points off ({blind:.1f} if "
-        f"each were given the mean), rank correlation {spearmanr(truth, guess)[0]:.2f}, "
-        f"{((low <= truth) & (truth <= high)).sum()} within their interval"
-    )
-
-
 def main() -> None:
     with measurement("bags", __doc__, ["bag-learning", "bag-estimates"]) as tables:
         for table in tables.values():
             Parallel(-1, "threading")(delayed(measure)(table, seed) for seed in SEEDS)
             table.publish()
-            if table.name == "bag-learning":
-                table.print_summary()
-            else:
-                print("\n".join(accuracy(table.rows(), seed) for seed in SEEDS))
+            table.print_summary()
 
 
 if __name__ == "__main__":
