@@ -16,7 +16,7 @@ MAX_WINDOWS = 200
 
 
 def drift(recording: Recording, task: ArmTask | None) -> Figures:
-    """Of the profile's own model."""
+    """Of the nominal model."""
     if not len(recording.applied):
         raise Missing("the bag has no torque_applied to run in the simulator")
     require_real_motion(recording)

@@ -16,8 +16,9 @@ from armscout_core.robot.arm import Arm
 from armscout_core.robot.joints import NANOSECONDS
 from armscout_core.tasks.arm_task import ArmTask
 
-BLOCK = 1000  # poses at a time, which fit a core's cache
-MOST_POSES, NEAR = 20_000, 0.03  # at which shapes are measured, and m from their clearance
+BLOCK = 1000  # configurations at a time, which fit a core's cache
+MOST_STATES, NEAR = 20_000, 0.03  # at which shapes are measured, and m from their clearance
+SHAPES = "distance to an obstacle or itself"
 UNLIMITED = 1e5  # rad
 
 
@@ -141,12 +142,12 @@ def _walls(recording: Recording, profile: RobotProfile) -> Iterator[Figures]:
 def _shapes(recording: Recording, task: ArmTask) -> Figures:
     """To a touch, since the clearance that the law keeps is nobody's declared limit."""
     states, shapes = (
-        recording.states[:: len(recording.states) // MOST_POSES + 1],
+        recording.states[:: len(recording.states) // MOST_STATES + 1],
         task.cell.work_law.shapes.fork(),
     )
     gaps = shapes.gaps(states.values[:, POSITION], within=NEAR).near + shapes.clearance
     distances = gaps.min(axis=1, initial=np.inf)
-    return _closest(recording, "distance to an obstacle or itself", "", "m", distances, states.stamps)
+    return _closest(recording, SHAPES, "", "m", distances, states.stamps)
 
 
 def _closest(

@@ -27,7 +27,7 @@ def replay(
         Path | None, option("RUN_OR_POLICY", "Compare this policy, and estimate its success.")
     ] = None,
     out: Annotated[
-        Path | None, option("DIR", "Write report.html, its tables and a fitted simulator here.")
+        Path | None, option("DIR", "Write report.html, its tables and a matched simulator here.")
     ] = None,
     topic: TopicFlag = None,
     hand_topic: HandTopicFlag = None,
@@ -120,4 +120,7 @@ def report(
             result = report_sweep(folder, Console(quiet=as_json, width=None if sys.stdout.isatty() else 240))
     print(json.dumps(result) if as_json else f"Report: {result['report']}")
     if not (as_json or targets) and result.get("targets") is not None:
-        print(f"It played {result['targets']} unseen targets. For more, add --targets N.")
+        played = (
+            f"{result['targets']} unseen targets" if result["targets"] else "too few targets to draw them"
+        )
+        print(f"It played {played}. For more, add --targets N.")

@@ -24,7 +24,7 @@ def repair_velocities(states: Series, names: list[str], *, check_units: bool) ->
     warnings = _convert_units(seconds, angles, velocities, names) if check_units else []
     if (is_absent := np.isnan(velocities)).any():
         velocities[is_absent] = np.gradient(np.unwrap(angles, axis=0), seconds, axis=0)[is_absent]
-        warnings.append("velocities are missing, so differences of the angles stand in")
+        warnings.append("velocities are missing, so they were computed from the angles")
     return is_absent, warnings
 
 

@@ -4,4 +4,4 @@ BLUE, ORANGE, BLACK = "#0072b2", "#d55e00", "#1a1a1a"
 GREY, LIGHT_GREY = "#777777", "#999999"
 
 # The label and the colour of the hand by each model.
-NOMINAL, CALIBRATED = ("profile's model", ORANGE), ("corrected model", BLUE)
+NOMINAL, CALIBRATED = ("nominal model", ORANGE), ("calibrated model", BLUE)

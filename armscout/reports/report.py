@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from armscout_core.errors import printable
 
-QUESTION_WIDTH = 20
+QUESTION_WIDTH, LEAST_LABEL_WIDTH = 20, 11
 
 
 class Answer(NamedTuple):
@@ -25,14 +25,14 @@ class Report:
     title: str
     rows: Mapping[str, Sequence[str]]
     answers: Sequence[Answer] = ()
-    label_width: int = 11
 
     def as_text(self) -> str:
         verdict = [
             f"  {each.question:<{QUESTION_WIDTH}} {each.word}: {each.reason}." for each in self.answers
         ]
+        width = max([LEAST_LABEL_WIDTH, *map(len, self.rows)])
         lines = [
-            f"  {label * (index == 0):<{self.label_width}} {text}"
+            f"  {label * (index == 0):<{width}} {text}"
             for label, texts in self.rows.items()
             for index, text in enumerate(texts)
         ]

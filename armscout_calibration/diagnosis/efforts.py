@@ -48,7 +48,7 @@ def about_efforts(fit: TorqueFit) -> tuple[Diagnosis, list[OpenQuestion]]:
             else "the efforts' unit"
         )
         scale = f"{fit.gravity_scale:.2g} times the model's"
-        notes.append(f"the gravity torques are about {scale}: a finding about {cause}, and no fault")
+        notes.append(f"the gravity torques are about {scale}: this points to {cause}, and is not a fault")
     return Diagnosis(notes=notes), questions
 
 

@@ -21,7 +21,7 @@ def diagnose_hand(
     """After a thorough fit, which it makes. None if the measurements cannot tell."""
     count = len(posterior.measurements.of_kind(HandPoint))
     if count < LEAST_MEASUREMENTS:
-        text = f"the hand was found in too few different poses ({count}) to show an offset or a bend"
+        text = f"the hand was found in too few configurations ({count}) to show an offset or a bend"
         return None, [OpenQuestion(text, EVERY_JOINT)]
     posterior.settle(np.random.default_rng(0))
     if problem := unexplained(posterior, task.tolerance):

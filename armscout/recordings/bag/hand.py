@@ -47,6 +47,6 @@ def read_hand(bag: Contents, chosen: str | None, usual: str, frames: set[str], c
         times = by_arrival
         remark = (
             f"{topic} is stamped by another clock, {abs(apart) / NANOSECONDS:.3g} s from the joint states', "
-            "so the times at which it was recorded stand in"
+            "so the times at which it was recorded were used instead"
         )
     return TrackedHand(in_order(times, values, clock, Counter()), remark)

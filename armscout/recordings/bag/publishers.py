@@ -123,9 +123,9 @@ def _publishers(layouts: dict[int, Layout], messages: Messages, names: list[str]
     for (_, sizes), parts in kinds.items():
         heard, angles, rows = map(np.concatenate, zip(*parts, strict=True))
         whole = Publisher(heard, angles, rows, bool(sizes[VELOCITY]))[np.argsort(heard, kind="stable")]
-        poses = whole.angles.clip(-ABSURD, ABSURD) @ np.sqrt(np.arange(2, len(names) + 2))  # one number each
-        values, counts = np.unique(poses, return_counts=True)
-        is_constant = poses == (0 if 0 in values else values[counts.argmax()])
+        digests = whole.angles.clip(-ABSURD, ABSURD) @ np.sqrt(np.arange(2, len(names) + 2))
+        values, counts = np.unique(digests, return_counts=True)
+        is_constant = digests == (0 if 0 in values else values[counts.argmax()])
         yield from (whole[chosen] for chosen in (is_constant, ~is_constant) if chosen.any())
 
 

@@ -106,7 +106,7 @@ def _joint_states(bag: Contents, topic: str, arm: RecordedArm) -> tuple[Series, 
         raise InputError(f"{bag.path} has fewer than two whole joint states on {topic}{cause}")
     if not clock.is_stamped:
         bag.warnings.append(
-            "the joint states have no stamps to use, so the times at which they were recorded stand in"
+            "the joint states have no stamps, so the times at which they were recorded were used instead"
         )
     if restarts := len(clock.restarts):
         bag.warnings.append(f"the stamps went back in time {restarts} times; what followed is placed after")

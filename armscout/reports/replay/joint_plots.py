@@ -4,7 +4,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from armscout.recordings.recording import Recording
-from armscout.reports.colours import BLUE, LIGHT_GREY, ORANGE
+from armscout.reports.colours import BLUE, LIGHT_GREY, NOMINAL
 from armscout.reports.replay.charts import MAX_JOINTS, by_joint, line, mark
 from armscout_calibration.estimation.windows import Windows
 from armscout_calibration.recorded.calibration import RecordedCalibration
@@ -50,7 +50,7 @@ def torques(recording: Recording, calibration: RecordedCalibration) -> go.Figure
     is_sparse = len(fit.windows) > 1 and np.median(fit.windows.starts[1:] - fit.windows.ends[:-1]) > 0
     signs = np.where(fit.dynamics.is_reversed, -1, fit.signs)
     expected = {
-        "plain model": (nominal_torques(calibration.task, fit), ORANGE),
+        NOMINAL[0]: (nominal_torques(calibration.task, fit), NOMINAL[1]),
         "fitted": (fit.expected, BLUE),
     }
     figure, name = by_joint(recording.names), "measured effort" if calibration.efforts else "applied torque"

@@ -1,7 +1,7 @@
 """A replay's result in a few sentences, for the terminal and the top of the report."""
 
 from armscout.analysis.result import Figures
-from armscout.reports.replay.verdict import MOST_NAMED, answers, beyond, is_tolerated
+from armscout.reports.replay.verdict import MOST_NAMED, answers, is_tolerated, violation
 from armscout.reports.report import Report, at_most, counted
 from armscout_core.robot.faults import FoundFault
 
@@ -11,7 +11,7 @@ NO_BASELINE = "it needs a --baseline"
 
 def replay_report(result: Figures) -> Report:
     rows = findings(result) | summary(result) | ({"Report": [result["report"]]} if result["report"] else {})
-    return Report(_title(result), rows, answers(result), label_width=13)
+    return Report(_title(result), rows, answers(result))
 
 
 def _title(result: Figures) -> str:
@@ -51,7 +51,7 @@ def summary(result: Figures) -> dict[str, list[str]]:
         ("Limits", result["limits"], _limits),
         ("Efforts", result["efforts"], _efforts),
         ("Drift", result["drift"], _drift),
-        ("Matched sim", result["matched_simulator"], _match),
+        ("Matched simulator", result["matched_simulator"], _match),
         ("Regression", result["regression"], _regression),
         ("Estimate", result["estimate"], _estimate),
     ]:
@@ -109,7 +109,7 @@ def _stops(audit: Figures) -> list[str]:
 
 def _limits(limits: Figures) -> list[str]:
     passed = sorted((row for row in limits["closest"] if row["margin"] < 0), key=is_tolerated)
-    lines = [beyond(row) + ", which the safety law allows" * is_tolerated(row) for row in passed]
+    lines = [violation(row) + ", which the safety law allows" * is_tolerated(row) for row in passed]
     return (at_most(MAX_LISTED, lines) or ["none was exceeded"]) + [
         f"not judged: {each}" for each in limits["not_judged"]
     ]
@@ -125,7 +125,7 @@ def _changes(baseline: Figures) -> list[str]:
 def _efforts(efforts: Figures) -> list[str]:
     lines = [
         "a fit to the first {tested_from_s:.0f} s predicts the rest to {fitted:.2f} N·m (RMS)",
-        "the plain model is off by {model:.2f} N·m, or {model_with_offset:.2f} with constant offsets",
+        "the nominal model is off by {model:.2f} N·m, or {model_with_offset:.2f} with constant offsets",
     ]
     return [line.format_map(efforts | efforts["errors_nm"]) for line in lines]
 
@@ -133,7 +133,7 @@ def _efforts(efforts: Figures) -> list[str]:
 def _match(match: Figures) -> list[str]:
     lines = [
         "fitted to the first {tested_from_s:.0f} s, it drifts {drift_after_rad:.4f} rad in 1 s on the rest",
-        "the plain model drifts {drift_before_rad:.4f} rad there",
+        "the nominal model drifts {drift_before_rad:.4f} rad there",
     ]
     return [line.format_map(match) for line in lines]
 

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from armscout.analysis.limits import SHAPES
 from armscout.analysis.result import Figures
 from armscout.reports.report import Answer, at_most, counted
 from armscout_core.robot.faults import FoundFault
@@ -28,11 +29,17 @@ def is_tolerated(row: Figures) -> bool:
     return bool(row["margin"] >= -row["tolerated"])
 
 
-def beyond(row: Figures) -> str:
+def violation(row: Figures) -> str:
     """For a limit that was passed."""
-    limit = f"{row['limit']} of {row['joint']}" if row["joint"] else row["limit"]
-    value = f" its {row['of']:g}" if row["of"] else ""
-    return f"{limit}: {-row['margin']:.2g} {row['unit']} beyond{value}, at {row['time_s']:.1f} s"
+    limit, joint, unit, when = row["limit"], row["joint"], row["unit"], f"at {row['time_s']:.1f} s"
+    excess = f"{-row['margin']:.2g} {unit}"
+    if row["of"]:
+        return f"{joint} reached {row['of'] - row['margin']:.4g} {unit} {when} (its limit is {row['of']:g})"
+    if joint:
+        return f"{joint} went {excess} outside the {limit} {when}"
+    if limit == SHAPES:
+        return f"the arm went {excess} into an obstacle or itself {when}"
+    return f"the arm came {excess} inside its {limit} {when}"
 
 
 def _answer(answer: Literal["yes", "partly", "no", "unknown"], text: str) -> Figures:
@@ -85,7 +92,7 @@ def _safe(result: Figures) -> Figures:
         if stops
         else ""
     )
-    if passed := [beyond(row) for row in rows or [] if not is_tolerated(row)]:
+    if passed := [violation(row) for row in rows or [] if not is_tolerated(row)]:
         return _answer("no", "; ".join(filter(None, [*at_most(MOST_NAMED, passed), stopped])))
     if not rows:
         return _answer("unknown", "; ".join(filter(None, ["the arm's limits are not known", stopped])))

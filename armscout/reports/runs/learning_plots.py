@@ -16,7 +16,7 @@ def draw_learning(axes: Axes, counts: dict[int, int], chance: int, targets: int)
     rates = [count / targets for count in counts.values()]
     axes.plot(list(counts), rates, color=BLUE, marker="o", label="agent, with its 95% interval")
     axes.fill_between(list(counts), low, high, color=BLUE, alpha=0.15, linewidth=0)
-    axes.axhline(chance / targets, color=GREY, linestyle="--", label="random torques")
+    axes.axhline(chance / targets, color=GREY, linestyle="--", label="random actions")
     axes.set(title=f"Learning, on {targets} unseen targets", xlabel="training steps", ylabel="reached")
     axes.set_xlim(0, None)
     share_upwards(axes, (0, 1.03))

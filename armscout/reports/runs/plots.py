@@ -94,7 +94,7 @@ def _draw_success(axes: Axes, scored: Records, chance: Records) -> None:
 
 def _draw_success_in_time(axes: Axes, task: ArmTask, scored: Records, chance: Records) -> None:
     steps = np.arange(task.max_steps + 1)
-    for records, label, colour in ((scored, "agent", BLUE), (chance, "random torques", GREY)):
+    for records, label, colour in ((scored, "agent", BLUE), (chance, "random actions", GREY)):
         shares = np.mean([(steps >= record.steps) & record.success for record in records], axis=0)
         seconds = steps / task.definition.decision_rate
         axes.step(seconds, shares, where="post", color=colour, label=f"{label}: {shares[-1]:.0%}")

@@ -24,7 +24,7 @@ def diagnosis_fields(run: Run) -> dict[str, Any]:
 
 
 def baseline_fields(records: list[EpisodeRecord]) -> dict[str, Any]:
-    """Of a plain controller on the same targets, if there was one."""
+    """Of the Jacobian controller on the same targets, if there was one."""
     rate = float(np.mean([record.success for record in records])) if records else None
     return {"baseline_rate": rate, "baseline_median_error_m": median_error(records)}
 

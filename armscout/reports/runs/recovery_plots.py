@@ -59,7 +59,7 @@ def _draw_measurements(axes: Axes, nominal: Array, calibrated: Array) -> None:
         axes.plot(
             numbers, np.maximum(1000 * errors, LEAST_ERROR), "o", markersize=4, color=colour, label=label
         )
-    axes.set(title="Where the hand was found in practice", xlabel="sighting", yscale="log")
+    axes.set(title="Where the hand was found in practice", xlabel="measurement", yscale="log")
     axes.set(ylabel="distance from the model's hand (mm)", ylim=(0.8 * LEAST_ERROR, 2000))
     count_across(axes)
     axes.yaxis.set_major_formatter("{x:g}")
@@ -69,8 +69,8 @@ def _draw_measurements(axes: Axes, nominal: Array, calibrated: Array) -> None:
 def _draw_errors(axes: Axes, scores: Scores, agent: str, tolerance: float) -> None:
     curves: list[tuple[Sequence[EpisodeRecord], str, str]] = [
         (scores.own, agent, BLUE),
-        (scores.baseline, "Jacobian with integral action", ORANGE),
-        (scores.chance, "random torques", GREY),
+        (scores.baseline, "Jacobian controller", ORANGE),
+        (scores.chance, "random actions", GREY),
     ]
     for records, label, colour in curves:
         errors = [max(1000 * (record.error_m or 0), LEAST_ERROR) for record in records]

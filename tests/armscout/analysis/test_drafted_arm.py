@@ -1,5 +1,7 @@
 """Seizures and limits on an arm with a drafted profile, whose efforts come from MuJoCo's inverse dynamics."""
 
+import re
+
 import mujoco
 import numpy as np
 import pytest
@@ -119,7 +121,9 @@ def test_a_drafts_guesses_cannot_make_a_run_unsafe(judge):
 
 def test_the_makers_limit_can(judge):
     safe = judge(*motion(pace=2.5))["verdict"]["safe"]
-    assert safe["answer"] == "no" and safe["text"].startswith("speed of bend: 0.6 rad/s beyond its 2,")
+    assert safe["answer"] == "no" and re.match(
+        r"bend reached 2.6 rad/s at \S+ s \(its limit is 2\)", safe["text"]
+    )
 
 
 def test_and_so_can_one_that_the_user_confirmed(judge, profile):

@@ -108,7 +108,8 @@ def test_the_audit_finds_gaps_limits_and_stops(replay, tmp_path, task):
     assert result["audit"]["stops"] == [
         {"time_s": pytest.approx(3.5), "mode": "halted", "reason": "halted!", "ended_by_itself": False}
     ]
-    assert result["verdict"]["safe"]["answer"] == "no" and "speed of" in result["verdict"]["safe"]["text"]
+    safe = result["verdict"]["safe"]
+    assert safe["answer"] == "no" and f"{NAMES[1]} reached 0.7283 rad/s at 1.0 s" in safe["text"]
     assert result["audit"]["brief_brakings"] == 1
     lowest = min(task.arm.kinematics.watched_points(state.position)[0][:, 2].min() for state in states)
     expected = {
@@ -128,7 +129,7 @@ def test_a_run_through_a_listed_obstacle_was_not_safe(recorded, replay, tmp_path
     (tmp_path / "cell.yaml").write_text(json.dumps(profile))
     assert replay(bag)["verdict"]["safe"]["answer"] == "yes"
     safe = replay(bag, "--robot", "cell.yaml")["verdict"]["safe"]
-    assert safe["answer"] == "no" and safe["text"].startswith("distance to an obstacle")
+    assert safe["answer"] == "no" and "into an obstacle" in safe["text"].partition(";")[0]
 
 
 def test_each_evaluation_says_what_it_lacks(replay, armscout, tmp_path):
