@@ -3,6 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from armscout.analysis.result import Missing
 from rigs.bags import lock_step, write
 
 
@@ -24,3 +25,25 @@ def replay(armscout):
         return json.loads(out)
 
     return replay
+
+
+def _left_out(*_):
+    raise Missing("this test does not look at it")
+
+
+@pytest.fixture
+def without_simulator(monkeypatch):
+    """Matching the simulator takes half of a replay's time."""
+    monkeypatch.setattr("armscout.commands.replay.match_simulator", _left_out)
+
+
+@pytest.fixture
+def without_calibration(monkeypatch):
+    """For a test of a replay's audit, limits or policy alone."""
+    monkeypatch.setattr("armscout.commands.replay.calibrate_recording", _left_out)
+
+
+@pytest.fixture
+def brief_drift(monkeypatch):
+    """The simulator is still matched, but hardly tried out."""
+    monkeypatch.setattr("armscout.analysis.matched_simulator.MOST_WINDOWS", 2)

@@ -98,6 +98,7 @@ def test_ordinary_motion_names_each_fault_and_gives_a_simulator_that_train_takes
     assert sizes(twin) == pytest.approx(SIZES, rel=0.1)
 
 
+@pytest.mark.usefixtures("brief_drift")
 def test_other_masses_and_friction_are_a_finding_about_the_model(diagnose):
     result = diagnose(healthy())
     assert result["diagnosis"] == [] and result["verdict"]["well"]["answer"] == "yes"
@@ -106,6 +107,7 @@ def test_other_masses_and_friction_are_a_finding_about_the_model(diagnose):
 
 
 @pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.usefixtures("brief_drift")
 def test_efforts_alone_show_all_but_a_motor(diagnose, sign):
     result = diagnose(with_efforts(faulty(), lambda efforts: sign * efforts))
     assert sizes(result) == pytest.approx(
@@ -123,6 +125,7 @@ def test_efforts_alone_show_all_but_a_motor(diagnose, sign):
         (lambda efforts: efforts * [1, 1, 0, 1, 1, np.nan], "absent or never change", [3, 6]),
     ],
 )
+@pytest.mark.usefixtures("brief_drift")
 def test_a_sensors_own_sign_or_zero_is_a_question_and_no_fault(diagnose, change, words, joints):
     result = diagnose(with_efforts(healthy(), change))
     assert result["diagnosis"] == [] and [each["joints"] for each in asked(result, words)] == [joints]
@@ -146,6 +149,7 @@ def test_useless_efforts_leave_the_geometry(diagnose, change, words):
         (lambda seen: replace(seen, position=[np.nan] * 3), "no finite position"),
     ],
 )
+@pytest.mark.usefixtures("without_simulator")
 def test_a_useless_hand_leaves_the_dynamics(diagnose, change, words):
     result = diagnose(with_hand(faulty(), change))
     assert {FRICTION, REVERSAL, PAYLOAD} <= sizes(result).keys() and OFFSET not in sizes(result)
@@ -153,6 +157,7 @@ def test_a_useless_hand_leaves_the_dynamics(diagnose, change, words):
 
 
 @pytest.mark.parametrize("late", [120 * MS, 5000_000 * MS])
+@pytest.mark.usefixtures("without_simulator")
 def test_a_hand_with_late_stamps_or_another_clock_still_serves(diagnose, late):
     result = diagnose(with_hand(faulty(), lambda seen: replace(seen, stamp=seen.stamp + late)))
     assert sizes(result) == pytest.approx(SIZES, rel=0.05)
@@ -168,17 +173,20 @@ def test_a_hand_with_late_stamps_or_another_clock_still_serves(diagnose, late):
     ],
     ids=["a gap", "no velocities", "zero velocities"],
 )
+@pytest.mark.usefixtures("brief_drift")
 def test_poor_joint_states_give_the_same_faults(diagnose, change):
     messages = (change(each) if each.topic == "/joint_states" else each for each in faulty())
     assert sizes(diagnose(filter(None, messages))) == pytest.approx(SIZES, rel=0.08)
 
 
+@pytest.mark.usefixtures("without_simulator")
 def test_without_a_hand_an_offset_does_not_pass_for_a_bias(replay, tmp_path):
     offset = [Fault(kind="encoder_offset", joint=3, size=0.2)]
     result = replay(write(tmp_path / "bag", ordinary_motion(offset, SEED, SECONDS, applied=False)))
     assert result["diagnosis"] == [] and asked(result, "an encoder's offset or a sensor's zero")
 
 
+@pytest.mark.usefixtures("without_simulator")
 def test_a_joint_that_hardly_moved_and_a_contact_are_no_faults(diagnose):
     def push(now):
         return np.array([6.0, 0, -8]) * (12 < now < 19)
@@ -189,11 +197,13 @@ def test_a_joint_that_hardly_moved_and_a_contact_are_no_faults(diagnose):
     assert still["joints"] == [4] and "45°" in still["settled_by"] and "between 1" in contact["text"]
 
 
+@pytest.mark.usefixtures("brief_drift")
 def test_a_seized_joint_is_found_from_efforts(diagnose):
     result = diagnose(ordinary_motion([Fault(kind="seized", joint=3, size=0.2)], SEED, 25, applied=False))
     assert sizes(result) == pytest.approx({("seized", 3): 0.2}, abs=0.002)
 
 
+@pytest.mark.usefixtures("without_simulator")
 def test_a_baseline_shows_changes_that_are_too_small_to_be_faults(diagnose, tmp_path):
     slight = [Fault(kind="friction", joint=1, size=1.25), Fault(kind="payload", size=0.15)]
     later = ordinary_motion(slight, SEED, SECONDS, mass_scale=1.6, friction_scale=1.3)
@@ -203,6 +213,7 @@ def test_a_baseline_shows_changes_that_are_too_small_to_be_faults(diagnose, tmp_
     assert "0.15 kg more" in changes[1]["text"] and result["baseline"]["not_compared"] == []
 
 
+@pytest.mark.usefixtures("without_simulator")
 def test_a_baseline_is_compared_as_far_as_it_goes(diagnose, tmp_path):
     baseline = write(tmp_path / "old", without(without(faulty(), HAND_TOPIC), "/torque_applied"))
     compared = diagnose(faulty(), "--baseline", baseline)["baseline"]

@@ -61,7 +61,7 @@ def motion(held=(), pace=1.0, force=lambda _: (0, 0, 0)):
 
 
 @pytest.fixture
-def judge(replay, profile, tmp_path):
+def judge(replay, profile, tmp_path, brief_drift):
     def judge(angles, speeds, efforts, robot=profile):
         stamps = [EPOCH + round(now * 1e9) for now in SECONDS]
         rows = zip(stamps, angles, speeds, efforts, strict=False)

@@ -35,6 +35,7 @@ def margins(result):
     return {(row["limit"], row["joint"][-1:]): row["margin"] for row in result["limits"]["closest"]}
 
 
+@pytest.mark.usefixtures("without_simulator")
 def test_the_policy_that_drove_a_bag_gives_its_actions_and_its_successes(recorded, replay):
     result = replay(recorded.bag, "--policy", recorded.out, "--min-agreement", 1, "--tolerance", 0)
     records = RunFolder(recorded.out).records()
@@ -64,11 +65,13 @@ def test_no_part_of_a_healthy_arms_training_shows_a_fault(recorded):
     assert whole.diagnosis.faults == [] and whole.is_judged[:2].all()
 
 
+@pytest.mark.usefixtures("without_calibration")
 def test_another_policy_fails_the_threshold(recorded, armscout):
     status, out, _ = armscout("replay", recorded.bag, "--policy", "jaco-reach", "--min-agreement", 0.95)
     assert status == 1 and "FAILED" in out and "says nothing of success" in out
 
 
+@pytest.mark.usefixtures("without_calibration")
 def test_success_is_judged_from_the_states_and_not_from_the_events(recorded, replay, tmp_path):
     boasting = [
         replace(each, values=each.values | {"success": True}) if each.name == "episode_end" else each
@@ -120,6 +123,7 @@ def test_the_audit_finds_gaps_limits_and_stops(replay, tmp_path, task):
     assert {key: margins(result)[key] for key in expected} == pytest.approx(expected, abs=1e-5)
 
 
+@pytest.mark.usefixtures("without_calibration")
 def test_a_run_through_a_listed_obstacle_was_not_safe(recorded, replay, tmp_path, task):
     bag = write(tmp_path / "bag", recorded.messages[:3000])
     hands = np.array([task.arm.kinematics.hand(each) for each in read_bag(bag).position])
@@ -152,12 +156,14 @@ def test_a_policy_for_another_robot_or_damage_is_refused(recorded, armscout, tmp
     assert_refused(armscout("replay", recorded.bag, "--policy", "three"), "locked [4, 5, 6]")
 
 
+@pytest.mark.usefixtures("without_calibration")
 def test_drift_shows_an_arm_that_is_heavier_than_its_model(replay, tmp_path):
     messages, _ = lock_step(mass=2, agent="random", episodes=2)
     for joint in replay(write(tmp_path / "bag", messages))["drift"]["joints"]:
         assert 0.1 * joint["motion"][0] < joint["error"][0] < joint["error"][-1]
 
 
+@pytest.mark.usefixtures("without_calibration")
 def test_drift_takes_torques_at_another_rate(recorded, replay, tmp_path):
     """Each torque becomes two, 2 N·m above and below it."""
     messages = []

@@ -50,7 +50,7 @@ def test_a_placeholder_that_publishes_the_same_joints_is_left_out(tmp_path, angl
     assert f"disagree; {len(second)} messages" in recording.warnings[0]
 
 
-def test_an_arm_at_rest_is_no_second_source(tmp_path):
+def test_an_arm_at_rest_is_no_second_publisher(tmp_path):
     resting = [replace(m, position=CLEAN[min(k, 80)].position) for k, m in enumerate(CLEAN)]
     recording = read(tmp_path, resting)
     assert len(recording.states) == 200 and not recording.warnings
@@ -65,6 +65,6 @@ def test_an_arm_at_rest_is_no_second_source(tmp_path):
         ([replace(m, position=np.add(m.position, k % 2)) for k, m in enumerate(CLEAN)], "two publishers"),
     ],
 )
-def test_what_cannot_be_mended_gets_its_true_reason(tmp_path, messages, cause):
+def test_what_cannot_be_repaired_gets_its_true_reason(tmp_path, messages, cause):
     with pytest.raises(InputError, match=cause):
         read(tmp_path, messages)

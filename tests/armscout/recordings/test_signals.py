@@ -42,7 +42,7 @@ def test_an_arm_that_creeps_shows_its_unit_too(tmp_path):
 
 
 @pytest.mark.parametrize("change", [np.zeros_like, np.abs, lambda velocity: np.degrees(velocity) % 360])
-def test_velocities_that_no_factor_mends_come_from_the_angles(tmp_path, change):
+def test_velocities_that_no_factor_corrects_come_from_the_angles(tmp_path, change):
     recording = read_bag(with_velocities(tmp_path, change))
     assert recording.velocity[:, :2] == pytest.approx(VELOCITIES[:, :2], abs=0.03)
     assert "do not follow the angles" in recording.warnings[0]

@@ -30,6 +30,7 @@ def browser():
 def opened(browser, report):
     """The page, which must load nothing else, log no error, and show each plot."""
     page, noticed = browser.new_page(), []
+    page.set_default_timeout(180_000)  # ms; the suite runs this at the lowest priority
     page.on("request", lambda request: noticed.append(request.url))
     page.on("console", lambda message: noticed.append(message.text))
     page.on("pageerror", lambda error: noticed.append(str(error)))
@@ -48,6 +49,7 @@ def time_shown(page, plot):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("brief_drift")
 def test_it_opens_with_the_verdict_and_its_plots_zoom_together(browser, replay, tmp_path):
     bag = write(
         tmp_path / "bag",
@@ -74,7 +76,9 @@ def test_it_opens_with_the_verdict_and_its_plots_zoom_together(browser, replay, 
 
 
 @pytest.mark.slow
-def test_it_shows_the_episodes_and_the_policy(browser, recorded, replay, tmp_path):
+@pytest.mark.usefixtures("brief_drift")
+def test_it_shows_the_episodes_and_the_policy(browser, recorded, replay, tmp_path, monkeypatch):
+    monkeypatch.setattr("armscout.analysis.off_policy.TARGETS", 30)
     stale = tmp_path / "out" / "found_faults.yaml"
     replace_report(stale.parent, {stale.name: "- {kind: payload, size: 9}"}, [])
     result = replay(recorded.bag, "--policy", recorded.out, "--out", "out")
