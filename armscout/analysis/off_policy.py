@@ -60,7 +60,7 @@ def estimate_from(episodes: list[list[Transition]], run: Run) -> Figures:
     rates = np.einsum("dt,tr->dr", rng.dirichlet(np.ones(TARGETS), 100), values[:, 1:])
     rate = float(values[:, 0].mean())
     low, high = np.percentile(rates - rates.mean(), [2.5, 97.5]) + rate
-    # Resampling finds no doubt where all targets agree, so the interval is at least a count's.
+    # Resampling finds no spread where all targets agree, so the interval is at least a count's.
     counted = wilson_interval(round(rate * TARGETS), TARGETS)
     blind = RandomAgent(agent.task, config)
     chance = [

@@ -13,10 +13,8 @@ from armscout_calibration.recorded.calibration import RecordedCalibration
 from armscout_core.arrays import Array
 from armscout_core.description.dynamics_file import MAX_DELAY, ArmDynamics, JointDynamics
 
-MASS_DEVIATION, DOUBT = (
-    0.3,
-    1.0,
-)  # standard deviations about the model's values, as shares of their usual sizes
+# The prior's standard deviations about the model's values, as shares of their usual sizes.
+MASS_DEVIATION, DEVIATION = 0.3, 1.0
 
 
 def identify(calibration: RecordedCalibration, fit: TorqueFit) -> ArmDynamics:
@@ -41,7 +39,7 @@ def identify(calibration: RecordedCalibration, fit: TorqueFit) -> ArmDynamics:
     usual = np.column_stack(
         [np.diag(model.mass_matrix(task.home)), limits / 4, limits / task.law.speed.most / 4]
     )
-    deviations = np.append(MASS_DEVIATION / (30 if mass else 1), DOUBT * usual)
+    deviations = np.append(MASS_DEVIATION / (30 if mass else 1), DEVIATION * usual)
     equations = (
         np.vstack([rows, np.diag(1 / deviations)]),
         np.append((torques / noise)[is_used], prior / deviations),
