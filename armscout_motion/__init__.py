@@ -1,4 +1,5 @@
-"""Moving an arm by a `CalibratedModel`, however that was learned.
+"""Moving an arm by a `CalibratedModel`, however that was learned. Start at `server.MotionServer`.
 
-Lengths in this package's constants are the Jaco's, and are scaled for another arm.
+A configuration is the joints' angles (n,) in rad, and a pose is the hand's. Lengths in this package's
+constants are the Jaco's, and are multiplied by `RecoverTask.scale` for another arm.
 """

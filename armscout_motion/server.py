@@ -1,114 +1,140 @@
-"""Serving goals, streams and trajectories anywhere in an arm's workspace."""
+"""Serving goals, streams and trajectories anywhere in an arm's workspace.
 
-from dataclasses import dataclass
-from itertools import chain
+    server = MotionServer.of(task, task.nominal_model(), state)
+    server.execute(finish(server.plan(HandPose(point), Tolerance(0.01))))
+    while server.progress is Progress.UNDER_WAY:
+        command = server.step(state)  # for each joint state
+
+Planning is a `Job`, so that a control loop can do it in pieces between its commands.
+"""
 
 import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.errors import InputError
 from armscout_core.goals.results import OrientationOutOfReach
-from armscout_core.kinematics.poses import TURN_TOLERANCE, HandPose, Tolerance
-from armscout_core.robot.trajectory import GoalToleranceViolated, JointTrajectory
+from armscout_core.kinematics.poses import HandPose, Tolerance
+from armscout_core.robot.calibrated_model import CalibratedModel
+from armscout_core.robot.command import JointCommand
+from armscout_core.robot.joints import ArmState
+from armscout_core.robot.trajectory import MAX_SECONDS, JointTrajectory
 from armscout_core.safety.law import SafetyLaw
 from armscout_core.scheduler import Job
-from armscout_motion.ik.refusals import why_not
-from armscout_motion.ik.solutions import Destinations
-from armscout_motion.planning.near_home import Planner
-from armscout_motion.planning.planner import Router
-from armscout_motion.results import Plan, Progress
-from armscout_motion.scale import healthy_model
-from armscout_motion.timing.time_optimal import TimedPath
-from armscout_motion.tracking.computed_torque import Braking
+from armscout_core.tasks.recover import RecoverTask
+from armscout_motion.ik.refusals import SeededSampler, why_not
+from armscout_motion.ik.seeds import IkSeedTable
+from armscout_motion.ik.solutions import GoalSampler
+from armscout_motion.near_home import NearHome
+from armscout_motion.planning.planner import MotionPlanner
+from armscout_motion.planning.rrt_connect import rrt_connect
+from armscout_motion.timing import paths
+from armscout_motion.timing.dynamic_limits import FULL, DynamicLimits
+from armscout_motion.timing.time_optimal import TimedPath, time_path
+from armscout_motion.tracking.execution import Plan, PlanExecution, Progress, settled
 from armscout_motion.tracking.executor import Executor
-from armscout_motion.tracking.pursuit import HORIZON, Pursuit
-from armscout_motion.tracking.stream import Stream
+from armscout_motion.tracking.servo import PoseServo
+from armscout_motion.validity.checker import StateValidityChecker
+from armscout_motion.validity.scene import PlanningScene
 
-SETTLED_SHARE = 0.25  # of a tolerance, within which the hand has settled
-AT_REST = 0.025  # rad/s
-SETTLING_SECONDS = 2.0  # at most
-STANDSTILL, LOST_SECONDS = 0.01, 0.7  # rad/s under which, and s for which, a pursuit gets no nearer
-STUCK = "a joint does not follow its torque; is something in its way?"
-HOMELY_POSES = 24  # that are tried where home itself is blocked
-
-
-@dataclass(frozen=True)
-class Route(Plan):
-    motion: TimedPath
-    goal: HandPose | None = None  # that a stream may move on from
-    tolerance: Tolerance = Tolerance(np.inf)  # noqa: RUF009 (it is frozen)
-    trajectory: JointTrajectory | None = None
+HOME_DRAWS = 24  # configurations that are tried where home itself is blocked
 
 
 class MotionServer:
     """Plans motions to goals and along trajectories, and carries them out, by a calibrated model.
 
-    A plan starts where the present motion ends. Each raises an `InputError` that says why there is none.
+    A plan starts where the present motion ends. If there is none, an `InputError` says why.
     """
 
-    progress: Progress  # of the plan that is being carried out
-    problem: InputError  # why it has failed
+    def __init__(self, executor: Executor, law: SafetyLaw, start: Array) -> None:
+        """By the executor's model as it is now, under the guard's `law`. It takes a few tenths of a second.
 
-    def __init__(self, executor: Executor, law: SafetyLaw, here: Array) -> None:
-        """By the executor's model as it is now, under the guard's `law`. May be slow."""
-        task = executor.task
-        self._executor, self._names = executor, task.arm.joint_names
-        self._arm = Destinations(task, executor.model, law, here)
-        self._healthy = Destinations(task, healthy_model(task), law, task.home)
-        self._router, self._pursuit = Router(self._arm, self._names), Pursuit(self._arm, task.arm.period)
-        self._stream: Stream | None = None
-        self.progress = Progress.ARRIVED
+        Joints that do not move stand as in the configuration `start`.
+        """
+        task, model = executor.task, executor.model
+        self._executor, self._scene = executor, PlanningScene(task)
+        self._checker = StateValidityChecker(self._scene, model, law)
+        self._limits = DynamicLimits(task.arm.new_model(), model, law, task.scale, FULL)
+        self._sampler, self._seeds = self._seeded(self._checker, start)
+        healthy = StateValidityChecker(self._scene, task.nominal_model(healthy=True), law)
+        self._healthy = self._seeded(healthy, task.home)  # to tell whether damage is to blame for a refusal
+        self._planner = MotionPlanner(self._checker, self._limits, rrt_connect)
+        self._servo = PoseServo(self._checker, self._limits, task.arm.period)
+        self._execution: PlanExecution | None = None
+
+    @classmethod
+    def of(cls, task: RecoverTask, model: CalibratedModel, state: ArmState) -> "MotionServer":
+        """One that has the arm to itself. It holds it where `state` has it."""
+        if problem := model.diagnosis.problem:
+            raise InputError(f"the model is not to be trusted: {problem}")
+        executor = Executor(task, model)
+        executor.take(state)
+        return cls(executor, task.cell.work_law, state.position)
+
+    @property
+    def progress(self) -> Progress:
+        """Of the last plan that it was told to execute."""
+        return self._execution.progress if self._execution else Progress.ARRIVED
+
+    @property
+    def problem(self) -> InputError:
+        """Why that plan has failed."""
+        assert self._execution
+        return self._execution.problem
 
     def plan(self, goal: HandPose, tolerance: Tolerance) -> Job[Plan]:
         """To a configuration that lies well within the tolerance."""
-        here = self._executor.controller.leg.end
-        poses = yield from self._arm.allowed(goal, here, tolerance)
-        poses = poses or (yield from self._turned_near_enough(goal, here, tolerance))
-        motion = yield from self._router.to_any(here, poses, _seed(here))
-        return Route(motion.end, motion.duration, motion, goal, tolerance)
+        start = self._executor.destination
+        ends = yield from self._sampler.valid(goal, tolerance, start, self._seeds.near(goal))
+        ends = ends or (yield from self._turned_near_enough(goal, tolerance, start))
+        return Plan((yield from self._motion(start, ends)), goal, tolerance)
 
     def plan_trajectory(self, trajectory: JointTrajectory, *, on_trial: bool = False) -> Job[Plan]:
-        """Slower than the trajectory wherever the arm could not keep up.
+        """At its own times, and slower only where the arm or the guard could not keep up.
 
         A plan `on_trial` starts where the arm is passing, and only shows whether there is one.
         """
-        here = self.reference()[0] if on_trial else self._executor.controller.leg.end
-        trajectory = trajectory.from_here(here, self._arm.freedom.is_usable)
-        motion = yield from self._router.along(trajectory)
-        trajectory.require_in_time(motion.duration)
-        return Route(motion.end, motion.duration, motion, trajectory=trajectory)
-
-    def plan_return(self, near_home: Planner) -> Job[Plan]:
-        """Home, or to a configuration near it from which a practice can start."""
-        here, freedom, task = self._executor.controller.leg.end, self._arm.freedom, self._executor.task
-        rng = np.random.default_rng(0)
-        poses = np.where(
-            freedom.is_usable, [task.home, *(task.draw_pose(rng) for _ in range(HOMELY_POSES))], here
-        )
-        poses = poses[np.argsort(np.linalg.norm(poses - poses[0], axis=1))]
-        is_fit = freedom.survey(poses).is_allowed & [near_home.is_clear(pose, pose) for pose in poses]
+        start = self.reference()[0] if on_trial else self._executor.destination
+        trajectory = trajectory.from_here(start, self._checker.model.is_movable)
+        path = paths.of_trajectory(trajectory)
         yield
-        motion = yield from self._router.to_any(here, list(poses[is_fit]) or [poses[0]], _seed(here))
-        return Route(motion.end, motion.duration, motion)
+        checked = yield from self._planner.check_trajectory(path)
+        motion = yield from time_path(path, self._limits, checked.clearances, own_times=True)
+        if motion.duration > (limit := 2 * MAX_SECONDS):
+            raise InputError(f"this arm needs {motion.duration:,.0f} s for it, and the limit is {limit:,g} s")
+        trajectory.require_in_time(motion.duration)
+        return Plan(motion, trajectory=trajectory)
 
-    def carry_out(self, plan: Plan) -> None:
+    def plan_return(self, near_home: NearHome) -> Job[Plan]:
+        """Home, or to a configuration near it that keeps the wider margins of `near_home`."""
+        start, task, rng = self._executor.destination, self._executor.task, np.random.default_rng(0)
+        drawn = [task.home, *(task.draw_pose(rng) for _ in range(HOME_DRAWS))]
+        ends = np.where(self._checker.model.is_movable, drawn, start)
+        ends = ends[np.argsort(np.linalg.norm(ends - ends[0], axis=1))]
+        is_fit = self._checker.clearances(ends).is_valid
+        yield
+        is_fit &= near_home.checker().clearances(ends).is_valid
+        yield
+        return Plan((yield from self._motion(start, list(ends[is_fit]) or [ends[0]])))
+
+    def execute(self, plan: Plan) -> None:
         """As soon as the arm has braked."""
-        assert isinstance(plan, Route)
-        self._stream = Stream(plan.goal) if plan.goal else None
-        self.progress = Progress.UNDER_WAY
-        self._executor.run(self._carry_out(plan))
+        self._execution = PlanExecution(plan, self._executor, self._servo, self._limits)
+        self._executor.run(self._execution.run())
 
     def follow(self, goal: HandPose) -> None:
         """Takes a stream's new reading of the plan's goal."""
-        assert self._stream
-        self._stream.take(goal, self._executor.state.seconds)
+        assert self._execution and self._execution.stream
+        self._execution.stream.take(goal, self._executor.state.seconds)
 
     def brake(self) -> None:
         """Comes to rest on the present path, and holds there."""
-        mover = self._executor.controller
-        if mover.is_moving and not isinstance(mover.leg, Braking):
-            mover.brake(self._arm.agility.accelerations)
+        self._executor.controller.brake(self._limits.accelerations)
         self._executor.run(self._executor.wait(0.0))
+
+    def step(self, state: ArmState) -> JointCommand:
+        """The command for a joint state. A caller that shares the executor steps that instead."""
+        self._executor.take(state)
+        return self._executor.command()
 
     def reference(self) -> tuple[Array, Array]:
         """The angles and the velocities (n,) that the arm should have now."""
@@ -116,115 +142,25 @@ class MotionServer:
 
     def close_fingers(self, closure: float) -> None:
         """Tells later plans how the gripper stands, from 0 for open to 1."""
-        self._arm.freedom.scene.close_fingers(closure)
+        self._scene.close_fingers(closure)
 
-    def _turned_near_enough(self, goal: HandPose, here: Array, tolerance: Tolerance) -> Job[list[Array]]:
-        """For a goal that no allowed pose meets exactly. Raises why, unless its tolerance is wide enough."""
-        arm = self._arm
-        poses = [] if goal.orientation is None else (yield from arm.position_first(goal, here, tolerance))
-        hands = [arm.inverse.hand(pose) for pose in poses]
-        most = tolerance.orientation - self._settled(tolerance).orientation
-        if near := [
-            pose for pose, hand in zip(poses, hands, strict=True) if (hand.angle_to(goal) or 0) <= most
-        ]:
+    def _seeded(self, checker: StateValidityChecker, start: Array) -> SeededSampler:
+        return GoalSampler(checker, self._limits), IkSeedTable(checker, start)
+
+    def _motion(self, start: Array, ends: list[Array]) -> Job[TimedPath]:
+        checked = yield from self._planner.plan(start, ends)
+        return (yield from time_path(checked.path, self._limits, checked.clearances))
+
+    def _turned_near_enough(self, goal: HandPose, tolerance: Tolerance, start: Array) -> Job[list[Array]]:
+        """For a goal that no valid configuration meets. Raises why, unless its tolerance is wide enough."""
+        ends: list[Array] = []
+        if goal.orientation is not None:
+            point = HandPose(goal.position)
+            ends = yield from self._sampler.valid(point, tolerance, start, self._seeds.near(point))
+            ends = yield from self._sampler.nearest_turned(goal, ends, start, self._seeds.near(goal))
+        hands = [self._checker.model.hand_pose(end) for end in ends]
+        most = tolerance.orientation - settled(tolerance, self._executor.task.tolerance).orientation
+        if near := [end for end, hand in zip(ends, hands, strict=True) if (hand.angle_to(goal) or 0) <= most]:
             return near
-        reason = yield from why_not(goal, here, tolerance, arm, self._healthy, self._names)
+        reason = yield from why_not(goal, tolerance, start, (self._sampler, self._seeds), self._healthy)
         raise OrientationOutOfReach(reason, goal, hands[0]) if hands else InputError(reason)
-
-    def _carry_out(self, route: Route) -> Job[None]:
-        executor, stream = self._executor, self._stream
-        while executor.controller.is_moving:  # it is still braking
-            yield
-        executor.controller.play(route.motion)
-        if route.trajectory:
-            return (yield from self._keep_to(route.trajectory, route))
-        if not (yield from executor.keep_up()):
-            return self._fail(InputError(STUCK))
-        if not (stream and stream.latest is not route.goal):
-            yield from self._settle(route.tolerance)
-            self.progress = Progress.ARRIVED
-        followed = route.goal
-        while stream and self.progress is not Progress.LOST:
-            if stream.latest is not followed:
-                yield from self._pursue(stream, route.tolerance)
-                followed = stream.latest
-            yield
-
-    def _keep_to(self, trajectory: JointTrajectory, route: Route) -> Job[None]:
-        """Its tolerances are tested while it runs."""
-        executor, began = self._executor, self._executor.state.seconds
-        for _ in chain(executor.keep_up(), self._settle(route.tolerance), self._await_end(trajectory)):
-            if executor.controller.leg is not route.motion:
-                return self._fail(InputError(STUCK))
-            if executor.controller.is_moving and (problem := trajectory.lag_problem(executor.controller.lag)):
-                return self._fail(InputError(problem))
-            if trajectory.is_overdue(executor.state.seconds - began):
-                break
-            yield
-        if problem := trajectory.end_problem(executor.state.position):
-            is_late = trajectory.is_overdue(executor.state.seconds - began)
-            return self._fail(
-                GoalToleranceViolated(problem + ", at the end of its goal_time_tolerance" * is_late)
-            )
-        if executor.controller.leg is not route.motion:
-            return self._fail(InputError(STUCK))
-        self.progress = Progress.ARRIVED
-
-    def _await_end(self, trajectory: JointTrajectory) -> Job[None]:
-        executor, end = (
-            self._executor,
-            self._executor.state.seconds + (trajectory.time_tolerance or SETTLING_SECONDS),
-        )
-        while trajectory.end_problem(executor.state.position) and executor.state.seconds < end:
-            yield
-
-    def _settle(self, tolerance: Tolerance) -> Job[None]:
-        executor, settled = self._executor, self._settled(tolerance)
-        end, wanted = (
-            executor.state.seconds + SETTLING_SECONDS,
-            executor.model.hand_pose(executor.controller.leg.end),
-        )
-        while executor.state.seconds < end:
-            is_still = np.abs(executor.state.velocity).max() < AT_REST
-            if is_still and self._is_at(wanted, settled.position, settled.orientation):
-                return
-            yield
-
-    def _settled(self, tolerance: Tolerance) -> Tolerance:
-        """How near to a motion's end the hand is brought."""
-        position = min(tolerance.position, self._executor.task.tolerance)
-        return Tolerance(SETTLED_SHARE * position, SETTLED_SHARE * min(tolerance.orientation, TURN_TOLERANCE))
-
-    def _pursue(self, stream: Stream, tolerance: Tolerance) -> Job[None]:
-        """Until the stream has ended and the arm stands, or the arm can get no nearer."""
-        executor, moved = self._executor, self._executor.state.seconds
-        while True:
-            now = executor.state.seconds
-            angles, velocity, _ = executor.controller.reference()
-            executor.controller.play(self._pursuit.glide(angles, velocity, stream.expected(now, HORIZON)))
-            is_there = self._is_at(stream.latest, 0.8 * tolerance.position, 0.8 * tolerance.orientation)
-            is_live = stream.is_live(now)
-            is_moving = np.minimum(np.abs(velocity), np.abs(executor.state.velocity)).max() > STANDSTILL
-            moved = now if is_moving or (is_there and is_live) else moved
-            self.progress = (
-                Progress.ARRIVED if is_there and (is_live or not is_moving) else Progress.UNDER_WAY
-            )
-            if now - moved > LOST_SECONDS:
-                executor.controller.brake(self._arm.agility.accelerations)
-                self.progress = Progress.ARRIVED if is_there else Progress.LOST
-                return
-            yield
-
-    def _is_at(self, goal: HandPose, distance: float, angle: float) -> bool:
-        hand = self._executor.model.hand_pose(self._executor.state.position)
-        return hand.distance_to(goal) <= distance and (hand.angle_to(goal) or 0.0) <= angle
-
-    def _fail(self, problem: InputError) -> None:
-        self.progress, self.problem = Progress.FAILED, problem
-        if self._executor.controller.is_moving:
-            self._executor.controller.brake(self._arm.agility.accelerations)
-
-
-def _seed(here: Array) -> int:
-    """The same from the same pose, so that a plan does what `can_reach` foretold."""
-    return 1 + int(1e6 * np.abs(here).sum()) % 2**30

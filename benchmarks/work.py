@@ -100,7 +100,7 @@ def with_a_slip(sensing: str, method: str, seed: int, folder: Path) -> dict[str,
 
 
 def with_a_block(case: str, method: str, seed: int, folder: Path) -> dict[str, Any]:
-    error, lifted = trials.pick_up(WorkCell(FAULTS, seed, trials.gripping(BLOCK)).ready())
+    error, lifted = trials.pick_up(WorkCell(FAULTS, seed, block=BLOCK).ready())
     return {
         "success": int(lifted >= LIFTED and error <= PLACED),
         "error_mm": round(1000 * error, 1) if np.isfinite(error) else None,

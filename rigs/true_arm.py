@@ -8,10 +8,12 @@ from armscout_core.description.model import HAND
 from armscout_core.kinematics.poses import HandPose
 
 MAX_DRAWS = 10_000
-STARTS = 30  # of the search for the quickest pose
+STARTS = 30  # of the search for the quickest configuration
 
 
 class TrueArm:
+    """The kinematics, contacts and strength of a plant's arm, at any configuration."""
+
     def __init__(self, plant):
         self._plant, self._task, self._model = plant, plant.task, plant.model
         self._data, self._hand = mujoco.MjData(plant.model), plant.model.site(HAND).id
@@ -31,13 +33,18 @@ class TrueArm:
         return HandPose.of_matrix(self._data.site_xpos[self._hand], self._data.site_xmat[self._hand])
 
     def draw_angles(self, rng):
-        """Evenly over the joints' full ranges, among the poses that the arm can take."""
+        """Evenly over the joints' full ranges, among the configurations that the arm can take."""
         here = self._plant.exact_state().position
         for _ in range(MAX_DRAWS):
             angles = rng.uniform(*self._ranges(here))
             if self.can_take(angles):
                 return angles
-        raise AssertionError("this arm can take no pose")
+        raise AssertionError("this arm can take no configuration")
+
+    def touches(self, angles):
+        self._place(angles)
+        mujoco.mj_collision(self._model, self._data)
+        return bool(self._data.ncon)
 
     def can_take(self, angles):
         """Without contact, inside the box, and strong enough to come back."""
@@ -45,15 +52,19 @@ class TrueArm:
         points = np.vstack([hand, self._data.xpos[self._watched]])
         room = np.minimum(points - safety.box_low, safety.box_high - points)
         room[:, 2] = safety.box_high[2] - points[:, 2]
-        mujoco.mj_collision(self._model, self._data)
         is_high_enough = hand[2] >= safety.table_height + self._task.definition.least_height
         is_strong_enough = (np.abs(self._loads(angles)) + self._plant.physics.friction < self._strength)[
             self.is_free
         ].all()
-        return room.min() >= safety.clearance and is_high_enough and not self._data.ncon and is_strong_enough
+        return (
+            room.min() >= safety.clearance
+            and is_high_enough
+            and is_strong_enough
+            and not self.touches(angles)
+        )
 
     def can_trace(self, angles, points):
-        """Whether small steps from `angles` take the hand through the points, by poses that it can take."""
+        """Whether small steps from `angles` take the hand through the points, as `can_take` allows."""
         for point in points:
             for _ in range(10):
                 miss = point - self.pose(angles).position
@@ -68,7 +79,7 @@ class TrueArm:
     def least_seconds(self, start, goal, known, rng):
         """A lower bound on the time from rest at `start` to rest at `goal`, which the angles `known` reach.
 
-        Each joint goes at full torque and top speed by itself, to the quickest pose, through any obstacle.
+        Each joint goes by itself at full torque and top speed, to the quickest end, through any obstacle.
         """
         low, high = self._ranges(start)
         mass = self._task.arm.kinematics.mass_matrix(start).diagonal() + self._plant.physics.rotors

@@ -13,7 +13,6 @@ from armscout_core.errors import InputError
 from armscout_core.goals.results import Result
 from armscout_core.kinematics.poses import TURN_TOLERANCE, HandPose
 from rigs.true_arm import MAX_DRAWS
-from sim.plants.assembly import gripper_parts, make_plant
 
 EXAMPLE = Path(__file__).parents[1] / "docs" / "examples" / "pick_up.py"
 AFTERWARDS = 0.3  # s after a result, at which the hand must still be at the goal
@@ -29,7 +28,7 @@ def attempt(cell, goal):
     began, contacts, cell.planning_seconds = cell.now, cell.contacts, 0.0
     result = answer(cell, partial(cell.reach, goal))
     seconds, hands = cell.now - began, [cell.true_pose()]
-    cell.run_for(AFTERWARDS)
+    cell.run(AFTERWARDS)
     hands.append(cell.true_pose())
     error, turn = (
         max(hand.distance_to(goal) for hand in hands),
@@ -71,7 +70,7 @@ def uncorrected_angles(cell, goal, known):
 
 
 def answer(cell, ask):
-    cell.run_for(RELEARNING, lambda: cell.controller.is_ready)
+    cell.run(RELEARNING, lambda: cell.controller.is_ready)
     try:
         return ask()
     except InputError as error:
@@ -90,7 +89,7 @@ def circle_errors(cell, centre, normal, laps=1.0, noise=0.0, orientation=None):
     while (seconds := cell.now - began) < CATCHING_UP + laps * 2 * np.pi * CIRCLE_RADIUS / CIRCLE_SPEED:
         if seconds >= (due := len(results) / CIRCLE_RATE):
             results.append(cell.send(HandPose(rng.normal(place(due), noise), orientation)))
-        cell.run_for(cell.task.arm.period)
+        cell.run(cell.task.arm.period)
         if seconds > CATCHING_UP:
             errors.append(np.linalg.norm(cell.true_pose().position - place(cell.now - began)))
     return np.array(errors), results
@@ -111,17 +110,11 @@ def _circle(centre, normal, turns):
     return centre + CIRCLE_RADIUS * np.stack([np.cos(turns), np.sin(turns)], axis=1) @ across
 
 
-def gripping(block):
-    """As a `WorkCell`'s `make_plant`."""
-    return lambda task, *given: make_plant(task, *given, extras=gripper_parts(task, block))
-
-
 class CellClient:
     """As much of `armscout.Client` as the example uses, on a `WorkCell`."""
 
     def __init__(self, cell):
         self._cell = cell
-        cell.watch = lambda: setattr(cell.link, "closure", round(cell.plant.gripper.closure, 2))
 
     def __enter__(self):
         return self
@@ -137,7 +130,7 @@ class CellClient:
 
     def grip(self, closed):
         self._cell.plant.gripper.is_closing = closed
-        self._cell.run_for(3, lambda: self._cell.plant.gripper.are_fingers_still)
+        self._cell.run(3, lambda: self._cell.plant.gripper.are_fingers_still)
 
     def object_pose(self):
         return self._cell.plant.block.tracked()
@@ -146,8 +139,7 @@ class CellClient:
 def pick_up(cell):
     """Runs the example. Returns m from the block to its new place, and the m that it was lifted by."""
     client, start, heights = CellClient(cell), cell.plant.block.tracked().position, []
-    closure_watch = cell.watch
-    cell.watch = lambda: (closure_watch(), heights.append(cell.plant.block.tracked().position[2]))
+    cell.watch = lambda: heights.append(cell.plant.block.tracked().position[2])
     try:
         with patch("armscout.Client", lambda _: client):
             shift = runpy.run_path(str(EXAMPLE))["SHIFT"]

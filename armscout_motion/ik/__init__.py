@@ -1,1 +1,1 @@
-"""Inverse kinematics: the joint angles that put the hand at a goal."""
+"""Inverse kinematics: the configurations that put the hand at a goal."""

@@ -1,4 +1,4 @@
-"""The joint angles that put the hand at a goal, the quickest to get to first."""
+"""The valid configurations that put the hand at a goal, the quickest to get to first."""
 
 from dataclasses import replace
 
@@ -6,129 +6,126 @@ import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.kinematics.poses import TURN_TOLERANCE, HandPose, Tolerance
-from armscout_core.robot.calibrated_model import CalibratedModel
 from armscout_core.robot.joints import nearest_turn
-from armscout_core.safety.law import SafetyLaw
 from armscout_core.scheduler import Job
-from armscout_core.tasks.recover import RecoverTask
-from armscout_motion.ik.seeds import IkSeedTable
-from armscout_motion.ik.solver import Aim, Inverse
+from armscout_motion.ik.solver import SLIGHT_TURN_WEIGHT, IkRequest, IkSolver
 from armscout_motion.timing.dynamic_limits import DynamicLimits
-from armscout_motion.validity.checker import StateValidityChecker
+from armscout_motion.validity.checker import Constraint, StateValidityChecker
 
-COMFORT = 0.02  # m between parts beyond the least gap, wherever that can be had
 EXACT, NEAR_ENOUGH = 0.1, 0.55  # of a tolerance: what a solution should miss by at most, and what it may
-SEEDS, STEPS = 32, 12
-POINT_TRIES, POINT_CHOICES = 10, 3  # descents for each margin, and solutions among which to choose
-POSE_TRIES = 20
-HURRIED_STEPS, MENDING_STEPS = 7, 4
-LATER = 1.0  # s after the quickest solution, beyond which a seed is not worth a descent
-SAME = 0.1  # rad within which two solutions are one
-GENTLE_TURN = 0.02  # m for each radian, so that the position comes first
-POSE_JOINTS = 6
+STEPS, SHORTENING_STEPS, REFINING_STEPS = 12, 10, 9
+ENOUGH = 4  # solutions for one goal
+SLOWER = 1.3  # times the quickest valid solution's time, beyond which no other is worth refining
+BATCH = 6  # solutions that are checked in one piece of work
+MOST_REFINED, DEEPEST = 10, 0.08  # solutions that are refined, and m of slack that one may lack
+SAME = 0.2  # rad within which two solutions are one
 
 
-class Destinations:
-    def __init__(self, task: RecoverTask, model: CalibratedModel, law: SafetyLaw, here: Array) -> None:
-        """`law` is the guard's. Joints that do not move stay as in `here`."""
-        self.freedom, self.agility = StateValidityChecker(task, model, law), DynamicLimits(task, model, law)
-        self.inverse = Inverse(self.freedom, self.agility, task.links.linkage)
-        self._geometry, self._tolerance = model.chain, task.tolerance
-        self._atlas = IkSeedTable(self.freedom, self._geometry, here)
-        self.has_too_few_joints = self.freedom.is_usable.sum() < POSE_JOINTS
+class GoalSampler:
+    """Finds the configurations for a goal, from the seeds (N, n) that it is given and from the start."""
 
-    def allowed(self, goal: HandPose, here: Array, tolerance: Tolerance) -> Job[list[Array]]:
-        """Empty if there is none with just that orientation."""
-        solve = self._for_point if goal.orientation is None else self._for_pose
-        return (yield from solve(goal, here, tolerance))
+    def __init__(self, checker: StateValidityChecker, limits: DynamicLimits) -> None:
+        self.checker, self.solver, self._limits = checker, IkSolver(checker, limits), limits
 
-    def regardless(
-        self, goal: HandPose, here: Array, tolerance: Tolerance, *, to_the_ends: bool = False
-    ) -> Job[list[Array]]:
-        """Solutions that may break any rule but the joints' allowed ranges, or only their mechanical ones."""
-        low, high = self.freedom.mechanical_bounds(here) if to_the_ends else self.freedom.bounds(here)
-        aim, poses = Aim(goal, low, high), []
-        for seed in self._atlas.near(goal, here, SEEDS // 4):
-            pose = yield from self.inverse.descend(seed, aim, STEPS)
-            poses += [pose] * (self._miss(pose, goal, tolerance) <= NEAR_ENOUGH)
-        return poses
-
-    def seconds(self, poses: Array | list[Array], here: Array) -> Array:
-        return np.asarray(self.agility.seconds(np.subtract(poses, here)).max(axis=-1))
-
-    def _for_point(self, goal: HandPose, here: Array, tolerance: Tolerance) -> Job[list[Array]]:
-        seeds = self._atlas.near(goal, here, SEEDS)
-        survey = self.freedom.survey(seeds)
-        yield
-        # A joint with little lever need not go as far as in the seed.
-        levers = np.linalg.norm(survey.guards_jacobians[:, 0], axis=1).mean(axis=0)
-        seconds = (self.agility.seconds(seeds - here) * np.sqrt(levers / levers.max())).max(axis=1)
-        seeds = np.vstack([here, seeds[np.lexsort([seconds, ~survey.is_allowed])]])
-        least, nearest = float(self.freedom.margins(seeds[1:4]).max()), []
-        for margin in (least + COMFORT * self.freedom.size, least):
-            aim, poses = Aim(goal, *self.freedom.bounds(here), margin), []
-            for seed in seeds[:POINT_TRIES]:
-                hurried = yield from self.inverse.descend(seed, replace(aim, hurry_from=here), HURRIED_STEPS)
-                pose = self._nearby((yield from self.inverse.descend(hurried, aim, HURRIED_STEPS)), here)
-                miss = self._allowed_miss(pose, goal, tolerance)
-                if miss * tolerance.position <= EXACT * self._tolerance:
-                    poses.append(pose)
-                elif miss <= NEAR_ENOUGH:
-                    nearest.append((miss, pose))
-                if len(poses) == POINT_CHOICES:
-                    break
-            if poses:
-                return self._quickest_first(poses, here)
-        return [pose for _, pose in sorted(nearest, key=lambda each: each[0])[:POINT_CHOICES]]
-
-    def _for_pose(self, goal: HandPose, here: Array, tolerance: Tolerance) -> Job[list[Array]]:
-        seeds = self._atlas.near(goal, here, POSE_TRIES)
-        seeds = np.vstack([here, seeds[np.argsort(self.seconds(seeds, here))]])
-        aim = Aim(goal, *self.freedom.bounds(here))
+    def valid(self, goal: HandPose, tolerance: Tolerance, start: Array, seeds: Array) -> Job[list[Array]]:
+        """Those that meet the goal exactly come before those that are only within its tolerance."""
+        request = IkRequest(goal, *self.checker.bounds(start))
+        padding = self.solver.has_spare_joints(goal) * self.checker.margins.padding * self.checker.scale
+        candidates = yield from self._candidates(request, tolerance, start, seeds)
         exact: list[Array] = []
-        rough: list[Array] = []  # within the tolerance only
-        for seed in seeds:
-            if len(exact) > 1 and self.seconds(seed, here) > self.seconds(exact, here).min() + LATER:
-                break
-            pose = self._nearby((yield from self.inverse.descend(seed, aim, STEPS)), here)
-            is_new = all(np.abs(pose - other).max() > SAME for other in exact + rough)
-            if not is_new or self._miss(pose, goal, tolerance) > NEAR_ENOUGH:
-                continue
-            if not self.freedom.survey(pose[None]).is_allowed[0]:  # the tolerance may be room enough
-                careful = replace(aim, margin=float(self.freedom.margins(pose[None])[0]))
-                pose = yield from self.inverse.descend(pose, careful, MENDING_STEPS)
-            if (miss := self._allowed_miss(pose, goal, tolerance)) <= NEAR_ENOUGH:
-                is_exact = miss * tolerance.position <= 2 * EXACT * self._tolerance
-                (exact if is_exact else rough).append(pose)
-        return self._quickest_first(exact, here) + self._quickest_first(rough, here)
-
-    def position_first(self, goal: HandPose, here: Array, tolerance: Tolerance) -> Job[list[Array]]:
-        """Poses at the goal's point, of which the first is turned nearest to it."""
-        point = HandPose(goal.position)
-        poses = yield from self._for_point(point, here, tolerance)
-        for seed in [*poses, *self._atlas.near(goal, here, POINT_TRIES // 2)] if poses else []:
-            margin = float(self.freedom.margins(seed[None])[0]) + COMFORT * self.freedom.size / 2
-            aim = Aim(goal, *self.freedom.bounds(here), margin, GENTLE_TURN)
-            turned = yield from self.inverse.descend(seed, aim, STEPS)
-            pose = self._nearby(
-                (yield from self.inverse.descend(turned, replace(aim, goal=point), STEPS)), here
+        rough: list[Array] = []
+        refined = 0
+        for index, candidate in enumerate(candidates):
+            is_slow = bool(exact) and self._seconds(candidate, start) > SLOWER * self._seconds(
+                exact[0], start
             )
-            if self._allowed_miss(pose, point, Tolerance(min(tolerance.position, self._tolerance))) <= EXACT:
-                poses.append(pose)
-        return sorted(poses, key=lambda pose: self.inverse.hand(pose).angle_to(goal) or 0.0)
+            if len(exact) >= ENOUGH or (is_slow and len(exact) > 1):
+                break
+            if index % BATCH == 0:
+                yield
+                batch = self.checker.clearances(candidates[index : index + BATCH]).slacks
+            slacks = batch[index % BATCH]
+            options = [candidate] if slacks.min() >= 0 else []
+            is_cramped = not options or slacks[Constraint.CONTACT] < padding / 2
+            is_hopeful = slacks.min() > -DEEPEST * self.checker.scale or (not exact and index < ENOUGH)
+            if is_cramped and is_hopeful and not is_slow and refined < MOST_REFINED:
+                refined += 1
+                options = (
+                    yield from self._refined(candidate, request, tolerance, padding, bool(options))
+                ) + options
+            for option in options[:1]:
+                (exact if self._is_exact(option, goal, tolerance) else rough).append(option)
+        return [
+            each for found in (exact, rough) for each in sorted(found, key=lambda q: self._seconds(q, start))
+        ]
 
-    def _miss(self, pose: Array, goal: HandPose, tolerance: Tolerance) -> float:
-        """As a share of the tolerance, in position or in orientation."""
-        hand, turn = self.inverse.hand(pose), min(tolerance.orientation, TURN_TOLERANCE)
-        return max(hand.distance_to(goal) / tolerance.position, (hand.angle_to(goal) or 0.0) / turn)
+    def within(self, request: IkRequest, tolerance: Tolerance, seeds: Array) -> Job[Array]:
+        """Solutions (K, n) that keep to the request's bounds, and may break any constraint."""
+        found = yield from self.solver.descend(seeds, request, STEPS)
+        return np.asarray(found[self._misses(found, request.goal, tolerance) <= NEAR_ENOUGH])
 
-    def _allowed_miss(self, pose: Array, goal: HandPose, tolerance: Tolerance) -> float:
-        """Infinite for a pose that breaks a rule."""
-        miss = self._miss(pose, goal, tolerance)
-        return miss if miss <= NEAR_ENOUGH and self.freedom.survey(pose[None]).is_allowed[0] else np.inf
+    def nearest_turned(
+        self, goal: HandPose, points: list[Array], start: Array, seeds: Array
+    ) -> Job[list[Array]]:
+        """Valid configurations at the goal's point, as `points` are. The first is turned nearest to it."""
+        request = IkRequest(goal, *self.checker.bounds(start), SLIGHT_TURN_WEIGHT)
+        point, found = replace(request, goal=HandPose(goal.position)), list(points)
+        padding = self.checker.margins.padding * self.checker.scale / 2
+        tolerance = Tolerance(self.checker.scene.task.tolerance)
+        for seed in [*points, *seeds[:ENOUGH]] if points else []:
+            turned = yield from self.solver.refine(
+                np.clip(seed, request.low, request.high), request, padding, STEPS
+            )
+            turned = yield from self.solver.refine(turned, point, padding, STEPS)
+            if self._is_exact(turned, point.goal, tolerance) and self.checker.is_valid(turned):
+                found.append(self._unwound(turned, request, start))
+        return sorted(found, key=lambda each: self.solver.misses(each[None], goal)[1][0])
 
-    def _nearby(self, pose: Array, here: Array) -> Array:
-        return np.where(self.freedom.is_continuous, nearest_turn(pose, here), pose)
+    def _candidates(self, request: IkRequest, tolerance: Tolerance, start: Array, seeds: Array) -> Job[Array]:
+        """Distinct solutions (K, n), the quickest first, that have not been checked."""
+        found = yield from self.within(request, tolerance, np.vstack([start, seeds]))
+        found = self._unwound(found, request, start)
+        if len(found) and self.solver.has_spare_joints(request.goal):
+            # These gather in a few places, which may all be invalid. So the others are kept too.
+            quicker = yield from self.solver.descend(found, request, SHORTENING_STEPS, start)
+            found = np.vstack([(yield from self.within(request, tolerance, quicker)), found])
+        found = found[np.argsort(self._limits.seconds(found - start), kind="stable")]
+        is_same = np.abs(found[:, None] - found).max(axis=2, initial=0) < SAME
+        return np.asarray(found[~np.tril(is_same, -1).any(axis=1)])
 
-    def _quickest_first(self, poses: list[Array], here: Array) -> list[Array]:
-        return sorted(poses, key=lambda pose: float(self.seconds(pose, here)))
+    def _refined(
+        self, candidate: Array, request: IkRequest, tolerance: Tolerance, padding: float, is_valid: bool
+    ) -> Job[list[Array]]:
+        """A valid solution near it, if there is one: with the padding if it can be, and else without."""
+        if padding:
+            padded = yield from self.solver.refine(candidate, request, padding, REFINING_STEPS)
+            if self._is_exact(padded, request.goal, tolerance) and self.checker.is_valid(padded):
+                return [padded]
+        if is_valid:
+            return []
+        close = yield from self.solver.refine(padded if padding else candidate, request, 0.0, REFINING_STEPS)
+        is_near = self._misses(close[None], request.goal, tolerance)[0] <= NEAR_ENOUGH
+        return [close] if is_near and self.checker.is_valid(close) else []
+
+    def _misses(self, configurations: Array, goal: HandPose, tolerance: Tolerance) -> Array:
+        """(N,) as a share of the tolerance, in position or in orientation."""
+        if not len(configurations):
+            return np.zeros(0)
+        distances, angles = self.solver.misses(configurations, goal)
+        turn = min(tolerance.orientation, TURN_TOLERANCE)
+        return np.asarray(np.maximum(distances / tolerance.position, angles / turn))
+
+    def _is_exact(self, configuration: Array, goal: HandPose, tolerance: Tolerance) -> bool:
+        """However wide the tolerance is."""
+        miss, own = self._misses(configuration[None], goal, tolerance)[0], self.checker.scene.task.tolerance
+        exact = EXACT if goal.orientation is None else 2 * EXACT
+        return bool(miss <= min(exact * own / tolerance.position, NEAR_ENOUGH))
+
+    def _seconds(self, configuration: Array, start: Array) -> float:
+        return float(self._limits.seconds(configuration - start))
+
+    def _unwound(self, configurations: Array, request: IkRequest, start: Array) -> Array:
+        """With each continuous joint in the turn that is nearest to `start`."""
+        nearest = nearest_turn(configurations, start)
+        may_turn = self.checker.scene.is_continuous & (request.low <= nearest) & (nearest <= request.high)
+        return np.where(may_turn, nearest, configurations)

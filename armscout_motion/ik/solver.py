@@ -1,112 +1,161 @@
-"""Inverse kinematics on the corrected model, by mink."""
+"""Inverse kinematics on the calibrated model, by damped least squares."""
 
 from dataclasses import dataclass
 
-import mink
+import daqp
 import numpy as np
-from qpsolvers import Problem, solve_problem
-from scipy.linalg import null_space
 
 from armscout_core.arrays import Array
-from armscout_core.description.model import HAND
-from armscout_core.kinematics.forward import Linkage
+from armscout_core.kinematics import differential_ik
 from armscout_core.kinematics.poses import HandPose
 from armscout_core.scheduler import Job
-from armscout_motion.timing.dynamic_limits import DynamicLimits
+from armscout_motion.timing.dynamic_limits import TINY, DynamicLimits
 from armscout_motion.validity.checker import StateValidityChecker
 
 LONGEST_STEP = 0.5  # rad
-STALLED, HURRIED_STALL = 0.004, 0.08  # rad of a step, under which a descent has got as far as it can
-PIECE = 4  # steps in one piece of work
-DAMPING, HURRIED_DAMPING = 1e-6, 5e-5  # m² for each rad²
-CALM = 0.05  # further damping for each m² of error, so that a goal out of reach does not make the steps swing
-HURRY = 2e-4  # m² that count as much as a second
-RECOVERY = 0.01  # m by which one step must mend a broken rule, at most
-INSIDE = 0.0005  # m of slack that a step aims for, since the rules are not linear
-TURN_COST = 0.2  # m that count as much as a radian
+CONVERGED = 0.004  # rad of a step, under which a descent has got as far as it can
+BATCH_PIECE, CONSTRAINED_PIECE = 6, 3  # steps in one piece of work
+DAMPING = 1e-6  # m² for each rad²
+ERROR_DAMPING = 0.05  # more for each m² of error, so that a goal out of reach does not make the steps swing
+TURN_WEIGHT, SLIGHT_TURN_WEIGHT = (
+    0.2,
+    0.02,
+)  # m that count as much as a radian; the second puts position first
+RECOVERY = 0.01  # m by which one step must restore a broken constraint, at most
+INSIDE = 0.0005  # m of slack that a step aims for, since the constraints are not linear
+TIME_POWER, TIME_PULL = (
+    4,
+    0.4,
+)  # of the joints' times whose sum is lessened, and the share that a step takes back
 
 
 @dataclass(frozen=True)
-class Aim:
-    """What a descent heads for, and what it must keep to."""
+class IkRequest:
+    """A goal for the hand, and the bounds (n,) in rad that the joints must keep to."""
 
     goal: HandPose
-    low: Array  # (n,) rad
+    low: Array
     high: Array
-    margin: float | None = None  # m between parts; None ignores all rules but the joints' bounds
-    turn_cost: float = TURN_COST
-    hurry_from: Array | None = (
-        None  # (n,) rad: spare joints are spent on getting there quickly from this pose
-    )
+    turn_weight: float = TURN_WEIGHT
 
 
-class Inverse:
-    def __init__(self, freedom: StateValidityChecker, agility: DynamicLimits, linkage: Linkage) -> None:
-        self._freedom, self._agility, self._linkage = freedom, agility, linkage
-        self._configuration = freedom.scene.configuration
-        self._hand_task = mink.FrameTask(
-            HAND, "site", position_cost=1.0, orientation_cost=0.0, lm_damping=CALM
-        )
-        self._driven = np.eye(len(linkage.matrix))[linkage.driven]  # (n, m): from the model's joints to ours
-        self._both_ways = np.vstack([self._driven[freedom.is_usable], -self._driven[freedom.is_usable]])
-        # These rows keep a seized joint still, and a mimic with its leader.
-        self._ties = null_space(linkage.matrix[:, freedom.is_usable].T).T
+class IkSolver:
+    """Descends from many seeds at once within the joints' bounds, or from one within all constraints."""
 
-    def descend(self, pose: Array, aim: Aim, steps: int) -> Job[Array]:
-        """From `pose` towards the goal, which it may not get to."""
-        pose = np.clip(pose, aim.low, aim.high)
-        is_hurried, longest = aim.hurry_from is not None, np.full(len(pose), LONGEST_STEP)
+    def __init__(self, checker: StateValidityChecker, limits: DynamicLimits) -> None:
+        self._checker, self._limits, self._scale = checker, limits, checker.scale
+        self._chain, self._is_movable = checker.model.chain, checker.model.is_movable
+        self._turn_at_home = self._chain.hand_pose(self._chain.links.home).turn
+
+    def has_spare_joints(self, goal: HandPose) -> bool:
+        return int(self._is_movable.sum()) > (3 if goal.orientation is None else 6)
+
+    def misses(self, configurations: Array, goal: HandPose) -> tuple[Array, Array]:
+        """The m and the rad (N,) from the hand to the goal. An orientation that is not asked for is met."""
+        positions, turns = self._chain.hand_frames(configurations)
+        distances = np.linalg.norm(goal.position - positions, axis=1)
+        return distances, 0 * distances if goal.orientation is None else _turns_to(goal, turns)[1]
+
+    def descend(self, seeds: Array, request: IkRequest, steps: int, start: Array | None = None) -> Job[Array]:
+        """From each of `seeds` (N, n) towards the goal, which it may not get to. It heeds only the bounds.
+
+        With a `start`, spare joints are spent on getting there quickly from that configuration.
+        """
+        configurations = np.clip(seeds, request.low, request.high)
         for number in range(1, steps + 1):
-            change = self.step(pose, aim, longest, HURRIED_DAMPING if is_hurried else DAMPING)
-            if change is None:
+            errors, jacobians, damping = self._linearised(configurations, request, DAMPING)
+            preferred, units = self._time_saving(configurations, start)
+            # In these units, and over its own damping, each row is a problem with a damping of 1.
+            weights = 1 / np.sqrt(damping)[:, None]
+            bounds = (request.low - configurations) / units, (request.high - configurations) / units
+            changes = units * differential_ik.solve_saturating(
+                jacobians * weights[..., None] * units[:, None],
+                errors * weights,
+                1.0,
+                preferred / units,
+                np.broadcast_to(self._is_movable, units.shape),
+                bounds,
+            )
+            changes = differential_ik.scaled_within(changes, LONGEST_STEP)
+            configurations = np.clip(configurations + changes, request.low, request.high)
+            if np.abs(changes).max() < CONVERGED:
                 break
-            pose = pose + change
-            if np.abs(change).max() < (HURRIED_STALL if is_hurried else STALLED):
+            if number % BATCH_PIECE == 0:
+                yield
+        return configurations
+
+    def refine(self, configuration: Array, request: IkRequest, padding: float, steps: int) -> Job[Array]:
+        """Towards the goal and into the constraints, with `padding` m more between parts."""
+        longest = np.full(len(configuration), LONGEST_STEP)
+        for number in range(1, steps + 1):
+            change = self.constrained_step(configuration, request, padding, longest)
+            configuration = configuration + change
+            if np.abs(change).max() < CONVERGED:
                 break
-            if number % PIECE == 0:
+            if number % CONSTRAINED_PIECE == 0:
                 yield
         yield
-        return pose
+        return configuration
 
-    def step(self, pose: Array, aim: Aim, longest: Array, damping: float) -> Array | None:
-        """One quadratic program. Returns the change (n,) of the angles, or None if the rules allow none."""
-        size, is_usable = self._freedom.size, self._freedom.is_usable
-        rows = self._both_ways
-        room = np.minimum([aim.high - pose, pose - aim.low], longest)[:, is_usable].ravel()
-        if aim.margin is not None:
-            slacks, rates = self._freedom.near_rules(pose, aim.margin)
-            rows = np.concatenate([rows, -rates @ self._driven])
-            room = np.concatenate([room, np.maximum(slacks - INSIDE * size, -RECOVERY * size)])
-        self._aim_from(pose, aim)
-        tracking = mink.build_ik(self._configuration, [self._hand_task], 1.0, damping * size**2, limits=[])
-        problem = Problem(tracking.P, tracking.q, rows, room, self._ties, np.zeros(len(self._ties)))
-        if aim.hurry_from is not None:
-            problem = self._hurried(problem, pose - aim.hurry_from)
-        solution = solve_problem(problem, "daqp")
-        return self._driven @ solution.x[: rows.shape[1]] * is_usable if solution.found else None
+    def constrained_step(
+        self,
+        configuration: Array,
+        request: IkRequest,
+        padding: float,
+        longest: Array,
+        damping: float = DAMPING,
+        preferred: Array | float = 0.0,
+    ) -> Array:
+        """The change (n,) of the angles, by one quadratic program. It is zero if the constraints allow none.
 
-    def _hurried(self, problem: Problem, way: Array) -> Problem:
-        """Adds the change in the time that `way` takes as a last unknown, which has a small cost."""
-        is_usable, size, unknowns = self._freedom.is_usable, self._freedom.size, len(problem.q) + 1
-        travel, speeds = self._agility.travel(float(self._agility.seconds(way).max()))
-        cost, rows = np.eye(unknowns) * HURRIED_DAMPING * size**2 / 10, np.zeros((len(problem.h), unknowns))
-        cost[:-1, :-1], rows[:, :-1] = problem.P, problem.G
-        in_time = np.column_stack([self._both_ways, -np.tile(speeds[is_usable], 2)])
-        room = np.concatenate([problem.h, (travel - way)[is_usable], (travel + way)[is_usable]])
-        ties = np.column_stack([problem.A, problem.b])
-        return Problem(
-            cost, np.append(problem.q, HURRY * size**2), np.vstack([rows, in_time]), room, ties, problem.b
+        No joint turns further than `longest` (n,), and spare joints come near the `preferred` change.
+        """
+        [error], [jacobian], [ridge] = self._linearised(configuration[None], request, damping)
+        slacks, gradients = self._checker.linearised(configuration, padding)
+        room = np.maximum(slacks - INSIDE * self._scale, -RECOVERY * self._scale)
+        moving = self._is_movable
+        most = np.minimum(request.high - configuration, longest)[moving]
+        least = np.maximum(request.low - configuration, -longest)[moving]
+        hessian = jacobian.T @ jacobian + ridge * np.eye(len(configuration))
+        solution, _, status, _ = daqp.solve(
+            hessian[np.ix_(moving, moving)],
+            -(jacobian.T @ error + ridge * preferred)[moving],
+            np.ascontiguousarray(-gradients[:, moving]),
+            np.append(most, room),
+            np.append(least, np.full_like(room, -np.inf)),
         )
+        change = np.zeros_like(configuration)
+        change[moving] = solution if status > 0 else 0.0
+        return change
 
-    def hand(self, pose: Array) -> HandPose:
-        self._configuration.update(self._linkage.angles(pose))
-        site = self._configuration.data.site(HAND)
-        return HandPose.of_matrix(site.xpos, site.xmat)
+    def _linearised(
+        self, configurations: Array, request: IkRequest, damping: float
+    ) -> tuple[Array, Array, Array]:
+        """The hand's errors (N, 3 or 6) in m, their Jacobians, and the dampings (N,) in m² for each rad²."""
+        state, goal = self._chain.state(configurations), request.goal
+        errors, jacobians = goal.position - state.points[:, 0], state.jacobians[:, 0]
+        if goal.orientation is not None:
+            axes, angles = _turns_to(goal, state.turn @ self._turn_at_home)
+            weight = request.turn_weight * self._scale
+            errors = np.hstack([errors, weight * angles[:, None] * axes])
+            jacobians = np.hstack([jacobians, weight * state.axes])
+        return errors, jacobians, damping * self._scale**2 + ERROR_DAMPING * (errors**2).sum(axis=1)
 
-    def _aim_from(self, pose: Array, aim: Aim) -> None:
-        hand, goal, task = self.hand(pose), aim.goal, self._hand_task
-        is_point = goal.orientation is None
-        orientation = hand.orientation if is_point else goal.orientation
-        assert orientation is not None
-        task.cost[3:] = 0.0 if is_point else aim.turn_cost * self._freedom.size
-        task.set_target(mink.SE3(np.concatenate([orientation, goal.position])))
+    def _time_saving(self, configurations: Array, start: Array | None) -> tuple[Array, Array]:
+        """A Newton step (N, n) that shortens the longest times from `start`, and each joint's unit in it."""
+        if start is None:
+            return np.zeros_like(configurations), np.ones_like(configurations)
+        turns = (configurations - start) * self._is_movable
+        travels = np.maximum(self._limits.travel(self._limits.seconds(turns)), TINY)
+        urgency = np.abs(turns / travels) ** (TIME_POWER - 2)
+        units = travels / np.sqrt(urgency + 0.05)
+        return -TIME_PULL * turns * urgency / (urgency + 0.05), units / units.min(axis=1, keepdims=True)
+
+
+def _turns_to(goal: HandPose, turns: Array) -> tuple[Array, Array]:
+    """The axes (N, 3) and the angles (N,) that take the rotation matrices (N, 3, 3) to the goal's."""
+    between = goal.turn @ turns.swapaxes(1, 2)
+    axes = between[:, [2, 0, 1], [1, 2, 0]] - between[:, [1, 2, 0], [2, 0, 1]]  # of length 2 sin(angle)
+    lengths = np.linalg.norm(axes, axis=1)
+    angles = np.arctan2(lengths, np.trace(between, axis1=1, axis2=2) - 1)
+    return axes / np.maximum(lengths, TINY)[:, None], angles

@@ -1,1 +1,1 @@
-"""Collision-free paths between joint angles."""
+"""Finding a valid path between configurations."""

@@ -1,99 +1,134 @@
-"""From where the arm will stand to a goal or along a trajectory, as a checked and timed motion."""
+"""A valid path from one configuration to another: straight, by one via point, or by a search."""
 
-from dataclasses import astuple, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.errors import InputError
-from armscout_core.robot.trajectory import MAX_SECONDS, JointTrajectory
 from armscout_core.scheduler import Job
-from armscout_motion.ik.refusals import broken_rule
-from armscout_motion.ik.solutions import Destinations
-from armscout_motion.planning.corridor import Corridor
-from armscout_motion.planning.rrt_connect import detour
 from armscout_motion.timing import paths
-from armscout_motion.timing.dynamic_limits import PathLimits
-from armscout_motion.timing.time_optimal import TimedPath, quickest_rates, spans_between
-from armscout_motion.validity.checker import Rule
+from armscout_motion.timing.dynamic_limits import DynamicLimits
+from armscout_motion.validity.checker import Clearances, Constraint, StateValidityChecker
+from armscout_motion.validity.motion_validator import MotionValidator
 
-CHUNK = 20  # poses that are checked in one piece of work
-GLANCES = 9  # poses that show most blocked ways at once
-MOST_ENDS = 4  # poses that are tried for one goal
-DETOUR_COST = 1.3  # times the straight way's time, that a detour is expected to take
+MOST_GOALS = 4  # configurations that are tried for one goal
+DETOUR_COST = 1.3  # times the straight path's time, that a detour is expected to take
+PROBES = 9  # configurations on a line, which show most blocked ones at once
+VIAS, VIAS_TRIED, VIA_SPREAD = 16, 4, (0.2, 0.9)  # via points that are drawn and tried, and their rad aside
 CORNERS = 0.8, 0.25, 0.03  # rad from which a corner is rounded, tried in turn
-SEARCH_COMFORTS = 1.0, 0.3  # shares of the comfortable gap, tried in turn
-CHECKED_SHARE = 0.5  # of the gap that a way was found with, which its rounded and finer check must keep
-NO_WAY = "it is in collision: every way there that was tried touches something or leaves the box"
+SEARCH_PADDINGS = 1.0, 0.3  # shares of the padding, tried in turn
+CHECKED_SHARE = 0.5  # of the padding that a path was found with, which its rounded and finer check must keep
+NO_PATH = "it is in collision: every path that was tried touches something or leaves the box"
+
+# Gives waypoints (K, n) from the first of the ends to any other, or None. The last argument is a seed.
+Search = Callable[[Array, MotionValidator, StateValidityChecker, int], Job[Array | None]]
 
 
-class Router:
-    def __init__(self, destinations: Destinations, joint_names: list[str]) -> None:
-        self._destinations, self._freedom, self._names = destinations, destinations.freedom, joint_names
+@dataclass(frozen=True)
+class CheckedPath:
+    """A path that is valid at each of its places, with the clearances of its pieces."""
 
-    def to_any(self, here: Array, poses: list[Array], seed: int) -> Job[TimedPath]:
-        """`poses` are in order of preference. Raises an `InputError` if there is no way."""
-        ends = np.array([here, *poses[:MOST_ENDS]])
-        seconds = self._destinations.seconds(ends[1:], here)
-        for pose in ends[1:][seconds <= DETOUR_COST * seconds[0]]:
-            straight = np.array([here, pose])
-            corridor = Corridor(self._freedom, straight)
-            is_promising = corridor.holds(np.linspace(here, pose, GLANCES + 2)[1:-1])
+    path: paths.Path
+    clearances: list[Clearances]
+
+
+class MotionPlanner:
+    """Finds paths that a checker allows. The same question always gets the same answer."""
+
+    def __init__(self, checker: StateValidityChecker, limits: DynamicLimits, search: Search | None) -> None:
+        """Without a `search`, it gives up where one via point is not enough."""
+        self._checker, self._limits, self._search = checker, limits, search
+
+    def plan(self, start: Array, goals: list[Array]) -> Job[CheckedPath]:
+        """To one of the `goals`, which are in order of preference. Raises an `InputError` without a path."""
+        ends = np.array([start, *goals[:MOST_GOALS]])
+        slacks, seconds = self._checker.clearances(ends).slacks, self._limits.seconds(ends[1:] - start)
+        quick, seed = (1 + np.flatnonzero(seconds <= DETOUR_COST * seconds[0])).tolist(), _seed(start)
+
+        def validator(rows: list[int], padding: float) -> MotionValidator:
+            return MotionValidator(self._checker, ends[rows], slacks[rows], padding)
+
+        blocked = []  # where each straight line is worst
+        for goal in quick:
+            probes, straight = _probes(ends[[0, goal]]), validator([0, goal], 1.0)
+            shortfalls = straight.worst_shortfalls(probes)
+            blocked.append(probes[shortfalls.argmax()])
             yield
-            if is_promising and (motion := (yield from self._along(straight, corridor))):
-                return motion
-        for attempt, comfort in enumerate(SEARCH_COMFORTS):
-            ends_tried = ends if attempt else ends[np.append(True, seconds <= DETOUR_COST * seconds[0])]
-            corridor = Corridor(self._freedom, ends_tried, comfort)
-            waypoints = yield from detour(ends_tried, corridor, self._freedom, seed + attempt)
-            if waypoints is None:
-                continue
-            looser = Corridor(self._freedom, waypoints[[0, -1]], CHECKED_SHARE * comfort)
-            if motion := (yield from self._along(waypoints, looser)):
-                return motion
-        raise InputError(NO_WAY)
+            if shortfalls.max() <= 0 and (path := (yield from self._rounded(ends[[0, goal]], straight))):
+                return path
+        looser = validator([0, 1], CHECKED_SHARE)
+        if path := (yield from self._by_via_point(ends[:2], blocked[0], looser, np.random.default_rng(seed))):
+            return path
+        for attempt, padding in enumerate(SEARCH_PADDINGS if self._search else ()):
+            assert self._search
+            rows = list(range(len(ends))) if attempt else [0, *quick]
+            found = yield from self._search(
+                ends[rows], validator(rows, padding), self._checker, seed + attempt
+            )
+            if found is not None:
+                goal = np.linalg.norm(ends - found[-1], axis=1).argmin()
+                if path := (yield from self._rounded(found, validator([0, goal], CHECKED_SHARE * padding))):
+                    return path
+        raise InputError(NO_PATH)
 
-    def along(self, trajectory: JointTrajectory) -> Job[TimedPath]:
-        """At its own times, and slower only where the arm or the guard could not keep up."""
-        angles, path = trajectory.angles, paths.of_trajectory(trajectory)
+    def check_trajectory(self, path: paths.Path) -> Job[CheckedPath]:
+        """For somebody else's path, whose s is a time. Raises an `InputError` that says where it fails."""
+        configurations = path.curve(path.places)
+        start, (low, high) = configurations[:1], self._checker.bounds(configurations[0])
+        for place, joint in np.argwhere((configurations < low - 1e-6) | (configurations > high + 1e-6))[:1]:
+            name = self._checker.scene.task.arm.joint_names[joint]
+            allowed = f"{low[joint]:.3g} to {high[joint]:.3g} rad"
+            raise InputError(f"at {path.places[place]:.3g} s, {name} is outside its range, {allowed}")
+        validator = MotionValidator(self._checker, start, self._checker.clearances(start).slacks, padding=0.0)
+        return (yield from self._checked(path, validator))
+
+    def _by_via_point(
+        self, ends: Array, blocked: Array, validator: MotionValidator, rng: np.random.Generator
+    ) -> Job[CheckedPath | None]:
+        """Tries the quickest of some points around the `blocked` one, and home."""
+        start, end = ends
+        aside = np.linspace(*VIA_SPREAD, VIAS)[:, None] * rng.standard_normal((VIAS, len(start)))
+        vias = np.clip([*(blocked + aside), self._checker.scene.task.home], *self._checker.bounds(start))
+        vias = vias[validator.worst_shortfalls(vias) <= 0]
         yield
-        low, high = self._freedom.bounds(angles[0])
-        poses = path.curve(path.places)
-        for place, joint in np.argwhere((poses < low - 1e-6) | (poses > high + 1e-6))[:1]:
-            left = f"{low[joint]:.3g} to {high[joint]:.3g} rad"
-            raise InputError(
-                f"at {path.places[place]:.3g} s, {self._names[joint]} is outside its range, {left}"
-            )
-        limits = yield from self._limits(path, Corridor(self._freedom, angles[:1], comfort_share=0.0))
-        limits = replace(limits, top_rates=np.minimum(limits.top_rates, 1.0))
-        rates = yield from quickest_rates(path.places, limits)
-        if rates[1:-1].min() > 0.99:
-            return TimedPath(path, np.ones_like(rates), smoothing=1)
-        if (seconds := spans_between(path.places, rates).sum()) > 2 * MAX_SECONDS:
-            raise InputError(
-                f"this arm needs {seconds:,.0f} s for it, and the limit is {2 * MAX_SECONDS:,g} s"
-            )
-        return TimedPath(path, rates)
-
-    def _along(self, waypoints: Array, corridor: Corridor) -> Job[TimedPath | None]:
-        for widest in CORNERS if len(waypoints) > 2 else CORNERS[:1]:
-            path = paths.through(waypoints, widest)
-            try:
-                limits = yield from self._limits(path, corridor)
-            except InputError:
-                continue
-            return TimedPath(path, (yield from quickest_rates(path.places, limits)))
+        seconds = self._limits.seconds(vias - start) + self._limits.seconds(end - vias)
+        for via in vias[np.argsort(seconds)][: VIAS_TRIED if self._search else None]:
+            waypoints = np.array([start, via, end])
+            is_promising = validator.accepts(_probes(waypoints))
+            yield
+            if is_promising and (path := (yield from self._rounded(waypoints, validator))):
+                return path
         return None
 
-    def _limits(self, path: paths.Path, corridor: Corridor) -> Job[PathLimits]:
-        """Raises an `InputError` where the path leaves the corridor."""
+    def _rounded(self, waypoints: Array, validator: MotionValidator) -> Job[CheckedPath | None]:
+        """With the widest corners that are valid."""
+        for widest in CORNERS if len(waypoints) > 2 else CORNERS[:1]:
+            try:
+                return (yield from self._checked(paths.through(waypoints, widest), validator))
+            except InputError:
+                continue
+        return None
+
+    def _checked(self, path: paths.Path, validator: MotionValidator) -> Job[CheckedPath]:
+        """Every path that the planner gives has passed this."""
         pieces = []
-        for places in np.array_split(path.places, -(-len(path.places) // CHUNK)):
-            poses, slopes, bends = (path.curve(places, order) for order in range(3))
-            survey = self._freedom.survey(poses)
-            for index, rule in np.argwhere(corridor.shortfalls(poses, survey.slacks) > 0)[:1]:
-                reason = broken_rule(poses[index], self._freedom, self._names, Rule(rule))
-                raise InputError(f"at {places[index]:.3g} s {reason}")
-            pieces.append(astuple(self._destinations.agility.along(poses, slopes, bends, survey)))
+        for places in path.pieces():
+            configurations = path.curve(places)
+            pieces.append(self._checker.clearances(configurations))
             yield
-        return PathLimits(*map(np.concatenate, zip(*pieces, strict=True)))
+            for index, broken in np.argwhere(validator.shortfalls(configurations, pieces[-1].slacks) > 0)[:1]:
+                reason = self._checker.reason(configurations[index], Constraint(broken))
+                raise InputError(f"at {places[index]:.3g} s {reason}")
+        return CheckedPath(path, pieces)
+
+
+def _probes(waypoints: Array) -> Array:
+    """A few configurations between each two waypoints."""
+    return np.concatenate(np.linspace(waypoints[:-1], waypoints[1:], PROBES + 2)[1:-1].swapaxes(0, 1))
+
+
+def _seed(start: Array) -> int:
+    """The same from the same configuration, so that a plan does what `can_reach` foretold."""
+    return 1 + int(1e6 * np.abs(start).sum()) % 2**30

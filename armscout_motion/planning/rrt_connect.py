@@ -1,25 +1,30 @@
-"""A way around whatever blocks the straight one, by OMPL's RRT-Connect."""
+"""The search for a path around whatever blocks the simple ones, by OMPL's RRT-Connect.
+
+OMPL installs on Linux only, so only the `MotionServer` imports this module.
+"""
 
 import numpy as np
 from ompl import base, geometric, util
 
 from armscout_core.arrays import Array
 from armscout_core.scheduler import Job
-from armscout_motion.planning.corridor import Corridor, line
 from armscout_motion.validity.checker import StateValidityChecker
+from armscout_motion.validity.motion_validator import MotionValidator, segment
 
 BRANCH = 0.9  # rad by which a tree grows at once
-PIECE = 20  # poses that one piece of the search may check, which is what bounds its time
+PIECE = 20  # configurations that one piece of the search may check, which is what bounds its time
 SEARCH_PIECES, SHORTCUTS = 200, 14
-AROUND = 1.2  # rad by which a joint without a range may turn beyond its start and its end
+AROUND = 1.2  # rad by which a continuous joint may turn beyond its start and its end
 
 util.setLogLevel(util.LOG_NONE)
 
 
-def detour(ends: Array, corridor: Corridor, freedom: StateValidityChecker, seed: int) -> Job[Array | None]:
+def rrt_connect(
+    ends: Array, validator: MotionValidator, checker: StateValidityChecker, seed: int
+) -> Job[Array | None]:
     """Waypoints (K, n) from the first of `ends` to any other, or None if none are found."""
     util.RNG.setSeed(seed)
-    space = _JointSpace(ends, corridor, freedom)
+    space = _JointSpace(ends, validator, checker)
     problem, goals = base.ProblemDefinition(space.information), base.GoalStates(space.information)
     problem.addStartState(space.state(ends[0]))
     for end in ends[1:]:
@@ -29,10 +34,10 @@ def detour(ends: Array, corridor: Corridor, freedom: StateValidityChecker, seed:
     planner.setProblemDefinition(problem)
     planner.setRange(BRANCH)
     planner.setup()
-    checker = space.checker
-    is_piece_over = base.PlannerTerminationCondition(lambda: checker.budget <= 0)
+    budgeted = space.validator
+    is_piece_over = base.PlannerTerminationCondition(lambda: budgeted.budget <= 0)
     for _ in range(SEARCH_PIECES):
-        checker.budget = PIECE
+        budgeted.budget = PIECE
         planner.solve(is_piece_over)
         yield
         if problem.hasExactSolution():
@@ -44,56 +49,55 @@ def detour(ends: Array, corridor: Corridor, freedom: StateValidityChecker, seed:
 def _shortened(path: geometric.PathGeometric, space: "_JointSpace") -> Job[Array]:
     simplifier = geometric.PathSimplifier(space.information)
     for attempt in range(SHORTCUTS):
-        space.checker.budget = PIECE
+        space.validator.budget = PIECE
         shorten = simplifier.partialShortcutPath if attempt % 3 == 2 else simplifier.reduceVertices
         shorten(path, maxSteps=2, maxEmptySteps=2, rangeRatio=0.6)
         yield
-    return np.array([space.checker.pose(state) for state in path.getStates()])
+    return np.array([space.validator.configuration(state) for state in path.getStates()])
 
 
 class _JointSpace:
-    """Of the joints that move."""
+    """OMPL's state space of the joints that move."""
 
-    def __init__(self, ends: Array, corridor: Corridor, freedom: StateValidityChecker) -> None:
-        self._is_usable, count = freedom.is_usable, int(freedom.is_usable.sum())
-        low, high = freedom.bounds(ends[0])
-        low = np.where(freedom.is_continuous, ends.min(axis=0) - AROUND, low)[self._is_usable]
-        high = np.where(freedom.is_continuous, ends.max(axis=0) + AROUND, high)[self._is_usable]
+    def __init__(self, ends: Array, validator: MotionValidator, checker: StateValidityChecker) -> None:
+        self._is_movable = is_movable = checker.model.is_movable
+        (low, high), count = checker.bounds(ends[0]), int(is_movable.sum())
+        low = np.where(checker.scene.is_continuous, ends.min(axis=0) - AROUND, low)[is_movable]
+        high = np.where(checker.scene.is_continuous, ends.max(axis=0) + AROUND, high)[is_movable]
         space, bounds = base.RealVectorStateSpace(count), base.RealVectorBounds(count)
         for joint in range(count):
             bounds.setLow(joint, low[joint] - 1e-6)
             bounds.setHigh(joint, high[joint] + 1e-6)
         space.setBounds(bounds)
         self.information = base.SpaceInformation(space)
-        self.checker = _MotionChecker(self.information, corridor, ends[0], self._is_usable)
+        self.validator = _BudgetedValidator(self.information, validator, ends[0], is_movable)
         self.information.setStateValidityChecker(lambda _: True)  # a motion's check covers its end
-        self.information.setMotionValidator(self.checker)
+        self.information.setMotionValidator(self.validator)
         self.information.setup()
 
-    def state(self, pose: Array) -> base.State:
-        state, angles = self.information.allocState(), pose[self._is_usable]
+    def state(self, configuration: Array) -> base.State:
+        state, angles = self.information.allocState(), configuration[self._is_movable]
         state[0 : len(angles)] = angles.tolist()
         return state
 
 
-class _MotionChecker(base.MotionValidator):
-    """With its `budget` of poses spent, it takes any motion for blocked, so that OMPL gives way."""
+class _BudgetedValidator(base.MotionValidator):
+    """With its `budget` of configurations spent, it takes any motion for blocked, so that OMPL gives way."""
 
     def __init__(
-        self, information: base.SpaceInformation, corridor: Corridor, start: Array, is_usable: Array
+        self, information: base.SpaceInformation, validator: MotionValidator, start: Array, is_movable: Array
     ) -> None:
         super().__init__(information)
-        self._corridor, self._start, self._is_usable, self.budget = corridor, start, is_usable, 0
+        self._validator, self._start, self._is_movable, self.budget = validator, start, is_movable, 0
 
-    def pose(self, state: base.State) -> Array:
-        pose = self._start.copy()
-        pose[self._is_usable] = state[0 : int(self._is_usable.sum())]
-        return pose
+    def configuration(self, state: base.State) -> Array:
+        configuration = self._start.copy()
+        configuration[self._is_movable] = state[0 : int(self._is_movable.sum())]
+        return configuration
 
     def checkMotion(self, start: base.State, end: base.State) -> bool:
         if self.budget <= 0:
             return False
-        first = self.pose(start)
-        poses = np.vstack([first, line(first, self.pose(end))])  # a tree from the goal grows backwards
-        self.budget -= len(poses)
-        return self._corridor.holds(poses)
+        configurations = segment(self.configuration(start), self.configuration(end))
+        self.budget -= len(configurations)
+        return self._validator.accepts(configurations)

@@ -1,1 +1,1 @@
-"""How fast an arm may move along a path."""
+"""Paths in joint space, and how fast an arm may go along one."""

@@ -13,15 +13,22 @@ STEP = 0.04  # rad between places
 TIME_STEP = 0.04  # s between a trajectory's
 LEAST_PLACES = 4  # on each piece of a path through waypoints
 SHORTEST = 1e-6  # rad
+PIECE = 30  # places
 
 
 @dataclass(frozen=True)
 class Path:
+    """A curve q(s) through joint space, without a timing."""
+
     curve: BPoly  # gives (..., n) rad
-    places: Array  # (N,), rising from 0 to the curve's end
+    places: Array  # (N,) values of s, rising from 0 to the curve's end
+
+    def pieces(self) -> list[Array]:
+        """The places, in runs that take a few ms to check or to time."""
+        return np.array_split(self.places, -(-len(self.places) // PIECE))
 
 
-def through(waypoints: Array, widest: float) -> Path:
+def through(waypoints: Array, widest: float = 0.0) -> Path:
     """Straight between the waypoints (K, n), with each corner rounded from up to `widest` rad before it.
 
     s is about the distance in rad.
@@ -32,12 +39,12 @@ def through(waypoints: Array, widest: float) -> Path:
     directions = np.diff(corners, axis=0) / lengths[:, None]
     cuts = np.concatenate([[0], np.minimum(0.49 * np.minimum(lengths[:-1], lengths[1:]), widest), [0]])
     pieces, spans = [], []  # quadratic Bézier curves
-    for leg, direction in enumerate(directions):
-        start, end = corners[leg] + cuts[leg] * direction, corners[leg + 1] - cuts[leg + 1] * direction
+    for side, direction in enumerate(directions):
+        start, end = corners[side] + cuts[side] * direction, corners[side + 1] - cuts[side + 1] * direction
         pieces.append([start, (start + end) / 2, end])
-        spans.append(lengths[leg] - cuts[leg] - cuts[leg + 1])
-        if cut := cuts[leg + 1]:
-            pieces.append([end, corners[leg + 1], corners[leg + 1] + cut * directions[leg + 1]])
+        spans.append(lengths[side] - cuts[side] - cuts[side + 1])
+        if cut := cuts[side + 1]:
+            pieces.append([end, corners[side + 1], corners[side + 1] + cut * directions[side + 1]])
             spans.append(2 * cut)
     knots = np.append(0, np.cumsum(spans))
     places = [

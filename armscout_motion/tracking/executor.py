@@ -1,4 +1,4 @@
-"""The hold on an arm from one joint state to the next."""
+"""Running an arm from one joint state to the next."""
 
 import numpy as np
 
@@ -8,7 +8,10 @@ from armscout_core.robot.command import JointCommand
 from armscout_core.robot.joints import ArmState
 from armscout_core.scheduler import Job
 from armscout_core.tasks.recover import RecoverTask
-from armscout_motion.tracking.computed_torque import LAG, ComputedTorqueController
+from armscout_motion.timing import paths
+from armscout_motion.timing.dynamic_limits import GENTLE, DynamicLimits
+from armscout_motion.timing.time_optimal import time_path
+from armscout_motion.tracking.computed_torque import LARGE_LAG, ComputedTorqueController
 
 STUCK_SECONDS = 1.0  # for which a joint lags without moving before its motion is given up
 STUCK_ANGLE = 0.005  # rad that count as moving
@@ -21,8 +24,8 @@ class Executor:
     state: ArmState  # the latest; its stamps may count from anywhere
 
     def __init__(self, task: RecoverTask, model: CalibratedModel) -> None:
-        self.task = task
-        self.controller = ComputedTorqueController(task.law, task.arm.new_model(), model)
+        self.task, self._nominal = task, task.arm.new_model()
+        self.controller = ComputedTorqueController(task.law, self._nominal, model)
         self.stuck_joint: int | None = None  # that a motion was given up for
         self.last_effort = np.zeros_like(task.home)  # (n,) N·m
         self.restart()
@@ -38,8 +41,8 @@ class Executor:
 
     @property
     def destination(self) -> Array:
-        """The joint angles (n,) at which the present motion ends."""
-        return self.controller.leg.end
+        """The configuration at which the present motion ends."""
+        return self.controller.motion.end
 
     def hand(self) -> Array:
         """(3,) m, by the model."""
@@ -68,9 +71,26 @@ class Executor:
         self.last_effort = command.effort
         return command
 
-    def move(self, angles: Array) -> Job[bool]:
-        """Straight there. Returns whether it arrived."""
-        self.controller.go_to(angles)
+    def gentle_limits(self) -> DynamicLimits:
+        """Those of `start_along`, by the model as it is now."""
+        return DynamicLimits(self._nominal, self.model, self.task.law, self.task.scale, GENTLE)
+
+    def seconds_to(self, configurations: Array) -> Array:
+        """(N,): about what `move` takes to each of `configurations` (N, n)."""
+        return self.gentle_limits().seconds(configurations - self.destination) + GENTLE.ramp_seconds
+
+    def start_along(self, path: paths.Path) -> Job[None]:
+        """Times a path from `destination` gently, and sets off. The caller must have checked it."""
+        motion = yield from time_path(path, self.gentle_limits())
+        self.controller.follow(motion, GENTLE.allowed_lag)
+
+    def start_towards(self, configuration: Array) -> Job[None]:
+        """On a straight line, which the caller must have checked."""
+        return self.start_along(paths.through(np.array([self.destination, configuration])))
+
+    def move(self, configuration: Array) -> Job[bool]:
+        """On a straight line, which the caller must have checked. Returns whether it arrived."""
+        yield from self.start_towards(configuration)
         return (yield from self.keep_up())
 
     def keep_up(self) -> Job[bool]:
@@ -80,7 +100,7 @@ class Executor:
         while controller.is_moving:
             yield
             state = self.state
-            is_close = np.abs(controller.lag) < min(controller.leg.allowed_lag, LAG / 2)
+            is_close = np.abs(controller.lag) < min(controller.allowed_lag, LARGE_LAG / 2)
             is_well = is_close | (np.abs(state.position - anchors) > STUCK_ANGLE)
             anchors, since = (
                 np.where(is_well, state.position, anchors),

@@ -14,7 +14,9 @@ LONGEST_GAP = 0.5  # s between two readings of one motion
 MISSED, LEAST_SILENCE = 2.5, 0.1  # intervals, and s, without a reading, after which the stream has ended
 
 
-class Stream:
+class GoalStream:
+    """The latest readings of a moving goal, and the line that they lie on."""
+
     def __init__(self, first: HandPose) -> None:
         self.latest = first
         self._readings: deque[tuple[float, HandPose]] = deque()

@@ -1,1 +1,1 @@
-"""Which joint angles an arm may take."""
+"""Which configurations an arm may take, and which it may pass through."""

@@ -1,77 +1,76 @@
-"""The corrected arm among its table and obstacles, in MuJoCo."""
+"""An arm among its table and obstacles, in MuJoCo."""
 
-import mink
 import mujoco
 import numpy as np
 
 from armscout_core.arrays import Array
-from armscout_core.description.model import HAND, arm_spec
+from armscout_core.description.model import arm_spec
 from armscout_core.description.scenery import OBSTACLE, TABLE, add_obstacles, add_table
+from armscout_core.kinematics.chain import Chain
 from armscout_core.kinematics.corrections import FrameCorrector
 from armscout_core.kinematics.fingers import Fingers
+from armscout_core.safety.limits.shape import FLUSH
 from armscout_core.tasks.recover import RecoverTask
-from armscout_motion.validity.practice_space import FLUSH, HOME_SHARE
+
+LONGEST_QUERY = 0.203  # m, beyond which no gap is asked for
+HOME_SHARE = 0.7  # of the gap that two parts have at home, which is always enough
 
 
-class Scene:
-    """A part is a link with all that is fixed to it, the table, or one obstacle. Gaps are in m."""
+class PlanningScene:
+    """The geometry for collision checks. It is slow to build, serves any model, and is not thread-safe.
 
-    def __init__(self, task: RecoverTask, frame_corrections: Array, furthest_sight: float) -> None:
-        profile, self._linkage = task.arm.profile, task.arm.kinematics.linkage
+    A part is a link with all that is fixed to it, the table, or one obstacle. Gaps are in m.
+    """
+
+    def __init__(self, task: RecoverTask) -> None:
+        self.task, profile, self._linkage = task, task.arm.profile, task.links.linkage
+        self.is_continuous = np.array([joint.range is None for joint in profile.joints])
+        self.end_stops = np.array([joint.range or (-np.inf, np.inf) for joint in profile.joints]).T  # (2, n)
+
         spec = arm_spec(profile.model, profile.model_names)
         add_table(spec, profile)
         add_obstacles(spec, profile)
         self._model = model = spec.compile()
         model.opt.enableflags |= mujoco.mjtEnableBit.mjENBL_OVERRIDE.value
         model.opt.disableflags = mujoco.mjtDisableBit.mjDSBL_MULTICCD.value
-        model.jnt_limited[:] = False  # an encoder's offset moves the ranges, so they are kept elsewhere
-        self.configuration = mink.Configuration(model)
-        self._data, self._hand = self.configuration.data, model.site(HAND).id
-        self._watched = [model.body(name).id for name in profile.safety.watched_bodies]
+        self._data, self._corrector = mujoco.MjData(model), FrameCorrector(model, task.links)
+        self._chain = task.arm.chain  # that the links are placed by
         self._fingers = Fingers(profile) if profile.gripper else None
         is_scenery = [model.geom(geom).name.startswith((TABLE, OBSTACLE)) for geom in range(model.ngeom)]
-        self._parts = np.where(
+        parts = np.where(
             is_scenery, model.nbody + np.cumsum(is_scenery), model.body_weldid[model.geom_bodyid]
         )
-        self._enough = self._gaps_that_are_enough(task.home, furthest_sight)
-        FrameCorrector(model, task.links).apply(frame_corrections)
+        self._enough = self._gaps_that_are_enough(parts)
 
     def close_fingers(self, closure: float) -> None:
         if self._fingers:
             self._fingers.pose(self._model, closure)
 
-    def survey(self, poses: Array, sights: Array) -> tuple[Array, Array]:
-        """For poses (N, n): the least gaps (N,), up to `sights` (N,), and the watched points (N, P, 3)."""
-        gaps, points = sights.copy(), np.empty((len(poses), 1 + len(self._watched), 3))
-        for index, angles in enumerate(self._linkage.angles(poses)):
-            self._collide(angles, sights[index])
-            gaps[index] = self._data.contact.dist[self._counted()].min(initial=sights[index])
-            points[index, 0], points[index, 1:] = (
-                self._data.site_xpos[self._hand],
-                self._data.xpos[self._watched],
-            )
-        return gaps, points
+    def least_gaps(self, chain: Chain, configurations: Array, within: Array) -> Array:
+        """(N,), for configurations (N, n). A gap beyond `within` (N,) is given as that."""
+        gaps = within.copy()
+        for index, angles in enumerate(self._linkage.angles(configurations)):
+            self._collide(chain, angles, within[index])
+            if self._data.ncon:
+                gaps[index] = self._data.contact.dist[self._counted()].min(initial=within[index])
+        return gaps
 
-    def near_gaps(self, pose: Array, sight: float) -> tuple[Array, Array]:
-        """The gaps (k,) that are less than `sight`, and their derivatives (k, n) by the joint angles."""
+    def near_gaps(self, chain: Chain, configuration: Array, within: float) -> tuple[Array, Array]:
+        """The gaps (k,) that are less than `within`, and their derivatives (k, n) by the joint angles."""
         model, data = self._model, self._data
-        self._collide(self._linkage.angles(pose), sight)
+        self._collide(chain, self._linkage.angles(configuration), within)
         mujoco.mj_comPos(model, data)
         counted, contacts = np.flatnonzero(self._counted()), data.contact
         sides = np.empty((len(counted), 2, 3, model.nv))
         for jacobians, contact in zip(sides, counted, strict=True):
             for jacobian, body in zip(jacobians, model.geom_bodyid[contacts.geom[contact]], strict=True):
                 mujoco.mj_jac(model, data, jacobian, None, contacts.pos[contact], body)
-        rates = np.einsum("kx,kxm->km", contacts.frame[counted, :3], sides[:, 1] - sides[:, 0])
-        return contacts.dist[counted], rates @ self._linkage.matrix
+        gradients = np.einsum("kx,kxm->km", contacts.frame[counted, :3], sides[:, 1] - sides[:, 0])
+        return contacts.dist[counted], gradients @ self._linkage.matrix
 
-    def watched_points(self) -> Array:
-        """(P, 3), at the pose that was last looked at."""
-        return np.vstack([self._data.site_xpos[self._hand], self._data.xpos[self._watched]])
-
-    def nearest_thing(self, pose: Array, sight: float) -> str:
+    def nearest_thing(self, chain: Chain, configuration: Array, within: float) -> str:
         """What the arm comes nearest to, for a person."""
-        self._collide(self._linkage.angles(pose), sight)
+        self._collide(chain, self._linkage.angles(configuration), within)
         contacts = self._data.contact
         nearest = (
             contacts.geom[np.where(self._counted(), contacts.dist, np.inf).argmin()] if len(contacts) else []
@@ -81,8 +80,11 @@ class Scene:
                 return "the table" if name == TABLE else f"the obstacle {name.removeprefix(OBSTACLE)!r}"
         return "itself"
 
-    def _collide(self, hinge_angles: Array, sight: float) -> None:
-        self._model.opt.o_margin, self._data.qpos[:] = sight, hinge_angles
+    def _collide(self, chain: Chain, hinge_angles: Array, within: float) -> None:
+        if chain is not self._chain:
+            self._chain = chain
+            self._corrector.apply(chain.frame_corrections)
+        self._model.opt.o_margin, self._data.qpos[:] = within, hinge_angles
         mujoco.mj_kinematics(self._model, self._data)
         mujoco.mj_collision(self._model, self._data)
 
@@ -92,12 +94,12 @@ class Scene:
         geoms = contacts.geom
         return np.asarray(contacts.dist < self._enough[geoms[:, 0], geoms[:, 1]])
 
-    def _gaps_that_are_enough(self, home: Array, sight: float) -> Array:
+    def _gaps_that_are_enough(self, parts: Array) -> Array:
         """For each two shapes. Links that are always close, or that overlap at a joint, need no margin."""
-        self._collide(self._linkage.angles(home), sight)
-        contacts, count = self._data.contact, self._parts.max() + 1
-        at_home, (ones, others) = np.full((count, count), np.inf), self._parts[contacts.geom].T
+        self._collide(self._chain, self.task.links.hinge_home, LONGEST_QUERY * self.task.scale)
+        contacts, count = self._data.contact, parts.max() + 1
+        at_home, (ones, others) = np.full((count, count), np.inf), parts[contacts.geom].T
         np.minimum.at(at_home, (ones, others), contacts.dist)
         at_home = np.minimum(at_home, at_home.T)
         enough = np.where(at_home > FLUSH, HOME_SHARE * at_home, -np.inf)
-        return np.asarray(enough[np.ix_(self._parts, self._parts)])
+        return np.asarray(enough[np.ix_(parts, parts)])

@@ -31,7 +31,7 @@ def cell(relearned):
 def travel(cell, seconds):
     """The most in rad that a joint turns meanwhile."""
     before = cell.plant.exact_state().position.copy()
-    cell.run_for(seconds)
+    cell.run(seconds)
     return np.abs(cell.plant.exact_state().position - before).max()
 
 
@@ -95,26 +95,26 @@ def test_with_a_seized_joint_an_orientation_out_of_reach_is_refused_with_the_nea
 
 def test_every_goal_gets_one_result(cell):
     replaced = cell.send(BEHIND, may_stream=False)
-    cell.run_for(1)
+    cell.run(1)
     twice = cell.send(LEFT), cell.send(LEFT)
     cell.result_of(twice[1])
     again = cell.send(LEFT)
     cell.result_of(again, seconds=0.1)
 
     cancelled = cell.send(RIGHT, may_stream=False)
-    cell.run_for(1)
+    cell.run(1)
     assert cell.controller.cancel() and not cell.controller.cancel()
-    cell.run_for(1.5)
+    cell.run(1.5)
     assert travel(cell, 1) < 0.005 and cell.true_pose().distance_to(RIGHT) > 0.1
 
     stopped = cell.send(BEHIND, may_stream=False)
-    cell.run_for(1)
+    cell.run(1)
     cell.guard.disable("disabled")
-    cell.run_for(1)
+    cell.run(1)
     with pytest.raises(InputError, match="Send the goal again"):
         cell.send(LEFT)
     cell.guard.enable()
-    cell.run_for(2)
+    cell.run(2)
     assert travel(cell, 1) < 0.005
 
     results = replaced, *twice, again, cancelled, stopped
@@ -140,7 +140,7 @@ def test_a_slowed_guard_makes_it_slower_and_no_less_exact(relearned, cell):
 def test_after_a_new_fault_far_from_home_it_stops_the_goal_relearns_and_works_again(cell):
     cell.reach(BEHIND)
     results = cell.send(LEFT)
-    cell.run_for(0.5)
+    cell.run(0.5)
     cell.plant.injector.strike(Fault(kind="seized", joint=4, size=0, at=cell.now))
     assert cell.result_of(results).status == "stopped"
     assert trials.attempt(cell, RIGHT)["is_there"], cell.events[-5:]

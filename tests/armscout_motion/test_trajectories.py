@@ -71,7 +71,7 @@ def test_the_time_tolerance_is_tested_while_it_runs(relearned):
 def test_the_elapsed_part_of_a_trajectory_is_skipped(relearned):
     cell, path = cell_with(relearned, OFFSET_AND_WEAK), []
     start, now, began = angles(cell), cell.plant.state().stamp, cell.now
-    with pytest.raises(InputError, match=r"it ended 0\.48 s ago"):
+    with pytest.raises(InputError, match=r"it ended 0\.5 s ago"):
         send(cell, [1], [STEP], stamp=now - 1_500_000_000)
     cell.watch = lambda: path.append(angles(cell) - start)
     result = cell.result_of(send(cell, [0, 1, 5], [0 * STEP, -0.3 * STEP, STEP], stamp=now - 2 * 10**9))
@@ -82,13 +82,13 @@ def test_the_elapsed_part_of_a_trajectory_is_skipped(relearned):
 def test_a_bad_trajectory_leaves_the_present_one_running_and_a_sound_one_takes_over(relearned):
     cell, joint = cell_with(relearned, OFFSET_AND_WEAK), np.eye(6)
     start, first = angles(cell), send(cell, [4], [STEP])
-    cell.run_for(1)
+    cell.run(1)
     assert "in collision" in cell.result_of(send(cell, [20], [2 * joint[1]])).reason
     assert cell.result_of(first, seconds=3.5).status == "reached"
     assert angles(cell) - start == pytest.approx(STEP, abs=0.02)
 
     second = send(cell, [3], [-STEP])
-    cell.run_for(1.5)
+    cell.run(1.5)
     end, third = angles(cell) + 0.3 * joint[3], send(cell, [0, 2], [0 * STEP, 0.3 * joint[3]])
     assert (cell.result_of(third).status, second[0].status) == ("reached", "replaced")
     assert angles(cell) == pytest.approx(end, abs=0.02)

@@ -1,0 +1,40 @@
+"""Following a moving goal, by one step of inverse kinematics for each joint state."""
+
+import numpy as np
+
+from armscout_core.arrays import Array
+from armscout_core.kinematics.differential_ik import scaled_within
+from armscout_core.kinematics.poses import HandPose
+from armscout_motion.ik.solver import SLIGHT_TURN_WEIGHT, TURN_WEIGHT, IkRequest, IkSolver
+from armscout_motion.timing.dynamic_limits import DynamicLimits
+from armscout_motion.tracking.motions import VelocityRamp
+from armscout_motion.validity.checker import StateValidityChecker
+
+HORIZON = 0.3  # s in which a step would bring the hand to where the goal will then be
+RESPONSE = 0.06  # s in which the joints take up a new velocity, if their torques allow
+SPEED_SHARE = 0.95  # of a joint's top speed
+DAMPING = 2e-4  # m² for each rad², which keeps the joints calm near a singularity
+PADDING = 0.005  # m between parts beyond the least gap, since nothing is planned ahead
+POSE_JOINTS = 6  # with fewer, the position comes first
+
+
+class PoseServo:
+    """Steers the joints' velocities towards a goal, within all the checker's constraints."""
+
+    def __init__(self, checker: StateValidityChecker, limits: DynamicLimits, period: float) -> None:
+        self._checker, self._limits, self._period = checker, limits, period
+        self._solver = IkSolver(checker, limits)
+        has_enough_joints = checker.model.is_movable.sum() >= POSE_JOINTS
+        self._turn_weight = TURN_WEIGHT if has_enough_joints else SLIGHT_TURN_WEIGHT
+
+    def step(self, angles: Array, velocity: Array, goal: HandPose) -> VelocityRamp:
+        """From the present reference, towards `goal` as it will be after `HORIZON`."""
+        request = IkRequest(goal, *self._checker.bounds(angles), self._turn_weight)
+        speeds, speeding, slowing = self._limits.at(angles)
+        # No faster than it can stop within a step, or it would overshoot the goal and the constraints.
+        longest = HORIZON * np.minimum(SPEED_SHARE * speeds, 1.2 * HORIZON * slowing)
+        padding = PADDING * self._checker.scale
+        change = self._solver.constrained_step(angles, request, padding, longest, DAMPING)
+        acceleration = (change / HORIZON - velocity) / max(RESPONSE, 2 * self._period)
+        acceleration = scaled_within(acceleration, np.where(acceleration * velocity < 0, slowing, speeding))
+        return VelocityRamp(angles, velocity, acceleration, 2 * self._period)
