@@ -19,7 +19,6 @@ from armscout_core.robot.calibrated_model import SEIZED_AT, CalibratedModel, sto
 from armscout_core.robot.faults import Diagnosis
 from armscout_core.scheduler import Job, finish
 from armscout_core.tasks.recover import RecoverTask
-from armscout_motion.scale import arm_size
 
 MOST_MEASUREMENTS = 1000  # that come one by one; later ones only test the model
 LEAST_CHANGE = 0.6  # of the task's tolerance, by which a change must move the hand to count
@@ -30,7 +29,7 @@ class Calibrator:
     """Estimates one arm's geometry and dynamics, and diagnoses it."""
 
     def __init__(self, task: RecoverTask) -> None:
-        self.task, self.size = task, arm_size(task)
+        self.task, self.size = task, task.scale
         self.posterior = GeometryPosterior(ErrorLayout(task.links), self.size)
         self.dynamics = DynamicsPosterior(task.law, task.arm.new_model())
         self.validation = Validation(task.tolerance)

@@ -22,6 +22,7 @@ from armscout_core.learning.episode import EpisodeRecord
 from armscout_core.learning.run import Run
 from armscout_core.learning.run_folder import RunFolder
 from armscout_core.tasks.recover import RecoverTask
+from armscout_motion.reach_map import reach_map
 
 # Of the steps that are played by default, so as to be quicker than training.
 TRAINING_SHARE, MOST_STEPS = 0.4, 10_000
@@ -41,8 +42,6 @@ def report_run(path: Path, robot: str | None, targets: int | None = None) -> dic
 
 
 def _report_recovery(run: Run, folder: RunFolder, targets: int | None, bars: ProgressBars) -> dict[str, Any]:
-    from armscout_motion.reach_map import reach_map  # mink is slow to import
-
     assert run.agent.calibrated_model
     scores = score_with_bars(bars, run, targets, run.config.seed) if targets else None
     bars.console.out("mapping the workspace")

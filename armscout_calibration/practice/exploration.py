@@ -11,7 +11,7 @@ from armscout_calibration.sensors.monitor import HandMonitor
 from armscout_calibration.sensors.sensor import Sensor
 from armscout_core.arrays import Array
 from armscout_core.scheduler import Job
-from armscout_motion.planning.near_home import Planner
+from armscout_motion.near_home import UNCALIBRATED, NearHome
 from armscout_motion.tracking.executor import Executor
 
 LAST_SECONDS = 0.3  # of a practice, by which the arm is at rest
@@ -28,7 +28,7 @@ class Practice:
     calibrator: Calibrator
     sensor: Sensor
     executor: Executor
-    planner: Planner
+    near_home: NearHome
     seconds: float  # that it lasts, without any wait for the sensor
     rng: np.random.Generator
     at_random: bool = False  # as a baseline for choosing by uncertainty
@@ -80,11 +80,11 @@ class Practice:
         """
         executor, sensor, seconds_left = self.executor, self.sensor, self.seconds_left - LAST_SECONDS
         noise = MEASUREMENT_NOISE * executor.task.definition.goal_radius
-        low, high = self.planner.ranges(wary=True)
+        low, high = self.near_home.bounds(UNCALIBRATED)
         batches, scores = [], []
         for _ in range(PROPOSALS):
             batch = sensor.propose(low, high, self.rng)
-            seconds = executor.controller.seconds_to(batch) + sensor.visit_seconds
+            seconds = executor.seconds_to(batch) + sensor.visit_seconds
             information = np.linalg.slogdet(np.eye(3) + executor.model.hand_covariances(batch) / noise**2)[1]
             gains = self.rng.random(len(batch)) if self.at_random else information / seconds
             batches.append(batch)
@@ -93,8 +93,8 @@ class Practice:
         candidates, all_scores = np.vstack(batches), np.concatenate(scores)
         for index in np.argsort(-all_scores)[:TRIED]:
             angles: Array = candidates[index]
-            if np.isfinite(all_scores[index]) and self.planner.is_clear(
-                executor.destination, angles, wary=True
+            if np.isfinite(all_scores[index]) and self.near_home.is_clear(
+                executor.destination, angles, UNCALIBRATED
             ):
                 return angles
             yield

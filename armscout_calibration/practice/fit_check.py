@@ -6,7 +6,7 @@ import numpy as np
 
 from armscout_calibration.sensors.monitor import HandMonitor
 from armscout_core.scheduler import Job
-from armscout_motion.planning.near_home import Planner
+from armscout_motion.near_home import NearHome
 from armscout_motion.tracking.executor import Executor
 
 SWING = 0.35  # rad that each joint turns, which gives the dynamics enough windows to be surprised by
@@ -14,7 +14,7 @@ TRIES = 20  # to find a swing that is clear
 
 
 def check_fit(
-    executor: Executor, planner: Planner, monitor: Callable[[], HandMonitor], rng: np.random.Generator
+    executor: Executor, near_home: NearHome, monitor: Callable[[], HandMonitor], rng: np.random.Generator
 ) -> Job[bool]:
     """What is wrong shows in the dynamics' surprises and as a slip, as it does at any other time.
 
@@ -22,8 +22,8 @@ def check_fit(
     """
     start = executor.state.position
     for _ in range(TRIES):
-        angles = np.clip(start + SWING * rng.choice([-1, 1], len(start)), *planner.ranges())
-        if planner.is_clear(start, angles):
+        angles = np.clip(start + SWING * rng.choice([-1, 1], len(start)), *near_home.bounds())
+        if near_home.is_clear(start, angles):
             if (yield from executor.move(angles)):
                 yield from executor.settle(0.3)
                 while not (monitor().offset() or monitor().is_blind):

@@ -14,8 +14,8 @@ def find_seized(executor: Executor) -> Job[Array]:
     controller, start = executor.controller, executor.state.position
     homeward, is_still = np.where(start > executor.task.home, -1, 1), executor.model.is_movable.copy()
     for direction in (1, -1):
-        controller.go_to(executor.destination + direction * homeward * STRETCH * is_still)
-        end = executor.state.seconds + controller.leg.duration + 0.2
+        yield from executor.start_towards(executor.destination + direction * homeward * STRETCH * is_still)
+        end = executor.state.seconds + controller.motion.duration + 0.2
         while is_still.any() and executor.state.seconds < end:
             yield
             is_still &= np.abs(executor.state.position - start) < STRETCH / 10

@@ -85,9 +85,9 @@ class Scout(Agent, RoutineFactory):
 
     def new_routine(self, setup: RoutineSetup) -> Routine:
         try:
-            from emuq_node.scout.routine import ScoutRoutine  # only a node needs the planners' libraries
+            from emuq_node.scout.routine import ScoutRoutine  # only a node needs OMPL
         except ModuleNotFoundError as error:
-            advice = "Install armscout again; ompl and toppra come with it on Linux only"
+            advice = "Install armscout again; ompl comes with it on Linux only"
             raise RunError(
                 f"scout plans its motions with {error.name}, which is missing. {advice}"
             ) from error

@@ -19,7 +19,7 @@ from armscout_core.robot.command import JointCommand
 from armscout_core.robot.joints import ArmState
 from armscout_core.scheduler import Job
 from armscout_core.tasks.recover import RecoverTask
-from armscout_motion.planning.near_home import Planner
+from armscout_motion.near_home import NearHome
 from armscout_motion.tracking.executor import Executor
 from emuq_node.scout.config import ScoutConfig
 
@@ -39,7 +39,7 @@ class ScoutController:
         self.calibrator = Calibrator(task)
         self.calibrator.forget_measurements(self.seeded_rng())
         self.executor = Executor(task, self.calibrator.model)
-        self.planner = Planner(self.executor)
+        self.near_home = NearHome(self.executor)
         self.is_carrying = False  # the weight of what the gripper holds is then no `change`
         self.hold()
 
@@ -80,7 +80,13 @@ class ScoutController:
         self.sensor, new_monitor = self._new_sensor(config.sensing, self.calibrator.add, rng)
         at_random = config.practice_goals == "random"
         self.practice: Practice | None = Practice(
-            self.calibrator, self.sensor, self.executor, self.planner, config.practice_seconds, rng, at_random
+            self.calibrator,
+            self.sensor,
+            self.executor,
+            self.near_home,
+            config.practice_seconds,
+            rng,
+            at_random,
         )
         self.executor.run(self.practice.run(new_monitor))
 
@@ -111,14 +117,14 @@ class ScoutController:
 
     def reach(self, target: Array, rng: np.random.Generator) -> None:
         """A point (3,) near home."""
-        self._move(self.planner.reach(target, rng))
+        self._move(self.near_home.reach(target, rng))
 
     def go_home(self) -> None:
-        self._move(self.planner.go_home())
+        self._move(self.near_home.go_home())
 
     def check_fit(self) -> None:
         """A short motion, after which `change` says whether a stored model still fits."""
-        self._move(check_fit(self.executor, self.planner, lambda: self.monitor, self.seeded_rng()))
+        self._move(check_fit(self.executor, self.near_home, lambda: self.monitor, self.seeded_rng()))
 
     def listen_to(self, sensing: Sensing) -> None:
         """Says which signal the readings outside practice are from."""

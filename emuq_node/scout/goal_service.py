@@ -15,8 +15,8 @@ from armscout_core.learning.episode import EpisodeRecord
 from armscout_core.robot.command import JointCommand
 from armscout_core.robot.trajectory import JointTrajectory
 from armscout_core.scheduler import Job
-from armscout_motion.results import Plan, Progress
 from armscout_motion.server import MotionServer
+from armscout_motion.tracking.execution import Plan, Progress
 from emuq_node.scout.controller import ScoutController
 
 PATIENCE, GRACE = 3.0, 5.0  # times a plan's time, and further s, after which its motion is given up
@@ -116,7 +116,7 @@ class GoalService:
         )
         self.status = f"goal episode {number}"
         self._report("episode_start", self.status, phase="goal", episode=number, goal=place)
-        server.carry_out(plan)
+        server.execute(plan)
         while not self._judge(goal, plan):
             seconds = self._context.state.seconds_since(began)
             is_overdue = server.progress is Progress.UNDER_WAY and seconds > PATIENCE * plan.seconds + GRACE

@@ -26,7 +26,7 @@ class OwnTargets:
         self._runner.status = "going home"
         self._context.hold_here()
         rng = np.random.default_rng(target_seed(self._run.config.seed, "evaluation", number))
-        target = yield from self._context.slowly(lambda: self._scout.planner.draw_target(rng))
+        target = yield from self._context.slowly(lambda: self._scout.near_home.draw_target(rng))
         self._scout.go_home()
         self._runner.feed.begin()
         is_whole = yield from self._runner.drive(self._is_motion_over)

@@ -10,7 +10,6 @@ from armscout_calibration.measurements.measurement import MeasurementSet
 from armscout_calibration.measurements.points import HandPoint
 from armscout_calibration.measurements.reward_search import HandSearch
 from armscout_core.robot.faults import Fault
-from armscout_motion.tracking.computed_torque import Leg
 from rigs.true_arm import TrueArm
 from sim.plants.assembly import make_plant
 from tests.helpers import recover_task
@@ -135,15 +134,3 @@ def search_error(seed):
 def test_yes_or_no_answers_mostly_find_the_hand_and_never_a_wrong_place():
     errors = [error for seed in range(20) if (error := search_error(seed)) is not None]
     assert len(errors) >= 16 and max(errors) < 0.004
-
-
-def test_a_leg_is_smooth_and_within_its_speeds_and_accelerations():
-    speeds, accelerations, step = np.array([0.5, 0.3]), np.array([0.4, 2.0]), 1e-3
-    leg = Leg(np.zeros(2), np.array([1.0, -0.9]), speeds, accelerations)
-    angles, velocities, pushes = np.stack(
-        [leg.at(t) for t in np.arange(0, leg.duration + step, step)], axis=1
-    )
-    assert angles[-1] == pytest.approx(leg.end)
-    assert np.gradient(angles, step, axis=0) == pytest.approx(velocities, abs=1e-4)
-    assert np.gradient(velocities, step, axis=0) == pytest.approx(pushes, abs=1e-2)
-    assert (np.abs(velocities) <= speeds + 1e-9).all() and (np.abs(pushes) <= accelerations + 1e-9).all()

@@ -5,7 +5,7 @@ from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import SubFigure
 
 from armscout_core.arrays import Array
-from armscout_motion.results import ReachMap
+from armscout_motion.reach_map import ReachMap
 
 LOST = "#c9ccd1"
 LEVELS = 0.05, 0.4, 0.75  # shares of the workspace's height, at which it is cut

@@ -17,7 +17,7 @@ from armscout.training.rollouts import Scores
 from armscout_core.arrays import Array
 from armscout_core.learning.episode import EpisodeRecord
 from armscout_core.learning.run import Run
-from armscout_motion.results import ReachMap
+from armscout_motion.reach_map import ReachMap
 from emuq_node.scout.agent import Scout
 
 LINE_WIDTH, MOST_LINES = 58, 19  # of the diagnosis, in characters and lines

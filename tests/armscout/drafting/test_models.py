@@ -6,6 +6,7 @@ import json
 import os
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,8 @@ from armscout_core.description.profile import load_profile, locate
 from armscout_core.errors import InputError
 from armscout_core.kinematics.forward import Kinematics
 from armscout_core.tasks.registry import task_from_arguments
-from armscout_motion.validity.practice_space import Workspace
+from armscout_motion.near_home import NearHome
+from armscout_motion.tracking.executor import Executor
 from sim.plants.plant import Plant
 from tests.helpers import assert_refused
 
@@ -314,6 +316,8 @@ def test_scout_does_not_take_a_first_link_that_lies_flush_on_the_base_for_a_coll
     (tmp_path / "arm.urdf").write_text(text)
     draft(str(tmp_path / "arm.urdf"), tmp_path / "arm.yaml", None, None)
     task = task_from_arguments(task="recover", robot=str(tmp_path / "arm.yaml"))
-    layout, workspace = ErrorLayout(task.links), Workspace(task)
+    layout, executor = ErrorLayout(task.links), Executor(task, task.nominal_model())
+    near_home = NearHome(executor)
     for errors in np.random.default_rng(0).normal(0, 0.001, (5, layout.size)):  # as any practice finds
-        assert workspace.is_clear(task.home[None], Geometry(layout, errors), np.array([0.01]))
+        executor.model = replace(executor.model, chain=Geometry(layout, errors).chain)
+        assert near_home.holds(task.home)
