@@ -1,7 +1,6 @@
 """What a controller node asks of the plain object that decides."""
 
 from abc import ABC, abstractmethod
-from typing import Any
 
 from armscout_core.arrays import Array
 from armscout_core.goals.results import Order, Reply
@@ -32,11 +31,6 @@ class ControllerInterface(ABC):
 
         None means that simulated time must not go on yet: call again with the same state.
         """
-
-    def step(self, state: ArmState, *, paused: bool = False) -> Any:
-        """To be deleted once the rigs and the replay call `update`."""
-        command = self.update(state, paused=paused)
-        return command and command.effort
 
     @abstractmethod
     def note_stop(self, guard_state: str) -> None:
