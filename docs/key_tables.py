@@ -94,6 +94,7 @@ def _allowed(json_schema: dict[str, Any]) -> str:
     high = kind.get("maximum", kind.get("exclusiveMaximum"))
     if low is None or high is None:
         return ""
-    span = f"{low:,.12g}–{high:,.12g}" if "minimum" in kind and "maximum" in kind else ""
+    dash = " to " if low < 0 else "–"
+    span = f"{low:,.12g}{dash}{high:,.12g}" if "minimum" in kind and "maximum" in kind else ""
     span = span or f"{'up to' if 'maximum' in kind else 'below'} {high:,.12g}"
     return span + (f", a multiple of {kind['multipleOf']}" if "multipleOf" in kind else "")
