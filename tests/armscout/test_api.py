@@ -34,6 +34,7 @@ def test_it_trains_and_scores_as_the_commands_do(armscout, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["emuq", "fetch-push"])
+@pytest.mark.slow
 def test_a_loaded_policy_reaches_goals_in_a_users_own_loop(name, trained):
     policy = api.load(trained if name == "emuq" else name)
     env = policy.make_env()

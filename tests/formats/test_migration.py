@@ -63,6 +63,7 @@ def test_a_checkpoint_keeps_all_that_it_holds(path):
     np.testing.assert_equal(opened.tensors, load_file(path))
 
 
+@pytest.mark.slow
 def test_scouts_tensors_keep_their_values_under_their_new_names(armscout):
     raw, stored = load_file(SCOUT), raw_metadata(SCOUT)
     expected = {
@@ -81,6 +82,7 @@ def test_scouts_tensors_keep_their_values_under_their_new_names(armscout):
     assert kept == {name: Path("scout", name).read_bytes() for name in kept}
 
 
+@pytest.mark.slow
 def test_a_practice_from_before_jaco_push_serves_it_once_resumed(armscout):
     whole = load_checkpoint(Path("scout")).tensors
     tensors = {name: each for name, each in load_file(SCOUT).items() if not name.startswith("arm.")}
@@ -139,6 +141,7 @@ def torques_of_five_joints(version_1):
     return live
 
 
+@pytest.mark.slow
 def test_a_checkpoint_from_before_hand_velocities_keeps_its_torques(torques_of_five_joints):
     stored, live = api.load("old"), torques_of_five_joints
     seen = stored.make_env().reset(seed=0)[0]
@@ -157,6 +160,7 @@ def test_its_folder_resumes_and_repeats_with_torques(armscout):
     assert not any(holds_hand_velocities(load_checkpoint(Path(run)).tensors) for run in ("again", "old"))
 
 
+@pytest.mark.slow
 def test_a_resumed_folder_is_wholly_of_version_2_and_loses_nothing(armscout):
     manifest, config = (yaml.safe_load(Path("run", name).read_text()) for name in ("run.json", "config.yaml"))
     records, tensors = Path("run/metrics.jsonl").read_text(), load_file("run/checkpoint.safetensors")

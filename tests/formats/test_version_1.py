@@ -21,6 +21,7 @@ def sizes(faults):
     return {(fault["kind"], fault["joint"]): fault["size"] for fault in faults}
 
 
+@pytest.mark.slow
 def test_the_bag_and_the_checkpoint_agree_under_the_profile(armscout):
     flags = "--policy", "run", "--robot", "arm.yaml", "--tolerance", 0.001, "--json"
     replayed = json.loads(armscout("replay", "bag", *flags)[1])
@@ -29,6 +30,7 @@ def test_the_bag_and_the_checkpoint_agree_under_the_profile(armscout):
     assert len(replayed["audit"]["episodes"]) == 3 and not replayed["warnings"]
 
 
+@pytest.mark.slow
 def test_the_run_folder_resumes_with_its_records(armscout, tmp_path):
     before = RunFolder(tmp_path / "run").records()
     assert [record.phase for record in before] == ["training", "training", "evaluation"]
@@ -37,6 +39,7 @@ def test_the_run_folder_resumes_with_its_records(armscout, tmp_path):
     assert after[:3] == before and after[3].episode == 3
 
 
+@pytest.mark.slow
 def test_its_config_starts_a_run(armscout, tmp_path):
     assert armscout("train", "--config", "run/config.yaml", "--robot", "arm.yaml", "--out", "again")[0] == 0
     assert load(tmp_path / "again").settings["features"] == 40
@@ -89,6 +92,7 @@ def test_the_files_from_replay_make_a_twin(armscout):
     assert sizes(trained["diagnosis"])[OFFSET] == pytest.approx(0.1995, abs=0.01)
 
 
+@pytest.mark.slow
 def test_the_drafted_profile_trains(armscout):
     trained = armscout("train", "--robot", "drafted.yaml", "--episodes", 1, "--out", "new", "--json")
     assert trained[0] == 0 and json.loads(trained[1])["task"] == "reach"

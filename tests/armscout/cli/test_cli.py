@@ -20,8 +20,18 @@ pytestmark = pytest.mark.slow
 QUICK = ("--features", 100)
 
 
-@pytest.mark.parametrize("task", ["jaco-reach", "mountain-car"])
-@pytest.mark.parametrize("agent", ["emuq", "emuq-paper", "rffq", "random"])
+def for_release(*values):
+    return pytest.param(*values, marks=pytest.mark.release)
+
+
+@pytest.mark.parametrize(
+    ("agent", "task"),
+    [
+        ("emuq", "jaco-reach"),
+        *((agent, "mountain-car") for agent in ("emuq", "emuq-paper", "rffq", "random")),
+        *(for_release(agent, "jaco-reach") for agent in ("emuq-paper", "rffq", "random")),
+    ],
+)
 def test_train_then_eval(armscout, tmp_path, agent, task):
     status, out, error = armscout(
         "train", "--agent", agent, "--task", task, "--episodes", 2, "--out", "a", "--json"
@@ -51,7 +61,7 @@ def test_a_seed_repeats_its_run_and_so_does_its_saved_config(armscout, tmp_path)
     assert contents(tmp_path / "a")[1] != contents(tmp_path / "c")[1]
 
 
-@pytest.mark.parametrize("agent", ["emuq", "emuq-paper", "rffq"])
+@pytest.mark.parametrize("agent", ["emuq", for_release("emuq-paper"), for_release("rffq")])
 def test_a_longer_budget_continues_a_run_exactly(armscout, tmp_path, agent):
     armscout("train", "--agent", agent, "--episodes", 6, "--out", "whole", *QUICK)
     armscout("train", "--agent", agent, "--episodes", 3, "--out", "halves", *QUICK)
@@ -59,7 +69,7 @@ def test_a_longer_budget_continues_a_run_exactly(armscout, tmp_path, agent):
     assert contents(tmp_path / "whole") == contents(tmp_path / "halves")
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("number", [signal.SIGINT, for_release(signal.SIGKILL)])
 def test_an_interrupted_run_resumes_to_the_same_result(armscout, tmp_path, trained, number):
     folder = RunFolder(tmp_path / "cut")
     process = start_armscout("train", "--out", folder.path)
@@ -181,15 +191,21 @@ def test_a_missing_foreign_or_newer_checkpoint_is_refused(armscout, tmp_path, tr
     assert_refused(armscout("eval", "newer"), "format version 3", "upgrade")
 
 
-def test_without_ros_the_demo_says_so_and_learns_as_train_does(tmp_path, trained):
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({"episodes": 2}, {"training_episodes": 2}),
+        for_release({}, {"training_episodes": 20, "success_rate": 1}),
+    ],
+)
+def test_without_ros_the_demo_says_so_and_learns_as_train_does(tmp_path, trained_once, settings, expected):
     script = "import sys; sys.modules.update(rclpy=None); from armscout.cli import main; main()"
     arguments = ["demo", "--eval-episodes", "5", "--out", tmp_path / "a", "--json"]
+    arguments += [f"--{key}={value}" for key, value in settings.items()]
     done = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True)
     assert done.returncode == 0 and "without ROS" in done.stderr, done.stderr
-    assert (
-        json.loads(done.stdout).items() >= {"ros": False, "training_episodes": 20, "success_rate": 1}.items()
-    )
-    assert contents(tmp_path / "a")[0] == contents(trained)[0]
+    assert json.loads(done.stdout).items() >= ({"ros": False} | expected).items()
+    assert contents(tmp_path / "a")[0] == contents(trained_once(**settings))[0]
 
 
 def test_help_imports_nothing_heavy():

@@ -25,6 +25,7 @@ def test_the_interquartile_mean_drops_the_outer_quarters():
     assert summary.iqm_low < 4 < summary.iqm_high
 
 
+@pytest.mark.slow
 def test_the_interval_covers_the_truth_about_as_often_as_it_says():
     samples = np.random.default_rng(0).normal(size=(100, 20))
     summaries = [summarise(runs(training_return=sample), "training_return") for sample in samples]
@@ -52,6 +53,7 @@ def test_a_recent_mean_weighs_each_update_by_its_episodes():
     assert means == pytest.approx([np.nan, 10, 10, 24 / 3, 7 / 4], nan_ok=True)
 
 
+@pytest.mark.slow
 def test_the_report_sets_the_runs_beside_the_paper_and_marks_what_is_missing(tmp_path, armscout):
     (tmp_path / "mine.yaml").write_text("""
         agents: {my _own_: {agent: random}, dora: }

@@ -54,6 +54,7 @@ def undisturbed(tmp_path_factory):
     return outcomes(folder / "out"), checkpoints(folder / "out")
 
 
+@pytest.mark.release
 def test_a_killed_sweep_leaves_no_worker_and_resumes_to_the_same_result(tmp_path, armscout, undisturbed):
     file, out = written(tmp_path, CAR), tmp_path / "out"
     sweep = start_armscout("sweep", file, "--out", out, "--workers", 2)
@@ -70,6 +71,7 @@ def test_a_killed_sweep_leaves_no_worker_and_resumes_to_the_same_result(tmp_path
     assert (outcomes(out), checkpoints(out)) == undisturbed
 
 
+@pytest.mark.release
 def test_ray_finishes_though_a_worker_is_killed(tmp_path, ray_address, undisturbed):
     out = tmp_path / "out"
     sweep = start_armscout("sweep", written(tmp_path, CAR), "--out", out, "--ray", ray_address)
@@ -84,7 +86,7 @@ def test_ray_finishes_though_a_worker_is_killed(tmp_path, ray_address, undisturb
     assert (outcomes(out), checkpoints(out)) == undisturbed
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_it_survives_runs_that_fail_or_crash_and_tries_them_again(tmp_path, armscout, monkeypatch):
     fragile = "tests.armscout.experiments.fragile"
     tasks = f"[{fragile}:Crashing-v0, {fragile}:Failing-v0, chain]"
@@ -144,7 +146,7 @@ def test_a_changed_experiment_is_refused_with_the_difference(tmp_path, armscout)
 
 
 @pytest.mark.parametrize("paper", ["emuq", "liberty", "tuning"])
-@pytest.mark.slow
+@pytest.mark.release
 def test_every_shipped_experiment_runs_small_and_is_reported(paper, tmp_path, armscout):
     status, _, error = armscout("sweep", paper, "--size", "small", "--out", "out", "--workers", 1)
     assert status == 0, error
