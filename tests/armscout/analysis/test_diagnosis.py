@@ -106,7 +106,7 @@ def test_other_masses_and_friction_are_a_finding_about_the_model(diagnose):
     assert any("1.6 times the model's" in note for note in result["diagnosis_notes"])
 
 
-@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("sign", [pytest.param(1, marks=pytest.mark.release), -1])
 @pytest.mark.usefixtures("brief_drift")
 def test_efforts_alone_show_all_but_a_motor(diagnose, sign):
     result = diagnose(with_efforts(faulty(), lambda efforts: sign * efforts))
@@ -120,7 +120,12 @@ def test_efforts_alone_show_all_but_a_motor(diagnose, sign):
 @pytest.mark.parametrize(
     ("change", "words", "joints"),
     [
-        (lambda efforts: efforts * [1, -1, 1, 1, 1, 1], "opposite sign to the others'", [2]),
+        pytest.param(
+            lambda efforts: efforts * [1, -1, 1, 1, 1, 1],
+            "opposite sign to the others'",
+            [2],
+            marks=pytest.mark.release,
+        ),
         (lambda efforts: efforts + np.array([0, 0, 2.4, 0.8, 0, -1]), "a sensor's zero", [3, 4, 6]),
         (lambda efforts: efforts * [1, 1, 0, 1, 1, np.nan], "absent or never change", [3, 6]),
     ],
@@ -134,7 +139,11 @@ def test_a_sensors_own_sign_or_zero_is_a_question_and_no_fault(diagnose, change,
 
 @pytest.mark.parametrize(
     ("change", "words"),
-    [(lambda _: (), "absent"), (lambda efforts: efforts * np.nan, "not finite"), (np.zeros_like, "all zero")],
+    [
+        pytest.param(lambda _: (), "absent", marks=pytest.mark.release),
+        pytest.param(lambda efforts: efforts * np.nan, "not finite", marks=pytest.mark.release),
+        (np.zeros_like, "all zero"),
+    ],
 )
 def test_useless_efforts_leave_the_geometry(diagnose, change, words):
     result = diagnose(with_efforts(faulty(), change))
@@ -145,8 +154,14 @@ def test_useless_efforts_leave_the_geometry(diagnose, change, words):
     ("change", "words"),
     [
         (lambda seen: replace(seen, frame="camera"), "is in the frame 'camera'"),
-        (lambda seen: Raw(seen.topic, seen.heard, "std_msgs/msg/String", b""), "is a std_msgs/msg/String"),
-        (lambda seen: replace(seen, position=[np.nan] * 3), "no finite position"),
+        pytest.param(
+            lambda seen: Raw(seen.topic, seen.heard, "std_msgs/msg/String", b""),
+            "is a std_msgs/msg/String",
+            marks=pytest.mark.release,
+        ),
+        pytest.param(
+            lambda seen: replace(seen, position=[np.nan] * 3), "no finite position", marks=pytest.mark.release
+        ),
     ],
 )
 @pytest.mark.usefixtures("without_simulator")
@@ -156,7 +171,7 @@ def test_a_useless_hand_leaves_the_dynamics(diagnose, change, words):
     assert len(asked(result, words)) == 1 and result["hand"] is None
 
 
-@pytest.mark.parametrize("late", [120 * MS, 5000_000 * MS])
+@pytest.mark.parametrize("late", [pytest.param(120 * MS, marks=pytest.mark.release), 5000_000 * MS])
 @pytest.mark.usefixtures("without_simulator")
 def test_a_hand_with_late_stamps_or_another_clock_still_serves(diagnose, late):
     result = diagnose(with_hand(faulty(), lambda seen: replace(seen, stamp=seen.stamp + late)))
@@ -168,8 +183,10 @@ def test_a_hand_with_late_stamps_or_another_clock_still_serves(diagnose, late):
     "change",
     [
         lambda state: None if 8e9 < state.stamp - EPOCH < 11e9 else state,
-        lambda state: replace(state, velocity=()),
-        lambda state: replace(state, velocity=np.zeros_like(state.velocity)),
+        pytest.param(lambda state: replace(state, velocity=()), marks=pytest.mark.release),
+        pytest.param(
+            lambda state: replace(state, velocity=np.zeros_like(state.velocity)), marks=pytest.mark.release
+        ),
     ],
     ids=["a gap", "no velocities", "zero velocities"],
 )

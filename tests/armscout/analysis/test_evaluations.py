@@ -17,7 +17,7 @@ from armscout_core.learning.run_folder import RunFolder
 from rigs.bags import EPOCH, HOME, MS, NAMES, Event, Joints, lock_step, swinging, write
 from tests.helpers import assert_refused, new_run
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("recorded")]
 
 
 @pytest.fixture(autouse=True)
@@ -54,7 +54,6 @@ def test_the_policy_that_drove_a_bag_gives_its_actions_and_its_successes(recorde
     assert margins(result)["torque", "1"] == 0
 
 
-@pytest.mark.slow
 def test_no_part_of_a_healthy_arms_training_shows_a_fault(recorded):
     """Full torques to and fro can leave a joint where it is."""
     recording = read_bag(recorded.bag)
@@ -181,7 +180,14 @@ def test_drift_takes_torques_at_another_rate(recorded, replay, tmp_path):
     )
 
 
-@pytest.mark.parametrize("settings", [{"episodes": 2}, {"episodes": 10}, {"agent": "rffq", "episodes": 5}])
+@pytest.mark.parametrize(
+    "settings",
+    [
+        pytest.param({"episodes": 2}, marks=pytest.mark.release),
+        {"episodes": 10},
+        pytest.param({"agent": "rffq", "episodes": 5}, marks=pytest.mark.release),
+    ],
+)
 def test_the_estimate_is_near_the_true_score(steps, settings):
     run = new_run(seed=101, **settings)
     list(rollouts.train(run))

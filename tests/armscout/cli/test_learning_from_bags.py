@@ -7,6 +7,8 @@ from armscout_core.learning.checkpoint import load_checkpoint
 from rigs.bags import Event, lock_step, swinging, write
 from tests.helpers import assert_refused
 
+pytestmark = pytest.mark.xdist_group("recorded")
+
 
 @pytest.fixture
 def learn(armscout):
@@ -32,6 +34,7 @@ def test_a_bag_gives_the_posterior_that_was_learned_live(recorded, learn, tmp_pa
         assert np.allclose(offline.tensors[name], live.tensors[name], rtol=0, atol=1e-9), name
 
 
+@pytest.mark.release
 def test_bags_add_up_and_learning_goes_on_from_them(recorded, learn, armscout, tmp_path):
     other = write(tmp_path / "other", lock_step(agent="random", episodes=2, seed=1)[0], "SQLITE3")
     result = learn(recorded.bag, other)

@@ -13,6 +13,7 @@ from armscout_core.robot.faults import Fault
 from rigs.bags import EPOCH, Event, Raw, swinging, write
 from rigs.ordinary_motion import HAND_TOPIC, ordinary_motion
 
+pytestmark = pytest.mark.xdist_group("recorded")  # so that one worker makes that bag, and one browser
 MARKUP = "</title></td><script>document.title='run'</script><img src=x> $\\frac{ {{7*7}}"
 LINK = "<a href=x><b>$x$</b></a>"
 FORMULA = '=HYPERLINK("x"),\r\n@SUM(1)'
