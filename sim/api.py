@@ -11,8 +11,6 @@ from .plants.plant import Plant
 from .registry import environments_of
 from .standin.config import StandinConfig, load_behaviour
 
-ReachPlant, FaultyPlant = Plant, make_plant  # OLD NAMES
-
 __all__ = [
     "BLOCK_EDGE",
     "DelayedReward",

@@ -37,8 +37,7 @@ class ArmTask(Task, ABC):
         grid: Callable[[Array], set[int]] | None = None,
     ) -> None:
         super().__init__(cell.task_name, state_space, action_space, goal_test, (0.0, 1.0), grid)
-        self.on_arm = self
-        self.cell = cell
+        self.on_arm = self.cell = cell
         self.definition, self.arm, self.damage, self.law = cell.definition, cell.arm, cell.damage, cell.law
         self.actions = actions
         self.tolerance = goal_test.tolerance  # m within which a target counts as reached
@@ -93,26 +92,4 @@ class ArmTask(Task, ABC):
     def safety_settings(self) -> dict[str, Any]:
         return self.law.settings() | self.actions.settings()
 
-    # OLD NAMES, until their callers have moved. Use none of them.
-    steers_between_decisions = property(lambda self: self.actions.updates_per_step > 1)
-    clear_pose = property(lambda self: self.actions.clear)
-    holding_pose = property(lambda self: self.holding_configuration)
-    new_drive = property(lambda self: self.actions.new_drive)
-    steer_to = property(lambda self: lambda *given: self.actions.hold(*given).effort)
-    hold = property(lambda self: self.actions.hold)
-    command = property(lambda self: self.actions.command)
-    can_start_from = property(lambda self: self.actions.can_start_from)
-    problem = property(lambda self: self.actions.problem)
-    believed_model = property(lambda self: self.actions.model)
-    act_through = property(lambda self: self.actions.act_through)
-    pose = property(lambda self: self.joint_space.configuration)
-    travel = property(lambda self: self.joint_space.travel)
-
-    def action_of(self, request: Array) -> Array:
-        return self.actions.action_of(request)  # type: ignore[attr-defined, no-any-return]
-
-    def identity(self) -> dict[str, Any]:
-        return self.cell.identity()
-
-    def resolved_config(self) -> dict[str, Any]:
-        return self.cell.resolved_config()
+    pose = property(lambda self: self.joint_space.configuration)  # OLD NAME

@@ -2,21 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from gymnasium.spaces import Box, Discrete
 
 from armscout_core.arrays import Array
 from armscout_core.errors import InputError
+from armscout_core.safety.workcell import Workcell
 from armscout_core.tasks.parts.fault_model import FaultModel
 from armscout_core.tasks.parts.goal_test import GoalTest
 from armscout_core.tasks.parts.joint_space import JointSpace
 from armscout_core.tasks.parts.practice import Practice
 from armscout_core.tasks.parts.scene import Gripper, Scene
-
-if TYPE_CHECKING:
-    from armscout_core.tasks.arm_task import ArmTask
 
 TaskT = TypeVar("TaskT", bound="Task")
 UNBOUNDED = (-np.inf, np.inf)
@@ -61,7 +59,7 @@ class Task:
     """The spaces that an agent works in, and the parts that its task has."""
 
     description: ClassVar[str]  # of a subclass, for a message
-    on_arm: "ArmTask | None" = None  # SOON `Workcell | None`: the arm, its damage and its safety law
+    on_arm: Workcell | None = None  # the arm, its damage and its safety law
     joint_space: JointSpace | None = None
     scene: Scene | None = None
     gripper: Gripper | None = None
@@ -129,11 +127,3 @@ class Task:
     def safety_settings(self) -> dict[str, Any]:
         """What changes how the arm answers near its limits, but not what an action means."""
         return {}
-
-    # OLD NAMES, until their callers have moved. Use none of them.
-    has_goal = property(lambda self: self.goal_test is not None)
-    ends_at_goal = property(lambda self: not self.goal_test or self.goal_test.terminates(True))
-    has_practice = property(lambda self: self.practice is not None)
-    acts_on_the_hand = property(lambda self: self.accepts("locked", 0, 1))
-    takes_faults = property(lambda self: self.fault_model is not None)
-    has_object = property(lambda self: self.scene is not None)

@@ -116,7 +116,7 @@ def make_view(task: Task, config: PpoConfig) -> View:
         return View()
     if config.aligned_frame == "joints":
         assert task.joint_space and task.on_arm
-        return JointsView(task.joint_space, task.on_arm.cell)
+        return JointsView(task.joint_space, task.on_arm)
     assert task.scene
     return AlignedView(task.scene, config)
 

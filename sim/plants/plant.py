@@ -151,19 +151,3 @@ class Plant:
     def hand_at(self, configuration: Array) -> Array:
         """(3,) m: where the true hand is at these encoder angles, backlash aside."""
         return self.physics.hand_at(configuration)
-
-    # OLD NAMES, until their callers have moved. Use none of them.
-    friction = property(lambda self: self.physics.friction)
-    rotors = property(lambda self: self.physics.rotors)
-    strike = property(lambda self: self.injector.strike)
-    add = property(lambda self: self.injector.add)
-    misalign = property(lambda self: self.injector.misalign)
-    table_force = property(lambda self: self.table.force)
-    delay = property(lambda self: self.latency.seconds)
-    delayed_steps = property(lambda self: self.latency.timesteps if self.latency else 0)
-    presend = property(lambda self: self.latency.presend)
-
-    def draw_target(self, rng: np.random.Generator) -> Array:
-        from .referee import draw_target
-
-        return draw_target(self.task, self.physics, rng)  # type: ignore[arg-type]

@@ -60,7 +60,6 @@ class Standin:
         own_frame = drivers[config.driver].base_frame if config.driver in drivers else None
         self.base_frame = own_frame or task.arm.base_frame
         self.plant = make_plant(task, 0, load_faults(config.faults, task, config.seed), config.seed, extras)
-        self.faulty_plant = self.plant if self.plant.injector else None  # OLD NAME
         if task.arm.profile.reach:  # models often have no friction, and the check relies on a real arm's
             self.plant.physics.friction = np.maximum(
                 self.plant.physics.friction, LEAST_FRICTION * task.law.torque.most

@@ -7,7 +7,7 @@ import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.errors import InputError
-from armscout_core.robot.calibrated_model import LearnedArm
+from armscout_core.robot.calibrated_model import CalibratedModel
 from armscout_core.robot.command import JointCommand
 from armscout_core.robot.joints import ArmState
 from armscout_core.safety.law import SafetyLaw
@@ -45,7 +45,7 @@ class ActionMapping(ABC):
         """Why the arm must not go on, if its requests have shown a reason."""
         return None
 
-    def act_through(self, calibrated: LearnedArm) -> None:
+    def act_through(self, calibrated: CalibratedModel) -> None:
         """Takes it in place of the nominal model."""
         raise InputError("this task's actions go through no model of the arm")
 

@@ -10,7 +10,7 @@ from armscout_core.arrays import Array
 from armscout_core.config.definitions import FetchDefinition, PushDefinition
 from armscout_core.kinematics.chain import KinematicState
 from armscout_core.kinematics.differential_ik import scaled_within
-from armscout_core.robot.calibrated_model import LearnedArm
+from armscout_core.robot.calibrated_model import CalibratedModel
 from armscout_core.robot.command import JointCommand
 from armscout_core.robot.joints import ArmState
 from armscout_core.robot.velocity_loop import VelocityLoop
@@ -109,7 +109,7 @@ class FingertipVelocity(CartesianMapping):
         self.updates_per_step = round(law.arm.profile.control_rate / definition.decision_rate)
         self.act_through(None)
 
-    def act_through(self, calibrated: LearnedArm | None) -> None:
+    def act_through(self, calibrated: CalibratedModel | None) -> None:
         self._servo = servo = push_servo.PushServo(self.law, self._definition, calibrated)
         self.model, self.home = servo.model, servo.home
         self.clear = servo.configuration_at(self.start + np.array([0, 0, CLEAR_HEIGHT]))
