@@ -131,22 +131,6 @@ def _load_digits(size: float) -> int:
     return 4 if 0 < abs(size) < 0.05 else 2
 
 
-def label(fault: Fault | FoundFault) -> str:
-    """A few words in ASCII, for a picture that shows which joint is meant."""
-    size, degrees = fault.size, math.degrees(fault.size)
-    words = {
-        "seized": "seized",
-        "gain": "reversed" if size < 0 else f"torque x{size:.2f}",
-        "friction": f"friction x{size:.1f}",
-        "torque_bias": f"bias {size:+.{_load_digits(size) - 1}f} Nm",
-        "payload": f"payload {size:.{_load_digits(size)}f} kg",
-        "encoder_offset": f"offset {degrees:+.0f} deg",
-        "bent_link": f"bent {abs(degrees):.0f} deg",
-        "backlash": f"backlash {degrees:.1f} deg",
-    }[fault.kind]
-    return words if fault.joint is None else f"J{fault.joint} {words}"
-
-
 def name_of(kind: Kind, joint: int | None) -> str:
     return {
         "seized": f"a seizure of joint {joint}",
