@@ -91,5 +91,3 @@ class ArmTask(Task, ABC):
 
     def safety_settings(self) -> dict[str, Any]:
         return self.law.settings() | self.actions.settings()
-
-    pose = property(lambda self: self.joint_space.configuration)  # OLD NAME

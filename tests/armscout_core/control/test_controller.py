@@ -72,7 +72,8 @@ def test_it_goes_from_goal_to_goal_and_stays_at_each(serving):
 
 def test_a_newer_goal_replaces_the_one_under_way(serving):
     first, second = (
-        serving.task.arm.kinematics.hand(serving.task.pose(np.array([x, 0.3]))) for x in (0.8, -0.8)
+        serving.task.arm.kinematics.hand(serving.task.joint_space.configuration(np.array([x, 0.3])))
+        for x in (0.8, -0.8)
     )
     serving.send(first)
     serving.tick(25)
@@ -91,7 +92,9 @@ def test_a_repeated_goal_does_not_restart_the_approach(serving):
 
 
 def test_a_stop_drops_the_goal_so_that_enabling_moves_nothing(serving):
-    serving.send(serving.task.arm.kinematics.hand(serving.task.pose(np.array([0.8, 0]))), FRAME)
+    serving.send(
+        serving.task.arm.kinematics.hand(serving.task.joint_space.configuration(np.array([0.8, 0]))), FRAME
+    )
     serving.tick(15)
     serving.stop_for(100)
     stopped_at = serving.plant.state().position
@@ -198,7 +201,7 @@ def test_a_noisy_stream_is_one_goal_and_the_hand_follows_its_drift(serving):
     rng, task = np.random.default_rng(0), serving.task
     serving.events.clear()
     for share in [*[0.7] * 250, *[0.73] * 100]:
-        goal = task.arm.kinematics.hand(task.pose(np.array([share, 0.3])))
+        goal = task.arm.kinematics.hand(task.joint_space.configuration(np.array([share, 0.3])))
         serving.send(goal + rng.normal(0, 0.002, 3))
         serving.tick()
     assert serving.announced == ["episode_start", "episode_end", "goal_reached"]
@@ -211,7 +214,9 @@ def test_a_stream_too_noisy_to_be_one_goal_still_brings_the_hand_there(trained):
         submit = worker.submit
         worker.submit = lambda work: Late(submit(work))
         for _ in range(400):
-            goal = cell.task.arm.kinematics.hand(cell.task.pose(rng.uniform([0.6, 0.2], [0.8, 0.4])))
+            goal = cell.task.arm.kinematics.hand(
+                cell.task.joint_space.configuration(rng.uniform([0.6, 0.2], [0.8, 0.4]))
+            )
             cell.send(goal)
             cell.tick()
     assert cell.distance(goal) < 0.1 < np.linalg.norm(goal - cell.task.start) / 2
