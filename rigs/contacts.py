@@ -97,7 +97,7 @@ def onto_the_table(task, seed, folder):
     pushing, law = load_arm_task(TaskConfig(task="jaco-push"), cell.driver), cell.guard.law
     forces, above = (
         record_forces(cell, TABLE),
-        pushing.actions._servo.pose_at(pushing.centre + np.array([0, 0, 0.22])),
+        pushing.actions._servo.configuration_at(pushing.centre + np.array([0, 0, 0.22])),
     )
     if task == "jaco-push":
         cell.standin.plant.data.qpos[-7] = 0.5  # the block is out of the way
