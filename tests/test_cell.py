@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import pytest
 
+from armscout.training import rollouts
 from armscout_core.goals.results import Order
 from armscout_core.kinematics.poses import HandPose
 from armscout_core.learning.checkpoint import load_checkpoint, shipped_policies
@@ -113,6 +114,24 @@ def test_on_a_stand_in_it_pushes_and_holds_while_the_camera_is_at_fault():
     assert np.linalg.norm(cell.plant.exact_state().tracked.position - goal) > 0.1
     assert cell.run(60, until=lambda: cell.seen("goal_reached"))
     assert np.linalg.norm(cell.plant.exact_state().tracked.position - goal) < 0.055
+
+
+def test_the_fetch_plays_until_a_goal_comes_and_pushes_the_object_there():
+    cell = Cell(None, None, task="fetch-push", autoplay=True).control()
+    assert cell.run(30, until=lambda: cell.seen("episode_end"))
+    cell.controller.set_goal(Order(HandPose(np.array([0.7, 0.1, 0.425])), "base_link"))
+    assert cell.run(30, until=lambda: cell.seen("goal_reached"))
+    cell.run(0.5)
+    assert np.linalg.norm(cell.plant.state().tracked.position[:2] - [0.7, 0.1]) < 0.055
+
+
+def test_a_shipped_policy_behind_the_guard_meets_the_scenes_that_eval_draws():
+    cell = Cell(None, None, seed=4, task="fetch-pick-and-place", eval_episodes=8, lockstep=True).control()
+    assert cell.run(120, until=lambda: cell.controller.is_ready) and cell.score() >= 7 / 8
+    behind_guard, direct = cell.seen("episode_end"), list(rollouts.evaluate(cell.controller.run, 8, seed=4))
+    assert [end["goal"] for end in behind_guard] == [record.goal for record in direct]
+    gaps = [abs(a["total_reward"] - b.total_reward) for a, b in zip(behind_guard, direct, strict=True)]
+    assert np.median(gaps) <= 1  # steps at the goal
 
 
 def test_a_launch_resumes_a_run_that_train_began(tmp_path, trained):

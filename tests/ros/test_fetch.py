@@ -16,7 +16,7 @@ from sim.envs.fetch_env import FetchVectorEnv
 from tests.helpers import start_armscout
 
 try:
-    from geometry_msgs.msg import PointStamped, PoseStamped
+    from geometry_msgs.msg import PoseStamped
     from sensor_msgs.msg import JointState
 
     from armscout_core.robot.joints import TrackedObject
@@ -29,6 +29,7 @@ def shipped_run(task):
     return open_run(AGENTS, load_task, Settings(), load_checkpoint(shipped_policies()[task]))
 
 
+@pytest.mark.release  # tests/test_cell.py has its logic, and test_recording.py a demo on the Fetch
 @pytest.mark.lockstep
 def test_the_demo_runs_the_shipped_policy_at_once_on_the_scenes_that_eval_draws(tmp_path):
     flags = "--agent", "liberty", "--task", "fetch-pick-and-place", "--seed", 4, "--eval-episodes", 8
@@ -79,18 +80,6 @@ def test_a_policy_meets_the_same_dynamics_as_in_the_vector_environment(launch, p
 
 def _is_home(state, task):
     return np.abs([state.position - task.home, state.velocity]).max() < task.home_tolerance
-
-
-def test_in_real_time_it_plays_until_a_goal_comes_and_pushes_the_object_there(launch, probe):
-    launch("fetch-push")
-    poses = probe.listen(PoseStamped, "object_pose")
-    probe.wait_for_event("episode_end")
-    goal = PointStamped()
-    goal.header.frame_id, goal.point.x, goal.point.y, goal.point.z = "base_link", 0.7, 0.1, 0.425
-    probe.publisher(PointStamped, "goal").publish(goal)
-    probe.wait_for_event("goal_reached")
-    settled = probe.next_messages(poses, 12)[-1].pose.position
-    assert np.hypot(settled.x - 0.7, settled.y - 0.1) < 0.055
 
 
 def test_a_missing_or_stale_object_pose_holds_the_arm_and_says_why(start, probe):
