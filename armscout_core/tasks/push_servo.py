@@ -109,9 +109,8 @@ class PushServo:
         """
         needs, jacobian = self._needs, kinematic.jacobians[..., 0, :, :]
         wanted = self._off_the_table(wanted, state, kinematic)
-        torque = self._loop.torque(wanted, state.position, state.velocity) + needs.holding(
-            jacobian[..., 2, :]
-        )
+        torque = self._loop.torque(wanted, state.position, state.velocity)
+        torque += needs.holding(jacobian[..., 2, :])
         if push is not None:
             torque += needs.per_model_torque * (push[..., None, :] @ jacobian)[..., 0, :]
         usable = self._is_usable
@@ -153,9 +152,6 @@ class PushDrive:
 
     def decide(self, action: Array, state: ArmState) -> None:
         self._action = action
-
-    def request(self, state: ArmState) -> Array:
-        return self.command(state).effort
 
     def command(self, state: ArmState) -> JointCommand:
         servo, kinematic = self._servo, self._servo.kinematic_state(state.position)
