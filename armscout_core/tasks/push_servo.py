@@ -79,8 +79,6 @@ class PushServo:
         state = self._tips.state(position)
         return replace(state, turn=state.turn @ self._turn_to_home)
 
-    pose_at = configuration_at
-
     def wanted_velocity(self, action: Array, kinematic: KinematicState) -> Array:
         """The tips' (..., 3) in m/s, within the hand's box."""
         definition, tips = self._definition, kinematic.points[..., 0, :] - self._table
