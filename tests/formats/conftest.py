@@ -4,8 +4,16 @@ from pathlib import Path
 import pytest
 
 
+def work_in_a_copy(name, tmp_path, monkeypatch):
+    shutil.copytree(Path(__file__).parent / name, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+
+
 @pytest.fixture
 def version_1(tmp_path, monkeypatch):
-    """Works in a copy of the files of version 1."""
-    shutil.copytree(Path(__file__).parent / "v1", tmp_path, dirs_exist_ok=True)
-    monkeypatch.chdir(tmp_path)
+    work_in_a_copy("v1", tmp_path, monkeypatch)
+
+
+@pytest.fixture
+def version_2(tmp_path, monkeypatch):
+    work_in_a_copy("v2", tmp_path, monkeypatch)

@@ -1,0 +1,20 @@
+task: jaco-recover
+robot: jaco
+locked: []
+locked_at: {}
+agent: scout
+seed: 0
+episodes: 1
+steps: null
+until_goal: false
+reward: task
+reward_delay: 1
+chain_length: 10
+chain_penalty_rate: 0.0
+faults: '[{"kind": "encoder_offset", "joint": 2, "size": 0.2}]'
+dynamics: null
+self_model: null
+sensing: tracker
+practice_seconds: 15.0
+practice_goals: uncertainty
+reward_latency: 0.13
