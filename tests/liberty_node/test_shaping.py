@@ -87,7 +87,7 @@ def test_the_wrappers_bonuses_cancel_over_an_episode_unless_it_times_out(name):
     assert bonuses @ 0.9 ** np.arange(len(bonuses)) == pytest.approx(0.9 ** len(bonuses) * left, abs=1e-6)
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_the_stable_baselines3_example_learns():
     example = runpy.run_path(str(ROOT / "docs/examples/stable_baselines3_ppo.py"))
     assert example["mean_return"] > 100  # random actions score about 22

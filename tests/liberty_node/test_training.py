@@ -19,7 +19,7 @@ from tests.helpers import assert_refused, contents, start_armscout
 SMALL_PICK = "--task", "fetch-pick-and-place", "--envs", 8, "--minibatch", 200
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_liberty_learns_fetch_reach_from_its_sparse_reward(armscout):
     trained = json.loads(armscout("train", "--task", "fetch-reach", "--out", "a", "--json")[1])
     assert trained["agent"] == "liberty" and trained["first_goal_episode"] is not None
@@ -116,7 +116,13 @@ def test_bad_settings_exit_2_and_leave_nothing(armscout, tmp_path, flags, phrase
 SHIPPED = ["jaco-reach", "fetch-reach", "fetch-push", "fetch-pick-and-place", "fetch-slide"]
 
 
-@pytest.mark.parametrize("task", SHIPPED)
+@pytest.mark.parametrize(
+    "task",
+    [
+        "fetch-push",
+        *(pytest.param(each, marks=pytest.mark.release) for each in SHIPPED if each != "fetch-push"),
+    ],
+)
 @pytest.mark.slow
 def test_each_shipped_policy_is_small_says_how_it_was_made_and_works(armscout, task):
     assert set(shipped_policies()) == {*SHIPPED, "jaco-push"}  # which tests/sim/test_push.py plays

@@ -104,7 +104,7 @@ def test_with_dense_rewards_it_changes_nothing():
     assert [*rollouts.train(runs[0])] == [*rollouts.train(runs[1])]
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_it_learns_from_late_rewards_where_ppo_does_not():
     returns = {}
     for agent, seed in product(("liberty", "ppo"), [100]):

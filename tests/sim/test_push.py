@@ -88,6 +88,7 @@ def test_an_untold_offset_is_noticed_at_the_table_and_scouts_model_keeps_the_fin
     )
 
 
+@pytest.mark.release
 def test_the_shipped_policy_works_again_through_scouts_model(armscout, relearned):
     def score(*flags):
         status, out, error = armscout("eval", "jaco-push", "--episodes", 4, "--json", *flags)
@@ -133,7 +134,7 @@ def test_what_is_no_model_of_this_arm_is_refused(armscout, relearned, trained, t
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("driver", ["kinova", "ada"])
+@pytest.mark.parametrize("driver", ["kinova", pytest.param("ada", marks=pytest.mark.release)])
 def test_on_hardware_evaluation_starts_beside_a_block_that_lies_at_the_hands_home(driver, tmp_path):
     cell = Cell(driver, None, mended_profile(tmp_path, driver), task="jaco-push").enabled()
     cell.standin.plant.data.qpos[-7:-5] = cell.workcell.definition.centre[:2]

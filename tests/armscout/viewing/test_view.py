@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 from PIL import Image
 
-import armscout as api
 from armscout import load
 from armscout.commands.report_run import _deviations, _stages
 from armscout.graphs.launch_arguments import graph_from_launch
@@ -19,6 +18,7 @@ from armscout_core.errors import InputError
 from rigs.waiting import wait_until
 from tests.helpers import assert_refused, new_run, start_armscout
 from tests.screen import marks_in, require, shows_marks
+from tests.sim.test_push import FAULTS
 
 
 def film(*arguments):
@@ -29,7 +29,7 @@ def film(*arguments):
     assert process.returncode == 0, error
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_a_gif_shows_both_arms_moving_with_their_marks(tmp_path):
     require(library="OSMesa")
     film("jaco-reach", "--video", tmp_path / "a.gif", "--seconds", 0.4, "--before")
@@ -41,7 +41,7 @@ def test_a_gif_shows_both_arms_moving_with_their_marks(tmp_path):
     assert all(half.mean() > 0.005 for half in moved) and len(list(tmp_path.iterdir())) == 1
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_an_mp4_of_the_fetch_has_its_frames_and_its_goal(tmp_path):
     require("ffmpeg", library="OSMesa")
     film("fetch-push", "--video", tmp_path / "-a b.mp4", "--seconds", 0.12)
@@ -55,15 +55,15 @@ def test_an_mp4_of_the_fetch_has_its_frames_and_its_goal(tmp_path):
 
 
 @pytest.mark.slow
-def test_a_relearned_arm_is_filmed_beside_the_baseline(tmp_path):
+def test_a_calibrated_arm_is_filmed_beside_the_baseline(tmp_path, relearned):
     require(library="OSMesa")
-    api.train(task="jaco-recover", faults="random:1", practice_seconds=10, out=tmp_path / "run")
-    film(tmp_path / "run", "--video", tmp_path / "a.gif", "--seconds", 0.2, "--before")
+    film(relearned(FAULTS), "--video", tmp_path / "a.gif", "--seconds", 0.2, "--before")
     with Image.open(tmp_path / "a.gif") as gif:
         halves = np.hsplit(np.asarray(gif.convert("RGB")), 2)
     assert all(marks_in(Image.fromarray(half))[0] > 0 for half in halves)
 
 
+@pytest.mark.release
 def test_the_viewer_shows_the_latest_run_until_interrupted(display, tmp_path, trained):
     shutil.copytree(trained, tmp_path / "runs" / "mine")
     viewer = start_armscout("view", cwd=tmp_path)
@@ -91,6 +91,7 @@ def test_what_is_missing_is_named(armscout, monkeypatch, tmp_path):
         graph_from_launch({"rviz": "true"}, [], "jaco-reach")
 
 
+@pytest.mark.slow
 def test_an_earlier_stage_is_the_agent_of_a_shorter_run(trained):
     stages = _stages(load(trained)._run)
     shorter = new_run(steps=min(stages))
@@ -103,7 +104,7 @@ def test_an_earlier_stage_is_the_agent_of_a_shorter_run(trained):
 @pytest.mark.parametrize(
     ("flags", "targets", "size"),
     [
-        ("--episodes 2", ["--targets", 1], (1560, 840)),
+        pytest.param("--episodes 2", ["--targets", 1], (1560, 840), marks=pytest.mark.release),
         ("--episodes 2", [], (1040, 840)),
         ("--agent rffq --task chain", [], (700, 420)),
     ],

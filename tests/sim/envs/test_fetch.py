@@ -12,7 +12,12 @@ from tests.helpers import new_run
 
 @pytest.mark.parametrize(
     ("task", "episodes"),
-    [("fetch-reach", 20), ("fetch-push", 20), ("fetch-pick-and-place", 20), ("fetch-slide", 60)],
+    [
+        ("fetch-reach", 20),
+        ("fetch-push", 20),
+        ("fetch-pick-and-place", 20),
+        pytest.param("fetch-slide", 60, marks=pytest.mark.release),
+    ],
 )
 @pytest.mark.slow
 def test_the_scripted_controller_solves_it(task, episodes):

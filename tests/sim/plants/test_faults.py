@@ -103,6 +103,7 @@ def test_the_sign_test_finds_just_the_reversed_and_seized_joints_among_any_fault
     assert test.reversed == [each.joint - 1 for each in faults if each.kind == "gain" and each.size < 0]
 
 
+@pytest.mark.slow
 def test_a_neighbours_jerk_does_not_decide_the_sign_of_a_light_joint(tmp_path):
     draft(MODELS["desk"], tmp_path / "arm.yaml", None, None)
     task = task_from_arguments(task="recover", robot=str(tmp_path / "arm.yaml"))
@@ -115,6 +116,7 @@ def test_a_neighbours_jerk_does_not_decide_the_sign_of_a_light_joint(tmp_path):
 
 
 @given(st.integers(0, 2**32 - 1), st.integers(0, 6))
+@pytest.mark.slow
 def test_random_faults_are_valid_repeat_by_seed_and_survive_as_text(seed, count):
     faults = load_faults(f"random:{count}", TASK, seed)
     assert len(faults) == count and faults == load_faults(as_text(faults), TASK, 0)
@@ -171,6 +173,7 @@ def test_the_environment_gives_a_signal_in_practice_and_none_at_a_target():
     assert paid == 0 and not seen["observation"][-5:].any()
 
 
+@pytest.mark.slow
 def test_a_light_joint_that_has_seized_stays_put_under_full_torques(tmp_path):
     draft(MODELS["panda"], tmp_path / "arm.yaml", None, None)
     task = task_from_arguments(task="recover", robot=str(tmp_path / "arm.yaml"))
