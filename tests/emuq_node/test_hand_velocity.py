@@ -129,7 +129,7 @@ def test_an_arm_of_seven_joints_learns_from_its_draft(tmp_path):
     assert score.success_rate >= score.chance_rate + 0.5
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_its_bag_replays_exactly_and_teaches_a_new_agent(armscout, tmp_path):
     messages, live = lock_step(actions="hand_velocity", episodes=12, eval_episodes=5, seed=1100)
     bag = write(tmp_path / "bag", messages)

@@ -107,6 +107,7 @@ def test_dpba_learns_a_potential_whose_shaping_is_the_advice():
     assert errors[1] < 0.15 * errors[0]
 
 
+@pytest.mark.release
 def test_without_rewards_dpba_follows_its_advice_to_move(monkeypatch):
     moved, update = [], Dpba.update
 

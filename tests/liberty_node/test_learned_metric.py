@@ -74,7 +74,7 @@ def learned_distances(inverse_dynamics, seed=0):
     return np.mean(history[-50:], axis=0)  # at a constant learning rate they jitter about the minimum
 
 
-@pytest.mark.parametrize("inverse_dynamics", [True, False])
+@pytest.mark.parametrize("inverse_dynamics", [True, pytest.param(False, marks=pytest.mark.release)])
 @pytest.mark.slow
 def test_the_learned_distances_are_those_that_minimise_the_loss(inverse_dynamics):
     expected = [best_distance(first, second, inverse_dynamics) for first, second in PAIRS]

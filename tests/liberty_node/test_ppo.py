@@ -161,6 +161,7 @@ def test_the_numpy_actor_draws_from_the_distribution_that_torch_scores(space, ac
         assert torch.isclose(network.entropy(outputs), expected.entropy())
 
 
+@pytest.mark.slow
 def test_the_flat_optimiser_is_adam_with_clipped_gradients():
     ours, plain = (mlp(3, 8, 2, torch.Generator().manual_seed(0)) for _ in range(2))
     optimiser, adam = Optimiser(ours, 0.01), torch.optim.Adam(plain.parameters(), 0.01, eps=1e-5)

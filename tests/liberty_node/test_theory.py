@@ -57,6 +57,7 @@ def solved(request):
     return mdp, mdp.fixed_point(start=0)
 
 
+@pytest.mark.slow
 def test_the_metric_has_one_fixed_point_and_it_is_a_metric(solved):
     mdp, metric = solved
     assert mdp.backup(metric) == pytest.approx(metric, abs=1e-4)

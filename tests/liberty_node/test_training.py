@@ -41,7 +41,12 @@ def test_ppo_learns_discrete_actions_and_logs_to_tensorboard(armscout, tmp_path)
 
 
 @pytest.mark.parametrize(
-    "flags", [("--shaping-horizon", 4), ("--inverse-dynamics", "false"), ("--shaping-scale", 0)]
+    "flags",
+    [
+        pytest.param(("--shaping-horizon", 4), marks=pytest.mark.release),
+        ("--inverse-dynamics", "false"),
+        pytest.param(("--shaping-scale", 0), marks=pytest.mark.release),
+    ],
 )
 @pytest.mark.slow
 def test_each_ablation_changes_what_is_learned_and_threads_do_not(armscout, tmp_path, flags):
@@ -71,7 +76,7 @@ def test_an_interrupted_run_resumes_to_the_same_bytes(armscout, tmp_path, monkey
     assert contents(tmp_path / "cut") == contents(tmp_path / "whole")
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_a_killed_run_can_be_resumed(armscout, tmp_path):
     folder = RunFolder(tmp_path / "a")
     process = start_armscout("train", *SMALL_PICK, "--out", folder.path)
@@ -83,6 +88,7 @@ def test_a_killed_run_can_be_resumed(armscout, tmp_path):
     assert [record.steps for record in folder.records()] == list(range(400, steps + 1, 400))
 
 
+@pytest.mark.slow
 def test_a_nan_stops_the_run_and_keeps_the_last_good_checkpoint(armscout, tmp_path, monkeypatch):
     armscout("train", *SMALL_PICK, "--steps", 400, "--out", "a")
     good = load_checkpoint(tmp_path / "a").metadata.tensor_sha256
