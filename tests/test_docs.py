@@ -1,3 +1,4 @@
+import ast
 import re
 
 import pytest
@@ -63,3 +64,13 @@ def test_every_relative_link_resolves(name):
         if not target.exists() or (anchor and anchor not in anchors(target)):
             broken.append(link)
     assert broken == []
+
+
+def test_every_class_says_what_it_is():
+    without = [
+        f"{file.relative_to(ROOT)}: {node.name}"
+        for file in SOURCE
+        for node in ast.walk(ast.parse(read(file)))
+        if isinstance(node, ast.ClassDef) and not ast.get_docstring(node)
+    ]
+    assert without == []
