@@ -113,7 +113,7 @@ def onto_the_table(task, seed, folder):
 
     command = drive.command if task == "jaco-push" else plain_loop
     cell.policy = lambda state: command(state).effort
-    return cell, outcome(cell, forces, 10) | {"servo_noticed": int(bool(pushing.problem))}
+    return cell, outcome(cell, forces, 10) | {"servo_noticed": int(bool(pushing.actions.problem))}
 
 
 def under_random_torques(task, seconds, seed, folder):
