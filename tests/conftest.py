@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import sys
@@ -25,6 +26,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_configure(config):
+    config.option.loadscopereorder = False  # xdist would hand out the largest group first
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """One worker runs the tests whose nodes have watchdogs. Lock-step has none."""
@@ -34,11 +39,19 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.slow)
         if is_ros and not item.get_closest_marker("lockstep"):
             item.add_marker(WATCHDOGS)
+    items.sort(key=_turn)
+    gc.freeze()  # or each full collection walks all that the tests have imported
+
+
+def _turn(item):
+    """The watchdogs first, while their worker has its priority. Then long ones, so that none ends last."""
+    is_long = item.get_closest_marker("xdist_group") or item.path.parent.name == "ros"
+    return WATCHDOGS.mark not in item.own_markers, not is_long
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
-    """Makes way for the watchdogs. Their group is the largest, so its worker starts with it."""
+    """Makes way for the watchdogs. A process cannot take its priority back."""
     if "PYTEST_XDIST_WORKER" in os.environ and WATCHDOGS.mark not in item.own_markers:
         os.nice(19)
 
