@@ -8,12 +8,9 @@ from rigs.true_arm import TrueArm
 class WorkCell(Cell):
     """A cell that takes goals, and counts the true arm's contacts. Other keywords are launch arguments."""
 
-    def __init__(self, faults="none", seed=0, make_plant=None, **arguments):
+    def __init__(self, faults="none", seed=0, **arguments):
         own = {} if "checkpoint" in arguments else {"task": "jaco-recover", "sensing": "tracker"}
         super().__init__(None, None, seed=seed, faults=faults, **{"autoplay": False} | own | arguments)
-        if make_plant:  # until the benchmark gives the launch argument `block`
-            stamp = self.plant.state().stamp
-            self.plant = self.arm.plant = make_plant(self.arm.task, stamp, self.plant.faults, seed)
         self.control()
         self.task, self.truth, self.contacts = self.controller.task, TrueArm(self.plant), 0
 
@@ -21,9 +18,6 @@ class WorkCell(Cell):
         seconds = self.controller.run.config.practice_seconds + 60
         assert self.run(seconds, lambda: self.controller.is_ready), self.events[-3:]
         return self
-
-    def run_for(self, seconds, until=lambda: False):
-        return self.run(seconds, until)
 
     def send(self, pose, **options):
         """Returns the list that its result will come into."""
