@@ -51,7 +51,7 @@ def test_either_signal_confirms_a_goal_and_a_slip_under_way_stops_the_arm(relear
     assert errors.position == pytest.approx(tried["error"], abs=2.5 * errors.expected)
 
     results = cell.send(RIGHT)
-    cell.run_for(1)
+    cell.run(1)
     slip(cell, 0.2)
     result = cell.result_of(results, seconds=1.5)
     assert result.status == "stopped" and "from where the model has it" in result.reason
@@ -69,7 +69,7 @@ def test_after_a_slip_near_the_table_it_relearns_without_a_contact(relearned):
     cell = stored(relearned, ["tracker"]).ready()
     assert cell.reach(LOW).status == "reached"
     slip(cell, 0.15)
-    assert cell.run_for(1, lambda: cell.seen("changed"))
+    assert cell.run(1, lambda: cell.seen("changed"))
     assert trials.attempt(cell, RIGHT)["is_there"] and not cell.contacts
 
 
@@ -84,16 +84,14 @@ def test_a_marker_that_is_hidden_at_the_goal_leaves_the_result_unconfirmed(relea
 
 def test_without_a_signal_a_stored_geometry_moves_nothing_until_one_checks_it(relearned):
     cell = stored(relearned, [], faults="[{kind: gain, joint: 3, size: 0.5}]")  # another arm
-    cell.guard.take_state(cell.plant.state(), cell.now)
-    cell.guard.enable()
-    assert cell.run_for(10, lambda: cell.guard.passes_requests)
-    cell.run_for(0.5)
+    assert cell.run(10, lambda: cell.guard.passes_requests)
+    cell.run(0.5)
     before = cell.plant.exact_state().position.copy()
     for result in cell.reach(LEFT), cell.preview(LEFT):
         assert result.status == "refused" and "same_arm:=true" in result.reason
     assert cell.plant.exact_state().position == pytest.approx(before, abs=0.005)
     cell.signals = ["tracker"]
-    assert cell.run_for(2, lambda: cell.seen("changed")) and not cell.seen("model_fits")
+    assert cell.run(2, lambda: cell.seen("changed")) and not cell.seen("model_fits")
 
 
 def test_the_users_word_lets_it_work_without_a_signal_and_each_result_says_so(relearned):
@@ -110,7 +108,7 @@ def test_an_untrusted_model_moves_nothing_now_or_when_it_is_stored(tmp_path):
     assert train(Settings(settings), tmp_path / "run", resume=False)["diagnosis_problem"]
     for parameters in {"sensing": "reward", "practice_seconds": 10}, {"checkpoint": str(tmp_path / "run")}:
         cell = WorkCell(faults, autoplay=True, **parameters).ready()
-        cell.run_for(0.5)
+        cell.run(0.5)
         assert travel(cell, 3) < 0.005
         for result in cell.preview(LEFT), cell.reach(LEFT):
             assert result.status == "refused" and "not to be trusted" in result.reason
