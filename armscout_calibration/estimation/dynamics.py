@@ -32,6 +32,7 @@ SURE_WINDOWS, FEWEST_WINDOWS = 25, 10  # before which nothing is a surprise: in 
 SURPRISE = 0.06  # of the torque limit, by which a window differs from the model to count as a surprise
 DEVIATIONS = 4.0  # standard deviations of the model's own error that widen that
 SURPRISES = 4  # windows in a row that show a change in the joint
+GROSS = 2.5  # times the least surprise, from which one counts whatever its sign
 
 
 class DynamicsPosterior:
@@ -49,6 +50,7 @@ class DynamicsPosterior:
         self._prior_squares = (self._prior_mean**2 * PRIOR_PRECISION).sum(axis=1)
         self._agreement = np.zeros(count)  # between requests and the torques that the motors were told
         self.surprises = np.zeros(count, int)
+        self._last_misfit = np.zeros(count)
         self.forget_window()
         self._solve()
 
@@ -78,10 +80,13 @@ class DynamicsPosterior:
         terms, torque, is_sliding = self._equations(window, chain)
         # Where a joint has not been before, its model is a guess, and to be wrong there is no surprise.
         deviation = np.sqrt(np.einsum("ja,jab,jb->j", terms, self.covariances(), terms))
-        is_off = np.abs(torque - (terms * self.mean).sum(axis=1)) > np.hypot(SURPRISE, DEVIATIONS * deviation)
-        is_surprise = is_off & (self.windows >= (SURE_WINDOWS if learning else FEWEST_WINDOWS))
+        misfit = (torque - (terms * self.mean).sum(axis=1)) / np.hypot(SURPRISE, DEVIATIONS * deviation)
+        is_surprise = (np.abs(misfit) > 1) & (self.windows >= (SURE_WINDOWS if learning else FEWEST_WINDOWS))
         is_counted = is_sliding & (self.surprises < SURPRISES)  # a change stays noticed
-        self.surprises = np.where(is_counted, (self.surprises + 1) * is_surprise, self.surprises)
+        # Noise in one velocity pulls two windows opposite ways, most on a weak joint. A change does not.
+        goes_on = (misfit * self._last_misfit > 0) | (np.abs(misfit) > GROSS)
+        self.surprises = np.where(is_counted, (goes_on * self.surprises + 1) * is_surprise, self.surprises)
+        self._last_misfit = np.where(is_counted, misfit, self._last_misfit)
         if learning:
             self._forget(self.surprises >= SURPRISES)
             self._learn(terms[None], torque[None], (is_sliding & ~is_surprise)[None])
