@@ -51,7 +51,7 @@ def write_video(file: Path, stage: Stage, films: list[Iterator[Snapshot]], secon
 
 def _frame(renderer: mujoco.Renderer, stage: Stage, moment: tuple[Snapshot, ...]) -> Image.Image:
     camera, panels = mujoco.MjvCamera(), []
-    stage.aim(camera, aside=LABEL_WIDTH * any(seen.faults for seen in moment))
+    stage.aim(camera, aside=LABEL_WIDTH / 2 * any(seen.faults for seen in moment))
     for seen in moment:
         stage.arrange(seen)
         renderer.update_scene(stage.data, camera)
