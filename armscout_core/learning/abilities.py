@@ -9,7 +9,6 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 
 from armscout_core.arrays import Array
-from armscout_core.robot.faults import Diagnosis
 from armscout_core.tasks.task import Transition
 
 
@@ -67,9 +66,3 @@ class StepStore(ABC):
     @abstractmethod
     def exploration_values(self, states: Array) -> Array:
         """U (N,) of the first action: the uncertainty that is still to be met from there."""
-
-
-class SelfModel:  # TEMPORARY
-    diagnosis: Diagnosis
-    frame_corrections: Array
-    hand_pose: Any

@@ -10,7 +10,7 @@ from gymnasium.spaces import Discrete
 
 from armscout_core.arrays import Array
 from armscout_core.config.run_config import RunConfig
-from armscout_core.learning.abilities import BatchLearner, SelfModel, StepStore
+from armscout_core.learning.abilities import BatchLearner, StepStore
 from armscout_core.robot.calibrated_model import CalibratedModel
 from armscout_core.robot.command import JointCommand
 from armscout_core.robot.joints import ArmState
@@ -104,10 +104,6 @@ class Agent(ABC):
     @property
     def calibrated_model(self) -> CalibratedModel | None:
         """For an agent that calibrates its own arm."""
-        return None
-
-    @property
-    def self_model(self) -> SelfModel | None:  # TEMPORARY
         return None
 
     def random_action(self) -> Array:

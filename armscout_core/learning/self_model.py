@@ -20,10 +20,11 @@ def load_practice(path: str) -> Checkpoint:
         raise InputError(str(error), KEY) from error
     if FRAME_CORRECTIONS not in checkpoint.tensors:
         agent = checkpoint.metadata.config["agent"]
-        advice = "Give a run of armscout train --task jaco-recover"
-        raise InputError(
-            f"{checkpoint.path} is a run of {agent}, which has no model of its arm. {advice}", KEY
+        resume = f"armscout train --resume --out {checkpoint.path.parent}"
+        advice = (
+            f"Give a run of armscout train --task jaco-recover. If it is one, store it anew with: {resume}"
         )
+        raise InputError(f"{checkpoint.path}, a run of {agent}, holds no model of its arm. {advice}", KEY)
     if problem := stored_diagnosis(checkpoint.tensors).problem:
         raise InputError(f"{checkpoint.path} has no usable model: {problem}. Practise again", KEY)
     return checkpoint

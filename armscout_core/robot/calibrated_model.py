@@ -98,6 +98,3 @@ class CalibratedModel:
 
 def stored_diagnosis(tensors: Mapping[str, Array]) -> Diagnosis:
     return Diagnosis.model_validate_json(tensors[DIAGNOSIS].tobytes())
-
-
-LearnedArm = CalibratedModel  # TEMPORARY

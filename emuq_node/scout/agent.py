@@ -1,7 +1,6 @@
 """`scout` as an agent, for runs, checkpoints and the Gymnasium environment."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
@@ -34,25 +33,6 @@ class Scout(Agent, RoutineFactory):
     @property
     def calibrated_model(self) -> CalibratedModel:
         return self.controller.model
-
-    @property
-    def self_model(self) -> Any:  # TEMPORARY, as are the four below
-        return self
-
-    @property
-    def diagnosis(self) -> Any:
-        return self.controller.model.diagnosis
-
-    @property
-    def frame_corrections(self) -> Any:
-        return self.controller.model.chain.frame_corrections
-
-    @property
-    def change(self) -> Any:
-        return self.controller.change
-
-    def hand_pose(self, position: Array) -> Any:
-        return self.controller.model.hand_pose(position)
 
     def begin_episode(self, plan: EpisodePlan) -> None:
         super().begin_episode(plan)
