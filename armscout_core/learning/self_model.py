@@ -22,7 +22,7 @@ def load_practice(path: str) -> Checkpoint:
         agent = checkpoint.metadata.config["agent"]
         resume = f"armscout train --resume --out {checkpoint.path.parent}"
         advice = (
-            f"Give a run of armscout train --task jaco-recover. If it is one, store it anew with: {resume}"
+            f"Give a run of armscout train --task jaco-recover, or store such a run anew with: {resume}"
         )
         raise InputError(f"{checkpoint.path}, a run of {agent}, holds no model of its arm. {advice}", KEY)
     if problem := stored_diagnosis(checkpoint.tensors).problem:
