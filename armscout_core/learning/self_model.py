@@ -24,7 +24,9 @@ def load_practice(path: str) -> Checkpoint:
         advice = (
             f"Give a run of armscout train --task jaco-recover, or store such a run anew with: {resume}"
         )
-        raise InputError(f"{checkpoint.path}, a run of {agent}, holds no model of its arm. {advice}", KEY)
+        raise InputError(
+            f"{checkpoint.path} is a run of {agent}, which has no model of its arm. {advice}", KEY
+        )
     if problem := stored_diagnosis(checkpoint.tensors).problem:
         raise InputError(f"{checkpoint.path} has no usable model: {problem}. Practise again", KEY)
     return checkpoint
