@@ -28,6 +28,7 @@ WIDE = Margins(
     gap_deviations=0.0,
     padding=0.0,
     recovery=0.5,
+    dead_end_seconds=0.0,
     keeps_clearance=True,
     range_share=0.88,  # nearer its ends, the law leaves too little torque
     offset_deviations=0.0,

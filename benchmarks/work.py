@@ -63,9 +63,10 @@ def goals_in_turn(case: str, method: str, seed: int, folder: Path) -> dict[str, 
 
 def on_a_circle(case: str, method: str, seed: int, folder: Path) -> dict[str, Any]:
     cell, rng = WorkCell(FAULTS, seed).ready(), np.random.default_rng([seed, RIG_STREAM])
-    errors, _ = trials.circle_errors(cell, *trials.draw_circle(cell.truth, rng))
+    errors, results = trials.circle_errors(cell, *trials.draw_circle(cell.truth, rng))
     return {
         "success": int(errors.max() <= cell.task.tolerance),
+        "refused": int(any(each.status == "refused" for answers in results for each in answers)),
         "median_error_mm": round(1000 * float(np.median(errors)), 1),
         "worst_error_mm": round(1000 * float(errors.max()), 1),
     } | _mishaps(cell)

@@ -1,6 +1,6 @@
 """The valid configurations that put the hand at a goal, the quickest to get to first."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from armscout_core.arrays import Array
 from armscout_core.kinematics.poses import TURN_TOLERANCE, HandPose, Tolerance
 from armscout_core.robot.joints import nearest_turn
 from armscout_core.scheduler import Job
+from armscout_motion.ik.dead_ends import dead_end_penalties, first_within
 from armscout_motion.ik.solver import SLIGHT_TURN_WEIGHT, IkRequest, IkSolver
 from armscout_motion.timing.dynamic_limits import DynamicLimits
 from armscout_motion.validity.checker import Constraint, StateValidityChecker
@@ -21,6 +22,15 @@ MOST_REFINED, DEEPEST = 10, 0.08  # solutions that are refined, and m of slack t
 SAME = 0.2  # rad within which two solutions are one
 
 
+@dataclass(frozen=True, order=True)
+class _Solution:
+    """A valid configuration, which sorts by its worth."""
+
+    is_rough: bool  # only within the goal's tolerance
+    cost: float  # s to get there, with its penalty
+    configuration: Array = field(compare=False)
+
+
 class GoalSampler:
     """Finds the configurations for a goal, from the seeds (N, n) that it is given and from the start."""
 
@@ -28,36 +38,31 @@ class GoalSampler:
         self.checker, self.solver, self._limits = checker, IkSolver(checker, limits), limits
 
     def valid(self, goal: HandPose, tolerance: Tolerance, start: Array, seeds: Array) -> Job[list[Array]]:
-        """Those that meet the goal exactly come before those that are only within its tolerance."""
+        """The best first. Those that meet the goal exactly come before those only within its tolerance."""
         request = IkRequest(goal, *self.checker.bounds(start))
         padding = self.solver.has_spare_joints(goal) * self.checker.margins.padding * self.checker.scale
-        candidates = yield from self._candidates(request, tolerance, start, seeds)
-        exact: list[Array] = []
-        rough: list[Array] = []
+        candidates, penalties = yield from self._candidates(request, tolerance, start, seeds)
+        found: list[_Solution] = []
         refined = 0
-        for index, candidate in enumerate(candidates):
-            is_slow = bool(exact) and self._seconds(candidate, start) > SLOWER * self._seconds(
-                exact[0], start
-            )
-            if len(exact) >= ENOUGH or (is_slow and len(exact) > 1):
+        for index, (candidate, penalty) in enumerate(zip(candidates, penalties, strict=True)):
+            costs = [each.cost for each in found if not each.is_rough]
+            is_slow = self._seconds(candidate, start) + penalty > SLOWER * min(costs, default=np.inf)
+            if len(costs) >= ENOUGH or (is_slow and len(costs) > 1):
                 break
             if index % BATCH == 0:
                 yield
                 batch = self.checker.clearances(candidates[index : index + BATCH]).slacks
             slacks = batch[index % BATCH]
-            options = [candidate] if slacks.min() >= 0 else []
-            is_cramped = not options or slacks[Constraint.CONTACT] < padding / 2
-            is_hopeful = slacks.min() > -DEEPEST * self.checker.scale or (not exact and index < ENOUGH)
+            solution = candidate if slacks.min() >= 0 else None
+            is_cramped = solution is None or slacks[Constraint.CONTACT] < padding / 2
+            is_hopeful = slacks.min() > -DEEPEST * self.checker.scale or (not costs and index < ENOUGH)
             if is_cramped and is_hopeful and not is_slow and refined < MOST_REFINED:
                 refined += 1
-                options = (
-                    yield from self._refined(candidate, request, tolerance, padding, bool(options))
-                ) + options
-            for option in options[:1]:
-                (exact if self._is_exact(option, goal, tolerance) else rough).append(option)
-        return [
-            each for found in (exact, rough) for each in sorted(found, key=lambda q: self._seconds(q, start))
-        ]
+                solution = yield from self._refined(candidate, request, tolerance, padding, solution)
+            if solution is not None:
+                is_rough = not self._is_exact(solution, goal, tolerance)
+                found.append(_Solution(is_rough, self._seconds(solution, start) + penalty, solution))
+        return [each.configuration for each in sorted(found)]
 
     def within(self, request: IkRequest, tolerance: Tolerance, seeds: Array) -> Job[Array]:
         """Solutions (K, n) that keep to the request's bounds, and may break any constraint."""
@@ -81,31 +86,38 @@ class GoalSampler:
                 found.append(self._unwound(turned, request, start))
         return sorted(found, key=lambda each: self.solver.misses(each[None], goal)[1][0])
 
-    def _candidates(self, request: IkRequest, tolerance: Tolerance, start: Array, seeds: Array) -> Job[Array]:
-        """Distinct solutions (K, n), the quickest first, that have not been checked."""
+    def _candidates(
+        self, request: IkRequest, tolerance: Tolerance, start: Array, seeds: Array
+    ) -> Job[tuple[Array, Array]]:
+        """Distinct solutions (K, n) that have not been checked, the best first, and their penalties in s."""
         found = yield from self.within(request, tolerance, np.vstack([start, seeds]))
-        found = self._unwound(found, request, start)
+        found, penalties = self._unwound(found, request, start), np.zeros(len(found))
         if len(found) and self.solver.has_spare_joints(request.goal):
-            # These gather in a few places, which may all be invalid. So the others are kept too.
             quicker = yield from self.solver.descend(found, request, SHORTENING_STEPS, start)
-            found = np.vstack([(yield from self.within(request, tolerance, quicker)), found])
-        found = found[np.argsort(self._limits.seconds(found - start), kind="stable")]
-        is_same = np.abs(found[:, None] - found).max(axis=2, initial=0) < SAME
-        return np.asarray(found[~np.tril(is_same, -1).any(axis=1)])
+            quicker = yield from self.solver.descend(quicker, request, STEPS)
+            penalties = yield from dead_end_penalties(
+                quicker, self._limits.seconds(quicker - start), request, self.solver, self.checker
+            )
+            # These gather in a few places, which may all be invalid. So those that they came from stay.
+            is_near = self._misses(quicker, request.goal, tolerance) <= NEAR_ENOUGH
+            found, penalties = np.vstack([quicker[is_near], found]), np.append(penalties[is_near], penalties)
+        order = np.argsort(self._limits.seconds(found - start) + penalties, kind="stable")
+        order = order[first_within(found[order], SAME) == np.arange(len(order))]
+        return found[order], penalties[order]
 
     def _refined(
-        self, candidate: Array, request: IkRequest, tolerance: Tolerance, padding: float, is_valid: bool
-    ) -> Job[list[Array]]:
-        """A valid solution near it, if there is one: with the padding if it can be, and else without."""
+        self, candidate: Array, request: IkRequest, tolerance: Tolerance, padding: float, valid: Array | None
+    ) -> Job[Array | None]:
+        """A valid solution near it: with the padding if it can be, else the `valid` one, or else any."""
         if padding:
-            padded = yield from self.solver.refine(candidate, request, padding, REFINING_STEPS)
-            if self._is_exact(padded, request.goal, tolerance) and self.checker.is_valid(padded):
-                return [padded]
-        if is_valid:
-            return []
-        close = yield from self.solver.refine(padded if padding else candidate, request, 0.0, REFINING_STEPS)
+            candidate = yield from self.solver.refine(candidate, request, padding, REFINING_STEPS)
+            if self._is_exact(candidate, request.goal, tolerance) and self.checker.is_valid(candidate):
+                return candidate
+        if valid is not None:
+            return valid
+        close = yield from self.solver.refine(candidate, request, 0.0, REFINING_STEPS)
         is_near = self._misses(close[None], request.goal, tolerance)[0] <= NEAR_ENOUGH
-        return [close] if is_near and self.checker.is_valid(close) else []
+        return close if is_near and self.checker.is_valid(close) else None
 
     def _misses(self, configurations: Array, goal: HandPose, tolerance: Tolerance) -> Array:
         """(N,) as a share of the tolerance, in position or in orientation."""

@@ -21,6 +21,7 @@ TURN_WEIGHT, SLIGHT_TURN_WEIGHT = (
     0.2,
     0.02,
 )  # m that count as much as a radian; the second puts position first
+LEAST_LEVER = 0.02  # m for each rad, under which a direction counts as lost
 RECOVERY = 0.01  # m by which one step must restore a broken constraint, at most
 INSIDE = 0.0005  # m of slack that a step aims for, since the constraints are not linear
 TIME_POWER, TIME_PULL = (
@@ -37,6 +38,7 @@ class IkRequest:
     low: Array
     high: Array
     turn_weight: float = TURN_WEIGHT
+    shifts: Array | float = 0.0  # (N, 3) m that move the goal for each of N seeds
 
 
 class IkSolver:
@@ -55,6 +57,13 @@ class IkSolver:
         positions, turns = self._chain.hand_frames(configurations)
         distances = np.linalg.norm(goal.position - positions, axis=1)
         return distances, 0 * distances if goal.orientation is None else _turns_to(goal, turns)[1]
+
+    def manipulability(self, configurations: Array, goal: HandPose) -> Array:
+        """(N,): the logarithm of how far the hand moves for a turn of the joints, summed over its axes."""
+        unbounded = IkRequest(goal, configurations, configurations)
+        jacobians = self._linearised(configurations, unbounded, 0.0)[1] * self._is_movable
+        floor = (LEAST_LEVER * self._scale) ** 2 * np.eye(jacobians.shape[1])
+        return np.asarray(np.linalg.slogdet(jacobians @ jacobians.swapaxes(1, 2) + floor)[1] / 2)
 
     def descend(self, seeds: Array, request: IkRequest, steps: int, start: Array | None = None) -> Job[Array]:
         """From each of `seeds` (N, n) towards the goal, which it may not get to. It heeds only the bounds.
@@ -133,7 +142,7 @@ class IkSolver:
     ) -> tuple[Array, Array, Array]:
         """The hand's errors (N, 3 or 6) in m, their Jacobians, and the dampings (N,) in m² for each rad²."""
         state, goal = self._chain.state(configurations), request.goal
-        errors, jacobians = goal.position - state.points[:, 0], state.jacobians[:, 0]
+        errors, jacobians = goal.position + request.shifts - state.points[:, 0], state.jacobians[:, 0]
         if goal.orientation is not None:
             axes, angles = _turns_to(goal, state.turn @ self._turn_at_home)
             weight = request.turn_weight * self._scale

@@ -17,6 +17,7 @@ MOST_GOALS = 4  # configurations that are tried for one goal
 DETOUR_COST = 1.3  # times the straight path's time, that a detour is expected to take
 PROBES = 9  # configurations on a line, which show most blocked ones at once
 VIAS, VIAS_TRIED, VIA_SPREAD = 16, 4, (0.2, 0.9)  # via points that are drawn and tried, and their rad aside
+VIA_COST = 1.8  # times the straight path's time, that one may take if the arm stopped there
 CORNERS = 0.8, 0.25, 0.03  # rad from which a corner is rounded, tried in turn
 SEARCH_PADDINGS = 1.0, 0.3  # shares of the padding, tried in turn
 CHECKED_SHARE = 0.5  # of the padding that a path was found with, which its rounded and finer check must keep
@@ -94,7 +95,10 @@ class MotionPlanner:
         vias = vias[validator.worst_shortfalls(vias) <= 0]
         yield
         seconds = self._limits.seconds(vias - start) + self._limits.seconds(end - vias)
-        for via in vias[np.argsort(seconds)][: VIAS_TRIED if self._search else None]:
+        order = np.argsort(seconds)
+        if self._search:  # which finds a better path than a poor via point gives
+            order = order[seconds[order] <= VIA_COST * self._limits.seconds(end - start)][:VIAS_TRIED]
+        for via in vias[order]:
             waypoints = np.array([start, via, end])
             is_promising = validator.accepts(_probes(waypoints))
             yield

@@ -21,7 +21,7 @@ SETTLED_SHARE = 0.25  # of a tolerance, within which the hand has settled
 KEEPING_UP = 0.8  # of a tolerance, within which the hand is at a stream's goal
 AT_REST = 0.025  # rad/s
 SETTLING_SECONDS = 2.0  # at most
-STANDSTILL, LOST_SECONDS = 0.01, 0.7  # rad/s under which, and s for which, the servo gets no nearer
+STANDSTILL, LOST_SECONDS = 0.01, 0.7  # rad/s under which the arm stands, and s for which it may be held back
 STUCK = "a joint does not follow its torque; is something in its way?"
 
 
@@ -129,23 +129,24 @@ class PlanExecution:
             yield
 
     def _servo_to(self, stream: GoalStream) -> Job[None]:
-        """Until the stream has ended and the arm stands, or the arm can get no nearer."""
-        executor, controller, moved = self._executor, self._controller, self._executor.state.seconds
+        """Until the stream has ended and the arm stands, or the hand is held back from the goal."""
+        executor, controller, well = self._executor, self._controller, self._executor.state.seconds
         near = Tolerance(
             KEEPING_UP * self._plan.tolerance.position, KEEPING_UP * self._plan.tolerance.orientation
         )
         while True:
             now = executor.state.seconds
             angles, velocity, _ = controller.reference()
-            ramp = self._servo.step(angles, velocity, stream.expected(now, HORIZON))
+            ramp, miss = self._servo.step(angles, velocity, stream.expected(now, HORIZON))
             controller.follow(ramp, self._limits.scaling.allowed_lag)
             is_there, is_live = self._is_at(stream.latest, near), stream.is_live(now)
             is_moving = np.minimum(np.abs(velocity), np.abs(executor.state.velocity)).max() > STANDSTILL
-            moved = now if is_moving or (is_there and is_live) else moved
+            is_closing_in = is_moving and (is_there or miss <= near.position)
+            well = now if is_closing_in or (is_there and is_live) else well
             self.progress = (
                 Progress.ARRIVED if is_there and (is_live or not is_moving) else Progress.UNDER_WAY
             )
-            if now - moved > LOST_SECONDS:
+            if now - well > LOST_SECONDS:
                 controller.brake(self._limits.accelerations)
                 self.progress = Progress.ARRIVED if is_there else Progress.LOST
                 return

@@ -8,13 +8,15 @@ from armscout_core.kinematics.poses import HandPose
 from armscout_motion.ik.solver import SLIGHT_TURN_WEIGHT, TURN_WEIGHT, IkRequest, IkSolver
 from armscout_motion.timing.dynamic_limits import DynamicLimits
 from armscout_motion.tracking.motions import VelocityRamp
-from armscout_motion.validity.checker import StateValidityChecker
+from armscout_motion.validity.checker import SMALL_TURN, StateValidityChecker
 
 HORIZON = 0.3  # s in which a step would bring the hand to where the goal will then be
 RESPONSE = 0.06  # s in which the joints take up a new velocity, if their torques allow
 SPEED_SHARE = 0.95  # of a joint's top speed
 DAMPING = 2e-4  # m² for each rad², which keeps the joints calm near a singularity
 PADDING = 0.005  # m between parts beyond the least gap, since nothing is planned ahead
+SINGULARITY_GAIN = 0.2  # rad² of a step for each unit of the manipulability
+SPARE_SHARE = 0.6  # of a joint's speed, that may go to that
 POSE_JOINTS = 6  # with fewer, the position comes first
 
 
@@ -27,14 +29,31 @@ class PoseServo:
         has_enough_joints = checker.model.is_movable.sum() >= POSE_JOINTS
         self._turn_weight = TURN_WEIGHT if has_enough_joints else SLIGHT_TURN_WEIGHT
 
-    def step(self, angles: Array, velocity: Array, goal: HandPose) -> VelocityRamp:
-        """From the present reference, towards `goal` as it will be after `HORIZON`."""
+    def step(self, angles: Array, velocity: Array, goal: HandPose) -> tuple[VelocityRamp, float]:
+        """From the present reference, towards `goal` as it will be after `HORIZON`.
+
+        It also gives the m by which the hand will miss that, unless it is only for want of speed.
+        """
         request = IkRequest(goal, *self._checker.bounds(angles), self._turn_weight)
         speeds, speeding, slowing = self._limits.at(angles)
         # No faster than it can stop within a step, or it would overshoot the goal and the constraints.
         longest = HORIZON * np.minimum(SPEED_SHARE * speeds, 1.2 * HORIZON * slowing)
+        preferred = scaled_within(self._away_from_singularities(angles, goal), SPARE_SHARE * longest)
         padding = PADDING * self._checker.scale
-        change = self._solver.constrained_step(angles, request, padding, longest, DAMPING)
+        change = self._solver.constrained_step(angles, request, padding, longest, DAMPING, preferred)
         acceleration = (change / HORIZON - velocity) / max(RESPONSE, 2 * self._period)
         acceleration = scaled_within(acceleration, np.where(acceleration * velocity < 0, slowing, speeding))
-        return VelocityRamp(angles, velocity, acceleration, 2 * self._period)
+        is_at_top_speed = (np.abs(change) > 0.9 * longest).any()
+        [miss], _ = self._solver.misses((angles + change)[None], goal)
+        return VelocityRamp(
+            angles, velocity, acceleration, 2 * self._period
+        ), 0.0 if is_at_top_speed else miss
+
+    def _away_from_singularities(self, angles: Array, goal: HandPose) -> Array:
+        """A change (n,) for the spare joints."""
+        if not self._solver.has_spare_joints(goal):
+            return np.zeros_like(angles)
+        here, *turned = self._solver.manipulability(
+            angles + SMALL_TURN * np.eye(len(angles) + 1, len(angles), -1), goal
+        )
+        return np.asarray(SINGULARITY_GAIN * (turned - here) / SMALL_TURN * self._checker.model.is_movable)

@@ -11,6 +11,7 @@ class Margins:
     gap_deviations: float = 2.5  # times the hand's expected error, by which that gap grows
     padding: float = 0.02  # m more, wherever that can be had
     recovery: float = 0.02  # m that a path must regain in each rad, from an end that has less
+    dead_end_seconds: float = 2.5  # that a motion may take longer, to end where the hand can move on
     keeps_clearance: bool = False  # the profile's to the table, as to a wall of the box
 
     range_share: float = 1.0  # of the law's range on each side of home
