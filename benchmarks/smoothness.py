@@ -31,6 +31,8 @@ def roughness(episodes: Sequence[Array], limits: Array, period: float) -> tuple[
 
 
 class TorqueLog:
+    """The torques of a run's episodes, and their roughness."""
+
     def __init__(self, run: Run) -> None:
         self._agent, self._task = run.agent, run.arm_task
         self._episodes: list[Array] = []

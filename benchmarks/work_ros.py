@@ -1,10 +1,12 @@
 """`scout` at work through ROS, in real time on each stand-in. Run it on an idle machine.
 
-    .venv/bin/python -m benchmarks.work_ros
+    .venv/bin/python -m benchmarks.work_ros [--driver NAME]
 
-This process sends points and poses in turn, and times each plan and each joint state's answer.
+This process sends points and poses in turn, and times each plan and each joint state's answer. Each time is
+given as its median, its 95th percentile and its longest. One driver takes about four minutes.
 """
 
+import json
 import tempfile
 import time
 from pathlib import Path
@@ -89,11 +91,12 @@ def on_a_standin(driver: str, seed: int, folder: Path) -> dict[str, Any]:
 
 
 def main() -> None:
-    new_parser(__doc__).parse_args()
-    source, arms = origin(), []
-    for seed, driver in enumerate(DRIVERS):
+    parser = new_parser(__doc__)
+    parser.add_argument("--driver", choices=DRIVERS, help="measure only this one, and store nothing")
+    only, source, arms = parser.parse_args().driver, origin(), []
+    for driver in [only] if only else DRIVERS:
         with tempfile.TemporaryDirectory() as folder:
-            arms.append(on_a_standin(driver, seed, Path(folder)))
+            arms.append(on_a_standin(driver, DRIVERS.index(driver), Path(folder)))
     figures: dict[str, Any] = {"goals": GOALS * len(arms)}
     for key in arms[0]:
         values = [arm[key] for arm in arms]
@@ -103,7 +106,10 @@ def main() -> None:
             }
         else:
             figures[key] = int(sum(values))
-    publish_figures("work-ros", source | figures)
+    if only:
+        print(json.dumps(figures, indent=2))
+    else:
+        publish_figures("work-ros", source | figures)
 
 
 if __name__ == "__main__":

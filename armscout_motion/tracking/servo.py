@@ -15,8 +15,10 @@ RESPONSE = 0.06  # s in which the joints take up a new velocity, if their torque
 SPEED_SHARE = 0.95  # of a joint's top speed
 DAMPING = 2e-4  # m² for each rad², which keeps the joints calm near a singularity
 PADDING = 0.005  # m between parts beyond the least gap, since nothing is planned ahead
-SINGULARITY_GAIN = 0.2  # rad² of a step for each unit of the manipulability
+SINGULARITY_GAIN = 0.2  # rad of a step away from singularities, for each 1/rad of the manipulability
 SPARE_SHARE = 0.6  # of a joint's speed, that may go to that
+FADING = 0.015  # m from the goal, within which it fades
+LEAST_CLOSING = 0.025  # m/s towards the goal, under which something holds the hand back
 POSE_JOINTS = 6  # with fewer, the position comes first
 
 
@@ -32,7 +34,7 @@ class PoseServo:
     def step(self, angles: Array, velocity: Array, goal: HandPose) -> tuple[VelocityRamp, float]:
         """From the present reference, towards `goal` as it will be after `HORIZON`.
 
-        It also gives the m by which the hand will miss that, unless it is only for want of speed.
+        It also gives the m by which the hand will miss that, or zero while it is closing in.
         """
         request = IkRequest(goal, *self._checker.bounds(angles), self._turn_weight)
         speeds, speeding, slowing = self._limits.at(angles)
@@ -43,17 +45,17 @@ class PoseServo:
         change = self._solver.constrained_step(angles, request, padding, longest, DAMPING, preferred)
         acceleration = (change / HORIZON - velocity) / max(RESPONSE, 2 * self._period)
         acceleration = scaled_within(acceleration, np.where(acceleration * velocity < 0, slowing, speeding))
-        is_at_top_speed = (np.abs(change) > 0.9 * longest).any()
-        [miss], _ = self._solver.misses((angles + change)[None], goal)
-        return VelocityRamp(
-            angles, velocity, acceleration, 2 * self._period
-        ), 0.0 if is_at_top_speed else miss
+        (before, after), _ = self._solver.misses(np.array([angles, angles + change]), goal)
+        is_closing_in = before - after > LEAST_CLOSING * self._checker.scale * HORIZON
+        return VelocityRamp(angles, velocity, acceleration, 2 * self._period), 0.0 if is_closing_in else after
 
     def _away_from_singularities(self, angles: Array, goal: HandPose) -> Array:
-        """A change (n,) for the spare joints."""
+        """A change (n,) for the spare joints. It fades as the hand arrives, so that the arm comes to rest."""
         if not self._solver.has_spare_joints(goal):
             return np.zeros_like(angles)
         here, *turned = self._solver.manipulability(
             angles + SMALL_TURN * np.eye(len(angles) + 1, len(angles), -1), goal
         )
-        return np.asarray(SINGULARITY_GAIN * (turned - here) / SMALL_TURN * self._checker.model.is_movable)
+        [distance], _ = self._solver.misses(angles[None], goal)
+        gain = SINGULARITY_GAIN * min(distance / (FADING * self._checker.scale), 1) ** 2
+        return np.asarray(gain * (turned - here) / SMALL_TURN * self._checker.model.is_movable)

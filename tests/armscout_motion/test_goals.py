@@ -1,4 +1,4 @@
-"""A relearned arm at work behind the guard, judged by the simulator's truth."""
+"""A calibrated arm at work behind the guard, judged by the simulator's truth."""
 
 import numpy as np
 import pytest
@@ -160,7 +160,7 @@ def test_it_goes_round_an_obstacle_of_the_profile_and_names_it(tmp_path):
     assert not cell.contacts
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_another_arm_works_too_and_blames_the_end_of_a_range_truly(tmp_path):
     draft(str(ROOT / "docs/examples/desk_arm/urdf/desk_arm.urdf"), tmp_path / "desk.yaml", None, None)
     cell = WorkCell(task="recover", robot=str(tmp_path / "desk.yaml"), practice_seconds=20).ready()

@@ -44,6 +44,7 @@ def test_it_moves_a_healthy_arm_by_the_nominal_model_with_whole_commands(task):
     assert travel == pytest.approx(steps[-1][0].position - task.home, abs=0.01)
 
 
+@pytest.mark.slow
 def test_it_moves_a_damaged_arm_by_a_stored_model(task):
     plant = make_plant(task, faults=[Fault(kind="encoder_offset", joint=2, size=0.15)])
     stored = replace(task.nominal_model(), chain=Chain(task.links, plant.frame_corrections)).tensors()

@@ -1,4 +1,4 @@
-"""Trajectories on a relearned arm, judged by the simulator's truth."""
+"""Trajectories on a calibrated arm, judged by the simulator's truth."""
 
 import numpy as np
 import pytest
