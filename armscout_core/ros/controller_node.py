@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 PATIENCE = 5.0  # s of waiting before the node says what for
 POSE_WAIT = 0.005  # s that a joint state waits in real time for the object pose of the same moment
-THINKING_PAUSE = 0.005  # s before a joint state is due, from which no piece of planning starts
+THINKING_PAUSE = 0.002  # s before a joint state is due, from which no piece of planning starts: about a piece
 LONGEST_GAP = 0.1  # s between joint states that is still taken for their period
 
 
