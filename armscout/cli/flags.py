@@ -93,7 +93,7 @@ def given_settings(context: typer.Context, config: Path | None, bags: list[Path]
             raise InputError(f"unexpected argument {word!r}; write a list without spaces, as in 3,4,5,6")
         value = value if equals else next(words, "")
         if not value or value.startswith("--"):
-            raise InputError(f"{name} is neither an option of this command nor a config key with a value")
+            raise InputError(f"{name} is neither an option of this command nor a setting with a value")
         flags[name.removeprefix("--").replace("-", "_")] = value
     given = flag_settings(**flags)
     if {"episodes", "steps"} <= set(given.values):

@@ -35,7 +35,7 @@ class Validation:
         """A fault that strikes late leaves too few measurements to spoil the fit, but shows here."""
         worst = max(self._misses, default=0.0)
         miss = _describe(worst) if worst else self.slip
-        return miss and f"it failed its last test, on fresh poses: {miss}"
+        return miss and f"it failed its last test, at new configurations: {miss}"
 
 
 def _describe(size: float, *, at_least: bool = False) -> str:

@@ -30,14 +30,14 @@ class EpisodeSchedule(BaseModel):
 
 
 SCHEDULES = TypeAdapter(list[EpisodeSchedule])
-RECORDED = "the joint states come from a recording, which no request can change"
+RECORDED = "the joint states come from a bag, which no request can change"
 NOT_REPLAYED = "on a recover task a request depends on how the arm answered the last, so none is replayed"
 
 
 class Follower(ControllerInterface):
     """A controller for recorded states. It decides when the recorded one did, and brakes between episodes."""
 
-    status = "following a recording"
+    status = "following a bag"
     is_ready = True
 
     def __init__(self, run: Run, report: Reporter | None = None) -> None:
