@@ -9,6 +9,7 @@ from armscout_core.learning.run_folder import RunFolder
 from rigs.cell import Cell
 from rigs.waiting import is_gone, wait_until
 from tests.helpers import start_armscout
+from tests.ros.test_recording import assert_offers_the_recorded_qos
 
 pytestmark = pytest.mark.lockstep
 
@@ -42,6 +43,7 @@ def test_the_demo_repeats_the_cells_run_and_cleans_up_and_its_bag_replays(
     assert (replayed["regression"]["episodes"], replayed["regression"]["agreement"]) == (targets, 1)
     assert replayed["audit"]["phases"]["evaluation"]["successes"] == targets * result["success_rate"]
     assert replayed["joint_states"]["gaps"] == 0 and not replayed["warnings"]
+    assert_offers_the_recorded_qos(tmp_path / "bag")
 
     folders = RunFolder(tmp_path / "run"), RunFolder(tmp_path / "cell")
     cell = Cell(
@@ -53,7 +55,11 @@ def test_the_demo_repeats_the_cells_run_and_cleans_up_and_its_bag_replays(
 
 
 @pytest.mark.parametrize(
-    "number", [signal.SIGINT, pytest.param(signal.SIGTERM, marks=pytest.mark.release), signal.SIGKILL]
+    "number",
+    [
+        signal.SIGINT,
+        *(pytest.param(each, marks=pytest.mark.release) for each in (signal.SIGTERM, signal.SIGKILL)),
+    ],
 )
 def test_an_interrupted_demo_leaves_no_process(tmp_path, number):
     demo, nodes = demo_under_way(tmp_path / "run")

@@ -14,6 +14,7 @@ def points_of(marker):
     return np.array([[point.x, point.y, point.z] for point in marker.points])
 
 
+@pytest.mark.release  # it draws in software
 @pytest.mark.lockstep
 def test_the_layouts_topics_carry_the_markers_and_a_clicked_goal(
     display, start, probe, tmp_path, monkeypatch

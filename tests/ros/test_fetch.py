@@ -29,7 +29,7 @@ def shipped_run(task):
     return open_run(AGENTS, load_task, Settings(), load_checkpoint(shipped_policies()[task]))
 
 
-@pytest.mark.release  # tests/test_cell.py has its logic, and test_recording.py a demo on the Fetch
+@pytest.mark.release  # tests/test_cell.py has its logic, and the next test its topics
 @pytest.mark.lockstep
 def test_the_demo_runs_the_shipped_policy_at_once_on_the_scenes_that_eval_draws(tmp_path):
     flags = "--agent", "liberty", "--task", "fetch-pick-and-place", "--seed", 4, "--eval-episodes", 8

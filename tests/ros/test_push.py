@@ -18,7 +18,7 @@ except ImportError:  # conftest.py then skips each test, or fails it in CI
     pass
 
 
-@pytest.mark.release  # test_recording.py replays a demo with an object too
+@pytest.mark.release  # test_demo.py does the same on jaco-reach
 @pytest.mark.lockstep
 def test_the_demo_pushes_with_a_damaged_arm_and_its_bag_replays(relearned, tmp_path, armscout):
     flags = "--task", "jaco-push", "--self-model", relearned(FAULTS), "--eval-episodes", 2, "--record"

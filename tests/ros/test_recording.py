@@ -45,6 +45,14 @@ def offered_qos(bag):
         return {each.topic.rpartition("/")[2]: each.ext.offered_qos_profiles for each in reader.connections}
 
 
+def assert_offers_the_recorded_qos(bag):
+    offers = offered_qos(bag)
+    assert {(each.reliability.name, each.durability.name) for each in offers["events"]} == {
+        ("RELIABLE", "TRANSIENT_LOCAL")
+    }
+    assert [each.durability.name for each in offers["joint_states"]] == ["VOLATILE"]
+
+
 def assert_same_requests(first, second, episodes):
     assert np.array_equal(first.states.stamps, second.states.stamps)
     for episode in episodes:
@@ -64,6 +72,7 @@ def test_the_replay_graph_repeats_the_recorded_requests(trained, tmp_path, domai
     assert_same_requests(read_bag(bag), replayed(bag, trained, tmp_path, domain), episodes)
 
 
+@pytest.mark.release  # the test above and test_demo.py do the same on the Jaco
 @pytest.mark.lockstep
 def test_a_fetch_demo_is_recorded_with_its_object_and_replays(armscout, tmp_path, domain):
     demo = start_armscout(
@@ -77,11 +86,7 @@ def test_a_fetch_demo_is_recorded_with_its_object_and_replays(armscout, tmp_path
     assert (status, audited["regression"]["same"]) == (0, 100)
     assert audited["audit"]["phases"]["evaluation"]["successes"] == 2 * result["success_rate"]
     assert all(joint["error"][0] < 0.1 * joint["motion"][0] for joint in audited["drift"]["joints"])
-    offers = offered_qos(tmp_path / "run" / "bag")
-    assert {(each.reliability.name, each.durability.name) for each in offers["events"]} == {
-        ("RELIABLE", "TRANSIENT_LOCAL")
-    }
-    assert [each.durability.name for each in offers["joint_states"]] == ["VOLATILE"]
+    assert_offers_the_recorded_qos(tmp_path / "run" / "bag")
     again = replayed(result["bag"], "fetch-push", tmp_path, domain)
     assert_same_requests(read_bag(tmp_path / "run" / "bag"), again, audited["audit"]["episodes"])
 
