@@ -21,7 +21,7 @@ from armscout_core.ros.messages import stamp_of
 from benchmarks.measurement import new_parser
 from benchmarks.origin import origin
 from benchmarks.table import publish_figures
-from rigs.ros_cell import Rig
+from rigs.ros.standin_graph import Rig
 
 DOMAIN = 18
 STATES = "/standin/j2n6s300_driver/out/joint_state"

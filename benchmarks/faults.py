@@ -1,4 +1,4 @@
-"""Every fault of rigs/faults.py at 20 seeded moments, four on each stand-in, over real processes.
+"""Every fault of rigs/ros/faults.py at 20 seeded moments, four on each stand-in, over real processes.
 
     .venv/bin/python -m benchmarks.faults [--resume]
 
@@ -15,8 +15,8 @@ from joblib import Parallel, delayed
 
 from benchmarks.measurement import Table, measurement
 from benchmarks.table import Key
-from rigs.faults import CONTROLLER, faults_for, repair, strike
-from rigs.ros_cell import Rig
+from rigs.ros.faults import CONTROLLER, faults_for, repair, strike
+from rigs.ros.standin_graph import Rig
 
 DRIVERS = ["kinova", "ros2_control", "ada", "joint_state", "gazebo"]
 SEEDS = range(4)

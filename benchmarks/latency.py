@@ -22,7 +22,7 @@ from armscout_core.ros.messages import stamp_of
 from benchmarks.measurement import new_parser
 from benchmarks.origin import origin
 from benchmarks.table import publish_figures
-from rigs.probe import Probe
+from rigs.ros.probe import Probe
 
 DOMAIN = 19
 EPISODES = 10

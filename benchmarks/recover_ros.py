@@ -11,8 +11,8 @@ import numpy as np
 from benchmarks.measurement import measurement
 from benchmarks.recover import DRIVERS, THREE
 from rigs.recover import Condition, trial
-from rigs.recover_ros import goal_errors, practise
-from rigs.ros_cell import Rig
+from rigs.ros.recover import goal_errors, practise
+from rigs.ros.standin_graph import Rig
 
 ARMS, TARGETS = 10, 20
 DOMAIN = 210

@@ -71,7 +71,7 @@ def launch(start):
 
 @pytest.fixture
 def probe(domain):
-    from rigs.probe import Probe
+    from rigs.ros.probe import Probe
 
     probe = Probe(domain)
     yield probe

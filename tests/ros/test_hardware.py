@@ -13,8 +13,8 @@ from tests.helpers import ROOT
 try:
     from std_msgs.msg import Float64MultiArray
 
-    from rigs import faults
-    from rigs.ros_cell import Rig
+    from rigs.ros import faults
+    from rigs.ros.standin_graph import Rig
 except ImportError:  # conftest.py then skips each test, or fails it in CI
     pass
 

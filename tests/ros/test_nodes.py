@@ -26,7 +26,7 @@ try:
     from std_srvs.srv import SetBool, Trigger
 
     from armscout import Client
-    from rigs.probe import goal_message
+    from rigs.ros.probe import goal_message
 except ImportError:  # conftest.py then skips each test, or fails it in CI
     pass
 

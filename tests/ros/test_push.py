@@ -12,8 +12,8 @@ try:
     from geometry_msgs.msg import PoseStamped
 
     from armscout_core.ros import messages
-    from rigs.probe import goal_message
-    from rigs.ros_cell import Rig
+    from rigs.ros.probe import goal_message
+    from rigs.ros.standin_graph import Rig
 except ImportError:  # conftest.py then skips each test, or fails it in CI
     pass
 

@@ -20,9 +20,9 @@ try:
     from std_srvs.srv import Trigger
 
     from armscout_core.ros.messages import LATCHED, effort_message, stamp_of
-    from rigs.probe import goal_message
-    from rigs.recover_ros import goal_errors
-    from rigs.ros_cell import Rig
+    from rigs.ros.probe import goal_message
+    from rigs.ros.recover import goal_errors
+    from rigs.ros.standin_graph import Rig
 except ImportError:  # conftest.py then skips each test, or fails it in CI
     pass
 

@@ -22,7 +22,7 @@ try:
     from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
     from armscout import Client
-    from rigs.probe import goal_message
+    from rigs.ros.probe import goal_message
 except ImportError:  # conftest.py then skips each test, or fails it in CI
     pass
 

@@ -6,8 +6,8 @@ import numpy as np
 from std_srvs.srv import Trigger
 
 from armscout_core.learning.episode import target_seed
-from rigs.probe import goal_message
 from rigs.recover import Condition, prepared
+from rigs.ros.probe import goal_message
 from sim.plants.referee import REST_SECONDS
 
 GOAL_ENDS = "goal_reached", "goal_missed", "goal_refused"

@@ -11,8 +11,8 @@ import numpy as np
 from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
-from rigs.probe import goal_message
-from rigs.ros_cell import BACKSTOP, GUARD, STANDIN
+from rigs.ros.probe import goal_message
+from rigs.ros.standin_graph import BACKSTOP, GUARD, STANDIN
 from rigs.waiting import is_gone
 
 CONTROLLER = "emuq_node"

@@ -7,7 +7,6 @@ import sys
 import time
 from contextlib import ExitStack
 from itertools import count
-from pathlib import Path
 
 import numpy as np
 import psutil
@@ -23,17 +22,16 @@ from armscout.graphs.launch_arguments import graph_from_launch
 from armscout.graphs.processes import running_node
 from armscout_core.config.files import shipped_config
 from armscout_core.ros.transport import OLD_NAME_DISTROS, PROFILE_VARIABLES
-from rigs.probe import Probe
+from rigs.cell import FAKES
 from rigs.profiles import mended_profile
+from rigs.ros.probe import Probe
 from rigs.waiting import is_gone, wait_until
 
-FAKES = str(Path(__file__).parent / "fakes")
 STANDIN, GUARD, BACKSTOP = "standin_node", "guard_node", "backstop"
 # A killed guard counts as a second commander until DDS forgets it, which otherwise takes 20 s.
 SHORT_LEASE = """<builtin><discovery_config>
 <leaseDuration><sec>5</sec></leaseDuration><leaseAnnouncement><sec>1</sec></leaseAnnouncement>
 </discovery_config></builtin></rtps>"""
-sys.path.append(FAKES)
 
 
 class Rig(ExitStack):

@@ -1,0 +1,1 @@
+"""Rigs for graphs of real processes. They need rclpy."""
