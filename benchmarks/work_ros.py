@@ -26,10 +26,10 @@ from benchmarks.recover import DRIVERS
 from benchmarks.table import publish_figures
 from benchmarks.work import FAULTS, GOALS
 from rigs import work_trials as trials
-from rigs.probe import goal_message
 from rigs.recover import RIG_STREAM
-from rigs.recover_ros import practise
-from rigs.ros_cell import Rig
+from rigs.ros.probe import goal_message
+from rigs.ros.recover import practise
+from rigs.ros.standin_graph import Rig
 from rigs.work import WorkCell
 
 DOMAIN = 211
