@@ -41,7 +41,7 @@ def goals_in_turn(case: str, method: str, seed: int, folder: Path) -> dict[str, 
         tried.append(trials.attempt(cell, goal))
         if tried[-1]["is_there"]:
             ratios.append(tried[-1]["seconds"] / cell.truth.least_seconds(start, goal, known, rng))
-        by_model.append(trials.is_hit_by(cell, trials.uncorrected_angles(cell, goal, known), goal))
+        by_model.append(trials.is_hit_by(cell, trials.nominal_angles(cell, goal, known), goal))
         by_chance.append(trials.is_hit_by(cell, cell.truth.draw_angles(rng), goal))
     safety = cell.task.arm.profile.safety
     points = rng.uniform(safety.box_low, safety.box_high, (STRAY_GOALS * (case == "points"), 3))

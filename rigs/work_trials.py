@@ -54,7 +54,7 @@ def is_hit_by(cell, angles, goal):
     return hand.distance_to(goal) <= cell.task.tolerance and (hand.angle_to(goal) or 0) <= TURN_TOLERANCE
 
 
-def uncorrected_angles(cell, goal, known):
+def nominal_angles(cell, goal, known):
     """Where a faultless position controller would go by the maker's model, if it were told what has seized.
 
     Its search starts from the `known` angles that truly reach the goal, and ignores every obstacle.
