@@ -18,7 +18,7 @@ from armscout_core.tasks.registry import load_arm_task
 from tests.helpers import STARTED
 
 pytest_plugins = ["tests.screen"]
-SLOW_FIXTURES = {"recorded", "undisturbed", "display", "relearned"}
+SLOW_FIXTURES = {"recorded", "undisturbed", "display", "relearned", "trained"}
 WATCHDOGS = pytest.mark.xdist_group("watchdogs")
 os.environ.update(discovery_environment("LOCALHOST"))
 threadpool_limits(1)

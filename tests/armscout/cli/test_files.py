@@ -82,7 +82,7 @@ def test_resuming_a_copied_checkpoint_spares_what_lies_beside_it(kind, name, arm
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", ["file", "link"])
+@pytest.mark.parametrize("kind", ["file", pytest.param("link", marks=pytest.mark.release)])
 def test_a_runs_pictures_go_beside_a_users_own(kind, armscout):
     put(kind, "out/report.png")
     assert armscout(*TRAIN, "--out", "out")[0] == 0

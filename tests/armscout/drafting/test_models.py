@@ -147,7 +147,7 @@ def collada_in_mm(mesh):
         pytest.param(
             "a b.stl",
             lambda mesh: mesh.subdivide_to_size(0.0008, 12).export(file_type="stl"),
-            marks=pytest.mark.slow,
+            marks=pytest.mark.release,
         ),
     ],
     ids=["collada", "ascii", "huge"],
@@ -184,6 +184,7 @@ def xacro_file(tmp_path):
     return package / "arm.xacro"
 
 
+@pytest.mark.slow
 def test_xacro_is_expanded_once_with_its_arguments(xacro_file, armscout, tmp_path):
     assert_refused(armscout("draft", xacro_file, "tpo:=1", "--out", "my.yaml"), "tpo:=1", "NAME:=VALUE: top")
     assert armscout("draft", xacro_file, "top:=1.2", "--out", "my.yaml")[0] == 0
@@ -266,6 +267,7 @@ def test_seven_joints_with_no_rotors_get_usable_gains_and_a_bent_elbow(armscout,
     )
 
 
+@pytest.mark.slow
 def test_the_trial_says_what_is_wrong(armscout, tmp_path):
     stiff = LIMIT + '<dynamics friction="30"/>'  # beyond its motor
     (tmp_path / "arm.urdf").write_text(chain(limits=[LIMIT, LIMIT, stiff]))
@@ -306,6 +308,7 @@ def test_any_serial_arm_gives_a_draft_that_holds_still_or_one_refusal(joints, li
     assert plant.state().position == pytest.approx(task.home, abs=0.002)
 
 
+@pytest.mark.slow
 def test_scout_does_not_take_a_first_link_that_lies_flush_on_the_base_for_a_collision(tmp_path):
     plate = '<collision><origin xyz="0 0 {}"/><geometry><box size="0.1 0.1 0.04"/></geometry></collision>'
     text = (

@@ -34,13 +34,14 @@ def test_an_arm_of_seven_joints_learns_from_its_draft(name, armscout):
     assert len(drafted["joints"]) == 7 and score.success_rate >= 0.85 and score.chance_rate < 0.5
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_the_jacobian_baseline_overcomes_heavy_joint_damping(armscout):
     armscout("draft", MODELS["panda"], "--out", "arm.yaml")
     policy = api.train(robot="arm.yaml", agent="jacobian", episodes=1)
     assert api.evaluate(policy, episodes=10).success_rate >= 0.9
 
 
+@pytest.mark.slow
 def test_the_draft_of_a_urdf_has_its_joints_and_marks_each_limit(profile):
     arm = load_profile(str(profile))
     assert arm.joint_names == ["pan", "shoulder", "elbow"] and arm.model.hand_body == "tool0"

@@ -156,11 +156,13 @@ def test_every_shipped_experiment_runs_small_and_is_reported(paper, tmp_path, ar
     assert all((tmp_path / "out" / name / "measure.png").exists() for name in experiment_files(paper))
 
 
+@pytest.mark.slow
 def test_the_manuals_experiment_is_valid(tmp_path):
     example = (ROOT / "docs" / "guides" / "experiments.md").read_text().split("```yaml")[1]
     assert len(make_plan(written(tmp_path, example.partition("```")[0]), "default").configs) == 6
 
 
+@pytest.mark.slow
 def test_the_papers_size_is_the_whole_grid():
     plan = make_plan(experiment_files("liberty/coverage")[""], "paper")
     assert len(plan.configs) == 42 and {config["steps"] for config in plan.configs.values()} == {1_000_000}

@@ -48,7 +48,10 @@ def hand_of(path, name, pose):
     return data.body(name).xpos if path.suffix == ".urdf" else data.site(name).xpos
 
 
-@pytest.mark.parametrize(("arm", "file"), [("jaco", "a.xml"), ("framed", "a.xml"), ("desk", "a.urdf")])
+@pytest.mark.parametrize(
+    ("arm", "file"),
+    [("jaco", "a.xml"), pytest.param("framed", "a.xml", marks=pytest.mark.release), ("desk", "a.urdf")],
+)
 def test_its_hand_is_the_true_one(arm, file, armscout, tmp_path):
     env = practised(arm, tmp_path).make_env().unwrapped
     (tmp_path / "elsewhere").mkdir()

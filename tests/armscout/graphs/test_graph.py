@@ -60,6 +60,7 @@ def test_a_misspelt_argument_is_refused():
         launched(lokced="3")
 
 
+@pytest.mark.slow
 def test_the_fetch_launch_plays_a_shipped_policy_unless_told_to_learn():
     controller = launched("fetch-push", task="fetch-slide").parameters["liberty_node"]
     assert controller["checkpoint"].endswith("policies/fetch-slide/checkpoint.safetensors")

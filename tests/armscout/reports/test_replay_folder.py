@@ -43,6 +43,7 @@ def test_a_users_file_is_not_replaced(armscout, bag, out, name):
     assert held_by(out) == {name: b"mine"}
 
 
+@pytest.mark.slow
 def test_only_an_earlier_reports_unchanged_files_go(replay, bag, out):
     replace_report(out, FITTED | {"events.csv": "earlier"}, [])
     (out / "found_faults.yaml").write_text("edited")
@@ -54,6 +55,7 @@ def test_only_an_earlier_reports_unchanged_files_go(replay, bag, out):
     assert held["events.csv"].startswith(b"time_s")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_report", [False, True])
 def test_a_full_disk_leaves_things_as_they_were(armscout, bag, out, monkeypatch, has_report):
     if has_report:
@@ -70,6 +72,7 @@ def test_a_full_disk_leaves_things_as_they_were(armscout, bag, out, monkeypatch,
     assert held_by(out) == before
 
 
+@pytest.mark.slow
 def test_a_report_holds_no_local_path(replay, tmp_path, out):
     (folder := tmp_path / "private things").mkdir()
     texts = [

@@ -54,7 +54,7 @@ def test_an_mp4_of_the_fetch_has_its_frames_and_its_goal(tmp_path):
     assert goal > 100 and rings == 0
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_a_calibrated_arm_is_filmed_beside_the_baseline(tmp_path, relearned):
     require(library="OSMesa")
     film(relearned(FAULTS), "--video", tmp_path / "a.gif", "--seconds", 0.2, "--before")

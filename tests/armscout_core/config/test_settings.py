@@ -72,6 +72,7 @@ def test_a_bad_file_gets_a_message_that_names_the_cause(tmp_path, content, messa
         config_from(tmp_path, content)
 
 
+@pytest.mark.slow
 @given(st.text(alphabet="ab:-[]{},&*!|>'\"#%?1. \n\t", max_size=30))
 def test_any_text_gives_a_value_or_an_input_error(text):
     with contextlib.suppress(InputError):

@@ -27,6 +27,7 @@ def law_with(gain):
     return law
 
 
+@pytest.mark.slow
 @given(arrays(float, 6, elements=st.floats()), shares, shares, shares)
 def test_torque_and_its_rate_are_limited_whatever_the_request(request_, position, velocity, previous):
     law = HEALTHY.law
