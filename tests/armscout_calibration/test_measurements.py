@@ -72,6 +72,7 @@ def mujocos_hand(task, angles):
     return data.site(HAND).xpos.copy()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kinds", [(Height,), (Step,), (Height, HandPoint, Step)])
 def test_an_offset_is_named_from_measurements_of_any_dimension(task, kinds):
     calibrator, rng = Calibrator(task), np.random.default_rng(0)

@@ -13,6 +13,7 @@ from armscout_core.kinematics.poses import HandPose
 from armscout_core.tasks.registry import load_arm_task
 from rigs.cell import Cell
 
+pytestmark = pytest.mark.slow
 FRAME = "j2n6s300_link_base"
 
 

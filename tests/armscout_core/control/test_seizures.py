@@ -12,8 +12,9 @@ from armscout_core.errors import RunError
 from guard_node.states import Mode
 from rigs.cell import Cell
 
+pytestmark = pytest.mark.slow
 
-@pytest.mark.slow
+
 def test_it_finds_the_free_joints_and_learns_again_when_one_seizes(tmp_path):
     cell = Cell(locked="none", seized="4,5,6").enabled()
     cell.control(out=str(tmp_path / "run"), episodes=12, eval_episodes=10)
@@ -30,7 +31,6 @@ def test_it_finds_the_free_joints_and_learns_again_when_one_seizes(tmp_path):
     assert scored["success_rate"] >= 0.8
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("angle", [0.054, -0.054])
 def test_a_joint_that_seizes_too_near_home_for_a_hard_push_is_found(tmp_path, angle):
     cell = Cell(locked="4,5,6").enabled()
@@ -41,7 +41,6 @@ def test_a_joint_that_seizes_too_near_home_for_a_hard_push_is_found(tmp_path, an
     assert [event["joints"] for event in cell.seen("seized")] == [[3]]
 
 
-@pytest.mark.slow
 def test_an_arm_whose_joints_all_move_but_never_get_home_is_not_tested_for_ever():
     cell = Cell().enabled()
     cell.control(locked="3,4,5,6")
@@ -52,7 +51,6 @@ def test_an_arm_whose_joints_all_move_but_never_get_home_is_not_tested_for_ever(
     assert not cell.seen("seized")
 
 
-@pytest.mark.slow
 def test_a_heavy_stiff_arm_is_never_taken_for_a_seized_one():
     cell = Cell(mass_scale=2, friction_scale=2).enabled()
     cell.control(locked="3,4,5,6", episodes=12)

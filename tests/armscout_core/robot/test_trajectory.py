@@ -43,6 +43,7 @@ def test_a_bad_message_is_refused_with_its_cause(task, fields, words):
         JointTrajectory.read(replace(SOUND, **fields), task.arm)
 
 
+@pytest.mark.slow
 @given(order=st.permutations(range(6)), count=st.integers(1, 6), turns=st.integers(-3, 3))
 def test_joints_are_found_by_name_the_others_stay_and_whole_turns_do_not_count(task, order, count, turns):
     named, steps = order[:count], np.arange(1, 7) / 10
@@ -66,6 +67,7 @@ def test_within_a_range_of_two_turns_an_angle_means_just_that_angle(seconds):
         assert trajectory.from_here(here, ALL_USABLE).angles[:, 5].tolist() == [-3.14, 3.14]
 
 
+@pytest.mark.slow
 @given(seed=st.integers(0, 10**6), seconds=st.floats(1e-3, 10), has_accelerations=st.booleans())
 def test_a_path_is_checked_at_short_steps_of_angle_whatever_its_timing(
     task, seed, seconds, has_accelerations
