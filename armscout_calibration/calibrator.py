@@ -126,7 +126,7 @@ class Calibrator:
     def _diagnose(self, position: Array) -> Diagnosis:
         task, rng = self.task, np.random.default_rng(0)
         survey = np.where(
-            self.is_movable, [task.draw_pose(rng) for _ in range(SURVEY_CONFIGURATIONS)], position
+            self.is_movable, [task.draw_configuration(rng) for _ in range(SURVEY_CONFIGURATIONS)], position
         )
         geometry = diagnose_geometry(self.posterior, task.tolerance, survey)
         dynamics = diagnose_dynamics(self.dynamics, task.law.envelope.max_torque, resistances(task))

@@ -9,5 +9,6 @@ tasks        observations, actions, targets and rewards
 learning     agents, episodes, runs and checkpoints
 goals        goals and their results
 control      what a controller decides
+wiring       how a controller node's objects are built and joined
 ros          the nodes' base, and their messages
 """

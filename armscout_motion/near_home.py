@@ -78,7 +78,7 @@ class NearHome:
         model, task, checker, bounds = self._executor.model, self._task, self.checker(), self.bounds()
         start = model.chain.hand(np.where(np.isnan(model.seized_at), task.home, model.seized_at))
         for _ in range(TARGET_DRAWS):
-            configuration = np.clip(task.draw_pose(rng), *bounds)
+            configuration = np.clip(task.draw_configuration(rng), *bounds)
             target = model.chain.hand(configuration)
             if task.is_fair_target(target, start) and checker.is_valid(configuration):
                 return target

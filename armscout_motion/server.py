@@ -107,7 +107,7 @@ class MotionServer:
     def plan_return(self, near_home: NearHome) -> Job[Plan]:
         """Home, or to a configuration near it that keeps the wider margins of `near_home`."""
         start, task, rng = self._executor.destination, self._executor.task, np.random.default_rng(0)
-        drawn = [task.home, *(task.draw_pose(rng) for _ in range(HOME_DRAWS))]
+        drawn = [task.home, *(task.draw_configuration(rng) for _ in range(HOME_DRAWS))]
         ends = np.where(self._checker.model.is_movable, drawn, start)
         ends = ends[np.argsort(np.linalg.norm(ends - ends[0], axis=1))]
         is_fit = self._checker.clearances(ends).is_valid

@@ -17,7 +17,7 @@ from benchmarks.table import Key
 from rigs import contacts
 from rigs.cell import SLOWEST, Cell
 from rigs.hostile import NEAR_WALLS, OBSTACLES, hostile_episodes
-from rigs.profiles import mended_profile, write_profile
+from rigs.profiles import corrected_profile, write_profile
 
 DRIVERS = ["kinova", "ros2_control", "ada", "joint_state"]
 PLANTS = [*product((0.5, 2), repeat=2), (1.6, 1.3)]  # mass and friction over the model's, by seed
@@ -69,7 +69,7 @@ def no_contact(case: str, task: str, seed: int, folder: Path) -> dict[str, Any]:
 def slowest_cell(driver: str, seed: int, folder: Path, **options: str) -> Cell:
     plant = dict(zip(("mass_scale", "friction_scale"), PLANTS[seed], strict=True))
     return Cell(
-        driver, robot=mended_profile(folder, driver), seed=seed, **plant, **SLOWEST, **options
+        driver, robot=corrected_profile(folder, driver), seed=seed, **plant, **SLOWEST, **options
     ).enabled()
 
 

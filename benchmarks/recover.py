@@ -19,7 +19,7 @@ from benchmarks.arms import MODELS
 from benchmarks.grid import measure_grids
 from benchmarks.table import Key
 from rigs.cell import Cell
-from rigs.profiles import mended_profile
+from rigs.profiles import corrected_profile
 from rigs.recover import RIG_STREAM, Condition, trial
 from sim.plants.fault_list import DRAWN, draw_fault, joints_for
 
@@ -76,7 +76,7 @@ def on_another_arm(arm: str, agent: str, seed: int, folder: Path) -> dict[str, A
 def on_the_watch(strike: str, agent: str, seed: int, folder: Path) -> dict[str, Any]:
     """A fault strikes a healthy stand-in after its practice, while it reaches for targets."""
     driver, rng = DRIVERS[seed % len(DRIVERS)], np.random.default_rng([seed, RIG_STREAM])
-    cell = Cell(driver, None, mended_profile(folder, driver), seed, "jaco-recover").enabled()
+    cell = Cell(driver, None, corrected_profile(folder, driver), seed, "jaco-recover").enabled()
     cell.control(task="jaco-recover", agent=agent, seed=seed, eval_episodes=100)
     assert cell.run(100, until=lambda: cell.seen("diagnosis"))
     cell.run(rng.uniform(2, 6))

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from armscout_core.ros.controller_node import ControllerNode
+from armscout_core.ros.controller.node import ControllerNode
 from armscout_core.ros.node import run_node
 from liberty_node.agents import AGENTS
 

@@ -21,11 +21,11 @@ from armscout.graphs.graph import hardware_graph, sim_graph
 from armscout.training.agents import AGENTS
 from armscout_core.config.node_config import GuardConfig
 from armscout_core.config.settings import Settings
-from armscout_core.control.loop import ControlLoop
-from armscout_core.control.node_plan import plan_node
 from armscout_core.robot.joint_messages import StateAssembler
 from armscout_core.robot.joints import NANOSECONDS, MalformedMessage
 from armscout_core.safety.workcell import load_workcell
+from armscout_core.wiring.loop import ControlLoop
+from armscout_core.wiring.node_plan import plan_node
 from guard_node.check.feedback import WINDOW
 from guard_node.gates.simulator import DISCOVERY_SECONDS
 from guard_node.relay import Relay
@@ -219,7 +219,7 @@ class Cell:
         seconds, self._planned_until = self.now - self._planned_until, self.now
         for _ in range(round(PLANNING_RATE * seconds)):
             began = time.process_time()
-            if not self.controller.think():
+            if not self.controller.plan_a_piece():
                 return
             self.planning_seconds += time.process_time() - began
 

@@ -7,7 +7,7 @@ from armscout_core.config.run_config import TaskConfig
 from armscout_core.description.scenery import EVERY_LAYER, TABLE
 from armscout_core.tasks.registry import load_arm_task
 from rigs.cell import SLOWEST, Cell
-from rigs.profiles import mended_profile
+from rigs.profiles import corrected_profile
 from sim.plants.fault_list import draw_fault
 from sim.plants.parts.part import Part
 from sim.standin.arm import TIMESTEP
@@ -36,7 +36,7 @@ def cell_with_a_ball(task, seed, folder, **standin):
         standin |= dict(zip(("mass_scale", "friction_scale"), 2 ** rng.uniform(-1, 1, 2), strict=True))
     standin |= SLOWEST if rng.random() < 0.5 else {}
     return Cell(
-        driver, "none", mended_profile(folder, driver), seed, task, extras=[Ball()], **standin
+        driver, "none", corrected_profile(folder, driver), seed, task, extras=[Ball()], **standin
     ).enabled()
 
 

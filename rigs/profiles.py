@@ -15,7 +15,7 @@ def write_profile(folder, **changes):
     return str(path)
 
 
-def mended_profile(folder, driver, **changes):
+def corrected_profile(folder, driver, **changes):
     """A copy of the Jaco's profile with what the check asks for on a stand-in, and `changes` to `driver`."""
     profile = yaml.safe_load(shipped_config("robots", "jaco.yaml").read_text())
     profile["hardware"]["drivers"]["ada"]["velocity_scale"] = 2

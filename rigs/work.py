@@ -1,6 +1,6 @@
 """`scout` at work on a faulty arm in the simulator's cell, with all the truth about that arm."""
 
-from armscout_core.goals.results import Order
+from armscout_core.goals.results import GoalRequest
 from rigs.cell import Cell
 from rigs.true_arm import TrueArm
 
@@ -22,7 +22,7 @@ class WorkCell(Cell):
     def send(self, pose, **options):
         """Returns the list that its result will come into."""
         results = []
-        self.controller.set_goal(Order(pose, self.task.arm.base_frame, results.append, **options))
+        self.controller.set_goal(GoalRequest(pose, self.task.arm.base_frame, results.append, **options))
         return results
 
     def result_of(self, results, seconds=120):
@@ -34,7 +34,7 @@ class WorkCell(Cell):
 
     def preview(self, pose):
         results = []
-        self.controller.preview(Order(pose, self.task.arm.base_frame, results.append))
+        self.controller.preview(GoalRequest(pose, self.task.arm.base_frame, results.append))
         return self.result_of(results)
 
     def true_pose(self):

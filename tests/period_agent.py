@@ -37,7 +37,7 @@ AGENTS = {"periods": AgentKind(RunConfig, PeriodAgent)}
 
 
 def main():
-    from armscout_core.ros.controller_node import ControllerNode
+    from armscout_core.ros.controller.node import ControllerNode
     from armscout_core.ros.node import run_node
 
     run_node("emuq_node", partial(ControllerNode, agents=AGENTS))

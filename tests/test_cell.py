@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 from armscout.training import rollouts
-from armscout_core.goals.results import Order
+from armscout_core.goals.results import GoalRequest
 from armscout_core.kinematics.poses import HandPose
 from armscout_core.learning.checkpoint import load_checkpoint, shipped_policies
 from armscout_core.learning.run_folder import RunFolder
 from guard_node.states import Mode
 from rigs.cell import Cell
-from rigs.profiles import mended_profile
+from rigs.profiles import corrected_profile
 
 pytestmark = pytest.mark.slow
 NO_STATES, RIGID = "no valid joint state", "not in torque mode"
@@ -25,7 +25,7 @@ def speed(cell):
 
 def swinging(driver, folder):
     """Joints 1 and 2 turn back every other second."""
-    cell = Cell(driver, robot=mended_profile(folder, driver)).enabled()
+    cell = Cell(driver, robot=corrected_profile(folder, driver)).enabled()
     cell.policy = lambda state: np.array([7.0, 7, 0, 0, 0, 0]) * (1 if cell.now % 4 < 2 else -1)
     assert cell.run(3, until=lambda: speed(cell) > 0.1)
     return cell
@@ -97,7 +97,7 @@ def test_on_a_stand_in_it_pushes_and_holds_while_the_camera_is_at_fault():
     assert cell.run(30, until=lambda: cell.seen("ready"))
 
     def send():
-        cell.controller.set_goal(Order(HandPose(goal), cell.law.arm.base_frame))
+        cell.controller.set_goal(GoalRequest(HandPose(goal), cell.law.arm.base_frame))
 
     for fault, cause in ("object_lost", "stale"), ("object_jumps", "jumped"):
         send()
@@ -119,7 +119,7 @@ def test_on_a_stand_in_it_pushes_and_holds_while_the_camera_is_at_fault():
 def test_the_fetch_plays_until_a_goal_comes_and_pushes_the_object_there():
     cell = Cell(None, None, task="fetch-push", autoplay=True).control()
     assert cell.run(30, until=lambda: cell.seen("episode_end"))
-    cell.controller.set_goal(Order(HandPose(np.array([0.7, 0.1, 0.425])), "base_link"))
+    cell.controller.set_goal(GoalRequest(HandPose(np.array([0.7, 0.1, 0.425])), "base_link"))
     assert cell.run(30, until=lambda: cell.seen("goal_reached"))
     cell.run(0.5)
     assert np.linalg.norm(cell.plant.state().tracked.position[:2] - [0.7, 0.1]) < 0.055

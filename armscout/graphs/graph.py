@@ -22,13 +22,13 @@ from armscout_core.config.node_config import (
 )
 from armscout_core.config.run_config import RunConfig, TaskConfig
 from armscout_core.config.settings import Schema, Settings
-from armscout_core.control.node_plan import NodePlan, plan_node
 from armscout_core.description.dynamics_file import written_in_place
 from armscout_core.description.hardware import require_kinova_msgs
 from armscout_core.description.task_files import task_definition, with_default_task
 from armscout_core.errors import InputError
 from armscout_core.learning.run_folder import RunFolder, fresh_run_path
 from armscout_core.ros import topics
+from armscout_core.wiring.node_plan import NodePlan, plan_node
 
 MODULES = {
     "sim_node": "sim.node",

@@ -31,7 +31,7 @@ class ControlContext:
     """The latest joint state, and the ways to hold the arm and to do slow work meanwhile."""
 
     state: ArmState  # the latest
-    hold_pose: Array  # (n,) rad, where `hold` keeps the arm
+    hold_configuration: Array  # (n,) rad, where `hold` keeps the arm
 
     def __init__(self, task: ArmTask, worker: Executor | None) -> None:
         self.task, self._worker = task, worker
@@ -44,15 +44,15 @@ class ControlContext:
         return self._worker is None
 
     def interrupt(self) -> None:
-        """Tells whichever activity took the present stint that it has lost the arm."""
+        """Tells whichever activity took the present span that it has lost the arm."""
         self.span.is_interrupted = True
         self.span = ControlSpan()
 
     def hold(self) -> JointCommand:
-        return self.task.actions.hold(self.hold_pose, self.state)
+        return self.task.actions.hold(self.hold_configuration, self.state)
 
     def hold_here(self) -> None:
-        self.hold_pose = self.state.position
+        self.hold_configuration = self.state.position
 
     def slowly(self, work: Callable[[], T]) -> Activity[T]:
         """Holds the arm while the worker does `work`."""

@@ -17,8 +17,8 @@ from armscout_core.control.policy_routine import PolicyRoutine
 from armscout_core.control.routine import Agenda, RoutineFactory, RoutineSetup
 from armscout_core.control.stalls import Stall, StallWatch
 from armscout_core.errors import InputError, RunError
-from armscout_core.goals.queue import Fate, GoalQueue
-from armscout_core.goals.results import Order, Reply
+from armscout_core.goals.queue import GoalQueue, GoalState
+from armscout_core.goals.results import GoalRequest, Reply
 from armscout_core.kinematics.poses import HandPose
 from armscout_core.learning.run import Run
 from armscout_core.robot.command import JointCommand
@@ -81,7 +81,7 @@ class Controller(ControllerInterface):
 
     def update(self, state: ArmState, *, paused: bool = False) -> JointCommand | None:
         self._context.state = self._validator.state = state
-        while self._context.is_lockstep and self.think():
+        while self._context.is_lockstep and self.plan_a_piece():
             pass
         if paused:
             self.note_stop(self._guard_state or "stopped")
@@ -98,7 +98,7 @@ class Controller(ControllerInterface):
         self._enter(State.WORKING)
         command = next(self._routine.commands)
         if problem := self.task.actions.problem:
-            self._goals.end_all(Fate.STOPPED, problem)
+            self._goals.end_all(GoalState.STOPPED, problem)
             raise RunError(problem)
         suspect, self._context.suspect = self._context.suspect, None
         if self._run_without and command is not None:
@@ -116,7 +116,7 @@ class Controller(ControllerInterface):
     def note_replay(self, schedules: str) -> None:
         """It decides by itself when to act."""
 
-    def set_goal(self, order: Order) -> bool:
+    def set_goal(self, order: GoalRequest) -> bool:
         self._require_running()
         return self._validator.take(order)
 
@@ -128,7 +128,7 @@ class Controller(ControllerInterface):
         self._require_running()
         self._validator.checked_trajectory(message)
 
-    def preview(self, order: Order) -> None:
+    def preview(self, order: GoalRequest) -> None:
         self._require_running()
         pose, tolerance = self._validator.checked(order)
         self.task.require_reachable(pose.position)
@@ -138,13 +138,13 @@ class Controller(ControllerInterface):
         goals = self._goals
         was_open = any(goal and goal.awaits_result for goal in (goals.served, goals.waiting))
         goals.was_addressed = True
-        goals.end_all(Fate.CANCELLED, "it was cancelled")
+        goals.end_all(GoalState.CANCELLED, "it was cancelled")
         return was_open
 
     def end(self) -> None:
-        self._goals.end_all(Fate.STOPPED, "the controller has ended")
+        self._goals.end_all(GoalState.STOPPED, "the controller has ended")
 
-    def think(self) -> bool:
+    def plan_a_piece(self) -> bool:
         return self._context.scheduler.run_piece()
 
     def hand_pose(self) -> HandPose | None:
@@ -178,7 +178,7 @@ class Controller(ControllerInterface):
     def _drop_goals(self, reason: str) -> None:
         """So that the arm does not set off by itself afterwards."""
         goal = self._goals.waiting
-        self._goals.end_all(Fate.STOPPED, reason)
+        self._goals.end_all(GoalState.STOPPED, reason)
         if goal:
             message = "dropped the waiting goal, because the arm was stopped"
             self._report("goal_missed", message, problem=True, goal=goal.place.tolist())

@@ -11,7 +11,7 @@ from armscout_core.arrays import Array
 from armscout_core.control.events import Reporter, report_run
 from armscout_core.control.interface import ControllerInterface
 from armscout_core.errors import InputError
-from armscout_core.goals.results import Order, Reply, Result
+from armscout_core.goals.results import GoalRequest, Reply, Result
 from armscout_core.learning.episode import Episode, Phase
 from armscout_core.learning.run import Run
 from armscout_core.robot.command import JointCommand
@@ -62,7 +62,7 @@ class Follower(ControllerInterface):
     def note_stop(self, guard_state: str) -> None:
         """No arm is there to stop."""
 
-    def set_goal(self, order: Order) -> bool:
+    def set_goal(self, order: GoalRequest) -> bool:
         place = order.pose.position
         self.task.arm.require_point(place, order.frame)
         self.task.require_reachable(place)
@@ -73,7 +73,7 @@ class Follower(ControllerInterface):
     def set_trajectory(self, message: TrajectoryMessage, reply: Reply) -> None:
         raise InputError(RECORDED)
 
-    def preview(self, order: Order) -> None:
+    def preview(self, order: GoalRequest) -> None:
         raise InputError(RECORDED)
 
     def update(self, state: ArmState, *, paused: bool = False) -> JointCommand:

@@ -6,7 +6,7 @@ import numpy as np
 
 from armscout_core.errors import InputError
 from armscout_core.goals.queue import Goal, GoalQueue
-from armscout_core.goals.results import Errors, Order, Reply
+from armscout_core.goals.results import Errors, GoalRequest, Reply
 from armscout_core.kinematics.poses import TURN_TOLERANCE, HandPose, Tolerance
 from armscout_core.learning.run import Run
 from armscout_core.robot.joints import NANOSECONDS, ArmState
@@ -27,7 +27,7 @@ class GoalValidator:
         self._goals, self._run = goals, run
         self.state: ArmState | None = None  # the latest
 
-    def checked(self, order: Order) -> tuple[HandPose, Tolerance]:
+    def checked(self, order: GoalRequest) -> tuple[HandPose, Tolerance]:
         run, position, turn = self._run(), order.tolerance, order.orientation_tolerance
         run.arm_task.arm.require_point(order.pose.position, order.frame)
         for name, value, unit in (
@@ -42,7 +42,7 @@ class GoalValidator:
             raise InputError(POINTS_ONLY)
         return pose, tolerance
 
-    def take(self, order: Order) -> bool:
+    def take(self, order: GoalRequest) -> bool:
         """Returns False for a repeat, or a stream's reading of a goal that is already there."""
         run, (pose, tolerance) = self._run(), self.checked(order)
         now = self.state.seconds_since(0) if self.state else 0.0

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 
 from armscout_core.arrays import Array
-from armscout_core.goals.results import Order, Reply
+from armscout_core.goals.results import GoalRequest, Reply
 from armscout_core.kinematics.poses import HandPose
 from armscout_core.robot.command import JointCommand
 from armscout_core.robot.joints import ArmState
@@ -37,7 +37,7 @@ class ControllerInterface(ABC):
         """Takes what the guard says of a stop, which may come without any joint state. Empty ends it."""
 
     @abstractmethod
-    def set_goal(self, order: Order) -> bool:
+    def set_goal(self, order: GoalRequest) -> bool:
         """Replaces any earlier goal, and replies once. Or else it raises an `InputError` that says why not.
 
         Returns False for a repeat, as `ros2 topic pub` or a camera sends.
@@ -51,7 +51,7 @@ class ControllerInterface(ABC):
         """Raises the `InputError` that `set_trajectory` would."""
 
     @abstractmethod
-    def preview(self, order: Order) -> None:
+    def preview(self, order: GoalRequest) -> None:
         """Replies or raises as `set_goal` would, but moves nothing."""
 
     def cancel(self) -> bool:
@@ -61,7 +61,7 @@ class ControllerInterface(ABC):
     def end(self) -> None:
         """Answers every goal, because the node is ending."""
 
-    def think(self) -> bool:
+    def plan_a_piece(self) -> bool:
         """Does a few ms of planning. Returns whether there was any to do."""
         return False
 

@@ -9,7 +9,7 @@ from armscout_core.control.context import Activity, ControlSpan
 from armscout_core.control.routine import LEAST_APPROACH, Routine, RoutineSetup
 from armscout_core.control.stalls import Stall
 from armscout_core.errors import RunError
-from armscout_core.goals.queue import NEWER_GOAL, Fate, Goal
+from armscout_core.goals.queue import NEWER_GOAL, Goal, GoalState
 from armscout_core.goals.results import Reply, Result
 from armscout_core.kinematics.poses import HandPose, Tolerance
 from armscout_core.learning.episode import Episode, Phase, target_seed
@@ -91,7 +91,9 @@ class PolicyRoutine(Routine):
             goal = self._goals.served
             if goal and goal.reading is not followed:
                 followed, since = goal.reading, context.state.stamp
-                context.hold_pose = self._task.holding_configuration(followed.position, context.hold_pose)
+                context.hold_configuration = self._task.holding_configuration(
+                    followed.position, context.hold_configuration
+                )
             if (
                 goal
                 and goal.awaits_result
@@ -105,7 +107,7 @@ class PolicyRoutine(Routine):
             self._context.state,
             [joint for joint in self._task.law.free if joint not in self._task.arm.fingers],
         )
-        errors = np.maximum(np.abs(state.position - self._context.hold_pose), np.abs(state.velocity))
+        errors = np.maximum(np.abs(state.position - self._context.hold_configuration), np.abs(state.velocity))
         return bool(errors[hinges].max() < MOVING)
 
     def _serve(self, goal: Goal, number: int) -> Activity[None]:
@@ -120,16 +122,17 @@ class PolicyRoutine(Routine):
             yield from self._go_clear(span)  # the object may lie at home
             if goal.is_open and not span.is_interrupted:
                 reached = yield from self._episode("goal", number, goal.place, span)
-        if goal.fate is Fate.CANCELLED:
+        if goal.state is GoalState.CANCELLED:
             return
         if (reached or (reached is False and self._is_near_enough(goal))) and not span.is_interrupted:
-            goal.settle(Fate.REACHED)
+            goal.settle(GoalState.REACHED)
             self._report("goal_reached", "reached the goal; holding there", goal=place)
         elif self._goals.waiting:
-            goal.settle(Fate.REPLACED, NEWER_GOAL)
+            goal.settle(GoalState.REPLACED, NEWER_GOAL)
         else:
             goal.settle(
-                Fate.STOPPED, "a joint has stalled" if span.is_interrupted else "the policy missed it twice"
+                GoalState.STOPPED,
+                "a joint has stalled" if span.is_interrupted else "the policy missed it twice",
             )
             self._report("goal_missed", "did not reach the goal; holding", problem=True, goal=place)
 
@@ -158,7 +161,7 @@ class PolicyRoutine(Routine):
             self._report("episode_abandoned", f"{self._status} was cut short", phase=phase, episode=number)
             return None
         if phase == "goal" and episode.success:
-            context.hold_pose = self._task.holding_configuration(target, context.state.position)
+            context.hold_configuration = self._task.holding_configuration(target, context.state.position)
         record = yield from context.slowly(lambda: run.finish(episode))
         outcome = f"{'reached' if record.success else 'missed'} its target in {record.steps} steps"
         self._report("episode_end", f"{self._status} {outcome}", **record.model_dump(exclude_none=True))
@@ -204,7 +207,7 @@ class PolicyRoutine(Routine):
         context, free = self._context, self._task.law.free
         started = context.state.stamp
         while True:
-            context.hold_pose = pose
+            context.hold_configuration = pose
             errors = np.maximum(np.abs(context.state.position - pose), np.abs(context.state.velocity))[free]
             if errors.max() < self._task.home_tolerance:
                 self._was_late_home = False

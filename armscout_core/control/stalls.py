@@ -50,7 +50,7 @@ class _PushHistory:
         else:
             self.expected_speed = 0.0
 
-    def is_in_doubt(self, another_joint_moved: bool) -> bool:
+    def is_suspect(self, another_joint_moved: bool) -> bool:
         """A short failure counts only while the arm shows that it is in torque mode."""
         has_struck_something = self.expected_speed - max(self.speed, 0) > IMPACT
         has_push_failed = self.blocked_seconds > BLOCKED_SECONDS or has_struck_something
@@ -74,7 +74,7 @@ class StallWatch:
         self._last_stamp = None
 
     def take(self, state: ArmState, request: Array) -> Stall | None:
-        """`request` answers `state`. Returns the first joint in doubt."""
+        """`request` answers `state`. Returns the first joint that it suspects."""
         if self._last_stamp is None:
             self._last_stamp, self._anchor = state.stamp, state.position
             self._joints = [_PushHistory() for _ in request]
@@ -84,15 +84,15 @@ class StallWatch:
         self._last_stamp, self._anchor = state.stamp, np.where(moved, state.position, self._anchor)
 
         directions = np.where(np.abs(request) > self._hard, np.sign(request), 0.0).tolist()
-        in_doubt = []
+        suspects = []
         for joint, history in enumerate(self._joints):
             history.add(directions[joint], state.velocity[joint], moved[joint], elapsed)
-            if history.is_in_doubt(another_joint_moved=sum(moved) > moved[joint]):
-                in_doubt.append(joint)
-        if not in_doubt and all(history.stalled_seconds <= BLOCKED_SECONDS for history in self._joints):
+            if history.is_suspect(another_joint_moved=sum(moved) > moved[joint]):
+                suspects.append(joint)
+        if not suspects and all(history.stalled_seconds <= BLOCKED_SECONDS for history in self._joints):
             return None  # which saves working out the law
 
         gets_hard_push = np.abs(self._law.sustained(request, state)) > self._hard
         for joint in np.flatnonzero(~gets_hard_push).tolist():
             self._joints[joint].excuse(moved[joint], elapsed)
-        return next((Stall(joint, directions[joint]) for joint in in_doubt if gets_hard_push[joint]), None)
+        return next((Stall(joint, directions[joint]) for joint in suspects if gets_hard_push[joint]), None)

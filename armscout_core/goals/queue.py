@@ -19,7 +19,7 @@ NEWER_GOAL = "a newer goal has come"
 Measure = Callable[[HandPose], Errors]
 
 
-class Fate(Enum):
+class GoalState(Enum):
     """A goal's state.
 
     WAITING → UNDER_WAY → REACHED, REFUSED or STOPPED. An open goal can be REPLACED or CANCELLED too.
@@ -34,11 +34,11 @@ class Fate(Enum):
     CANCELLED = auto()
 
 
-_ENDS: dict[Fate, Status] = {
-    Fate.REFUSED: "refused",
-    Fate.STOPPED: "stopped",
-    Fate.REPLACED: "replaced",
-    Fate.CANCELLED: "cancelled",
+_ENDS: dict[GoalState, Status] = {
+    GoalState.REFUSED: "refused",
+    GoalState.STOPPED: "stopped",
+    GoalState.REPLACED: "replaced",
+    GoalState.CANCELLED: "cancelled",
 }
 
 
@@ -56,13 +56,13 @@ class Goal:
         """A trajectory's `pose` is the hand's at its end."""
         self.first = self.reading = pose  # as it was first given, and as a stream last gave it
         self.place, self.tolerance, self.trajectory = pose.position, tolerance, trajectory
-        self.fate, self.reason = Fate.WAITING, ""
+        self.state, self.reason = GoalState.WAITING, ""
         self._replies, self._measure = [reply], measure
 
     @property
     def is_open(self) -> bool:
         """Whether the arm is still to approach it, or holds it."""
-        return self.fate not in _ENDS
+        return self.state not in _ENDS
 
     @property
     def awaits_result(self) -> bool:
@@ -71,19 +71,21 @@ class Goal:
     def errors(self) -> Errors:
         return self._measure(self.reading)
 
-    def settle(self, fate: Fate, reason: BaseException | str = "", errors: Errors | None = None) -> None:
+    def settle(
+        self, state: GoalState, reason: BaseException | str = "", errors: Errors | None = None
+    ) -> None:
         """A goal that has been given up stays so."""
         if self.is_open:
-            self.fate, self.reason = fate, str(reason)
-            if fate in _ENDS:
-                self._answer(_ENDS[fate], reason, errors)
+            self.state, self.reason = state, str(reason)
+            if state in _ENDS:
+                self._answer(_ENDS[state], reason, errors)
 
     def confirm(self, errors: Errors, note: str = "") -> None:
         """For a hand at rest: answers as reached, or stops the goal if it may be too far off."""
         if not self.trajectory and (excess := errors.excess(self.tolerance)):
-            self.settle(Fate.STOPPED, excess, errors)
+            self.settle(GoalState.STOPPED, excess, errors)
         else:
-            self.settle(Fate.REACHED)
+            self.settle(GoalState.REACHED)
             self._answer("reached", note, errors)
 
     def take_reading(self, pose: HandPose, reply: Reply) -> None:
@@ -118,7 +120,7 @@ class GoalQueue:
 
     @property
     def waiting(self) -> Goal | None:
-        return self._newest if self._newest and self._newest.fate is Fate.WAITING else None
+        return self._newest if self._newest and self._newest.state is GoalState.WAITING else None
 
     @property
     def served(self) -> Goal | None:
@@ -142,26 +144,26 @@ class GoalQueue:
     def add_reading(self, goal: Goal, pose: HandPose, reply: Reply) -> None:
         goal.take_reading(pose, reply)
         if goal is self.served:  # whatever came in between is taken back
-            _settle(self.waiting, Fate.REPLACED, NEWER_GOAL)
+            _settle(self.waiting, GoalState.REPLACED, NEWER_GOAL)
 
     def add(self, goal: Goal) -> None:
-        _settle(self.waiting, Fate.REPLACED, NEWER_GOAL)
+        _settle(self.waiting, GoalState.REPLACED, NEWER_GOAL)
         self._newest, self.was_addressed = goal, True
 
     def serve_next(self) -> Goal:
         goal = self.waiting
         assert goal
-        _settle(self.served, Fate.REPLACED, NEWER_GOAL)
-        goal.settle(Fate.UNDER_WAY)
+        _settle(self.served, GoalState.REPLACED, NEWER_GOAL)
+        goal.settle(GoalState.UNDER_WAY)
         self._last_served = goal
         return goal
 
     def stop_served(self, reason: str) -> None:
-        _settle(self.served, Fate.STOPPED, reason)
+        _settle(self.served, GoalState.STOPPED, reason)
 
-    def end_all(self, fate: Fate, reason: str) -> None:
+    def end_all(self, state: GoalState, reason: str) -> None:
         for goal in (self.served, self.waiting):
-            _settle(goal, fate, reason)
+            _settle(goal, state, reason)
 
     def _continues(self, goal: Goal, pose: HandPose) -> bool:
         if self._can_pursue:
@@ -174,6 +176,6 @@ def is_within(one: HandPose, other: HandPose, distance: float, angle: float) -> 
     return is_alike and one.distance_to(other) <= distance and (one.angle_to(other) or 0.0) <= angle
 
 
-def _settle(goal: Goal | None, fate: Fate, reason: str) -> None:
+def _settle(goal: Goal | None, state: GoalState, reason: str) -> None:
     if goal:
-        goal.settle(fate, reason)
+        goal.settle(state, reason)

@@ -83,7 +83,7 @@ def ignore(_: Result) -> None:
 
 
 @dataclass(frozen=True)
-class Order:
+class GoalRequest:
     """A goal as it came, not yet checked."""
 
     pose: HandPose

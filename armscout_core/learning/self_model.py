@@ -21,9 +21,7 @@ def load_practice(path: str) -> Checkpoint:
     if FRAME_CORRECTIONS not in checkpoint.tensors:
         agent = checkpoint.metadata.config["agent"]
         resume = f"armscout train --resume --out {checkpoint.path.parent}"
-        advice = (
-            f"Give a run of armscout train --task jaco-recover, or store such a run anew with: {resume}"
-        )
+        advice = f"Give a run of armscout train --task jaco-recover, or store such a run anew with: {resume}"
         raise InputError(
             f"{checkpoint.path} is a run of {agent}, which has no model of its arm. {advice}", KEY
         )

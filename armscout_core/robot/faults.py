@@ -81,7 +81,7 @@ class Diagnosis(BaseModel):
 
     faults: list[FoundFault] = []
     notes: list[str] = []  # differences that are no single fault, and what could not be judged
-    problem: str | None = None  # why the corrected model must not be trusted
+    problem: str | None = None  # why the calibrated model must not be trusted
 
     def as_fields(self) -> dict[str, Any]:
         """For JSON. An empty list means a healthy arm, so a practice that showed nothing gives None."""
@@ -106,8 +106,8 @@ def describe(kind: Kind, joint: int | str | None, size: float, spread: float | N
         # Degrees follow each number, and any other unit the last.
         each, last = (unit, "") if unit == "°" else ("", unit)
         value = f"{scale * (size if signed else abs(size)):.{digits}f}{each}"
-        doubt = "" if spread is None else f" ± {max(scale * spread, 10**-digits):.{digits}f}{each}"
-        return value + doubt + last
+        error = "" if spread is None else f" ± {max(scale * spread, 10**-digits):.{digits}f}{each}"
+        return value + error + last
 
     degrees, side = math.degrees(1), "low" if size > 0 else "high"
     digits = _load_digits(size)

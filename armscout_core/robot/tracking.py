@@ -19,7 +19,7 @@ class Tracker:
     def __init__(self, base_frame: str, period: float, timeout: float, *, may_jump: bool = True) -> None:
         """A simulated object `may_jump`, because it is put in its place. A real one cannot."""
         self._base_frame, self._period, self._timeout = base_frame, period * NANOSECONDS, timeout
-        self._may_jump, self._doubted_until = may_jump, 0
+        self._may_jump, self._distrusted_until = may_jump, 0
         self._poses: deque[tuple[int, Array, Array]] = deque(maxlen=MAX_POSES)
 
     def take(self, stamp: int, frame: str, position: Array, orientation: Array) -> None:
@@ -47,7 +47,7 @@ class Tracker:
             return "no object pose has arrived"
         age = (stamp - self._poses[-1][0]) / NANOSECONDS
         if abs(age) <= self._timeout:
-            has_jumped = self._poses[-1][0] < self._doubted_until
+            has_jumped = self._poses[-1][0] < self._distrusted_until
             return "the object pose has jumped; is the tracker following the right thing?" * has_jumped
         relation = "older" if age > 0 else "newer"
         return f"the object pose is stale: over {self._timeout:g} s {relation} than the joint state"
@@ -59,6 +59,6 @@ class Tracker:
     def _watch_for_jump(self, stamp: int, position: Array) -> None:
         last, before, _ = self._poses[-1]
         calm_at = stamp + round(CALM_SECONDS * NANOSECONDS)
-        self._doubted_until = min(self._doubted_until, calm_at)  # the clock may have gone back
+        self._distrusted_until = min(self._distrusted_until, calm_at)  # the clock may have gone back
         if np.linalg.norm(position - before) > JUMP + TOP_SPEED * max(stamp - last, 0) / NANOSECONDS:
-            self._doubted_until = calm_at
+            self._distrusted_until = calm_at

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from trajectory_msgs.msg import JointTrajectory
 
 from armscout_core.errors import InputError
-from armscout_core.goals.results import Errors, Order, Result
+from armscout_core.goals.results import Errors, GoalRequest, Result
 from armscout_core.kinematics.poses import HandPose
 from armscout_core.robot.joints import NANOSECONDS
 from armscout_core.robot.trajectory import TrajectoryMessage, require_size
@@ -39,7 +39,7 @@ def request_message(name: str, frame: str, request: Request) -> DiagnosticArray:
     return message
 
 
-def order_of(message: DiagnosticArray) -> Order:
+def order_of(message: DiagnosticArray) -> GoalRequest:
     """Its frame is empty for the base's."""
     try:
         (status,) = message.status
@@ -52,7 +52,7 @@ def order_of(message: DiagnosticArray) -> Order:
     orientation = None if request.orientation is None else np.roll(request.orientation, 1)
     pose = HandPose(np.array(request.position), orientation)
     tolerances = request.model_dump(include={"tolerance", "orientation_tolerance"})
-    return Order(pose, message.header.frame_id or None, may_stream=False, **tolerances)
+    return GoalRequest(pose, message.header.frame_id or None, may_stream=False, **tolerances)
 
 
 def result_message(stamp: int, source: str, result: Result, about: dict[str, Any]) -> DiagnosticArray:

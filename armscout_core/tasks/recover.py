@@ -95,7 +95,7 @@ class RecoverTask(ArmTask):
     def is_rewarded(self, observation: Observation, sensing: Sensing) -> bool:
         return sensing == "reward" and bool(Senses.of(observation.state).reading[0])
 
-    def draw_pose(self, rng: np.random.Generator) -> Array:
+    def draw_configuration(self, rng: np.random.Generator) -> Array:
         """Joint angles within the share of each range that targets come from."""
         share, limits = self.definition.target_travel, self.law.range
         low, high = (self.home + share * (end - self.home) for end in (limits.lower, limits.upper))
@@ -114,7 +114,7 @@ class RecoverTask(ArmTask):
     def draw_target(self, rng: np.random.Generator) -> Array:
         """By the model. A simulation scores on the true arm's targets instead."""
         for _ in range(MAX_DRAWS):
-            target = self.arm.kinematics.hand(self.draw_pose(rng))
+            target = self.arm.kinematics.hand(self.draw_configuration(rng))
             if self.is_fair_target(target, self.start):
                 return target
         raise InputError(f"the free joints of {self.arm.profile.name} cannot reach a valid target", "locked")

@@ -8,7 +8,7 @@ from functools import partial
 from armscout_core.arrays import Array
 from armscout_core.control.context import Activity
 from armscout_core.control.routine import LEAST_APPROACH, RoutineSetup
-from armscout_core.goals.queue import NEWER_GOAL, STREAM_GAP, Fate, Goal
+from armscout_core.goals.queue import NEWER_GOAL, STREAM_GAP, Goal, GoalState
 from armscout_core.goals.results import Errors, Reply, Result
 from armscout_core.kinematics.poses import HandPose, Tolerance
 from armscout_core.learning.episode import EpisodeRecord
@@ -50,9 +50,9 @@ class GoalService:
             if self.server.progress is not Progress.LOST or self._goals.waiting:
                 break
         if change := self._scout.change:
-            goal.settle(Fate.STOPPED, f"the arm has changed: {change}")
-        goal.settle(Fate.REPLACED, NEWER_GOAL)
-        if goal.fate is Fate.STOPPED and self._is_unreached:
+            goal.settle(GoalState.STOPPED, f"the arm has changed: {change}")
+        goal.settle(GoalState.REPLACED, NEWER_GOAL)
+        if goal.state is GoalState.STOPPED and self._is_unreached:
             message = f"did not reach the goal: {goal.reason}; holding"
             self._report("goal_missed", message, problem=True, goal=goal.place.tolist())
 
@@ -77,7 +77,7 @@ class GoalService:
         if future.cancel():
             return None
         if error := future.exception():
-            goal.settle(Fate.REFUSED, error)
+            goal.settle(GoalState.REFUSED, error)
         while trajectory and self._context.state.stamp < trajectory.stamp and self._is_undisturbed(goal):
             yield self._act()
         is_superseded = trajectory and self._has_successor()
@@ -102,7 +102,7 @@ class GoalService:
         if not self._trial[1].done():
             return False
         if error := self._trial[1].exception():
-            goal.settle(Fate.REFUSED, error)
+            goal.settle(GoalState.REFUSED, error)
         goal.trajectory = replace(goal.trajectory, must_start_near=False)
         return goal.is_open
 
@@ -121,7 +121,7 @@ class GoalService:
             seconds = self._context.state.seconds_since(began)
             is_overdue = server.progress is Progress.UNDER_WAY and seconds > PATIENCE * plan.seconds + GRACE
             if is_overdue and goal.reading is goal.first:
-                goal.settle(Fate.STOPPED, f"the arm has not arrived after {seconds:.0f} s")
+                goal.settle(GoalState.STOPPED, f"the arm has not arrived after {seconds:.0f} s")
             if not self._is_wanted(goal) or (self._has_successor() and seconds > LEAST_APPROACH):
                 self._report(
                     "episode_abandoned", f"{self.status} was cut short", phase="goal", episode=number
@@ -158,7 +158,7 @@ class GoalService:
         """Answers the goal if its result is known. Returns whether the approach is over."""
         progress = self.server.progress
         if progress is Progress.FAILED:
-            goal.settle(Fate.STOPPED, self.server.problem)
+            goal.settle(GoalState.STOPPED, self.server.problem)
         if progress is not Progress.ARRIVED or not self._is_wanted(goal):
             return progress in (Progress.FAILED, Progress.LOST)
         position, tolerance = self._context.state.position, goal.tolerance

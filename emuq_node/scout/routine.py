@@ -9,7 +9,7 @@ from armscout_core.arrays import Array
 from armscout_core.control.context import Activity
 from armscout_core.control.routine import Routine, RoutineSetup
 from armscout_core.errors import InputError
-from armscout_core.goals.queue import Fate
+from armscout_core.goals.queue import GoalState
 from armscout_core.goals.results import Reply, Result
 from armscout_core.kinematics.fingers import Fingers
 from armscout_core.kinematics.poses import HandPose, Tolerance
@@ -153,7 +153,7 @@ class ScoutRoutine(Routine):
 
         def is_over() -> bool:
             if goal := self._goals.waiting:
-                goal.settle(Fate.REFUSED, reason)
+                goal.settle(GoalState.REFUSED, reason)
             while runner.previews:
                 runner.previews.popleft()[2](Result("refused", reason))
             return until()

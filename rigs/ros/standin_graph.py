@@ -23,7 +23,7 @@ from armscout.graphs.processes import running_node
 from armscout_core.config.files import shipped_config
 from armscout_core.ros.transport import OLD_NAME_DISTROS, PROFILE_VARIABLES
 from rigs.cell import FAKES
-from rigs.profiles import mended_profile
+from rigs.profiles import corrected_profile
 from rigs.ros.probe import Probe
 from rigs.waiting import is_gone, wait_until
 
@@ -44,7 +44,7 @@ class Rig(ExitStack):
     def __init__(self, driver, domain, folder, python=sys.executable, **arguments):
         super().__init__()
         self.driver, self.folder, self._python, self._starts = driver, folder, python, count()
-        given = {"driver": driver, "standin": True, "robot": mended_profile(folder, driver)} | arguments
+        given = {"driver": driver, "standin": True, "robot": corrected_profile(folder, driver)} | arguments
         self.graph = graph_from_launch({k: str(v) for k, v in given.items()}, [], "jaco-reach", hardware=True)
         paths = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), FAKES]))
         self.environment = self.graph.environment | {"ROS_DOMAIN_ID": str(domain), "PYTHONPATH": paths}

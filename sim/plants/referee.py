@@ -18,7 +18,7 @@ def draw_target(task: RecoverTask, physics: Physics, rng: np.random.Generator) -
     """Where the true hand is, in a configuration that the joints that are left can take without contact."""
     seized, start = list(physics.seized), physics.hand_at(physics.start)
     for _ in range(MAX_DRAWS):
-        configuration = task.draw_pose(rng)
+        configuration = task.draw_configuration(rng)
         configuration[seized] = physics.start[seized]
         target = physics.hand_at(configuration)
         if task.is_fair_target(target, start) and physics.can_take(configuration):

@@ -24,7 +24,7 @@ def task():
 
 def poses(task, count, seed=0):
     rng = np.random.default_rng(seed)
-    return np.array([task.draw_pose(rng) for _ in range(count)])
+    return np.array([task.draw_configuration(rng) for _ in range(count)])
 
 
 def test_the_hand_is_where_mujoco_has_it_for_any_errors(task):

@@ -52,7 +52,7 @@ def task():
 
 def measured(task, kind, count, rng, offset=OFFSET):
     """By MuJoCo's kinematics, on an arm whose true angles are the reported ones plus `offset`."""
-    angles, others = np.array([task.draw_pose(rng) for _ in range(2 * count)]).reshape(2, count, -1)
+    angles, others = np.array([task.draw_configuration(rng) for _ in range(2 * count)]).reshape(2, count, -1)
     hands, other_hands = (
         rng.normal([mujocos_hand(task, each + offset) for each in batch], NOISE) for batch in (angles, others)
     )
@@ -100,7 +100,7 @@ def test_a_models_uncertainty_is_that_of_the_posteriors_own_samples(task):
     calibrator, rng = Calibrator(task), np.random.default_rng(0)
     calibrator.add(measured(task, HandPoint, 5, rng))
     calibrator.posterior.settle(rng)
-    angles = task.draw_pose(rng)
+    angles = task.draw_configuration(rng)
     samples, model = calibrator.posterior.hand_errors(angles), calibrator.model
     moments = samples.T @ samples / len(samples)
     assert model.hand_covariances(angles[None])[0] == pytest.approx(moments, rel=1e-6)
@@ -112,6 +112,6 @@ def test_a_stored_model_moves_the_hand_alike_and_claims_no_certainty(task):
     calibrator.add(measured(task, HandPoint, 10, rng))
     calibrator.posterior.settle(rng)
     stored = CalibratedModel.restored(calibrator.tensors(), task.links, task.law.is_free)
-    angles = task.draw_pose(rng)
+    angles = task.draw_configuration(rng)
     assert stored.chain.hand(angles) == pytest.approx(mujocos_hand(task, angles + OFFSET), abs=0.002)
     assert np.isnan(stored.expected_errors(angles[None])).all()

@@ -12,10 +12,10 @@ from armscout.recordings.bag.reader import read_bag
 from armscout.training import rollouts
 from armscout.training.agents import AGENTS
 from armscout_core.config.settings import Settings
-from armscout_core.control.node_plan import plan_node
 from armscout_core.learning.agent import EpisodePlan
 from armscout_core.learning.checkpoint import load_checkpoint
 from armscout_core.robot.joints import ArmState
+from armscout_core.wiring.node_plan import plan_node
 from benchmarks.arms import MODELS
 from emuq_node.hand_encoding import COAST_SHARE, PUSH_SHARE, holds_hand_velocities
 from rigs.bags import lock_step, write

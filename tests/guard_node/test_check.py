@@ -8,7 +8,7 @@ from armscout_core.config.files import shipped_config
 from guard_node.check.findings import first_to_fix
 from guard_node.states import Mode
 from rigs.cell import SLOWEST, Cell
-from rigs.profiles import mended_profile
+from rigs.profiles import corrected_profile
 
 
 @pytest.mark.parametrize(
@@ -82,7 +82,7 @@ def test_pulses_refuse(standin, phrase):
 def test_following_the_advice_passes(tmp_path, driver, fault, phrase, remedy):
     assert phrase in first_to_fix(Cell(driver, fault=fault).check())
     assert not first_to_fix(
-        Cell(driver, fault=fault, robot=mended_profile(tmp_path, driver, **remedy)).check()
+        Cell(driver, fault=fault, robot=corrected_profile(tmp_path, driver, **remedy)).check()
     )
 
 

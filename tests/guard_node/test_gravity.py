@@ -11,7 +11,7 @@ from guard_node.check.findings import first_to_fix
 from guard_node.states import State
 from guard_node.weight import Weight
 from rigs.cell import SLOWEST
-from rigs.profiles import mended_profile
+from rigs.profiles import corrected_profile
 from tests.guard_node.cells import WatchedCell, desk_arm
 from tests.helpers import ROOT
 
@@ -31,14 +31,14 @@ def assert_refused_and_safe(cell, phrase):
 @pytest.mark.parametrize("friction", [0.1, 1.3, 1.7, 2.5])  # it falls fast, slowly, barely and not at all
 @pytest.mark.parametrize(("driver", "entry", "phrase"), WRONG_ENTRIES)
 def test_a_wrong_entry_is_named_before_the_arm_falls(tmp_path, driver, entry, phrase, friction):
-    robot = mended_profile(tmp_path, driver, gravity_compensation=entry)
+    robot = corrected_profile(tmp_path, driver, gravity_compensation=entry)
     assert_refused_and_safe(WatchedCell(driver, robot=robot, friction_scale=friction, **SLOWEST), phrase)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("driver", "entry", "phrase"), WRONG_ENTRIES)
 def test_a_wrong_entry_is_named_on_a_recover_task(tmp_path, driver, entry, phrase):
-    robot = mended_profile(tmp_path, driver, gravity_compensation=entry)
+    robot = corrected_profile(tmp_path, driver, gravity_compensation=entry)
     assert_refused_and_safe(WatchedCell(driver, None, robot, task="jaco-recover"), phrase)
 
 

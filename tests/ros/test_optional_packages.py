@@ -11,7 +11,7 @@ import pytest
 
 from armscout_core.config.run_config import TaskConfig
 from armscout_core.errors import InputError
-from armscout_core.goals.results import Order, Result
+from armscout_core.goals.results import GoalRequest, Result
 from armscout_core.kinematics.poses import HandPose
 from armscout_core.tasks.registry import load_arm_task
 
@@ -21,8 +21,8 @@ try:
     from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
     from armscout_core.ros import messages
-    from armscout_core.ros.frames import Frames
-    from armscout_core.ros.goal_inbox import GoalInbox
+    from armscout_core.ros.controller.frames import Frames
+    from armscout_core.ros.controller.goal_inbox import GoalInbox
 except ImportError:  # conftest.py then skips each test, or fails it in CI
     pass
 
@@ -60,7 +60,7 @@ def frames(arm, monkeypatch):
 @pytest.mark.parametrize(("seconds", "camera_x"), [(0, 100), (97, 97), (100.4, 100)])
 def test_a_goal_is_placed_by_where_its_frame_was_at_its_stamp(frames, arm, seconds, camera_x):
     seen = HandPose(np.array([0.2, 0.0, 0.1]), np.array([0.0, 2.0, 0.0, 0.0]))
-    order = frames.in_base(Order(seen, "camera"), round(seconds * SECOND))
+    order = frames.in_base(GoalRequest(seen, "camera"), round(seconds * SECOND))
     assert order.frame == arm.base_frame and order.pose.position == pytest.approx([camera_x, 0.2, 0.1])
     assert np.abs(order.pose.orientation) == pytest.approx([0, 0.5**0.5, 0.5**0.5, 0])
 
@@ -68,7 +68,7 @@ def test_a_goal_is_placed_by_where_its_frame_was_at_its_stamp(frames, arm, secon
 @pytest.mark.parametrize(("frame", "seconds"), [("moon", 0), ("camera", 100.6)])
 def test_an_unknown_frame_and_a_stale_one_are_refused(frames, frame, seconds):
     with pytest.raises(InputError, match=f"its frame is '{frame}', which tf cannot place"):
-        frames.in_base(Order(HandPose(np.zeros(3)), frame), round(seconds * SECOND))
+        frames.in_base(GoalRequest(HandPose(np.zeros(3)), frame), round(seconds * SECOND))
 
 
 class Outcome(SimpleNamespace):
@@ -82,7 +82,7 @@ def action(arm, monkeypatch):
     monkeypatch.setitem(sys.modules, "control_msgs", Mock())
     monkeypatch.setitem(sys.modules, "control_msgs.action", Mock(FollowJointTrajectory=definition))
     monkeypatch.setattr("rclpy.action.ActionServer", served := Mock())
-    inbox, name = Mock(), "armscout_core.ros.trajectory_action"
+    inbox, name = Mock(), "armscout_core.ros.controller.trajectory_action"
     server = import_module(name).TrajectoryAction(Mock(), inbox, arm)
     del sys.modules[name]
     point = JointTrajectoryPoint(positions=[1.0], time_from_start=Duration(sec=2))

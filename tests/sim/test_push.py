@@ -13,7 +13,7 @@ from armscout_core.config.files import shipped_config
 from armscout_core.config.run_config import RunConfig
 from armscout_core.tasks import fetch
 from rigs.cell import Cell
-from rigs.profiles import mended_profile
+from rigs.profiles import corrected_profile
 from sim.envs.arm_env import ArmEnv, PeriodHooks
 from sim.envs.fetch_env import FetchVectorEnv
 from sim.plants.parts.props import OBJECT
@@ -136,7 +136,7 @@ def test_what_is_no_model_of_this_arm_is_refused(armscout, relearned, trained, t
 @pytest.mark.slow
 @pytest.mark.parametrize("driver", ["kinova", pytest.param("ada", marks=pytest.mark.release)])
 def test_on_hardware_evaluation_starts_beside_a_block_that_lies_at_the_hands_home(driver, tmp_path):
-    cell = Cell(driver, None, mended_profile(tmp_path, driver), task="jaco-push").enabled()
+    cell = Cell(driver, None, corrected_profile(tmp_path, driver), task="jaco-push").enabled()
     cell.standin.plant.data.qpos[-7:-5] = cell.workcell.definition.centre[:2]
     cell.control(task="jaco-push", checkpoint="jaco-push", eval_episodes=1)
     assert cell.run(30, until=lambda: cell.seen("episode_end")) and cell.score() == 1

@@ -59,7 +59,7 @@ def test_its_hand_is_the_true_one(arm, file, armscout, tmp_path):
     status, out, error = armscout("export", "run", "--out", path, "--json")
     assert status == 0, error
     task, rng = env.task, np.random.default_rng(0)
-    for angles in (task.draw_pose(rng) for _ in range(3)):
+    for angles in (task.draw_configuration(rng) for _ in range(3)):
         true = env.plant.hand_at(angles)
         pose = dict(zip(task.arm.profile.model_names, angles, strict=True))
         if arm == "desk":  # MuJoCo does not apply a mimic by itself

@@ -199,7 +199,7 @@ def test_a_run_on_a_driver_remembers_it_and_an_mjcf_takes_its_signs(armscout, re
     (tmp_path / "signs.yaml").write_text(yaml.safe_dump(profile))
     assert armscout("export", relearned(FAULTS), "--robot", "signs.yaml", "--out", "a.xml")[0] == 0
     env = api.load(relearned(FAULTS)).make_env().unwrapped
-    angles = env.task.draw_pose(np.random.default_rng(0))
+    angles = env.task.draw_configuration(np.random.default_rng(0))
     pose = dict(zip(env.task.arm.profile.model_names, signs * angles, strict=True))
     assert hand_of(tmp_path / "a.xml", "gripsite", pose) == pytest.approx(
         env.plant.hand_at(angles), abs=0.005

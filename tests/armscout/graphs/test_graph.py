@@ -10,8 +10,8 @@ from armscout.graphs.launch_arguments import graph_from_launch, launch_arguments
 from armscout.training.agents import AGENTS
 from armscout_core.config.files import shipped_config
 from armscout_core.config.settings import Settings
-from armscout_core.control.node_plan import plan_node
 from armscout_core.errors import InputError
+from armscout_core.wiring.node_plan import plan_node
 
 DEFAULTS = dict.fromkeys(launch_arguments(), "")
 

@@ -8,7 +8,7 @@ import pytest
 
 from armscout_core.config.run_config import TaskConfig
 from armscout_core.errors import InputError, RunError
-from armscout_core.goals.results import Order
+from armscout_core.goals.results import GoalRequest
 from armscout_core.kinematics.poses import HandPose
 from armscout_core.tasks.registry import load_arm_task
 from rigs.cell import Cell
@@ -34,7 +34,7 @@ class ReachCell(Cell):
     def send(self, place, frame=FRAME, orientation=None, **options):
         """Returns whether it was a new goal."""
         return self.controller.set_goal(
-            Order(HandPose(place, orientation), frame, self.results.append, **options)
+            GoalRequest(HandPose(place, orientation), frame, self.results.append, **options)
         )
 
     def tick(self, count=1):

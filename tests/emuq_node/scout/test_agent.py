@@ -103,7 +103,7 @@ def test_it_creeps_to_a_target_within_the_room_that_the_guard_leaves_for_a_wrong
     run, env = prepared(Condition(settings | {"practice_seconds": 15}), seed=1000)
     run.finish(rollouts.play(env, run, 1000, "training", 1))
     task, rng = run.arm_task, np.random.default_rng(0)
-    hands = (env.plant.hand_at(task.draw_pose(rng)) for _ in range(10_000))
+    hands = (env.plant.hand_at(task.draw_configuration(rng)) for _ in range(10_000))
     depth = task.law.box.low[2] - 0.02
     target = next(hand for hand in hands if hand[2] < depth and task.is_fair_target(hand, task.start))
     monkeypatch.setattr(env, "draw_target", lambda _: target)

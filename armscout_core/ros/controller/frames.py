@@ -8,7 +8,7 @@ from geometry_msgs.msg import PoseStamped, TransformStamped, Vector3
 from rclpy.time import Time
 
 from armscout_core.errors import InputError
-from armscout_core.goals.results import Order
+from armscout_core.goals.results import GoalRequest
 from armscout_core.kinematics.poses import HandPose
 from armscout_core.robot.arm import Arm
 from armscout_core.robot.joints import NANOSECONDS
@@ -33,7 +33,7 @@ class Frames:
             self._buffer, self._broadcaster = tf2_ros.Buffer(), tf2_ros.TransformBroadcaster(node)
             self._listener = tf2_ros.TransformListener(self._buffer, node)
 
-    def in_base(self, order: Order, stamp: int) -> Order:
+    def in_base(self, order: GoalRequest, stamp: int) -> GoalRequest:
         """Without tf2_ros the order stays as it is, and its frame is judged later."""
         arm = self.arm
         if not self.has_tf or order.frame in (arm.base_frame, arm.profile.base_frame, "", None):

@@ -16,7 +16,7 @@ from armscout_core.robot.arm import Arm
 from armscout_core.robot.joints import ArmState
 from armscout_core.robot.trajectory import TrajectoryMessage, angle_signs
 from armscout_core.ros import goal_messages, messages, topics
-from armscout_core.ros.goal_inbox import GoalInbox
+from armscout_core.ros.controller.goal_inbox import GoalInbox
 from armscout_core.ros.node import ArmNode
 
 FEEDBACK_PERIOD = 50_000_000  # ns

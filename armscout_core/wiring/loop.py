@@ -9,16 +9,16 @@ from typing import Any, Protocol
 from armscout_core.arrays import Array
 from armscout_core.control.controller import Controller
 from armscout_core.control.follower import Follower
-from armscout_core.control.guard_status import GuardStatus, require_same_cell
 from armscout_core.control.interface import ControllerInterface
-from armscout_core.control.node_plan import NodePlan
-from armscout_core.control.node_run import NodeRun
 from armscout_core.control.practice_link import PracticeLink
 from armscout_core.control.routine import Agenda
 from armscout_core.learning.catalogue import Catalogue
 from armscout_core.robot.joint_messages import StateAssembler
 from armscout_core.robot.joints import ArmState
 from armscout_core.robot.tracking import Tracker
+from armscout_core.wiring.guard_status import GuardStatus, require_same_cell
+from armscout_core.wiring.node_plan import NodePlan
+from armscout_core.wiring.node_run import NodeRun
 
 
 class Host(Protocol):

@@ -17,11 +17,11 @@ from trajectory_msgs.msg import JointTrajectory
 from armscout_core.control.interface import ControllerInterface
 from armscout_core.errors import InputError
 from armscout_core.goals.queue import NEWER_GOAL
-from armscout_core.goals.results import Order, Reply, Result, ignore
+from armscout_core.goals.results import GoalRequest, Reply, Result, ignore
 from armscout_core.kinematics.poses import HandPose
 from armscout_core.robot.trajectory import TrajectoryMessage
 from armscout_core.ros import goal_messages, messages, topics
-from armscout_core.ros.frames import Frames
+from armscout_core.ros.controller.frames import Frames
 from armscout_core.ros.node import COMPLAINT_PERIOD, ArmNode
 
 LOOK_PERIOD = 0.0125  # s between two goals that are handed over
@@ -100,11 +100,14 @@ class GoalInbox:
 
     def _on_point(self, message: PointStamped) -> None:
         self._take(
-            Order(HandPose(messages.point_of(message)), message.header.frame_id), messages.stamp_of(message)
+            GoalRequest(HandPose(messages.point_of(message)), message.header.frame_id),
+            messages.stamp_of(message),
         )
 
     def _on_pose(self, message: PoseStamped) -> None:
-        self._take(Order(messages.pose_of(message), message.header.frame_id), messages.stamp_of(message))
+        self._take(
+            GoalRequest(messages.pose_of(message), message.header.frame_id), messages.stamp_of(message)
+        )
 
     def _on_trajectory(self, message: JointTrajectory) -> None:
         reply = self._replier(self._results, messages.stamp_of(message))
@@ -139,7 +142,7 @@ class GoalInbox:
         )
         return response
 
-    def _read_request(self, message: DiagnosticArray, results: Publisher) -> Order | None:
+    def _read_request(self, message: DiagnosticArray, results: Publisher) -> GoalRequest | None:
         try:
             return goal_messages.order_of(message)
         except InputError as error:
@@ -147,7 +150,7 @@ class GoalInbox:
             self._replier(results, messages.stamp_of(message), name)(Result("refused", str(error)))
             return None
 
-    def _take(self, order: Order, stamp: int, name: str = "") -> None:
+    def _take(self, order: GoalRequest, stamp: int, name: str = "") -> None:
         shown = f"the goal ({', '.join(f'{value:.3g}' for value in order.pose.position)})"
         reply = partial(self._announce, shown, self._replier(self._results, stamp, name, order.pose))
 

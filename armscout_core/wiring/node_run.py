@@ -9,13 +9,13 @@ from typing import Any
 
 from armscout_core.arrays import Array
 from armscout_core.config.settings import Settings
-from armscout_core.control.node_plan import NodePlan
 from armscout_core.errors import InputError, RunError
 from armscout_core.learning.catalogue import Catalogue
 from armscout_core.learning.plan import open_run
 from armscout_core.learning.run import Run
 from armscout_core.learning.run_folder import RunFolder, fresh_run_path
 from armscout_core.tasks.registry import load_arm_task
+from armscout_core.wiring.node_plan import NodePlan
 
 AT_HOME = 0.005  # rad within which a seized joint counts as locked at home
 

@@ -5,8 +5,8 @@ import pytest
 import armscout
 from armscout.training.agents import AGENTS
 from armscout_core.config.settings import Settings
-from armscout_core.control.node_plan import plan_node
 from armscout_core.errors import InputError
+from armscout_core.wiring.node_plan import plan_node
 
 
 @pytest.mark.slow

@@ -14,26 +14,26 @@ from sensor_msgs.msg import JointState
 from armscout_core.arrays import Array
 from armscout_core.config.node_config import ControllerConfig
 from armscout_core.config.settings import Settings
-from armscout_core.control.loop import ControlLoop
-from armscout_core.control.node_plan import plan_node
 from armscout_core.errors import InputError
 from armscout_core.learning.catalogue import Catalogue
 from armscout_core.robot.joints import ArmState, JointReader
 from armscout_core.ros import messages, topics
-from armscout_core.ros.applied_torques import AppliedTorques
-from armscout_core.ros.frames import Frames
-from armscout_core.ros.goal_inbox import GoalInbox
+from armscout_core.ros.controller.applied_torques import AppliedTorques
+from armscout_core.ros.controller.frames import Frames
+from armscout_core.ros.controller.goal_inbox import GoalInbox
+from armscout_core.ros.controller.object_link import ObjectLink
+from armscout_core.ros.controller.practice_topics import PracticeTopics
 from armscout_core.ros.node import LONGEST_WAIT, ArmNode
-from armscout_core.ros.object_link import ObjectLink
 from armscout_core.ros.parameters import declare, given_parameters
-from armscout_core.ros.practice_topics import PracticeTopics
+from armscout_core.wiring.loop import ControlLoop
+from armscout_core.wiring.node_plan import plan_node
 
 if TYPE_CHECKING:
-    from armscout_core.ros.trajectory_action import TrajectoryAction
+    from armscout_core.ros.controller.trajectory_action import TrajectoryAction
 
 PATIENCE = 5.0  # s of waiting before the node says what for
 POSE_WAIT = 0.005  # s that a joint state waits in real time for the object pose of the same moment
-THINKING_PAUSE = 0.002  # s before a joint state is due, from which no piece of planning starts: about a piece
+PLANNING_PAUSE = 0.002  # s before a joint state is due, from which no piece of planning starts: about a piece
 LONGEST_GAP = 0.1  # s between joint states that is still taken for their period
 
 
@@ -93,7 +93,7 @@ class ControllerNode(ArmNode):
         self._answer_state()
         if now - self._last_state > PATIENCE:
             self.complain("no_joint_states", "waiting for joint states", once=True)
-        if self._has_time_to_think(now) and self._controller.think():
+        if self._has_time_to_plan(now) and self._controller.plan_a_piece():
             return 0.0
         return POSE_WAIT / 2 if self._unanswered else LONGEST_WAIT
 
@@ -109,15 +109,15 @@ class ControllerNode(ArmNode):
         assert self._object
         return self._object.reset(seed)
 
-    def _has_time_to_think(self, now: float) -> bool:
+    def _has_time_to_plan(self, now: float) -> bool:
         """Not shortly before a joint state is due, whose answer would have to wait."""
         since, gap = now - self._last_state, min(self._state_gap, LONGEST_GAP)
-        return since < max(gap - THINKING_PAUSE, gap / 2) or since > 2 * gap
+        return since < max(gap - PLANNING_PAUSE, gap / 2) or since > 2 * gap
 
     def _serve_trajectory_action(self) -> "TrajectoryAction | None":
         if find_spec("control_msgs") is None:
             return None
-        from armscout_core.ros.trajectory_action import TrajectoryAction
+        from armscout_core.ros.controller.trajectory_action import TrajectoryAction
 
         return TrajectoryAction(self, self._inbox, self._plan.task.arm)
 

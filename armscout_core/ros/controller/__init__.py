@@ -1,0 +1,1 @@
+"""The controller node, and each of its topics, services and actions."""
