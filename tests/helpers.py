@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from armscout.graphs.processes import end_with_parent
 from armscout.training.agents import AGENTS
 from armscout.training.tasks import load_task
@@ -50,3 +52,9 @@ def contents(folder):
     return [
         (folder / name).read_bytes() for name in ("checkpoint.safetensors", "metrics.jsonl", "config.yaml")
     ]
+
+
+def first_only(*cases):
+    """Parameters of a slow test, of which all but the first are left to make test-release."""
+    later = (each if isinstance(each, tuple) else (each,) for each in cases[1:])
+    return [cases[0], *(pytest.param(*each, marks=pytest.mark.release) for each in later)]

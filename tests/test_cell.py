@@ -89,6 +89,7 @@ def test_the_guard_brakes_the_simulated_arm_when_its_controller_dies():
     assert speed(cell) < 0.01
 
 
+@pytest.mark.release
 def test_on_a_stand_in_it_pushes_and_holds_while_the_camera_is_at_fault():
     cell, goal = (
         Cell("ros2_control", None, task="jaco-push").control().enabled(),

@@ -131,6 +131,7 @@ def test_a_noisy_stream_is_followed_as_one_motion_and_each_reading_is_answered(c
     assert {len(result) for result in results} == {1}
 
 
+@pytest.mark.release
 def test_a_slowed_guard_makes_it_slower_and_no_less_exact(relearned, cell):
     slowed = WorkCell(OFFSET_AND_WEAK, speed_share=0.4, checkpoint=str(relearned(OFFSET_AND_WEAK))).ready()
     quick, slow = trials.attempt(cell, BEHIND), trials.attempt(slowed, BEHIND)

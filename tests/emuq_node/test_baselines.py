@@ -55,6 +55,7 @@ def test_the_fourier_basis_is_equation_29():
     assert agent.options(other) @ agent.q_weights == pytest.approx(expected, abs=1e-5)
 
 
+@pytest.mark.slow
 def test_dull_failures_keep_the_cart_on_its_track():
     def steps(**settings):
         run = new_run(agent="emuq-paper", task="cartpole-swing-up", episodes=8, features=200, **settings)

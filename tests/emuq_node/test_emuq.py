@@ -109,6 +109,7 @@ def test_pessimism_and_optimism_pull_opposite_ways_on_an_untried_action():
     assert agent.act(seen(0.5)) == 0
 
 
+@pytest.mark.slow
 def test_kappa_follows_its_schedule_until_overridden_and_is_zero_when_scored():
     run = new_run(episodes=4, features=50, kappa=0.3, kappa_schedule="{2: 0, 4: 1}")
     assert [record.agent["kappa"] for record in rollouts.train(run)] == [0.3, 0, 0, 1]
@@ -118,6 +119,7 @@ def test_kappa_follows_its_schedule_until_overridden_and_is_zero_when_scored():
     assert run.agent.kappa == 0
 
 
+@pytest.mark.slow
 def test_a_goals_weights_depend_on_no_earlier_goal_and_scoring_stores_nothing():
     run = new_run(episodes=3)
     list(rollouts.train(run))

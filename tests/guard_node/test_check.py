@@ -114,6 +114,7 @@ def test_locked_joints_of_a_healthy_arm_are_held_against_a_push():
     assert cell.standin.plant.data.qpos[2:] == pytest.approx(cell.law.home[2:], abs=0.035)
 
 
+@pytest.mark.slow
 def test_states_that_freeze_at_rest_halt_the_arm_before_it_is_pushed_far():
     cell = Cell("ros2_control", mass_scale=0.5).enabled()
     cell.standin.strike("frozen")

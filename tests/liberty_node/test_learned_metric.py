@@ -76,6 +76,7 @@ def learned_distances(inverse_dynamics, seed=0):
 
 @pytest.mark.parametrize("inverse_dynamics", [True, pytest.param(False, marks=pytest.mark.release)])
 @pytest.mark.slow
+@pytest.mark.release
 def test_the_learned_distances_are_those_that_minimise_the_loss(inverse_dynamics):
     expected = [best_distance(first, second, inverse_dynamics) for first, second in PAIRS]
     assert learned_distances(inverse_dynamics) == pytest.approx(expected, rel=0.03)

@@ -54,13 +54,8 @@ def test_the_demo_repeats_the_cells_run_and_cleans_up_and_its_bag_replays(
     assert folders[0].records() == folders[1].records() != []
 
 
-@pytest.mark.parametrize(
-    "number",
-    [
-        signal.SIGINT,
-        *(pytest.param(each, marks=pytest.mark.release) for each in (signal.SIGTERM, signal.SIGKILL)),
-    ],
-)
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.release
 def test_an_interrupted_demo_leaves_no_process(tmp_path, number):
     demo, nodes = demo_under_way(tmp_path / "run")
     os.killpg(demo.pid, number)
@@ -72,6 +67,7 @@ def test_an_interrupted_demo_leaves_no_process(tmp_path, number):
         assert demo.returncode == 130 and all(map(is_gone, nodes))
 
 
+@pytest.mark.release
 def test_a_node_that_dies_ends_the_demo_with_its_name(tmp_path):
     demo, nodes = demo_under_way(tmp_path / "run")
     next(node for node in nodes if "__node:=guard_node" in node.cmdline()).kill()

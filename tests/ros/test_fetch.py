@@ -78,10 +78,20 @@ def test_a_policy_meets_the_same_dynamics_as_in_the_vector_environment(launch, p
     assert np.array(over_ros) == pytest.approx(np.array(steps), abs=1e-4)
 
 
+@pytest.mark.release  # tests/test_cell.py checks what it learns
+@pytest.mark.lockstep
+def test_the_node_goes_on_learning_from_the_live_topics_and_ends_cleanly(launch, tmp_path):
+    learning = {"checkpoint": "jaco-reach", "learn": True, "episodes": 6, "live_steps": 10}
+    nodes = launch(**learning, out=tmp_path / "run", lockstep=True, exit_when_done=True)
+    assert nodes["liberty_node"].wait(120) == 0
+    assert any("value_loss" in record.agent for record in RunFolder(tmp_path / "run").records())
+
+
 def _is_home(state, task):
     return np.abs([state.position - task.home, state.velocity]).max() < task.home_tolerance
 
 
+@pytest.mark.release
 def test_a_missing_or_stale_object_pose_holds_the_arm_and_says_why(start, probe):
     """The test is the tracker: the simulator's own poses go elsewhere."""
     start("sim_node", task="fetch-push", remap={"object_pose": "unheard"})

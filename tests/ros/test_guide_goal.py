@@ -11,6 +11,7 @@ GUIDE = ROOT / "docs" / "guides" / "first-run.md"
 
 
 @pytest.mark.lockstep
+@pytest.mark.release
 def test_the_guides_goal_is_reached_though_another_node_hears_it_first(start, probe, tmp_path):
     """`ros2 topic pub` waits for any one subscriber, and then publishes once a second."""
     from geometry_msgs.msg import PointStamped

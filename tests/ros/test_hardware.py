@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from tests.helpers import ROOT
+from tests.helpers import ROOT, first_only
 
 try:
     from std_msgs.msg import Float64MultiArray
@@ -74,7 +74,7 @@ def assert_each_ends_as_documented(rig, names):
     assert not rig.probe.events("bad_command")
 
 
-@pytest.mark.parametrize("driver", BETWEEN_PROCESSES)
+@pytest.mark.parametrize("driver", first_only(*BETWEEN_PROCESSES))
 def test_each_fault_between_processes_ends_as_documented(driver, domain, tmp_path):
     with Rig(driver, domain, tmp_path, locked="3,4,5,6", episodes=1000) as rig:
         assert_each_ends_as_documented(rig, BETWEEN_PROCESSES[driver])
@@ -89,6 +89,7 @@ def test_a_fifth_of_all_faults_ends_as_documented_on_each_stand_in(driver, domai
         assert_each_ends_as_documented(rig, names)
 
 
+@pytest.mark.release
 def test_nothing_moves_until_the_check_has_passed_and_the_guard_is_enabled(domain, tmp_path, armscout):
     with Rig("ros2_control", domain, tmp_path, seized="3,4,5,6", record=tmp_path / "bag") as rig:
         status, text = checked(rig)
@@ -120,10 +121,11 @@ def test_nothing_moves_until_the_check_has_passed_and_the_guard_is_enabled(domai
 @pytest.mark.parametrize(
     ("rate", "line"),
     [
-        pytest.param(10, "rate: 10 Hz", marks=pytest.mark.release),
+        (10, "rate: 10 Hz"),
         (50, "mode service: it has not answered for"),
     ],
 )
+@pytest.mark.release
 def test_a_kinova_that_reads_too_seldom_or_too_often_is_refused_before_any_torque(
     domain, tmp_path, rate, line
 ):

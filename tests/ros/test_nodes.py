@@ -13,7 +13,7 @@ from armscout_core.errors import NoAnswer
 from armscout_core.learning.run_folder import RunFolder
 from armscout_core.ros.transport import PROFILE_VARIABLES
 from rigs.waiting import wait_until
-from tests.helpers import ROOT
+from tests.helpers import ROOT, first_only
 
 try:
     from diagnostic_msgs.msg import DiagnosticArray
@@ -106,6 +106,7 @@ def assert_a_stop_holds_the_arm_until_it_is_enabled(probe, folder):
 
 
 @pytest.mark.lockstep
+@pytest.mark.release
 def test_learning_goes_on_through_a_new_kappa_a_stop_and_seizures_that_nobody_announced(
     launch, probe, tmp_path, monkeypatch
 ):
@@ -132,7 +133,7 @@ def test_the_guard_does_not_enable_itself_beside_a_possible_driver(start, probe)
     assert len(probe.wait(lambda: commands)[0].data) == 6
 
 
-@pytest.mark.parametrize("ending", ["states stop", "NaN request", signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("ending", ["states stop", "NaN request", *first_only(signal.SIGINT, signal.SIGTERM)])
 def test_the_guard_passes_a_request_to_the_free_joints_and_ends_on_zero_torque(start, probe, task, ending):
     guard = start("guard_node", locked="3,4,5,6")
     commands = probe.listen(Float64MultiArray, "effort_controller/commands")
@@ -183,12 +184,14 @@ def test_a_bad_parameter_exits_2_with_one_message(start, tmp_path, name, paramet
 
 
 @pytest.mark.lockstep
+@pytest.mark.release
 def test_a_controller_refuses_a_guard_for_other_damage(start, tmp_path, trained):
     start("guard_node", locked="4,5,6")
     assert start("emuq_node", checkpoint=str(trained)).wait(30) == 2
     assert "but the guard has [4, 5, 6]" in (tmp_path / "emuq_node.log").read_text()
 
 
+@pytest.mark.release
 def test_an_early_goal_is_kept_noisy_streams_are_followed_and_a_second_controller_stops_the_arm(
     launch, start, probe, trained, task
 ):
@@ -236,7 +239,7 @@ def test_a_client_without_a_controller_times_out_and_says_so(domain, armscout, m
     assert status == 1 and "no controller listens to /lab/goal" in error
 
 
-@pytest.mark.parametrize("module", ["guard_node.node", "emuq_node.node"])
+@pytest.mark.parametrize("module", first_only("guard_node.node", "emuq_node.node"))
 @pytest.mark.lockstep
 def test_a_running_nodes_garbage_collector_has_little_to_walk(module, domain, tmp_path, monkeypatch):
     """It takes about 0.3 µs for each object, and the imports alone make over 100,000."""

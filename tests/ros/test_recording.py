@@ -65,6 +65,7 @@ def assert_same_requests(first, second, episodes):
 
 
 @pytest.mark.lockstep
+@pytest.mark.release
 def test_the_replay_graph_repeats_the_recorded_requests(trained, tmp_path, domain):
     bag = write(tmp_path / "bag", lock_step(checkpoint=str(trained), eval_episodes=3)[0])
     episodes = replay(bag, None, None, None, None, 0, None)["audit"]["episodes"]
@@ -91,6 +92,7 @@ def test_a_fetch_demo_is_recorded_with_its_object_and_replays(armscout, tmp_path
     assert_same_requests(read_bag(tmp_path / "run" / "bag"), again, audited["audit"]["episodes"])
 
 
+@pytest.mark.release
 def test_a_recorder_that_is_frozen_killed_or_out_of_space_never_stops_the_arm(launch, start, probe, tmp_path):
     from sensor_msgs.msg import JointState
 

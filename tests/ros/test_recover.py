@@ -49,6 +49,7 @@ def test_the_demos_text_names_a_fault_as_found_and_as_true(tmp_path):
 
 
 @pytest.mark.lockstep
+@pytest.mark.release
 def test_the_demo_names_the_faults_repeats_the_cells_run_and_its_bag_replays(tmp_path, armscout):
     folders = RunFolder(tmp_path / "a"), RunFolder(tmp_path / "b")
     out = demo(folders[0], "--record", "bag", "--json")

@@ -245,6 +245,7 @@ def test_bad_flags_are_refused_with_the_choices(armscout, tmp_path):
     assert_refused(armscout("replay", bag, "--baseline", other), "--baseline: ")
 
 
+@pytest.mark.release
 def test_scout_learns_from_ordinary_motion_and_needs_the_hand(armscout, tmp_path):
     learn = "train", "--agent", "scout", "--from-bag", write(tmp_path / "bag", faulty()), "--out", "run"
     assert_refused(armscout(*learn), "--hand-topic")

@@ -229,6 +229,7 @@ def test_the_estimate_is_refused_where_the_bag_does_not_cover_the_policy(steps, 
         off_policy.estimate_from(steps, new_run(agent="jacobian", hand_gain=0.5))
 
 
+@pytest.mark.release
 def test_replay_needs_neither_ros_nor_torch(recorded, tmp_path):
     script = (
         "from armscout.cli import *\ntry: main()\nfinally: assert not {'rclpy', 'torch'} & set(sys.modules)"

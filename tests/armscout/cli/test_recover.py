@@ -10,6 +10,7 @@ RECOVER = "--task", "jaco-recover", "--practice-seconds", 20
 
 
 @pytest.mark.slow
+@pytest.mark.release
 def test_a_run_keeps_its_arm_and_eval_scores_on_it(armscout, tmp_path, monkeypatch):
     (tmp_path / "f.yaml").write_text("- {kind: encoder_offset, joint: j2n6s300_joint_2, size: 0.2}\n")
     trained = json.loads(armscout("train", *RECOVER, "--faults", "f.yaml", "--out", "run", "--json")[1])

@@ -78,6 +78,7 @@ def test_it_opens_with_the_verdict_and_its_plots_zoom_together(browser, replay, 
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("brief_drift")
+@pytest.mark.release
 def test_it_shows_the_episodes_and_the_policy(browser, recorded, replay, tmp_path, monkeypatch):
     monkeypatch.setattr("armscout.analysis.off_policy.TARGETS", 30)
     stale = tmp_path / "out" / "found_faults.yaml"

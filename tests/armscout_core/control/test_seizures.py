@@ -51,6 +51,7 @@ def test_an_arm_whose_joints_all_move_but_never_get_home_is_not_tested_for_ever(
     assert not cell.seen("seized")
 
 
+@pytest.mark.release
 def test_a_heavy_stiff_arm_is_never_taken_for_a_seized_one():
     cell = Cell(mass_scale=2, friction_scale=2).enabled()
     cell.control(locked="3,4,5,6", episodes=12)

@@ -5,6 +5,7 @@ import pytest
 
 from armscout_core.robot.faults import Fault
 from rigs.cell import Cell
+from tests.helpers import first_only
 
 pytestmark = pytest.mark.slow
 OFFSET = "[{kind: encoder_offset, joint: 2, size: 0.2}]"
@@ -46,14 +47,18 @@ def stuck_at_first():
 @pytest.mark.parametrize(
     ("sensing", "spoil", "words"),
     [
-        ("reward", lambda: lambda _: None, "at_goal is silent"),
-        ("reward", lambda: lambda _: [0], "at_goal is stuck at 0"),
-        ("reward", lambda: lambda _: [1], "at_goal is stuck: it is 1"),
-        ("reward", lambda: lambda _: [7], "must be 0 or 1"),
-        ("tracker", lambda: lambda _: None, "tracked_hand is silent"),
-        ("tracker", stuck_at_first, "tracked_hand is stuck"),
-        ("tracker", lambda: lambda values: values * np.nan, "tracked_hand is not finite"),
-        ("tracker", lambda: lambda values: values * 1000, "give it in metres"),
+        *first_only(
+            ("reward", lambda: lambda _: None, "at_goal is silent"),
+            ("reward", lambda: lambda _: [0], "at_goal is stuck at 0"),
+            ("reward", lambda: lambda _: [1], "at_goal is stuck: it is 1"),
+            ("reward", lambda: lambda _: [7], "must be 0 or 1"),
+        ),
+        *first_only(
+            ("tracker", lambda: lambda _: None, "tracked_hand is silent"),
+            ("tracker", stuck_at_first, "tracked_hand is stuck"),
+            ("tracker", lambda: lambda values: values * np.nan, "tracked_hand is not finite"),
+            ("tracker", lambda: lambda values: values * 1000, "give it in metres"),
+        ),
     ],
 )
 def test_a_bad_signal_holds_the_arm_and_is_named_and_practice_goes_on_when_it_is_back(sensing, spoil, words):
@@ -94,6 +99,7 @@ def test_without_any_reward_it_claims_neither_health_nor_success():
     [Fault(kind="seized", joint=1, size=0, at=1), Fault(kind="payload", size=0.5, at=1)],
     ids=lambda fault: fault.kind,
 )
+@pytest.mark.release
 def test_a_new_fault_is_noticed_at_work_and_practised_for(fault):
     cell = practising("none", eval_episodes=100)
     assert diagnosis_of(cell)["diagnosis"] == []

@@ -128,6 +128,7 @@ class Lamp(gymnasium.Env):
         return self.picture, float(action == self.side), True, False, {}
 
 
+@pytest.mark.slow
 def test_liberty_learns_from_pixels_and_its_checkpoint_keeps_the_encoder():
     gymnasium.register("Lamp-v0", Lamp)
     settings = {"agent": "liberty-paper", "task": "Lamp-v0", "conv_width": 4, "envs": 4, "rollout_steps": 16}

@@ -65,7 +65,7 @@ def test_a_gain_or_a_bias_acts_as_another_torque(fault, same_as):
 
 def test_friction_and_a_payload_take_their_torques():
     healthy, sticky = plant_with(), plant_with(kind="friction", joint=1, size=2)
-    extra = 2 * TASK.arm.kinematics.friction[0] - healthy.friction[0]
+    extra = 2 * TASK.arm.kinematics.friction[0] - healthy.physics.friction[0]
     assert acceleration(sticky, 7) == pytest.approx(acceleration(healthy, 7 - extra), rel=0.05)
 
     loaded = plant_with(kind="payload", size=0.5)
