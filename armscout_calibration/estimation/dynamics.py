@@ -16,8 +16,8 @@ import numpy as np
 from armscout_core.arrays import Array
 from armscout_core.kinematics.chain import Chain
 from armscout_core.kinematics.forward import Kinematics
-from armscout_core.robot.calibrated_model import TorqueModel
 from armscout_core.robot.joints import ArmState
+from armscout_core.robot.torque_model import TorqueModel
 from armscout_core.safety.law import SafetyLaw
 
 INERTIA, DRY, VISCOUS, BIAS, LOAD, EARLY = range(6)

@@ -11,25 +11,11 @@ from armscout_core.kinematics.corrections import Links
 from armscout_core.kinematics.forward import Kinematics
 from armscout_core.kinematics.poses import HandPose
 from armscout_core.robot.faults import Diagnosis
+from armscout_core.robot.torque_model import TorqueModel
 
 # The names of its tensors in a checkpoint.
 FRAME_CORRECTIONS, DYNAMICS, SEIZED_AT = "model.frame_corrections", "model.dynamics", "model.seized_at"
 DIAGNOSIS = "diagnosis"
-
-
-@dataclass(frozen=True)
-class TorqueModel:
-    """What each joint needs, in N·m of request. Arrays are (n,)."""
-
-    per_model_torque: Array  # for each N·m that the profile's model would need
-    dry: Array
-    viscous: Array  # for each rad/s
-    bias: Array
-    per_lever: Array  # for each m/rad by which the joint lifts the hand
-
-    def holding(self, levers: Array) -> Array:
-        """N·m (..., n) that keep each joint still, where they lift the hand by `levers` m/rad."""
-        return np.asarray(self.bias + self.per_lever * levers)
 
 
 @dataclass(frozen=True)
