@@ -47,8 +47,10 @@ class RecordedMotion:
     applied: Signal | None = None  # N·m that the motors were told, on top of gravity compensation
     efforts: Signal | None = None  # N·m that were measured, with gravity
     efforts_problem: str | None = None  # why there are none
+    commands: Signal | None = None  # rad that a position controller was told
     hand: Signal | None = None  # x, y, z in m; then a quaternion's w, x, y, z, or NaN
     hand_problem: str | None = None  # why a hand that was recorded cannot be used
+    is_hand_in_base: bool = True  # or else in the tracker's own frame, whose pose is not known
     practice_goals: Signal | None = None  # m
     rewards: Signal | None = None  # 1 or 0
     pulsed_reversed: tuple[int, ...] = ()  # joints from 1, that the guard's pulses found reversed

@@ -43,6 +43,8 @@ class Links:
             [_across(each) for each in np.where(is_short, self.axes, spans)[own]]
         )  # (n, 2, 3)
         self.far_frames = own + 1  # the corrections at their far ends
+        self.lengths = np.linalg.norm(spans, axis=1)  # (m,) m from each hinge to the next, or to the hand
+        self.moments = _moments(kinematics, len(self.axes))
 
     def no_corrections(self) -> Array:
         return np.tile(np.eye(4), (len(self.axes) + 1, 1, 1))
@@ -109,3 +111,12 @@ def _across(direction: Array) -> Array:
     first = np.cross(along, np.eye(3)[np.abs(along).argmin()])
     first /= np.linalg.norm(first)
     return np.array([first, np.cross(along, first)])
+
+
+def _moments(kinematics: Kinematics, hinges: int) -> Array:
+    """(m, 4): each link's mass times its centre, and its mass. What lies beyond the hand joins the last."""
+    model, moments = kinematics.model, np.zeros((hinges + 1, 4))
+    depths = np.clip((model.body_jntadr + model.body_jntnum)[model.body_weldid], 0, hinges)
+    centres = np.column_stack([kinematics.data.xipos, np.ones(model.nbody)])
+    np.add.at(moments, depths, model.body_mass[:, None] * centres)
+    return moments[1:]
