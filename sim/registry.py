@@ -47,7 +47,11 @@ def environments_of(definition: ArmDefinition) -> Environments:
 def node_plant(task: ArmTask, config: SimConfig, start_stamp: int = 0) -> Plant:
     """The one that `sim_node` runs."""
     hand = gripper_parts(task, config.block)
-    plant = make_plant(task, start_stamp, load_faults(config.faults, task, config.seed), config.seed, hand)
+    faults, is_rough = (
+        load_faults(config.faults, task, config.seed),
+        config.is_rough and bool(task.fault_model),
+    )
+    plant = make_plant(task, start_stamp, faults, config.seed, hand, is_rough)
     if config.dynamics:
         dynamics = load_dynamics(config.dynamics, task.arm.profile)
         if task.definition.is_simulated_only:

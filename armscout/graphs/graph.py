@@ -118,7 +118,7 @@ def shown(build: Callable[..., Graph], given: Settings, **placement: str) -> Gra
         "viewer": wanted.viewer,
     }
     plant = graph.parameters.get("sim_node") or graph.parameters.get("standin_node") or {}
-    display |= {key: plant[key] for key in ("faults", "seed") if task.fault_model and key in plant}
+    display |= {key: plant[key] for key in ("faults", "rough", "seed") if task.fault_model and key in plant}
     arguments = ["-d", str(shipped_config("armscout.rviz")), "-f", task.arm.base_frame]
     parameters = graph.parameters | {DISPLAY: display}
     return replace(graph, parameters=parameters, rviz_arguments=arguments if wanted.rviz else None)
@@ -149,9 +149,8 @@ def sim_graph(given: Settings, namespace: str = "sim", discovery_range: str = "L
 def hardware_graph(given: Settings, namespace: str = "", discovery_range: str = "") -> Graph:
     """The driver is the user's to start, unless `standin` is set."""
     rehearses = given.only(Rehearsal).check(Rehearsal).standin
-    for key in (
-        key for key in [*_STANDIN_KEYS, "faults", "dynamics"] if key in given.values and not rehearses
-    ):
+    of_a_standin = *_STANDIN_KEYS, "faults", "dynamics", "rough"
+    for key in (key for key in of_a_standin if key in given.values and not rehearses):
         raise InputError(f"{given.sources[key]}: {key} describes a stand-in, so it needs standin:=true")
     plan, parameters = guard_and_controller(given.without("standin", "faults", *_STANDIN_KEYS))
     task = plan.task
@@ -165,11 +164,10 @@ def hardware_graph(given: Settings, namespace: str = "", discovery_range: str = 
     if rehearses:
         needs_profile = task.arm.profile.reach or task.scene  # for the table's height
         own = Settings({"robot": task.definition.robot if needs_profile else None, "task": task.name})
-        standin = (
-            (given | own | Settings(_faulty_arm(plan, parameters, given)))
-            .only(sim.StandinConfig)
-            .check(sim.StandinConfig)
-        )
+        arm = Settings(_faulty_arm(plan, parameters, given))
+        if not (task.practice or plan.run.config.self_model):  # only a calibrated model is tied to its arm
+            arm = arm.without("rough")
+        standin = (given | own | arm).only(sim.StandinConfig).check(sim.StandinConfig)
         with given.naming_sources():
             sim.load_behaviour(standin.driver, task.arm.profile)
         _require_joints(plan, given, standin.seized)
@@ -209,7 +207,7 @@ def _faulty_arm(plan: NodePlan, parameters: dict[str, dict[str, Any]], given: Se
     if not plan.task.fault_model:
         return matched
     with given.naming_sources():
-        faults, seed = simulated_arm(config, faults)
+        faults, seed, rough = simulated_arm(config, faults)
         faults = sim.self_contained(faults or "none", plan.task)
     if plan.options.learn and not out:
         out = parameters[node_of(config.agent)]["out"] = str(fresh_run_path(config).resolve())
@@ -219,6 +217,7 @@ def _faulty_arm(plan: NodePlan, parameters: dict[str, dict[str, Any]], given: Se
     faults_out = str(RunFolder(Path(out)).faults) if out else ""
     return matched | {
         "faults": faults,
+        "rough": rough,
         "sensing": config.sensing,
         "seed": seed,
         "faults_out": faults_out,

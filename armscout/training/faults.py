@@ -27,13 +27,14 @@ def true_faults(run: Run) -> list[Fault] | None:
     return sim.load_faults(config.faults, run.arm_task, config.seed)
 
 
-def simulated_arm(config: RunConfig, faults: str | None) -> tuple[str | None, int]:
-    """The faults and the seed of a simulated arm. With a `self_model`, those of its practice."""
+def simulated_arm(config: RunConfig, faults: str | None) -> tuple[str | None, int, bool]:
+    """A simulated arm's faults, its seed, and whether it is rough. With a `self_model`, its practice's."""
     if config.self_model is None:
-        return faults, config.seed
+        return faults, config.seed, config.rough and not config.dynamics
     practice = load_practice(config.self_model)
     faults = faults or practised_faults(practice).values.get("faults")
     if faults is None:
         unknown = f"{practice.path} did not practise in simulation, so nobody knows its arm's true faults"
         raise InputError(f"{unknown}. To simulate that arm, also give faults")
-    return faults, practice.metadata.config["seed"]
+    stored = practice.metadata.config
+    return faults, stored["seed"], stored["rough"] and not stored.get("dynamics")

@@ -119,5 +119,5 @@ def _faulty_arm(config: RunConfig) -> dict[str, Any]:
     practice = config.model_dump(include=keys & {"sensing", "practice_seconds"})
     if practice and config.faults is None and AGENTS[config.agent].models_its_arm:
         raise InputError(UNKNOWN_ARM)
-    faults, seed = simulated_arm(config, config.faults)
-    return practice | {"faults": faults, "arm_seed": seed}
+    faults, seed, rough = simulated_arm(config, config.faults)
+    return practice | {"faults": faults, "arm_seed": seed, "rough": rough}

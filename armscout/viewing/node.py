@@ -87,7 +87,8 @@ class DisplayNode(ArmNode):
         if not self._task.fault_model:
             raise InputError(f"the arm of {self._task.name} takes no faults", "faults")
         task, seed = self._task, self.options.seed
-        return sim.make_plant(task, 0, sim.load_faults(self.options.faults, task, seed), seed)
+        faults = sim.load_faults(self.options.faults, task, seed)
+        return sim.make_plant(task, 0, faults, seed, rough=self.options.rough)
 
     def _listen_to_work(self) -> None:
         watcher, any_rate = self._watcher, messages.state_qos(False)

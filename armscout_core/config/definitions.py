@@ -20,6 +20,7 @@ def _joint_list(value: Any) -> Any:
 
 JointList = Annotated[tuple[str, ...], BeforeValidator(_joint_list)]
 Point = tuple[float, float, float]
+RosName = Annotated[str, Field(pattern=r"^/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*$")]
 
 
 class ArmRules(Schema):
@@ -66,7 +67,7 @@ class ReachDefinition(ReachRules, ArmDefinition):
     """Reaching a point by torques, near home."""
 
     identifying_keys: ClassVar[set[str]] = {"joint_travel"}
-    run_keys: ClassVar[set[str]] = {"dynamics"}
+    run_keys: ClassVar[set[str]] = {"dynamics", "rough"}
 
     kind: str = "reach"
 
@@ -74,7 +75,7 @@ class ReachDefinition(ReachRules, ArmDefinition):
 class RecoverDefinition(ReachDefinition):
     """Practice and then targets, on an arm with faults. `goal_radius` is the reward's. Lengths are in m."""
 
-    run_keys: ClassVar[set[str]] = {"dynamics", "faults", "sensing", "practice_seconds"}
+    run_keys: ClassVar[set[str]] = {"dynamics", "faults", "rough", "sensing", "practice_seconds"}
 
     kind: str = "recover"
     agent: str = "scout"
@@ -146,7 +147,7 @@ class PushDefinition(FetchDefinition):
     """Pushing on the arm's own table, from which heights count. `home` has the hand upright near `centre`."""
 
     identifying_keys: ClassVar[set[str]] = {"hand_speed", "hand_low", "hand_high", "centre"}
-    run_keys: ClassVar[set[str]] = {"faults", "self_model"}
+    run_keys: ClassVar[set[str]] = {"faults", "rough", "self_model"}
     is_simulated_only: ClassVar[bool] = False
 
     kind: str = "push"

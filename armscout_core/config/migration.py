@@ -31,6 +31,8 @@ _LATER_SETTINGS: list[tuple[set[str], Fields]] = [
     (_EMUQ_KEYS, {"actions": "torque", "nearest_steps": 0}),
     (_LIBERTY_KEYS, {"start_under_hand": 0.0, "unpaid_reward": False}),
 ]
+_RUN_KEYS = {"task", "robot", "locked", "agent", "episodes", "steps", "faults", "sensing", "practice_seconds"}
+_FAULTY_TASKS = "jaco-recover", "recover", "jaco-push"
 _RENAMED_TENSORS = {  # of `scout`
     "arm.slips": "model.frame_corrections",
     "arm.torques": "model.dynamics",
@@ -52,7 +54,7 @@ def migrate(kind: Format, fields: Fields, source: object) -> Fields:
         return _UNVERSIONED[kind](fields)
     if _version(fields, source) == 1:
         fields = _FROM_VERSION_1[kind](fields)
-    return fields | {"format_version": FORMAT_VERSION}
+    return _WITH_SETTINGS.get(kind, dict)(fields) | {"format_version": FORMAT_VERSION}
 
 
 def _version(fields: Fields, source: object) -> int:
@@ -74,6 +76,8 @@ def _within(fields: Fields, /, **steps: Step) -> Fields:
 
 
 def _settings(settings: Fields) -> Fields:
+    if settings.keys() >= _RUN_KEYS and settings["task"] in _FAULTY_TASKS:
+        settings = {"rough": False} | settings
     for first_keys, later in _LATER_SETTINGS:
         if settings.keys() >= first_keys:
             return later | settings
@@ -89,7 +93,7 @@ def _checkpoint(checkpoint: Fields) -> Fields:
         servo_rate = {"servo_rate": stored["approach_rate"]} if "approach_rate" in stored else {}
         return servo_rate | ({"turn_weight": 0.15} if has_hand_servo else {}) | stored
 
-    return {"driver": None} | _within(checkpoint, config=_settings, safety=safety, tensors=_tensors)
+    return {"driver": None} | _within(checkpoint, safety=safety, tensors=_tensors)
 
 
 def _tensors(tensors: Fields) -> Fields:
@@ -100,8 +104,12 @@ def _sweep(plan: Fields) -> Fields:
     return _within(plan, configs=lambda cells: _within(cells, **dict.fromkeys(cells, _settings)))
 
 
+def _config(holder: Fields) -> Fields:
+    return _within(holder, config=_settings)
+
+
 def _run_event(values: Fields) -> Fields:
-    return _within(values, config=_settings, profile=lambda profile: migrate("profile", profile, "the bag"))
+    return _within(values, profile=lambda profile: migrate("profile", profile, "the bag"))
 
 
 def _profile(profile: Fields) -> Fields:
@@ -117,10 +125,12 @@ def _task(definition: Fields) -> Fields:
 _FROM_VERSION_1: dict[Format, Step] = {
     "checkpoint": _checkpoint,
     "run": dict,  # its run.json, which has not changed
-    "sweep": _sweep,
+    "sweep": dict,
     "run event": _run_event,
     "profile": _profile,
     "dynamics": dict,
 }
+# A setting can be added within a version, so these steps serve every version.
+_WITH_SETTINGS: dict[Format, Step] = {"checkpoint": _config, "sweep": _sweep, "run event": _config}
 # People type these, and they state no version. The steps leave a file of today as it is.
 _UNVERSIONED: dict[Format, Step] = {"task": _task, "settings": _settings}

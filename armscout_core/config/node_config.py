@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from armscout_core.config.definitions import JointList
-from armscout_core.config.run_config import FileOrContent, Sensing, TaskConfig
+from armscout_core.config.definitions import JointList, RosName
+from armscout_core.config.run_config import ROUGH, FileOrContent, Sensing, TaskConfig
 from armscout_core.config.settings import Schema
 
 
@@ -49,12 +49,19 @@ class FaultyArmConfig(Schema):
     """A faults file, its list, or `random:N`. A new value adds its faults at once."""
     dynamics: FileOrContent = None
     """A dynamics file, for a matched simulator."""
+    rough: bool = ROUGH
+    """Give a stand-in, or an arm that takes faults, a real arm's small flaws. `dynamics` turns it off."""
     sensing: Sensing = "reward"
-    """Publish `at_goal` for `reward`, or `tracked_hand` for `tracker`."""
+    """Publish `at_goal` for `reward`, `tracked_hand` for `tracker`, or `marker_pose` for `marker`."""
     seed: int = Field(0, ge=0, lt=2**32)
-    """Fixes `random:N`, and each joint's errors of inertia and friction."""
+    """Fixes `random:N`, and how the healthy arm differs from its model."""
     faults_out: str | None = None
     """A file to keep the faults in. A launch sets it."""
+
+    @property
+    def is_rough(self) -> bool:
+        """A matched simulator stays as it was matched."""
+        return self.rough and not self.dynamics
 
 
 class SimConfig(FaultyArmConfig, CellNodeConfig):
@@ -75,8 +82,10 @@ class DisplayConfig(CellNodeConfig):
     """Open MuJoCo's viewer on the arm."""
     faults: FileOrContent = None
     """A simulated arm's true faults, to draw it as it is. A launch sets them."""
+    rough: bool = ROUGH
+    """Whether that arm is a rough one."""
     seed: int = Field(0, ge=0, lt=2**32)
-    """Fixes `random:N`."""
+    """Fixes `random:N`, and a rough arm's flaws."""
 
 
 class ControllerConfig(NodeConfig):
@@ -86,6 +95,8 @@ class ControllerConfig(NodeConfig):
     """A run folder, a checkpoint, or a shipped policy's task."""
     same_arm: bool = False
     """Trust a stored calibrated model that no hand signal checks."""
+    marker_topic: RosName = "marker_pose"
+    """With `sensing: marker`: the topic of the detector's `PoseStamped`."""
     learn: bool | None = None
     """Train before taking goals. Default: true without a checkpoint."""
     out: str | None = None

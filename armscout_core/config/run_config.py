@@ -11,7 +11,8 @@ from armscout_core.config.settings import Schema, Settings
 from armscout_core.config.yaml_input import parse_value
 
 OWN_TASK, OWN_RECOVER_TASK = "reach", "recover"  # those that a profile defines for its own arm
-Sensing = Literal["reward", "tracker"]
+ROUGH = False  # the default of every setting and argument `rough`
+Sensing = Literal["reward", "tracker", "marker"]
 
 
 def arm_task_names() -> list[str]:
@@ -69,6 +70,7 @@ class RunConfig(TaskConfig):
         "locked_at",
         "faults",
         "dynamics",
+        "rough",
         "self_model",
         "sensing",  # a calibrated model may be checked by another hand signal than its own
         "reward_latency",
@@ -97,14 +99,16 @@ class RunConfig(TaskConfig):
     """The simulated arm's faults: a file, a list, or `random:N`."""
     dynamics: FileOrContent = None
     """A dynamics file, for a matched simulator."""
+    rough: bool = ROUGH
+    """Give a stand-in, or an arm that takes faults, a real arm's small flaws. `dynamics` turns it off."""
     self_model: str | None = None
     """On `jaco-push`: a run of `scout`, whose calibrated model to use."""
     sensing: Sensing = "reward"
-    """The hand signal of a practice."""
+    """The hand signal: `at_goal`, `tracked_hand`, or for `marker` a detector's pose in any frame."""
     practice_seconds: float = Field(60.0, ge=5, le=3600)
     """A practice's length, in the arm's time."""
 
-    @field_validator("faults", "sensing", "practice_seconds", "self_model")
+    @field_validator("faults", "rough", "sensing", "practice_seconds", "self_model")
     @classmethod
     def _is_for_a_faulty_arm(cls, value: Any, info: ValidationInfo) -> Any:
         key, task = str(info.field_name), info.data.get("task", "")

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
+from armscout_core.config.definitions import RosName
 from armscout_core.config.settings import Schema
 from armscout_core.errors import InputError
 
@@ -18,7 +19,6 @@ def _is_sign(value: int) -> int:
 
 
 Signs = tuple[Annotated[int, AfterValidator(_is_sign)], ...]
-RosName = Annotated[str, Field(pattern=r"^/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*$")]
 
 
 class Driver(Schema):

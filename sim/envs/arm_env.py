@@ -9,6 +9,7 @@ import numpy as np
 from gymnasium.spaces import Box, Dict
 
 from armscout_core.arrays import Array
+from armscout_core.config.run_config import ROUGH
 from armscout_core.robot.joints import ArmState
 from armscout_core.tasks.arm_task import ArmTask
 from armscout_core.tasks.registry import task_from_arguments
@@ -50,7 +51,7 @@ class GoalEnv(gymnasium.Env[Any, Any]):
 class ArmEnv(GoalEnv):
     """An environment whose episodes each have one target.
 
-    On a task with a fault model, `faults` and `arm_seed` fix the arm.
+    On a task with a fault model, `faults`, `arm_seed` and `rough` fix the arm.
     """
 
     def __init__(
@@ -61,10 +62,12 @@ class ArmEnv(GoalEnv):
         locked_at: LockedAt = None,
         faults: str | None = None,
         arm_seed: int = 0,
+        rough: bool = ROUGH,
     ) -> None:
         self.task = task_from_arguments(task=task, locked=locked, robot=robot, locked_at=locked_at)
         self._faults = load_faults(faults, self.task, arm_seed)
-        super().__init__(make_plant(self.task, 0, self._faults, arm_seed))
+        is_rough = rough and bool(self.task.fault_model)
+        super().__init__(make_plant(self.task, 0, self._faults, arm_seed, rough=is_rough))
         self._start: Array | None = None  # where homing has left an arm that differs from its model
 
     def reset(

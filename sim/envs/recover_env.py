@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from armscout_core.arrays import Array
-from armscout_core.config.run_config import RunConfig
+from armscout_core.config.run_config import ROUGH, RunConfig
 from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError
 from armscout_core.tasks.recover import RecoverTask
@@ -20,9 +20,10 @@ from .arm_env import GoalEnv, GoalObservation, Locked, LockedAt, Step, as_goal_o
 
 
 class RecoverEnv(GoalEnv):
-    """One arm, which `faults` and `arm_seed` fix. Episodes are practice until one has run to its end.
+    """One arm, which `faults`, `arm_seed` and `rough` fix.
 
-    After that each is an attempt at a target. `reset` takes the option `practice` to choose otherwise.
+    Episodes are practice until one has run to its end, and after that each is an attempt at a target.
+    `reset` takes the option `practice` to choose otherwise.
     """
 
     def __init__(
@@ -35,6 +36,7 @@ class RecoverEnv(GoalEnv):
         locked: Locked = None,
         robot: str | None = None,
         locked_at: LockedAt = None,
+        rough: bool = ROUGH,
     ) -> None:
         arguments = {"task": task, "locked": locked, "robot": robot, "locked_at": locked_at, "faults": faults}
         given = Settings.given(
@@ -43,7 +45,8 @@ class RecoverEnv(GoalEnv):
         with given.naming_sources():
             self._config = config = given.check(RunConfig)
             self.task = RecoverTask.of(load_arm_task(config))
-            super().__init__(make_plant(self.task, 0, load_faults(faults, self.task, arm_seed), arm_seed))
+            drawn = load_faults(faults, self.task, arm_seed)
+            super().__init__(make_plant(self.task, 0, drawn, arm_seed, rough=rough))
         self._knows_signs = self._has_practised = False
 
     def reset(
@@ -62,6 +65,7 @@ class RecoverEnv(GoalEnv):
             arm.find_signs()
         plant.encoders.rng = noise
         plant.reset()
+        plant.warm(0 if self._is_practice else self._config.practice_seconds)
         arm.begin()
         self._began, self._knows_signs, self._has_had_reward = arm.state.stamp, True, False
         self.sensor = HandSensor(self._config.sensing, task.practice.reward.tolerance, tracker)
@@ -75,7 +79,7 @@ class RecoverEnv(GoalEnv):
 
     def draw_target(self, rng: np.random.Generator) -> Array:
         """One (3,) that the true arm can reach."""
-        return draw_target(self.task, self.plant.physics, rng)
+        return draw_target(self.task, self.plant, rng)
 
     def step(self, action: Array) -> Step:
         """`info` holds the simulator's truth, for scoring. A learner must not read it."""

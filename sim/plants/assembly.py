@@ -15,13 +15,15 @@ from armscout_core.tasks.arm_task import ArmTask
 from .batch import BatchPlant
 from .parts.faults import FaultInjector
 from .parts.flaws import LateTorque, NoisyEncoders, Spread
+from .parts.gears import Gears
 from .parts.hands import ClosedFingers, FetchHand, ServoGripper
 from .parts.part import Part
 from .parts.props import Block, FetchScene, ObjectContactsOnly, Obstacles, PushBlock, Table
+from .parts.tolerances import EncoderDiscs, Misalignment, UnknownMasses, draw_frames
 from .physics import COARSE_TIMESTEP, FINE_TIMESTEP, driven_spec
 from .plant import Plant
 
-ARM_STREAM = 6  # beside the streams of a run's episodes
+ARM_STREAM, ROUGH_STREAM = 6, 9  # beside the streams of a run's episodes
 
 
 class FusedLinks(Part):
@@ -74,18 +76,26 @@ def make_plant(
     faults: Sequence[Fault] = (),
     seed: int = 0,
     extras: Sequence[Part] = (),
+    rough: bool = False,
 ) -> Plant:
     """The same faults and seed give the same arm on every task that has a fault model."""
-    layout = layout_of(task)
+    layout, fault_model = layout_of(task), task.fault_model
     parts = [*extras, *layout.props(task), *layout.furniture(task)]
-    if task.fault_model:
+    links, joints = fault_model.links if fault_model else task.arm.chain.links, len(task.law.home)
+    for_frames, for_masses, for_discs, for_gears = np.random.default_rng([seed, ROUGH_STREAM]).spawn(4)
+    frames = draw_frames(links, for_frames) if rough and links.is_correctable else None
+    if fault_model:
         rng = np.random.default_rng([seed, ARM_STREAM])
-        parts += [Spread(rng), FaultInjector(task.fault_model, faults), LateTorque(), NoisyEncoders(rng)]
+        parts += [Spread(rng), FaultInjector(fault_model, faults, frames), LateTorque(), NoisyEncoders(rng)]
     elif faults:
         raise InputError(f"the arm of {task.name} takes no faults", "faults")
+    elif frames is not None:
+        parts.append(Misalignment(links, frames))
+    if rough:  # the gears come last, because their reset weighs the whole arm
+        parts += [UnknownMasses(links, for_masses), EncoderDiscs(joints, for_discs), Gears(task, for_gears)]
     has_new_joints = any(part.fingers for part in parts)  # which no check of the profile has compiled
     with naming_model(task.arm.profile.model.file) if has_new_joints else nullcontext():
-        return Plant(task, start_stamp, parts, layout.max_timestep)
+        return Plant(task, start_stamp, parts, layout.max_timestep, seed)
 
 
 def make_batch_plant(task: ArmTask, count: int, threads: int = 1) -> BatchPlant:

@@ -12,6 +12,7 @@ from armscout_core.arrays import Array
 from armscout_core.description.dynamics_file import ArmDynamics
 from armscout_core.description.model import HAND, arm_spec
 from armscout_core.errors import InputError
+from armscout_core.kinematics.poses import HandPose
 from armscout_core.robot.joints import NANOSECONDS
 from armscout_core.tasks.arm_task import ArmTask
 
@@ -36,7 +37,11 @@ class Physics:
         self.rotors: Array = model.dof_armature[driven]  # (n,) kg·m²; `refresh` applies a change
         self.modelled_friction, self.modelled_damping = self.friction.copy(), model.dof_damping[driven]
         self.seized: set[int] = set()  # for good, by a fault
+        self.is_link: Array = model.body_gravcomp > 0  # the arm's bodies, and not what it carries
         self._jammed: Collection[int] = ()
+        self._jamming = np.zeros(len(driven))  # (n,) N·m
+        self._rubbing: Array | None = None
+        self._hand = model.site(HAND).id
         self._softness, self._weights = model.dof_solimp[driven, :2], model.dof_invweight0[driven]
         # MuJoCo applies damping after friction, so a light joint would give way whenever another moved.
         self._jammed_rotor = JAMMED_ROTOR * model.opt.timestep * model.dof_damping[driven].max()
@@ -49,7 +54,17 @@ class Physics:
         """(3,) m. The arm itself does not move."""
         self.put(configuration, self._scratch)
         mujoco.mj_kinematics(self.model, self._scratch)
-        return np.array(self._scratch.site(HAND).xpos)
+        return np.array(self._scratch.site_xpos[self._hand])
+
+    def pose_at(self, configuration: Array) -> HandPose:
+        return HandPose.of_matrix(self.hand_at(configuration), self._scratch.site_xmat[self._hand])
+
+    def weight_at(self, configuration: Array) -> Array:
+        """(n,) N·m that hold the arm and its payload at rest there."""
+        self.hand_at(configuration)
+        mujoco.mj_comPos(self.model, self._scratch)
+        mujoco.mj_rne(self.model, self._scratch, 0, self._scratch.qfrc_bias)
+        return np.asarray(self._scratch.qfrc_bias[self.hinges] @ self.coupling)
 
     def can_take(self, configuration: Array) -> bool:
         """Whether these joint angles are within the mechanical ends, and free of contact."""
@@ -65,10 +80,16 @@ class Physics:
         require_arm_joints(self.task, joints)
         model, driven, self._jammed = self.model, self.driven, joints
         jammed = np.isin(np.arange(len(driven)), [*joints, *self.seized])
-        model.dof_frictionloss[driven] = np.where(jammed, JAMMED, self.friction)
+        self._jamming = jammed * JAMMED
+        self.rub(self._rubbing)
         model.dof_solimp[driven, :2] = np.where(jammed[:, None], RIGID, self._softness)
         model.dof_armature[driven] = np.maximum(self.rotors, jammed * self._jammed_rotor)
         model.dof_invweight0[driven] = np.minimum(self._weights, np.where(jammed, JAMMED_WEIGHT, np.inf))
+
+    def rub(self, friction: Array | None) -> None:
+        """Gives the joints that are not jammed this dry friction (n,) in N·m, or else their plain one."""
+        self._rubbing, friction = friction, self.friction if friction is None else friction
+        self.model.dof_frictionloss[self.driven] = np.maximum(friction, self._jamming)
 
     def scale(self, mass: float, friction: float) -> None:
         """`mass` also scales the rotors' inertia."""
@@ -100,7 +121,7 @@ class Physics:
 
     def _scale_links(self, factor: float) -> None:
         for masses in self.model.body_mass, self.model.body_inertia:
-            masses[self.model.body_gravcomp > 0] *= factor  # the arm's, and not what it carries
+            masses[self.is_link] *= factor
 
     @cached_property
     def _scratch(self) -> mujoco.MjData:

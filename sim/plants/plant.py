@@ -8,15 +8,18 @@ import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.description.dynamics_file import ArmDynamics
+from armscout_core.kinematics.poses import HandPose
 from armscout_core.robot.faults import Fault
 from armscout_core.robot.joints import ArmState
 from armscout_core.tasks.arm_task import ArmTask
 
 from .parts.faults import FaultInjector
 from .parts.flaws import Latency, NoisyEncoders
+from .parts.gears import Gears
 from .parts.hands import ServoGripper
 from .parts.part import Part, Transmission
 from .parts.props import Block, Table, TaskObject
+from .parts.tolerances import EncoderDiscs
 from .physics import FINE_TIMESTEP, Physics, driven_spec, exclude_overlaps, timesteps_per_period
 
 PartT = TypeVar("PartT", bound=Part)
@@ -34,8 +37,10 @@ class Plant:
         start_stamp: int = 0,
         parts: Sequence[Part] = (),
         max_timestep: float = FINE_TIMESTEP,
+        seed: int = 0,
     ) -> None:
-        self.task, self._stamp, self._parts = task, start_stamp, list(parts)
+        """`seed` is the one that its parts were drawn from, for what else belongs to this arm."""
+        self.task, self.seed, self._stamp, self._parts = task, seed, start_stamp, list(parts)
         self._timesteps = timesteps_per_period(task, max_timestep)
         spec = driven_spec(task, max_timestep, [name for part in parts for name in part.fingers])
         if task.law.envelope.links_collide:
@@ -50,6 +55,8 @@ class Plant:
         self.injector, self.encoders = self.part(FaultInjector), self.part(NoisyEncoders)
         self.table, self.object, self.block = self.part(Table), self.part(TaskObject), self.part(Block)
         self.gripper, self.latency = self.part(ServoGripper), self.part(Latency)
+        self.gears, self.discs = self.part(Gears), self.part(EncoderDiscs)
+        self.is_rough = self.gears is not None
         self.reset()
 
     def part(self, kind: type[PartT]) -> PartT | None:
@@ -89,6 +96,8 @@ class Plant:
     def advance(self, torque: Array, timesteps: int) -> None:
         """Only the physics and the transmissions, for a caller with a clock of its own."""
         motors = slice(len(self.physics.driven))
+        if self.gears:
+            self.gears.renew()
         for count in [1] * timesteps if self._transmissions else [timesteps]:
             command = torque
             for transmission in self._transmissions:
@@ -98,9 +107,10 @@ class Plant:
 
     def state(self) -> ArmState:
         """As the sensors read it, with the task's object if it has one."""
-        return self.encoders.read(self.exact_state) if self.encoders else self.exact_state()
+        return self.encoders.read(self.exact_state, self.discs) if self.encoders else self.exact_state()
 
     def exact_state(self) -> ArmState:
+        """The motors' true angles and velocities."""
         position, velocity = self.data.qpos[self.physics.driven], self.data.qvel[self.physics.driven]
         if rigid := self.physics.rigid:
             position, velocity = (np.concatenate([each, np.zeros(rigid)]) for each in (position, velocity))
@@ -132,6 +142,10 @@ class Plant:
         for part in self._parts:
             part.after_match()
 
+    def warm(self, seconds: float) -> None:
+        """As if a rough arm had been running for so long since its reset."""
+        self.data.time += seconds
+
     # The truth, for scoring and for pictures. No controller may hear it.
 
     @property
@@ -145,9 +159,17 @@ class Plant:
 
     def true_hand(self) -> Array:
         """(3,) m. Ask on every control period, because backlash depends on the way that the joints took."""
-        angles = self.exact_state().position
-        return self.hand_at(self.injector.link_angles(angles) if self.injector else angles)
+        return self.physics.hand_at(self._true_angles())
+
+    def true_pose(self) -> HandPose:
+        """The same, with its orientation."""
+        return self.physics.pose_at(self._true_angles())
 
     def hand_at(self, configuration: Array) -> Array:
-        """(3,) m: where the true hand is at these encoder angles, backlash aside."""
-        return self.physics.hand_at(configuration)
+        """(3,) m: where the true hand rests at these encoder angles, amid any play that no load takes up."""
+        angles = configuration - self.discs.error(configuration) if self.discs else configuration
+        return self.physics.hand_at(self.gears.at_rest(angles) if self.gears else angles)
+
+    def _true_angles(self) -> Array:
+        angles = self.exact_state().position
+        return self.injector.link_angles(angles) if self.injector else angles

@@ -8,19 +8,20 @@ from armscout_core.arrays import Array
 from armscout_core.errors import InputError
 from armscout_core.tasks.recover import MAX_DRAWS, RecoverTask
 
-from .physics import Physics
+from .plant import Plant
 
 REST_SECONDS = 0.3
 REST_DISTANCE = 0.001  # m that the hand may move in that time
 
 
-def draw_target(task: RecoverTask, physics: Physics, rng: np.random.Generator) -> Array:
+def draw_target(task: RecoverTask, plant: Plant, rng: np.random.Generator) -> Array:
     """Where the true hand is, in a configuration that the joints that are left can take without contact."""
-    seized, start = list(physics.seized), physics.hand_at(physics.start)
+    physics = plant.physics
+    seized, start = list(physics.seized), plant.hand_at(physics.start)
     for _ in range(MAX_DRAWS):
         configuration = task.draw_configuration(rng)
         configuration[seized] = physics.start[seized]
-        target = physics.hand_at(configuration)
+        target = plant.hand_at(configuration)
         if task.is_fair_target(target, start) and physics.can_take(configuration):
             return target
     raise InputError("with these faults the arm cannot reach any valid target", "faults")

@@ -59,7 +59,8 @@ class Standin:
         drivers = task.arm.profile.hardware.drivers if task.arm.profile.hardware else {}
         own_frame = drivers[config.driver].base_frame if config.driver in drivers else None
         self.base_frame = own_frame or task.arm.base_frame
-        self.plant = make_plant(task, 0, load_faults(config.faults, task, config.seed), config.seed, extras)
+        faults = load_faults(config.faults, task, config.seed)
+        self.plant = make_plant(task, 0, faults, config.seed, extras, config.is_rough)
         if task.arm.profile.reach:  # models often have no friction, and the check relies on a real arm's
             self.plant.physics.friction = np.maximum(
                 self.plant.physics.friction, LEAST_FRICTION * task.law.torque.most
@@ -210,6 +211,8 @@ class Standin:
         behaviour, state, fault = self.behaviour, self.plant.exact_state(), self.fault
         truth = np.array([state.position, state.velocity, self.plant.effort()])
         position, velocity, effort = self._rng.normal(truth, np.array(NOISE)[:, None])
+        if self.plant.discs:
+            position = self.plant.discs.read(position)
         if behaviour.wraps:
             position = np.arctan2(np.sin(position), np.cos(position))
         position += 2 * np.pi * np.array(behaviour.turns)

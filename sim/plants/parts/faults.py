@@ -13,19 +13,19 @@ from armscout_core.robot.joints import NANOSECONDS
 from armscout_core.tasks.parts.fault_model import FaultModel
 
 from ..physics import Physics
-from .part import Part
+from .part import NO_MASS, POINT_MASS, Part
 
 PAYLOAD = "armscout/payload"
-NO_MASS = 1e-9  # kg
 
 
 class FaultInjector(Part):
     """Strikes each fault when it is due. The plant's joint angles are then the encoders'."""
 
-    def __init__(self, fault_model: FaultModel, faults: Sequence[Fault]) -> None:
+    def __init__(self, fault_model: FaultModel, faults: Sequence[Fault], frames: Array | None = None) -> None:
+        """`frames` are the frame corrections of the healthy arm, which its faults come on top of."""
         self._arm, self._links, self._home = fault_model.arm, fault_model.links, fault_model.law.home
         self.struck: list[Fault] = []  # as they now are
-        self.frame_corrections = self._links.no_corrections()
+        self.frame_corrections = self._links.no_corrections() if frames is None else frames
         self._given, self._coming = list(faults), sorted(faults, key=lambda fault: fault.at)
         self._bias = np.zeros_like(self._home)  # N·m
         self._play = np.zeros_like(self._home)  # rad either way, between each encoder and its link
@@ -34,9 +34,7 @@ class FaultInjector(Part):
     def build(self, spec: mujoco.MjSpec) -> None:
         """A weight in the hand, which gravity compensation does not know."""
         place = self._arm.kinematics.model.site(HAND).pos
-        spec.site(HAND).parent.add_body(
-            name=PAYLOAD, pos=place, ipos=[0, 0, 0], mass=NO_MASS, inertia=[1e-12] * 3, explicitinertial=True
-        )
+        spec.site(HAND).parent.add_body(name=PAYLOAD, pos=place, **POINT_MASS)
 
     def attach(self, physics: Physics) -> None:
         super().attach(physics)

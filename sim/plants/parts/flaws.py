@@ -11,6 +11,7 @@ from armscout_core.robot.joints import ArmState
 
 from ..physics import Physics
 from .part import Part, Transmission
+from .tolerances import EncoderDiscs
 
 ROTORS, FRICTIONS = (0.7, 1.4), (0.8, 1.2)  # times the model's
 ANGLE_NOISE, SPEED_NOISE = 0.0002, 0.004  # standard deviations in rad and rad/s
@@ -87,10 +88,11 @@ class NoisyEncoders(Part):
     def after_period(self) -> None:
         self._reading = None
 
-    def read(self, exact_state: Callable[[], ArmState]) -> ArmState:
+    def read(self, exact_state: Callable[[], ArmState], discs: EncoderDiscs | None) -> ArmState:
         if self._reading is None:
             true = exact_state()
             noise = self.rng.standard_normal((2, len(true.position)))
             position = true.position + ANGLE_NOISE * noise[0]
+            position = discs.read(position) if discs else position
             self._reading = replace(true, position=position, velocity=true.velocity + SPEED_NOISE * noise[1])
         return self._reading

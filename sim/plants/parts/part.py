@@ -8,6 +8,10 @@ from armscout_core.arrays import Array
 
 from ..physics import Physics
 
+NO_MASS = 1e-9  # kg
+# A body whose mass is set once the model is compiled.
+POINT_MASS = {"ipos": [0, 0, 0], "mass": NO_MASS, "inertia": [1e-12] * 3, "explicitinertial": True}
+
 
 class Part:
     """Something that is added to an arm in MuJoCo. It overrides only the hooks that it needs."""
