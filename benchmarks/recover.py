@@ -1,8 +1,8 @@
-"""`scout` and its baselines on arms with untold faults, in one process and in simulated time.
+"""`scout` and its baselines on rough arms with untold faults, in one process and in simulated time.
 
     .venv/bin/python -m benchmarks.recover [GROUP ...] [--resume]
 
-A seed is one arm: its faults, its rotors and frictions, and its targets. Settings were tuned on seeds from
+A seed is one arm: its faults, its flaws, its camera and its targets. Settings were tuned on seeds from
 1000 up.
 """
 
@@ -24,27 +24,26 @@ from rigs.recover import RIG_STREAM, Condition, trial
 from sim.plants.fault_list import DRAWN, draw_fault, joints_for
 
 THREE, TRACKER = {"faults": "random:3"}, {"sensing": "tracker"}
-ONE_FAULT = {name: Condition(one_fault=name) for name in DRAWN}
-CASES = {
+MAIN_CASES = {
     "three faults": Condition(THREE),
-    "three faults, 120 s": Condition(THREE | {"practice_seconds": 120}),
-    "three faults, tracker, 30 s": Condition(THREE | TRACKER | {"practice_seconds": 30}),
+    "three faults, tracker": Condition(THREE | TRACKER),
     "healthy": Condition(),
-    **ONE_FAULT,
-    "frames off, tracker": Condition(TRACKER, frames_off=True),
-    "45 degrees, tracker": Condition(TRACKER, large_offset=np.radians(45)),
-    "three faults, backlash": Condition(THREE, backlash=np.radians(1)),
-    "three faults, late reward": Condition(THREE, late_reward=0.1),
-    "three faults, wrong reward": Condition(THREE, wrong_reward=0.02),
-    "three faults, camera off": Condition(THREE | TRACKER, camera_off=True),
 }
-BASELINE_CASES = ["healthy", *ONE_FAULT, "frames off, tracker", "45 degrees, tracker"]
+SIDE_CASES = {
+    "three faults, marker": Condition(THREE | {"sensing": "marker"}),
+    "three faults, camera off": Condition(THREE | TRACKER, camera_off=True),
+    "three faults, poor reward": Condition(THREE, late_reward=0.1, wrong_reward=0.02),
+    "three faults, backlash": Condition(THREE, backlash=np.radians(1)),
+    "45 degrees, tracker": Condition(TRACKER, large_offset=np.radians(45)),
+}
+CASES = MAIN_CASES | SIDE_CASES | {name: Condition(one_fault=name) for name in DRAWN}
+ONE_FAULT = [(DRAWN[seed % len(DRAWN)], seed) for seed in range(6 * len(DRAWN))]  # each on an arm of its own
 BASELINES = ["jacobian-integral", "jacobian-integral, tracker"]
-SECONDS = [10, 15, 20, 30, 60]
+SECONDS = [20, 30]
 OTHER_ARMS = ["desk"]  # `benchmarks.arms` has makers' arms
 DRIVERS = ["kinova", "ros2_control", "ada", "joint_state"]
-STRIKES = ["none", "seized", "weak", "strong", "reversed", "friction", "torque_bias", "payload"]
-ARMS, FEWER_ARMS, FEW_ARMS = range(50), range(20), range(10)
+STRIKES = ["seized", "weak", "strong", "reversed", "friction", "torque_bias", "payload"]
+ARMS, FEW_ARMS, FEWEST_ARMS = range(50), range(8), range(4)
 WATCH_SECONDS = 30  # for which a fault may go unnoticed
 
 
@@ -81,10 +80,8 @@ def on_the_watch(strike: str, agent: str, seed: int, folder: Path) -> dict[str, 
     assert cell.run(100, until=lambda: cell.seen("diagnosis"))
     cell.run(rng.uniform(2, 6))
     plant, struck = cell.standin.plant, cell.now
-    if strike != "none":
-        task = plant.task
-        fault = draw_fault(strike, int(rng.choice(joints_for(strike, task))), task, rng)
-        plant.injector.strike(fault.model_copy(update={"at": struck}))
+    fault = draw_fault(strike, int(rng.choice(joints_for(strike, plant.task))), plant.task, rng)
+    plant.injector.strike(fault.model_copy(update={"at": struck}))
     is_noticed = cell.run(WATCH_SECONDS, until=lambda: cell.seen("changed") or not cell.guard.passes_requests)
     return {
         "noticed": int(bool(is_noticed)),
@@ -94,25 +91,27 @@ def on_the_watch(strike: str, agent: str, seed: int, folder: Path) -> dict[str, 
 
 
 GROUPS: dict[str, tuple[Callable[..., dict[str, Any]], list[Key]]] = {
-    "recover": (on_the_jaco, list(product(CASES, ["scout"], ARMS))),
-    "recover-arms": (
-        on_another_arm,
-        [*product(OTHER_ARMS, ["scout"], FEWER_ARMS), *product(OTHER_ARMS, BASELINES[:1], FEW_ARMS)],
+    "recover": (
+        on_the_jaco,
+        [*product(MAIN_CASES, ["scout"], ARMS), *((name, "scout", seed) for name, seed in ONE_FAULT)],
     ),
+    "recover-harder": (on_the_jaco, list(product(SIDE_CASES, ["scout"], FEW_ARMS))),
+    "recover-arms": (on_another_arm, list(product(OTHER_ARMS, ["scout", BASELINES[0]], FEW_ARMS))),
     "recover-baselines": (
         on_the_jaco,
         [
             *product(["three faults"], BASELINES, ARMS),
-            *product(BASELINE_CASES, BASELINES, FEW_ARMS),
             *product(["three faults"], ["random"], FEW_ARMS),
+            *product(["healthy"], BASELINES, FEW_ARMS),
+            *((name, method, seed) for name, seed in ONE_FAULT for method in BASELINES),
         ],
     ),
-    "recover-emuq": (with_emuq, list(product(["healthy", "three faults"], ["emuq, 500 s"], FEW_ARMS))),
+    "recover-emuq": (with_emuq, list(product(["three faults"], ["emuq, 500 s"], FEWEST_ARMS))),
     "recover-time": (
         by_time,
-        list(product([f"{each} s" for each in SECONDS], ["uncertainty", "random"], FEWER_ARMS)),
+        list(product([f"{each} s" for each in SECONDS], ["uncertainty", "random"], FEW_ARMS)),
     ),
-    "recover-watch": (on_the_watch, list(product(STRIKES, ["scout"], range(8)))),
+    "recover-watch": (on_the_watch, list(product(STRIKES, ["scout"], FEWEST_ARMS))),
 }
 
 

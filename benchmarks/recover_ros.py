@@ -14,7 +14,7 @@ from rigs.recover import Condition, trial
 from rigs.ros.recover import goal_errors, practise
 from rigs.ros.standin_graph import Rig
 
-ARMS, TARGETS = 10, 20
+ARMS, TARGETS = 4, 20
 DOMAIN = 210
 TOLERANCE = 0.01  # m
 

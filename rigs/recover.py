@@ -32,7 +32,6 @@ class Condition:
     one_fault: str | None = None  # one of `fault_list.DRAWN`, on a random joint
     large_offset: float = 0.0  # rad, on a random joint's encoder
     backlash: float = 0.0  # rad, on every joint
-    frames_off: bool = False  # every joint's, by about 1° and 3 mm
     late_reward: float = 0.0  # s
     wrong_reward: float = 0.0  # the share of readings
     camera_off: bool = False  # its pose in the base frame, by 1° and 5 mm
@@ -104,13 +103,6 @@ def prepared(condition, seed, agent="scout"):
     env = make_env(run.config)
     for joint in range(len(task.home)) if condition.backlash else ():
         env.plant.injector.strike(Fault(kind="backlash", joint=joint + 1, size=condition.backlash))
-    if condition.frames_off:
-        frame_corrections = task.links.no_corrections()
-        frame_corrections[:-1] = turns_about(
-            np.radians(1) * _directions(rng, len(task.home)), task.links.anchors
-        )
-        frame_corrections[:-1, :3, 3] += 0.003 * _directions(rng, len(task.home))
-        env.plant.injector.misalign(frame_corrections)
     corruptions = (
         condition.late_reward,
         condition.wrong_reward,
@@ -146,19 +138,25 @@ def judged(diagnosis, truth):
     """Backlash is left out, because no diagnosis can name it."""
     true = {(each.kind, each.joint): each.size for each in truth if each.kind != "backlash"}
     named = {(each.kind, each.joint): each for each in diagnosis.faults}
-    listed = {(other.kind, other.joint) for each in diagnosis.faults for other in each.look_alikes}
+    listed = set().union(*map(_sites, diagnosis.faults))
     sized = [(true[site], named[site].interval) for site in true if site in named]
     # Such an interval holds the size by construction.
     sized = [(size, interval) for size, interval in sized if size != -1]
     return {
         "faults": len(true),
         "named": len(true.keys() & named.keys()),
-        "named_or_listed": len(true.keys() & (named.keys() | listed)),
+        "named_or_listed": len(true.keys() & listed),
         "faults_claimed": len(named),
+        "falsely_claimed": sum(true.keys().isdisjoint(_sites(each)) for each in diagnosis.faults),
         "intervals": len(sized),
         "intervals_holding": sum(low <= size <= high for size, (low, high) in sized),
         "trusted": int(diagnosis.problem is None),
     }
+
+
+def _sites(found):
+    """The kind and the joint of a named fault, and of its look-alikes."""
+    return {(each.kind, each.joint) for each in (found, *found.look_alikes)}
 
 
 def _own_faults(condition, task, rng):

@@ -16,7 +16,8 @@ GROUPS = {  # by benchmark: the tables that its command takes by name
     "many-joints many-joints-chance many-joints-ablation",
     "liberty": "liberty pick-and-place ppo scripted shipped "
     "jaco-push jaco-locks liberty-ablation liberty-ros",
-    "recover": "recover recover-arms recover-baselines recover-emuq recover-time recover-watch",
+    "recover": "recover recover-arms recover-baselines recover-emuq recover-harder recover-time "
+    "recover-watch",
     "work": "work work-circle work-slip work-pick-up",
 }
 BENCHMARKS = {name: benchmark for benchmark, names in GROUPS.items() for name in names.split()}

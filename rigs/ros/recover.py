@@ -32,7 +32,8 @@ def goal_errors(rig, faults, seed, targets):
     for number in range(1, targets + 1):
         target = twin.draw_target(np.random.default_rng(target_seed(seed, "evaluation", number)).spawn(1)[0])
         seconds = _seconds_to_serve(rig, target) if rig.guard["enabled"] else np.inf
-        error = np.linalg.norm(twin.plant.hand_at(np.array(rig.truth.position)) - target)
+        angles = np.array(rig.truth.position)  # the motors', and `hand_at` takes the encoders'
+        error = np.linalg.norm(twin.plant.hand_at(angles + twin.plant.discs.error(angles)) - target)
         errors.append(error if seconds <= twin.task.definition.episode_seconds else np.inf)
     return np.array(errors)
 
