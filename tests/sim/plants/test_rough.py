@@ -48,8 +48,9 @@ def friction_met(plant, joint, angles, velocity, seconds=0.0):
     plant.warm(TASK.arm.period)
     plant.data.qvel[joint] = velocity
     plant.advance(np.sign(velocity) * 8 * np.eye(6)[joint], 1)
-    inertia = MODEL.mass_matrix(angles)[joint, joint] - MODEL.model.dof_armature[joint]
-    spent = (inertia + plant.physics.rotors[joint]) * (plant.data.qvel[joint] - velocity) / 0.005
+    momenta = np.empty(6)
+    mujoco.mj_mulM(plant.model, plant.data, momenta, plant.data.qvel - velocity * np.eye(6)[joint])
+    spent = momenta[joint] / plant.model.opt.timestep
     spent += weight_of(plant, angles)[joint] + MODEL.damping[joint] * velocity
     return np.sign(velocity) * (plant.effort()[joint] - spent)
 
