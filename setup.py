@@ -34,7 +34,9 @@ setup(
     name="armscout",
     python_requires=">=3.10",
     packages=find_packages(include=[*PACKAGES, *(f"{name}.*" for name in PACKAGES)]),
-    package_data={"armscout": ["py.typed", "reports/replay/report.[hj]*", "drafting/profile.yaml.jinja"]},
+    package_data={
+        "armscout": ["py.typed", "reports/*/*.html", "reports/pages/report.js", "drafting/profile.yaml.jinja"]
+    },
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/armscout"]),
         (SHARE, ["package.xml"]),

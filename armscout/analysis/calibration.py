@@ -1,5 +1,7 @@
 """Hands a recording to the calibration."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from armscout.analysis.result import Missing, require_real_motion
@@ -8,11 +10,17 @@ from armscout.recordings.series import ABSURD, Series
 from armscout_calibration.measurements.motion import RecordedMotion, Signal
 from armscout_calibration.recorded.calibration import RecordedCalibration, calibrate
 from armscout_core.config.run_config import OWN_RECOVER_TASK, TaskConfig
+from armscout_core.description.profile import RobotProfile
 from armscout_core.errors import InputError
 from armscout_core.tasks.recover import RecoverTask
 from armscout_core.tasks.registry import load_arm_task
 
 LEAST_STATES = 10
+
+
+def task_of(profile: RobotProfile, **settings: object) -> RecoverTask:
+    config = TaskConfig(task=OWN_RECOVER_TASK if profile.reach else "jaco-recover")
+    return RecoverTask.of(load_arm_task(config.model_copy(update=settings), None, profile))
 
 
 def recover_task(recording: Recording) -> RecoverTask:
@@ -23,14 +31,15 @@ def recover_task(recording: Recording) -> RecoverTask:
     if recording.task and recording.task.scene:
         raise Missing("the arm handles an object, whose forces would pass for faults")
     locks = recording.runs[0].config.model_dump(include={"locked", "locked_at"}) if recording.runs else {}
-    config = TaskConfig(task=OWN_RECOVER_TASK if profile.reach else "jaco-recover")
     try:
-        return RecoverTask.of(load_arm_task(config.model_copy(update=locks), None, profile))
+        return task_of(profile, **locks)
     except InputError as error:
         raise Missing(f"it needs a Jaco, or a profile with a reach section: {error}") from error
 
 
-def calibrate_recording(recording: Recording, task: RecoverTask) -> RecordedCalibration:
+def calibrate_recording(
+    recording: Recording, task: RecoverTask, *, with_torques: bool = True
+) -> RecordedCalibration:
     """If the controller noticed a change in its arm, only what follows the last one counts."""
     require_real_motion(recording)
     changes = [float(recording.seconds(event.stamp)) for event in recording.named("changed")]
@@ -39,7 +48,7 @@ def calibrate_recording(recording: Recording, task: RecoverTask) -> RecordedCali
     if len(motion.angles) < LEAST_STATES:
         after = f" after the arm changed at {start:.0f} s" * bool(changes)
         raise Missing(f"it has fewer than {LEAST_STATES} joint states{after}")
-    calibration = calibrate(task, motion)
+    calibration = calibrate(task, motion if with_torques else replace(motion, applied=None, efforts=None))
     if changes:
         calibration.diagnosis.notes.append(
             f"the controller noticed a change at {start:.0f} s; only the rest is judged"
@@ -73,6 +82,7 @@ def _motion(recording: Recording, start: float) -> RecordedMotion:
         applied=signal(recording.applied),
         efforts=signal(efforts),
         efforts_problem=efforts_problem,
+        commands=signal(recording.reference),
         hand=signal(_beside_states(recording, recording.hand.series)),
         hand_problem=recording.hand.remark,
         practice_goals=signal(recording.practice_goals),

@@ -30,8 +30,12 @@ def limits(recording: Recording) -> Figures:
     task = recording.runs[0].task if recording.runs else None  # later runs only lock more joints
     cell = "the table, the box and the torque rates"
     if profile.draft:
-        not_judged = [f"the draft's guesses at safe speeds, {cell}"]
-        profile, task = _as_rated(profile), None
+        not_judged = [
+            f"the draft's guesses at safe speeds, {cell}"
+            if profile.hardware
+            else f"{cell}, which only a profile states"
+        ]
+        profile, task = as_rated(profile), None
         unrated = {"speed": "max_speed", "torque": "max_torque"}
         not_judged += [
             f"the {kind} of {listed(names)}, for which the model file has no limit"
@@ -56,9 +60,9 @@ def limits(recording: Recording) -> Figures:
     return {"closest": closest, "not_judged": not_judged}
 
 
-def _as_rated(profile: RobotProfile) -> RobotProfile:
+def as_rated(profile: RobotProfile) -> RobotProfile:
     """With the limits of the model file, which are infinite where it has none."""
-    read = read_model(profile.model.file)
+    read = read_model(profile.model.file, profile.model.needs_shapes)
     model, joints = read.spec.compile(), []
     for joint in profile.joints:
         own = rated(model, joint.model_name, read.speeds.get(joint.model_name, np.inf))

@@ -49,7 +49,7 @@ def delays(recording: Recording) -> Figures:
 
 def _arrivals(recording: Recording) -> Figures:
     """In lock-step the simulator waits for the others, so a pause is no gap."""
-    if recording.is_in_lockstep:
+    if recording.is_in_lockstep or recording.is_table:
         return dict.fromkeys(["arrival_gaps", "longest_arrival_gap_ms"])
     pauses = np.diff(np.sort(recording.states.heard))
     longest_usual = max(GAP * np.median(np.diff(recording.states.stamps)), LEAST_ARRIVAL_GAP)
@@ -63,7 +63,7 @@ def _ages(recording: Recording) -> Array:
     """ns from each stamp to its arrival. None at all if their clock is another, or has slipped."""
     ages = recording.states.heard - recording.states.stamps
     is_comparable = recording.is_stamped and np.percentile(np.abs(ages), 90) < SAME_CLOCK
-    is_a_delay = is_comparable and not (recording.is_in_lockstep or _slip(recording))
+    is_a_delay = is_comparable and not (recording.is_in_lockstep or recording.is_table or _slip(recording))
     return np.asarray(ages if is_a_delay else ages[:0])
 
 

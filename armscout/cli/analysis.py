@@ -10,9 +10,12 @@ import typer
 from threadpoolctl import threadpool_limits
 
 from armscout.cli.flags import (
+    ColumnsFlag,
+    HandFlag,
     HandTopicFlag,
     JsonFlag,
     MovedRobotFlag,
+    SocketDistanceFlag,
     TopicFlag,
     option,
 )
@@ -21,7 +24,8 @@ from armscout_core.errors import InputError
 
 def replay(
     bag: Annotated[
-        Path, typer.Argument(metavar="BAG", help="A rosbag2 folder, or a .mcap, .db3 or .bag file.")
+        Path,
+        typer.Argument(metavar="RECORDING", help="A rosbag2 folder; a .mcap, .db3 or .bag file; or a table."),
     ],
     policy: Annotated[
         Path | None, option("RUN_OR_POLICY", "Compare this policy, and estimate its success.")
@@ -32,9 +36,18 @@ def replay(
     topic: TopicFlag = None,
     hand_topic: HandTopicFlag = None,
     baseline: Annotated[
-        Path | None, option("BAG", "Show what has changed since this bag of the same arm.")
+        Path | None, option("RECORDING", "Show what has changed since this one of the same arm.")
     ] = None,
-    robot: Annotated[str | None, option("PROFILE", "Default: the bag's, or a shipped one that fits.")] = None,
+    robot: Annotated[
+        str | None, option("MODEL_OR_PROFILE", "Default: the bag's, or a shipped one that fits.")
+    ] = None,
+    hand: HandFlag = None,
+    columns: ColumnsFlag = None,
+    effort_unit: Annotated[
+        str | None,
+        option("NM,...", "The N·m in one unit of effort, such as an ampere: for all joints, or each."),
+    ] = None,
+    socket_distance: SocketDistanceFlag = None,
     tolerance: Annotated[
         float,
         typer.Option(min=0, max=2, help="The share of a torque limit within which two actions are the same."),
@@ -44,13 +57,27 @@ def replay(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Diagnose the arm in a bag, audit its motion, and judge a policy by it. Needs no ROS."""
+    """Diagnose the arm in a bag or a table, audit its motion, and judge a policy by it. Needs no ROS."""
     from armscout.commands.replay import replay as run_replay
-    from armscout.reports.replay.summary import replay_report
+    from armscout.commands.replay import report_of
 
     with threadpool_limits(1):
-        result = run_replay(bag, policy, out, topic, robot, tolerance, min_agreement, hand_topic, baseline)
-    print(json.dumps(result) if as_json else replay_report(result).as_text())
+        result = run_replay(
+            bag,
+            policy,
+            out,
+            topic,
+            robot,
+            tolerance,
+            min_agreement,
+            hand_topic,
+            baseline,
+            hand=hand,
+            columns=columns,
+            effort_unit=effort_unit,
+            socket_distance=socket_distance,
+        )
+    print(json.dumps(result) if as_json else report_of(result).as_text())
     raise typer.Exit(int(result["regression"].get("passed") is False))
 
 

@@ -53,12 +53,18 @@ SelfModelFlag = Annotated[str | None, option("RUN", "On jaco-push: use this scou
 DynamicsFlag = Annotated[str | None, option("FILE", "Use the matched simulator that replay wrote.")]
 SensingFlag = Annotated[
     str | None,
-    option("reward|tracker", "On a recover task: the hand signal. Default: reward."),
+    option("reward|tracker|marker", "On a recover task: the hand signal. Default: reward."),
 ]
 PracticeFlag = Annotated[str | None, option("S", "On a recover task: how long it practises. Default: 60.")]
 ConfigFlag = Annotated[Path | None, option("FILE", "A YAML file of settings.")]
 TopicFlag = Annotated[str | None, option("NAME", "The bag's joint-state topic, if several fit.")]
 HandTopicFlag = Annotated[str | None, option("NAME", "The bag's topic of a tracker.")]
+HandFlag = Annotated[str | None, option("NAME", "The model's link or site that is the hand.")]
+ColumnsFlag = Annotated[
+    str | None,
+    option("NAME[=TITLE][:UNIT],...", "A table's other titles and units, or its order if it has no header."),
+]
+SocketDistanceFlag = Annotated[float | None, option("M", "Between two sockets, which gives the arm's scale.")]
 RobotFlag = Annotated[str | None, option("PROFILE", "Your own arm, from armscout draft.")]
 MovedRobotFlag = Annotated[str | None, option("PROFILE", "The robot's profile, if it has moved.")]
 TargetSeedFlag = Annotated[

@@ -1,4 +1,4 @@
-"""`armscout replay`: runs each evaluation that the bag allows."""
+"""`armscout replay`: runs each evaluation that a recording allows."""
 
 import math
 from collections.abc import Callable
@@ -14,15 +14,21 @@ from armscout.analysis.matched_simulator import Match, match_simulator
 from armscout.analysis.off_policy import estimate
 from armscout.analysis.regression import Regression, regression
 from armscout.analysis.result import Figures, Missing
+from armscout.drafting.plain import open_robot
+from armscout.recordings.bag.contents import is_bag
 from armscout.recordings.bag.reader import read_bag
+from armscout.recordings.opening import read_data, scale_efforts
 from armscout.recordings.policy import open_bag
 from armscout.recordings.recording import Recording
+from armscout.recordings.table.table import Table
 from armscout.reports.replay import summary
 from armscout.reports.replay.files import ALWAYS_WRITTEN, write_report
 from armscout.reports.replay.verdict import verdict
+from armscout.reports.report import Report
 from armscout.reports.saving import require_room
 from armscout.training.opening import warn
 from armscout_calibration.recorded.calibration import RecordedCalibration
+from armscout_core.description.profile import RobotProfile
 from armscout_core.errors import InputError
 
 T = TypeVar("T")
@@ -39,15 +45,35 @@ def replay(
     min_agreement: float | None,
     hand_topic: str | None = None,
     baseline: Path | None = None,
+    *,
+    hand: str | None = None,
+    columns: str | None = None,
+    effort_unit: str | None = None,
+    socket_distance: float | None = None,
 ) -> Figures:
     """An evaluation that cannot run has only `missing`, the reason."""
     if math.isnan(tolerance + (min_agreement or 0)):
         raise InputError("--tolerance and --min-agreement must be numbers")
     if out:
         require_room(out, ALWAYS_WRITTEN)
-    recording, run = open_bag(bag, policy, topic, robot, hand_topic)
-    earlier = _open_baseline(baseline, recording, robot, hand_topic) if baseline else None
+    if hand and not robot:
+        raise InputError("--hand names a link of the model, so it needs --robot")
+    profile = open_robot(robot, hand) if robot else None
+    if policy and bag.exists() and not is_bag(bag):
+        raise InputError(f"--policy needs a bag with its episodes, and {bag} is not a bag")
+    recording: Recording | Table
+    recording, run = (
+        open_bag(bag, policy, topic, profile, hand_topic)
+        if policy
+        else (read_data([bag], profile, columns, topic, hand_topic), None)
+    )
+    if isinstance(recording, Table):
+        raise InputError(f"the rows of {bag} are separate poses, and not a motion")
+    if socket_distance is not None:
+        raise InputError(f"--socket-distance needs a table of sockets, and {bag} is a motion")
+    earlier = _open_baseline(baseline, recording, profile, hand_topic, columns) if baseline else None
     for each in filter(None, (recording, earlier)):
+        scale_efforts(each, effort_unit)
         if out and out.resolve().is_relative_to(each.source.path.resolve()):
             raise InputError(f"--out lies in the bag {each.source.path}, which must not change")
     compared = _tried(lambda: regression(recording, run, tolerance, min_agreement)) if run else NO_POLICY
@@ -82,12 +108,24 @@ def replay(
     return result
 
 
-def _open_baseline(path: Path, recording: Recording, robot: str | None, hand_topic: str | None) -> Recording:
-    """By the same topics, where it has them."""
+def report_of(result: Figures) -> Report:
+    return summary.replay_report(result)
+
+
+def _open_baseline(
+    path: Path, recording: Recording, robot: RobotProfile | None, hand_topic: str | None, columns: str | None
+) -> Recording:
+    """By the same topics or columns, where it has them."""
     try:
-        earlier = read_bag(path, None, robot, recording.profile, hand_topic, like=recording.source.topic)
+        earlier = (
+            read_bag(path, None, robot, recording.profile, hand_topic, like=recording.source.topic)
+            if is_bag(path)
+            else read_data([path], recording.profile, columns)
+        )
     except InputError as error:
         raise InputError(f"--baseline: {error}") from error
+    if isinstance(earlier, Table):
+        raise InputError(f"--baseline needs a motion, and the rows of {path} are separate poses")
     if earlier.names != recording.names:
         raise InputError(
             f"--baseline: {earlier.source.path} is of an arm with other joints than {recording.source.path}"

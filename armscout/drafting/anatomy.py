@@ -9,7 +9,7 @@ import mujoco
 import numpy as np
 
 from armscout_core.description.model import Tie, lineage, named, read_model, require_few_joints, ties
-from armscout_core.description.profile import ModelFiles
+from armscout_core.description.profile import ModelFiles, PlainModelFiles
 from armscout_core.description.ratings import RatedJoint, rated
 from armscout_core.description.urdf import Model
 
@@ -27,11 +27,15 @@ class Anatomy:
     links: list[str]  # the named bodies that those joints turn
     left_out: list[str]  # the other joints under the base
     warnings: list[str]
+    other_hands: list[str]  # the last links of the model's other arms
 
 
-def read_anatomy(file: str, hand: str | None, base: str | None) -> Anatomy:
-    """`hand` is a site or a body, and `base` a body. Without them, it takes the longest chain of hinges."""
-    read = read_model(file)
+def read_anatomy(file: str, hand: str | None, base: str | None, *, is_plain: bool = False) -> Anatomy:
+    """`hand` is a site or a body, and `base` a body. Without them, it takes the longest chain of hinges.
+
+    A model that `is_plain` will not be driven, so it needs neither meshes nor ranges.
+    """
+    read = read_model(file, needs_shapes=not is_plain)
     spec = read.spec
     model = spec.compile()
     tied = ties(spec)
@@ -41,6 +45,7 @@ def read_anatomy(file: str, hand: str | None, base: str | None) -> Anatomy:
     else:
         end = max([top, *_under(top, "body")], key=lambda body: _length(_hinges(body, top), tied))
         tip = _last_link(model, end, top, tied)
+        tip = _tool_frame(model, tip) if is_plain else tip
     wrist = tip.parent if isinstance(tip, mujoco.MjsSite) else tip
     names = [joint.name for joint in _hinges(wrist, top)]
     hinges = _independent(_hinges(wrist, top), tied)
@@ -48,15 +53,20 @@ def read_anatomy(file: str, hand: str | None, base: str | None) -> Anatomy:
     if not hinges or not all(names):
         raise ValueError("it needs revolute joints from its base to its hand, each with a name")
     root = top if base else _root(hinges[0].parent)
-    for joint in hinges:
+    for joint in () if is_plain else hinges:
         _require_range(joint, read)
     joints = [rated(model, joint.name, read.speeds.get(joint.name, np.inf)) for joint in hinges]
     return Anatomy(
-        ModelFiles(file=file, base_body=root.name or None, **_hand(model, tip, is_given=bool(hand))),
+        (PlainModelFiles if is_plain else ModelFiles)(
+            file=file,
+            base_body=root.name or None,
+            **_hand(model, tip, is_given=bool(hand) or (is_plain and bool(TOOL_POINT.search(tip.name)))),
+        ),
         joints,
         list(dict.fromkeys(joint.parent.name for joint in hinges if joint.parent.name)),
         [j.name for j in _under(root, "joint") if j.name and j.name not in [each.name for each in joints]],
         list(_warnings(read, hinges, tied)),
+        list(_other_hands(model, top, hinges, tied)),
     )
 
 
@@ -81,6 +91,21 @@ def _warnings(read: Model, hinges: list[Any], tied: dict[str, Tie]) -> Iterator[
             yield f"settings count joints from the base, so there '{joint.name}' is joint {number}"
         if (leader := tied[joint.name].leader) != joint.name:
             yield f"{joint.name} is driven through {leader}, but a driver must report and take {joint.name}"
+
+
+def _other_hands(model: mujoco.MjModel, top: Any, hinges: list[Any], tied: dict[str, Tie]) -> Iterator[str]:
+    """Of each branch that is about as long as the arm, and that is not on its last link."""
+    taken = [*hinges, *_under(hinges[-1].parent, "joint")]
+    while True:
+        own = {
+            body: _independent([joint for joint in _hinges(body, top) if joint not in taken], tied)
+            for body in _under(top, "body")
+        }
+        end = max(own, key=lambda body: len(own[body]))
+        if len(own[end]) < max(len(hinges) - 2, 3):
+            return
+        taken += _under(own[end][0].parent, "joint")
+        yield _last_link(model, end, top, tied).name or end.name
 
 
 def _under(body: Any, kind: str) -> list[Any]:
@@ -166,6 +191,17 @@ def _loops(model: mujoco.MjModel) -> Iterator[set[int]]:
 
 def _root(body: Any) -> Any:
     return _root(body.parent) if body.parent.parent is not None and body.parent.name else body
+
+
+def _tool_frame(model: mujoco.MjModel, link: Any) -> Any:
+    """By the names alone, since without meshes a gripper's body looks like a frame. Or else the link."""
+    rigid = [each for kind in ("body", "site") for each in _under(link, kind) if _is_on(model, each, link)]
+    named_so = [each for each in rigid[::-1] if TOOL_POINT.search(each.name)]
+    return min(
+        named_so,
+        key=lambda each: not isinstance(each, mujoco.MjsSite) and bool(FINGER.search(each.name)),
+        default=link,
+    )
 
 
 def _hand(model: mujoco.MjModel, tip: Any, *, is_given: bool) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from jinja2 import Environment, StrictUndefined
 
 from armscout.drafting.anatomy import Anatomy, read_anatomy
 from armscout.drafting.expansion import expanded, is_xacro
-from armscout.drafting.limits import Limits, draft_limits
+from armscout.drafting.limits import draft_limits
 from armscout.drafting.rehearsal import Rehearsal
 from armscout_core.config.files import require_new_file, shipped_names, write_atomically
 from armscout_core.config.run_config import OWN_TASK
@@ -56,10 +56,10 @@ def _draft(file: str, out: Path, hand: str | None, base: str | None) -> dict[str
     path = os.path.normpath(locate(file, out))
     with naming_model(path):
         anatomy = read_anatomy(path, hand, base)
-    limits = draft_limits(anatomy)
     name = f"my-{out.stem}" if out.stem in shipped_names("robots") else out.stem
+    text = rendered(name, file, anatomy)
     require_new_file(out)  # still
-    write_atomically(out, _rendered(name, file, anatomy, limits).encode())
+    write_atomically(out, text.encode())
     try:
         task_from_arguments(task=OWN_TASK, robot=str(out))
         rehearsal = Rehearsal(task_from_arguments(task=OWN_TASK, robot=str(out), locked="none"))
@@ -74,7 +74,9 @@ def _draft(file: str, out: Path, hand: str | None, base: str | None) -> dict[str
     }
 
 
-def _rendered(name: str, file: str, anatomy: Anatomy, limits: Limits) -> str:
+def rendered(name: str, file: str, anatomy: Anatomy) -> str:
+    """The text of the profile, which names its model as `file`."""
+    limits = draft_limits(anatomy)
     jinja = Environment(trim_blocks=True, keep_trailing_newline=True, undefined=StrictUndefined)
     jinja.filters |= {"quoted": _quoted, "down": _rounded_down}
     return jinja.from_string(files(__package__).joinpath("profile.yaml.jinja").read_text("utf-8")).render(

@@ -12,6 +12,7 @@ from armscout.exporting.urdf import as_text, corrected_urdf
 from armscout.training.opening import open_given
 from armscout_core.config.files import require_new_file, write_together
 from armscout_core.config.settings import Settings
+from armscout_core.description.profile import RobotProfile
 from armscout_core.description.urdf import has_urdf_name, is_urdf
 from armscout_core.errors import InputError
 from armscout_core.learning.checkpoint import load_checkpoint
@@ -33,9 +34,7 @@ def export(
         raise InputError(f"the model in {path} is not to be trusted, so no planner may have it: {problem}")
     task = RecoverTask.of(run.arm_task)
     profile = task.arm.profile
-    kind, suffix = ("URDF", ".urdf") if is_urdf(profile.model.file) else ("MJCF", ".xml")
-    if has_urdf_name(str(out)) != is_urdf(profile.model.file):
-        raise InputError(f"--out: the model of {profile.name} is {kind}, so name the file {out.stem}{suffix}")
+    kind = require_same_format(out, profile)
     connection = connection_of(run, checkpoint.metadata.driver, driver, namespace)
     corrections = corrections_of(model, task, connection)
     if kind == "URDF":
@@ -48,3 +47,11 @@ def export(
     write_together({file: content.encode() for file, content in ({out: text} | beside).items()})
     written = {"model": str(out), "format": kind, "hand": hand, "moveit": list(map(str, beside))}
     return written | {"driver": connection.driver} | model.diagnosis.as_fields()
+
+
+def require_same_format(out: Path, profile: RobotProfile) -> str:
+    """Returns its name."""
+    kind, suffix = ("URDF", ".urdf") if is_urdf(profile.model.file) else ("MJCF", ".xml")
+    if has_urdf_name(str(out)) != is_urdf(profile.model.file):
+        raise InputError(f"--out: the model of {profile.name} is {kind}, so name the file {out.stem}{suffix}")
+    return kind

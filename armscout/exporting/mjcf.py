@@ -6,15 +6,21 @@ from scipy.spatial.transform import Rotation
 
 from armscout.exporting.corrections import Corrections
 from armscout_core.arrays import Array
-from armscout_core.description.model import HAND, arm_spec, pose_in_parent
+from armscout_core.description.model import HAND, add_hand, arm_spec, pose_in_parent, whole_spec
 from armscout_core.description.profile import RobotProfile
 
 SEIZED_PLAY = 0.0005  # rad either side, since MuJoCo refuses an empty range
 
 
-def corrected_mjcf(profile: RobotProfile, corrections: Corrections) -> tuple[str, str]:
-    """The text, and the name of the site that is the hand."""
-    spec = arm_spec(profile.model, profile.model_names)
+def corrected_mjcf(
+    profile: RobotProfile, corrections: Corrections, *, is_whole: bool = False
+) -> tuple[str, str]:
+    """The text, and the name of the site that is the hand. The whole has its fingers, motors and scene."""
+    if is_whole:
+        spec = whole_spec(profile.model)[0]
+        add_hand(spec, profile.model)
+    else:
+        spec = arm_spec(profile.model, profile.model_names)
     model = spec.compile()
     for name, correction in corrections.joints.items():
         joint, compiled = spec.joint(name), model.joint(name)
@@ -28,8 +34,10 @@ def corrected_mjcf(profile: RobotProfile, corrections: Corrections) -> tuple[str
             _reverse(spec, joint)
         joint.range = np.degrees(ends) if joint.compiler.degree else ends
     hand = spec.site(HAND)
-    _place(hand, corrections.hand, model.site(HAND).pos, model.site(HAND).quat)
     hand.name = profile.model.hand_site or HAND
+    if profile.model.hand_site and corrections.is_beside_hand:
+        hand = hand.parent.add_site(name=HAND, group=5)
+    _place(hand, corrections.hand, model.site(HAND).pos, model.site(HAND).quat)
     _embed_meshes(spec, model)
     _drop_textures(spec)
     spec.comment = corrections.comment

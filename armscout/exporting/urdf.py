@@ -1,5 +1,6 @@
 """The user's own URDF, with corrected joints, and meshes that ROS can find. All else in it stays as it is."""
 
+import os
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -18,17 +19,23 @@ from armscout_core.description.urdf import parse_robot
 from armscout_core.errors import InputError
 
 HAND_FRAME = "corrected_hand"
+NEGLIGIBLE = 2e-5  # m or rad, for which no frame is added
 ENDS = {"limit": ("lower", "upper"), "safety_controller": ("soft_lower_limit", "soft_upper_limit")}  # by tag
 
 
 def corrected_urdf(
-    profile: RobotProfile, corrections: Corrections, names: Iterable[str]
+    profile: RobotProfile, corrections: Corrections, names: Iterable[str], out: Path | None = None
 ) -> tuple[Element, str]:
-    """Its root, and the name of the link that is the hand. The profile's joints get these `names`."""
+    """Its root, and the name of the link that is the hand. The profile's joints get these `names`.
+
+    With `out`, where it will lie, a mesh keeps the form of its name. Otherwise each gets one that ROS finds.
+    """
     source = Path(profile.model.file).resolve()
     robot = parse_robot(source)
     robot.insert(0, Comment(corrections.comment))
-    hand = _correct_hand(robot, profile.model, corrections)  # before a seized joint looks like a tool's mount
+    hand = _correct_hand(
+        robot, profile.model, corrections, needs_frame=out is None
+    )  # before a seized joint looks like a tool's mount
     joints = {joint.get("name", ""): joint for joint in robot.findall("joint")}
     for name, correction in corrections.joints.items():
         _set_origin(joints[name], correction.frame @ _origin(joints[name]))
@@ -38,7 +45,7 @@ def corrected_urdf(
         elif correction.is_reversed:
             opposite = _numbers(-_axis(joints[name]))
             _child(joints[name], "axis").set("xyz", opposite)
-    all_ties = ties(read_model(str(source)).spec)
+    all_ties = ties(read_model(str(source), needs_shapes=False).spec)
     for name in profile.model_names:  # MoveIt plans for no mimic, so a crank that led it now follows it
         _remove(joints[name], joints[name].findall("mimic"))
     for name, tie in following(all_ties, profile.model_names, list(all_ties)).items():
@@ -46,7 +53,8 @@ def corrected_urdf(
     _rename(robot, dict(zip(profile.model_names, names, strict=True)))
     for asset in robot.iterfind(".//*[@filename]"):
         if asset.tag in ("mesh", "texture"):  # and not a Gazebo plugin
-            asset.set("filename", _address(asset.attrib["filename"], source))
+            name = asset.attrib["filename"]
+            asset.set("filename", _name_from(out.resolve(), name, source) if out else _address(name, source))
     return robot, hand
 
 
@@ -74,15 +82,30 @@ def _address(name: str, source: Path) -> str:
     return name if "://" in name else (source.parent / name).resolve().as_uri()
 
 
-def _correct_hand(robot: Element, files: ModelFiles, corrections: Corrections) -> str:
+def _name_from(out: Path, name: str, source: Path) -> str:
+    """What leads from the file `out` to the mesh that `name` leads to from `source`."""
+
+    def found(near: Path) -> Path | None:
+        with suppress(ValueError):
+            return find_mesh(name, near)
+        return None
+
+    if "://" in name:
+        return name if found(source) in (None, found(out)) else _address(name, source)
+    is_same = Path(name).is_absolute() or out.parent == source.parent
+    return name if is_same else os.path.relpath(source.parent / name, out.parent)
+
+
+def _correct_hand(robot: Element, files: ModelFiles, corrections: Corrections, *, needs_frame: bool) -> str:
     """A link that turns on a joint of its own cannot take the hand's correction, which gets a new frame."""
     hand, correction = str(files.hand_body), corrections.hand.copy()
     [mount] = [joint for joint in robot.findall("joint") if link_of(joint, "child") == hand]
-    if mount.get("type") == "fixed":
+    if mount.get("type") == "fixed" and not corrections.is_beside_hand:
         _set_origin(mount, _origin(mount) @ correction)
-        if not any(files.hand_offset):
-            return hand
         correction = np.eye(4)
+    is_unmoved = np.allclose(correction, np.eye(4), rtol=0, atol=NEGLIGIBLE)
+    if is_unmoved and not (needs_frame and any(files.hand_offset)):
+        return hand
     name = HAND_FRAME
     while name in [link.get("name") for link in robot.findall("link")]:  # from an earlier export
         name += "_"

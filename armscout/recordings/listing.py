@@ -5,6 +5,6 @@ from collections.abc import Iterable
 MAX_LISTED = 20
 
 
-def listed(names: Iterable[str]) -> str:
+def listed(names: Iterable[str], most: int = MAX_LISTED) -> str:
     names = list(names)
-    return ", ".join(names[:MAX_LISTED]) + f", and {len(names) - MAX_LISTED} more" * (len(names) > MAX_LISTED)
+    return ", ".join(names[:most]) + f", and {len(names) - most:,} more" * (len(names) > most)

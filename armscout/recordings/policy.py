@@ -18,7 +18,11 @@ from armscout_core.tasks.registry import load_arm_task
 
 
 def open_bag(
-    bag: Path, policy: Path | None, topic: str | None, robot: str | None, hand_topic: str | None = None
+    bag: Path,
+    policy: Path | None,
+    topic: str | None,
+    robot: str | RobotProfile | None,
+    hand_topic: str | None = None,
 ) -> tuple[Recording, Run | None]:
     """The policy's task is the bag's, if the bag says what that was."""
     if policy is None:
@@ -28,14 +32,18 @@ def open_bag(
 
 
 def check_bag(
-    bag: Path, policy: Path, topic: str | None, robot: str | None, hand_topic: str | None = None
+    bag: Path,
+    policy: Path,
+    topic: str | None,
+    robot: str | RobotProfile | None,
+    hand_topic: str | None = None,
 ) -> tuple[Recording, RunPlan]:
     """As `open_bag`, without building the agent."""
     checkpoint = load_checkpoint(policy)
     config = checkpoint.settings.only(TaskConfig).check(TaskConfig)
     if config.task not in arm_task_names():
         raise InputError(f"{checkpoint.path} is a policy for {config.task}, which has no arm")
-    task = _task_of(config, load_profile(robot) if robot else None)
+    task = _task_of(config, load_profile(robot) if isinstance(robot, str) else robot)
     recording = read_bag(bag, topic, robot, task.arm.profile, hand_topic)
     fitting = (run.task for run in recording.runs if run.task.identity() == checkpoint.metadata.identity)
     task = next(fitting, recording.task or task)

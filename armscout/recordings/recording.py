@@ -23,7 +23,7 @@ class Source:
     """The file that a recording was read from. It is for messages and reports, and no analysis uses it."""
 
     path: Path
-    topic: str  # of the joint states
+    topic: str | None  # of the joint states. A table has none, and no times of arrival.
     joint_names: list[str]  # all on that topic, the arm's or not
     message_counts: list[tuple[str, str, int]]  # each topic's name, type and count
     flaws: Counter[str]  # how many joint states were out_of_order, repeated or malformed
@@ -42,6 +42,7 @@ class Recording:
     is_stamped: bool = True  # or else the stamps are the times of arrival
     requests: Series = field(default_factory=Series.empty)  # (n,) N·m that the controller asked for
     applied: Series = field(default_factory=Series.empty)  # (n,) N·m that the guard passed on
+    reference: Series = field(default_factory=Series.empty)  # (n,) rad that a position controller was told
     object_poses: Series = field(default_factory=Series.empty)  # m, and a quaternion's w, x, y, z
     goals: Series = field(default_factory=Series.empty)  # m
     practice_goals: Series = field(default_factory=Series.empty)  # m
@@ -73,6 +74,10 @@ class Recording:
     def is_simulated(self) -> bool:
         """By `sim_node`, which stamps with a clock of its own."""
         return bool(self.named("sim"))
+
+    @property
+    def is_table(self) -> bool:
+        return self.source.topic is None
 
     @property
     def is_in_lockstep(self) -> bool:

@@ -52,7 +52,7 @@ def recorded_runs(
             reason = (
                 "it is incomplete" if isinstance(error, KeyError | TypeError | ValidationError) else error
             )
-            if profile:
+            if profile and profile.model.needs_shapes:  # a plain model has no tasks or drivers to fit
                 raise InputError(
                     f"the bag's run does not fit the profile of {profile.name}: {reason}"
                 ) from error

@@ -52,9 +52,14 @@ def require_few_joints(count: int) -> None:
         raise ValueError(f"its arm has {count} joints, over the limit of {MAX_JOINTS}")
 
 
-def read_model(file: str) -> Model:
+def read_model(file: str, needs_shapes: bool = True) -> Model:
+    """Unless it `needs_shapes`, a URDF's meshes are not read, and those of an MJCF file may be absent."""
     require_small(file)
-    model = read_urdf(Path(file).resolve()) if is_urdf(file) else Model(mujoco.MjSpec.from_file(file))
+    if is_urdf(file):
+        model = read_urdf(Path(file).resolve(), needs_shapes)
+    else:
+        spec = mujoco.MjSpec.from_file(file)
+        model = Model(spec, {} if needs_shapes else _drop_absent_assets(spec))
     require_few_links(len(model.spec.bodies) - 1)
     bodies = [model.spec.worldbody]
     for _ in range(MAX_DEPTH + 1):
@@ -64,26 +69,40 @@ def read_model(file: str) -> Model:
     return model
 
 
+def whole_spec(files: ModelFiles) -> tuple[mujoco.MjSpec, dict[str, str]]:
+    """The model with its tool. And by link, why a shape that is needed was left out."""
+    model = read_model(files.file, files.needs_shapes)
+    if files.tool_file:
+        mount = named(model.spec.sites, "site", files.tool_mount or "")
+        model.spec.attach(read_model(files.tool_file).spec, site=mount, prefix=TOOL_PREFIX)
+    return model.spec, model.lost_shapes if files.needs_shapes else {}
+
+
+def held_joints(files: ModelFiles, driven: list[str]) -> list[str]:
+    """Those that would move the hand, and that `arm_spec` makes rigid, such as a rail."""
+    with naming_model(files.file):
+        spec = whole_spec(files)[0]
+        to_hand = [joint.name for body in lineage(add_hand(spec, files)) for joint in body.joints]
+        moving = [*driven, *following(ties(spec), driven, to_hand)]
+    return [name for name in to_hand if name and name not in moving]
+
+
 def arm_spec(files: ModelFiles, driven: list[str], fingers: Sequence[str] = ()) -> mujoco.MjSpec:
     """Other joints than `driven` and `fingers` are rigid, unless they move the hand as mimics."""
     require_few_joints(len(driven))
-    model = read_model(files.file)
-    spec = model.spec
+    spec, lost_shapes = whole_spec(files)
     if files.base_body:
         _keep_only(spec, named(spec.bodies, "body", files.base_body))
     if files.gravity:
         spec.option.gravity = files.gravity
-    if files.tool_file:
-        mount = named(spec.sites, "site", files.tool_mount or "")
-        spec.attach(read_model(files.tool_file).spec, site=mount, prefix=TOOL_PREFIX)
-    to_hand = [joint for body in lineage(_add_hand(spec, files)) for joint in body.joints]
+    to_hand = [joint for body in lineage(add_hand(spec, files)) for joint in body.joints]
     driven = [*driven, *(_on_tool(spec.joints, name) for name in fingers)]
     for name in driven:
         joint = named(spec.joints, "joint", name)
         if joint.type != mujoco.mjtJoint.mjJNT_HINGE and name in [each.name for each in to_hand]:
             raise ValueError(f"'{name}' is not a revolute joint; leave it out, and it will be rigid")
-        if name in [each.name for each in to_hand] and joint.parent.name in model.lost_shapes:
-            raise ValueError(model.lost_shapes[joint.parent.name])
+        if name in [each.name for each in to_hand] and joint.parent.name in lost_shapes:
+            raise ValueError(lost_shapes[joint.parent.name])
     for name, inertia in files.rotor_inertias.items():
         named(spec.joints, "joint", name).armature = inertia
     mimics = following(ties(spec), driven, [joint.name for joint in to_hand])
@@ -162,7 +181,7 @@ def following(all_ties: dict[str, Tie], driven: list[str], names: list[str]) -> 
     return found
 
 
-def _add_hand(spec: mujoco.MjSpec, files: ModelFiles) -> Any:
+def add_hand(spec: mujoco.MjSpec, files: ModelFiles) -> Any:
     """Returns the hand's body."""
     if files.hand_body:
         body = named(spec.bodies, "body", _on_tool(spec.bodies, files.hand_body))
@@ -193,6 +212,26 @@ def _keep_only(spec: mujoco.MjSpec, base: Any) -> None:
     spec.option.gravity = (_turn_in_world(base) @ mounted.T @ spec.option.gravity).round(9) + 0.0
     used = {geom.meshname for geom in spec.geoms}
     _delete(spec, [mesh for mesh in spec.meshes if mesh.name and mesh.name not in used])
+
+
+def _drop_absent_assets(spec: mujoco.MjSpec) -> dict[str, str]:
+    """Returns, by body, which mesh is gone."""
+
+    def is_absent(folder: str, file: str) -> bool:
+        return bool(file) and not Path(spec.modelfiledir, folder, file).is_file()
+
+    meshes = {
+        each.name or Path(each.file).stem: each for each in spec.meshes if is_absent(spec.meshdir, each.file)
+    }
+    geoms = [geom for geom in spec.geoms if geom.meshname in meshes]
+    lost = {geom.parent.name: f"the mesh {meshes[geom.meshname].file} is missing" for geom in geoms}
+    textures = [texture for texture in spec.textures if is_absent(spec.texturedir, texture.file)]
+    for material in spec.materials if textures else ():
+        material.textures = [""] * len(material.textures)
+    _delete(spec, [*geoms, *meshes.values(), *textures])
+    if geoms:  # which may have given a link its mass
+        spec.compiler.boundmass, spec.compiler.boundinertia = 1e-3, 1e-7
+    return lost
 
 
 def _turn_in_world(body: Any) -> Array:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 import numpy as np
 from pydantic import Field, PositiveFloat, field_validator, model_validator
@@ -22,6 +22,8 @@ MAX_OBSTACLES = 50
 
 class ModelFiles(Schema):
     """The files of an arm's nominal model, and where its hand is."""
+
+    needs_shapes: ClassVar[bool] = True
 
     file: str
     """MJCF or URDF: a path from the profile's folder, or `python://package/path`."""
@@ -54,6 +56,12 @@ class ModelFiles(Schema):
         if (self.hand_site is None) == (self.hand_body is None) or (self.hand_site and any(self.hand_offset)):
             raise ValueError("give either hand_site, or hand_body with an optional hand_offset")
         return self
+
+
+class PlainModelFiles(ModelFiles):
+    """A model that is only calibrated or judged, and so needs no meshes. No profile's file can ask for it."""
+
+    needs_shapes: ClassVar[bool] = False
 
 
 class Joint(Schema):

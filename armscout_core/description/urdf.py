@@ -69,14 +69,14 @@ def require_few_links(count: int) -> None:
         raise ValueError(f"it has {count:,} links, over the limit of {MAX_LINKS:,}")
 
 
-def read_urdf(path: Path) -> Model:
+def read_urdf(path: Path, with_meshes: bool = True) -> Model:
     robot = parse_robot(path)
     if has_xacro(robot):
         raise ValueError("it is xacro, which can run code. Give it to armscout draft, which writes its URDF")
     require_few_links(len(robot.findall("link")))
     for element in [each for each in robot if each.tag not in ("link", "joint")]:
         robot.remove(element)
-    assets, lost_shapes = _load_shapes(robot, path)
+    assets, lost_shapes = _load_shapes(robot, path, with_meshes)
     guessed_inertias = dict(mend_inertias(robot))
     joints = {joint.get("name", ""): joint for joint in robot.findall("joint")}
     speeds = {name: _limit(joint, "velocity") for name, joint in joints.items()}
@@ -92,13 +92,13 @@ def read_urdf(path: Path) -> Model:
     return Model(spec, lost_shapes, guessed_inertias, bad_ranges, {k: v for k, v in speeds.items() if v > 0})
 
 
-def _load_shapes(robot: Element, path: Path) -> tuple[dict[str, bytes], dict[str, str]]:
+def _load_shapes(robot: Element, path: Path, with_meshes: bool) -> tuple[dict[str, bytes], dict[str, str]]:
     """Keeps the collision shapes, or the visual ones if there are none. Returns the meshes, and the lost."""
     links, assets, lost = robot.findall("link"), {}, {}
     kind = "visual" if robot.find("link/collision") is None else "collision"
     for link in links:
         shapes = {tag: _taken(link, tag) for tag in ("collision", "visual")}[kind]
-        for shape in shapes:
+        for shape in (each for each in shapes if with_meshes or each.find("geometry/mesh") is None):
             shape.tag = "collision"
             _taken(shape, "material")
             try:

@@ -16,7 +16,8 @@ import zstandard
 from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_typestore
 
-from armscout.recordings.bag.storage import ZSTD_MAGIC, Topic, messages_in
+from armscout.recordings.bag.reference import CONTROLLER_STATE, reference_decoder
+from armscout.recordings.bag.storage import ZSTD_MAGIC, Topic, is_storage, messages_in
 from armscout.recordings.bag.writer import METADATA
 from armscout.recordings.runs import Event
 from armscout_core.errors import InputError
@@ -67,6 +68,7 @@ class Contents:
         self.path = path.parent if path.name == METADATA else path
         self.counts: Counter[Topic] = Counter()
         self.joints: dict[str, dict[Layout, Rows]] = defaultdict(lambda: defaultdict(Rows))
+        self.references: dict[str, dict[Layout, Rows]] = defaultdict(lambda: defaultdict(Rows))
         self.poses: dict[str, dict[str, Rows]] = defaultdict(lambda: defaultdict(Rows))
         self.goals: dict[str, dict[str, Rows]] = defaultdict(lambda: defaultdict(Rows))
         self.hands: dict[str, dict[str, Rows]] = defaultdict(lambda: defaultdict(Rows))
@@ -110,6 +112,10 @@ class Contents:
 
     def _handler(self, topic: Topic) -> Callable[[int, bytes], None] | None:
         name = "/" + topic.name.lstrip("/")
+        if topic.type == CONTROLLER_STATE and topic.encoding in ("cdr", "ros1"):
+            return lambda heard, data: self._take_reference(
+                name, heard, reference_decoder(topic.encoding)(data)
+            )
         take = {
             (JOINT_STATE, name.rpartition("/")[2]): self._take_joints,
             (POSE, topics.OBJECT_POSE): self._take_pose,
@@ -133,6 +139,10 @@ class Contents:
         fields = position, velocity, effort = message.position, message.velocity, message.effort
         layout = Layout(tuple(message.name), (len(position), len(velocity), len(effort)))
         self.joints[topic][layout].add(heard, message, np.concatenate(fields, dtype=float).tobytes())
+
+    def _take_reference(self, topic: str, heard: int, message: Any) -> None:
+        layout = Layout(tuple(message.name), (len(message.position), 0, 0))
+        self.references[topic][layout].add(heard, message, message.position.astype(float).tobytes())
 
     def _take_pose(self, topic: str, heard: int, message: Any) -> None:
         self.poses[topic][message.header.frame_id].add(heard, message, _pose_values(message))
@@ -168,6 +178,13 @@ class Contents:
         if sum(count for kind, count in counts if kind == JOINT_STATE) > MAX_MESSAGES:
             raise _too_long(self.path)
         return sum(count for _, count in counts)
+
+
+def is_bag(path: Path) -> bool:
+    """Or meant as one, by its name."""
+    if path.is_dir() or path.name == METADATA or STORAGE_FILE.fullmatch(path.name):
+        return True
+    return path.is_file() and is_storage(path)
 
 
 def _pose_values(message: Any) -> bytes:

@@ -20,14 +20,14 @@ from armscout.recordings.velocities import repair_velocities
 from armscout_core.description.profile import RobotProfile, load_profile
 from armscout_core.errors import InputError
 from armscout_core.robot.joint_messages import in_model_units
-from armscout_core.robot.joints import JointReader
+from armscout_core.robot.joints import JointReader, nearest_turn
 from armscout_core.ros import topics
 
 
 def read_bag(
     path: Path,
     topic: str | None = None,
-    robot: str | None = None,
+    robot: str | RobotProfile | None = None,
     expected: RobotProfile | None = None,
     hand_topic: str | None = None,
     like: str | None = None,
@@ -37,7 +37,7 @@ def read_bag(
     `like` is another bag's topic. With it, neither topic has to be in this bag.
     """
     hand_topic = hand_topic and "/" + hand_topic.lstrip("/")
-    bag, given = Contents(path, hand_topic), load_profile(robot) if robot else None
+    bag, given = Contents(path, hand_topic), load_profile(robot) if isinstance(robot, str) else robot
     if like:
         topic = like if like in bag.joints else None
         hand_topic = hand_topic if hand_topic in topic_types(bag) else None
@@ -70,6 +70,7 @@ def read_bag(
         is_stamped=clock.is_stamped,
         requests=_torques(bag, f"{space}/{topics.TORQUE_REQUEST}", names, clock),
         applied=_torques(bag, f"{space}/{topics.TORQUE_APPLIED}", names, clock),
+        reference=_reference(bag, topic, arm, states, clock),
         object_poses=_places(bag.poses[f"{space}/{topics.OBJECT_POSE}"], frames, 7, clock),
         goals=_places(bag.goals[f"{space}/{topics.GOAL}"], frames, 3, clock, by_arrival=True),
         practice_goals=_places(bag.goals[f"{space}/{topics.PRACTICE_GOAL}"], frames, 3, clock),
@@ -149,6 +150,22 @@ def _torques(bag: Contents, topic: str, names: list[str], clock: Clock) -> Serie
     if flaws["malformed"]:
         bag.warnings.append(f"{flaws['malformed']:,} malformed messages on {topic} were left out")
     return Series(series.stamps, series.heard, series.values[:, 0])
+
+
+def _reference(bag: Contents, states_topic: str, arm: RecordedArm, states: Series, clock: Clock) -> Series:
+    """From the controller that has all of the arm's joints, and of several the one nearest to its states."""
+    found = {
+        topic: series
+        for topic, messages in sorted(bag.references.items())
+        if len(series := joint_series(messages, arm.names, (POSITION,), clock)[0]) > 1
+    }
+    if not found:
+        return Series.empty(len(arm.names))
+    space = states_topic.rpartition("/")[0] + "/"
+    series = found[max(found, key=lambda topic: (topic.startswith(space), len(found[topic])))]
+    angles = series.values[:, 0] * ((arm.driver and arm.driver.angle_signs) or 1)
+    measured = states.values[states.nearest(series.stamps), POSITION]
+    return Series(series.stamps, series.heard, nearest_turn(angles, measured))
 
 
 def _places(

@@ -40,6 +40,11 @@ Message = tuple[Topic, int, bytes]  # with the time in ns at which it was record
 Lost = Callable[[str], None]  # is told what could not be read
 
 
+def is_storage(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(16).startswith(tuple(_READERS))
+
+
 def messages_in(path: Path, lost: Lost) -> Iterator[Message]:
     with path.open("rb") as file:
         start = file.read(16)

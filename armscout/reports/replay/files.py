@@ -13,7 +13,8 @@ from armscout.reports.saving import as_csv, replace_report
 from armscout_calibration.recorded.calibration import RecordedCalibration
 
 ALWAYS_WRITTEN = PAGE_FILE, EPISODES_FILE, EVENTS_FILE = "report.html", "episodes.csv", "events.csv"
-DYNAMICS_FILE, FAULTS_FILE = "fitted_dynamics.yaml", "found_faults.yaml"
+DYNAMICS_FILE, FAULTS_FILE, RESIDUALS_FILE = "fitted_dynamics.yaml", "found_faults.yaml", "residuals.csv"
+ALL_FILES = {*ALWAYS_WRITTEN, DYNAMICS_FILE, FAULTS_FILE, RESIDUALS_FILE}
 EPISODE_COLUMNS = ("phase", "episode", "start_s", "steps", "success", "reported_success", "time_to_goal_s")
 
 
@@ -32,13 +33,16 @@ def write_report(
         [*(each[key] for key in EPISODE_COLUMNS), *each["goal"]] for each in result["audit"]["episodes"]
     ]
     events = [[float(recording.seconds(e.stamp)), e.name, e.is_problem, e.message] for e in recording.events]
-    events, result = without_paths([events, with_bare_names(result)], recording)
+    source = recording.source
+    names = {str(source.path): source.path.name} if recording.is_table else {}
+    topics = (name for name, _, _ in source.message_counts)
+    events, result = without_paths([events, with_bare_names(result)], topics, names)
     files = {
         EPISODES_FILE: as_csv([[*EPISODE_COLUMNS, "goal_x", "goal_y", "goal_z"], *episodes]),
         EVENTS_FILE: as_csv([["time_s", "event", "problem", "message"], *events]),
         PAGE_FILE: page(result, recording, compared, calibration),
     } | (_simulator_files(match) if match else {})
-    replace_report(out, files, outdated={DYNAMICS_FILE, FAULTS_FILE} - files.keys())
+    replace_report(out, files, outdated=ALL_FILES - files.keys())
     return out / PAGE_FILE
 
 

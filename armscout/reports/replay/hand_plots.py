@@ -10,7 +10,7 @@ from armscout.analysis.limits import BLOCK
 from armscout.recordings.episodes import finished_episodes
 from armscout.recordings.recording import Recording
 from armscout.reports.colours import BLACK, BLUE, CALIBRATED, LIGHT_GREY, NOMINAL
-from armscout.reports.replay.charts import MAX_POINTS, line, over_time, styled, with_tolerance
+from armscout.reports.pages.charts import MAX_POINTS, line, over_time, styled, with_tolerance
 from armscout_calibration.measurements.motion import Signal
 from armscout_calibration.recorded.calibration import RecordedCalibration
 from armscout_core.robot.arm import Arm

@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 
 from armscout.recordings.recording import Recording
 from armscout.reports.colours import BLUE, LIGHT_GREY, NOMINAL
-from armscout.reports.replay.charts import MAX_JOINTS, by_joint, line, mark
+from armscout.reports.pages.charts import MAX_JOINTS, by_joint, line, mark
 from armscout_calibration.estimation.windows import Windows
 from armscout_calibration.recorded.calibration import RecordedCalibration
 from armscout_calibration.recorded.prediction import nominal_torques

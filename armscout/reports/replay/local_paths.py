@@ -1,11 +1,11 @@
 """A report is sent to others, so of each local path it keeps only the last name."""
 
 import re
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from armscout.analysis.result import Figures
-from armscout.recordings.recording import Recording
 
 # From the root or from ~, . or .., through one folder or more. A folder's name may have a few spaces.
 _WORD = r"[^/\s:;\"<>]+"
@@ -21,9 +21,11 @@ def with_bare_names(result: Figures) -> Figures:
     return bare(result) | {"baseline": bare(result["baseline"])}
 
 
-def without_paths(value: Any, recording: Recording) -> Any:
-    """In any text of these lists and dicts. A topic is told from a path by the bag's namespaces."""
-    topics = (name for name, _, _ in recording.source.message_counts)
+def without_paths(value: Any, topics: Iterable[str], names: Mapping[str, str]) -> Any:
+    """In any text of these lists and dicts. A topic is told from a path by the namespaces of the `topics`.
+
+    `names` has the short name of each path that the command was given.
+    """
     namespaces = tuple("/" + topic.lstrip("/").partition("/")[0] + "/" for topic in topics)
 
     def shortened(part: Any) -> Any:
@@ -32,6 +34,8 @@ def without_paths(value: Any, recording: Recording) -> Any:
         if isinstance(part, list):
             return list(map(shortened, part))
         if isinstance(part, str):
+            for path in sorted(names, key=len, reverse=True):
+                part = part.replace(path, names[path])
             return FOLDERS.sub(lambda found: found[0] if found[0].startswith(namespaces) else "…/", part)
         return part
 

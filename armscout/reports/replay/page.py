@@ -1,21 +1,12 @@
-"""A replay's result as one HTML file that needs nothing else."""
-
-import base64
-import hashlib
-from importlib.resources import files as package_files
-
-import jinja2
-from plotly.offline import get_plotlyjs
+"""A replay's result as a page."""
 
 from armscout.analysis.regression import Regression
 from armscout.analysis.result import Figures
 from armscout.recordings.recording import Recording
+from armscout.reports.pages.page import render
 from armscout.reports.replay.plots import plots, views
 from armscout.reports.replay.summary import findings, replay_report, summary
 from armscout_calibration.recorded.calibration import RecordedCalibration
-
-PAGE = "armscout.reports.replay"
-MAX_ROWS = 500  # of a table in the page
 
 
 def page(
@@ -24,23 +15,14 @@ def page(
     compared: Regression | None,
     calibration: RecordedCalibration | None,
 ) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(PAGE, ""), autoescape=True, undefined=jinja2.StrictUndefined
-    )
-    script = f"{get_plotlyjs()};\n{(package_files(PAGE) / 'report.js').read_text(encoding='utf-8')}"
-    return environment.get_template("report.html").render(
-        result,
-        report=replay_report(result),
-        findings=findings(result),
-        summary=summary(result),
-        other_faults=[str(fault) for fault in calibration.diagnosis.faults if not fault.joint]
-        if calibration
-        else [],
-        # This JSON has every <, > and / escaped, so no name can end its element.
-        plots={name: figure.to_json() for name, figure in plots(result, recording, compared, calibration)},
-        views=views(result, recording),
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        topics=recording.source.message_counts,
-        max_rows=MAX_ROWS,
-    )
+    faults = calibration.diagnosis.faults if calibration else []
+    values = {
+        "findings": findings(result),
+        "summary": summary(result),
+        "other_faults": [str(fault) for fault in faults if not fault.joint],
+        "views": views(result, recording),
+        "topics": recording.source.message_counts,
+    }
+    figures = plots(result, recording, compared, calibration)
+    whole = 0.0, result["joint_states"]["duration_s"]
+    return render("replay/report.html", replay_report(result), figures, result | values, whole)

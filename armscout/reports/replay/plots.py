@@ -9,8 +9,8 @@ from armscout.analysis.regression import Regression
 from armscout.analysis.result import Figures
 from armscout.recordings.recording import Recording
 from armscout.reports.colours import BLUE, LIGHT_GREY, ORANGE
+from armscout.reports.pages.charts import line, over_time, with_tolerance
 from armscout.reports.replay import joint_plots
-from armscout.reports.replay.charts import line, over_time, with_tolerance
 from armscout.reports.replay.hand_plots import hand_plots
 from armscout_calibration.recorded.calibration import RecordedCalibration
 
@@ -55,7 +55,7 @@ def views(result: Figures, recording: Recording) -> dict[str, tuple[float, float
 def _timing(recording: Recording) -> go.Figure:
     states, figure = recording.states, over_time(240, "between states (ms)")
     seconds = recording.seconds(states.stamps)[1:]
-    if not recording.is_in_lockstep:
+    if not (recording.is_in_lockstep or recording.is_table):
         figure.add_trace(line(seconds, np.diff(np.sort(states.heard)) / 1e6, "as they arrived", LIGHT_GREY))
     figure.add_trace(line(seconds, np.diff(states.stamps) / 1e6, "by their stamps", BLUE))
     return figure.update_layout(showlegend=True, meta=None)  # a gap is to be seen wherever it is

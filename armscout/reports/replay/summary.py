@@ -24,16 +24,23 @@ def _title(result: Figures) -> str:
 
 def findings(result: Figures) -> dict[str, list[str]]:
     """Only the rows that have something to say."""
-    faults = [str(FoundFault.model_validate(each)) for each in result["diagnosis"] or []]
     rows = {
-        "Faults": faults * (len(faults) > MOST_NAMED),  # or else the verdict has them all
         "Changes": [] if result["baseline"].get("missing") == NO_BASELINE else _changes(result["baseline"]),
-        "Notes": result["diagnosis_notes"],
-        "Open": [f"{each['text']}. To settle it, {each['settled_by']}" for each in result["open_questions"]],
+        **findings_of_diagnosis(result),
         "Too slow": [
             f"this feedback will not do for deployment: {each}"
             for each in result["joint_states"]["too_slow"] or []
         ],
+    }
+    return {label: lines for label, lines in rows.items() if lines}
+
+
+def findings_of_diagnosis(result: Figures) -> dict[str, list[str]]:
+    faults = [str(FoundFault.model_validate(each)) for each in result["diagnosis"] or []]
+    rows = {
+        "Faults": faults * (len(faults) > MOST_NAMED),  # or else the verdict has them all
+        "Notes": result["diagnosis_notes"],
+        "Open": [f"{each['text']}. To settle it, {each['settled_by']}" for each in result["open_questions"]],
     }
     return {label: lines for label, lines in rows.items() if lines}
 
@@ -64,7 +71,8 @@ def _states(states: Figures) -> list[str]:
     flaws = "".join(f"; {states[kind]:,} {kind.replace('_', ' ')}" for kind in kinds)
     arrivals = "gaps in their arrival: {arrival_gaps}; at most {longest_arrival_gap_ms:.0f} ms between two"
     return [
-        "{count:,} at {rate_hz:.1f} Hz over {duration_s:.1f} s, on {topic}".format_map(states),
+        "{count:,} at {rate_hz:.1f} Hz over {duration_s:.1f} s".format_map(states)
+        + f", on {states['topic']}" * bool(states["topic"]),
         "gaps in their stamps: {gaps}; at most {longest_gap_ms:.0f} ms between two".format_map(states)
         + flaws,
         *([] if states["arrival_gaps"] is None else [arrivals.format_map(states)]),

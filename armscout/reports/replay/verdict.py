@@ -7,13 +7,18 @@ from armscout.analysis.result import Figures
 from armscout.reports.report import Answer, at_most, counted
 from armscout_core.robot.faults import FoundFault
 
-QUESTIONS = {"well": "Is the arm well?", "task": "Did it do its task?", "safe": "Was it safe?"}
+QUESTIONS = {
+    "better": "Is the model better?",
+    "well": "Is the arm well?",
+    "task": "Did it do its task?",
+    "safe": "Was it safe?",
+}
 WORDS = {("well", "partly"): "As far as seen", ("safe", "partly"): "With stops"}
 MOST_NAMED = 3
 
 
 def verdict(result: Figures) -> Figures:
-    return {"well": _well(result), "task": _task(result["audit"]), "safe": _safe(result)}
+    return {"well": is_well(result), "task": _task(result["audit"]), "safe": _safe(result)}
 
 
 def answers(result: Figures) -> list[Answer]:
@@ -46,9 +51,11 @@ def _answer(answer: Literal["yes", "partly", "no", "unknown"], text: str) -> Fig
     return {"answer": answer, "text": text}
 
 
-def _well(result: Figures) -> Figures:
+def is_well(result: Figures) -> Figures:
     faults = [str(FoundFault.model_validate(each)) for each in result["diagnosis"] or []]
-    changes = [each["text"] for each in result["baseline"].get("changes", []) if not each["is_repair"]]
+    changes = [
+        each["text"] for each in result.get("baseline", {}).get("changes", []) if not each["is_repair"]
+    ]
     if faults:
         return _answer("no", "; ".join(at_most(MOST_NAMED, faults)))
     if changes:
@@ -58,7 +65,7 @@ def _well(result: Figures) -> Figures:
     if not result["open_questions"]:
         return _answer("yes", "no fault was found in its geometry or its joints")
     questions = counted(len(result["open_questions"]), "question")
-    return _answer("partly", f"no fault was found, but the bag leaves {questions} open")
+    return _answer("partly", f"no fault was found, but the data leaves {questions} open")
 
 
 def _task(audit: Figures) -> Figures:

@@ -76,7 +76,7 @@ def run_report(result: Result) -> Report:
 
 
 def _practice_rows(result: Result) -> dict[str, list[str]]:
-    signal = "a tracker" if result["sensing"] == "tracker" else "the goal-only reward"
+    signal = "the goal-only reward" if result["sensing"] == "reward" else "a tracker"
     return {"Practised": [f"{result['practice_seconds']:g} s, with {signal}"]} | recovery.diagnosis_lines(
         result
     )

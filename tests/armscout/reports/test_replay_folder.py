@@ -7,7 +7,7 @@ from itertools import count
 
 import pytest
 
-from armscout.reports.replay import page
+from armscout.reports.pages import page
 from armscout.reports.saving import replace_report
 from armscout_core.errors import InputError
 from rigs.bags import EPOCH, Event, swinging, write

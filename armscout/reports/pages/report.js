@@ -40,6 +40,6 @@ async function draw(plot) {
 
 Promise.all([...document.querySelectorAll(".plot")].map(draw)).then(() => {
   for (const button of buttons) button.addEventListener("click", () => show(JSON.parse(button.dataset.view)));
-  show(buttons.length ? JSON.parse(buttons[0].dataset.view) : whole);
+  if (whole) show(buttons.length ? JSON.parse(buttons[0].dataset.view) : whole);
   document.body.dataset.drawn = "yes";
 });

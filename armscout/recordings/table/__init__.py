@@ -1,0 +1,1 @@
+"""Tables in CSV files: `reader.read_tables`, and its parts."""

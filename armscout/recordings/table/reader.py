@@ -1,0 +1,151 @@
+"""CSV files in, one `Table` out."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from armscout.recordings.table import checks
+from armscout.recordings.table import quantities as holds
+from armscout.recordings.table.cells import Cells, read_cells
+from armscout.recordings.table.columns import Groups, Item, find_columns, parse_items
+from armscout.recordings.table.csv_file import CsvFile, require_few_rows
+from armscout.recordings.table.header import find_header
+from armscout.recordings.table.table import Table
+from armscout_core.arrays import Array
+from armscout_core.description.model import held_joints
+from armscout_core.description.profile import RobotProfile
+from armscout_core.errors import InputError
+
+PAUSE = 2.0  # s that are put between the motions of two files
+STILL = 0.001  # m or rad, by which a joint that is taken as rigid may move
+KINDS = {"seconds": "a time", "points": "x, y and z", "sockets": "sockets"}  # that all files must share
+
+
+def read_tables(paths: list[Path], profile: RobotProfile, columns: str | None = None) -> Table:
+    """`columns` is the text of `--columns`. A file of nothing but angles is the poses of one socket."""
+    groups = holds.quantities(profile, held_joints(profile.model, profile.model_names))
+    items = parse_items(columns, groups)
+    require_few_rows(paths)
+    table = _joined([_read(path, profile, groups, items) for path in paths])
+    return table if table.seconds is not None else _without_repeats(table)
+
+
+def _read(path: Path, profile: RobotProfile, groups: Groups, items: list[Item]) -> Table:
+    file = CsvFile(path)
+    header = find_header(file, {*profile.model_names, *profile.joint_names})
+    columns = find_columns(path, header, groups, items)
+    cells = read_cells(file, header, columns, {group: len(own) for group, own in groups.items()})
+    used = {column.number for column in columns}
+    unused = [header.title(number) for number in range(header.width) if number not in used]
+    table = _as_table(path, cells, unused)
+    if cells.values.keys() == {holds.ANGLE} and not cells.labels and (not unused or not header.titles):
+        table = replace(table, sockets=np.zeros(len(table), int), socket_names=[str(path)])
+    _require_held_still(path, cells, groups)
+
+    flaws = cells.flaws
+    table = checks.left_out(
+        table, np.isnan(table.angles).any(axis=1), flaws.get(holds.ANGLE, "an angle is not finite")
+    )
+    if table.sockets is not None:
+        table = checks.left_out(table, table.sockets < 0, "the socket has no label")
+    table = checks.with_possible_angles(checks.without_zero_rows(table), profile)
+    table = checks.with_seen_marker(
+        checks.in_time_order(table, flaws.get(holds.TIME)), flaws.get(holds.POINT)
+    )
+    checks.require_metres(table, profile)
+    return table
+
+
+def _as_table(path: Path, cells: Cells, unused: list[str]) -> Table:
+    values = cells.values
+    names = {label: place for place, label in enumerate(dict.fromkeys(filter(None, cells.labels)))}
+    if cells.labels and holds.POINT in values:
+        raise InputError(
+            f"{path} has both sockets and a tracker's x, y and z. "
+            f"Leave one out, with --columns {holds.SOCKET}= or --columns {holds.POINT}="
+        )
+    return Table(
+        [path],
+        np.zeros(len(cells.lines), int),
+        cells.lines,
+        values[holds.ANGLE],
+        seconds=values[holds.TIME][:, 0] if holds.TIME in values and not cells.labels else None,
+        velocities=values.get(holds.VELOCITY),
+        efforts=values.get(holds.EFFORT),
+        commands=values.get(holds.COMMAND),
+        points=values.get(holds.POINT),
+        quaternions=_quaternions(path, values) if holds.POINT in values else None,
+        sockets=np.array([names.get(label, -1) for label in cells.labels]) if cells.labels else None,
+        socket_names=list(names),
+        unused=unused,
+    )
+
+
+def _quaternions(path: Path, values: dict[str, Array]) -> Array | None:
+    """(N, 4) with w first, or NaN. Roll, pitch and yaw turn about the fixed x, y and z, as in a URDF."""
+    if holds.QUATERNION in values:
+        lengths = np.linalg.norm(values[holds.QUATERNION], axis=1, keepdims=True)
+        return np.roll(
+            values[holds.QUATERNION] / np.where(abs(lengths - 1) < 0.05, lengths, np.nan), 1, axis=1
+        )
+    if (angles := values.get(holds.EULER)) is None:
+        return None
+    is_turn = (np.abs(angles) < 2.1 * np.pi).all(axis=1)
+    if (np.isfinite(angles).all(axis=1) & ~is_turn).mean() > checks.OTHER_UNIT:
+        advice = f"If they are in degrees, add --columns {holds.EULER}:deg"
+        raise InputError(f"{path}: roll, pitch and yaw reach {np.nanmax(np.abs(angles)):g} rad. {advice}")
+    turns = Rotation.from_euler("xyz", np.where(is_turn[:, None], angles, 0)).as_quat()
+    return np.where(is_turn[:, None], np.roll(turns, 1, axis=1), np.nan)
+
+
+def _require_held_still(path: Path, cells: Cells, groups: Groups) -> None:
+    for joint, values in zip(groups[holds.HELD], cells.values.get(holds.HELD, np.empty(0)).T, strict=False):
+        if len(known := values[np.isfinite(values)]) and np.ptp(known) > STILL:
+            raise InputError(
+                f"{path}: {joint.names[0]} moves, but is not one of the arm's revolute joints, "
+                "and so is taken as rigid. Give only rows in which it stands still"
+            )
+
+
+def _joined(tables: list[Table]) -> Table:
+    """Labels hold across the files, and each motion follows the one before. Only what all have stays."""
+    first, names = tables[0], list(dict.fromkeys(name for table in tables for name in table.socket_names))
+    if len(tables) == 1:
+        return first
+    parts, start, places = [], 0.0, {name: place for place, name in enumerate(names)}
+    for number, table in enumerate(tables):
+        part = table.arrays() | {"files": table.files + number}
+        for kind in (kind for kind in KINDS if (kind in part) != (kind in first.arrays())):
+            one, other = (table, first) if kind in part else (first, table)
+            raise InputError(f"{one.paths[0]} has {KINDS[kind]} and {other.paths[0]} has not; give one kind")
+        if table.sockets is not None:
+            part["sockets"] = np.array([places[name] for name in table.socket_names])[table.sockets]
+        if table.seconds is not None:
+            part["seconds"] = table.seconds - table.seconds[0] + start
+            start = part["seconds"][-1] + PAUSE
+        parts.append(part)
+    shared = set.intersection(*map(set, parts))
+    arrays: dict[str, Any] = {name: np.concatenate([part[name] for part in parts]) for name in shared}
+    warnings = [warning for table in tables for warning in table.warnings]
+    warnings += [
+        f"only some of the files have {name}, so those are not used"
+        for name in sorted(set.union(*map(set, parts)) - shared)
+    ]
+    paths = [table.paths[0] for table in tables]
+    return Table(paths, **arrays, socket_names=names, unused=first.unused, warnings=warnings)
+
+
+def _without_repeats(table: Table) -> Table:
+    """A copy of a pose would pass for new evidence, and would be tested by a fit to its original."""
+    measured = [] if table.points is None else [table.points]
+    rows = np.sort(np.unique(np.hstack([table.angles, *measured]) + 0.0, axis=0, return_index=True)[1])
+    if repeats := len(table) - len(rows):
+        first = table.place(int(np.setdiff1d(np.arange(len(table)), rows)[0]))
+        table = table[rows].warned(f"{repeats:,} of the rows repeat others and were left out, first {first}")
+    if table.sockets is None:
+        return table
+    present, sockets = np.unique(table.sockets, return_inverse=True)
+    return replace(table, sockets=sockets, socket_names=[table.socket_names[each] for each in present])
