@@ -9,17 +9,24 @@ from pathlib import Path
 import numpy as np
 import yaml
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import PointStamped
+from geometry_msgs.msg import PointStamped, PoseStamped
 from sensor_msgs.msg import Joy
 
 from armscout_core.config.files import may_write, write_replaceable
 from armscout_core.config.node_config import FaultyArmConfig
 from armscout_core.errors import InputError
+from armscout_core.robot.joints import HandReading
 from armscout_core.ros import messages, topics
 from armscout_core.ros.node import ArmNode
 from sim.plants.fault_list import NEEDS_RECOVER, as_text, load_faults
+from sim.plants.hand_sensor import CAMERA_FRAME, HandSignal
 from sim.plants.plant import Plant
-from sim.registry import node_hand_sensor
+
+SIGNALS = {
+    "reward": (Joy, topics.AT_GOAL),
+    "tracker": (PointStamped, topics.TRACKED_HAND),
+    "marker": (PoseStamped, topics.MARKER_POSE),
+}
 
 
 class FaultyCell:
@@ -27,10 +34,8 @@ class FaultyCell:
 
     def __init__(self, node: ArmNode, plant: Plant, config: FaultyArmConfig) -> None:
         self._node, self._plant, self._config = node, plant, config
-        self._sensor = node_hand_sensor(plant.task, config)
-        self._is_reward = config.sensing == "reward"
-        kind, topic = (Joy, topics.AT_GOAL) if self._is_reward else (PointStamped, topics.TRACKED_HAND)
-        self._signal = node.create_publisher(kind, topic, messages.RECORDED)
+        self._sensor = HandSignal(plant, config.sensing)
+        self._signal = node.create_publisher(*SIGNALS[config.sensing], messages.RECORDED)
         self._is_about_the_hand = plant.object is None  # and not about a block to push
         self._known = len(plant.faults)
         self._last_stamp: int | None = None
@@ -49,17 +54,21 @@ class FaultyCell:
             self._tell(f"a fault has struck: {'; '.join(map(str, plant.faults[self._known :]))}")
             self._known = len(plant.faults)
             self._save_faults()
-        reading = self._sensor.read(plant.true_hand(), stamp) if self._is_about_the_hand else None
-        if reading and self._is_reward:
-            message = Joy(buttons=[int(reading.values[0])])
-            message.header.stamp = messages.as_time(stamp)
-            self._signal.publish(message)
-        elif reading:
-            self._signal.publish(messages.point_message(stamp, plant.task.arm.base_frame, reading.values))
+        if self._is_about_the_hand and (reading := self._sensor.read(stamp)):
+            self._signal.publish(self._message(reading))
 
     def add_faults(self, given: str | None) -> None:
         assert self._plant.injector
         self._plant.injector.add(load_faults(given, self._plant.task, self._config.seed))
+
+    def _message(self, reading: HandReading) -> Joy | PointStamped | PoseStamped:
+        if self._config.sensing == "marker":
+            return messages.pose_message(reading.stamp, CAMERA_FRAME, self._sensor.marker_pose(reading))
+        if self._config.sensing == "tracker":
+            return messages.point_message(reading.stamp, self._plant.task.arm.base_frame, reading.values)
+        message = Joy(buttons=[int(reading.values[0])])
+        message.header.stamp = messages.as_time(reading.stamp)
+        return message
 
     def _faults_file(self) -> bytes:
         struck = json.loads(as_text(self._plant.faults))

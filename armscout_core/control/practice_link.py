@@ -2,18 +2,19 @@
 
 from collections import deque
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NoReturn, get_args
 
 import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.config.run_config import Sensing
-from armscout_core.errors import InputError
 from armscout_core.robot.arm import Arm
 from armscout_core.robot.joints import NANOSECONDS, ArmState, HandReading, MalformedMessage
 
 OLDEST_VIEW = 2.0  # s between a tracker's stamp and the joint states', beyond which the clocks differ
 LOST_TRACKER = 3.0  # s without a view, after which the reward serves instead
-FARTHEST_HAND = 100.0  # m from the base; beyond it a reading is in other units
+FARTHEST_HAND = 100.0  # m from its frame's origin; beyond it a reading is in other units
 
 
 class PracticeLink:
@@ -23,13 +24,13 @@ class PracticeLink:
         """`publish_goal` takes a stamp and a practice goal."""
         self._arm, self._publish_goal, self._lockstep = arm, publish_goal, lockstep
         self._readings: dict[Sensing, deque[HandReading]] = {
-            "reward": deque(maxlen=10),
-            "tracker": deque(maxlen=10),
+            each: deque(maxlen=10) for each in get_args(Sensing)
         }
         self._heard: dict[Sensing, int] = {}  # the stamp of the joint state with each one's last reading
         self._goal: Array | None = None
         self._now: int | None = None  # the last joint state's stamp
         self._first_stamp: int | None = None  # of the first joint state
+        self.marker_frame: str | None = None  # that of the first sound pose of a marker
         self.refusal = ""  # why the last message was of no use, if it was not
         self.pulse_seconds = 0.0  # that the guard's pulses have taken of the first practice
         self.speed_share = 1.0  # of each joint's top speed, that the guard allows
@@ -39,21 +40,26 @@ class PracticeLink:
         """A switch or a script may stamp it with any clock or none, so in real time its arrival counts."""
         if not buttons or buttons[0] not in (0, 1):
             self._refuse("buttons[0] of at_goal must be 0 or 1")
-        self._accept("reward", stamp if self._lockstep else 0, np.array([float(buttons[0]), 0.0, 0.0]))
+        self._accept("reward", HandReading(stamp * self._lockstep, np.array([float(buttons[0]), 0.0, 0.0])))
 
     def take_view(self, stamp: int, frame: str, hand: Array) -> None:
         """Without a stamp, its arrival counts."""
-        if frame not in (self._arm.base_frame, self._arm.profile.base_frame):
-            self._refuse(f"tracked_hand is in the frame {frame!r}, not in '{self._arm.base_frame}'")
-        try:
-            self._arm.require_point(hand, frame)
-        except InputError:
-            self._refuse("tracked_hand is not finite")
-        if np.abs(hand).max() > FARTHEST_HAND:
-            self._refuse(f"tracked_hand is over {FARTHEST_HAND:g} m from the base; give it in metres")
-        if stamp and self._now is not None and abs(self._now - stamp) > OLDEST_VIEW * NANOSECONDS:
-            self._refuse("tracked_hand is stamped by another clock than the joint states")
-        self._accept("tracker", stamp, hand)
+        if not self._is_base(frame):
+            advice = "For a pose in a camera's frame, use sensing:=marker"
+            self._refuse(f"tracked_hand is in the frame {frame!r}, not in '{self._arm.base_frame}'. {advice}")
+        self._require_sound("tracked_hand", stamp, hand)
+        self._accept("tracker", HandReading(stamp, hand))
+
+    def take_marker(self, stamp: int, frame: str, marker: Array) -> None:
+        """Its position in any one frame. Without a stamp, its arrival counts."""
+        if not marker.any() or np.isnan(marker).any():  # which is too common to complain of
+            self.refusal = "marker_pose is zero or NaN, as from a hidden marker"
+            return
+        self._require_sound("marker_pose", stamp, marker)
+        if self.marker_frame not in (None, frame):
+            self._refuse(f"marker_pose is in the frame {frame!r}, but was in {self.marker_frame!r} before")
+        self.marker_frame = frame
+        self._accept("marker", HandReading(stamp, marker, self._is_base(frame)))
 
     def newest_readings(self, state: ArmState) -> dict[Sensing, HandReading]:
         """Since the last call. In lock-step one from this very moment waits, since it may be overtaken."""
@@ -65,7 +71,7 @@ class PracticeLink:
                 reading = readings.popleft()
                 # A controller that had joined later would not have heard one from the first moment.
                 if not self._lockstep or reading.stamp > self._first_stamp:
-                    newest[sensing] = HandReading(reading.stamp or state.stamp, reading.values)
+                    newest[sensing] = replace(reading, stamp=reading.stamp or state.stamp)
                     self._heard[sensing] = state.stamp
         return newest
 
@@ -88,10 +94,21 @@ class PracticeLink:
             self._goal = goal
             self._publish_goal(stamp, goal)
 
-    def _accept(self, sensing: Sensing, stamp: int, values: Array) -> None:
+    def _accept(self, sensing: Sensing, reading: HandReading) -> None:
         self.refusal = ""
-        self._readings[sensing].append(HandReading(stamp, values))
+        self._readings[sensing].append(reading)
 
-    def _refuse(self, reason: str) -> None:
+    def _is_base(self, frame: str) -> bool:
+        return frame in (self._arm.base_frame, self._arm.profile.base_frame)
+
+    def _require_sound(self, topic: str, stamp: int, point: Array) -> None:
+        if not np.isfinite(point).all():
+            self._refuse(f"{topic} is not finite")
+        if np.abs(point).max() > FARTHEST_HAND:
+            self._refuse(f"{topic} is over {FARTHEST_HAND:g} m from its frame's origin; give it in metres")
+        if stamp and self._now is not None and abs(self._now - stamp) > OLDEST_VIEW * NANOSECONDS:
+            self._refuse(f"{topic} is stamped by another clock than the joint states")
+
+    def _refuse(self, reason: str) -> NoReturn:
         self.refusal = reason
         raise MalformedMessage(reason)

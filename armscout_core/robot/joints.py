@@ -41,6 +41,7 @@ class HandReading:
 
     stamp: int  # ns, on the joint states' clock
     values: Array  # (3,): its position in m; or 1 or 0 for whether it is at the goal, and then two zeros
+    is_in_base: bool = True  # or else in a camera's own frame, whose pose nobody has stated
 
 
 @dataclass(frozen=True)

@@ -51,6 +51,10 @@ CLOSURE = _declare("gripper/closure", "std_msgs/Float64", "From 0, open, to 1")
 PRACTICE_GOAL = _declare("practice_goal", _POINT, "What `at_goal` answers for. Transient-local.")
 AT_GOAL = _declare("at_goal", "sensor_msgs/Joy", "`buttons[0]` is 1 while the true hand is within 5 cm")
 TRACKED_HAND = _declare("tracked_hand", _POINT, "The true hand, stamped when it was seen")
+MARKER_POSE = _declare(
+    "marker_pose", _POSE, "A marker on the hand, in its camera's frame. See `marker_topic`."
+)
+CAMERA_POSE = _declare("camera_pose", _POSE, "The fitted frame of the hand signal. Transient-local.")
 
 EVENTS = _declare("events", _STATUSES, "What the nodes have done")
 MARKERS = _declare("markers", "visualization_msgs/MarkerArray", "The scene, for RViz")

@@ -59,7 +59,8 @@ class ControllerNode(ArmNode):
         self._object = ObjectLink(self, loop.tracker) if loop.tracker else None
         self._applied = AppliedTorques(self, loop.take_applied) if loop.wants_applied else None
         if loop.practice:
-            self._practice = PracticeTopics(self, loop.practice, arm.base_frame, plan.run.config.sensing)
+            signal = plan.run.config.sensing, self.options.marker_topic
+            self._practice = PracticeTopics(self, loop.practice, arm.base_frame, *signal)
         self._unanswered: ArmState | None = None
         self._answer: JointState | None = None
         self._last_state, self._state_gap = time.monotonic(), arm.period

@@ -1,8 +1,8 @@
-"""A controller's end of `practice_goal`, of `at_goal` or `tracked_hand`, and of `gripper/closure`."""
+"""A controller's end of `practice_goal`, of the hand signal, and of `gripper/closure`."""
 
 from functools import partial
 
-from geometry_msgs.msg import PointStamped
+from geometry_msgs.msg import PointStamped, PoseStamped
 from sensor_msgs.msg import Joy
 from std_msgs.msg import Float64
 
@@ -21,33 +21,40 @@ LOOK_PERIOD = 0.5  # s between looks for the other signal
 
 
 class PracticeTopics:
-    """Subscribes to the signal that `sensing` names, and to the other once the cell publishes that."""
+    """Subscribes to the signal that `sensing` names. The reward and a tracker stand in for each other."""
 
-    def __init__(self, node: ArmNode, link: PracticeLink, base_frame: str, sensing: Sensing) -> None:
+    def __init__(
+        self, node: ArmNode, link: PracticeLink, base_frame: str, sensing: Sensing, marker_topic: str
+    ) -> None:
         self._node, self._link, self._base_frame = node, link, base_frame
         self._goals = node.create_publisher(PointStamped, topics.PRACTICE_GOAL, messages.LATCHED)
-        self._subscribe(sensing)
-        other: Sensing = "tracker" if sensing == "reward" else "reward"
-        self._timer = node.create_timer(LOOK_PERIOD, partial(self._look_for, other))
+        if sensing == "marker":
+            self._subscribe(PoseStamped, marker_topic)
+        else:
+            self._subscribe(*SIGNALS[sensing])
+            other: Sensing = "tracker" if sensing == "reward" else "reward"
+            self._timer = node.create_timer(LOOK_PERIOD, partial(self._look_for, other))
         node.create_subscription(Float64, topics.CLOSURE, self._on_closure, messages.LATCHED)
 
     def publish_goal(self, stamp: int, goal: Array) -> None:
         self._goals.publish(messages.point_message(stamp, self._base_frame, goal))
 
-    def _subscribe(self, sensing: Sensing) -> None:
+    def _subscribe(self, kind: type, topic: str) -> None:
         qos = messages.state_qos(self._node.options.lockstep)
-        self._node.create_subscription(*SIGNALS[sensing], self._on_signal, qos)
+        self._node.create_subscription(kind, topic, self._on_signal, qos)
 
     def _look_for(self, other: Sensing) -> None:
         if self._node.count_publishers(self._node.resolve_topic_name(SIGNALS[other][1])):
-            self._subscribe(other)
+            self._subscribe(*SIGNALS[other])
             self._timer.cancel()
 
-    def _on_signal(self, message: Joy | PointStamped) -> None:
+    def _on_signal(self, message: Joy | PointStamped | PoseStamped) -> None:
         stamp = messages.stamp_of(message)
         try:
             if isinstance(message, Joy):
                 self._link.take_reward(stamp, message.buttons)
+            elif isinstance(message, PoseStamped):
+                self._link.take_marker(stamp, message.header.frame_id, messages.pose_of(message).position)
             else:
                 self._link.take_view(stamp, message.header.frame_id, messages.point_of(message))
         except MalformedMessage as error:
