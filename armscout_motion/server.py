@@ -81,6 +81,11 @@ class MotionServer:
         assert self._execution
         return self._execution.problem
 
+    @property
+    def hindrance(self) -> str:
+        """What holds the hand back from that plan's stream, if anything does."""
+        return self._execution.hindrance if self._execution else ""
+
     def plan(self, goal: HandPose, tolerance: Tolerance) -> Job[Plan]:
         """To a configuration that lies well within the tolerance."""
         start = self._executor.destination

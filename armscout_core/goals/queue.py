@@ -57,6 +57,7 @@ class Goal:
         self.first = self.reading = pose  # as it was first given, and as a stream last gave it
         self.place, self.tolerance, self.trajectory = pose.position, tolerance, trajectory
         self.state, self.reason = GoalState.WAITING, ""
+        self.hindrance = ""  # what holds the hand back from its stream, if anything does
         self._replies, self._measure = [reply], measure
 
     @property
@@ -91,7 +92,7 @@ class Goal:
     def take_reading(self, pose: HandPose, reply: Reply) -> None:
         """An exact repeat shares the result. Any other reading replaces those before it."""
         if not is_within(pose, self.reading, 0.0, 0.0):
-            self._answer("replaced", NEWER_GOAL)
+            self._answer("stopped" if self.hindrance else "replaced", self.hindrance or NEWER_GOAL)
             self.reading = pose
         elif len(self._replies) >= MOST_REPEATS:
             self._replies.pop(0)(Result("replaced", NEWER_GOAL))

@@ -23,6 +23,7 @@ AT_REST = 0.025  # rad/s
 SETTLING_SECONDS = 2.0  # at most
 STANDSTILL, LOST_SECONDS = 0.01, 0.7  # rad/s under which the arm stands, and s for which it may be held back
 STUCK = "a joint does not follow its torque; is something in its way?"
+ANOTHER_WAY = "the arm must take another way there"
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,7 @@ class PlanExecution:
         self._controller = executor.controller
         self.stream = GoalStream(plan.goal) if plan.goal else None
         self.progress = Progress.UNDER_WAY
+        self.hindrance = ""  # why the hand has fallen behind the stream, unless that is only too fast
 
     def run(self) -> Job[None]:
         """It sets off as soon as the arm has braked."""
@@ -130,7 +132,8 @@ class PlanExecution:
 
     def _servo_to(self, stream: GoalStream) -> Job[None]:
         """Until the stream has ended and the arm stands, or the hand is held back from the goal."""
-        executor, controller, well = self._executor, self._controller, self._executor.state.seconds
+        executor, controller = self._executor, self._controller
+        well = looked = executor.state.seconds
         near = Tolerance(
             KEEPING_UP * self._plan.tolerance.position, KEEPING_UP * self._plan.tolerance.orientation
         )
@@ -146,8 +149,11 @@ class PlanExecution:
             self.progress = (
                 Progress.ARRIVED if is_there and (is_live or not is_moving) else Progress.UNDER_WAY
             )
+            if is_there or now - looked > LOST_SECONDS:
+                looked, self.hindrance = now, "" if is_there else self._servo.hindrance(angles)
             if now - well > LOST_SECONDS:
                 controller.brake(self._limits.accelerations)
+                self.hindrance = self.hindrance or ANOTHER_WAY
                 self.progress = Progress.ARRIVED if is_there else Progress.LOST
                 return
             yield

@@ -8,7 +8,7 @@ from armscout_core.kinematics.poses import HandPose
 from armscout_motion.ik.solver import SLIGHT_TURN_WEIGHT, TURN_WEIGHT, IkRequest, IkSolver
 from armscout_motion.timing.dynamic_limits import DynamicLimits
 from armscout_motion.tracking.motions import VelocityRamp
-from armscout_motion.validity.checker import SMALL_TURN, StateValidityChecker
+from armscout_motion.validity.checker import SMALL_TURN, Constraint, StateValidityChecker
 
 HORIZON = 0.3  # s in which a step would bring the hand to where the goal will then be
 RESPONSE = 0.06  # s in which the joints take up a new velocity, if their torques allow
@@ -19,6 +19,7 @@ SINGULARITY_GAIN = 0.2  # rad of a step away from singularities, for each 1/rad 
 SPARE_SHARE = 0.6  # of a joint's speed, that may go to that
 FADING = 0.015  # m from the goal, within which it fades
 LEAST_CLOSING = 0.025  # m/s towards the goal, under which something holds the hand back
+AT_CONSTRAINT = 0.015  # of slack, under which a constraint holds the arm
 POSE_JOINTS = 6  # with fewer, the position comes first
 
 
@@ -48,6 +49,12 @@ class PoseServo:
         (before, after), _ = self._solver.misses(np.array([angles, angles + change]), goal)
         is_closing_in = before - after > LEAST_CLOSING * self._checker.scale * HORIZON
         return VelocityRamp(angles, velocity, acceleration, 2 * self._period), 0.0 if is_closing_in else after
+
+    def hindrance(self, angles: Array) -> str:
+        """In words: the constraint that the arm is up against, if there is one."""
+        [slacks] = self._checker.clearances(angles[None]).slacks
+        is_held = slacks.min() < AT_CONSTRAINT * self._checker.scale
+        return self._checker.reason(angles, Constraint(slacks.argmin())) if is_held else ""
 
     def _away_from_singularities(self, angles: Array, goal: HandPose) -> Array:
         """A change (n,) for the spare joints. It fades as the hand arrives, so that the arm comes to rest."""

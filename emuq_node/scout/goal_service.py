@@ -21,6 +21,7 @@ from emuq_node.scout.controller import ScoutController
 
 PATIENCE, GRACE = 3.0, 5.0  # times a plan's time, and further s, after which its motion is given up
 LATE = 0.25  # s beyond a trajectory's own time, from which its result says so
+BEHIND = "the hand has fallen behind the stream: "
 UNCONFIRMED = "unconfirmed: no signal shows where the hand is"
 
 
@@ -38,11 +39,14 @@ class GoalService:
         self._scout, self.server, self._act, self._run = scout, server, act, setup.run
         self._context, self._goals, self._report = setup.context, setup.goals, setup.report
         self._trial: tuple[Goal, Future[Plan]] | None = None  # of the trajectory that waits
+        self._hindrance, self._ended = "", 0  # of the last goal, and the stamp at which that ended
         self.status = ""
 
     def serve(self, goal: Goal, number: int) -> Activity[None]:
         """Until the goal has ended, or a newer one waits. An interruption ends it before this resumes."""
         self.server.brake()
+        if self._context.state.seconds_since(self._ended) < STREAM_GAP:  # the same stream may go on
+            goal.hindrance = self._hindrance
         while plan := (yield from self._planned(goal)):
             yield from self._approach(goal, plan, number)
             yield from self._hold(goal, plan)
@@ -52,6 +56,9 @@ class GoalService:
         if change := self._scout.change:
             goal.settle(GoalState.STOPPED, f"the arm has changed: {change}")
         goal.settle(GoalState.REPLACED, NEWER_GOAL)
+        is_stream = goal.reading is not goal.first or bool(goal.hindrance)
+        self._hindrance = BEHIND + goal.reason if is_stream and goal.state is GoalState.REFUSED else ""
+        self._ended = self._context.state.stamp
         if goal.state is GoalState.STOPPED and self._is_unreached:
             message = f"did not reach the goal: {goal.reason}; holding"
             self._report("goal_missed", message, problem=True, goal=goal.place.tolist())
@@ -152,7 +159,12 @@ class GoalService:
         if goal.reading is not self._followed:
             self._followed, self._followed_since = goal.reading, self._context.state.stamp
             self.server.follow(goal.reading)
-        return self._act()
+        command = self._act()
+        if self.server.progress is Progress.ARRIVED:
+            goal.hindrance = ""
+        elif self.server.hindrance:
+            goal.hindrance = BEHIND + self.server.hindrance
+        return command
 
     def _judge(self, goal: Goal, plan: Plan) -> bool:
         """Answers the goal if its result is known. Returns whether the approach is over."""

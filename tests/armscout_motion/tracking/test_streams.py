@@ -55,7 +55,7 @@ def test_where_the_arm_is_too_weak_it_gives_up_soon_and_the_goal_is_refused_with
     model = task.nominal_model()
     laden = replace(model, dynamics=replace(model.dynamics, per_lever=np.array([0, 12.0, 0, 0, 0, 0])))
     server, goal, misses = follow(task, laden, [0, -0.4, 0.5], [0.15, -0.2, 0])
-    assert server.progress is Progress.LOST
+    assert server.progress is Progress.LOST and "joint_2 is too weak" in server.hindrance
     assert (misses[25:] > TOLERANCE.position).sum() * task.arm.period < 1
     with pytest.raises(InputError, match="joint_2 is too weak to lift the arm"):
         finish(server.plan(goal, TOLERANCE))
