@@ -13,7 +13,7 @@ def test_rosdep_is_told_of_the_bag_plugin_and_rviz():
 
 
 @pytest.mark.release
-def test_a_mujoco_without_batches_trains_the_jaco_and_refuses_fetch(tmp_path):
+def test_a_mujoco_without_batches_trains_the_jaco_and_refuses_to_train_fetch(tmp_path):
     script = "import sys; sys.modules['mujoco.batch'] = None; from armscout.cli import main; main()"
 
     def armscout(*arguments):
@@ -23,4 +23,6 @@ def test_a_mujoco_without_batches_trains_the_jaco_and_refuses_fetch(tmp_path):
 
     status, _, error = armscout("train", "--episodes", "1", "--out", "run")
     assert status == 0, error
-    assert_refused(armscout("eval", "fetch-push"), "fetch-push needs MuJoCo 3.17")
+    assert_refused(
+        armscout("train", "--task", "fetch-push", "--out", "fetch"), "fetch-push needs MuJoCo 3.17"
+    )

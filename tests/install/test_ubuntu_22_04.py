@@ -2,13 +2,13 @@
 
 import json
 import os
-import shutil
 import subprocess
 
 import pytest
 
 from rigs.bags import lock_step, write
 from tests.helpers import ROOT
+from tests.install.checkout import copy_checkout
 
 PYTHON = ROOT / ".py310" / "bin" / "python"
 OFFLINE = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(ROOT / ".py310" / "wheels"), "PIP_COMPILE": "0"}
@@ -32,9 +32,7 @@ def run(folder, *command, check=True):
 def checkout(tmp_path):
     """With the `.venv` that Ubuntu would create there."""
     folder = tmp_path / "checkout"
-    shutil.copytree(
-        ROOT, folder, ignore=shutil.ignore_patterns(".*", "build", "runs", "ros2_ws", "*.egg-info")
-    )
+    copy_checkout(folder)
     run(folder, PYTHON, "-m", "venv", "--system-site-packages", "--without-pip", ".venv")
     run(folder, ".venv/bin/python", "-m", "pip", "install", "pip==22.0.2")
     return folder

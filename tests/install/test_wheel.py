@@ -9,14 +9,13 @@ from pathlib import Path
 import pytest
 
 from tests.helpers import ROOT
+from tests.install.checkout import copy_checkout
 
 
 @pytest.mark.release
 def test_an_installed_wheel_has_all_that_it_needs_outside_the_checkout(tmp_path):
     source, prefix = tmp_path / "source", tmp_path / "prefix"
-    shutil.copytree(
-        ROOT, source, ignore=shutil.ignore_patterns(".*", "build", "runs", "ros2_ws", "*.egg-info")
-    )
+    copy_checkout(source)
     options = (
         "--quiet",
         "--no-deps",
