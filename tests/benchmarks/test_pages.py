@@ -88,18 +88,10 @@ def test_rows_of_several_commits_are_shown_as_mixed(written_with):
 
 
 @pytest.mark.parametrize(
-    ("success", "refused", "can_lift", "verdict"),
-    [
-        ("1", "0", "1", "Met"),
-        ("0", "1", "0", "Met"),
-        ("0", "1", "1", "**Missed**"),
-        ("0", "0", "0", "**Missed**"),
-    ],
+    ("success", "refused", "verdict"), [("1", "0", "Met"), ("0", "1", "**Missed**"), ("0", "0", "**Missed**")]
 )
-def test_the_circle_is_met_only_if_each_arm_follows_or_must_refuse(
-    written_with, success, refused, can_lift, verdict
-):
-    page = written_with("work-circle", {}, {"success": success, "refused": refused, "can_lift": can_lift})
+def test_the_circle_is_met_only_if_each_arm_follows(written_with, success, refused, verdict):
+    page = written_with("work-circle", {}, {"success": success, "refused": refused})
     assert next(line for line in page.splitlines() if "as it circles" in line).endswith(f"| {verdict} |")
 
 
