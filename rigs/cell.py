@@ -14,12 +14,14 @@ from concurrent.futures import Executor, Future
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 
 from armscout.graphs.graph import hardware_graph, sim_graph
 from armscout.training.agents import AGENTS
 from armscout_core.config.node_config import GuardConfig
+from armscout_core.config.run_config import Sensing
 from armscout_core.config.settings import Settings
 from armscout_core.robot.joint_messages import StateAssembler
 from armscout_core.robot.joints import NANOSECONDS, MalformedMessage
@@ -31,7 +33,7 @@ from guard_node.gates.simulator import DISCOVERY_SECONDS
 from guard_node.relay import Relay
 from guard_node.states import State
 from rigs.cell_arms import DirectLink, SimulatedArm, StandinArm
-from sim.registry import node_hand_sensor
+from sim.plants.hand_sensor import CAMERA_FRAME, HandSignal
 
 SLOWEST = {"feedback_rate": 25, "feedback_delay": 0.014, "feedback_jitter": 0.004}  # that the check accepts
 START = 1000.0  # s on the cell's clock
@@ -86,7 +88,7 @@ class Cell:
         self.clock_error = 0.0  # s by which the driver's stamps are behind
         self.planning_seconds = 0.0  # of the processor's time
         self.state = self.request = self.applied = None  # the last of each
-        self.loop, self._sensors = None, {}
+        self.loop, self.hand_signals = None, {}
         relay.announce()
 
     @property
@@ -100,9 +102,8 @@ class Cell:
         if plan.options.learn and "out" not in (parameters or self._arguments):
             plan = replace(plan, options=plan.options.model_copy(update={"out": self._scratch_folder()}))
         self.loop = ControlLoop(AGENTS, plan, self, worker or AtOnce())
-        for sensing in ("reward", "tracker") if self.loop.practice else ():
-            config = self.arm.config.model_copy(update={"sensing": sensing})
-            self._sensors[sensing] = node_hand_sensor(self.arm.task, config)
+        if self.loop.practice:
+            self.hand_signals = {sensing: HandSignal(self.plant, sensing) for sensing in get_args(Sensing)}
         self._pass_on(self.seen("guard")[-1])
         return self
 
@@ -168,7 +169,7 @@ class Cell:
             self.loop.take_applied(stamp, torque)
 
     def publish_practice_goal(self, stamp, goal):
-        self._sensors["reward"].goal = goal
+        self.hand_signals["reward"].goal = goal
 
     def reset_scene(self, seed):
         return AtOnce().submit(lambda: self.arm.place_object(seed))
@@ -203,11 +204,13 @@ class Cell:
     def _sense_hand(self, stamp):
         """As it is now, which on a stand-in is a little after the joints were read."""
         for sensing in self.signals:
-            reading = self._sensors[sensing].read(self.plant.true_hand(), stamp)
+            reading = self.hand_signals[sensing].read(stamp)
             if reading and (values := self.spoil(reading.values)) is not None:
                 with suppress(MalformedMessage):  # the link keeps the reason
                     if sensing == "reward":
                         self.loop.practice.take_reward(stamp, [int(values[0])])
+                    elif sensing == "marker":
+                        self.loop.practice.take_marker(stamp, CAMERA_FRAME, values)
                     else:
                         self.loop.practice.take_view(stamp, self.law.arm.base_frame, values)
 

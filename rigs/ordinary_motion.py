@@ -6,7 +6,7 @@ from armscout_core.description.model import HAND
 from armscout_core.tasks.registry import task_from_arguments
 from rigs.bags import EPOCH, NAMES, Joints, Place
 from sim.plants.fault_list import as_text, draw_fault, joints_for
-from sim.plants.hand_sensor import HandSensor
+from sim.plants.hand_sensor import HandSignal
 from sim.standin.arm import TIMESTEP, Standin
 from sim.standin.config import StandinConfig
 
@@ -58,7 +58,7 @@ def ordinary_motion(
     given = {"driver": "joint_state", "task": "jaco-recover", "faults": as_text(list(faults)), "seed": seed}
     arm = Standin(StandinConfig(**given | standin), 0.0, seed)
     plant, rng = arm.plant, np.random.default_rng([seed, MOTION_STREAM, 0, tour])
-    task, sensor = plant.task, HandSensor("tracker", 0, rng)
+    task, sensor = plant.task, HandSignal(plant, "tracker", rng)
     inertia, limits = np.diag(task.arm.kinematics.mass_matrix(task.home)), task.arm.peak_torque
     gains = plant.model.actuator_gainprm[: len(limits), 0]
     reference, summed, last, messages = _reference(task.home, spread, seconds, rng), 0.0, 0.0, []
@@ -80,7 +80,7 @@ def ordinary_motion(
             columns = reading.names, reading.position, reading.velocity, efforts
             messages.append(Joints("/joint_states", heard, stamp, *columns))
             messages += [Joints("/torque_applied", heard, stamp, NAMES, effort=torque)] * applied
-            if seen := sensor.read(plant.true_hand(), heard):
+            if seen := sensor.read(heard):
                 messages.append(Place(HAND_TOPIC, heard, heard, seen.values))
     return messages
 

@@ -13,13 +13,12 @@ from armscout.training import rollouts
 from armscout.training.agents import AGENTS
 from armscout.training.tasks import load_task, make_env
 from armscout_core.config.settings import Settings
-from armscout_core.kinematics.corrections import turns_about
 from armscout_core.learning.plan import open_run
 from armscout_core.robot.faults import Fault
 from armscout_core.tasks.recover import Senses
 from rigs.recover_emuq import EmuqOnRecover
 from sim.plants.fault_list import as_text, draw_fault, joints_for
-from sim.plants.hand_sensor import HandSensor
+from sim.plants.hand_sensor import HandCamera, HandSignal
 
 RIG_STREAM = 7  # beside the streams of a run's episodes
 
@@ -34,7 +33,7 @@ class Condition:
     backlash: float = 0.0  # rad, on every joint
     late_reward: float = 0.0  # s
     wrong_reward: float = 0.0  # the share of readings
-    camera_off: bool = False  # its pose in the base frame, by 1° and 5 mm
+    camera_off: bool = False  # its pose in the base frame, by 5° and 3 cm
     tracker_at_targets: bool = False  # which the task itself never gives
 
 
@@ -44,10 +43,8 @@ class CorruptedHandSignal(gymnasium.Wrapper):
     def __init__(self, env, condition, rng):
         super().__init__(env)
         self._condition, self._rng = condition, rng
-        self._tracker = HandSensor("tracker", 0.0, rng)
-        if condition.camera_off:
-            turn, shift = _directions(rng, 2)
-            self._camera = turns_about(np.radians(1) * turn, np.zeros(3))[:3, :3], 0.005 * shift
+        exact = HandCamera(env.camera.place, env.camera.turn)
+        self._tracker = HandSignal(env.plant, "tracker", rng, exact)
 
     def reset(self, *, seed=None, options=None):
         delay = round(self._condition.late_reward / self.env.task.arm.period)
@@ -58,10 +55,8 @@ class CorruptedHandSignal(gymnasium.Wrapper):
         observation, *rest = super().step(action)
         senses, condition, plant = Senses.of(observation["observation"]), self._condition, self.env.plant
         if condition.tracker_at_targets:
-            if seen := self._tracker.read(plant.true_hand(), plant.state().stamp):
+            if seen := self._tracker.read(plant.state().stamp):
                 senses = replace(senses, has_reading=True, reading=seen.values)
-        elif senses.has_reading and condition.camera_off:
-            senses = replace(senses, reading=self._camera[0] @ senses.reading + self._camera[1])
         elif senses.has_reading:
             self._rewards.append(senses.reading[0])
             is_wrong = self._rng.random() < condition.wrong_reward
@@ -103,12 +98,9 @@ def prepared(condition, seed, agent="scout"):
     env = make_env(run.config)
     for joint in range(len(task.home)) if condition.backlash else ():
         env.plant.injector.strike(Fault(kind="backlash", joint=joint + 1, size=condition.backlash))
-    corruptions = (
-        condition.late_reward,
-        condition.wrong_reward,
-        condition.camera_off,
-        condition.tracker_at_targets,
-    )
+    if condition.camera_off:
+        env.camera = env.camera.misplaced(np.radians(5), 0.03, rng)
+    corruptions = condition.late_reward, condition.wrong_reward, condition.tracker_at_targets
     return run, CorruptedHandSignal(env, condition, rng) if any(corruptions) else env
 
 
@@ -169,8 +161,3 @@ def _own_faults(condition, task, rng):
         sizes = [size for size in sizes if ends[0] < task.home[joint] + size < ends[1]]
         return [Fault(kind="encoder_offset", joint=joint + 1, size=rng.choice(sizes))]
     return []
-
-
-def _directions(rng, count):
-    vectors = rng.standard_normal((count, 3))
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)

@@ -4,11 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from gymnasium.vector import VectorEnv
 
 from armscout_core.config.definitions import ArmDefinition
-from armscout_core.config.node_config import FaultyArmConfig, SimConfig
+from armscout_core.config.node_config import SimConfig
 from armscout_core.description.dynamics_file import load_dynamics
 from armscout_core.errors import InputError
 from armscout_core.tasks.arm_task import ArmTask
@@ -18,10 +17,7 @@ from .envs.fetch_env import FetchVectorEnv
 from .envs.recover_env import RecoverEnv
 from .plants.assembly import gripper_parts, make_plant
 from .plants.fault_list import load_faults
-from .plants.hand_sensor import HandSensor
 from .plants.plant import Plant
-
-TRACKER_STREAM = 8  # beside the streams of a run's episodes
 
 
 @dataclass(frozen=True)
@@ -59,9 +55,3 @@ def node_plant(task: ArmTask, config: SimConfig, start_stamp: int = 0) -> Plant:
         plant.match(dynamics)
     plant.seize([task.arm.profile.joint_index(joint) for joint in config.seized])
     return plant
-
-
-def node_hand_sensor(task: ArmTask, config: FaultyArmConfig) -> HandSensor:
-    """The hand signal that `sim_node` and `standin_node` publish for their parameters."""
-    rng = np.random.default_rng([config.seed, TRACKER_STREAM])
-    return HandSensor(config.sensing, task.definition.goal_radius, rng)

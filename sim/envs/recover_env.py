@@ -9,12 +9,12 @@ from armscout_core.arrays import Array
 from armscout_core.config.run_config import ROUGH, RunConfig
 from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError
-from armscout_core.tasks.recover import RecoverTask
+from armscout_core.tasks.recover import RecoverTask, Senses
 from armscout_core.tasks.registry import load_arm_task
 
 from ..plants.assembly import make_plant
 from ..plants.fault_list import load_faults
-from ..plants.hand_sensor import HandSensor
+from ..plants.hand_sensor import HandCamera, HandSignal
 from ..plants.referee import Referee, draw_target
 from .arm_env import GoalEnv, GoalObservation, Locked, LockedAt, Step, as_goal_observation, hooks_in
 
@@ -48,6 +48,7 @@ class RecoverEnv(GoalEnv):
             drawn = load_faults(faults, self.task, arm_seed)
             super().__init__(make_plant(self.task, 0, drawn, arm_seed, rough=rough))
         self._knows_signs = self._has_practised = False
+        self.camera = HandCamera.of(self.plant, config.sensing)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -68,14 +69,14 @@ class RecoverEnv(GoalEnv):
         plant.warm(0 if self._is_practice else self._config.practice_seconds)
         arm.begin()
         self._began, self._knows_signs, self._has_had_reward = arm.state.stamp, True, False
-        self.sensor = HandSensor(self._config.sensing, task.practice.reward.tolerance, tracker)
+        self.sensor = HandSignal(plant, self._config.sensing, tracker, self.camera)
         self._referee = Referee(task.tolerance, task.arm.period)
         if self._is_practice:
             arm.find_signs()  # which takes its share of the practice
         else:  # a target may lie within the clearances, into which the guard lets an arm creep
             arm.law = arm.law.creeping(task.cell.work_law.envelope.creep_speed)
         self._goal = np.zeros(3) if self._is_practice else self.draw_target(targets)
-        return self._observe(plant.true_hand()), {}
+        return self._observe(), {}
 
     def draw_target(self, rng: np.random.Generator) -> Array:
         """One (3,) that the true arm can reach."""
@@ -92,12 +93,14 @@ class RecoverEnv(GoalEnv):
         request = task.torque(action, arm.state)
         for _ in range(task.periods_per_step):
             arm.step(request)
-            self._referee.watch(hand := self.plant.true_hand())
+            self._referee.watch(self.plant.true_hand())
             if self._hooks.watch:
                 self._hooks.watch(arm.state)
-        observation, seconds = self._observe(hand), arm.state.seconds_since(self._began) + task.arm.period / 2
+        observation, seconds = self._observe(), arm.state.seconds_since(self._began) + task.arm.period / 2
         if self._is_practice:
-            is_rewarded = self._config.sensing == "reward" and self.sensor.is_at_goal(hand)
+            is_rewarded = self._config.sensing == "reward" and bool(
+                Senses.of(observation["observation"]).reading[0]
+            )
             self._has_had_reward |= is_rewarded
             is_over = seconds > self._config.practice_seconds
             self._has_practised |= is_over
@@ -107,8 +110,8 @@ class RecoverEnv(GoalEnv):
         info = {"is_success": reached, "error_m": self._referee.error(self._goal)}
         return observation, float(reached), reached, timed_out, info
 
-    def _observe(self, hand: Array) -> GoalObservation:
+    def _observe(self) -> GoalObservation:
         arm = self._arm
-        reading = self.sensor.read(hand, arm.state.stamp) if self._is_practice else None
+        reading = self.sensor.read(arm.state.stamp) if self._is_practice else None
         state = replace(arm.state, applied=arm.applied, hand_reading=reading)
         return as_goal_observation(self.task.observe(state, self._goal, self._began))

@@ -49,7 +49,7 @@ class HandCamera:
     is_rough: bool = False
 
     @classmethod
-    def of(cls, plant: Plant, *, has_own_marker: bool) -> "HandCamera":
+    def of(cls, plant: Plant, sensing: Sensing) -> "HandCamera":
         """The arm's seed fixes it."""
         rng, size = (
             np.random.default_rng([plant.seed, CAMERA_STREAM]),
@@ -61,7 +61,7 @@ class HandCamera:
         marker = size * rng.uniform(*MARKER_DISTANCE) * _direction(rng)
         marker_turn = Rotation.from_quat(rng.standard_normal(4))
         camera = camera.roughened(rng) if plant.is_rough else camera
-        return replace(camera, marker=marker, marker_turn=marker_turn) if has_own_marker else camera
+        return replace(camera, marker=marker, marker_turn=marker_turn) if sensing == "marker" else camera
 
     def roughened(self, rng: np.random.Generator) -> "HandCamera":
         waves = [
@@ -107,11 +107,17 @@ class HandCamera:
 class HandSignal:
     """The goal-only reward on every control period, or a camera's view ten times a second."""
 
-    def __init__(self, plant: Plant, sensing: Sensing, rng: np.random.Generator | None = None) -> None:
-        """`rng` gives the noise. Without it, the arm's seed does."""
+    def __init__(
+        self,
+        plant: Plant,
+        sensing: Sensing,
+        rng: np.random.Generator | None = None,
+        camera: HandCamera | None = None,
+    ) -> None:
+        """`rng` gives the noise. Without that or a `camera`, the arm's seed gives them."""
         self._plant, self._sensing = plant, sensing
         self._rng = rng or np.random.default_rng([plant.seed, NOISE_STREAM])
-        self.camera = HandCamera.of(plant, has_own_marker=sensing == "marker")
+        self.camera = camera or HandCamera.of(plant, sensing)
         self._past: deque[tuple[int, HandPose]] = deque()  # as far back as the camera's delay
         self._next_view = 0
         self.goal: Array | None = None  # the controller's last practice goal
@@ -156,24 +162,3 @@ class HandSignal:
 def _direction(rng: np.random.Generator) -> Array:
     vector = rng.standard_normal(3)
     return np.asarray(vector / np.linalg.norm(vector))
-
-
-class HandSensor:
-    """The goal-only reward on every control period, or a camera's view ten times a second."""
-
-    def __init__(self, sensing: Sensing, goal_radius: float, rng: np.random.Generator) -> None:
-        self._sensing, self._goal_radius, self._rng = sensing, goal_radius, rng
-        self._next_view = 0
-        self.goal: Array | None = None  # the controller's last practice goal
-
-    def is_at_goal(self, hand: Array) -> bool:
-        return self.goal is not None and bool(np.linalg.norm(hand - self.goal) <= self._goal_radius)
-
-    def read(self, hand: Array, stamp: int) -> HandReading | None:
-        """`hand` is the true one. None between a tracker's views."""
-        if self._sensing == "reward":
-            return HandReading(stamp, np.array([float(self.is_at_goal(hand)), 0.0, 0.0]))
-        if stamp < self._next_view:
-            return None
-        self._next_view = max(self._next_view + TRACKER_PERIOD, stamp + TRACKER_PERIOD // 2)
-        return HandReading(stamp, self._rng.normal(hand, TRACKER_NOISE))
