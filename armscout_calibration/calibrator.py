@@ -11,11 +11,13 @@ from armscout_calibration.diagnosis.validation import Validation
 from armscout_calibration.estimation.change_point import change_point
 from armscout_calibration.estimation.dynamics import LEAST_WINDOWS, DynamicsPosterior
 from armscout_calibration.estimation.posterior import GeometryPosterior
-from armscout_calibration.geometry import ErrorLayout, Geometry
+from armscout_calibration.geometry import Geometry
 from armscout_calibration.measurements.measurement import Measurement, MeasurementSet
 from armscout_calibration.measurements.points import HandPoint, restored_points, stored_points
+from armscout_calibration.measurements.tracker import Mounting
 from armscout_core.arrays import Array
-from armscout_core.robot.calibrated_model import SEIZED_AT, CalibratedModel, stored_diagnosis
+from armscout_core.kinematics.corrections import Links
+from armscout_core.robot.calibrated_model import DEFLECTIONS, SEIZED_AT, CalibratedModel, stored_diagnosis
 from armscout_core.robot.faults import Diagnosis
 from armscout_core.scheduler import Job, finish
 from armscout_core.tasks.recover import RecoverTask
@@ -23,14 +25,61 @@ from armscout_core.tasks.recover import RecoverTask
 MOST_MEASUREMENTS = 1000  # that come one by one; later ones only test the model
 LEAST_CHANGE = 0.6  # of the task's tolerance, by which a change must move the hand to count
 SURVEY_CONFIGURATIONS = 40  # that stand for the workspace
+LEAST_FOR_A_FRAME = 4  # measurements, from which a tracker's unknown pose is found
+UNTIED = (
+    "the camera's pose was not stated, so an offset of joint 1 cannot be told, and would turn every goal "
+    "about the base; check joint 1 at its zero mark, or state the camera's pose"
+)
+ERRORS, SENSOR_ERRORS, MOUNTING = "errors", "sensor.errors", "sensor.mounting"  # in a checkpoint
 
 
-class Calibrator:
+class GeometryCalibrator:
+    """The part of a `Calibrator` that needs only the arm's links: its geometry, and its sensor's."""
+
+    def __init__(self, links: Links) -> None:
+        self.posterior = GeometryPosterior(links)
+
+    @property
+    def has_sensor_pose(self) -> bool:
+        """Whether the tracker's frame was stated, or has been found."""
+        posterior = self.posterior
+        is_found = bool(posterior.fits) and len(posterior.measurements) >= LEAST_FOR_A_FRAME
+        return posterior.mounting.pose is not None or (is_found and posterior.sensor.pose[:3, 3].any())
+
+    def expect(self, mounting: Mounting) -> None:
+        """Says which tracker the measurements will come from, before there are any."""
+        self.posterior.mounting = mounting
+        self.posterior.measurements = self.posterior.measurements
+
+    def fit(self, measurements: Iterable[Measurement], rng: np.random.Generator) -> None:
+        """A quick fit to these in place of all earlier ones, for a source that has them all at once."""
+        self.posterior.measurements = MeasurementSet(measurements)
+        finish(self.posterior.update(rng))
+
+    def forget_measurements(self, rng: np.random.Generator) -> None:
+        """The geometry stays, but becomes as uncertain as that of an arm that was never measured."""
+        self.posterior.measurements = MeasurementSet()
+        self.posterior.restore(self.posterior.geometry, rng)
+
+    def hand_misfits(self) -> tuple[Array, Array]:
+        """m (N,) from each measured position to the profile's model, and to the calibrated.
+
+        For the profile's, the sensor is taken as stated, or as fitted if its frame was unknown.
+        """
+        points, geometry = self.posterior.measurements.of_kind(HandPoint), self.posterior.geometry
+        is_kept = np.arange(geometry.layout.size) >= geometry.layout.arm_size
+        nominal = Geometry(
+            geometry.layout, geometry.errors * is_kept * (self.posterior.mounting.pose is None)
+        )
+        return points.misfits(nominal), points.misfits(geometry)
+
+
+class Calibrator(GeometryCalibrator):
     """Estimates one arm's geometry and dynamics, and diagnoses it."""
 
     def __init__(self, task: RecoverTask) -> None:
+        super().__init__(task.links)
         self.task, self.size = task, task.scale
-        self.posterior = GeometryPosterior(ErrorLayout(task.links), self.size)
         self.dynamics = DynamicsPosterior(task.law, task.arm.new_model())
         self.validation = Validation(task.tolerance)
         self.seized_at = np.full(len(task.home), np.nan)  # rad
@@ -53,27 +102,24 @@ class Calibrator:
             self.seized_at,
             self.is_movable,
             self.diagnosis,
+            self.posterior.sensor,
         )
 
     def add(self, measurement: Measurement) -> None:
         """Before it is fitted, it tests the model."""
         posterior, scatter = self.posterior, self.posterior.scatter()
-        misfits = np.linalg.norm(measurement.residuals(posterior.geometry), axis=1)
-        for misfit, expected in zip(misfits, self.model.expected_errors(measurement.angles), strict=True):
-            self.validation.take(float(misfit), float(expected), scatter)
         if len(posterior.measurements) < MOST_MEASUREMENTS:
             posterior.measurements = MeasurementSet([*posterior.measurements, measurement])
+        if posterior.fits and self.has_sensor_pose:
+            misfits = np.linalg.norm(measurement.residuals(posterior.geometry), axis=1)
+            for misfit, expected in zip(misfits, posterior.expected_misfits(measurement), strict=True):
+                self.validation.take(float(misfit), float(expected), scatter)
 
     def update(self, rng: np.random.Generator) -> Job[None]:
         """A quick fit, in pieces of a few ms."""
         yield from self.posterior.update(rng)
         if self._forget_what_changed():
             yield from self.posterior.update(rng)
-
-    def fit(self, measurements: Iterable[Measurement], rng: np.random.Generator) -> None:
-        """A quick fit to these in place of all earlier ones, for a source that has them all at once."""
-        self.posterior.measurements = MeasurementSet(measurements)
-        finish(self.posterior.update(rng))
 
     def conclude(self, rng: np.random.Generator, position: Array, signal_problem: str | None) -> None:
         """A thorough fit and the diagnosis, which may be slow. The arm stands at the angles `position`."""
@@ -84,30 +130,30 @@ class Calibrator:
         self.diagnosis.problem = signal_problem or self.diagnosis.problem
         self.dynamics.surprises[:], self.validation = 0, Validation(self.task.tolerance)
 
-    def forget_measurements(self, rng: np.random.Generator) -> None:
-        """The geometry stays, but becomes as uncertain as that of an arm that was never measured."""
-        self.posterior.measurements = MeasurementSet()
-        self.posterior.resample(rng)
-
-    def hand_misfits(self) -> tuple[Array, Array]:
-        """m (N,) from each measured position of the hand to the profile's model, and to the calibrated."""
-        points, geometry = self.posterior.measurements.of_kind(HandPoint), self.posterior.geometry
-        return points.misfits(Geometry.nominal(geometry.layout)), points.misfits(geometry)
-
     def tensors(self) -> dict[str, Array]:
         points = stored_points(self.posterior.measurements, len(self.seized_at))
+        geometry, mounting = self.posterior.geometry, self.posterior.mounting
+        of_sensor = np.concatenate([geometry[each.name] for each in mounting.unknowns(1.0)])
         return (
-            {"errors": self.posterior.geometry.errors}
+            {ERRORS: geometry.errors[: geometry.layout.rigid_size]}
+            | {SENSOR_ERRORS: of_sensor, MOUNTING: mounting.tensor()}
             | self.model.tensors()
             | points
             | self.dynamics.tensors()
         )
 
     def restore(self, tensors: Mapping[str, Array], rng: np.random.Generator) -> None:
-        posterior, layout = self.posterior, self.posterior.geometry.layout
-        posterior.geometry = Geometry(layout, tensors["errors"].reshape(layout.size))
-        posterior.measurements = restored_points(tensors)
-        posterior.resample(rng)
+        posterior = self.posterior
+        posterior.mounting = Mounting.restored(tensors[MOUNTING]) if MOUNTING in tensors else Mounting()
+        posterior.measurements = restored_points(tensors, posterior.mounting)
+        layout = posterior.geometry.layout
+        errors = np.zeros(layout.size)
+        errors[: layout.rigid_size] = tensors[ERRORS].reshape(layout.rigid_size)
+        errors[layout.deflections], errors[layout.arm_size :] = (
+            tensors.get(DEFLECTIONS, 0),
+            tensors.get(SENSOR_ERRORS, 0),
+        )
+        posterior.restore(Geometry(layout, errors), rng)
         self.dynamics.restore(tensors)
         self.seized_at = tensors[SEIZED_AT].reshape(self.seized_at.shape)
         self.diagnosis = stored_diagnosis(tensors)
@@ -131,6 +177,8 @@ class Calibrator:
         geometry = diagnose_geometry(self.posterior, task.tolerance, survey)
         dynamics = diagnose_dynamics(self.dynamics, task.law.envelope.max_torque, resistances(task))
         notes, problem = [*geometry.notes, *dynamics.notes], geometry.problem or self.validation.failure
+        if not self.posterior.prior.sees_base:
+            notes.append(UNTIED)
         if len(unjudged := np.flatnonzero(self.is_movable & (self.dynamics.windows < LEAST_WINDOWS)) + 1):
             joints = ", ".join(map(str, unjudged))
             notes.append(f"too little motion to judge the motor and the friction of joint {joints}")

@@ -1,27 +1,54 @@
-"""The errors in an arm's geometry that a calibration estimates, and how each moves the hand."""
+"""The errors that a calibration estimates: those of an arm's geometry, and those of its sensors."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.kinematics.chain import Chain, cross, moved, turned
 from armscout_core.kinematics.corrections import Links, turns_about
+from armscout_core.kinematics.posed import PosedChain, error_count
+
+OFFSETS, TURNS, SHIFTS, TOOL, GIVE, PLAY = "offsets", "turns", "shifts", "tool", "give", "play"
+FREE = 100.0  # m or rad: the standard deviation of what is wholly unknown
+
+
+class Unknown(NamedTuple):
+    """A group of numbers in the error vector. Each is normal about zero, and they share a factor on that."""
+
+    name: str
+    deviations: tuple[float, ...]
+    doubt: float = 0.0  # the standard deviation of the factor's logarithm, so that the data can choose it
 
 
 class ErrorLayout:
     """What each number of an error vector means. Angles are in rad and shifts in m, along the base's axes.
 
     First come the faults that have names: each joint's encoder offset, and two numbers for each link's bend.
-    Then each joint's frame has a small turn and a small shift, and the hand has a shift.
+    Then each joint's frame has a small turn and a small shift, and the hand has a shift. Then come each
+    joint's give and play, and last whatever the measurements declare of their sensors.
     """
 
-    def __init__(self, links: Links) -> None:
+    def __init__(self, links: Links, declared: Iterable[Unknown] = ()) -> None:
         self.links, count, hinges = links, len(links.home), np.arange(len(links.axes))
+        self.length = float(links.lengths.sum())  # m, which scales every length in a prior
         self.offsets = np.arange(count)
         self.bends = count + np.arange(2 * count).reshape(count, 2)
         self.turns = 3 * count + np.arange(3 * len(hinges)).reshape(-1, 3)
         self.shifts = self.turns.max() + 1 + np.arange(3 * len(hinges) + 3).reshape(-1, 3)
-        self.size = int(self.shifts.max()) + 1
-        # For each number, but with an offset for each hinge: its frame, its direction, and its pivot.
+        self.rigid_size = int(self.shifts.max()) + 1
+        self.deflections = self.rigid_size + np.arange(2 * count).reshape(2, count)
+        self.size = self.arm_size = self.rigid_size + 2 * count
+        self.numbers = {OFFSETS: self.offsets, TURNS: self.turns.ravel(), SHIFTS: self.shifts[:-1].ravel()}
+        self.numbers |= {TOOL: self.shifts[-1], GIVE: self.deflections[0], PLAY: self.deflections[1]}
+        self.declared = {each.name: each for each in declared}
+        for name, deviations, _ in self.declared.values():
+            if name not in self.numbers:
+                self.numbers[name] = self.size + np.arange(len(deviations))
+                self.size += len(deviations)
+        # For each rigid error, but with an offset for each hinge: its frame, its direction, and its pivot.
         all_frames = np.arange(len(hinges) + 1)
         self.frame = np.concatenate(
             [hinges, links.far_frames.repeat(2), hinges.repeat(3), all_frames.repeat(3)]
@@ -44,48 +71,62 @@ class ErrorLayout:
 
 
 class Geometry:
-    """The arm with one error vector: its chain, and how that answers each error."""
+    """The arm and its sensors with one error vector: the arm's chain, and how that answers each error."""
 
     def __init__(self, layout: ErrorLayout, errors: Array) -> None:
         self.layout, self.errors = layout, errors
-        self.chain = Chain(layout.links, layout.frame_corrections(errors))
+        self.chain = Chain(layout.links, layout.frame_corrections(errors), errors[layout.deflections])
 
     @classmethod
     def nominal(cls, layout: ErrorLayout) -> "Geometry":
         return cls(layout, np.zeros(layout.size))
 
-    def error_jacobians(self, angles: Array, levers: Array | None = None) -> Array:
-        """(N, 3, P): the derivatives by the errors of the hands, or of the points `levers` in their frame.
+    def __getitem__(self, name: str) -> Array:
+        """The values of the unknown of that name."""
+        return np.asarray(self.errors[self.layout.numbers[name]])
 
-        They are exact for an offset or a shift. For a bend they are off by a share of about half its angle,
+    def with_values(self, values: dict[str, Array]) -> "Geometry":
+        errors = self.errors.copy()
+        for name, own in values.items():
+            errors[self.layout.numbers[name]] = own
+        return Geometry(self.layout, errors)
+
+    def in_layout(self, layout: ErrorLayout) -> "Geometry":
+        """The same arm, with the values of those sensors that the other layout has too."""
+        errors = np.pad(self.errors[: layout.arm_size], (0, layout.size - layout.arm_size))
+        shared = self.layout.declared.keys() & layout.declared.keys()
+        return Geometry(layout, errors).with_values({name: self[name] for name in shared})
+
+    def error_jacobians(self, angles: Array) -> Array:
+        """(N, 3, P): the derivatives of the hands by the errors."""
+        return self.by_errors(PosedChain(self.chain, angles).point_jacobians())
+
+    def by_errors(self, jacobians: Array) -> Array:
+        """(N, d, P), from the Jacobians (N, d, K) of a `PosedChain`. The sensors' columns are zero."""
+        count, dimension, columns = jacobians.shape
+        return np.asarray(jacobians.reshape(-1, columns) @ self.twists).reshape(count, dimension, -1)
+
+    @cached_property
+    def twists(self) -> Array:
+        """(K, P): what each error does to the chain.
+
+        That is exact for an offset or a shift. For a bend it is off by a share of about half its angle,
         which slows a fit but does not move its result.
         """
-        layout, motions = self.layout, self.chain.motions(angles)
-        hands = moved(motions[:, -1], self.chain.on_hand(levers))
-        directions, pivots = self._lines()
-        carriers = motions[:, layout.frame]  # (N, P, 4, 4): each frame moves with the link before it
-        directions = turned(carriers, directions)
-        swings = cross(directions, hands[:, None] - moved(carriers, pivots))
-        return self._by_errors(np.where(layout.is_shift[:, None], directions, swings).swapaxes(1, 2))
-
-    def error_twists(self) -> Array:
-        """(6 (m + 1), P): how each error turns and shifts each frame at home."""
-        layout, (directions, pivots) = self.layout, self._lines()
+        layout, followers = self.layout, self.layout.links.linkage.matrix
+        placed = self.chain.placed[layout.frame]
+        directions, pivots = turned(placed, layout.direction), moved(placed, layout.pivot)
         turning = np.hstack([directions, cross(pivots, directions)])
-        shifting = np.pad(directions, [(0, 0), (3, 0)])
-        twists = np.zeros((len(self.chain.frame_corrections), 6, len(layout.frame)))
-        twists[layout.frame, :, np.arange(len(layout.frame))] = np.where(
+        shifting = np.hstack([np.zeros_like(directions), directions])
+        by_hinge = np.zeros((len(self.chain.frame_corrections), 6, len(layout.frame)))
+        by_hinge[layout.frame, :, np.arange(len(layout.frame))] = np.where(
             layout.is_shift[:, None], shifting, turning
         )
-        return self._by_errors(twists.reshape(-1, len(layout.frame)))
-
-    def _lines(self) -> tuple[Array, Array]:
-        """Each error's direction and pivot on the corrected arm at home."""
-        placed = self.chain.placed[self.layout.frame]
-        return turned(placed, self.layout.direction), moved(placed, self.layout.pivot)
-
-    def _by_errors(self, columns: Array) -> Array:
-        """From a column for each hinge's offset to one for each joint's, which its mimics share."""
-        followers = self.layout.links.linkage.matrix
-        by_offset = columns[..., : len(followers)] @ followers
-        return np.concatenate([by_offset, columns[..., len(followers) :]], axis=-1)
+        of_frames = by_hinge.reshape(-1, len(layout.frame))
+        twists = np.zeros((error_count(layout.links), layout.size))
+        # A joint's mimics share its offset.
+        twists[: len(of_frames), : layout.rigid_size] = np.hstack(
+            [of_frames[:, : len(followers)] @ followers, of_frames[:, len(followers) :]]
+        )
+        twists[len(of_frames) :, layout.rigid_size : layout.arm_size] = np.eye(layout.deflections.size)
+        return twists

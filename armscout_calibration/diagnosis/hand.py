@@ -2,16 +2,18 @@
 
 import numpy as np
 
-from armscout_calibration.diagnosis.geometry import LEAST_MEASUREMENTS, diagnose_geometry, rivals, unexplained
+from armscout_calibration.diagnosis.geometry import LEAST_MEASUREMENTS, findings, rivals, unexplained
 from armscout_calibration.diagnosis.questions import OpenQuestion
 from armscout_calibration.estimation.hypotheses import Site
 from armscout_calibration.estimation.posterior import GeometryPosterior
 from armscout_calibration.measurements.points import HandPoint
+from armscout_core.arrays import Array
 from armscout_core.robot.faults import Diagnosis, name_of
 from armscout_core.tasks.recover import RecoverTask
 
 SURE = 0.9  # the least probability that there is a fault, for it to be named
 SWEEP = np.linspace(-0.8, 0.8, 5)  # rad either side of the usual configuration
+LEAST_GAP = 0.002  # of the arm's length, by which two fits must differ to be told apart
 EVERY_JOINT = "turn every joint by 45° or more, with the hand in view"
 
 
@@ -26,21 +28,24 @@ def diagnose_hand(
     posterior.settle(np.random.default_rng(0))
     if problem := unexplained(posterior, task.tolerance):
         return None, [OpenQuestion(problem, "check that the topic is the profile's hand, in m")]
-    found = diagnose_geometry(posterior, task.tolerance, posterior.measurements.angles)
-    sure, questions = [], []
+    return sure_findings(posterior, task.law.is_free)
+
+
+def sure_findings(posterior: GeometryPosterior, is_free: Array) -> tuple[Diagnosis, list[OpenQuestion]]:
+    """A fault that is not sure becomes a question, which one of the joints `is_free` (n,) could settle."""
+    found, sure, questions = findings(posterior), [], []
     for fault in found.faults:
         name, joints = name_of(fault.kind, fault.joint), (fault.joint or 0,)
         site = Site(fault.kind, joints[0] - 1)
-        if not _is_sure(posterior, site, len(found.faults)):
-            questions.append(
-                OpenQuestion(f"there may be {name}", _telling_motion(task, posterior, site), joints)
-            )
+        if not _is_sure(posterior, site):
+            motion = _telling_motion(posterior, site, is_free)
+            questions.append(OpenQuestion(f"there may be {name}", motion, joints))
         else:
             sure.append(fault)
             if others := " or ".join(name_of(each.kind, each.joint) for each in fault.look_alikes):
-                text = f"{name} looks like {others}"
-                questions.append(OpenQuestion(text, _telling_motion(task, posterior, site), joints))
-        if fault.joint == len(task.home):
+                motion = _telling_motion(posterior, site, is_free)
+                questions.append(OpenQuestion(f"{name} looks like {others}", motion, joints))
+        if fault.joint == len(is_free):
             text = f"a marker that is mounted askew looks like {name}"
             questions.append(
                 OpenQuestion(text, "check the marker's frame against the profile's hand", joints)
@@ -48,21 +53,22 @@ def diagnose_hand(
     return Diagnosis(faults=sure, notes=found.notes), questions
 
 
-def _is_sure(posterior: GeometryPosterior, site: Site, named: int) -> bool:
+def _is_sure(posterior: GeometryPosterior, site: Site) -> bool:
     """That this fault is there, or else another in its place."""
+    named = len(posterior.prior.fault_sets[posterior.fits[0].faults])
     return sum(weight for _, weight, faults in rivals(posterior, site) if len(faults) < named) < 1 - SURE
 
 
-def _telling_motion(task: RecoverTask, posterior: GeometryPosterior, site: Site) -> str:
+def _telling_motion(posterior: GeometryPosterior, site: Site, is_free: Array) -> str:
     """The joint whose turning sets the best fit furthest apart from its rival."""
     if not (others := rivals(posterior, site)):
         return EVERY_JOINT
     best, rival = posterior.geometry.chain, others[0][0].geometry.chain
     usual, gaps = np.median(posterior.measurements.angles, axis=0), []
-    for direction in np.diag(1.0 * task.law.is_free):
+    for direction in np.diag(1.0 * is_free):
         swept = usual + SWEEP[:, None] * direction
         gaps.append(np.linalg.norm(best.hands(swept) - rival.hands(swept), axis=1).max())
-    if max(gaps) < 0.2 * task.tolerance:
+    if max(gaps) < LEAST_GAP * posterior.geometry.layout.length:
         return "track the hand's orientation too; no one joint's motion moves the hand differently"
     joint, gap = int(np.argmax(gaps)) + 1, 1000 * max(gaps)
     return f"turn joint {joint} by 45° each way with the hand in view, where the two differ by {gap:.0f} mm"

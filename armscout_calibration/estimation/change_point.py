@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from armscout_calibration.estimation.fit import inverse
 from armscout_calibration.estimation.posterior import GeometryPosterior
 from armscout_calibration.geometry import Geometry
 from armscout_calibration.measurements.measurement import Measurement
@@ -17,9 +18,9 @@ def change_point(posterior: GeometryPosterior, least_shift: float) -> int | None
 
     The step must move the hand by `least_shift` m, as a root mean square over all the measurements.
     """
-    measurements, fit = posterior.measurements, posterior.fits[0]
-    if len(measurements) < LEAST_BEFORE + LEAST_AFTER:
+    if len(posterior.measurements) < LEAST_BEFORE + LEAST_AFTER or not posterior.fits:
         return None
+    measurements, fit = posterior.measurements, posterior.fits[0]
     dimensions = [batch.whiteners.shape[1] for batch in measurements]
     padded = [_whitened(batch, fit.geometry, max(dimensions)) for batch in measurements]
     misfits, rows = map(np.concatenate, zip(*padded, strict=True))
@@ -34,8 +35,8 @@ def change_point(posterior: GeometryPosterior, least_shift: float) -> int | None
         )
     )
     # What the model could take up by itself is no evidence of a step.
-    variances = posterior.prior.variances(fit.hypothesis)
-    covariance = np.linalg.inv(np.einsum("nxp,nxq->pq", rows, rows) + np.diag(1 / variances))
+    variances, stacked = fit.variances, np.vstack(rows)
+    covariance = inverse(stacked.T @ stacked, variances)[0]
     slope = np.einsum("nxp,nx->p", rows, misfits) - fit.geometry.errors / variances
     pulls = pulls - overlaps @ covariance @ slope
     information = np.maximum(squares - (overlaps @ covariance * overlaps).sum(axis=2), 1e-9)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from armscout_calibration.geometry import ErrorLayout
+from armscout_calibration.geometry import GIVE, OFFSETS, PLAY, SHIFTS, TOOL, TURNS, ErrorLayout, Unknown
 from armscout_core.arrays import Array
 from armscout_core.robot.faults import Kind
 
@@ -15,27 +15,16 @@ OFFSET, BEND = 0.22, 0.1  # rad: the standard deviations of a fault
 FAULT_ODDS = 0.04  # for each joint's offset, and each link's bend
 LAST_JOINT_ODDS = 0.002  # its faults hardly move the hand, so they would fit any noise
 NO_FAULT = 1e-18  # the variance of a number that only pads an array
-
-
-class Background(NamedTuple):
-    """Standard deviations of every frame's errors, with those of the base apart."""
-
-    odds: float
-    turn: float  # rad
-    shift: float  # m, on an arm of the Jaco's size
-    base_turn: float
-    base_shift: float
-    note: str | None  # what a diagnosis says of it
-
-
-BACKGROUNDS = (
-    Background(1.0, 0.0003, 0.0001, 0.0003, 0.0001, None),
-    Background(0.1, 0.003, 0.001, 0.003, 0.001, None),
-    Background(0.01, 0.017, 0.003, 0.017, 0.003, "many joint frames are a little off, by about a degree"),
-    Background(
-        0.005, 0.001, 0.0005, 0.03, 0.02, "the whole arm seems moved: check the base's or the camera's pose"
-    ),
-)
+FIXED = 1e-7  # the standard deviation of a number that is not estimated
+# A healthy arm's standard deviations, in rad or as shares of its length, and their doubts.
+BACKGROUND = {
+    OFFSETS: (0.002, 0.7),
+    TURNS: (0.001, 0.7),
+    SHIFTS: (0.0005, 0.7),
+    TOOL: (0.0005, 0.0),
+    GIVE: (0.003, 1.5),
+    PLAY: (0.001, 1.5),
+}
 
 
 class Site(NamedTuple):
@@ -45,54 +34,54 @@ class Site(NamedTuple):
     joint: int  # an index
 
 
-class Hypothesis(NamedTuple):
-    """Which faults an arm has, over which background of small errors."""
-
-    background: int  # an index into BACKGROUNDS
-    faults: int  # an index into `Prior.fault_sets`
-
-
 class Prior:
-    """Each hypothesis's probability, and the variances of the errors under it."""
+    """The sets of faults that an arm may have, with their odds, and the variances of the errors under each.
 
-    def __init__(self, layout: ErrorLayout, size: float) -> None:
-        """`size` scales the shifts: it is 1 for the Jaco."""
-        self.layout, count = layout, len(layout.offsets)
-        sites = [Site(kind, joint) for joint in range(count) for kind in KINDS]
+    The background's size is learned: each of its G groups has a factor, whose logarithms are the `spreads`.
+    """
+
+    def __init__(self, layout: ErrorLayout, *, sees_base: bool = True, fixed: tuple[str, ...] = ()) -> None:
+        """Unless a sensor `sees_base`, the first encoder defines the base frame, and so cannot be wrong.
+
+        The groups that are named in `fixed` stay at zero.
+        """
+        self.layout, self.sees_base, count = layout, sees_base, len(layout.offsets)
+        sites = [Site(kind, joint) for joint in range(count) for kind in KINDS][not sees_base :]
         self.fault_sets = [each for many in range(MOST_FAULTS + 1) for each in combinations(sites, many)]
         # Each set's numbers in the error vector, and their variances, padded to one length.
-        self.numbers = np.zeros((len(self.fault_sets), 2 * MOST_FAULTS), int)
-        self.fault_variances = np.full(self.numbers.shape, NO_FAULT)
-        self.log_odds = np.zeros(len(self.fault_sets))
-        for row, faults in enumerate(self.fault_sets):
-            numbers = [number for site in faults for number in self.numbers_of(site)]
-            self.numbers[row, : len(numbers)] = numbers
-            self.fault_variances[row, : len(numbers)] = [
-                OFFSET**2 if each < count else BEND**2 for each in numbers
-            ]
-            odds = [LAST_JOINT_ODDS if site.joint == count - 1 else FAULT_ODDS for site in faults]
-            self.log_odds[row] = np.log(odds).sum()
-        self.background_variances = np.array([self._variances_of(each, size) for each in BACKGROUNDS])
+        of_site = {site: self.numbers_of(site) for site in sites}
+        padded = [
+            [number for site in each for number in of_site[site]] + [-1] * 6 for each in self.fault_sets
+        ]
+        numbers = np.array([each[: 2 * MOST_FAULTS] for each in padded])
+        self.numbers = numbers.clip(0)
+        self.fault_variances = np.select([numbers < 0, numbers < count], [NO_FAULT, OFFSET**2], BEND**2)
+        log_odds = np.log([FAULT_ODDS] * (count - 1) + [LAST_JOINT_ODDS]).tolist()
+        self.log_odds = np.array([sum(log_odds[site.joint] for site in each) for each in self.fault_sets])
+
+        groups = {name: self._of_arm(name) for name in BACKGROUND} | layout.declared
+        self.names = [name for name in groups if name not in fixed]
+        self.doubts = np.array([groups[name].doubt for name in self.names])
+        self.members = np.zeros((len(self.names), layout.size))  # (G, P)
+        self._deviations = np.full(layout.size, FIXED)
+        for row, name in enumerate(self.names):
+            self.members[row, layout.numbers[name]] = 1
+            self._deviations[layout.numbers[name]] = groups[name].deviations
 
     def numbers_of(self, site: Site) -> list[int]:
         is_offset = site.kind == "encoder_offset"
         return [site.joint] if is_offset else list(self.layout.bends[site.joint].tolist())
 
-    def variances(self, hypothesis: Hypothesis) -> Array:
-        """Of each number (P,) of the error vector."""
-        variances = self.background_variances[hypothesis.background].copy()
-        np.add.at(variances, self.numbers[hypothesis.faults], self.fault_variances[hypothesis.faults])
-        return np.asarray(variances)
+    def background(self, spreads: dict[str, float]) -> Array:
+        """The variance (P,) of each number of the error vector, on an arm without faults."""
+        logarithms = np.array([spreads.get(name, 0.0) for name in self.names]) @ self.members
+        return np.asarray((self._deviations * np.exp(logarithms)) ** 2)
 
-    def log_probability(self, hypothesis: Hypothesis) -> float:
-        """Up to a constant."""
-        return float(np.log(BACKGROUNDS[hypothesis.background].odds) + self.log_odds[hypothesis.faults])
+    def of_faults(self, faults: int) -> Array:
+        """What the set of faults of that index adds to those variances."""
+        return np.bincount(self.numbers[faults], self.fault_variances[faults], self.layout.size)
 
-    def _variances_of(self, background: Background, size: float) -> Array:
-        layout, deviations = self.layout, np.full(self.layout.size, 1e-5)
-        deviations[layout.turns], deviations[layout.shifts] = background.turn, background.shift * size
-        deviations[layout.turns[0]], deviations[layout.shifts[0]] = (
-            background.base_turn,
-            background.base_shift * size,
-        )
-        return np.asarray(deviations**2)
+    def _of_arm(self, name: str) -> Unknown:
+        deviation, doubt = BACKGROUND[name]
+        deviation *= self.layout.length if name in (SHIFTS, TOOL) else 1
+        return Unknown(name, (deviation,) * len(self.layout.numbers[name]), doubt)

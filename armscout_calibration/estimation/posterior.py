@@ -1,68 +1,115 @@
-"""What the measurements say of the arm's geometry."""
+"""What the measurements say of the arm's geometry and of its sensors."""
 
-from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
-from armscout_calibration.estimation.hypotheses import BACKGROUNDS, Hypothesis, Prior
-from armscout_calibration.estimation.screening import Screening
+from armscout_calibration.estimation.fit import Fit, fitted
+from armscout_calibration.estimation.hypotheses import BACKGROUND, Prior
+from armscout_calibration.estimation.screening import Screening, normal_samples, tempered_counts
 from armscout_calibration.geometry import ErrorLayout, Geometry
-from armscout_calibration.measurements.measurement import MeasurementSet
+from armscout_calibration.measurements.measurement import Measurement, MeasurementSet
+from armscout_calibration.measurements.points import HandPoint, Tracked
+from armscout_calibration.measurements.tracker import Mounting
 from armscout_core.arrays import Array
+from armscout_core.kinematics.corrections import Links
 from armscout_core.robot.calibrated_model import Uncertainty
+from armscout_core.robot.sensor_model import SensorModel
 from armscout_core.scheduler import Job, finish
 
-TAILS = 8.0  # the degrees of freedom of Student's t, under which one stray measurement does not spoil a fit
 SAMPLES = 800
-CONVERGED = 0.05  # the gain in log probability at which a fit ends
-MOST_STEPS = 12
-
-
-@dataclass(frozen=True)
-class Fit:
-    """The most probable geometry under one hypothesis, with Laplace's approximation about it."""
-
-    hypothesis: Hypothesis
-    geometry: Geometry
-    precision: Array  # (P, P)
-    log_weight: float  # of the hypothesis, up to a constant
+UNLIKELY = 10.0  # the log probability below the best's, from which a set of faults is not fitted
+TOO_FAR = 0.03  # rad or m, for a linearisation
+Starts = dict[int, tuple[Array, dict[str, float]]]  # errors and spreads, by the index of a set of faults
 
 
 class GeometryPosterior:
-    """A mixture over hypotheses of which faults the arm has, with the most probable geometry under each."""
+    """A mixture over the sets of faults that the arm may have, with the most probable geometry under each."""
 
-    def __init__(self, layout: ErrorLayout, size: float) -> None:
-        """`size` scales lengths: it is 1 for the Jaco."""
-        self.prior, self._layout, self._size = Prior(layout, size), layout, size
-        self.measurements = MeasurementSet()
-        self.geometry = Geometry.nominal(layout)  # the most probable
+    def __init__(self, links: Links) -> None:
+        self.mounting = Mounting()  # of the latest tracker
+        self.geometry = Geometry.nominal(ErrorLayout(links))  # the most probable
         self.fits: list[Fit] = []  # the likeliest first
-        self._take_samples(np.zeros((1, layout.size)))
+        self.prior = Prior(self.geometry.layout)
+        self.measurements = MeasurementSet()
 
-    def update(self, rng: np.random.Generator, new_hypotheses: int = 4, kept: int = 2) -> Job[None]:
-        """Fits the `kept` likeliest hypotheses again, and those that now look best."""
-        measurements, about = self.measurements, self.geometry
-        screening = yield from self._screened(measurements, about)
-        starts = {each: screening.mean(each) for each in screening.likeliest(new_hypotheses)}
-        starts |= {fit.hypothesis: fit.geometry.errors for fit in self.fits[:kept]}
-        fits = []
-        for hypothesis, errors in starts.items():
-            fits.append((yield from self._fitted(hypothesis, errors, measurements)))
-        self.fits = sorted(fits, key=lambda fit: -fit.log_weight)
-        self.geometry = self.fits[0].geometry
-        if np.abs(self.geometry.errors - about.errors).max() > 0.03:  # too far for the linearisation
-            screening = yield from self._screened(measurements, self.geometry)
-        self._take_samples(screening.samples(SAMPLES, rng))
+    @property
+    def measurements(self) -> MeasurementSet:
+        return self._measurements
+
+    @measurements.setter
+    def measurements(self, measurements: MeasurementSet) -> None:
+        """The error vector takes on the unknowns that they declare."""
+        self._measurements, layout = measurements, self.geometry.layout
+        self.mounting = [
+            self.mounting,
+            *(each.mounting for each in measurements if isinstance(each, Tracked)),
+        ][-1]
+        sources = [*measurements] or [self._view(layout.links.home)]
+        declared = self.mounting.unknowns(layout.length)
+        declared += [unknown for each in sources for unknown in each.unknowns(layout.length)]
+        sees_base = any(each.sees_base for each in sources)
+        if {each.name: each for each in declared} != layout.declared or sees_base != self.prior.sees_base:
+            self.geometry, self.fits = self.geometry.in_layout(ErrorLayout(layout.links, declared)), []
+            self.prior = Prior(self.geometry.layout, sees_base=sees_base)
+            self._take_samples(self.geometry.errors[None])
+
+    @property
+    def sensor(self) -> SensorModel:
+        return self.mounting.fitted(self.geometry)
+
+    def update(self, rng: np.random.Generator, new_sets: int = 4, kept: int = 2) -> Job[None]:
+        """Fits the `kept` likeliest sets of faults again, and those that now look best."""
+        measurements, about = self.measurements, self._started()
+        yield
+        screening = self._rough(measurements, about)
+        starts = _proposed(screening, new_sets)
+        if about is self.geometry:
+            starts |= {fit.faults: (fit.geometry.errors, fit.spreads) for fit in self.fits[:kept]}
+        prior, fits = self.prior, []
+        for faults, (errors, spreads) in starts.items():
+            fits.append((yield from fitted(prior, faults, measurements, errors, spreads)))
+        best = max(fits, key=lambda fit: fit.log_weight).geometry
+        if np.abs(best.errors - about.errors).max() > TOO_FAR:
+            yield
+            screening = self._rough(measurements, best)
+        yield
+        if prior is self.prior:  # or else a new kind of measurement came meanwhile
+            self._keep(fits)
+            self._take_samples(screening.samples(SAMPLES, rng))
         yield
 
     def settle(self, rng: np.random.Generator) -> None:
-        """A thorough update, which may be slow."""
+        """A thorough update, which may be slow. The uncertainty is then that of the fits themselves."""
+        for new_sets in (4, 12):
+            finish(self.update(rng, new_sets, kept=new_sets))
         for _ in range(2):
-            finish(self.update(rng, new_hypotheses=20, kept=20))
+            best, screening = self.fits[0], Screening.near(self.prior, self.fits[0])
+            starts = _proposed(screening, 12)
+            # A wider background may explain the same without one of the faults.
+            named = self.prior.fault_sets[best.faults]
+            for fewer in map(self.prior.fault_sets.index, combinations(named, max(len(named) - 1, 0))):
+                starts[fewer] = best.geometry.errors, best.spreads
+            known = {fit.faults for fit in self.fits if fit.log_weight > best.log_weight - UNLIKELY}
+            new = (
+                fitted(self.prior, key, self.measurements, *own)
+                for key, own in starts.items()
+                if key not in known
+            )
+            self._keep([*self.fits, *map(finish, new)])
+            if self.fits[0] is best:
+                break
+        self._sample_fits(rng)
 
-    def resample(self, rng: np.random.Generator) -> None:
-        """For a geometry or measurements that did not come through `update`, such as a checkpoint's."""
-        self._take_samples(finish(self._screened(self.measurements, self.geometry)).samples(SAMPLES, rng))
+    def restore(self, geometry: Geometry, rng: np.random.Generator) -> None:
+        """Takes a stored geometry as the most probable, and finds from the measurements how sure that is."""
+        self.geometry, self.fits = geometry, []
+        finish(self.update(rng))
+        self.geometry = geometry
+        if len(self.measurements):
+            self._sample_fits(rng)
+        else:
+            self._take_samples(self._rough(self.measurements, geometry).samples(SAMPLES, rng))
 
     def misfits(self) -> Array:
         """m (N,) between each measurement and the most probable geometry."""
@@ -75,53 +122,60 @@ class GeometryPosterior:
         return float(np.sqrt(np.mean(kept**2))) if len(kept) else 0.0
 
     def hand_errors(self, angles: Array) -> Array:
-        """Samples (S, 3) of the true hand less the most probable one, at the joint angles (n,)."""
-        return np.asarray(self._error_samples @ self.geometry.error_jacobians(angles[None])[0].T)
+        """Samples (S, 3) of the tracker's reading less the most probable one, at the joint angles (n,)."""
+        return np.asarray(self._error_samples @ self._view(angles).linearised(self.geometry)[1][0].T)
+
+    def expected_misfits(self, measurement: Measurement) -> Array:
+        """m (N,): the root mean square by which the geometry may miss these, apart from their noise."""
+        jacobians = measurement.linearised(self.geometry)[1]
+        return np.asarray(np.sqrt((jacobians @ self._moments * jacobians).sum(axis=(1, 2)).clip(0)))
+
+    def _view(self, angles: Array) -> HandPoint:
+        return HandPoint.of(angles[None], np.zeros((1, 3)), mounting=self.mounting)
+
+    def _started(self) -> Geometry:
+        """With a closed-form start for each sensor that is far from where the geometry has it."""
+        geometry = self.geometry
+        for batch in self.measurements:
+            if values := batch.start(geometry):
+                geometry = geometry.with_values(values)
+        return geometry if np.abs(geometry.errors - self.geometry.errors).max() > TOO_FAR else self.geometry
+
+    def _rough(self, measurements: MeasurementSet, about: Geometry) -> Screening:
+        """Over the usual background of an arm, because a wider one may have swallowed a fault."""
+        spreads = self.fits[0].spreads if self.fits else {}
+        of_sensors = {name: own for name, own in spreads.items() if name not in BACKGROUND}
+        return Screening.rough(self.prior, of_sensors, measurements, about.in_layout(self.prior.layout))
+
+    def _keep(self, fits: list[Fit]) -> None:
+        """The best for each set of faults."""
+        best = {fit.faults: fit for fit in sorted(fits, key=lambda fit: fit.log_weight)}
+        self.fits = sorted(best.values(), key=lambda fit: -fit.log_weight)
+        self.geometry = self.fits[0].geometry
+
+    def _sample_fits(self, rng: np.random.Generator) -> None:
+        counts = tempered_counts(np.array([fit.log_weight for fit in self.fits]), SAMPLES, rng)
+        drawn = zip(self.fits, counts, strict=True)
+        self._take_samples(
+            np.vstack(
+                [fit.geometry.errors + normal_samples(fit.covariance, count, rng) for fit, count in drawn]
+            )
+        )
 
     def _take_samples(self, errors: Array) -> None:
         self._error_samples = samples = errors - self.geometry.errors  # (S, P)
-        twists, moments = self.geometry.error_twists(), samples.T @ samples / len(samples)
-        self.uncertainty = Uncertainty(
-            frames=twists @ moments @ twists.T, offsets=np.sqrt(moments.diagonal()[self._layout.offsets])
-        )
+        self._moments = moments = samples.T @ samples / len(samples)
+        twists, offsets = self.geometry.twists, np.sqrt(moments.diagonal()[self.prior.layout.offsets])
+        self.uncertainty = Uncertainty(twists @ moments @ twists.T, offsets, self._unexplained())
 
-    def _screened(self, measurements: MeasurementSet, about: Geometry) -> Job[Screening]:
-        screening = Screening(self.prior, measurements, about, self._size)
-        for index in range(len(BACKGROUNDS)):
-            yield
-            screening.add_background(index)
-        return screening
-
-    def _fitted(self, hypothesis: Hypothesis, errors: Array, measurements: MeasurementSet) -> Job[Fit]:
-        """Gauss-Newton from `errors`."""
-        variances = self.prior.variances(hypothesis)
-        for step in range(MOST_STEPS):
-            if step % 2 == 0:
-                yield
-            geometry = Geometry(self._layout, errors)
-            information, pull, cost = _robust_normal_equations(measurements, geometry)
-            precision, slope = information + np.diag(1 / variances), pull - errors / variances
-            change = np.linalg.solve(precision, slope)
-            if slope @ change / 2 < CONVERGED:
-                break
-            errors = errors + change
-        cost += (geometry.errors**2 / variances).sum()
-        occam = np.linalg.slogdet(precision)[1] + np.log(variances).sum()
-        return Fit(
-            hypothesis, geometry, precision, self.prior.log_probability(hypothesis) - (cost + occam) / 2
-        )
+    def _unexplained(self) -> float:
+        """m of noise beyond what the points stated, which may be the arm's own."""
+        worst = 0.0
+        for batch in self.measurements.of_kind(HandPoint) if self.fits else ():
+            stated = np.median((np.linalg.inv(batch.whiteners) ** 2).sum(axis=(1, 2)))
+            worst = max(worst, stated * np.expm1(2 * self.fits[0].spreads.get(batch.source, 0.0)))
+        return float(np.sqrt(worst))
 
 
-def _robust_normal_equations(measurements: MeasurementSet, geometry: Geometry) -> tuple[Array, Array, float]:
-    """JᵀWJ (P, P), JᵀWr (P,) and -2 log likelihood. W weighs each measurement by how well it fits."""
-    size = geometry.layout.size
-    information, pull, cost = np.zeros((size, size)), np.zeros(size), 0.0
-    for batch in measurements:
-        residuals, jacobians = batch.whitened(geometry)
-        squares, power = (residuals**2).sum(axis=1), TAILS + residuals.shape[1]
-        roots = np.sqrt(power / (TAILS + squares))
-        rows = (roots[:, None, None] * jacobians).reshape(-1, size)
-        information += rows.T @ rows
-        pull += rows.T @ (roots[:, None] * residuals).ravel()
-        cost += power * np.log1p(squares / TAILS).sum()
-    return information, pull, cost
+def _proposed(screening: Screening, count: int) -> Starts:
+    return {each: (screening.mean(each), screening.spreads) for each in screening.likeliest(count, UNLIKELY)}

@@ -1,91 +1,96 @@
-"""The posterior under every hypothesis at once, with the hand taken as linear in the errors.
+"""The posterior under every set of faults at once, with the measurements taken as linear in the errors.
 
-It is too rough to choose among hypotheses with large faults, but it finds those that deserve a proper fit,
-and it says where the hand is least certain.
+It is too rough to choose among large faults, but it finds the sets that deserve a proper fit, and it says
+where the hand is least certain.
 """
 
 import numpy as np
 
-from armscout_calibration.estimation.hypotheses import BACKGROUNDS, Hypothesis, Prior
+from armscout_calibration.estimation.fit import Fit, inverse
+from armscout_calibration.estimation.hypotheses import Prior
 from armscout_calibration.geometry import Geometry
 from armscout_calibration.measurements.measurement import MeasurementSet
 from armscout_core.arrays import Array
 
-ROUGHNESS = 0.003  # m of noise on a Jaco, which stands for all that is not linear
+ROUGHNESS = 0.003  # of the arm's length: noise that stands for all that is not linear
 ROUGHNESS_SHARE = 0.15  # of the misfit at the point of linearisation, added to that
+TEMPERING = 0.7  # the power of the probabilities in a sample, so that unlikely faults get tested too
 
 
 class Screening:
-    """Weighs every hypothesis by a linear model of the measurements, and draws samples of the errors."""
+    """Weighs every set of faults over one background, and draws samples of the errors."""
 
-    def __init__(self, prior: Prior, measurements: MeasurementSet, about: Geometry, size: float) -> None:
-        self._prior = prior
-        self._information, self._pull = _normal_equations(measurements, about, size)
-        self._backgrounds: list[tuple[Array, Array, Array]] = []  # covariance, fault means, fault precisions
-        self.log_weights = np.full((len(BACKGROUNDS), len(prior.fault_sets)), -np.inf)
+    def __init__(self, prior: Prior, spreads: dict[str, float], information: Array, pull: Array) -> None:
+        """From JᵀJ (P, P) and Jᵀy (P,), for whitened measurements y ≈ J · errors."""
+        self._prior, self.spreads, self._information, self._pull = prior, spreads, information, pull
+        background = prior.background(spreads)
+        self._covariance = covariance = inverse(information, background)[0]
+        # What the measurements say of the faults, once the background has explained what it can. The plain
+        # J'J - J'J C J'J would be lost in rounding, beside a precise sensor in an unknown frame.
+        named = slice(prior.layout.bends.max() + 1)
+        left = information[named] @ covariance[:, named] / background[named]
+        left_pull = (covariance[named] @ pull / background[named])[prior.numbers]
+        self._precisions = ((left + left.T) / 2)[prior.numbers[:, :, None], prior.numbers[:, None, :]]
+        self._precisions += np.eye(prior.numbers.shape[1]) / prior.fault_variances[..., None]
+        self._means = np.linalg.solve(self._precisions, left_pull[..., None])[..., 0]
+        occam = np.linalg.slogdet(self._precisions)[1] + np.log(prior.fault_variances).sum(axis=1)
+        self.log_weights = prior.log_odds + ((self._means * left_pull).sum(axis=1) - occam) / 2
 
-    def add_background(self, index: int) -> None:
-        """Weighs all the hypotheses with one background. Call it for each, in order."""
-        prior, information, pull = self._prior, self._information, self._pull
-        variances = prior.background_variances[index]
-        precision = information + np.diag(1 / variances)
-        covariance = np.linalg.inv(precision)
-        log_evidence = (
-            pull @ covariance @ pull - np.linalg.slogdet(precision)[1] - np.log(variances).sum()
-        ) / 2
-        # What the measurements say of the faults, once the background has explained what it can.
-        left = information - information @ covariance @ information
-        left_pull = (pull - information @ covariance @ pull)[prior.numbers]
-        precisions = left[prior.numbers[:, :, None], prior.numbers[:, None, :]]
-        precisions += np.eye(prior.numbers.shape[1]) / prior.fault_variances[..., None]
-        means = np.linalg.solve(precisions, left_pull[..., None])[..., 0]
-        occam = np.linalg.slogdet(precisions)[1] + np.log(prior.fault_variances).sum(axis=1)
-        log_evidences = log_evidence + ((means * left_pull).sum(axis=1) - occam) / 2
-        self.log_weights[index] = log_evidences + prior.log_odds + np.log(BACKGROUNDS[index].odds)
-        self._backgrounds.append((covariance, means, precisions))
+    @classmethod
+    def rough(
+        cls, prior: Prior, spreads: dict[str, float], measurements: MeasurementSet, about: Geometry
+    ) -> "Screening":
+        """With enough added noise to hold for faults that are far from `about`."""
+        information, pull = np.zeros((len(about.errors),) * 2), np.zeros_like(about.errors)
+        # The roughness is much the same in neighbouring measurements, so many of them do not average it away.
+        roughness = ROUGHNESS * about.layout.length * max(1.0, len(measurements) / 15) ** 0.5
+        for batch in measurements:
+            residuals, jacobians = batch.linearised(about)
+            added = roughness**2 + ROUGHNESS_SHARE**2 * (residuals**2).sum(axis=1)
+            roots = np.linalg.inv(batch.whiteners)
+            noise = roots @ roots.swapaxes(1, 2) + added[:, None, None] * np.eye(residuals.shape[1])
+            whiteners = np.linalg.inv(np.linalg.cholesky(noise))
+            rows = (whiteners @ jacobians).reshape(residuals.size, -1)
+            information += rows.T @ rows
+            pull += rows.T @ ((whiteners @ residuals[..., None]).ravel() + rows @ about.errors)
+        return cls(prior, spreads, information, pull)
 
-    def likeliest(self, count: int) -> list[Hypothesis]:
-        best = np.argsort(-self.log_weights, axis=None, kind="stable")[:count]
-        return [Hypothesis(*divmod(index, self.log_weights.shape[1])) for index in best.tolist()]
+    @classmethod
+    def near(cls, prior: Prior, fit: Fit) -> "Screening":
+        """At the noise that a fit has found, which shows small faults."""
+        return cls(prior, fit.spreads, fit.information, fit.pull + fit.information @ fit.geometry.errors)
 
-    def mean(self, hypothesis: Hypothesis) -> Array:
+    def likeliest(self, count: int, within: float) -> list[int]:
+        """Sets of faults, whose log probability is `within` so much of the best's."""
+        best = np.argsort(-self.log_weights, kind="stable")[:count]
+        return list(best[self.log_weights[best] > self.log_weights.max() - within].tolist())
+
+    def mean(self, faults: int) -> Array:
         """An error vector (P,)."""
-        faults = self._backgrounds[hypothesis.background][1][[hypothesis.faults]]
-        return np.asarray(
-            self._with_background(hypothesis.background, np.array([hypothesis.faults]), faults)[0]
-        )
+        return np.asarray(self._with_background(np.array([faults]), self._means[[faults]])[0])
 
     def samples(self, count: int, rng: np.random.Generator) -> Array:
-        """Error vectors (count, P). Unlikely hypotheses get more than their share, to be tested."""
-        weights = np.exp(0.7 * (self.log_weights - self.log_weights.max()))
-        counts = rng.multinomial(count, (weights / weights.sum()).ravel()).reshape(weights.shape)
-        drawn = []
-        for index, (covariance, means, precisions) in enumerate(self._backgrounds):
-            used = np.flatnonzero(counts[index])
-            roots = np.linalg.inv(np.linalg.cholesky(precisions[used])).repeat(counts[index, used], axis=0)
-            rows = used.repeat(counts[index, used])
-            faults = means[rows] + np.einsum("sk,skl->sl", rng.standard_normal(means[rows].shape), roots)
-            noise = rng.standard_normal((len(rows), len(covariance))) @ np.linalg.cholesky(covariance).T
-            drawn.append(self._with_background(index, rows, faults) + noise)
-        return np.vstack(drawn)
+        """Error vectors (count, P)."""
+        counts = tempered_counts(self.log_weights, count, rng)
+        used = np.flatnonzero(counts)
+        roots = np.linalg.inv(np.linalg.cholesky(self._precisions[used])).repeat(counts[used], axis=0)
+        rows = used.repeat(counts[used])
+        faults = self._means[rows] + np.einsum("sk,skl->sl", rng.standard_normal(roots.shape[:2]), roots)
+        return self._with_background(rows, faults) + normal_samples(self._covariance, count, rng)
 
-    def _with_background(self, index: int, rows: Array, faults: Array) -> Array:
+    def _with_background(self, rows: Array, faults: Array) -> Array:
         """Error vectors with these faults, and with the background that then fits best."""
         errors = np.zeros((len(rows), len(self._pull)))
         np.add.at(errors, (np.arange(len(rows))[:, None], self._prior.numbers[rows]), faults)
-        return np.asarray(errors + (self._pull - errors @ self._information) @ self._backgrounds[index][0])
+        return np.asarray(errors + (self._pull - errors @ self._information) @ self._covariance)
 
 
-def _normal_equations(measurements: MeasurementSet, about: Geometry, size: float) -> tuple[Array, Array]:
-    """JᵀJ (P, P) and Jᵀy (P,), for whitened measurements y ≈ J · errors."""
-    information, pull = np.zeros((len(about.errors),) * 2), np.zeros_like(about.errors)
-    # The roughness is much the same in neighbouring measurements, so many of them do not average it away.
-    roughness = ROUGHNESS * size * max(1.0, len(measurements) / 15) ** 0.5
-    for batch in measurements:
-        residuals = batch.residuals(about)
-        own_noise = np.linalg.norm(np.linalg.inv(batch.whiteners), axis=(1, 2)) / np.sqrt(residuals.shape[1])
-        noise = np.sqrt(own_noise**2 + roughness**2 + ROUGHNESS_SHARE**2 * (residuals**2).sum(axis=1))
-        rows = (batch.jacobians(about) / noise[:, None, None]).reshape(-1, len(about.errors))
-        information += rows.T @ rows
-        pull += rows.T @ ((residuals / noise[:, None]).ravel() + rows @ about.errors)
-    return information, pull
+def tempered_counts(log_weights: Array, count: int, rng: np.random.Generator) -> Array:
+    weights = np.exp(TEMPERING * (log_weights - log_weights.max()))
+    return rng.multinomial(count, weights / weights.sum())
+
+
+def normal_samples(covariance: Array, count: int, rng: np.random.Generator) -> Array:
+    """(count, P) about zero."""
+    root = np.linalg.cholesky(covariance + np.diag(1e-10 * covariance.diagonal()))
+    return np.asarray(rng.standard_normal((count, len(root))) @ root.T)

@@ -10,6 +10,7 @@ from armscout_core.kinematics.corrections import Links
 from armscout_core.kinematics.poses import HandPose
 
 AHEAD, BEHIND = [1, 2, 0], [2, 0, 1]  # the components that a cross product pairs
+LIGHT_LOAD = 0.05  # of a joint's full load, under which gravity does not press it to one side of its play
 
 
 @dataclass(frozen=True)
@@ -23,11 +24,22 @@ class KinematicState:
 
 
 class Chain:
-    """An arm's hinges with their frame corrections. Angles are (N, n), and points in m in the base frame."""
+    """An arm's hinges with their frame corrections, their give and their play.
 
-    def __init__(self, links: Links, frame_corrections: Array | None = None) -> None:
-        """Without `frame_corrections`, it is the model's own."""
+    Angles are (N, n) as the encoders read them, and points are in m in the base frame.
+    """
+
+    def __init__(
+        self, links: Links, frame_corrections: Array | None = None, deflections: Array | None = None
+    ) -> None:
+        """Without `frame_corrections`, it is the model's own, and without `deflections` it is rigid.
+
+        Those are (2, n) rad: how far each joint gives under its full load, and half its backlash.
+        """
         self.links, count = links, len(links.axes)
+        self.deflections = np.zeros((2, len(links.home))) if deflections is None else deflections
+        self.give, self.play = self.deflections
+        self.is_rigid = not self.deflections.any()
         self.frame_corrections = links.no_corrections() if frame_corrections is None else frame_corrections
         self.placed = placed = self.frame_corrections.copy()  # how each link, and the hand, has moved at home
         for link in range(1, len(placed)):
@@ -35,7 +47,7 @@ class Chain:
         self._axes = turned(placed[:-1], links.axes)
         self._anchors = moved(placed[:-1], links.anchors)
         self._hand = moved(placed[-1], links.hand)
-        self._hand_turn = placed[-1, :3, :3] @ links.hand_turn
+        self.hand_turn = placed[-1, :3, :3] @ links.hand_turn
         self._hinges = links.linkage.matrix[:count]  # (m, n), so a finger's columns are zero
         twists = np.zeros((count, 4, 4))
         twists[:, :3, :3] = cross(np.eye(3), self._axes[:, None])
@@ -59,7 +71,7 @@ class Chain:
     def hand_frames(self, angles: Array) -> tuple[Array, Array]:
         """The hands (N, 3), and their rotation matrices (N, 3, 3)."""
         motions = self._motions(angles)[-1]
-        return moved(motions, self._hand), motions[:, :3, :3] @ self._hand_turn
+        return moved(motions, self._hand), motions[:, :3, :3] @ self.hand_turn
 
     def with_joint_jacobians(self, angles: Array) -> tuple[Array, Array]:
         """The hands (N, 3), and their derivatives (N, 3, n) by the joint angles."""
@@ -73,13 +85,29 @@ class Chain:
         """(N, n) m/rad by which each joint raises the hand against gravity."""
         return np.asarray(self.links.up @ self.with_joint_jacobians(angles)[1])
 
-    def twist_jacobians(self, angles: Array) -> Array:
-        """(N, 3, 6 (m + 1)): the hand's derivatives by a small turn and shift of each frame at home."""
-        motions = self.motions(angles)
-        levers = moved(motions[:, -1], self._hand)[:, None] - motions[..., :3, 3]
-        axes = motions[..., :3, :3].swapaxes(2, 3)  # (N, m + 1, axis, 3)
-        columns = np.concatenate([cross(axes, levers[:, :, None]), axes], axis=2)
-        return columns.reshape(len(angles), -1, 3).swapaxes(1, 2)
+    def loads(self, angles: Array) -> Array:
+        """(N, n): the torque with which gravity turns each joint, as a share of its full load.
+
+        That is the torque of the arm beyond the joint, stretched out level.
+        """
+        lines, downward, shares = self._weighing
+        carried = (self.link_motions(angles)[1:].reshape(len(lines), -1, 4) @ lines).reshape(
+            len(lines), -1, 4, 3
+        )
+        beyond = np.cumsum(carried[::-1, ..., 2], axis=0)[::-1]  # (m, N, 4), as `Links.moments`
+        levers = beyond[..., :3] - beyond[..., 3:] * carried[..., :3, 1]
+        return np.asarray(np.einsum("mnx,mnx->nm", levers @ downward, carried[..., :3, 0]) @ shares)
+
+    def link_angles(self, angles: Array, directions: Array | None = None) -> Array:
+        """(N, n): the angles after give and backlash, for a rigid model. See `sides` for `directions`."""
+        if self.is_rigid:
+            return angles
+        loads = self.loads(angles).reshape(angles.shape)
+        return np.asarray(angles + self.give * loads + self.play * sides(loads, directions))
+
+    def lag(self, angles: Array, directions: Array) -> Array:
+        """(N, n) rad to add to the angles, for the backlash of the joints that gravity does not load."""
+        return np.asarray(self.link_angles(angles, directions) - self.link_angles(angles))
 
     def points(self, angles: Array) -> Array:
         """(N, P, 3): the hand, and then the watched bodies."""
@@ -109,16 +137,12 @@ class Chain:
         """Where the hand is at home, or the points `levers` (N, 3) of its own frame."""
         if levers is None:
             return self._hand
-        return np.asarray(self._hand + levers @ self._hand_turn.T)
+        return np.asarray(self._hand + levers @ self.hand_turn.T)
 
-    def motions(self, angles: Array) -> Array:
-        """(N, m + 1, 4, 4): how the base, and then each link, has moved since home."""
-        return self._motions(angles).swapaxes(0, 1)
-
-    def _motions(self, angles: Array) -> Array:
+    def link_motions(self, link_angles: Array) -> Array:
         """(m + 1, N, 4, 4): each hinge's own motion, and then the running product from the base."""
         count = len(self._axes)
-        turns = self._hinges @ (angles - self.links.home).reshape(-1, angles.shape[-1]).T
+        turns = self._hinges @ (link_angles - self.links.home).reshape(-1, link_angles.shape[-1]).T
         weights = np.empty((*turns.shape, 3))
         weights[..., 0], weights[..., 1], weights[..., 2] = 1, np.sin(turns), 1 - np.cos(turns)
         own = (weights @ self._series.reshape(count, 3, 16)).reshape(count, -1, 4, 4)
@@ -128,13 +152,38 @@ class Chain:
             np.matmul(motions[hinge], own[hinge], out=motions[hinge + 1])
         return motions
 
+    def motions(self, angles: Array) -> Array:
+        """(N, m + 1, 4, 4): how the base, and then each link, has moved since home."""
+        return self._motions(angles).swapaxes(0, 1)
+
+    def _motions(self, angles: Array) -> Array:
+        return self.link_motions(self.link_angles(angles))
+
     def _points(self, motions: Array) -> Array:
         """(P, N, 3)."""
         depths = self.links.depths
         rows = motions[depths].reshape(len(depths), -1, 4)
         return np.asarray((rows @ self._points_at_home).reshape(len(depths), -1, 4)[..., :3])
 
-    # A fit makes many chains, and needs none of these.
+    # A fit makes many chains, and needs few of these.
+
+    @cached_property
+    def joint_twists(self) -> Array:
+        """(6 (m + 1), n): how each joint turns and shifts each frame at home."""
+        twists = np.hstack([self._axes, cross(self._anchors, self._axes)])[..., None] * self._hinges[:, None]
+        return np.vstack([*twists, np.zeros_like(twists[0])])
+
+    @cached_property
+    def _weighing(self) -> tuple[Array, Array, Array]:
+        """Each hinge's line and moment (m, 4, 3), a cross product with gravity, and 1 / full loads."""
+        links = self.links
+        moments = np.einsum("mxy,my->mx", self.placed[:-1], links.moments)
+        masses = links.moments[:, 3]
+        own = np.linalg.norm(links.moments[:, :3] - masses[:, None] * links.anchors, axis=1)
+        carried = (masses.sum() - masses.cumsum()) * links.lengths
+        full = np.cumsum((own + carried)[::-1])[::-1] @ np.abs(self._hinges)
+        shares = self._hinges / np.where(full > 0, full, np.inf)
+        return np.dstack([self._lines, moments]), cross(np.eye(3), -links.up), shares
 
     @cached_property
     def _points_at_home(self) -> Array:
@@ -154,6 +203,16 @@ class Chain:
     def _moves(self) -> Array:
         """(P, 1, m, 1): whether each hinge moves each point."""
         return np.asarray(np.arange(len(self._axes))[:, None] < self.links.depths[:, None, None, None])
+
+
+def sides(loads: Array, directions: Array | None) -> Array:
+    """(N, n) from -1 to 1: where each link lies in its joint's play.
+
+    Gravity presses it to one side. Under a light load it trails the joint's last motion, whose signs are
+    `directions`; they are zero where that is not known.
+    """
+    pressed = np.tanh(loads / LIGHT_LOAD)
+    return np.asarray(pressed if directions is None else pressed - (1 - np.abs(pressed)) * directions)
 
 
 def turned(motions: Array, vectors: Array) -> Array:

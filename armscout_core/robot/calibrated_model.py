@@ -9,21 +9,25 @@ from armscout_core.arrays import Array
 from armscout_core.kinematics.chain import Chain
 from armscout_core.kinematics.corrections import Links
 from armscout_core.kinematics.forward import Kinematics
+from armscout_core.kinematics.posed import PosedChain, error_count
 from armscout_core.kinematics.poses import HandPose
 from armscout_core.robot.faults import Diagnosis
+from armscout_core.robot.sensor_model import SensorModel
 from armscout_core.robot.torque_model import TorqueModel
 
 # The names of its tensors in a checkpoint.
 FRAME_CORRECTIONS, DYNAMICS, SEIZED_AT = "model.frame_corrections", "model.dynamics", "model.seized_at"
 DIAGNOSIS = "diagnosis"
+DEFLECTIONS, SENSOR = "model.deflections", "model.sensor"  # without them, it is rigid and its sensor exact
 
 
 @dataclass(frozen=True)
 class Uncertainty:
     """How far a geometry may be from the true arm's. It is NaN where that is not known."""
 
-    frames: Array  # (6 (m + 1), 6 (m + 1)): the second moments of each frame's turn and shift
+    frames: Array  # (K, K): the second moments of the errors that a `PosedChain` has Jacobians for
     offsets: Array  # (n,) rad: the root mean square of each encoder offset's error
+    unexplained: float = 0.0  # m by which it misses its measurements, beyond their own noise
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,26 +41,34 @@ class CalibratedModel:
     seized_at: Array  # (n,) rad; NaN for a joint that has not seized
     is_movable: Array  # (n,): neither seized nor locked
     diagnosis: Diagnosis = field(default_factory=Diagnosis)
+    sensor: SensorModel = field(default_factory=SensorModel)  # no part of the chain, which is the arm's alone
 
     @classmethod
     def nominal(cls, model: Kinematics, links: Links, is_free: Array) -> "CalibratedModel":
         """The arm as its profile describes it, taken as exact."""
         zeros, chain = np.zeros_like(model.friction), Chain(links, links.no_corrections())
-        certainty = Uncertainty(np.zeros((6 * len(chain.frame_corrections),) * 2), zeros)
+        certainty = Uncertainty(np.zeros((error_count(links),) * 2), zeros)
         dynamics = TorqueModel(zeros + 1, model.friction, model.damping, zeros, zeros)
         return cls(chain, zeros, certainty, dynamics, zeros + np.nan, is_free)
 
     @classmethod
     def restored(cls, tensors: Mapping[str, Array], links: Links, is_free: Array) -> "CalibratedModel":
         """Its uncertainty and offsets are unknown: a `Calibrator` works them out from its own tensors."""
-        chain, seized_at = Chain(links, tensors[FRAME_CORRECTIONS]), tensors[SEIZED_AT]
+        chain, seized_at = (
+            Chain(links, tensors[FRAME_CORRECTIONS], tensors.get(DEFLECTIONS)),
+            tensors[SEIZED_AT],
+        )
+        sensor = SensorModel.restored(tensors[SENSOR]) if SENSOR in tensors else SensorModel()
         unknown = np.full_like(seized_at, np.nan)
-        uncertainty = Uncertainty(np.full((6 * len(chain.frame_corrections),) * 2, np.nan), unknown)
+        uncertainty = Uncertainty(np.full((error_count(links),) * 2, np.nan), unknown)
         dynamics, is_movable = TorqueModel(*tensors[DYNAMICS]), is_free & np.isnan(seized_at)
-        return cls(chain, unknown, uncertainty, dynamics, seized_at, is_movable, stored_diagnosis(tensors))
+        diagnosis = stored_diagnosis(tensors)
+        return cls(chain, unknown, uncertainty, dynamics, seized_at, is_movable, diagnosis, sensor)
 
     def tensors(self) -> dict[str, Array]:
         return {
+            DEFLECTIONS: self.chain.deflections,
+            SENSOR: self.sensor.tensor(),
             FRAME_CORRECTIONS: self.chain.frame_corrections,
             DYNAMICS: np.array(astuple(self.dynamics)),
             SEIZED_AT: self.seized_at,
@@ -70,15 +82,23 @@ class CalibratedModel:
     def hand_pose(self, angles: Array) -> HandPose:
         return self.chain.hand_pose(angles)
 
+    def readings(self, angles: Array, velocities: Array | None = None) -> Array:
+        """(N, 3): what the sensor should read, where the joints have these angles (N, n) at its stamp."""
+        shown = angles if velocities is None else angles - self.sensor.delay * velocities
+        return self.sensor.from_base(self.chain.hands(shown, self.sensor.marker))
+
     def hand_covariances(self, angles: Array) -> Array:
         """m² (N, 3, 3): the second moments of the true hand about the chain's, at the angles (N, n)."""
-        jacobians = self.chain.twist_jacobians(angles)
-        return np.asarray(jacobians @ self.uncertainty.frames @ jacobians.swapaxes(1, 2))
+        posed, uncertainty = PosedChain(self.chain, angles), self.uncertainty
+        jacobians = posed.point_jacobians()
+        # A joint that gravity does not load may lie at either side of its play.
+        loose = posed.by_joints(jacobians) * (self.chain.play * (1 - np.abs(posed.sides)))[:, None]
+        known = jacobians @ uncertainty.frames @ jacobians.swapaxes(1, 2) + loose @ loose.swapaxes(1, 2)
+        return np.asarray(known + np.eye(3) * uncertainty.unexplained**2 / 3)
 
     def expected_errors(self, angles: Array) -> Array:
         """m (N,): the root mean square of the true hand's distance from the chain's, at the angles (N, n)."""
-        jacobians = self.chain.twist_jacobians(angles)
-        variances = (jacobians @ self.uncertainty.frames * jacobians).sum(axis=(1, 2))
+        variances = self.hand_covariances(angles).trace(axis1=1, axis2=2)
         return np.asarray(np.sqrt(np.maximum(variances, 0)))
 
 

@@ -4,11 +4,15 @@ import numpy as np
 import pytest
 from scipy.stats import multivariate_normal
 
+from armscout_calibration.estimation.fit import NOISE_DOUBT
 from armscout_calibration.estimation.posterior import GeometryPosterior
 from armscout_calibration.geometry import ErrorLayout, Geometry
 from armscout_calibration.measurements.measurement import MeasurementSet
-from armscout_calibration.measurements.points import HandPoint
+from armscout_calibration.measurements.points import HandPoint, HandTurn
 from armscout_calibration.measurements.reward_search import HandSearch
+from armscout_calibration.measurements.sockets import Socket
+from armscout_calibration.measurements.tracker import Mounting
+from armscout_core.kinematics.chain import Chain
 from armscout_core.robot.faults import Fault
 from rigs.true_arm import TrueArm
 from sim.plants.assembly import make_plant
@@ -27,9 +31,15 @@ def poses(task, count, seed=0):
     return np.array([task.draw_configuration(rng) for _ in range(count)])
 
 
-def test_the_hand_is_where_mujoco_has_it_for_any_errors(task):
+def rigid_geometry(task):
     layout = ErrorLayout(task.links)
-    geometry = Geometry(layout, np.random.default_rng(0).normal(0, 0.05, layout.size))
+    errors = np.random.default_rng(0).normal(0, 0.05, layout.size)
+    errors[layout.deflections] = 0
+    return Geometry(layout, errors)
+
+
+def test_the_hand_is_where_mujoco_has_it_for_any_errors(task):
+    geometry = rigid_geometry(task)
     plant = make_plant(task)
     plant.injector.misalign(geometry.chain.frame_corrections)
     angles = poses(task, 10)
@@ -63,20 +73,68 @@ def test_the_jacobians_are_the_finite_differences(task):
     assert unbent.error_jacobians(angles) == pytest.approx(np.dstack(by_error) / step, abs=1e-5)
 
 
-def test_the_hands_orientation_is_mujocos_and_the_cheap_jacobians_are_the_plain_ones(task):
-    layout, angles = ErrorLayout(task.links), poses(task, 5)
-    geometry = Geometry(layout, np.random.default_rng(0).normal(0, 0.05, layout.size))
+def test_the_hands_orientation_is_mujocos(task):
+    geometry, angles = rigid_geometry(task), poses(task, 5)
     plant = make_plant(task)
     plant.injector.misalign(geometry.chain.frame_corrections)
     turns = [TrueArm(plant).pose(each).turn for each in angles]
     assert geometry.chain.hand_frames(angles)[1] == pytest.approx(np.array(turns), abs=1e-9)
-    cheap = geometry.chain.twist_jacobians(angles) @ geometry.error_twists()
-    assert cheap == pytest.approx(geometry.error_jacobians(angles), abs=1e-9)
+
+
+def test_a_joint_gives_in_proportion_to_mujocos_gravity_torque(task):
+    angles, give = poses(task, 30), np.full(6, 0.01)
+    torques = np.array([task.arm.kinematics.gravity_torques(each) for each in angles])
+    chain = Chain(task.links, deflections=np.array([give, 0 * give]))
+    sags = chain.link_angles(angles) - angles
+    compliances = -(sags * torques).sum(axis=0)[1:] / (torques**2).sum(axis=0)[1:]
+    assert sags[:, 1:] == pytest.approx(-compliances * torques[:, 1:], abs=1e-9)
+    assert (compliances[:3] > 0).all() and np.abs(sags[:, 0]).max() < 1e-9
+    assert 0.005 < np.abs(sags).max() <= 0.01
+    hands = [task.arm.kinematics.hand(each) for each in angles + sags]
+    assert chain.hands(angles) == pytest.approx(np.array(hands), abs=1e-9)
+
+
+def test_a_loaded_joint_rests_on_gravitys_side_of_its_play_and_an_upright_one_trails_its_motion(task):
+    angles, play = poses(task, 30), np.full(6, 0.01)
+    torques = np.array([task.arm.kinematics.gravity_torques(each)[1] for each in angles])
+    angles = angles[[np.abs(torques).argmax()]]
+    chain, side = Chain(task.links, deflections=np.array([0 * play, play])), -np.sign(max(torques, key=abs))
+    for direction in (-1, 1):
+        turned = chain.link_angles(angles, np.full((1, 6), direction)) - angles
+        assert turned[0, :2] == pytest.approx([-0.01 * direction, 0.01 * side], abs=1e-6)
+        assert chain.lag(angles, np.full((1, 6), direction))[0, :2] == pytest.approx(
+            [-0.01 * direction, 0], abs=1e-6
+        )
+
+
+@pytest.mark.parametrize("kind", ["stated", "unknown", "turn", "socket"])
+def test_a_measurements_jacobians_are_the_finite_differences(task, kind):
+    rng, angles, step = np.random.default_rng(0), poses(task, 4), 1e-7
+    hands, turns = task.arm.chain.hand_frames(angles)
+    pose = np.eye(4)
+    pose[:3, :3], pose[:3, 3] = turns[0], (1, 2, 3)
+    others = {"velocities": rng.normal(size=(4, 6)), "directions": rng.choice([-1.0, 1.0], (4, 6))}
+    others["mounting"] = Mounting.unknown() if kind == "unknown" else Mounting(pose, np.array([0.1, 0, 0.2]))
+    apart = np.linalg.norm(hands[0] + hands[1] - hands[2] - hands[3]) / 2
+    measurement = {
+        "turn": HandTurn.of(angles, turns, **others),
+        "socket": Socket.of(task.links, angles, np.array(list("aabb")), apart),
+    }.get(kind, HandPoint.of(angles, hands, **others))
+    layout = ErrorLayout(task.links, measurement.unknowns(1.0))
+    geometry = Geometry(layout, rng.normal(0, 0.4, layout.size) * (np.arange(layout.size) >= layout.arm_size))
+    if kind == "turn":  # whose Jacobian is that of a small residual
+        sensor, posed = measurement.mounting.fitted(geometry), measurement.posed(geometry)
+        measurement = HandTurn.of(angles, sensor.pose[:3, :3].T @ posed.turns @ sensor.marker_turn, **others)
+    residuals, jacobians = measurement.linearised(geometry)
+    moved = [
+        measurement.residuals(Geometry(layout, geometry.errors + step * unit)) for unit in np.eye(layout.size)
+    ]
+    assert jacobians == pytest.approx((residuals[..., None] - np.dstack(moved)) / step, abs=1e-5)
 
 
 def posterior_of(task, faults, noise=0.001, stray=0.0):
     plant, rng = make_plant(task, faults=faults), np.random.default_rng(1)
-    posterior = GeometryPosterior(ErrorLayout(task.links), 1.0)
+    posterior = GeometryPosterior(task.links)
     for index, angles in enumerate(poses(task, 12)):
         seen = rng.normal(plant.hand_at(angles), noise) + stray * (index == 5)
         posterior.measurements = MeasurementSet(
@@ -91,7 +149,7 @@ def test_the_likeliest_hypothesis_is_the_true_one_despite_a_stray_measurement(ta
     faults = [Fault(kind="encoder_offset", joint=4, size=-0.2), Fault(kind="bent_link", joint=2, size=0.1)]
     posterior = posterior_of(task, faults, stray=stray)
     best = posterior.fits[0]
-    assert set(posterior.prior.fault_sets[best.hypothesis.faults]) == {
+    assert set(posterior.prior.fault_sets[best.faults]) == {
         ("encoder_offset", 3),
         ("bent_link", 1),
     }
@@ -100,23 +158,26 @@ def test_the_likeliest_hypothesis_is_the_true_one_despite_a_stray_measurement(ta
 
 def test_a_hypothesis_weighs_as_much_as_its_gaussian_evidence(task, monkeypatch):
     """Laplace's approximation is exact for Gaussian noise, and the model is nearly linear in small errors."""
-    monkeypatch.setattr("armscout_calibration.estimation.posterior.TAILS", 1e9)
+    monkeypatch.setattr("armscout_calibration.estimation.fit.TAILS", 1e9)
     posterior = posterior_of(task, [], noise=0.001)
-    layout, [points] = posterior.geometry.layout, posterior.measurements
-    nominal = Geometry.nominal(layout)
-    rows = nominal.error_jacobians(points.angles).reshape(-1, layout.size)
-    misfits = (points.hands - nominal.chain.hands(points.angles)).ravel()
+    [points] = posterior.measurements
 
-    def log_weight(hypothesis):
-        covariance = rows * posterior.prior.variances(hypothesis) @ rows.T + 1e-6 * np.eye(len(rows))
-        return multivariate_normal(cov=covariance).logpdf(misfits) + posterior.prior.log_probability(
-            hypothesis
+    def log_weight(fit):
+        residuals, jacobians = points.linearised(fit.geometry)
+        rows = np.vstack(jacobians)
+        misfits = residuals.ravel() + rows @ fit.geometry.errors
+        prior, noise = posterior.prior, 0.001 * np.exp(fit.spreads[points.source])
+        covariance = rows * fit.variances @ rows.T + noise**2 * np.eye(len(rows))
+        doubts = dict(zip(prior.names, prior.doubts, strict=True)) | {points.source: NOISE_DOUBT}
+        of_spreads = sum((fit.spreads[name] / doubt) ** 2 for name, doubt in doubts.items() if doubt)
+        return (
+            multivariate_normal(cov=covariance).logpdf(misfits) + prior.log_odds[fit.faults] - of_spreads / 2
         )
 
     best, *others = posterior.fits
     assert len(others) >= 3
     for other in others:
-        expected = log_weight(other.hypothesis) - log_weight(best.hypothesis)
+        expected = log_weight(other) - log_weight(best)
         assert other.log_weight - best.log_weight == pytest.approx(expected, abs=0.2)
 
 

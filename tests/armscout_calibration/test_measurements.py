@@ -24,11 +24,11 @@ class Height(Measurement):
 
     heights: np.ndarray
 
-    def residuals(self, geometry):
-        return self.heights - geometry.chain.hands(self.angles)[:, 2:]
+    def compare(self, geometry, posed):
+        return self.heights - posed.points()[:, 2:]
 
-    def jacobians(self, geometry):
-        return geometry.error_jacobians(self.angles)[:, 2:]
+    def jacobians(self, geometry, posed):
+        return geometry.by_errors(posed.point_jacobians()[:, 2:])
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,10 +38,10 @@ class Step(Measurement):
     others: np.ndarray
     steps: np.ndarray
 
-    def residuals(self, geometry):
-        return self.steps - geometry.chain.hands(self.angles) + geometry.chain.hands(self.others)
+    def compare(self, geometry, posed):
+        return self.steps - posed.points() + geometry.chain.hands(self.others)
 
-    def jacobians(self, geometry):
+    def jacobians(self, geometry, posed):
         return geometry.error_jacobians(self.angles) - geometry.error_jacobians(self.others)
 
 
@@ -101,10 +101,17 @@ def test_a_models_uncertainty_is_that_of_the_posteriors_own_samples(task):
     calibrator.add(measured(task, HandPoint, 5, rng))
     calibrator.posterior.settle(rng)
     angles = task.draw_configuration(rng)
-    samples, model = calibrator.posterior.hand_errors(angles), calibrator.model
-    moments = samples.T @ samples / len(samples)
-    assert model.hand_covariances(angles[None])[0] == pytest.approx(moments, rel=1e-6)
-    assert model.expected_errors(angles[None])[0] == pytest.approx(np.sqrt(moments.trace()))
+    posterior, model = calibrator.posterior, calibrator.model
+    samples = posterior._error_samples @ posterior.geometry.error_jacobians(angles[None])[0].T
+    # The first joint is upright, and others may be: gravity does not say where in their play they lie.
+    halves = np.diag(model.chain.lag(angles[None], np.ones((1, 6)))[0])
+    loose = model.chain.hands(angles + halves) - model.chain.hand(angles)
+    moments = samples.T @ samples / len(samples) + loose.T @ loose
+    moments += np.eye(3) * model.uncertainty.unexplained**2 / 3
+    assert model.hand_covariances(angles[None])[0] == pytest.approx(moments, rel=1e-4)
+    assert model.expected_errors(angles[None])[0] == pytest.approx(np.sqrt(moments.trace()), rel=1e-4)
+    readings, view = posterior.hand_errors(angles), HandPoint.of(angles[None], np.zeros((1, 3)))
+    assert posterior.expected_misfits(view) == pytest.approx(np.sqrt(3 * np.mean(readings**2)))
 
 
 def test_a_stored_model_moves_the_hand_alike_and_claims_no_certainty(task):
@@ -113,5 +120,6 @@ def test_a_stored_model_moves_the_hand_alike_and_claims_no_certainty(task):
     calibrator.posterior.settle(rng)
     stored = CalibratedModel.restored(calibrator.tensors(), task.links, task.law.is_free)
     angles = task.draw_configuration(rng)
-    assert stored.chain.hand(angles) == pytest.approx(mujocos_hand(task, angles + OFFSET), abs=0.002)
+    assert stored.readings(angles[None])[0] == pytest.approx(mujocos_hand(task, angles + OFFSET), abs=0.002)
+    assert stored.chain.hand(angles) == pytest.approx(calibrator.model.chain.hand(angles), abs=1e-12)
     assert np.isnan(stored.expected_errors(angles[None])).all()

@@ -1,0 +1,92 @@
+"""What the measurements cannot tell of an arm's geometry, and which poses would tell more."""
+
+import numpy as np
+
+from armscout_calibration.diagnosis.geometry import LEAST_FAULT, size_deviations
+from armscout_calibration.diagnosis.questions import OpenQuestion, joint_words, numbers_of
+from armscout_calibration.estimation.hypotheses import OFFSET
+from armscout_calibration.estimation.posterior import GeometryPosterior
+from armscout_calibration.measurements.points import HandPoint
+from armscout_core.arrays import Array
+from armscout_core.kinematics.posed import PosedChain
+
+SHOWS = 3.0  # standard deviations from which an offset shows
+SMALL_OFFSET = np.radians(1.0)
+FURTHER = np.radians(45)  # that a joint might turn beyond its measured range
+LESS_SURE = 2.0  # times the uncertainty at the measured poses, from which more poses are worth adding
+MOST_PROBES, MOST_ADVICE = 40, 2
+
+
+def least_offsets(posterior: GeometryPosterior) -> Array:
+    """rad (n,): the offset of each encoder from which it would show. Infinite if none would."""
+    deviations = size_deviations(posterior)
+    return np.where(deviations > OFFSET, np.inf, np.maximum(SHOWS * deviations, LEAST_FAULT))
+
+
+def unknowables(posterior: GeometryPosterior) -> list[OpenQuestion]:
+    """Errors that the sensor's own unknowns would hide, or the poses do not show."""
+    least, questions = least_offsets(posterior), []
+    is_open, first, last = least > SMALL_OFFSET, 1, len(least)
+    has_marker = len(posterior.measurements.of_kind(HandPoint)) > 0
+    if is_open[0] and not posterior.prior.sees_base:
+        hidden_by = "the tracker's pose is" if has_marker else "the sockets' places are"
+        text = f"{hidden_by} unknown, so an offset of joint 1 and the base's own pose cannot be told"
+        remedy = "set joint 1 to its zero mark and read its encoder, or measure the hand in the base frame"
+        questions.append(OpenQuestion(f"{text}; the model keeps them as they were", remedy, (first,)))
+        is_open[0] = False
+    if np.isinf(least[-1]):
+        mounted = "marker" if has_marker else "tool"
+        text = f"an offset of joint {last} cannot be told from how the {mounted} is mounted"
+        remedy = f"set joint {last} to its zero mark and read its encoder"
+        questions.append(OpenQuestion(text, remedy, (last,)))
+        is_open[-1] = False
+    if has_marker and posterior.mounting.marker is None:
+        text = (
+            "the marker's place is unknown, so the tool's length cannot be told; the model keeps it as it was"
+        )
+        questions.append(OpenQuestion(text, "rest the tool's tip in a socket, in 20 poses or more"))
+    if (is_hidden := is_open & np.isinf(least)).any():
+        joints = numbers_of(is_hidden)
+        text = f"no offset of {joint_words(joints)} would show in these poses"
+        questions.append(OpenQuestion(text, "add poses in which every joint turns by 45° or more", joints))
+    if (is_weak := is_open & ~is_hidden).any():
+        sizes = ", ".join(
+            f"{np.degrees(least[each - 1]):.1f}° in joint {each}" for each in numbers_of(is_weak)
+        )
+        remedy = "add poses that differ more, or measure the hand's orientation too"
+        questions.append(OpenQuestion(f"an offset shows only from {sizes}", remedy, numbers_of(is_weak)))
+    return questions
+
+
+def poses_to_add(posterior: GeometryPosterior) -> list[OpenQuestion]:
+    """The joints beyond whose measured range the model is least sure of the hand."""
+    angles = posterior.measurements.angles
+    some, ends = angles[:: len(angles) // MOST_PROBES + 1], np.array([angles.min(axis=0), angles.max(axis=0)])
+    measured, found = _uncertainty(posterior, some, some), []
+    for joint in np.flatnonzero(np.ptp(angles, axis=0) < np.pi):
+        further = [some.copy(), some.copy()]
+        further[0][:, joint], further[1][:, joint] = ends[0, joint] - FURTHER, ends[1, joint] + FURTHER
+        found.append((_uncertainty(posterior, some, np.vstack(further)), int(joint)))
+    questions = []
+    for error, joint in sorted(found, reverse=True)[:MOST_ADVICE]:
+        if error > LESS_SURE * measured:
+            low, high = np.degrees(ends[:, joint])
+            text = (
+                f"joint {joint + 1} stayed between {low:.0f}° and {high:.0f}°; 45° further, the hand is "
+                f"uncertain by {1000 * error:.2g} mm, against {1000 * measured:.2g} mm at the measured poses"
+            )
+            questions.append(
+                OpenQuestion(text, f"add poses with joint {joint + 1} beyond that", (joint + 1,))
+            )
+    return questions
+
+
+def _uncertainty(posterior: GeometryPosterior, measured: Array, angles: Array) -> float:
+    """m: the hand's at the `angles`, once the base and the tool are aligned at the `measured` ones."""
+    geometry, count = posterior.geometry, 3 * len(measured)
+    posed = PosedChain(geometry.chain, np.vstack([measured, angles]))
+    by_chain = posed.point_jacobians()
+    rows = geometry.by_errors(by_chain).reshape(-1, geometry.layout.size)
+    aligning = np.concatenate([by_chain[..., :6], posed.turns], axis=2).reshape(len(rows), -1)
+    left = (rows - aligning @ np.linalg.lstsq(aligning[:count], rows[:count], rcond=0.02)[0])[count:]
+    return float(np.sqrt(np.vdot(left @ posterior.fits[0].covariance, left) / len(angles)))
