@@ -56,6 +56,7 @@ def fitted(
     names = [*prior.names, *dict.fromkeys(batch.source for batch in measurements)]
     doubts = np.append(prior.doubts, [NOISE_DOUBT] * (len(names) - len(prior.names))).clip(1e-4)
     logarithms, of_faults = np.array([spreads.get(name, 0.0) for name in names]), prior.of_faults(faults)
+    sizes = np.pad(prior.members.sum(axis=1), (0, len(names) - len(prior.names)))
     for step in range(MOST_STEPS):
         if step % 2 == 0:
             yield
@@ -75,7 +76,7 @@ def fitted(
             counts.append(each.numbers - np.vdot(each.information, covariance))
             left = each.squares - change @ (2 * each.pull - each.information @ change)
             squares.append(left * each.numbers / each.weighed_numbers)  # the same in the end, but quicker
-        better = _likeliest_spreads(logarithms, np.array(counts), np.array(squares), doubts)
+        better = _likeliest_spreads(logarithms, np.array(counts), np.array(squares), doubts, sizes)
         gain = slope @ change + (better - logarithms) ** 2 @ (2 * np.array(counts) + doubts**-2)
         cost = sum(each.cost for each in sources) + errors**2 @ (1 / variances) + logarithms**2 @ doubts**-2
         if gain / 2 < CONVERGED:
@@ -114,8 +115,15 @@ def _evidence(measurements: MeasurementSet, geometry: Geometry, spreads: dict[st
     return list(sources.values())
 
 
-def _likeliest_spreads(spreads: Array, counts: Array, squares: Array, doubts: Array) -> Array:
-    """Each u that solves  squares · exp(2 (spread - u)) = count + u / doubt²."""
+def _likeliest_spreads(spreads: Array, counts: Array, squares: Array, doubts: Array, sizes: Array) -> Array:
+    """A step towards each u that solves  squares · exp(2 (spread - u)) = count + u / doubt².
+
+    As a group of `sizes` numbers shrinks, so does its count, and a whole step would overshoot.
+    """
     widths, counts = 2 * doubts**2, counts.clip(0)
     omega = wrightomega(np.log(widths * squares.clip(1e-300)) + widths * counts + 2 * spreads).real
-    return np.asarray(((omega - widths * counts) / 2).clip(*SPREADS))
+    overshoots = (
+        (counts - squares).clip(0) * (1 - counts / sizes.clip(1)).clip(0) / (squares.clip(0) + 1 / widths)
+    )
+    steps = ((omega - widths * counts) / 2 - spreads) / (1 + overshoots)
+    return np.asarray((spreads + steps).clip(*SPREADS))

@@ -104,9 +104,9 @@ class GeometryPosterior:
     def restore(self, geometry: Geometry, rng: np.random.Generator) -> None:
         """Takes a stored geometry as the most probable, and finds from the measurements how sure that is."""
         self.geometry, self.fits = geometry, []
-        finish(self.update(rng))
-        self.geometry = geometry
         if len(self.measurements):
+            self.settle(rng)
+            self.geometry = geometry
             self._sample_fits(rng)
         else:
             self._take_samples(self._rough(self.measurements, geometry).samples(SAMPLES, rng))
