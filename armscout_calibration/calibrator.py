@@ -136,7 +136,7 @@ class Calibrator(GeometryCalibrator):
         of_sensor = np.concatenate([geometry[each.name] for each in mounting.unknowns(1.0)])
         return (
             {ERRORS: geometry.errors[: geometry.layout.rigid_size]}
-            | {SENSOR_ERRORS: of_sensor, MOUNTING: mounting.tensor()}
+            | ({SENSOR_ERRORS: of_sensor, MOUNTING: mounting.tensor()} if of_sensor.any() else {})
             | self.model.tensors()
             | points
             | self.dynamics.tensors()

@@ -39,8 +39,9 @@ class PoseCalibration:
     chain: Chain  # the best rigid one, which a URDF can hold
     encoder_offsets: Array  # (n,) rad, which the chain includes
     sensor: SensorModel | None  # None for sockets
-    diagnosis: Diagnosis  # its problem is why the chain must not be used
-    questions: list[OpenQuestion]
+    diagnosis: Diagnosis  # it has a problem if the measurements cannot be trusted
+    questions: list[OpenQuestion]  # what they cannot tell
+    to_add: list[OpenQuestion]  # the poses that would help most
     angles: Array  # (N, n)
     residuals: Array  # (N, 3) of the chain
     before: Array  # (N,): the misfit of the uncorrected model, with the sensor fitted to other poses
@@ -54,6 +55,14 @@ class PoseCalibration:
     @property
     def error_after(self) -> float:
         return float(np.nanmean(self.after[~self.is_stray]))
+
+    @property
+    def refusal(self) -> str | None:
+        """Why the chain must not be used."""
+        if self.diagnosis.problem or self.error_after <= BETTER * self.error_before:
+            return self.diagnosis.problem
+        figures = f"{1000 * self.error_after:.2f} mm against {1000 * self.error_before:.2f} mm"
+        return f"on poses that were not fitted it is no better than the uncorrected model: {figures}"
 
     @property
     def noise(self) -> float:
@@ -74,7 +83,7 @@ def calibrate_poses(links: Links, measurements: Iterable[Measurement]) -> PoseCa
     posterior = calibrator.posterior
     posterior.settle(rng)
     diagnosis, questions = sure_findings(posterior, np.ones(len(links.home), bool))
-    questions += unknowables(posterior) + poses_to_add(posterior)
+    questions, to_add = questions + unknowables(posterior), poses_to_add(posterior)
 
     posterior.measurements, best, is_used = everything, posterior.fits[0], ranks < MOST_FITTED
     rigid, rigid_prior = _without((GIVE, PLAY), posterior, best, best.faults, everything[is_used])
@@ -88,14 +97,16 @@ def calibrate_poses(links: Links, measurements: Iterable[Measurement]) -> PoseCa
         posterior.mounting.fitted(rigid.geometry) if len(everything.of_kind(HandPoint)) else None,
         diagnosis,
         questions,
+        to_add,
         everything.angles[is_position],
         residuals,
         held_out_misfits(nominal_prior, nominal, everything, groups, is_used)[is_position],
         after,
         misfits > STRAY * max(np.median(misfits), np.nanmedian(np.append(after, 0))),
     )
-    if problem := _refusal(calibration, layout.length):
-        diagnosis.problem, diagnosis.faults = problem, []
+    diagnosis.problem = _problem(calibration, layout.length)
+    if calibration.refusal:  # a fault must hold on poses that were not fitted
+        diagnosis.faults = []
     return calibration
 
 
@@ -131,14 +142,10 @@ def _without(
     ), prior
 
 
-def _refusal(calibration: PoseCalibration, length: float) -> str | None:
+def _problem(calibration: PoseCalibration, length: float) -> str | None:
     if np.isnan(calibration.after).all():
         return "the model cannot be tested, because no socket has poses that differ"
-    before, after = 1000 * calibration.error_before, 1000 * calibration.error_after
-    if calibration.error_after > MOST_MISFIT * length:
+    if (error := calibration.error_after) > MOST_MISFIT * length:
         remedy = "check the joints' order and signs, and the units"
-        return f"no model explains the measurements: the best misses them by {after:.0f} mm; {remedy}"
-    if after > BETTER * before:
-        figures = f"{after:.2f} mm against {before:.2f} mm"
-        return f"on poses that were not fitted it is no better than the uncorrected model: {figures}"
+        return f"no model explains the measurements: the best misses them by {1000 * error:.0f} mm; {remedy}"
     return None

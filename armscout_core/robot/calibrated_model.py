@@ -66,9 +66,10 @@ class CalibratedModel:
         return cls(chain, unknown, uncertainty, dynamics, seized_at, is_movable, diagnosis, sensor)
 
     def tensors(self) -> dict[str, Array]:
-        return {
-            DEFLECTIONS: self.chain.deflections,
-            SENSOR: self.sensor.tensor(),
+        optional = {} if self.chain.is_rigid else {DEFLECTIONS: self.chain.deflections}
+        if (self.sensor.tensor() != SensorModel().tensor()).any():
+            optional[SENSOR] = self.sensor.tensor()
+        return optional | {
             FRAME_CORRECTIONS: self.chain.frame_corrections,
             DYNAMICS: np.array(astuple(self.dynamics)),
             SEIZED_AT: self.seized_at,

@@ -62,7 +62,7 @@ def test_a_tracker_in_its_own_frame_shows_an_offset_its_pose_and_its_noise_despi
     points = tracked(task, angles, angles + OFFSET, noise)
     points.hands[::20], points.hands[5::20] = 0, points.hands[5::20] + 0.05
     found = calibrate_poses(task.links, [points])
-    assert named(found) == [("encoder_offset", 3)] and found.diagnosis.problem is None
+    assert named(found) == [("encoder_offset", 3)] and found.refusal is None
     low, high = found.diagnosis.faults[0].interval
     assert low < OFFSET[2] < high < low + np.radians(0.7)
     assert np.flatnonzero(found.is_stray).tolist() == sorted([*range(0, 80, 20), *range(5, 80, 20)])
@@ -143,14 +143,15 @@ def test_a_model_that_is_no_better_is_refused_however_often_its_poses_repeat(tas
     angles = poses(task, 14)
     points = tracked(task, angles, angles, noise=0.002)
     found = calibrate_poses(task.links, [points[np.arange(14).repeat(20)]])
-    assert "no better than the uncorrected model" in found.diagnosis.problem and named(found) == []
+    assert "no better than the uncorrected model" in found.refusal
+    assert found.diagnosis.lines() == ["no fault found"]
     assert found.error_after > 0.002
 
 
 def test_a_reversed_joint_is_refused(task):
     angles = poses(task, 30)
     found = calibrate_poses(task.links, [tracked(task, angles, angles * [1, 1, -1, 1, 1, 1])])
-    assert "check the joints' order and signs" in found.diagnosis.problem and named(found) == []
+    assert "check the joints' order and signs" in found.refusal and named(found) == []
 
 
 @pytest.mark.parametrize(
@@ -166,8 +167,7 @@ def test_it_asks_for_the_joint_that_stood_still(task):
     angles = poses(task, 40)
     angles[:, 1] = task.home[1]
     found = calibrate_poses(task.links, [tracked(task, angles, angles + OFFSET)])
-    advice = [each for each in found.questions if each.settled_by.startswith("add poses with joint")]
-    assert advice[0].joints == (2,)
+    assert found.to_add[0].joints == (2,)
 
 
 def test_a_cameras_scale_and_delay_are_fitted_and_a_checkpoint_keeps_them(task):
