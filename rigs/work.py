@@ -38,7 +38,7 @@ class WorkCell(Cell):
         return self.result_of(results)
 
     def true_pose(self):
-        return self.truth.pose(self.plant.exact_state().position)
+        return self.plant.true_pose()
 
     def _deliver(self, message, age):
         self.contacts += self.plant.data.ncon > 0

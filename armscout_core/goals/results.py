@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from scipy.special import ndtri
 
 from armscout_core.arrays import Array
 from armscout_core.errors import InputError
@@ -13,8 +14,9 @@ from armscout_core.robot.calibrated_model import CalibratedModel
 from armscout_core.robot.trajectory import GoalToleranceViolated
 
 Status = Literal["reached", "refused", "cancelled", "replaced", "stopped"]
-# Times the expected error, that `reached` allows for. A model's errors have the wider tails.
-MODEL_ALLOWANCE, SIGNAL_ALLOWANCE = 2.0, 1.5
+CONFIDENCE = 0.99  # that the hand is within the tolerance, under which a goal is not `reached`
+# A standard normal in three dimensions, spread evenly by a Kronecker sequence.
+_NORMALS = ndtri((0.5 + np.outer(np.arange(4000), np.sqrt([2, 3, 5]))) % 1)
 
 
 class OrientationOutOfReach(InputError):
@@ -35,23 +37,29 @@ class Errors:
     orientation: float | None = None  # rad
     expected: float | None = None  # m by which that belief itself is likely to be off
     is_measured: bool = False  # whether `position` is from the cell's signal, and not from a model
+    margin: float = 0.0  # m beyond `position`, within which the hand is with `CONFIDENCE`
+
+    @classmethod
+    def of(cls, hand: HandPose, covariance: Array, goal: HandPose, *, is_measured: bool = False) -> "Errors":
+        """Of a hand whose position has a normal error, with that covariance (3, 3) in m²."""
+        variances, axes = np.linalg.eigh(np.nan_to_num(covariance))
+        errors = (_NORMALS * np.sqrt(np.maximum(variances, 0))) @ axes.T
+        farthest = np.quantile(np.linalg.norm(hand.position + errors - goal.position, axis=1), CONFIDENCE)
+        distance, expected = hand.distance_to(goal), float(np.sqrt(np.abs(covariance.trace())))
+        return cls(distance, hand.angle_to(goal), expected, is_measured, float(farthest) - distance)
 
     @classmethod
     def by_model(cls, model: CalibratedModel, position: Array, goal: HandPose) -> "Errors":
         """At the joint angles `position`."""
-        hand = model.hand_pose(position)
-        return cls(
-            hand.distance_to(goal), hand.angle_to(goal), float(model.expected_errors(position[None])[0])
-        )
+        return cls.of(model.hand_pose(position), model.hand_covariances(position[None])[0], goal)
 
     def excess(self, tolerance: Tolerance) -> str:
         """Why the hand may be outside the tolerance. Empty if it is inside."""
         position, allowed = self.position or 0.0, f"the tolerance is {1000 * tolerance.position:.3g} mm"
-        allowance = (SIGNAL_ALLOWANCE if self.is_measured else MODEL_ALLOWANCE) * (self.expected or 0.0)
         if position > tolerance.position:
             return f"it came no nearer than {1000 * position:.1f} mm, and {allowed}"
-        if position + allowance > tolerance.position:
-            return f"the hand may be up to {1000 * (position + allowance):.1f} mm off, and {allowed}"
+        if position + self.margin > tolerance.position:
+            return f"the hand may be up to {1000 * (position + self.margin):.1f} mm off, and {allowed}"
         if (self.orientation or 0.0) > tolerance.orientation:
             off, most = np.degrees([self.orientation or 0.0, tolerance.orientation])
             return f"it is turned by {off:.1f}°, and the tolerance is {most:.3g}°"

@@ -18,6 +18,8 @@ INTEGRAL_RATE = 2.0  # 1/s
 BREAKAWAY_RATE = 4.0  # 1/s, so that all of a joint's friction is made up for at 5 mrad of error
 SHORTEST_BRAKING = 0.1  # s
 LARGE_LAG = 0.05  # rad, which bounds the integral, and beyond which that rests
+DEAD_BAND = 0.001  # rad within which the integral rests at a standstill, or a joint that sticks would hunt
+LEAST_PLAY = 0.002  # rad that a joint must turn to count as turning, clear of an encoder's noise
 MODEL_PERIOD = 0.1  # s between looks at the mass matrix
 
 
@@ -40,10 +42,19 @@ class ComputedTorqueController:
         self._looked, self._integral = -np.inf, np.zeros_like(configuration)
         self._last_seconds: float | None = None
         self.lag = np.zeros_like(configuration)  # (n,) rad behind the reference
+        self.free_play = np.zeros_like(configuration)  # (n,) rad either way, that gravity does not take up
+        self._last_position, self._directions = configuration, np.zeros_like(configuration)
 
-    def follow(self, motion: Motion, allowed_lag: float) -> None:
-        """It must start at the present reference. Its clock slows for a joint beyond `allowed_lag` rad."""
-        self.motion, self.allowed_lag, self._clock = motion, allowed_lag, 0.0
+    def follow(self, motion: Motion, allowed_lag: float, *, by_encoders: bool = False) -> None:
+        """It must start at the present reference. Its clock slows for a joint beyond `allowed_lag` rad.
+
+        Each motor leads by its free play, so that the links follow the motion, unless it is `by_encoders`.
+        """
+        self.motion, self.allowed_lag, self._clock, self._by_encoders = motion, allowed_lag, 0.0, by_encoders
+
+    def turned(self, directions: Array, turns: Array) -> Array:
+        """Where the motors stand in their play, from -1 to 1 (n,), after further `turns` (n,) in rad."""
+        return np.asarray((directions + turns / np.maximum(self.free_play, LEAST_PLAY)).clip(-1, 1))
 
     def reference(self) -> Setpoint:
         return self.motion.at(self._clock)
@@ -67,7 +78,7 @@ class ComputedTorqueController:
         pace = self._pace()
         self._clock += pace * elapsed
         position, velocity, acceleration = self.reference()
-        velocity = pace * velocity
+        position, velocity = position + self._lead(position), pace * velocity
         self.lag = lag = (position - state.position) * self.model.is_movable
 
         needs, limit = self.model.dynamics, self._torque_limit
@@ -77,11 +88,20 @@ class ComputedTorqueController:
         request = needs.per_model_torque * (model_torque + self._nominal.stiffness * state.position)
         request += needs.dry * sliding + needs.holding(self._lifts)
         request += needs.viscous * (velocity + BANDWIDTH * (lag + self._integral))  # for a well-damped joint
-        may_integrate = (np.abs(request) < limit) & (np.abs(lag) < LARGE_LAG)
+        is_settled = (np.abs(lag) < DEAD_BAND) & (np.abs(velocity) < BREAKAWAY_RATE * DEAD_BAND)
+        may_integrate = (np.abs(request) < limit) & (np.abs(lag) < LARGE_LAG) & ~is_settled
         integral = self._integral + INTEGRAL_RATE * elapsed * lag * may_integrate
         self._integral = np.clip(integral, -LARGE_LAG, LARGE_LAG)
         effort = np.clip(request, -limit, limit) * self.model.is_movable
         return JointCommand(position=position, velocity=velocity, effort=effort)
+
+    def _lead(self, position: Array) -> Array:
+        """(n,) rad by which the motors must be ahead of the reference, which has come to `position`."""
+        turns, self._last_position = position - self._last_position, position
+        if self._by_encoders:  # any lead fades as the joint turns
+            turns = -self._directions * np.minimum(np.abs(turns), LEAST_PLAY)
+        self._directions = self.turned(self._directions, turns)
+        return np.asarray(self.free_play * self._directions)
 
     def _pace(self) -> float:
         """How fast the motion's clock runs."""

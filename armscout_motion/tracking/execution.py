@@ -77,7 +77,9 @@ class PlanExecution:
         plan, stream = self._plan, self.stream
         while self._controller.is_moving:
             yield
-        self._controller.follow(plan.motion, self._limits.scaling.allowed_lag)
+        self._controller.follow(
+            plan.motion, self._limits.scaling.allowed_lag, by_encoders=bool(plan.trajectory)
+        )
         if plan.trajectory:
             return (yield from self._keep_to(plan.trajectory))
         if not (yield from self._executor.keep_up()):
@@ -159,7 +161,7 @@ class PlanExecution:
             yield
 
     def _is_at(self, goal: HandPose, tolerance: Tolerance) -> bool:
-        hand = self._executor.model.hand_pose(self._executor.state.position)
+        hand = self._executor.model.hand_pose(self._executor.angles)
         return (
             hand.distance_to(goal) <= tolerance.position
             and (hand.angle_to(goal) or 0) <= tolerance.orientation

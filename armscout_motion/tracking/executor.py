@@ -28,6 +28,7 @@ class Executor:
         self.controller = ComputedTorqueController(task.law, self._nominal, model)
         self.stuck_joint: int | None = None  # that a motion was given up for
         self.last_effort = np.zeros_like(task.home)  # (n,) N·m
+        self.directions = np.zeros_like(task.home)  # (n,) from -1 to 1: which way each joint last turned
         self.restart()
 
     @property
@@ -44,9 +45,14 @@ class Executor:
         """The configuration at which the present motion ends."""
         return self.controller.motion.end
 
+    @property
+    def angles(self) -> Array:
+        """(n,) rad at which the model has the arm as it now stands, with the backlash of unloaded joints."""
+        return np.asarray(self.state.position - self.controller.free_play * self.directions)
+
     def hand(self) -> Array:
         """(3,) m, by the model."""
-        return self.model.chain.hand(self.state.position)
+        return self.model.chain.hand(self.angles)
 
     def restart(self) -> None:
         """Drops the job. The next joint state may come from anywhere, and the arm stays there."""
@@ -58,9 +64,12 @@ class Executor:
         self._job = job
 
     def take(self, state: ArmState) -> None:
+        if self._is_started:
+            self.directions = self.controller.turned(self.directions, state.position - self.state.position)
         self.state = state
         if not self._is_started:
             self._is_started, self.last_effort = True, np.zeros_like(self.last_effort)
+            self.directions = np.zeros_like(self.directions)
             self.controller.stay(state.position)
 
     def command(self) -> JointCommand:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from armscout_core.arrays import Array
+from armscout_core.config.run_config import Sensing
 from armscout_core.control.routine import Routine, RoutineFactory, RoutineSetup
 from armscout_core.errors import RunError
 from armscout_core.learning.agent import Agent, EpisodePlan
@@ -42,7 +43,7 @@ class Scout(Agent, RoutineFactory):
             self.controller.reach(plan.goal, plan.rng)
 
     def act(self, observation: Observation) -> Array:
-        command = self.controller.step(_state_of(Senses.of(observation.state)))
+        command = self.controller.step(_state_of(Senses.of(observation.state), self.config.sensing))
         return np.concatenate(
             [command.effort / self._task.law.envelope.max_torque, self.controller.sensor.goal]
         )
@@ -74,9 +75,11 @@ class Scout(Agent, RoutineFactory):
         return ScoutRoutine(self.controller, setup)
 
 
-def _state_of(senses: Senses) -> ArmState:
+def _state_of(senses: Senses, sensing: Sensing) -> ArmState:
     stamp = round(senses.seconds * NANOSECONDS)
-    reading = HandReading(stamp - round(senses.reading_age * NANOSECONDS), senses.reading)
+    reading = HandReading(
+        stamp - round(senses.reading_age * NANOSECONDS), senses.reading, sensing != "marker"
+    )
     return ArmState(
         stamp,
         senses.position,

@@ -1,17 +1,13 @@
 """`scout` from one joint state to the next: a calibration and a motion, joined."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from armscout_calibration.calibrator import Calibrator
-from armscout_calibration.measurements.measurement import Measurement
 from armscout_calibration.practice.exploration import Practice
 from armscout_calibration.practice.fit_check import check_fit
+from armscout_calibration.sensors.choice import new_sensor
 from armscout_calibration.sensors.monitor import HandMonitor
-from armscout_calibration.sensors.reward import RewardMonitor, RewardSensor
 from armscout_calibration.sensors.sensor import Sensor
-from armscout_calibration.sensors.tracker import TrackerMonitor, TrackerSensor
 from armscout_core.arrays import Array
 from armscout_core.config.run_config import Sensing
 from armscout_core.robot.calibrated_model import CalibratedModel
@@ -77,7 +73,9 @@ class ScoutController:
         """From nothing, because the arm may have changed since the last practice."""
         config = self._config
         self.adopt(Calibrator(self._task))
-        self.sensor, new_monitor = self._new_sensor(config.sensing, self.calibrator.add, rng)
+        self.sensor, new_monitor = new_sensor(
+            config.sensing, self.executor, self.calibrator, config.reward_latency, rng, is_learning=True
+        )
         at_random = config.practice_goals == "random"
         self.practice: Practice | None = Practice(
             self.calibrator,
@@ -144,18 +142,8 @@ class ScoutController:
         self.executor.run(move())
 
     def _watch(self) -> None:
-        self.sensor, new_monitor = self._new_sensor(self._sensing, None, self.seeded_rng())
+        latency, rng = self._config.reward_latency, self.seeded_rng()
+        self.sensor, new_monitor = new_sensor(
+            self._sensing, self.executor, self.calibrator, latency, rng, is_learning=False
+        )
         self.monitor = new_monitor()
-
-    def _new_sensor(
-        self, sensing: Sensing, record: Callable[[Measurement], None] | None, rng: np.random.Generator
-    ) -> tuple[Sensor, Callable[[], HandMonitor]]:
-        """With a way to make its monitor, for the model as it then is."""
-        executor, calibrator, posterior = self.executor, self.calibrator, self.calibrator.posterior
-        if sensing == "tracker":
-            tracker = TrackerSensor(executor, record)
-            return tracker, lambda: TrackerMonitor(
-                tracker, executor, calibrator.validation, posterior.scatter()
-            )
-        reward = RewardSensor(executor, record, posterior.hand_errors, self._config.reward_latency, rng)
-        return reward, lambda: RewardMonitor(reward, executor, calibrator.validation, posterior.scatter())

@@ -5,7 +5,8 @@ from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 
-from armscout_core.arrays import Array
+import numpy as np
+
 from armscout_core.control.context import Activity
 from armscout_core.control.routine import LEAST_APPROACH, RoutineSetup
 from armscout_core.goals.queue import NEWER_GOAL, STREAM_GAP, Goal, GoalState
@@ -173,13 +174,9 @@ class GoalService:
             goal.settle(GoalState.STOPPED, self.server.problem)
         if progress is not Progress.ARRIVED or not self._is_wanted(goal):
             return progress in (Progress.FAILED, Progress.LOST)
-        position, tolerance = self._context.state.position, goal.tolerance
+        tolerance = goal.tolerance
         # A trajectory's goal is its joints' angles.
-        errors = (
-            goal.errors()
-            if goal.trajectory
-            else arrival_errors(self._scout, position, goal.reading, tolerance)
-        )
+        errors = goal.errors() if goal.trajectory else arrival_errors(self._scout, goal.reading, tolerance)
         if errors is None or goal.reading is not self._followed:
             return False
         is_moving = (
@@ -212,15 +209,18 @@ class GoalService:
         )
 
 
-def arrival_errors(
-    scout: ScoutController, position: Array, goal: HandPose, tolerance: Tolerance
-) -> Errors | None:
+def arrival_errors(scout: ScoutController, goal: HandPose, tolerance: Tolerance) -> Errors | None:
     """Of a hand that has arrived: by the hand signal if there is one. None while that is measured."""
-    monitor, errors = scout.monitor, Errors.by_model(scout.model, position, goal)
+    monitor, model, angles = scout.monitor, scout.model, scout.executor.angles
     if (offset := monitor.offset()) is None:
-        return errors if monitor.is_blind else None
-    distance = HandPose(scout.model.chain.hand(position) + offset.shift).distance_to(goal)
-    errors = replace(errors, position=distance, expected=offset.uncertainty, is_measured=True)
+        return Errors.by_model(model, angles, goal) if monitor.is_blind else None
+    # The sensor cannot see that it is itself misplaced, so all of the model's doubt stays.
+    hand, covariance = model.hand_pose(angles), model.hand_covariances(angles[None])[0]
+    # A shift that is no larger than its noise says little, and a large one is believed (James and Stein).
+    noise = offset.uncertainty**2
+    share = 1 - noise / max(offset.shift @ offset.shift, noise + covariance.trace())
+    hand = replace(hand, position=hand.position + share * offset.shift)
+    errors = Errors.of(hand, covariance + share * noise / 3 * np.eye(3), goal, is_measured=True)
     return errors if offset.is_final or monitor.is_blind or not errors.excess(tolerance) else None
 
 

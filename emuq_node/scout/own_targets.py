@@ -47,7 +47,7 @@ class OwnTargets:
         errors, span, tolerance = None, self._context.span, Tolerance(self._task.tolerance)
         while is_whole and scout.has_arrived and not (errors or self._is_called_off()):
             yield runner.act()
-            errors = arrival_errors(scout, self._context.state.position, HandPose(target), tolerance)
+            errors = arrival_errors(scout, HandPose(target), tolerance)
             is_whole = not span.is_interrupted
         if not is_whole or self._is_called_off():
             self._report("episode_abandoned", f"{name} was cut short", phase="evaluation", episode=number)

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
+from scipy.special import chndtr
 
 from armscout.commands.learning import train
 from armscout_core.config.settings import Settings
@@ -30,9 +32,8 @@ def slip(cell, size):
 @pytest.mark.parametrize(
     ("errors", "words"),
     [
-        (Errors(0.0059, None, 0.002), ""),
-        (Errors(0.0061, None, 0.002), "may be up to 10.1 mm off"),
-        (Errors(0.0069, None, 0.002, is_measured=True), ""),
+        (Errors(0.0059, margin=0.004), ""),
+        (Errors(0.0061, margin=0.004), "may be up to 10.1 mm off"),
         (Errors(0.0101), "no nearer than 10.1 mm"),
         (Errors(0.001, np.radians(3.1)), "turned by 3.1°"),
     ],
@@ -40,6 +41,16 @@ def slip(cell, size):
 def test_a_result_allows_for_its_own_expected_error_and_for_the_orientation(errors, words):
     excess = errors.excess(Tolerance(0.01))
     assert words in excess and bool(excess) == bool(words)
+
+
+@pytest.mark.parametrize(("miss", "doubtful"), [(0.0, 1), (0.0, 3), (0.004, 1), (0.004, 3)])
+def test_the_margin_holds_the_true_hand_in_99_of_100_whatever_the_shape_of_its_error(miss, doubtful):
+    """An error of 3 mm RMS lies along one direction, as from a camera's pose, or in all three."""
+    axes, deviation = Rotation.from_rotvec([0.3, 1, -0.5]).as_matrix()[:, :doubtful], 0.003 / doubtful**0.5
+    errors = Errors.of(at(*miss * axes[:, 0]), deviation**2 * axes @ axes.T, at(0, 0, 0))
+    bound = (errors.position + errors.margin) / deviation
+    assert chndtr(bound**2, doubtful, (miss / deviation) ** 2) == pytest.approx(0.99, abs=0.003)
+    assert (errors.position, errors.expected) == pytest.approx((miss, 0.003))
 
 
 @pytest.mark.parametrize("signal", ["tracker", "reward"])
