@@ -28,7 +28,7 @@ class Scout(Agent, RoutineFactory):
 
     def __init__(self, task: Task, config: ScoutConfig) -> None:
         super().__init__(task, config)
-        self._task = require_fit(task, config)
+        self._task, self._sensing = require_fit(task, config), config.sensing
         self.controller = ScoutController(self._task, config)
 
     @property
@@ -43,7 +43,7 @@ class Scout(Agent, RoutineFactory):
             self.controller.reach(plan.goal, plan.rng)
 
     def act(self, observation: Observation) -> Array:
-        command = self.controller.step(_state_of(Senses.of(observation.state), self.config.sensing))
+        command = self.controller.step(_state_of(Senses.of(observation.state), self._sensing))
         return np.concatenate(
             [command.effort / self._task.law.envelope.max_torque, self.controller.sensor.goal]
         )
