@@ -4,13 +4,14 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from armscout_calibration.diagnosis.dynamics import diagnose_dynamics
+from armscout_calibration.diagnosis.dynamics.faults import diagnose_practice
 from armscout_calibration.diagnosis.geometry import diagnose_geometry
-from armscout_calibration.diagnosis.joints import by_joint, resistances, seizures
+from armscout_calibration.diagnosis.joints import by_joint, seizures
 from armscout_calibration.diagnosis.validation import Validation
 from armscout_calibration.estimation.change_point import change_point
-from armscout_calibration.estimation.dynamics import LEAST_WINDOWS, DynamicsPosterior
+from armscout_calibration.estimation.dynamics import DynamicsPosterior
 from armscout_calibration.estimation.posterior import GeometryPosterior
+from armscout_calibration.estimation.windows import LEAST_WINDOWS
 from armscout_calibration.geometry import Geometry
 from armscout_calibration.measurements.measurement import Measurement, MeasurementSet
 from armscout_calibration.measurements.points import HandPoint, restored_points, stored_points
@@ -80,7 +81,7 @@ class Calibrator(GeometryCalibrator):
     def __init__(self, task: RecoverTask) -> None:
         super().__init__(task.links)
         self.task, self.size = task, task.scale
-        self.dynamics = DynamicsPosterior(task.law, task.arm.new_model())
+        self.dynamics = DynamicsPosterior(task)
         self.validation = Validation(task.tolerance)
         self.seized_at = np.full(len(task.home), np.nan)  # rad
         self.diagnosis = Diagnosis(problem="it has not practised")
@@ -128,7 +129,7 @@ class Calibrator(GeometryCalibrator):
             self.posterior.settle(rng)
         self.diagnosis = self._diagnose(position)
         self.diagnosis.problem = signal_problem or self.diagnosis.problem
-        self.dynamics.surprises[:], self.validation = 0, Validation(self.task.tolerance)
+        self.validation = Validation(self.task.tolerance)
 
     def tensors(self) -> dict[str, Array]:
         points = stored_points(self.posterior.measurements, len(self.seized_at))
@@ -175,7 +176,7 @@ class Calibrator(GeometryCalibrator):
             self.is_movable, [task.draw_configuration(rng) for _ in range(SURVEY_CONFIGURATIONS)], position
         )
         geometry = diagnose_geometry(self.posterior, task.tolerance, survey)
-        dynamics = diagnose_dynamics(self.dynamics, task.law.envelope.max_torque, resistances(task))
+        dynamics = diagnose_practice(self.dynamics)
         notes, problem = [*geometry.notes, *dynamics.notes], geometry.problem or self.validation.failure
         if not self.posterior.prior.sees_base:
             notes.append(UNTIED)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from armscout.analysis.result import Figures, Missing
-from armscout_calibration.diagnosis.dynamics import LEAST_FRICTION
-from armscout_calibration.estimation.dynamics import BIAS, DRY, INERTIA
+from armscout_calibration.diagnosis.dynamics.faults import model_ratios
+from armscout_calibration.estimation.torque_terms import BIAS
 from armscout_calibration.recorded.calibration import RecordedCalibration
 from armscout_calibration.recorded.comparison import compare
 from armscout_calibration.recorded.prediction import held_out_errors
@@ -29,7 +29,12 @@ def diagnosis_fields(calibration: RecordedCalibration | Missing) -> Figures:
 
 def changes_since(before: RecordedCalibration, now: RecordedCalibration) -> Figures:
     comparison = compare(now, before)
-    return {"changes": [each._asdict() for each in comparison.changes], "not_compared": comparison.left_out}
+    return {
+        "changes": [each._asdict() for each in comparison.changes],
+        "notes": comparison.notes,
+        "not_compared": comparison.left_out,
+        "errors_nm": comparison.errors,
+    }
 
 
 def effort_prediction(calibration: RecordedCalibration) -> Figures:
@@ -42,6 +47,7 @@ def effort_prediction(calibration: RecordedCalibration) -> Figures:
         raise Missing("the arm moved too little")
     return {
         "gravity_scale": fit.gravity_scale,
+        "units": fit.units.tolist(),
         "tested_from_s": float(fit.windows.starts[count]),
         "errors_nm": held_out_errors(calibration.task, fit.windows, efforts, count),
     }
@@ -61,7 +67,7 @@ def _hand(calibration: RecordedCalibration) -> Figures | None:
 
 def _joint_row(calibration: RecordedCalibration, joint: int) -> Figures:
     """Its figures are those that the torques show if the motor delivers what it is asked for."""
-    task, dynamics, number = calibration.task, calibration.calibrator.dynamics, joint + 1
+    task, fit, number = calibration.task, calibration.torques, joint + 1
     faults = [str(fault) for fault in calibration.diagnosis.faults if fault.joint == number]
     is_open = any(number in question.joints for question in calibration.questions)
     state = "well" if calibration.is_judged[joint] and not is_open else "unknown"
@@ -70,11 +76,12 @@ def _joint_row(calibration: RecordedCalibration, joint: int) -> Figures:
         "state": "faulty" if faults else state if task.law.is_free[joint] else "locked",
         "faults": faults,
         "travel_rad": float(np.ptp(calibration.motion.angles.values[:, joint])),
-    } | dict.fromkeys(["inertia", "friction", "bias_nm", "scatter_nm"])
-    if calibration.is_judged[joint] and calibration.torques:
-        mean, friction = dynamics.mean[joint], dynamics.model_friction[joint]
-        row["inertia"] = float(mean[INERTIA])
-        row["friction"] = float(mean[DRY] / friction) if friction > LEAST_FRICTION else None
-        row["bias_nm"] = float(mean[BIAS] * task.law.envelope.max_torque[joint])
-        row["scatter_nm"] = float(calibration.torques.scatter[joint])
+    } | dict.fromkeys(["inertia", "friction", "friction_nm", "bias_nm", "scatter_nm"])
+    if calibration.is_judged[joint] and fit:
+        inertia, friction = model_ratios(fit, calibration.is_judged)[joint]
+        row["inertia"] = inertia.value
+        row["friction"] = friction.value if np.isfinite(friction.deviation) else None
+        row["friction_nm"] = float(fit.friction[joint])
+        row["bias_nm"] = float(fit.own[joint, BIAS])
+        row["scatter_nm"] = float(fit.scatter[joint])
     return row

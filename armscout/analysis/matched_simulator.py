@@ -9,7 +9,7 @@ from armscout.analysis.result import Figures, Missing
 from armscout.recordings.recording import Recording
 from armscout.recordings.series import Series
 from armscout.simulator import sim
-from armscout_calibration.diagnosis.efforts import leaves_rotors_out
+from armscout_calibration.diagnosis.dynamics.faults import leaves_rotors_out
 from armscout_calibration.estimation.torque_fit import TorqueFit
 from armscout_calibration.recorded.calibration import RecordedCalibration, calibrate
 from armscout_calibration.recorded.identification import identify, sensor_zeros
@@ -68,7 +68,7 @@ def _drifts(recording: Recording, calibration: RecordedCalibration, start: float
     plain.seize(
         np.flatnonzero(~np.isnan(calibration.calibrator.seized_at)).tolist()
     )  # so the fit gets no credit for that
-    torques = calibration.net_torques(MOST_EFFORTS)
+    torques = calibration.net_torques(MOST_EFFORTS, calibration.payload)
     stamps = recording.states.stamps[0] + np.round(torques.seconds * NANOSECONDS).astype(np.int64)
     driving = Series(stamps, stamps, torques.values - sensor_zeros(calibration, fit))
     is_tested = recording.seconds(recording.states.stamps) >= start

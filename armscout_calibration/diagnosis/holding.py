@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from armscout_calibration.estimation.dynamics import DRY, LOAD
 from armscout_calibration.estimation.torque_fit import TorqueFit
 from armscout_calibration.estimation.windows import WINDOW
 from armscout_calibration.measurements.motion import RecordedMotion, Signal
@@ -24,8 +23,7 @@ def friction_beyond_model(task: RecoverTask, fit: TorqueFit, joint: int) -> floa
     has_slid, modelled = fit.windows.has_slid, task.arm.kinematics.friction
     if not has_slid.any():
         return 0.0 if modelled[joint] else np.inf
-    measured = np.abs(fit.dynamics.mean[:, DRY]) * task.law.envelope.max_torque
-    beyond = np.maximum(measured - AS_MODELLED * modelled, 0) * has_slid
+    beyond = np.maximum(fit.friction - AS_MODELLED * modelled, 0) * has_slid
     peaks = task.arm.peak_torque
     return float(max(beyond[joint], peaks[joint] * np.median((beyond / peaks)[has_slid])))
 
@@ -44,7 +42,7 @@ def holding_torques(
     drag = (np.abs(masses) * (np.abs(accelerations) + speeds.at(seconds) ** 2)).sum(axis=1)
     gravity = np.array([model.gravity_torques(each)[joint] for each in angles])
     levers = np.array([model.watched_points(each)[1][0] for each in angles])  # (N, 3, n) m
-    weight = -_payload(fit) * model.model.opt.gravity  # (3,) N
+    weight = -fit.payload * model.model.opt.gravity  # (3,) N
     load = levers[..., joint] @ weight
     margin = (
         drag
@@ -53,12 +51,6 @@ def holding_torques(
         + _outside_torque(fit, joint, seconds, np.linalg.norm(levers, axis=1))
     )
     return load, margin
-
-
-def _payload(fit: TorqueFit) -> float:
-    """kg, as the joints that moved agree on it."""
-    weights = fit.windows.has_slid / fit.dynamics.covariances()[:, LOAD, LOAD]
-    return float(np.average(fit.dynamics.mean[:, LOAD], weights=weights)) if weights.any() else 0.0
 
 
 def _outside_torque(fit: TorqueFit, joint: int, seconds: Array, levers: Array) -> Array:

@@ -4,7 +4,6 @@ import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.robot.faults import FoundFault
-from armscout_core.tasks.recover import RecoverTask
 
 SEIZED_DEVIATION = 0.00033  # rad: the encoders' noise, at 90%
 
@@ -17,12 +16,6 @@ def seizures(seized_at: Array, home: Array) -> list[FoundFault]:
         for joint, size in enumerate((seized_at - home).tolist(), 1)
         if not np.isnan(size)
     ]
-
-
-def resistances(task: RecoverTask) -> Array:
-    """The model's damping torques (n,) at a usual speed, as shares of the torque limits."""
-    usual_damping = task.arm.kinematics.damping * task.law.speed.most / 2
-    return np.asarray(usual_damping / task.law.envelope.max_torque)
 
 
 def by_joint(faults: list[FoundFault]) -> list[FoundFault]:

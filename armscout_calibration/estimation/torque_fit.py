@@ -1,53 +1,71 @@
-"""Fits the dynamics to recorded torques, without those that contact with the world has disturbed."""
+"""Fits the dynamics to windows of torques, without those that contact with the world has disturbed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.ndimage import binary_dilation
 
-from armscout_calibration.estimation.dynamics import (
+from armscout_calibration.estimation.linear import Equations, Gaussian
+from armscout_calibration.estimation.torque_terms import (
+    DAMPING,
     DRY,
-    EARLY,
+    FRICTIONS,
+    GRAVITY,
     INERTIA,
-    LEAST_WINDOWS,
     LOAD,
-    NOISE,
-    PAYLOAD_FLOOR,
-    SURPRISE,
-    DynamicsPosterior,
+    PER_LOAD,
+    ROTOR,
+    ROUGHNESSES,
+    SLOW,
+    VISCOUS,
+    TorqueTerms,
 )
-from armscout_calibration.estimation.windows import Windows
-from armscout_calibration.measurements.motion import Signal
+from armscout_calibration.estimation.windows import LEAST_WINDOWS, Windows
 from armscout_core.arrays import Array
-from armscout_core.tasks.recover import RecoverTask
+from armscout_core.kinematics.chain import Chain
+from armscout_core.kinematics.regressors import Regressors
 
-DELAYS = np.arange(-0.06, 0.2, 0.0025)  # s
-DELAY_DEVIATION = 0.01  # s that are left for each joint's own equation to find
-ROUNDS = 8  # of weighing the windows by how well they fit
+ANY_STRENGTH = 0.5  # the share by which a motor may deliver more or less than it is asked for
+ROUNDS = 6  # of weighing the windows by how well they fit
 TAILS = 2.5  # scatters, at which a window's weight has fallen to a half
 DISTURBED = 5.0  # scatters, beyond which a window is left out
+LEAST_NOISE, LEAST_DISTURBANCE = 0.004, 0.06  # of a joint's usual torque
 NORMAL_MAD = 0.6745  # the median size of a normal error, in standard deviations
+MOST_CORRELATED = 0.9  # between the misfits of one window and the next
 STILL_SAMPLES = 5  # that all of a joint's windows at rest are worth, as stiction stays the same for long
 LEAST_TRAVEL = 0.4  # rad that a joint must cover to be judged
-CORRELATED = 0.7  # between a joint's efforts and the model's, from which their sign is plain
-GRAVITY = EARLY  # for efforts, the last term is the model's gravity torque
+STRETCHES = 6  # of time, each of which is predicted from the others
 
 
 @dataclass(frozen=True)
 class TorqueFit:
-    """The dynamics that explain one recorded signal of torques, and how well. Torques are in N·m."""
+    """The dynamics that explain one signal of torques, and how well. Torques are in N·m."""
 
-    dynamics: DynamicsPosterior
+    terms: TorqueTerms
     windows: Windows
-    seen: Array  # (W, n), with any reversal undone
-    expected: Array  # (W, n)
+    rows: Array  # (W, n, P)
+    seen: Array  # (W, n), with any reversal or other unit undone
+    weights: Array  # (W, n): one over each equation's noise, or 0
+    prior: Gaussian
+    posterior: Gaussian
     scatter: Array  # (n,) of `seen` about `expected`, while the joint moves
     is_disturbed: Array  # (W,)
+    units: Array  # (n,) of the signal for each N·m. That of a reversed joint is negative.
+    is_measured: Array  # (n,) false where the efforts never change
+    strengths: Array | float = ANY_STRENGTH  # (n,) the share by which each joint's torques may be off
     delay: float = 0.0  # s
-    gravity_scale: float | None = None  # of efforts, over the model's
-    gravity_deviation: float = 0.0  # its standard deviation
-    is_measured: Array | bool = True  # (n,) false where the efforts never change
-    signs: Array | int = 1  # (n,) -1 where the efforts had the opposite sign to the model's
+
+    @cached_property
+    def expected(self) -> Array:
+        """(W, n)."""
+        return np.asarray(self.rows @ self.posterior.mean)
+
+    @property
+    def own(self) -> Array:
+        """(n, 10): each joint's own parameters."""
+        return self.terms.own(self.posterior.mean)
 
     @property
     def is_used(self) -> Array:
@@ -61,120 +79,168 @@ class TorqueFit:
         travel = np.ptp(np.percentile(self.windows.angles, [5, 95], axis=0), axis=0)
         return np.asarray((np.min(ways, axis=0) >= LEAST_WINDOWS) & (travel >= LEAST_TRAVEL))
 
+    @property
+    def friction(self) -> Array:
+        """(n,): what each joint met on average while it moved, or else what the model says."""
+        met = np.abs(self.usual_friction(loaded=True) @ self.posterior.mean)
+        return np.where(self.windows.has_slid, met, self.terms.task.arm.kinematics.friction)
 
-def fit_applied(task: RecoverTask, windows: Windows, applied: Signal) -> TorqueFit:
-    integral, limits = applied.integral(), task.law.envelope.max_torque
-    delay = _best_delay(windows, integral, windows.terms)
-    torques = windows.means(integral, delay)
-    early = torques - windows.means(integral, delay - DELAY_DEVIATION)
-    is_reversed = np.zeros(len(limits), bool)
-    first = _robustly(task, windows, torques, early, is_reversed)
-    against_motion = first.dynamics.mean[:, [INERTIA, DRY]] * np.abs(windows.terms[..., :2]).mean(axis=0)
-    is_reversed = (against_motion.sum(axis=1) < 0) & windows.has_slid
-    signs = np.where(is_reversed, -1, 1)
-    fit = _robustly(task, windows, signs * torques, signs * early, is_reversed)
-    return replace(fit, delay=delay)
+    @property
+    def payload(self) -> float:
+        """kg, as the joints agree on it. A heavier hand looks the same."""
+        variances = self.terms.own(np.diag(self.posterior.covariance))[:, LOAD]
+        return float(np.average(self.own[:, LOAD], weights=1 / np.maximum(variances, 1e-12)))
+
+    @property
+    def gravity_scale(self) -> float | None:
+        """The links' weight in the efforts, over the model's. None for applied torques."""
+        return float(self.usual_weight() @ self.posterior.mean) if self.terms.are_efforts else None
+
+    @property
+    def has_other_units(self) -> bool:
+        return bool((np.abs(self.units) != 1).any())
+
+    def part(self, terms: list[int]) -> Array:
+        """(W, n): what those own terms add to `expected`."""
+        return np.asarray(self.rows @ (self.posterior.mean * self.terms.only(terms)))
+
+    def weights_at(self, chain: Chain, angles: Array, without: float = 0.0) -> Array:
+        """(N, n): the weight that the torques show at the `angles` (N, n), without so many kg at the hand."""
+        regressors, own = Regressors(chain, angles), self.own
+        modelled = self.terms.has_gravity * own[:, INERTIA] * regressors.weights(chain.links.moments)
+        beyond = regressors.weights(self.posterior.mean[self.terms.moments].reshape(-1, 4))
+        return np.asarray(modelled + beyond + GRAVITY * (own[:, LOAD] - without) * regressors.lifts)
+
+    # Single parameters trade against each other. These sums of them, over the fitted motion, do not.
+
+    def usual_inertia(self) -> Array:
+        """(n, P): each joint's inertial torque over the model's, were the hand empty."""
+        windows, terms = self.windows, self.terms
+        shares = windows.inertial * self.is_used
+        shares = shares / np.maximum((shares**2).sum(axis=0), 1e-12)
+        sums = terms.by_joint({INERTIA: 1, ROTOR: (shares * windows.accelerations).sum(axis=0)})
+        sums[:, terms.inertias] = np.einsum("wj,wjp->jp", shares, windows.by_inertias)
+        return np.asarray(sums - terms.by_joint({LOAD: sums @ terms.payload()[0]}))
+
+    def usual_friction(self, *, loaded: bool) -> Array:
+        """(n, P): the mean friction while the joint moves. Unless `loaded`, at speed and without a load."""
+        speeds = np.abs(self.windows.speeds)
+        shares = np.sign(self.windows.speeds) * self.is_used * (1 if loaded else speeds**2)
+        shares = shares / np.maximum(np.abs(shares).sum(axis=0), 1e-12)
+        meant = FRICTIONS if loaded else [DRY, DAMPING, VISCOUS, SLOW]
+        return np.asarray(np.einsum("wj,wjp->jp", shares, self.rows) * self.terms.only(meant))
+
+    def usual_weight(self) -> Array:
+        """(P,): the links' weight over the model's."""
+        gravity, terms = self.windows.gravity * self.is_measured, self.terms
+        shares = gravity / max((gravity**2).sum(), 1e-12)
+        sums = terms.by_joint({INERTIA: terms.has_gravity * (shares * gravity).sum(axis=0)}).sum(axis=0)
+        sums[terms.moments] = np.einsum("wj,wjp->p", shares, self.windows.by_moments)
+        return np.asarray(sums)
+
+    def deviations(self, sums: Array) -> Array:
+        """(...,) of `sums` (..., P) of the parameters: the posterior's or the jackknife's, if more."""
+        means = self._without_each_stretch
+        jackknife = (len(means) - 1) * np.var(sums @ means.T, axis=-1)
+        return np.asarray(np.sqrt(np.maximum(self.posterior.variances(sums), jackknife)))
+
+    @cached_property
+    def stretches(self) -> list[Array]:
+        """The indices of the windows with motion, in parts of equal length."""
+        return np.array_split(np.flatnonzero(self.is_used.any(axis=1)), STRETCHES)
+
+    @cached_property
+    def held_out_misfits(self) -> Array:
+        """(W, n): `seen` less what a fit to the other stretches expects. 0 for windows that were not used."""
+        misfits = np.zeros_like(self.seen)
+        for own, mean in zip(self.stretches, self._without_each_stretch, strict=True):
+            misfits[own] = self.seen[own] - self.rows[own] @ mean
+        return np.asarray(misfits * self.is_used)
+
+    @cached_property
+    def _without_each_stretch(self) -> Array:
+        whole = Equations.of(self.rows, self.seen, self.weights)
+        parts = (Equations.of(self.rows[own], self.seen[own], self.weights[own]) for own in self.stretches)
+        return np.array([(whole - part).solve(self.prior)[0].mean for part in parts])
 
 
-def fit_efforts(task: RecoverTask, windows: Windows, efforts: Signal, fitted: int | None = None) -> TorqueFit:
-    """With `fitted`, only so many of the first windows are learned from, and all are predicted."""
-    integral, gravity, is_measured = efforts.integral(), windows.gravity, np.ptp(efforts.values, axis=0) > 0
-    windows = replace(windows, is_sliding=windows.is_sliding & is_measured)
-    columns = np.concatenate([windows.terms, gravity[..., None]], axis=-1)
-    delay = _best_delay(windows[:fitted], integral, columns[:fitted])
-    torques, nowhere = windows.means(integral, delay), np.zeros(len(task.home), bool)
-    signs = _effort_signs(task, windows[:fitted], torques[:fitted])
-    torques = signs * torques
-    loose = _robustly(task, windows, torques - gravity, gravity, nowhere, fitted, uses_rest=is_measured)
-    scale, deviation = _shared_gravity(loose.dynamics)
-    # A model whose masses are wrong in all is wrong by more in some links than in others.
-    own_deviation = (0.03 + 0.5 * abs(scale - 1)) * gravity
-    fit = _robustly(
-        task, windows, torques - scale * gravity, own_deviation, nowhere, fitted, uses_rest=is_measured
-    )
-    return replace(
-        fit,
-        seen=torques,
-        expected=fit.expected + scale * gravity,
-        delay=delay,
-        gravity_scale=scale,
-        gravity_deviation=deviation,
-        is_measured=is_measured,
-        signs=signs,
-    )
+def any_arm(terms: TorqueTerms, strengths: Array | float = ANY_STRENGTH) -> list[Gaussian]:
+    """The priors for an arm that may have any fault, one for each roughness of its model."""
+    loads = terms.any_load(strengths)
+    return [terms.prior(roughness, strengths).widened(loads) for roughness in ROUGHNESSES]
 
 
-def _effort_signs(task: RecoverTask, windows: Windows, efforts: Array) -> Array:
-    """(n,). A joint that shows its own sign by its motion or its weight has that, and any other the usual."""
-    limits, gravity = task.law.envelope.max_torque, windows.gravity
-    modelled = (
-        gravity
-        + windows.terms[..., INERTIA]
-        + windows.terms[..., DRY] / limits * task.arm.kinematics.friction
-    )
-    changes, expected = efforts - efforts.mean(axis=0), modelled - modelled.mean(axis=0)
-    lengths = np.linalg.norm(changes, axis=0) * np.linalg.norm(expected, axis=0)
-    correlations = (changes * expected).sum(axis=0) / np.maximum(lengths, 1e-9)
-    by_motion = np.sign(correlations) * (np.abs(correlations) > CORRELATED) * windows.has_slid
-    by_weight = np.sign((efforts * gravity).sum(axis=0)) * (np.abs(gravity).mean(axis=0) > limits)
-    own = np.where(by_motion, by_motion, by_weight)
-    usual = own.sum() or (efforts * modelled).sum()
-    return np.where(own, own, -1 if usual < 0 else 1)
-
-
-def _robustly(
-    task: RecoverTask,
+def fit_torques(
+    terms: TorqueTerms,
+    priors: Sequence[Gaussian],
     windows: Windows,
     torques: Array,
-    last_term: Array,
-    is_reversed: Array,
-    fitted: int | None = None,
+    early: Array | float = 0.0,
     *,
-    uses_rest: Array | bool = False,
+    is_measured: Array | bool = True,
+    fitted: int | None = None,
 ) -> TorqueFit:
-    """Iteratively reweighted, with Cauchy's weights."""
-    limits, dynamics = task.law.envelope.max_torque, DynamicsPosterior(task.law, task.arm.kinematics)
-    terms = np.concatenate([windows.terms, last_term[..., None]], axis=-1) / limits[:, None]
-    shares, is_sliding = torques / limits, windows.is_sliding
+    """Iteratively reweighted with Cauchy's weights, under the likeliest of the `priors`.
+
+    With `fitted`, only so many of the first windows are learned from, and all are predicted.
+    """
+    is_measured = np.broadcast_to(is_measured, terms.usual.shape)
+    windows = replace(windows, is_sliding=windows.is_sliding & is_measured)
     is_fitted = (np.arange(len(windows)) < (len(windows) if fitted is None else fitted))[:, None]
-    at_rest = np.maximum((~is_sliding & is_fitted).sum(axis=0) / STILL_SAMPLES, 1)
-    weights = 1.0 * (is_sliding & is_fitted)
+    is_sliding, posterior = windows.is_sliding & is_fitted, priors[0]
+    # Efforts at rest still show the weight, to within the friction. Applied torques then show nothing.
+    is_resting = ~windows.is_sliding & is_fitted & is_measured & terms.are_efforts
+    at_rest = np.maximum(is_resting.sum(axis=0) / STILL_SAMPLES, 1)
+    weights = (is_sliding + is_resting / (10 * np.sqrt(at_rest))) / (0.03 * terms.usual)
     for turn in range(ROUNDS):
-        dynamics.relearn(terms, shares, weights, is_reversed)
-        expected = np.einsum("wja,ja->wj", terms, dynamics.mean)
-        misfits = np.abs(shares - expected)
-        scatter = np.array(
-            [
-                np.median(own[is_own]) / NORMAL_MAD if is_own.any() else NOISE
-                for own, is_own in zip(misfits.T, (is_sliding & is_fitted).T, strict=True)
-            ]
+        rows = terms.rows(windows, early, posterior.mean)
+        equations = Equations.of(rows, torques, weights)
+        solutions = [equations.solve(prior) for prior in priors]
+        best = int(np.argmax([evidence for _, evidence in solutions]))
+        posterior, misfits = solutions[best][0], torques - rows @ solutions[best][0].mean
+        if turn == ROUNDS - 1:
+            break
+        leverages = np.minimum(posterior.variances(rows) * weights**2, 0.9)
+        sizes = np.abs(misfits) / np.sqrt(1 - leverages)
+        scatter = np.maximum(
+            _medians(sizes, is_sliding, 0.02 * terms.usual) / NORMAL_MAD, LEAST_NOISE * terms.usual
         )
-        noise = np.maximum(scatter, NOISE)
-        is_off = (is_sliding & (misfits > np.maximum(DISTURBED * noise, SURPRISE))).any(axis=1)
-        is_disturbed = binary_dilation(is_off) & (turn >= ROUNDS // 2)
-        stiction = np.where(uses_rest, np.abs(dynamics.mean[:, DRY]) * np.sqrt(at_rest), np.inf)
-        noises = np.where(is_sliding, noise, np.hypot(noise, stiction))
-        weights = NOISE / np.hypot(noises, misfits / TAILS) * is_fitted * ~is_disturbed[:, None]
-    return TorqueFit(dynamics, windows, torques, expected * limits, scatter * limits, is_disturbed)
+        is_off = is_sliding & (sizes > np.maximum(DISTURBED * scatter, LEAST_DISTURBANCE * terms.usual))
+        is_disturbed = binary_dilation(is_off.any(axis=1)) & (turn >= ROUNDS // 2 - 1)
+        own = terms.own(posterior.mean)
+        stiction = np.abs(own[:, DRY]) + np.abs(own[:, PER_LOAD]) * terms.gear_loads(windows, posterior.mean)
+        noises = np.where(is_sliding, scatter, np.hypot(scatter, stiction) * np.sqrt(at_rest))
+        weights = (is_sliding | is_resting) * ~is_disturbed[:, None] / np.hypot(noises, sizes / TAILS)
+        weights /= np.sqrt(_repeats(misfits * weights * is_sliding))
+    ones = np.ones_like(scatter)
+    return TorqueFit(
+        terms,
+        windows,
+        rows,
+        torques,
+        weights,
+        priors[best],
+        posterior,
+        scatter,
+        is_disturbed,
+        ones,
+        is_measured,
+    )
 
 
-def _best_delay(windows: Windows, integral: Signal, columns: Array) -> float:
-    """The one with which the torques are best explained. Of those that do as well, the shortest."""
-    torques = np.array([windows.means(integral, delay) for delay in DELAYS])
-    costs = 1e-3 * np.abs(DELAYS)
-    for joint in np.flatnonzero(windows.is_sliding.sum(axis=0) >= 2 * LEAST_WINDOWS):
-        rows = windows.is_sliding[:, joint]
-        own, terms = torques[:, rows, joint].T, columns[rows, joint]
-        misfits = own - terms @ np.linalg.lstsq(terms, own, rcond=1e-6)[0]
-        costs += np.log(np.abs(misfits).mean(axis=0) + 1e-9)
-    return round(float(DELAYS[costs.argmin()]), 4)
+def _medians(values: Array, is_meant: Array, defaults: Array) -> Array:
+    """(n,) of each joint's `values` (W, n) that are meant, where there are enough."""
+    joints = zip(values.T, is_meant.T, defaults, strict=True)
+    return np.array(
+        [
+            np.median(own[is_own]) if is_own.sum() >= LEAST_WINDOWS else default
+            for own, is_own, default in joints
+        ]
+    )
 
 
-def _shared_gravity(dynamics: DynamicsPosterior) -> tuple[float, float]:
-    """The factor on gravity that all joints show beside one payload, and its standard deviation."""
-    both = [LOAD, GRAVITY]
-    covariances = dynamics.covariances()[:, both][:, :, both] + np.diag([PAYLOAD_FLOOR, 0.03]) ** 2
-    precisions = np.linalg.inv(covariances)
-    pull = np.einsum("jab,jb->a", precisions, dynamics.mean[:, both])
-    covariance = np.linalg.inv(precisions.sum(axis=0))
-    return 1 + float(covariance[1] @ pull), float(np.sqrt(covariance[1, 1]))
+def _repeats(misfits: Array) -> Array:
+    """(n,): how many windows are worth one that is independent. What a model lacks lasts for several."""
+    correlations = (misfits[1:] * misfits[:-1]).sum(axis=0) / np.maximum((misfits**2).sum(axis=0), 1e-12)
+    correlations = np.clip(correlations, 0, MOST_CORRELATED)
+    return np.asarray((1 + correlations) / (1 - correlations))

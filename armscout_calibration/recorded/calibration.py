@@ -5,15 +5,16 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from armscout_calibration.calibrator import Calibrator
-from armscout_calibration.diagnosis.dynamics import GAINS
-from armscout_calibration.diagnosis.efforts import about_efforts
+from armscout_calibration.diagnosis.dynamics.drives import LOGS
+from armscout_calibration.diagnosis.dynamics.efforts import about_efforts
+from armscout_calibration.diagnosis.dynamics.recorded import diagnose_torques, judged_joints
 from armscout_calibration.diagnosis.hand import diagnose_hand
 from armscout_calibration.diagnosis.joints import by_joint, seizures
 from armscout_calibration.diagnosis.questions import OpenQuestion
 from armscout_calibration.diagnosis.seizures import find_seized
-from armscout_calibration.diagnosis.torques import diagnose_torques, judged_joints
-from armscout_calibration.estimation.torque_fit import TorqueFit, fit_applied, fit_efforts
-from armscout_calibration.estimation.windows import cut, gravity_torques, why_no_windows
+from armscout_calibration.estimation.recorded_torques import fit_applied, fit_efforts
+from armscout_calibration.estimation.torque_fit import TorqueFit
+from armscout_calibration.estimation.windows import cut, why_no_windows
 from armscout_calibration.measurements.motion import RecordedMotion, Signal
 from armscout_calibration.measurements.tracked_motion import is_noiseless, shows_orientation
 from armscout_calibration.recorded.hand import fit_to_rewards, fit_to_tracker
@@ -22,6 +23,7 @@ from armscout_core.robot.faults import Diagnosis, FoundFault
 from armscout_core.tasks.recover import RecoverTask
 
 MOST_EFFORTS = 20_000  # from which gravity is taken out, to look for seized joints
+BATCH = 2000  # efforts whose weight is worked out at once, to bound the memory
 COMPUTED_ERROR = 0.003  # m from the nominal model, within which a noiseless hand is a driver's tool pose
 COMPUTED_HAND = OpenQuestion(
     "the hand's topic seems to be computed from the joint angles, so it would hide an offset or a bend",
@@ -66,29 +68,38 @@ class RecordedCalibration:
         named = {fault.joint: fault.size for fault in self.diagnosis.faults if fault.kind == "gain"}
         return np.array([named.get(joint + 1, 1.0) for joint in range(len(self.is_judged))])
 
+    @property
+    def payload(self) -> float:
+        """kg, as diagnosed."""
+        return sum(fault.size for fault in self.diagnosis.faults if fault.kind == "payload")
+
     def add(self, found: Diagnosis, questions: list[OpenQuestion]) -> None:
         self.questions += questions
         self.diagnosis.faults = by_joint(self.diagnosis.faults + found.faults)
         self.diagnosis.notes += found.notes
 
-    def net_torques(self, most: int) -> Signal:
-        """Those on top of gravity compensation: the applied ones, or at most `most` of the efforts."""
+    def net_torques(self, most: int, payload: float) -> Signal:
+        """Those on top of gravity compensation: the applied ones, or at most `most` of the efforts.
+
+        Of the weight in the efforts, that of `payload` kg at the hand stays in.
+        """
         motion, fit = self.motion, self.efforts
         if self.applied and motion.applied:
             is_driven = np.interp(motion.applied.seconds, motion.angles.seconds, motion.is_driven) == 1
             return Signal(motion.applied.seconds, motion.applied.values * is_driven[:, None])
-        assert fit and fit.gravity_scale is not None and motion.efforts
+        assert fit and motion.efforts
         efforts = motion.efforts.thinned(most)
-        gravity = gravity_torques(self.task, self.calibrator.model.chain, motion.angles.at(efforts.seconds))
-        # Efforts that show a wrong gain come from the motor's current, which must carry the weight too.
-        weight = fit.gravity_scale * gravity / np.abs(self.gains)
-        return Signal(efforts.seconds, fit.signs * efforts.values - weight)
+        angles, chain = motion.angles.at(efforts.seconds), self.calibrator.model.chain
+        weights = [
+            fit.weights_at(chain, own, payload) for own in np.array_split(angles, len(angles) // BATCH + 1)
+        ]
+        return Signal(efforts.seconds, efforts.values / fit.units - np.concatenate(weights))
 
     def keep_dynamics_for_control(self) -> None:
         """Only applied torques say what to ask of a motor, and only where they fit one model."""
-        fit = self.applied
-        is_sound = self.is_judged | ~fit.has_moved_enough if fit else np.zeros_like(self.is_judged)
-        self.calibrator.dynamics.keep_only(is_sound)
+        if fit := self.applied:
+            is_sound = self.is_judged | ~fit.has_moved_enough
+            self.calibrator.dynamics.adopt(fit, is_sound)
 
 
 def calibrate(task: RecoverTask, motion: RecordedMotion) -> RecordedCalibration:
@@ -134,13 +145,13 @@ def _fit_geometry(task: RecoverTask, motion: RecordedMotion) -> tuple[Calibrator
 
 def _fit_torques(calibration: RecordedCalibration) -> None:
     motion, task, chain = calibration.motion, calibration.task, calibration.calibrator.model.chain
-    if motion.applied and (windows := cut(task, chain, motion, motion.applied)):
+    if motion.applied and (windows := cut(chain, motion, motion.applied)):
         calibration.applied = fit_applied(task, windows, motion.applied)
-    if motion.efforts and (windows := cut(task, chain, motion, motion.efforts)):
+    if motion.efforts and (windows := cut(chain, motion, motion.efforts)):
         calibration.efforts = efforts = fit_efforts(task, windows, motion.efforts)
         calibration.add(*about_efforts(efforts))
         applied = calibration.applied
-        if applied and judged_joints(task, applied).sum() < judged_joints(task, efforts).sum() / 2:
+        if applied and judged_joints(applied).sum() < judged_joints(efforts).sum() / 2:
             calibration.applied = None
             note = "the applied torques explain little of the motion, so the efforts are used"
             calibration.diagnosis.notes.append(note)
@@ -148,22 +159,20 @@ def _fit_torques(calibration: RecordedCalibration) -> None:
 
 def _diagnose_torques(calibration: RecordedCalibration) -> None:
     calibrator, task, fit = calibration.calibrator, calibration.task, calibration.torques
-    if fit is None:
-        return
-    calibrator.dynamics.restore(fit.dynamics.tensors())
-    torques = calibration.net_torques(MOST_EFFORTS)
+    torques = calibration.net_torques(MOST_EFFORTS, fit.payload) if fit else None
     calibrator.seized_at, questions = find_seized(task, calibration.motion, torques, fit)
     calibration.add(Diagnosis(faults=seizures(calibrator.seized_at, task.home)), questions)
-    calibration.is_judged = judged_joints(task, fit) & calibrator.is_movable
-    calibration.add(
-        *diagnose_torques(task, fit, calibrator.is_movable, knows_geometry=calibration.knows_geometry)
-    )
+    if fit is None:
+        return
+    calibration.is_judged = judged_joints(fit) & calibrator.is_movable
+    unsure_chain = None if calibration.knows_geometry else calibrator.model.chain
+    calibration.add(*diagnose_torques(fit, calibrator.is_movable, unsure_chain))
 
 
 def _unjudged_reversals(calibration: RecordedCalibration) -> list[FoundFault]:
     """Pulses show a joint's sign, however little it moved later. Its strength stays unknown."""
     return [
-        FoundFault(kind="gain", joint=joint, size=-1, interval=(-GAINS[-1], -GAINS[0]))
+        FoundFault(kind="gain", joint=joint, size=-1, interval=(-np.exp(-LOGS[0]), -np.exp(-LOGS[-1])))
         for joint in calibration.motion.pulsed_reversed
         if not (calibration.applied and calibration.is_judged[joint - 1])
     ]

@@ -9,19 +9,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from armscout_calibration.diagnosis.dynamics import LEAST_FRICTION, bias_and_payload
-from armscout_calibration.diagnosis.efforts import leaves_rotors_out
-from armscout_calibration.diagnosis.joints import resistances
+from armscout_calibration.diagnosis.dynamics.drives import SINCE_A_BASELINE, weigh_drives
+from armscout_calibration.diagnosis.dynamics.faults import (
+    HEALTHY_GAIN,
+    Findings,
+    findings,
+    leaves_rotors_out,
+    ratios,
+)
+from armscout_calibration.diagnosis.dynamics.recorded import judged_joints
 from armscout_calibration.diagnosis.questions import joint_words, numbers_of
-from armscout_calibration.diagnosis.torques import judged_joints
-from armscout_calibration.estimation.dynamics import DRY, INERTIA, VISCOUS
-from armscout_calibration.estimation.torque_fit import TorqueFit
+from armscout_calibration.estimation.recorded_torques import refit
+from armscout_calibration.estimation.torque_fit import ANY_STRENGTH, TorqueFit
+from armscout_calibration.estimation.torque_terms import EARLY
 from armscout_calibration.recorded.calibration import RecordedCalibration, calibrate
+from armscout_calibration.recorded.prediction import baseline_errors
 from armscout_core.arrays import Array
 from armscout_core.robot.faults import FoundFault, Kind, name_of
 
 DEVIATIONS = 4.0  # standard deviations, beyond which a difference is a change
-LEAST_CHANGE = 0.12  # as a share, of an inertia or a friction
+NOTABLE_DRIFT = 0.08  # as a share of a joint's friction
 LEAST_SHIFT = 0.25  # of the task's tolerance, by which the hand must have moved
 GEOMETRIC: tuple[Kind, ...] = "encoder_offset", "bent_link"
 
@@ -33,6 +40,7 @@ class Change(NamedTuple):
     kind: Kind | None = None
     joint: int | None = None
     is_repair: bool = False
+    size: float | None = None  # of a change in the dynamics, in the unit of its kind
 
 
 class Comparison(NamedTuple):
@@ -40,6 +48,8 @@ class Comparison(NamedTuple):
 
     changes: list[Change]
     left_out: list[str]  # what could not be compared, and why
+    notes: list[str]  # differences that a healthy arm shows too
+    errors: dict[str, float] | None  # N·m RMS of the later torques, by the model and by the earlier fit
 
 
 def compare(now: RecordedCalibration, before: RecordedCalibration) -> Comparison:
@@ -48,18 +58,28 @@ def compare(now: RecordedCalibration, before: RecordedCalibration) -> Comparison
         changes += list(_named_changes(now, before, GEOMETRIC)) or list(_hand_shift(now, before))
     else:
         left_out.append("the geometry, which needs the hand's position in both bags")
-    fits = _comparable_fits(now, before)
-    if fits[0] and fits[1]:
-        task, is_movable = now.task, now.calibrator.is_movable & before.calibrator.is_movable
-        is_judged = judged_joints(task, fits[0]) & judged_joints(task, fits[1]) & is_movable
-        changes += _dynamic_changes(now, fits[0], fits[1], np.flatnonzero(is_judged).tolist())
-        if joints := numbers_of(is_movable & ~is_judged):
-            left_out.append(
-                f"the torques of {joint_words(joints)}, which one of the bags does not show well enough"
-            )
-    else:
-        left_out.append("the torques, which needs efforts in both bags, or torque_applied in both")
-    return Comparison(changes, left_out)
+    new, old = _comparable_fits(now, before)
+    if not (new and old and new.terms.has_gravity == old.terms.has_gravity):
+        left_out.append(
+            "the torques, which needs the same kind of efforts in both bags, or torque_applied in both"
+        )
+        return Comparison(changes, left_out, [], None)
+    is_movable = now.calibrator.is_movable & before.calibrator.is_movable
+    is_judged = judged_joints(new) & judged_joints(old) & is_movable
+    if joints := numbers_of(is_movable & ~is_judged):
+        left_out.append(
+            f"the torques of {joint_words(joints)}, which one of the bags does not show well enough"
+        )
+    for number in numbers_of(is_judged & (new.units * old.units < 0)):
+        changes.append(Change(f"the torque of joint {number} has changed its sign", "gain", number))
+    if not new.windows.is_sliding.any():
+        return Comparison(changes, left_out, [], None)
+    new, found, notes = _since(now, new, old, is_judged)
+    for fault in found.faults:
+        changes.append(_change(fault, new, knows_geometry=now.knows_geometry))
+    notes += [f"within what a healthy arm may show: {_change(each, new).text}" for each in found.doubtful]
+    notes += [f"only for a part of the time: {_change(each, new).text}" for each in found.passing]
+    return Comparison(changes, left_out, notes, baseline_errors(new, old))
 
 
 def _comparable_fits(
@@ -111,61 +131,48 @@ def _hand_shift(now: RecordedCalibration, before: RecordedCalibration) -> Iterat
         )
 
 
-def _dynamic_changes(
-    calibration: RecordedCalibration, new: TorqueFit, old: TorqueFit, joints: list[int]
-) -> Iterator[Change]:
-    task, strengths = calibration.task, np.ones(len(new.scatter))
-    was_reversed, is_reversed = (
-        (fit.dynamics.is_reversed | (np.asarray(fit.signs) < 0)) for fit in (old, new)
+def _since(
+    now: RecordedCalibration, new: TorqueFit, old: TorqueFit, is_judged: Array
+) -> tuple[TorqueFit, Findings, list[str]]:
+    """The later torques are fitted with the earlier fit as their prior, so the links' errors cancel."""
+    terms, signal = old.terms, now.motion.efforts if old.terms.are_efforts else now.motion.applied
+    assert signal
+    each_joint = terms.by_joint(dict(enumerate(old.own.T)))
+    later = old.posterior.widened(terms.any_friction() + terms.apart({EARLY: 1}))
+    any_change = terms.any_load(ANY_STRENGTH) + terms.together(ANY_STRENGTH * each_joint)
+    new = refit(new, old, later.widened(any_change), signal)
+    inertias, frictions = (
+        (sums, sums @ old.posterior.mean) for sums in (new.usual_inertia(), new.usual_friction(loaded=True))
     )
-    for joint in (each for each in joints if was_reversed[each] != is_reversed[each]):
-        yield Change(f"the torque of joint {joint + 1} has changed its sign", "gain", joint + 1)
-    for joint in () if leaves_rotors_out(new) or leaves_rotors_out(old) else joints:
-        change, strengths[joint] = _of_motion(new, old, joint, resistances(task)[joint])
-        yield from [change] if change else []
-    differences = new.dynamics.mean * strengths[:, None] - old.dynamics.mean
-    covariances = new.dynamics.covariances() + old.dynamics.covariances()
-    for sign, words in (1, "more"), (-1, "less"):  # a payload is sought only above zero
-        loads = bias_and_payload(
-            sign * differences, covariances, dict.fromkeys(joints), task.law.envelope.max_torque
+    is_driven = is_judged & (not leaves_rotors_out(old))
+    own = ratios(new, is_driven, inertias, frictions, old.posterior)
+    drives = weigh_drives(own, SINCE_A_BASELINE)
+    strengths = np.full(len(is_judged), HEALTHY_GAIN)
+    strengths[[joint for joint, drive in drives.items() if drive.probabilities["gain"] > 0.1]] = ANY_STRENGTH
+    healthy = [later.widened(terms.together(strengths[:, None] * each_joint))]
+    found, notes = findings(new, is_judged, drives, healthy, None), []
+    factors = [friction.value for joint, (_, friction) in own.items() if drives[joint].probability < 0.5]
+    if factors and max(abs(np.log(factors))) > NOTABLE_DRIFT:
+        notes.append(
+            f"the joints have {min(factors):.2f} to {max(factors):.2f} times their earlier friction, "
+            "as a warmer or a colder arm has"
         )
-        if loads and loads[0].kind == "payload":
-            yield Change(f"the hand carries {loads[0].size:.2f} kg {words}", "payload", is_repair=sign < 0)
-            break
-    for bias in (each for each in loads if each.kind == "torque_bias"):
-        text = f"the torque bias of joint {bias.joint} has changed by {sign * bias.size:+.2f} N·m"
-        is_sure = new.gravity_scale is None or calibration.knows_geometry
-        yield Change(
-            text if is_sure else f"{text}, or else an encoder has shifted", "torque_bias", bias.joint
-        )
+    return new, found, notes
 
 
-def _of_motion(new: TorqueFit, old: TorqueFit, joint: int, resistance: float) -> tuple[Change | None, float]:
-    """And the motor's strength, over its earlier one. A weaker motor seems to raise both by as much."""
-    of_inertia, of_friction = np.zeros((2, new.dynamics.mean.shape[1]))
-    of_inertia[INERTIA], of_friction[[DRY, VISCOUS]] = 1, (1, resistance)
-    inertia, inertia_deviation = _log_ratio(new, old, joint, of_inertia)
-    friction, friction_deviation = _log_ratio(new, old, joint, of_friction)
-    number = joint + 1
-    if abs(friction) < max(DEVIATIONS * friction_deviation, LEAST_CHANGE):
-        if abs(inertia) < max(DEVIATIONS * inertia_deviation, 2 * LEAST_CHANGE):
-            return None, 1
-        return Change(
-            f"joint {number} seems to have {np.exp(inertia):.2f} times its earlier inertia", None, number
-        ), 1
-    as_motor = f"joint {number} delivers {np.exp(-friction):.0%} of its earlier torque"
-    as_friction = f"joint {number} has {np.exp(friction):.2f} times its earlier friction"
-    misfits = {as_motor: abs(inertia - friction), as_friction: abs(inertia)}
-    likely, other = sorted(misfits, key=misfits.__getitem__)
-    is_clear = misfits[other] > 2 * np.hypot(inertia_deviation, LEAST_CHANGE / 4)
-    text = likely if is_clear else f"{likely}, or else {other.split(' ', 2)[2]}"
-    if likely is as_motor:
-        return Change(text, "gain", number), float(np.exp(-friction))
-    return Change(text, "friction", number), 1
-
-
-def _log_ratio(new: TorqueFit, old: TorqueFit, joint: int, weights: Array) -> tuple[float, float]:
-    """Of a weighted sum of the joint's coefficients, and its standard deviation."""
-    values = np.maximum([fit.dynamics.mean[joint] @ weights for fit in (new, old)], LEAST_FRICTION)
-    variances = [weights @ fit.dynamics.covariances()[joint] @ weights for fit in (new, old)]
-    return float(np.log(values[0] / values[1])), float(np.sqrt((variances / values**2).sum()))
+def _change(fault: FoundFault, fit: TorqueFit, *, knows_geometry: bool = True) -> Change:
+    kind, number, size = fault.kind, fault.joint, fault.size
+    as_motor, as_friction = "delivers {:.0%} of its earlier torque", "has {:.2f} times its earlier friction"
+    if kind == "payload":
+        text = f"the hand carries {abs(size):.2f} kg {'more' if size > 0 else 'less'}"
+        by_model = ", if the model's masses are right" * fit.has_other_units
+        return Change(text + by_model, kind, is_repair=size < 0, size=size)
+    if kind == "torque_bias":
+        text = f"the torque bias of joint {number} has changed by {size:+.2f} N·m"
+        is_sure = knows_geometry or not fit.terms.are_efforts
+        return Change(text if is_sure else f"{text}, or else an encoder has shifted", kind, number, size=size)
+    likely, other = (as_motor, as_friction) if kind == "gain" else (as_friction, as_motor)
+    text = f"joint {number} {likely.format(size)}" + f", or else {other.format(1 / size)}" * bool(
+        fault.look_alikes
+    )
+    return Change(text, kind, number, size=size)

@@ -7,8 +7,9 @@ unlike mujoco.sysid.
 import numpy as np
 from scipy.optimize import lsq_linear
 
-from armscout_calibration.estimation.dynamics import BIAS, INERTIA, LEAST_WINDOWS, LOAD, NOISE
 from armscout_calibration.estimation.torque_fit import TorqueFit
+from armscout_calibration.estimation.torque_terms import BIAS, GRAVITY
+from armscout_calibration.estimation.windows import LEAST_WINDOWS
 from armscout_calibration.recorded.calibration import RecordedCalibration
 from armscout_core.arrays import Array
 from armscout_core.description.dynamics_file import MAX_DELAY, ArmDynamics, JointDynamics
@@ -28,13 +29,19 @@ def identify(calibration: RecordedCalibration, fit: TorqueFit) -> ArmDynamics:
     model, limits, joints = task.arm.kinematics, task.law.envelope.max_torque, len(task.home)
     rotors, gains = model.model.dof_armature[model.linkage.driven], _gains(calibration, fit)
     springs = model.stiffness * windows.angles
-    of_links = windows.terms[..., INERTIA] - springs - rotors * windows.accelerations
-    torques = np.abs(gains) * (fit.seen - sensor_zeros(calibration, fit)) - springs - _loads(calibration, fit)
+    torques = (
+        np.abs(gains) * (fit.seen - _healthy_loads(calibration, fit)) - springs - _loads(calibration, fit)
+    )
     own_terms = np.stack([windows.accelerations, np.sign(windows.speeds), windows.speeds], axis=-1)
     by_joint = np.einsum("wja,jk->wjka", own_terms, np.eye(joints)).reshape(len(windows), joints, -1)
-    noise = np.maximum(fit.scatter * np.abs(gains), NOISE * limits)
-    rows = (np.concatenate([of_links[..., None], by_joint], axis=-1) / noise[:, None])[is_used]
-    mass = calibration.efforts.gravity_scale if calibration.efforts else None
+    noise = fit.scatter * np.abs(gains)
+    rows = (np.concatenate([windows.of_links[..., None], by_joint], axis=-1) / noise[:, None])[is_used]
+    efforts = calibration.efforts
+    mass = (
+        efforts.gravity_scale
+        if efforts and efforts.terms.has_gravity and efforts.terms.knows_masses
+        else None
+    )
     prior = np.append(mass or 1, np.column_stack([rotors, model.friction, model.damping]))
     usual = np.column_stack(
         [np.diag(model.mass_matrix(task.home)), limits / 4, limits / task.law.speed.most / 4]
@@ -62,20 +69,33 @@ def identify(calibration: RecordedCalibration, fit: TorqueFit) -> ArmDynamics:
 
 
 def sensor_zeros(calibration: RecordedCalibration, fit: TorqueFit) -> Array:
-    """(n,) N·m: the steady part of the efforts that no diagnosed load explains."""
-    if fit.gravity_scale is None:
+    """(n,) N·m: the steady part of the efforts that no diagnosed bias explains."""
+    if not fit.terms.are_efforts:
         return np.zeros_like(fit.scatter)
-    of_motion = np.einsum("wja,ja->wj", fit.windows.terms[..., :BIAS], fit.dynamics.mean[:, :BIAS])
-    steady = fit.expected - of_motion - _loads(calibration, fit) / np.abs(calibration.gains)
-    return np.asarray(np.median(steady, axis=0))
+    return np.asarray(_biases(calibration) / np.abs(calibration.gains) - fit.own[:, BIAS])
+
+
+def _healthy_loads(calibration: RecordedCalibration, fit: TorqueFit) -> Array:
+    """(W, n) N·m: the weight and the sensors' zeros in the torques, which the simulator does not have."""
+    chain, payload = calibration.calibrator.model.chain, calibration.payload
+    zeros = _biases(calibration) / np.abs(calibration.gains) - fit.own[:, BIAS]
+    weights = fit.weights_at(chain, fit.windows.angles) - GRAVITY * payload * fit.windows.lifts / np.abs(
+        calibration.gains
+    )
+    return np.asarray(weights + zeros)
 
 
 def _gains(calibration: RecordedCalibration, fit: TorqueFit) -> Array:
     gains = calibration.gains
-    if not (calibration.efforts and calibration.motion.applied and fit is calibration.applied):
-        return gains
     measured = calibration.efforts
-    given = measured.seen - (measured.gravity_scale or 1) * measured.windows.gravity
+    if (
+        not (measured and calibration.motion.applied and fit is calibration.applied)
+        or measured.has_other_units
+    ):
+        return gains
+    given = measured.seen - measured.weights_at(
+        calibration.calibrator.model.chain, measured.windows.angles, measured.payload
+    )
     asked = measured.windows.means(calibration.motion.applied.integral(), fit.delay)
     for joint in np.flatnonzero(calibration.is_judged):
         own_asked, own_given = (each[measured.is_used[:, joint], joint] for each in (asked, given))
@@ -89,17 +109,13 @@ def _gains(calibration: RecordedCalibration, fit: TorqueFit) -> Array:
 
 
 def _loads(calibration: RecordedCalibration, fit: TorqueFit) -> Array:
-    """(W, n) N·m: gravity if the torques are efforts, and the biases and payload that were diagnosed."""
-    terms, limits = fit.windows.terms, calibration.task.law.envelope.max_torque
-    loads = (fit.gravity_scale or 0) * fit.windows.gravity
-    for fault in calibration.diagnosis.faults:
-        if fault.kind == "payload":
-            loads = loads + fault.size * terms[..., LOAD]
-        elif fault.kind == "torque_bias":
-            loads = (
-                loads + fault.size * terms[..., BIAS] / limits * np.eye(len(limits))[(fault.joint or 0) - 1]
-            )
-    return np.asarray(loads)
+    """(W, n) N·m: the biases and the payload that were diagnosed."""
+    return np.asarray(GRAVITY * calibration.payload * fit.windows.lifts - _biases(calibration))
+
+
+def _biases(calibration: RecordedCalibration) -> Array:
+    named = {fault.joint: fault.size for fault in calibration.diagnosis.faults if fault.kind == "torque_bias"}
+    return np.array([named.get(joint + 1, 0.0) for joint in range(len(calibration.is_judged))])
 
 
 def _rounded(values: Array) -> Array:

@@ -7,6 +7,8 @@ passes on whatever is malformed. Names and values are spelt out here, because th
 from collections.abc import Callable
 from typing import Any, Literal
 
+import numpy as np
+
 from armscout_core.errors import InputError
 
 FORMAT_VERSION = 2  # of every file that armscout writes, and of the recorded topics
@@ -54,6 +56,8 @@ def migrate(kind: Format, fields: Fields, source: object) -> Fields:
         return _UNVERSIONED[kind](fields)
     if _version(fields, source) == 1:
         fields = _FROM_VERSION_1[kind](fields)
+    if kind == "checkpoint":
+        fields = _six_torque_terms(fields)
     return _WITH_SETTINGS.get(kind, dict)(fields) | {"format_version": FORMAT_VERSION}
 
 
@@ -98,6 +102,44 @@ def _checkpoint(checkpoint: Fields) -> Fields:
 
 def _tensors(tensors: Fields) -> Fields:
     return {_RENAMED_TENSORS.get(name, name): tensor for name, tensor in tensors.items()}
+
+
+def _six_torque_terms(checkpoint: Fields) -> Fields:
+    """`scout` once fitted six terms for each joint, as shares of its torque limit, and nothing of the links.
+
+    They are the first six of today's ten. The others are zero and certain, so the model predicts as it did.
+    """
+    tensors = dict(checkpoint.get("tensors", {}))
+    try:
+        precision, pull, squares = (
+            tensors.pop(f"dynamics.{name}") for name in ("precision", "pull", "squares")
+        )
+        limits, windows = np.array(checkpoint["safety"]["torque"], float), tensors["dynamics.windows"]
+        joints, covariances = len(limits), np.linalg.inv(precision)
+        means = (covariances @ pull[..., None])[..., 0]
+        prior_squares = 5 + (means[:, 1] / 0.2) ** 2  # with the fitted friction for the model's
+        scatters = np.maximum(squares + prior_squares - (means * pull).sum(axis=1) + 5, 1) / (windows + 5)
+        scales = np.where([0, 1, 0, 1, 0, 0], limits[:, None], 1)
+        links = (
+            len(tensors["model.frame_corrections"]) - 1 if "model.frame_corrections" in tensors else joints
+        )
+        own = (10 * np.arange(joints))[:, None] + np.arange(6)
+        mean, covariance = np.zeros(10 * joints + 14 * links), np.zeros((10 * joints + 14 * links,) * 2)
+        mean[own] = np.clip(means, [0.2, 0, 0.2, *[-np.inf] * 3], [6, *[np.inf] * 5]) * scales
+        covariance[own[..., None], own[:, None]] = (
+            scatters[:, None, None] * scales[..., None] * covariances * scales[:, None]
+        )
+        tensors["dynamics.mean"], tensors["dynamics.covariance"] = mean, covariance
+        tensors["dynamics.scatter"] = 0.008 * limits * np.sqrt(scatters)
+        if (rows := tensors.get("model.dynamics")) is not None:
+            tensors["model.dynamics"] = np.vstack([rows, rows[0], np.zeros((3, joints))])
+            tensors["model.inertias"], tensors["model.moments"] = (
+                np.zeros((links, 4, 4)),
+                np.zeros((links, 4)),
+            )
+    except (KeyError, TypeError, ValueError, IndexError):  # another agent's, today's, or malformed
+        return checkpoint
+    return checkpoint | {"tensors": tensors}
 
 
 def _sweep(plan: Fields) -> Fields:

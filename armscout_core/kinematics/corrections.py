@@ -44,7 +44,12 @@ class Links:
         )  # (n, 2, 3)
         self.far_frames = own + 1  # the corrections at their far ends
         self.lengths = np.linalg.norm(spans, axis=1)  # (m,) m from each hinge to the next, or to the hand
-        self.moments = _moments(kinematics, len(self.axes))
+        self.inertias = _pseudo_inertias(kinematics, len(self.axes))  # (m, 4, 4), as `regressors` has them
+        self.moments = self.inertias[:, 3]  # (m, 4): each link's mass times its centre, and its mass
+        coupling = self.linkage.matrix
+        self.rotors: Array = coupling.T * kinematics.model.dof_armature @ coupling  # (n, n) kg·m²
+        self.stiffness = kinematics.stiffness  # (n,) N·m per rad
+        self.gravity = float(np.linalg.norm(kinematics.model.opt.gravity))  # m/s²
 
     def no_corrections(self) -> Array:
         return np.tile(np.eye(4), (len(self.axes) + 1, 1, 1))
@@ -113,10 +118,13 @@ def _across(direction: Array) -> Array:
     return np.array([first, np.cross(along, first)])
 
 
-def _moments(kinematics: Kinematics, hinges: int) -> Array:
-    """(m, 4): each link's mass times its centre, and its mass. What lies beyond the hand joins the last."""
-    model, moments = kinematics.model, np.zeros((hinges + 1, 4))
+def _pseudo_inertias(kinematics: Kinematics, hinges: int) -> Array:
+    """(m, 4, 4), in the model's present configuration. What lies beyond the hand joins the last link."""
+    model, inertias = kinematics.model, np.zeros((hinges + 1, 4, 4))
     depths = np.clip((model.body_jntadr + model.body_jntnum)[model.body_weldid], 0, hinges)
-    centres = np.column_stack([kinematics.data.xipos, np.ones(model.nbody)])
-    np.add.at(moments, depths, model.body_mass[:, None] * centres)
-    return moments[1:]
+    frames = np.tile(np.eye(4), (model.nbody, 1, 1))
+    frames[:, :3, :3], frames[:, :3, 3] = kinematics.data.ximat.reshape(-1, 3, 3), kinematics.data.xipos
+    spreads = model.body_inertia.sum(axis=1, keepdims=True) / 2 - model.body_inertia
+    principal = np.column_stack([spreads, model.body_mass])
+    np.add.at(inertias, depths, frames * principal[:, None] @ frames.swapaxes(1, 2))
+    return inertias[1:]

@@ -1,7 +1,7 @@
 """What is known of one arm, in a form that any controller can move it by."""
 
 from collections.abc import Mapping
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from armscout_core.robot.sensor_model import SensorModel
 from armscout_core.robot.torque_model import TorqueModel
 
 # The names of its tensors in a checkpoint.
-FRAME_CORRECTIONS, DYNAMICS, SEIZED_AT = "model.frame_corrections", "model.dynamics", "model.seized_at"
+FRAME_CORRECTIONS, SEIZED_AT = "model.frame_corrections", "model.seized_at"
 DIAGNOSIS = "diagnosis"
 DEFLECTIONS, SENSOR = "model.deflections", "model.sensor"  # without them, it is rigid and its sensor exact
 
@@ -48,7 +48,7 @@ class CalibratedModel:
         """The arm as its profile describes it, taken as exact."""
         zeros, chain = np.zeros_like(model.friction), Chain(links, links.no_corrections())
         certainty = Uncertainty(np.zeros((error_count(links),) * 2), zeros)
-        dynamics = TorqueModel(zeros + 1, model.friction, model.damping, zeros, zeros)
+        dynamics = TorqueModel.nominal(model, links)
         return cls(chain, zeros, certainty, dynamics, zeros + np.nan, is_free)
 
     @classmethod
@@ -61,7 +61,7 @@ class CalibratedModel:
         sensor = SensorModel.restored(tensors[SENSOR]) if SENSOR in tensors else SensorModel()
         unknown = np.full_like(seized_at, np.nan)
         uncertainty = Uncertainty(np.full((error_count(links),) * 2, np.nan), unknown)
-        dynamics, is_movable = TorqueModel(*tensors[DYNAMICS]), is_free & np.isnan(seized_at)
+        dynamics, is_movable = TorqueModel.restored(tensors), is_free & np.isnan(seized_at)
         diagnosis = stored_diagnosis(tensors)
         return cls(chain, unknown, uncertainty, dynamics, seized_at, is_movable, diagnosis, sensor)
 
@@ -71,7 +71,7 @@ class CalibratedModel:
             optional[SENSOR] = self.sensor.tensor()
         return optional | {
             FRAME_CORRECTIONS: self.chain.frame_corrections,
-            DYNAMICS: np.array(astuple(self.dynamics)),
+            **self.dynamics.tensors(),
             SEIZED_AT: self.seized_at,
             DIAGNOSIS: np.frombuffer(self.diagnosis.model_dump_json().encode(), np.uint8),
         }

@@ -108,7 +108,7 @@ class PushServo:
         needs, jacobian = self._needs, kinematic.jacobians[..., 0, :, :]
         wanted = self._off_the_table(wanted, state, kinematic)
         torque = self._loop.torque(wanted, state.position, state.velocity)
-        torque += needs.holding(jacobian[..., 2, :])
+        torque += needs.carrying(jacobian[..., 2, :])
         if push is not None:
             torque += needs.per_model_torque * (push[..., None, :] @ jacobian)[..., 0, :]
         usable = self._is_usable

@@ -108,7 +108,7 @@ class DynamicLimits:
 
     def _loads(self, configurations: Array) -> Array:
         """N·m (N, n) that hold each joint still."""
-        return self._dynamics.holding(self._model.chain.lifts(configurations))
+        return self._dynamics.carrying(self._model.chain.lifts(configurations))
 
     def _spare(self, torque: Array) -> Array:
         limit = self._law.envelope.max_torque

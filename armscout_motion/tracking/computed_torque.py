@@ -86,7 +86,7 @@ class ComputedTorqueController:
         model_torque = self._mass @ ((pace**2 * acceleration + pull) * self.model.is_movable)
         sliding = np.clip((velocity + BREAKAWAY_RATE * lag) / SLIDING_SPEED, -1, 1)
         request = needs.per_model_torque * (model_torque + self._nominal.stiffness * state.position)
-        request += needs.dry * sliding + needs.holding(self._lifts)
+        request += needs.dry * sliding + needs.carrying(self._lifts)
         request += needs.viscous * (velocity + BANDWIDTH * (lag + self._integral))  # for a well-damped joint
         is_settled = (np.abs(lag) < DEAD_BAND) & (np.abs(velocity) < BREAKAWAY_RATE * DEAD_BAND)
         may_integrate = (np.abs(request) < limit) & (np.abs(lag) < LARGE_LAG) & ~is_settled

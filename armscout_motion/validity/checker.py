@@ -152,7 +152,7 @@ class StateValidityChecker:
     def _spare_strength(self, lifts: Array) -> Array:
         """(N, n) as a share of each torque limit. Without any, the arm could go down but not come back."""
         dynamics = self.model.dynamics
-        needed = (np.abs(dynamics.holding(lifts)) + dynamics.dry) / self._law.envelope.max_torque
+        needed = (np.abs(dynamics.carrying(lifts)) + dynamics.dry) / self._law.envelope.max_torque
         return np.where(self.model.is_movable, np.minimum(self.margins.strength_share - needed, 1), 1)
 
     def _guard_slacks(self, nominal: KinematicState, shapes: Gaps) -> tuple[Array, Array]:

@@ -3,6 +3,9 @@
 import numpy as np
 
 from armscout_calibration.calibrator import Calibrator
+from armscout_calibration.diagnosis.surprises import TorqueWatch
+from armscout_calibration.estimation.dynamics import WINDOW
+from armscout_calibration.estimation.windows import LEAST_WINDOWS
 from armscout_calibration.practice.exploration import Practice
 from armscout_calibration.practice.fit_check import check_fit
 from armscout_calibration.sensors.choice import new_sensor
@@ -36,6 +39,7 @@ class ScoutController:
         self.calibrator.forget_measurements(self.seeded_rng())
         self.executor = Executor(task, self.calibrator.model)
         self.near_home = NearHome(self.executor)
+        self._torque_watch = TorqueWatch(task.law.envelope.max_torque)
         self.is_carrying = False  # the weight of what the gripper holds is then no `change`
         self.hold()
 
@@ -51,7 +55,7 @@ class ScoutController:
             return None
         if self.executor.stuck_joint is not None:
             return f"{names[self.executor.stuck_joint]} does not follow its torque"
-        for joint in self.calibrator.dynamics.changed_joints:
+        for joint in np.flatnonzero(self._torque_watch.has_changed):
             return f"{names[joint]} no longer moves as it did in practice"
         return self.calibrator.validation.slip
 
@@ -59,7 +63,14 @@ class ScoutController:
         """The state's stamps count from the start of the practice or the motion."""
         executor, dynamics = self.executor, self.calibrator.dynamics
         executor.take(state)
-        dynamics.take(state, executor.last_effort, executor.model.chain, learning=bool(self.practice))
+        misfit = dynamics.take(
+            state, executor.last_effort, executor.model.chain, learning=bool(self.practice)
+        )
+        if misfit:
+            self._torque_watch.take(misfit, WINDOW, dynamics.windows >= LEAST_WINDOWS)
+        if self.practice and self._torque_watch.has_changed.any():
+            dynamics.forget(self._torque_watch.has_changed)
+            self._torque_watch = TorqueWatch(self._task.law.envelope.max_torque)
         if self.practice:
             executor.model = self.calibrator.model
         elif self.is_carrying:
@@ -96,6 +107,7 @@ class ScoutController:
     def adopt(self, calibrator: Calibrator) -> None:
         """Holds the arm by that calibrator's model."""
         self.calibrator, self.executor.model, self.executor.stuck_joint = calibrator, calibrator.model, None
+        self._torque_watch = TorqueWatch(self._task.law.envelope.max_torque)
         self.hold()
 
     def allow_for_change(self) -> None:

@@ -48,14 +48,13 @@ def torques(recording: Recording, calibration: RecordedCalibration) -> go.Figure
     if not (fit and signal):
         return None
     is_sparse = len(fit.windows) > 1 and np.median(fit.windows.starts[1:] - fit.windows.ends[:-1]) > 0
-    signs = np.where(fit.dynamics.is_reversed, -1, fit.signs)
     expected = {
         NOMINAL[0]: (nominal_torques(calibration.task, fit), NOMINAL[1]),
         "fitted": (fit.expected, BLUE),
     }
     figure, name = by_joint(recording.names), "measured effort" if calibration.efforts else "applied torque"
     for joint in range(min(len(recording.names), MAX_JOINTS)):
-        recorded = signs[joint] * signal.values[:, joint]
+        recorded = signal.values[:, joint] / fit.units[joint]
         figure.add_trace(line(signal.seconds, recorded, name, LIGHT_GREY, showlegend=not joint), joint + 1, 1)
         for label, (values, colour) in expected.items():
             trace = line(*_by_window(fit.windows, values[:, joint]), label, colour, mode="lines+markers")

@@ -127,6 +127,10 @@ def _changes(baseline: Figures) -> list[str]:
     if "missing" in baseline:
         return [f"not given: {baseline['missing']}"]
     lines = [each["text"] for each in baseline["changes"]] or ["none was found"]
+    lines += baseline["notes"]
+    if errors := baseline["errors_nm"]:
+        text = "the baseline predicts the torques to {baseline:.2f} N·m (RMS), and the model to {model:.2f}"
+        lines.append(text.format_map(errors))
     return lines + [f"not compared: {each}" for each in baseline["not_compared"]]
 
 
