@@ -85,6 +85,7 @@ def _motion(recording: Recording, start: float) -> RecordedMotion:
         commands=signal(recording.reference),
         hand=signal(_beside_states(recording, recording.hand.series)),
         hand_problem=recording.hand.remark,
+        is_hand_in_base=recording.hand.is_in_base,
         practice_goals=signal(recording.practice_goals),
         rewards=signal(recording.rewards),
         pulsed_reversed=_pulsed_reversed(recording),

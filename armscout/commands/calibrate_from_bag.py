@@ -66,8 +66,9 @@ def _calibrated(recording: Recording, task: RecoverTask) -> RecordedCalibration:
 def _defaults(recording: Recording) -> Settings:
     """The recorded task, and for `eval` the recorded simulation's arm: its seed and its true faults."""
     seconds = float(recording.seconds(recording.states.stamps[-1]))
+    camera = "tracker" if recording.hand.is_in_base else "marker"
     values: dict[str, Any] = {
-        "sensing": "tracker" if recording.hand.series else "reward",
+        "sensing": camera if recording.hand.series else "reward",
         "practice_seconds": float(np.clip(round(seconds), *PRACTICE_SECONDS)),
     }
     if recording.runs:

@@ -17,6 +17,8 @@ class RecorderConfig(NodeConfig):
     """The topic of the joint states."""
     practice: bool = False
     """Also record a practice's topics."""
+    marker_topic: RosName = topics.MARKER_POSE
+    """Among those, the topic of a marker's pose."""
 
 
 class ReplayConfig(Schema):

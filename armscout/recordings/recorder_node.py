@@ -41,6 +41,7 @@ class RecorderNode(ArmNode):
             (topics.PRACTICE_GOAL, PointStamped, messages.EVENT_QOS),
             (topics.AT_GOAL, Joy, sensors),
             (topics.TRACKED_HAND, PointStamped, sensors),
+            (options.marker_topic, PoseStamped, sensors),
         ]
         for topic, kind, qos in (
             (options.states, JointState, sensors),

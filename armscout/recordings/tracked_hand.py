@@ -14,10 +14,11 @@ HELD = NANOSECONDS // 2  # for which a slow tracker's reading may be repeated
 
 
 class TrackedHand(NamedTuple):
-    """Where a tracker saw the hand, in the base frame."""
+    """Where a tracker saw a marker on the hand."""
 
     series: Series | None  # x, y, z, and a quaternion's w, x, y, z
     remark: str | None = None  # why there is none, or what was odd about it
+    is_in_base: bool = True  # or else in the tracker's own frame, whose pose is not known
 
 
 def without_lost_marker(hand: TrackedHand, states: Series) -> TrackedHand:
@@ -25,7 +26,7 @@ def without_lost_marker(hand: TrackedHand, states: Series) -> TrackedHand:
     if hand.series is None:
         return hand
     values = hand.series.values
-    series = hand.series[is_near(values) & values[:, :3].any(axis=1)]
+    series = hand.series[is_seen(values)]
     has_turn = np.abs(np.hypot.reduce(series.values[:, 3:], axis=1) - 1) < 0.1
     if 2 * has_turn.sum() > len(series):
         series = series[has_turn]
@@ -43,7 +44,11 @@ def without_lost_marker(hand: TrackedHand, states: Series) -> TrackedHand:
         return TrackedHand(None, f"every reading of the hand is {cause}")
     left_out = f"the hand's readings were left out where they are {cause}: {lost:,} of {len(values):,}"
     remark = "; ".join(filter(None, [hand.remark, left_out * bool(lost)]))
-    return TrackedHand(series[~(is_stuck | is_stale)], remark or None)
+    return TrackedHand(series[~(is_stuck | is_stale)], remark or None, hand.is_in_base)
+
+
+def is_seen(values: Array) -> Array:
+    return np.asarray(is_near(values) & values[:, :3].any(axis=1))
 
 
 def is_near(values: Array) -> Array:

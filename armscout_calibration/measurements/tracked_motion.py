@@ -1,77 +1,90 @@
-"""Measurements from a tracker's recorded readings of a hand that moves."""
+"""Measurements from a tracker's readings of a hand that moves, whether they are live or recorded."""
+
+from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
-from armscout_calibration.measurements.measurement import Measurement
-from armscout_calibration.measurements.motion import Signal
-from armscout_calibration.measurements.points import GROUP_SECONDS, NOISE, HandPoint, LeverPoint, averaged
+from armscout_calibration.measurements.points import HandPoint
+from armscout_calibration.measurements.tracker import Mounting
 from armscout_core.arrays import Array
-from armscout_core.kinematics.chain import Chain
+from armscout_core.robot.calibrated_model import CalibratedModel
 
-LAGS = np.arange(-0.3, 0.301, 0.005)  # s by which a reading's stamp may follow the moment that it shows
-LAG_READINGS = 400
-MOST_GROUPS, MOST_MEASUREMENTS = 600, 100
-SAME_CONFIGURATION = 0.05  # rad. A model's error is the same there, so a second look adds nothing.
-COMPUTED_NOISE = 0.0002  # m, under which no tracker's is
-SAME_FRAME = 0.35  # rad from the model's hand, within which an orientation is taken to be that frame's
-
-
-def shows_orientation(chain: Chain, angles: Signal, hand: Signal) -> bool:
-    if not (np.abs(np.linalg.norm(hand.values[:, 3:], axis=1) - 1) < 0.1).all():
-        return False
-    some = hand.thinned(LAG_READINGS)
-    believed = Rotation.from_matrix(chain.hand_frames(angles.at(some.seconds))[1])
-    return bool(np.median((believed.inv() * _rotations(some.values[:, 3:])).magnitude()) < SAME_FRAME)
+GROUP_SECONDS = 0.55  # of readings that make one measurement
+NOISE = 0.003  # m on each axis of one reading, until the readings show their own
+NOISE_WEIGHT = 10  # readings, for which that guess counts
+LASTING_ERROR = NOISE / 3  # m on each axis, of a camera's own errors, which do not average away
+STRAY = 5.0  # standard deviations from its group's median, beyond which a reading is left out
 
 
-def is_noiseless(chain: Chain, angles: Signal, hand: Signal) -> bool:
-    some = hand.thinned(LAG_READINGS)
-    errors = some.values[:, :3] - chain.hands(angles.at(some.seconds - best_lag(chain, angles, hand)))
-    return bool(np.median(np.abs(np.diff(errors, axis=0))) < COMPUTED_NOISE)
+class Views(NamedTuple):
+    """N readings, and the joints at the moments that they show."""
+
+    angles: Array  # (N, n) rad
+    velocities: Array  # (N, n) rad/s
+    directions: Array  # (N, n) from -1 to 1: which way each joint last turned
+    points: Array  # (N, 3) m in the tracker's frame
 
 
-def _rotations(quaternions: Array) -> Rotation:
-    return Rotation.from_quat(np.roll(quaternions, -1, axis=1))
+class ReadingNoise:
+    """The covariance of one reading. A camera's is several times longer along its line of sight."""
+
+    def __init__(self) -> None:
+        self._squares, self._count = NOISE_WEIGHT * NOISE**2 * np.eye(3), NOISE_WEIGHT
+
+    @property
+    def covariance(self) -> Array:
+        """(3, 3) m²."""
+        return np.asarray(self._squares / self._count)
+
+    @property
+    def deviation(self) -> float:
+        """m, in the worst direction."""
+        return max(NOISE, float(np.sqrt(np.linalg.eigvalsh(self.covariance)[-1])))
+
+    def take(self, errors: Array) -> None:
+        """Of consecutive readings (N, 3) without strays. Second differences leave out the model's error."""
+        bends = np.diff(errors, 2, axis=0)
+        self._squares, self._count = self._squares + bends.T @ bends / 6, self._count + len(bends)
 
 
-def distinct_groups(angles: Signal, hand: Signal) -> list[Signal]:
-    """Short runs of readings, each in another configuration."""
-    starts = np.unique((hand.seconds // GROUP_SECONDS).astype(int)) * GROUP_SECONDS
-    starts = starts[:: len(starts) // MOST_GROUPS + 1]
-    middles, kept = angles.at(starts + GROUP_SECONDS / 2), [0]
-    for row, middle in enumerate(middles):
-        if np.abs(middles[kept] - middle).max(axis=1).min() > SAME_CONFIGURATION:
-            kept.append(row)
-    groups = (
-        hand.between(start, start + GROUP_SECONDS)
-        for start in starts[kept][:: len(kept) // MOST_MEASUREMENTS + 1]
+def is_typical(errors: Array, deviation: float) -> Array:
+    """(N,): which of a group's errors (N, 3) are no strays."""
+    median = np.median(errors, axis=0)
+    # Early on, the model's error is large, and so is its change within a group.
+    allowed = STRAY * deviation + 0.1 * np.linalg.norm(median)
+    return np.asarray(np.linalg.norm(errors - median, axis=1) < allowed)
+
+
+def averaged(
+    model: CalibratedModel, views: Views, delay: float, noise: ReadingNoise, mounting: Mounting
+) -> HandPoint | None:
+    """A group as one measurement, or None if most of its readings disagree. `noise` learns from it.
+
+    The model's error changes little within a group, so the readings' errors are averaged.
+    """
+    errors = views.points - model.readings(views.angles)
+    is_kept = is_typical(errors, noise.deviation)
+    if 2 * is_kept.sum() <= len(errors):
+        return None
+    noise.take(errors[is_kept])
+    mean = Views(*(column[is_kept].mean(axis=0) for column in views))
+    point = model.readings(mean.angles[None])[0] + errors[is_kept].mean(axis=0)
+    return _measurement(mean._replace(points=point), delay, noise.covariance / is_kept.sum(), mounting)
+
+
+def middle_view(views: Views, delay: float, mounting: Mounting) -> HandPoint:
+    """One reading for the group, which is hardly a stray. It needs no pose of the tracker."""
+    row = np.linalg.norm(views.points - np.median(views.points, axis=0), axis=1).argmin()
+    return _measurement(Views(*(column[row] for column in views)), delay, NOISE**2 * np.eye(3), mounting)
+
+
+def _measurement(view: Views, delay: float, covariance: Array, mounting: Mounting) -> HandPoint:
+    """The view shows `delay` s before its stamp, so the fit is exact at that delay and linear about it."""
+    return HandPoint.single(
+        view.angles + delay * view.velocities,
+        view.points,
+        covariance + LASTING_ERROR**2 * np.eye(3),
+        velocities=view.velocities,
+        directions=view.directions,
+        mounting=mounting,
     )
-    return [group for group in groups if len(group)]
-
-
-def best_lag(chain: Chain, angles: Signal, hand: Signal) -> float:
-    hand = hand.thinned(LAG_READINGS)
-    moments = (hand.seconds - LAGS[:, None]).ravel()
-    errors = hand.values[:, :3] - chain.hands(angles.at(moments)).reshape(len(LAGS), -1, 3)
-    spreads = np.linalg.norm(errors - np.median(errors, axis=1, keepdims=True), axis=2).mean(axis=1)
-    return float(LAGS[(spreads * (1 + 0.05 * np.abs(LAGS))).argmin()])  # if all do as well, none
-
-
-def group_measurements(
-    chain: Chain, angles: Signal, groups: list[Signal], lag: float, lever: Array
-) -> Measurement:
-    """One for each group, of the point at `lever` (3,) m in the hand's frame."""
-    ends = np.cumsum([len(group) for group in groups])[:-1]
-    readings = np.vstack([group.values for group in groups])
-    configurations = angles.at(np.concatenate([group.seconds for group in groups]) - lag)
-    points = readings[:, :3] + (_rotations(readings[:, 3:]).apply(lever) if lever.any() else 0)
-    steps = np.diff(points - chain.hands(configurations, lever), axis=0)
-    noise = max(NOISE, float(np.median(np.abs(steps))) if len(steps) else 0)  # about one reading's
-    rows = []
-    for own_angles, own_points in zip(np.split(configurations, ends), np.split(points, ends), strict=True):
-        middle, point, count = averaged(chain, own_angles, own_points, noise, lever)
-        # However many readings there are, a camera's own errors do not average away.
-        rows.append((middle, np.eye(3) * np.sqrt(np.clip(count, 0.01, 6)) / noise, point, lever))
-    columns = [np.array(column) for column in zip(*rows, strict=True)]
-    return LeverPoint(*columns) if lever.any() else HandPoint(*columns[:3])

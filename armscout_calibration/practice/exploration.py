@@ -66,7 +66,7 @@ class Practice:
             if angles is None:
                 yield from executor.wait(LAST_SECONDS)
                 continue
-            sensor.goal = executor.model.chain.hand(angles)
+            sensor.aim_at(angles)
             if not (yield from executor.move(angles)):
                 yield from self._test_joints()
             if not sensor.measures_in_motion:

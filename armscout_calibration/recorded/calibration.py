@@ -8,7 +8,6 @@ from armscout_calibration.calibrator import Calibrator
 from armscout_calibration.diagnosis.dynamics.drives import LOGS
 from armscout_calibration.diagnosis.dynamics.efforts import about_efforts
 from armscout_calibration.diagnosis.dynamics.recorded import diagnose_torques, judged_joints
-from armscout_calibration.diagnosis.hand import diagnose_hand
 from armscout_calibration.diagnosis.joints import by_joint, seizures
 from armscout_calibration.diagnosis.questions import OpenQuestion
 from armscout_calibration.diagnosis.seizures import find_seized
@@ -16,20 +15,13 @@ from armscout_calibration.estimation.recorded_torques import fit_applied, fit_ef
 from armscout_calibration.estimation.torque_fit import TorqueFit
 from armscout_calibration.estimation.windows import cut, why_no_windows
 from armscout_calibration.measurements.motion import RecordedMotion, Signal
-from armscout_calibration.measurements.tracked_motion import is_noiseless, shows_orientation
-from armscout_calibration.recorded.hand import fit_to_rewards, fit_to_tracker
+from armscout_calibration.recorded.hand import NO_HAND, fit_geometry
 from armscout_core.arrays import Array
 from armscout_core.robot.faults import Diagnosis, FoundFault
 from armscout_core.tasks.recover import RecoverTask
 
 MOST_EFFORTS = 20_000  # from which gravity is taken out, to look for seized joints
 BATCH = 2000  # efforts whose weight is worked out at once, to bound the memory
-COMPUTED_ERROR = 0.003  # m from the nominal model, within which a noiseless hand is a driver's tool pose
-COMPUTED_HAND = OpenQuestion(
-    "the hand's topic seems to be computed from the joint angles, so it would hide an offset or a bend",
-    "track the hand with a camera or motion capture",
-)
-NO_HAND = "nothing says where the true hand was"
 NOTHING_JUDGED = "no fault was found, but no joint could be judged; the open questions say why"
 
 
@@ -104,7 +96,7 @@ class RecordedCalibration:
 
 def calibrate(task: RecoverTask, motion: RecordedMotion) -> RecordedCalibration:
     """The geometry comes first, because a payload's torque depends on it."""
-    calibrator, questions = _fit_geometry(task, motion)
+    calibrator, questions = fit_geometry(task, motion)
     calibration = RecordedCalibration(motion, calibrator or Calibrator(task), np.zeros(len(task.home), bool))
     calibration.questions = questions
     if calibrator is None:
@@ -115,32 +107,6 @@ def calibrate(task: RecoverTask, motion: RecordedMotion) -> RecordedCalibration:
     if not (calibration.knows_geometry or calibration.is_judged.any() or calibration.diagnosis.faults):
         calibration.diagnosis.problem = NOTHING_JUDGED if calibration.torques else _why_unused(calibration)
     return calibration
-
-
-def _fit_geometry(task: RecoverTask, motion: RecordedMotion) -> tuple[Calibrator | None, list[OpenQuestion]]:
-    """Without a calibrator, the first question says why the hand signal does not show the geometry."""
-    calibrator, found = Calibrator(task), None
-    if motion.hand:
-        if shows_orientation(calibrator.model.chain, motion.angles, motion.hand):
-            fit_to_tracker(calibrator, motion.angles, motion.hand, with_orientation=True)
-            found, questions = diagnose_hand(task, calibrator.posterior)
-        if found is None:
-            fit_to_tracker(calibrator := Calibrator(task), motion.angles, motion.hand, with_orientation=False)
-            found, questions = diagnose_hand(task, calibrator.posterior)
-        is_nominal = found and np.median(calibrator.hand_misfits()[0]) < COMPUTED_ERROR
-        if is_nominal and is_noiseless(calibrator.model.chain, motion.angles, motion.hand):
-            questions.append(COMPUTED_HAND)
-    elif motion.practice_goals and motion.rewards:
-        fit_to_rewards(calibrator, motion.angles, motion.practice_goals, motion.rewards)
-        found, questions = diagnose_hand(task, calibrator.posterior)
-    else:
-        text = f"{motion.hand_problem or NO_HAND}, so an encoder's offset or a bent link goes unseen"
-        remedy = "record the hand's pose in the base frame, and name its topic with --hand-topic"
-        questions = [OpenQuestion(text, remedy)]
-    if found is None:
-        return None, questions
-    calibrator.diagnosis = Diagnosis(faults=by_joint(found.faults), notes=found.notes)
-    return calibrator, questions
 
 
 def _fit_torques(calibration: RecordedCalibration) -> None:

@@ -8,7 +8,7 @@ from armscout_calibration.calibrator import Calibrator
 from armscout_calibration.sensors.monitor import HandMonitor
 from armscout_calibration.sensors.reward import RewardMonitor, RewardSensor
 from armscout_calibration.sensors.sensor import Sensor
-from armscout_calibration.sensors.tracker import TrackerMonitor, TrackerSensor
+from armscout_calibration.sensors.tracker import MarkerSensor, TrackerMonitor, TrackerSensor
 from armscout_core.config.run_config import Sensing
 from armscout_motion.tracking.executor import Executor
 
@@ -23,9 +23,9 @@ def new_sensor(
     is_learning: bool,
 ) -> tuple[Sensor, Callable[[], HandMonitor]]:
     """With a way to make its monitor, for the model as it then is. `latency` is the reward's, in s."""
-    posterior, record = calibrator.posterior, calibrator.add if is_learning else None
-    if sensing != "reward":
-        tracker = TrackerSensor(executor, record)
-        return tracker, lambda: TrackerMonitor(tracker, executor, calibrator.validation, posterior.scatter())
-    reward = RewardSensor(executor, record, posterior.hand_errors, latency, rng)
-    return reward, lambda: RewardMonitor(reward, executor, calibrator.validation, posterior.scatter())
+    if sensing == "reward":
+        reward = RewardSensor(executor, calibrator, latency, rng, is_learning=is_learning)
+        return reward, lambda: RewardMonitor(reward, executor)
+    kind = MarkerSensor if sensing == "marker" else TrackerSensor
+    tracker = kind(executor, calibrator, is_learning=is_learning)
+    return tracker, lambda: TrackerMonitor(tracker, executor)

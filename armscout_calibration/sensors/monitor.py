@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from armscout_calibration.diagnosis.validation import Validation
 from armscout_calibration.sensors.sensor import Sensor
 from armscout_core.arrays import Array
 from armscout_motion.tracking.executor import Executor
@@ -15,17 +14,19 @@ from armscout_motion.tracking.executor import Executor
 class HandOffset:
     """What a sensor shows of the true hand, less the model's."""
 
-    shift: Array  # (3,) m
-    uncertainty: float  # m, the root mean square of its own error
+    shift: Array  # (3,) m along the base's axes
+    uncertainty: float  # m, the root mean square of its noise. It cannot show an error of the sensor's pose.
     is_final: bool  # or else it still gets more exact
 
 
 class HandMonitor(ABC):
     """Tests a finished model against a sensor: at the end of a practice, and all the time at work."""
 
-    def __init__(self, sensor: Sensor, executor: Executor, validation: Validation, scatter: float) -> None:
-        """A slip goes to `validation`. `scatter` is the m by which the model misses its own measurements."""
-        self._sensor, self._executor, self._validation, self._scatter = sensor, executor, validation, scatter
+    def __init__(self, sensor: Sensor, executor: Executor) -> None:
+        """A slip goes to the validation of the sensor's calibrator."""
+        self._sensor, self._executor, self._validation = sensor, executor, sensor.calibrator.validation
+        self._scatter = sensor.calibrator.posterior.scatter()  # m by which it misses its own measurements
+        self._least_allowed = self._validation.allowed_misfit(0.0, self._scatter)
         self._is_asked = self._is_useless = False
         self._began: float | None = None  # s, when the present offset was first asked for
         self._offset: HandOffset | None = None
@@ -62,9 +63,17 @@ class HandMonitor(ABC):
     def _offset_since(self, began: float) -> HandOffset | None: ...
 
     def _allowed_misfit(self) -> float:
-        """m by which the model may be off here."""
-        expected = self._executor.model.expected_errors(self._executor.state.position[None])[0]
-        return self._validation.allowed_misfit(float(expected), self._scatter)
+        """m by which the model may be off here, as the sensor sees it. An error of its pose then cancels."""
+        errors = self._sensor.calibrator.posterior.hand_errors(self._executor.state.position)
+        return self._validation.allowed_misfit(float(np.sqrt(3 * np.mean(errors**2))), self._scatter)
+
+    def _is_beyond_allowed(self, size: float) -> bool:
+        return size > self._least_allowed and size > self._allowed_misfit()  # the first is far cheaper
+
+    def _in_base(self, shift: Array) -> Array:
+        """For a difference (3,) of two points in the sensor's frame."""
+        start, end = self._executor.model.sensor.to_base(np.array([np.zeros(3), shift]))
+        return np.asarray(end - start)
 
     def _hand_velocity(self) -> Array:
         """(3,) m/s that is asked of it, which has no noise."""

@@ -1,13 +1,11 @@
 """A goal-only reward: for each practice goal it says whether the true hand is there."""
 
-from collections.abc import Callable
 from itertools import cycle
 
 import numpy as np
 
-from armscout_calibration.diagnosis.validation import Validation
-from armscout_calibration.measurements.measurement import Measurement
-from armscout_calibration.measurements.reward_search import VOTES, HandSearch
+from armscout_calibration.calibrator import Calibrator
+from armscout_calibration.measurements.reward_search import EDGE_ODDS, LEAD, MOST_VOTES, HandSearch, Votes
 from armscout_calibration.sensors.monitor import HandMonitor, HandOffset
 from armscout_calibration.sensors.sensor import Sensor
 from armscout_core.arrays import Array
@@ -18,6 +16,7 @@ FAR = 20  # goal radii, at which no hand can be
 NO_REWARD = "no reward was found: at_goal is stuck at 0, or the hand is far from where the model has it"
 AT_REST = 0.01  # m/s of the hand, under which the reward can locate it
 SEARCHES = 3  # that may fail, when a monitor is asked for the hand's offset
+PROBES = 2  # in a row that go unrewarded, which show a slip
 DIRECTIONS = np.vstack([np.eye(3), -np.eye(3)])
 
 
@@ -29,14 +28,16 @@ class RewardSensor(Sensor):
     def __init__(
         self,
         executor: Executor,
-        record: Callable[[Measurement], None] | None,
-        hand_errors: Callable[[Array], Array],
+        calibrator: Calibrator,
         latency: float,
         rng: np.random.Generator,
+        *,
+        is_learning: bool,
     ) -> None:
-        """`hand_errors` gives samples (S, 3) of where to look at some joint angles. `latency` is in s."""
-        super().__init__(executor, record)
-        self._hand_errors, self.latency, self._rng = hand_errors, latency, rng
+        """`latency` is in s."""
+        super().__init__(executor, calibrator, is_learning=is_learning)
+        self.latency, self._rng = latency, rng
+        self._edge_odds = EDGE_ODDS  # as the searches so far have shown them
         self.radius = executor.task.definition.goal_radius
 
     def self_test(self) -> Job[None]:
@@ -55,40 +56,51 @@ class RewardSensor(Sensor):
             else:
                 self.problem = NO_REWARD
         self.problem = None
-        if self._record:
-            self._record(search.measurement(self._executor.model.chain, self._executor.state.position))
+        if self.is_learning:
+            angles, directions = self._executor.state.position, self._executor.directions
+            self.calibrator.add(search.measurement(angles, directions, self.hand()))
+
+    def aim_at(self, angles: Array) -> None:
+        self.goal = self._executor.model.readings(angles[None])[0]
+
+    def hand(self) -> Array:
+        """m (3,), where the reward should have it now."""
+        return self.expected(self._executor.state.position, self._executor.directions)
 
     def is_stuck_at_one(self) -> Job[bool]:
         beyond_reach = self._executor.task.start + np.array([0, 0, FAR * self.radius])
-        return (yield from self.ask(beyond_reach))[0]
+        return (yield from self.ask(beyond_reach))[0].is_inside
 
     def search(self, breadth: float) -> Job[HandSearch]:
         """Until the hand is found, or that is hopeless."""
         executor = self._executor
-        search = HandSearch(self._hand_errors(executor.state.position), self.radius, breadth, self._rng)
-        place = np.zeros(3)  # the goal that the arm has come to
+        errors = self.calibrator.posterior.hand_errors(executor.state.position)
+        search = HandSearch(errors, self.radius, breadth, self._rng, self._edge_odds)
+        # It starts with the goal that the arm has come to.
+        centre, place = executor.model.readings(executor.destination[None])[0], np.zeros(3)
         while not (search.is_found or search.is_hopeless):
-            is_inside, hand = yield from self.ask(executor.model.chain.hand(executor.destination) + place)
-            search.take(self.goal - hand, is_inside)
+            votes, hand = yield from self.ask(centre + place, search.lead)
+            search.take(self.goal - hand, votes)
             place = search.question()
+        if search.is_found:
+            self._edge_odds = search.edge_odds
         return search
 
-    def ask(self, goal: Array) -> Job[tuple[bool, Array]]:
-        """Returns whether the true hand is at `goal`, and where the model had the hand meanwhile."""
+    def ask(self, goal: Array, lead: int = LEAD) -> Job[tuple[Votes, Array]]:
+        """Until one answer leads by so many readings. Also returns where the model had the hand meanwhile."""
         is_new = not np.array_equal(goal, self.goal)
         valid_from = self._executor.state.seconds + self.latency * is_new
-        self.goal = goal
-        votes: list[int] = []
-        angles = []
-        while len(votes) < VOTES and votes[:2] not in ([0, 0], [1, 1]):
+        self.goal, inside, angles = goal, 0, list[Array]()
+        while len(angles) < MOST_VOTES and abs(2 * inside - len(angles)) < lead:
             yield
             yield from self.require_signal()
             state = self._executor.state
             reading = state.hand_reading
             if reading and state.seconds - state.seconds_since(reading.stamp) > valid_from:
-                votes.append(int(reading.values[0]))
+                inside += int(reading.values[0])
                 angles.append(state.position)
-        return sum(votes) > len(votes) / 2, self._executor.model.chain.hand(np.mean(angles, axis=0))
+        hand = self.expected(np.mean(angles, axis=0), self._executor.directions)
+        return Votes(inside, len(angles) - inside), hand
 
 
 class RewardMonitor(HandMonitor):
@@ -96,10 +108,8 @@ class RewardMonitor(HandMonitor):
 
     _sensor: RewardSensor
 
-    def __init__(
-        self, sensor: RewardSensor, executor: Executor, validation: Validation, scatter: float
-    ) -> None:
-        super().__init__(sensor, executor, validation, scatter)
+    def __init__(self, sensor: RewardSensor, executor: Executor) -> None:
+        super().__init__(sensor, executor)
         self._questions = self._ask_on()
 
     def _watch(self) -> None:
@@ -114,24 +124,30 @@ class RewardMonitor(HandMonitor):
         for direction in cycle(DIRECTIONS):
             if self._is_locating():
                 yield from self._locate()
-            if (yield from self._probe(direction)) and (yield from self._probe(direction)):
+            if (yield from self._has_slipped(direction)):
                 self._validation.report_slip(self._allowed_misfit(), at_least=True)
+
+    def _has_slipped(self, direction: Array) -> Job[bool]:
+        """Whether the hand has gone too far against that direction (3,). Noise could mislead one probe."""
+        for _ in range(PROBES):
+            if not (yield from self._probe(direction)):
+                return False
+        return True
 
     def _probe(self, direction: Array) -> Job[bool]:
         """Returns whether no reward came for a goal that must have held the hand."""
         sensor, velocity = self._sensor, self._hand_velocity()
         room = max(sensor.radius - self._allowed_misfit(), 0.0)
         is_at_rest = np.linalg.norm(velocity) < AT_REST
-        goal = self._executor.hand() + (
-            0.95 * room * direction if is_at_rest else sensor.latency * velocity / 2
-        )
-        farthest, asking = 0.0, sensor.ask(goal)
+        step = 0.95 * room * direction if is_at_rest else sensor.latency * velocity / 2
+        centre = self._executor.hand() + step  # the goal, as the base has it
+        farthest, asking = 0.0, sensor.ask(sensor.hand() + step)
         try:
             while True:
-                farthest = max(farthest, float(np.linalg.norm(self._executor.hand() - goal)))
+                farthest = max(farthest, float(np.linalg.norm(self._executor.hand() - centre)))
                 yield next(asking)
         except StopIteration as end:
-            return not end.value[0] and farthest < room
+            return not end.value[0].is_inside and farthest < room
 
     def _locate(self) -> Job[None]:
         """Ends early if the arm moves, or nobody waits for the offset any more."""
@@ -147,10 +163,12 @@ class RewardMonitor(HandMonitor):
             if not search.has_had_reward:
                 return self._validation.report_slip(sensor.radius, at_least=True)
             # A slip during the search would have misled it.
-            if search.is_found and (yield from sensor.ask(self._executor.hand() + search.mean))[0]:
-                if (size := float(np.linalg.norm(search.mean))) > self._allowed_misfit():
+            if search.is_found and (yield from sensor.ask(sensor.hand() + search.mean))[0].is_inside:
+                size = float(np.linalg.norm(search.mean))
+                if self._is_beyond_allowed(size) and (yield from self._has_slipped(-search.mean / size)):
                     return self._validation.report_slip(size)
-                self._offset = HandOffset(search.mean, float(np.sqrt(search.covariance.trace())), True)
+                uncertainty = float(np.sqrt(search.covariance.trace()))
+                self._offset = HandOffset(self._in_base(search.mean), uncertainty, is_final=True)
                 return
             if (yield from sensor.is_stuck_at_one()):
                 break

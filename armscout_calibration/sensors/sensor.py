@@ -1,12 +1,11 @@
 """What a practice asks of the cell's signal, whichever that is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from typing import ClassVar
 
 import numpy as np
 
-from armscout_calibration.measurements.measurement import Measurement
+from armscout_calibration.calibrator import Calibrator
 from armscout_core.arrays import Array
 from armscout_core.scheduler import Job
 from armscout_motion.tracking.executor import Executor
@@ -22,9 +21,9 @@ class Sensor(ABC):
     visit_seconds: ClassVar[float]  # that one configuration costs, besides the way there
     measures_in_motion: ClassVar[bool]
 
-    def __init__(self, executor: Executor, record: Callable[[Measurement], None] | None) -> None:
-        """Measurements go to `record`. Without one, the sensor only serves a monitor."""
-        self._executor, self._record = executor, record
+    def __init__(self, executor: Executor, calibrator: Calibrator, *, is_learning: bool) -> None:
+        """Unless it `is_learning`, it gives the calibrator nothing, and only serves a monitor."""
+        self._executor, self.calibrator, self.is_learning = executor, calibrator, is_learning
         self._last_reading: float | None = None  # s
         self._last_seconds = 0.0
         self._is_waiting = False  # for the signal to come back
@@ -41,6 +40,15 @@ class Sensor(ABC):
         """Configurations (N, n) within the bounds, near and far, at which it could measure."""
         here, reach = self._executor.destination, rng.uniform(0.3, 1, (CANDIDATES, 1))
         return np.asarray(here + reach * (rng.uniform(low, high, (CANDIDATES, len(here))) - here))
+
+    def aim_at(self, angles: Array) -> None:
+        """Shows, by the practice goal, the configuration (n,) that the arm is setting off for."""
+        self.goal = self._executor.model.chain.hand(angles)
+
+    def expected(self, angles: Array, directions: Array) -> Array:
+        """m (3,) in its own frame, where it should see the hand at the angles (n,), once at rest."""
+        model = self._executor.model
+        return np.asarray(model.readings(angles + model.chain.lag(angles[None], directions[None]))[0])
 
     def self_test(self) -> Job[None]:
         """Holds the arm for as long as the signal could pass for a perfect model."""

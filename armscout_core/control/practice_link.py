@@ -9,8 +9,11 @@ import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.config.run_config import Sensing
+from armscout_core.errors import InputError
+from armscout_core.kinematics.poses import HandPose
 from armscout_core.robot.arm import Arm
 from armscout_core.robot.joints import NANOSECONDS, ArmState, HandReading, MalformedMessage
+from armscout_core.robot.sensor_model import SensorModel
 
 OLDEST_VIEW = 2.0  # s between a tracker's stamp and the joint states', beyond which the clocks differ
 LOST_TRACKER = 3.0  # s without a view, after which the reward serves instead
@@ -31,6 +34,8 @@ class PracticeLink:
         self._now: int | None = None  # the last joint state's stamp
         self._first_stamp: int | None = None  # of the first joint state
         self.marker_frame: str | None = None  # that of the first sound pose of a marker
+        self.camera: SensorModel | None = None  # while the controller works by a model that it trusts
+        self.has_placed_goals = False  # by that camera
         self.refusal = ""  # why the last message was of no use, if it was not
         self.pulse_seconds = 0.0  # that the guard's pulses have taken of the first practice
         self.speed_share = 1.0  # of each joint's top speed, that the guard allows
@@ -60,6 +65,21 @@ class PracticeLink:
             self._refuse(f"marker_pose is in the frame {frame!r}, but was in {self.marker_frame!r} before")
         self.marker_frame = frame
         self._accept("marker", HandReading(stamp, marker, self._is_base(frame)))
+
+    def from_camera(self, goal: HandPose) -> HandPose:
+        """In the base frame, for a goal in the frame of the hand signal."""
+        if self.camera is None:
+            raise InputError(
+                "it is in the camera's frame, whose pose is not known until the controller is ready"
+            )
+        self.has_placed_goals = True
+        turned = goal.normalised().from_frame(self.camera_pose())
+        return replace(turned, position=self.camera.to_base(goal.position))
+
+    def camera_pose(self) -> HandPose:
+        """In the base frame."""
+        assert self.camera
+        return HandPose.of_matrix(self.camera.pose[:3, 3], self.camera.pose[:3, :3])
 
     def newest_readings(self, state: ArmState) -> dict[Sensing, HandReading]:
         """Since the last call. In lock-step one from this very moment waits, since it may be overtaken."""

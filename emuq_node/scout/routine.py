@@ -23,8 +23,8 @@ from emuq_node.scout.runner import Runner
 MOST_PREVIEWS = 20  # that may wait for an answer
 DISCOVERY = 4.0  # s in which a signal that is being published will have come
 UNCHECKED = (
-    "no hand signal has checked that the stored geometry is this arm's. Publish at_goal or "
-    "tracked_hand, or state that it is with same_arm:=true"
+    "no hand signal has checked that the stored geometry is this arm's. Publish the one that `sensing` "
+    "names, or state that it is with same_arm:=true"
 )
 
 
@@ -76,6 +76,7 @@ class ScoutRoutine(Routine):
                 server = yield from runner.new_server()
                 runner.service = GoalService(self._scout, server, self._setup, runner.act)
             if not self.is_serving:
+                runner.feed.link.camera = self._scout.model.sensor
                 self._report_ready("ready for goals")
             if self._goals.waiting:
                 yield from self._serve(runner.service, next(goals))
@@ -170,7 +171,10 @@ class ScoutRoutine(Routine):
 
     def _relearn_if_changed(self) -> Activity[None]:
         if change := self._scout.change:
-            self.is_serving = False
+            link, self.is_serving = self._runner.feed.link, False
+            if link.has_placed_goals and (goal := self._goals.waiting):  # by a camera that may have moved
+                goal.settle(GoalState.STOPPED, f"the arm has changed: {change}")
+            link.camera, link.has_placed_goals = None, False
             self._report("changed", f"the arm has changed: {change}. It will practise again", problem=True)
             yield from self._practise()
 

@@ -122,6 +122,7 @@ class Contents:
             (POINT, topics.GOAL): self._take_goal,
             (POINT, topics.PRACTICE_GOAL): self._take_goal,
             (POINT, topics.TRACKED_HAND): self._take_hand,
+            (POSE, topics.MARKER_POSE): self._take_hand,
             ("sensor_msgs/msg/Joy", topics.AT_GOAL): self._take_reward,
             ("diagnostic_msgs/msg/DiagnosticArray", topics.EVENTS): self._take_events,
         }.get((topic.type, name.rpartition("/")[2]))

@@ -58,7 +58,7 @@ def read_bag(
     bag.warnings += warnings
     _place_events(events, clock)
     rewards = bag.rewards.get(f"{space}/{topics.AT_GOAL}")
-    hand = read_hand(bag, hand_topic, f"{space}/{topics.TRACKED_HAND}", frames, clock)
+    hand = read_hand(bag, hand_topic, space, frames, clock)
     counts = [(each.name, each.type, count) for each, count in sorted(bag.counts.items())]
     return Recording(
         Source(bag.path, topic, all_names, counts, flaws),

@@ -29,7 +29,9 @@ def as_recording(table: Table, profile: RobotProfile) -> Recording:
         turns = np.zeros((len(table), 4)) if table.quaternions is None else np.nan_to_num(table.quaternions)
         readings = Series(stamps, stamps, np.hstack([table.points, turns]))
         # A tracker that is slower than the joints leaves its cells empty.
-        hand = without_lost_marker(TrackedHand(readings[np.isfinite(table.points).all(axis=1)]), states)
+        hand = without_lost_marker(
+            TrackedHand(readings[np.isfinite(table.points).all(axis=1)], is_in_base=False), states
+        )
     return Recording(
         Source(table.paths[0], None, profile.joint_names, [], Counter()),
         profile.joint_names,

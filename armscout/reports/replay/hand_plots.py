@@ -14,6 +14,7 @@ from armscout.reports.pages.charts import MAX_POINTS, line, over_time, styled, w
 from armscout_calibration.measurements.motion import Signal
 from armscout_calibration.recorded.calibration import RecordedCalibration
 from armscout_core.robot.arm import Arm
+from armscout_core.robot.sensor_model import SensorModel
 
 VIEWS = {"From above": (0, 1), "From the side": (1, 2)}
 
@@ -32,11 +33,19 @@ def hand_plots(
 
 def _paths(recording: Recording, calibration: RecordedCalibration | None) -> dict[str, tuple[Signal, str]]:
     """By name, with a colour."""
-    paths, profile = {}, recording.profile
-    for name, series in {"tracked hand": recording.hand.series, "object": recording.object_poses}.items():
+    paths, profile, hand = {}, recording.profile, recording.hand
+    is_fitted = calibration is not None and calibration.knows_geometry
+    sensor = calibration.calibrator.model.sensor if calibration else SensorModel()
+    for name, series, frame in (
+        ("tracked hand", hand.series if is_fitted or hand.is_in_base else None, sensor),
+        ("object", recording.object_poses, SensorModel()),
+    ):
         if series:
             some = series[:: len(series) // MAX_POINTS + 1]
-            paths[name] = Signal(recording.seconds(some.stamps), some.values[:, :3]), LIGHT_GREY
+            paths[name] = (
+                Signal(recording.seconds(some.stamps), frame.to_base(some.values[:, :3])),
+                LIGHT_GREY,
+            )
     if profile is None:
         return paths
     step = len(recording.states) // MAX_POINTS + 1

@@ -19,7 +19,7 @@ from armscout_core.learning.catalogue import Catalogue
 from armscout_core.robot.joints import ArmState, JointReader
 from armscout_core.ros import messages, topics
 from armscout_core.ros.controller.applied_torques import AppliedTorques
-from armscout_core.ros.controller.frames import Frames
+from armscout_core.ros.controller.frames import CAMERA_FRAME, HAND_FRAME, Frames
 from armscout_core.ros.controller.goal_inbox import GoalInbox
 from armscout_core.ros.controller.object_link import ObjectLink
 from armscout_core.ros.controller.practice_topics import PracticeTopics
@@ -55,6 +55,7 @@ class ControllerNode(ArmNode):
         self._declare_parameters()
 
         arm = self._frames.arm = plan.task.arm
+        self._frames.practice = loop.practice
         self.reader = JointReader(arm.profile)
         self._object = ObjectLink(self, loop.tracker) if loop.tracker else None
         self._applied = AppliedTorques(self, loop.take_applied) if loop.wants_applied else None
@@ -128,7 +129,14 @@ class ControllerNode(ArmNode):
             message = messages.pose_message(stamp, self._plan.task.arm.base_frame, hand)
             self._hand_poses.publish(message)
             if self._frames.has_tf:
-                self._frames.broadcast(message)
+                self._frames.broadcast(HAND_FRAME, message)
+
+    def _publish_camera(self, stamp: int) -> None:
+        if (link := self._loop.practice) and link.camera:
+            self._practice.publish_camera(stamp)
+            if self._frames.has_tf:
+                base = self._plan.task.arm.base_frame
+                self._frames.broadcast(CAMERA_FRAME, messages.pose_message(stamp, base, link.camera_pose()))
 
     def _declare_parameters(self) -> None:
         config = self._plan.run.config
@@ -160,6 +168,7 @@ class ControllerNode(ArmNode):
         self.note_progress()
         self._requests.publish(self._answer)
         self._publish_hand(state.stamp)
+        self._publish_camera(state.stamp)
         if self._action:
             self._action.take_state(state, self._controller.reference)
         self.is_done |= self.options.exit_when_done and self._controller.is_ready

@@ -1,4 +1,4 @@
-"""A controller's end of `practice_goal`, of the hand signal, and of `gripper/closure`."""
+"""A controller's end of `practice_goal`, of the hand signal and `camera_pose`, and of `gripper/closure`."""
 
 from functools import partial
 
@@ -10,6 +10,7 @@ from armscout_core.arrays import Array
 from armscout_core.config.run_config import Sensing
 from armscout_core.control.practice_link import PracticeLink
 from armscout_core.robot.joints import MalformedMessage
+from armscout_core.robot.sensor_model import SensorModel
 from armscout_core.ros import messages, topics
 from armscout_core.ros.node import ArmNode
 
@@ -28,6 +29,8 @@ class PracticeTopics:
     ) -> None:
         self._node, self._link, self._base_frame = node, link, base_frame
         self._goals = node.create_publisher(PointStamped, topics.PRACTICE_GOAL, messages.LATCHED)
+        self._camera_poses = node.create_publisher(PoseStamped, topics.CAMERA_POSE, messages.LATCHED)
+        self._camera: SensorModel | None = None  # as last published
         if sensing == "marker":
             self._subscribe(PoseStamped, marker_topic)
         else:
@@ -38,6 +41,14 @@ class PracticeTopics:
 
     def publish_goal(self, stamp: int, goal: Array) -> None:
         self._goals.publish(messages.point_message(stamp, self._base_frame, goal))
+
+    def publish_camera(self, stamp: int) -> None:
+        """Once for each model."""
+        if self._link.camera is not self._camera:
+            self._camera = self._link.camera
+            self._camera_poses.publish(
+                messages.pose_message(stamp, self._base_frame, self._link.camera_pose())
+            )
 
     def _subscribe(self, kind: type, topic: str) -> None:
         qos = messages.state_qos(self._node.options.lockstep)
