@@ -10,11 +10,22 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 from armscout_core.errors import InputError, RunError
 
 # Without Client, so that `from armscout import *` needs no ROS.
-__all__ = ["InputError", "LibertyShaping", "Policy", "RunError", "Score", "evaluate", "load", "train"]
+__all__ = [
+    "InputError",
+    "LibertyShaping",
+    "Policy",
+    "RunError",
+    "Score",
+    "calibrate",
+    "evaluate",
+    "load",
+    "train",
+]
 
 if _TYPE_CHECKING:
     from armscout.api import Policy, Score, evaluate, load, train
     from armscout.client import Client as Client
+    from armscout.commands.calibrate import calibrate
     from liberty_node.shaping.wrapper import LibertyShaping
 else:
 
@@ -24,7 +35,11 @@ else:
             raise AttributeError(f"module 'armscout' has no attribute {name!r}")
         if name == "Client" and not _find_spec("rclpy"):
             raise InputError("a Client needs rclpy: source ROS 2, or run: pip install '.[ros]'")
-        modules = {"Client": "armscout.client", "LibertyShaping": "liberty_node.shaping.wrapper"}
+        modules = {
+            "Client": "armscout.client",
+            "calibrate": "armscout.commands.calibrate",
+            "LibertyShaping": "liberty_node.shaping.wrapper",
+        }
         return getattr(_import_module(modules.get(name, "armscout.api")), name)
 
 

@@ -122,7 +122,7 @@ def write(path, messages, storage="MCAP", compression=None):
         for message in messages:
             is_raw = isinstance(message, Raw)
             if message.topic not in connections:
-                unknown = {"msgdef": "uint8 x", "rihs01": "RIHS01_00"}
+                unknown = {"msgdef": "uint8 x"} | ({"md5sum": "0"} if is_ros1 else {"rihs01": "RIHS01_00"})
                 known = {"typestore": types} if message.type in types.types else unknown
                 connections[message.topic] = writer.add_connection(message.topic, message.type, **known)
             data = message.data if is_raw else serialize(built(message, is_ros1), message.type)

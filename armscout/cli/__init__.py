@@ -24,6 +24,7 @@ _takes_settings(learning.train)
 app.command("eval")(learning.evaluate)
 for _command in (
     learning.view,
+    analysis.calibrate,
     analysis.replay,
     analysis.sweep,
     analysis.report,

@@ -22,6 +22,39 @@ from armscout.cli.flags import (
 from armscout_core.errors import InputError
 
 
+def calibrate(
+    data: Annotated[
+        list[Path], typer.Argument(metavar="DATA...", help="Tables of poses, or bags with a tracker.")
+    ],
+    robot: Annotated[str, option("MODEL_OR_PROFILE", "A URDF or MJCF file as it is, or a profile.")],
+    out: Annotated[Path, option("FILE", "The new model. Its report goes beside it.")],
+    hand: HandFlag = None,
+    columns: ColumnsFlag = None,
+    socket_distance: SocketDistanceFlag = None,
+    topic: TopicFlag = None,
+    hand_topic: HandTopicFlag = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Correct an arm's model by a tracker or by sockets. Exits 1, and writes none, if it is no better."""
+    from armscout.commands.calibrate import calibrate as run_calibration
+    from armscout.reports.calibration.summary import calibration_report
+    from armscout.training.opening import warn
+
+    result = run_calibration(
+        data,
+        robot=robot,
+        out=out,
+        hand=hand,
+        columns=columns,
+        socket_distance=socket_distance,
+        topic=topic,
+        hand_topic=hand_topic,
+    )
+    warn(result["warnings"])
+    print(json.dumps(result) if as_json else calibration_report(result).as_text())
+    raise typer.Exit(int(result["model"] is None))
+
+
 def replay(
     bag: Annotated[
         Path,

@@ -14,7 +14,8 @@ from armscout.analysis.matched_simulator import Match, match_simulator
 from armscout.analysis.off_policy import estimate
 from armscout.analysis.regression import Regression, regression
 from armscout.analysis.result import Figures, Missing
-from armscout.drafting.plain import open_robot
+from armscout.commands.replay_poses import poses_report, replay_poses
+from armscout.drafting.plain import is_model, open_robot
 from armscout.recordings.bag.contents import is_bag
 from armscout.recordings.bag.reader import read_bag
 from armscout.recordings.opening import read_data, scale_efforts
@@ -68,7 +69,17 @@ def replay(
         else (read_data([bag], profile, columns, topic, hand_topic), None)
     )
     if isinstance(recording, Table):
-        raise InputError(f"the rows of {bag} are separate poses, and not a motion")
+        assert profile and robot
+        for flag, value in {
+            "baseline": baseline,
+            "min-agreement": min_agreement,
+            "effort-unit": effort_unit,
+        }.items():
+            if value is not None:
+                raise InputError(f"--{flag} needs a motion, and the rows of {bag} are separate poses")
+        return replay_poses(
+            recording, profile, socket_distance, out, may_choose_hand=is_model(robot) and not hand
+        )
     if socket_distance is not None:
         raise InputError(f"--socket-distance needs a table of sockets, and {bag} is a motion")
     earlier = _open_baseline(baseline, recording, profile, hand_topic, columns) if baseline else None
@@ -109,7 +120,7 @@ def replay(
 
 
 def report_of(result: Figures) -> Report:
-    return summary.replay_report(result)
+    return poses_report(result) if "poses" in result else summary.replay_report(result)
 
 
 def _open_baseline(

@@ -105,7 +105,7 @@ def _other_hands(model: mujoco.MjModel, top: Any, hinges: list[Any], tied: dict[
         if len(own[end]) < max(len(hinges) - 2, 3):
             return
         taken += _under(own[end][0].parent, "joint")
-        yield _last_link(model, end, top, tied).name or end.name
+        yield _tool_frame(model, _last_link(model, end, top, tied)).name or end.name
 
 
 def _under(body: Any, kind: str) -> list[Any]:

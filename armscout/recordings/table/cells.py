@@ -11,10 +11,11 @@ import numpy as np
 from armscout.recordings.table.columns import Column
 from armscout.recordings.table.csv_file import CsvFile
 from armscout.recordings.table.header import Header, as_number
-from armscout.recordings.table.quantities import SOCKET
+from armscout.recordings.table.quantities import ANGLE, SOCKET
 from armscout_core.arrays import Array
 from armscout_core.errors import InputError
 
+EMPTY = "empty"
 WITH_COMMA = re.compile(r"[-−+]?[\d.]*,[\d.,]+([eE][-+]?\d+)?\s*")
 
 
@@ -49,7 +50,7 @@ def read_cells(file: CsvFile, header: Header, columns: list[Column], sizes: dict
             values = [math.nan if value is None else value for value in map(as_number, texts)]
             for column, text, value in zip(numeric, texts, values, strict=True):
                 if math.isnan(value) and column.quantity.group not in flaws:
-                    shown = repr(text[:40]) if text else "empty"
+                    shown = repr(text[:40]) if text else EMPTY
                     flaws[column.quantity.group] = f"in line {line}, {header.title(column.number)} is {shown}"
             if "," not in marks and (found := next(filter(WITH_COMMA.fullmatch, texts), None)):
                 marks[","] = f"{found!r} in line {line}"
@@ -57,7 +58,7 @@ def read_cells(file: CsvFile, header: Header, columns: list[Column], sizes: dict
             marks["."] = f"{found!r} in line {line}"
         lines.append(line)
         flat.extend(values)
-        labels += [] if label is None else [cells[label].strip()]
+        labels += [] if label is None else [" ".join(cells[label].split())]
     if len(marks) > 1:
         raise InputError(
             f"{file.path} has numbers with a comma, as {marks[',']}, and with a point, as {marks['.']}. "
@@ -65,9 +66,11 @@ def read_cells(file: CsvFile, header: Header, columns: list[Column], sizes: dict
         )
     if not lines:
         raise InputError(f"{file.path} has no rows below its header")
-    return Cells(
-        np.array(lines), _by_group(np.reshape(flat, (len(lines), -1)), numeric, sizes), labels, flaws
-    )
+    groups = _by_group(np.reshape(flat, (len(lines), -1)), numeric, sizes)
+    for group in groups.keys() - {ANGLE}:  # a logger may write columns for which it has no values
+        if np.isnan(groups[group]).all() and flaws.get(group, EMPTY).endswith(EMPTY):
+            del groups[group]
+    return Cells(np.array(lines), groups, labels if any(labels) else [], flaws)
 
 
 def _has_point(text: str) -> bool:

@@ -10,7 +10,7 @@ from armscout.recordings.table.table import Table
 from armscout_core.arrays import Array
 from armscout_core.description.profile import RobotProfile
 from armscout_core.errors import InputError
-from armscout_core.robot.arm import Arm
+from armscout_core.kinematics.chain import Chain
 from armscout_core.robot.joints import IMPLAUSIBLE_OVERRUN, TURN
 
 LONGEST_STEP = 0.5  # s between the usual two rows of a motion
@@ -103,7 +103,7 @@ def with_seen_marker(table: Table, flaw: str | None) -> Table:
     return left_out(table, is_bad, "the orientation is no rotation")
 
 
-def require_metres(table: Table, profile: RobotProfile) -> None:
+def require_metres(table: Table, chain: Chain) -> None:
     """A marker on the hand travels about as far as the hand, in whatever frame it is seen."""
     if table.points is None:
         return
@@ -111,7 +111,7 @@ def require_metres(table: Table, profile: RobotProfile) -> None:
     if len(seen := seen[:: len(seen) // SAMPLE + 1]) < 3:
         return
     assert seen.points is not None
-    marker, hand = _spread(seen.points), _spread(Arm(profile).chain.hands(seen.angles))
+    marker, hand = _spread(seen.points), _spread(chain.hands(seen.angles))
     # Where only the wrist turns, the marker travels and the hand does not.
     if marker > LENGTH_RATIO * max(hand, 0.1) or (hand > 0.02 and 0 < marker < hand / LENGTH_RATIO):
         unit = min(LENGTHS, key=lambda each: abs(np.log(marker * LENGTHS[each] / max(hand, 0.02))))

@@ -29,7 +29,8 @@ class Header:
         ]
 
     def matching(self, pattern: str) -> list[int]:
-        return [column for column, title in enumerate(self.titles) if fnmatchcase(title, pattern)]
+        titles = enumerate(map(str.casefold, self.titles))
+        return [column for column, title in titles if fnmatchcase(title, pattern.casefold())]
 
     def title(self, column: int) -> str:
         return (self.titles and self.titles[column]) or f"column {column + 1}"

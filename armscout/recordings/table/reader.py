@@ -5,19 +5,20 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
+from armscout.recordings.listing import listed
 from armscout.recordings.table import checks
 from armscout.recordings.table import quantities as holds
 from armscout.recordings.table.cells import Cells, read_cells
 from armscout.recordings.table.columns import Groups, Item, find_columns, parse_items
 from armscout.recordings.table.csv_file import CsvFile, require_few_rows
 from armscout.recordings.table.header import find_header
+from armscout.recordings.table.orientations import with_orientations
 from armscout.recordings.table.table import Table
-from armscout_core.arrays import Array
 from armscout_core.description.model import held_joints
 from armscout_core.description.profile import RobotProfile
 from armscout_core.errors import InputError
+from armscout_core.robot.arm import Arm
 
 PAUSE = 2.0  # s that are put between the motions of two files
 STILL = 0.001  # m or rad, by which a joint that is taken as rigid may move
@@ -29,18 +30,19 @@ def read_tables(paths: list[Path], profile: RobotProfile, columns: str | None = 
     groups = holds.quantities(profile, held_joints(profile.model, profile.model_names))
     items = parse_items(columns, groups)
     require_few_rows(paths)
-    table = _joined([_read(path, profile, groups, items) for path in paths])
-    return table if table.seconds is not None else _without_repeats(table)
+    arm = Arm(profile)
+    table = _joined([_read(path, arm, groups, items) for path in paths])
+    return table if table.seconds is not None else _without_lone_poses(_without_repeats(table))
 
 
-def _read(path: Path, profile: RobotProfile, groups: Groups, items: list[Item]) -> Table:
-    file = CsvFile(path)
+def _read(path: Path, arm: Arm, groups: Groups, items: list[Item]) -> Table:
+    file, profile = CsvFile(path), arm.profile
     header = find_header(file, {*profile.model_names, *profile.joint_names})
     columns = find_columns(path, header, groups, items)
     cells = read_cells(file, header, columns, {group: len(own) for group, own in groups.items()})
     used = {column.number for column in columns}
     unused = [header.title(number) for number in range(header.width) if number not in used]
-    table = _as_table(path, cells, unused)
+    table = with_orientations(_as_table(path, cells, unused), cells.values, arm.chain)
     if cells.values.keys() == {holds.ANGLE} and not cells.labels and (not unused or not header.titles):
         table = replace(table, sockets=np.zeros(len(table), int), socket_names=[str(path)])
     _require_held_still(path, cells, groups)
@@ -55,7 +57,7 @@ def _read(path: Path, profile: RobotProfile, groups: Groups, items: list[Item]) 
     table = checks.with_seen_marker(
         checks.in_time_order(table, flaws.get(holds.TIME)), flaws.get(holds.POINT)
     )
-    checks.require_metres(table, profile)
+    checks.require_metres(table, arm.chain)
     return table
 
 
@@ -77,28 +79,10 @@ def _as_table(path: Path, cells: Cells, unused: list[str]) -> Table:
         efforts=values.get(holds.EFFORT),
         commands=values.get(holds.COMMAND),
         points=values.get(holds.POINT),
-        quaternions=_quaternions(path, values) if holds.POINT in values else None,
         sockets=np.array([names.get(label, -1) for label in cells.labels]) if cells.labels else None,
         socket_names=list(names),
         unused=unused,
     )
-
-
-def _quaternions(path: Path, values: dict[str, Array]) -> Array | None:
-    """(N, 4) with w first, or NaN. Roll, pitch and yaw turn about the fixed x, y and z, as in a URDF."""
-    if holds.QUATERNION in values:
-        lengths = np.linalg.norm(values[holds.QUATERNION], axis=1, keepdims=True)
-        return np.roll(
-            values[holds.QUATERNION] / np.where(abs(lengths - 1) < 0.05, lengths, np.nan), 1, axis=1
-        )
-    if (angles := values.get(holds.EULER)) is None:
-        return None
-    is_turn = (np.abs(angles) < 2.1 * np.pi).all(axis=1)
-    if (np.isfinite(angles).all(axis=1) & ~is_turn).mean() > checks.OTHER_UNIT:
-        advice = f"If they are in degrees, add --columns {holds.EULER}:deg"
-        raise InputError(f"{path}: roll, pitch and yaw reach {np.nanmax(np.abs(angles)):g} rad. {advice}")
-    turns = Rotation.from_euler("xyz", np.where(is_turn[:, None], angles, 0)).as_quat()
-    return np.where(is_turn[:, None], np.roll(turns, 1, axis=1), np.nan)
 
 
 def _require_held_still(path: Path, cells: Cells, groups: Groups) -> None:
@@ -145,7 +129,20 @@ def _without_repeats(table: Table) -> Table:
     if repeats := len(table) - len(rows):
         first = table.place(int(np.setdiff1d(np.arange(len(table)), rows)[0]))
         table = table[rows].warned(f"{repeats:,} of the rows repeat others and were left out, first {first}")
+    return table
+
+
+def _without_lone_poses(table: Table) -> Table:
+    """One pose in a socket says nothing, and its label is likely to be a slip."""
     if table.sockets is None:
         return table
-    present, sockets = np.unique(table.sockets, return_inverse=True)
-    return replace(table, sockets=sockets, socket_names=[table.socket_names[each] for each in present])
+    is_lone = np.bincount(table.sockets)[table.sockets] == 1
+    if is_lone.all():
+        raise InputError(f"{table.paths[0]}: no socket has two poses that differ; each needs several")
+    present, sockets = np.unique(table.sockets[~is_lone], return_inverse=True)
+    if is_lone.any():
+        names = listed(repr(table.socket_names[each]) for each in table.sockets[is_lone])
+        table = table.warned(f"left out, for having only one pose: the socket {names}")
+    return replace(
+        table[~is_lone], sockets=sockets, socket_names=[table.socket_names[each] for each in present]
+    )

@@ -111,8 +111,9 @@ def test_other_titles_and_units(read, header, columns):
     assert_holds_the_poses(read(text_of(header, np.degrees(ANGLES), 1000 * POINTS), columns))
 
 
-def test_both_forms_of_an_orientation_give_its_quaternion(read):
-    euler = Rotation.from_quat(QUATERNIONS).as_euler("xyz", degrees=True)
+@pytest.mark.parametrize("axes", ["xyz", "XYZ"])
+def test_each_form_of_an_orientation_gives_its_quaternion(read, axes):
+    euler = Rotation.from_quat(QUATERNIONS).as_euler(axes, degrees=True)
     for titles, values, columns in ("qx qy qz qw", QUATERNIONS, None), ("rx ry rz", euler, "rpy=r?:deg"):
         found = read(text_of(HEADER + titles.split(), ANGLES, POINTS, values), columns).quaternions
         np.testing.assert_allclose(np.abs((found * QUATERNIONS[:, [3, 0, 1, 2]]).sum(axis=1)), 1)
@@ -182,6 +183,21 @@ def test_the_limit_counts_the_rows_of_all_files(tmp_path, profile, monkeypatch):
     assert len(read_tables(paths[:1], profile)) == 20
     with pytest.raises(InputError, match=r"b\.csv takes the rows past the limit of 20"):
         read_tables(paths, profile)
+
+
+def test_a_column_without_values_is_absent(read):
+    table = read(text_of().replace("\n", ",,\n").replace("z,,", "z,socket,time"))
+    assert_holds_the_poses(table)
+    assert (table.sockets, table.seconds, table.warnings) == (None, None, [])
+
+
+def test_a_socket_of_one_pose_is_left_out(tmp_path, profile):
+    labels = ["Total", *["a b"] * 18, "a\xa0b "]
+    table = read_tables([write_table(tmp_path / "a.csv", ["socket", *NAMES], labels, ANGLES)], profile)
+    assert (table.socket_names, table.sockets.tolist()) == (
+        ["a b"],
+        [0] * 19,
+    ) and "'Total'" in table.warnings[0]
 
 
 def test_a_label_holds_across_files_and_a_bare_file_is_one_socket(tmp_path, profile):

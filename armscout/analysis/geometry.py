@@ -1,0 +1,148 @@
+"""An arm's geometry from a table of poses or from a recorded motion, as `armscout calibrate` judges it."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from armscout.analysis.calibration import calibrate_recording, recover_task
+from armscout.analysis.result import Figures, Missing
+from armscout.recordings.listing import listed
+from armscout.recordings.recording import Recording
+from armscout.recordings.table.table import Table
+from armscout_calibration.diagnosis.questions import OpenQuestion
+from armscout_calibration.measurements.measurement import Measurement
+from armscout_calibration.measurements.points import HandPoint, HandTurn
+from armscout_calibration.measurements.sockets import Socket
+from armscout_calibration.measurements.tracker import Mounting
+from armscout_calibration.poses import PoseCalibration, calibrate_poses
+from armscout_core.arrays import Array
+from armscout_core.description.profile import RobotProfile
+from armscout_core.errors import InputError
+from armscout_core.kinematics.chain import moved
+from armscout_core.kinematics.corrections import Links
+from armscout_core.robot.arm import Arm
+
+MOST_POSES = 5000  # that are fitted; more would add time, and no accuracy that an arm can keep
+
+
+@dataclass(frozen=True)
+class MeasuredGeometry:
+    """A calibration, with the data that it is from."""
+
+    profile: RobotProfile
+    calibration: PoseCalibration
+    table: Table | None  # whose rows are the calibration's. A motion has none.
+    warnings: list[str]
+
+    @property
+    def has_sockets(self) -> bool:
+        return self.table is not None and self.table.sockets is not None
+
+    def figures(self) -> Figures:
+        found, table, files = self.calibration, self.table, self.profile.model
+        is_scored = ~found.is_stray & np.isfinite(found.before + found.after)
+        return {
+            "robot": self.profile.name,
+            "hand": files.hand_site or files.hand_body,
+            "poses": len(found.angles),
+            "strays": int(found.is_stray.sum()),
+            "sockets": table.socket_names if table and self.has_sockets else None,
+            "error_before_m": _errors(found.error_before, found.before[is_scored]),
+            "error_after_m": _errors(found.error_after, found.after[is_scored]),
+            **found.diagnosis.as_fields(),
+            "refusal": found.refusal,
+            "open_questions": question_fields(found.questions),
+            "poses_to_add": question_fields(found.to_add),
+            "tracker": None if self.has_sockets else _tracker(found),
+            "frames": _frames(found, self.profile),
+            "warnings": self.warnings,
+        }
+
+
+def measure_geometry(
+    data: Table | Recording, profile: RobotProfile, socket_distance: float | None = None
+) -> MeasuredGeometry:
+    if socket_distance is not None:
+        if not 0 < socket_distance < math.inf:
+            raise InputError(f"--socket-distance cannot be {socket_distance:g}: give a length in m")
+        if not (isinstance(data, Table) and len(data.socket_names) > 1):
+            raise InputError("--socket-distance needs a table with two sockets or more")
+    if isinstance(data, Recording):
+        return _of_motion(data, profile)
+    if len(data) > MOST_POSES:
+        kept = np.sort(np.random.default_rng(0).choice(len(data), MOST_POSES, replace=False))
+        data = data[kept].warned(f"of the {len(data):,} poses, {MOST_POSES:,} were drawn for the fit")
+    links = Arm(profile).links(profile.per_joint("home"))
+    calibration = calibrate_poses(links, _measurements(data, links, socket_distance))
+    return MeasuredGeometry(profile, calibration, data, data.warnings)
+
+
+def _measurements(table: Table, links: Links, socket_distance: float | None) -> list[Measurement]:
+    if table.sockets is not None:
+        labels = np.array(table.socket_names)[table.sockets]
+        return [Socket.of(links, table.angles, labels, socket_distance)]
+    if table.points is None:
+        others = f" Its other columns: {listed(table.unused, 40)}." * bool(table.unused)
+        raise InputError(
+            f"{table.paths[0]} has no x, y and z, no socket and no time.{others} "
+            "Name a tracker's as in --columns x=TITLE,y=TITLE,z=TITLE"
+            + "".join(f". Also, {text}" for text in table.warnings[-1:])
+        )
+    mounting = Mounting.unknown()
+    measurements: list[Measurement] = [HandPoint.of(table.angles, table.points, mounting=mounting)]
+    if table.quaternions is not None:
+        turns = Rotation.from_quat(np.roll(table.quaternions, -1, axis=1)).as_matrix()
+        measurements.append(HandTurn.of(table.angles, turns, mounting=mounting))
+    return measurements
+
+
+def _of_motion(recording: Recording, profile: RobotProfile) -> MeasuredGeometry:
+    try:
+        recorded = calibrate_recording(recording, recover_task(recording), with_torques=False)
+    except Missing as reason:
+        raise InputError(f"cannot calibrate from {recording.source.path}: {reason}") from reason
+    if why := recorded.geometry_question:
+        raise InputError(f"cannot calibrate from {recording.source.path}: {why.text}; {why.settled_by}")
+    calibration = calibrate_poses(recorded.task.links, list(recorded.calibrator.posterior.measurements))
+    return MeasuredGeometry(
+        profile, calibration, None, [*recording.warnings, *filter(None, [recording.hand.remark])]
+    )
+
+
+def question_fields(questions: list[OpenQuestion]) -> list[Figures]:
+    return [each._asdict() | {"joints": list(each.joints)} for each in questions]
+
+
+def _errors(mean: float, each: Array) -> Figures | None:
+    if not (len(each) and math.isfinite(mean)):
+        return None
+    rms, (most_of, largest) = np.sqrt(np.mean(each**2)), np.percentile(each, [95, 100])
+    return {"mean": float(mean), "rms": float(rms), "p95": float(most_of), "max": float(largest)}
+
+
+def _tracker(found: PoseCalibration) -> Figures | None:
+    if (sensor := found.sensor) is None:
+        return None
+    return {
+        "position_m": sensor.pose[:3, 3].tolist(),
+        "orientation": Rotation.from_matrix(sensor.pose[:3, :3]).as_quat().tolist(),
+        "scale": float(sensor.scale),
+        "delay_s": float(sensor.delay),
+        "marker_m": sensor.marker.tolist(),
+    }
+
+
+def _frames(found: PoseCalibration, profile: RobotProfile) -> list[Figures]:
+    """How far each joint's frame has moved against the link before it."""
+    links = found.chain.links
+    corrections, anchors = (
+        each[links.linkage.driven] for each in (found.chain.frame_corrections, links.anchors)
+    )
+    shifts = np.linalg.norm(moved(corrections, anchors) - anchors, axis=1)
+    turns = Rotation.from_matrix(corrections[:, :3, :3]).magnitude()
+    return [
+        {"joint": name, "shift_m": float(shift), "turn_rad": float(turn)}
+        for name, shift, turn in zip(profile.model_names, shifts, turns, strict=True)
+    ]

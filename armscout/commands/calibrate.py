@@ -1,0 +1,84 @@
+"""`armscout calibrate`: measurements of the hand in, and out a better model, if there is one."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+from armscout.analysis.geometry import MeasuredGeometry, measure_geometry
+from armscout.analysis.result import Figures
+from armscout.drafting.plain import is_model, open_robot, with_ball_as_hand
+from armscout.exporting.calibrated import calibrated_file
+from armscout.exporting.command import require_same_format
+from armscout.recordings.opening import read_data
+from armscout.recordings.recording import Recording
+from armscout.recordings.table.table import Table
+from armscout.reports.calibration.files import report_files
+from armscout.reports.calibration.summary import verdict
+from armscout.reports.saving import place_for
+from armscout_core.config.files import require_new_file, write_replaceable
+from armscout_core.description.profile import RobotProfile
+from armscout_core.errors import InputError
+
+REPORT, RESIDUALS = ".report.html", ".residuals.csv"  # in place of the model's suffix
+AnyPath = str | PathLike[str]
+
+
+def calibrate(
+    data: AnyPath | Sequence[AnyPath],
+    *,
+    robot: AnyPath,
+    out: AnyPath,
+    hand: str | None = None,
+    columns: str | None = None,
+    socket_distance: float | None = None,
+    topic: str | None = None,
+    hand_topic: str | None = None,
+) -> Figures:
+    """Returns the fields of `--json`. Its `model` is None if the calibrated one was no better."""
+    paths, out = [Path(each) for each in ([data] if isinstance(data, str | PathLike) else data)], Path(out)
+    if not paths:
+        raise InputError("give at least one table or bag")
+    with threadpool_limits(1):
+        profile = open_robot(str(robot), hand)
+        _require_harmless(out, [*paths, Path(robot), Path(profile.model.file)])
+        kind = require_same_format(out, profile)
+        read = read_data(paths, profile, columns, topic, hand_topic)
+        geometry = fitted(read, profile, socket_distance, may_choose_hand=is_model(str(robot)) and not hand)
+    result = {"data": list(map(str, paths)), "model": None, "format": kind} | geometry.figures()
+    files = {}
+    if not geometry.calibration.refusal:
+        found = geometry.calibration
+        written = calibrated_file(geometry.profile, found.chain, found.diagnosis, out)
+        files[out] = written.text.encode()
+        result |= {"model": str(out), "hand": written.hand, "warnings": result["warnings"] + written.warnings}
+    result["verdict"] = verdict(result)
+    for key, suffix, text in zip(
+        ("report", "residuals"), (REPORT, RESIDUALS), report_files(result, geometry), strict=True
+    ):
+        content = text.encode(errors="replace")
+        place = place_for(out.with_suffix(suffix), content)
+        files[place], result[key] = content, str(place)
+    require_new_file(out)  # still
+    write_replaceable(files)
+    return result
+
+
+def fitted(
+    data: Table | Recording, profile: RobotProfile, socket_distance: float | None, *, may_choose_hand: bool
+) -> MeasuredGeometry:
+    if may_choose_hand and isinstance(data, Table) and data.sockets is not None:
+        profile = with_ball_as_hand(profile, data.angles, data.sockets)
+    return measure_geometry(data, profile, socket_distance)
+
+
+def _require_harmless(out: Path, inputs: list[Path]) -> None:
+    """An earlier report may be replaced, unless it has become an input."""
+    for given in filter(Path.exists, inputs):
+        if given.is_dir() and out.resolve().is_relative_to(given.resolve()):
+            raise InputError(f"--out lies in the bag {given}, which must not change")
+        for own in [out, *(out.with_suffix(suffix) for suffix in (REPORT, RESIDUALS) if out.name)]:
+            if own.exists() and own.samefile(given):
+                raise InputError(f"--out would replace {given}, which is an input; choose another name")
+    require_new_file(out)
