@@ -94,6 +94,7 @@ class Graph:
             "states": task.arm.driver.states if task.arm.driver else topics.JOINT_STATES,
             "lockstep": self.parameters["guard_node"]["lockstep"],
             "practice": task.practice is not None,
+            "marker_topic": self.plan.options.marker_topic,
         }
         parameters = {RECORDER: recorder} | self.parameters
         if player := parameters.get("player_node"):
