@@ -10,7 +10,7 @@ from armscout_core.arrays import Array
 from armscout_core.robot.joints import nearest_turn
 
 STILL = 0.01  # rad within which a joint, or its reference, stands
-LEAST_GAP = 0.1  # rad from its reference. A hobby servo's sag and dead band come to half of that.
+LEAST_GAP = 0.1  # rad from its reference. The median gaps of a real SO-101's joints go up to 0.075.
 USUAL_GAPS = 3.0  # times the median gap of the joints that do follow, for a softer controller
 LASTING = 0.5  # s, which is longer than a controller's delay
 NEAR_ITS_END = 0.15  # rad from the end of its range, where a wrongly zeroed joint may meet the stop

@@ -32,16 +32,19 @@ def find_seized(
     and loads. Without it, they are taken to be the model's.
     """
     count, questions = len(task.home), []
-    by_reference, by_pushes, is_idle = np.zeros((3, count), bool)
+    by_reference, by_pushes, is_idle, is_halted = np.zeros((4, count), bool)
     stands_at = np.full(count, np.nan)
     for joint in task.law.free:
         rest = motion.angles.between(_still_since(motion, joint))
-        if np.ptp(rest.seconds) < STILL_SECONDS or np.ptp(rest.values, axis=0).max() < OTHERS_MOVE:
+        if np.ptp(rest.seconds) < STILL_SECONDS:
             continue
         stands_at[joint], since, answer = np.median(rest.values[:, joint]), rest.seconds[0], Following.CLOSE
         if motion.commands:
             ends = task.arm.profile.joints[joint].range
             answer = following(motion.angles, motion.commands, joint, since, ends)
+        if np.ptp(rest.values, axis=0).max() < OTHERS_MOVE:
+            is_halted[joint] = answer in (Following.SEIZED, Following.BLOCKED)
+            continue
         by_reference[joint] = answer is Following.SEIZED
         is_idle[joint] = answer is Following.IDLE and np.ptp(motion.angles.values[:, joint]) < OTHERS_MOVE
         if answer in (Following.SEIZED, Following.IDLE):
@@ -57,6 +60,9 @@ def find_seized(
         text = f"{joint_words(joints)} stood still under large efforts: they have seized, or held a load"
         questions.append(OpenQuestion(text, "turn each both ways, in free space", joints))
         by_pushes[:] = False
+    if joints := numbers_of(is_halted):
+        text = f"{joint_words(joints)} did not follow the reference, but the whole arm may have been stopped"
+        questions.append(OpenQuestion(text, "move another joint at the same time", joints))
     if (joints := numbers_of(is_idle)) and not fit:  # a fit says which joints moved too little
         text = f"the reference kept {joint_words(joints)} still, so a seizure there would go unseen"
         questions.append(OpenQuestion(text, "turn each joint both ways", joints))

@@ -20,7 +20,9 @@ def sweep(seconds):
     return 0.5 * np.sin(0.6 * seconds)
 
 
-def judge(task, told, stuck_from=np.inf, within=(-np.inf, np.inf), middle=0.0, dead_band=0.0, turns=0):
+def judge(
+    task, told, stuck_from=np.inf, within=(-np.inf, np.inf), middle=0.0, dead_band=0.0, turns=0, halt=np.inf
+):
     """The elbow's reference is `told`, and the others sweep. Returns where it seized, and the questions."""
 
     def reference(seconds):
@@ -28,7 +30,7 @@ def judge(task, told, stuck_from=np.inf, within=(-np.inf, np.inf), middle=0.0, d
         turned[:, ELBOW] = middle + told(seconds)
         return task.home + turned
 
-    angles = reference(SECONDS - DELAY) - SAG
+    angles = reference(np.minimum(SECONDS, halt) - DELAY) - SAG
     own = reference(np.minimum(SECONDS, stuck_from) - DELAY)[:, ELBOW] - SAG
     angles[:, ELBOW] = np.clip(own, *(task.home[ELBOW] + np.array(within)))
     for row in range(1, len(angles)):
@@ -67,6 +69,11 @@ def test_one_that_runs_into_something_or_lies_at_its_stop_is_an_open_question(ta
         judge(task, lambda seconds: -(sweep(seconds) ** 2), 0.0, middle=lowest + 0.1),
     ):
         assert np.isnan(angle) and "joint 3 did not follow its reference one way" in question
+
+
+def test_an_arm_that_stops_as_a_whole_has_no_seized_joint(task):
+    angle, [question] = judge(task, sweep, stuck_from=10.5, halt=10.5)
+    assert np.isnan(angle) and "the whole arm may have been stopped" in question
 
 
 def test_a_late_start_a_pause_and_a_soft_controller_are_no_seizure(task):
