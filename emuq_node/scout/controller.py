@@ -7,6 +7,7 @@ from armscout_calibration.diagnosis.surprises import TorqueWatch
 from armscout_calibration.estimation.dynamics import WINDOW
 from armscout_calibration.estimation.windows import LEAST_WINDOWS
 from armscout_calibration.practice.exploration import Practice
+from armscout_calibration.practice.first_joint import first_joint_slip
 from armscout_calibration.practice.fit_check import check_fit
 from armscout_calibration.sensors.choice import new_sensor
 from armscout_calibration.sensors.monitor import HandMonitor
@@ -40,6 +41,7 @@ class ScoutController:
         self.executor = Executor(task, self.calibrator.model)
         self.near_home = NearHome(self.executor)
         self._torque_watch = TorqueWatch(task.law.envelope.max_torque)
+        self._trusted = self.model  # the last one that was, or else the nominal one
         self.is_carrying = False  # the weight of what the gripper holds is then no `change`
         self.hold()
 
@@ -101,12 +103,14 @@ class ScoutController:
 
     def end_practice(self, rng: np.random.Generator) -> None:
         """May be slow."""
-        self.calibrator.conclude(rng, self.executor.state.position, self.sensor.problem)
+        problem = self.sensor.problem or first_joint_slip(self._trusted, self.calibrator)
+        self.calibrator.conclude(rng, self.executor.state.position, problem)
         self.adopt(self.calibrator)
 
     def adopt(self, calibrator: Calibrator) -> None:
         """Holds the arm by that calibrator's model."""
         self.calibrator, self.executor.model, self.executor.stuck_joint = calibrator, calibrator.model, None
+        self._trusted = self._trusted if self.model.diagnosis.problem else self.model
         self._torque_watch = TorqueWatch(self._task.law.envelope.max_torque)
         self.hold()
 
