@@ -53,7 +53,7 @@ class MotionServer:
         task, model = executor.task, executor.model
         self._executor, self._scene = executor, PlanningScene(task)
         self._checker = StateValidityChecker(self._scene, model, law)
-        self._limits = DynamicLimits(task.arm.new_model(), model, law, task.scale, FULL)
+        self._limits = DynamicLimits(model, law, task.scale, FULL)
         self._sampler, self._seeds = self._seeded(self._checker, start)
         healthy = StateValidityChecker(self._scene, task.nominal_model(healthy=True), law)
         self._healthy = self._seeded(healthy, task.home)  # to tell whether damage is to blame for a refusal

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from armscout_core.arrays import Array
-from armscout_core.kinematics.forward import Kinematics
 from armscout_core.robot.calibrated_model import CalibratedModel
 from armscout_core.safety.law import SafetyLaw
 from armscout_core.safety.limits.shape import SUDDEN_TURN
@@ -50,24 +49,23 @@ class PathLimits:
 class DynamicLimits:
     """The joints' speeds and accelerations, by one model and under the guard's `law`. It is quick to make."""
 
-    def __init__(
-        self, nominal: Kinematics, model: CalibratedModel, law: SafetyLaw, scale: float, scaling: Scaling
-    ) -> None:
-        """`nominal` gives the mass matrices. `scale` is the task's."""
-        self._nominal, self._model, self._law, self._scale, self.scaling = nominal, model, law, scale, scaling
+    def __init__(self, model: CalibratedModel, law: SafetyLaw, scale: float, scaling: Scaling) -> None:
+        """`scale` is the task's."""
+        self._model, self._law, self._scale, self.scaling = model, law, scale, scaling
         self._dynamics = dynamics = model.dynamics
         self._inertias = dynamics.per_model_torque * law.response.inertia
         # Typical values (n,), for choosing among configurations.
-        effort = dynamics.dry + np.abs(dynamics.bias) + np.abs(dynamics.per_lever) * TYPICAL_LEVER * scale
+        friction = dynamics.friction(law.speed.most / 2, dynamics.statics(model.chain, law.home[None])[1][0])
+        effort = friction + np.abs(dynamics.bias) + np.abs(dynamics.per_lever) * TYPICAL_LEVER * scale
         self.speeds = self._top_speeds(law.speed.most, effort)
         self.accelerations = self._spare(effort + dynamics.viscous * self.speeds / 2) / self._inertias
 
     def at(self, configuration: Array) -> tuple[Array, Array, Array]:
         """Each joint's top speed, acceleration and deceleration (n,). Friction helps it to slow down."""
-        loads = np.abs(self._loads(configuration[None])[0])
-        effort = loads + self._dynamics.dry
+        [holding], [loads] = np.abs(self._dynamics.statics(self._model.chain, configuration[None]))
+        effort = holding + self._dynamics.friction(self.speeds / 2, loads)
         speeds = self._top_speeds(self._law.speed.most, effort)
-        speeding, slowing = self._spare(effort + self._dynamics.viscous * speeds / 2), self._spare(loads)
+        speeding, slowing = self._spare(effort + self._dynamics.viscous * speeds / 2), self._spare(holding)
         return speeds, speeding / self._inertias, slowing / self._inertias
 
     def seconds(self, turns: Array) -> Array:
@@ -89,7 +87,9 @@ class DynamicLimits:
         With the clearances there, it also slows the arm near things and where the guard would.
         """
         dynamics, directions = self._dynamics, np.sign(slopes)
-        steady = self._loads(configurations) + dynamics.dry * directions  # N·m
+        holding, loads = dynamics.statics(self._model.chain, configurations)
+        paces = (np.abs(slopes) / self.speeds).max(axis=1, keepdims=True)  # about 1 / ṡ
+        steady = holding + dynamics.friction(slopes / np.maximum(paces, TINY), loads) * directions  # N·m
         slowest, fastest = self._law.allowed_velocities(configurations)
         speeds = self._top_speeds(np.where(slopes > 0, fastest, -slowest), steady * directions)
         top_rates = (speeds / np.maximum(np.abs(slopes), TINY)).min(axis=1)
@@ -98,17 +98,13 @@ class DynamicLimits:
             by_others = np.minimum(by_guard, self._approach_rates(slopes, near))
             top_rates = np.clip(by_others, LEAST_SHARE * top_rates, top_rates)
 
-        masses = np.array([self._nominal.mass_matrix(each) for each in configurations[::MASS_STEP]])
+        masses = dynamics.mass_matrices(self._model.chain, configurations[::MASS_STEP])
         masses = masses.repeat(MASS_STEP, axis=0)[: len(configurations)]
-        gains = self._model.is_movable * dynamics.per_model_torque
-        inertia, bending = (gains * np.einsum("njk,nk->nj", masses, each) for each in (slopes, bends))
+        is_movable = self._model.is_movable
+        inertia, bending = (is_movable * np.einsum("njk,nk->nj", masses, each) for each in (slopes, bends))
         drag = dynamics.viscous * slopes * top_rates[:, None]
         least, most = -self._spare(np.maximum(-drag, 0) - steady), self._spare(np.maximum(drag, 0) + steady)
         return PathLimits(top_rates, inertia, bending, least, most)
-
-    def _loads(self, configurations: Array) -> Array:
-        """N·m (N, n) that hold each joint still."""
-        return self._dynamics.carrying(self._model.chain.lifts(configurations))
 
     def _spare(self, torque: Array) -> Array:
         limit = self._law.envelope.max_torque

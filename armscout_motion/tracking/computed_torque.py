@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from armscout_core.arrays import Array
-from armscout_core.kinematics.forward import Kinematics
 from armscout_core.robot.calibrated_model import CalibratedModel
 from armscout_core.robot.command import JointCommand
 from armscout_core.robot.joints import ArmState
@@ -20,7 +19,7 @@ SHORTEST_BRAKING = 0.1  # s
 LARGE_LAG = 0.05  # rad, which bounds the integral, and beyond which that rests
 DEAD_BAND = 0.001  # rad within which the integral rests at a standstill, or a joint that sticks would hunt
 LEAST_PLAY = 0.002  # rad that a joint must turn to count as turning, clear of an encoder's noise
-MODEL_PERIOD = 0.1  # s between looks at the mass matrix
+MODEL_PERIOD = 0.1  # s between looks at what changes only with the configuration
 
 
 class ComputedTorqueController:
@@ -28,8 +27,8 @@ class ComputedTorqueController:
 
     motion: Motion
 
-    def __init__(self, law: SafetyLaw, nominal: Kinematics, model: CalibratedModel) -> None:
-        self._torque_limit, self._nominal, self.model = law.envelope.max_torque, nominal, model
+    def __init__(self, law: SafetyLaw, model: CalibratedModel) -> None:
+        self._torque_limit, self.model = law.envelope.max_torque, model
         self.stay(law.home)
 
     @property
@@ -73,8 +72,7 @@ class ComputedTorqueController:
         elapsed = 0.0 if self._last_seconds is None else min(state.seconds - self._last_seconds, 0.1)
         self._last_seconds = state.seconds
         if state.seconds - self._looked >= MODEL_PERIOD and (self.is_moving or self._looked == -np.inf):
-            self._looked, self._mass = state.seconds, self._nominal.mass_matrix(state.position)
-            self._lifts = self.model.chain.lifts(state.position[None])[0]
+            self._look(state)
         pace = self._pace()
         self._clock += pace * elapsed
         position, velocity, acceleration = self.reference()
@@ -83,10 +81,10 @@ class ComputedTorqueController:
 
         needs, limit = self.model.dynamics, self._torque_limit
         pull = BANDWIDTH**2 * (lag + self._integral) + 2 * BANDWIDTH * (velocity - state.velocity)
-        model_torque = self._mass @ ((pace**2 * acceleration + pull) * self.model.is_movable)
+        request = self._mass @ ((pace**2 * acceleration + pull) * self.model.is_movable) + self._holding
         sliding = np.clip((velocity + BREAKAWAY_RATE * lag) / SLIDING_SPEED, -1, 1)
-        request = needs.per_model_torque * (model_torque + self._nominal.stiffness * state.position)
-        request += needs.dry * sliding + needs.carrying(self._lifts)
+        request += needs.friction(velocity, self._loads) * sliding
+        request += needs.mass_scale * self.model.chain.links.stiffness * state.position
         request += needs.viscous * (velocity + BANDWIDTH * (lag + self._integral))  # for a well-damped joint
         is_settled = (np.abs(lag) < DEAD_BAND) & (np.abs(velocity) < BREAKAWAY_RATE * DEAD_BAND)
         may_integrate = (np.abs(request) < limit) & (np.abs(lag) < LARGE_LAG) & ~is_settled
@@ -94,6 +92,15 @@ class ComputedTorqueController:
         self._integral = np.clip(integral, -LARGE_LAG, LARGE_LAG)
         effort = np.clip(request, -limit, limit) * self.model.is_movable
         return JointCommand(position=position, velocity=velocity, effort=effort)
+
+    def _look(self, state: ArmState) -> None:
+        chain, needs, here = self.model.chain, self.model.dynamics, state.position[None]
+        [self._holding], [self._loads] = needs.statics(chain, here)
+        [self._mass], [self.free_play] = (
+            needs.mass_matrices(chain, here),
+            chain.lag(here, -np.ones_like(here)),
+        )
+        self._looked = state.seconds
 
     def _lead(self, position: Array) -> Array:
         """(n,) rad by which the motors must be ahead of the reference, which has come to `position`."""

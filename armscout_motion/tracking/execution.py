@@ -83,7 +83,7 @@ class PlanExecution:
         if plan.trajectory:
             return (yield from self._keep_to(plan.trajectory))
         if not (yield from self._executor.keep_up()):
-            return self._fail(InputError(STUCK))
+            return self._fail(self._why_stuck())
         if not (stream and stream.latest is not plan.goal):
             yield from self._settle()
             self.progress = Progress.ARRIVED
@@ -99,7 +99,7 @@ class PlanExecution:
         executor, controller, began = self._executor, self._controller, self._executor.state.seconds
         for _ in chain(executor.keep_up(), self._settle(), self._await_end(trajectory)):
             if controller.motion is not self._plan.motion:
-                return self._fail(InputError(STUCK))
+                return self._fail(self._why_stuck())
             if controller.is_moving and (problem := trajectory.lag_problem(controller.lag)):
                 return self._fail(InputError(problem))
             if trajectory.is_overdue(executor.state.seconds - began):
@@ -111,7 +111,7 @@ class PlanExecution:
                 GoalToleranceViolated(problem + ", at the end of its goal_time_tolerance" * is_late)
             )
         if controller.motion is not self._plan.motion:
-            return self._fail(InputError(STUCK))
+            return self._fail(self._why_stuck())
         self.progress = Progress.ARRIVED
 
     def _await_end(self, trajectory: JointTrajectory) -> Job[None]:
@@ -166,6 +166,10 @@ class PlanExecution:
             hand.distance_to(goal) <= tolerance.position
             and (hand.angle_to(goal) or 0) <= tolerance.orientation
         )
+
+    def _why_stuck(self) -> InputError:
+        names, joint = self._executor.task.arm.joint_names, self._executor.weak_joint
+        return InputError(STUCK if joint is None else f"{names[joint]} is too weak to move on, or is blocked")
 
     def _fail(self, problem: InputError) -> None:
         self.progress, self.problem = Progress.FAILED, problem

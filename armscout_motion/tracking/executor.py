@@ -15,6 +15,7 @@ from armscout_motion.tracking.computed_torque import LARGE_LAG, ComputedTorqueCo
 
 STUCK_SECONDS = 1.0  # for which a joint lags without moving before its motion is given up
 STUCK_ANGLE = 0.005  # rad that count as moving
+NEARLY_ALL = 0.8  # of a joint's torque. If the model needs so much, a colder or rougher spot can stop it.
 PASSED_SHARE = 0.7  # of a request, under which it is the safety law that stops a joint, and no fault
 
 
@@ -24,9 +25,10 @@ class Executor:
     state: ArmState  # the latest; its stamps may count from anywhere
 
     def __init__(self, task: RecoverTask, model: CalibratedModel) -> None:
-        self.task, self._nominal = task, task.arm.new_model()
-        self.controller = ComputedTorqueController(task.law, self._nominal, model)
-        self.stuck_joint: int | None = None  # that a motion was given up for
+        self.task = task
+        self.controller = ComputedTorqueController(task.law, model)
+        self.stuck_joint: int | None = None  # that a motion was given up for, against the model
+        self.weak_joint: int | None = None  # that the last motion was given up for, as the model allows
         self.last_effort = np.zeros_like(task.home)  # (n,) N·m
         self.directions = np.zeros_like(task.home)  # (n,) from -1 to 1: which way each joint last turned
         self.restart()
@@ -82,7 +84,7 @@ class Executor:
 
     def gentle_limits(self) -> DynamicLimits:
         """Those of `start_along`, by the model as it is now."""
-        return DynamicLimits(self._nominal, self.model, self.task.law, self.task.scale, GENTLE)
+        return DynamicLimits(self.model, self.task.law, self.task.scale, GENTLE)
 
     def seconds_to(self, configurations: Array) -> Array:
         """(N,): about what `move` takes to each of `configurations` (N, n)."""
@@ -104,7 +106,7 @@ class Executor:
 
     def keep_up(self) -> Job[bool]:
         """Returns whether the present motion came to its end. If a joint does not follow, the arm stays."""
-        controller = self.controller
+        controller, self.weak_joint = self.controller, None
         anchors, since = self.state.position, np.full_like(self.last_effort, self.state.seconds)
         while controller.is_moving:
             yield
@@ -117,7 +119,10 @@ class Executor:
             )
             if state.seconds - since.min() > STUCK_SECONDS:
                 joint = int(since.argmin())
-                self.stuck_joint = self.stuck_joint if self._is_held_back(joint) else joint
+                if self._is_too_weak(joint):
+                    self.weak_joint = joint
+                elif not self._is_held_back(joint):
+                    self.stuck_joint = joint
                 controller.stay(state.position)
                 return False
         return True
@@ -135,6 +140,13 @@ class Executor:
         end = self.state.seconds + seconds
         while self.state.seconds < end:
             yield
+
+    def _is_too_weak(self, joint: int) -> bool:
+        """By the model, to set off from here the way that it lags."""
+        dynamics, way = self.model.dynamics, np.sign(self.controller.lag)
+        [holding], [loads] = dynamics.statics(self.model.chain, self.state.position[None])
+        needed = way * holding + dynamics.friction(0 * way, loads)
+        return bool(needed[joint] > NEARLY_ALL * self.task.law.envelope.max_torque[joint])
 
     def _is_held_back(self, joint: int) -> bool:
         """By the safety law."""

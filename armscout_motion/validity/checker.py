@@ -88,7 +88,7 @@ class StateValidityChecker:
             self.scene.least_gaps(chain, configurations, least_gaps + LOOKOUT * self.scale) - least_gaps,
             self._box_slacks(own.points, least_gaps).min(axis=1),
             self._guard_slacks(nominal, shapes)[0].min(axis=1),
-            self._spare_strength(chain.links.up @ own.jacobians[:, 0]).min(axis=1),
+            self._spare_strength(configurations).min(axis=1),
         ]
         heights = own.points[:, 0, 2] - self._safety.table_height
         return Clearances(np.stack(slacks, axis=1), heights, nominal, shapes)
@@ -112,15 +112,17 @@ class StateValidityChecker:
         least_gaps = self.least_gaps(here)
         wanted = least_gaps[0] + padding
         gaps, gap_gradients = self.scene.near_gaps(chain, configuration, wanted + LOOKOUT * self.scale / 2)
-        own = chain.state(np.vstack([here, here + SMALL_TURN * np.eye(len(configuration))]))
+        own = chain.state(here)
         point_gradients = own.jacobians[0].reshape(-1, len(configuration))
         [guard], [guard_gradients] = self._guard_slacks(
             self._law.arm.chain.state(here), self._guard_shapes(here)
         )
         # A hundredth of a torque limit counts as a cm.
-        strengths = self.scale * self._spare_strength(chain.links.up @ own.jacobians[:, 0])
+        strengths = self.scale * self._spare_strength(
+            np.vstack([here, here + SMALL_TURN * np.eye(len(configuration))])
+        )
         strength_gradients = (strengths[1:] - strengths[0]).T / SMALL_TURN
-        box = self._box_slacks(own.points[:1], least_gaps)[0]
+        box = self._box_slacks(own.points, least_gaps)[0]
         slacks = np.concatenate([gaps - wanted, box, guard, strengths[0]])
         gradients = [gap_gradients, point_gradients, -point_gradients, guard_gradients, strength_gradients]
         is_near = slacks < NEAR * self.scale
@@ -140,7 +142,7 @@ class StateValidityChecker:
             return "it is outside the box: a part of the arm would come nearer to a wall than its clearance"
         if constraint is Constraint.GUARD:
             return "it is outside the guard's limits, which the guard judges by the nominal model"
-        weakest = self._law.arm.joint_names[self._spare_strength(chain.lifts(here)).argmin()]
+        weakest = self._law.arm.joint_names[self._spare_strength(here).argmin()]
         return f"it is out of reach through damage: {weakest} is too weak to lift the arm back from there"
 
     def _box_slacks(self, points: Array, least_gaps: Array) -> Array:
@@ -149,10 +151,11 @@ class StateValidityChecker:
         above[:, 0, 2] -= self.margins.keeps_clearance * least_gaps
         return np.stack([above, below], axis=1).reshape(len(points), -1)
 
-    def _spare_strength(self, lifts: Array) -> Array:
+    def _spare_strength(self, configurations: Array) -> Array:
         """(N, n) as a share of each torque limit. Without any, the arm could go down but not come back."""
         dynamics = self.model.dynamics
-        needed = (np.abs(dynamics.carrying(lifts)) + dynamics.dry) / self._law.envelope.max_torque
+        holding, loads = dynamics.statics(self.model.chain, configurations)
+        needed = (np.abs(holding) + dynamics.friction(np.zeros(1), loads)) / self._law.envelope.max_torque
         return np.where(self.model.is_movable, np.minimum(self.margins.strength_share - needed, 1), 1)
 
     def _guard_slacks(self, nominal: KinematicState, shapes: Gaps) -> tuple[Array, Array]:
@@ -193,7 +196,8 @@ class StateValidityChecker:
         """Inside the guard's and inside the end stops, but never without home."""
         law, margins, dynamics = self._law, self.margins, self.model.dynamics
         offsets = np.fmin(margins.offset_deviations * self.model.uncertainty.offsets, MOST_OFFSET)
-        friction = (dynamics.dry + np.abs(dynamics.bias)) / (law.response.gain * law.approach_rate)  # rad
+        breakaway = dynamics.friction(np.zeros(1), dynamics.statics(self.model.chain, law.home[None])[1][0])
+        friction = (breakaway + np.abs(dynamics.bias)) / (law.response.gain * law.approach_rate)  # rad
         room = margins.guard_room * (RANGE_ROOM + np.minimum(friction, 0.2))
         lower, upper = (
             law.home + margins.range_share * (end - law.home) for end in (law.range.lower, law.range.upper)

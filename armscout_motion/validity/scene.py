@@ -49,7 +49,7 @@ class PlanningScene:
     def least_gaps(self, chain: Chain, configurations: Array, within: Array) -> Array:
         """(N,), for configurations (N, n). A gap beyond `within` (N,) is given as that."""
         gaps = within.copy()
-        for index, angles in enumerate(self._linkage.angles(configurations)):
+        for index, angles in enumerate(self._linkage.angles(chain.link_angles(configurations))):
             self._collide(chain, angles, within[index])
             if self._data.ncon:
                 gaps[index] = self._data.contact.dist[self._counted()].min(initial=within[index])
@@ -58,7 +58,7 @@ class PlanningScene:
     def near_gaps(self, chain: Chain, configuration: Array, within: float) -> tuple[Array, Array]:
         """The gaps (k,) that are less than `within`, and their derivatives (k, n) by the joint angles."""
         model, data = self._model, self._data
-        self._collide(chain, self._linkage.angles(configuration), within)
+        self._collide(chain, self._linkage.angles(chain.link_angles(configuration)), within)
         mujoco.mj_comPos(model, data)
         counted, contacts = np.flatnonzero(self._counted()), data.contact
         sides = np.empty((len(counted), 2, 3, model.nv))
@@ -70,7 +70,7 @@ class PlanningScene:
 
     def nearest_thing(self, chain: Chain, configuration: Array, within: float) -> str:
         """What the arm comes nearest to, for a person."""
-        self._collide(chain, self._linkage.angles(configuration), within)
+        self._collide(chain, self._linkage.angles(chain.link_angles(configuration)), within)
         contacts = self._data.contact
         nearest = (
             contacts.geom[np.where(self._counted(), contacts.dist, np.inf).argmin()] if len(contacts) else []

@@ -24,6 +24,7 @@ PATIENCE, GRACE = 3.0, 5.0  # times a plan's time, and further s, after which it
 LATE = 0.25  # s beyond a trajectory's own time, from which its result says so
 BEHIND = "the hand has fallen behind the stream: "
 UNCONFIRMED = "unconfirmed: no signal shows where the hand is"
+UNTIED = "unconfirmed about the base's axis: nothing shows joint 1's zero"
 
 
 class GoalService:
@@ -185,7 +186,7 @@ class GoalService:
         )
         if is_moving and errors.excess(tolerance):  # the hand may yet catch up
             return False
-        notes = UNCONFIRMED * (not self._scout.monitor.sees), _lateness(goal, plan)
+        notes = self._doubt(), _lateness(goal, plan)
         goal.confirm(errors, "; ".join(filter(None, notes)))
         self._is_unreached &= not goal.is_open
         return True
@@ -198,7 +199,13 @@ class GoalService:
         errors = Errors.by_model(self._scout.model, future.result().end, pose)
         if excess := errors.excess(tolerance):
             return reply(Result("stopped", excess, errors))
-        reply(Result("reached", UNCONFIRMED * (not self._scout.monitor.sees), errors))
+        reply(Result("reached", self._doubt(), errors))
+
+    def _doubt(self) -> str:
+        """What no signal confirms."""
+        if not self._scout.monitor.sees:
+            return UNCONFIRMED
+        return "" if self._scout.model.sensor.is_tied_to_base else UNTIED
 
     def _is_wanted(self, goal: Goal) -> bool:
         return goal.is_open and not self._scout.change

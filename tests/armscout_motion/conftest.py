@@ -22,7 +22,7 @@ def checker(task):
 
 @pytest.fixture(scope="package")
 def limits(task):
-    return DynamicLimits(task.arm.new_model(), task.nominal_model(), task.cell.work_law, task.scale, FULL)
+    return DynamicLimits(task.nominal_model(), task.cell.work_law, task.scale, FULL)
 
 
 @pytest.fixture(scope="package")
