@@ -64,7 +64,7 @@ class TorqueFit:
 
     @property
     def own(self) -> Array:
-        """(n, 10): each joint's own parameters."""
+        """(n, 11): each joint's own parameters."""
         return self.terms.own(self.posterior.mean)
 
     @property
@@ -127,7 +127,7 @@ class TorqueFit:
         speeds = np.abs(self.windows.speeds)
         shares = np.sign(self.windows.speeds) * self.is_used * (1 if loaded else speeds**2)
         shares = shares / np.maximum(np.abs(shares).sum(axis=0), 1e-12)
-        meant = FRICTIONS if loaded else [DRY, DAMPING, VISCOUS, SLOW]
+        meant = FRICTIONS if loaded else [each for each in FRICTIONS if each != PER_LOAD]
         return np.asarray(np.einsum("wj,wjp->jp", shares, self.rows) * self.terms.only(meant))
 
     def usual_weight(self) -> Array:

@@ -3,7 +3,7 @@
 With the model's inertial torque I, its gravity torque g and its damping d, joint j needs
 
     τ = inertia · (I + g) + rotor · q̈ + what the links have beyond the model's + load · 9.81 · lift − bias
-        + (dry + per_load · |the gear's load| + slow · exp(−|q̇| / 0.1)) · sign(q̇)
+        + (dry + per_load · |the gear's load| + slow · slowness(q̇) + brisk · briskness(q̇)) · sign(q̇)
         + (damping · d + viscous) · q̇
 
 Torques on top of gravity compensation lack g. The links' part is shared by the joints: ten inertial
@@ -26,8 +26,8 @@ from armscout_core.robot.torque_model import TorqueModel
 from armscout_core.tasks.recover import RecoverTask
 
 # A joint's own terms. `EARLY` is for a driver whose torques act sooner or later than thought.
-INERTIA, DRY, DAMPING, BIAS, LOAD, EARLY, ROTOR, VISCOUS, PER_LOAD, SLOW = OWN = range(10)
-FRICTIONS = [DRY, DAMPING, VISCOUS, PER_LOAD, SLOW]
+INERTIA, DRY, DAMPING, BIAS, LOAD, EARLY, ROTOR, VISCOUS, PER_LOAD, SLOW, BRISK = OWN = range(11)
+FRICTIONS = [DRY, DAMPING, VISCOUS, PER_LOAD, SLOW, BRISK]
 GRAVITY = 9.81  # m/s²
 USUAL_SHARE = 1 / 3  # of its peak torque, that a joint usually works with
 ROUGHNESSES = 0.03, 0.1, 0.3, 1.0  # the share by which each link's mass may be off; the data choose one
@@ -63,7 +63,7 @@ class TorqueTerms:
         self._link_errors = self._of_rough_links()
 
     def own(self, parameters: Array) -> Array:
-        """A view (..., n, 10) of `parameters` (..., P)."""
+        """A view (..., n, 11) of `parameters` (..., P)."""
         return parameters[..., : self.inertias.start].reshape(*parameters.shape[:-1], self._joints, len(OWN))
 
     def only(self, terms: list[int]) -> Array:
@@ -92,6 +92,7 @@ class TorqueTerms:
             VISCOUS: windows.speeds,
             PER_LOAD: windows.directions * self.gear_loads(windows, mean),
             SLOW: windows.slow_directions,
+            BRISK: windows.brisk_directions,
         }
         rows = self.by_joint(columns, (len(windows),))
         rows[..., self.inertias], rows[..., self.moments] = windows.by_inertias, windows.by_moments
@@ -122,7 +123,7 @@ class TorqueTerms:
     def any_friction(self) -> Array:
         """(P, P): the covariance of friction that is not known."""
         usual, dry = self.usual, np.hypot(0.5 * self._model.friction, 0.2 * self.usual)
-        return self.apart({DRY: dry, DAMPING: 0.5, VISCOUS: 0.1 * usual, SLOW: 0.3 * dry})
+        return self.apart({DRY: dry, DAMPING: 0.5, VISCOUS: 0.1 * usual, SLOW: 0.3 * dry, BRISK: 0.3 * dry})
 
     def any_load(self, strengths: Array | float) -> Array:
         """(P, P): the covariance of biases and a payload that are not known."""
@@ -173,6 +174,7 @@ class TorqueTerms:
             rotor=own[ROTOR].copy(),
             per_load=own[PER_LOAD].copy(),
             slow=own[SLOW].copy(),
+            brisk=own[BRISK].copy(),
             inertias=inertias,
             moments=mean[self.moments].reshape(-1, 4).copy(),
         )

@@ -10,7 +10,7 @@ from armscout_calibration.measurements.motion import RecordedMotion, Signal
 from armscout_core.arrays import Array
 from armscout_core.kinematics.chain import Chain
 from armscout_core.kinematics.regressors import Regressors
-from armscout_core.robot.torque_model import slowness
+from armscout_core.robot.torque_model import briskness, slowness
 
 WINDOW = 0.235  # s. Longer than in practice, because gentle motion has little acceleration beside its noise.
 PARTS = 3  # of a recorded window, for each of which the model is evaluated, since an arm may move briskly
@@ -41,6 +41,7 @@ class Windows:
     by_moments: Array  # (W, n, 4 m)
     directions: Array  # 1 or -1. A joint that starts or stops meets only a part of its friction.
     slow_directions: Array  # those, times the slowness
+    brisk_directions: Array  # and times the briskness
     is_sliding: Array  # whether the joint keeps moving one way
 
     @classmethod
@@ -84,6 +85,7 @@ class Windows:
             by_moments=moments.reshape(*speeds.shape, -1),
             directions=summed(directions),
             slow_directions=summed(directions * slowness(velocities)),
+            brisk_directions=summed(directions * briskness(velocities)),
             is_sliding=(np.sign(speeds)[:, None] * velocities).min(axis=1) > SLIDING,
         )
 

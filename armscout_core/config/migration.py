@@ -107,7 +107,7 @@ def _tensors(tensors: Fields) -> Fields:
 def _six_torque_terms(checkpoint: Fields) -> Fields:
     """`scout` once fitted six terms for each joint, as shares of its torque limit, and nothing of the links.
 
-    They are the first six of today's ten. The others are zero and certain, so the model predicts as it did.
+    They are the first six of today's eleven. The others are zero and certain, so the model predicts as it did.
     """
     tensors = dict(checkpoint.get("tensors", {}))
     try:
@@ -123,8 +123,8 @@ def _six_torque_terms(checkpoint: Fields) -> Fields:
         links = (
             len(tensors["model.frame_corrections"]) - 1 if "model.frame_corrections" in tensors else joints
         )
-        own = (10 * np.arange(joints))[:, None] + np.arange(6)
-        mean, covariance = np.zeros(10 * joints + 14 * links), np.zeros((10 * joints + 14 * links,) * 2)
+        own = (11 * np.arange(joints))[:, None] + np.arange(6)
+        mean, covariance = np.zeros(11 * joints + 14 * links), np.zeros((11 * joints + 14 * links,) * 2)
         mean[own] = np.clip(means, [0.2, 0, 0.2, *[-np.inf] * 3], [6, *[np.inf] * 5]) * scales
         covariance[own[..., None], own[:, None]] = (
             scatters[:, None, None] * scales[..., None] * covariances * scales[:, None]
@@ -132,7 +132,7 @@ def _six_torque_terms(checkpoint: Fields) -> Fields:
         tensors["dynamics.mean"], tensors["dynamics.covariance"] = mean, covariance
         tensors["dynamics.scatter"] = 0.008 * limits * np.sqrt(scatters)
         if (rows := tensors.get("model.dynamics")) is not None:
-            tensors["model.dynamics"] = np.vstack([rows, rows[0], np.zeros((3, joints))])
+            tensors["model.dynamics"] = np.vstack([rows, rows[0], np.zeros((4, joints))])
             tensors["model.inertias"], tensors["model.moments"] = (
                 np.zeros((links, 4, 4)),
                 np.zeros((links, 4)),

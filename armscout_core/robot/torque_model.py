@@ -13,11 +13,17 @@ from armscout_core.kinematics.regressors import Regressors
 
 DYNAMICS, INERTIAS, MOMENTS = "model.dynamics", "model.inertias", "model.moments"  # in a checkpoint
 STRIBECK_SPEED = 0.1  # rad/s
+THINNING_SPEED = 0.5  # rad/s. Of five curves, this one best predicted a UR10e's other logs.
 
 
 def slowness(velocities: Array) -> Array:
     """1 at rest, and 0 at speed: the exponential form of the Stribeck curve."""
     return np.asarray(np.exp(-np.abs(velocities) / STRIBECK_SPEED))
+
+
+def briskness(velocities: Array) -> Array:
+    """0 at rest, and 1 at speed. Grease thins as it is sheared, so its friction levels off."""
+    return np.asarray(-np.expm1(-np.abs(velocities) / THINNING_SPEED))
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,7 @@ class TorqueModel:
     rotor: Array  # for each rad/s², beyond that
     per_load: Array  # friction for each N·m that the gear carries
     slow: Array  # friction that comes on top at rest, and fades with speed
+    brisk: Array  # friction that comes on top at speed, and levels off
     inertias: Array  # (m, 4, 4): the links' pseudo-inertias beyond the model's
     moments: Array  # (m, 4): what gravity compensation misses of each link
 
@@ -43,7 +50,7 @@ class TorqueModel:
     def nominal(cls, model: Kinematics, links: Links) -> "TorqueModel":
         none, one = np.zeros_like(model.friction), np.ones_like(model.friction)
         of_links = 0 * links.inertias, 0 * links.moments
-        return cls(one, model.friction, model.damping, none, none, one, none, none, none, *of_links)
+        return cls(one, model.friction, model.damping, none, none, one, *[none] * 4, *of_links)
 
     @classmethod
     def restored(cls, tensors: Mapping[str, Array]) -> "TorqueModel":
@@ -63,10 +70,9 @@ class TorqueModel:
         return self.bias + weights, regressors.weights(chain.links.moments) + weights
 
     def friction(self, velocities: Array, loads: Array) -> Array:
-        """Its size, without the viscous part."""
-        return np.asarray(
-            np.maximum(self.dry + self.per_load * np.abs(loads) + self.slow * slowness(velocities), 0)
-        )
+        """Its size, without the part that is in proportion to the speed."""
+        by_speed = self.slow * slowness(velocities) + self.brisk * briskness(velocities)
+        return np.asarray(np.maximum(self.dry + self.per_load * np.abs(loads) + by_speed, 0))
 
     def mass_matrices(self, chain: Chain, angles: Array) -> Array:
         """(N, n, n), for each rad/s²."""

@@ -69,7 +69,7 @@ def test_scouts_tensors_keep_their_values_under_their_new_names(armscout):
     torques = raw.pop("arm.torques")
     precision, pull, _ = (raw.pop(f"dynamics.{name}") for name in ("precision", "pull", "squares"))
     expected = {
-        "model.dynamics": np.vstack([torques, torques[0], np.zeros((3, 6))]),
+        "model.dynamics": np.vstack([torques, torques[0], np.zeros((4, 6))]),
         "model.inertias": np.zeros((6, 4, 4)),
         "model.moments": np.zeros((6, 4)),
         "model.frame_corrections": raw.pop("arm.slips"),
@@ -81,11 +81,11 @@ def test_scouts_tensors_keep_their_values_under_their_new_names(armscout):
         name: opened.tensors[name] for name in ("dynamics.mean", "dynamics.covariance", "dynamics.scatter")
     }
     np.testing.assert_equal(opened.tensors, expected)
-    # Joint 2's terms are the eleventh to the sixteenth. Its friction and bias were shares of its 8 N·m.
+    # Joint 2's terms are the twelfth to the seventeenth. Its friction and bias were shares of its 8 N·m.
     units, scatter = np.array([1, 8, 1, 8, 1, 1]), expected["dynamics.scatter"][1] / (0.008 * 8)
-    assert expected["dynamics.mean"][10:16] == pytest.approx(units * np.linalg.solve(precision[1], pull[1]))
+    assert expected["dynamics.mean"][11:17] == pytest.approx(units * np.linalg.solve(precision[1], pull[1]))
     covariance = scatter**2 * np.outer(units, units) * np.linalg.inv(precision[1])
-    assert expected["dynamics.covariance"][10:16, 10:16] == pytest.approx(covariance) and 1 < scatter < 4
+    assert expected["dynamics.covariance"][11:17, 11:17] == pytest.approx(covariance) and 1 < scatter < 4
     assert opened.metadata.tensor_sha256 == stored["tensor_sha256"]  # by which a bag names it
 
     kept = {name: Path("scout", name).read_bytes() for name in ("faults.yaml", "metrics.jsonl")}
