@@ -13,9 +13,9 @@ from armscout_calibration.estimation.cross_validation import SAME_POSE, held_out
 from armscout_calibration.estimation.fit import Fit, fitted
 from armscout_calibration.estimation.hypotheses import BACKGROUND, Prior
 from armscout_calibration.estimation.posterior import GeometryPosterior
-from armscout_calibration.geometry import GIVE, PLAY
+from armscout_calibration.geometry import GIVE, OFFSETS, PLAY, Geometry
 from armscout_calibration.measurements.measurement import Measurement, MeasurementSet
-from armscout_calibration.measurements.points import HandPoint, HandTurn
+from armscout_calibration.measurements.points import LEVER, HandPoint, HandTurn
 from armscout_core.arrays import Array
 from armscout_core.errors import InputError
 from armscout_core.kinematics.chain import Chain
@@ -25,10 +25,14 @@ from armscout_core.robot.sensor_model import SensorModel
 from armscout_core.scheduler import finish
 
 LEAST_POSES = 12  # that differ
-MOST_DIAGNOSED, MOST_FITTED = 300, 1000  # poses. More would add nothing, beside what the model leaves out.
+MOST_DIAGNOSED, MOST_FITTED = 200, 1000  # poses. More would add nothing, beside what the model leaves out.
 REPEAT = 0.001  # rad, to which a repeated pose is the same
 BETTER = 0.9  # of the uncorrected error, that a calibrated model may leave
+# A fit at one place of a Gen3 lite left 68% there, and was no better elsewhere. Useful ones left under 40%.
+BETTER_AT_ONE_PLACE, ONE_PLACE = 0.5, 0.15  # the latter of the arm's length
 STRAY = 6.0  # times the median misfit
+MOST_STRETCH = 0.005  # by which an arm may be larger or smaller than its model
+MOST_TURN_MISFIT = 0.15  # rad
 MOST_MISFIT = 0.02  # of the arm's length
 
 
@@ -59,10 +63,20 @@ class PoseCalibration:
     @property
     def refusal(self) -> str | None:
         """Why the chain must not be used."""
-        if self.diagnosis.problem or self.error_after <= BETTER * self.error_before:
+        if self.diagnosis.problem:
             return self.diagnosis.problem
+        left = self.error_after / max(self.error_before, 1e-12)
         figures = f"{1000 * self.error_after:.2f} mm against {1000 * self.error_before:.2f} mm"
-        return f"on poses that were not fitted it is no better than the uncorrected model: {figures}"
+        if left > BETTER:
+            return f"on poses that were not fitted it is no better than the uncorrected model: {figures}"
+        hands = self.chain.hands(self.angles[~self.is_stray])
+        if (
+            left > BETTER_AT_ONE_PLACE
+            and np.ptp(hands, axis=0).max() < ONE_PLACE * self.chain.links.lengths.sum()
+        ):
+            gain = f"it gains so little where it was measured ({figures}) that it may be worse elsewhere"
+            return f"{gain}; measure at a second place too"
+        return None
 
     @property
     def noise(self) -> float:
@@ -72,74 +86,92 @@ class PoseCalibration:
 
 def calibrate_poses(links: Links, measurements: Iterable[Measurement]) -> PoseCalibration:
     """The faults come from a model with give and backlash, and the chain from one without."""
-    everything, rng = MeasurementSet(measurements), np.random.default_rng(0)
-    is_position = (
-        np.concatenate([[], *(np.full(len(each), type(each) is not HandTurn) for each in everything)]) > 0
-    )
-    groups = _require_variety(everything)
-    ranks = _ranks(everything, rng)
-    calibrator = GeometryCalibrator(links)
-    calibrator.fit(everything[ranks < MOST_DIAGNOSED], rng)
+    calibrator, rng = GeometryCalibrator(links), np.random.default_rng(0)
+    given = MeasurementSet(measurements)
+    positions = MeasurementSet(each for each in given if not isinstance(each, HandTurn))
+    _require_variety(positions)
+    calibrator.fit(positions[_ranks(positions) < MOST_DIAGNOSED], rng)
     posterior = calibrator.posterior
+    turns, notes = _credible_turns(given.of_kind(HandTurn), posterior.geometry)
+    everything = MeasurementSet([*positions, *turns])
+    ranks = _ranks(everything)
+    posterior.measurements = everything[ranks < MOST_DIAGNOSED]
     posterior.settle(rng)
     diagnosis, questions = sure_findings(posterior, np.ones(len(links.home), bool))
+    diagnosis.notes += notes
     questions, to_add = questions + unknowables(posterior), poses_to_add(posterior)
 
-    posterior.measurements, best, is_used = everything, posterior.fits[0], ranks < MOST_FITTED
-    rigid, rigid_prior = _without((GIVE, PLAY), posterior, best, best.faults, everything[is_used])
-    nominal, nominal_prior = _without(tuple(BACKGROUND), posterior, best, 0, everything[is_used])
-    residuals = np.vstack([each.residuals(rigid.geometry) for each in everything[is_position]])
-    misfits, layout = np.linalg.norm(residuals, axis=1), rigid.geometry.layout
-    after = held_out_misfits(rigid_prior, rigid, everything, groups, is_used)[is_position]
+    # The arm's size and the tracker's scale look alike. The tracker is believed, if the arm can explain it.
+    best, scale = posterior.fits[0], posterior.sensor.scale
+    exact = (posterior.mounting.key("scale"),) if abs(scale - 1) < MOST_STRETCH else ()
+    if not exact:
+        text = f"the tracker's lengths are {scale:.3f} times the model's, so the arm's size is left as it was"
+        questions.append(OpenQuestion(text, "check the tracker against a known length"))
+    posterior.measurements, is_used = everything, ranks < MOST_FITTED
+    rigid, after = _tested(posterior, best, best.faults, (GIVE, PLAY, *exact), is_used)
+    before = _tested(posterior, best, 0, (*BACKGROUND, *exact), is_used)[1]
+    residuals = np.vstack([each.residuals(rigid) for each in positions])
+    misfits = np.linalg.norm(residuals, axis=1)
     calibration = PoseCalibration(
-        Chain(links, rigid.geometry.chain.frame_corrections),
-        rigid.geometry.errors[layout.offsets],
-        posterior.mounting.fitted(rigid.geometry) if len(everything.of_kind(HandPoint)) else None,
+        Chain(links, rigid.chain.frame_corrections),
+        rigid[OFFSETS],
+        posterior.mounting.fitted(rigid) if len(positions.of_kind(HandPoint)) else None,
         diagnosis,
         questions,
         to_add,
-        everything.angles[is_position],
+        positions.angles,
         residuals,
-        held_out_misfits(nominal_prior, nominal, everything, groups, is_used)[is_position],
-        after,
-        misfits > STRAY * max(np.median(misfits), np.nanmedian(np.append(after, 0))),
+        before[: len(positions)],
+        after[: len(positions)],
+        misfits > STRAY * max(np.median(misfits), np.nanmedian(np.append(after[: len(positions)], 0))),
     )
-    diagnosis.problem = _problem(calibration, layout.length)
+    diagnosis.problem = _problem(calibration, rigid.layout.length)
     if calibration.refusal:  # a fault must hold on poses that were not fitted
         diagnosis.faults = []
     return calibration
 
 
-def _require_variety(measurements: MeasurementSet) -> Array:
-    """Returns each row's neighbourhood."""
-    groups = neighbourhoods(measurements.angles) if len(measurements) else np.zeros(0, int)
-    rows, count = max(map(len, measurements), default=0), len(set(groups.tolist()))
+def _require_variety(measurements: MeasurementSet) -> None:
+    rows = len(measurements)
     needed = f"at least {LEAST_POSES} different ones are needed, and 20 or more are better"
     if rows < LEAST_POSES:
         raise InputError(f"there are too few poses: {rows}; {needed}")
-    if count < LEAST_POSES:
-        near = f"within {np.degrees(SAME_POSE):.0f}° in every joint of just {count} of them"
-        raise InputError(f"the poses are too much alike: all {rows} lie {near}; {needed}")
-    return groups
+    if (count := neighbourhoods(measurements.angles).max() + 1) < LEAST_POSES:
+        differ = f"only {count} of the {rows} differ from each other by {np.degrees(SAME_POSE):.0f}° or more"
+        raise InputError(f"the poses are too much alike: {differ}; {needed}")
 
 
-def _ranks(measurements: MeasurementSet, rng: np.random.Generator) -> Array:
+def _ranks(measurements: MeasurementSet) -> Array:
     """(N,): the poses in a random order. A repeat within one batch is no new evidence, and so comes never."""
     poses = np.unique((measurements.angles / REPEAT).round(), axis=0, return_inverse=True)[1].ravel()
-    ranks, is_first = rng.permutation(poses.max() + 1)[poses], []
+    ranks, is_first = np.random.default_rng(0).permutation(poses.max() + 1)[poses], []
     for _, own in measurements.split(poses):
         is_first.append(np.isin(np.arange(len(own)), np.unique(own, return_index=True)[1]))
     return np.where(np.concatenate(is_first), ranks, np.inf)
 
 
-def _without(
-    fixed: tuple[str, ...], posterior: GeometryPosterior, best: Fit, faults: int, measurements: MeasurementSet
-) -> tuple[Fit, Prior]:
-    """A fit in which some groups of unknowns stay at zero."""
+def _credible_turns(turns: MeasurementSet, geometry: Geometry) -> tuple[list[Measurement], list[str]]:
+    """Those that agree with a geometry from the positions alone, and a note on any others."""
+    kept, notes = [], []
+    for batch in turns:
+        misfits = np.linalg.norm(batch.residuals(geometry.with_values(batch.start(geometry))), axis=1)
+        if (miss := np.median(misfits) / LEVER) < MOST_TURN_MISFIT:
+            kept.append(batch)
+        else:
+            notes.append(
+                f"the orientations miss by {np.degrees(miss):.0f}°, and are left out; check their convention"
+            )
+    return kept, notes
+
+
+def _tested(
+    posterior: GeometryPosterior, start: Fit, faults: int, fixed: tuple[str, ...], is_used: Array
+) -> tuple[Geometry, Array]:
+    """A fit in which the groups `fixed` stay at zero, and its misfits (N,) in cross-validation."""
     prior = Prior(posterior.prior.layout, sees_base=posterior.prior.sees_base, fixed=fixed)
-    return finish(
-        fitted(prior, faults, measurements, best.geometry.in_layout(prior.layout).errors, best.spreads)
-    ), prior
+    errors, measurements = start.geometry.in_layout(prior.layout).errors, posterior.measurements
+    fit = finish(fitted(prior, faults, measurements[is_used], errors, start.spreads))
+    return fit.geometry, held_out_misfits(prior, fit, measurements, is_used)
 
 
 def _problem(calibration: PoseCalibration, length: float) -> str | None:

@@ -3,20 +3,19 @@
 import numpy as np
 
 from armscout_calibration.diagnosis.questions import joint_words, numbers_of
+from armscout_calibration.diagnosis.standing_out import CLEAR, NINETY, FaultRule
 from armscout_calibration.estimation.fit import Fit
-from armscout_calibration.estimation.hypotheses import Site
+from armscout_calibration.estimation.hypotheses import BACKGROUND, Site
 from armscout_calibration.estimation.posterior import GeometryPosterior
-from armscout_calibration.geometry import SHIFTS, TOOL, TURNS
-from armscout_calibration.measurements.points import LEVER, HandTurn
+from armscout_calibration.geometry import OFFSETS, SHIFTS, TOOL, TURNS
 from armscout_core.arrays import Array
-from armscout_core.robot.faults import Diagnosis, FoundFault, LookAlike
+from armscout_core.robot.faults import Diagnosis, FoundFault, LookAlike, describe
 
-NINETY = 1.645  # standard deviations either side that hold 90%
 LOOK_ALIKE = 0.02  # the least probability of a fault that is listed as one
+FEW_JOINTS = 1.25  # Student's 90% over the normal's, for a deviation that comes from five joints
 LEAST_MEASUREMENTS = 4
-LEAST_FAULT = np.radians(0.6)
-CLEAR = 3.0  # standard deviations, from which a difference is reported
 # What is worth a note, in rad or as a share of the arm's length:
+NOTED_OFFSET = 0.008
 NOTED_FRAMES, NOTED_DEFLECTION, NOTED_TURN, NOTED_SHIFT = 0.006, 0.002, 0.035, 0.01
 # As shares of the task's tolerance:
 MOST_MISFIT = 0.6  # the measurements' scatter about the model
@@ -35,9 +34,9 @@ def diagnose_geometry(posterior: GeometryPosterior, tolerance: float, survey: Ar
 
 def findings(posterior: GeometryPosterior) -> Diagnosis:
     """The faults, and the ordinary differences of the arm and its sensor."""
-    found = [_found(posterior, site) for site in posterior.prior.fault_sets[posterior.fits[0].faults]]
-    faults = [each for each in found if abs(each.size) >= LEAST_FAULT]
-    return Diagnosis(faults=faults, notes=[*_arm_notes(posterior.fits[0]), *_sensor_notes(posterior)])
+    best, named = posterior.fits[0], FaultRule(posterior).named(posterior.fits[0])
+    notes = [*_ordinary_offsets(best, named), *_arm_notes(best), *_sensor_notes(posterior)]
+    return Diagnosis(faults=[_found(posterior, site) for site in named], notes=notes)
 
 
 def fit_weights(fits: list[Fit]) -> Array:
@@ -51,19 +50,9 @@ def unexplained(posterior: GeometryPosterior, tolerance: float) -> str | None:
     return None
 
 
-def size_deviations(posterior: GeometryPosterior) -> Array:
-    """rad (n,): how well the data would tell a fault in each encoder from a healthy arm's own offset."""
-    fit, offsets = posterior.fits[0], posterior.prior.layout.offsets
-    # One less the share of the prior that is left, without the rounding of that difference.
-    told = (fit.covariance @ fit.information).diagonal()[offsets].clip(1e-12)
-    return np.asarray(
-        np.sqrt(fit.covariance.diagonal()[offsets] / told + posterior.prior.background(fit.spreads)[offsets])
-    )
-
-
 def rivals(posterior: GeometryPosterior, site: Site) -> list[tuple[Fit, float, tuple[Site, ...]]]:
     """The fits that do without this fault, the likeliest first, with their probabilities and faults."""
-    faults = [posterior.prior.fault_sets[fit.faults] for fit in posterior.fits]
+    faults = map(FaultRule(posterior).named, posterior.fits)
     weighed = zip(posterior.fits, fit_weights(posterior.fits).tolist(), faults, strict=True)
     return [(fit, weight, own) for fit, weight, own in weighed if site not in own]
 
@@ -85,7 +74,8 @@ def _found(posterior: GeometryPosterior, site: Site) -> FoundFault:
     best, numbers = posterior.fits[0], posterior.prior.numbers_of(site)
     values, covariance = best.geometry.errors[numbers], best.covariance[np.ix_(numbers, numbers)]
     # The fault came on top of whatever the healthy arm had there.
-    covariance = covariance + np.diag(posterior.prior.background(best.spreads)[numbers])
+    if site.kind == "encoder_offset":
+        covariance = covariance + (FEW_JOINTS * _usual_offset(posterior)) ** 2
     size, direction, axis = float(values[0]), np.ones(1), None
     if site.kind == "bent_link":
         links, size = best.geometry.layout.links, float(np.linalg.norm(values))
@@ -102,8 +92,17 @@ def _found(posterior: GeometryPosterior, site: Site) -> FoundFault:
     )
 
 
+def _usual_offset(posterior: GeometryPosterior) -> float:
+    """rad: the root mean square offset of those encoders that have no fault, and that the data show."""
+    best, offsets = posterior.fits[0], posterior.prior.layout.offsets
+    faulty = [site.joint for site in FaultRule(posterior).named(best) if site.kind == "encoder_offset"]
+    shown = (best.covariance @ best.information).diagonal()[offsets] * ~np.isin(offsets, faulty)
+    squares = shown @ best.geometry.errors[offsets] ** 2 + BACKGROUND[OFFSETS][0] ** 2
+    return float(np.sqrt(squares / (shown.sum() + 1)))
+
+
 def _look_alikes(posterior: GeometryPosterior, site: Site) -> list[LookAlike]:
-    named, shares = posterior.prior.fault_sets[posterior.fits[0].faults], dict[Site, float]()
+    named, shares = FaultRule(posterior).named(posterior.fits[0]), dict[Site, float]()
     for _, weight, faults in rivals(posterior, site):
         for other in faults:
             shares[other] = shares.get(other, 0.0) + weight * (other not in named)
@@ -111,13 +110,25 @@ def _look_alikes(posterior: GeometryPosterior, site: Site) -> list[LookAlike]:
     return [LookAlike(kind=each.kind, joint=each.joint + 1) for each in likely]
 
 
+def _ordinary_offsets(fit: Fit, named: tuple[Site, ...]) -> list[str]:
+    offsets, deviations = (
+        fit.geometry[OFFSETS],
+        np.sqrt(fit.covariance.diagonal()[fit.geometry.layout.offsets]),
+    )
+    return [
+        f"{describe('encoder_offset', joint + 1, offsets[joint])}, which healthy arms show too"
+        for joint in np.flatnonzero(np.abs(offsets) > np.maximum(CLEAR * deviations, NOTED_OFFSET))
+        if Site("encoder_offset", joint) not in named
+    ]
+
+
 def _arm_notes(fit: Fit) -> list[str]:
     geometry, layout, notes = fit.geometry, fit.geometry.layout, []
     turn, shift = (np.sqrt(fit.variances[layout.numbers[name]].mean()) for name in (TURNS, SHIFTS))
-    if max(turn, shift / layout.length) > NOTED_FRAMES:
-        notes.append(
-            f"many joint frames are a little off, by about {np.degrees(turn):.1f}° and {1000 * shift:.0f} mm"
-        )
+    sizes = [f"{np.degrees(turn):.1f}°"] * int(turn > NOTED_FRAMES)
+    sizes += [f"{1000 * shift:.0f} mm"] * int(shift > NOTED_FRAMES * layout.length)
+    if sizes:
+        notes.append(f"many joint frames are a little off, by about {' and '.join(sizes)}")
     if (tool := np.linalg.norm(geometry[TOOL])) > NOTED_SHIFT * layout.length:
         notes.append(f"the hand's point is {1000 * tool:.0f} mm from where the model has it")
     deviations = np.sqrt(fit.covariance.diagonal()[layout.deflections])
@@ -142,11 +153,6 @@ def _sensor_notes(posterior: GeometryPosterior) -> list[str]:
         notes.append(f"the whole arm seems moved, {moved}: check the base's or the camera's pose")
     if abs(scale := posterior.sensor.scale - 1) > 3 * NOTED_SHIFT:
         notes.append(f"the sensor reads lengths {abs(scale):.0%} too {'long' if scale > 0 else 'short'}")
-    turns = posterior.measurements.of_kind(HandTurn).misfits(geometry) / LEVER
-    if len(turns) and (miss := np.median(turns)) > 3 * NOTED_TURN:
-        notes.append(
-            f"the orientations miss by {np.degrees(miss):.0f}°, so they hardly count; check their convention"
-        )
     marker = geometry[mounting.key("marker")]
     if mounting.marker is not None and np.linalg.norm(marker) > NOTED_SHIFT * geometry.layout.length:
         x, y, z = (1000 * posterior.sensor.marker).round().astype(int)

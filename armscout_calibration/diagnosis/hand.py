@@ -4,6 +4,7 @@ import numpy as np
 
 from armscout_calibration.diagnosis.geometry import LEAST_MEASUREMENTS, findings, rivals, unexplained
 from armscout_calibration.diagnosis.questions import OpenQuestion
+from armscout_calibration.diagnosis.standing_out import FaultRule
 from armscout_calibration.estimation.hypotheses import Site
 from armscout_calibration.estimation.posterior import GeometryPosterior
 from armscout_calibration.measurements.points import HandPoint
@@ -55,7 +56,7 @@ def sure_findings(posterior: GeometryPosterior, is_free: Array) -> tuple[Diagnos
 
 def _is_sure(posterior: GeometryPosterior, site: Site) -> bool:
     """That this fault is there, or else another in its place."""
-    named = len(posterior.prior.fault_sets[posterior.fits[0].faults])
+    named = len(FaultRule(posterior).named(posterior.fits[0]))
     return sum(weight for _, weight, faults in rivals(posterior, site) if len(faults) < named) < 1 - SURE
 
 

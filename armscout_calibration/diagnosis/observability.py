@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from armscout_calibration.diagnosis.geometry import LEAST_FAULT, size_deviations
 from armscout_calibration.diagnosis.questions import OpenQuestion, joint_words, numbers_of
+from armscout_calibration.diagnosis.standing_out import CLEAR, FaultRule
 from armscout_calibration.estimation.hypotheses import OFFSET
 from armscout_calibration.estimation.posterior import GeometryPosterior
-from armscout_calibration.measurements.points import HandPoint
+from armscout_calibration.measurements.points import HandPoint, HandTurn
+from armscout_calibration.measurements.sockets import Socket
 from armscout_core.arrays import Array
 from armscout_core.kinematics.posed import PosedChain
 
-SHOWS = 3.0  # standard deviations from which an offset shows
 SMALL_OFFSET = np.radians(1.0)
 FURTHER = np.radians(45)  # that a joint might turn beyond its measured range
 LESS_SURE = 2.0  # times the uncertainty at the measured poses, from which more poses are worth adding
@@ -19,8 +19,11 @@ MOST_PROBES, MOST_ADVICE = 40, 2
 
 def least_offsets(posterior: GeometryPosterior) -> Array:
     """rad (n,): the offset of each encoder from which it would show. Infinite if none would."""
-    deviations = size_deviations(posterior)
-    return np.where(deviations > OFFSET, np.inf, np.maximum(SHOWS * deviations, LEAST_FAULT))
+    fit, offsets = posterior.fits[0], posterior.prior.layout.offsets
+    # The share of the prior's variance that the data have removed.
+    shown = (fit.covariance @ fit.information).diagonal()[offsets].clip(1e-12)
+    deviations = np.sqrt(fit.covariance.diagonal()[offsets] / shown)
+    return np.where(deviations > OFFSET, np.inf, CLEAR * deviations)
 
 
 def unknowables(posterior: GeometryPosterior) -> list[OpenQuestion]:
@@ -40,11 +43,18 @@ def unknowables(posterior: GeometryPosterior) -> list[OpenQuestion]:
         remedy = f"set joint {last} to its zero mark and read its encoder"
         questions.append(OpenQuestion(text, remedy, (last,)))
         is_open[-1] = False
+    if (threshold := FaultRule(posterior).least_fault(posterior.fits[0])) > SMALL_OFFSET:
+        text = f"beside this arm's other errors, one under {np.degrees(threshold):.1f}° counts as no fault"
+        questions.append(OpenQuestion(text, "compare the offsets with an earlier calibration of this arm"))
     if has_marker and posterior.mounting.marker is None:
         text = (
             "the marker's place is unknown, so the tool's length cannot be told; the model keeps it as it was"
         )
         questions.append(OpenQuestion(text, "rest the tool's tip in a socket, in 20 poses or more"))
+    sockets = [each for each in posterior.measurements if isinstance(each, Socket)]
+    if sockets and not has_marker and not any(each.spans.any() for each in sockets):
+        text = "no length was measured, so the arm's overall size cannot be told"
+        questions.append(OpenQuestion(text, "measure the distance between two sockets, and state it"))
     if (is_hidden := is_open & np.isinf(least)).any():
         joints = numbers_of(is_hidden)
         text = f"no offset of {joint_words(joints)} would show in these poses"
@@ -53,7 +63,8 @@ def unknowables(posterior: GeometryPosterior) -> list[OpenQuestion]:
         sizes = ", ".join(
             f"{np.degrees(least[each - 1]):.1f}° in joint {each}" for each in numbers_of(is_weak)
         )
-        remedy = "add poses that differ more, or measure the hand's orientation too"
+        lacks_turns = has_marker and not len(posterior.measurements.of_kind(HandTurn))
+        remedy = "add poses that differ more" + ", or measure the marker's orientation too" * lacks_turns
         questions.append(OpenQuestion(f"an offset shows only from {sizes}", remedy, numbers_of(is_weak)))
     return questions
 

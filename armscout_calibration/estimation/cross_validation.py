@@ -26,11 +26,9 @@ def neighbourhoods(angles: Array) -> Array:
     return numbers
 
 
-def held_out_misfits(
-    prior: Prior, fit: Fit, measurements: MeasurementSet, groups: Array, is_used: Array
-) -> Array:
-    """m (N,) by fits without each row's own group, to the rows `is_used`. NaN where none can predict it."""
-    misfits = np.full(len(measurements), np.nan)
+def held_out_misfits(prior: Prior, fit: Fit, measurements: MeasurementSet, is_used: Array) -> Array:
+    """m (N,) by fits to the rows `is_used`, without each row's neighbours. NaN where none can predict it."""
+    misfits, groups = np.full(len(measurements), np.nan), neighbourhoods(measurements.angles)
     for fold in range(FOLDS):
         is_fitted = is_used & (groups % FOLDS != fold)
         own = finish(fitted(prior, fit.faults, measurements[is_fitted], fit.geometry.errors, fit.spreads))

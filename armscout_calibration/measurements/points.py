@@ -12,15 +12,11 @@ from armscout_calibration.measurements.measurement import UNSTATED, Measurement,
 from armscout_calibration.measurements.rotations import nearest_turn, turn_rates
 from armscout_calibration.measurements.tracker import Mounting
 from armscout_core.arrays import Array
-from armscout_core.kinematics.chain import Chain
 from armscout_core.kinematics.posed import PosedChain
 
 POINT_NOISE, TURN_NOISE = 0.0005, 0.002  # m and rad on each axis, as first guesses
 LEVER = 0.15  # m at which an error of the orientation counts as a length
 MOST_REGISTERED = 100  # rows, from which an unknown frame is first found
-GROUP_SECONDS = 0.55  # of a tracker's readings that make one measurement
-NOISE = 0.003  # m on each axis, of one reading of a tracker, at least
-STRAY = 5.0  # standard deviations from its group's median, beyond which a reading is left out
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,24 +127,6 @@ class HandTurn(Tracked):
         return LEVER * self._with_sensor(geometry, posed, posed.turn_jacobians(), by_sensor)
 
 
-@dataclass(frozen=True, eq=False)
-class LeverPoint(HandPoint):
-    """The position of another point of the hand's frame. Two of them stand for its orientation."""
-
-    levers: Array  # (N, 3) m in the hand's frame
-
-    def compare(self, geometry: Geometry, posed: PosedChain) -> Array:
-        sensor = self.mounting.fitted(geometry)
-        return np.asarray(self.hands - sensor.from_base(posed.points(sensor.marker + self.levers)))
-
-    def jacobians(self, geometry: Geometry, posed: PosedChain) -> Array:
-        sensor = self.mounting.fitted(geometry)
-        into_frame, levers = sensor.scale * sensor.pose[:3, :3].T, sensor.marker + self.levers
-        by_sensor = self.mounting.reading_jacobians(geometry, sensor, posed.points(levers))
-        by_sensor[self.mounting.key("marker")] = into_frame @ posed.turns
-        return self._with_sensor(geometry, posed, into_frame @ posed.point_jacobians(levers), by_sensor)
-
-
 def stored_points(measurements: MeasurementSet, joints: int) -> dict[str, Array]:
     """A checkpoint keeps the marker's positions. Without the others, a restored model is only less sure."""
     points = HandPoint.of(np.zeros((0, joints)), np.zeros((0, 3)))
@@ -166,20 +144,3 @@ def restored_points(tensors: Mapping[str, Array], mounting: Mounting) -> Measure
 
 def _stated(keywords: dict[str, Any]) -> dict[str, Any]:
     return {name: own for name, own in keywords.items() if own is not None}
-
-
-def averaged(
-    chain: Chain, angles: Array, hands: Array, noise: float = NOISE, lever: Array | None = None
-) -> tuple[Array, Array, int]:
-    """A group of a tracker's readings as one: its joint angles, its hand, and how many agree on that.
-
-    The model's error changes little within a group, so the readings' errors are averaged.
-    """
-    errors = hands - chain.hands(angles, lever)
-    # Early on, the model's error is large, and so is its change within a group.
-    allowed = STRAY * noise + 0.1 * np.linalg.norm(np.median(errors, axis=0))
-    is_kept = np.linalg.norm(errors - np.median(errors, axis=0), axis=1) < allowed
-    if not is_kept.any():
-        return angles[0], hands[0], 0
-    middle, error = angles[is_kept].mean(axis=0), errors[is_kept].mean(axis=0)
-    return middle, chain.hands(middle[None], lever)[0] + error, int(is_kept.sum())

@@ -60,7 +60,7 @@ class Mounting:
             Unknown(self.key("scale"), (SCALE,), SCALE_DOUBT),
             Unknown(self.key("delay"), (DELAY,), DOUBT),
             Unknown(marker, (length * (UNKNOWN_MARKER if self.marker is None else MARKER),) * 3, DOUBT),
-            Unknown(turn, (FREE,) * 3) if self.marker_turn is None else Unknown(turn, (TURN,) * 3, DOUBT),
+            Unknown(turn, (FREE,) * 3) if self.marker_turn is None else Unknown(turn, (TURN,) * 3, DOUBT / 2),
         ]
 
     def fitted(self, geometry: Geometry) -> SensorModel:

@@ -9,7 +9,7 @@ from armscout_calibration.estimation.posterior import GeometryPosterior
 from armscout_calibration.geometry import ErrorLayout, Geometry
 from armscout_calibration.measurements.measurement import MeasurementSet
 from armscout_calibration.measurements.points import HandPoint, HandTurn
-from armscout_calibration.measurements.reward_search import HandSearch
+from armscout_calibration.measurements.reward_search import HandSearch, Votes
 from armscout_calibration.measurements.sockets import Socket
 from armscout_calibration.measurements.tracker import Mounting
 from armscout_core.kinematics.chain import Chain
@@ -187,7 +187,7 @@ def search_error(seed):
     hand = rng.normal(0, 0.04, 3)
     search, place = HandSearch(rng.normal(0, 0.03, (800, 3)), RADIUS, 1, rng), np.zeros(3)
     while not (search.is_found or search.is_hopeless):
-        search.take(place, np.linalg.norm(place - hand) <= RADIUS)
+        search.take(place, Votes(2, 0) if np.linalg.norm(place - hand) <= RADIUS else Votes(0, 2))
         place = search.question()
     return np.linalg.norm(search.mean - hand) if search.is_found else None
 
