@@ -1,5 +1,6 @@
 """The errors that reach users as one message, and the wording for a wrong choice."""
 
+import sys
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -29,6 +30,11 @@ class NoAnswer(RunError, TimeoutError):
 def printable(text: str) -> str:
     """One line that cannot steer a terminal, for text that came from a file."""
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
+def warn(warnings: list[str]) -> None:
+    for warning in warnings:
+        print(f"armscout: warning: {printable(warning)}", file=sys.stderr)
 
 
 def missing_extra(needer: str, extra: str) -> str:

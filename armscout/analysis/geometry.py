@@ -1,12 +1,12 @@
 """An arm's geometry from a table of poses or from a recorded motion, as `armscout calibrate` judges it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from armscout.analysis.calibration import calibrate_recording, recover_task
+from armscout.analysis.calibration import calibrate_recording, recover_task, signal_warnings
 from armscout.analysis.result import Figures, Missing
 from armscout.recordings.listing import listed
 from armscout.recordings.recording import Recording
@@ -17,6 +17,7 @@ from armscout_calibration.measurements.points import HandPoint, HandTurn
 from armscout_calibration.measurements.sockets import Socket
 from armscout_calibration.measurements.tracker import Mounting
 from armscout_calibration.poses import PoseCalibration, calibrate_poses
+from armscout_calibration.recorded.hand import COMPUTED_HAND
 from armscout_core.arrays import Array
 from armscout_core.description.profile import RobotProfile
 from armscout_core.errors import InputError
@@ -24,6 +25,7 @@ from armscout_core.kinematics.chain import moved
 from armscout_core.kinematics.corrections import Links
 from armscout_core.robot.arm import Arm
 
+NAME_THEM = "Name a tracker's as in --columns x=TITLE,y=TITLE,z=TITLE"
 MOST_POSES = 5000  # that are fitted; more would add time, and no accuracy that an arm can keep
 
 
@@ -86,8 +88,7 @@ def _measurements(table: Table, links: Links, socket_distance: float | None) -> 
     if table.points is None:
         others = f" Its other columns: {listed(table.unused, 40)}." * bool(table.unused)
         raise InputError(
-            f"{table.paths[0]} has no x, y and z, no socket and no time.{others} "
-            "Name a tracker's as in --columns x=TITLE,y=TITLE,z=TITLE"
+            f"{table.paths[0]} has no x, y and z, no socket and no time.{others} {NAME_THEM}"
             + "".join(f". Also, {text}" for text in table.warnings[-1:])
         )
     mounting = Mounting.unknown()
@@ -99,6 +100,9 @@ def _measurements(table: Table, links: Links, socket_distance: float | None) -> 
 
 
 def _of_motion(recording: Recording, profile: RobotProfile) -> MeasuredGeometry:
+    if recording.is_table and not recording.hand.series:
+        why_not = recording.hand.remark or f"it has no x, y and z. {NAME_THEM}"
+        raise InputError(f"cannot calibrate from {recording.source.path}: {why_not}")
     try:
         recorded = calibrate_recording(recording, recover_task(recording), with_torques=False)
     except Missing as reason:
@@ -106,9 +110,11 @@ def _of_motion(recording: Recording, profile: RobotProfile) -> MeasuredGeometry:
     if why := recorded.geometry_question:
         raise InputError(f"cannot calibrate from {recording.source.path}: {why.text}; {why.settled_by}")
     calibration = calibrate_poses(recorded.task.links, list(recorded.calibrator.posterior.measurements))
-    return MeasuredGeometry(
-        profile, calibration, None, [*recording.warnings, *filter(None, [recording.hand.remark])]
-    )
+    warnings = recording.warnings + signal_warnings(recording, recorded.motion)
+    if COMPUTED_HAND in recorded.questions:
+        calibration = replace(calibration, questions=[COMPUTED_HAND, *calibration.questions])
+        warnings.append(COMPUTED_HAND.text)
+    return MeasuredGeometry(profile, calibration, None, warnings)
 
 
 def question_fields(questions: list[OpenQuestion]) -> list[Figures]:

@@ -52,7 +52,7 @@ def limits(recording: Recording) -> Figures:
         rows += [*_torque_rates(recording, profile), *_walls(recording, profile)]
     if task:
         rows.append(_shapes(recording, task))
-    not_judged += ["the torques, since the bag has no torque_applied"] * (len(recording.applied) < 2)
+    not_judged += ["the torques, since no torque_applied was recorded"] * (len(recording.applied) < 2)
     not_judged += ["the profile's obstacles"] * bool(profile.obstacles and not task)
     closest = [
         row | {"tolerated": _tolerated(row, profile, task)} for row in rows if abs(row["margin"]) < UNLIMITED

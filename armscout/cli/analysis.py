@@ -38,7 +38,7 @@ def calibrate(
     """Correct an arm's model by a tracker or by sockets. Exits 1, and writes none, if it is no better."""
     from armscout.commands.calibrate import calibrate as run_calibration
     from armscout.reports.calibration.summary import calibration_report
-    from armscout.training.opening import warn
+    from armscout_core.errors import warn
 
     result = run_calibration(
         data,

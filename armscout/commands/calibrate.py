@@ -9,8 +9,7 @@ from threadpoolctl import threadpool_limits
 from armscout.analysis.geometry import MeasuredGeometry, measure_geometry
 from armscout.analysis.result import Figures
 from armscout.drafting.plain import is_model, open_robot, with_ball_as_hand
-from armscout.exporting.calibrated import calibrated_file
-from armscout.exporting.command import require_same_format
+from armscout.exporting.calibrated import calibrated_file, require_same_format
 from armscout.recordings.opening import read_data
 from armscout.recordings.recording import Recording
 from armscout.recordings.table.table import Table

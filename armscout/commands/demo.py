@@ -15,13 +15,13 @@ from armscout.reports.runs import results
 from armscout.reports.runs.plots import draw_run
 from armscout.reports.runs.recovery_plots import draw_recovery
 from armscout.training import rollouts
-from armscout.training.opening import open_given, warn
+from armscout.training.opening import open_given
 from armscout.training.progress import Bar, ProgressBars, score_with_bars
 from armscout.training.rollouts import Scores
 from armscout_core.config.files import numbered
 from armscout_core.config.node_config import ControllerConfig
 from armscout_core.config.settings import Settings
-from armscout_core.errors import InputError, RunError
+from armscout_core.errors import InputError, RunError, warn
 from armscout_core.learning.checkpoint import load_checkpoint
 from armscout_core.learning.episode import EpisodeRecord
 from armscout_core.learning.run import Run

@@ -11,12 +11,13 @@ from armscout.reports.runs.plots import draw_run
 from armscout.reports.runs.recovery import diagnosis_fields
 from armscout.reports.runs.recovery_plots import draw_recovery
 from armscout.training import rollouts
-from armscout.training.opening import open_given, warn
+from armscout.training.opening import open_given
 from armscout.training.progress import Bar, ProgressBars, score_with_bars
 from armscout.training.rollouts import Scores
 from armscout.training.update_log import logged
 from armscout_core.config.run_config import RunConfig
 from armscout_core.config.settings import Settings
+from armscout_core.errors import warn
 from armscout_core.learning.checkpoint import Progress, load_checkpoint
 from armscout_core.learning.run import Run
 from armscout_core.learning.run_folder import RunFolder

@@ -27,10 +27,9 @@ from armscout.reports.replay.files import ALWAYS_WRITTEN, write_report
 from armscout.reports.replay.verdict import verdict
 from armscout.reports.report import Report
 from armscout.reports.saving import require_room
-from armscout.training.opening import warn
 from armscout_calibration.recorded.calibration import RecordedCalibration
 from armscout_core.description.profile import RobotProfile
-from armscout_core.errors import InputError
+from armscout_core.errors import InputError, warn
 
 T = TypeVar("T")
 NO_POLICY, NO_BASELINE = Missing("it needs a --policy"), Missing(summary.NO_BASELINE)

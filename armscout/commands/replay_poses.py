@@ -11,9 +11,8 @@ from armscout.reports.replay.files import ALL_FILES, PAGE_FILE, RESIDUALS_FILE
 from armscout.reports.replay.verdict import answers, is_well
 from armscout.reports.report import Report
 from armscout.reports.saving import replace_report
-from armscout.training.opening import warn
 from armscout_core.description.profile import RobotProfile
-from armscout_core.errors import InputError
+from armscout_core.errors import InputError, warn
 
 NO_MOTION = "separate poses show no motion"
 OF_A_MOTION = (
@@ -42,7 +41,7 @@ def replay_poses(
         raise InputError(f"--out would replace {path}, which is an input; choose another folder")
     geometry = fitted(table, profile, socket_distance, may_choose_hand=may_choose_hand)
     found, unknown = geometry.figures(), {"answer": "unknown", "text": NO_MOTION}
-    found["verdict"] = {"well": is_well(found), "task": unknown, "safe": unknown}
+    found["verdict"] = {"well": is_well(found, "its geometry"), "task": unknown, "safe": unknown}
     result = {"bag": str(path), "policy": None, "runs": [], "report": None} | found
     result |= {part: {"missing": NO_MOTION} for part in OF_A_MOTION}
     warn(found["warnings"])

@@ -1,20 +1,14 @@
 """Writes the draft, and tries it."""
 
-import math
 import os
 from collections.abc import Sequence
-from decimal import ROUND_DOWN, Context
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-import yaml
-from jinja2 import Environment, StrictUndefined
-
-from armscout.drafting.anatomy import Anatomy, read_anatomy
+from armscout.drafting.anatomy import read_anatomy
 from armscout.drafting.expansion import expanded, is_xacro
-from armscout.drafting.limits import draft_limits
 from armscout.drafting.rehearsal import Rehearsal
+from armscout.drafting.rendering import rendered
 from armscout_core.config.files import require_new_file, shipped_names, write_atomically
 from armscout_core.config.run_config import OWN_TASK
 from armscout_core.description.model import naming_model, require_small
@@ -72,30 +66,3 @@ def _draft(file: str, out: Path, hand: str | None, base: str | None) -> dict[str
         "left_out": anatomy.left_out,
         "warnings": [*anatomy.warnings, *rehearsal.problems()],
     }
-
-
-def rendered(name: str, file: str, anatomy: Anatomy) -> str:
-    """The text of the profile, which names its model as `file`."""
-    limits = draft_limits(anatomy)
-    jinja = Environment(trim_blocks=True, keep_trailing_newline=True, undefined=StrictUndefined)
-    jinja.filters |= {"quoted": _quoted, "down": _rounded_down}
-    return jinja.from_string(files(__package__).joinpath("profile.yaml.jinja").read_text("utf-8")).render(
-        name=name,
-        file=file,
-        files=anatomy.files,
-        anatomy=anatomy,
-        limits=limits,
-        table=round(limits.table_height, 3),
-        extent=round(limits.reach + 0.15 * limits.size, 2),
-        inf=math.inf,
-    )
-
-
-def _quoted(text: str) -> str:
-    """On one line, whichever of Unicode's line breaks it holds."""
-    return yaml.safe_dump(text, default_style='"', allow_unicode=True, width=math.inf).strip()
-
-
-def _rounded_down(value: float) -> float:
-    """To two digits, so that a limit never grows."""
-    return float(Context(2, ROUND_DOWN).create_decimal(f"{value:.9g}"))

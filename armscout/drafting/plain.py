@@ -7,7 +7,7 @@ import numpy as np
 import yaml
 
 from armscout.drafting.anatomy import read_anatomy
-from armscout.drafting.command import rendered
+from armscout.drafting.rendering import rendered
 from armscout_core.arrays import Array
 from armscout_core.config.files import shipped_names
 from armscout_core.description.model import HAND, named, naming_model, whole_spec

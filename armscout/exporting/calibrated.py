@@ -11,7 +11,8 @@ from armscout.exporting.mjcf import corrected_mjcf
 from armscout.exporting.urdf import as_text, corrected_urdf
 from armscout_core.description.model import read_model
 from armscout_core.description.profile import RobotProfile
-from armscout_core.description.urdf import is_urdf
+from armscout_core.description.urdf import has_urdf_name, is_urdf
+from armscout_core.errors import InputError
 from armscout_core.kinematics.chain import Chain
 from armscout_core.kinematics.forward import Kinematics
 from armscout_core.robot.faults import Diagnosis
@@ -46,3 +47,11 @@ def calibrated_file(profile: RobotProfile, chain: Chain, diagnosis: Diagnosis, o
             f"so that stays where it is, and the new frame {name} marks the point"
         )
     return CalibratedFile(text, name, warnings)
+
+
+def require_same_format(out: Path, profile: RobotProfile) -> str:
+    """Returns its name."""
+    kind, suffix = ("URDF", ".urdf") if is_urdf(profile.model.file) else ("MJCF", ".xml")
+    if has_urdf_name(str(out)) != is_urdf(profile.model.file):
+        raise InputError(f"--out: the model of {profile.name} is {kind}, so name the file {out.stem}{suffix}")
+    return kind

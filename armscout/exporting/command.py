@@ -1,21 +1,24 @@
 """Writes the calibrated model in the format that it came in, and beside a URDF, the files for MoveIt."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from armscout.exporting.connection import connection_of
-from armscout.exporting.corrections import corrections_of
+import numpy as np
+
+from armscout.exporting.calibrated import require_same_format
+from armscout.exporting.connection import Connection, connection_of
+from armscout.exporting.corrections import Corrections, frame_corrections
 from armscout.exporting.mjcf import corrected_mjcf
 from armscout.exporting.moveit import moveit_files
 from armscout.exporting.urdf import as_text, corrected_urdf
 from armscout.training.opening import open_given
 from armscout_core.config.files import require_new_file, write_together
 from armscout_core.config.settings import Settings
-from armscout_core.description.profile import RobotProfile
-from armscout_core.description.urdf import has_urdf_name, is_urdf
 from armscout_core.errors import InputError
 from armscout_core.learning.checkpoint import load_checkpoint
+from armscout_core.robot.calibrated_model import CalibratedModel
 from armscout_core.tasks.recover import RecoverTask
 
 
@@ -36,7 +39,7 @@ def export(
     profile = task.arm.profile
     kind = require_same_format(out, profile)
     connection = connection_of(run, checkpoint.metadata.driver, driver, namespace)
-    corrections = corrections_of(model, task, connection)
+    corrections = _corrections(model, task, connection)
     if kind == "URDF":
         robot, hand = corrected_urdf(profile, corrections, connection.names)
         text, beside = as_text(robot), moveit_files(out, robot, hand, task, connection)
@@ -49,9 +52,21 @@ def export(
     return written | {"driver": connection.driver} | model.diagnosis.as_fields()
 
 
-def require_same_format(out: Path, profile: RobotProfile) -> str:
-    """Returns its name."""
-    kind, suffix = ("URDF", ".urdf") if is_urdf(profile.model.file) else ("MJCF", ".xml")
-    if has_urdf_name(str(out)) != is_urdf(profile.model.file):
-        raise InputError(f"--out: the model of {profile.name} is {kind}, so name the file {out.stem}{suffix}")
-    return kind
+def _corrections(model: CalibratedModel, task: RecoverTask, connection: Connection) -> Corrections:
+    """For a run: with its seized and locked joints fixed, and in its driver's directions."""
+    source, driven = (
+        f"the driver {connection.driver}" if connection.driver else "the arm",
+        task.links.linkage.driven,
+    )
+    corrections = frame_corrections(task.arm.new_model().model, model.chain, model.diagnosis, source)
+    fixed = {driven[index]: float(task.home[index]) for index in task.damage.locked}
+    for fault in model.diagnosis.faults:
+        if fault.kind == "seized":
+            index = (fault.joint or 0) - 1
+            fixed[driven[index]] = float(task.home[index] + fault.size)
+    opposite = driven[np.less(connection.signs, 0)]
+    joints = {
+        name: replace(own, fixed_at=fixed.get(hinge), is_reversed=hinge in opposite)
+        for hinge, (name, own) in enumerate(corrections.joints.items())
+    }
+    return replace(corrections, joints=joints)

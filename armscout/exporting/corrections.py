@@ -1,17 +1,14 @@
 """What changes in a model file, whatever its format."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import mujoco
 import numpy as np
 
-from armscout.exporting.connection import Connection
 from armscout_core.arrays import Array
 from armscout_core.kinematics.chain import Chain
 from armscout_core.kinematics.corrections import FrameCorrector
-from armscout_core.robot.calibrated_model import CalibratedModel
 from armscout_core.robot.faults import Diagnosis
-from armscout_core.tasks.recover import RecoverTask
 
 
 @dataclass(frozen=True)
@@ -50,23 +47,3 @@ def frame_corrections(
     }
     lines = [f"Corrected by armscout. It takes the joint angles that {source} reports.", *diagnosis.lines()]
     return Corrections(joints, of_hand, "".join(f"\n  {line}" for line in lines).replace("--", "- -") + "\n")
-
-
-def corrections_of(model: CalibratedModel, task: RecoverTask, connection: Connection) -> Corrections:
-    """For a run: with its seized and locked joints fixed, and in its driver's directions."""
-    source, driven = (
-        f"the driver {connection.driver}" if connection.driver else "the arm",
-        task.links.linkage.driven,
-    )
-    corrections = frame_corrections(task.arm.new_model().model, model.chain, model.diagnosis, source)
-    fixed = {driven[index]: float(task.home[index]) for index in task.damage.locked}
-    for fault in model.diagnosis.faults:
-        if fault.kind == "seized":
-            index = (fault.joint or 0) - 1
-            fixed[driven[index]] = float(task.home[index] + fault.size)
-    opposite = driven[np.less(connection.signs, 0)]
-    joints = {
-        name: replace(own, fixed_at=fixed.get(hinge), is_reversed=hinge in opposite)
-        for hinge, (name, own) in enumerate(corrections.joints.items())
-    }
-    return replace(corrections, joints=joints)

@@ -66,7 +66,7 @@ def _joined(recordings: list[Recording]) -> Recording:
     for each in later:
         if each.names != first.names:
             raise InputError(f"{each.source.path} is of an arm with other joints than {first.source.path}")
-        if bool(each.hand.series) != bool(first.hand.series):
+        if (bool(each.hand.series), each.hand.is_in_base) != (bool(first.hand.series), first.hand.is_in_base):
             raise InputError(f"{each.source.path} and {first.source.path} do not track the hand alike")
         shift = int(first.states.stamps[-1] + PAUSE * NANOSECONDS - each.states.stamps[0])
         series = {name: _after(getattr(first, name), getattr(each, name), each, shift) for name in JOINED}

@@ -11,9 +11,8 @@ from io import StringIO
 from pathlib import Path
 from typing import Any
 
-from armscout.training.opening import warn
 from armscout_core.config.files import may_write, numbered, write_replaceable
-from armscout_core.errors import InputError, RunError, printable
+from armscout_core.errors import InputError, RunError, printable, warn
 
 
 def place_for(path: Path, content: bytes) -> Path:

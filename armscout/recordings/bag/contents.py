@@ -212,6 +212,7 @@ def _storage_files(path: Path) -> list[Path]:
     files = sorted(file for file in path.glob("*") if STORAGE_FILE.fullmatch(file.name) and file.is_file())
     if not files:
         inside = sorted(file.parent for file in path.glob(f"*/{METADATA}"))
+        inside += [path / "*.csv"] * any(path.glob("*.csv"))
         hint = f". Did you mean {inside[0]}?" if inside else ""
         raise InputError(f"{path} is not a bag: it is no folder with a .mcap, .db3 or .bag file{hint}")
     # A crash while compressing leaves the file beside a part of its copy.

@@ -1,10 +1,14 @@
 """A calibration's result in a few sentences, for the terminal and the top of its report."""
 
+import math
+from operator import itemgetter
+
 from armscout.analysis.result import Figures
 from armscout.reports.replay.summary import findings_of_diagnosis
 from armscout.reports.replay.verdict import answers, is_well
 from armscout.reports.report import Report, counted
 
+FILES = {"Model": "model", "Report": "report", "Residuals": "residuals"}
 LEAST_DELAY = 0.0005  # s that are worth a word
 
 
@@ -15,7 +19,7 @@ def verdict(result: Figures) -> Figures:
     else:
         change = f"from {millimetres(before['mean'])} to {millimetres(after['mean'])}"
         better = {"answer": "yes", "text": f"on poses that it did not fit, the mean error falls {change}"}
-    return {"better": better, "well": is_well(result)}
+    return {"better": better, "well": is_well(result, "its geometry")}
 
 
 def calibration_report(result: Figures) -> Report:
@@ -24,12 +28,15 @@ def calibration_report(result: Figures) -> Report:
     return Report(title, geometry_rows(result) | written, answers(result))
 
 
-FILES = {"Model": "model", "Report": "report", "Residuals": "residuals"}
-
-
 def geometry_rows(result: Figures) -> dict[str, list[str]]:
     """Only those that have something to say."""
-    rows = {"Data": [_data(result)], "Error": _errors(result), "Tracker": _tracker(result)}
+    rows = {"Data": [_data(result)], "Error": _errors(result)}
+    if result["diagnosis_problem"]:  # all else would be read from a fit that means nothing
+        return {label: lines for label, lines in rows.items() if lines}
+    rows |= {
+        "Corrected": [_corrected(result["frames"])] * bool(result.get("model")),
+        "Tracker": _tracker(result),
+    }
     rows |= findings_of_diagnosis(result)
     rows["Add poses"] = [f"{each['text']}. So {each['settled_by']}" for each in result["poses_to_add"]]
     return {label: lines for label, lines in rows.items() if lines}
@@ -57,6 +64,12 @@ def _errors(result: Figures) -> list[str]:
         for when in ("before", "after")
         if (errors := result[f"error_{when}_m"])
     ]
+
+
+def _corrected(frames: list[Figures]) -> str:
+    turned, shifted = (max(frames, key=itemgetter(key)) for key in ("turn_rad", "shift_m"))
+    turn = f"{math.degrees(turned['turn_rad']):.2f}° ({turned['joint']})"
+    return f"the joints' frames, by up to {turn} and {millimetres(shifted['shift_m'])} ({shifted['joint']})"
 
 
 def _tracker(result: Figures) -> list[str]:

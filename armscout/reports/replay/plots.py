@@ -37,7 +37,7 @@ def plots(
 def views(result: Figures, recording: Recording) -> dict[str, tuple[float, float]]:
     """Stretches of time in s, by the names of their buttons. The page opens on the first."""
     duration, stops = result["joint_states"]["duration_s"], result["audit"]["stops"]
-    whole = {"Whole bag": (0.0, duration)}
+    whole = {"All of it": (0.0, duration)}
     if duration <= CLOSE_UP:
         return whole
     fastest = float(

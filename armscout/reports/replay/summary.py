@@ -6,6 +6,7 @@ from armscout.reports.report import Report, at_most, counted
 from armscout_core.robot.faults import FoundFault
 
 MAX_LISTED = 5
+ONLY_IN_BAGS = "Delay", "Episodes", "Guard stops", "Drift", "Regression", "Estimate"
 NO_BASELINE = "it needs a --baseline"
 
 
@@ -63,7 +64,8 @@ def summary(result: Figures) -> dict[str, list[str]]:
         ("Estimate", result["estimate"], _estimate),
     ]:
         rows[label] = [f"not given: {part['missing']}"] if "missing" in part else describe(part)
-    return rows
+    is_table = result["joint_states"]["topic"] is None
+    return {label: lines for label, lines in rows.items() if not (is_table and label in ONLY_IN_BAGS)}
 
 
 def _states(states: Figures) -> list[str]:

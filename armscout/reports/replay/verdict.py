@@ -51,7 +51,7 @@ def _answer(answer: Literal["yes", "partly", "no", "unknown"], text: str) -> Fig
     return {"answer": answer, "text": text}
 
 
-def is_well(result: Figures) -> Figures:
+def is_well(result: Figures, judged: str = "its geometry or its joints") -> Figures:
     faults = [str(FoundFault.model_validate(each)) for each in result["diagnosis"] or []]
     changes = [
         each["text"] for each in result.get("baseline", {}).get("changes", []) if not each["is_repair"]
@@ -63,7 +63,7 @@ def is_well(result: Figures) -> Figures:
     if result["diagnosis"] is None:
         return _answer("unknown", result["diagnosis_problem"])
     if not result["open_questions"]:
-        return _answer("yes", "no fault was found in its geometry or its joints")
+        return _answer("yes", f"no fault was found in {judged}")
     questions = counted(len(result["open_questions"]), "question")
     return _answer("partly", f"no fault was found, but the data leaves {questions} open")
 
@@ -85,7 +85,7 @@ def _task(audit: Figures) -> Figures:
         only = (
             "it only trained or practised"
             if "training" in audit["phases"]
-            else "the bag shows no finished goal"
+            else "the recording shows no finished goal"
         )
         return _answer("unknown", "; ".join([only, *texts]))
     return _answer("yes" if reached == tried else "partly" if reached else "no", "; ".join(texts))

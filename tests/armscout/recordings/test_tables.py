@@ -239,7 +239,7 @@ def test_a_motion_becomes_a_recording(tmp_path, profile):
     np.testing.assert_allclose(recording.states.values, expected[kept])
     np.testing.assert_allclose(recording.reference.values, SWING[kept] + 0.01)
     np.testing.assert_allclose(recording.hand.series.values[:, :3], tracked(SWING)[0][::2][kept[::2]])
-    assert len(recording.warnings) == 2
+    assert not recording.hand.is_in_base and len(recording.warnings) == 2
 
 
 def test_two_motions_in_one_file_are_not_shuffled_together(read):

@@ -72,7 +72,7 @@ def test_it_opens_with_the_verdict_and_its_plots_zoom_together(browser, replay, 
     page.mouse.up()
     page.wait_for_function(f"() => {path_length} < {whole_path / 4}")
     assert time_shown(page, "torques") == time_shown(page, "motion") == pytest.approx([6, 12], abs=0.2)
-    page.locator("button", has_text="Whole bag").first.click()
+    page.locator("button", has_text="All of it").first.click()
     page.wait_for_function(f"() => {path_length} == {whole_path}")
 
 
