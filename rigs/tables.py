@@ -38,7 +38,7 @@ def urdf(mesh="package://absent/link.stl", limit='<limit lower="-2.6" upper="2.6
     joint("stem", "fixed", "tool0", "ball", 'xyz="0 0.02 0.1"')
     joint("slide", "prismatic", "tool0", "finger", 'xyz="0 0 0.02"', '<limit lower="0" upper="0.04"/>')
     parts.append('<transmission name="gears"><joint name="joint1"/></transmission>')
-    return '<robot name="six">\n' + "\n".join(parts) + "\n</robot>"
+    return '<!-- A licence. -->\n<robot name="six">\n' + "\n".join(parts) + "\n</robot>"
 
 
 def pose_of(text, link, angles, top="link0"):

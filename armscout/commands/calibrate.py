@@ -51,7 +51,7 @@ def calibrate(
         found = geometry.calibration
         written = calibrated_file(geometry.profile, found.chain, found.diagnosis, out)
         files[out] = written.text.encode()
-        result |= {"model": str(out), "hand": written.hand, "warnings": result["warnings"] + written.warnings}
+        result |= {"model": str(out), "hand": written.hand, "warnings": geometry.warnings + written.warnings}
     result["verdict"] = verdict(result)
     for key, suffix, text in zip(
         ("report", "residuals"), (REPORT, RESIDUALS), report_files(result, geometry), strict=True

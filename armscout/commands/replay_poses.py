@@ -42,7 +42,7 @@ def replay_poses(
     geometry = fitted(table, profile, socket_distance, may_choose_hand=may_choose_hand)
     found, unknown = geometry.figures(), {"answer": "unknown", "text": NO_MOTION}
     found["verdict"] = {"well": is_well(found, "its geometry"), "task": unknown, "safe": unknown}
-    result = {"bag": str(path), "policy": None, "runs": [], "report": None} | found
+    result: Figures = {"bag": str(path), "policy": None, "runs": [], "report": None} | found
     result |= {part: {"missing": NO_MOTION} for part in OF_A_MOTION}
     warn(found["warnings"])
     if out:

@@ -60,7 +60,7 @@ def read_anatomy(file: str, hand: str | None, base: str | None, *, is_plain: boo
         (PlainModelFiles if is_plain else ModelFiles)(
             file=file,
             base_body=root.name or None,
-            **_hand(model, tip, is_given=bool(hand) or (is_plain and bool(TOOL_POINT.search(tip.name)))),
+            **_hand(model, tip, is_given=bool(hand or (is_plain and tip.name))),
         ),
         joints,
         list(dict.fromkeys(joint.parent.name for joint in hinges if joint.parent.name)),

@@ -72,10 +72,9 @@ def with_ball_as_hand(profile: RobotProfile, angles: Array, sockets: Array) -> R
     for each in angles[::step]:
         arm.hand(each)
         places.append(np.vstack([data.site_xpos, data.xpos]))
-    scatter = sum(
-        np.linalg.norm(own - np.median(own, axis=0), axis=2).sum(axis=0)
-        for own in (np.array(places)[sockets == socket] for socket in np.unique(sockets))
-    )
+    by_socket = [np.array(places)[sockets == socket] for socket in np.unique(sockets)]
+    offsets = np.vstack([own - np.median(own, axis=0) for own in by_socket])  # (N, frames, 3)
+    scatter = np.linalg.norm(offsets, axis=2).mean(axis=0)
     frames = [*map(model.site, range(model.nsite)), *map(model.body, range(model.nbody))]
     links, hand = model.body_weldid[[*model.site_bodyid, *range(model.nbody)]], model.site(HAND).id
     best = min((each for each in np.flatnonzero(links == links[hand]) if frames[each].name), key=scatter.item)

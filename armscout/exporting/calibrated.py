@@ -36,7 +36,7 @@ def calibrated_file(profile: RobotProfile, chain: Chain, diagnosis: Diagnosis, o
     corrections, warnings = replace(corrections, is_beside_hand=distance > FARTHEST_HAND), []
     if is_urdf(files.file):
         robot, name = corrected_urdf(profile, corrections, profile.model_names, out)
-        text = as_text(robot)
+        text = as_text(robot, files.file)
     else:
         text, name = corrected_mjcf(profile, corrections, is_whole=True)
         lost = read_model(files.file, files.needs_shapes).lost_shapes

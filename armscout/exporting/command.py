@@ -42,7 +42,7 @@ def export(
     corrections = _corrections(model, task, connection)
     if kind == "URDF":
         robot, hand = corrected_urdf(profile, corrections, connection.names)
-        text, beside = as_text(robot), moveit_files(out, robot, hand, task, connection)
+        text, beside = as_text(robot, profile.model.file), moveit_files(out, robot, hand, task, connection)
     else:
         (text, hand), beside = corrected_mjcf(profile, corrections), {}
     for file in filter(os.path.lexists, (out, *beside)):

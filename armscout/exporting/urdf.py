@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from xml.dom import minidom
 from xml.etree.ElementTree import Comment, Element, SubElement, tostring
 
 import numpy as np
@@ -58,8 +59,13 @@ def corrected_urdf(
     return robot, hand
 
 
-def as_text(robot: Element) -> str:
-    return str(tostring(robot, encoding="utf-8", xml_declaration=True).decode()) + "\n"
+def as_text(robot: Element, source: str | None = None) -> str:
+    """With the comments around the root of the file `source`, such as its licence, which a tree has lost."""
+    root = tostring(robot, encoding="unicode")
+    nodes = minidom.parse(source).childNodes if source else []
+    kept = (each for each in nodes if each.nodeType in (each.COMMENT_NODE, each.ELEMENT_NODE))
+    parts = [each.toxml() if each.nodeType == each.COMMENT_NODE else root for each in kept] or [root]
+    return "\n".join(["<?xml version='1.0' encoding='utf-8'?>", *parts, ""])
 
 
 def link_of(joint: Element, role: str) -> str:

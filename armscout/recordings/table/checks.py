@@ -6,7 +6,7 @@ import numpy as np
 
 from armscout.recordings.listing import listed
 from armscout.recordings.table.quantities import ANGLE, COMMAND, LENGTHS, POINT
-from armscout.recordings.table.table import Table
+from armscout.recordings.table.table import Table, is_whole
 from armscout_core.arrays import Array
 from armscout_core.description.profile import RobotProfile
 from armscout_core.errors import InputError
@@ -91,12 +91,12 @@ def with_seen_marker(table: Table, flaw: str | None) -> Table:
     """A tracker gives zeros for a marker that it has lost. In a motion, the joints' states stay."""
     if table.points is None or table.seconds is not None:
         return table
-    table = left_out(table, np.isnan(table.points).any(axis=1), flaw or "x, y or z is no number")
+    table = left_out(table, ~is_whole(table.points), flaw or "x, y or z is no number")
     assert table.points is not None
     table = left_out(table, ~table.points.any(axis=1), "x, y and z are zero, as for a hidden marker")
     if table.quaternions is None:
         return table
-    is_bad = np.isnan(table.quaternions).any(axis=1)
+    is_bad = ~is_whole(table.quaternions)
     if is_bad.mean() > OTHER_UNIT:
         unused = f"{int(is_bad.sum()):,} rows have no valid orientation, so only the positions are used"
         return replace(table, quaternions=None).warned(f"{table.paths[0]}: {unused}")
@@ -107,7 +107,7 @@ def require_metres(table: Table, chain: Chain) -> None:
     """A marker on the hand travels about as far as the hand, in whatever frame it is seen."""
     if table.points is None:
         return
-    seen = table[np.isfinite(table.points).all(axis=1) & table.points.any(axis=1)]
+    seen = table[is_whole(table.points) & table.points.any(axis=1)]
     if len(seen := seen[:: len(seen) // SAMPLE + 1]) < 3:
         return
     assert seen.points is not None

@@ -6,7 +6,7 @@ import numpy as np
 
 from armscout.recordings.recording import Recording, Source
 from armscout.recordings.series import Series
-from armscout.recordings.table.table import Table
+from armscout.recordings.table.table import Table, is_whole
 from armscout.recordings.tracked_hand import TrackedHand, without_lost_marker
 from armscout.recordings.velocities import repair_velocities
 from armscout_core.description.profile import RobotProfile
@@ -24,14 +24,12 @@ def as_recording(table: Table, profile: RobotProfile) -> Recording:
     if table.commands is not None:
         # A joint that has no command was, for all that is known, told to be where it is.
         told = np.where(np.isnan(table.commands).all(axis=0), angles, nearest_turn(table.commands, angles))
-        commands = Series(stamps, stamps, told)[np.isfinite(told).all(axis=1)]
+        commands = Series(stamps, stamps, told)[is_whole(told)]
     if table.points is not None:
         turns = np.zeros((len(table), 4)) if table.quaternions is None else np.nan_to_num(table.quaternions)
         readings = Series(stamps, stamps, np.hstack([table.points, turns]))
         # A tracker that is slower than the joints leaves its cells empty.
-        hand = without_lost_marker(
-            TrackedHand(readings[np.isfinite(table.points).all(axis=1)], is_in_base=False), states
-        )
+        hand = without_lost_marker(TrackedHand(readings[is_whole(table.points)], is_in_base=False), states)
     return Recording(
         Source(table.paths[0], None, profile.joint_names, [], Counter()),
         profile.joint_names,

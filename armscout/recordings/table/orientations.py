@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from armscout.recordings.table.checks import OTHER_UNIT, SAMPLE
 from armscout.recordings.table.quantities import EULER, QUATERNION
-from armscout.recordings.table.table import Table
+from armscout.recordings.table.table import Table, is_whole
 from armscout_core.arrays import Array
 from armscout_core.errors import InputError
 from armscout_core.kinematics.chain import Chain
@@ -27,8 +27,8 @@ def with_orientations(table: Table, values: dict[str, Array], chain: Chain) -> T
 
 def _from_angles(table: Table, angles: Array, chain: Chain) -> Table:
     """A URDF turns about the fixed axes, and many trackers about the moving ones. The arm tells which."""
-    is_turn = (np.abs(angles) < 2.1 * np.pi).all(axis=1)
-    if (np.isfinite(angles).all(axis=1) & ~is_turn).mean() > OTHER_UNIT:
+    is_turn = np.abs(angles).max(axis=1) < 2.1 * np.pi
+    if (is_whole(angles) & ~is_turn).mean() > OTHER_UNIT:
         raise InputError(
             f"{table.paths[0]}: roll, pitch and yaw reach {np.nanmax(np.abs(angles)):g} rad. "
             f"If they are in degrees, add --columns {EULER}:deg"
@@ -36,7 +36,7 @@ def _from_angles(table: Table, angles: Array, chain: Chain) -> Table:
     turns, moving = (
         Rotation.from_euler(axes, np.where(is_turn[:, None], angles, 0)) for axes in ("xyz", "XYZ")
     )
-    if len(rows := np.flatnonzero(is_turn & np.isfinite(table.angles).all(axis=1))):
+    if len(rows := np.flatnonzero(is_turn & is_whole(table.angles))):
         rows = rows[:: len(rows) // SAMPLE + 1]
         hands = chain.hand_frames(table.angles[rows])[1]
         if _agreement(moving[rows], hands) > _agreement(turns[rows], hands) + CLEARLY_BETTER:

@@ -14,7 +14,7 @@ from armscout.recordings.table.columns import Groups, Item, find_columns, parse_
 from armscout.recordings.table.csv_file import CsvFile, require_few_rows
 from armscout.recordings.table.header import find_header
 from armscout.recordings.table.orientations import with_orientations
-from armscout.recordings.table.table import Table
+from armscout.recordings.table.table import Table, is_whole
 from armscout_core.description.model import held_joints
 from armscout_core.description.profile import RobotProfile
 from armscout_core.errors import InputError
@@ -48,9 +48,7 @@ def _read(path: Path, arm: Arm, groups: Groups, items: list[Item]) -> Table:
     _require_held_still(path, cells, groups)
 
     flaws = cells.flaws
-    table = checks.left_out(
-        table, np.isnan(table.angles).any(axis=1), flaws.get(holds.ANGLE, "an angle is not finite")
-    )
+    table = checks.left_out(table, ~is_whole(table.angles), flaws.get(holds.ANGLE, "an angle is not finite"))
     if table.sockets is not None:
         table = checks.left_out(table, table.sockets < 0, "the socket has no label")
     table = checks.with_possible_angles(checks.without_zero_rows(table), profile)

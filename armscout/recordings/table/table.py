@@ -9,6 +9,11 @@ import numpy as np
 from armscout_core.arrays import Array
 
 
+def is_whole(values: Array) -> Array:
+    """(N,): whether each row of (N, k) has all of its cells."""
+    return np.asarray(np.isfinite(values).all(axis=1))
+
+
 @dataclass(frozen=True)
 class Table:
     """N rows of an arm with n joints, in the profile's order and in SI. An empty cell is NaN."""

@@ -34,7 +34,7 @@ def without_paths(value: Any, topics: Iterable[str], names: Mapping[str, str]) -
         if isinstance(part, list):
             return list(map(shortened, part))
         if isinstance(part, str):
-            for path in sorted(names, key=len, reverse=True):
+            for path in sorted((each for each in names if "/" in each), key=len, reverse=True):
                 part = part.replace(path, names[path])
             return FOLDERS.sub(lambda found: found[0] if found[0].startswith(namespaces) else "…/", part)
         return part

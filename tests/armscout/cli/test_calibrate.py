@@ -76,6 +76,7 @@ def test_the_written_urdf_is_the_true_arm_although_a_tenth_of_the_rows_stray(cal
     text = (tmp_path / "new.urdf").read_text()
     assert tool_misfit(text) < 0.0007 and tool_misfit(urdf()) > 0.007
     assert without_corrections(text) == without_corrections(urdf()) and "Made up." in text
+    assert "<!-- A licence. -->\n<robot" in text
     [fault] = result["diagnosis"]
     assert (fault["kind"], fault["joint"]) == ("encoder_offset", 3)
     assert fault["size"] == pytest.approx(OFFSETS[2], abs=0.004)
@@ -209,14 +210,12 @@ def test_a_motion_under_a_tracker(calibrate, tmp_path, kind):
 
 def test_the_readmes_example(armscout, capsys, tmp_path):
     examples = ROOT / "docs" / "examples"
-    runpy.run_path(str(examples / "measure_desk_arm.py"))
+    runpy.run_path(str(examples / "measure_poses.py"))
     (tmp_path / "poses.csv").write_text(capsys.readouterr().out)
-    model = examples / "desk_arm/urdf/desk_arm.urdf"
+    model = examples / "six_joints.urdf"
     status, printed, error = armscout("calibrate", "poses.csv", "--robot", model, "--out", "calibrated.urdf")
     assert (status, error) == (0, "")
-    assert "Is the model better? Yes" in printed.splitlines()[1] and "joint 2's encoder reads 1.5°" in printed
-    mimic = ElementTree.parse(tmp_path / "calibrated.urdf").find("joint[@name='wrist']/mimic")
-    assert (mimic.get("joint"), float(mimic.get("multiplier"))) == ("elbow", -1)
+    assert "Is the model better? Yes" in printed.splitlines()[1] and "joint 3's encoder reads 2.0°" in printed
 
 
 def test_replay_diagnoses_a_table_of_poses(replay, tmp_path):

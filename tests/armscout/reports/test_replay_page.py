@@ -1,9 +1,11 @@
 """The report, in a real browser."""
 
 import csv
+import json
 import os
 import shutil
 from dataclasses import replace
+from xml.sax.saxutils import quoteattr
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -12,6 +14,7 @@ from armscout.reports.saving import replace_report
 from armscout_core.robot.faults import Fault
 from rigs.bags import EPOCH, Event, Raw, swinging, write
 from rigs.ordinary_motion import HAND_TOPIC, ordinary_motion
+from rigs.tables import NAMES, random_angles, tracked, urdf, write_table
 
 pytestmark = pytest.mark.xdist_group("recorded")  # so that one worker makes that bag, and one browser
 MARKUP = "</title></td><script>document.title='run'</script><img src=x> $\\frac{ {{7*7}}"
@@ -117,3 +120,18 @@ def test_names_from_a_bag_stay_text(browser, replay, tmp_path):
     with (tmp_path / "out" / "events.csv").open(newline="") as file:
         last = list(csv.DictReader(file))[-1]
     assert last["event"].startswith("'=HYPERLINK") and last["message"].startswith("' =HYPERLINK")
+
+
+@pytest.mark.release
+def test_a_calibrations_page_shows_its_errors_and_keeps_names_as_text(browser, armscout, tmp_path):
+    (tmp_path / "six.urdf").write_text(urdf().replace('"joint2"', quoteattr(LINK)))
+    angles, table = random_angles(30), tmp_path / "=<img src=x>.csv"
+    header = [NAMES[0], LINK, *NAMES[2:], "x", "y", "z"]
+    write_table(table, header, angles, tracked(angles, offsets=[0, 0, 0.04, 0, 0, 0], noise=1e-4)[0])
+    status, printed, _ = armscout("calibrate", table, "--robot", "six.urdf", "--out", "a.urdf", "--json")
+    page = opened(browser, tmp_path / "a.report.html")
+    assert status == 0 and "Is the model better?" in page.inner_text("#verdict")
+    assert f"{1000 * json.loads(printed)['error_before_m']['mean']:.2f}" in page.inner_text("#errors")
+    assert LINK in page.inner_text("#frames") and table.name in page.inner_text("#worst")
+    assert page.locator("img, #frames a, .xtitle a").count() == 0
+    assert (tmp_path / "a.residuals.csv").read_text().splitlines()[1].startswith("1,'=<img")
