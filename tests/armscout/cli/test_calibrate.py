@@ -15,7 +15,7 @@ from scipy.spatial.transform import Rotation
 import armscout as api
 from rigs.bags import EPOCH, MS, Joints, Place, write
 from rigs.tables import MARKER, NAMES, TRACKER, in_socket, pose_of, random_angles, tracked, urdf, write_table
-from tests.helpers import ROOT, assert_refused
+from tests.helpers import ROOT, assert_refused, first_only
 
 pytestmark = pytest.mark.slow
 HEADER = [*NAMES, "x", "y", "z"]
@@ -91,7 +91,7 @@ def test_the_written_urdf_is_the_true_arm_although_a_tenth_of_the_rows_stray(cal
     assert tmp_path.name not in (tmp_path / result["report"]).read_text()
 
 
-@pytest.mark.parametrize(("hand", "frame"), [([], "ball"), (["--hand", "tool0"], "corrected_hand")])
+@pytest.mark.parametrize(("hand", "frame"), first_only(([], "ball"), (["--hand", "tool0"], "corrected_hand")))
 def test_two_sockets_in_bare_files(calibrate, tmp_path, hand, frame):
     true_arm = TRUE_ARM.replace("0 0.02 0.1", "0.002 0.02 0.103")
     for number, place in enumerate(SOCKETS):
@@ -169,6 +169,7 @@ def test_meshes_are_found_from_the_new_place_and_a_users_report_stays(tmp_path):
     assert mine.read_text() == "mine" and result["report"] != str(mine)
 
 
+@pytest.mark.release
 def test_an_mjcf_model_keeps_its_fingers_and_motors(calibrate, tmp_path):
     spec = mujoco.MjSpec.from_string(
         urdf()

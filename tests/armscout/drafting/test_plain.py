@@ -47,6 +47,7 @@ def test_of_two_arms_one_must_be_named(tmp_path):
     assert opened(tmp_path, both, "left_tool0").joint_names == [f"left_{name}" for name in NAMES]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("limit", "passed"),
     [
