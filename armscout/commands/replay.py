@@ -56,12 +56,13 @@ def replay(
         raise InputError("--tolerance and --min-agreement must be numbers")
     if out:
         require_room(out, ALWAYS_WRITTEN)
-    if hand and not robot:
-        raise InputError("--hand names a link of the model, so it needs --robot")
+    if not robot:
+        _refuse("--robot, whose link it names", hand=hand)
+    if bag.exists() and not is_bag(bag):
+        _refuse(
+            f"a bag with its episodes, and {bag} is not a bag", policy=policy, min_agreement=min_agreement
+        )
     profile = open_robot(robot, hand) if robot else None
-    if policy and bag.exists() and not is_bag(bag):
-        raise InputError(f"--policy needs a bag with its episodes, and {bag} is not a bag")
-    recording: Recording | Table
     recording, run = (
         open_bag(bag, policy, topic, profile, hand_topic)
         if policy
@@ -69,18 +70,10 @@ def replay(
     )
     if isinstance(recording, Table):
         assert profile and robot
-        for flag, value in {
-            "baseline": baseline,
-            "min-agreement": min_agreement,
-            "effort-unit": effort_unit,
-        }.items():
-            if value is not None:
-                raise InputError(f"--{flag} needs a motion, and the rows of {bag} are separate poses")
-        return replay_poses(
-            recording, profile, socket_distance, out, may_choose_hand=is_model(robot) and not hand
-        )
-    if socket_distance is not None:
-        raise InputError(f"--socket-distance needs a table of sockets, and {bag} is a motion")
+        _refuse(f"a motion, and {bag} has separate poses", baseline=baseline, effort_unit=effort_unit)
+        may_choose_hand = is_model(robot) and not hand
+        return replay_poses(recording, profile, socket_distance, out, may_choose_hand=may_choose_hand)
+    _refuse(f"a table of sockets, and {bag} is a motion", socket_distance=socket_distance)
     earlier = _open_baseline(baseline, recording, profile, hand_topic, columns) if baseline else None
     for each in filter(None, (recording, earlier)):
         scale_efforts(each, effort_unit)
@@ -122,6 +115,12 @@ def report_of(result: Figures) -> Report:
     return poses_report(result) if "poses" in result else summary.replay_report(result)
 
 
+def _refuse(needed: str, **flags: object) -> None:
+    """Any of these that was given."""
+    for flag in (flag for flag, value in flags.items() if value is not None):
+        raise InputError(f"--{flag.replace('_', '-')} needs {needed}")
+
+
 def _open_baseline(
     path: Path, recording: Recording, robot: RobotProfile | None, hand_topic: str | None, columns: str | None
 ) -> Recording:
@@ -135,7 +134,7 @@ def _open_baseline(
     except InputError as error:
         raise InputError(f"--baseline: {error}") from error
     if isinstance(earlier, Table):
-        raise InputError(f"--baseline needs a motion, and the rows of {path} are separate poses")
+        raise InputError(f"--baseline needs a motion, and {path} has separate poses")
     if earlier.names != recording.names:
         raise InputError(
             f"--baseline: {earlier.source.path} is of an arm with other joints than {recording.source.path}"

@@ -224,3 +224,24 @@ def test_replay_diagnoses_a_table_of_poses(replay, tmp_path):
     assert [(each["kind"], each["joint"]) for each in result["diagnosis"]] == [("encoder_offset", 3)]
     assert [each["answer"] for each in result["verdict"].values()] == ["no", "unknown", "unknown"]
     assert (tmp_path / "report" / "residuals.csv").read_text().count("\n") == 41
+
+
+def test_replay_sees_in_a_table_that_a_joint_does_not_follow_its_command(armscout, replay, tmp_path):
+    seconds = np.arange(600) / 20
+    commands = 0.8 * np.sin(seconds[:, None] * [0.5, 0.6, 0.7, 0.8, 0.9, 1.0])
+    angles = commands.copy()
+    angles[200:, 3] = angles[200, 3]
+    header = ["time", *NAMES, *(f"{name}.command" for name in NAMES)]
+    write_table(tmp_path / "log.csv", header, seconds, angles, commands)
+    result = replay("log.csv", "--robot", "six.urdf", "--baseline", "log.csv", "--out", "report")
+    assert [(each["kind"], each["joint"]) for each in result["diagnosis"]] == [("seized", 4)]
+    assert (
+        result["joint_states"]["rate_hz"] == pytest.approx(20)
+        and not result["audit"]["delays_ms"]["stamp_to_recorder"]
+    )
+    for table, flag, value in (
+        ("log.csv", "--policy", "a"),
+        ("log.csv", "--socket-distance", 1),
+        ("poses.csv", "--baseline", "log.csv"),
+    ):
+        assert_refused(armscout("replay", table, "--robot", "six.urdf", flag, value), f"{flag} needs")
