@@ -15,12 +15,12 @@ import numpy as np
 from benchmarks.grid import measure_grids
 from benchmarks.table import Key
 from rigs import contacts
-from rigs.cell import SLOWEST, Cell
+from rigs.cell import MOST_FRICTION, SLOWEST, Cell
 from rigs.hostile import NEAR_WALLS, OBSTACLES, hostile_episodes
 from rigs.profiles import corrected_profile, write_profile
 
 DRIVERS = ["kinova", "ros2_control", "ada", "joint_state"]
-PLANTS = [*product((0.5, 2), repeat=2), (1.6, 1.3)]  # mass and friction over the model's, by seed
+PLANTS = [*product((0.5, 2), (0.5, MOST_FRICTION)), (1.6, 1.3)]  # mass and friction over the model's, by seed
 LAYOUTS = {  # changes to the profile, and the locked joints
     "six free": ({}, "none"),
     "six free, near walls": ({"safety": NEAR_WALLS}, "none"),

@@ -36,6 +36,7 @@ from rigs.cell_arms import DirectLink, SimulatedArm, StandinArm
 from sim.plants.hand_sensor import CAMERA_FRAME, HandSignal
 
 SLOWEST = {"feedback_rate": 25, "feedback_delay": 0.014, "feedback_jitter": 0.004}  # that the check accepts
+MOST_FRICTION = 1.3  # a rough stand-in's `friction_scale` that gives about twice the model's friction at rest
 START = 1000.0  # s on the cell's clock
 PLANNING_RATE = 350  # pieces of planning in each s, which a node has time for
 FAKES = str(Path(__file__).parent / "fakes")

@@ -6,7 +6,7 @@ import numpy as np
 from armscout_core.config.run_config import TaskConfig
 from armscout_core.description.scenery import EVERY_LAYER, TABLE
 from armscout_core.tasks.registry import load_arm_task
-from rigs.cell import SLOWEST, Cell
+from rigs.cell import MOST_FRICTION, SLOWEST, Cell
 from rigs.profiles import corrected_profile
 from sim.plants.fault_list import draw_fault
 from sim.plants.parts.part import Part
@@ -33,7 +33,8 @@ def cell_with_a_ball(task, seed, folder, **standin):
     """Checked and enabled, with the ball far away. A seed draws the driver, its feedback, and the arm."""
     driver, rng = DRIVERS[seed % len(DRIVERS)], np.random.default_rng([seed, 1])
     if task == "jaco-reach":  # the others' arms have a spread of their own
-        standin |= dict(zip(("mass_scale", "friction_scale"), 2 ** rng.uniform(-1, 1, 2), strict=True))
+        scales = 2 ** rng.uniform(-1, np.log2([2, MOST_FRICTION]))
+        standin |= dict(zip(("mass_scale", "friction_scale"), scales, strict=True))
     standin |= SLOWEST if rng.random() < 0.5 else {}
     return Cell(
         driver, "none", corrected_profile(folder, driver), seed, task, extras=[Ball()], **standin
@@ -81,7 +82,12 @@ def into_a_ball(task, speed, seed, folder):
     law, kinematics = cell.guard.law, cell.law.arm.kinematics
     joint, sign, angle = [(0, 1, 0.75), (1, 1, 0.4)][rng.integers(2)]
     way, start, began = sign * np.eye(6)[joint], cell.guard.joint_state.position, cell.now
-    cell.standin.plant.data.mocap_pos[0] = kinematics.hand(start + angle * way) + rng.uniform(-0.02, 0.02, 3)
+    model, data, aside = cell.plant.model, cell.plant.data, rng.uniform(-0.02, 0.02, 3)
+    for further in np.arange(0, 0.3, 0.05):  # until the ball is clear of the arm as it stands
+        data.mocap_pos[0] = kinematics.hand(start + (angle + further) * way) + aside
+        mujoco.mj_fwdPosition(model, data)
+        if not data.ncon:
+            break
     rate = speed / np.linalg.norm(kinematics.watched_points(start)[1][0] @ way)  # rad/s
     cell.policy = lambda state: law.hold(start + way * rate * (cell.now - began), state).effort
     return cell, outcome(cell, record_forces(cell, BALL), 20)

@@ -8,7 +8,7 @@ No loop is closed on a joint until its sign is known. All joints are pushed at o
 would drift while it waited for its turn.
 """
 
-from collections.abc import Generator
+from collections.abc import Collection, Generator
 from dataclasses import replace
 
 import numpy as np
@@ -63,7 +63,8 @@ class SignTest:
             # Friction can hold a light joint against its neighbour's jerk, which would read as its own push.
             alone = self._answers(np.diag(self._mass.diagonal()), start, middle, seconds)
             is_last = (share, seconds) == PUSHES[-1]
-            is_clear = self._has_moved & ((np.abs(answers) > ANSWER) & (answers * alone > 0) | is_last)
+            needed = ANSWER + self._stopped_speeds(start, middle)
+            is_clear = self._has_moved & ((np.abs(answers) > needed) & (answers * alone > 0) | is_last)
             self._signs = np.where(is_clear & (self._signs == 0), np.where(answers < 0, -1, 1), self._signs)
             if self._signs[self._law.free].all():
                 break
@@ -78,6 +79,12 @@ class SignTest:
         began = self._state.stamp
         while self._state.seconds_since(began) < seconds - 1.5 * self._law.arm.period:
             yield share
+
+    def _stopped_speeds(self, start: ArmState, middle: ArmState) -> Array:
+        """(n,) rad/s of each coasting joint that has stopped. Friction alone can answer with so much."""
+        speed, way = np.abs(start.velocity), np.sign(start.velocity)
+        has_stopped = np.minimum(way * middle.velocity, way * self._state.velocity) < MOVING
+        return np.asarray(speed * ((speed > MOVING) & has_stopped))
 
     def _answers(self, mass: Array, start: ArmState, middle: ArmState, seconds: float) -> Array:
         """(n,) rad/s that the difference between the last two pushes is worth."""
@@ -97,9 +104,12 @@ class SignTest:
     def reversed(self) -> list[int]:
         return [joint for joint in self._law.free if self._signs[joint] < 0]
 
-    def corrected_law(self) -> SafetyLaw:
-        """Once it is done: the law with the seized joints locked, and the reversed ones turned round."""
-        law, seized = self._law, self.seized
+    def corrected_law(self, too_weak: Collection[int] = ()) -> SafetyLaw:
+        """Once it is done: the law with the seized joints locked, and the reversed ones turned round.
+
+        Joints that are `too_weak` to be used are locked too.
+        """
+        law, seized = self._law, sorted([*self.seized, *too_weak])
         if seized == law.free:
             raise RunError("no joint moves; is the arm in torque mode?")
         angles = {joint: float(self._state.position[joint]) for joint in seized}

@@ -9,6 +9,7 @@ from collections.abc import Callable, Generator
 import numpy as np
 
 from armscout_core.arrays import Array
+from armscout_core.description.model import upward
 from armscout_core.robot.joints import ArmState
 from armscout_core.safety.law import SafetyLaw
 from guard_node.check import remedies
@@ -25,6 +26,8 @@ LOADED = 0.1  # of a joint's torque limit, from which its gravity torque can be 
 RAMP_SECONDS = 3.0  # at most. In each of them, the most loaded joint gains its torque limit.
 # By the declared share. A model that is wrong by more would let the arm sag when the guard carries it.
 TOLERANCES = {0.0: 0.5, 1.0: 0.25}
+LOAD_NOISE, MASS_ERROR = 0.03, 0.08  # of a measured load: shares of the torque limit, and of the weight
+BIAS_COST, PAYLOAD_COST = 9.0, 2.0  # squared standard deviations that it takes to suppose either
 
 
 class Weighing:
@@ -79,13 +82,21 @@ class Weighing:
         return self._verdict(float(np.clip(1 + excess, 0, MOST_SHARE)) if declared else min(excess, 1.0))
 
     def judge_loads(self, loads: Array) -> Finding:
-        """`loads` (n,) N·m hold each joint, or are NaN. A payload or a bias would not match on each."""
+        """`loads` (n,) N·m hold each joint, or are NaN. The entry wins that leaves less to faults."""
         if not self._is_loaded.any():
             return self._unloaded()
-        declared, known = self._weight.declared_share, self._is_loaded & np.isfinite(loads)
-        shares = declared + loads[known] / self._gravity[known]
-        is_other = known.any() and (np.abs(shares - (1 - declared)) < 0.3).all()
+        declared = self._weight.declared_share
+        by_the_other = loads - (1 - 2 * declared) * self._gravity
+        is_other = self._unexplained(by_the_other) < self._unexplained(loads)
         return self._verdict(1 - declared if is_other else declared)
+
+    def _unexplained(self, loads: Array) -> float:
+        """In squared standard deviations, with the best payload, and a torque bias where one is needed."""
+        lifts = upward(self._model.model) @ self._model.watched_points(self._state().position)[1][0]
+        payloads = np.linspace(0, 1, 100)[:, None] * lifts / (np.abs(lifts / self._limit).max() + 1e-9)
+        noise = LOAD_NOISE * self._limit + MASS_ERROR * np.abs(self._gravity)
+        costs = np.nansum(np.minimum(((loads - payloads) / noise) ** 2, BIAS_COST), axis=1)
+        return float(min(costs[0], costs.min() + PAYLOAD_COST))
 
     def _drift(self, tolerated: float, is_first: bool) -> Generator[Array, None, int]:
         """1 if the arm gathers speed against gravity, -1 if with it, and 0 if it does neither."""

@@ -24,7 +24,7 @@ from guard_node.check.pulses import (
     wrong_velocity,
 )
 
-MAX_BREAKAWAY = 0.75  # of the torque limit; the rest must brake and steer
+MAX_RESISTANCE = 0.75  # of the torque limit, to keep a joint moving; the rest must start and steer it
 
 
 class RampPulses:
@@ -44,10 +44,11 @@ class RampPulses:
             homeward = 1.0 if self._run.state.position[joint] < self._law.home[joint] else -1.0
             both = [(yield from self._pulse(joint, homeward)), (yield from self._pulse(joint, -homeward))]
             moved = [pulse for pulse in both if pulse]
-            self._run.breakaway[joint] = max(map(_breakaway, moved)) if len(moved) == 2 else np.inf
+            breakaways = [_breakaway(pulse, self._limit[joint]) for pulse in moved]
+            self._run.breakaway[joint] = max(breakaways) if len(moved) == 2 else np.inf
             if not (finding := self._flaw(joint, moved)):
-                yield from self._run.measure_inertia(moved, lambda: np.zeros_like(self._limit))
-                finding = self._judge(joint)
+                fit = yield from self._run.measure_inertia(moved, lambda: np.zeros_like(self._limit))
+                finding = self._judge(joint, max(fit.resistances))
             self._run.findings.append(finding)
         if np.isfinite(self._run.breakaway).any():
             self._run.findings.append(Finding("torque mode", "ok", "the arm answers torques"))
@@ -103,23 +104,25 @@ class RampPulses:
         )
         return wrong_velocity(name, float(reported / sum(pulse.angles[-1] for pulse in moved)))
 
-    def _judge(self, joint: int) -> Finding:
+    def _judge(self, joint: int, resistance: float) -> Finding:
         name, limit = self._law.arm.joint_names[joint], self._limit[joint]
         seen = f"sign and velocity are right; it breaks away at about {self._run.breakaway[joint]:.1f} N·m"
-        if self._run.breakaway[joint] > MAX_BREAKAWAY * limit and joint in self._law.free:
+        if resistance > MAX_RESISTANCE * limit and joint in self._law.free:
+            seen += f" and keeps moving at {resistance:.1f}"
             return Finding(
                 name, "fix", f"{seen}, too near the task's {limit:g}. Service it, or add it to locked"
             )
         return Finding(name, "ok", f"{seen}; {self._run.inertia_text(joint)}")
 
 
-def _breakaway(pulse: Pulse) -> float:
+def _breakaway(pulse: Pulse, limit: float) -> float:
     """Past breakaway, a ramp's excess torque grows as t, and the angle as t³."""
     end = int(np.argmax(np.abs(pulse.angles) >= PULSE_ANGLE))
-    torques, angles = np.array(pulse.torques[:end]), np.abs(pulse.angles[1 : end + 1])
+    # As if the ramp went on, because torques that have levelled off cannot be followed back to the start.
+    torques, angles = limit * pulse.times[:end] / RAMP_SECONDS, np.abs(pulse.angles[1 : end + 1])
     last_still = np.flatnonzero(angles < FIRST_MOTION)
     moving = slice(last_still[-1] + 1 if len(last_still) else 0, None)
     torques, roots = torques[moving], np.cbrt(angles[moving])
     if len(torques) < 2:
-        return float(torques[0])
-    return float(np.clip(np.polyfit(roots, torques, 1)[1], 0, torques[0]))
+        return float(min(torques[0], limit))
+    return float(np.clip(np.polyfit(roots, torques, 1)[1], 0, min(torques[0], limit)))

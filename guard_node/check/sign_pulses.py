@@ -9,7 +9,7 @@ import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.errors import RunError
-from armscout_core.robot.stillness import has_moved
+from armscout_core.robot.stillness import MOVING, has_moved
 from armscout_core.safety.law import SafetyLaw
 from armscout_core.safety.sign_test import SignTest
 from guard_node.check.findings import Finding, first_to_fix
@@ -30,6 +30,8 @@ SWEEP_SECONDS = 2.0  # at most
 SETTLED = 0.001  # rad
 FIRST_PUSH = 0.8  # s at most, before any servo holds the arm
 COAST_SECONDS = 0.15
+# A joint that still moves so many rad and s after its pulse is driven by a load that only stiction had held.
+RUN_ON, RUN_ON_SECONDS = 0.05, 0.25
 TOLERATED_DRIFT = 0.6  # of the torque limits: a torque bias or a payload that the servo can hold
 
 
@@ -55,17 +57,19 @@ class SignPulses:
         while not test.is_done:
             yield test.torque(self._run.state)
         try:
-            law = self._run.corrected_law = test.corrected_law()
+            law = test.corrected_law()
+            ratios = (yield from self._velocity_ratios(law)) if law.arm.driver else np.ones_like(law.home)
+            too_weak = [joint for joint in law.free if np.isnan(ratios[joint])]
+            corrected = self._run.corrected_law = test.corrected_law(too_weak) if too_weak else law
         except RunError:
             self._run.note_rigid_arm()
             return
-        ratios = (yield from self._velocity_ratios(law)) if law.arm.driver else np.ones_like(law.home)
         self._run.seconds = self._run.state.seconds_since(began.stamp)
         if weighing and not first_to_fix([self._judged(joint, test, ratios[joint]) for joint in law.free]):
-            self._run.findings.append(weighing.judge_loads((yield from self._measure_joints(law))))
-            self._run.corrected_law = self._run.suited(law)
+            self._run.findings.append(weighing.judge_loads((yield from self._measure_joints(corrected, law))))
+            self._run.corrected_law = self._run.suited(corrected)
         self._run.findings += [self._judged(joint, test, ratios[joint]) for joint in self._law.free]
-        self._run.breakaway = np.where(law.is_free, self._limit, np.inf)
+        self._run.breakaway = np.where(corrected.is_free, self._limit, np.inf)
 
     def _velocity_ratios(self, law: SafetyLaw) -> Generator[Array, None, Array]:
         """Each joint's reported velocity over its true one, or NaN if it hardly turns.
@@ -90,19 +94,31 @@ class SignPulses:
 
     def _softened(self) -> Generator[Array, None, SafetyLaw]:
         """The sign test's servo would shake a joint far lighter than its model. So an open loop is first."""
-        law, zero = self._law, np.zeros_like(self._limit)
-        if not has_moved(
-            self._run.state, self._run.start.position
-        ).any():  # an arm that drifts cannot wait for it
-            for pulse in (yield from self._pulse_all(law, self._homeward, lambda: zero, FIRST_PUSH)).values():
-                yield from self._run.measure_inertia([pulse], lambda: zero)
+        law, start = self._law, self._run.start.position
+        if not has_moved(self._run.state, start).any():  # an arm that drifts cannot wait for it
+            pushed_at = np.zeros_like(start)  # s
+            for torque in self._open_loop():
+                state, seconds = self._run.state, self._run.state.seconds_since(self._run.start.stamp)
+                pushed_at[torque != 0] = seconds
+                is_far = (np.abs(state.position - start) > RUN_ON) & (seconds > pushed_at + RUN_ON_SECONDS)
+                if (is_far & (np.abs(state.velocity) > MOVING)).any():  # nor can one that runs on
+                    break
+                yield torque
         return law.with_inertia(np.minimum(self._run.inertia, law.response.inertia))
 
-    def _measure_joints(self, law: SafetyLaw) -> Generator[Array, None, Array]:
-        """Measures each inertia. Returns the N·m (n,) that hold each joint, or NaN where that is unknown."""
+    def _open_loop(self) -> Generator[Array, None, None]:
+        law, zero = self._law, np.zeros_like(self._limit)
+        for pulse in (yield from self._pulse_all(law, self._homeward, lambda: zero, FIRST_PUSH)).values():
+            yield from self._run.measure_inertia([pulse], lambda: zero)
+
+    def _measure_joints(self, law: SafetyLaw, holding: SafetyLaw) -> Generator[Array, None, Array]:
+        """Measures each inertia. Returns the N·m (n,) that hold each joint, or NaN where that is unknown.
+
+        The servo of `holding` also carries the joints that are too weak to be pulsed.
+        """
         homeward, loads, both = self._homeward, np.full_like(self._limit, np.nan), []
         for directions in homeward, -homeward:
-            servo = self._servo(law)
+            servo = self._servo(holding)
             yield from self._settle(law, servo)
             both.append((yield from self._pulse_all(law, directions, servo, PUSH_SECONDS)))
         for joint in law.free:
@@ -156,7 +172,8 @@ class SignPulses:
         if joint in test.seized:
             return Finding(name, "note", f"does not move under {limit:g} N·m, so it will not be used")
         if np.isnan(velocity_ratio):
-            return Finding(name, "fix", "moves, but does not follow a slow servo. Is something in its way?")
+            seen = f"does not follow a slow servo under {limit:g} N·m, so it will not be used"
+            return Finding(name, "note", f"{seen}. Is something in its way?")
         if finding := wrong_velocity(name, velocity_ratio):
             return finding
         if joint in test.reversed:

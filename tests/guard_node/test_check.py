@@ -5,10 +5,15 @@ import pytest
 import yaml
 
 from armscout_core.config.files import shipped_config
+from armscout_core.robot.faults import Fault
+from armscout_core.safety.sign_test import SignTest
 from guard_node.check.findings import first_to_fix
 from guard_node.states import Mode
-from rigs.cell import SLOWEST, Cell
+from rigs.cell import MOST_FRICTION, SLOWEST, Cell
 from rigs.profiles import corrected_profile
+from sim.plants.assembly import make_plant
+from tests.guard_node.cells import WatchedCell
+from tests.helpers import first_only, recover_task
 
 
 @pytest.mark.parametrize(
@@ -22,12 +27,54 @@ from rigs.profiles import corrected_profile
 )
 @pytest.mark.slow
 def test_pulses_are_small_and_find_the_breakaway_torque(mass, friction):
-    cell, furthest = Cell(mass_scale=mass, friction_scale=friction, **SLOWEST), []
+    cell, furthest = Cell(mass_scale=mass, friction_scale=friction, rough=False, **SLOWEST), []
     cell.policy = lambda arm: furthest.append(np.abs(arm.position - cell.law.home).max())
     assert not first_to_fix(cell.check())
     assert cell.guard.pulses.breakaway == pytest.approx(friction * np.array([2, 2, 2, 1, 1, 1]), abs=0.35)
     assert max(furthest) < 0.1
     assert cell.guard.mode is Mode.DISABLED and not cell.standin.in_torque_mode
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("mass", "friction"), first_only((2, MOST_FRICTION), (0.5, 0.5)))
+def test_a_rough_arm_passes_though_it_takes_more_to_start_than_to_go_on(mass, friction):
+    cell = WatchedCell("kinova", "none", seed=1002, mass_scale=mass, friction_scale=friction, rough=True)
+    assert not first_to_fix(cell.check()) and cell.furthest < 6
+    cell.plant.reset()
+    cell.plant.seize([])
+    unbalanced = np.abs(cell.plant.effort() - cell.plant.data.qfrc_bias)
+    at_rest, pulses = cell.plant.model.dof_frictionloss + unbalanced, cell.guard.pulses
+    assert pulses.breakaway == pytest.approx(at_rest, rel=0.2) and (pulses.friction < pulses.breakaway).all()
+
+
+@pytest.mark.parametrize("speed", [-0.08, 0.05, 0.08])
+def test_a_joint_that_coasts_to_rest_in_the_sign_test_does_not_seem_reversed(speed):
+    task = recover_task()
+    plant = make_plant(task, 0, [Fault(kind="gain", joint=2, size=-1)], 1000, rough=True)
+    plant.data.qvel[:] = speed
+    test = SignTest(task.law, plant.state())
+    while not test.is_done:
+        plant.step(test.torque(plant.state()))
+    assert (test.reversed, test.seized) == ([1], [])
+
+
+@pytest.mark.slow
+def test_a_bias_that_only_stiction_holds_does_not_carry_its_joint_away():
+    faults = "[{kind: torque_bias, joint: 1, size: -2.7}, {kind: friction, joint: 2, size: 1.9}]"
+    cell = WatchedCell("ros2_control", None, seed=1018, task="jaco-recover", faults=faults, rough=True)
+    assert not first_to_fix(cell.check()) and cell.furthest < 9
+    assert (cell.guard.law.damage.locked, cell.guard.law.damage.reversed) == ([], [])
+
+
+@pytest.mark.slow
+def test_a_joint_that_cannot_lift_its_payload_is_locked_and_the_arm_goes_on():
+    faults = "[{kind: payload, size: 1}, {kind: friction, joint: 4, size: 1.3}]"
+    cell = Cell("ros2_control", None, task="jaco-recover", faults=faults, rough=True)
+    findings = cell.check()
+    assert not first_to_fix(findings) and cell.guard.law.damage.locked_numbers == [4]
+    assert any("joint_4" in each.subject and "does not follow a slow servo" in each.text for each in findings)
+    cell.run(2)
+    assert cell.guard.mode is Mode.HOLDING and np.abs(cell.plant.data.qpos - cell.law.home).max() < 0.15
 
 
 @pytest.mark.parametrize(
@@ -39,7 +86,10 @@ def test_pulses_are_small_and_find_the_breakaway_torque(mass, friction):
         ({"feedback_delay": 1}, "rate: "),
         ({"fault": "silent"}, "no joint states arrive"),
         ({"fault": "degrees"}, "set velocity_unit: deg/s"),
-        ({"fault": "jump", "locked": "1,4,5,6"}, "joint_1 is at 5.30 rad, outside 4.65 to 4.95"),
+        (
+            {"fault": "jump", "locked": "1,4,5,6", "rough": False},
+            "joint_1 is at 5.30 rad, outside 4.65 to 4.95",
+        ),
     ],
 )
 def test_listening_alone_refuses_and_nothing_moves(standin, phrase):
@@ -60,7 +110,8 @@ def test_another_clock_is_named(age, phrase):
     [
         ({"fault": "refuses_torque_mode"}, "torque mode: no joint moves"),
         ({"fault": "sticky_joint"}, "joint_1: does not move under 8 N·m. If it has seized, add it to locked"),
-        ({"friction_scale": 3.4}, "too near the task's 8"),
+        ({"friction_scale": 3.4, "rough": False}, "too near the task's 8"),
+        ({"friction_scale": 2.3, "rough": True}, "too near the task's 8"),
     ],
 )
 @pytest.mark.slow

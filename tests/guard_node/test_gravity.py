@@ -12,6 +12,7 @@ from guard_node.states import State
 from guard_node.weight import Weight
 from rigs.cell import SLOWEST
 from rigs.profiles import corrected_profile
+from sim.plants.plant import Plant
 from tests.guard_node.cells import WatchedCell, desk_arm
 from tests.helpers import ROOT
 
@@ -28,7 +29,7 @@ def assert_refused_and_safe(cell, phrase):
     assert "run armscout check" in cell.relay.enable()
 
 
-@pytest.mark.parametrize("friction", [0.1, 1.3, 1.7, 2.5])  # it falls fast, slowly, barely and not at all
+@pytest.mark.parametrize("friction", [0.1, 0.8, 1.1, 1.6])  # it falls fast, slowly, barely and not at all
 @pytest.mark.parametrize(("driver", "entry", "phrase"), WRONG_ENTRIES)
 def test_a_wrong_entry_is_named_before_the_arm_falls(tmp_path, driver, entry, phrase, friction):
     robot = corrected_profile(tmp_path, driver, gravity_compensation=entry)
@@ -78,7 +79,8 @@ def test_the_guard_carries_the_arm_in_each_stop(stop):
         {"hold": cell.relay.stop, "halt": cell.guard.halt, "release": cell.relay.release}[stop]("asked to")
     cell.run(3)
     assert cell.guard.state is not State.ENABLED and np.abs(cell.velocities[-1]).max() < 0.01
-    weight = cell.standin.plant.data.qfrc_bias  # by MuJoCo's own dynamics
+    # Of the model, by MuJoCo's own dynamics.
+    weight = Plant(cell.plant.task).physics.weight_at(cell.plant.exact_state().position)
     assert cell.standin.torque == pytest.approx(weight, abs={"silent": 0.5, "hold": 1}.get(stop, 0.02))
 
 

@@ -66,7 +66,8 @@ def assert_drives_calmly(cell, joint=0):
 @pytest.mark.parametrize("task", ["jaco-reach", "jaco-recover"])
 @pytest.mark.parametrize("mass", [0.15, pytest.param(5, marks=pytest.mark.release)])
 def test_a_jaco_far_from_its_model_is_measured_and_keeps_its_limits(mass, task):
-    cell = WatchedCell("kinova", "none", task=task, mass_scale=mass, **SLOWEST).enabled()
+    arm = {"mass_scale": mass, "friction_scale": 1, "rough": mass < 1}  # such a weight would jam rough gears
+    cell = WatchedCell("kinova", "none", task=task, **arm, **SLOWEST).enabled()
     model = cell.standin.plant.model
     true = model.dof_M0[:6]  # the diagonal at MuJoCo's own pose; the rotors outweigh the links
     assert cell.guard.pulses.inertia == pytest.approx(true, rel=0.25)
