@@ -1,6 +1,5 @@
 """Opening a run for a command or for the Python API."""
 
-import sys
 from dataclasses import replace
 
 from armscout.simulator import sim
@@ -9,7 +8,7 @@ from armscout.training.faults import practised_faults
 from armscout.training.tasks import load_task, require_healthy_training
 from armscout_core.config.settings import Settings
 from armscout_core.description.dynamics_file import written_in_place
-from armscout_core.errors import printable
+from armscout_core.errors import warn
 from armscout_core.learning.checkpoint import Checkpoint
 from armscout_core.learning.plan import plan_run
 from armscout_core.learning.run import Run
@@ -34,8 +33,3 @@ def open_given(given: Settings, checkpoint: Checkpoint | None) -> Run:
     run = open_quietly(given, checkpoint)
     warn(run.warnings)
     return run
-
-
-def warn(warnings: list[str]) -> None:
-    for warning in warnings:
-        print(f"armscout: warning: {printable(warning)}", file=sys.stderr)
