@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from armscout_calibration.calibrator import Calibrator
-from armscout_calibration.practice.seizure_test import find_seized
+from armscout_calibration.practice.seizure_test import LONGEST_TEST, find_seized
 from armscout_calibration.sensors.monitor import HandMonitor
 from armscout_calibration.sensors.sensor import Sensor
 from armscout_core.arrays import Array
@@ -67,7 +67,8 @@ class Practice:
                 yield from executor.wait(LAST_SECONDS)
                 continue
             sensor.aim_at(angles)
-            if not (yield from executor.move(angles)):
+            # A test that the end cut short would leave no joint marked as seized.
+            if not (yield from executor.move(angles)) and self.seconds_left > LONGEST_TEST + TEST_SECONDS:
                 yield from self._test_joints()
             if not sensor.measures_in_motion:
                 yield from executor.settle(0.3)

@@ -7,6 +7,8 @@ from armscout_core.scheduler import Job
 from armscout_motion.tracking.executor import Executor
 
 STRETCH = 0.08  # rad that each joint is turned
+CREEPING = 0.003, 1.5  # rad that show that a joint may be only weak, and the further s that it then gets
+LONGEST_TEST = 6.0  # s, about
 
 
 def find_seized(executor: Executor) -> Job[Array]:
@@ -16,9 +18,12 @@ def find_seized(executor: Executor) -> Job[Array]:
     for direction in (1, -1):
         yield from executor.start_towards(executor.destination + direction * homeward * STRETCH * is_still)
         end = executor.state.seconds + controller.motion.duration + 0.2
-        while is_still.any() and executor.state.seconds < end:
+        is_creeping = False
+        while is_still.any() and executor.state.seconds < end + CREEPING[1] * is_creeping:
             yield
-            is_still &= np.abs(executor.state.position - start) < STRETCH / 10
+            turned = np.abs(executor.state.position - start)
+            is_still &= turned < STRETCH / 10
+            is_creeping = bool((turned[is_still] > CREEPING[0]).any())
         while not is_still.any() and controller.is_moving and executor.state.seconds < end + 1:
             yield
         controller.stay(executor.state.position)

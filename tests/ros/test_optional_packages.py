@@ -10,9 +10,11 @@ import numpy as np
 import pytest
 
 from armscout_core.config.run_config import TaskConfig
+from armscout_core.control.practice_link import PracticeLink
 from armscout_core.errors import InputError
 from armscout_core.goals.results import GoalRequest, Result
 from armscout_core.kinematics.poses import HandPose
+from armscout_core.robot.sensor_model import SensorModel
 from armscout_core.tasks.registry import load_arm_task
 
 try:
@@ -69,6 +71,21 @@ def test_a_goal_is_placed_by_where_its_frame_was_at_its_stamp(frames, arm, secon
 def test_an_unknown_frame_and_a_stale_one_are_refused(frames, frame, seconds):
     with pytest.raises(InputError, match=f"its frame is '{frame}', which tf cannot place"):
         frames.in_base(GoalRequest(HandPose(np.zeros(3)), frame), round(seconds * SECOND))
+
+
+@pytest.mark.parametrize("frame", ["camera", "sim/armscout_camera"])
+def test_the_fitted_camera_places_a_goal_in_place_of_tf(frames, arm, frame):
+    frames.practice = link = PracticeLink(arm, print, lockstep=False)
+    link.take_marker(0, "camera", np.ones(3))
+    order = GoalRequest(HandPose(np.array([0.22, 0.0, 0.11]), np.array([0.0, 2.0, 0.0, 0.0])), frame)
+    with pytest.raises(InputError, match="not known until the controller is ready"):
+        frames.in_base(order, 0)
+    link.camera = SensorModel(
+        np.array([[0, -1, 0, 1.0], [1, 0, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]), scale=1.1
+    )
+    placed = frames.in_base(order, 0)
+    assert placed.frame == arm.base_frame and placed.pose.position == pytest.approx([1, 0.2, 0.1])
+    assert np.abs(placed.pose.orientation) == pytest.approx([0, 0.5**0.5, 0.5**0.5, 0])
 
 
 class Outcome(SimpleNamespace):

@@ -1,9 +1,6 @@
 """`jaco-recover` between real processes."""
 
 import json
-import os
-import subprocess
-import sys
 import time
 
 import numpy as np
@@ -11,7 +8,7 @@ import pytest
 
 from armscout_core.learning.run_folder import RunFolder
 from rigs.cell import Cell
-from tests.helpers import ROOT, STARTED, die_with_the_tests, start_armscout
+from tests.helpers import start_armscout
 from tests.ros.test_hardware import checked
 
 try:
@@ -19,7 +16,7 @@ try:
     from sensor_msgs.msg import JointState, Joy
     from std_srvs.srv import Trigger
 
-    from armscout_core.ros.messages import LATCHED, effort_message, stamp_of
+    from armscout_core.ros.messages import LATCHED, effort_message, pose_of, stamp_of
     from rigs.ros.probe import goal_message
     from rigs.ros.recover import goal_errors
     from rigs.ros.standin_graph import Rig
@@ -128,24 +125,15 @@ def test_on_a_stand_in_a_person_confirms_a_reversed_joint_and_goals_are_then_rea
         assert len(rig.events_since("goal_reached", since)) == 2
 
 
+@pytest.mark.release
 @pytest.mark.lockstep
-def test_the_guides_example_turns_a_markers_pose_into_both_signals(domain, probe):
-    quarter_turn = f"0.0, 0.0, {0.5**0.5}, {0.5**0.5}"  # about z
-    parameters = f"camera_pose:=[1.0, 0.0, 0.5, {quarter_turn}]", "hand_in_marker:=[0.0, 0.1, 0.0]"
-    command = [sys.executable, ROOT / "docs/examples/marker_to_hand.py", "--ros-args", "-r", "__ns:=/sim"]
-    command += [word for parameter in parameters for word in ("-p", parameter)]
-    environment = os.environ | {"ROS_DOMAIN_ID": str(domain)}
-    STARTED.append(subprocess.Popen(command, env=environment, preexec_fn=die_with_the_tests))
-    hands, rewards = probe.listen(PointStamped, "tracked_hand"), probe.listen(Joy, "at_goal")
-    markers, seen = probe.publisher(PoseStamped, "marker_pose"), PoseStamped()
-    seen.header.stamp.sec, seen.pose.position.x = 7, 0.2
-    seen.pose.orientation.x, seen.pose.orientation.w = 1.0, 0.0  # half a turn, so the hand is at y = -0.1
-
-    probe.wait(lambda: markers.publish(seen) or (hands and rewards))
-    hand = hands[0].point
-    assert (hand.x, hand.y, hand.z) == pytest.approx((1.1, 0.2, 0.5))
-    assert (hands[0].header.stamp.sec, rewards[0].buttons[0]) == (7, 0)
-    probe.node.create_publisher(PointStamped, "practice_goal", LATCHED).publish(
-        goal_message([1.1, 0.2, 0.54])
-    )
-    probe.wait(lambda: markers.publish(seen) or rewards[-1].buttons[0] == 1)
+def test_a_detectors_pose_gives_the_cameras_and_a_goal_may_be_in_its_frame(launch, probe):
+    cameras = probe.listen(PoseStamped, "camera_pose", LATCHED)
+    launch(task="jaco-recover", sensing="marker", practice_seconds=20, autoplay=False, lockstep=True)
+    cell = Cell(None, None, task="jaco-recover", sensing="marker").control()  # the same arm and camera
+    camera, goal = cell.hand_signals["marker"].camera, np.array([0.2, -0.4, 0.3])
+    probe.wait(lambda: cameras, 200)
+    assert pose_of(cameras[0]).position == pytest.approx(camera.place, abs=0.03)
+    seen = camera.turn.apply(camera.sight(goal), inverse=True)
+    probe.publisher(PointStamped, "goal").publish(goal_message(seen, frame="camera_optical_frame"))
+    assert probe.wait_for_event("goal_accepted")["goal"] == pytest.approx(goal, abs=0.01)

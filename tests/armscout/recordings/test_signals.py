@@ -94,3 +94,12 @@ def test_a_marker_that_is_never_seen_is_said_to_be_so(tmp_path, place):
     seen = [replace(each, position=place) for each in SEEN]
     hand = read_bag(write(tmp_path / "bag", [*STATES, *seen]), hand_topic="/hand").hand
     assert hand.series is None and "every reading" in hand.remark
+
+
+@pytest.mark.parametrize("frame", ["camera", "j2n6s300_link_base"])
+def test_a_markers_pose_is_found_in_the_frame_that_most_readings_have(tmp_path, frame):
+    seen = [replace(each, topic="/marker_pose", frame=frame) for each in SEEN]
+    seen[10:20] = [replace(each, frame="other") for each in seen[10:20]]
+    seen[50:] = [replace(each, frame="hidden", position=[0, 0, 0]) for each in seen[50:]]
+    hand = read_bag(write(tmp_path / "bag", [*STATES, *seen])).hand
+    assert len(hand.series) == 40 and hand.is_in_base == (frame != "camera") and "'other'" in hand.remark

@@ -1,0 +1,81 @@
+"""The tracker's monitor on a still arm, whose readings the test makes."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+from armscout_calibration.calibrator import Calibrator
+from armscout_calibration.measurements.points import HandPoint
+from armscout_calibration.measurements.reward_search import EDGES, MOST_VOTES, HandSearch, Votes
+from armscout_calibration.sensors.choice import new_sensor
+from armscout_core.robot.joints import ArmState, HandReading
+from armscout_core.tasks.registry import task_from_arguments
+from armscout_motion.tracking.executor import Executor
+
+TASK, PERIOD = task_from_arguments(task="jaco-recover"), 100_000_000
+NOISE = np.array([0.0015, 0.005, 0.0015])  # m
+
+
+def seen(hands):
+    """By a camera whose stated pose is 2° and 2 cm off."""
+    return 1.004 * Rotation.from_rotvec([0.025, 0.025, 0]).apply(hands) + [0.02, 0, 0]
+
+
+@pytest.fixture(scope="module")
+def calibrator():
+    calibrator, rng = Calibrator(TASK), np.random.default_rng(0)
+    angles = np.array([TASK.draw_configuration(rng) for _ in range(40)])
+    hands = seen([TASK.arm.kinematics.hand(each) for each in angles])
+    calibrator.fit([HandPoint.of(angles, rng.normal(hands, 0.001), 0.001)], rng)
+    calibrator.conclude(rng, TASK.home, None)
+    return calibrator
+
+
+def views_until_alarm(calibrator, shifts):
+    """None if there is none. `shifts` (N, 3) are the true hand's from the model's."""
+    rng, executor, calibrator.validation.slip = (
+        np.random.default_rng(1),
+        Executor(TASK, calibrator.model),
+        None,
+    )
+    sensor, new_monitor = new_sensor("tracker", executor, calibrator, 0.0, rng, is_learning=False)
+    monitor, state = new_monitor(), ArmState(0, TASK.home, np.zeros(6))
+    noise = rng.normal(0, np.where(rng.random((len(shifts), 1)) < 0.03, 0.05, NOISE))
+    for view, point in enumerate(seen(TASK.start + shifts) + noise):
+        executor.take(replace(state, stamp=view * PERIOD, hand_reading=HandReading(view * PERIOD, point)))
+        sensor.listen()
+        monitor.step()
+        if calibrator.validation.slip:
+            return view + 1
+    return None
+
+
+@pytest.mark.slow
+def test_a_noisy_camera_that_is_off_and_a_model_error_of_8_mm_raise_no_alarm(calibrator):
+    assert views_until_alarm(calibrator, np.tile([0, 0.008, 0], (1500, 1))) is None
+
+
+@pytest.mark.parametrize(("size", "most_views"), [(0.04, 5), (0.022, 20)])
+def test_a_slip_is_noticed_the_sooner_the_larger_it_is(calibrator, size, most_views):
+    shifts = np.repeat([[0, 0, 0], [size, 0, 0]], 40, axis=0)
+    assert 40 < views_until_alarm(calibrator, shifts) <= 40 + most_views
+
+
+def test_a_search_learns_how_noisy_the_reward_is_and_its_covariance_holds():
+    rng, squares, odds = np.random.default_rng(0), [], np.ones(len(EDGES))
+    for _ in range(10):
+        hand, place = rng.normal(0, 0.01, 3), np.zeros(3)
+        search = HandSearch(rng.normal(0, 0.01, (800, 3)), 0.05, 1, rng, odds)
+        while not (search.is_found or search.is_hopeless):
+            inside = int(
+                (np.linalg.norm(rng.normal(hand, 0.005, (MOST_VOTES, 3)) - place, axis=1) < 0.05).sum()
+            )
+            search.take(place, Votes(inside, MOST_VOTES - inside))
+            place = search.question()
+        odds, error = search.edge_odds, search.mean - hand
+        squares.append(error @ np.linalg.solve(search.covariance, error) / 3)
+    # A logistic edge of scale s is much like a normal one of deviation 1.7 s.
+    assert 1.7 * 0.05 * odds @ EDGES == pytest.approx(0.005, rel=0.2)
+    assert 0.4 < np.mean(squares) < 1.8
