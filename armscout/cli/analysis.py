@@ -45,7 +45,7 @@ def calibrate(
         robot=robot,
         out=out,
         hand=hand,
-        columns=columns,
+        columns=",".join(columns or []),
         socket_distance=socket_distance,
         topic=topic,
         hand_topic=hand_topic,
@@ -106,7 +106,7 @@ def replay(
             hand_topic,
             baseline,
             hand=hand,
-            columns=columns,
+            columns=",".join(columns or []),
             effort_unit=effort_unit,
             socket_distance=socket_distance,
         )

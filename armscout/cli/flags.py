@@ -61,7 +61,7 @@ TopicFlag = Annotated[str | None, option("NAME", "The bag's joint-state topic, i
 HandTopicFlag = Annotated[str | None, option("NAME", "The bag's topic of a tracker.")]
 HandFlag = Annotated[str | None, option("NAME", "The model's link or site that is the hand.")]
 ColumnsFlag = Annotated[
-    str | None,
+    list[str] | None,
     option("NAME[=TITLE][:UNIT],...", "A table's other titles and units, or its order if it has no header."),
 ]
 SocketDistanceFlag = Annotated[float | None, option("M", "Between two sockets, which gives the arm's scale.")]

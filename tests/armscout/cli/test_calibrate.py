@@ -110,8 +110,8 @@ def test_two_sockets_in_bare_files(calibrate, tmp_path, hand, frame):
 
 def test_a_model_that_is_no_better_is_not_written(calibrate, tmp_path):
     angles = random_angles(40)
-    write_table(tmp_path / "poses.csv", HEADER, angles, tracked(angles, noise=0.002)[0])
-    result = calibrate("poses.csv", status=1)
+    write_table(tmp_path / "poses.csv", [], angles, 1000 * tracked(angles, noise=0.002)[0])
+    result = calibrate("poses.csv", "--columns", "joints,xyz", "--columns", "xyz:mm", status=1)
     assert result["model"] is None and not (tmp_path / "new.urdf").exists()
     assert (
         result["verdict"]["better"]["answer"] == "no" and "no better" in result["verdict"]["better"]["text"]
