@@ -74,7 +74,7 @@ def with_ball_as_hand(profile: RobotProfile, angles: Array, sockets: Array) -> R
         places.append(np.vstack([data.site_xpos, data.xpos]))
     by_socket = [np.array(places)[sockets == socket] for socket in np.unique(sockets)]
     offsets = np.vstack([own - np.median(own, axis=0) for own in by_socket])  # (N, frames, 3)
-    scatter = np.linalg.norm(offsets, axis=2).mean(axis=0)
+    scatter = np.median(np.linalg.norm(offsets, axis=2), axis=0)  # a mean would be that of the strays
     frames = [*map(model.site, range(model.nsite)), *map(model.body, range(model.nbody))]
     links, hand = model.body_weldid[[*model.site_bodyid, *range(model.nbody)]], model.site(HAND).id
     best = min((each for each in np.flatnonzero(links == links[hand]) if frames[each].name), key=scatter.item)

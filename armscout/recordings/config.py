@@ -2,9 +2,9 @@
 
 from pydantic import Field
 
+from armscout_core.config.definitions import RosName
 from armscout_core.config.node_config import NodeConfig
 from armscout_core.config.settings import Schema
-from armscout_core.description.hardware import RosName
 from armscout_core.ros import topics
 
 

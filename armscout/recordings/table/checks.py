@@ -48,13 +48,13 @@ def with_possible_angles(table: Table, profile: RobotProfile) -> Table:
                 f"{table.place(row)}: {name} is {angles[row, joints[0]]:g} rad, far beyond its range. "
                 f"If the angles are in degrees, add --columns {group if len(joints) > 1 else name}:deg"
             )
-    is_beyond = (np.abs(table.angles) > ends + IMPLAUSIBLE_OVERRUN).any(axis=1)
+    is_beyond = (np.abs(table.angles) - ends).max(axis=1) > IMPLAUSIBLE_OVERRUN
     return left_out(table, is_beyond, "an angle is far beyond its joint's range")
 
 
 def without_zero_rows(table: Table) -> Table:
     """As a logger writes before its first state. An arm can also stand there, or pass through."""
-    is_zero = ~table.angles.any(axis=1)
+    is_zero = np.asarray(~table.angles.any(axis=1))
     if table.seconds is not None and not is_zero.all():
         others = np.flatnonzero(~is_zero)
         after = np.searchsorted(others, np.arange(len(table)))
@@ -93,7 +93,9 @@ def with_seen_marker(table: Table, flaw: str | None) -> Table:
         return table
     table = left_out(table, ~is_whole(table.points), flaw or "x, y or z is no number")
     assert table.points is not None
-    table = left_out(table, ~table.points.any(axis=1), "x, y and z are zero, as for a hidden marker")
+    table = left_out(
+        table, np.abs(table.points).max(axis=1) == 0, "x, y and z are zero, as for a hidden marker"
+    )
     if table.quaternions is None:
         return table
     is_bad = ~is_whole(table.quaternions)

@@ -96,6 +96,7 @@ def test_two_sockets_in_bare_files(calibrate, tmp_path, hand, frame):
     true_arm = TRUE_ARM.replace("0 0.02 0.1", "0.002 0.02 0.103")
     for number, place in enumerate(SOCKETS):
         angles = in_socket(25, place, true_arm, offsets=OFFSETS, seed=1000 + number)
+        angles[::12] = random_angles(3, seed=number + 1000)  # strays
         write_table(tmp_path / f"hole_{number}.csv", [], angles)
     result = calibrate("hole_0.csv", "hole_1.csv", "--socket-distance", 0.05, *hand)
     text, fresh = (
