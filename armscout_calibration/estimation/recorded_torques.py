@@ -20,6 +20,7 @@ LEAST_GRAVITY = 0.25  # in the efforts, beside the torques of motion, as shares 
 IN_NEWTON_METRES = 0.4, 2.8  # times the model's torques. Its masses, or a failing motor, can do that much.
 SAME_UNIT = 1.45  # the factor by which rough masses put one joint off from the others
 ANY_GUESS = 12.0  # the factor by which a guess at a joint's friction may be off
+ANY_WEIGHT = 4.0  # and that for one at its weight and friction together
 KNOWN_STRENGTH = 0.03  # the share by which efforts in N·m are off
 KNOWN_UNIT = 0.25  # the standard deviation, as a share, under which the links show a joint's unit
 
@@ -76,11 +77,12 @@ def _units(loose: TorqueFit) -> tuple[Array, Array | float]:
     scales, deviations = _link_scales(loose)
     is_known = (deviations < KNOWN_UNIT) & (scales > 0) & loose.is_measured
     units, signs = np.abs(loose.units) * np.where(is_known, scales, 1), np.sign(loose.units)
-    level = np.quantile(units[is_known], 0.5, method="lower") if is_known.any() else 1.0
-    if _is_within(level, IN_NEWTON_METRES) and is_known.any():  # of two joints, the sound one is nearer to 1
-        level = min(
-            level, np.quantile(units[is_known], 0.5, method="higher"), key=lambda each: abs(np.log(each))
-        )
+    if not is_known.any():
+        is_other = not _is_within(float(np.median(units)), (1 / ANY_WEIGHT, ANY_WEIGHT))
+        return (loose.units, ANY_STRENGTH) if is_other else (signs, KNOWN_STRENGTH)
+    # Of two joints that differ, the sound one is nearer to N·m.
+    middles = [np.quantile(units[is_known], 0.5, method=way) for way in ("lower", "higher")]
+    level = min(middles, key=lambda each: abs(np.log(each)))
     apart = np.abs(np.log(units / level))
     is_odd = np.where(
         is_known, apart > np.maximum(np.log(SAME_UNIT), 3 * deviations), apart > np.log(ANY_GUESS)
@@ -89,8 +91,11 @@ def _units(loose: TorqueFit) -> tuple[Array, Array | float]:
     is_one_motor = is_odd.sum() <= 1 and _is_within(units[is_odd] / level, IN_NEWTON_METRES).all()
     if is_one_motor and _is_within(level, IN_NEWTON_METRES):
         return signs, np.where(is_odd, ANY_STRENGTH, KNOWN_STRENGTH)
-    is_as_others = ~is_known & (apart < np.log(SAME_UNIT) * 2)
-    return signs * np.where(is_as_others, level, units), ANY_STRENGTH
+    # A joint whose links show little has the unit of the nearest that does, unless its friction denies it.
+    known = np.flatnonzero(is_known)
+    nearest = units[known[np.abs(known - np.arange(len(units))[:, None]).argmin(axis=1)]]
+    room = np.where(loose.terms.task.arm.kinematics.friction > 0, SAME_UNIT, ANY_WEIGHT)
+    return signs * np.where(np.abs(np.log(units / nearest)) < np.log(room), nearest, units), ANY_STRENGTH
 
 
 def _link_scales(fit: TorqueFit) -> tuple[Array, Array]:

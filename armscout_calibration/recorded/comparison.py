@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from armscout_calibration.diagnosis.dynamics.drives import SINCE_A_BASELINE, weigh_drives
+from armscout_calibration.diagnosis.dynamics.drives import DOUBTED, SINCE_A_BASELINE, weigh_drives
 from armscout_calibration.diagnosis.dynamics.faults import (
     HEALTHY_GAIN,
     Findings,
@@ -28,6 +28,7 @@ from armscout_core.arrays import Array
 from armscout_core.robot.faults import FoundFault, Kind, name_of
 
 DEVIATIONS = 4.0  # standard deviations, beyond which a difference is a change
+LEAST_PAYLOAD = 0.05  # of the arm's usual one. A UR10e's logs agree to 0.02.
 NOTABLE_DRIFT = 0.08  # as a share of a joint's friction
 LEAST_SHIFT = 0.25  # of the task's tolerance, by which the hand must have moved
 GEOMETRIC: tuple[Kind, ...] = "encoder_offset", "bent_link"
@@ -75,7 +76,8 @@ def compare(now: RecordedCalibration, before: RecordedCalibration) -> Comparison
     if not new.windows.is_sliding.any():
         return Comparison(changes, left_out, [], None)
     new, found, notes = _since(now, new, old, is_judged)
-    for fault in found.faults:
+    least = LEAST_PAYLOAD * new.terms.usual_payload
+    for fault in (each for each in found.faults if each.kind != "payload" or abs(each.size) > least):
         changes.append(_change(fault, new, knows_geometry=now.knows_geometry))
     notes += [f"within what a healthy arm may show: {_change(each, new).text}" for each in found.doubtful]
     notes += [f"only for a part of the time: {_change(each, new).text}" for each in found.passing]
@@ -148,7 +150,13 @@ def _since(
     own = ratios(new, is_driven, inertias, frictions, old.posterior)
     drives = weigh_drives(own, SINCE_A_BASELINE)
     strengths = np.full(len(is_judged), HEALTHY_GAIN)
-    strengths[[joint for joint, drive in drives.items() if drive.probabilities["gain"] > 0.1]] = ANY_STRENGTH
+    strengths[
+        [
+            joint
+            for joint, drive in drives.items()
+            if drive.fault.kind == "gain" and drive.probability > DOUBTED
+        ]
+    ] = ANY_STRENGTH
     healthy = [later.widened(terms.together(strengths[:, None] * each_joint))]
     found, notes = findings(new, is_judged, drives, healthy, None), []
     factors = [friction.value for joint, (_, friction) in own.items() if drives[joint].probability < 0.5]

@@ -5,7 +5,6 @@ only the friction. Healthy joints differ too: all together, and each by itself. 
 how much, so a joint is at fault only if it stands out from them.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,41 +12,62 @@ import numpy as np
 from armscout_core.arrays import Array
 from armscout_core.robot.faults import FoundFault, Kind, LookAlike
 
-FAULT_ODDS = 0.03  # for each kind on each joint
-ODD = 0.01  # the share of healthy joints with any inertia at all, or with less friction
-NAMED, DOUBTED, LOOK_ALIKE = 0.75, 0.3, 0.01  # the least probabilities
+FAULT_ODDS = 0.05  # for each kind on each joint
+ODD = 0.001  # the odds of each difference that is no fault: any inertia, or a small gain or friction
+NAMED, DOUBTED, LOOK_ALIKE = 0.5, 0.2, 0.01  # the least probabilities
 NINETY = 1.645  # standard deviations either side that hold 90%
 LEAST_DEVIATION = 0.015  # of a ratio, as a share
-STEP = 0.02
-LOGS = np.arange(-1.6, 1.9, STEP)  # of the factors by which a fault may raise a ratio
-CENTRES = np.arange(-2.5, 2.5, STEP)  # likewise, for what all joints share
+LOGS = np.linspace(-1.1, 1.6, 136)  # of the factors by which a fault may raise a ratio
 
 
 class Spread(NamedTuple):
-    """One way in which a healthy arm's ratios may differ from 1, in standard deviations of their logs."""
+    """How a healthy arm's ratios differ from 1, in standard deviations of their logarithms."""
 
-    share: float  # of all arms
     together: float
     apart: float
 
 
+class Build(NamedTuple):
+    """One kind of healthy arm."""
+
+    share: float  # of all arms
+    inertia: Spread
+    friction: Spread
+    shows_faults: bool = True  # or else its joints differ so much that one of them is always the odd one
+
+
 class Healthy(NamedTuple):
-    """How healthy joints differ from a reference, and the least factor that counts as a fault."""
+    """How healthy joints differ from a reference."""
 
-    inertia: Sequence[Spread]
-    friction: Sequence[Spread]
-    least_factor: float
+    builds: list[Build]
+    least_factor: float  # that counts as a fault
+    wander: float  # the share by which one joint's friction varies with its angle and its warmth
 
 
+# From the logs of benchmarks/real_dynamics.py. The first three joints of a UR10e and of a TX40 have 1.0 to 1.25
+# times their URDFs' inertia, and their wrists 0.2 to 0.9 times, with guessed rotors. The friction of a UR10e's
+# joints of one type differs by up to 30%, as it would from a model that was measured on another arm. But it may
+# be a mere guess: a TIAGo's URDF has 1 N·m for joints with peaks from 3 to 43 N·m.
 BESIDE_THE_MODEL = Healthy(
-    inertia=[Spread(0.7, 0.1, 0.2), Spread(0.15, 0.7, 0.2), Spread(0.15, 0.7, 0.6)],
-    friction=[Spread(0.7, 0.12, 0.12), Spread(0.1, 0.8, 0.12), Spread(0.1, 0.8, 0.35), Spread(0.1, 0.8, 0.9)],
-    least_factor=1.4,
+    builds=[
+        Build(0.7, Spread(0.04, 0.19), Spread(0.06, 0.12)),
+        Build(0.02, Spread(0.5, 0.19), Spread(0.5, 0.12)),
+        Build(0.1, Spread(0.3, 0.3), Spread(0.8, 0.4), shows_faults=False),
+        Build(0.18, Spread(0.7, 0.6), Spread(1.5, 0.8), shows_faults=False),
+    ],
+    least_factor=1.35,
+    wander=0.065,
 )
+# Between 15 logs of the UR10e over two months, friction differed by 2% together, by 3% apart, and by 13% at
+# most. The large joints' inertia seemed to differ by 5%, and the wrist's by 15%, or twofold under a payload.
 SINCE_A_BASELINE = Healthy(
-    inertia=[Spread(0.8, 0.03, 0.04), Spread(0.2, 0.1, 0.15)],
-    friction=[Spread(0.6, 0.1, 0.04), Spread(0.4, 0.15, 0.12)],
-    least_factor=1.2,
+    builds=[
+        Build(0.5, Spread(0.03, 0.05), Spread(0.04, 0.03)),
+        Build(0.3, Spread(0.08, 0.15), Spread(0.15, 0.05)),
+        Build(0.2, Spread(0.1, 0.4), Spread(0.15, 0.07)),
+    ],
+    least_factor=1.19,
+    wander=0.03,
 )
 
 
@@ -68,71 +88,62 @@ class Ratio(NamedTuple):
 class Drive(NamedTuple):
     """What one joint's ratios say."""
 
-    probabilities: dict[Kind, float]  # of each kind of fault
-    fault: FoundFault  # the likelier, however unlikely
+    fault: FoundFault  # the likelier kind, however unlikely
+    probability: float  # of either kind
     strengths: tuple[float, float]  # that hold its motor's with 90%, whether or not that is at fault
-
-    @property
-    def probability(self) -> float:
-        return sum(self.probabilities.values())
 
 
 def weigh_drives(ratios: dict[int, tuple[Ratio, Ratio]], healthy: Healthy) -> dict[int, Drive]:
     """From each joint's inertia and friction, by its index."""
     if not ratios:
         return {}
-    least, none = np.log(healthy.least_factor), int(np.abs(LOGS).argmin())
-    is_gain, is_friction = np.abs(LOGS) >= least, least <= LOGS
-    inertia_prior, inertias = _likelihoods([each[0] for each in ratios.values()], healthy.inertia, ODD)
-    friction_prior, frictions = _likelihoods([each[1] for each in ratios.values()], healthy.friction, 0)
-    for own, (_, friction) in zip(frictions, ratios.values(), strict=True):
-        own[:, none] += ODD / np.ptp(LOGS) * (np.log(friction.value) < friction_prior[1])
-    # (joint, hypothesis, the inertias' spread and centre, the frictions')
-    evidence = np.array(
-        [
-            [
-                np.outer(inertia[:, none], friction[:, none]),
-                FAULT_ODDS * inertia[:, is_gain] @ friction[:, is_gain].T / is_gain.sum(),
-                FAULT_ODDS
-                * np.outer(inertia[:, none], friction[:, is_friction].mean(axis=1))
-                * np.isfinite(own[1].deviation),
-            ]
-            for inertia, friction, own in zip(inertias, frictions, ratios.values(), strict=True)
-        ]
-    )
-    totals = evidence.sum(axis=1) + 1e-30
-    arm = np.outer(inertia_prior[0], friction_prior[0]) * totals.prod(axis=0)
+    is_large, values = np.abs(LOGS) >= np.log(healthy.least_factor), np.array([*ratios.values()])
+    parts = zip(*(_weigh(build, values, is_large) for build in healthy.builds), strict=True)
+    evidence, of_faults, of_factors = (np.sum(part, axis=0) for part in parts)
     drives = {}
-    for index, (joint, (_, friction)) in enumerate(ratios.items()):
-        by_others = arm / max(arm.sum(), 1e-300) / totals[index]
-        _, gain, stiff = (evidence[index] * by_others).sum(axis=(1, 2)).tolist()
-        factors = (inertias[index] * (by_others @ frictions[index])).sum(axis=0)
-        probabilities: dict[Kind, float] = {"gain": gain, "friction": stiff}
-        if gain > stiff:
-            size, interval = _gain(factors * is_gain)
-        else:
-            size, half = friction.value, NINETY * friction.deviation
-            interval = size * np.exp(-half), size * np.exp(half)
+    for (joint, (_, friction)), own, factors in zip(ratios.items(), of_faults, of_factors, strict=True):
+        probabilities: dict[Kind, float] = dict(
+            zip(("gain", "friction"), own / (evidence + 1e-300), strict=True)
+        )
         kind, other = sorted(probabilities, key=probabilities.__getitem__, reverse=True)
-        look_alikes = [LookAlike(kind=other, joint=joint + 1)] * (probabilities[other] > LOOK_ALIKE)
+        size, half = friction.value, NINETY * np.hypot(min(friction.deviation, 1), healthy.wander)
+        size, interval = _gain(factors * is_large) if kind == "gain" else (size, size * np.exp([-half, half]))
+        look_alikes = [LookAlike(kind=other, joint=joint + 1)] * bool(probabilities[other] > LOOK_ALIKE)
         fault = FoundFault(kind=kind, joint=joint + 1, size=size, interval=interval, look_alikes=look_alikes)
-        drives[joint] = Drive(probabilities, fault, _gain(factors)[1])
+        drives[joint] = Drive(fault, float(sum(probabilities.values())), _gain(factors)[1])
     return drives
 
 
-def _likelihoods(ratios: list[Ratio], spreads: Sequence[Spread], odd: float) -> tuple[Array, Array]:
-    """For H pairs of a spread and a centre: their priors and centres (2, H), and the ratios' (n, H, LOGS)."""
-    priors, widths = [], []
-    for spread in spreads:
-        centres = CENTRES[np.abs(CENTRES) < 3.5 * spread.together][:: max(int(spread.apart / STEP / 2), 1)]
-        shares = np.exp(-((centres / spread.together) ** 2) / 2)
-        priors.append([spread.share * shares / shares.sum(), centres])
-        widths += [spread.apart] * len(centres)
-    prior, (values, deviations) = np.hstack(priors), np.array(ratios).T[..., None, None]
-    variances = np.square(widths)[:, None] + np.minimum(deviations, 100) ** 2
-    misses = np.log(values) - prior[1][:, None] - LOGS
-    densities = np.exp(-(misses**2) / variances / 2) / np.sqrt(2 * np.pi * variances)
-    return prior, densities + odd / np.ptp(LOGS) * (np.abs(LOGS) < STEP / 2)
+def _weigh(build: Build, ratios: Array, is_large: Array) -> tuple[float, Array, Array]:
+    """The joint probability of that build and the `ratios` (n, 2, 2).
+
+    Then the same with each joint's two faults (n, 2), and with each factor on its strength (n, LOGS).
+    """
+    inertia_prior, inertias = _likelihoods(ratios[:, 0], build.inertia)
+    friction_prior, frictions = _likelihoods(ratios[:, 1], build.friction)
+    none, is_stiff = np.abs(LOGS).argmin(), is_large & (LOGS > 0)
+    usual_inertias = (inertias[..., none] + ODD * inertias.mean(axis=2))[..., None]
+    usual_frictions = (frictions[..., none] + ODD * frictions[..., ~is_stiff].mean(axis=2))[:, None]
+    small_gain, gain = (
+        inertias[..., own] @ frictions[..., own].swapaxes(1, 2) / own.sum() for own in (~is_large, is_large)
+    )
+    stiff = usual_inertias * (frictions[..., is_stiff].mean(axis=2) * np.isfinite(ratios[:, 1, 1:]))[:, None]
+    # From here, (n, the inertias' centre, the frictions').
+    faults = FAULT_ODDS * np.array([gain, stiff])
+    totals = usual_inertias * usual_frictions + ODD * small_gain + faults.sum(axis=0) + 1e-30
+    arm = build.share * np.outer(inertia_prior, friction_prior) * totals.prod(axis=0)
+    by_others = arm / totals
+    factors = (inertias * (by_others @ frictions)).sum(axis=1)
+    return float(arm.sum()), (faults * by_others).sum(axis=(2, 3)).T * build.shows_faults, factors
+
+
+def _likelihoods(ratios: Array, spread: Spread) -> tuple[Array, Array]:
+    """For C centres, which all joints share: their prior (C,), and the ratios' likelihoods (n, C, LOGS)."""
+    steps = np.linspace(-3.5, 3.5, 15 + int(14 * spread.together / spread.apart))
+    prior, (values, deviations) = np.exp(-(steps**2) / 2), ratios.T[..., None, None]
+    variances = spread.apart**2 + np.minimum(deviations, 100) ** 2
+    misses = np.log(values) - spread.together * steps[:, None] - LOGS
+    return prior / prior.sum(), np.exp(-(misses**2) / variances / 2) / np.sqrt(variances)
 
 
 def _gain(weights: Array) -> tuple[float, tuple[float, float]]:

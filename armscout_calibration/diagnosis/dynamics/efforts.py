@@ -3,6 +3,7 @@
 from armscout_calibration.diagnosis.dynamics.faults import leaves_rotors_out
 from armscout_calibration.diagnosis.questions import OpenQuestion, joint_words, numbers_of
 from armscout_calibration.estimation.torque_fit import TorqueFit
+from armscout_calibration.estimation.torque_terms import INERTIA
 from armscout_core.robot.faults import Diagnosis, FoundFault
 
 GRAVITY_AS_MODELLED = 0.15  # the share by which the efforts may show more or less of it
@@ -66,6 +67,10 @@ def within_reach_of_efforts(
     elif gains:
         text = f"efforts in another unit would look the same as the wrong strength of joint {gains[0].joint}"
         questions.append(OpenQuestion(text, WITH_A_BASELINE, _joints(gains)))
+    elif joints := numbers_of(np.asarray(fit.strengths) > np.min(fit.strengths)):
+        factor = fit.own[joints[0] - 1, INERTIA]
+        text = f"the efforts of {joint_words(joints)} are {factor:.1f} times its load: its motor's strength or their unit is off"
+        questions.append(OpenQuestion(text, WITH_A_BASELINE, joints))
     if biases and (is_after_gears or len(biases) > MOST_BIASES or not knows_geometry):
         unproven += biases
         questions.append(_about_biases(biases, knows_geometry=knows_geometry))

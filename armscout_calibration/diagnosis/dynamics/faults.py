@@ -35,6 +35,12 @@ from armscout_core.robot.faults import Diagnosis, FoundFault
 
 LEAST_FRICTION = 0.01  # of a joint's usual torque, under which a model's friction says nothing
 HEALTHY_GAIN = 0.02  # the share by which a sound motor's torque may be off
+# The healthy UR10e's hand weighs 1.1 kg more than its URDF's, which is 0.15 of that arm's usual payload.
+LEAST_PAYLOAD, HEALTHY_HAND = (
+    0.28,
+    0.1,
+)  # of the usual payload: a fault's, and the deviation of a model's hand
+NAMED_LOAD = 0.75  # the least probability
 MUST_SHOW = 0.5  # of a fault, in every stretch of time
 LEAST_STRETCH = 0.25  # of a fault's mean torques in a stretch, under which that stretch cannot test it
 NOTABLE_FACTOR = 1.25  # between all joints and the model
@@ -48,6 +54,7 @@ class Findings(NamedTuple):
     faults: list[FoundFault]
     passing: list[FoundFault]  # they would be faults, but some stretch of time does not show them
     doubtful: list[FoundFault]  # too small or too unsure to tell from a healthy arm
+    ordinary: list[FoundFault]  # sure, but no more than a healthy arm differs
     strengths: dict[int, tuple[float, float]]  # by joint index: what holds its motor's with 90%
 
 
@@ -66,9 +73,16 @@ def diagnose_practice(dynamics: DynamicsPosterior) -> Diagnosis:
 
 def beside_the_model(fit: TorqueFit, is_judged: Array, chain: Chain | None = None) -> Findings:
     """With a `chain`, the encoders may be off too."""
-    drives = weigh_drives(model_ratios(fit, is_judged & (not leaves_rotors_out(fit))), BESIDE_THE_MODEL)
+    drives = weigh_drives(_of_drives(fit, is_judged), BESIDE_THE_MODEL)
     healthy = [fit.terms.prior(roughness, fit.strengths) for roughness in ROUGHNESSES]
-    return findings(fit, is_judged, drives, healthy, chain)
+    found, usual = findings(fit, is_judged, drives, healthy, chain), fit.terms.usual_payload
+    for payload in [each for each in found.faults + found.doubtful if each.kind == "payload"]:
+        half = np.hypot(np.ptp(payload.interval) / 2, NINETY * HEALTHY_HAND * usual * fit.terms.has_gravity)
+        payload.interval = payload.size - half, payload.size + half
+        if payload.size < LEAST_PAYLOAD * usual:
+            (found.faults if payload in found.faults else found.doubtful).remove(payload)
+            found.ordinary.append(payload)
+    return found
 
 
 def findings(
@@ -79,7 +93,7 @@ def findings(
     chain: Chain | None,
 ) -> Findings:
     """`healthy` are what the arm may be without a load. The `drives` come first, as a gain scales a load."""
-    found = Findings([], [], [], {joint: drive.strengths for joint, drive in drives.items()})
+    found = Findings([], [], [], [], {joint: drive.strengths for joint, drive in drives.items()})
     gains, errors = np.ones(len(is_judged)), np.full(len(is_judged), HEALTHY_GAIN)
     for joint, drive in drives.items():
         fault, is_own = drive.fault, np.arange(len(gains)) == joint
@@ -166,6 +180,10 @@ def about_the_model(fit: TorqueFit, is_judged: Array, found: Findings) -> list[s
         fit.terms,
         [f"not named, as a healthy arm may differ as much: {each}" for each in found.doubtful],
     )
+    for hand in (each for each in found.ordinary if each.kind == "payload" and terms.knows_masses):
+        notes.append(
+            f"the hand is about {abs(hand.size):.2g} kg {'heavier' if hand.size > 0 else 'lighter'} than the model's"
+        )
     is_faulty = np.isin(np.arange(len(is_judged)) + 1, [each.joint for each in found.faults])
     of_joints = model_ratios(fit, is_judged & ~is_faulty & (not leaves_rotors_out(fit)))
     unstated = {joint for joint, (_, friction) in of_joints.items() if np.isinf(friction.deviation)}
@@ -173,7 +191,7 @@ def about_the_model(fit: TorqueFit, is_judged: Array, found: Findings) -> list[s
         sizes = ", ".join(f"{fit.friction[number - 1]:.2g}" for number in joints)
         notes.append(f"the model states no friction for {joint_words(joints)}; the motion shows {sizes} N·m")
     for index, name in enumerate(["inertia", "friction"]):
-        values = [each[index].value for each in of_joints.values() if np.isfinite(each[index].deviation)]
+        values = [each[index].value for joint, each in of_joints.items() if joint not in unstated]
         if len(values) > 1 and abs(np.log(np.median(values))) > np.log(NOTABLE_FACTOR):
             notes.append(f"the joints have about {np.median(values):.1f} times the model's {name}")
     missed = np.sqrt(
@@ -189,9 +207,19 @@ def about_the_model(fit: TorqueFit, is_judged: Array, found: Findings) -> list[s
     return notes
 
 
+def _of_drives(fit: TorqueFit, is_judged: Array) -> dict[int, tuple[Ratio, Ratio]]:
+    """A model without friction has no true rotors either. Efforts are then judged by their weight alone."""
+    own = model_ratios(fit, is_judged & (not leaves_rotors_out(fit)))
+    return {
+        joint: each
+        for joint, each in own.items()
+        if np.isfinite(each[1].deviation) or not fit.terms.are_efforts
+    }
+
+
 def _place_of(load: Load, fit: TorqueFit, found: Findings) -> list[FoundFault]:
-    if not (load.is_large and load.probability > NAMED):
-        return found.doubtful if load.is_large else []
+    if not (load.is_large and load.probability > NAMED_LOAD):
+        return found.doubtful if load.is_large else found.ordinary
     return found.faults if _holds(fit, load.torques) else found.passing
 
 

@@ -24,8 +24,9 @@ LOOK_ALIKE = 0.05  # the least probability
 BIAS_SIZE = 0.3  # of the joint's usual torque
 OFFSET_SIZE = 0.15  # rad
 NUDGE = 1e-4  # rad
-HEALTHY_BIAS, UNEVEN_FRICTION = 0.015, 0.08  # of a joint's usual torque, and of its friction
-LEAST_BIAS, LEAST_PAYLOAD, LEAST_OFFSET = 0.12, 0.15, 0.02  # of the usual torque and payload, and in rad
+# The biases of a healthy UR10e, TX40 and Panda are up to 0.5, 1.1 and 1.5% of their joints' usual torques.
+HEALTHY_BIAS, UNEVEN_FRICTION = 0.008, 0.02  # of a joint's usual torque, and of its friction
+LEAST_BIAS, LEAST_OFFSET = 0.12, 0.02  # of the usual torque, and in rad
 
 
 class Load(NamedTuple):
@@ -33,7 +34,7 @@ class Load(NamedTuple):
 
     fault: FoundFault
     probability: float
-    is_large: bool
+    is_large: bool  # a payload always is, as that depends on the reference
     torques: Array  # (W, n) that it adds
 
 
@@ -111,7 +112,7 @@ def _suspects(fit: TorqueFit, is_judged: Array, gains: Array, chain: Chain | Non
     """The payload comes first."""
     terms, angles = fit.terms, fit.windows.angles
     usual = terms.usual_payload
-    suspects = [_Suspect("payload", None, fit.rows @ terms.payload(gains).T, usual, LEAST_PAYLOAD * usual)]
+    suspects = [_Suspect("payload", None, fit.rows @ terms.payload(gains).T, usual, 0)]
     for joint in np.flatnonzero(is_judged).tolist():
         own, usual = np.eye(len(gains))[joint], terms.usual[joint]
         column = np.broadcast_to(-own / gains, angles.shape)[..., None]

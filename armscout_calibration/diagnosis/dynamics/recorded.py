@@ -43,11 +43,9 @@ def diagnose_torques(
     for fault in with_reversals(found, fit):
         if fault.kind == "encoder_offset" or "encoder_offset" in (each.kind for each in fault.look_alikes):
             questions.append(_about_offset(fault))
-        elif fault.kind == "payload" and fault.size < 0:
-            diagnosis.notes.append(f"the hand is about {-fault.size:.2g} kg lighter than the model's")
         else:
             diagnosis.faults.append(fault)
-    questions += [_about_doubt(each) for each in found.doubtful if each.kind != "payload" or each.size > 0]
+    questions += [_about_doubt(each) for each in found.doubtful]
     if fit.terms.are_efforts:
         diagnosis, own_questions = within_reach_of_efforts(diagnosis, fit, knows_geometry=not unsure_chain)
         questions += own_questions
