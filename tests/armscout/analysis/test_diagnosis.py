@@ -153,7 +153,7 @@ def test_useless_efforts_leave_the_geometry(diagnose, change, words):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        (lambda seen: replace(seen, frame="camera"), "is in the frame 'camera'"),
+        (lambda seen: replace(seen, position=np.zeros(3)), "as from a hidden marker"),
         pytest.param(
             lambda seen: Raw(seen.topic, seen.heard, "std_msgs/msg/String", b""),
             "is a std_msgs/msg/String",
