@@ -171,5 +171,6 @@ class Plant:
         return self.physics.hand_at(self.gears.at_rest(angles) if self.gears else angles)
 
     def _true_angles(self) -> Array:
-        angles = self.exact_state().position
-        return self.injector.link_angles(angles) if self.injector else angles
+        if self.injector:
+            return self.injector.link_angles(self.data.qpos[self.physics.driven])
+        return self.exact_state().position

@@ -59,7 +59,9 @@ class FaultInjector(Part):
 
     def link_angles(self, encoders: Array) -> Array:
         """(n,) rad. Ask on every control period, because backlash depends on the way that the joints took."""
-        self._link_angles = np.clip(self._link_angles, encoders - self._play, encoders + self._play)
+        self._link_angles = np.minimum(
+            np.maximum(self._link_angles, encoders - self._play), encoders + self._play
+        )
         return self._link_angles
 
     def misalign(self, frame_corrections: Array) -> None:
