@@ -39,6 +39,7 @@ class TorqueMisfit(NamedTuple):
     inertial: Array  # and that which accelerates the arm
     speeds: Array  # rad/s
     is_sliding: Array  # only then does the model say what the torque must be
+    rows: Array  # (n, P): the expected torques are these times the parameters
 
 
 class _Lesson(NamedTuple):
@@ -53,7 +54,7 @@ class DynamicsPosterior:
     """A Gaussian over the torque model's parameters, and the `torques` that its mean gives."""
 
     def __init__(self, task: RecoverTask) -> None:
-        self._terms = terms = TorqueTerms(task)
+        self.terms = terms = TorqueTerms(task)
         self._prior = terms.prior(ROUGHNESS, ANY_STRENGTH).widened(terms.any_load(ANY_STRENGTH))
         self._is_friction, count = terms.only(FRICTIONS), len(task.home)
         self.windows = np.zeros(count)  # how many each joint has learned from
@@ -84,19 +85,20 @@ class DynamicsPosterior:
         if state.seconds - self._states[0].seconds < WINDOW:
             return None
         lesson, self._states = self._lesson(chain), [state]
-        window, mean = lesson.window, self._belief.mean
-        rows = self._terms.rows(window, lesson.early, mean)[0]
+        window, mean = lesson.window, self.belief.mean
+        rows = self.terms.rows(window, lesson.early, mean)[0]
         misfit = TorqueMisfit(
             torques=lesson.torques - rows @ mean,
-            deviations=np.sqrt(self._belief.variances(rows)),
+            deviations=np.sqrt(self.belief.variances(rows)),
             scatter=self.scatter,
             friction=rows @ (mean * self._is_friction),
             inertial=self.torques.per_model_torque * window.inertial[0],
             speeds=window.speeds[0],
             is_sliding=window.is_sliding[0].copy(),
+            rows=rows,
         )
         if learning and misfit.is_sliding.any():
-            self._learn(rows, misfit)
+            self._learn(misfit)
             self._lessons.append(lesson)
             if len(self._lessons) > MOST_MOVING:
                 del self._lessons[::2]
@@ -107,7 +109,7 @@ class DynamicsPosterior:
         if not has_changed.any():
             return
         is_own = self._own_parameters(has_changed)
-        self._belief = self._belief.widened(np.diag(np.diag(self._prior.covariance) * is_own))
+        self.belief = self.belief.widened(np.diag(np.diag(self._prior.covariance) * is_own))
         self.windows[has_changed] = 0
         for lesson in self._lessons:
             lesson.window.is_sliding[0, has_changed] = False
@@ -118,7 +120,7 @@ class DynamicsPosterior:
             return None
         windows, torques, early = zip(*self._lessons, strict=True)
         fit = fit_torques(
-            self._terms, any_arm(self._terms), Windows.joined(windows), np.array(torques), np.array(early)
+            self.terms, any_arm(self.terms), Windows.joined(windows), np.array(torques), np.array(early)
         )
         fit = replace(fit, units=np.where(self.is_reversed, -1.0, 1.0))
         self.adopt(fit, self.windows > 0)
@@ -131,7 +133,7 @@ class DynamicsPosterior:
         self._believe(self._as_modelled(fit.posterior if is_sound.any() else self._prior, ~is_sound))
 
     def tensors(self) -> dict[str, Array]:
-        parts = *self._belief, self.scatter, self.windows, self._agreement
+        parts = *self.belief, self.scatter, self.windows, self._agreement
         names = "mean", "covariance", "scatter", "windows", "agreement"
         return {f"dynamics.{name}": part for name, part in zip(names, parts, strict=True)}
 
@@ -140,19 +142,16 @@ class DynamicsPosterior:
         mean, covariance, self.scatter, self.windows, self._agreement = parts
         self._believe(Gaussian(mean, covariance))
 
-    def _learn(self, rows: Array, misfit: TorqueMisfit) -> None:
+    def _learn(self, misfit: TorqueMisfit) -> None:
         """A window counts the less the worse it fits, as under Cauchy's noise."""
-        is_sliding, (mean, covariance) = misfit.is_sliding, self._belief
+        is_sliding = misfit.is_sliding
         variances = misfit.scatter**2 + misfit.deviations**2
         squares = misfit.torques**2 / variances
         noises = (REPEATS * misfit.scatter**2 * (1 + squares / TAILS**2))[is_sliding]
-        shared = rows[is_sliding] @ covariance
-        gain = np.linalg.solve(shared @ rows[is_sliding].T + np.diag(noises), shared).T
-        covariance = covariance - gain @ shared
-        self._believe(Gaussian(mean + gain @ misfit.torques[is_sliding], (covariance + covariance.T) / 2))
+        self._believe(self.belief.updated(misfit.rows[is_sliding], misfit.torques[is_sliding], noises))
         self.windows += is_sliding
         growth = is_sliding * (np.minimum(squares, GROSS**2) - 1) / (self.windows + FIRST_WINDOWS)
-        self.scatter = np.maximum(self.scatter * np.sqrt(1 + growth), LEAST_NOISE * self._terms.usual)
+        self.scatter = np.maximum(self.scatter * np.sqrt(1 + growth), LEAST_NOISE * self.terms.usual)
 
     def _lesson(self, chain: Chain) -> _Lesson:
         states = [(each.position, each.velocity, each.applied) for each in self._states]
@@ -167,12 +166,12 @@ class DynamicsPosterior:
 
     def _own_parameters(self, is_meant: Array) -> Array:
         """(P,): true for all terms of those joints (n,)."""
-        return np.asarray(self._terms.by_joint(dict.fromkeys(OWN, is_meant)).any(axis=0))
+        return np.asarray(self.terms.by_joint(dict.fromkeys(OWN, is_meant)).any(axis=0))
 
     def _as_modelled(self, belief: Gaussian, is_meant: Array) -> Gaussian:
         """With those joints (n,) as the profile has them, and as uncertain as before any motion."""
         is_own = self._own_parameters(is_meant)
-        modelled = self._prior.mean * ~self._terms.only([PER_LOAD])
+        modelled = self._prior.mean * ~self.terms.only([PER_LOAD])
         covariance = np.where(is_own[:, None] | is_own, 0, belief.covariance)
         return Gaussian(
             np.where(is_own, modelled, belief.mean),
@@ -180,4 +179,4 @@ class DynamicsPosterior:
         )
 
     def _believe(self, belief: Gaussian) -> None:
-        self._belief, self.torques = belief, self._terms.torque_model(belief.mean)
+        self.belief, self.torques = belief, self.terms.torque_model(belief.mean)

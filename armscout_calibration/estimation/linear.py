@@ -18,6 +18,13 @@ class Gaussian(NamedTuple):
     def widened(self, covariance: Array) -> "Gaussian":
         return Gaussian(self.mean, self.covariance + covariance)
 
+    def updated(self, rows: Array, misfits: Array, noises: Array) -> "Gaussian":
+        """Kalman's step, for equations (k, P) that the mean misses by `misfits`, with variances `noises`."""
+        shared = rows @ self.covariance
+        gain = np.linalg.solve(shared @ rows.T + np.diag(noises), shared).T
+        covariance = self.covariance - gain @ shared
+        return Gaussian(self.mean + gain @ misfits, (covariance + covariance.T) / 2)
+
     def variances(self, rows: Array) -> Array:
         """(...,), of `rows` (..., P) times the parameters."""
         flat = rows.reshape(-1, len(self.mean))

@@ -34,8 +34,8 @@ ROUGHNESSES = 0.03, 0.1, 0.3, 1.0  # the share by which each link's mass may be 
 ALL_MASSES = 0.3  # the share by which they may be off together
 LIGHTEST_LINK = 0.15  # of the mean mass. A link that the model makes lighter may be off by as much.
 OFF_CENTRE = 0.05  # of the arm's length, by which a payload may lie beside the hand's point
-# Gears lose 5 to 15% of their load in a UR10e, and 17 to 23% in the servos of github.com/Rhoban/bam.
-USUAL_PER_LOAD, ALL_PER_LOAD, OWN_PER_LOAD = 0.08, 0.08, 0.04
+# Gears lose 3 to 11% of their load in a UR10e and a TX40, and 17 to 23% in the servos of github.com/Rhoban/bam.
+USUAL_PER_LOAD, ALL_PER_LOAD, OWN_PER_LOAD = 0.1, 0.12, 0.05
 GRID = np.array(list(product([-0.5, 0, 0.5], repeat=3)))
 
 
