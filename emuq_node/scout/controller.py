@@ -4,8 +4,6 @@ import numpy as np
 
 from armscout_calibration.calibrator import Calibrator
 from armscout_calibration.diagnosis.surprises import TorqueWatch
-from armscout_calibration.estimation.dynamics import WINDOW
-from armscout_calibration.estimation.windows import LEAST_WINDOWS
 from armscout_calibration.practice.exploration import Practice
 from armscout_calibration.practice.first_joint import first_joint_slip
 from armscout_calibration.practice.fit_check import check_fit
@@ -40,7 +38,7 @@ class ScoutController:
         self.calibrator.forget_measurements(self.seeded_rng())
         self.executor = Executor(task, self.calibrator.model)
         self.near_home = NearHome(self.executor)
-        self._torque_watch = TorqueWatch(task.law.envelope.max_torque)
+        self._torque_watch = TorqueWatch(self.calibrator.dynamics)
         self._trusted = self.model  # the last one that was, or else the nominal one
         self.is_carrying = False  # the weight of what the gripper holds is then no `change`
         self.hold()
@@ -69,10 +67,7 @@ class ScoutController:
             state, executor.last_effort, executor.model.chain, learning=bool(self.practice)
         )
         if misfit:
-            self._torque_watch.take(misfit, WINDOW, dynamics.windows >= LEAST_WINDOWS)
-        if self.practice and self._torque_watch.has_changed.any():
-            dynamics.forget(self._torque_watch.has_changed)
-            self._torque_watch = TorqueWatch(self._task.law.envelope.max_torque)
+            (self._torque_watch.take_in_practice if self.practice else self._torque_watch.take)(misfit)
         if self.practice:
             executor.model = self.calibrator.model
         elif self.is_carrying:
@@ -111,7 +106,7 @@ class ScoutController:
         """Holds the arm by that calibrator's model."""
         self.calibrator, self.executor.model, self.executor.stuck_joint = calibrator, calibrator.model, None
         self._trusted = self._trusted if self.model.diagnosis.problem else self.model
-        self._torque_watch = TorqueWatch(self._task.law.envelope.max_torque)
+        self._torque_watch = TorqueWatch(calibrator.dynamics)
         self.hold()
 
     def allow_for_change(self) -> None:
