@@ -21,6 +21,7 @@ from benchmarks.table import Key
 from rigs import work_trials as trials
 from rigs.recover import RIG_STREAM
 from rigs.work import WorkCell
+from rigs.work_shift import Shift
 from sim.plants.fault_list import draw_fault, joints_for, load_faults
 
 FAULTS, ARMS, GOALS = "random:3", range(20), 25
@@ -28,6 +29,7 @@ STRAY_GOALS = 10  # drawn anywhere in the box, so that `can_reach` must also say
 SLOW_PLAN = 0.3  # s of the processor's time
 BLOCK = (-0.1, -0.45)  # m, as in the guide
 AROUND_A_SLIP, SLIP_AFTER = 4, 0.7  # goals before a slip and after it, and s into the goal between
+SHIFT_SECONDS = 1500  # for each arm. With the groups `work` and `work-circle`, that makes over 10 hours.
 LIFTED, PLACED = 0.1, 0.025  # m; the second is half the block's edge
 
 
@@ -100,6 +102,24 @@ def with_a_slip(sensing: str, method: str, seed: int, folder: Path) -> dict[str,
     } | _mishaps(cell)
 
 
+def through_a_shift(sensing: str, method: str, seed: int, folder: Path) -> dict[str, Any]:
+    """Nothing about the arm changes but its warmth, so an alarm is false. It ends that arm's shift."""
+    cell = WorkCell(FAULTS, seed, sensing=sensing).ready()
+    shift, is_trusted = Shift(cell), not cell.controller.run.agent.calibrated_model.diagnosis.problem
+    visits = shift.work(SHIFT_SECONDS * is_trusted, np.random.default_rng([seed, RIG_STREAM]))
+    reached = [each.error for each in visits if each.status == "reached"]
+    return {
+        "seconds": round(shift.seconds),
+        "false_alarms": int(bool(shift.scout.change)),
+        "goals": len(visits),
+        "refused": sum(each.status == "refused" for each in visits),
+        "within_tolerance": sum(each.error <= cell.task.tolerance for each in visits if each.error),
+        "reached": len(reached),
+        "falsely_reached": sum(error > cell.task.tolerance for error in reached),
+        "reason": shift.scout.change or "",
+    }
+
+
 def with_a_block(case: str, method: str, seed: int, folder: Path) -> dict[str, Any]:
     error, lifted = trials.pick_up(WorkCell(FAULTS, seed, block=BLOCK).ready())
     return {
@@ -114,6 +134,7 @@ def _mishaps(cell: WorkCell) -> dict[str, int]:
         "contacts": int(cell.contacts),
         "stops": int(not cell.guard.passes_requests),
         "practised_again": len(cell.seen("changed")),
+        "seconds": round(cell.seconds_at_work),
     }
 
 
@@ -131,6 +152,7 @@ def main() -> None:
         "work": (goals_in_turn, list(product(["points", "poses"], ["scout"], ARMS))),
         "work-circle": (on_a_circle, list(product(["circle"], ["scout"], ARMS))),
         "work-slip": (with_a_slip, list(product(["tracker", "reward"], ["scout"], ARMS[:10]))),
+        "work-shift": (through_a_shift, [(("tracker", "reward")[seed % 2], "scout", seed) for seed in ARMS]),
         "work-pick-up": (with_a_block, list(product(["block"], ["scout"], unseized_arms()))),
     }
     measure_grids("work", __doc__, groups)

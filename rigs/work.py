@@ -12,6 +12,7 @@ class WorkCell(Cell):
         own = {} if "checkpoint" in arguments else {"task": "jaco-recover", "sensing": "tracker"}
         super().__init__(None, None, seed=seed, faults=faults, **{"autoplay": False} | own | arguments)
         self.control()
+        self.seconds_at_work = 0.0  # with the watch on
         self.task, self.truth, self.contacts = self.controller.task, TrueArm(self.plant), 0
 
     def ready(self):
@@ -41,5 +42,6 @@ class WorkCell(Cell):
         return self.plant.true_pose()
 
     def _deliver(self, message, age):
+        self.seconds_at_work += self.task.arm.period * self.controller.is_ready
         self.contacts += self.plant.data.ncon > 0
         super()._deliver(message, age)

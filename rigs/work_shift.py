@@ -1,15 +1,23 @@
 """Hours of work for little of the processor's time: `scout` and the plant, with no nodes and no guard."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from armscout_core.errors import InputError
 from armscout_core.kinematics.poses import HandPose, Tolerance
 from armscout_core.scheduler import finish
 from armscout_motion.server import MotionServer
 from armscout_motion.tracking.execution import Progress
-from emuq_node.scout.goal_service import GRACE, PATIENCE
+from emuq_node.scout.goal_service import GRACE, PATIENCE, arrival_errors
 
-PAUSE = 0.5  # s at each goal
+LONGEST_LOOK = 60  # s for which the hand may be measured at a goal
+
+
+class Visit(NamedTuple):
+    """What became of one goal."""
+
+    status: str
+    error: float | None  # m of the true hand
 
 
 class Shift:
@@ -42,26 +50,30 @@ class Shift:
             self.step()
 
     def visit(self, rng):
-        """A point or a pose from anywhere. Returns the progress, or None if it is refused."""
-        pose = self._cell.truth.pose(self._cell.truth.draw_angles(rng))
-        goal = pose if rng.random() < 0.5 else HandPose(pose.position)
+        """Sends a point or a pose from anywhere, and judges its arrival as a goal's result does."""
+        pose, tolerance = self._cell.truth.pose(self._cell.truth.draw_angles(rng)), self.plant.task.tolerance
+        goal, errors = pose if rng.random() < 0.5 else HandPose(pose.position), []
         try:
-            plan = finish(self.server.plan(goal, Tolerance(self.plant.task.tolerance)))
+            plan = finish(self.server.plan(goal, Tolerance(tolerance)))
         except InputError:
-            return None
+            self.step()  # so that time passes even if it refuses every goal
+            return Visit("refused", None)
+
+        def is_judged():
+            errors[:] = [arrival_errors(self.scout, goal, Tolerance(tolerance))]
+            return errors[0]
+
         self.server.execute(plan)
         self.run(PATIENCE * plan.seconds + GRACE, lambda: self.server.progress is not Progress.UNDER_WAY)
-        progress = self.server.progress
+        if self.server.progress is Progress.ARRIVED:
+            self.run(LONGEST_LOOK, is_judged)
         self.server.brake()
-        self.run(PAUSE)
-        return progress
+        is_reached = errors and errors[0] and not errors[0].excess(Tolerance(tolerance))
+        return Visit("reached" if is_reached else "stopped", self.plant.true_pose().distance_to(goal))
 
-
-def work_until_an_alarm(cell, seconds, rng):
-    """Returns the shift, and what became of each goal."""
-    shift, outcomes = Shift(cell), []
-    while shift.seconds < seconds and not shift.scout.change:
-        outcomes.append(shift.visit(rng))
-        if outcomes[-1] is None:
-            shift.run(PAUSE / 10)  # so that even an arm that refuses every goal comes to an end
-    return shift, outcomes
+    def work(self, seconds, rng):
+        """Returns its visits. A change that it notices ends the shift."""
+        visits = []
+        while self.seconds < seconds and not self.scout.change:
+            visits.append(self.visit(rng))
+        return visits

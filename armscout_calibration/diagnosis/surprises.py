@@ -9,8 +9,8 @@ from armscout_calibration.estimation.windows import LEAST_WINDOWS
 from armscout_core.arrays import Array
 
 # What is ordinary. The first three are standard deviations.
-DRIFT = 0.1  # share of a joint's friction. A real UR10e's differs by 15% between days.
-UNEVENNESS = 0.06  # share of it, from one angle to the next
+DRIFT = 0.1  # share of a joint's friction. A real UR10e's differed by up to 21% over five months.
+UNEVENNESS = 0.06  # share of it, from one angle to the next. That arm's scatter is 2 to 5%.
 PER_LOAD_DOUBT = 0.1  # share of its load. Real gears lose 5 to 23%, which a practice near home hardly shows.
 OVERCONFIDENCE = 3.0  # times its own standard deviation, by which a model is off where it was not fitted
 MEMORY = 300.0  # s in which what the watch has learned fades
