@@ -26,7 +26,6 @@ class TrueArm:
         self._strength = (
             np.abs(plant.model.actuator_gainprm[: len(driven), 0]) * plant.task.law.envelope.max_torque
         )
-        self._payload = sum(fault.size for fault in plant.faults if fault.kind == "payload")
 
     def pose(self, angles):
         self._place(angles)
@@ -53,9 +52,9 @@ class TrueArm:
         room = np.minimum(points - safety.box_low, safety.box_high - points)
         room[:, 2] = safety.box_high[2] - points[:, 2]
         is_high_enough = hand[2] >= safety.table_height + self._task.definition.least_height
-        is_strong_enough = (np.abs(self._loads(angles)) + self._plant.physics.friction < self._strength)[
-            self.is_free
-        ].all()
+        plant = self._plant
+        friction = plant.gears.breakaway(angles) if plant.gears else plant.physics.friction
+        is_strong_enough = (np.abs(self._loads(angles)) + friction < self._strength)[self.is_free].all()
         return (
             room.min() >= safety.clearance
             and is_high_enough
@@ -138,9 +137,13 @@ class TrueArm:
         return np.append(misses, turn)[: self.is_free.sum()]
 
     def _loads(self, angles):
-        """N·m that the payload and a torque bias put on each joint."""
-        weight = self._payload * self._plant.model.opt.gravity
-        return self._plant.data.qfrc_applied[self._driven] + weight @ self._jacobian(angles)
+        """N·m on each joint, of a torque bias and of all weight that gravity compensation does not know."""
+        physics = self._plant.physics
+        self._place(angles)
+        mujoco.mj_comPos(self._model, self._data)
+        mujoco.mj_passive(self._model, self._data)
+        carried = self._data.qfrc_gravcomp[physics.hinges] @ physics.coupling
+        return physics.data.qfrc_applied[self._driven] + carried - physics.weight_at(angles)
 
     def _jacobian(self, angles):
         self._place(angles)

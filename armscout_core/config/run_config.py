@@ -11,7 +11,7 @@ from armscout_core.config.settings import Schema, Settings
 from armscout_core.config.yaml_input import parse_value
 
 OWN_TASK, OWN_RECOVER_TASK = "reach", "recover"  # those that a profile defines for its own arm
-ROUGH = False  # the default of every setting and argument `rough`
+ROUGH = True  # the default of every setting and argument `rough`
 Sensing = Literal["reward", "tracker", "marker"]
 
 

@@ -54,7 +54,7 @@ def test_the_block_and_the_spread_are_those_of_fetch_push():
 
 @pytest.mark.slow
 def test_the_observed_hand_is_the_lowest_point_of_the_closed_fingers():
-    env = ArmEnv("jaco-push")
+    env = ArmEnv("jaco-push", rough=False)
     height = env.reset(seed=0)[0]["observation"][fetch.HAND][2]
     env.step(np.zeros(3))
     model, data = env.plant.model, env.plant.data

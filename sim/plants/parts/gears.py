@@ -130,6 +130,14 @@ class Gears(Part):
         physics.rub(np.array(frictions))
         physics.model.qpos0[physics.hinges] = self._zeros - physics.coupling.dot(self._deflections)
 
+    def breakaway(self, angles: Array) -> Array:
+        """(n,) N·m of friction that the joints now have at rest at these angles."""
+        physics = self.physics
+        joints = zip(self._gears, physics.friction, angles, physics.weight_at(angles), strict=True)
+        return np.array(
+            [gear.friction(plain, at, 0.0, load, physics.data.time) for gear, plain, at, load in joints]
+        )
+
     def at_rest(self, angles: Array) -> Array:
         """MuJoCo's angles (n,) that now put the links where they rest at these angles of the motors."""
         undeflected = angles - self._deflections

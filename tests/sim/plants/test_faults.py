@@ -1,5 +1,7 @@
 """The faults file, and what each fault does to the simulated arm."""
 
+from functools import partial
+
 import gymnasium
 import numpy as np
 import pytest
@@ -159,8 +161,11 @@ def test_a_bad_fault_exits_2_naming_its_line(armscout, tmp_path, line, words):
 
 @pytest.mark.filterwarnings("ignore:.*(infinity|symmetric)")
 def test_the_environment_gives_a_signal_in_practice_and_none_at_a_target():
-    env = gymnasium.make("armscout/JacoRecover-v0", faults="random:3", practice_seconds=5).unwrapped
-    check_env(env, skip_render_check=True)
+    make = partial(gymnasium.make, "armscout/JacoRecover-v0", faults="random:3", practice_seconds=5)
+    rough = make().unwrapped
+    assert rough.plant.is_rough
+    check_env(rough, skip_render_check=True)
+    env = make(rough=False).unwrapped  # whose reward has a sharp edge
     env.reset(seed=0)
     for miss, reward in (0.045, 1), (0.055, 0):
         seen, paid, *_ = env.step(np.append(np.zeros(6), env.plant.true_hand() + np.array([miss, 0, 0])))

@@ -8,6 +8,7 @@ from armscout_core.config.node_config import SimConfig
 from armscout_core.kinematics.chain import Chain
 from armscout_core.robot.faults import Fault
 from armscout_core.tasks.registry import task_from_arguments
+from rigs.true_arm import TrueArm
 from sim.envs.recover_env import RecoverEnv
 from sim.plants.assembly import make_plant
 from sim.registry import node_plant
@@ -162,6 +163,18 @@ def test_the_simulator_and_a_stand_in_read_the_same_coarse_and_eccentric_encoder
     assert 0.01 < np.degrees(np.abs(errors).max()) < 0.033
     counts = np.array(simulated + reported) * 2**14 / (2 * np.pi)
     assert counts == pytest.approx(np.rint(counts), abs=1e-6)
+
+
+@pytest.mark.parametrize(("gain", "is_strong_enough"), [(0.3, False), (0.8, True)])
+def test_the_benchmarks_judge_knows_whether_a_joint_can_start(gain, is_strong_enough):
+    plant = rough_plant(faults=[Fault(kind="gain", joint=2, size=gain)])
+    assert plant.physics.friction[1] < 8 * gain  # so that a smooth one could
+    assert TrueArm(plant).can_take(OUTSTRETCHED) == is_strong_enough
+    for push in (-8, 8):
+        plant.reset(OUTSTRETCHED)
+        for _ in range(25):
+            plant.step(push * np.eye(6)[1])
+        assert (abs(plant.exact_state().velocity[1]) > 0.02) == is_strong_enough
 
 
 def test_an_episode_does_not_depend_on_those_before_it():
