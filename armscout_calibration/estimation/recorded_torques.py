@@ -19,6 +19,7 @@ USUAL_FRICTION = 0.04  # of the peak torque: a UR10e has 3 to 6%, and a TX40 5 t
 LEAST_GRAVITY = 0.25  # in the efforts, beside the torques of motion, as shares of the model's
 IN_NEWTON_METRES = 0.4, 2.8  # times the model's torques. Its masses, or a failing motor, can do that much.
 SAME_UNIT = 1.45  # the factor by which rough masses put one joint off from the others
+OTHER_UNIT = 1.8  # and that from which several such joints have another unit
 ANY_GUESS = 12.0  # the factor by which a guess at a joint's friction may be off
 ANY_WEIGHT = 4.0  # and that for one at its weight and friction together
 KNOWN_STRENGTH = 0.03  # the share by which efforts in N·m are off
@@ -88,8 +89,8 @@ def _units(loose: TorqueFit) -> tuple[Array, Array | float]:
         is_known, apart > np.maximum(np.log(SAME_UNIT), 3 * deviations), apart > np.log(ANY_GUESS)
     )
     is_odd &= loose.is_measured & (is_known | loose.windows.has_slid)
-    is_one_motor = is_odd.sum() <= 1 and _is_within(units[is_odd] / level, IN_NEWTON_METRES).all()
-    if is_one_motor and _is_within(level, IN_NEWTON_METRES):
+    are_motors = (apart[is_odd] > np.log(OTHER_UNIT)).sum() <= 1
+    if are_motors and _is_within(np.append(units[is_odd] / level, level), IN_NEWTON_METRES).all():
         return signs, np.where(is_odd, ANY_STRENGTH, KNOWN_STRENGTH)
     # A joint whose links show little has the unit of the nearest that does, unless its friction denies it.
     known = np.flatnonzero(is_known)

@@ -100,6 +100,11 @@ class TorqueFit:
     def has_other_units(self) -> bool:
         return bool((np.abs(self.units) != 1).any())
 
+    @property
+    def is_out_of_scale(self) -> Array:
+        """(n,): the joints whose efforts do not match their load, where the others' do."""
+        return np.broadcast_to(self.strengths > np.min(self.strengths), self.units.shape)
+
     def part(self, terms: list[int]) -> Array:
         """(W, n): what those own terms add to `expected`."""
         return np.asarray(self.rows @ (self.posterior.mean * self.terms.only(terms)))

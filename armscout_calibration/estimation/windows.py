@@ -13,6 +13,7 @@ from armscout_core.kinematics.regressors import Regressors
 from armscout_core.robot.torque_model import briskness, slowness
 
 WINDOW = 0.235  # s. Longer than in practice, because gentle motion has little acceleration beside its noise.
+ENOUGH_WINDOWS, SHORTEST_WINDOW, FEWEST_STATES = 80, 0.1, 12  # a short, dense recording is cut finer, in s
 PARTS = 3  # of a recorded window, for each of which the model is evaluated, since an arm may move briskly
 SLIDING = 0.03  # rad/s, above which a joint's friction is known to oppose its motion
 LEAST_WINDOWS = 8  # of motion, under which nothing is said of a joint
@@ -123,7 +124,8 @@ def cut(chain: Chain, motion: RecordedMotion, torques: Signal) -> Windows | None
     """Those in which both the joint states and `torques` are unbroken. None if there is none."""
     seconds, angles = motion.angles.seconds, motion.angles.values
     period = _period(seconds)
-    length = int(np.ceil(WINDOW / period))
+    shortest = min(max(SHORTEST_WINDOW, FEWEST_STATES * period), WINDOW)
+    length = int(np.ceil(np.clip(np.ptp(seconds) / ENOUGH_WINDOWS, shortest, WINDOW) / period))
     rows = np.arange(0, len(seconds) - length, length)[:, None] + np.arange(length + 1)
     if period > LONGEST_PERIOD or not len(rows):
         return None

@@ -69,9 +69,9 @@ def within_reach_of_efforts(
     elif gains:
         text = f"efforts in another unit would look the same as the wrong strength of joint {gains[0].joint}"
         questions.append(OpenQuestion(text, WITH_A_BASELINE, _joints(gains)))
-    elif joints := numbers_of(np.asarray(fit.strengths) > np.min(fit.strengths)):
-        factor = fit.own[joints[0] - 1, INERTIA]
-        text = f"the efforts of {joint_words(joints)} are {factor:.1f} times its load: its motor's strength or their unit is off"
+    elif joints := numbers_of(fit.is_out_of_scale):
+        factors = ", ".join(f"{each:.1f}" for each in fit.own[fit.is_out_of_scale, INERTIA])
+        text = f"the efforts of {joint_words(joints)} are {factors} times the load: a motor's strength or a unit is off"
         questions.append(OpenQuestion(text, WITH_A_BASELINE, joints))
     if biases and (is_after_gears or len(biases) > MOST_BIASES or not knows_geometry):
         unproven += biases

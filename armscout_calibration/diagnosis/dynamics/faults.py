@@ -18,7 +18,7 @@ from armscout_calibration.diagnosis.dynamics.loads import Load, healthy_biases, 
 from armscout_calibration.diagnosis.questions import joint_words, numbers_of
 from armscout_calibration.estimation.dynamics import DynamicsPosterior
 from armscout_calibration.estimation.linear import Gaussian
-from armscout_calibration.estimation.torque_fit import TorqueFit
+from armscout_calibration.estimation.torque_fit import ANY_STRENGTH, TorqueFit
 from armscout_calibration.estimation.torque_terms import (
     DAMPING,
     DRY,
@@ -95,6 +95,7 @@ def findings(
     """`healthy` are what the arm may be without a load. The `drives` come first, as a gain scales a load."""
     found = Findings([], [], [], [], {joint: drive.strengths for joint, drive in drives.items()})
     gains, errors = np.ones(len(is_judged)), np.full(len(is_judged), HEALTHY_GAIN)
+    may_scale = np.zeros(len(is_judged))
     for joint, drive in drives.items():
         fault, is_own = drive.fault, np.arange(len(gains)) == joint
         if drive.probability > NAMED:
@@ -105,9 +106,11 @@ def findings(
             found.doubtful.append(fault)
         if fault.kind == "gain" and drive.probability > DOUBTED:
             gains[joint], errors[joint] = fault.size, np.ptp(fault.interval) / (2 * NINETY * fault.size)
+        kinds = {fault.kind, *(each.kind for each in fault.look_alikes)}
+        may_scale[joint] = drive.probability > DOUBTED and "gain" in kinds  # then its weight may, in currents
     if not is_judged.any():
         return found
-    unsure = healthy_biases(fit) + fit.terms.apart({LOAD: fit.payload * errors})
+    unsure = healthy_biases(fit) + fit.terms.apart({LOAD: fit.payload * errors, INERTIA: ANY_STRENGTH * may_scale})
     for load in weigh_loads(fit, [each.widened(unsure) for each in healthy], is_judged, gains, errors, chain):
         _place_of(load, fit, found).append(load.fault)
     return found
@@ -210,6 +213,8 @@ def about_the_model(fit: TorqueFit, is_judged: Array, found: Findings) -> list[s
 def _of_drives(fit: TorqueFit, is_judged: Array) -> dict[int, tuple[Ratio, Ratio]]:
     """A model without friction has no true rotors either. Efforts are then judged by their weight alone."""
     own = model_ratios(fit, is_judged & (not leaves_rotors_out(fit)))
+    for joint in own.keys() & np.flatnonzero(fit.is_out_of_scale):  # its weight tells more than its rotor
+        own[joint] = Ratio.of(fit.own[joint, INERTIA], 0, 1), own[joint][1]
     return {
         joint: each
         for joint, each in own.items()

@@ -14,6 +14,7 @@ from armscout_core.robot.faults import Diagnosis, FoundFault
 # A joint fits no one model if its scatter is beyond both of these. On the real arms it is within a half.
 MOST_SCATTER, MOST_UNEXPLAINED = 0.04, 0.2  # of its usual torque, and of what its motion needed
 LEAST_INERTIA = 0.12  # of the model's, under which the applied torques did not cause the motion
+MOST_UNFIT = 0.35  # of the joints that moved. A wrist whose gears are coupled has two that do not fit.
 MOST_DISTURBED = 0.3  # of the windows with motion
 LEAST_DISTURBED = 6  # windows that are worth a word
 IN_FREE_SPACE = "move both ways in free space, with nothing in the hand"
@@ -25,7 +26,8 @@ def judged_joints(fit: TorqueFit) -> Array:
     """(n,). A contact loads several joints, so if several fit badly, none is judged."""
     is_unfit = _is_unfit(fit)
     moving = fit.windows.is_sliding.any(axis=1)
-    is_spoilt = is_unfit.sum() >= 2 or (fit.is_disturbed & moving).sum() > MOST_DISTURBED * moving.sum()
+    is_spoilt = is_unfit.sum() > max(MOST_UNFIT * fit.windows.has_slid.sum(), 1)
+    is_spoilt |= (fit.is_disturbed & moving).sum() > MOST_DISTURBED * moving.sum()
     return np.asarray(fit.has_moved_enough & ~is_unfit & (not is_spoilt))
 
 
@@ -45,7 +47,7 @@ def diagnose_torques(
             questions.append(_about_offset(fault))
         else:
             diagnosis.faults.append(fault)
-    questions += [_about_doubt(each) for each in found.doubtful]
+    questions += [_about_doubt(each) for each in found.doubtful if not fit.has_other_units]
     if fit.terms.are_efforts:
         diagnosis, own_questions = within_reach_of_efforts(diagnosis, fit, knows_geometry=not unsure_chain)
         questions += own_questions
