@@ -9,13 +9,17 @@ from armscout_calibration.sensors.sensor import Sensor
 from armscout_core.arrays import Array
 from armscout_motion.tracking.executor import Executor
 
+# Away from where it practised, the fitted camera is extrapolated, and misses by more than its posterior says.
+FAR_DEVIATIONS, MOST_FAR = 6.0, 3.0  # times the expected error, up to so many of the task's tolerances
+LASTING_ERROR = 0.25  # of that tolerance on each axis, by which a sensor may be off however long it looks
+
 
 @dataclass(frozen=True)
 class HandOffset:
-    """What a sensor shows of the true hand, less the model's."""
+    """The true hand less the model's, in the base frame, by the model and the sensor together."""
 
-    shift: Array  # (3,) m along the base's axes
-    uncertainty: float  # m, the root mean square of its noise. It cannot show an error of the sensor's pose.
+    shift: Array  # (3,) m
+    covariance: Array  # (3, 3) m², which includes what the sensor cannot see, such as an error of its pose
     is_final: bool  # or else it still gets more exact
 
 
@@ -65,17 +69,37 @@ class HandMonitor(ABC):
     def _allowed_misfit(self) -> float:
         """m by which the model may be off here, as the sensor sees it. An error of its pose then cancels."""
         errors = self._sensor.calibrator.posterior.hand_errors(self._executor.state.position)
-        return self._validation.allowed_misfit(float(np.sqrt(3 * np.mean(errors**2))), self._scatter)
+        expected = float(np.sqrt(3 * np.mean(errors**2)))
+        far = min(FAR_DEVIATIONS * expected, MOST_FAR * self._executor.task.tolerance)
+        return max(self._validation.allowed_misfit(expected, self._scatter), far)
 
     def _is_beyond_allowed(self, size: float) -> bool:
         return size > self._least_allowed and size > self._allowed_misfit()  # the first is far cheaper
 
-    def _in_base(self, shift: Array) -> Array:
-        """For a difference (3,) of two points in the sensor's frame."""
-        start, end = self._executor.model.sensor.to_base(np.array([np.zeros(3), shift]))
-        return np.asarray(end - start)
+    def _offset_by(self, shift: Array, noise: Array, *, is_final: bool) -> HandOffset:
+        """The posterior of the hand, once the sensor has read `shift` (3,) m more than it should have.
+
+        `noise` (3, 3) m² is that of `shift`. Both are in the sensor's frame.
+        """
+        model, angles = self._executor.model, self._executor.state.position
+        posterior, turn = self._sensor.calibrator.posterior, model.sensor.pose[:3, :3]
+        moments = _moments(
+            np.hstack([posterior.true_hand_errors(angles), posterior.hand_errors(angles) @ turn.T])
+        )
+        of_hand, shared, of_reading = moments[:3, :3], moments[:3, 3:], moments[3:, 3:]
+        lasting = (LASTING_ERROR * self._executor.task.tolerance) ** 2 * np.eye(3)
+        shift, noise = turn @ shift, turn @ noise @ turn.T + lasting
+        # Backlash moves both alike. So does whatever has made the shift larger than expected.
+        common = model.hand_covariances(angles[None])[0] - of_hand
+        common += np.eye(3) * max(shift @ shift - (of_reading + common + noise).trace(), 0) / 3
+        gain = (shared + common) @ np.linalg.inv(of_reading + common + noise)
+        return HandOffset(gain @ shift, of_hand + common - gain @ (shared + common).T, is_final)
 
     def _hand_velocity(self) -> Array:
         """(3,) m/s that is asked of it, which has no noise."""
         angles, velocity, _ = self._executor.controller.reference()
         return np.asarray(self._executor.model.chain.with_joint_jacobians(angles[None])[1][0] @ velocity)
+
+
+def _moments(samples: Array) -> Array:
+    return np.asarray(samples.T @ samples / len(samples))

@@ -16,7 +16,6 @@ FAR = 20  # goal radii, at which no hand can be
 NO_REWARD = "no reward was found: at_goal is stuck at 0, or the hand is far from where the model has it"
 AT_REST = 0.01  # m/s of the hand, under which the reward can locate it
 SEARCHES = 3  # that may fail, when a monitor is asked for the hand's offset
-PROBES = 2  # in a row that go unrewarded, which show a slip
 DIRECTIONS = np.vstack([np.eye(3), -np.eye(3)])
 
 
@@ -124,15 +123,8 @@ class RewardMonitor(HandMonitor):
         for direction in cycle(DIRECTIONS):
             if self._is_locating():
                 yield from self._locate()
-            if (yield from self._has_slipped(direction)):
+            if (yield from self._probe(direction)) and (yield from self._probe(direction)):
                 self._validation.report_slip(self._allowed_misfit(), at_least=True)
-
-    def _has_slipped(self, direction: Array) -> Job[bool]:
-        """Whether the hand has gone too far against that direction (3,). Noise could mislead one probe."""
-        for _ in range(PROBES):
-            if not (yield from self._probe(direction)):
-                return False
-        return True
 
     def _probe(self, direction: Array) -> Job[bool]:
         """Returns whether no reward came for a goal that must have held the hand."""
@@ -165,10 +157,9 @@ class RewardMonitor(HandMonitor):
             # A slip during the search would have misled it.
             if search.is_found and (yield from sensor.ask(sensor.hand() + search.mean))[0].is_inside:
                 size = float(np.linalg.norm(search.mean))
-                if self._is_beyond_allowed(size) and (yield from self._has_slipped(-search.mean / size)):
+                if self._is_beyond_allowed(size):
                     return self._validation.report_slip(size)
-                uncertainty = float(np.sqrt(search.covariance.trace()))
-                self._offset = HandOffset(self._in_base(search.mean), uncertainty, is_final=True)
+                self._offset = self._offset_by(search.mean, search.covariance, is_final=True)
                 return
             if (yield from sensor.is_stuck_at_one()):
                 break

@@ -158,7 +158,7 @@ class TrackerMonitor(HandMonitor):
 
     def __init__(self, sensor: TrackerSensor, executor: Executor) -> None:
         super().__init__(sensor, executor)
-        # s; the true hand less the model's; and how much of that an error of the stamp could explain, in m.
+        # s; the reading less the model's; and how much of that an error of the stamp could explain, in m.
         self._views: deque[tuple[float, Array, float]] = deque(maxlen=1000)
         self._count = 0
 
@@ -166,7 +166,7 @@ class TrackerMonitor(HandMonitor):
         if self._sensor.view is None:
             return
         angles, _, directions, point = self._sensor.view
-        shift = self._in_base(point - self._sensor.expected(angles, directions))
+        shift = point - self._sensor.expected(angles, directions)
         speed = float(np.linalg.norm(self._hand_velocity()))
         self._views.append((self._executor.state.seconds, shift, STAMP_ERROR * speed))
         self._count += 1
@@ -194,16 +194,21 @@ class TrackerMonitor(HandMonitor):
 
     def _offset_since(self, began: float) -> HandOffset | None:
         seconds = self._executor.state.seconds - began
-        self._is_useless = seconds > GIVE_UP
-        if not self._views or self._views[-1][0] < began:
-            return None
-        since, noise = max(began, self._views[-1][0] - GIVE_UP) - EARLIER, self._sensor.noise
-        shifts = np.array([shift for time, shift, _ in self._views if time >= since])
+        if self._sensor.view is not None and seconds > 0:
+            self._offset = self._mean_offset(began + max(seconds - GIVE_UP, 0) - EARLIER, seconds > ENOUGH)
+        self._is_useless = seconds > GIVE_UP and self._offset is None
+        return self._offset
+
+    def _mean_offset(self, since: float, is_final: bool) -> HandOffset | None:
+        """By the views from that time in s on. None unless the newest agrees with them."""
+        shifts, noise = (
+            np.array([shift for time, shift, _ in self._views if time >= since]),
+            self._sensor.noise,
+        )
         agrees = np.linalg.norm(shifts - np.median(shifts, axis=0), axis=1) < STRAY * noise.deviation
         if not agrees[-1] or agrees.sum() < LEAST_VIEWS:
             return None
-        kept, self._is_useless = shifts[agrees], False
-        shift, variance = kept.mean(axis=0), max(kept.var(axis=0).sum(), noise.covariance.trace()) / len(kept)
-        if seconds <= ENOUGH and self._is_beyond_allowed(np.linalg.norm([shift, shifts[-1]], axis=1).max()):
+        shift = shifts[agrees].mean(axis=0)
+        if not is_final and max(np.linalg.norm([shift, shifts[-1]], axis=1)) > self._least_allowed:
             return None  # more views may show a slip
-        return HandOffset(shift, float(np.sqrt(variance)), is_final=seconds > ENOUGH)
+        return self._offset_by(shift, noise.covariance / agrees.sum(), is_final=is_final)

@@ -5,8 +5,6 @@ from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
 from armscout_core.control.context import Activity
 from armscout_core.control.routine import LEAST_APPROACH, RoutineSetup
 from armscout_core.goals.queue import NEWER_GOAL, STREAM_GAP, Goal, GoalState
@@ -221,13 +219,10 @@ def arrival_errors(scout: ScoutController, goal: HandPose, tolerance: Tolerance)
     monitor, model, angles = scout.monitor, scout.model, scout.executor.angles
     if (offset := monitor.offset()) is None:
         return Errors.by_model(model, angles, goal) if monitor.is_blind else None
-    # The sensor cannot see that it is itself misplaced, so all of the model's doubt stays.
-    hand, covariance = model.hand_pose(angles), model.hand_covariances(angles[None])[0]
-    # A shift that is no larger than its noise says little, and a large one is believed (James and Stein).
-    noise = offset.uncertainty**2
-    share = 1 - noise / max(offset.shift @ offset.shift, noise + covariance.trace())
-    hand = replace(hand, position=hand.position + share * offset.shift)
-    errors = Errors.of(hand, covariance + share * noise / 3 * np.eye(3), goal, is_measured=True)
+    hand = model.hand_pose(angles)
+    errors = Errors.of(
+        replace(hand, position=hand.position + offset.shift), offset.covariance, goal, is_measured=True
+    )
     return errors if offset.is_final or monitor.is_blind or not errors.excess(tolerance) else None
 
 

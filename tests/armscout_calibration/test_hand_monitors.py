@@ -79,3 +79,22 @@ def test_a_search_learns_how_noisy_the_reward_is_and_its_covariance_holds():
     # A logistic edge of scale s is much like a normal one of deviation 1.7 s.
     assert 1.7 * 0.05 * odds @ EDGES == pytest.approx(0.005, rel=0.2)
     assert 0.4 < np.mean(squares) < 1.8
+
+
+@pytest.mark.parametrize("size", [0.0, 0.02])
+def test_an_offset_is_the_hands_and_not_the_cameras_and_keeps_what_no_camera_can_see(calibrator, size):
+    executor, rng = Executor(TASK, calibrator.model), np.random.default_rng(2)
+    sensor, new_monitor = new_sensor("tracker", executor, calibrator, 0.0, rng, is_learning=False)
+    monitor, state, hand = (
+        new_monitor(),
+        ArmState(0, TASK.home, np.zeros(6)),
+        TASK.start + np.array([size, 0, 0]),
+    )
+    for view, point in enumerate(rng.normal(seen(hand), NOISE, (35, 3))):
+        executor.take(replace(state, stamp=view * PERIOD, hand_reading=HandReading(view * PERIOD, point)))
+        sensor.listen()
+        monitor.step()
+        offset = monitor.offset()
+    assert offset.is_final and executor.hand() + offset.shift == pytest.approx(hand, abs=0.002)
+    of_the_mean = (NOISE**2).sum() / 35
+    assert 2 * of_the_mean < offset.covariance.trace() < 0.006**2
