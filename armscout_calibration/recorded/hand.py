@@ -59,7 +59,7 @@ def _fits(task: RecoverTask, motion: RecordedMotion) -> Iterator[Calibrator]:
     is_pose, mountings = has_orientation(hand), [Mounting.unknown()]
     if motion.is_hand_in_base:
         is_aligned = is_pose and is_turned_as_hand(task.arm.chain, angles, hand)
-        mountings.insert(0, Mounting() if is_aligned else Mounting(marker_turn=None))
+        mountings.insert(0, Mounting(marker_turn=np.eye(3) if is_aligned else None, is_marker_a_guess=True))
     for mounting in mountings:
         for with_orientation in [True, False][not is_pose :]:
             calibrator = Calibrator(task)
