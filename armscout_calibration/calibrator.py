@@ -12,7 +12,7 @@ from armscout_calibration.estimation.change_point import change_point
 from armscout_calibration.estimation.dynamics import DynamicsPosterior
 from armscout_calibration.estimation.posterior import GeometryPosterior
 from armscout_calibration.estimation.windows import LEAST_WINDOWS
-from armscout_calibration.geometry import Geometry
+from armscout_calibration.geometry import TOOL, Geometry
 from armscout_calibration.measurements.measurement import Measurement, MeasurementSet
 from armscout_calibration.measurements.points import HandPoint, restored_points, stored_points
 from armscout_calibration.measurements.tracker import Mounting
@@ -134,7 +134,9 @@ class Calibrator(GeometryCalibrator):
     def tensors(self) -> dict[str, Array]:
         points = stored_points(self.posterior.measurements, len(self.seized_at))
         geometry, mounting = self.posterior.geometry, self.posterior.mounting
-        of_sensor = np.concatenate([geometry[each.name] for each in mounting.unknowns(1.0)])
+        of_sensor = np.concatenate(
+            [geometry[each.name] for each in mounting.unknowns(1.0) if each.name != TOOL]
+        )
         return (
             {ERRORS: geometry.errors[: geometry.layout.rigid_size]}
             | ({SENSOR_ERRORS: of_sensor, MOUNTING: mounting.tensor()} if of_sensor.any() else {})

@@ -10,6 +10,7 @@ from armscout_core.arrays import Array
 from armscout_core.kinematics.chain import Chain, cross, moved, turned
 from armscout_core.kinematics.corrections import Links, turns_about
 from armscout_core.kinematics.posed import PosedChain, error_count
+from armscout_core.robot.sensor_model import SensorModel
 
 OFFSETS, TURNS, SHIFTS, TOOL, GIVE, PLAY = "offsets", "turns", "shifts", "tool", "give", "play"
 FREE = 100.0  # m or rad: the standard deviation of what is wholly unknown
@@ -61,11 +62,15 @@ class ErrorLayout:
     def frame_corrections(self, errors: Array) -> Array:
         """(m + 1, 4, 4), as `armscout_core.kinematics.corrections` describes them."""
         links, frame_corrections = self.links, self.links.no_corrections()
-        frame_corrections[:-1] = turns_about(errors[self.turns], links.anchors) @ links.offset_corrections(
-            errors[self.offsets]
-        )
+        rotations = [
+            errors[self.turns],
+            (links.linkage.matrix @ errors[self.offsets])[:, None] * links.axes,
+            np.einsum("jk,jkx->jx", errors[self.bends], links.across),
+        ]
+        motions = turns_about(np.vstack(rotations), np.vstack([links.anchors, links.anchors, links.middles]))
+        turns, offsets, bends = np.split(motions, [len(links.axes), 2 * len(links.axes)])
+        frame_corrections[:-1] = turns @ offsets
         frame_corrections[:, :3, 3] += errors[self.shifts]
-        bends = turns_about(np.einsum("jk,jkx->jx", errors[self.bends], links.across), links.middles)
         frame_corrections[links.far_frames] = bends @ frame_corrections[links.far_frames]
         return frame_corrections
 
@@ -76,6 +81,7 @@ class Geometry:
     def __init__(self, layout: ErrorLayout, errors: Array) -> None:
         self.layout, self.errors = layout, errors
         self.chain = Chain(layout.links, layout.frame_corrections(errors), errors[layout.deflections])
+        self.sensors: dict[object, SensorModel] = {}  # as far as they have been worked out, by their mounting
 
     @classmethod
     def nominal(cls, layout: ErrorLayout) -> "Geometry":

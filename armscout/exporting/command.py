@@ -17,9 +17,12 @@ from armscout.training.opening import open_given
 from armscout_core.config.files import require_new_file, write_together
 from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError
+from armscout_core.kinematics.posed import nearest_rigid
 from armscout_core.learning.checkpoint import load_checkpoint
 from armscout_core.robot.calibrated_model import CalibratedModel
 from armscout_core.tasks.recover import RecoverTask
+
+WORKSPACE_POSES = 200  # over which a rigid model stands in for joints that give
 
 
 def export(
@@ -58,7 +61,10 @@ def _corrections(model: CalibratedModel, task: RecoverTask, connection: Connecti
         f"the driver {connection.driver}" if connection.driver else "the arm",
         task.links.linkage.driven,
     )
-    corrections = frame_corrections(task.arm.new_model().model, model.chain, model.diagnosis, source)
+    rng = np.random.default_rng(0)
+    workspace = np.array([task.draw_configuration(rng) for _ in range(WORKSPACE_POSES)])
+    chain = nearest_rigid(model.chain, np.where(np.isnan(model.seized_at), workspace, model.seized_at))
+    corrections = frame_corrections(task.arm.new_model().model, chain, model.diagnosis, source)
     fixed = {driven[index]: float(task.home[index]) for index in task.damage.locked}
     for fault in model.diagnosis.faults:
         if fault.kind == "seized":

@@ -36,6 +36,8 @@ def findings(posterior: GeometryPosterior) -> Diagnosis:
     """The faults, and the ordinary differences of the arm and its sensor."""
     best, named = posterior.fits[0], FaultRule(posterior).named(posterior.fits[0])
     notes = [*_ordinary_offsets(best, named), *_arm_notes(best), *_sensor_notes(posterior)]
+    if Site("encoder_offset", 0) in named:
+        notes.append("a camera that is turned about the base looks like an offset of joint 1's encoder")
     return Diagnosis(faults=[_found(posterior, site) for site in named], notes=notes)
 
 

@@ -14,6 +14,8 @@ from armscout_core.kinematics.posed import PosedChain
 SMALL_OFFSET = np.radians(1.0)
 FURTHER = np.radians(45)  # that a joint might turn beyond its measured range
 LESS_SURE = 2.0  # times the uncertainty at the measured poses, from which more poses are worth adding
+HAND_UNKNOWN = 0.005  # of the arm's length
+IN_A_SOCKET = "rest the tool's tip in a socket, in 20 poses or more"
 MOST_PROBES, MOST_ADVICE = 40, 2
 
 
@@ -50,7 +52,11 @@ def unknowables(posterior: GeometryPosterior) -> list[OpenQuestion]:
         text = (
             "the marker's place is unknown, so the tool's length cannot be told; the model keeps it as it was"
         )
-        questions.append(OpenQuestion(text, "rest the tool's tip in a socket, in 20 poses or more"))
+        questions.append(OpenQuestion(text, IN_A_SOCKET))
+        of_hand = _uncertainty(posterior, _probes(posterior), _probes(posterior), aligns_tool=False)
+        if of_hand > max(CLEAR * posterior.scatter(), HAND_UNKNOWN * posterior.geometry.layout.length):
+            text = "the marker's place trades against the joints' offsets, so the hand itself is uncertain"
+            questions.append(OpenQuestion(f"{text} by {1000 * of_hand:.0f} mm", IN_A_SOCKET))
     sockets = [each for each in posterior.measurements if isinstance(each, Socket)]
     if sockets and not has_marker and not any(each.spans.any() for each in sockets):
         text = "no length was measured, so the arm's overall size cannot be told"
@@ -72,7 +78,7 @@ def unknowables(posterior: GeometryPosterior) -> list[OpenQuestion]:
 def poses_to_add(posterior: GeometryPosterior) -> list[OpenQuestion]:
     """The joints beyond whose measured range the model is least sure of the hand."""
     angles = posterior.measurements.angles
-    some, ends = angles[:: len(angles) // MOST_PROBES + 1], np.array([angles.min(axis=0), angles.max(axis=0)])
+    some, ends = _probes(posterior), np.array([angles.min(axis=0), angles.max(axis=0)])
     measured, found = _uncertainty(posterior, some, some), []
     for joint in np.flatnonzero(np.ptp(angles, axis=0) < np.pi):
         further = [some.copy(), some.copy()]
@@ -92,12 +98,20 @@ def poses_to_add(posterior: GeometryPosterior) -> list[OpenQuestion]:
     return questions
 
 
-def _uncertainty(posterior: GeometryPosterior, measured: Array, angles: Array) -> float:
-    """m: the hand's at the `angles`, once the base and the tool are aligned at the `measured` ones."""
-    geometry, count = posterior.geometry, 3 * len(measured)
-    posed = PosedChain(geometry.chain, np.vstack([measured, angles]))
-    by_chain = posed.point_jacobians()
-    rows = geometry.by_errors(by_chain).reshape(-1, geometry.layout.size)
-    aligning = np.concatenate([by_chain[..., :6], posed.turns], axis=2).reshape(len(rows), -1)
+def _uncertainty(
+    posterior: GeometryPosterior, measured: Array, angles: Array, *, aligns_tool: bool = True
+) -> float:
+    """m: the hand's at the `angles`, with the base and perhaps the tool aligned at the `measured` ones."""
+    posed, count = PosedChain(posterior.geometry.chain, np.vstack([measured, angles])), 3 * len(measured)
+    jacobians = posed.point_jacobians()
+    rows, aligning = (
+        np.vstack(jacobians),
+        np.vstack(np.dstack([jacobians[..., :6], posed.turns * aligns_tool])),
+    )
     left = (rows - aligning @ np.linalg.lstsq(aligning[:count], rows[:count], rcond=0.02)[0])[count:]
-    return float(np.sqrt(np.vdot(left @ posterior.fits[0].covariance, left) / len(angles)))
+    return float(np.sqrt(np.vdot(left @ posterior.uncertainty.frames, left) / len(angles)))
+
+
+def _probes(posterior: GeometryPosterior) -> Array:
+    angles = posterior.measurements.angles
+    return angles[:: len(angles) // MOST_PROBES + 1]

@@ -35,14 +35,14 @@ def change_point(posterior: GeometryPosterior, least_shift: float) -> int | None
         )
     )
     # What the model could take up by itself is no evidence of a step.
-    variances, stacked = fit.variances, np.vstack(rows)
+    variances, errors, stacked = fit.variances, fit.geometry.errors - fit.means, np.vstack(rows)
     covariance = inverse(stacked.T @ stacked, variances)[0]
-    slope = np.einsum("nxp,nx->p", rows, misfits) - fit.geometry.errors / variances
+    slope = np.einsum("nxp,nx->p", rows, misfits) - errors / variances
     pulls = pulls - overlaps @ covariance @ slope
     information = np.maximum(squares - (overlaps @ covariance * overlaps).sum(axis=2), 1e-9)
     jacobians = fit.geometry.error_jacobians(measurements.angles)[..., faults]
     drops, levers = pulls**2 / information, np.sqrt((jacobians**2).sum(axis=1).mean(axis=0))
-    chi_square = (misfits**2).sum() + (fit.geometry.errors**2 / variances).sum() - slope @ covariance @ slope
+    chi_square = (misfits**2).sum() + (errors**2 / variances).sum() - slope @ covariance @ slope
     numbers = np.dot(dimensions, [len(batch) for batch in measurements])
     is_step = (drops > SIGNIFICANT) & (chi_square - drops < MOST_LEFT * numbers)
     is_step &= np.abs(pulls / information) * levers > least_shift

@@ -9,6 +9,7 @@ from armscout_core.arrays import Array
 from armscout_core.scheduler import finish
 
 FOLDS = 5
+CONVERGED = 1.0  # the gain in log probability at which a fold's fit ends, once it has taken a step
 MOST_NEIGHBOURHOODS = 30
 SAME_POSE = (
     0.1  # rad in every joint. A model's error is the same there, so one pose would give away the other.
@@ -31,7 +32,9 @@ def held_out_misfits(prior: Prior, fit: Fit, measurements: MeasurementSet, is_us
     misfits, groups = np.full(len(measurements), np.nan), neighbourhoods(measurements.angles)
     for fold in range(FOLDS):
         is_fitted = is_used & (groups % FOLDS != fold)
-        own = finish(fitted(prior, fit.faults, measurements[is_fitted], fit.geometry.errors, fit.spreads))
+        own = finish(
+            fitted(prior, fit.faults, measurements[is_fitted], fit.geometry.errors, fit.spreads, CONVERGED)
+        )
         can_be_tested = np.concatenate(
             [each.can_be_tested(rows) for each, rows in measurements.split(is_fitted)]
         )

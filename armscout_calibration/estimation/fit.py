@@ -31,7 +31,8 @@ class Fit:
     faults: int  # an index into `Prior.fault_sets`
     geometry: Geometry
     spreads: dict[str, float]  # the logarithm of the factor on each group of unknowns, and on each noise
-    variances: Array  # (P,) of the prior
+    means: Array  # (P,) of the prior
+    variances: Array
     information: Array  # (P, P) that the measurements give
     pull: Array  # (P,): the slope of their log likelihood
     covariance: Array  # (P, P)
@@ -50,7 +51,12 @@ class Evidence(NamedTuple):
 
 
 def fitted(
-    prior: Prior, faults: int, measurements: MeasurementSet, errors: Array, spreads: dict[str, float]
+    prior: Prior,
+    faults: int,
+    measurements: MeasurementSet,
+    errors: Array,
+    spreads: dict[str, float],
+    converged: float = CONVERGED,
 ) -> Job[Fit]:
     """From `errors` and `spreads`, in pieces of one step."""
     names = [*prior.names, *dict.fromkeys(batch.source for batch in measurements)]
@@ -62,28 +68,33 @@ def fitted(
             yield
         geometry, spreads = Geometry(prior.layout, errors), dict(zip(names, logarithms.tolist(), strict=True))
         background, sources = prior.background(spreads), _evidence(measurements, geometry, spreads)
-        variances = background + of_faults
+        variances, means = background + of_faults, prior.means(background)
         information = sum((each.information for each in sources), np.zeros((len(errors),) * 2))
         pull = sum((each.pull for each in sources), np.zeros_like(errors))
         covariance, occam = inverse(information, variances)
-        slope = pull - errors / variances
+        slope = pull - (errors - means) / variances
         change = covariance @ slope
         # For each group and each source: how many numbers tell its size, and the sum of their squares.
         shares = prior.members * background / variances
-        counts = [*shares @ (1 - covariance.diagonal() / variances)]
-        squares = [*shares @ ((errors + change) ** 2 / variances)]
+        own = (errors + change - means) * (errors + change) / variances  # a mean grows with its factor
+        counts = [*shares @ (1 - covariance.diagonal() / variances - own.clip(max=0))]
+        squares = [*shares @ own.clip(min=0)]
         for each in sources:
             counts.append(each.numbers - np.vdot(each.information, covariance))
             left = each.squares - change @ (2 * each.pull - each.information @ change)
             squares.append(left * each.numbers / each.weighed_numbers)  # the same in the end, but quicker
         better = _likeliest_spreads(logarithms, np.array(counts), np.array(squares), doubts, sizes)
         gain = slope @ change + (better - logarithms) ** 2 @ (2 * np.array(counts) + doubts**-2)
-        cost = sum(each.cost for each in sources) + errors**2 @ (1 / variances) + logarithms**2 @ doubts**-2
-        if gain / 2 < CONVERGED:
+        cost = (
+            sum(each.cost for each in sources)
+            + (errors - means) ** 2 @ (1 / variances)
+            + logarithms**2 @ doubts**-2
+        )
+        if gain / 2 < (converged if step else CONVERGED):
             break
         errors, logarithms = errors + change, better
     log_weight = prior.log_odds[faults] - (cost + occam) / 2
-    return Fit(faults, geometry, spreads, variances, information, pull, covariance, float(log_weight))
+    return Fit(faults, geometry, spreads, means, variances, information, pull, covariance, float(log_weight))
 
 
 def inverse(information: Array, variances: Array) -> tuple[Array, float]:

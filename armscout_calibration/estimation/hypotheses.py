@@ -16,15 +16,17 @@ FAULT_ODDS = 0.04  # for each joint's offset, and each link's bend
 LAST_JOINT_ODDS = 0.002  # its faults hardly move the hand, so they would fit any noise
 NO_FAULT = 1e-18  # the variance of a number that only pads an array
 FIXED = 1e-7  # the standard deviation of a number that is not estimated
-# A healthy arm's standard deviations, in rad or as shares of its length, and their doubts.
+# A healthy arm's standard deviations, in rad or as shares of its length, and their doubts. They are
+# about the middle of the real arms that `diagnosis.standing_out` credits.
 BACKGROUND = {
-    OFFSETS: (0.002, 0.7),
-    TURNS: (0.001, 0.7),
-    SHIFTS: (0.0005, 0.7),
-    TOOL: (0.0005, 0.0),
+    OFFSETS: (0.003, 0.7),
+    TURNS: (0.0012, 0.7),
+    SHIFTS: (0.0004, 0.7),
+    TOOL: (0.001, 0.0),
     GIVE: (0.003, 1.5),
     PLAY: (0.001, 1.5),
 }
+ONE_SIDED = 1.0  # standard deviations above zero: the mean of give and of play, which go with the load
 
 
 class Site(NamedTuple):
@@ -63,10 +65,11 @@ class Prior:
         self.names = [name for name in groups if name not in fixed]
         self.doubts = np.array([groups[name].doubt for name in self.names])
         self.members = np.zeros((len(self.names), layout.size))  # (G, P)
-        self._deviations = np.full(layout.size, FIXED)
+        self._deviations, self._sides = np.full(layout.size, FIXED), np.zeros(layout.size)
         for row, name in enumerate(self.names):
             self.members[row, layout.numbers[name]] = 1
             self._deviations[layout.numbers[name]] = groups[name].deviations
+            self._sides[layout.numbers[name]] = ONE_SIDED * (name in (GIVE, PLAY))
 
     def numbers_of(self, site: Site) -> list[int]:
         is_offset = site.kind == "encoder_offset"
@@ -76,6 +79,10 @@ class Prior:
         """The variance (P,) of each number of the error vector, on an arm without faults."""
         logarithms = np.array([spreads.get(name, 0.0) for name in self.names]) @ self.members
         return np.asarray((self._deviations * np.exp(logarithms)) ** 2)
+
+    def means(self, background: Array) -> Array:
+        """The mean (P,) that goes with those variances."""
+        return np.asarray(self._sides * np.sqrt(background))
 
     def of_faults(self, faults: int) -> Array:
         """What the set of faults of that index adds to those variances."""

@@ -1,12 +1,13 @@
 """What the measurements say of the arm's geometry and of its sensors."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
 from armscout_calibration.estimation.fit import Fit, fitted
 from armscout_calibration.estimation.hypotheses import BACKGROUND, Prior
-from armscout_calibration.estimation.screening import Screening, normal_samples, tempered_counts
+from armscout_calibration.estimation.screening import UNLIKELY, Screening, normal_samples, tempered_counts
 from armscout_calibration.geometry import ErrorLayout, Geometry
 from armscout_calibration.measurements.measurement import Measurement, MeasurementSet
 from armscout_calibration.measurements.points import HandPoint, Tracked
@@ -18,9 +19,9 @@ from armscout_core.robot.sensor_model import SensorModel
 from armscout_core.scheduler import Job, finish
 
 SAMPLES = 800
-UNLIKELY = 10.0  # the log probability below the best's, from which a set of faults is not fitted
+KEPT, NEW, RIVALS = 2, 4, 12  # sets of faults that an update fits again and anew, and a thorough one anew
+MOST_ROUNDS = 4
 TOO_FAR = 0.03  # rad or m, for a linearisation
-Starts = dict[int, tuple[Array, dict[str, float]]]  # errors and spreads, by the index of a set of faults
 
 
 class GeometryPosterior:
@@ -58,17 +59,23 @@ class GeometryPosterior:
     def sensor(self) -> SensorModel:
         return self.mounting.fitted(self.geometry)
 
-    def update(self, rng: np.random.Generator, new_sets: int = 4, kept: int = 2) -> Job[None]:
-        """Fits the `kept` likeliest sets of faults again, and those that now look best."""
-        measurements, about = self.measurements, self._started()
+    def update(self, rng: np.random.Generator) -> Job[None]:
+        """Fits the likeliest sets of faults again, and those that now look best."""
+        prior, measurements, about = self.prior, self.measurements, self._started()
         yield
         screening = self._rough(measurements, about)
-        starts = _proposed(screening, new_sets)
-        if about is self.geometry:
-            starts |= {fit.faults: (fit.geometry.errors, fit.spreads) for fit in self.fits[:kept]}
-        prior, fits = self.prior, []
-        for faults, (errors, spreads) in starts.items():
-            fits.append((yield from fitted(prior, faults, measurements, errors, spreads)))
+        kept = self.fits[:KEPT] if about is self.geometry else []
+        fits = []
+        for fit in kept:
+            fits.append(
+                (yield from fitted(prior, fit.faults, measurements, fit.geometry.errors, fit.spreads))
+            )
+        for faults in screening.likeliest(NEW):
+            if faults not in [fit.faults for fit in kept] and not (
+                fits and _adds_nothing(prior, faults, fits[0])
+            ):
+                spreads = _narrowed(fits[0].spreads) if fits else screening.spreads
+                fits.append((yield from fitted(prior, faults, measurements, screening.mean(faults), spreads)))
         best = max(fits, key=lambda fit: fit.log_weight).geometry
         if np.abs(best.errors - about.errors).max() > TOO_FAR:
             yield
@@ -81,22 +88,12 @@ class GeometryPosterior:
 
     def settle(self, rng: np.random.Generator) -> None:
         """A thorough update, which may be slow. The uncertainty is then that of the fits themselves."""
-        for new_sets in (4, 12):
-            finish(self.update(rng, new_sets, kept=new_sets))
-        for _ in range(2):
-            best, screening = self.fits[0], Screening.near(self.prior, self.fits[0])
-            starts = _proposed(screening, 12)
-            # A wider background may explain the same without one of the faults.
-            named = self.prior.fault_sets[best.faults]
-            for fewer in map(self.prior.fault_sets.index, combinations(named, max(len(named) - 1, 0))):
-                starts[fewer] = best.geometry.errors, best.spreads
-            known = {fit.faults for fit in self.fits if fit.log_weight > best.log_weight - UNLIKELY}
-            new = (
-                fitted(self.prior, key, self.measurements, *own)
-                for key, own in starts.items()
-                if key not in known
-            )
-            self._keep([*self.fits, *map(finish, new)])
+        finish(self.update(rng))
+        for _ in range(MOST_ROUNDS):
+            best, known = self.fits[0], {fit.faults for fit in self.fits if self._is_likely(fit)}
+            starts = [each for each in self._rivals(best).items() if each[0] not in known]
+            new = [finish(fitted(self.prior, faults, self.measurements, *own)) for faults, own in starts]
+            self._keep([*self.fits, *new])
             if self.fits[0] is best:
                 break
         self._sample_fits(rng)
@@ -125,6 +122,10 @@ class GeometryPosterior:
         """Samples (S, 3) of the tracker's reading less the most probable one, at the joint angles (n,)."""
         return np.asarray(self._error_samples @ self._view(angles).linearised(self.geometry)[1][0].T)
 
+    def true_hand_errors(self, angles: Array) -> Array:
+        """The same samples (S, 3), of the true hand in the base frame."""
+        return np.asarray(self._error_samples @ self.geometry.error_jacobians(angles[None])[0].T)
+
     def expected_misfits(self, measurement: Measurement) -> Array:
         """m (N,): the root mean square by which the geometry may miss these, apart from their noise."""
         jacobians = measurement.linearised(self.geometry)[1]
@@ -142,10 +143,26 @@ class GeometryPosterior:
         return geometry if np.abs(geometry.errors - self.geometry.errors).max() > TOO_FAR else self.geometry
 
     def _rough(self, measurements: MeasurementSet, about: Geometry) -> Screening:
-        """Over the usual background of an arm, because a wider one may have swallowed a fault."""
         spreads = self.fits[0].spreads if self.fits else {}
         of_sensors = {name: own for name, own in spreads.items() if name not in BACKGROUND}
         return Screening.rough(self.prior, of_sensors, measurements, about.in_layout(self.prior.layout))
+
+    def _rivals(self, best: Fit) -> dict[int, tuple[Array, dict[str, float]]]:
+        """The errors and the spreads to start from, for each set of faults that may do as well."""
+        sets, near = self.prior.fault_sets, Screening.near(self.prior, best)
+        named, far = sets[best.faults], self._rough(self.measurements, best.geometry)
+        starts = {each: (near.mean(each), best.spreads) for each in near.likeliest(RIVALS)}
+        for each in far.likeliest(2 * RIVALS):
+            if not set(named) <= set(sets[each]):  # those that only add a fault are near
+                starts[each] = far.mean(each), _narrowed(best.spreads)
+        # A wider background may explain the same without one of the faults.
+        for fewer in combinations(named, max(len(named) - 1, 0)):
+            starts[sets.index(fewer)] = best.geometry.errors, best.spreads
+        return starts
+
+    def _is_likely(self, fit: Fit) -> bool:
+        """An unlikely fit may have started badly, and gets another try."""
+        return fit.log_weight > self.fits[0].log_weight - 2 * UNLIKELY
 
     def _keep(self, fits: list[Fit]) -> None:
         """The best for each set of faults."""
@@ -177,5 +194,14 @@ class GeometryPosterior:
         return float(np.sqrt(worst))
 
 
-def _proposed(screening: Screening, count: int) -> Starts:
-    return {each: (screening.mean(each), screening.spreads) for each in screening.likeliest(count, UNLIKELY)}
+def _adds_nothing(prior: Prior, faults: int, fit: Fit) -> bool:
+    """Whether that set has the fit's faults and more, for which the fit leaves no room."""
+    if not set(prior.fault_sets[fit.faults]) < set(prior.fault_sets[faults]):
+        return False
+    near = Screening.near(prior, replace(fit, spreads=_narrowed(fit.spreads)))
+    return bool(near.log_weights[faults] < near.log_weights[fit.faults] - UNLIKELY)
+
+
+def _narrowed(spreads: dict[str, float]) -> dict[str, float]:
+    """With no wider a background than a usual arm's, because a wider one may have swallowed a fault."""
+    return {name: min(own, 0.0) if name in BACKGROUND else own for name, own in spreads.items()}

@@ -14,6 +14,7 @@ from armscout_core.arrays import Array
 
 ROUGHNESS = 0.003  # of the arm's length: noise that stands for all that is not linear
 ROUGHNESS_SHARE = 0.15  # of the misfit at the point of linearisation, added to that
+UNLIKELY = 7.0  # the log probability below the best's, from which a set of faults is not worth a fit
 TEMPERING = 0.7  # the power of the probabilities in a sample, so that unlikely faults get tested too
 
 
@@ -22,8 +23,10 @@ class Screening:
 
     def __init__(self, prior: Prior, spreads: dict[str, float], information: Array, pull: Array) -> None:
         """From JᵀJ (P, P) and Jᵀy (P,), for whitened measurements y ≈ J · errors."""
-        self._prior, self.spreads, self._information, self._pull = prior, spreads, information, pull
+        self._prior, self.spreads, self._information = prior, spreads, information
         background = prior.background(spreads)
+        self._usual = prior.means(background)
+        self._pull = pull = pull - information @ self._usual
         self._covariance = covariance = inverse(information, background)[0]
         # What the measurements say of the faults, once the background has explained what it can. The plain
         # J'J - J'J C J'J would be lost in rounding, beside a precise sensor in an unknown frame.
@@ -60,10 +63,10 @@ class Screening:
         """At the noise that a fit has found, which shows small faults."""
         return cls(prior, fit.spreads, fit.information, fit.pull + fit.information @ fit.geometry.errors)
 
-    def likeliest(self, count: int, within: float) -> list[int]:
-        """Sets of faults, whose log probability is `within` so much of the best's."""
+    def likeliest(self, count: int) -> list[int]:
+        """At most so many sets of faults."""
         best = np.argsort(-self.log_weights, kind="stable")[:count]
-        return list(best[self.log_weights[best] > self.log_weights.max() - within].tolist())
+        return list(best[self.log_weights[best] > self.log_weights.max() - UNLIKELY].tolist())
 
     def mean(self, faults: int) -> Array:
         """An error vector (P,)."""
@@ -82,7 +85,7 @@ class Screening:
         """Error vectors with these faults, and with the background that then fits best."""
         errors = np.zeros((len(rows), len(self._pull)))
         np.add.at(errors, (np.arange(len(rows))[:, None], self._prior.numbers[rows]), faults)
-        return np.asarray(errors + (self._pull - errors @ self._information) @ self._covariance)
+        return np.asarray(self._usual + errors + (self._pull - errors @ self._information) @ self._covariance)
 
 
 def tempered_counts(log_weights: Array, count: int, rng: np.random.Generator) -> Array:

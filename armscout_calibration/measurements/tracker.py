@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from armscout_calibration.geometry import FREE, Geometry, Unknown
+from armscout_calibration.geometry import FREE, TOOL, Geometry, Unknown
 from armscout_calibration.measurements.rotations import crossing, nearest_turn, turn_of, turn_rates
 from armscout_core.arrays import Array
 from armscout_core.robot.sensor_model import SensorModel
@@ -13,7 +13,7 @@ from armscout_core.robot.sensor_model import SensorModel
 # Standard deviations on each axis of what was stated. Lengths are shares of the arm's.
 TURN = 0.01  # rad, so about a degree in all: of the sensor's pose, and of the marker's
 SHIFT = 0.01
-MARKER, UNKNOWN_MARKER = 0.002, 0.2
+MARKER, UNKNOWN_MARKER, TOOL_LENGTH = 0.0015, 0.2, 0.001
 SCALE, DELAY = 0.003, 0.03  # a share, and s
 DOUBT = 1.2  # a careful measurement is ten times better than these, and a careless guess ten times worse
 SCALE_DOUBT = 2.0  # from a laser tracker to a marker that was printed too small
@@ -29,6 +29,8 @@ class Mounting:
     marker: Array | None = field(default_factory=lambda: np.zeros(3))  # m in the hand's frame
     marker_turn: Array | None = field(default_factory=lambda: np.eye(3))  # in the hand's frame
     name: str = "tracker"  # which tells two apart
+    # Whether the stated marker may be far off. Otherwise it is believed, and the tool's length is not.
+    is_marker_a_guess: bool = False
 
     @classmethod
     def unknown(cls, name: str = "tracker") -> "Mounting":
@@ -36,12 +38,17 @@ class Mounting:
 
     @classmethod
     def restored(cls, tensor: Array) -> "Mounting":
-        parts = tensor[:16].reshape(4, 4), tensor[16:19], tensor[19:].reshape(3, 3)
+        parts = tensor[:16].reshape(4, 4), tensor[16:19], tensor[19:28].reshape(3, 3)
         pose, marker, turn = (None if np.isnan(each).any() else each for each in parts)
-        return cls(pose, marker, turn)
+        return cls(pose, marker, turn, is_marker_a_guess=bool(tensor[28:].any()))
 
     def tensor(self) -> Array:
-        parts = (self.pose, 16), (self.marker, 3), (self.marker_turn, 9)
+        parts = (
+            (self.pose, 16),
+            (self.marker, 3),
+            (self.marker_turn, 9),
+            (np.array(self.is_marker_a_guess), 1),
+        )
         return np.concatenate(
             [np.full(size, np.nan) if own is None else np.ravel(own) for own, size in parts]
         )
@@ -52,18 +59,28 @@ class Mounting:
 
     def unknowns(self, length: float) -> list[Unknown]:
         pose, marker, turn = self.key("pose"), self.key("marker"), self.key("marker_turn")
-        shift = length * SHIFT
+        shift, is_believed = length * SHIFT, self.marker is not None and not self.is_marker_a_guess
         return [
             Unknown(pose, (FREE,) * 6)
             if self.pose is None
             else Unknown(pose, (TURN,) * 3 + (shift,) * 3, DOUBT),
-            Unknown(self.key("scale"), (SCALE,), SCALE_DOUBT),
+            Unknown(self.key("scale"), (SCALE,), SCALE_DOUBT if self.pose is None else DOUBT),
             Unknown(self.key("delay"), (DELAY,), DOUBT),
-            Unknown(marker, (length * (UNKNOWN_MARKER if self.marker is None else MARKER),) * 3, DOUBT),
+            Unknown(
+                marker,
+                (length * (UNKNOWN_MARKER if self.marker is None else MARKER),) * 3,
+                0 if is_believed else DOUBT,
+            ),
+            *[Unknown(TOOL, (length * TOOL_LENGTH,) * 3, DOUBT)] * is_believed,
             Unknown(turn, (FREE,) * 3) if self.marker_turn is None else Unknown(turn, (TURN,) * 3, DOUBT / 2),
         ]
 
     def fitted(self, geometry: Geometry) -> SensorModel:
+        if self not in geometry.sensors:
+            geometry.sensors[self] = self._with_errors(geometry)
+        return geometry.sensors[self]
+
+    def _with_errors(self, geometry: Geometry) -> SensorModel:
         """The stated frame turns and scales about its origin, and is then shifted."""
         errors, [scale], pose = geometry[self.key("pose")], 1 + geometry[self.key("scale")], self._pose.copy()
         turn = turn_of(errors[:3])

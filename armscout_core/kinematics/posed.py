@@ -6,7 +6,9 @@ import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.kinematics.chain import Chain, cross, moved, sides
-from armscout_core.kinematics.corrections import Links
+from armscout_core.kinematics.corrections import Links, turns_about
+
+RESTRAINT = 0.03  # m at the hand, that a change of one rad or m in a frame must be worth
 
 
 def error_count(links: Links) -> int:
@@ -54,3 +56,21 @@ class PosedChain:
         return np.concatenate(
             [by_frames, by_joints * self.loads[:, None], by_joints * self.sides[:, None]], axis=2
         )
+
+
+def nearest_rigid(chain: Chain, angles: Array) -> Chain:
+    """The chain without give or play whose hand is nearest at these angles (N, n), as a model file needs.
+
+    Its base stays where it is.
+    """
+    rigid = Chain(chain.links, chain.frame_corrections)
+    posed, frames = PosedChain(rigid, angles), len(chain.frame_corrections)
+    rows = np.vstack(posed.point_jacobians()[..., 6 : 6 * frames])
+    gaps = (chain.hands(angles) - posed.points()).ravel()
+    normal = rows.T @ rows + len(angles) * RESTRAINT**2 * np.eye(rows.shape[1])
+    twists = np.linalg.solve(normal, rows.T @ gaps).reshape(-1, 6)
+    motions = turns_about(twists[:, :3], np.zeros(3))
+    motions[:, :3, 3] = twists[:, 3:]
+    corrections = chain.frame_corrections.copy()
+    corrections[1:] = np.linalg.inv(chain.placed[:-1]) @ motions @ chain.placed[1:]
+    return Chain(chain.links, corrections)

@@ -44,7 +44,7 @@ class PushServo:
         FrameCorrector(self.model.model, links).apply(calibrated.chain.frame_corrections)
         to_tips = links.no_corrections()
         to_tips[-1, :3, 3] = definition.finger_length * links.hand_turn[:, 2]  # along the hand's z axis
-        self._tips = Chain(links, calibrated.chain.frame_corrections @ to_tips)
+        self._tips = Chain(links, calibrated.chain.frame_corrections @ to_tips, calibrated.chain.deflections)
         self._needs, self._is_usable = calibrated.dynamics, calibrated.is_movable
         self._stuck_at = np.where(np.isnan(calibrated.seized_at), law.home, calibrated.seized_at)
         self._upright = arm.chain.hand_pose(np.array(definition.home)).turn

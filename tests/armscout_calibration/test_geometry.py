@@ -13,6 +13,7 @@ from armscout_calibration.measurements.reward_search import HandSearch, Votes
 from armscout_calibration.measurements.sockets import Socket
 from armscout_calibration.measurements.tracker import Mounting
 from armscout_core.kinematics.chain import Chain
+from armscout_core.kinematics.posed import nearest_rigid
 from armscout_core.robot.faults import Fault
 from rigs.true_arm import TrueArm
 from sim.plants.assembly import make_plant
@@ -94,6 +95,18 @@ def test_a_joint_gives_in_proportion_to_mujocos_gravity_torque(task):
     assert chain.hands(angles) == pytest.approx(np.array(hands), abs=1e-9)
 
 
+def test_the_nearest_rigid_chain_takes_up_most_of_the_sag(task):
+    corrections, angles = rigid_geometry(task).chain.frame_corrections, poses(task, 100)
+    chain = Chain(task.links, corrections, np.array([[0.01] * 6, [0.002] * 6]))
+    nearest = nearest_rigid(chain, angles[:50])
+    left, sag = (
+        np.linalg.norm(each.hands(angles[50:]) - chain.hands(angles[50:]), axis=1).mean()
+        for each in (nearest, Chain(task.links, corrections))
+    )
+    assert nearest.is_rigid and left < 0.5 * sag
+    assert np.array_equal(nearest.frame_corrections[0], corrections[0])
+
+
 def test_a_loaded_joint_rests_on_gravitys_side_of_its_play_and_an_upright_one_trails_its_motion(task):
     angles, play = poses(task, 30), np.full(6, 0.01)
     torques = np.array([task.arm.kinematics.gravity_torques(each)[1] for each in angles])
@@ -165,7 +178,7 @@ def test_a_hypothesis_weighs_as_much_as_its_gaussian_evidence(task, monkeypatch)
     def log_weight(fit):
         residuals, jacobians = points.linearised(fit.geometry)
         rows = np.vstack(jacobians)
-        misfits = residuals.ravel() + rows @ fit.geometry.errors
+        misfits = residuals.ravel() + rows @ (fit.geometry.errors - fit.means)
         prior, noise = posterior.prior, 0.001 * np.exp(fit.spreads[points.source])
         covariance = rows * fit.variances @ rows.T + noise**2 * np.eye(len(rows))
         doubts = dict(zip(prior.names, prior.doubts, strict=True)) | {points.source: NOISE_DOUBT}
