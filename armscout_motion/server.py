@@ -131,6 +131,11 @@ class MotionServer:
         assert self._execution and self._execution.stream
         self._execution.stream.take(goal, self._executor.state.seconds)
 
+    def correct(self, shift: Array) -> None:
+        """Takes the true hand to be `shift` (3,) m from the model's, for the rest of the plan's goal."""
+        assert self._execution
+        self._execution.correct(shift)
+
     def brake(self) -> None:
         """Comes to rest on the present path, and holds there."""
         self._executor.controller.brake(self._limits.accelerations)

@@ -8,7 +8,8 @@ from armscout_core.kinematics.poses import HandPose, Tolerance
 from armscout_core.scheduler import finish
 from armscout_motion.server import MotionServer
 from armscout_motion.tracking.execution import Progress
-from emuq_node.scout.goal_service import GRACE, PATIENCE, arrival_errors
+from emuq_node.scout.arrival import Arrival
+from emuq_node.scout.goal_service import PATIENCE
 
 LONGEST_LOOK = 60  # s for which the hand may be measured at a goal
 
@@ -60,15 +61,15 @@ class Shift:
             return Visit("refused", None)
 
         def is_judged():
-            errors[:] = [arrival_errors(self.scout, goal, Tolerance(tolerance))]
-            return errors[0]
+            if self.server.progress is Progress.ARRIVED:
+                errors[:] = filter(None, [arrival.errors(goal, Tolerance(tolerance))])
+            return errors or self.server.progress in (Progress.FAILED, Progress.LOST)
 
+        arrival = Arrival(self.scout, self.server)
         self.server.execute(plan)
-        self.run(PATIENCE * plan.seconds + GRACE, lambda: self.server.progress is not Progress.UNDER_WAY)
-        if self.server.progress is Progress.ARRIVED:
-            self.run(LONGEST_LOOK, is_judged)
+        self.run(PATIENCE * plan.seconds + LONGEST_LOOK, is_judged)
         self.server.brake()
-        is_reached = errors and errors[0] and not errors[0].excess(Tolerance(tolerance))
+        is_reached = errors and not errors[0].excess(Tolerance(tolerance))
         return Visit("reached" if is_reached else "stopped", self.plant.true_pose().distance_to(goal))
 
     def work(self, seconds, rng):

@@ -21,7 +21,9 @@ VIA_COST = 1.8  # times the straight path's time, that one may take if the arm s
 CORNERS = 0.8, 0.25, 0.03  # rad from which a corner is rounded, tried in turn
 SEARCH_PADDINGS = 1.0, 0.3  # shares of the padding, tried in turn
 CHECKED_SHARE = 0.5  # of the padding that a path was found with, which its rounded and finer check must keep
-NO_PATH = "it is in collision: every path that was tried touches something or leaves the box"
+NO_PATH = (
+    "it is in collision: every path that was tried touches something, leaves the box or overloads a joint"
+)
 
 # Gives waypoints (K, n) from the first of the ends to any other, or None. The last argument is a seed.
 Search = Callable[[Array, MotionValidator, StateValidityChecker, int], Job[Array | None]]

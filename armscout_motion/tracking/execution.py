@@ -1,6 +1,6 @@
 """Carrying out one plan: its motion, the settling after it, and any stream that moves its goal on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from itertools import chain
 
@@ -71,6 +71,11 @@ class PlanExecution:
         self.stream = GoalStream(plan.goal) if plan.goal else None
         self.progress = Progress.UNDER_WAY
         self.hindrance = ""  # why the hand has fallen behind the stream, unless that is only too fast
+        self._shift, self._followed = np.zeros(3), plan.goal  # m of the true hand, and the goal that it is at
+
+    def correct(self, shift: Array) -> None:
+        """The true hand is `shift` (3,) m from the model's, so the servo aims that far the other way."""
+        self._shift, self._followed, self.progress = shift, None, Progress.UNDER_WAY
 
     def run(self) -> Job[None]:
         """It sets off as soon as the arm has braked."""
@@ -87,11 +92,10 @@ class PlanExecution:
         if not (stream and stream.latest is not plan.goal):
             yield from self._settle()
             self.progress = Progress.ARRIVED
-        followed = plan.goal
         while stream and self.progress is not Progress.LOST:
-            if stream.latest is not followed:
+            if stream.latest is not self._followed:
                 yield from self._servo_to(stream)
-                followed = stream.latest
+                self._followed = stream.latest
             yield
 
     def _keep_to(self, trajectory: JointTrajectory) -> Job[None]:
@@ -136,29 +140,34 @@ class PlanExecution:
         """Until the stream has ended and the arm stands, or the hand is held back from the goal."""
         executor, controller = self._executor, self._controller
         well = looked = executor.state.seconds
+        exact = settled(self._plan.tolerance, executor.task.tolerance)
         near = Tolerance(
             KEEPING_UP * self._plan.tolerance.position, KEEPING_UP * self._plan.tolerance.orientation
         )
         while True:
             now = executor.state.seconds
             angles, velocity, _ = controller.reference()
-            ramp, miss = self._servo.step(angles, velocity, stream.expected(now, HORIZON))
+            ramp, miss = self._servo.step(angles, velocity, self._aim(stream.expected(now, HORIZON)))
             controller.follow(ramp, self._limits.scaling.allowed_lag)
-            is_there, is_live = self._is_at(stream.latest, near), stream.is_live(now)
+            is_there, is_live = self._is_at(self._aim(stream.latest), near), stream.is_live(now)
             is_moving = np.minimum(np.abs(velocity), np.abs(executor.state.velocity)).max() > STANDSTILL
             is_closing_in = is_moving and (is_there or miss <= near.position)
             well = now if is_closing_in or (is_there and is_live) else well
-            self.progress = (
-                Progress.ARRIVED if is_there and (is_live or not is_moving) else Progress.UNDER_WAY
+            has_arrived = (
+                is_there if is_live else not is_moving and self._is_at(self._aim(stream.latest), exact)
             )
+            self.progress = Progress.ARRIVED if has_arrived else Progress.UNDER_WAY
             if is_there or now - looked > LOST_SECONDS:
                 looked, self.hindrance = now, "" if is_there else self._servo.hindrance(angles)
             if now - well > LOST_SECONDS:
                 controller.brake(self._limits.accelerations)
-                self.hindrance = self.hindrance or ANOTHER_WAY
+                self.hindrance = "" if is_there else self.hindrance or ANOTHER_WAY
                 self.progress = Progress.ARRIVED if is_there else Progress.LOST
                 return
             yield
+
+    def _aim(self, goal: HandPose) -> HandPose:
+        return replace(goal, position=goal.position - self._shift)
 
     def _is_at(self, goal: HandPose, tolerance: Tolerance) -> bool:
         hand = self._executor.model.hand_pose(self._executor.angles)

@@ -16,6 +16,7 @@ from armscout_core.robot.trajectory import JointTrajectory
 from armscout_core.scheduler import Job
 from armscout_motion.server import MotionServer
 from armscout_motion.tracking.execution import Plan, Progress
+from emuq_node.scout.arrival import Arrival
 from emuq_node.scout.controller import ScoutController
 
 PATIENCE, GRACE = 3.0, 5.0  # times a plan's time, and further s, after which its motion is given up
@@ -45,6 +46,7 @@ class GoalService:
     def serve(self, goal: Goal, number: int) -> Activity[None]:
         """Until the goal has ended, or a newer one waits. An interruption ends it before this resumes."""
         self.server.brake()
+        self._arrival = Arrival(self._scout, self.server)
         if self._context.state.seconds_since(self._ended) < STREAM_GAP:  # the same stream may go on
             goal.hindrance = self._hindrance
         while plan := (yield from self._planned(goal)):
@@ -175,7 +177,7 @@ class GoalService:
             return progress in (Progress.FAILED, Progress.LOST)
         tolerance = goal.tolerance
         # A trajectory's goal is its joints' angles.
-        errors = goal.errors() if goal.trajectory else arrival_errors(self._scout, goal.reading, tolerance)
+        errors = goal.errors() if goal.trajectory else self._arrival.errors(goal.reading, tolerance)
         if errors is None or goal.reading is not self._followed:
             return False
         is_moving = (
@@ -212,18 +214,6 @@ class GoalService:
         return self._is_wanted(goal) and not (
             self._has_successor() if goal.awaits_result else self._goals.waiting
         )
-
-
-def arrival_errors(scout: ScoutController, goal: HandPose, tolerance: Tolerance) -> Errors | None:
-    """Of a hand that has arrived: by the hand signal if there is one. None while that is measured."""
-    monitor, model, angles = scout.monitor, scout.model, scout.executor.angles
-    if (offset := monitor.offset()) is None:
-        return Errors.by_model(model, angles, goal) if monitor.is_blind else None
-    hand = model.hand_pose(angles)
-    errors = Errors.of(
-        replace(hand, position=hand.position + offset.shift), offset.covariance, goal, is_measured=True
-    )
-    return errors if offset.is_final or monitor.is_blind or not errors.excess(tolerance) else None
 
 
 def _lateness(goal: Goal, plan: Plan) -> str:

@@ -8,7 +8,7 @@ from armscout_core.arrays import Array
 from armscout_core.control.context import Activity
 from armscout_core.kinematics.poses import HandPose, Tolerance
 from armscout_core.learning.episode import Episode, target_seed
-from emuq_node.scout.goal_service import arrival_errors
+from emuq_node.scout.arrival import Arrival
 from emuq_node.scout.runner import Runner
 
 
@@ -47,7 +47,7 @@ class OwnTargets:
         errors, span, tolerance = None, self._context.span, Tolerance(self._task.tolerance)
         while is_whole and scout.has_arrived and not (errors or self._is_called_off()):
             yield runner.act()
-            errors = arrival_errors(scout, HandPose(target), tolerance)
+            errors = Arrival(scout).errors(HandPose(target), tolerance)
             is_whole = not span.is_interrupted
         if not is_whole or self._is_called_off():
             self._report("episode_abandoned", f"{name} was cut short", phase="evaluation", episode=number)
