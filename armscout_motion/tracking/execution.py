@@ -19,6 +19,7 @@ from armscout_motion.tracking.stream import GoalStream
 
 SETTLED_SHARE = 0.25  # of a tolerance, within which the hand has settled
 KEEPING_UP = 0.8  # of a tolerance, within which the hand is at a stream's goal
+EXACT_SHARE = 0.1  # of it, within which the servo need not bring the hand nearer to a goal that stands
 AT_REST = 0.025  # rad/s
 SETTLING_SECONDS = 2.0  # at most
 STANDSTILL, LOST_SECONDS = 0.01, 0.7  # rad/s under which the arm stands, and s for which it may be held back
@@ -140,7 +141,7 @@ class PlanExecution:
         """Until the stream has ended and the arm stands, or the hand is held back from the goal."""
         executor, controller = self._executor, self._controller
         well = looked = executor.state.seconds
-        exact = settled(self._plan.tolerance, executor.task.tolerance)
+        exact = Tolerance(EXACT_SHARE * self._plan.tolerance.position, self._plan.tolerance.orientation)
         near = Tolerance(
             KEEPING_UP * self._plan.tolerance.position, KEEPING_UP * self._plan.tolerance.orientation
         )

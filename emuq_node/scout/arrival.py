@@ -2,15 +2,13 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from armscout_calibration.sensors.monitor import HandOffset
 from armscout_core.goals.results import Errors
 from armscout_core.kinematics.poses import HandPose, Tolerance
 from armscout_motion.server import MotionServer
 from emuq_node.scout.controller import ScoutController
 
-WORTH_CORRECTING = 0.2  # of the tolerance
+WORTH_CORRECTING = 0.15  # of the tolerance
 
 
 class Arrival:
@@ -39,7 +37,7 @@ class Arrival:
             return errors
         if not (offset.is_final or monitor.is_blind):
             return None
-        is_worth_it = np.linalg.norm(offset.shift) > WORTH_CORRECTING * tolerance.position
+        is_worth_it = hand.distance_to(goal) > WORTH_CORRECTING * tolerance.position
         if not (self._server and is_worth_it) or goal is self._corrected:
             return errors
         self._corrected, self._offset = goal, offset
