@@ -11,7 +11,7 @@ from armscout_motion.tracking.executor import Executor
 
 # Away from where it practised, the fitted camera is extrapolated, and misses by more than its posterior says.
 FAR_DEVIATIONS, MOST_FAR = 6.0, 3.0  # times the expected error, up to so many of the task's tolerances
-LASTING_ERROR = 0.25  # of that tolerance on each axis, by which a sensor may be off however long it looks
+LASTING_ERROR = 0.2  # of that tolerance on each axis, by which a sensor may be off however long it looks
 
 
 @dataclass(frozen=True)
