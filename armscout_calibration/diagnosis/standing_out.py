@@ -25,7 +25,8 @@ class FaultRule:
 
     def __init__(self, posterior: GeometryPosterior) -> None:
         self._prior = posterior.prior
-        self._most_healthy = MOST_HEALTHY + SLOPPINESS * posterior.scatter() / _lever(self._prior.layout)
+        sloppiness = SLOPPINESS * posterior.scatter() / _lever(self._prior.layout)
+        self._least, self._most_healthy = LEAST_FAULT + sloppiness, MOST_HEALTHY + sloppiness
 
     def named(self, fit: Fit) -> tuple[Site, ...]:
         """The largest errors, down to the last one that is a fault."""
@@ -57,7 +58,7 @@ class FaultRule:
         largest = max(
             np.linalg.norm(each, axis=1).max() for each in (*angles, others[layout.shifts] / _lever(layout))
         )
-        return float(max(LEAST_FAULT, STANDS_OUT * largest))
+        return float(max(self._least, STANDS_OUT * largest))
 
 
 def _lever(layout: ErrorLayout) -> float:

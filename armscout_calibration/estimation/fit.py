@@ -17,7 +17,7 @@ from armscout_calibration.measurements.measurement import MeasurementSet
 from armscout_core.arrays import Array
 from armscout_core.scheduler import Job
 
-TAILS = 5.0  # the degrees of freedom of Student's t, under which strays do not spoil a fit
+TAILS = 8.0  # the degrees of freedom of Student's t, under which strays do not spoil a fit
 NOISE_DOUBT = 0.7  # the standard deviation of the logarithm of the factor on a source's stated noise
 SPREADS = -4.0, 7.0  # the least and the greatest logarithm of any factor
 CONVERGED = 0.05  # the gain in log probability at which a fit ends

@@ -172,6 +172,7 @@ def test_the_likeliest_hypothesis_is_the_true_one_despite_a_stray_measurement(ta
 def test_a_hypothesis_weighs_as_much_as_its_gaussian_evidence(task, monkeypatch):
     """Laplace's approximation is exact for Gaussian noise, and the model is nearly linear in small errors."""
     monkeypatch.setattr("armscout_calibration.estimation.fit.TAILS", 1e9)
+    monkeypatch.setattr("armscout_calibration.estimation.screening.UNLIKELY", 10)
     posterior = posterior_of(task, [], noise=0.001)
     [points] = posterior.measurements
 

@@ -105,11 +105,11 @@ def test_a_models_uncertainty_is_that_of_the_posteriors_own_samples(task):
     samples = posterior._error_samples @ posterior.geometry.error_jacobians(angles[None])[0].T
     # The first joint is upright, and others may be: gravity does not say where in their play they lie.
     halves = np.diag(model.chain.lag(angles[None], np.ones((1, 6)))[0])
-    loose = model.chain.hands(angles + halves) - model.chain.hand(angles)
+    loose = halves @ model.chain.with_joint_jacobians(angles[None])[1][0].T
     moments = samples.T @ samples / len(samples) + loose.T @ loose
     moments += np.eye(3) * model.uncertainty.unexplained**2 / 3
-    assert model.hand_covariances(angles[None])[0] == pytest.approx(moments, rel=1e-4)
-    assert model.expected_errors(angles[None])[0] == pytest.approx(np.sqrt(moments.trace()), rel=1e-4)
+    assert model.hand_covariances(angles[None])[0] == pytest.approx(moments, rel=1e-6)
+    assert model.expected_errors(angles[None])[0] == pytest.approx(np.sqrt(moments.trace()))
     readings, view = posterior.hand_errors(angles), HandPoint.of(angles[None], np.zeros((1, 3)))
     assert posterior.expected_misfits(view) == pytest.approx(np.sqrt(3 * np.mean(readings**2)))
 

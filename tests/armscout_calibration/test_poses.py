@@ -73,6 +73,25 @@ def test_a_tracker_in_its_own_frame_shows_an_offset_its_pose_and_its_noise_despi
     assert worst_error(task, found.chain) < 0.0003 + 2 * noise
 
 
+@pytest.mark.parametrize(
+    ("degrees", "faults", "noted"),
+    [([0, 1, 0, 0], [3], []), ([0.6, 1.2, -0.6, 0], [], [2, 3, 4]), ([0.6, 1.2, -3, 0], [4], [2, 3])],
+)
+def test_an_offset_is_a_fault_if_it_is_large_or_stands_out_and_otherwise_a_note(task, degrees, faults, noted):
+    angles = poses(task, 60)
+    found = calibrate_poses(task.links, [tracked(task, angles, angles + np.radians([0, *degrees, 0]))])
+    assert named(found) == [("encoder_offset", joint) for joint in faults]
+    assert [note.split("'s encoder")[0] for note in found.diagnosis.notes] == [f"joint {n}" for n in noted]
+
+
+@pytest.mark.parametrize(("scale", "believed"), [(1.002, 1), (1.03, 1.03)])
+def test_a_trackers_lengths_are_believed_unless_no_arm_could_be_so_far_off(task, scale, believed):
+    angles = poses(task, 40)
+    found = calibrate_poses(task.links, [tracked(task, angles, angles + OFFSET, scale=scale)])
+    assert found.sensor.scale == pytest.approx(believed, abs=0.0005) and found.error_after < 2.5 * NOISE
+    assert ("the tracker's lengths are 1.030 times" in asked(found)) == (believed != 1)
+
+
 def test_what_an_unknown_frame_hides_is_said_and_stays_out_of_the_model(task):
     angles = poses(task, 40)
     found = calibrate_poses(task.links, [tracked(task, angles, angles + OFFSET + [0.2, 0, 0, 0, 0, 0.2])])
@@ -99,26 +118,39 @@ def test_orientations_show_the_markers_and_wrong_ones_do_no_harm(task):
     assert max(worst_error(task, each.chain) for each in (right, wrong)) < 0.001
 
 
-def test_sockets_show_an_offset_and_the_tools_length(task):
-    rng, ball = np.random.default_rng(0), np.array([0, 0, 0.06])
-    first = true_poses(task, task.home[None], ball)[0][0]
+def in_sockets(task, ball, offset, noise):
+    """The angles and the labels of 30 poses, in two sockets that are 5 cm apart."""
+    rng, first = np.random.default_rng(0), true_poses(task, task.home[None], ball)[0][0]
     places, labels = {"a": first, "b": first + np.array([0.03, 0.04, 0])}, np.array(list("ab" * 15))
     angles = [
         least_squares(
-            lambda each, place: true_poses(task, each[None] + OFFSET, ball)[0][0] - place,
+            lambda each, place: true_poses(task, each[None] + offset, ball)[0][0] - place,
             start,
-            args=(rng.normal(places[label], NOISE),),
+            args=(rng.normal(places[label], noise),),
             tr_solver="lsmr",
             gtol=1e-6,
         ).x
         for label, start in zip(labels, poses(task, 30), strict=True)
     ]
-    found = calibrate_poses(task.links, [Socket.of(task.links, np.array(angles), labels, 0.05)])
+    return np.array(angles), labels
+
+
+def test_a_small_gain_at_one_place_is_refused(task):
+    angles, labels = in_sockets(task, np.zeros(3), OFFSET, noise=0.002)
+    found = calibrate_poses(task.links, [Socket.of(task.links, angles, labels)])
+    assert found.error_after < 0.9 * found.error_before and "measure at a second place" in found.refusal
+    assert "overall size cannot be told" in asked(found)
+
+
+def test_sockets_show_an_offset_and_the_tools_length(task):
+    ball = np.array([0, 0, 0.06])
+    angles, labels = in_sockets(task, ball, OFFSET, NOISE)
+    found = calibrate_poses(task.links, [Socket.of(task.links, angles, labels, 0.05)])
     assert named(found) == [("encoder_offset", 3)] and found.sensor is None
     assert found.diagnosis.notes == ["the hand's point is 60 mm from where the model has it"]
     assert worst_error(task, found.chain, lever=ball) < 0.002
     with pytest.raises(InputError, match=r"no two sockets are near 50 m apart: a and b are about 0\.0\d+ m"):
-        Socket.of(task.links, np.array(angles), labels, 50)
+        Socket.of(task.links, angles, labels, 50)
 
 
 def test_give_and_backlash_are_no_fault_and_the_rigid_chain_reports_its_own_error(task):
@@ -188,3 +220,14 @@ def test_a_cameras_scale_and_delay_are_fitted_and_a_checkpoint_keeps_them(task):
         assert model.readings(angles, velocities) == pytest.approx(points.hands, abs=4 * NOISE)
     errors = [each.model.expected_errors(angles) for each in (calibrator, restored)]
     assert errors[0] == pytest.approx(errors[1], rel=0.25)
+
+
+@pytest.mark.parametrize("is_guess", [False, True])
+def test_a_lever_goes_to_the_tool_unless_the_markers_place_was_a_guess(task, is_guess):
+    angles, lever, rng = poses(task, 20), np.array([0.02, 0, 0.03]), np.random.default_rng(0)
+    seen = rng.normal(true_poses(task, angles, lever)[0], NOISE)
+    calibrator = GeometryCalibrator(task.links)
+    calibrator.fit([HandPoint.of(angles, seen, mounting=Mounting(is_marker_a_guess=is_guess))], rng)
+    calibrator.posterior.settle(rng)
+    assert calibrator.posterior.sensor.marker == pytest.approx(lever * is_guess, abs=0.001)
+    assert worst_error(task, calibrator.posterior.geometry.chain, 0, lever * (not is_guess)) < 0.002

@@ -31,7 +31,10 @@ def practised(arm, folder):
         (folder / "framed.xml").write_text(FRAMED)
         draft(MODELS.get(arm, str(folder / "framed.xml")), folder / "arm.yaml", None, None)
         settings = {"task": "recover", "robot": folder / "arm.yaml"}
-    return api.train(**settings, faults=FAULTS, sensing="tracker", practice_seconds=30, out=folder / "run")
+    # On a rough arm, the camera's own errors would hide a few mm that the file got wrong.
+    return api.train(
+        **settings, rough=False, faults=FAULTS, sensing="tracker", practice_seconds=30, out=folder / "run"
+    )
 
 
 def hand_of(path, name, pose):

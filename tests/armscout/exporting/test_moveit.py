@@ -55,7 +55,7 @@ def arm(tmp_path_factory):
 
 def practise(arm, faults, out, **settings):
     settings |= {"task": "recover", "sensing": "tracker", "practice_seconds": 30}
-    return api.train(robot=arm, faults=faults, out=out, **settings).make_env().unwrapped
+    return api.train(robot=arm, faults=faults, rough=False, out=out, **settings).make_env().unwrapped
 
 
 @pytest.fixture(scope="module")
