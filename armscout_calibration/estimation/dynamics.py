@@ -36,8 +36,6 @@ class TorqueMisfit(NamedTuple):
     deviations: Array  # of the model's own error there
     scatter: Array  # of a window's noise
     friction: Array  # the part of the expected torque that is friction
-    inertial: Array  # and that which accelerates the arm
-    speeds: Array  # rad/s
     is_sliding: Array  # only then does the model say what the torque must be
     rows: Array  # (n, P): the expected torques are these times the parameters
 
@@ -92,8 +90,6 @@ class DynamicsPosterior:
             deviations=np.sqrt(self.belief.variances(rows)),
             scatter=self.scatter,
             friction=rows @ (mean * self._is_friction),
-            inertial=self.torques.per_model_torque * window.inertial[0],
-            speeds=window.speeds[0],
             is_sliding=window.is_sliding[0].copy(),
             rows=rows,
         )

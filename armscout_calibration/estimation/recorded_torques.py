@@ -16,7 +16,7 @@ DELAYS = np.arange(-0.06, 0.2, 0.0025)  # s
 DELAY_DEVIATION = 0.01  # s that are left for each joint's own equation to find
 CORRELATED = 0.7  # between a joint's efforts and the model's, from which their sign is plain
 USUAL_FRICTION = 0.04  # of the peak torque: a UR10e has 3 to 6%, and a TX40 5 to 7%
-LEAST_GRAVITY = 0.25  # in the efforts, beside the torques of motion, as shares of the model's
+LEAST_GRAVITY = 0.5  # of the model's. Less in the efforts may be a payload on top of gravity compensation.
 IN_NEWTON_METRES = 0.4, 2.8  # times the model's torques. Its masses, or a failing motor, can do that much.
 SAME_UNIT = 1.45  # the factor by which rough masses put one joint off from the others
 OTHER_UNIT = 1.8  # and that from which several such joints have another unit
@@ -42,7 +42,11 @@ def fit_applied(
 
 def fit_efforts(task: RecoverTask, windows: Windows, efforts: Signal, fitted: int | None = None) -> TorqueFit:
     """With `fitted`, only so many of the first windows are learned from, and all are predicted."""
-    integral, is_measured = efforts.integral(), np.ptp(efforts.values, axis=0) > 0
+    integral = efforts.integral()
+    # A driver may report zero for most of a joint's motion, as a TIAGo's does for its wrist.
+    is_measured = (np.ptp(efforts.values, axis=0) > 0) & (
+        windows.while_sliding(efforts.at(windows.starts) == 0) < 0.4
+    )
     windows = replace(windows, is_sliding=windows.is_sliding & is_measured)
     delay = _best_delay(windows[:fitted], integral)
     seen = windows.means(integral, delay)
@@ -76,7 +80,8 @@ def refit(fit: TorqueFit, earlier: TorqueFit, prior: Gaussian, signal: Signal) -
 def _units(loose: TorqueFit) -> tuple[Array, Array | float]:
     """(n,) each joint's, and the share by which they may be off. They are N·m unless that cannot be."""
     scales, deviations = _link_scales(loose)
-    is_known = (deviations < KNOWN_UNIT) & (scales > 0) & loose.is_measured
+    is_telling = loose.has_moved_enough | _is_loaded(loose.terms, loose.windows)
+    is_known = (deviations < KNOWN_UNIT) & (scales > 0) & loose.is_measured & is_telling
     units, signs = np.abs(loose.units) * np.where(is_known, scales, 1), np.sign(loose.units)
     if not is_known.any():
         is_other = not _is_within(float(np.median(units)), (1 / ANY_WEIGHT, ANY_WEIGHT))
@@ -88,10 +93,11 @@ def _units(loose: TorqueFit) -> tuple[Array, Array | float]:
     is_odd = np.where(
         is_known, apart > np.maximum(np.log(SAME_UNIT), 3 * deviations), apart > np.log(ANY_GUESS)
     )
-    is_odd &= loose.is_measured & (is_known | loose.windows.has_slid)
+    is_odd &= loose.is_measured & (is_known | loose.has_moved_enough)
     are_motors = (apart[is_odd] > np.log(OTHER_UNIT)).sum() <= 1
     if are_motors and _is_within(np.append(units[is_odd] / level, level), IN_NEWTON_METRES).all():
-        return signs, np.where(is_odd, ANY_STRENGTH, KNOWN_STRENGTH)
+        plainly_off = is_known * (apart - 2 * deviations) / 2
+        return signs, np.where(is_odd, ANY_STRENGTH, np.clip(plainly_off, KNOWN_STRENGTH, ANY_STRENGTH / 2))
     # A joint whose links show little has the unit of the nearest that does, unless its friction denies it.
     known = np.flatnonzero(is_known)
     nearest = units[known[np.abs(known - np.arange(len(units))[:, None]).argmin(axis=1)]]
@@ -110,6 +116,11 @@ def _link_scales(fit: TorqueFit) -> tuple[Array, Array]:
     sums[:, terms.moments] = np.einsum("wj,wjp->jp", shares, windows.by_moments) * terms.has_gravity
     scales = sums @ fit.posterior.mean
     return scales, fit.deviations(sums) / np.maximum(np.abs(scales), 1e-9)
+
+
+def _is_loaded(terms: TorqueTerms, windows: Windows) -> Array:
+    """(n,): whether the torques carry so much weight that it shows without any motion."""
+    return np.asarray(terms.has_gravity * np.abs(windows.gravity).mean(axis=0) > terms.usual / 3)
 
 
 def _is_within(values: Array | float, ends: tuple[float, float]) -> Array:
@@ -135,24 +146,32 @@ def _has_gravity(task: RecoverTask, windows: Windows, efforts: Array) -> bool:
         np.linalg.norm(_of_motion(task, windows)[:, joint]), 1e-9
     )
     unit = moving if windows.has_slid[joint] else min(gravity, 1) if gravity > 0.02 else 1
-    return bool(gravity > LEAST_GRAVITY * unit or 0.5 < gravity < IN_NEWTON_METRES[1])
+    if _is_within(unit, (1 / OTHER_UNIT, ANY_WEIGHT)):
+        return bool(gravity > LEAST_GRAVITY)
+    return bool(gravity > LEAST_GRAVITY * unit / ANY_GUESS or _is_within(gravity, IN_NEWTON_METRES))
 
 
 def _guessed_units(terms: TorqueTerms, windows: Windows, efforts: Array) -> Array:
     """(n,) with their signs. A joint whose motion and weight show nothing is like the others."""
     task, gravity = terms.task, terms.has_gravity * windows.gravity
-    modelled = gravity + _of_motion(task, windows)
-    changes, expected = efforts - efforts.mean(axis=0), modelled - modelled.mean(axis=0)
-    lengths = np.linalg.norm(changes, axis=0) * np.linalg.norm(expected, axis=0)
-    correlations = (changes * expected).sum(axis=0) / np.maximum(lengths, 1e-9)
+    choices = gravity + _of_motion(task, windows), gravity + windows.of_links  # before and after the gears
+    modelled = max(choices, key=lambda each: np.abs(_correlations(efforts, each)) @ windows.has_slid)
+    correlations = _correlations(efforts, modelled)
     by_motion = np.sign(correlations) * (np.abs(correlations) > CORRELATED) * windows.has_slid
-    is_loaded = np.abs(gravity).mean(axis=0) > terms.usual / 2
+    is_loaded = _is_loaded(terms, windows)
     own = np.where(by_motion, by_motion, np.sign((efforts * gravity).sum(axis=0)) * is_loaded)
     usual = own.sum() or (efforts * modelled).sum()
     sizes = np.linalg.norm(efforts, axis=0) / np.maximum(np.linalg.norm(modelled, axis=0), 1e-9)
-    is_shown = (is_loaded | windows.has_slid) & (sizes > 0)
+    is_shown = (is_loaded | (by_motion != 0)) & (sizes > 0)
     sizes = np.where(is_shown, sizes, np.median(sizes[is_shown]) if is_shown.any() else 1)
     return np.asarray(sizes * np.where(own, own, -1 if usual < 0 else 1))
+
+
+def _correlations(first: Array, second: Array) -> Array:
+    """(n,) between their columns."""
+    first, second = first - first.mean(axis=0), second - second.mean(axis=0)
+    lengths = np.linalg.norm(first, axis=0) * np.linalg.norm(second, axis=0)
+    return np.asarray((first * second).sum(axis=0) / np.maximum(lengths, 1e-9))
 
 
 def _rough_columns(windows: Windows) -> Array:

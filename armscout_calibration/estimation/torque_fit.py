@@ -9,7 +9,6 @@ from scipy.ndimage import binary_dilation
 
 from armscout_calibration.estimation.linear import Equations, Gaussian
 from armscout_calibration.estimation.torque_terms import (
-    DAMPING,
     DRY,
     FRICTIONS,
     GRAVITY,
@@ -18,8 +17,6 @@ from armscout_calibration.estimation.torque_terms import (
     PER_LOAD,
     ROTOR,
     ROUGHNESSES,
-    SLOW,
-    VISCOUS,
     TorqueTerms,
 )
 from armscout_calibration.estimation.windows import LEAST_WINDOWS, Windows
@@ -103,7 +100,9 @@ class TorqueFit:
     @property
     def is_out_of_scale(self) -> Array:
         """(n,): the joints whose efforts do not match their load, where the others' do."""
-        return np.broadcast_to(self.strengths > np.min(self.strengths), self.units.shape)
+        return np.broadcast_to(
+            np.equal(self.strengths, ANY_STRENGTH) & (np.min(self.strengths) < ANY_STRENGTH), self.units.shape
+        )
 
     def part(self, terms: list[int]) -> Array:
         """(W, n): what those own terms add to `expected`."""

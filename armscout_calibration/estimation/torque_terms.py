@@ -30,11 +30,11 @@ INERTIA, DRY, DAMPING, BIAS, LOAD, EARLY, ROTOR, VISCOUS, PER_LOAD, SLOW, BRISK 
 FRICTIONS = [DRY, DAMPING, VISCOUS, PER_LOAD, SLOW, BRISK]
 GRAVITY = 9.81  # m/s²
 USUAL_SHARE = 1 / 3  # of its peak torque, that a joint usually works with
-ROUGHNESSES = 0.03, 0.1, 0.3, 1.0  # the share by which each link's mass may be off; the data choose one
+ROUGHNESSES = 0.005, 0.03, 0.1, 0.3, 1.0  # shares by which each link's mass may be off; the data choose
 ALL_MASSES = 0.3  # the share by which they may be off together
 LIGHTEST_LINK = 0.15  # of the mean mass. A link that the model makes lighter may be off by as much.
 OFF_CENTRE = 0.05  # of the arm's length, by which a payload may lie beside the hand's point
-# Gears lose 3 to 11% of their load in a UR10e and a TX40, and 17 to 23% in the servos of github.com/Rhoban/bam.
+# Gears lose 3 to 11% of their load in a UR10e and a TX40, and 17 to 23% in those of github.com/Rhoban/bam.
 USUAL_PER_LOAD, ALL_PER_LOAD, OWN_PER_LOAD = 0.1, 0.12, 0.05
 GRID = np.array(list(product([-0.5, 0, 0.5], repeat=3)))
 

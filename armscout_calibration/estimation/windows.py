@@ -124,8 +124,7 @@ def cut(chain: Chain, motion: RecordedMotion, torques: Signal) -> Windows | None
     """Those in which both the joint states and `torques` are unbroken. None if there is none."""
     seconds, angles = motion.angles.seconds, motion.angles.values
     period = _period(seconds)
-    shortest = min(max(SHORTEST_WINDOW, FEWEST_STATES * period), WINDOW)
-    length = int(np.ceil(np.clip(np.ptp(seconds) / ENOUGH_WINDOWS, shortest, WINDOW) / period))
+    length = _length(seconds)
     rows = np.arange(0, len(seconds) - length, length)[:, None] + np.arange(length + 1)
     if period > LONGEST_PERIOD or not len(rows):
         return None
@@ -145,7 +144,15 @@ def cut(chain: Chain, motion: RecordedMotion, torques: Signal) -> Windows | None
 def why_no_windows(motion: RecordedMotion) -> str:
     if (period := _period(motion.angles.seconds)) > LONGEST_PERIOD:
         return f"the joint states come at {1 / period:.2g} Hz, which is too slow to fit the torques"
-    return f"the torques never drove the arm for {WINDOW:.2f} s without a gap in them or in the joint states"
+    seconds = _length(motion.angles.seconds) * period
+    return f"the torques never drove the arm for {seconds:.2f} s without a gap in them or in the joint states"
+
+
+def _length(seconds: Array) -> int:
+    """Of a window, in periods."""
+    period = _period(seconds)
+    shortest = min(max(SHORTEST_WINDOW, FEWEST_STATES * period), WINDOW)
+    return int(np.ceil(np.clip(np.ptp(seconds) / ENOUGH_WINDOWS, shortest, WINDOW) / period - 1e-6))
 
 
 def _period(seconds: Array) -> float:

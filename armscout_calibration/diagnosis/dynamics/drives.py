@@ -44,10 +44,10 @@ class Healthy(NamedTuple):
     wander: float  # the share by which one joint's friction varies with its angle and its warmth
 
 
-# From the logs of benchmarks/real_dynamics.py. The first three joints of a UR10e and of a TX40 have 1.0 to 1.25
-# times their URDFs' inertia, and their wrists 0.2 to 0.9 times, with guessed rotors. The friction of a UR10e's
-# joints of one type differs by up to 30%, as it would from a model that was measured on another arm. But it may
-# be a mere guess: a TIAGo's URDF has 1 N·m for joints with peaks from 3 to 43 N·m.
+# From the logs of benchmarks/real_dynamics.py. The first three joints of a UR10e and of a TX40 have 1.0 to
+# 1.25 times their URDFs' inertia, and their wrists 0.2 to 0.9 times, with guessed rotors. A UR10e's joints of
+# one type differ in friction by up to 30%, as they would from a model that was measured on another arm. But a
+# model's may be a mere guess: a TIAGo's URDF has 1 N·m for each joint, where its first four have 3 to 7.
 BESIDE_THE_MODEL = Healthy(
     builds=[
         Build(0.7, Spread(0.04, 0.19), Spread(0.06, 0.12)),

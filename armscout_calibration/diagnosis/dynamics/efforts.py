@@ -1,6 +1,5 @@
 """What measured efforts can and cannot say. Unlike applied torques, they rest on the model's masses."""
 
-import numpy as np
 
 from armscout_calibration.diagnosis.dynamics.faults import leaves_rotors_out
 from armscout_calibration.diagnosis.questions import OpenQuestion, joint_words, numbers_of
@@ -71,7 +70,8 @@ def within_reach_of_efforts(
         questions.append(OpenQuestion(text, WITH_A_BASELINE, _joints(gains)))
     elif joints := numbers_of(fit.is_out_of_scale):
         factors = ", ".join(f"{each:.1f}" for each in fit.own[fit.is_out_of_scale, INERTIA])
-        text = f"the efforts of {joint_words(joints)} are {factors} times the load: a motor's strength or a unit is off"
+        text = f"the efforts of {joint_words(joints)} are {factors} times the load"
+        text += ": a motor's strength or a unit is off"
         questions.append(OpenQuestion(text, WITH_A_BASELINE, joints))
     if biases and (is_after_gears or len(biases) > MOST_BIASES or not knows_geometry):
         unproven += biases

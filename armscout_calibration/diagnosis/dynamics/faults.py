@@ -79,7 +79,7 @@ def beside_the_model(fit: TorqueFit, is_judged: Array, chain: Chain | None = Non
     for payload in [each for each in found.faults + found.doubtful if each.kind == "payload"]:
         half = np.hypot(np.ptp(payload.interval) / 2, NINETY * HEALTHY_HAND * usual * fit.terms.has_gravity)
         payload.interval = payload.size - half, payload.size + half
-        if payload.size < LEAST_PAYLOAD * usual:
+        if payload.size < max(LEAST_PAYLOAD * usual, half + HEALTHY_HAND * usual):
             (found.faults if payload in found.faults else found.doubtful).remove(payload)
             found.ordinary.append(payload)
     return found
@@ -110,7 +110,9 @@ def findings(
         may_scale[joint] = drive.probability > DOUBTED and "gain" in kinds  # then its weight may, in currents
     if not is_judged.any():
         return found
-    unsure = healthy_biases(fit) + fit.terms.apart({LOAD: fit.payload * errors, INERTIA: ANY_STRENGTH * may_scale})
+    unsure = healthy_biases(fit) + fit.terms.apart(
+        {LOAD: fit.payload * errors, INERTIA: ANY_STRENGTH * may_scale}
+    )
     for load in weigh_loads(fit, [each.widened(unsure) for each in healthy], is_judged, gains, errors, chain):
         _place_of(load, fit, found).append(load.fault)
     return found
@@ -184,9 +186,8 @@ def about_the_model(fit: TorqueFit, is_judged: Array, found: Findings) -> list[s
         [f"not named, as a healthy arm may differ as much: {each}" for each in found.doubtful],
     )
     for hand in (each for each in found.ordinary if each.kind == "payload" and terms.knows_masses):
-        notes.append(
-            f"the hand is about {abs(hand.size):.2g} kg {'heavier' if hand.size > 0 else 'lighter'} than the model's"
-        )
+        way = "heavier" if hand.size > 0 else "lighter"
+        notes.append(f"the hand is about {abs(hand.size):.2g} kg {way} than the model's")
     is_faulty = np.isin(np.arange(len(is_judged)) + 1, [each.joint for each in found.faults])
     of_joints = model_ratios(fit, is_judged & ~is_faulty & (not leaves_rotors_out(fit)))
     unstated = {joint for joint, (_, friction) in of_joints.items() if np.isinf(friction.deviation)}

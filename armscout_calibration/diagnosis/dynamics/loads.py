@@ -20,6 +20,7 @@ from armscout_core.kinematics.regressors import Regressors
 from armscout_core.robot.faults import FoundFault, Kind, LookAlike
 
 MOST_LOADS = 3  # at once, beside biases in every joint
+PAYLOAD_ODDS = 0.3  # nothing need break for it
 LOOK_ALIKE = 0.05  # the least probability
 BIAS_SIZE = 0.3  # of the joint's usual torque
 OFFSET_SIZE = 0.15  # rad
@@ -80,7 +81,9 @@ def weigh_loads(
     beyond = [whole.beyond(prior) for prior in healthy]
     solutions = [each.solve_each(usual * members[:, owners]) for each in beyond]
     means, variances, evidence = (np.array(part) for part in zip(*solutions, strict=True))
-    shares = softmax(evidence + np.log(FAULT_ODDS) * members.sum(axis=1))  # (healthy, set)
+    shares = softmax(
+        evidence + members @ np.log([PAYLOAD_ODDS, *[FAULT_ODDS] * (len(suspects) - 1)])
+    )  # (healthy, set)
     probabilities, best = shares.sum(axis=0) @ members, members[shares.sum(axis=0).argmax()]
     others = [
         LookAlike(kind=each.kind, joint=each.joint)

@@ -43,7 +43,8 @@ def diagnose_torques(
         questions.append(OpenQuestion(text, IN_FREE_SPACE))
     diagnosis = Diagnosis(notes=about_the_model(fit, is_judged, found._replace(doubtful=[])))
     for fault in with_reversals(found, fit):
-        if fault.kind == "encoder_offset" or "encoder_offset" in (each.kind for each in fault.look_alikes):
+        kinds = {fault.kind, *(each.kind for each in fault.look_alikes)}
+        if "encoder_offset" in kinds and fault.kind != "payload":
             questions.append(_about_offset(fault))
         else:
             diagnosis.faults.append(fault)
@@ -72,7 +73,8 @@ def _is_unfit(fit: TorqueFit) -> Array:
 
 def _about_offset(fault: FoundFault) -> OpenQuestion:
     """A link's weight turns with its encoder's error, but also with an error in its centre of mass."""
-    text = f"the arm's weight acts as if {fault}; that may be an encoder's offset or the model's masses"
+    plain = fault.model_copy(update={"look_alikes": []})
+    text = f"the arm's weight acts as if {plain}; that may be an encoder's offset or the model's masses"
     return OpenQuestion(text, WITH_THE_HAND, (fault.joint,) if fault.joint else ())
 
 

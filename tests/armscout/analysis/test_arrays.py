@@ -39,7 +39,7 @@ def test_joint_states_alone_can_be_audited(task):
     [
         (20 * MS, 40, 0, "the efforts are all zero, and there is no torque_applied"),
         (500 * MS, 40, 1, "the joint states come at 2 Hz, which is too slow"),
-        (10 * MS, 15, 1, "the torques never drove the arm for 0.23 s"),
+        (10 * MS, 11, 1, "the torques never drove the arm for 0.12 s"),
     ],
 )
 def test_an_empty_diagnosis_says_why_each_signal_was_not_used(task, period, count, effort, cause):

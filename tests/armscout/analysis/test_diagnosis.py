@@ -1,6 +1,7 @@
 """What a bag tells of an arm, judged by the faults that its stand-in was given."""
 
 import json
+import re
 from dataclasses import replace
 from functools import cache
 
@@ -27,7 +28,8 @@ OFFSET, FRICTION, REVERSAL, PAYLOAD = SIZES
 
 @cache
 def faulty():
-    return ordinary_motion(FAULTS, SEED, SECONDS)
+    """Smooth, so that each fault's size is exact. A rough arm's own flaws come on top of them."""
+    return ordinary_motion(FAULTS, SEED, SECONDS, rough=False)
 
 
 @cache
@@ -200,7 +202,15 @@ def test_poor_joint_states_give_the_same_faults(diagnose, change):
 def test_without_a_hand_an_offset_does_not_pass_for_a_bias(replay, tmp_path):
     offset = [Fault(kind="encoder_offset", joint=3, size=0.2)]
     result = replay(write(tmp_path / "bag", ordinary_motion(offset, SEED, SECONDS, applied=False)))
-    assert result["diagnosis"] == [] and asked(result, "an encoder's offset or a sensor's zero")
+    (question,) = asked(result, "an encoder's offset or the model's masses")
+    assert result["diagnosis"] == [] and question["joints"] == [3]
+    assert float(re.search(r"reads (\S+)° ± \S+ low", question["text"])[1]) == pytest.approx(11.5, abs=1.5)
+
+
+@pytest.mark.usefixtures("without_simulator")
+def test_a_rough_arm_is_given_its_faults_and_no_others(diagnose):
+    result = diagnose(ordinary_motion(FAULTS, SEED, SECONDS, rough=True))
+    assert sizes(result) == pytest.approx(SIZES, rel=0.15)
 
 
 @pytest.mark.usefixtures("without_simulator")
