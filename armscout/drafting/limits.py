@@ -16,6 +16,8 @@ FULL_SIZE = 0.7  # m of reach from which an arm gets the Jaco's goal radius
 HAND_SPEED = 0.35  # m/s from one joint, so that a step between decisions is about a goal's width
 TOP_SPEED = 0.8  # rad/s
 RISE_TIME = 0.3  # s in which the task's torque reaches top speed. Sooner, one joint would fling the next.
+# Of a joint's greatest load: real gears lose up to 23% of it, and gravity compensation misses some.
+WEIGHT_SHARE = 0.35
 BANDWIDTH, APPROACH_RATE = 20.0, 3.0  # 1/s, at most
 ROTOR_SHARE = 0.5  # of the most inertia that a joint's links have, for a motor that the model leaves out
 WRIST_ROTOR_SHARE = 0.2  # of the largest rotor, for the smallest
@@ -69,11 +71,15 @@ def draft_limits(anatomy: Anatomy) -> Limits:
     rated_speed, rated_torque = np.array([(joint.speed, joint.torque) for joint in anatomy.joints]).T
     speed = np.minimum(rated_speed, HAND_SPEED * size / np.maximum(levers, HAND_SPEED * size / TOP_SPEED))
     needed = (inertia / RISE_TIME + 1.3 * arm.damping) * speed + 2 * friction + arm.stiffness * travel
-    torque = np.minimum(rated_torque, needed + _drag_of_the_others(arm, nearby, speed))
+    for_weight = WEIGHT_SHARE * np.abs([arm.gravity_torques(each) for each in nearby]).max(axis=0)
+    # Where it carries little, a joint speeds up with that torque instead.
+    needed += _drag_of_the_others(arm, nearby, speed, speed / RISE_TIME + for_weight / inertia)
+    torque = np.minimum(rated_torque, needed + for_weight)
     stable = {rate: _stable_bandwidth(arm, inertia, nearby, rate) for rate in CONTROL_RATES}
     rate = next((each for each in stable if stable[each] >= BANDWIDTH / 2), CONTROL_RATES[-1])
     bandwidth = min(BANDWIDTH, stable[rate])
-    stopping = ((torque + arm.damping * speed) / inertia / speed).min()  # 1/s that the motors can keep up
+    braking = np.minimum(torque, needed) + arm.damping * speed
+    stopping = (braking / inertia / speed).min()  # 1/s that the motors can keep up
     return Limits(
         *(reach, size, home, rotors, travel, speed, torque, rate, bandwidth),
         approach_rate=min(APPROACH_RATE, bandwidth / 4, stopping),
@@ -95,10 +101,10 @@ def _add_rotors(arm: Kinematics, samples: Array) -> dict[int, float]:
     return {int(joint): float(guesses[joint]) for joint in lacking}
 
 
-def _drag_of_the_others(arm: Kinematics, samples: Array, speed: Array) -> Array:
+def _drag_of_the_others(arm: Kinematics, samples: Array, speed: Array, acceleration: Array) -> Array:
     """N·m (n,) with which a joint must resist the others' acceleration and spin, as a mean over `samples`."""
     masses = np.abs([arm.mass_matrix(each) for each in samples]).mean(axis=0)
-    return np.asarray((masses - np.diag(masses.diagonal())) @ (speed / RISE_TIME / 2 + speed**2))
+    return np.asarray((masses - np.diag(masses.diagonal())) @ (acceleration / 2 + speed**2))
 
 
 def _stable_bandwidth(arm: Kinematics, inertia: Array, samples: Array, rate: int) -> float:
