@@ -115,7 +115,8 @@ def _link_scales(fit: TorqueFit) -> tuple[Array, Array]:
     sums[:, terms.inertias] = np.einsum("wj,wjp->jp", shares, windows.by_inertias)
     sums[:, terms.moments] = np.einsum("wj,wjp->jp", shares, windows.by_moments) * terms.has_gravity
     scales = sums @ fit.posterior.mean
-    return scales, fit.deviations(sums) / np.maximum(np.abs(scales), 1e-9)
+    is_lost = np.sqrt((modelled**2).mean(axis=0)) < fit.scatter  # then only the prior on the rotor speaks
+    return scales, np.where(is_lost, np.inf, fit.deviations(sums) / np.maximum(np.abs(scales), 1e-9))
 
 
 def _is_loaded(terms: TorqueTerms, windows: Windows) -> Array:
