@@ -45,7 +45,7 @@ class GeometryCalibrator:
         """Whether the tracker's frame was stated, or has been found."""
         posterior = self.posterior
         is_found = bool(posterior.fits) and len(posterior.measurements) >= LEAST_FOR_A_FRAME
-        return posterior.mounting.pose is not None or (is_found and posterior.sensor.pose[:3, 3].any())
+        return posterior.mounting.pose is not None or (is_found and bool(posterior.sensor.pose[:3, 3].any()))
 
     def expect(self, mounting: Mounting) -> None:
         """Says which tracker the measurements will come from, before there are any."""

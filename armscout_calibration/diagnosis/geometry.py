@@ -35,7 +35,11 @@ def diagnose_geometry(posterior: GeometryPosterior, tolerance: float, survey: Ar
 def findings(posterior: GeometryPosterior) -> Diagnosis:
     """The faults, and the ordinary differences of the arm and its sensor."""
     best, named = posterior.fits[0], FaultRule(posterior).named(posterior.fits[0])
-    notes = [*_ordinary_offsets(best, named), *_arm_notes(best), *_sensor_notes(posterior)]
+    notes = [
+        *_ordinary_offsets(best, named),
+        *_arm_notes(best, posterior.measurements.angles),
+        *_sensor_notes(posterior),
+    ]
     if Site("encoder_offset", 0) in named:
         notes.append("a camera that is turned about the base looks like an offset of joint 1's encoder")
     return Diagnosis(faults=[_found(posterior, site) for site in named], notes=notes)
@@ -119,12 +123,12 @@ def _ordinary_offsets(fit: Fit, named: tuple[Site, ...]) -> list[str]:
     )
     return [
         f"{describe('encoder_offset', joint + 1, offsets[joint])}, which healthy arms show too"
-        for joint in np.flatnonzero(np.abs(offsets) > np.maximum(CLEAR * deviations, NOTED_OFFSET))
+        for joint in np.flatnonzero(np.abs(offsets) > np.maximum(CLEAR * deviations, NOTED_OFFSET)).tolist()
         if Site("encoder_offset", joint) not in named
     ]
 
 
-def _arm_notes(fit: Fit) -> list[str]:
+def _arm_notes(fit: Fit, angles: Array) -> list[str]:
     geometry, layout, notes = fit.geometry, fit.geometry.layout, []
     turn, shift = (np.sqrt(fit.variances[layout.numbers[name]].mean()) for name in (TURNS, SHIFTS))
     sizes = [f"{np.degrees(turn):.1f}°"] * int(turn > NOTED_FRAMES)
@@ -134,9 +138,11 @@ def _arm_notes(fit: Fit) -> list[str]:
     if (tool := np.linalg.norm(geometry[TOOL])) > NOTED_SHIFT * layout.length:
         notes.append(f"the hand's point is {1000 * tool:.0f} mm from where the model has it")
     deviations = np.sqrt(fit.covariance.diagonal()[layout.deflections])
-    gives, has_play = geometry.chain.deflections > np.maximum(CLEAR * deviations, NOTED_DEFLECTION)
+    sags = geometry.chain.give * np.abs(geometry.chain.loads(angles)).max(axis=0)  # at the measured poses
+    is_large = np.array([sags, geometry.chain.play]) > NOTED_DEFLECTION
+    gives, has_play = is_large & (geometry.chain.deflections > CLEAR * deviations)
     if gives.any():
-        most = np.degrees(geometry.chain.give[gives].max())
+        most = np.degrees(sags[gives].max())
         notes.append(
             f"there is give in {joint_words(numbers_of(gives))}: up to {most:.1f}° under the arm's weight"
         )

@@ -80,10 +80,10 @@ def poses_to_add(posterior: GeometryPosterior) -> list[OpenQuestion]:
     angles = posterior.measurements.angles
     some, ends = _probes(posterior), np.array([angles.min(axis=0), angles.max(axis=0)])
     measured, found = _uncertainty(posterior, some, some), []
-    for joint in np.flatnonzero(np.ptp(angles, axis=0) < np.pi):
+    for joint in np.flatnonzero(np.ptp(angles, axis=0) < np.pi).tolist():
         further = [some.copy(), some.copy()]
         further[0][:, joint], further[1][:, joint] = ends[0, joint] - FURTHER, ends[1, joint] + FURTHER
-        found.append((_uncertainty(posterior, some, np.vstack(further)), int(joint)))
+        found.append((_uncertainty(posterior, some, np.vstack(further)), joint))
     questions = []
     for error, joint in sorted(found, reverse=True)[:MOST_ADVICE]:
         if error > LESS_SURE * measured:
@@ -105,8 +105,8 @@ def _uncertainty(
     posed, count = PosedChain(posterior.geometry.chain, np.vstack([measured, angles])), 3 * len(measured)
     jacobians = posed.point_jacobians()
     rows, aligning = (
-        np.vstack(jacobians),
-        np.vstack(np.dstack([jacobians[..., :6], posed.turns * aligns_tool])),
+        np.concatenate(jacobians),
+        np.concatenate(np.dstack([jacobians[..., :6], posed.turns * aligns_tool])),
     )
     left = (rows - aligning @ np.linalg.lstsq(aligning[:count], rows[:count], rcond=0.02)[0])[count:]
     return float(np.sqrt(np.vdot(left @ posterior.uncertainty.frames, left) / len(angles)))

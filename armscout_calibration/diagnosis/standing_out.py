@@ -15,7 +15,7 @@ from armscout_core.arrays import Array
 NINETY = 1.645  # standard deviations either side that hold 90%
 CLEAR = 3.0  # standard deviations, from which a difference is reported
 LEAST_FAULT, MOST_HEALTHY = np.radians([0.7, 1.4])
-STANDS_OUT = 2.5  # times the largest of an arm's other errors
+STANDS_OUT = 3.0  # times the largest of an arm's other errors
 SLOPPINESS = 3.0  # times the scatter, as a turn: backlash passes for offsets of that size
 LEVER = 0.5  # of the arm's length, at which a shift counts as a turn
 

@@ -35,7 +35,7 @@ def change_point(posterior: GeometryPosterior, least_shift: float) -> int | None
         )
     )
     # What the model could take up by itself is no evidence of a step.
-    variances, errors, stacked = fit.variances, fit.geometry.errors - fit.means, np.vstack(rows)
+    variances, errors, stacked = fit.variances, fit.geometry.errors - fit.means, np.concatenate(rows)
     covariance = inverse(stacked.T @ stacked, variances)[0]
     slope = np.einsum("nxp,nx->p", rows, misfits) - errors / variances
     pulls = pulls - overlaps @ covariance @ slope

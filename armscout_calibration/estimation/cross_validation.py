@@ -27,13 +27,23 @@ def neighbourhoods(angles: Array) -> Array:
     return numbers
 
 
-def held_out_misfits(prior: Prior, fit: Fit, measurements: MeasurementSet, is_used: Array) -> Array:
+def held_out_misfits(
+    prior: Prior, fit: Fit, measurements: MeasurementSet, is_used: Array, worth: float
+) -> Array:
     """m (N,) by fits to the rows `is_used`, without each row's neighbours. NaN where none can predict it."""
     misfits, groups = np.full(len(measurements), np.nan), neighbourhoods(measurements.angles)
     for fold in range(FOLDS):
         is_fitted = is_used & (groups % FOLDS != fold)
         own = finish(
-            fitted(prior, fit.faults, measurements[is_fitted], fit.geometry.errors, fit.spreads, CONVERGED)
+            fitted(
+                prior,
+                fit.faults,
+                measurements[is_fitted],
+                fit.geometry.errors,
+                fit.spreads,
+                converged=CONVERGED,
+                worth=worth,
+            )
         )
         can_be_tested = np.concatenate(
             [each.can_be_tested(rows) for each, rows in measurements.split(is_fitted)]

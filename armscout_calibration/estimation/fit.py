@@ -5,7 +5,7 @@ evidence, so that a group of unknowns which the data do not call for shrinks awa
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
@@ -56,9 +56,11 @@ def fitted(
     measurements: MeasurementSet,
     errors: Array,
     spreads: dict[str, float],
+    *,
     converged: float = CONVERGED,
+    worth: float = 1.0,
 ) -> Job[Fit]:
-    """From `errors` and `spreads`, in pieces of one step."""
+    """From `errors` and `spreads`, in short pieces. A measurement is `worth` so many independent ones."""
     names = [*prior.names, *dict.fromkeys(batch.source for batch in measurements)]
     doubts = np.append(prior.doubts, [NOISE_DOUBT] * (len(names) - len(prior.names))).clip(1e-4)
     logarithms, of_faults = np.array([spreads.get(name, 0.0) for name in names]), prior.of_faults(faults)
@@ -67,7 +69,7 @@ def fitted(
         if step % 2 == 0:
             yield
         geometry, spreads = Geometry(prior.layout, errors), dict(zip(names, logarithms.tolist(), strict=True))
-        background, sources = prior.background(spreads), _evidence(measurements, geometry, spreads)
+        background, sources = prior.background(spreads), _evidence(measurements, geometry, spreads, worth)
         variances, means = background + of_faults, prior.means(background)
         information = sum((each.information for each in sources), np.zeros((len(errors),) * 2))
         pull = sum((each.pull for each in sources), np.zeros_like(errors))
@@ -108,8 +110,10 @@ def inverse(information: Array, variances: Array) -> tuple[Array, float]:
     return half.T @ half * scales, 2 * float(np.log(root.diagonal()).sum())
 
 
-def _evidence(measurements: MeasurementSet, geometry: Geometry, spreads: dict[str, float]) -> list[Evidence]:
-    sources: dict[str, Evidence] = {}
+def _evidence(
+    measurements: MeasurementSet, geometry: Geometry, spreads: dict[str, float], worth: float
+) -> list[Evidence]:
+    sources: dict[str, list[Any]] = {}
     for batch in measurements:
         (residuals, jacobians), spread = batch.whitened(geometry), spreads[batch.source]
         squares, dimension = (residuals**2).sum(axis=1) * np.exp(-2 * spread), residuals.shape[1]
@@ -118,12 +122,10 @@ def _evidence(measurements: MeasurementSet, geometry: Geometry, spreads: dict[st
         rows = (roots[:, None, None] * jacobians).reshape(residuals.size, -1)
         cost = (TAILS + dimension) * np.log1p(squares / TAILS).sum() + 2 * spread * residuals.size
         pull = rows.T @ (roots[:, None] * residuals).ravel()
-        own = Evidence(
-            rows.T @ rows, pull, weights @ squares, residuals.size, dimension * weights.sum(), cost
-        )
-        earlier = sources.get(batch.source)
-        sources[batch.source] = Evidence(*map(np.add, earlier, own)) if earlier else own
-    return list(sources.values())
+        own = rows.T @ rows, pull, weights @ squares, residuals.size, dimension * weights.sum(), cost
+        sums = zip(sources.get(batch.source, [0] * len(own)), own, strict=True)
+        sources[batch.source] = [earlier + worth * each for earlier, each in sums]
+    return [Evidence(*own) for own in sources.values()]
 
 
 def _likeliest_spreads(spreads: Array, counts: Array, squares: Array, doubts: Array, sizes: Array) -> Array:

@@ -65,7 +65,7 @@ def nearest_rigid(chain: Chain, angles: Array) -> Chain:
     """
     rigid = Chain(chain.links, chain.frame_corrections)
     posed, frames = PosedChain(rigid, angles), len(chain.frame_corrections)
-    rows = np.vstack(posed.point_jacobians()[..., 6 : 6 * frames])
+    rows = np.concatenate(posed.point_jacobians()[..., 6 : 6 * frames])
     gaps = (chain.hands(angles) - posed.points()).ravel()
     normal = rows.T @ rows + len(angles) * RESTRAINT**2 * np.eye(rows.shape[1])
     twists = np.linalg.solve(normal, rows.T @ gaps).reshape(-1, 6)
