@@ -21,6 +21,7 @@ TAILS = 8.0  # the degrees of freedom of Student's t, under which strays do not 
 NOISE_DOUBT = 0.7  # the standard deviation of the logarithm of the factor on a source's stated noise
 SPREADS = -4.0, 7.0  # the least and the greatest logarithm of any factor
 CONVERGED = 0.05  # the gain in log probability at which a fit ends
+FEW = 30  # measurements, up to which two steps fit in a control period's few ms
 MOST_STEPS = 25
 
 
@@ -66,7 +67,7 @@ def fitted(
     logarithms, of_faults = np.array([spreads.get(name, 0.0) for name in names]), prior.of_faults(faults)
     sizes = np.pad(prior.members.sum(axis=1), (0, len(names) - len(prior.names)))
     for step in range(MOST_STEPS):
-        if step % 2 == 0:
+        if step % 2 == 0 or len(measurements) > FEW:
             yield
         geometry, spreads = Geometry(prior.layout, errors), dict(zip(names, logarithms.tolist(), strict=True))
         background, sources = prior.background(spreads), _evidence(measurements, geometry, spreads, worth)
