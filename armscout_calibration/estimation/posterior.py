@@ -7,6 +7,7 @@ import numpy as np
 
 from armscout_calibration.estimation.fit import Fit, fitted
 from armscout_calibration.estimation.hypotheses import BACKGROUND, Prior
+from armscout_calibration.estimation.linear import Gaussian
 from armscout_calibration.estimation.screening import UNLIKELY, Screening, normal_samples, tempered_counts
 from armscout_calibration.geometry import ErrorLayout, Geometry
 from armscout_calibration.measurements.measurement import Measurement, MeasurementSet
@@ -122,14 +123,10 @@ class GeometryPosterior:
         """Samples (S, 3) of the tracker's reading less the most probable one, at the joint angles (n,)."""
         return np.asarray(self._error_samples @ self._view(angles).linearised(self.geometry)[1][0].T)
 
-    def true_hand_errors(self, angles: Array) -> Array:
-        """The same samples (S, 3), of the true hand in the base frame."""
-        return np.asarray(self._error_samples @ self.geometry.error_jacobians(angles[None])[0].T)
-
     def expected_misfits(self, measurement: Measurement) -> Array:
         """m (N,): the root mean square by which the geometry may miss these, apart from their noise."""
         jacobians = measurement.linearised(self.geometry)[1]
-        return np.asarray(np.sqrt((jacobians @ self._moments * jacobians).sum(axis=(1, 2)).clip(0)))
+        return np.asarray(np.sqrt((jacobians @ self.moments * jacobians).sum(axis=(1, 2)).clip(0)))
 
     def _view(self, angles: Array) -> HandPoint:
         return HandPoint.of(angles[None], np.zeros((1, 3)), mounting=self.mounting)
@@ -181,7 +178,8 @@ class GeometryPosterior:
 
     def _take_samples(self, errors: Array) -> None:
         self._error_samples = samples = errors - self.geometry.errors  # (S, P)
-        self._moments = moments = samples.T @ samples / len(samples)
+        self.moments = moments = samples.T @ samples / len(samples)  # (P, P)
+        self.since_fit = Gaussian(np.zeros(len(moments)), moments)  # a monitor learns more at work
         twists, offsets = self.geometry.twists, np.sqrt(moments.diagonal()[self.prior.layout.offsets])
         self.uncertainty = Uncertainty(twists @ moments @ twists.T, offsets, self._unexplained())
 

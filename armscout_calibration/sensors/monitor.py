@@ -1,26 +1,16 @@
 """Watching a finished model for a slip, by whichever sensor the cell has."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 
 import numpy as np
 
+from armscout_calibration.sensors.offsets import HandOffset, OffsetFilter
 from armscout_calibration.sensors.sensor import Sensor
 from armscout_core.arrays import Array
 from armscout_motion.tracking.executor import Executor
 
 # Away from where it practised, the fitted camera is extrapolated, and misses by more than its posterior says.
 FAR_DEVIATIONS, MOST_FAR = 6.0, 3.0  # times the expected error, up to so many of the task's tolerances
-LASTING_ERROR = 0.2  # of that tolerance on each axis, by which a sensor may be off however long it looks
-
-
-@dataclass(frozen=True)
-class HandOffset:
-    """The true hand less the model's, in the base frame, by the model and the sensor together."""
-
-    shift: Array  # (3,) m
-    covariance: Array  # (3, 3) m², which includes what the sensor cannot see, such as an error of its pose
-    is_final: bool  # or else it still gets more exact
 
 
 class HandMonitor(ABC):
@@ -31,6 +21,7 @@ class HandMonitor(ABC):
         self._sensor, self._executor, self._validation = sensor, executor, sensor.calibrator.validation
         self._scatter = sensor.calibrator.posterior.scatter()  # m by which it misses its own measurements
         self._least_allowed = self._validation.allowed_misfit(0.0, self._scatter)
+        self._filter = OffsetFilter(sensor.calibrator)
         self._is_asked = self._is_useless = False
         self._began: float | None = None  # s, when the present offset was first asked for
         self._offset: HandOffset | None = None
@@ -59,6 +50,10 @@ class HandMonitor(ABC):
             self._began = self._executor.state.seconds
         return self._offset_since(self._began)
 
+    def expected_offset(self, angles: Array) -> HandOffset:
+        """At the joint angles (n,), by what the sensor has seen elsewhere."""
+        return self._filter.expected(angles)
+
     @abstractmethod
     def _watch(self) -> None:
         """Looks for a slip in the latest reading."""
@@ -76,30 +71,7 @@ class HandMonitor(ABC):
     def _is_beyond_allowed(self, size: float) -> bool:
         return size > self._least_allowed and size > self._allowed_misfit()  # the first is far cheaper
 
-    def _offset_by(self, shift: Array, noise: Array, *, is_final: bool) -> HandOffset:
-        """The posterior of the hand, once the sensor has read `shift` (3,) m more than it should have.
-
-        `noise` (3, 3) m² is that of `shift`. Both are in the sensor's frame.
-        """
-        model, angles = self._executor.model, self._executor.state.position
-        posterior, turn = self._sensor.calibrator.posterior, model.sensor.pose[:3, :3]
-        moments = _moments(
-            np.hstack([posterior.true_hand_errors(angles), posterior.hand_errors(angles) @ turn.T])
-        )
-        of_hand, shared, of_reading = moments[:3, :3], moments[:3, 3:], moments[3:, 3:]
-        lasting = (LASTING_ERROR * self._executor.task.tolerance) ** 2 * np.eye(3)
-        shift, noise = turn @ shift, turn @ noise @ turn.T + lasting
-        # Backlash moves both alike. So does whatever has made the shift larger than expected.
-        common = model.hand_covariances(angles[None])[0] - of_hand
-        common += np.eye(3) * max(shift @ shift - (of_reading + common + noise).trace(), 0) / 3
-        gain = (shared + common) @ np.linalg.inv(of_reading + common + noise)
-        return HandOffset(gain @ shift, of_hand + common - gain @ (shared + common).T, is_final)
-
     def _hand_velocity(self) -> Array:
         """(3,) m/s that is asked of it, which has no noise."""
         angles, velocity, _ = self._executor.controller.reference()
         return np.asarray(self._executor.model.chain.with_joint_jacobians(angles[None])[1][0] @ velocity)
-
-
-def _moments(samples: Array) -> Array:
-    return np.asarray(samples.T @ samples / len(samples))

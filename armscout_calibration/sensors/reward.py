@@ -6,7 +6,8 @@ import numpy as np
 
 from armscout_calibration.calibrator import Calibrator
 from armscout_calibration.measurements.reward_search import EDGE_ODDS, LEAD, MOST_VOTES, HandSearch, Votes
-from armscout_calibration.sensors.monitor import HandMonitor, HandOffset
+from armscout_calibration.sensors.monitor import HandMonitor
+from armscout_calibration.sensors.offsets import HandOffset, Residual
 from armscout_calibration.sensors.sensor import Sensor
 from armscout_core.arrays import Array
 from armscout_core.scheduler import Job
@@ -159,7 +160,9 @@ class RewardMonitor(HandMonitor):
                 size = float(np.linalg.norm(search.mean))
                 if self._is_beyond_allowed(size):
                     return self._validation.report_slip(size)
-                self._offset = self._offset_by(search.mean, search.covariance, is_final=True)
+                residual = Residual(self._executor.state.position, search.mean, search.covariance)
+                self._offset = self._filter.measured(residual)
+                self._filter.take(residual)
                 return
             if (yield from sensor.is_stuck_at_one()):
                 break

@@ -1,6 +1,7 @@
 """A camera or motion capture, whose readings of the hand come while the arm moves."""
 
 from collections import deque
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -17,7 +18,8 @@ from armscout_calibration.measurements.tracked_motion import (
     middle_view,
 )
 from armscout_calibration.measurements.tracker import Mounting
-from armscout_calibration.sensors.monitor import HandMonitor, HandOffset
+from armscout_calibration.sensors.monitor import HandMonitor
+from armscout_calibration.sensors.offsets import HandOffset, Residual
 from armscout_calibration.sensors.sensor import CANDIDATES, Sensor
 from armscout_core.arrays import Array
 from armscout_core.robot.joints import NANOSECONDS, ArmState
@@ -33,6 +35,7 @@ SLIP_VIEWS = 4, 16  # in a row, which show a large slip, and one that is not muc
 SLIP_DEVIATIONS = 5.0  # of their noise, by which they must be beyond the model's allowed error
 STAMP_ERROR = 0.1  # s by which a camera's stamp may be off, besides its fitted delay
 LEAST_VIEWS, EARLIER, ENOUGH = 3, 0.5, 3.0  # for an offset; s before its start that count; s that end it
+NEW_PLACE = 0.08  # m on the Jaco, that the hand must move before its views teach something new
 GIVE_UP = 10.0  # s of views that do not agree
 
 View = tuple[Array, Array, Array, Array]  # one row of `Views`
@@ -160,7 +163,8 @@ class TrackerMonitor(HandMonitor):
         super().__init__(sensor, executor)
         # s; the reading less the model's; and how much of that an error of the stamp could explain, in m.
         self._views: deque[tuple[float, Array, float]] = deque(maxlen=1000)
-        self._count = 0
+        self._batch: list[Array] = []  # the joint angles of the views that it has not yet learned from
+        self._learned_at = np.full(3, np.inf)  # m, the hand where it last did
 
     def _watch(self) -> None:
         if self._sensor.view is None:
@@ -169,13 +173,23 @@ class TrackerMonitor(HandMonitor):
         shift = point - self._sensor.expected(angles, directions)
         speed = float(np.linalg.norm(self._hand_velocity()))
         self._views.append((self._executor.state.seconds, shift, STAMP_ERROR * speed))
-        self._count += 1
-        if self._count % SLIP_VIEWS[0] == 0:
-            shifts, noise = self._latest(SLIP_VIEWS[0])[0], self._sensor.noise
-            noise.take(shifts[is_typical(shifts, noise.deviation)])
+        self._batch.append(angles)
+        if len(self._batch) == SLIP_VIEWS[0]:
+            self._learn()
         if np.linalg.norm(shift) > self._least_allowed:
             for count in SLIP_VIEWS:
                 self._look_for_slip(count)
+
+    def _learn(self) -> None:
+        """The noise from each batch of views, and the model's errors from those in a new place."""
+        (shifts, _), noise = self._latest(len(self._batch)), self._sensor.noise
+        angles, self._batch = np.mean(self._batch, axis=0), []
+        is_kept, hand = is_typical(shifts, noise.deviation), self._executor.hand()
+        noise.take(shifts[is_kept])
+        if is_kept.all() and np.linalg.norm(hand - self._learned_at) > NEW_PLACE * self._executor.task.scale:
+            self._learned_at, shift = hand, shifts.mean(axis=0)
+            if not self._is_beyond_allowed(float(np.linalg.norm(shift))):
+                self._filter.take(Residual(angles, shift, noise.covariance / len(shifts)))
 
     def _look_for_slip(self, count: int) -> None:
         """Most of the last `count` views must agree on it, which strays do not."""
@@ -211,4 +225,5 @@ class TrackerMonitor(HandMonitor):
         shift = shifts[agrees].mean(axis=0)
         if not is_final and max(np.linalg.norm([shift, shifts[-1]], axis=1)) > self._least_allowed:
             return None  # more views may show a slip
-        return self._offset_by(shift, noise.covariance / agrees.sum(), is_final=is_final)
+        residual = Residual(self._executor.state.position, shift, noise.covariance / agrees.sum())
+        return replace(self._filter.measured(residual), is_final=is_final)

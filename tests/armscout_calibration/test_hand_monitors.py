@@ -4,12 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.linalg import block_diag
 from scipy.spatial.transform import Rotation
 
 from armscout_calibration.calibrator import Calibrator
 from armscout_calibration.measurements.points import HandPoint
 from armscout_calibration.measurements.reward_search import EDGES, MOST_VOTES, HandSearch, Votes
 from armscout_calibration.sensors.choice import new_sensor
+from armscout_calibration.sensors.offsets import HEAVY_TAILS, OffsetFilter, Residual
 from armscout_core.robot.joints import ArmState, HandReading
 from armscout_core.tasks.registry import task_from_arguments
 from armscout_motion.tracking.executor import Executor
@@ -23,7 +25,7 @@ def seen(hands):
     return 1.004 * Rotation.from_rotvec([0.025, 0.025, 0]).apply(hands) + [0.02, 0, 0]
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def calibrator():
     calibrator, rng = Calibrator(TASK), np.random.default_rng(0)
     angles = np.array([TASK.draw_configuration(rng) for _ in range(40)])
@@ -98,3 +100,23 @@ def test_an_offset_is_the_hands_and_not_the_cameras_and_keeps_what_no_camera_can
     assert offset.is_final and executor.hand() + offset.shift == pytest.approx(hand, abs=0.002)
     of_the_mean = (NOISE**2).sum() / 35
     assert 2 * of_the_mean < offset.covariance.trace() < 0.006**2
+
+
+def test_views_at_work_give_the_posterior_of_one_regression_on_them_all(calibrator, monkeypatch):
+    monkeypatch.setattr("armscout_calibration.sensors.offsets.FORGETTING", 0.0)
+    posterior, rng = calibrator.posterior, np.random.default_rng(3)
+    prior, offsets = posterior.moments, OffsetFilter(calibrator)
+    angles, shifts = TASK.home + rng.uniform(-1.5, 1.5, (9, 6)), rng.uniform(-0.001, 0.001, (8, 3))
+    for own, shift in zip(angles, shifts, strict=False):
+        offsets.take(Residual(own, shift, np.diag(NOISE**2)))
+
+    of_hands = posterior.geometry.error_jacobians(angles)
+    rows = np.vstack(HandPoint.of(angles[:8], shifts).linearised(posterior.geometry)[1])
+    local = calibrator.model.hand_covariances(angles) - of_hands @ prior @ of_hands.swapaxes(1, 2)
+    turn = calibrator.model.sensor.pose[:3, :3]
+    noise = block_diag(*(turn.T @ local[:8] @ turn + np.diag(NOISE**2 + 0.002**2)))
+    shared = of_hands[8] @ prior @ rows.T
+    gain = shared @ np.linalg.inv(rows @ prior @ rows.T + noise)
+    left = of_hands[8] @ prior @ of_hands[8].T - gain @ shared.T + local[8]
+    assert offsets.expected(angles[8]).shift == pytest.approx(gain @ shifts.ravel(), rel=1e-4)
+    assert offsets.expected(angles[8]).covariance == pytest.approx(HEAVY_TAILS * left, rel=1e-4)
