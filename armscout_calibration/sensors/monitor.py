@@ -51,8 +51,8 @@ class HandMonitor(ABC):
         return self._offset_since(self._began)
 
     def expected_offset(self, angles: Array) -> HandOffset:
-        """At the joint angles (n,), by what the sensor has seen elsewhere."""
-        return self._filter.expected(angles)
+        """At the joint angles (n,), by what the sensor has seen elsewhere, and will see there if it can."""
+        return self._filter.expected(angles, once_seen=self.sees)
 
     @abstractmethod
     def _watch(self) -> None:

@@ -43,10 +43,13 @@ class OffsetFilter:
         self._posterior, self._model = calibrator.posterior, calibrator.model
         self._lasting = (LASTING_ERROR * calibrator.task.tolerance) ** 2 * np.eye(3)
 
-    def expected(self, angles: Array) -> HandOffset:
-        """At the joint angles (n,), without a reading there."""
-        of_hand, _, common = self._rows(angles)
-        return _offset(self._with(common), of_hand)
+    def expected(self, angles: Array, *, once_seen: bool = False) -> HandOffset:
+        """At the joint angles (n,), without a reading there, or as sure as it will be `once_seen` there."""
+        of_hand, of_reading, common = self._rows(angles)
+        belief = self._with(common)
+        if once_seen:
+            belief = belief.updated(of_reading, np.zeros(3), self._lasting.diagonal())
+        return _offset(belief, of_hand)
 
     def measured(self, residual: Residual) -> HandOffset:
         """It learns nothing from that."""
