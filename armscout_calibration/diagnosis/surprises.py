@@ -12,14 +12,14 @@ from armscout_core.arrays import Array
 DRIFT = 0.1  # share of a joint's friction. A real UR10e's differed by up to 21% over five months.
 UNEVENNESS = 0.06  # share of it, from one angle to the next. That arm's scatter is 2 to 5%.
 PER_LOAD_DOUBT = 0.1  # share of its load. Real gears lose 5 to 23%, which a practice near home hardly shows.
-OVERCONFIDENCE = 3.0  # times its own standard deviation, by which a model is off where it was not fitted
+OVERCONFIDENCE = 2.0  # times its own standard deviation, by which a model is off where it was not fitted
 MEMORY = 300.0  # s in which what the watch has learned fades
 REPEATS = 8.0  # windows that are worth one that is independent
 SCATTER_WINDOWS = 100  # over which a joint's scatter is followed
 
 # What is a change.
-ORDINARY, MOST_EVIDENCE, ENOUGH = 2.5, 1.5, 5.5  # standard deviations: allowed, counted in one window, summed
-OUTLYING, GROSS = 3.0, 9.0  # from which a window is not learned, and from which it counts whatever its sign
+ORDINARY, MOST_EVIDENCE, ENOUGH = 2.0, 1.5, 5.5  # standard deviations: allowed, counted in one window, summed
+OUTLYING, GROSS = 2.5, 4.0  # from which a window is not learned, and from which it counts whatever its sign
 WEAR, WEAR_WINDOWS = 0.5, 500  # share of the practice's friction that no warming explains, over so many
 
 

@@ -17,7 +17,7 @@ INTEGRAL_RATE = 2.0  # 1/s
 BREAKAWAY_RATE = 4.0  # 1/s, so that all of a joint's friction is made up for at 5 mrad of error
 SHORTEST_BRAKING = 0.1  # s
 LARGE_LAG = 0.05  # rad, which bounds the integral, and beyond which that rests
-DEAD_BAND = 0.001  # rad within which the integral rests at a standstill, or a joint that sticks would hunt
+DEAD_BAND, FADING_RATE = 0.0005, 3.0  # rad from a standstill within which the integral fades, and 1/s
 LEAST_PLAY = 0.002  # rad that a joint must turn to count as turning, clear of an encoder's noise
 MODEL_PERIOD = 0.1  # s between looks at what changes only with the configuration
 
@@ -86,9 +86,12 @@ class ComputedTorqueController:
         request += needs.friction(velocity, self._loads) * sliding
         request += needs.mass_scale * self.model.chain.links.stiffness * state.position
         request += needs.viscous * (velocity + BANDWIDTH * (lag + self._integral))  # for a well-damped joint
-        is_settled = (np.abs(lag) < DEAD_BAND) & (np.abs(velocity) < BREAKAWAY_RATE * DEAD_BAND)
-        may_integrate = (np.abs(request) < limit) & (np.abs(lag) < LARGE_LAG) & ~is_settled
+        is_at_rest = np.abs(velocity) < BREAKAWAY_RATE * DEAD_BAND
+        may_integrate = (np.abs(request) < limit) & (np.abs(lag) < LARGE_LAG)
         integral = self._integral + INTEGRAL_RATE * elapsed * lag * may_integrate
+        # What has freed a joint that stuck would push it past its goal, and back again for ever.
+        is_spent = is_at_rest & (lag * np.sign(integral) < DEAD_BAND)
+        integral *= np.exp(-FADING_RATE * elapsed * is_spent)
         self._integral = np.clip(integral, -LARGE_LAG, LARGE_LAG)
         effort = np.clip(request, -limit, limit) * self.model.is_movable
         return JointCommand(position=position, velocity=velocity, effort=effort)

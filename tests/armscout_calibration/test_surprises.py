@@ -14,7 +14,7 @@ SCATTER, ELBOW, STROKE = 0.1, 2, 20  # N·m, a joint, and windows between two re
 
 @pytest.mark.parametrize(
     ("scores", "changed"),
-    [([5, -5] * 4, False), ([5] * 4, True), ([12, -12] * 2, True), ([50] * 3 + [0] * 5, False)],
+    [([3.6, -3.6] * 4, False), ([3.6] * 4, True), ([5, -5] * 2, True), ([50] * 3 + [0] * 5, False)],
 )
 def test_misfits_that_alternate_as_noise_does_are_no_change_unless_they_are_gross(scores, changed):
     surprises = Surprises(2)
