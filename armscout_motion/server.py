@@ -8,6 +8,8 @@
 Planning is a `Job`, so that a control loop can do it in pieces between its commands.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from armscout_core.arrays import Array
@@ -25,7 +27,7 @@ from armscout_motion.ik.refusals import SeededSampler, why_not
 from armscout_motion.ik.seeds import IkSeedTable
 from armscout_motion.ik.solutions import GoalSampler
 from armscout_motion.near_home import NearHome
-from armscout_motion.planning.planner import MotionPlanner
+from armscout_motion.planning.planner import MOST_GOALS, MotionPlanner
 from armscout_motion.planning.rrt_connect import rrt_connect
 from armscout_motion.timing import paths
 from armscout_motion.timing.dynamic_limits import FULL, DynamicLimits
@@ -86,12 +88,23 @@ class MotionServer:
         """What holds the hand back from that plan's stream, if anything does."""
         return self._execution.hindrance if self._execution else ""
 
-    def plan(self, goal: HandPose, tolerance: Tolerance) -> Job[Plan]:
-        """To a configuration that lies well within the tolerance."""
+    def plan(
+        self, goal: HandPose, tolerance: Tolerance, shift_at: Callable[[Array], Array] | None = None
+    ) -> Job[Plan]:
+        """To a configuration that lies well within the tolerance.
+
+        `shift_at` gives the true hand less the model's (3,) at a configuration, if more is known of that.
+        """
         start = self._executor.destination
         ends = yield from self._sampler.valid(goal, tolerance, start, self._seeds.near(goal))
         ends = ends or (yield from self._turned_near_enough(goal, tolerance, start))
-        return Plan((yield from self._motion(start, ends)), goal, tolerance)
+        aims = np.array(ends[:MOST_GOALS])
+        shifts = np.array([shift_at(each) if shift_at else np.zeros(3) for each in aims])
+        if shifts.any():
+            yield
+            aims, shifts = yield from self._sampler.aimed(aims, goal, shifts)
+        motion = yield from self._motion(start, list(aims))
+        return Plan(motion, goal, tolerance, shift=shifts[np.abs(aims - motion.end).sum(axis=1).argmin()])
 
     def plan_trajectory(self, trajectory: JointTrajectory, *, on_trial: bool = False) -> Job[Plan]:
         """At its own times, and slower only where the arm or the guard could not keep up.

@@ -8,7 +8,7 @@ from armscout_core.kinematics.poses import HandPose, Tolerance
 from armscout_core.scheduler import finish
 from armscout_motion.server import MotionServer
 from armscout_motion.tracking.execution import Progress
-from emuq_node.scout.arrival import Arrival
+from emuq_node.scout.arrival import Arrival, aimed_plan
 from emuq_node.scout.goal_service import PATIENCE
 
 LONGEST_LOOK = 60  # s for which the hand may be measured at a goal
@@ -55,7 +55,7 @@ class Shift:
         pose, tolerance = self._cell.truth.pose(self._cell.truth.draw_angles(rng)), self.plant.task.tolerance
         goal, errors = pose if rng.random() < 0.5 else HandPose(pose.position), []
         try:
-            plan = finish(self.server.plan(goal, Tolerance(tolerance)))
+            plan = finish(aimed_plan(self.scout, self.server, goal, Tolerance(tolerance)))
         except InputError:
             self.step()  # so that time passes even if it refuses every goal
             return Visit("refused", None)

@@ -15,6 +15,7 @@ from armscout_motion.validity.checker import Constraint, StateValidityChecker
 
 EXACT, NEAR_ENOUGH = 0.1, 0.55  # of a tolerance: what a solution should miss by at most, and what it may
 STEPS, SHORTENING_STEPS, REFINING_STEPS = 12, 10, 9
+AIMING_STEPS = 2
 ENOUGH = 4  # solutions for one goal
 SLOWER = 1.3  # times the quickest valid solution's time, beyond which no other is worth refining
 BATCH = 6  # solutions that are checked in one piece of work
@@ -85,6 +86,23 @@ class GoalSampler:
             if self._is_exact(turned, point.goal, tolerance) and self.checker.is_valid(turned):
                 found.append(self._unwound(turned, request, start))
         return sorted(found, key=lambda each: self.solver.misses(each[None], goal)[1][0])
+
+    def aimed(self, ends: Array, goal: HandPose, shifts: Array) -> Job[tuple[Array, Array]]:
+        """Solutions (K, n) for a true hand that is `shifts` (K, 3) m from the model's at each of the `ends`.
+
+        It also returns the shifts that they make up for. An end stays where the arm is too cramped for that.
+        """
+        request = IkRequest(goal, *self.checker.bounds(ends[0]), shifts=-shifts)
+        moved = yield from self.solver.descend(ends, request, AIMING_STEPS)
+        before, after = (
+            np.linalg.norm(self.checker.model.chain.hands(each) + shifts - goal.position, axis=1)
+            for each in (ends, moved)
+        )
+        turns = self.solver.misses(moved, goal)[1] - self.solver.misses(ends, goal)[1]
+        is_better = (
+            (after < before) & (turns < EXACT * TURN_TOLERANCE) & self.checker.clearances(moved).is_valid
+        )
+        return np.where(is_better[:, None], moved, ends), shifts * is_better[:, None]
 
     def _candidates(
         self, request: IkRequest, tolerance: Tolerance, start: Array, seeds: Array

@@ -76,7 +76,9 @@ class ComputedTorqueController:
         pace = self._pace()
         self._clock += pace * elapsed
         position, velocity, acceleration = self.reference()
-        position, velocity = position + self._lead(position), pace * velocity
+        crossed = self._cross_play(position)
+        position = position + self.free_play * self._directions
+        velocity = pace * velocity + (crossed / elapsed if elapsed > 0 else 0.0)
         self.lag = lag = (position - state.position) * self.model.is_movable
 
         needs, limit = self.model.dynamics, self._torque_limit
@@ -105,13 +107,13 @@ class ComputedTorqueController:
         )
         self._looked = state.seconds
 
-    def _lead(self, position: Array) -> Array:
-        """(n,) rad by which the motors must be ahead of the reference, which has come to `position`."""
+    def _cross_play(self, position: Array) -> Array:
+        """The reference has come to `position`. Returns the rad (n,) that the motors must go beyond that."""
         turns, self._last_position = position - self._last_position, position
         if self._by_encoders:  # any lead fades as the joint turns
             turns = -self._directions * np.minimum(np.abs(turns), LEAST_PLAY)
-        self._directions = self.turned(self._directions, turns)
-        return np.asarray(self.free_play * self._directions)
+        before, self._directions = self._directions, self.turned(self._directions, turns)
+        return np.asarray(self.free_play * (self._directions - before))
 
     def _pace(self) -> float:
         """How fast the motion's clock runs."""

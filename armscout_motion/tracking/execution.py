@@ -35,6 +35,7 @@ class Plan:
     goal: HandPose | None = None  # that a stream may move on from
     tolerance: Tolerance = Tolerance(np.inf)  # noqa: RUF009 (it is frozen)
     trajectory: JointTrajectory | None = None
+    shift: Array | float = 0.0  # (3,) m from the model's hand to the true one, which it makes up for
 
     @property
     def end(self) -> Array:
@@ -72,7 +73,7 @@ class PlanExecution:
         self.stream = GoalStream(plan.goal) if plan.goal else None
         self.progress = Progress.UNDER_WAY
         self.hindrance = ""  # why the hand has fallen behind the stream, unless that is only too fast
-        self._shift, self._followed = np.zeros(3), plan.goal  # m of the true hand, and the goal that it is at
+        self._shift, self._followed = plan.shift, plan.goal  # the goal that the hand has been brought to
 
     def correct(self, shift: Array) -> None:
         """The true hand is `shift` (3,) m from the model's, so the servo aims that far the other way."""

@@ -8,7 +8,7 @@ from functools import partial
 from armscout_core.control.context import Activity
 from armscout_core.control.routine import LEAST_APPROACH, RoutineSetup
 from armscout_core.goals.queue import NEWER_GOAL, STREAM_GAP, Goal, GoalState
-from armscout_core.goals.results import Errors, Reply, Result
+from armscout_core.goals.results import Reply, Result
 from armscout_core.kinematics.poses import HandPose, Tolerance
 from armscout_core.learning.episode import EpisodeRecord
 from armscout_core.robot.command import JointCommand
@@ -16,7 +16,7 @@ from armscout_core.robot.trajectory import JointTrajectory
 from armscout_core.scheduler import Job
 from armscout_motion.server import MotionServer
 from armscout_motion.tracking.execution import Plan, Progress
-from emuq_node.scout.arrival import Arrival
+from emuq_node.scout.arrival import Arrival, aimed_plan, errors_at
 from emuq_node.scout.controller import ScoutController
 
 PATIENCE, GRACE = 3.0, 5.0  # times a plan's time, and further s, after which its motion is given up
@@ -67,7 +67,7 @@ class GoalService:
 
     def preview(self, pose: HandPose, tolerance: Tolerance, reply: Reply) -> None:
         """Answers with what would become of that goal."""
-        future = self._context.scheduler.submit(self.server.plan(pose, tolerance))
+        future = self._context.scheduler.submit(aimed_plan(self._scout, self.server, pose, tolerance))
         future.add_done_callback(partial(self._answer_preview, pose, tolerance, reply))
 
     def _planned(self, goal: Goal) -> Activity[Plan | None]:
@@ -78,7 +78,7 @@ class GoalService:
         job = (
             self._plan_trajectory(trajectory)
             if trajectory
-            else self.server.plan(goal.reading, goal.tolerance)
+            else aimed_plan(self._scout, self.server, goal.reading, goal.tolerance)
         )
         future = self._context.scheduler.submit(job, first=True)
         while not future.done() and self._is_wanted(goal):
@@ -196,7 +196,7 @@ class GoalService:
     ) -> None:
         if error := future.exception():
             return reply(Result.of("refused", error))
-        errors = Errors.by_model(self._scout.model, future.result().end, pose)
+        errors = errors_at(self._scout, future.result().end, pose)
         if excess := errors.excess(tolerance):
             return reply(Result("stopped", excess, errors))
         reply(Result("reached", self._doubt(), errors))

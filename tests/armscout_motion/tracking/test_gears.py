@@ -72,12 +72,17 @@ def test_a_stall_is_a_change_only_where_the_model_leaves_torque_to_spare(task, f
     assert (executor.weak_joint, executor.stuck_joint) == ((0, None) if is_weak else (None, 0))
 
 
-def test_a_correction_moves_the_hand_against_the_shift(task):
+@pytest.mark.parametrize("is_foreseen", [True, False])
+def test_a_plan_or_a_correction_moves_the_hand_against_the_shift(task, is_foreseen):
     plant, goal, shift = make_plant(task), task.start + 0.03, np.array([0.004, 0, -0.005])
     executor = started(plant, task.nominal_model())
     server = MotionServer(executor, task.cell.work_law, task.home)
-    server.execute(finish(server.plan(HandPose(goal), Tolerance(0.01))))
+    server.execute(finish(server.plan(HandPose(goal), Tolerance(0.01), lambda _: shift * is_foreseen)))
     run(plant, executor, 5, lambda: server.progress is Progress.ARRIVED)
-    server.correct(shift)
-    run(plant, executor, 5, lambda: server.progress is Progress.ARRIVED)
+    if is_foreseen:
+        assert task.arm.chain.hand(executor.destination) + shift == pytest.approx(goal, abs=1e-4)
+        run(plant, executor, 2)
+    else:
+        server.correct(shift)
+        run(plant, executor, 5, lambda: server.progress is Progress.ARRIVED)
     assert server.progress is Progress.ARRIVED and np.linalg.norm(plant.true_hand() + shift - goal) < 0.0015
