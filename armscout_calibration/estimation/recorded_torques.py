@@ -96,7 +96,7 @@ def _units(loose: TorqueFit) -> tuple[Array, Array | float]:
     is_odd &= loose.is_measured & (is_known | loose.has_moved_enough)
     are_motors = (apart[is_odd] > np.log(OTHER_UNIT)).sum() <= 1
     if are_motors and _is_within(np.append(units[is_odd] / level, level), IN_NEWTON_METRES).all():
-        plainly_off = is_known * (apart - 2 * deviations) / 2
+        plainly_off = np.where(is_known, apart / 2 - deviations, 0)
         return signs, np.where(is_odd, ANY_STRENGTH, np.clip(plainly_off, KNOWN_STRENGTH, ANY_STRENGTH / 2))
     # A joint whose links show little has the unit of the nearest that does, unless its friction denies it.
     known = np.flatnonzero(is_known)

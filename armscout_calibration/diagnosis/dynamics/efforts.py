@@ -1,6 +1,5 @@
 """What measured efforts can and cannot say. Unlike applied torques, they rest on the model's masses."""
 
-
 from armscout_calibration.diagnosis.dynamics.faults import leaves_rotors_out
 from armscout_calibration.diagnosis.questions import OpenQuestion, joint_words, numbers_of
 from armscout_calibration.estimation.torque_fit import TorqueFit
