@@ -28,6 +28,18 @@ def cell(relearned):
     return WorkCell(OFFSET_AND_WEAK, checkpoint=str(relearned(OFFSET_AND_WEAK))).ready()
 
 
+@pytest.fixture
+def smooth(trained_once):
+    """Gives a cell whose arm has only these faults, so that its model is good to a mm or two."""
+
+    def cell(faults):
+        settings = {"sensing": "tracker", "practice_seconds": 30, "faults": faults, "rough": False}
+        run = trained_once(task="jaco-recover", **settings)
+        return WorkCell(faults, checkpoint=str(run), rough=False).ready()
+
+    return cell
+
+
 def travel(cell, seconds):
     """The most in rad that a joint turns meanwhile."""
     before = cell.plant.exact_state().position.copy()
@@ -44,16 +56,18 @@ def test_it_reaches_points_and_poses_far_from_its_practice_and_reports_its_true_
         assert tried["foretold"] and tried["is_there"], tried
         assert tried["error"] <= errors.position + 4 * errors.expected + 0.001
         assert (errors.orientation is None) == (goal.orientation is None)
-    assert cell.controller.hand_pose().distance_to(cell.true_pose()) < 0.003
+    assert cell.controller.hand_pose().distance_to(cell.true_pose()) < 2 * errors.expected
     assert not cell.contacts
 
 
-def test_it_comes_down_to_two_centimetres_above_the_table_slowly(cell):
-    heights = []
+@pytest.mark.slow
+def test_it_comes_down_to_two_centimetres_above_the_table_slowly(smooth):
+    cell, heights = smooth(OFFSET_AND_WEAK), []
     cell.watch = lambda: heights.append(cell.true_pose().position[2])
     assert trials.attempt(cell, at(0, -0.5, 0.02))["is_there"]
     sinking = -np.diff(heights) / cell.task.arm.period
     assert sinking[np.array(heights[1:]) < 0.035].max() < 0.1 < sinking.max()
+    assert cell.controller.hand_pose().distance_to(cell.true_pose()) < 0.003
     assert not cell.contacts
 
 
@@ -76,8 +90,9 @@ def test_a_refusal_gives_the_reason_that_was_foretold_and_the_arm_holds(cell):
     assert cell.plant.exact_state().position == pytest.approx(before, abs=0.005)
 
 
-def test_with_a_seized_joint_an_orientation_out_of_reach_is_refused_with_the_nearest(relearned):
-    cell = WorkCell(SEIZED_BASE, checkpoint=str(relearned(SEIZED_BASE))).ready()
+@pytest.mark.slow
+def test_with_a_seized_joint_an_orientation_out_of_reach_is_refused_with_the_nearest(smooth):
+    cell = smooth(SEIZED_BASE)
     here = cell.true_pose().position
     goal = at(*np.add(here, [0, 0, 0.1]), orientation=np.array([0.5, 0.5, 0.5, -0.5]))
     refusal = cell.reach(goal)

@@ -13,7 +13,7 @@ from armscout_core.robot.faults import Fault
 from rigs import work_trials as trials
 from rigs.work import WorkCell
 from tests.armscout_motion.test_goals import LEFT, RIGHT, at, travel
-from tests.helpers import OFFSET_AND_WEAK
+from tests.helpers import OFFSET_AND_WEAK, first_only
 
 LOW = at(0.1, -0.5, 0.06)
 
@@ -25,8 +25,8 @@ def stored(relearned, signals, faults=OFFSET_AND_WEAK, **parameters):
     return cell
 
 
-def slip(cell, size):
-    cell.plant.injector.strike(Fault(kind="encoder_offset", joint=1, size=size, at=cell.now))
+def slip(cell, size, joint=1):
+    cell.plant.injector.strike(Fault(kind="encoder_offset", joint=joint, size=size, at=cell.now))
 
 
 @pytest.mark.parametrize(
@@ -76,12 +76,17 @@ def test_a_small_slip_at_rest_is_never_answered_as_reached(relearned, signal):
     assert cell.reach(LEFT).status == "stopped"
 
 
-def test_after_a_slip_near_the_table_it_relearns_without_a_contact(relearned):
+@pytest.mark.parametrize("joint", first_only(4, 1))
+def test_after_a_slip_near_the_table_it_relearns_without_a_contact(relearned, joint):
+    """A camera whose pose is only stated cannot show joint 1's new zero well enough for a promise."""
     cell = stored(relearned, ["tracker"]).ready()
     assert cell.reach(LOW).status == "reached"
-    slip(cell, 0.15)
+    slip(cell, 0.15, joint)
     assert cell.run(1, lambda: cell.seen("changed"))
-    assert trials.attempt(cell, RIGHT)["is_there"] and not cell.contacts
+    tried = trials.attempt(cell, RIGHT)
+    assert tried["is_there"] if joint > 1 else "may be up to" in tried["result"].reason, tried
+    assert cell.reach(LEFT, tolerance=0.03).status == "reached" and cell.true_pose().distance_to(LEFT) < 0.02
+    assert not cell.contacts
 
 
 def test_a_marker_that_is_hidden_at_the_goal_leaves_the_result_unconfirmed(relearned):
