@@ -120,6 +120,9 @@ def evaluate(
     faults: Annotated[
         str | None, option("FILE|random:N", "The arm's faults. Default: those of scout's practice.")
     ] = None,
+    rough: Annotated[
+        str | None, option("true|false", "Whether an arm that takes faults is rough. Default: as it was.")
+    ] = None,
     self_model: SelfModelFlag = None,
     dynamics: DynamicsFlag = None,
     robot: MovedRobotFlag = None,
@@ -128,9 +131,8 @@ def evaluate(
     """Score a run on unseen targets, beside chance."""
     from armscout.commands import learning as commands
 
-    given = flag_settings(
-        task=task, locked=locked, faults=faults, dynamics=dynamics, robot=robot, self_model=self_model
-    )
+    given = flag_settings(task=task, locked=locked, robot=robot, self_model=self_model)
+    given |= flag_settings(faults=faults, rough=rough, dynamics=dynamics)
     with threadpool_limits(1):
         _print(commands.evaluate(given, policy, episodes, seed), as_json)
 

@@ -57,7 +57,9 @@ def time_shown(page, plot):
 def test_it_opens_with_the_verdict_and_its_plots_zoom_together(browser, replay, tmp_path):
     bag = write(
         tmp_path / "bag",
-        ordinary_motion([Fault(kind="encoder_offset", joint=2, size=0.1)], 1000, 30, feedback_rate=20),
+        ordinary_motion(
+            [Fault(kind="encoder_offset", joint=2, size=0.1)], 1000, 30, feedback_rate=20, rough=False
+        ),
     )
     replay(bag, "--hand-topic", HAND_TOPIC, "--out", "out")
     page = opened(browser, tmp_path / "out" / "report.html")
