@@ -107,8 +107,8 @@ def _views(angles: Signal, groups: list[Signal], delay: float) -> list[Views]:
         turned = now - angles.at(shown - seconds)
         directions = np.where(np.abs(turned) > TURNED, np.sign(turned), directions)
     ends = np.cumsum([len(group) for group in groups])[:-1]
-    joints = zip(*(np.split(each, ends) for each in (now, velocities, directions)), strict=True)
-    return [Views(*own, group.values[:, :3]) for own, group in zip(joints, groups, strict=True)]
+    columns = now, velocities, directions, np.vstack([group.values[:, :3] for group in groups])
+    return [Views(*own) for own in zip(*(np.split(each, ends) for each in columns), strict=True)]
 
 
 def _turns(groups: list[Signal], views: list[Views], delay: float, mounting: Mounting) -> HandTurn:
