@@ -41,15 +41,17 @@ def rigid_torques(tour=0, masses=(1,) * 6, payload=0.0):
     states = np.array([task().home + turns, SWING * RATES[tour] * np.cos(phases), -turns * RATES[tour] ** 2])
     scales = np.append(1, masses)[np.maximum(model.body_jntadr[model.body_weldid] + 1, 0)]
     model.body_mass[:], model.body_inertia[:] = scales * model.body_mass, scales[:, None] * model.body_inertia
-    data, parts, jacobian = mujoco.MjData(model), np.zeros((2, *turns.shape)), np.zeros((3, 6))
+    data, parts, jacobians = mujoco.MjData(model), np.zeros((2, *turns.shape)), np.zeros((len(turns), 3, 6))
     for row, (angles, speeds, accelerations) in enumerate(states.swapaxes(0, 1)):
         for moves in 0, 1:
             data.qpos, data.qvel, data.qacc = angles, moves * speeds, moves * accelerations
             for step in mujoco.mj_kinematics, mujoco.mj_comPos, mujoco.mj_comVel:
                 step(model, data)
             mujoco.mj_rne(model, data, 1, parts[moves, row])
-        mujoco.mj_jacSite(model, data, jacobian, None, model.site(HAND).id)
-        parts[:, row] += payload * 9.81 * jacobian[2]
+        mujoco.mj_jacSite(model, data, jacobians[row], None, model.site(HAND).id)
+    of_hand = np.gradient(np.einsum("wxj,wj->wx", jacobians, states[1]), SECONDS, axis=0)  # m/s²
+    parts += payload * 9.81 * jacobians[:, 2]
+    parts[1] += payload * np.einsum("wxj,wx->wj", jacobians, of_hand)
     return states, parts[0], parts[1] - parts[0], model.dof_armature * states[2]
 
 
@@ -237,3 +239,29 @@ def test_a_baseline_predicts_another_tour_in_its_own_units():
 
     comparison = compare(in_amperes(calibrated(efforts())), in_amperes(baseline()))
     assert comparison.changes == [] and comparison.errors["baseline"] < 0.06 < comparison.errors["model"] / 5
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "seed", [*range(6), *(pytest.param(seed, marks=pytest.mark.release) for seed in range(6, 60))]
+)
+def test_no_spoilt_recording_of_a_healthy_arm_raises_or_is_given_a_fault(seed):
+    rng, (angles, speeds, _), torques = np.random.default_rng(seed), rigid_torques()[0], efforts()
+    joints, rows = rng.random(6) < 0.4, slice(rng.choice([30, 200, 1500, 1500]))
+    torques = [
+        np.where(joints, rng.normal(size=torques.shape), torques),
+        np.where(joints, 0, torques) * 10.0 ** rng.integers(-5, 6),
+        torques + 1e5 * (rng.random(torques.shape) < 3e-4),
+        np.round(torques * 3) / 3,
+        np.abs(torques),
+        rng.normal(size=torques.shape) * 10.0 ** rng.integers(-5, 6),
+    ][seed % 6]
+    signal = Signal(SECONDS[rows], torques[rows])
+    motion = RecordedMotion(
+        Signal(SECONDS[rows], angles[rows]), speeds[rows], np.ones(len(signal), bool), efforts=signal
+    )
+    calibration = calibrate(task(), motion)
+    assert calibration.diagnosis.faults == []
+    compare(calibration, baseline())
+    compare(baseline(), calibration)

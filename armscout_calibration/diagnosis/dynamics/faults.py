@@ -43,6 +43,7 @@ LEAST_PAYLOAD, HEALTHY_HAND = (
 NAMED_LOAD = 0.75  # the least probability
 MUST_SHOW = 0.5  # of a fault, in every stretch of time
 LEAST_STRETCH = 0.25  # of a fault's mean torques in a stretch, under which that stretch cannot test it
+PLAIN = 2.0  # scatters
 NOTABLE_FACTOR = 1.25  # between all joints and the model
 NOTABLE_WEIGHT = 0.08  # of a joint's usual torque
 BEYOND_THE_GEARS = 0.3  # of the model's rotors and friction, under which efforts are taken to leave them out
@@ -212,15 +213,13 @@ def about_the_model(fit: TorqueFit, is_judged: Array, found: Findings) -> list[s
 
 
 def _of_drives(fit: TorqueFit, is_judged: Array) -> dict[int, tuple[Ratio, Ratio]]:
-    """A model without friction has no true rotors either. Efforts are then judged by their weight alone."""
-    own = model_ratios(fit, is_judged & (not leaves_rotors_out(fit)))
+    """Efforts may be any signal, so they must plainly show a friction, and the model must state one."""
+    if not fit.terms.are_efforts:
+        return model_ratios(fit, is_judged)
+    own = model_ratios(fit, is_judged & (fit.friction > PLAIN * fit.scatter) & (not leaves_rotors_out(fit)))
     for joint in own.keys() & np.flatnonzero(fit.is_out_of_scale):  # its weight tells more than its rotor
         own[joint] = Ratio.of(fit.own[joint, INERTIA], 0, 1), own[joint][1]
-    return {
-        joint: each
-        for joint, each in own.items()
-        if np.isfinite(each[1].deviation) or not fit.terms.are_efforts
-    }
+    return {joint: each for joint, each in own.items() if np.isfinite(each[1].deviation)}
 
 
 def _place_of(load: Load, fit: TorqueFit, found: Findings) -> list[FoundFault]:
