@@ -11,6 +11,7 @@ from armscout_motion.tracking.execution import Progress
 from emuq_node.scout.arrival import Arrival, aimed_plan
 from emuq_node.scout.goal_service import PATIENCE
 
+MOST_REFUSALS = 50  # which take the processor's time, and none of the arm's
 LONGEST_LOOK = 60  # s for which the hand may be measured at a goal
 
 
@@ -73,8 +74,9 @@ class Shift:
         return Visit("reached" if is_reached else "stopped", self.plant.true_pose().distance_to(goal))
 
     def work(self, seconds, rng):
-        """Returns its visits. A change that it notices ends the shift."""
-        visits = []
-        while self.seconds < seconds and not self.scout.change:
+        """Returns its visits. A change that it notices ends the shift, and so do too many refusals."""
+        visits, refusals = [], 0
+        while self.seconds < seconds and not self.scout.change and refusals < MOST_REFUSALS:
             visits.append(self.visit(rng))
+            refusals += visits[-1].status == "refused"
         return visits

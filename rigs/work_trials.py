@@ -122,10 +122,9 @@ class CellClient:
     def __exit__(self, *_):
         return False
 
-    def reach(self, position, orientation):
-        result = answer(
-            self._cell, partial(self._cell.reach, HandPose(position, np.roll(orientation, 1) * 1.0))
-        )
+    def reach(self, position, orientation, tolerance):
+        goal = HandPose(position, np.roll(orientation, 1) * 1.0)
+        result = answer(self._cell, partial(self._cell.reach, goal, tolerance=tolerance))
         return SimpleNamespace(reached=result.status == "reached", status=result.status, reason=result.reason)
 
     def grip(self, closed):

@@ -7,7 +7,6 @@ from armscout_motion.validity.checker import Constraint, StateValidityChecker
 
 STEP = 0.06  # rad between the configurations that are checked on a segment
 IN_PASSING = {Constraint.BOX: -0.01, Constraint.GUARD: -0.002}  # m of slack that are enough on the way
-SPARE_STRENGTH = 0.08  # of a torque limit, with the whole padding. A joint may need that beyond its model.
 DIP = 0.0015  # m by which a path may have less slack than its end has
 
 
@@ -19,7 +18,6 @@ class MotionValidator:
         self._checker, self._ends, self._end_slacks = checker, ends, end_slacks - DIP * checker.scale
         self._usual = checker.scale * np.array([IN_PASSING.get(constraint, 0.0) for constraint in Constraint])
         self._usual[Constraint.CONTACT] = padding * checker.margins.padding * checker.scale
-        self._usual[Constraint.STRENGTH] = SPARE_STRENGTH * max(2 * padding - 1, 0)
         self._recovery = checker.margins.recovery * checker.scale
 
     def shortfalls(self, configurations: Array, slacks: Array) -> Array:

@@ -12,7 +12,7 @@ SHIFT = np.array([0.2, 0, 0])
 
 
 def go(position: np.ndarray) -> None:
-    result = arm.reach(position, DOWN)
+    result = arm.reach(position, DOWN, tolerance=0.015)  # m, which the open fingers allow
     print(f"{np.round(position, 2)}: {result.status} {result.reason}")
     if not result.reached:
         sys.exit(1)

@@ -113,7 +113,7 @@ def test_a_new_fault_is_noticed_at_work_and_practised_for(fault):
 @pytest.fixture(scope="module")
 def stored(tmp_path_factory):
     out = tmp_path_factory.mktemp("stored") / "run"
-    cell = practising(out=str(out))
+    cell = practising(seconds=40, out=str(out))
     assert cell.run(60, until=lambda: cell.seen("ready"))
     return str(out)
 
