@@ -15,7 +15,7 @@ from armscout_core.arrays import Array
 NINETY = 1.645  # standard deviations either side that hold 90%
 CLEAR = 3.0  # standard deviations, from which a difference is reported
 LEAST_FAULT, MOST_HEALTHY = np.radians([0.7, 1.4])
-STANDS_OUT = 2.3  # times the largest of an arm's other errors; a healthy Panda reaches about 2
+STANDS_OUT = 3.0  # times the largest of an arm's other errors
 SLOPPINESS = 3.0  # times the scatter, as a turn: backlash passes for offsets of that size
 LEVER = 0.5  # of the arm's length, at which a shift counts as a turn
 
@@ -41,17 +41,14 @@ class FaultRule:
         ranked = sorted(sizes, key=sizes.__getitem__, reverse=True)
         for count in range(len(ranked), 0, -1):
             sites, (size, deviation) = tuple(sorted(ranked[:count])), sizes[ranked[count - 1]]
-            at_least = size - NINETY * deviation
-            stands_out = count <= MOST_FAULTS and at_least > self._standing_out(errors, sites)
-            if (stands_out and size > self._least) or at_least > self._most_healthy:
+            stands_out = count <= MOST_FAULTS and size > self._standing_out(errors, sites)
+            if stands_out or size - NINETY * deviation > self._most_healthy:
                 return sites
         return ()
 
     def least_fault(self, fit: Fit) -> float:
         """rad: about the size from which one more error would be a fault on this arm."""
-        return float(
-            np.clip(self._standing_out(fit.geometry.errors, self.named(fit)), self._least, self._most_healthy)
-        )
+        return float(min(self._standing_out(fit.geometry.errors, self.named(fit)), self._most_healthy))
 
     def _standing_out(self, errors: Array, faults: tuple[Site, ...]) -> float:
         """rad from which an error stands out from all but these."""
@@ -61,7 +58,7 @@ class FaultRule:
         largest = max(
             np.linalg.norm(each, axis=1).max() for each in (*angles, others[layout.shifts] / _lever(layout))
         )
-        return float(STANDS_OUT * largest)
+        return float(max(self._least, STANDS_OUT * largest))
 
 
 def _lever(layout: ErrorLayout) -> float:
