@@ -13,6 +13,7 @@ from armscout_core.kinematics.posed import PosedChain, error_count
 from armscout_core.robot.sensor_model import SensorModel
 
 OFFSETS, TURNS, SHIFTS, TOOL, GIVE, PLAY = "offsets", "turns", "shifts", "tool", "give", "play"
+BASE_TURN, BASE_SHIFT = "base turn", "base shift"
 FREE = 100.0  # m or rad: the standard deviation of what is wholly unknown
 
 
@@ -42,7 +43,8 @@ class ErrorLayout:
         self.rigid_size = int(self.shifts.max()) + 1
         self.deflections = self.rigid_size + np.arange(2 * count).reshape(2, count)
         self.size = self.arm_size = self.rigid_size + 2 * count
-        self.numbers = {OFFSETS: self.offsets, TURNS: self.turns.ravel(), SHIFTS: self.shifts[:-1].ravel()}
+        self.numbers = {OFFSETS: self.offsets, BASE_TURN: self.turns[0], BASE_SHIFT: self.shifts[0]}
+        self.numbers |= {TURNS: self.turns[1:].ravel(), SHIFTS: self.shifts[1:-1].ravel()}
         self.numbers |= {TOOL: self.shifts[-1], GIVE: self.deflections[0], PLAY: self.deflections[1]}
         self.declared = {each.name: each for each in declared}
         for name, deviations, _ in self.declared.values():

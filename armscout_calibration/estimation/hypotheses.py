@@ -5,7 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from armscout_calibration.geometry import GIVE, OFFSETS, PLAY, SHIFTS, TOOL, TURNS, ErrorLayout, Unknown
+from armscout_calibration.geometry import (
+    BASE_SHIFT,
+    BASE_TURN,
+    GIVE,
+    OFFSETS,
+    PLAY,
+    SHIFTS,
+    TOOL,
+    TURNS,
+    ErrorLayout,
+    Unknown,
+)
 from armscout_core.arrays import Array
 from armscout_core.robot.faults import Kind
 
@@ -22,6 +33,9 @@ BACKGROUND = {
     OFFSETS: (0.003, 0.7),
     TURNS: (0.0012, 0.7),
     SHIFTS: (0.0004, 0.7),
+    # Nothing tells the base's pose from a sensor's, so the data must not widen it.
+    BASE_TURN: (0.0012, 0.0),
+    BASE_SHIFT: (0.0004, 0.0),
     TOOL: (0.001, 0.0),
     GIVE: (0.003, 1.5),
     PLAY: (0.001, 1.5),
@@ -90,5 +104,5 @@ class Prior:
 
     def _of_arm(self, name: str) -> Unknown:
         deviation, doubt = BACKGROUND[name]
-        deviation *= self.layout.length if name in (SHIFTS, TOOL) else 1
+        deviation *= self.layout.length if name in (SHIFTS, BASE_SHIFT, TOOL) else 1
         return Unknown(name, (deviation,) * len(self.layout.numbers[name]), doubt)

@@ -90,6 +90,11 @@ class GeometryPosterior:
     def settle(self, rng: np.random.Generator) -> None:
         """A thorough update, which may be slow. The uncertainty is then that of the fits themselves."""
         finish(self.update(rng))
+        # Sizes that were learned from the first few measurements may have stuck.
+        best = self.fits[0]
+        self._keep(
+            [*self.fits, finish(fitted(self.prior, best.faults, self.measurements, best.geometry.errors, {}))]
+        )
         for _ in range(MOST_ROUNDS):
             best, known = self.fits[0], {fit.faults for fit in self.fits if self._is_likely(fit)}
             starts = [each for each in self._rivals(best).items() if each[0] not in known]
