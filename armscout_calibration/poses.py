@@ -1,7 +1,7 @@
 """Measured poses in; out a rigid model for a URDF, and how it fares on poses that it has not seen."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -156,7 +156,10 @@ def _credible_turns(turns: MeasurementSet, geometry: Geometry) -> tuple[list[Mea
     """Those that agree with a geometry from the positions alone, and a note on any others."""
     kept, notes = [], []
     for batch in turns:
-        misfits = np.linalg.norm(batch.residuals(geometry.with_values(batch.start(geometry))), axis=1)
+        assert isinstance(batch, HandTurn)
+        # A steady turn on the hand may be the last joint's offset, which the positions do not show.
+        free = replace(batch, mounting=replace(batch.mounting, marker_turn=None))
+        misfits = np.linalg.norm(free.residuals(geometry.with_values(free.start(geometry))), axis=1)
         if (miss := np.median(misfits) / LEVER) < MOST_TURN_MISFIT:
             kept.append(batch)
         else:

@@ -37,7 +37,7 @@ from armscout.drafting.plain import open_robot
 from armscout.recordings.table.reader import read_tables
 from benchmarks.measurement import add_groups, new_parser
 from benchmarks.origin import origin
-from benchmarks.table import KEY_COLUMNS, store_rows, summary
+from benchmarks.table import KEY_COLUMNS, store_rows, stored_rows, summary
 
 # Each arm's URDF, and the place that is fitted.
 SOCKET_ARMS = {
@@ -46,13 +46,14 @@ SOCKET_ARMS = {
     "kuka_14": ("iiwa14", "front"),
     "dinova_2": ("gen3lite", "front"),
 }
-DEVELOPMENT_ARMS = {  # on which the defaults were chosen
+DEVELOPMENT_ARMS = {  # on which the defaults were chosen; panda_2 seems to be panda_1 again
     "panda_2": ("panda", "front_center"),
     "panda_4": ("panda", "front"),
     "panda_6": ("panda", "front"),
     "panda_7": ("panda", "front"),
     "dinova_1": ("gen3lite", "front"),
 }
+TABLE = "real-geometry"
 SOCKET_DISTANCE = 0.05  # m
 MANY, FEW = 200, 20  # poses
 DRAWS, TIMED_DRAWS = 10, 3
@@ -205,7 +206,7 @@ def offsets(arm: Arm, folder: Path) -> Iterator[Outcome]:
                 "size_error_deg": named and round(float(np.degrees(abs(named.size - size))), 2),
                 "interval_holds": named and int(named.interval[0] <= size <= named.interval[1]),
             }
-            yield arm.name, f"{degrees} deg", seed, figures
+            yield arm.name, f"offset of {degrees} deg", seed, figures
 
 
 def speed(arm: TrackedArm, folder: Path, figaroh: Path) -> Iterator[Outcome]:
@@ -232,7 +233,7 @@ def speed(arm: TrackedArm, folder: Path, figaroh: Path) -> Iterator[Outcome]:
             arm.hand,
         )
         figures |= {"seconds": _seconds(*command, "--out", out)} | millimetres(arm, out, MANY, seed)
-        yield arm.name, "armscout", seed, figures
+        yield arm.name, "timed armscout", seed, figures
 
         write_table(table, arm, angles, {f"{name}1": own for name, own in others.items()})
         scored, result = arm.split(MANY, seed)[1], folder / "figaroh.npz"
@@ -242,7 +243,7 @@ def speed(arm: TrackedArm, folder: Path, figaroh: Path) -> Iterator[Outcome]:
         error = np.linalg.norm(stored["points"] - scored[:, 6:9], axis=1).mean()
         figures = {"fit_seconds": round(float(stored["seconds"]), 2)}
         figures["seconds"] = round(seconds - float(stored["scoring_seconds"]), 2)
-        yield arm.name, "figaroh", seed, figures | {"error_mm": round(1000 * error, 3)}
+        yield arm.name, "timed figaroh", seed, figures | {"error_mm": round(1000 * error, 3)}
 
 
 def _seconds(*command: object) -> float:
@@ -276,14 +277,14 @@ def main() -> None:
             "offsets": (each for arm in (*arms, ur10) for each in offsets(arm, folder)),
             "speed": speed(ur10, folder, arguments.figaroh),
         }
-        for group in groups:
-            fields = [
-                dict(zip(KEY_COLUMNS, key, strict=True)) | own | source for *key, own in outcomes[group]
-            ]
-            columns = list(dict.fromkeys(column for row in fields for column in row))
-            rows = [{key: "" if row.get(key) is None else str(row[key]) for key in columns} for row in fields]
-            store_rows(f"real-geometry-{group}", rows)
-            print("\n".join(summary(f"real-geometry-{group}", rows)))
+        measured = [each for group in groups for each in outcomes[group]]
+    fields = [dict(zip(KEY_COLUMNS, key, strict=True)) | own | source for *key, own in measured]
+    methods = {row["method"] for row in fields}
+    fields += [row for row in stored_rows(TABLE) if row["method"] not in methods]
+    columns = list(dict.fromkeys(column for row in fields for column in row))
+    rows = [{key: "" if row.get(key) is None else str(row[key]) for key in columns} for row in fields]
+    store_rows(TABLE, rows)
+    print("\n".join(summary(TABLE, [row for row in rows if row["method"] in methods])))
 
 
 if __name__ == "__main__":
