@@ -235,7 +235,7 @@ def test_a_lever_goes_to_the_tool_unless_the_markers_place_was_a_guess(task, is_
 
 def test_orientations_of_a_stated_marker_show_the_last_joints_offset(task):
     angles, rng = poses(task, 30), np.random.default_rng(0)
-    points, turns = true_poses(task, angles + [0, 0, 0, 0, 0, 0.2], (0, 0, 0))
+    points, turns = true_poses(task, angles + 0.2 * np.eye(6)[5], (0, 0, 0))
     turns = turns * Rotation.from_rotvec(rng.normal(0, 0.001, (30, 3)))
     seen = [HandPoint.of(angles, rng.normal(points, NOISE)), HandTurn.of(angles, turns.as_matrix())]
     found = calibrate_poses(task.links, seen)
