@@ -39,11 +39,10 @@ SIDE_CASES = {
 CASES = MAIN_CASES | SIDE_CASES | {name: Condition(one_fault=name) for name in DRAWN}
 ONE_FAULT = [(DRAWN[seed % len(DRAWN)], seed) for seed in range(6 * len(DRAWN))]  # each on an arm of its own
 BASELINES = ["jacobian-integral", "jacobian-integral, tracker"]
-SECONDS = [20, 30]
 OTHER_ARMS = ["desk"]  # `benchmarks.arms` has makers' arms
 DRIVERS = ["kinova", "ros2_control", "ada", "joint_state"]
 STRIKES = ["seized", "weak", "strong", "reversed", "friction", "torque_bias", "payload"]
-ARMS, FEW_ARMS, FEWEST_ARMS = range(50), range(8), range(4)
+ARMS, FEW_ARMS, FEWEST_ARMS = range(50), range(6), range(3)
 WATCH_SECONDS = 30  # for which a fault may go unnoticed
 
 
@@ -103,14 +102,11 @@ GROUPS: dict[str, tuple[Callable[..., dict[str, Any]], list[Key]]] = {
             *product(["three faults"], BASELINES, ARMS),
             *product(["three faults"], ["random"], FEW_ARMS),
             *product(["healthy"], BASELINES, FEW_ARMS),
-            *((name, method, seed) for name, seed in ONE_FAULT for method in BASELINES),
+            *((name, method, seed) for name, seed in ONE_FAULT[: 3 * len(DRAWN)] for method in BASELINES),
         ],
     ),
     "recover-emuq": (with_emuq, list(product(["three faults"], ["emuq, 500 s"], FEWEST_ARMS))),
-    "recover-time": (
-        by_time,
-        list(product([f"{each} s" for each in SECONDS], ["uncertainty", "random"], FEW_ARMS)),
-    ),
+    "recover-time": (by_time, list(product(["30 s"], ["uncertainty", "random"], range(10)))),
     "recover-watch": (on_the_watch, list(product(STRIKES, ["scout"], FEWEST_ARMS))),
 }
 
