@@ -144,10 +144,11 @@ def _since(
     any_change = terms.any_load(ANY_STRENGTH) + terms.together(ANY_STRENGTH * each_joint)
     new = refit(new, old, later.widened(any_change), signal)
     inertias, frictions = (
-        (sums, sums @ old.posterior.mean) for sums in (new.usual_inertia(), new.usual_friction(loaded=True))
+        ratios(new, sums, sums @ old.posterior.mean, np.sqrt(old.posterior.variances(sums)))
+        for sums in (new.usual_inertia(), new.usual_friction(loaded=True))
     )
-    is_driven = is_judged & (not leaves_rotors_out(old))
-    own = ratios(new, is_driven, inertias, frictions, old.posterior)
+    driven = np.flatnonzero(is_judged & (not leaves_rotors_out(old))).tolist()
+    own = {joint: (inertias[joint], frictions[joint]) for joint in driven}
     drives = weigh_drives(own, SINCE_A_BASELINE)
     strengths = np.full(len(is_judged), HEALTHY_GAIN)
     strengths[

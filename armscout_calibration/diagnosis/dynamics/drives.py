@@ -51,6 +51,7 @@ class Healthy(NamedTuple):
 BESIDE_THE_MODEL = Healthy(
     builds=[
         Build(0.7, Spread(0.04, 0.19), Spread(0.06, 0.12)),
+        Build(0.05, Spread(0.3, 0.45), Spread(0.06, 0.12)),  # a URDF with measured friction has no rotors
         Build(0.02, Spread(0.5, 0.19), Spread(0.5, 0.12)),
         Build(0.1, Spread(0.3, 0.3), Spread(0.8, 0.4), shows_faults=False),
         Build(0.18, Spread(0.7, 0.6), Spread(1.5, 0.8), shows_faults=False),

@@ -20,6 +20,7 @@ from armscout_calibration.estimation.dynamics import DynamicsPosterior
 from armscout_calibration.estimation.linear import Gaussian
 from armscout_calibration.estimation.torque_fit import ANY_STRENGTH, TorqueFit
 from armscout_calibration.estimation.torque_terms import (
+    BRISK,
     DAMPING,
     DRY,
     FRICTIONS,
@@ -27,6 +28,7 @@ from armscout_calibration.estimation.torque_terms import (
     LOAD,
     ROTOR,
     ROUGHNESSES,
+    VISCOUS,
 )
 from armscout_calibration.estimation.windows import LEAST_WINDOWS
 from armscout_core.arrays import Array
@@ -43,6 +45,7 @@ LEAST_PAYLOAD, HEALTHY_HAND = (
 NAMED_LOAD = 0.75  # the least probability
 MUST_SHOW = 0.5  # of a fault, in every stretch of time
 LEAST_STRETCH = 0.25  # of a fault's mean torques in a stretch, under which that stretch cannot test it
+LOAD_DOUBT = 0.035  # of a gear's load. A UR10e's logs show shares of it from 0 to 0.09 as friction.
 PLAIN = 2.0  # scatters
 NOTABLE_FACTOR = 1.25  # between all joints and the model
 NOTABLE_WEIGHT = 0.08  # of a joint's usual torque
@@ -121,37 +124,23 @@ def findings(
 
 def model_ratios(fit: TorqueFit, is_judged: Array) -> dict[int, tuple[Ratio, Ratio]]:
     """Each judged joint's inertia, and its friction without a load, over the model's."""
-    inertias, frictions, model = (
-        fit.usual_inertia(),
-        fit.usual_friction(loaded=False),
-        fit.terms.task.arm.kinematics,
-    )
-    own = fit.terms.own(frictions.sum(axis=0))
-    modelled = own[:, DRY] * model.friction + own[:, DAMPING]
-    modelled *= modelled > LEAST_FRICTION * fit.terms.usual
-    return ratios(fit, is_judged, (inertias, np.ones_like(modelled)), (frictions, modelled))
+    terms, mean, frictions = fit.terms, fit.posterior.mean, fit.usual_friction(loaded=False)
+    own = terms.own(frictions.sum(axis=0))
+    modelled = own[:, DRY] * terms.task.arm.kinematics.friction + own[:, DAMPING]
+    modelled *= modelled > LEAST_FRICTION * terms.usual
+    # Friction that varies with the angle passes for some that grows with the load, so that stays in doubt.
+    of_load = LOAD_DOUBT * fit.windows.while_sliding(terms.gear_loads(fit.windows, mean))
+    # So does viscous friction that the model lacks: its dry friction may be meant for any speed.
+    scaled_damping = own[:, DAMPING] * (frictions @ mean) / np.maximum(modelled, 1e-12)
+    of_speed = np.maximum(frictions @ (mean * terms.only([DAMPING, VISCOUS, BRISK])) - scaled_damping, 0) / 2
+    of_inertia = ratios(fit, fit.usual_inertia(), np.ones_like(modelled))
+    of_friction = ratios(fit, frictions, modelled, np.hypot(of_load, of_speed))
+    return {joint: (of_inertia[joint], of_friction[joint]) for joint in np.flatnonzero(is_judged).tolist()}
 
 
-def ratios(
-    fit: TorqueFit,
-    is_judged: Array,
-    inertias: tuple[Array, Array],
-    frictions: tuple[Array, Array],
-    reference: Gaussian | None = None,
-) -> dict[int, tuple[Ratio, Ratio]]:
-    """Each pair is a sum (n, P) of the parameters, and its value (n,) in the reference."""
-    inertia, friction = (
-        [
-            *map(
-                Ratio.of,
-                sums @ fit.posterior.mean,
-                np.sqrt(fit.deviations(sums) ** 2 + (reference.variances(sums) if reference else 0)),
-                values,
-            )
-        ]
-        for sums, values in (inertias, frictions)
-    )
-    return {joint: (inertia[joint], friction[joint]) for joint in np.flatnonzero(is_judged).tolist()}
+def ratios(fit: TorqueFit, sums: Array, references: Array, doubts: Array | float = 0.0) -> list[Ratio]:
+    """Of `sums` (n, P) of the parameters to their `references` (n,), which are off by the `doubts`."""
+    return [*map(Ratio.of, sums @ fit.posterior.mean, np.hypot(fit.deviations(sums), doubts), references)]
 
 
 def leaves_rotors_out(fit: TorqueFit) -> bool:
@@ -196,7 +185,7 @@ def about_the_model(fit: TorqueFit, is_judged: Array, found: Findings) -> list[s
         sizes = ", ".join(f"{fit.friction[number - 1]:.2g}" for number in joints)
         notes.append(f"the model states no friction for {joint_words(joints)}; the motion shows {sizes} N·m")
     for index, name in enumerate(["inertia", "friction"]):
-        values = [each[index].value for joint, each in of_joints.items() if joint not in unstated]
+        values = [each[index].value for each in of_joints.values() if each[1].deviation < NOTABLE_FACTOR - 1]
         if len(values) > 1 and abs(np.log(np.median(values))) > np.log(NOTABLE_FACTOR):
             notes.append(f"the joints have about {np.median(values):.1f} times the model's {name}")
     missed = np.sqrt(
