@@ -8,6 +8,7 @@ from armscout_core.scheduler import Job
 from armscout_motion.ik.seeds import IkSeedTable
 from armscout_motion.ik.solutions import GoalSampler
 from armscout_motion.ik.solver import IkRequest
+from armscout_motion.validity.checker import Constraint
 
 SeededSampler = tuple[GoalSampler, IkSeedTable]
 
@@ -25,7 +26,10 @@ def why_not(
     checker = own[0].checker
     names = checker.scene.task.arm.joint_names
     if len(found := (yield from solutions(own))):
-        return checker.reason(found[checker.clearances(found).slacks.min(axis=1).argmax()])
+        slacks = checker.clearances(found).slacks
+        # Where only weakness is in the way, a healthy arm would get there.
+        is_only_weak = (np.delete(slacks, Constraint.STRENGTH, axis=1) >= 0).all(axis=1)
+        return checker.reason(found[np.lexsort([slacks.min(axis=1), is_only_weak])[-1]])
     if len(found := (yield from solutions(own, to_the_stops=True))):
         excess = np.abs(found - np.clip(found, *checker.bounds(start)))
         joint = names[excess[excess.max(axis=1).argmin()].argmax()]

@@ -28,18 +28,6 @@ def cell(relearned):
     return WorkCell(OFFSET_AND_WEAK, checkpoint=str(relearned(OFFSET_AND_WEAK))).ready()
 
 
-@pytest.fixture
-def smooth(trained_once):
-    """Gives a cell whose arm has only these faults, so that its model is good to a mm or two."""
-
-    def cell(faults):
-        settings = {"sensing": "tracker", "practice_seconds": 30, "faults": faults, "rough": False}
-        run = trained_once(task="jaco-recover", **settings)
-        return WorkCell(faults, checkpoint=str(run), rough=False).ready()
-
-    return cell
-
-
 def travel(cell, seconds):
     """The most in rad that a joint turns meanwhile."""
     before = cell.plant.exact_state().position.copy()

@@ -5,7 +5,6 @@ import pytest
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from rigs import work_trials as trials
-from rigs.work import WorkCell
 from tests.armscout_motion.test_goals import at
 
 WEAK_AND_LADEN = "[{kind: gain, joint: 2, size: 0.55}, {kind: payload, size: 0.5}]"
@@ -13,8 +12,8 @@ PATIENCE = 1.0  # s for which the hand may be behind before a result says why
 
 
 @pytest.mark.release
-def test_a_circle_that_it_cannot_lift_itself_round_is_refused_with_the_reason(relearned):
-    cell = WorkCell(WEAK_AND_LADEN, checkpoint=str(relearned(WEAK_AND_LADEN))).ready()
+def test_a_circle_that_it_cannot_lift_itself_round_is_refused_with_the_reason(smooth):
+    cell = smooth(WEAK_AND_LADEN)
     errors, results = trials.circle_errors(cell, np.array([0, -0.6, 0.35]), [1, 0, 0], laps=0.8)
     cell.result_of(results[-1])
     assert {len(each) for each in results} == {1}
