@@ -152,7 +152,7 @@ def _ranks(measurements: MeasurementSet) -> Array:
     return np.where(np.concatenate(is_first), ranks, np.inf)
 
 
-def _credible_turns(turns: MeasurementSet, geometry: Geometry) -> tuple[list[Measurement], list[str]]:
+def _credible_turns(turns: MeasurementSet, geometry: Geometry) -> tuple[list[HandTurn], list[str]]:
     """Those that agree with a geometry from the positions alone, and a note on any others."""
     kept, notes = [], []
     for batch in turns:

@@ -129,8 +129,8 @@ class HandTurn(Tracked):
 
 def stored_points(measurements: MeasurementSet, joints: int) -> dict[str, Array]:
     """A checkpoint keeps the marker's positions. Without the others, a restored model is only less sure."""
-    points = HandPoint.of(np.zeros((0, joints)), np.zeros((0, 3)))
-    points = sum(measurements.of_kind(HandPoint), points)
+    nothing: Measurement = HandPoint.of(np.zeros((0, joints)), np.zeros((0, 3)))
+    points = sum(measurements.of_kind(HandPoint), nothing)
     names = ["angles", "whiteners", "hands"]
     names += [name for name in ("velocities", "directions") if getattr(points, name).any()]
     return {f"measurements.{name}": getattr(points, name) for name in names}

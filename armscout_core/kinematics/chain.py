@@ -38,7 +38,8 @@ class Chain:
         """
         self.links, count = links, len(links.axes)
         self.deflections = np.zeros((2, len(links.home))) if deflections is None else deflections
-        self.give, self.play = self.deflections
+        self.give: Array = self.deflections[0]
+        self.play: Array = self.deflections[1]
         self.is_rigid = not self.deflections.any()
         self.frame_corrections = links.no_corrections() if frame_corrections is None else frame_corrections
         self.placed = placed = self.frame_corrections.copy()  # how each link, and the hand, has moved at home
