@@ -48,7 +48,8 @@ def _replayed(messages: list[Any], faults: list[Fault], folder: Path) -> dict[st
     result = armscout("replay", write(folder / "bag", messages), "--hand-topic", HAND_TOPIC)
     diagnosis = Diagnosis(faults=result["diagnosis"] or [], problem=result["diagnosis_problem"])
     counts, match = judged(diagnosis, faults), result["matched_simulator"]
-    return {key: counts[key] for key in ("named", "named_or_listed", "faults_claimed")} | {
+    kept = "named", "named_or_listed", "faults_claimed", "intervals", "intervals_holding"
+    return {key: counts[key] for key in kept} | {
         "called_well": int(result["verdict"]["well"]["answer"] == "yes"),
         "drift_before_rad": _rounded(match.get("drift_before_rad")),
         "drift_after_rad": _rounded(match.get("drift_after_rad")),

@@ -20,6 +20,7 @@ from armscout_calibration.estimation.windows import MOST_MOVING, Windows
 from armscout_core.arrays import Array
 from armscout_core.kinematics.chain import Chain
 from armscout_core.robot.joints import ArmState
+from armscout_core.robot.torque_model import TorqueModel
 from armscout_core.tasks.recover import RecoverTask
 
 WINDOW = 0.155  # s
@@ -51,13 +52,16 @@ class _Lesson(NamedTuple):
 class DynamicsPosterior:
     """A Gaussian over the torque model's parameters, and the `torques` that its mean gives."""
 
+    belief: Gaussian
+    torques: TorqueModel
+
     def __init__(self, task: RecoverTask) -> None:
         self.terms = terms = TorqueTerms(task)
         self._prior = terms.prior(ROUGHNESS, ANY_STRENGTH).widened(terms.any_load(ANY_STRENGTH))
         self._is_friction, count = terms.only(FRICTIONS), len(task.home)
-        self.windows = np.zeros(count)  # how many each joint has learned from
+        self.windows: Array = np.zeros(count)  # how many each joint has learned from
         self.scatter = FIRST_SCATTER * terms.usual
-        self._agreement = np.zeros(count)  # between requests and the torques that the motors were told
+        self._agreement: Array = np.zeros(count)  # between requests and the torques that the motors were told
         self._lessons: list[_Lesson] = []
         self.forget_window()
         self._believe(self._as_modelled(self._prior, np.ones(count, bool)))

@@ -143,9 +143,8 @@ def _has_gravity(task: RecoverTask, windows: Windows, efforts: Array) -> bool:
     if not loads[joint]:
         return False
     gravity = abs(steady[:, joint] @ windows.gravity[:, joint]) / loads[joint]
-    moving = np.linalg.norm(of_motion[:, joint]) / max(
-        np.linalg.norm(_of_motion(task, windows)[:, joint]), 1e-9
-    )
+    modelled = float(np.linalg.norm(_of_motion(task, windows)[:, joint]))
+    moving = float(np.linalg.norm(of_motion[:, joint])) / max(modelled, 1e-9)
     unit = moving if windows.has_slid[joint] else min(gravity, 1) if gravity > 0.02 else 1
     if _is_within(unit, (1 / OTHER_UNIT, ANY_WEIGHT)):
         return bool(gravity > LEAST_GRAVITY)

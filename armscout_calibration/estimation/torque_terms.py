@@ -107,7 +107,12 @@ class TorqueTerms:
     def prior(self, roughness: float, strengths: Array | float) -> Gaussian:
         """An arm with no payload or bias. Each joint's torques may be off by its share in `strengths`."""
         model, usual, rotors = self._model, self.usual, np.diag(self.task.links.rotors)
-        means = {INERTIA: 1, DRY: model.friction, DAMPING: 1, PER_LOAD: USUAL_PER_LOAD}
+        means: dict[int, Array | float] = {
+            INERTIA: 1,
+            DRY: model.friction,
+            DAMPING: 1,
+            PER_LOAD: USUAL_PER_LOAD,
+        }
         # A sensor after the gears shows no rotor at all, and a URDF states none.
         rotors = np.maximum(rotors, 0.03 * usual) if self.are_efforts else 0.3 * rotors
         own = self.apart({INERTIA: strengths, EARLY: 1, ROTOR: rotors, PER_LOAD: OWN_PER_LOAD})

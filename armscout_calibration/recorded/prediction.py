@@ -39,7 +39,7 @@ def nominal_torques(task: RecoverTask, fit: TorqueFit, count: int | None = None)
     if not fit.terms.are_efforts:
         return np.asarray(of_motion)
     choices = (fit.terms.has_gravity * windows.gravity + each for each in (windows.of_links, of_motion))
-    return min(choices, key=lambda each: float((fit.seen - each)[:count].var(axis=0).sum()))
+    return np.asarray(min(choices, key=lambda each: float((fit.seen - each)[:count].var(axis=0).sum())))
 
 
 def _rms(values: Array) -> float:

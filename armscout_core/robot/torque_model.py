@@ -50,7 +50,7 @@ class TorqueModel:
     def nominal(cls, model: Kinematics, links: Links) -> "TorqueModel":
         none, one = np.zeros_like(model.friction), np.ones_like(model.friction)
         of_links = 0 * links.inertias, 0 * links.moments
-        return cls(one, model.friction, model.damping, none, none, one, *[none] * 4, *of_links)
+        return cls(one, model.friction, model.damping, none, none, one, none, none, none, none, *of_links)
 
     @classmethod
     def restored(cls, tensors: Mapping[str, Array]) -> "TorqueModel":

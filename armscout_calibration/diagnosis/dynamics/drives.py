@@ -107,8 +107,10 @@ def weigh_drives(ratios: dict[int, tuple[Ratio, Ratio]], healthy: Healthy) -> di
             zip(("gain", "friction"), own / (evidence + 1e-300), strict=True)
         )
         kind, other = sorted(probabilities, key=probabilities.__getitem__, reverse=True)
-        size, half = friction.value, NINETY * np.hypot(min(friction.deviation, 1), healthy.wander)
-        size, interval = _gain(factors * is_large) if kind == "gain" else (size, size * np.exp([-half, half]))
+        size, spread = friction.value, np.exp(NINETY * np.hypot(min(friction.deviation, 1), healthy.wander))
+        size, interval = (
+            _gain(factors * is_large) if kind == "gain" else (size, (size / spread, size * spread))
+        )
         look_alikes = [LookAlike(kind=other, joint=joint + 1)] * bool(probabilities[other] > LOOK_ALIKE)
         fault = FoundFault(kind=kind, joint=joint + 1, size=size, interval=interval, look_alikes=look_alikes)
         drives[joint] = Drive(fault, float(sum(probabilities.values())), _gain(factors)[1])

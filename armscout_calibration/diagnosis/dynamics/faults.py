@@ -178,7 +178,7 @@ def about_the_model(fit: TorqueFit, is_judged: Array, found: Findings) -> list[s
     for hand in (each for each in found.ordinary if each.kind == "payload" and terms.knows_masses):
         way = "heavier" if hand.size > 0 else "lighter"
         notes.append(f"the hand is about {abs(hand.size):.2g} kg {way} than the model's")
-    is_faulty = np.isin(np.arange(len(is_judged)) + 1, [each.joint for each in found.faults])
+    is_faulty = np.isin(np.arange(len(is_judged)) + 1, [each.joint or 0 for each in found.faults])
     of_joints = model_ratios(fit, is_judged & ~is_faulty & (not leaves_rotors_out(fit)))
     unstated = {joint for joint, (_, friction) in of_joints.items() if np.isinf(friction.deviation)}
     if joints := numbers_of(np.isin(range(len(is_judged)), list(unstated))):

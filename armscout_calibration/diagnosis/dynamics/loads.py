@@ -75,8 +75,8 @@ def weigh_loads(
         np.searchsorted(owners, range(len(suspects))),
     )
     biases = tuple(index for index, each in enumerate(suspects) if each.kind == "torque_bias")
-    sets = {own for count in range(MOST_LOADS + 1) for own in combinations(range(len(suspects)), count)}
-    sets = sorted(sets | {biases, (0, *biases)})
+    small = {own for count in range(MOST_LOADS + 1) for own in combinations(range(len(suspects)), count)}
+    sets = sorted(small | {biases, (0, *biases)})
     members = np.array([np.isin(range(len(suspects)), own) for own in sets])
     beyond = [whole.beyond(prior) for prior in healthy]
     solutions = [each.solve_each(usual * members[:, owners]) for each in beyond]

@@ -62,6 +62,13 @@ def sizes(result):
     return {(each["kind"], each.get("joint")): each["size"] for each in result["diagnosis"]}
 
 
+def assert_named(result, sites, rel):
+    """Heavier links look much like a payload, so its size is held to 70 g and to its own interval."""
+    found, (low, high) = sizes(result), result["diagnosis"][-1]["interval"]
+    assert found.pop(PAYLOAD) == pytest.approx(SIZES[PAYLOAD], abs=0.07) and low < SIZES[PAYLOAD] < high
+    assert found == pytest.approx({site: SIZES[site] for site in sites if site != PAYLOAD}, rel=rel)
+
+
 def asked(result, words):
     return [each for each in result["open_questions"] if words in each["text"]]
 
@@ -77,7 +84,7 @@ def test_ordinary_motion_names_each_fault_and_gives_a_simulator_that_train_takes
     diagnose, armscout, tmp_path
 ):
     result = diagnose(faulty(), "--out", "out")
-    assert sizes(result) == pytest.approx(SIZES, rel=0.05)
+    assert_named(result, SIZES, rel=0.05)
     assert [row["state"] for row in result["joints"]] == [
         "well",
         "faulty",
@@ -112,9 +119,7 @@ def test_other_masses_and_friction_are_a_finding_about_the_model(diagnose):
 @pytest.mark.usefixtures("brief_drift")
 def test_efforts_alone_show_all_but_a_motor(diagnose, sign):
     result = diagnose(with_efforts(faulty(), lambda efforts: sign * efforts))
-    assert sizes(result) == pytest.approx(
-        {site: SIZES[site] for site in (OFFSET, FRICTION, PAYLOAD)}, rel=0.08
-    )
+    assert_named(result, (OFFSET, FRICTION, PAYLOAD), rel=0.08)
     assert asked(result, "hide a weak, strong or reversed motor")
     assert any("opposite sign" in note for note in result["diagnosis_notes"]) == (sign < 0)
 
@@ -177,7 +182,7 @@ def test_a_useless_hand_leaves_the_dynamics(diagnose, change, words):
 @pytest.mark.usefixtures("without_simulator")
 def test_a_hand_with_late_stamps_or_another_clock_still_serves(diagnose, late):
     result = diagnose(with_hand(faulty(), lambda seen: replace(seen, stamp=seen.stamp + late)))
-    assert sizes(result) == pytest.approx(SIZES, rel=0.05)
+    assert_named(result, SIZES, rel=0.05)
     assert any("another clock" in each for each in result["warnings"]) == (late > 1000 * MS)
 
 
