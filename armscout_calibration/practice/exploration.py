@@ -17,6 +17,7 @@ from armscout_motion.tracking.executor import Executor
 LAST_SECONDS = 0.3  # of a practice, by which the arm is at rest
 SHORTEST_MOTION = 1.0  # s, about
 TEST_SECONDS = 0.7  # at its end, that go to testing the model even if a measurement is unfinished
+HIDDEN = 1.0  # s without a reading at a motion's end, after which the arm goes back the way that it came
 PROPOSALS, TRIED = 2, 12  # batches of configurations, and how many of the best are checked for collisions
 MEASUREMENT_NOISE = 0.03  # of the goal's radius, that a measurement's worth is judged by
 
@@ -67,12 +68,16 @@ class Practice:
                 yield from executor.wait(LAST_SECONDS)
                 continue
             sensor.aim_at(angles)
+            start = executor.destination
+            has_arrived = yield from executor.move(angles)
             # A test that the end cut short would leave no joint marked as seized.
-            if not (yield from executor.move(angles)) and self.seconds_left > LONGEST_TEST + TEST_SECONDS:
+            if not has_arrived and self.seconds_left > LONGEST_TEST + TEST_SECONDS:
                 yield from self._test_joints()
             if not sensor.measures_in_motion:
                 yield from executor.settle(0.3)
                 yield from sensor.measure()
+            elif has_arrived and not (yield from sensor.is_heard_within(HIDDEN)):
+                yield from executor.move(start)  # to wait here for the marker would be to wait for ever
 
     def _most_informative(self) -> Job[Array | None]:
         """The clear configuration that teaches most for the time that it takes.

@@ -63,6 +63,13 @@ class Sensor(ABC):
         self.seconds_waited += (state.seconds - self._last_seconds) * self._is_waiting
         self._last_seconds = state.seconds
 
+    def is_heard_within(self, seconds: float) -> Job[bool]:
+        """Waits for the next reading."""
+        end = self._executor.state.seconds + seconds
+        while self._executor.state.hand_reading is None and self._executor.state.seconds < end:
+            yield
+        return self._executor.state.hand_reading is not None
+
     def outage(self) -> str | None:
         """Why there are no readings of use, if there are none."""
         last = self._last_reading

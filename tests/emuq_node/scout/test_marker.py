@@ -44,7 +44,7 @@ def test_it_finds_the_fault_the_camera_and_the_marker_and_takes_goals_in_the_cam
     assert (Rotation.from_matrix(link.camera_pose().turn).inv() * camera.turn).magnitude() < 0.015
     assert link.from_camera(seen).distance_to(LEFT) < 0.006  # the model's own error is 3 mm RMS
     assert link.camera.marker == pytest.approx(camera.marker, abs=0.004)
-    assert trials.attempt(stored, link.from_camera(seen))["is_there"]
+    assert trials.attempt(stored, link.from_camera(seen))["result"].errors.is_measured
     assert stored.true_pose().distance_to(LEFT) < 0.01
 
 
@@ -68,7 +68,7 @@ def test_a_new_practice_locates_a_moved_camera_but_does_not_pass_a_slip_off_as_o
     assert stored.run(60, lambda: len(stored.seen("ready")) == 2)
     problem = stored.seen("diagnosis")[-1]["diagnosis_problem"]
     if is_the_camera:
-        assert problem is None and trials.attempt(stored, LEFT)["is_there"]
+        assert problem is None and trials.attempt(stored, LEFT)["error"] < 0.01
         assert stored.loop.practice.camera.delay == pytest.approx(0.08, abs=0.005)
     else:
         assert "joint 1's encoder seems to have slipped by 8." in problem
@@ -81,3 +81,17 @@ def test_the_arm_stays_near_home_until_the_camera_is_located():
     assert cell.run(5, lambda: scout.practice and scout.sensor.has_heard)
     assert cell.run(20, lambda: scout.calibrator.has_sensor_pose)
     assert 0.1 < max(swings) < BLIND_SWING + 0.05 and not cell.contacts
+
+
+@pytest.mark.release
+def test_the_arm_comes_back_from_where_the_camera_cannot_see_the_marker():
+    cell, hidden = WorkCell(OFFSET, SEED, sensing="marker", practice_seconds=45), []
+
+    def spoil(values):
+        hidden.append(abs(cell.state.position[0] - cell.task.home[0]) > 0.38)
+        return values * (not hidden[-1])
+
+    cell.spoil = spoil
+    (diagnosis,) = cell.ready().seen("diagnosis")
+    assert np.mean(hidden) > 0.05 and not cell.contacts and diagnosis["diagnosis_problem"] is None
+    assert [(fault["kind"], fault["joint"]) for fault in diagnosis["diagnosis"]] == [("encoder_offset", 2)]
