@@ -20,6 +20,7 @@ DRIFT_ANGLE, DRIFT_SPEED = 0.003, 0.02  # rad, and rad/s gained; both clear of a
 STILL_SECONDS = 0.3
 REST_SECONDS = 3.0  # that friction gets to stop the arm
 DELAY = 0.06  # s after which a torque has surely acted
+HEAVY_DRIFT = 0.2  # of the torque limits, tolerated at most if no servo could hold the arm's whole weight
 CATCHES = 5
 MOST_SHARE = 2.0
 LOADED = 0.1  # of a joint's torque limit, from which its gravity torque can be told from friction
@@ -48,6 +49,8 @@ class Weighing:
         """Finds nothing if the arm rests, or drifts under less than `tolerated` times its torque limits."""
         weight, declared = self._weight, self._weight.declared_share
         too_little, too_much = -np.inf, np.inf
+        if (np.abs(self._gravity) > tolerated * self._limit).any():  # friction may hide most of a fall
+            tolerated = min(tolerated, HEAVY_DRIFT)
         for attempt in range(CATCHES):
             began = self._state()
             direction = yield from self._drift(tolerated, is_first=not attempt)

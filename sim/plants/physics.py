@@ -39,7 +39,7 @@ class Physics:
         self.seized: set[int] = set()  # for good, by a fault
         self.is_link: Array = model.body_gravcomp > 0  # the arm's bodies, and not what it carries
         self._jammed: Collection[int] = ()
-        self._jamming = np.zeros(len(driven))  # (n,) N·m
+        self._jamming: Array = np.zeros(len(driven))  # (n,) N·m
         self._rubbing: Array | None = None
         self._hand = model.site(HAND).id
         self._softness, self._weights = model.dof_solimp[driven, :2], model.dof_invweight0[driven]

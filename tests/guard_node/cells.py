@@ -41,7 +41,7 @@ def _desk_arms_draft():
 
 
 def desk_arm(folder, driver, **entry):
-    """The path of a confirmed draft, and its guessed rotor inertias. It weighs twice its task's torque."""
+    """The path of a confirmed draft, and its guessed rotor inertias. It can outweigh its task's torque."""
     path, profile = folder / "desk.yaml", yaml.safe_load(_desk_arms_draft()) | {"draft": False}
     profile["model"]["file"] = DESK_ARM
     drivers = profile["hardware"]["drivers"]

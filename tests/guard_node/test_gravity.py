@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 
 from armscout_core.description.profile import load_profile
 from armscout_core.robot.joints import ArmState
@@ -101,7 +102,9 @@ def test_an_arm_at_speed_whose_states_stop_is_braked_and_does_not_fall(tmp_path,
 @pytest.mark.slow
 def test_an_arm_that_its_motors_could_not_carry_gets_no_command(tmp_path):
     robot = Path(desk_arm(tmp_path, "gazebo", gravity_compensation=False)[0])
-    robot.write_text(robot.read_text().replace("max_torque: 15.0", "max_torque: 3.0"))
+    profile = yaml.safe_load(robot.read_text())
+    profile["joints"][1]["max_torque"], profile["reach"]["max_torque"][1] = 3.0, 1.8
+    robot.write_text(yaml.safe_dump(profile))
     cell = WatchedCell("gazebo", "none", str(robot))
     assert "Correct its max_torque" in first_to_fix(cell.check()) and not cell.standin.in_torque_mode
 

@@ -62,7 +62,7 @@ class FaultInjector(Part):
         self._link_angles = np.minimum(
             np.maximum(self._link_angles, encoders - self._play), encoders + self._play
         )
-        return self._link_angles
+        return np.asarray(self._link_angles)
 
     def misalign(self, frame_corrections: Array) -> None:
         """Adds frame corrections of any kind, as `armscout_core.kinematics.corrections` describes them."""

@@ -1,7 +1,7 @@
 """A rough arm's gears. docs/reference/tasks.md gives each size's source; none may be tuned to a score."""
 
 from dataclasses import dataclass
-from math import copysign, exp, expm1, sin, tanh
+from math import copysign, exp, expm1, radians, sin, tanh
 
 import mujoco
 import numpy as np
@@ -22,7 +22,7 @@ WARMING, WARMING_SECONDS = (0.10, 0.15), (300.0, 900.0)  # the share of friction
 PEAK_TORQUES, PEAK_TWISTS = (6.8, 30.5), (6.8 / 800, 30.5 / 2000)
 COMPLIANCE = 0.8, 1.2  # times that
 SOFTER, SOFT_LOAD = 0.3, 0.2  # more give with no load, which fades at this share of the peak torque
-BACKLASH = np.radians([0.05, 0.2])  # from flank to flank
+BACKLASH = radians(0.05), radians(0.2)  # from flank to flank
 SEATING = 0.01  # of the peak torque: the load that holds a link against one flank
 
 

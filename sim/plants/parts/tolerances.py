@@ -1,6 +1,7 @@
 """How a rough arm was built unlike its drawing. docs/reference/tasks.md gives each size's source."""
 
 from dataclasses import dataclass
+from math import radians
 
 import mujoco
 import numpy as np
@@ -19,7 +20,7 @@ BALLAST = "armscout/ballast{}"
 HAND_ERROR = 0.002, 0.004  # of the arm's length: the root mean square that the frames cause
 SHIFT_PER_TURN = 1 / 3  # of the arm's length for each rad, as in 1 mm with 3 mrad
 SURVEYED = 50  # configurations, within 1 rad of home
-ECCENTRICITY = np.radians([0.01, 0.03])  # the amplitude of an encoder's error over a turn
+ECCENTRICITY = radians(0.01), radians(0.03)  # the amplitude of an encoder's error over a turn
 ENCODER_STEP = 2 * np.pi / 2**14  # rad
 
 
