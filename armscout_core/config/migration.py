@@ -107,7 +107,7 @@ def _tensors(tensors: Fields) -> Fields:
 def _six_torque_terms(checkpoint: Fields) -> Fields:
     """`scout` once fitted six terms for each joint, as shares of its torque limit, and nothing of the links.
 
-    They are the first six of today's eleven. The others are zero and certain, so the model predicts as it did.
+    They are the first six of today's eleven. The rest are zero and certain, so the model predicts as it did.
     """
     tensors = dict(checkpoint.get("tensors", {}))
     try:
