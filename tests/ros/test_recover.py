@@ -32,8 +32,8 @@ def named(faults):
 
 def demo(folder, *flags):
     """What it has printed."""
-    practice = "--task", "jaco-recover", "--faults", FAULTS, "--practice-seconds", 45, "--eval-episodes", 3
-    process = start_armscout("demo", *practice, "--out", folder.path, *flags)
+    practice = "--task", "jaco-recover", "--faults", FAULTS, "--practice-seconds", 25, "--eval-episodes", 3
+    process = start_armscout("demo", *practice, "--rough", "false", "--out", folder.path, *flags)
     out, error = process.communicate(timeout=480)
     assert process.returncode == 0, error
     return out
@@ -53,9 +53,9 @@ def test_the_demo_names_the_faults_repeats_the_cells_run_and_its_bag_replays(tmp
     result = json.loads(out)
     assert result["ros"] and (result["success_rate"], result["baseline_rate"]) == (1, 0)
     assert named(result["diagnosis"]) == pytest.approx(named(result["true_faults"]), abs=0.01)
-    same = {"task": "jaco-recover", "faults": FAULTS, "practice_seconds": 45, "lockstep": True}
-    cell = Cell(None, None, out=str(folders[1].path), **same).control()
-    assert cell.run(80, until=lambda: cell.controller.is_ready)
+    same = {"task": "jaco-recover", "faults": FAULTS, "practice_seconds": 25, "lockstep": True}
+    cell = Cell(None, None, out=str(folders[1].path), rough=False, **same).control()
+    assert cell.run(60, until=lambda: cell.controller.is_ready)
     assert folders[0].checkpoint.read_bytes() == folders[1].checkpoint.read_bytes()
     assert "encoder_offset" not in folders[0].config.read_text()  # the controller was never told
 
