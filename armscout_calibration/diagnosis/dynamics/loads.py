@@ -24,6 +24,7 @@ PAYLOAD_ODDS = 0.3  # nothing need break for it
 LOOK_ALIKE = 0.05  # the least probability
 BIAS_SIZE = 0.3  # of the joint's usual torque
 OFFSET_SIZE = 0.15  # rad
+LEAST_LEVER = 0.12  # of the arm's length. A wrist alone cannot tell a mass from its distance.
 NUDGE = 1e-4  # rad
 # The biases of a healthy UR10e, TX40 and Panda are up to 0.5, 1.1 and 1.5% of their joints' usual torques.
 HEALTHY_BIAS, UNEVEN_FRICTION = 0.008, 0.02  # of a joint's usual torque, and of its friction
@@ -91,7 +92,9 @@ def weigh_loads(
         if probability > LOOK_ALIKE and not is_best
     ]
     loads = []
-    for index in np.flatnonzero(best):
+    levers = np.sqrt(fit.windows.while_sliding(fit.windows.lifts**2))[is_judged]
+    is_weighed = levers.max() > LEAST_LEVER * fit.terms.task.links.lengths.sum()
+    for index in (each for each in np.flatnonzero(best) if suspects[each].kind != "payload" or is_weighed):
         suspect, own = suspects[index], shares * members[:, index] / probabilities[index]
         sizes, first = np.einsum("hs,hsk->k", own, means), firsts[index]
         size = float(sizes[first])
