@@ -18,7 +18,7 @@ GROUPS = {  # by benchmark: the tables that its command takes by name
     "jaco-push jaco-locks liberty-ablation liberty-ros",
     "recover": "recover recover-arms recover-baselines recover-emuq recover-harder recover-time "
     "recover-watch",
-    "work": "work work-circle work-slip work-pick-up",
+    "work": "work work-circle work-slip work-pick-up work-shift",
 }
 BENCHMARKS = {name: benchmark for benchmark, names in GROUPS.items() for name in names.split()}
 ARGUMENTS = {"real-bag": "cut_1_12.bag", "liberty-speed": "PYTHON"}
@@ -40,6 +40,8 @@ def command_of(table: str) -> tuple[str, str]:
         return "papers", table
     if table == "false-stops":
         return "faults", ""
+    if table.startswith("real-dynamics-"):
+        return "real_dynamics", ""
     if table in BENCHMARKS:
         return BENCHMARKS[table], table
     return table.replace("-", "_"), ARGUMENTS.get(table, "")

@@ -46,15 +46,15 @@ def test_the_page_is_up_to_date(writer, page):
     assert writer.commit_times == table.stored_figures(COMMITS.stem), "run make docs"
 
 
-def test_the_readme_has_the_table():
-    assert BLOCK.findall((ROOT / README).read_text(encoding="utf-8")) == ["results"]
+def test_the_readme_has_its_tables():
+    assert BLOCK.findall((ROOT / README).read_text(encoding="utf-8")) == ["real-arms", "results"]
 
 
 @pytest.mark.parametrize(
     ("name", "where", "changes", "verdict"),
     [
         ("liberty-ablation", {"method": "without shaping"}, {"success": "0.5"}, "shaping adds nothing"),
-        ("recover-baselines", {"case": "friction"}, {"success": "0.5"}, "Only faults of the geometry"),
+        ("recover-baselines", {"case": "bent_link"}, {"success": "0"}, "Faults of the geometry"),
         (
             "faults",
             {"case": "states stop"},

@@ -73,10 +73,9 @@ def test_the_results_page_gives_the_stored_fetch_scores(table, method):
     [
         ("results", "recover", ["three faults"], ["scout"]),
         ("results", "work", ["points", "poses"], ["scout"]),
-        ("recovery", "recover", ["three faults, backlash"], ["scout"]),
-        ("recovery", "recover", ["three faults, camera off"], ["scout"]),
-        ("recovery", "recover-baselines", ["45 degrees, tracker"], JACOBIANS),
-        ("recovery", "recover-time", ["30 s", "60 s"], ["random"]),
+        ("recovery", "recover-harder", ["three faults, backlash"], ["scout"]),
+        ("recovery", "recover-harder", ["three faults, camera off"], ["scout"]),
+        ("recovery", "recover-baselines", ["encoder_offset"], JACOBIANS),
         ("arms", "recover-arms", ["desk"], ["scout"]),
         ("arms", "recover-arms", ["desk"], JACOBIANS[:1]),
     ],
