@@ -1,6 +1,5 @@
 """Requests, results and trajectories as standard messages. docs/reference/goals.md has their fields."""
 
-from dataclasses import astuple
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,12 @@ from armscout_core.robot.joints import NANOSECONDS
 from armscout_core.robot.trajectory import TrajectoryMessage, require_size
 from armscout_core.ros import messages
 
-ERROR_KEYS = "error_m", "orientation_error_rad", "expected_error_m", "confirmed"  # in the order of `Errors`
+ERROR_FIELDS = {
+    "error_m": "position",
+    "orientation_error_rad": "orientation",
+    "expected_error_m": "expected",
+    "confirmed": "is_measured",
+}
 NEAREST = "nearest_orientation"
 
 
@@ -57,14 +61,14 @@ def order_of(message: DiagnosticArray) -> GoalRequest:
 
 def result_message(stamp: int, source: str, result: Result, about: dict[str, Any]) -> DiagnosticArray:
     """With the goal's own `stamp`."""
-    nearest = {NEAREST: result.nearest_orientation}
+    errors = {key: getattr(result.errors, name) for key, name in ERROR_FIELDS.items()}
     return messages.status_message(
         messages.as_time(stamp),
         result.status,
         source,
         result.reason,
         problem=result.status in ("refused", "stopped"),
-        values=about | dict(zip(ERROR_KEYS, astuple(result.errors), strict=True)) | nearest,
+        values=about | errors | {NEAREST: result.nearest_orientation},
     )
 
 
@@ -72,7 +76,7 @@ def result_of(message: DiagnosticArray) -> tuple[str, Result]:
     """The name of the request that it answers, and the result."""
     status = message.status[0]
     values = messages.values_of(status)
-    errors = Errors(*(values[key] for key in ERROR_KEYS))
+    errors = Errors(**{name: values[key] for key, name in ERROR_FIELDS.items()})
     return values["id"], Result(status.name, status.message, errors, values[NEAREST])
 
 
