@@ -83,7 +83,8 @@ class Calibrator(GeometryCalibrator):
         self.task, self.size = task, task.scale
         self.dynamics = DynamicsPosterior(task)
         self.validation = Validation(task.tolerance)
-        self.seized_at = np.full(len(task.home), np.nan)  # rad
+        self.seized_at = np.full(len(task.home), np.nan)  # rad; also of a joint that is too weak to move
+        self.is_one_way = np.zeros(len(task.home), bool)  # it turned away from home, and not back
         self.diagnosis = Diagnosis(problem="it has not practised")
         self._has_changed = False  # in mid-calibration, so that the geometry was learned afresh
 
@@ -185,7 +186,12 @@ class Calibrator(GeometryCalibrator):
         if len(unjudged := np.flatnonzero(self.is_movable & (self.dynamics.windows < LEAST_WINDOWS)) + 1):
             joints = ", ".join(map(str, unjudged))
             notes.append(f"too little motion to judge the motor and the friction of joint {joints}")
+        for joint in np.flatnonzero(self.is_one_way & ~self.is_movable) + 1:
+            notes.append(
+                f"joint {joint} turns only one way, as if too weak for its load, so it is kept still"
+            )
         if problem and self._has_changed:
             problem = f"the arm seemed to change in mid-practice, and {problem}"
-        faults = by_joint([*seizures(self.seized_at, task.home), *geometry.faults, *dynamics.faults])
+        seized = seizures(np.where(self.is_one_way, np.nan, self.seized_at), task.home)
+        faults = by_joint([*seized, *geometry.faults, *dynamics.faults])
         return Diagnosis(faults=faults, notes=notes, problem=problem)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from armscout_calibration.calibrator import Calibrator
-from armscout_calibration.practice.seizure_test import LONGEST_TEST, find_seized
+from armscout_calibration.practice.seizure_test import LONGEST_TEST, find_still
 from armscout_calibration.sensors.monitor import HandMonitor
 from armscout_calibration.sensors.sensor import Sensor
 from armscout_core.arrays import Array
@@ -70,8 +70,9 @@ class Practice:
             sensor.aim_at(angles)
             start = executor.destination
             has_arrived = yield from executor.move(angles)
+            is_explained = has_arrived or executor.weak_joint is not None
             # A test that the end cut short would leave no joint marked as seized.
-            if not has_arrived and self.seconds_left > LONGEST_TEST + TEST_SECONDS:
+            if not is_explained and self.seconds_left > LONGEST_TEST + TEST_SECONDS:
                 yield from self._test_joints()
             if not sensor.measures_in_motion:
                 yield from executor.settle(0.3)
@@ -110,8 +111,10 @@ class Practice:
         self.calibrator.seized_at = np.full_like(self.calibrator.seized_at, np.nan)
         self.executor.stuck_joint = None
         self._pass_model_on()
-        is_seized = yield from find_seized(self.executor)
-        self.calibrator.seized_at = np.where(is_seized, self.executor.state.position, np.nan)
+        is_still, self.calibrator.is_one_way = yield from find_still(
+            self.executor, self.calibrator.is_one_way
+        )
+        self.calibrator.seized_at = np.where(is_still, self.executor.state.position, np.nan)
         self._pass_model_on()
 
     def _pass_model_on(self) -> None:

@@ -80,7 +80,9 @@ def test_scouts_run_goes_to_work_on_its_arm_with_no_practice():
 @pytest.mark.slow
 def test_the_recorded_practice_shows_its_offset(armscout):
     replayed = json.loads(armscout("replay", "practice", "--json")[1])
-    assert sizes(replayed["diagnosis"])[OFFSET] == pytest.approx(0.2, abs=0.003)
+    [found] = (each for each in replayed["diagnosis"] if each["kind"] == "encoder_offset")
+    low, high = found["interval"]
+    assert (found["kind"], found["joint"]) == OFFSET and low < 0.2 < high < low + 0.02
 
 
 @pytest.mark.slow
