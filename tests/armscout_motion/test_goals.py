@@ -78,7 +78,7 @@ def test_a_refusal_gives_the_reason_that_was_foretold_and_the_arm_holds(cell):
     assert cell.plant.exact_state().position == pytest.approx(before, abs=0.005)
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_with_a_seized_joint_an_orientation_out_of_reach_is_refused_with_the_nearest(smooth):
     cell = smooth(SEIZED_BASE)
     here = cell.true_pose().position
@@ -141,6 +141,7 @@ def test_a_slowed_guard_makes_it_slower_and_no_less_exact(relearned, cell):
     assert slow["is_there"] and slow["seconds"] > 1.5 * quick["seconds"]
 
 
+@pytest.mark.release
 def test_after_a_new_fault_far_from_home_it_stops_the_goal_relearns_and_works_again(cell):
     cell.reach(BEHIND)
     results = cell.send(LEFT)

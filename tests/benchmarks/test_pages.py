@@ -54,7 +54,7 @@ def test_the_readme_has_its_tables():
     ("name", "where", "changes", "verdict"),
     [
         ("liberty-ablation", {"method": "without shaping"}, {"success": "0.5"}, "shaping adds nothing"),
-        ("recover-baselines", {"case": "bent_link"}, {"success": "0"}, "Faults of the geometry"),
+        ("recover-baselines", {"case": "three faults"}, {"success": "0"}, "always sees the hand"),
         (
             "faults",
             {"case": "states stop"},
@@ -119,7 +119,8 @@ def test_values_are_printed_plainly(value, text):
 def test_each_stored_table_has_a_command_that_names_it():
     names = {path.stem for path in table.RESULTS.glob("*.*") if path.suffix in (".csv", ".json")}
     for name in names - {"commits", "sweeps"}:
-        assert f'"{name}"' in (ROOT / "benchmarks" / f"{command_of(name)[0]}.py").read_text(encoding="utf-8")
+        source = (ROOT / "benchmarks" / f"{command_of(name)[0]}.py").read_text(encoding="utf-8")
+        assert f'"{name.removeprefix("real-dynamics-")}"' in source
 
 
 @pytest.mark.slow

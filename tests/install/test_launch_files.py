@@ -61,6 +61,7 @@ def loaded(outcome):
     return json.loads(out)
 
 
+@pytest.mark.release
 @pytest.mark.parametrize(
     "file", first_only(*sorted(path.name for path in (ROOT / "launch").glob("*.launch.py")))
 )
@@ -73,6 +74,7 @@ def test_it_loads_and_keeps_a_simulation_on_this_machine_on_humble_too(ros2_laun
         assert node["additional_env"]["ROS_LOCALHOST_ONLY"] == "1"
 
 
+@pytest.mark.release
 def test_arguments_and_parameters_cross_between_the_pythons_unchanged(ros2_launch):
     given = {"driver": "ada", "kappa": "2", "record": "bag"}
     launch = loaded(ros2_launch("jaco_hardware.launch.py", *map(":=".join, given.items())))

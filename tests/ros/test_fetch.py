@@ -44,6 +44,7 @@ def test_the_demo_runs_the_shipped_policy_at_once_on_the_scenes_that_eval_draws(
     assert np.median(gaps) <= 1  # steps at the goal
 
 
+@pytest.mark.release
 @pytest.mark.lockstep
 def test_a_policy_meets_the_same_dynamics_as_in_the_vector_environment(launch, probe):
     applied, states = (probe.listen(JointState, topic, 1000) for topic in ("torque_applied", "joint_states"))

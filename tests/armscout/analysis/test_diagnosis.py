@@ -107,6 +107,7 @@ def test_ordinary_motion_names_each_fault_and_gives_a_simulator_that_train_takes
     assert sizes(twin) == pytest.approx(SIZES, rel=0.1)
 
 
+@pytest.mark.release
 @pytest.mark.usefixtures("brief_drift")
 def test_other_masses_and_friction_are_a_finding_about_the_model(diagnose):
     result = diagnose(healthy())

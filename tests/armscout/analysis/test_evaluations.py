@@ -180,6 +180,7 @@ def test_drift_takes_torques_at_another_rate(recorded, replay, tmp_path):
     )
 
 
+@pytest.mark.release
 @pytest.mark.parametrize(
     "settings",
     [
@@ -222,6 +223,7 @@ def test_the_fit_equals_walks_from_neighbour_to_neighbour(steps):
     )
 
 
+@pytest.mark.release
 def test_the_estimate_is_refused_where_the_bag_does_not_cover_the_policy(steps, recorded):
     with pytest.raises(Missing, match="of the task's targets"):
         off_policy.estimate_from(steps[:3], recorded.run)

@@ -53,6 +53,7 @@ def test_eval_prints_chance_beside_the_score_and_changes_nothing(armscout, train
     assert contents(trained) == before
 
 
+@pytest.mark.release
 def test_a_seed_repeats_its_run_and_so_does_its_saved_config(armscout, tmp_path):
     armscout("train", "--episodes", 3, "--seed", 7, "--out", "a", *QUICK)
     armscout("train", "--config", "a/config.yaml", "--out", "b")
@@ -69,6 +70,7 @@ def test_a_longer_budget_continues_a_run_exactly(armscout, tmp_path, agent):
     assert contents(tmp_path / "whole") == contents(tmp_path / "halves")
 
 
+@pytest.mark.release
 @pytest.mark.parametrize("number", [signal.SIGINT, for_release(signal.SIGKILL)])
 def test_an_interrupted_run_resumes_to_the_same_result(armscout, tmp_path, trained, number):
     folder = RunFolder(tmp_path / "cut")
@@ -191,6 +193,7 @@ def test_a_missing_foreign_or_newer_checkpoint_is_refused(armscout, tmp_path, tr
     assert_refused(armscout("eval", "newer"), "format version 3", "upgrade")
 
 
+@pytest.mark.release
 @pytest.mark.parametrize(
     ("settings", "expected"),
     [

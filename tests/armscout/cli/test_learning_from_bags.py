@@ -49,6 +49,7 @@ def test_bags_add_up_and_learning_goes_on_from_them(recorded, learn, armscout, t
     )
 
 
+@pytest.mark.release
 def test_states_and_requests_alone_are_enough(recorded, learn, armscout, tmp_path):
     bag = write(tmp_path / "bag", [each for each in recorded.messages if not isinstance(each, Event)])
     assert learn(bag)["locked"] == [3, 4, 5, 6]

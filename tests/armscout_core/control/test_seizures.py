@@ -15,6 +15,7 @@ from rigs.cell import Cell
 pytestmark = pytest.mark.slow
 
 
+@pytest.mark.release
 def test_it_finds_the_free_joints_and_learns_again_when_one_seizes(tmp_path):
     cell = Cell(locked="none", seized="4,5,6").enabled()
     cell.control(out=str(tmp_path / "run"), episodes=12, eval_episodes=10)

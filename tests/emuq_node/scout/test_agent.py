@@ -57,11 +57,13 @@ def test_a_healthy_arm_is_called_healthy():
     assert trial(Condition({"practice_seconds": 30}), seed=1000, targets=1)[2].lines() == ["no fault found"]
 
 
+@pytest.mark.release
 def test_it_says_when_its_model_does_not_explain_what_it_saw():
     condition = Condition({"practice_seconds": 30, "sensing": "tracker"}, backlash=np.radians(5))
     assert "does not explain" in trial(condition, seed=1000, targets=1)[2].problem
 
 
+@pytest.mark.release
 @pytest.mark.parametrize("sensing", ["reward", "tracker"])
 @pytest.mark.parametrize("seconds_left", first_only(1, 8))
 def test_a_slip_late_in_the_practice_is_learned_or_the_model_is_not_trusted(sensing, seconds_left):
@@ -71,6 +73,7 @@ def test_a_slip_late_in_the_practice_is_learned_or_the_model_is_not_trusted(sens
     assert diagnosis.problem or (row["success"], row["named"]) == (1, 1), diagnosis
 
 
+@pytest.mark.release
 def test_a_small_slip_in_mid_practice_is_named_and_not_smeared_over_every_frame():
     faults = "[{kind: encoder_offset, joint: 2, size: 0.05, at: 20}]"
     condition = Condition({"practice_seconds": 40, "sensing": "tracker", "faults": faults})

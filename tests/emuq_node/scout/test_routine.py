@@ -44,6 +44,7 @@ def stuck_at_first():
     return lambda values: first.append(values) or first[0]
 
 
+@pytest.mark.release
 @pytest.mark.parametrize(
     ("sensing", "spoil", "words"),
     [
@@ -74,6 +75,7 @@ def test_a_bad_signal_holds_the_arm_and_is_named_and_practice_goes_on_when_it_is
     assert "is back" in cell.seen("hand_signal")[-1]["message"]
 
 
+@pytest.mark.release
 def test_a_hidden_marker_and_stray_readings_do_not_spoil_the_model():
     cell, rng = practising(sensing="tracker"), np.random.default_rng(0)
 
@@ -118,6 +120,7 @@ def stored(tmp_path_factory):
     return str(out)
 
 
+@pytest.mark.release
 @pytest.mark.parametrize(
     ("faults", "change"),
     [

@@ -76,6 +76,7 @@ def test_a_small_slip_at_rest_is_never_answered_as_reached(relearned, signal):
     assert cell.reach(LEFT).status == "stopped"
 
 
+@pytest.mark.release
 @pytest.mark.parametrize("joint", first_only(3, 1))
 def test_after_a_slip_near_the_table_it_relearns_without_a_contact(relearned, joint):
     """A camera whose pose is only stated cannot show joint 1's new zero well enough for a promise."""
