@@ -53,7 +53,7 @@ def fitted(inverse_dynamics):
     return shaping, steps, losses
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_the_models_learn_the_dynamics_and_the_metric_ignores_noise():
     shaping, steps, losses = fitted(inverse_dynamics=True)
     assert losses["inverse_loss"] < 0.01

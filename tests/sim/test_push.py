@@ -75,7 +75,7 @@ def test_no_action_brings_the_fingers_onto_the_table():
     assert not any(table_forces(env, lunges(seed)).any() or env.task.actions.problem for seed in range(3))
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_an_untold_offset_is_noticed_at_the_table_and_scouts_model_keeps_the_fingers_off_it(relearned):
     unaware = make_env(RunConfig(task="jaco-push", faults=FAULTS))
     seconds_on_the_table = np.count_nonzero(table_forces(unaware, [DOWN] * 25)) * unaware.task.arm.period

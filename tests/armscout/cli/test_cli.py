@@ -62,6 +62,7 @@ def test_a_seed_repeats_its_run_and_so_does_its_saved_config(armscout, tmp_path)
     assert contents(tmp_path / "a")[1] != contents(tmp_path / "c")[1]
 
 
+@pytest.mark.release
 @pytest.mark.parametrize("agent", ["emuq", for_release("emuq-paper"), for_release("rffq")])
 def test_a_longer_budget_continues_a_run_exactly(armscout, tmp_path, agent):
     armscout("train", "--agent", agent, "--episodes", 6, "--out", "whole", *QUICK)

@@ -93,6 +93,7 @@ def test_a_joint_that_only_creeps_is_called_neither_seized_nor_healthy(tmp_path)
     assert diagnosis.lines() == ["too little motion to judge the motor and the friction of joint 3"]
 
 
+@pytest.mark.release
 def test_a_joint_that_cannot_lift_its_load_is_kept_still_and_not_called_seized():
     faults = "[{kind: gain, joint: 3, size: 0.4}, {kind: payload, size: 0.5}]"
     run, env = prepared(

@@ -74,6 +74,7 @@ def test_a_new_practice_locates_a_moved_camera_but_does_not_pass_a_slip_off_as_o
         assert "joint 1's encoder seems to have slipped by 8." in problem
 
 
+@pytest.mark.release
 def test_the_arm_stays_near_home_until_the_camera_is_located():
     cell = WorkCell(OFFSET, SEED, sensing="marker")
     swings, scout = [0.0], cell.controller.run.agent.controller
