@@ -70,7 +70,10 @@ def faults_of_arm(seed: int) -> str:
 
 
 def on_a_damaged_jaco(case: str, method: str, seed: int, folder: Path) -> dict[str, Any]:
-    settings = {"faults": "none" if method == "no faults" else faults_of_arm(seed)}
+    settings: dict[str, Any] = {
+        "faults": "none" if method == "no faults" else faults_of_arm(seed),
+        "rough": True,
+    }
     if method.endswith("with scout"):
         armscout.train(task="jaco-recover", seed=seed, out=folder / "practice", **settings)
         settings["self_model"] = str(folder / "practice")

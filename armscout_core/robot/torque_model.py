@@ -59,10 +59,6 @@ class TorqueModel:
     def tensors(self) -> dict[str, Array]:
         return {DYNAMICS: np.array(astuple(self)[:-2]), INERTIAS: self.inertias, MOMENTS: self.moments}
 
-    def carrying(self, levers: Array) -> Array:
-        """The bias and the payload's torque (..., n), where the joints lift the hand by `levers` m/rad."""
-        return np.asarray(self.bias + self.per_lever * levers)
-
     def statics(self, chain: Chain, angles: Array) -> tuple[Array, Array]:
         """What keeps each joint still; and the weight that its gear carries, compensated or not."""
         regressors = Regressors(chain, angles)

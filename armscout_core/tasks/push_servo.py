@@ -14,7 +14,7 @@ from armscout_core.kinematics.differential_ik import scaled_within
 from armscout_core.robot.calibrated_model import CalibratedModel
 from armscout_core.robot.command import JointCommand
 from armscout_core.robot.joints import ArmState
-from armscout_core.robot.velocity_loop import VelocityLoop
+from armscout_core.robot.velocity_loop import SLIDING_SPEED, VelocityLoop
 from armscout_core.safety.law import SafetyLaw
 from armscout_core.tasks.cartesian_servo import CartesianServo
 from armscout_core.tasks.touch_watch import TouchWatch
@@ -39,6 +39,7 @@ class PushServo:
         self._law, self._definition, arm = law, definition, law.arm
         self._table = np.array([0, 0, arm.profile.safety.table_height])
         links = arm.links(law.home)
+        self._chain = calibrated and calibrated.chain
         calibrated = calibrated or CalibratedModel.nominal(arm.kinematics, links, law.is_free)
         self.model = arm.new_model()
         FrameCorrector(self.model.model, links).apply(calibrated.chain.frame_corrections)
@@ -56,7 +57,7 @@ class PushServo:
         self._turn_to_home, needs = self._tips.state(self.home).turn.T, calibrated.dynamics
         self._hand = CartesianServo(law, TURN_WEIGHT, POSITION_RATE, self.home, self._is_usable)
         inertia = needs.per_model_torque[:, None] * self.model.mass_matrix(self.home)
-        self._loop = VelocityLoop(inertia, bandwidth, needs.viscous, friction=needs.dry)
+        self._loop = VelocityLoop(inertia, bandwidth, needs.viscous)
 
     def configuration_at(self, tips: Array) -> Array:
         """The joint angles (n,) that put the tips at a point (3,), with the hand as upright as it can be."""
@@ -108,11 +109,20 @@ class PushServo:
         needs, jacobian = self._needs, kinematic.jacobians[..., 0, :, :]
         wanted = self._off_the_table(wanted, state, kinematic)
         torque = self._loop.torque(wanted, state.position, state.velocity)
-        torque += needs.carrying(jacobian[..., 2, :])
+        holding, friction = self._resistances(state.position, wanted)
+        torque += holding + friction * np.clip(wanted / SLIDING_SPEED, -1, 1)
         if push is not None:
             torque += needs.per_model_torque * (push[..., None, :] @ jacobian)[..., 0, :]
         usable = self._is_usable
         return JointCommand(velocity=wanted * usable, effort=self._law.torque.clip(torque * usable))
+
+    def _resistances(self, position: Array, wanted: Array) -> tuple[Array, Array]:
+        """N·m that hold the arm, and of friction. The nominal model's do not depend on the pose."""
+        if not self._chain:
+            return self._needs.bias, self._needs.dry
+        statics = self._needs.statics(self._chain, np.atleast_2d(position))
+        holding, loads = (each.reshape(position.shape) for each in statics)
+        return holding, self._needs.friction(wanted, loads)
 
     def _slowed(self, wanted: Array) -> Array:
         return scaled_within(wanted, SPEED_SHARE * self._law.speed.most)

@@ -16,7 +16,8 @@ def test_a_run_keeps_its_arm_and_eval_scores_on_it(armscout, tmp_path, monkeypat
     trained = json.loads(armscout("train", *RECOVER, "--faults", "f.yaml", "--out", "run", "--json")[1])
     [found] = trained["diagnosis"]
     assert (found["kind"], found["joint"]) == ("encoder_offset", 2)
-    assert found["interval"] == pytest.approx([0.2, 0.2], abs=0.01)
+    low, high = found["interval"]
+    assert low < 0.2 < high < low + 0.04  # rad; the camera's own pose is in doubt by a degree
 
     (tmp_path / "f.yaml").unlink()
     scored = json.loads(armscout("eval", "run", "--episodes", 2, "--json")[1])

@@ -10,7 +10,7 @@ from armscout_core.control.joint_test import JointTest
 from armscout_core.control.stalls import Stall
 from armscout_core.errors import RunError
 from guard_node.states import Mode
-from rigs.cell import Cell
+from rigs.cell import MOST_FRICTION, Cell
 
 pytestmark = pytest.mark.slow
 
@@ -54,7 +54,7 @@ def test_an_arm_whose_joints_all_move_but_never_get_home_is_not_tested_for_ever(
 
 @pytest.mark.release
 def test_a_heavy_stiff_arm_is_never_taken_for_a_seized_one():
-    cell = Cell(mass_scale=2, friction_scale=2).enabled()
+    cell = Cell(mass_scale=2, friction_scale=MOST_FRICTION).enabled()
     cell.control(locked="3,4,5,6", episodes=12)
     assert cell.run(400, until=lambda: cell.controller.is_ready)
     assert not cell.seen("episode_abandoned")
