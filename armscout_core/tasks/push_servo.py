@@ -107,14 +107,14 @@ class PushServo:
         It has no angles, because the table may keep the arm from the straight way to any.
         """
         needs, jacobian = self._needs, kinematic.jacobians[..., 0, :, :]
-        wanted = self._off_the_table(wanted, state, kinematic)
+        staying = self._slowed(POSITION_RATE * (self._stuck_at - state.position) * ~self._is_usable)
+        wanted = np.where(self._is_usable, self._off_the_table(wanted, state, kinematic), staying)
         torque = self._loop.torque(wanted, state.position, state.velocity)
         holding, friction = self._resistances(state.position, wanted)
         torque += holding + friction * np.clip(wanted / SLIDING_SPEED, -1, 1)
         if push is not None:
             torque += needs.per_model_torque * (push[..., None, :] @ jacobian)[..., 0, :]
-        usable = self._is_usable
-        return JointCommand(velocity=wanted * usable, effort=self._law.torque.clip(torque * usable))
+        return JointCommand(velocity=wanted * self._law.is_free, effort=self._law.torque.clip(torque))
 
     def _resistances(self, position: Array, wanted: Array) -> tuple[Array, Array]:
         """N·m that hold the arm, and of friction. The nominal model's do not depend on the pose."""

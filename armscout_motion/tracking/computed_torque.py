@@ -28,7 +28,7 @@ class ComputedTorqueController:
     motion: Motion
 
     def __init__(self, law: SafetyLaw, model: CalibratedModel) -> None:
-        self._torque_limit, self.model = law.envelope.max_torque, model
+        self._torque_limit, self._is_free, self.model = law.envelope.max_torque, law.is_free, model
         self.stay(law.home)
 
     @property
@@ -79,11 +79,13 @@ class ComputedTorqueController:
         crossed = self._cross_play(position)
         position = position + self.free_play * self._directions
         velocity = pace * velocity + (crossed / elapsed if elapsed > 0 else 0.0)
-        self.lag = lag = (position - state.position) * self.model.is_movable
+        # A joint that must not move is still held: one that is too weak to lift its load would fall.
+        lag = (position - state.position) * self._is_free
+        self.lag = lag * self.model.is_movable
 
         needs, limit = self.model.dynamics, self._torque_limit
         pull = BANDWIDTH**2 * (lag + self._integral) + 2 * BANDWIDTH * (velocity - state.velocity)
-        request = self._mass @ ((pace**2 * acceleration + pull) * self.model.is_movable) + self._holding
+        request = self._mass @ ((pace**2 * acceleration + pull) * self._is_free) + self._holding
         sliding = np.clip((velocity + BREAKAWAY_RATE * lag) / SLIDING_SPEED, -1, 1)
         request += needs.friction(velocity, self._loads) * sliding
         request += needs.mass_scale * self.model.chain.links.stiffness * state.position
@@ -95,7 +97,7 @@ class ComputedTorqueController:
         is_spent = is_at_rest & (lag * np.sign(integral) < DEAD_BAND)
         integral *= np.exp(-FADING_RATE * elapsed * is_spent)
         self._integral = np.clip(integral, -LARGE_LAG, LARGE_LAG)
-        effort = np.clip(request, -limit, limit) * self.model.is_movable
+        effort = np.clip(request, -limit, limit) * self._is_free
         return JointCommand(position=position, velocity=velocity, effort=effort)
 
     def _look(self, state: ArmState) -> None:

@@ -95,15 +95,17 @@ def test_a_joint_that_only_creeps_is_called_neither_seized_nor_healthy(tmp_path)
 
 @pytest.mark.release
 def test_a_joint_that_cannot_lift_its_load_is_kept_still_and_not_called_seized():
-    faults = "[{kind: gain, joint: 3, size: 0.4}, {kind: payload, size: 0.5}]"
-    run, env = prepared(
-        Condition({"faults": faults, "sensing": "tracker", "practice_seconds": 25}), seed=1006
+    faults = (
+        "[{kind: torque_bias, joint: 4, size: 0.96}, {kind: payload, size: 0.35}, "
+        "{kind: encoder_offset, joint: 3, size: 0.15}]"
     )
-    run.finish(rollouts.play(env, run, 1006, "training", 1))
+    run, env = prepared(Condition({"faults": faults, "practice_seconds": 35}), seed=1000)
+    run.finish(rollouts.play(env, run, 1000, "training", 1))
     model = run.agent.calibrated_model
     assert "seized" not in [fault.kind for fault in model.diagnosis.faults]
-    assert any(note.startswith("joint 3 turns only one way") for note in model.diagnosis.notes)
-    assert abs(model.seized_at[2] - run.arm_task.home[2]) < 0.3  # rad: the tests have not lowered it far
+    assert any(note.startswith("joint 4 turns only one way") for note in model.diagnosis.notes)
+    assert abs(model.seized_at[3] - run.arm_task.home[3]) < 0.5  # rad: the tests have not lowered it far
+    assert env.plant.state().position[3] == pytest.approx(model.seized_at[3], abs=0.02)
 
 
 def test_the_plain_controller_copes_with_a_weak_motor_and_not_with_an_offset():
