@@ -9,8 +9,9 @@ from armscout_calibration.estimation.hypotheses import BACKGROUND, Site
 from armscout_calibration.estimation.posterior import GeometryPosterior
 from armscout_calibration.geometry import OFFSETS, SHIFTS, TOOL, TURNS
 from armscout_core.arrays import Array
-from armscout_core.robot.faults import Diagnosis, FoundFault, LookAlike, describe
+from armscout_core.robot.faults import Diagnosis, FoundFault, LookAlike, describe, name_of
 
+SURE = 0.9  # the least probability that there is a fault, for it to be named
 LOOK_ALIKE = 0.02  # the least probability of a fault that is listed as one
 FEW_JOINTS = 1.25  # Student's 90% over the normal's, for a deviation that comes from five joints
 LEAST_MEASUREMENTS = 4
@@ -28,6 +29,9 @@ def diagnose_geometry(posterior: GeometryPosterior, tolerance: float, survey: Ar
     if count < LEAST_MEASUREMENTS:
         return Diagnosis(problem=f"the hand was found only {count} times in practice; practise for longer")
     found = findings(posterior)
+    for fault in [each for each in found.faults if not is_sure(posterior, each)]:
+        found.faults.remove(fault)
+        found.notes.append(f"there may be {name_of(fault.kind, fault.joint)}; a longer practice would tell")
     found.problem = unexplained(posterior, tolerance) or _uncertain(posterior, tolerance, survey)
     return found
 
@@ -61,6 +65,12 @@ def rivals(posterior: GeometryPosterior, site: Site) -> list[tuple[Fit, float, t
     faults = map(FaultRule(posterior).named, posterior.fits)
     weighed = zip(posterior.fits, fit_weights(posterior.fits).tolist(), faults, strict=True)
     return [(fit, weight, own) for fit, weight, own in weighed if site not in own]
+
+
+def is_sure(posterior: GeometryPosterior, fault: FoundFault) -> bool:
+    """That this fault is there, or else another in its place."""
+    site, named = Site(fault.kind, (fault.joint or 0) - 1), len(FaultRule(posterior).named(posterior.fits[0]))
+    return sum(weight for _, weight, faults in rivals(posterior, site) if len(faults) < named) < 1 - SURE
 
 
 def _uncertain(posterior: GeometryPosterior, tolerance: float, survey: Array) -> str | None:

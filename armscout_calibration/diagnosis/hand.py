@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from armscout_calibration.diagnosis.geometry import LEAST_MEASUREMENTS, findings, rivals, unexplained
+from armscout_calibration.diagnosis.geometry import LEAST_MEASUREMENTS, findings, is_sure, rivals, unexplained
 from armscout_calibration.diagnosis.questions import OpenQuestion
-from armscout_calibration.diagnosis.standing_out import FaultRule
 from armscout_calibration.estimation.hypotheses import Site
 from armscout_calibration.estimation.posterior import GeometryPosterior
 from armscout_calibration.measurements.points import HandPoint
@@ -12,7 +11,6 @@ from armscout_core.arrays import Array
 from armscout_core.robot.faults import Diagnosis, name_of
 from armscout_core.tasks.recover import RecoverTask
 
-SURE = 0.9  # the least probability that there is a fault, for it to be named
 SWEEP = np.linspace(-0.8, 0.8, 5)  # rad either side of the usual configuration
 LEAST_GAP = 0.002  # of the arm's length, by which two fits must differ to be told apart
 EVERY_JOINT = "turn every joint by 45° or more, with the hand in view"
@@ -38,7 +36,7 @@ def sure_findings(posterior: GeometryPosterior, is_free: Array) -> tuple[Diagnos
     for fault in found.faults:
         name, joints = name_of(fault.kind, fault.joint), (fault.joint or 0,)
         site = Site(fault.kind, joints[0] - 1)
-        if not _is_sure(posterior, site):
+        if not is_sure(posterior, fault):
             motion = _telling_motion(posterior, site, is_free)
             questions.append(OpenQuestion(f"there may be {name}", motion, joints))
         else:
@@ -52,12 +50,6 @@ def sure_findings(posterior: GeometryPosterior, is_free: Array) -> tuple[Diagnos
                 OpenQuestion(text, "check the marker's frame against the profile's hand", joints)
             )
     return Diagnosis(faults=sure, notes=found.notes), questions
-
-
-def _is_sure(posterior: GeometryPosterior, site: Site) -> bool:
-    """That this fault is there, or else another in its place."""
-    named = len(FaultRule(posterior).named(posterior.fits[0]))
-    return sum(weight for _, weight, faults in rivals(posterior, site) if len(faults) < named) < 1 - SURE
 
 
 def _telling_motion(posterior: GeometryPosterior, site: Site, is_free: Array) -> str:
