@@ -48,7 +48,7 @@ def test_it_reaches_points_and_poses_far_from_its_practice_and_reports_its_true_
     assert not cell.contacts
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_it_comes_down_to_two_centimetres_above_the_table_slowly(smooth):
     cell, heights = smooth(OFFSET_AND_WEAK), []
     cell.watch = lambda: heights.append(cell.true_pose().position[2])
@@ -152,7 +152,7 @@ def test_after_a_new_fault_far_from_home_it_stops_the_goal_relearns_and_works_ag
     assert len(cell.seen("changed")) == 1 and not cell.contacts
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_it_goes_round_an_obstacle_of_the_profile_and_names_it(tmp_path):
     profile = yaml.safe_load((ROOT / "config/robots/jaco.yaml").read_text())
     profile["obstacles"] = {"wall": {"low": [0.3, -0.03, 0], "high": [0.8, 0.03, 0.45]}}

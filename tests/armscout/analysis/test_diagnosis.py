@@ -80,6 +80,7 @@ def diagnose(replay, tmp_path):
     )
 
 
+@pytest.mark.release
 def test_ordinary_motion_names_each_fault_and_gives_a_simulator_that_train_takes(
     diagnose, armscout, tmp_path
 ):

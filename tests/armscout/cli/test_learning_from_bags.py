@@ -26,6 +26,7 @@ def score(armscout):
     return json.loads(armscout("eval", "run", "--episodes", 30, "--json")[1])["success_rate"]
 
 
+@pytest.mark.release
 def test_a_bag_gives_the_posterior_that_was_learned_live(recorded, learn, tmp_path):
     learn(recorded.bag, "--episodes", 20, "--seed", 0)
     live, offline = load_checkpoint(recorded.out), load_checkpoint(tmp_path / "run")

@@ -51,6 +51,7 @@ def hand_of(path, name, pose):
     return data.body(name).xpos if path.suffix == ".urdf" else data.site(name).xpos
 
 
+@pytest.mark.release
 @pytest.mark.parametrize(
     ("arm", "file"),
     [("jaco", "a.xml"), pytest.param("framed", "a.xml", marks=pytest.mark.release), ("desk", "a.urdf")],

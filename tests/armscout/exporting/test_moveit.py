@@ -189,6 +189,7 @@ def test_a_model_that_is_not_to_be_trusted_is_refused(arm, offset, armscout, tmp
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.release
 def test_a_run_on_a_driver_remembers_it_and_an_mjcf_takes_its_signs(armscout, relearned, tmp_path):
     Cell("ada", None, task="jaco-recover").control(task="jaco-recover", out=str(tmp_path / "on-ada"))
     assert load_checkpoint(tmp_path / "on-ada").metadata.driver == "ada"

@@ -95,7 +95,7 @@ def test_a_marker_that_is_hidden_at_the_goal_leaves_the_result_unconfirmed(relea
     cell.signals = []
     result = cell.reach(LEFT)
     assert (result.status, result.errors.is_measured) == ("reached", False) and "unconfirmed" in result.reason
-    tight = cell.reach(RIGHT, tolerance=1.9 * result.errors.expected)
+    tight = cell.reach(RIGHT, tolerance=1.3 * result.errors.expected)  # its 95% bound is 1.6 times or more
     assert tight.status != "reached"
 
 
