@@ -24,7 +24,7 @@ def test_the_manuals_examples_run(page, tmp_path, monkeypatch):
     assert set(names) > {"__builtins__"}
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_it_trains_and_scores_as_the_commands_do(armscout, tmp_path):
     policy = api.train(episodes=2, seed=2, locked=[2, 4, 5, 6], out=tmp_path / "api")
     armscout("train", "--episodes", 2, "--seed", 2, "--locked", "2,4,5,6", "--out", "cli")

@@ -101,6 +101,7 @@ def test_a_swing_between_two_points_is_checked_whatever_its_timing(relearned, sp
     assert result.status == "refused" and words in result.reason
 
 
+@pytest.mark.release
 def test_a_bad_trajectory_is_refused_with_its_reason_and_the_arm_holds(relearned):
     cell, joint = cell_with(relearned, SEIZED_BASE), np.eye(6)
     start = angles(cell)

@@ -239,6 +239,7 @@ def test_a_client_without_a_controller_times_out_and_says_so(domain, armscout, m
     assert status == 1 and "no controller listens to /lab/goal" in error
 
 
+@pytest.mark.release
 @pytest.mark.parametrize("module", first_only("guard_node.node", "emuq_node.node"))
 @pytest.mark.lockstep
 def test_a_running_nodes_garbage_collector_has_little_to_walk(module, domain, tmp_path, monkeypatch):
@@ -261,6 +262,7 @@ def test_a_node_whose_launcher_ended_before_it_was_up_ends_too(start, tmp_path, 
     assert "the process that started this node has ended" in (tmp_path / "guard_node.log").read_text()
 
 
+@pytest.mark.release
 @pytest.mark.lockstep
 def test_an_agent_acts_on_every_period_and_sees_what_the_guard_applied_however_late(
     start, probe, tmp_path, monkeypatch

@@ -90,6 +90,7 @@ def test_a_new_practice_goal_counts_from_the_next_state_however_long_that_takes(
     assert heard == [(before, 0), (after, 1)]
 
 
+@pytest.mark.release
 @pytest.mark.lockstep
 def test_the_controller_hears_only_the_topics_of_a_real_cell(launch, probe):
     launch(task="jaco-recover", faults=FAULTS, practice_seconds=3600, lockstep=True)
@@ -104,6 +105,7 @@ def test_the_controller_hears_only_the_topics_of_a_real_cell(launch, probe):
     assert probe.publisher(PointStamped, "tracked_hand").get_subscription_count()  # once a camera is there
 
 
+@pytest.mark.release
 def test_on_a_stand_in_a_person_confirms_a_reversed_joint_and_goals_are_then_reached(domain, tmp_path):
     settings = {"task": "jaco-recover", "sensing": "tracker", "practice_seconds": 15, "autoplay": False}
     with Rig("joint_state", domain, tmp_path, faults=FAULTS, **settings) as rig:

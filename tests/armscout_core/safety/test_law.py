@@ -99,7 +99,7 @@ def test_hostile_torques_stay_within_range_and_speed(name, locked):
     assert 0.7 < max((np.abs(arm.velocity) / task.law.speed.most).max() for arm in states) < 1.02
 
 
-@pytest.mark.slow
+@pytest.mark.release
 def test_hostile_torques_stay_above_the_table_and_inside_the_box(tmp_path):
     safety = {"table_height": 0.35, "box_high": [0.38, 0.8, 1.2]}
     task = load_arm_task(TaskConfig(robot=write_profile(tmp_path, safety=safety), locked="none"))
