@@ -29,7 +29,7 @@ def diagnose_geometry(posterior: GeometryPosterior, tolerance: float, survey: Ar
     if count < LEAST_MEASUREMENTS:
         return Diagnosis(problem=f"the hand was found only {count} times in practice; practise for longer")
     found = findings(posterior)
-    for fault in [each for each in found.faults if not is_sure(posterior, each)]:
+    for fault in [each for each in found.faults if not is_sure(posterior, Site.of(each))]:
         found.faults.remove(fault)
         found.notes.append(f"there may be {name_of(fault.kind, fault.joint)}; a longer practice would tell")
     found.problem = unexplained(posterior, tolerance) or _uncertain(posterior, tolerance, survey)
@@ -67,9 +67,9 @@ def rivals(posterior: GeometryPosterior, site: Site) -> list[tuple[Fit, float, t
     return [(fit, weight, own) for fit, weight, own in weighed if site not in own]
 
 
-def is_sure(posterior: GeometryPosterior, fault: FoundFault) -> bool:
+def is_sure(posterior: GeometryPosterior, site: Site) -> bool:
     """That this fault is there, or else another in its place."""
-    site, named = Site(fault.kind, (fault.joint or 0) - 1), len(FaultRule(posterior).named(posterior.fits[0]))
+    named = len(FaultRule(posterior).named(posterior.fits[0]))
     return sum(weight for _, weight, faults in rivals(posterior, site) if len(faults) < named) < 1 - SURE
 
 

@@ -34,9 +34,8 @@ def sure_findings(posterior: GeometryPosterior, is_free: Array) -> tuple[Diagnos
     """A fault that is not sure becomes a question, which one of the joints `is_free` (n,) could settle."""
     found, sure, questions = findings(posterior), [], []
     for fault in found.faults:
-        name, joints = name_of(fault.kind, fault.joint), (fault.joint or 0,)
-        site = Site(fault.kind, joints[0] - 1)
-        if not is_sure(posterior, fault):
+        name, site, joints = name_of(fault.kind, fault.joint), Site.of(fault), (fault.joint or 0,)
+        if not is_sure(posterior, site):
             motion = _telling_motion(posterior, site, is_free)
             questions.append(OpenQuestion(f"there may be {name}", motion, joints))
         else:

@@ -15,24 +15,18 @@ class VelocityLoop:
     """
 
     def __init__(
-        self,
-        inertia: Array,
-        bandwidth: float,
-        damping: Array,
-        *,
-        stiffness: Array | None = None,
-        friction: Array | None = None,
+        self, inertia: Array, bandwidth: float, damping: Array, *, stiffness: Array | None = None
     ) -> None:
-        """M (n, n) is in kg·m² and the bandwidth in 1/s. D, K and F (n,) are N·m: per rad/s, per rad, dry."""
+        """M (n, n) is in kg·m² and the bandwidth in 1/s. D and K (n,) are in N·m per rad/s, and per rad."""
         self.gain: Array = bandwidth * inertia + np.diag(damping)  # (n, n) N·m per rad/s
         self._gain_columns = np.ascontiguousarray(self.gain.T)
-        self._damping, self._stiffness, self._friction = damping, stiffness, friction
+        self._damping, self._stiffness = damping, stiffness
 
-    def torque(self, wanted: Array, position: Array, velocity: Array) -> Array:
-        """N·m, within no limit."""
+    def torque(self, wanted: Array, position: Array, velocity: Array, friction: Array | None = None) -> Array:
+        """N·m, within no limit. `friction` is F, in N·m."""
         torque: Array = (wanted - velocity) @ self._gain_columns + self._damping * velocity
         if self._stiffness is not None:
             torque += self._stiffness * position
-        if self._friction is not None:
-            torque += self._friction * np.clip(wanted / SLIDING_SPEED, -1, 1)
+        if friction is not None:
+            torque += friction * np.clip(wanted / SLIDING_SPEED, -1, 1)
         return torque

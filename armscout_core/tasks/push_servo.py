@@ -14,7 +14,7 @@ from armscout_core.kinematics.differential_ik import scaled_within
 from armscout_core.robot.calibrated_model import CalibratedModel
 from armscout_core.robot.command import JointCommand
 from armscout_core.robot.joints import ArmState
-from armscout_core.robot.velocity_loop import SLIDING_SPEED, VelocityLoop
+from armscout_core.robot.velocity_loop import VelocityLoop
 from armscout_core.safety.law import SafetyLaw
 from armscout_core.tasks.cartesian_servo import CartesianServo
 from armscout_core.tasks.touch_watch import TouchWatch
@@ -109,9 +109,8 @@ class PushServo:
         needs, jacobian = self._needs, kinematic.jacobians[..., 0, :, :]
         staying = self._slowed(POSITION_RATE * (self._stuck_at - state.position) * ~self._is_usable)
         wanted = np.where(self._is_usable, self._off_the_table(wanted, state, kinematic), staying)
-        torque = self._loop.torque(wanted, state.position, state.velocity)
         holding, friction = self._resistances(state.position, wanted)
-        torque += holding + friction * np.clip(wanted / SLIDING_SPEED, -1, 1)
+        torque = holding + self._loop.torque(wanted, state.position, state.velocity, friction)
         if push is not None:
             torque += needs.per_model_torque * (push[..., None, :] @ jacobian)[..., 0, :]
         return JointCommand(velocity=wanted * self._law.is_free, effort=self._law.torque.clip(torque))

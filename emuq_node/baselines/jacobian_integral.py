@@ -41,7 +41,7 @@ class JacobianIntegral(Agent):
         self.config, self._task = config, require_fit(task, config)
         self._model = model = self._task.arm.new_model()
         self._mass = model.mass_matrix(self._task.home)
-        self._loop = VelocityLoop(self._mass, VELOCITY_GAIN, model.damping, friction=model.friction)
+        self._loop = VelocityLoop(self._mass, VELOCITY_GAIN, model.damping)
         self._wanted: Array | None = None
 
     @property
@@ -56,7 +56,7 @@ class JacobianIntegral(Agent):
         senses, limit = Senses.of(observation.state), self._task.law.envelope.max_torque
         wanted = np.zeros_like(limit) if self.plan.learning else self._joint_velocities(observation, senses)
         self._wanted, lag = wanted, wanted - senses.velocity
-        request = self._loop.torque(wanted, senses.position, senses.velocity)
+        request = self._loop.torque(wanted, senses.position, senses.velocity, self._model.friction)
         request += INTEGRAL_GAIN * self._mass @ self._integral
         may_integrate = (np.abs(request) < limit) | (request * lag < 0)
         self._integral += lag * may_integrate / self._task.definition.decision_rate
