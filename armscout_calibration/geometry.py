@@ -23,6 +23,7 @@ class Unknown(NamedTuple):
     name: str
     deviations: tuple[float, ...]
     doubt: float = 0.0  # the standard deviation of the factor's logarithm, so that the data can choose it
+    may_narrow: bool = True  # or else the factor is at least 1
 
 
 class ErrorLayout:
@@ -47,7 +48,7 @@ class ErrorLayout:
         self.numbers |= {TURNS: self.turns[1:].ravel(), SHIFTS: self.shifts[1:-1].ravel()}
         self.numbers |= {TOOL: self.shifts[-1], GIVE: self.deflections[0], PLAY: self.deflections[1]}
         self.declared = {each.name: each for each in declared}
-        for name, deviations, _ in self.declared.values():
+        for name, deviations, *_ in self.declared.values():
             if name not in self.numbers:
                 self.numbers[name] = self.size + np.arange(len(deviations))
                 self.size += len(deviations)

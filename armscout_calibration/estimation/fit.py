@@ -87,6 +87,7 @@ def fitted(
             left = each.squares - change @ (2 * each.pull - each.information @ change)
             squares.append(left * each.numbers / each.weighed_numbers)  # the same in the end, but quicker
         better = _likeliest_spreads(logarithms, np.array(counts), np.array(squares), doubts, sizes)
+        better[prior.never_narrowed] = better[prior.never_narrowed].clip(0)
         gain = slope @ change + (better - logarithms) ** 2 @ (2 * np.array(counts) + doubts**-2)
         cost = (
             sum(each.cost for each in sources)

@@ -18,7 +18,7 @@ from armscout_calibration.geometry import (
     Unknown,
 )
 from armscout_core.arrays import Array
-from armscout_core.robot.faults import Kind
+from armscout_core.robot.faults import FoundFault, Kind
 
 KINDS: tuple[Kind, ...] = ("encoder_offset", "bent_link")
 MOST_FAULTS = 3
@@ -33,9 +33,9 @@ BACKGROUND = {
     OFFSETS: (0.003, 0.7),
     TURNS: (0.0012, 0.7),
     SHIFTS: (0.0004, 0.7),
-    # Nothing tells the base's pose from a sensor's, so the data must not widen it.
-    BASE_TURN: (0.0012, 0.0),
-    BASE_SHIFT: (0.0004, 0.0),
+    # Nothing tells the base's pose from a sensor's. So the data cannot choose its size, and it is generous.
+    BASE_TURN: (0.002, 0.0),
+    BASE_SHIFT: (0.0006, 0.0),
     TOOL: (0.001, 0.0),
     GIVE: (0.003, 1.5),
     PLAY: (0.001, 1.5),
@@ -48,6 +48,10 @@ class Site(NamedTuple):
 
     kind: Kind
     joint: int  # an index
+
+    @classmethod
+    def of(cls, fault: FoundFault) -> "Site":
+        return cls(fault.kind, (fault.joint or 0) - 1)
 
 
 class Prior:
@@ -78,6 +82,7 @@ class Prior:
         groups = {name: self._of_arm(name) for name in BACKGROUND} | layout.declared
         self.names = [name for name in groups if name not in fixed]
         self.doubts = np.array([groups[name].doubt for name in self.names])
+        self.never_narrowed = np.flatnonzero([not groups[name].may_narrow for name in self.names])
         self.members = np.zeros((len(self.names), layout.size))  # (G, P)
         self._deviations, self._sides = np.full(layout.size, FIXED), np.zeros(layout.size)
         for row, name in enumerate(self.names):

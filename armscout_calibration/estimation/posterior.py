@@ -8,7 +8,7 @@ import numpy as np
 from armscout_calibration.estimation.fit import Fit, fitted
 from armscout_calibration.estimation.hypotheses import BACKGROUND, Prior
 from armscout_calibration.estimation.linear import Gaussian
-from armscout_calibration.estimation.screening import UNLIKELY, Screening, normal_samples, tempered_counts
+from armscout_calibration.estimation.screening import UNLIKELY, Screening, drawn_counts, normal_samples
 from armscout_calibration.geometry import ErrorLayout, Geometry
 from armscout_calibration.measurements.measurement import Measurement, MeasurementSet
 from armscout_calibration.measurements.points import HandPoint, Tracked
@@ -173,7 +173,7 @@ class GeometryPosterior:
         self.geometry = self.fits[0].geometry
 
     def _sample_fits(self, rng: np.random.Generator) -> None:
-        counts = tempered_counts(np.array([fit.log_weight for fit in self.fits]), SAMPLES, rng)
+        counts = drawn_counts(np.array([fit.log_weight for fit in self.fits]), SAMPLES, rng)
         drawn = zip(self.fits, counts, strict=True)
         self._take_samples(
             np.vstack(

@@ -5,6 +5,7 @@ where the hand is least certain.
 """
 
 import numpy as np
+from scipy.special import softmax
 
 from armscout_calibration.estimation.fit import Fit, inverse
 from armscout_calibration.estimation.hypotheses import Prior
@@ -74,7 +75,7 @@ class Screening:
 
     def samples(self, count: int, rng: np.random.Generator) -> Array:
         """Error vectors (count, P)."""
-        counts = tempered_counts(self.log_weights, count, rng)
+        counts = drawn_counts(TEMPERING * self.log_weights, count, rng)
         used = np.flatnonzero(counts)
         roots = np.linalg.inv(np.linalg.cholesky(self._precisions[used])).repeat(counts[used], axis=0)
         rows = used.repeat(counts[used])
@@ -88,9 +89,8 @@ class Screening:
         return np.asarray(self._usual + errors + (self._pull - errors @ self._information) @ self._covariance)
 
 
-def tempered_counts(log_weights: Array, count: int, rng: np.random.Generator) -> Array:
-    weights = np.exp(TEMPERING * (log_weights - log_weights.max()))
-    return rng.multinomial(count, weights / weights.sum())
+def drawn_counts(log_weights: Array, count: int, rng: np.random.Generator) -> Array:
+    return rng.multinomial(count, softmax(log_weights))
 
 
 def normal_samples(covariance: Array, count: int, rng: np.random.Generator) -> Array:

@@ -58,12 +58,13 @@ class Mounting:
         return f"{self.name}.{part}"
 
     def unknowns(self, length: float) -> list[Unknown]:
+        """A stated pose is never narrowed: an error of the arm's can hide it, and would then be believed."""
         pose, marker, turn = self.key("pose"), self.key("marker"), self.key("marker_turn")
         shift, is_believed = length * SHIFT, self.marker is not None and not self.is_marker_a_guess
         return [
             Unknown(pose, (FREE,) * 6)
             if self.pose is None
-            else Unknown(pose, (TURN,) * 3 + (shift,) * 3, DOUBT),
+            else Unknown(pose, (TURN,) * 3 + (shift,) * 3, DOUBT, may_narrow=False),
             Unknown(self.key("scale"), (SCALE,), SCALE_DOUBT if self.pose is None else DOUBT),
             Unknown(self.key("delay"), (DELAY,), DOUBT),
             Unknown(
@@ -71,7 +72,7 @@ class Mounting:
                 (length * (UNKNOWN_MARKER if self.marker is None else MARKER),) * 3,
                 0 if is_believed else DOUBT,
             ),
-            *[Unknown(TOOL, (length * TOOL_LENGTH,) * 3, DOUBT)] * is_believed,
+            *[Unknown(TOOL, (length * TOOL_LENGTH,) * 3, DOUBT, may_narrow=False)] * is_believed,
             Unknown(turn, (FREE,) * 3) if self.marker_turn is None else Unknown(turn, (TURN,) * 3, DOUBT / 2),
         ]
 

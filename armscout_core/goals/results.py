@@ -14,7 +14,7 @@ from armscout_core.robot.calibrated_model import CalibratedModel
 from armscout_core.robot.trajectory import GoalToleranceViolated
 
 Status = Literal["reached", "refused", "cancelled", "replaced", "stopped"]
-CONFIDENCE = 0.95  # that the hand is within the tolerance, under which a goal is not `reached`
+CONFIDENCE = 0.98  # that the hand is within the tolerance, under which a goal is not `reached`
 # A standard normal in three dimensions, spread evenly by a Kronecker sequence.
 _NORMALS = ndtri((0.5 + np.outer(np.arange(4000), np.sqrt([2, 3, 5]))) % 1)
 

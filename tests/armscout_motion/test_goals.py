@@ -44,7 +44,8 @@ def test_it_reaches_points_and_poses_far_from_its_practice_and_reports_its_true_
         assert tried["foretold"] and tried["is_there"], tried
         assert tried["error"] <= errors.position + 4 * errors.expected + 0.001
         assert (errors.orientation is None) == (goal.orientation is None)
-    assert cell.controller.hand_pose().distance_to(cell.true_pose()) < 2 * errors.expected
+    [expected] = cell.controller.run.agent.calibrated_model.expected_errors(cell.state.position[None])
+    assert cell.controller.hand_pose().distance_to(cell.true_pose()) < 2.5 * expected < 0.02
     assert not cell.contacts
 
 

@@ -44,12 +44,12 @@ def test_a_result_allows_for_its_own_expected_error_and_for_the_orientation(erro
 
 
 @pytest.mark.parametrize(("miss", "doubtful"), [(0.0, 1), (0.0, 3), (0.004, 1), (0.004, 3)])
-def test_the_margin_holds_the_true_hand_in_95_of_100_whatever_the_shape_of_its_error(miss, doubtful):
+def test_the_margin_holds_the_true_hand_in_98_of_100_whatever_the_shape_of_its_error(miss, doubtful):
     """An error of 3 mm RMS lies along one direction, as from a camera's pose, or in all three."""
     axes, deviation = Rotation.from_rotvec([0.3, 1, -0.5]).as_matrix()[:, :doubtful], 0.003 / doubtful**0.5
     errors = Errors.of(at(*miss * axes[:, 0]), deviation**2 * axes @ axes.T, at(0, 0, 0))
     bound = (errors.position + errors.margin) / deviation
-    assert chndtr(bound**2, doubtful, (miss / deviation) ** 2) == pytest.approx(0.95, abs=0.003)
+    assert chndtr(bound**2, doubtful, (miss / deviation) ** 2) == pytest.approx(0.98, abs=0.003)
     assert (errors.position, errors.expected) == pytest.approx((miss, 0.003))
 
 
