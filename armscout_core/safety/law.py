@@ -21,6 +21,7 @@ from armscout_core.safety.limits.torque import TorqueLimit
 from armscout_core.safety.limits.torque_rate import TorqueRateLimit
 from armscout_core.safety.limits.walls import Gaps, Walls
 from armscout_core.safety.response import JointResponse
+from armscout_core.safety.stiction import StictionAllowance
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,9 @@ class SafetyLaw:
         self.torque = TorqueLimit(envelope.max_torque * self.is_free)
         self.torque_rate = TorqueRateLimit(arm.profile.per_joint("max_torque_rate"))
         self.speed = SpeedLimit(speed_share * arm.top_speed)
+        self.stiction = StictionAllowance.of(
+            envelope.max_torque * envelope.has_untold_faults, self.response.gain, arm.top_speed, speed_share
+        )
         self.range = RangeLimit(envelope.lower, envelope.upper, self.approach_rate)
         self.box = BoxLimit(safety)
         self._lock_torque = TorqueLimit(envelope.max_torque)
@@ -121,7 +125,8 @@ class SafetyLaw:
         relaxation: LimitRelaxation | None = None,
     ) -> Array:
         """The torque in N·m for a `request`. `previous` is the torque of `elapsed` seconds ago."""
-        low, high = self._allowed_torques(state, previous, elapsed, relaxation)
+        excused = self.stiction.torque(previous, state.velocity) if self.stiction.most.any() else 0.0
+        low, high = self._allowed_torques(state, previous, elapsed, relaxation, excused)
         torque = np.clip(np.where(np.isfinite(request), request, 0.0), low, high)
         shapes = None
         if len(self.shapes.shapes):
@@ -130,7 +135,7 @@ class SafetyLaw:
 
         flat = -1, len(self.home)  # one row for each arm
         low, high, torque = low.reshape(flat), high.reshape(flat), torque.reshape(flat)
-        coasting = self.response.coasting(state.velocity).reshape(flat)
+        coasting = self.response.coasting(state.velocity, excused).reshape(flat)
         mobility = self.response.mobility
         if self.envelope.may_seize:
             steered = coasting + torque @ mobility
@@ -224,13 +229,18 @@ class SafetyLaw:
         return ShapeLimit(self.arm, self.home, lower, upper, self.envelope.links_collide)
 
     def _allowed_torques(
-        self, state: ArmState, previous: Array, elapsed: float, relaxation: LimitRelaxation | None
+        self,
+        state: ArmState,
+        previous: Array,
+        elapsed: float,
+        relaxation: LimitRelaxation | None,
+        excused: Array | float,
     ) -> tuple[Array, Array]:
         """The least and the greatest for each joint by itself. The limits on torque win over the others."""
         floor, ceiling = map(self.torque.clip, self.torque_rate.torques(previous, elapsed))
         slowest, fastest = self.allowed_velocities(state.position, relaxation)
-        low = self.response.torque_towards(slowest, state)
-        high = self.response.torque_towards(fastest, state)
+        low = self.response.torque_towards(slowest, state) + excused
+        high = self.response.torque_towards(fastest, state) + excused
         return np.clip(low, floor, ceiling), np.clip(high, floor, ceiling)
 
     def _velocity_towards(self, target: Array, state: ArmState) -> Array:

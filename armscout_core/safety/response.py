@@ -39,6 +39,6 @@ class JointResponse:
         """The τ (..., n) for which u is `wanted`."""
         return self.loop.torque(wanted, state.position, state.velocity)
 
-    def coasting(self, velocity: Array) -> Array:
-        """u (..., n) under no torque."""
-        return np.asarray(velocity - self.damping * velocity @ self.mobility)
+    def coasting(self, velocity: Array, friction: Array | float = 0.0) -> Array:
+        """u (..., n) under no torque, against so many N·m."""
+        return np.asarray(velocity - (self.damping * velocity + friction) @ self.mobility)

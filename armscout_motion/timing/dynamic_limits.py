@@ -116,7 +116,8 @@ class DynamicLimits:
         """The law takes a torque for a wish to go faster, so one that only beats friction costs speed."""
         response, viscous = self._law.response, self._dynamics.viscous
         excess_damping = np.maximum(viscous - response.damping, 0) / response.gain
-        by_law = self.scaling.speed * (allowed - np.maximum(effort, 0) / response.gain) / (1 + excess_damping)
+        steady = self._law.stiction.steady_speed(allowed, np.maximum(effort, 0), response.gain)
+        by_law = self.scaling.speed * steady / (1 + excess_damping)
         by_torque = VISCOUS_SHARE * self._spare(effort) / (self.scaling.torque * viscous + TINY)
         return np.asarray(np.maximum(np.minimum(by_law, by_torque), LEAST_SHARE * self._law.speed.most))
 
@@ -129,7 +130,8 @@ class DynamicLimits:
             near=np.where(is_heeded, shapes.near, np.inf), jacobians=shapes.jacobians * is_heeded[..., None]
         )
         walls = law.walls(near.nominal.points, near.nominal.jacobians, heeded)
-        return self.scaling.speed * walls.top_rates(slopes, steady / law.response.gain)
+        unexcused = steady - law.stiction.torque(steady, velocities)
+        return self.scaling.speed * walls.top_rates(slopes, unexcused / law.response.gain)
 
     def _approach_rates(self, slopes: Array, near: Clearances) -> Array:
         """Slow near anything, and on the hand's last stretch down to the table."""

@@ -29,6 +29,9 @@ class ComputedTorqueController:
 
     def __init__(self, law: SafetyLaw, model: CalibratedModel) -> None:
         self._torque_limit, self._is_free, self.model = law.envelope.max_torque, law.is_free, model
+        # A joint that is too light for its gains beats its friction by the integral alone.
+        self._is_light = law.stiction.most > 0
+        self._most_integral = LARGE_LAG + law.stiction.most / (BANDWIDTH**2 * law.response.inertia)
         self.stay(law.home)
 
     @property
@@ -91,12 +94,13 @@ class ComputedTorqueController:
         request += needs.mass_scale * self.model.chain.links.stiffness * state.position
         request += needs.viscous * (velocity + BANDWIDTH * (lag + self._integral))  # for a well-damped joint
         is_at_rest = np.abs(velocity) < BREAKAWAY_RATE * DEAD_BAND
-        may_integrate = (np.abs(request) < limit) & (np.abs(lag) < LARGE_LAG)
+        is_stuck = self._is_light & (np.abs(state.velocity) < SLIDING_SPEED)
+        may_integrate = (np.abs(request) < limit) & ((np.abs(lag) < LARGE_LAG) | is_stuck)
         integral = self._integral + INTEGRAL_RATE * elapsed * lag * may_integrate
         # What has freed a joint that stuck would push it past its goal, and back again for ever.
         is_spent = is_at_rest & (lag * np.sign(integral) < DEAD_BAND)
         integral *= np.exp(-FADING_RATE * elapsed * is_spent)
-        self._integral = np.clip(integral, -LARGE_LAG, LARGE_LAG)
+        self._integral = np.clip(integral, -self._most_integral, self._most_integral)
         effort = np.clip(request, -limit, limit) * self._is_free
         return JointCommand(position=position, velocity=velocity, effort=effort)
 
