@@ -29,7 +29,7 @@ STRAY_GOALS = 10  # drawn anywhere in the box, so that `can_reach` must also say
 SLOW_PLAN = 0.3  # s of the processor's time
 BLOCK = (-0.1, -0.45)  # m, as in the guide
 AROUND_A_SLIP, SLIP_AFTER = 4, 0.7  # goals before a slip and after it, and s into the goal between
-SHIFT_SECONDS = 1500  # for each arm. With the groups `work` and `work-circle`, that makes over 10 hours.
+SHIFT_SECONDS = 1650  # for each arm. With the groups `work` and `work-circle`, that makes over 10 hours.
 LIFTED, PLACED = 0.1, 0.025  # m; the second is half the block's edge
 
 

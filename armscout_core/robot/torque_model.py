@@ -14,6 +14,7 @@ from armscout_core.kinematics.regressors import Regressors
 DYNAMICS, INERTIAS, MOMENTS = "model.dynamics", "model.inertias", "model.moments"  # in a checkpoint
 STRIBECK_SPEED = 0.1  # rad/s
 THINNING_SPEED = 0.5  # rad/s. Of five curves, this one best predicted a UR10e's other logs.
+BREAKAWAY = 1.3  # times the friction at rest that is learned from sliding, which misses stiction and ripple
 
 
 def slowness(velocities: Array) -> Array:
@@ -69,6 +70,10 @@ class TorqueModel:
         """Its size, without the part that is in proportion to the speed."""
         by_speed = self.slow * slowness(velocities) + self.brisk * briskness(velocities)
         return np.asarray(np.maximum(self.dry + self.per_load * np.abs(loads) + by_speed, 0))
+
+    def breakaway(self, loads: Array) -> Array:
+        """The friction that a joint at rest may have to beat."""
+        return BREAKAWAY * self.friction(np.zeros(1), loads)
 
     def mass_matrices(self, chain: Chain, angles: Array) -> Array:
         """(N, n, n), for each rad/s²."""

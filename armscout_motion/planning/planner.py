@@ -1,7 +1,7 @@
 """A valid path from one configuration to another: straight, by one via point, or by a search."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from armscout_core.scheduler import Job
 from armscout_motion.timing import paths
 from armscout_motion.timing.dynamic_limits import DynamicLimits
 from armscout_motion.validity.checker import Clearances, Constraint, StateValidityChecker
-from armscout_motion.validity.motion_validator import MotionValidator
+from armscout_motion.validity.motion_validator import MotionValidator, segment
 
 MOST_GOALS = 4  # configurations that are tried for one goal
 DETOUR_COST = 1.3  # times the straight path's time, that a detour is expected to take
@@ -21,6 +21,8 @@ VIA_COST = 1.8  # times the straight path's time, that one may take if the arm s
 CORNERS = 0.8, 0.25, 0.03  # rad from which a corner is rounded, tried in turn
 SEARCH_PADDINGS = 1.0, 0.3  # shares of the padding, tried in turn
 CHECKED_SHARE = 0.5  # of the padding that a path was found with, which its rounded and finer check must keep
+UNLOADINGS, UNLOADINGS_TRIED, UNLOADING_TRAVEL = 200, 12, 1.5  # places drawn and tried, and their rad away
+UNLOADED = 0.05  # of its torque, that a weak joint must lack for that, and should then have to spare
 NO_PATH = (
     "it is in collision: every path that was tried touches something, leaves the box or overloads a joint"
 )
@@ -35,6 +37,7 @@ class CheckedPath:
 
     path: paths.Path
     clearances: list[Clearances]
+    waypoints: Array | None = None  # (K, n), if it was planned
 
 
 class MotionPlanner:
@@ -46,6 +49,36 @@ class MotionPlanner:
 
     def plan(self, start: Array, goals: list[Array]) -> Job[CheckedPath]:
         """To one of the `goals`, which are in order of preference. Raises an `InputError` without a path."""
+        if (unloaded := (yield from self._unloaded(start))) is None:
+            return (yield from self._plan(start, goals))
+        onward = (yield from self._plan(unloaded, goals)).waypoints
+        assert onward is not None
+        ends = np.array([start, unloaded, onward[-1]])
+        slacks = self._checker.clearances(ends).slacks
+        validator = MotionValidator(self._checker, ends, slacks, CHECKED_SHARE * SEARCH_PADDINGS[-1])
+        if path := (yield from self._rounded(np.vstack([start, onward]), validator, CORNERS[1:])):
+            return path
+        raise InputError(NO_PATH)
+
+    def _unloaded(self, start: Array) -> Job[Array | None]:
+        """If a joint is too weak to lift its load there: where the others can take that load off it."""
+        checker = self._checker
+        [spare] = checker.spare_strength(start[None])
+        if spare.min() >= -UNLOADED:
+            return None
+        rng, travel = np.random.default_rng(_seed(start)), np.where(spare < 0, 0, UNLOADING_TRAVEL)
+        places = rng.uniform(*checker.bounds(start, travel), (UNLOADINGS, len(start)))
+        shortfalls = np.maximum(UNLOADED - checker.spare_strength(places).min(axis=1), 0)
+        validator = MotionValidator(checker, start[None], checker.clearances(start[None]).slacks, padding=1.0)
+        for place in places[
+            np.lexsort([self._limits.seconds(places - start), shortfalls])[:UNLOADINGS_TRIED]
+        ]:
+            yield
+            if validator.accepts(segment(start, place)):
+                return np.asarray(place)
+        return None
+
+    def _plan(self, start: Array, goals: list[Array]) -> Job[CheckedPath]:
         ends = np.array([start, *goals[:MOST_GOALS]])
         slacks, seconds = self._checker.clearances(ends).slacks, self._limits.seconds(ends[1:] - start)
         quick, seed = (1 + np.flatnonzero(seconds <= DETOUR_COST * seconds[0])).tolist(), _seed(start)
@@ -108,13 +141,16 @@ class MotionPlanner:
                 return path
         return None
 
-    def _rounded(self, waypoints: Array, validator: MotionValidator) -> Job[CheckedPath | None]:
+    def _rounded(
+        self, waypoints: Array, validator: MotionValidator, corners: tuple[float, ...] = CORNERS
+    ) -> Job[CheckedPath | None]:
         """With the widest corners that are valid."""
-        for widest in CORNERS if len(waypoints) > 2 else CORNERS[:1]:
+        for widest in corners if len(waypoints) > 2 else corners[:1]:
             try:
-                return (yield from self._checked(paths.through(waypoints, widest), validator))
+                checked = yield from self._checked(paths.through(waypoints, widest), validator)
             except InputError:
                 continue
+            return replace(checked, waypoints=waypoints)
         return None
 
     def _checked(self, path: paths.Path, validator: MotionValidator) -> Job[CheckedPath]:

@@ -16,7 +16,6 @@ from armscout_motion.tracking.computed_torque import LARGE_LAG, ComputedTorqueCo
 STUCK_SECONDS = 1.0  # for which a joint lags without moving before its motion is given up
 STUCK_ANGLE = 0.005  # rad that count as moving
 NEARLY_ALL = 0.8  # of a joint's torque. If the model needs so much, a colder or rougher spot can stop it.
-BREAKAWAY = 1.25  # times the friction that the model has at rest, which it learned from sliding alone
 PASSED_SHARE = 0.7  # of a request, under which it is the safety law that stops a joint, and no fault
 
 
@@ -146,7 +145,7 @@ class Executor:
         """By the model, to set off from here the way that it lags."""
         dynamics, way = self.model.dynamics, np.sign(self.controller.lag)
         [holding], [loads] = dynamics.statics(self.model.chain, self.state.position[None])
-        needed = way * holding + BREAKAWAY * dynamics.friction(0 * way, loads)
+        needed = way * holding + dynamics.breakaway(loads)
         return bool(needed[joint] > NEARLY_ALL * self.task.law.envelope.max_torque[joint])
 
     def _is_held_back(self, joint: int) -> bool:

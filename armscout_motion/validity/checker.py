@@ -22,6 +22,7 @@ BOX_ROOM = 0.07  # m/s that it must still allow
 RANGE_ROOM = 0.02  # rad
 SHAPE_ROOM = 0.25  # of the clearance that it keeps between two shapes
 SHAPE_STRIDE, EXACT_SHAPES = 5, 0.01  # configurations that share a measurement, and m under which none does
+LEAST_LOAD = 0.1  # of a torque limit, that a joint may carry however stiff it is: no pose would help that
 SMALL_TURN = 1e-4  # rad, for a finite difference
 
 
@@ -88,7 +89,7 @@ class StateValidityChecker:
             self.scene.least_gaps(chain, configurations, least_gaps + LOOKOUT * self.scale) - least_gaps,
             self._box_slacks(own.points, least_gaps).min(axis=1),
             self._guard_slacks(nominal, shapes)[0].min(axis=1),
-            self._spare_strength(configurations).min(axis=1),
+            self.spare_strength(configurations).min(axis=1),
         ]
         heights = own.points[:, 0, 2] - self._safety.table_height
         return Clearances(np.stack(slacks, axis=1), heights, nominal, shapes)
@@ -118,7 +119,7 @@ class StateValidityChecker:
             self._law.arm.chain.state(here), self._guard_shapes(here)
         )
         # A hundredth of a torque limit counts as a cm.
-        strengths = self.scale * self._spare_strength(
+        strengths = self.scale * self.spare_strength(
             np.vstack([here, here + SMALL_TURN * np.eye(len(configuration))])
         )
         strength_gradients = (strengths[1:] - strengths[0]).T / SMALL_TURN
@@ -142,7 +143,7 @@ class StateValidityChecker:
             return "it is outside the box: a part of the arm would come nearer to a wall than its clearance"
         if constraint is Constraint.GUARD:
             return "it is outside the guard's limits, which the guard judges by the nominal model"
-        weakest = self._law.arm.joint_names[self._spare_strength(here).argmin()]
+        weakest = self._law.arm.joint_names[self.spare_strength(here).argmin()]
         return f"it is out of reach through damage: {weakest} is too weak to lift the arm back from there"
 
     def _box_slacks(self, points: Array, least_gaps: Array) -> Array:
@@ -151,12 +152,14 @@ class StateValidityChecker:
         above[:, 0, 2] -= self.margins.keeps_clearance * least_gaps
         return np.stack([above, below], axis=1).reshape(len(points), -1)
 
-    def _spare_strength(self, configurations: Array) -> Array:
+    def spare_strength(self, configurations: Array) -> Array:
         """(N, n) as a share of each torque limit. Without any, the arm could go down but not come back."""
-        dynamics = self.model.dynamics
+        dynamics, limits = self.model.dynamics, self._law.envelope.max_torque
         holding, loads = dynamics.statics(self.model.chain, configurations)
-        needed = (np.abs(holding) + dynamics.friction(np.zeros(1), loads)) / self._law.envelope.max_torque
-        return np.where(self.model.is_movable, np.minimum(self.margins.strength_share - needed, 1), 1)
+        needed = (np.abs(holding) + dynamics.breakaway(loads)) / limits
+        unloaded = (np.abs(dynamics.bias) + dynamics.breakaway(0 * limits)) / limits
+        allowed = np.maximum(self.margins.strength_share, unloaded + LEAST_LOAD)
+        return np.where(self.model.is_movable, np.minimum(allowed - needed, 1), 1)
 
     def _guard_slacks(self, nominal: KinematicState, shapes: Gaps) -> tuple[Array, Array]:
         """(N, W) m, and their derivatives (N, W, n)."""
@@ -196,7 +199,7 @@ class StateValidityChecker:
         """Inside the guard's and inside the end stops, but never without home."""
         law, margins, dynamics = self._law, self.margins, self.model.dynamics
         offsets = np.fmin(margins.offset_deviations * self.model.uncertainty.offsets, MOST_OFFSET)
-        breakaway = dynamics.friction(np.zeros(1), dynamics.statics(self.model.chain, law.home[None])[1][0])
+        breakaway = dynamics.breakaway(dynamics.statics(self.model.chain, law.home[None])[1][0])
         friction = (breakaway + np.abs(dynamics.bias)) / (law.response.gain * law.approach_rate)  # rad
         room = margins.guard_room * (RANGE_ROOM + np.minimum(friction, 0.2))
         lower, upper = (

@@ -17,7 +17,7 @@ class Margins:
     range_share: float = 1.0  # of the law's range on each side of home
     offset_deviations: float = 2.5  # times an encoder offset's expected error, that is kept from an end stop
     guard_room: float = 1.0  # of the room that a joint needs inside the guard's limits, to beat its friction
-    strength_share: float = 0.93  # of a joint's torque limit, that lifting may take by a model a little off
+    strength_share: float = 1.0  # of a joint's torque limit, that it may need to lift its load from rest
 
 
 WORK = Margins()

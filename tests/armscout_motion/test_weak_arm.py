@@ -5,10 +5,20 @@ import pytest
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from rigs import work_trials as trials
+from rigs.work import WorkCell
 from tests.armscout_motion.test_goals import at
 
 WEAK_AND_LADEN = "[{kind: gain, joint: 2, size: 0.55}, {kind: payload, size: 0.5}]"
 PATIENCE = 1.0  # s for which the hand may be behind before a result says why
+
+
+@pytest.mark.release
+def test_an_arm_that_stands_where_a_joint_cannot_lift_it_first_unloads_that_joint():
+    cell = WorkCell("random:3", 1018).ready()  # a payload, and friction in joint 2
+    assert not cell.truth.can_take(cell.plant.exact_state().position)
+    pose = cell.truth.pose(np.array([4.7, 2.5, 1.4, 4.2, 1.4, 1.3]))
+    assert trials.attempt(cell, at(*pose.position))["is_there"]
+    assert not (cell.seen("changed") or cell.contacts)
 
 
 @pytest.mark.release
