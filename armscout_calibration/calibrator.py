@@ -5,12 +5,14 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from armscout_calibration.diagnosis.dynamics.faults import diagnose_practice
+from armscout_calibration.diagnosis.gaps import diagnose_gaps
 from armscout_calibration.diagnosis.geometry import diagnose_geometry
 from armscout_calibration.diagnosis.joints import by_joint, seizures
 from armscout_calibration.diagnosis.validation import Validation
 from armscout_calibration.estimation.change_point import change_point
 from armscout_calibration.estimation.dynamics import DynamicsPosterior
 from armscout_calibration.estimation.posterior import GeometryPosterior
+from armscout_calibration.estimation.servo_log import ServoLog
 from armscout_calibration.estimation.windows import LEAST_WINDOWS
 from armscout_calibration.geometry import TOOL, Geometry
 from armscout_calibration.measurements.measurement import Measurement, MeasurementSet
@@ -18,8 +20,15 @@ from armscout_calibration.measurements.points import HandPoint, restored_points,
 from armscout_calibration.measurements.tracker import Mounting
 from armscout_core.arrays import Array
 from armscout_core.kinematics.corrections import Links
-from armscout_core.robot.calibrated_model import DEFLECTIONS, SEIZED_AT, CalibratedModel, stored_diagnosis
+from armscout_core.robot.calibrated_model import (
+    DEFLECTIONS,
+    SEIZED_AT,
+    CalibratedModel,
+    stored_diagnosis,
+    stored_servos,
+)
 from armscout_core.robot.faults import Diagnosis
+from armscout_core.robot.servo_model import ServoModel
 from armscout_core.scheduler import Job, finish
 from armscout_core.tasks.recover import RecoverTask
 
@@ -82,6 +91,8 @@ class Calibrator(GeometryCalibrator):
         super().__init__(task.links)
         self.task, self.size = task, task.scale
         self.dynamics = DynamicsPosterior(task)
+        self.servo_log = ServoLog()
+        self.servos: ServoModel | None = None
         self.validation = Validation(task.tolerance)
         self.seized_at = np.full(len(task.home), np.nan)  # rad; also of a joint that is too weak to move
         self.is_one_way = np.zeros(len(task.home), bool)  # it turned away from home, and not back
@@ -105,6 +116,7 @@ class Calibrator(GeometryCalibrator):
             self.is_movable,
             self.diagnosis,
             self.posterior.sensor,
+            self.servos if self.task.arm.command_interface == "position" else None,
         )
 
     def add(self, measurement: Measurement) -> None:
@@ -160,7 +172,7 @@ class Calibrator(GeometryCalibrator):
         posterior.restore(Geometry(layout, errors), rng)
         self.dynamics.restore(tensors)
         self.seized_at = tensors[SEIZED_AT].reshape(self.seized_at.shape)
-        self.diagnosis = stored_diagnosis(tensors)
+        self.diagnosis, self.servos = stored_diagnosis(tensors), stored_servos(tensors)
 
     def _forget_what_changed(self) -> bool:
         """Drops the measurements from before a change in the geometry. Returns whether there was one.
@@ -179,13 +191,10 @@ class Calibrator(GeometryCalibrator):
             self.is_movable, [task.draw_configuration(rng) for _ in range(SURVEY_CONFIGURATIONS)], position
         )
         geometry = diagnose_geometry(self.posterior, task.tolerance, survey)
-        dynamics = diagnose_practice(self.dynamics)
+        dynamics = self._diagnose_servos() if task.arm.is_servoed else self._diagnose_torques()
         notes, problem = [*geometry.notes, *dynamics.notes], geometry.problem or self.validation.failure
         if not self.posterior.prior.sees_base:
             notes.append(UNTIED)
-        if len(unjudged := np.flatnonzero(self.is_movable & (self.dynamics.windows < LEAST_WINDOWS)) + 1):
-            joints = ", ".join(map(str, unjudged))
-            notes.append(f"too little motion to judge the motor and the friction of joint {joints}")
         for joint in np.flatnonzero(self.is_one_way & ~self.is_movable) + 1:
             notes.append(
                 f"joint {joint} turns only one way, as if too weak for its load, so it is kept still"
@@ -195,3 +204,18 @@ class Calibrator(GeometryCalibrator):
         seized = seizures(np.where(self.is_one_way, np.nan, self.seized_at), task.home)
         faults = by_joint([*seized, *geometry.faults, *dynamics.faults])
         return Diagnosis(faults=faults, notes=notes, problem=problem)
+
+    def _diagnose_torques(self) -> Diagnosis:
+        found = diagnose_practice(self.dynamics)
+        if len(unjudged := np.flatnonzero(self.is_movable & (self.dynamics.windows < LEAST_WINDOWS)) + 1):
+            joints = ", ".join(map(str, unjudged))
+            found.notes.append(f"too little motion to judge the motor and the friction of joint {joints}")
+        return found
+
+    def _diagnose_servos(self) -> Diagnosis:
+        """It also fits their model. An arm that takes velocities shows no gaps."""
+        chain = self.posterior.geometry.chain
+        if (fit := self.servo_log.fit(chain)) is None:
+            return Diagnosis()
+        self.servos = fit.servos
+        return diagnose_gaps(fit, chain, self.task.arm.peak_torque)

@@ -30,7 +30,7 @@ from armscout_motion.near_home import NearHome
 from armscout_motion.planning.planner import MOST_GOALS, MotionPlanner
 from armscout_motion.planning.rrt_connect import rrt_connect
 from armscout_motion.timing import paths
-from armscout_motion.timing.dynamic_limits import FULL, DynamicLimits
+from armscout_motion.timing.dynamic_limits import FULL
 from armscout_motion.timing.time_optimal import TimedPath, time_path
 from armscout_motion.tracking.execution import Plan, PlanExecution, Progress, settled
 from armscout_motion.tracking.executor import Executor
@@ -55,7 +55,7 @@ class MotionServer:
         task, model = executor.task, executor.model
         self._executor, self._scene = executor, PlanningScene(task)
         self._checker = StateValidityChecker(self._scene, model, law)
-        self._limits = DynamicLimits(model, law, task.scale, FULL)
+        self._limits = executor.limits(law, FULL)
         self._sampler, self._seeds = self._seeded(self._checker, start)
         healthy = StateValidityChecker(self._scene, task.nominal_model(healthy=True), law)
         self._healthy = self._seeded(healthy, task.home)  # to tell whether damage is to blame for a refusal

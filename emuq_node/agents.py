@@ -10,12 +10,20 @@ from emuq_node.baselines.jacobian_integral import JacobianIntegral, JacobianInte
 from emuq_node.baselines.q_learning import Rffq
 from emuq_node.config import DoraConfig, EmuqConfig, RffqConfig
 from emuq_node.emuq import Emuq, require_fit
-from emuq_node.hand_encoding import gentle_on_a_driver
+from emuq_node.hand_encoding import chooses_hand_velocity, gentle_on_a_driver
 from emuq_node.scout import agent as scout
 from emuq_node.scout.config import ScoutConfig
 
-_emuq = partial(AgentKind, EmuqConfig, Emuq, require_fit=require_fit, for_new_run=gentle_on_a_driver)
+_emuq = partial(
+    AgentKind,
+    EmuqConfig,
+    Emuq,
+    require_fit=require_fit,
+    gives_velocities=chooses_hand_velocity,
+    for_new_run=gentle_on_a_driver,
+)
 _q_learning = partial(AgentKind, require_fit=q_learning.require_fit)
+_steering = partial(AgentKind, gives_velocities=lambda task, config: True)
 
 AGENTS: Catalogue = {
     "emuq": _emuq(("features.yaml", "table-2.yaml", "emuq.yaml")),
@@ -23,11 +31,11 @@ AGENTS: Catalogue = {
     "rffq": _q_learning(RffqConfig, Rffq, ("features.yaml", "rffq.yaml")),
     "rffq-classic": _q_learning(RffqConfig, Rffq, ("features.yaml", "rffq-classic.yaml")),
     "dora": _q_learning(DoraConfig, Dora, ("features.yaml", "dora.yaml")),
-    "scout": AgentKind(
+    "scout": _steering(
         ScoutConfig, scout.Scout, ("scout.yaml",), require_fit=scout.require_fit, models_its_arm=True
     ),
-    "jacobian": AgentKind(JacobianConfig, JacobianController, require_fit=jacobian.require_fit),
-    "jacobian-integral": AgentKind(
+    "jacobian": _steering(JacobianConfig, JacobianController, require_fit=jacobian.require_fit),
+    "jacobian-integral": _steering(
         JacobianIntegralConfig,
         JacobianIntegral,
         ("jacobian-integral.yaml",),

@@ -6,12 +6,13 @@ from armscout_core.safety.law import SafetyLaw
 from guard_node.check.findings import first_to_fix
 from guard_node.interfaces.effort import EffortInterface
 from guard_node.interfaces.interface import Check, CommandInterface
+from guard_node.interfaces.servo import PositionInterface, VelocityInterface
 from guard_node.states import TRANSITIONS, Mode, State, Trigger, Verdict
 from guard_node.watchdogs.joint_states import StateWatchdog, is_moving
 from guard_node.watchdogs.punctuality import ADVICE, Punctuality
 from guard_node.watchdogs.timeouts import NO_REQUEST, Request, Timeouts
 
-INTERFACES = {"effort": EffortInterface}  # by an arm's `command_interface`
+INTERFACES = {"effort": EffortInterface, "position": PositionInterface, "velocity": VelocityInterface}
 RELEASE_SECONDS = 1.5  # the longest that the guard brakes before it lets go
 SHUTTING_DOWN = "the guard is shutting down"
 
@@ -74,11 +75,11 @@ class Guard:
         """Whether the driver should be taking the guard's setpoints, and not its own stop."""
         return self.mode not in (Mode.DISABLED, Mode.HALTED)
 
-    def check(self) -> None:
-        """Starts the pulses, on a fresh joint state."""
+    def check(self, knows_order: bool = False) -> None:
+        """Starts the pulses, on a fresh joint state. `knows_order` is the link's."""
         assert self.joint_state is not None
         if self._fire(Trigger.CHECK, "pulsing each joint"):
-            self.interface.start_check(self.joint_state)
+            self.interface.start_check(self.joint_state, knows_order)
             self._verdict, self._enables_after_check = Verdict(Mode.CHECKING, self._state_reason), False
 
     def enable(self) -> None:

@@ -35,23 +35,32 @@ class DriverLink(ABC):
     weight: Weight  # whose torques it adds to every command, and to its stop
 
     def __init__(self, driver: Driver | None) -> None:
-        self._signs = np.array((driver and driver.torque_signs) or 1.0)
+        self._interface = driver.interface if driver else "effort"
+        signs = driver and (driver.torque_signs if self._interface == "effort" else driver.angle_signs)
+        self._signs = np.array(signs or 1.0)
+        self.turns: Array | float = 0.0  # (n,) rad that the driver counted beyond ours, when it was started
 
-    def for_driver(self, torque: Array) -> Array:
-        """(n,) N·m in the driver's directions, with the arm's weight unless the driver adds that."""
-        return np.asarray(self._signs * self.weight.added_to(torque))
+    @property
+    def knows_order(self) -> bool:
+        """Whether the driver is sure to give each value of a command to the joint that it is meant for."""
+        return False
+
+    def for_driver(self, setpoint: Array) -> Array:
+        """(n,) in the driver's directions and turns, with the arm's weight unless the driver adds that."""
+        turns = self.turns if self._interface == "position" else 0.0
+        return np.asarray(self._signs * (self.weight.added_to(setpoint) + turns))
 
     @abstractmethod
     def start(self) -> None:
-        """Comes before the first torque."""
+        """Comes before the first setpoint."""
 
     @abstractmethod
-    def send(self, torque: Array) -> None:
-        """(n,) N·m, in the model's directions and on top of gravity compensation."""
+    def send(self, setpoint: Array) -> None:
+        """(n,) in the model's directions: rad, rad/s, or N·m on top of gravity compensation."""
 
     @abstractmethod
     def stop(self) -> None:
-        """The driver's own stop, which needs no feedback. It is repeated until `start`."""
+        """The driver's own stop, which needs no feedback. It is repeated, since one may be lost."""
 
     @abstractmethod
     def fall_silent(self) -> None:

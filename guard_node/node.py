@@ -47,9 +47,10 @@ class GuardNode(ArmNode):
         if driver:  # Ctrl-Z would freeze the guard, with the last torque on
             self.further_stop_signals = (signal.SIGTSTP,)
 
-        self._applied = self.create_publisher(JointState, topics.TORQUE_APPLIED, messages.RECORDED)
+        self._field = field = cell.arm.request_field
+        self._applied = self.create_publisher(JointState, topics.APPLIED[field][0], messages.RECORDED)
         qos = messages.state_qos(self.options.lockstep)
-        self._requests = self.create_subscription(JointState, topics.TORQUE_REQUEST, self._on_request, qos)
+        self._requests = self.create_subscription(JointState, topics.REQUESTS[field], self._on_request, qos)
         if cell.arm.profile.gripper:
             self.create_subscription(
                 Float64,
@@ -82,8 +83,9 @@ class GuardNode(ArmNode):
         super().refuse_state(event, reason)
         self._relay.refuse_state(event, reason)
 
-    def publish_applied(self, stamp: int, torque: Array) -> None:
-        self._applied.publish(messages.effort_message(stamp, self.reader.names, torque))
+    def publish_applied(self, stamp: int, applied: Array) -> None:
+        field = topics.APPLIED[self._field][1]
+        self._applied.publish(messages.field_message(stamp, self.reader.names, applied, field))
 
     def has_second_controller(self) -> bool:
         return bool(self.count_publishers(self._requests.topic_name) > 1)
@@ -94,9 +96,8 @@ class GuardNode(ArmNode):
         self._relay.take_state(state, age_ns / NANOSECONDS)
 
     def _on_request(self, message: JointState) -> None:
-        field = self._relay.guard.law.arm.command_interface
         try:
-            setpoint = self.reader.values(message.name, getattr(message, field), field)
+            setpoint = self.reader.values(message.name, getattr(message, self._field), self._field)
         except MalformedMessage as error:
             self._relay.refuse_request(str(error))
         else:

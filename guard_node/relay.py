@@ -102,7 +102,7 @@ class Relay:
         # A killed controller stays listed for a while, so only two answers to one state prove two.
         is_contested = last and last.stamp == stamp and not np.array_equal(last.setpoint, setpoint)
         if is_contested and self._host.has_second_controller():
-            self.guard.hold("a second controller publishes torque requests")
+            self.guard.hold("a second controller publishes requests")
         self._answer_request()
 
     def refuse_request(self, reason: str) -> None:
@@ -188,13 +188,14 @@ class Relay:
         )
 
     def _found(self) -> dict[str, Any]:
-        """What the pulses have shown of untold faults."""
+        """What the pulses have shown of the arm, and of untold faults."""
         pulses = self.guard.pulses
         if not (pulses and pulses.corrected_law):
-            return {}
+            return pulses.measured if pulses else {}
         damage = self.guard.law.damage
         reversed_numbers = [joint + 1 for joint in damage.reversed]
-        return {"held": damage.locked_numbers, "reversed": reversed_numbers, "pulse_seconds": pulses.seconds}
+        found = {"held": damage.locked_numbers, "reversed": reversed_numbers, "pulse_seconds": pulses.seconds}
+        return pulses.measured | found
 
     def _guards_time(self) -> float:
         """In lock-step no time passes between a state and its answer."""
@@ -236,11 +237,14 @@ class Relay:
             is_unprotected = self.guard.mode is Mode.PASSING and not self.backstop.reaches_driver
             # Asked last, because DDS can add a subscriber at any moment.
             if is_unprotected or self.gate.is_withholding():
-                command, self._next_look = self.guard.interface.neutral, 0.0
+                command, self._next_look = self.guard.interface.withhold(), 0.0
             if self.is_driving:
                 self._link.send(command)
             if state := self.guard.joint_state:
-                self._applied = state.stamp, setpoint if self._lockstep else command
+                self._applied = (
+                    state.stamp,
+                    self.guard.interface.applied(setpoint if self._lockstep else command),
+                )
                 self._host.publish_applied(*self._applied)
             self._host.note_progress()
         self.announce()
@@ -251,6 +255,7 @@ class Relay:
         self.is_driving = self.guard.drives
         self._has_sent_stop = not self.is_driving
         if self.is_driving:
+            self._link.turns = self.guard.joint_state.turns if self.guard.joint_state else 0.0
             self.backstop.beat(self._clock(), is_armed=True)
             self._link.start()
         else:

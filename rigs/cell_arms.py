@@ -1,5 +1,7 @@
 """The two kinds of arm in a cell, each built as its node builds it, and the guard's link to either."""
 
+from collections import deque
+
 import numpy as np
 
 from armscout_core.config.node_config import SimConfig
@@ -8,11 +10,13 @@ from armscout_core.robot.joints import NANOSECONDS
 from armscout_core.safety.workcell import load_workcell
 from armscout_core.tasks.registry import task_in
 from guard_node.link import DriverLink, Subscriber
+from guard_node.trajectory_steps import TrajectorySteps
 from guard_node.watchdogs.punctuality import PAUSE
 from sim.registry import node_plant
 from sim.standin.arm import TIMESTEP, Standin
 from sim.standin.camera import Camera
 from sim.standin.config import StandinConfig
+from sim.standin.controllers import KINOVA_STEP
 
 
 class StandinArm:
@@ -24,13 +28,15 @@ class StandinArm:
         self.config = parameters.check(StandinConfig)
         self.standin, self._camera = Standin(self.config, now, self.config.seed, extras), Camera(now)
         self.plant, self.base_frame = self.standin.plant, self.standin.base_frame
-        self.task = self.plant.task
+        self.task, self.steps = self.plant.task, TrajectorySteps()
+        self.watch = lambda: None  # is called every few ms, whatever becomes of the joint states
 
     def next_time(self, now):
         return min(max(self.standin.next_event, now + TIMESTEP / 10), now + 2 * TIMESTEP)
 
     def joint_messages(self, now):
         """Each with its age in s."""
+        self.watch()
         for each in self.standin.readings(now):
             values = each.names, each.position, each.velocity, each.effort
             yield JointMessage(round(each.time * NANOSECONDS), *values), now - each.time
@@ -38,8 +44,10 @@ class StandinArm:
     def seen_object(self, now):
         return self._camera.sight(self.plant.exact_state().tracked, now, self.standin.fault)
 
-    def command(self, torque, now):
-        self.standin.command(torque, now)
+    def command(self, values, now):
+        kind = self.standin.behaviour.command_type
+        values, seconds = self.steps.to(values, now) if kind == "JointTrajectory" else (values, ())
+        self.standin.command(np.degrees(values) if kind == "JointVelocity" else values, now, seconds)
 
     def set_mode(self, torque_mode):
         if self.standin.behaviour.mode_service:
@@ -104,22 +112,29 @@ class SimulatedArm:
 class DirectLink(DriverLink):
     """The guard's link to an arm in this process. A test may change who else is on the commands' topic."""
 
+    knows_order = False
+
     def __init__(self, arm, driver, clock):
         super().__init__(driver)
         self._arm, self._clock, self._zero = arm, clock, np.zeros_like(arm.task.home)
         self.drivers, self.commanders = [Subscriber(arm.node_name, b"1")], 1
-        self._is_stopped = False
+        self._is_stopped, self._is_paced = False, bool(driver and driver.adapter == "kinova_velocity")
+        self._last, self._due = self._zero, 0.0
+        self.sent = deque(maxlen=5000)  # each command as the driver got it, with its time
 
     def start(self):
-        self._is_stopped = False
+        self._is_stopped, self._arm.steps = False, TrajectorySteps()
         self._arm.set_mode(True)
 
-    def send(self, torque):
-        self._arm.command(self.for_driver(torque), self._clock())
+    def send(self, setpoint):
+        self._last = self.for_driver(setpoint)
+        if not self._is_paced or self._is_stopped:
+            self._publish()
 
     def stop(self):
         self._is_stopped = True
-        self.send(self._zero)
+        if self._interface != "position":
+            self.send(self._zero)
         self._arm.set_mode(False)
 
     def fall_silent(self):
@@ -128,6 +143,13 @@ class DirectLink(DriverLink):
     def poll(self, now):
         if self._is_stopped and self.weight.share:  # only then can its stop change
             self.send(self._zero)
+        if self._is_paced and self._last.any() and now >= self._due:
+            self._due = max(self._due, now - KINOVA_STEP) + KINOVA_STEP
+            self._publish()
+
+    def _publish(self):
+        self.sent.append((self._clock(), self._last))
+        self._arm.command(self._last, self._clock())
 
     def subscribers(self):
         return self.drivers

@@ -2,6 +2,7 @@
 
 import yaml
 
+from armscout.drafting.command import draft
 from armscout_core.config.files import shipped_config
 
 
@@ -22,4 +23,15 @@ def corrected_profile(folder, driver, **changes):
     profile["hardware"]["drivers"][driver] |= changes
     path = folder / "arm.yaml"
     path.write_text(yaml.safe_dump(profile))
+    return str(path)
+
+
+def confirmed_draft(model, folder):
+    """The drafted profile of a model, as its owner has confirmed it."""
+    draft(model, path := folder / "drafted.yaml", None, None)
+    return confirmed(path)
+
+
+def confirmed(path):
+    path.write_text(path.read_text().replace("draft: true\n", ""))
     return str(path)

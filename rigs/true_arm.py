@@ -14,7 +14,8 @@ STARTS = 30  # of the search for the quickest configuration
 class TrueArm:
     """The kinematics, contacts and strength of a plant's arm, at any configuration."""
 
-    def __init__(self, plant):
+    def __init__(self, plant, is_servoed=False):
+        """An arm with servos of its own has its motors' whole torque."""
         self._plant, self._task, self._model = plant, plant.task, plant.model
         self._data, self._hand = mujoco.MjData(plant.model), plant.model.site(HAND).id
         self._linkage, profile = plant.task.links.linkage, plant.task.arm.profile
@@ -23,9 +24,8 @@ class TrueArm:
         self.is_free = plant.task.law.is_free.copy()
         self.is_free[[int(fault.joint) - 1 for fault in plant.faults if fault.kind == "seized"]] = False
         self.is_continuous = ~plant.model.jnt_limited[driven].astype(bool)
-        self._strength = (
-            np.abs(plant.model.actuator_gainprm[: len(driven), 0]) * plant.task.law.envelope.max_torque
-        )
+        torques = plant.task.arm.peak_torque if is_servoed else plant.task.law.envelope.max_torque
+        self._strength = np.abs(plant.model.actuator_gainprm[: len(driven), 0]) * torques
 
     def pose(self, angles):
         self._place(angles)

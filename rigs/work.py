@@ -8,12 +8,16 @@ from rigs.true_arm import TrueArm
 class WorkCell(Cell):
     """A cell that takes goals, and counts the true arm's contacts. Other keywords are launch arguments."""
 
-    def __init__(self, faults="none", seed=0, **arguments):
+    def __init__(self, faults="none", seed=0, driver=None, **arguments):
         own = {} if "checkpoint" in arguments else {"task": "jaco-recover", "sensing": "tracker"}
-        super().__init__(None, None, seed=seed, faults=faults, **{"autoplay": False} | own | arguments)
+        super().__init__(driver, None, seed=seed, faults=faults, **{"autoplay": False} | own | arguments)
         self.control()
         self.seconds_at_work = 0.0  # with the watch on
-        self.task, self.truth, self.contacts = self.controller.task, TrueArm(self.plant), 0
+        self.task, self.truth, self.contacts = (
+            self.controller.task,
+            TrueArm(self.plant, self.law.arm.is_servoed),
+            0,
+        )
 
     def ready(self):
         seconds = self.controller.run.config.practice_seconds + 60

@@ -129,7 +129,7 @@ class SimNode(ArmNode):
             self._gripper.publish(state.stamp)
         if state.tracked:
             self._poses.publish(messages.pose_message(state.stamp, self._base_frame, state.tracked))
-        message = messages.effort_message(state.stamp, self.reader.names, self.plant.effort())
+        message = messages.field_message(state.stamp, self.reader.names, self.plant.effort())
         message.position, message.velocity = state.position.tolist(), state.velocity.tolist()
         self._states.publish(message)
         self._sim_clock.publish(Clock(clock=message.header.stamp))

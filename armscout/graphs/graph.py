@@ -93,6 +93,7 @@ class Graph:
             "record": str(folder),
             "states": task.arm.driver.states if task.arm.driver else topics.JOINT_STATES,
             "lockstep": self.parameters["guard_node"]["lockstep"],
+            "request_field": task.arm.request_field,
             "practice": task.practice is not None,
             "marker_topic": self.plan.options.marker_topic,
         }
@@ -160,7 +161,7 @@ def hardware_graph(given: Settings, namespace: str = "", discovery_range: str = 
         raise InputError(
             f"give driver:=NAME. The drivers in the profile of {task.arm.profile.name}: {drivers}"
         )
-    if task.arm.driver.adapter == "kinova":
+    if task.arm.driver.is_kinova:
         require_kinova_msgs()
     if rehearses:
         needs_profile = task.arm.profile.reach or task.scene  # for the table's height

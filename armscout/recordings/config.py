@@ -5,6 +5,7 @@ from pydantic import Field
 from armscout_core.config.definitions import RosName
 from armscout_core.config.node_config import NodeConfig
 from armscout_core.config.settings import Schema
+from armscout_core.robot.command import RequestField
 from armscout_core.ros import topics
 
 
@@ -15,6 +16,8 @@ class RecorderConfig(NodeConfig):
     """A new or empty folder for the bag."""
     states: RosName = topics.JOINT_STATES
     """The topic of the joint states."""
+    request_field: RequestField = "effort"
+    """`velocity` for an arm that takes angles or velocities."""
     practice: bool = False
     """Also record a practice's topics."""
     marker_topic: RosName = topics.MARKER_POSE

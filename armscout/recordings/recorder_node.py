@@ -46,8 +46,8 @@ class RecorderNode(ArmNode):
         for topic, kind, qos in (
             (options.states, JointState, sensors),
             (topics.OBJECT_POSE, PoseStamped, sensors),
-            (topics.TORQUE_REQUEST, JointState, reliable),
-            (topics.TORQUE_APPLIED, JointState, reliable),
+            (topics.REQUESTS[options.request_field], JointState, reliable),
+            (topics.APPLIED[options.request_field][0], JointState, reliable),
             (topics.GOAL, PointStamped, any_driver),
             (topics.GOAL_POSE, PoseStamped, any_driver),
             (topics.JOINT_TRAJECTORY, JointTrajectory, any_driver),

@@ -86,7 +86,7 @@ class Controller(ControllerInterface):
         if paused:
             self.note_stop(self._guard_state or "stopped")
             zero = np.zeros_like(state.position)
-            return JointCommand(position=state.position, velocity=zero, effort=zero)
+            return JointCommand(velocity=zero, effort=zero)
         if not self.task.can_observe(state):
             self._enter(State.BLIND)
             return self._context.hold()

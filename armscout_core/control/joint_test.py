@@ -111,11 +111,10 @@ class JointTest:
         return Answer.MOVED
 
     def _pushing(self, joint: int, direction: float, start: Array, state: ArmState) -> JointCommand:
-        """As hard and as fast as the law allows, to beyond the angle at which the push ends."""
+        """As hard and as fast as the law allows."""
         law, is_pushed = self._law, np.arange(len(start)) == joint
-        hold = law.hold(start + is_pushed * direction * 2 * TRIAL_ANGLE, state)
+        hold = law.hold(start, state)
         return JointCommand(
-            position=hold.position,
             velocity=np.where(is_pushed, direction * law.speed.most, hold.select("velocity")),
             effort=np.where(is_pushed, direction * law.torque.most, hold.effort),
         )

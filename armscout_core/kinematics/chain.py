@@ -175,15 +175,19 @@ class Chain:
         return np.vstack([*twists, np.zeros_like(twists[0])])
 
     @cached_property
+    def full_loads(self) -> Array:
+        """(n,) kg·m that each joint carries with the arm beyond it stretched out level."""
+        links, masses = self.links, self.links.moments[:, 3]
+        own = np.linalg.norm(links.moments[:, :3] - masses[:, None] * links.anchors, axis=1)
+        carried = (masses.sum() - masses.cumsum()) * links.lengths
+        return np.asarray(np.cumsum((own + carried)[::-1])[::-1] @ np.abs(self._hinges))
+
+    @cached_property
     def _weighing(self) -> tuple[Array, Array, Array]:
         """Each hinge's line and moment (m, 4, 3), a cross product with gravity, and 1 / full loads."""
         links = self.links
         moments = np.einsum("mxy,my->mx", self.placed[:-1], links.moments)
-        masses = links.moments[:, 3]
-        own = np.linalg.norm(links.moments[:, :3] - masses[:, None] * links.anchors, axis=1)
-        carried = (masses.sum() - masses.cumsum()) * links.lengths
-        full = np.cumsum((own + carried)[::-1])[::-1] @ np.abs(self._hinges)
-        shares = self._hinges / np.where(full > 0, full, np.inf)
+        shares = self._hinges / np.where(self.full_loads > 0, self.full_loads, np.inf)
         return np.dstack([self._lines, moments]), cross(np.eye(3), -links.up), shares
 
     @cached_property

@@ -67,7 +67,7 @@ class Agent(ABC):
         if self.acts_every_period:  # its torques may mean another motion than the task's
             return JointCommand(effort=effort)
         velocity = self.joint_velocity if asked.velocity is None else asked.velocity
-        return JointCommand(position=asked.position, velocity=velocity, effort=effort)
+        return JointCommand(velocity=velocity, effort=effort)
 
     def learn(self, transition: Transition) -> None:
         """Takes in one step of a learning episode."""

@@ -26,6 +26,8 @@ class AgentKind:
     models_its_arm: bool = False  # whether its agents have a `calibrated_model`
     # Raises an `InputError` unless the agent can play the task with the config, without building it.
     require_fit: Callable[[Task, Any], object] = lambda task, config: None
+    # Whether it works out the joints' velocities, on a task whose actions are torques.
+    gives_velocities: Callable[[Task, Any], bool] = lambda task, config: False
     # The settings that a run takes from its task if it starts from nothing. Its checkpoint then states them.
     for_new_run: Callable[[Task, Any], dict[str, Any]] = lambda task, config: {}
 

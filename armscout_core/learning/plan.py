@@ -11,6 +11,8 @@ from armscout_core.learning.catalogue import AgentKind, Catalogue, agent_kind, r
 from armscout_core.learning.checkpoint import Checkpoint
 from armscout_core.learning.run import Run
 from armscout_core.learning.self_model import act_through
+from armscout_core.tasks.arm_task import ArmTask
+from armscout_core.tasks.parts.actions import JointTorques
 from armscout_core.tasks.task import Task
 
 TaskLoader = Callable[[RunConfig], Task]
@@ -55,6 +57,7 @@ def plan_run(
                 update={"self_model": str(Path(config.self_model).expanduser().resolve())}
             )
         kind.require_fit(task, config)
+        _require_velocities(kind, task, config)
         if checkpoint:
             checkpoint.require_task(task)
     return RunPlan(kind, config, task, checkpoint)
@@ -65,6 +68,17 @@ def open_run(
 ) -> Run:
     """Plans a run and opens it."""
     return plan_run(agents, load_task, given, checkpoint).open()
+
+
+def _require_velocities(kind: AgentKind, task: Task, config: RunConfig) -> None:
+    if not (isinstance(task, ArmTask) and task.arm.is_servoed):
+        return
+    if isinstance(task.actions, JointTorques) and not kind.gives_velocities(task, config):
+        raise InputError(
+            f"this {config.agent} policy chooses torques, and the driver takes a {task.arm.command_interface}. Train "
+            "one that chooses the hand's velocity: emuq with actions: hand_velocity, or liberty on jaco-push",
+            "driver",
+        )
 
 
 def _going_on(

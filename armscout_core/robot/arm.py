@@ -12,21 +12,24 @@ from armscout_core.kinematics.chain import Chain, KinematicState
 from armscout_core.kinematics.corrections import Links
 from armscout_core.kinematics.forward import Kinematics
 from armscout_core.kinematics.shapes import Shapes
-from armscout_core.robot.command import InterfaceName
+from armscout_core.robot.command import RequestField
 from armscout_core.robot.joints import NANOSECONDS
 
 
 class Arm:
     """Joints, limits and kinematics. It knows nothing of tasks, or of damage."""
 
-    command_interface: InterfaceName = "effort"  # the part of a `JointCommand` that its driver takes
-
     def __init__(
         self, profile: RobotProfile, driver: Driver | None = None, home: Array | None = None
     ) -> None:
         """With a `driver`, the arm is a physical one. `home` (n,) replaces the profile's in its `chain`."""
         self.profile, self.driver = profile, driver
+        self.command_interface = driver.interface if driver else "effort"
+        self.is_servoed = self.command_interface != "effort"  # its own servos follow angles or velocities
+        self.request_field: RequestField = "velocity" if self.is_servoed else "effort"
         self.hardware = profile.hardware if driver else None
+        if self.hardware and self.is_servoed:
+            self.hardware = self.hardware.for_servos()
         self.base_frame = (driver and driver.base_frame) or profile.base_frame
         self.joint_names = profile.joint_names
         self.fingers: list[int] = []  # joints beyond the hand, where a task can grip with them

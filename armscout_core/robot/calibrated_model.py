@@ -13,12 +13,14 @@ from armscout_core.kinematics.posed import PosedChain, error_count
 from armscout_core.kinematics.poses import HandPose
 from armscout_core.robot.faults import Diagnosis
 from armscout_core.robot.sensor_model import SensorModel
+from armscout_core.robot.servo_model import ServoModel
 from armscout_core.robot.torque_model import TorqueModel
 
 # The names of its tensors in a checkpoint.
 FRAME_CORRECTIONS, SEIZED_AT = "model.frame_corrections", "model.seized_at"
 DIAGNOSIS = "diagnosis"
 DEFLECTIONS, SENSOR = "model.deflections", "model.sensor"  # without them, it is rigid and its sensor exact
+SERVOS = "model.servos"
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class CalibratedModel:
     is_movable: Array  # (n,): neither seized nor locked
     diagnosis: Diagnosis = field(default_factory=Diagnosis)
     sensor: SensorModel = field(default_factory=SensorModel)  # no part of the chain, which is the arm's alone
+    servos: ServoModel | None = None  # of an arm that has practised by angles
 
     @classmethod
     def nominal(cls, model: Kinematics, links: Links, is_free: Array) -> "CalibratedModel":
@@ -63,12 +66,24 @@ class CalibratedModel:
         uncertainty = Uncertainty(np.full((error_count(links),) * 2, np.nan), unknown)
         dynamics, is_movable = TorqueModel.restored(tensors), is_free & np.isnan(seized_at)
         diagnosis = stored_diagnosis(tensors)
-        return cls(chain, unknown, uncertainty, dynamics, seized_at, is_movable, diagnosis, sensor)
+        return cls(
+            chain,
+            unknown,
+            uncertainty,
+            dynamics,
+            seized_at,
+            is_movable,
+            diagnosis,
+            sensor,
+            stored_servos(tensors),
+        )
 
     def tensors(self) -> dict[str, Array]:
         optional = {} if self.chain.is_rigid else {DEFLECTIONS: self.chain.deflections}
         if (self.sensor.tensor() != SensorModel().tensor()).any():
             optional[SENSOR] = self.sensor.tensor()
+        if self.servos:
+            optional[SERVOS] = self.servos.tensor()
         return optional | {
             FRAME_CORRECTIONS: self.chain.frame_corrections,
             **self.dynamics.tensors(),
@@ -101,6 +116,10 @@ class CalibratedModel:
         """m (N,): the root mean square of the true hand's distance from the chain's, at the angles (N, n)."""
         variances = self.hand_covariances(angles).trace(axis1=1, axis2=2)
         return np.asarray(np.sqrt(np.maximum(variances, 0)))
+
+
+def stored_servos(tensors: Mapping[str, Array]) -> ServoModel | None:
+    return ServoModel.restored(tensors[SERVOS]) if SERVOS in tensors else None
 
 
 def stored_diagnosis(tensors: Mapping[str, Array]) -> Diagnosis:

@@ -6,24 +6,30 @@ from typing import Literal
 from armscout_core.arrays import Array
 from armscout_core.errors import RunError
 
-InterfaceName = Literal["position", "velocity", "effort"]  # as in ros2_control, and in a JointState
+RequestField = Literal["velocity", "effort"]  # as in a JointState
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class JointCommand:
-    """One control period's setpoints (..., n), of which a command interface sends the one that it takes.
+    """One control period's setpoints (..., n), of which the guard is sent the one that suits the arm.
 
-    Each asks for the same motion. What a controller does not know is None: a policy that chooses torques has
-    neither angles nor velocities, and one that chooses velocities has no angles.
+    Both ask for the same motion. An arm that takes angles gets them from the guard, which integrates the
+    velocities, so no request can make it leap.
     """
 
-    position: Array | None = None  # rad. It may be far away, so an arm that takes angles must not leap there.
-    velocity: Array | None = None  # rad/s
+    velocity: Array | None = None  # rad/s; None from a policy that chooses torques
     effort: Array  # N·m, without the arm's own weight
 
-    def select(self, interface: InterfaceName) -> Array:
-        """The setpoint for an arm with this command interface."""
-        setpoint: Array | None = getattr(self, interface)
+    def select(self, field: RequestField) -> Array:
+        setpoint: Array | None = getattr(self, field)
         if setpoint is None:
-            raise RunError(f"the arm takes a {interface} for each joint, and this controller gives none")
+            raise RunError("this arm takes no torques, and this controller gives nothing else")
         return setpoint
+
+
+@dataclass(frozen=True)
+class ServoResponse:
+    """How an arm that takes angles or velocities answers them, as the guard's check has measured."""
+
+    delay: float = 0.1  # s from a command to the joint state that shows it
+    pace: float = 1.0  # its speed, over the one that it was told

@@ -9,6 +9,7 @@ import numpy as np
 from armscout_core.arrays import Array
 from armscout_core.description.hardware import Driver
 from armscout_core.description.profile import RobotProfile
+from armscout_core.robot.differencing import Differencer
 from armscout_core.robot.joints import NANOSECONDS, ArmState, JointReader, MalformedMessage
 
 OTHER_JOINTS, BAD_JOINT_STATE = "other_joints", "bad_joint_state"  # why a message is refused
@@ -35,6 +36,8 @@ class StateAssembler:
         self._has_range = np.array([joint.range is not None for joint in profile.joints])
         self._last_position: Array | None = None
         self.absent: list[str] = []  # joints that the others have waited for in vain
+        # Servos' own velocities are often absent or wrong, and nothing that brakes such an arm needs them.
+        self._differencer = Differencer() if driver and driver.interface != "effort" else None
 
     def forget_turns(self) -> None:
         """For an arm that nothing drives. A joint without a range is the same after a whole turn."""
@@ -71,6 +74,8 @@ class StateAssembler:
         """None while joints are still missing."""
         if not names:
             raise MalformedMessage("it names no joints")
+        if self._differencer:
+            velocity = [0.0] * len(names)
         for field, values in ("position", position), ("velocity", velocity):
             if len(values) != len(names):
                 raise MalformedMessage(f"it has {len(names)} names but {len(values)} {field} values")
@@ -91,8 +96,13 @@ class StateAssembler:
         self._parts, self.absent = {}, []
         stamps, angles, speeds, efforts = zip(*(parts[name] for name in self.names), strict=True)
         in_radians = in_model_units(self.driver, np.array(angles), np.array(speeds))
+        if self._differencer:
+            self._reader.require_radians(in_radians[0])
         state = self._reader.state(min(stamps), *in_radians, self._last_position)
         self._last_position = state.position
+        if self._differencer:
+            velocities = self._differencer.velocity(state.stamp, state.position)
+            state = replace(state, velocity=velocities, turns=in_radians[0] - state.position)
         return replace(state, effort=np.array(efforts))
 
 

@@ -12,6 +12,7 @@ NANOSECONDS = 1_000_000_000
 IMPLAUSIBLE_SPEED = 10  # times a joint's top speed: other units, or garbage
 IMPLAUSIBLE_OVERRUN = 0.5  # rad beyond a joint's mechanical range
 TURN = 2 * np.pi
+IN_DEGREES = "which looks like degrees"
 LONGEST_STEP = 1.0  # rad between two states, beyond which the way that a joint took is unknown
 
 
@@ -53,8 +54,10 @@ class ArmState:
     velocity: Array  # (n,) rad/s
     tracked: TrackedObject | None = None  # in a task with an object
     effort: Array | None = None  # (n,) N·m as a driver measured it; NaN where it did not
-    applied: Array | None = None  # (n,) N·m that the safety law let through just before this state
+    # (n,) that the guard sent just before this state: N·m, or the rad that an arm with servos was told
+    applied: Array | None = None
     hand_reading: HandReading | None = None  # if one has come since the last state
+    turns: Array | float = 0.0  # (n,) rad in whole turns, that the driver reported beyond `position`
 
     @property
     def seconds(self) -> float:
@@ -111,6 +114,13 @@ class JointReader:
         self._require(overrun < IMPLAUSIBLE_OVERRUN, "position", angles)
         self._require(np.abs(speeds) < IMPLAUSIBLE_SPEED * self._top_speed, "velocity", speeds)
         return ArmState(stamp, position, speeds)
+
+    def require_radians(self, angles: Array) -> None:
+        """A driver may be a whole turn out, but hardly two."""
+        overrun, in_radians = np.maximum(self._lower - angles, angles - self._upper), np.radians(angles)
+        if overrun.max() > 1.5 * TURN and (np.abs(in_radians) <= TURN).all():
+            joint = int(overrun.argmax())
+            raise MalformedMessage(f"{self.names[joint]} is at {angles[joint]:.4g}, {IN_DEGREES}")
 
     def wrapped(self, angles: Array) -> Array:
         """The same angles (..., n) in the turn nearest home, or as they are in a range of over one turn."""

@@ -42,8 +42,8 @@ def as_time(stamp: int) -> Time:
     return Time(sec=seconds, nanosec=nanoseconds)
 
 
-def effort_message(stamp: int, names: list[str], effort: Array) -> JointState:
-    message = JointState(name=names, effort=effort.tolist())
+def field_message(stamp: int, names: list[str], values: Array, field: str = "effort") -> JointState:
+    message = JointState(name=names, **{field: values.tolist()})
     message.header.stamp = as_time(stamp)
     return message
 

@@ -36,6 +36,13 @@ COMMANDS = _declare(
     "effort_controller/commands", "std_msgs/Float64MultiArray", "The guard's torques, in the profile's order"
 )
 TORQUE_APPLIED = _declare("torque_applied", _JOINTS, "The same, stamped, without gravity compensation")
+VELOCITY_REQUEST = _declare(
+    "velocity_request", _JOINTS, "rad/s in place of `torque_request`, if the arm takes angles or velocities"
+)
+POSITION_APPLIED = _declare("position_applied", _JOINTS, "The angles that the guard has then told the arm")
+# By an arm's `request_field`: the topic of requests, and the topic and the field of what the guard sent.
+REQUESTS = {"effort": TORQUE_REQUEST, "velocity": VELOCITY_REQUEST}
+APPLIED = {"effort": (TORQUE_APPLIED, "effort"), "velocity": (POSITION_APPLIED, "position")}
 
 GOAL = _declare("goal", _POINT, "A point for the hand")
 GOAL_POSE = _declare("goal_pose", _POSE, "A pose for the hand")

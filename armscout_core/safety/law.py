@@ -1,5 +1,6 @@
 """The safety law: the nearest torque to a request that keeps the arm within its limits."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -22,6 +23,8 @@ from armscout_core.safety.limits.torque_rate import TorqueRateLimit
 from armscout_core.safety.limits.walls import Gaps, Walls
 from armscout_core.safety.response import JointResponse
 from armscout_core.safety.stiction import StictionAllowance
+
+SERVO_STOPPING = 0.4  # s at its present speed, within which an arm with servos of its own has stopped
 
 
 @dataclass(frozen=True)
@@ -103,8 +106,10 @@ class SafetyLaw:
         """The same law, but the arm may enter its clearances at so many m/s."""
         return self._changed(self.damage, creep_speed=creep_speed)
 
-    def with_damage(self, damage: Damage) -> "SafetyLaw":
-        """The same law, for damage that the guard has measured. A locked joint is held where it stands."""
+    def with_seized(self, joints: Iterable[int], position: Array, reverse: Iterable[int] = ()) -> "SafetyLaw":
+        """The same law, for damage that the guard has measured. A seized joint is held where it stands."""
+        angles = {int(joint): float(position[joint]) for joint in joints}
+        damage = Damage(sorted([*self.damage.locked, *angles]), self.damage.locked_at | angles, list(reverse))
         home = np.array([damage.locked_at.get(joint, angle) for joint, angle in enumerate(self.home)])
         return self._changed(damage, home=home)
 
@@ -178,13 +183,13 @@ class SafetyLaw:
         """Moves the free joints to the angles `target`, and holds them. At the state's own, it brakes."""
         wanted = self._velocity_towards(target, state) * self.is_free
         return JointCommand(
-            position=np.where(self.is_free, target, self.home),
-            velocity=wanted,
-            effort=self.torque.clip(self.response.torque_towards(wanted, state)),
+            velocity=wanted, effort=self.torque.clip(self.response.torque_towards(wanted, state))
         )
 
     def servo_error(self) -> float:
         """rad within which the model's friction can stop `hold`, in the worst free joint."""
+        if self.arm.is_servoed:
+            return 0.0
         return float(
             (self.arm.kinematics.friction / (self.response.gain * self._servo_rate))[self.free].max()
         )
@@ -200,6 +205,8 @@ class SafetyLaw:
         """(N, n) rad within which the law stops each joint, even at twice its inertia, and heard late."""
         speed, response = np.abs(velocity).reshape(-1, len(self.home)), self.response
         seconds = response.inertia * (speed / self.envelope.max_torque + 2 / response.gain)
+        if self.arm.is_servoed:
+            seconds = np.full_like(speed, SERVO_STOPPING)
         return np.asarray(speed * np.minimum(seconds, 1 / self.approach_rate))
 
     def settings(self) -> dict[str, Any]:

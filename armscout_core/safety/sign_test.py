@@ -9,7 +9,6 @@ would drift while it waited for its turn.
 """
 
 from collections.abc import Collection, Generator
-from dataclasses import replace
 
 import numpy as np
 
@@ -112,11 +111,4 @@ class SignTest:
         law, seized = self._law, sorted([*self.seized, *too_weak])
         if seized == law.free:
             raise RunError("no joint moves; is the arm in torque mode?")
-        angles = {joint: float(self._state.position[joint]) for joint in seized}
-        damage = replace(
-            law.damage,
-            locked=sorted([*law.damage.locked, *seized]),
-            locked_at=law.damage.locked_at | angles,
-            reversed=self.reversed,
-        )
-        return law.with_damage(damage)
+        return law.with_seized(seized, self._state.position, self.reversed)

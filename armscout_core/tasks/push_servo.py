@@ -102,10 +102,7 @@ class PushServo:
     def command(
         self, wanted: Array, state: ArmState, kinematic: KinematicState, push: Array | None = None
     ) -> JointCommand:
-        """For the joint velocities `wanted`, and for a force `push` (..., 3) in N at the tips.
-
-        It has no angles, because the table may keep the arm from the straight way to any.
-        """
+        """For the joint velocities `wanted`, and for a force `push` (..., 3) in N at the tips."""
         needs, jacobian = self._needs, kinematic.jacobians[..., 0, :, :]
         staying = self._slowed(POSITION_RATE * (self._stuck_at - state.position) * ~self._is_usable)
         wanted = np.where(self._is_usable, self._off_the_table(wanted, state, kinematic), staying)

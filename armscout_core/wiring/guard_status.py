@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from armscout_core.errors import InputError
+from armscout_core.robot.command import ServoResponse
 
 DAMAGE_KEYS = ("locked", "home", "max_torque")  # the parts of an identity that locked joints change
 
@@ -21,6 +22,7 @@ class GuardStatus:
     state_stamp: int = 0  # of the last joint state that it had seen
     pulse_seconds: float = 0.0  # that it took to find untold faults
     speed_share: float = 1.0  # of each joint's top speed, that it allows
+    response: ServoResponse = field(default_factory=ServoResponse)
 
     @classmethod
     def from_event(cls, text: str, values: Mapping[str, str]) -> "GuardStatus":
@@ -33,6 +35,7 @@ class GuardStatus:
             state_stamp=json.loads(values.get("state_stamp", "0")) or 0,
             pulse_seconds=json.loads(values.get("pulse_seconds", "0")),
             speed_share=json.loads(values.get("speed_share", "1")),
+            response=ServoResponse(**json.loads(values.get("response", "{}"))),
         )
 
 

@@ -74,6 +74,7 @@ class ControlLoop:
         self.guard = guard
         if self.practice:
             self.practice.pulse_seconds, self.practice.speed_share = guard.pulse_seconds, guard.speed_share
+            self.practice.response = guard.response
         if guard.passes_requests and not (before.passes_requests or before.is_starting):
             before_resuming()
         self.controller.note_stop("" if guard.passes_requests else guard.text)
@@ -93,13 +94,13 @@ class ControlLoop:
         return (has_begun or not self._plan.options.lockstep) and self.controller.is_prepared
 
     def answer(self, state: ArmState) -> Array | None:
-        """The request (n,) in N·m. None means that time must not go on yet: call again with this state."""
+        """The request (n,). None means that time must not go on yet: call again with this state."""
         state = self._with_applied(self._with_object(state))
         command = self.controller.update(state, paused=not self.guard.passes_requests)
         if command is None:
             return None
         self._has_answered = True
-        return command.select(self._plan.task.arm.command_interface)
+        return command.select(self._plan.task.arm.request_field)
 
     def _with_object(self, state: ArmState) -> ArmState:
         """Leaves the object out, and says why, if its pose is missing or stale."""

@@ -92,11 +92,7 @@ class DynamicLimits:
         steady = holding + dynamics.friction(slopes / np.maximum(paces, TINY), loads) * directions  # N·m
         slowest, fastest = self._law.allowed_velocities(configurations)
         speeds = self._top_speeds(np.where(slopes > 0, fastest, -slowest), steady * directions)
-        top_rates = (speeds / np.maximum(np.abs(slopes), TINY)).min(axis=1)
-        if near:
-            by_guard = self._guard_rates(slopes, slopes * top_rates[:, None], steady, near)
-            by_others = np.minimum(by_guard, self._approach_rates(slopes, near))
-            top_rates = np.clip(by_others, LEAST_SHARE * top_rates, top_rates)
+        top_rates = self._top_rates(speeds, slopes, steady, near)
 
         masses = dynamics.mass_matrices(self._model.chain, configurations[::MASS_STEP])
         masses = masses.repeat(MASS_STEP, axis=0)[: len(configurations)]
@@ -105,6 +101,18 @@ class DynamicLimits:
         drag = dynamics.viscous * slopes * top_rates[:, None]
         least, most = -self._spare(np.maximum(-drag, 0) - steady), self._spare(np.maximum(drag, 0) + steady)
         return PathLimits(top_rates, inertia, bending, least, most)
+
+    def _top_rates(self, speeds: Array, slopes: Array, steady: Array, near: Clearances | None) -> Array:
+        """(N,), for the joints' top `speeds` (N, n), and the N·m that their `steady` motion takes."""
+        top_rates = (speeds / np.maximum(np.abs(slopes), TINY)).min(axis=1)
+        if near:
+            by_guard = self._guard_rates(slopes, slopes * top_rates[:, None], steady, near)
+            by_others = np.minimum(by_guard, self._approach_rates(slopes, near))
+            top_rates = np.clip(by_others, LEAST_SHARE * top_rates, top_rates)
+        return np.asarray(top_rates)
+
+    def _at_least_slow(self, speeds: Array) -> Array:
+        return np.asarray(np.maximum(speeds, LEAST_SHARE * self._law.speed.most))
 
     def _spare(self, torque: Array) -> Array:
         limit = self._law.envelope.max_torque
@@ -119,7 +127,7 @@ class DynamicLimits:
         steady = self._law.stiction.steady_speed(allowed, np.maximum(effort, 0), response.gain)
         by_law = self.scaling.speed * steady / (1 + excess_damping)
         by_torque = VISCOUS_SHARE * self._spare(effort) / (self.scaling.torque * viscous + TINY)
-        return np.asarray(np.maximum(np.minimum(by_law, by_torque), LEAST_SHARE * self._law.speed.most))
+        return self._at_least_slow(np.minimum(by_law, by_torque))
 
     def _guard_rates(self, slopes: Array, velocities: Array, steady: Array, near: Clearances) -> Array:
         """The guard heeds two shapes only where the joints might bring them together before they stop."""

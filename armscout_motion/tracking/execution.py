@@ -23,7 +23,7 @@ EXACT_SHARE = 0.1  # of it, within which the servo need not bring the hand neare
 AT_REST = 0.025  # rad/s
 SETTLING_SECONDS = 2.0  # at most
 STANDSTILL, LOST_SECONDS = 0.01, 0.7  # rad/s under which the arm stands, and s for which it may be held back
-STUCK = "a joint does not follow its torque; is something in its way?"
+STUCK = "a joint does not follow; is something in its way?"
 ANOTHER_WAY = "the arm must take another way there"
 
 

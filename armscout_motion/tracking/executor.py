@@ -6,12 +6,17 @@ from armscout_core.arrays import Array
 from armscout_core.robot.calibrated_model import CalibratedModel
 from armscout_core.robot.command import JointCommand
 from armscout_core.robot.joints import ArmState
+from armscout_core.safety.law import SafetyLaw
+from armscout_core.safety.velocity_law import limit_velocity
 from armscout_core.scheduler import Job
 from armscout_core.tasks.recover import RecoverTask
 from armscout_motion.timing import paths
-from armscout_motion.timing.dynamic_limits import GENTLE, DynamicLimits
+from armscout_motion.timing.dynamic_limits import GENTLE, DynamicLimits, Scaling
+from armscout_motion.timing.servo_limits import ServoLimits
 from armscout_motion.timing.time_optimal import time_path
-from armscout_motion.tracking.computed_torque import LARGE_LAG, ComputedTorqueController
+from armscout_motion.tracking.computed_torque import ComputedTorqueController
+from armscout_motion.tracking.follower import LARGE_LAG, MotionFollower
+from armscout_motion.tracking.velocity_control import VelocityController
 
 STUCK_SECONDS = 1.0  # for which a joint lags without moving before its motion is given up
 STUCK_ANGLE = 0.005  # rad that count as moving
@@ -26,7 +31,8 @@ class Executor:
 
     def __init__(self, task: RecoverTask, model: CalibratedModel) -> None:
         self.task = task
-        self.controller = ComputedTorqueController(task.law, model)
+        kind = VelocityController if task.arm.is_servoed else ComputedTorqueController
+        self.controller: MotionFollower = kind(task.law, model)
         self.stuck_joint: int | None = None  # that a motion was given up for, against the model
         self.weak_joint: int | None = None  # that the last motion was given up for, as the model allows
         self.last_effort = np.zeros_like(task.home)  # (n,) N·m
@@ -82,9 +88,15 @@ class Executor:
         self.last_effort = command.effort
         return command
 
+    def limits(self, law: SafetyLaw, scaling: Scaling) -> DynamicLimits:
+        """By the model as it is now."""
+        if law.arm.is_servoed:
+            return ServoLimits(self.model, law, self.task.scale, scaling, self.controller.response.pace)
+        return DynamicLimits(self.model, law, self.task.scale, scaling)
+
     def gentle_limits(self) -> DynamicLimits:
-        """Those of `start_along`, by the model as it is now."""
-        return DynamicLimits(self.model, self.task.law, self.task.scale, GENTLE)
+        """Those of `start_along`."""
+        return self.limits(self.task.law, GENTLE)
 
     def seconds_to(self, configurations: Array) -> Array:
         """(N,): about what `move` takes to each of `configurations` (N, n)."""
@@ -119,7 +131,9 @@ class Executor:
             )
             if state.seconds - since.min() > STUCK_SECONDS:
                 joint = int(since.argmin())
-                if self._is_too_weak(joint):
+                if self.task.arm.is_servoed:
+                    self.stuck_joint = None if self._is_at_a_limit(joint) else joint
+                elif self._is_too_weak(joint):
                     self.weak_joint = joint
                 elif not self._is_held_back(joint):
                     self.stuck_joint = joint
@@ -147,6 +161,12 @@ class Executor:
         [holding], [loads] = dynamics.statics(self.model.chain, self.state.position[None])
         needed = way * holding + dynamics.breakaway(loads)
         return bool(needed[joint] > NEARLY_ALL * self.task.law.envelope.max_torque[joint])
+
+    def _is_at_a_limit(self, joint: int) -> bool:
+        """Whether the guard's law would keep that joint of an arm with servos from catching up."""
+        law, wanted = self.task.cell.work_law, self.controller.lag
+        allowed = limit_velocity(law, wanted, self.state.position, previous=wanted, elapsed=1.0)
+        return bool(allowed[joint] / wanted[joint] < PASSED_SHARE)
 
     def _is_held_back(self, joint: int) -> bool:
         """By the safety law."""

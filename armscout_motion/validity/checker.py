@@ -154,6 +154,8 @@ class StateValidityChecker:
 
     def spare_strength(self, configurations: Array) -> Array:
         """(N, n) as a share of each torque limit. Without any, the arm could go down but not come back."""
+        if self._law.arm.is_servoed:  # whose motors get all the torque that they need
+            return np.ones_like(configurations)
         dynamics, limits = self.model.dynamics, self._law.envelope.max_torque
         holding, loads = dynamics.statics(self.model.chain, configurations)
         needed = (np.abs(holding) + dynamics.breakaway(loads)) / limits
@@ -201,7 +203,7 @@ class StateValidityChecker:
         offsets = np.fmin(margins.offset_deviations * self.model.uncertainty.offsets, MOST_OFFSET)
         breakaway = dynamics.breakaway(dynamics.statics(self.model.chain, law.home[None])[1][0])
         friction = (breakaway + np.abs(dynamics.bias)) / (law.response.gain * law.approach_rate)  # rad
-        room = margins.guard_room * (RANGE_ROOM + np.minimum(friction, 0.2))
+        room = margins.guard_room * (RANGE_ROOM + np.minimum(friction, 0.2) * (not law.arm.is_servoed))
         lower, upper = (
             law.home + margins.range_share * (end - law.home) for end in (law.range.lower, law.range.upper)
         )

@@ -51,6 +51,22 @@ hardware:
       states: j2n6s300_driver/out/joint_state
       commands: j2n6s300_driver/in/joint_torque
       mode_service: j2n6s300_driver/in/set_torque_control_mode
+    kinova_velocity:  # the same driver in its ordinary mode
+      adapter: kinova_velocity
+      states: j2n6s300_driver/out/joint_state
+      commands: j2n6s300_driver/in/joint_velocity
+    ros2_control_position:  # a forward position controller with the six joints in order
+      adapter: position_array
+      states: joint_states
+      commands: position_controller/commands
+    ros2_control_velocity:
+      adapter: velocity_array
+      states: joint_states
+      commands: velocity_controller/commands
+    ros2_control_trajectory:
+      adapter: trajectory
+      states: joint_states
+      commands: joint_trajectory_controller/joint_trajectory
     ros2_control:  # a forward effort controller with the six joints in order
       adapter: effort_array
       states: joint_states

@@ -54,24 +54,22 @@ class ScoutController:
         if self.practice:
             return None
         if self.executor.stuck_joint is not None:
-            return f"{names[self.executor.stuck_joint]} does not follow its torque"
+            told = "command" if self._task.arm.is_servoed else "torque"
+            return f"{names[self.executor.stuck_joint]} does not follow its {told}"
         for joint in np.flatnonzero(self._torque_watch.has_changed):
             return f"{names[joint]} no longer moves as it did in practice"
         return self.calibrator.validation.slip
 
     def step(self, state: ArmState) -> JointCommand:
         """The state's stamps count from the start of the practice or the motion."""
-        executor, dynamics = self.executor, self.calibrator.dynamics
+        executor = self.executor
         executor.take(state)
-        misfit = dynamics.take(
-            state, executor.last_effort, executor.model.chain, learning=bool(self.practice)
-        )
-        if misfit:
-            (self._torque_watch.take_in_practice if self.practice else self._torque_watch.take)(misfit)
+        if not self._task.arm.is_servoed:
+            self._take_torques(state)
+        elif self.practice and self._task.arm.command_interface == "position":
+            self.calibrator.servo_log.take(state)
         if self.practice:
             executor.model = self.calibrator.model
-        elif self.is_carrying:
-            dynamics.forget_window()
         self.sensor.listen()
         if self.sensor.has_heard and not (self.practice or self.model.diagnosis.problem):
             self.monitor.step()
@@ -144,6 +142,13 @@ class ScoutController:
     def seeded_rng(self) -> np.random.Generator:
         """For what belongs to no episode."""
         return np.random.default_rng(self._config.seed)
+
+    def _take_torques(self, state: ArmState) -> None:
+        executor, dynamics, is_learning = self.executor, self.calibrator.dynamics, bool(self.practice)
+        if misfit := dynamics.take(state, executor.last_effort, executor.model.chain, learning=is_learning):
+            (self._torque_watch.take_in_practice if is_learning else self._torque_watch.take)(misfit)
+        if self.is_carrying and not is_learning:
+            dynamics.forget_window()
 
     def _move(self, motion: Job[bool]) -> None:
         def move() -> Job[None]:

@@ -52,15 +52,18 @@ class StateFeed:
             state,
             stamp=state.stamp - self._began,
             position=self.position,
+            applied=state.applied
+            if state.applied is None or not self._task.arm.is_servoed
+            else state.applied - self.turns,
             hand_reading=reading and replace(reading, stamp=reading.stamp - self._began),
         )
 
     def step(self, state: ArmState) -> JointCommand:
-        """Scout's command for a state from `read`, in the node's own angles. It shows the practice goal."""
+        """Scout's command for a state from `read`. It shows the practice goal."""
+        self._scout.executor.controller.response = self.link.response
         command = self._scout.step(state)
         self.link.show_goal(self._context.state.stamp, self._scout.sensor.goal)
-        assert command.position is not None
-        return replace(command, position=command.position + self.turns)
+        return command
 
     def is_rewarded(self, state: ArmState) -> bool:
         reading = state.hand_reading

@@ -8,7 +8,7 @@ from rclpy.node import Node
 
 from armscout_core.arrays import Array
 from armscout_core.description.hardware import Driver, require_kinova_msgs
-from guard_node.adapters.effort import EffortArray
+from guard_node.adapters.array import ArrayLink
 from guard_node.check.findings import Finding, judged
 from guard_node.check.remedies import KINOVA_INTERVAL
 from guard_node.link import MODE_RETRY
@@ -19,8 +19,8 @@ KINOVA_JOINTS = 7
 MODE_DELAY = 0.15  # s that the driver may take to change its mode
 
 
-class Kinova(EffortArray):
-    """The link to a Kinova's driver. Its stop is position mode, in which the arm holds itself."""
+class Kinova(ArrayLink):
+    """The link to a Kinova in torque mode. Its stop is position mode, in which the arm holds itself."""
 
     def __init__(self, node: Node, driver: Driver, names: list[str], states_topic: str) -> None:
         require_kinova_msgs()
@@ -112,5 +112,40 @@ class Kinova(EffortArray):
             self._mode.remove_pending_request(self._pending.pop(0))
 
     def _message(self, torques: list[float]) -> Any:
-        padded = torques + [0.0] * (KINOVA_JOINTS - len(torques))
-        return self.message_type(**{f"joint{number}": torque for number, torque in enumerate(padded, 1)})
+        return self.message_type(**_fields(torques))
+
+
+class KinovaVelocity(ArrayLink):
+    """The link to a Kinova in its ordinary mode.
+
+    Each message is one step of 10 ms. Fewer would slow the arm, and more would queue up and run on.
+    """
+
+    def __init__(self, node: Node, driver: Driver, names: list[str], states_topic: str) -> None:
+        require_kinova_msgs()
+        from kinova_msgs.msg import JointVelocity
+
+        self.message_type = JointVelocity
+        super().__init__(node, driver, names, states_topic)
+        self._last, self._due = None, 0.0
+
+    def send(self, setpoint: Array) -> None:
+        self._last = self._command(setpoint)
+
+    def poll(self, now: float) -> None:
+        super().poll(now)
+        if self._last is not None and now >= self._due:
+            self.publisher.publish(self._last)
+            self._due = max(self._due, now - KINOVA_PERIOD) + KINOVA_PERIOD
+
+    def _send_stop(self, now: float) -> None:
+        self._last, self._next_repeat = None, now + KINOVA_PERIOD
+        self.publisher.publish(self._message([]))
+
+    def _message(self, velocities: list[float]) -> Any:
+        return self.message_type(**_fields(np.degrees(velocities).tolist()))
+
+
+def _fields(values: list[float]) -> dict[str, float]:
+    padded = values + [0.0] * (KINOVA_JOINTS - len(values))
+    return {f"joint{number}": value for number, value in enumerate(padded, 1)}

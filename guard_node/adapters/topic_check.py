@@ -5,8 +5,11 @@ from typing import Any
 from rclpy.node import Node
 from rclpy.qos import ReliabilityPolicy
 
+from armscout_core.ros import topics
 from guard_node.check.findings import Finding, judged
 from guard_node.link import OBSERVER_PREFIXES, SECOND_COMMANDER
+
+OWN = *topics.REQUESTS.values(), *(topic for topic, _ in topics.APPLIED.values())
 
 
 def state_topic_finding(node: Node, topic: str) -> Finding:
@@ -14,7 +17,7 @@ def state_topic_finding(node: Node, topic: str) -> Finding:
     if not sources:
         known = node.get_topic_names_and_types()
         others = [name for name, types in known if "sensor_msgs/msg/JointState" in types]
-        others = [name for name in others if node.count_publishers(name) and "torque_" not in name]
+        others = [name for name in others if node.count_publishers(name) and not name.endswith(OWN)]
         hint = f", or set its states in the profile to one of: {', '.join(others)}" if others else ""
         return Finding("topics", "fix", f"nothing publishes {topic}. Start the driver{hint}")
     is_lossy = any(info.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for info in sources)
@@ -32,7 +35,7 @@ def command_topic_findings(
     subscriptions = node.get_subscriptions_info_by_topic(topic)
     types = {info.topic_type for info in subscriptions if not info.node_name.startswith(OBSERVER_PREFIXES)}
     if not types or missing_service:
-        remedy = "Start the driver's effort controller, or correct its commands in the profile"
+        remedy = "Start the driver's controller, or correct its commands in the profile"
         return [Finding("topics", "fix", f"nothing serves {missing_service or topic}. {remedy}")]
     if any(not name.endswith(f"/{kind}") for name in types):
         seen = f"{topic} takes {', '.join(sorted(types))}, not {kind}"

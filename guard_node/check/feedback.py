@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from armscout_core.robot.joint_messages import BAD_JOINT_STATE, OTHER_JOINTS
-from armscout_core.robot.joints import ArmState, nearest_turn
+from armscout_core.robot.joints import IN_DEGREES, ArmState, nearest_turn
 from armscout_core.robot.stillness import MOVING
 from armscout_core.safety.law import SafetyLaw
 from armscout_core.safety.limits.relaxation import LOCKED_SLACK
@@ -22,7 +22,11 @@ CLOCK_ERROR = 1.0  # s of age beyond which the clock is at fault, not the networ
 CLOCK_LEAD = 0.005  # s that stamps may be ahead
 PULSE_ROOM = 0.2  # rad between each free joint and its limits
 REACH = 0.4  # m that the hand moves per rad, roughly
-UNITS_HINT = "If the driver gives degrees per second, set velocity_unit: deg/s in the profile"
+HINTS = {  # by what the reason for refusing a joint state says
+    "the velocity of": "If the driver gives degrees per second, set velocity_unit: deg/s in the profile",
+    IN_DEGREES: "Make the driver give radians",
+    "": "Check the driver's joint_names in the profile",
+}
 
 
 class FeedbackCheck:
@@ -53,11 +57,7 @@ class FeedbackCheck:
         heard = [entry for entry in self._heard if now - entry[0] < WINDOW]
         refused = {kind: text for kind, (at, text) in self._refusals.items() if now - at < WINDOW}
         if problem := refused.get(BAD_JOINT_STATE) or (not heard and refused.get(OTHER_JOINTS)):
-            hint = (
-                UNITS_HINT
-                if "the velocity of" in problem
-                else "Check the driver's joint_names in the profile"
-            )
+            hint = next(text for sign, text in HINTS.items() if sign in problem)
             return [Finding("names", "fix", f"a joint state was refused: {problem}. {hint}")]
         if len(heard) < 2:
             silence = f"no joint states arrive on {self._driver.states}"
@@ -67,8 +67,9 @@ class FeedbackCheck:
         timing = [self._rate(np.array([*times, now])), *self._timing(np.array(ages), steps)]
         if own_pause and first_to_fix(timing):
             timing.insert(0, Finding("guard", "fix", f"{own_pause}, so it cannot time the driver. {ADVICE}"))
+        fields = "positions" if self._law.arm.is_servoed else "positions and velocities"
         return [
-            Finding("names", "ok", f"all {len(self._law.home)} joints have positions and velocities"),
+            Finding("names", "ok", f"all {len(self._law.home)} joints have {fields}"),
             *timing,
             self._range(states[-1], law, room),
             *self._overload(states[-1]),
@@ -80,7 +81,7 @@ class FeedbackCheck:
         rate, gap = (len(times) - 2) / (times[-2] - times[0]), np.diff(times).max()
         least, timeout = self._hardware.min_feedback_rate, self._law.arm.profile.safety.state_timeout
         remedy = f"Safe braking needs {least:g} Hz or more, and no gap over {1000 * timeout:.0f} ms"
-        if self._driver.adapter == "kinova":
+        if self._driver.is_kinova:
             remedy += f". {KINOVA_INTERVAL}"
         is_right = (
             rate >= RATE_SLACK * least and gap <= timeout and times[-1] - times[0] > WINDOW - 2 * timeout

@@ -1,6 +1,7 @@
 """The half of the check that moves: what its two procedures share, and what they have found."""
 
 from collections.abc import Callable, Generator, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -53,6 +54,10 @@ class Pulses:
     @property
     def passed(self) -> bool:
         return self.is_done and not first_to_fix(self.findings)
+
+    @property
+    def measured(self) -> dict[str, Any]:
+        return {}
 
     def suited(self, law: SafetyLaw) -> SafetyLaw:
         """With gains for the measured inertias. Those that its margins allow for change nothing."""

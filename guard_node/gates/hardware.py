@@ -95,7 +95,7 @@ class HardwareGate(Gate):
             return objection
         self._checked_drivers = {each.id for each in self._drivers()}
         guard.watchdog.is_noisy = self._feedback.is_noisy
-        guard.check()
+        guard.check(self._link.knows_order)
         return ""
 
     def _has_passed_pulses(self) -> bool:

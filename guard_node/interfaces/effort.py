@@ -38,8 +38,7 @@ class EffortInterface(CommandInterface):
         self._sent_since_state: deque[tuple[float, Array]] = deque(maxlen=1)  # each with its time
         self._elapsed = arm.period
 
-    @property
-    def neutral(self) -> Array:
+    def withhold(self) -> Array:
         return self._zero
 
     def objection(self, request: Array) -> str:
@@ -114,7 +113,7 @@ class EffortInterface(CommandInterface):
     def check_setpoint(self) -> Array:
         return self._pulse
 
-    def start_check(self, state: ArmState) -> None:
+    def start_check(self, state: ArmState, knows_order: bool) -> None:
         law = self._declared_law
         self.weight.carry(self.weight.declared_share, state)
         procedure = SignPulses if law.envelope.has_untold_faults else RampPulses

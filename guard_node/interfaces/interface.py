@@ -1,7 +1,7 @@
 """What the guard asks of a command interface. Times are seconds on a steady clock."""
 
 from abc import ABC, abstractmethod
-from typing import Protocol
+from typing import Any, Protocol
 
 from armscout_core.arrays import Array
 from armscout_core.robot.joints import ArmState
@@ -22,6 +22,10 @@ class Check(Protocol):
     @property
     def passed(self) -> bool: ...
 
+    @property
+    def measured(self) -> dict[str, Any]:
+        """What a controller needs to know of its measurements."""
+
     def break_off(self, reason: str) -> None: ...
 
 
@@ -31,14 +35,17 @@ class CommandInterface(ABC):
     law: SafetyLaw  # the one in force, with what the last check has found
     weight: Weight  # what the link to the driver adds to each setpoint
 
-    @property
+    def applied(self, setpoint: Array) -> Array:
+        """What the controller is told of the last setpoint."""
+        return setpoint
+
     @abstractmethod
-    def neutral(self) -> Array:
-        """The setpoint that moves nothing, and needs no feedback."""
+    def withhold(self) -> Array:
+        """A setpoint that moves nothing, to be sent in place of the last."""
 
     @abstractmethod
     def objection(self, request: Array) -> str:
-        """Why no controller of this arm could mean `request`. Empty if one could."""
+        """Why no controller of this arm could mean `request`, which is torques or velocities. Empty if one could."""
 
     @abstractmethod
     def start(self, state: ArmState | None, was_disabled: bool) -> None:
@@ -89,8 +96,8 @@ class CommandInterface(ABC):
         """What the check that is under way sends."""
 
     @abstractmethod
-    def start_check(self, state: ArmState) -> None:
-        """Replaces the last one."""
+    def start_check(self, state: ArmState, knows_order: bool) -> None:
+        """Replaces the last one. `knows_order` is the link's."""
 
     @abstractmethod
     def advance_check(self, state: ArmState) -> Check:

@@ -8,7 +8,7 @@ from guard_node.states import Mode, Verdict
 from guard_node.watchdogs.joint_states import StateWatchdog
 from guard_node.watchdogs.punctuality import Punctuality
 
-NO_REQUEST = "no torque request yet"
+NO_REQUEST = "no request yet"
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Request:
     """A controller's answer to one joint state."""
 
     stamp: int  # ns, of that state
-    setpoint: Array  # (n,), for the arm's command interface
+    setpoint: Array  # (n,) torques or velocities
     received: float
 
 

@@ -17,6 +17,8 @@ from ..plants.assembly import make_plant
 from ..plants.fault_list import load_faults
 from ..plants.parts.part import Part
 from .config import Fault, StandinConfig, load_behaviour
+from .controllers import CONTROLLERS, Command
+from .servos import HobbyServos, Servos
 
 TIMESTEP = 0.0025  # s
 NOISE = 0.0002, 0.004, 0.05  # standard deviations in rad, rad/s and N·m
@@ -47,7 +49,7 @@ class Reading:
 
     def picked(self, indices: Sequence[int]) -> "Reading":
         columns: list[list[Any]] = [self.names, self.position, self.velocity, self.effort]
-        return Reading(self.time, *([column[index] for index in indices] for column in columns))
+        return Reading(self.time, *([column[index] for index in indices if column] for column in columns))
 
 
 class Standin:
@@ -76,10 +78,12 @@ class Standin:
         self.plant.scale(
             config.mass_scale or mass, friction if config.friction_scale is None else config.friction_scale
         )
-        self.plant.model.body_gravcomp *= self.behaviour.adds_gravity
+        self.plant.model.body_gravcomp *= self.behaviour.adds_gravity and not self.behaviour.has_hobby_servos
+        kind = HobbyServos if self.behaviour.has_hobby_servos else Servos
+        self._servos = kind(self.plant, TIMESTEP) if self.behaviour.controller else None
         # With a torque bias, a payload or its own weight it would have drifted before any guard was there.
         may_drift = self.plant.injector is not None or not self.behaviour.adds_gravity
-        self._awaits_first_command = may_drift and not self.behaviour.mode_service
+        self._awaits_first_command = may_drift and not (self.behaviour.mode_service or self._servos)
         self.plant.model.opt.timestep = TIMESTEP
         self._friction = self.plant.physics.friction.copy()
         self._ranges = self.plant.model.jnt_range.copy(), self.plant.model.jnt_limited.copy()
@@ -90,7 +94,7 @@ class Standin:
         self._last: Reading | None = None
         self._seized: list[int] = []
         self._reading_until = now
-        self._waiting_torque: Array | None = None  # its subscription keeps only the newest
+        self._waiting: Command | None = None  # its subscription keeps only the newest
         self.command_loss = config.command_loss
         self.in_torque_mode = False
         self.fault: Fault = "none"
@@ -102,7 +106,7 @@ class Standin:
     @property
     def next_event(self) -> float:
         events = [self.next_reading, *(due for due, _ in self._on_the_way)]
-        if self._waiting_torque is not None and not self._is_starved:
+        if self._waiting is not None and not self._is_starved:
             events.append(self._reading_until)
         return min(events)
 
@@ -117,10 +121,19 @@ class Standin:
         """Whether commands and services must wait for the driver's reads."""
         return self._is_starved or now < self._reading_until
 
-    def command(self, torque: Sequence[float], now: float) -> None:
-        """Neither clamped nor checked, as in the real drivers."""
-        if not self.command_loss or self._rng.random() >= self.command_loss:
-            self._waiting_torque = np.array(torque)
+    @property
+    def command_order(self) -> list[int]:
+        """The joint that each value of an array goes to."""
+        order = list(range(len(self._torque)))
+        return [*order[2::-1], *order[3:]] if self.fault == "wrong_order" else order
+
+    def command(self, values: Sequence[Any], now: float, seconds: tuple[float, ...] = ()) -> None:
+        """Neither clamped nor checked, as in the real drivers. A trajectory has a row for each of `seconds`."""
+        if self.fault != "inactive" and (not self.command_loss or self._rng.random() >= self.command_loss):
+            rows = np.array(values, ndmin=2)[
+                :, np.argsort(self.command_order) if not seconds else slice(None)
+            ]
+            self._waiting = Command(rows, seconds)
             self._serve_command(now)
 
     def set_mode(self, torque_mode: bool) -> None:
@@ -140,7 +153,10 @@ class Standin:
             self.is_carried = not self.behaviour.adds_gravity
             if not self.is_carried:
                 self.plant.reset()
-            self._torque, self._waiting_torque = np.zeros_like(self._torque), None
+            self._torque, self._waiting = np.zeros_like(self._torque), None
+            if self._servos:
+                self._servos.reset()
+                self._controller = CONTROLLERS[str(self.behaviour.controller)](self._servos)
             self.plant.physics.friction[:] = self._friction
             model.jnt_range[:], model.jnt_limited[:] = self._ranges
             torque_mode = self.behaviour.mode_service is None and not self._awaits_first_command
@@ -177,24 +193,46 @@ class Standin:
         return self.fault == "starved" or self._period <= self.behaviour.blocking_read
 
     def _serve_command(self, now: float) -> None:
-        if self._waiting_torque is not None and not self.is_blocked(now):
+        if self._waiting is not None and not self.is_blocked(now):
             self._run_to(now)
             if self._awaits_first_command:
                 self._awaits_first_command = False
                 self.set_mode(True)
-            self._torque, self._commanded, self._waiting_torque = self._waiting_torque, now, None
+            command, self._commanded, self._waiting = self._waiting, now, None
+            if self._servos:
+                self._controller.take(command._replace(values=self._in_own_units(command.values)))
+            else:
+                self._torque = command.values[0]
+
+    def _in_own_units(self, values: Array) -> Array:
+        """An angle is meant in the turn in which the driver reports it."""
+        is_velocity = "velocity" in str(self.behaviour.controller)
+        if self.fault in ("takes_degrees", "all_in_degrees"):
+            values = np.radians(values)
+        if is_velocity:
+            return values * np.where(
+                (np.arange(values.shape[1]) == FAULTY) & (self.fault == "reversed_joint"), -1, 1
+            )
+        return values - 2 * np.pi * np.array(self.behaviour.turns)
 
     def _run_to(self, now: float) -> None:
         steps = int((now - self._time) / TIMESTEP + 1e-6)
         if steps > 0 and self.is_carried:
             self._carry_home(steps * TIMESTEP)
         elif steps > 0:
-            torque = self.torque
-            torque[FAULTY] *= -1 if self.fault == "reversed_joint" else 1
-            self.plant.advance(torque, steps)
+            self._advance(steps)
             self._time += steps * TIMESTEP
             if self.plant.injector:
                 self.plant.injector.strike_due(self._time - self._began)
+
+    def _advance(self, steps: int) -> None:
+        if self._servos is None:
+            torque = self.torque
+            torque[FAULTY] *= -1 if self.fault == "reversed_joint" else 1
+            return self.plant.advance(torque, steps)
+        for _ in range(steps):
+            self._torque = self._servos.torque(self._controller.goal(TIMESTEP))
+            self.plant.advance(self._torque, 1)
 
     def _carry_home(self, seconds: float) -> None:
         """It is then held until the next command."""
@@ -213,10 +251,13 @@ class Standin:
         position, velocity, effort = self._rng.normal(truth, np.array(NOISE)[:, None])
         if self.plant.discs:
             position = self.plant.discs.read(position)
+        if self._servos:
+            position = self._servos.read(position)
         if behaviour.wraps:
             position = np.arctan2(np.sin(position), np.cos(position))
         position += 2 * np.pi * np.array(behaviour.turns)
         position[FAULTY] += {"whole_turn": 2 * np.pi, "jump": 0.5}.get(fault, 0.0)
+        position = np.degrees(position) if fault == "all_in_degrees" else position
         velocity = np.degrees(velocity) % 360 if fault == "degrees" else velocity * behaviour.velocity_factor
         if fault == "shuffled" or not behaviour.measures_effort:
             effort[:] = np.nan
@@ -225,6 +266,8 @@ class Standin:
         reading = Reading(self._time - 0.05 * (fault == "time_back"), [*behaviour.joints, *others], *columns)
         order = self._rng.permutation(len(reading.names)).tolist() if fault == "shuffled" else behaviour.order
         self._last = reading.picked(order) if order else reading
+        if behaviour.has_hobby_servos:
+            self._last = replace(self._last, velocity=[], effort=[])
         return self._last
 
 

@@ -11,7 +11,7 @@ from armscout_core.config.settings import Schema, load_file
 from armscout_core.description.profile import RobotProfile
 from armscout_core.errors import InputError, unknown_choice
 
-GENERAL_DRIVERS = ["gazebo", "joint_state", "ros2_control"]
+JACOS_OWN = "ada", "kinova", "kinova_velocity"  # drivers
 Fault = Literal[
     "none",
     "refuses_torque_mode",
@@ -30,6 +30,10 @@ Fault = Literal[
     "jump",
     "time_back",
     "starved",
+    "inactive",
+    "wrong_order",
+    "takes_degrees",
+    "all_in_degrees",
     "object_lost",
     "object_jumps",
 ]
@@ -40,7 +44,11 @@ class DriverBehaviour(Schema):
 
     states: str
     commands: str
-    command_type: Literal["JointTorque", "Float64MultiArray", "JointState"]
+    command_type: Literal[
+        "JointTorque", "JointVelocity", "Float64MultiArray", "JointState", "JointTrajectory"
+    ]
+    controller: str | None = None  # one of `controllers.CONTROLLERS`; without one, it takes torques
+    has_hobby_servos: bool = False
     mode_service: str | None = None  # without one, it is always in torque mode
     command_timeout: PositiveFloat | None = None  # s; without one, the last torque stays for ever
     adds_gravity: bool = True  # without it, the arm is held until its first command
@@ -87,7 +95,8 @@ class StandinConfig(FaultyArmConfig):
 
 def load_behaviour(driver: str, profile: RobotProfile) -> DriverBehaviour:
     """The files name the Jaco's joints. An arm with a task of its own keeps its names."""
-    choices = GENERAL_DRIVERS if profile.reach else shipped_names("standins")
+    foreign = JACOS_OWN if profile.reach else ("lerobot",)
+    choices = [name for name in shipped_names("standins") if name not in foreign]
     if driver not in choices:
         raise InputError(unknown_choice("stand-in", driver, choices), "driver")
     behaviour = load_file(shipped_config("standins", f"{driver}.yaml"), DriverBehaviour)

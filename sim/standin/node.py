@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 from geometry_msgs.msg import PoseStamped
 from rcl_interfaces.msg import SetParametersResult
+from rcl_interfaces.srv import GetParameters
 from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
+from trajectory_msgs.msg import JointTrajectory
 
 from armscout_core.config.settings import Settings
 from armscout_core.description.hardware import require_kinova_msgs
@@ -57,10 +59,20 @@ class StandinNode(ArmNode):
         qos = BEST_EFFORT if behaviour.commands_best_effort else RELIABLE
         if behaviour.command_type == "JointTorque":
             self._serve_kinova()
+        elif behaviour.command_type == "JointVelocity":
+            require_kinova_msgs()
+            from kinova_msgs.msg import JointVelocity
+
+            self.create_subscription(JointVelocity, behaviour.commands, self._on_kinova, qos)
+        elif behaviour.command_type == "JointTrajectory":
+            self.create_subscription(JointTrajectory, behaviour.commands, self._on_trajectory, qos)
         elif behaviour.command_type == "JointState":
             self.create_subscription(JointState, behaviour.commands, self._on_named, qos)
         else:
             self.create_subscription(Float64MultiArray, behaviour.commands, self._on_array, qos)
+        if behaviour.controller and behaviour.command_type != "JointVelocity":
+            service = f"{behaviour.commands.rpartition('/')[0]}/get_parameters"
+            self.create_service(GetParameters, service, self._on_get_parameters)
         self.add_on_set_parameters_callback(self._on_parameters)
         self.report("standin", f"a simulated arm stands in for the driver {config.driver}")
 
@@ -96,9 +108,6 @@ class StandinNode(ArmNode):
 
         wants_torque_mode = False
 
-        def on_torque(m: Any) -> None:
-            self.arm.command([m.joint1, m.joint2, m.joint3, m.joint4, m.joint5, m.joint6], time.time())
-
         def on_mode(request: Any, response: Any) -> Any:
             nonlocal wants_torque_mode
             wants_torque_mode = request.state != 0
@@ -113,10 +122,37 @@ class StandinNode(ArmNode):
 
             self._mode_requests.append(serve)
 
-        self.create_subscription(msg.JointTorque, self.arm.behaviour.commands, on_torque, RELIABLE)
+        self.create_subscription(msg.JointTorque, self.arm.behaviour.commands, self._on_kinova, RELIABLE)
         answer_later(
             self.create_service(srv.SetTorqueControlMode, self.arm.behaviour.mode_service, on_mode), keep
         )
+
+    def _on_kinova(self, m: Any) -> None:
+        self.arm.command([m.joint1, m.joint2, m.joint3, m.joint4, m.joint5, m.joint6], time.time())
+
+    def _on_trajectory(self, message: JointTrajectory) -> None:
+        joints, names, points = self.arm.behaviour.joints, list(message.joint_names), message.points
+        late = time.time() - stamp / NANOSECONDS if (stamp := messages.stamp_of(message)) else 0.0
+        seconds = np.array([each.time_from_start.sec + each.time_from_start.nanosec / 1e9 for each in points])
+        if sorted(names) != sorted(joints) or not points or any(points[-1].velocities):
+            self.complain("bad_command", "a trajectory lacks a joint or a point, or it ends in motion")
+        elif seconds[-1] <= late or (np.diff(seconds) <= 0).any():
+            self.complain("bad_command", "a trajectory is already over, or its times do not rise")
+        else:
+            rows = np.array([each.positions for each in points])[:, [names.index(name) for name in joints]]
+            self.arm.command(list(rows[seconds >= late]), time.time(), tuple(seconds[seconds >= late] - late))
+
+    def _on_get_parameters(self, request: Any, response: Any) -> Any:
+        """As its controller's own node would, which answers nothing if it lacks one."""
+        behaviour = self.arm.behaviour
+        own: dict[str, Any] = {"joints": [behaviour.joints[joint] for joint in self.arm.command_order]}
+        if (interface := str(behaviour.controller).removeprefix("forward_")) != behaviour.controller:
+            own["interface_name"] = interface
+        if set(request.names) <= own.keys():
+            response.values = [
+                Parameter(name, value=own[name]).get_parameter_value() for name in request.names
+            ]
+        return response
 
     def _on_array(self, message: Float64MultiArray) -> None:
         behaviour = self.arm.behaviour

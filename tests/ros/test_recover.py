@@ -16,7 +16,7 @@ try:
     from sensor_msgs.msg import JointState, Joy
     from std_srvs.srv import Trigger
 
-    from armscout_core.ros.messages import LATCHED, effort_message, pose_of, stamp_of
+    from armscout_core.ros.messages import LATCHED, field_message, pose_of, stamp_of
     from rigs.ros.probe import goal_message
     from rigs.ros.recover import goal_errors
     from rigs.ros.standin_graph import Rig
@@ -77,7 +77,7 @@ def test_a_new_practice_goal_counts_from_the_next_state_however_long_that_takes(
 
     def step():
         (state, *_) = probe.next_messages(states, 1)
-        torques.publish(effort_message(stamp_of(state), state.name, np.zeros(6)))
+        torques.publish(field_message(stamp_of(state), state.name, np.zeros(6)))
         probe.wait(lambda: stamp_of(states[-1]) > stamp_of(state))
         return stamp_of(states[-1])
 

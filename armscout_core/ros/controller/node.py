@@ -18,7 +18,7 @@ from armscout_core.errors import InputError
 from armscout_core.learning.catalogue import Catalogue
 from armscout_core.robot.joints import ArmState, JointReader
 from armscout_core.ros import messages, topics
-from armscout_core.ros.controller.applied_torques import AppliedTorques
+from armscout_core.ros.controller.applied_commands import AppliedCommands
 from armscout_core.ros.controller.frames import CAMERA_FRAME, HAND_FRAME, Frames
 from armscout_core.ros.controller.goal_inbox import GoalInbox
 from armscout_core.ros.controller.object_link import ObjectLink
@@ -58,7 +58,7 @@ class ControllerNode(ArmNode):
         self._frames.practice = loop.practice
         self.reader = JointReader(arm.profile)
         self._object = ObjectLink(self, loop.tracker) if loop.tracker else None
-        self._applied = AppliedTorques(self, loop.take_applied) if loop.wants_applied else None
+        self._applied = AppliedCommands(self, arm, loop.take_applied) if loop.wants_applied else None
         if loop.practice:
             signal = plan.run.config.sensing, self.options.marker_topic
             self._practice = PracticeTopics(self, loop.practice, arm.base_frame, *signal)
@@ -68,7 +68,9 @@ class ControllerNode(ArmNode):
 
         self._hand_poses = self.create_publisher(PoseStamped, topics.HAND_POSE, messages.RELIABLE)
         self._action = self._serve_trajectory_action()
-        self._requests = self.create_publisher(JointState, topics.TORQUE_REQUEST, messages.RECORDED)
+        self._requests = self.create_publisher(
+            JointState, topics.REQUESTS[arm.request_field], messages.RECORDED
+        )
         self.listen_to_arm(loop.assembler, self._on_state)
         self.create_subscription(DiagnosticArray, topics.EVENTS, self._on_event, messages.EVENT_QOS)
 
@@ -164,7 +166,9 @@ class ControllerNode(ArmNode):
         if (request := self._loop.answer(state)) is None:
             return
         self._unanswered = None
-        self._answer = messages.effort_message(state.stamp, self.reader.names, request)
+        self._answer = messages.field_message(
+            state.stamp, self.reader.names, request, self._plan.task.arm.request_field
+        )
         self.note_progress()
         self._requests.publish(self._answer)
         self._publish_hand(state.stamp)

@@ -12,6 +12,7 @@ WALL_MARGIN = 0.05  # m. The law stays within it, so beyond it something else ha
 WALL_PASSES = 4  # a corner has three walls, and a clipped joint can need one more pass
 SLIDING_SPEED = 0.1  # m/s at which one joint may near a wall because another leaves it
 LEAST_LEVER = 0.002  # m/rad, under which a joint's whole range brings a point no nearer to a wall
+GRAZING_SPEED = 0.0005  # m/s, so that rounding does not stop an arm that slides along a wall
 TINY = 1e-9
 
 
@@ -86,6 +87,12 @@ class Walls:
         allowed = np.concatenate([-self._least, self._most], axis=1) + np.minimum(leaving, SLIDING_SPEED)
         wall_shares = np.minimum(np.maximum(allowed, 0) / np.maximum(approaching.sum(axis=-1), TINY), 1)
         return np.asarray(np.where(approaching > 0, wall_shares[..., None], 1).min(axis=1))
+
+    def share_allowed(self, velocity: Array) -> Array:
+        """The greatest share (N,) of `velocity` (N, n), up to all, that nears no wall too fast."""
+        speeds = (self._jacobians @ velocity[..., None])[..., 0]
+        allowed = np.maximum(np.where(speeds > 0, self._most, -self._least), 0) + GRAZING_SPEED
+        return np.asarray(1 / np.maximum(np.abs(speeds) / allowed, 1).max(axis=1))
 
     def push_back(self, torque: Array, low: Array, high: Array, coasting: Array, mobility: Array) -> Array:
         """Changes `torque` (N, n), between `low` and `high`, until nothing nears a wall too fast.

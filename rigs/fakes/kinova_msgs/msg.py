@@ -1,4 +1,4 @@
-"""JointTorque: `float32 joint1` to `joint7`, and no header."""
+"""JointTorque and JointVelocity: `float32 joint1` to `joint7`, and no header."""
 
 from std_msgs.msg import Float32MultiArray as JointTorque
 
@@ -15,3 +15,5 @@ def _init(self, **fields):
 JointTorque.__init__ = _init
 for _index, _name in enumerate(FIELDS):
     setattr(JointTorque, _name, property(lambda self, index=_index: self.data[index]))
+
+JointVelocity = JointTorque

@@ -187,7 +187,7 @@ def test_at_work_no_request_brings_the_hand_to_the_table_fast_or_out_of_the_box(
 
 def test_measured_inertias_set_the_gains_of_the_law_and_of_those_made_from_it():
     law, measured = ON_HARDWARE.law, np.linspace(0.1, 0.6, 6)
-    derived = law.with_inertia(measured).slowed(0.5).creeping(0.1).with_damage(law.damage)
+    derived = law.with_inertia(measured).slowed(0.5).creeping(0.1).with_seized([], law.home)
     assert derived.response.gain == pytest.approx(law.arm.hardware.braking_bandwidth * measured)
 
 

@@ -1,4 +1,4 @@
-"""Drivers that take efforts on one topic, and whose stop is zero torque on top of gravity compensation."""
+"""Drivers that take one value for each joint on one topic, and keep the last."""
 
 import math
 import time
@@ -21,8 +21,8 @@ STOP_PERIOD = 0.02  # s between repeats of a stop, since a driver may lose any o
 LAST_COMMAND_SECONDS = 0.5  # for which a stop is repeated at least
 
 
-class EffortArray(DriverLink):
-    """The link to ros2_control's effort controller, which keeps its last torque, so its stop is zero."""
+class ArrayLink(DriverLink):
+    """The link to a forward controller of ros2_control. Its stop is zero, on top of gravity compensation."""
 
     message_type: Any = Float64MultiArray
     backstop = Backstop()  # which publishes on the same topic
@@ -69,51 +69,49 @@ class EffortArray(DriverLink):
             *self.backstop.findings(),
         ]
 
-    def send(self, torque: Array) -> None:
-        self.publisher.publish(self._command(torque))
+    def send(self, setpoint: Array) -> None:
+        self.publisher.publish(self._command(setpoint))
 
     def start(self) -> None:
         self._stopped_at = None
 
     def stop(self) -> None:
         self._stopped_at, self._repeats_until = time.monotonic(), math.inf
-        self._send_zero(self._stopped_at)
+        self._send_stop(self._stopped_at)
 
     def fall_silent(self, after: float = LAST_COMMAND_SECONDS) -> None:
         self._repeats_until = min(self._repeats_until, time.monotonic() + after)
 
     def poll(self, now: float) -> None:
         if self._stopped_at is not None and self._next_repeat <= now < self._repeats_until:
-            self._send_zero(now)
+            self._send_stop(now)
 
     def flush(self) -> None:
         """Blocks until a stop has been repeated enough, even if the node ends on an error."""
         while self._stopped_at is not None and time.monotonic() - self._stopped_at < LAST_COMMAND_SECONDS:
             time.sleep(STOP_PERIOD)
-            self._send_zero(time.monotonic())
+            self._send_stop(time.monotonic())
         self.publisher.wait_for_all_acked(Duration(seconds=LAST_COMMAND_SECONDS))
 
     def _missing_service(self) -> str:
         """The name of one that is needed and not there."""
         return ""
 
-    def _send_zero(self, now: float) -> None:
+    def _send_stop(self, now: float) -> None:
         self._next_repeat = now + STOP_PERIOD
         self.send(np.zeros(len(self._names)))
 
-    def _command(self, torque: Array) -> Any:
-        return self._message(self.for_driver(torque).tolist())
+    def _command(self, setpoint: Array) -> Any:
+        return self._message(self.for_driver(setpoint).tolist())
 
-    def _message(self, torques: list[float]) -> Any:
-        return Float64MultiArray(data=torques + [0.0] * self._driver.extra_values)
+    def _message(self, values: list[float]) -> Any:
+        return Float64MultiArray(data=values + [0.0] * self._driver.extra_values)
 
 
-class NamedEfforts(EffortArray):
+class NamedEfforts(ArrayLink):
     """A link that sends a `JointState`. Positions and velocities stay empty, or a driver would track them."""
 
     message_type = JointState
 
-    def _message(self, torques: list[float]) -> Any:
-        return messages.effort_message(
-            self._node.get_clock().now().nanoseconds, self._names, np.array(torques)
-        )
+    def _message(self, values: list[float]) -> Any:
+        return messages.field_message(self._node.get_clock().now().nanoseconds, self._names, np.array(values))

@@ -1,0 +1,242 @@
+"""Guarding an arm that follows angles or velocities by its own servos. Requests are velocities (n,) in rad/s.
+
+For both kinds the guard keeps a commanded angle, the integral of the velocities that it has let through.
+"""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from armscout_core.arrays import Array
+from armscout_core.robot.command import ServoResponse
+from armscout_core.robot.joints import IMPLAUSIBLE_SPEED, ArmState
+from armscout_core.robot.stillness import MOVING
+from armscout_core.safety.law import SafetyLaw
+from armscout_core.safety.limits.relaxation import LimitRelaxation
+from armscout_core.safety.velocity_law import braked, limit_velocity
+from guard_node.check.servo_pulses import LONGEST_STEP, ServoPulses
+from guard_node.interfaces.interface import CommandInterface
+from guard_node.states import Mode, Verdict
+from guard_node.watchdogs.following import FollowingWatch, Slip
+from guard_node.weight import Weight
+
+RETREAT_ANGLE, GAVE_WAY = 0.02, 0.004  # rad beyond its play that a joint is told to go back, and must
+TAKEN_OVER = 0.15  # rad from its command, at which something else has moved the arm
+LOCK_SLACK = 0.01  # rad within which a locked joint is left alone
+
+
+@dataclass
+class Retreat:
+    """A short motion back from where a joint stopped following."""
+
+    start: ArmState
+    joint: int
+    back: float  # ±1
+    unwound: Array  # (n,) rad: the command that pressed on nothing
+    target: Array
+    had_company: bool  # another joint was moving, so the driver itself was at work
+    arrived: ArmState | None = None  # when the command did
+
+
+class ServoInterface(CommandInterface):
+    """Limits velocities, holds by standing still, and stops for a joint that does not follow."""
+
+    slip: ClassVar[Slip]
+
+    def __init__(self, law: SafetyLaw) -> None:
+        self.law = self._declared_law = law
+        self._arm, self.weight = law.arm, Weight(law.arm.profile, None, None)
+        self._pulses: ServoPulses | None = None
+        self._following: FollowingWatch | None = None  # from the first check on
+        self._retreat: Retreat | None = None
+        self._relaxation, self._response = LimitRelaxation(), ServoResponse()
+        self._play = self._zero = np.zeros_like(law.home)
+        self._angles, self._velocity = law.home, self._zero  # as last sent; never before `_anchor`
+        self._before = self._angles, self._velocity  # the last joint state, from which a new setpoint steps
+        self._moves = np.ones_like(law.is_free)  # false for a joint that has seized
+        self._elapsed, self._has_sent, self._has_lost_commands = 0.0, True, False
+
+    @property
+    @abstractmethod
+    def check_setpoint(self) -> Array:
+        """The part of the present command that the driver takes."""
+
+    def applied(self, setpoint: Array) -> Array:
+        return self._angles
+
+    def withhold(self) -> Array:
+        self._angles, self._velocity = self._before[0], self._zero
+        return self.check_setpoint
+
+    def objection(self, request: Array) -> str:
+        for joint in np.flatnonzero(np.abs(request) > IMPLAUSIBLE_SPEED * self._arm.top_speed):
+            return f"{request[joint]:.3g} rad/s is beyond what {self._arm.joint_names[joint]} can give"
+        return ""
+
+    def start(self, state: ArmState | None, was_disabled: bool) -> None:
+        assert state  # the gate has asked for a check
+        self._relaxation = LimitRelaxation()
+        if was_disabled or self._has_lost_commands:
+            self._anchor(state)
+
+    def let_go(self) -> None:
+        self._velocity = self._zero
+
+    def note_lost_commands(self) -> None:
+        self._retreat, self._has_lost_commands = None, True
+
+    def take_state(self, state: ArmState, gap: float, measured_at: float) -> None:
+        # A step counts from state to state, so a burst of requests gains nothing.
+        self._elapsed = float(np.clip(gap + self._elapsed * (not self._has_sent), 0, LONGEST_STEP))
+        self._before, self._has_sent = (self._angles, self._velocity), False
+
+    def watch(self, state: ArmState, gap: float, is_passing: bool, closure: float | None) -> Verdict | None:
+        if self._has_lost_commands:
+            self._anchor(state)
+        following, names = self._following, self._arm.joint_names
+        assert following
+        following.take(state, self._angles, gap)
+        joint = int((np.abs(following.excess) / following.tolerance).argmax())
+        excess = abs(following.excess[joint])
+        if excess > TAKEN_OVER + following.tolerance[joint]:
+            return Verdict(
+                Mode.HALTED, f"{names[joint]} is {excess:.2f} rad from its command; something moved it"
+            )
+        if self._retreat:
+            self._judge_retreat(self._retreat, state, following)
+            return None
+        if is_passing and self._has_frozen(state, following):
+            return Verdict(Mode.HALTED, "the joint states are frozen, or the arm follows no command")
+        if not is_passing or excess <= following.tolerance[joint]:
+            return None
+        self._retreat = retreat = self._new_retreat(state, joint, following)
+        if self.law.envelope.on_contact == "yield" and retreat.had_company:
+            return None
+        seen = f"{names[joint]} does not follow its command at {state.position[joint]:.2f} rad"
+        causes = "it has met something or has seized" + ", or the controller has stopped" * (
+            not retreat.had_company
+        )
+        return Verdict(Mode.HOLDING, f"{seen}: {causes}")
+
+    def limit(self, request: Array, state: ArmState, now: float) -> Array:
+        if self._retreat:
+            return self.hold(state, now)
+        law, previous = self.law, self._before[1]
+        ahead = state.position + self._response.delay * self._response.pace * previous
+        away = self._relaxation.lock_angles(law.home, state.position) - state.position
+        locking = law.approach_rate * away * (np.abs(away) > LOCK_SLACK)
+        wanted = np.where(law.is_free, request, locking) * self._moves
+        velocity = limit_velocity(law, wanted, ahead, previous, self._elapsed, self._relaxation)
+        return self._step(velocity * self._moves)
+
+    def hold(self, state: ArmState, now: float) -> Array:
+        """The command stands still. Were it set to the measured angles, a sagging arm would creep down."""
+        if self._retreat is None:
+            return self._step(braked(self.law, self._before[1], self._elapsed))
+        seconds = max(self._elapsed, 1e-3) * self._response.pace
+        return self._step(self.law.speed.clip((self._retreat.target - self._before[0]) / seconds))
+
+    def stop(self, now: float) -> Array:
+        self._velocity, self._has_lost_commands = self._zero, True
+        return self.check_setpoint
+
+    @property
+    def check(self) -> ServoPulses | None:
+        return self._pulses
+
+    def start_check(self, state: ArmState, knows_order: bool) -> None:
+        self._anchor(state)
+        self._pulses = ServoPulses(self._declared_law, state, self._angles, knows_order)
+
+    def advance_check(self, state: ArmState) -> ServoPulses:
+        pulses = self._pulses
+        assert pulses
+        self._angles, self._velocity = pulses.command(state)
+        if pulses.passed:
+            self._response, self._play, self._moves = pulses.response, pulses.play, ~pulses.has_seized
+            self.law = pulses.corrected_law or self._declared_law
+            self._watch_from(state)
+        elif pulses.is_done:
+            self._following = None
+        return pulses
+
+    def forget_check(self) -> None:
+        self._pulses = self._following = None
+
+    @abstractmethod
+    def _resting_command(self, state: ArmState) -> Array:
+        """The commanded angles under which the arm stays at `state`."""
+
+    def _has_frozen(self, state: ArmState, following: FollowingWatch) -> bool:
+        return False
+
+    def _anchor(self, state: ArmState) -> None:
+        self._angles, self._velocity = self._resting_command(state), self._zero
+        self._watch_from(state)
+
+    def _watch_from(self, state: ArmState) -> None:
+        self._before, self._retreat, self._has_lost_commands = (self._angles, self._velocity), None, False
+        self._following = FollowingWatch(self.slip, self._response, self._play, self._angles, state)
+
+    def _step(self, velocity: Array) -> Array:
+        self._angles = self._before[0] + self._response.pace * velocity * self._elapsed
+        self._velocity, self._has_sent = velocity, True
+        return self.check_setpoint
+
+    def _new_retreat(self, state: ArmState, joint: int, following: FollowingWatch) -> Retreat:
+        """The way that the arm came."""
+        way, unwound = float(np.sign(following.excess[joint])), following.unwound(state)
+        came = np.clip(following.approach / max(abs(following.approach[joint]), TAKEN_OVER / 10), -1, 1)
+        came[joint] = way
+        had_company = bool((np.abs(np.delete(state.velocity, joint)) > MOVING).any())
+        target = unwound - came * (RETREAT_ANGLE + self._play[joint])
+        return Retreat(state, joint, -way, unwound, target, had_company)
+
+    def _judge_retreat(self, retreat: Retreat, state: ArmState, following: FollowingWatch) -> None:
+        """A joint that does not go back either has seized. It is told nothing more, so that the others can go on."""
+        if retreat.arrived is None and np.allclose(self._angles, retreat.target, atol=GAVE_WAY / 4, rtol=0):
+            retreat.arrived = state
+        if retreat.arrived is None or state.seconds_since(retreat.arrived.stamp) < following.lateness:
+            return
+        joint = retreat.joint
+        has_given_way = retreat.back * (state.position - retreat.start.position)[joint] > GAVE_WAY
+        if has_given_way or retreat.target[joint] == retreat.unwound[joint]:
+            self._velocity = self._zero
+            return self._watch_from(state)
+        retreat.target[joint], retreat.arrived = retreat.unwound[joint], None
+        self._moves[joint] &= not retreat.had_company
+
+
+class PositionInterface(ServoInterface):
+    """For an arm that takes angles. Its stop is to keep the last: zero would be a leap."""
+
+    slip = Slip(own=0.15, others=0.05, steady=0.0, most=0.2)
+
+    @property
+    def check_setpoint(self) -> Array:
+        return self._angles
+
+    def _resting_command(self, state: ArmState) -> Array:
+        """The last one, unless the arm has been moved since."""
+        following = self._following
+        if following and (np.abs(following.unwound(state) - self._angles) < 2 * following.tolerance).all():
+            return self._angles
+        return state.position
+
+
+class VelocityInterface(ServoInterface):
+    """For an arm that takes velocities. It keeps moving in silence, so its stop is zero, repeated."""
+
+    slip = Slip(own=0.5, others=0.0, steady=0.01, most=np.inf)
+
+    @property
+    def check_setpoint(self) -> Array:
+        return self._velocity
+
+    def _resting_command(self, state: ArmState) -> Array:
+        return state.position
+
+    def _has_frozen(self, state: ArmState, following: FollowingWatch) -> bool:
+        return following.is_frozen(state)
