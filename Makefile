@@ -11,7 +11,7 @@ ifeq ($(filter iron jazzy,$(ROS_DISTRO)),)
 export ROS_LOCALHOST_ONLY := 1
 endif
 
-.PHONY: demo view test test-quick test-release lint docs setup setup-dev setup-py310
+.PHONY: demo view test test-quick test-release lint docs setup setup-dev setup-py310 setup-lerobot
 
 demo: setup
 	@exec $(BIN)/armscout demo $(ARGS)
@@ -70,4 +70,14 @@ setup-py310: .py310/installed
 	.py310/bin/python -m pip install --quiet --editable '.[ros]' setuptools==59.6.0 wheel==0.37.1
 	.py310/bin/python -m pip download --quiet --dest .py310/wheels pip==22.0.2
 	.py310/bin/python -m pip download --quiet --dest .py310/wheels pip setuptools wheel
+	@touch $@
+
+# The bridge, apart from .venv, since LeRobot needs Python 3.12. It needs micromamba too.
+setup-lerobot: .lerobot/installed
+
+.lerobot/installed: pyproject.toml setup.py
+	test -x .lerobot/bin/python || micromamba create --yes --quiet --prefix "$(CURDIR)/.lerobot" \
+		--channel conda-forge python=3.12 pip 'pytorch=2.10.0=cpu*'
+	.lerobot/bin/python -m pip install --quiet --no-compile --editable '.[ros,servos]'
+	.lerobot/bin/python -m pip install --quiet --no-compile --no-deps lerobot==0.6.1
 	@touch $@

@@ -48,6 +48,7 @@ setup(
             "display_node = armscout.viewing.node:main",
             "emuq_node = emuq_node.node:main",
             "guard_node = guard_node.node:main",
+            "lerobot_node = armscout.lerobot.node:main",
             "liberty_node = liberty_node.node:main",
             "player_node = armscout.recordings.player_node:main",
             "recorder_node = armscout.recordings.recorder_node:main",

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from armscout.experiments.definition import Experiment
 from armscout.graphs.graph import Displays, Rehearsal
+from armscout.lerobot.config import BridgeConfig
 from armscout.recordings.config import RecorderConfig, ReplayConfig
 from armscout.training.agents import AGENTS
 from armscout_core.config.definitions import ArmRules, ReachRules
@@ -36,7 +37,9 @@ from liberty_node.config import BonusConfig, LibertyConfig, PpoConfig, ShapingCo
 from sim.standin.config import StandinConfig
 
 REFERENCE = Path(__file__).parent / "reference"
-PAGES = [REFERENCE / f"{name}.md" for name in ("settings", "profile", "formats", "ros", "commands")]
+PAGES = [
+    REFERENCE / f"{name}.md" for name in ("settings", "profile", "formats", "ros", "commands", "lerobot")
+]
 SECTIONS = "model", "joints", "safety", "obstacles", "gripper", "reach", "hardware"  # each under a heading
 
 
@@ -72,6 +75,7 @@ BLOCKS: dict[str, Callable[[], str]] = {
     "simulator": partial(settings_table, SimConfig, FaultyArmConfig, without=RunConfig.model_fields),
     "standin": partial(settings_table, StandinConfig, without=["robot", "seized"]),
     "recorder": partial(settings_table, RecorderConfig),
+    "lerobot": partial(settings_table, BridgeConfig),
     "launch": partial(settings_table, Displays, Rehearsal),
     "replay": partial(settings_table, ReplayConfig, without=["robot"]),
     "profile": partial(key_list, RobotProfile, without=SECTIONS),

@@ -80,6 +80,8 @@ def _tolerated(row: Figures, profile: RobotProfile, task: ArmTask | None) -> flo
         "clearance to the table": min(0.05, clearance),
         "clearance to the box": min(0.05, clearance),
     }
+    if profile.draft and not profile.hardware:  # a maker's file rounds its ends, and an arm may rest on one
+        by_limit["mechanical range"] = 0.02
     if envelope and envelope.creep_speed:
         by_limit |= {
             "clearance to the table": clearance + envelope.model_error,

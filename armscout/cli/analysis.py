@@ -14,17 +14,22 @@ from armscout.cli.flags import (
     HandFlag,
     HandTopicFlag,
     JsonFlag,
+    LerobotCalibrationFlag,
     MovedRobotFlag,
+    ServosFlag,
     SocketDistanceFlag,
     TopicFlag,
     option,
 )
-from armscout_core.errors import InputError
+from armscout_core.errors import InputError, printable
 
 
 def calibrate(
     data: Annotated[
-        list[Path], typer.Argument(metavar="DATA...", help="Tables of poses, or bags with a tracker.")
+        list[Path],
+        typer.Argument(
+            metavar="DATA...", help="Tables of poses, or bags or LeRobot datasets with a tracker."
+        ),
     ],
     robot: Annotated[str, option("MODEL_OR_PROFILE", "A URDF or MJCF file as it is, or a profile.")],
     out: Annotated[Path, option("FILE", "The new model. Its report goes beside it.")],
@@ -33,10 +38,13 @@ def calibrate(
     socket_distance: SocketDistanceFlag = None,
     topic: TopicFlag = None,
     hand_topic: HandTopicFlag = None,
+    lerobot_calibration: LerobotCalibrationFlag = None,
+    servos: ServosFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Correct an arm's model by a tracker or by sockets. Exits 1, and writes none, if it is no better."""
     from armscout.commands.calibrate import calibrate as run_calibration
+    from armscout.exporting.lerobot import calibration_lines
     from armscout.reports.calibration.summary import calibration_report
     from armscout_core.errors import warn
 
@@ -49,16 +57,23 @@ def calibrate(
         socket_distance=socket_distance,
         topic=topic,
         hand_topic=hand_topic,
+        lerobot_calibration=lerobot_calibration,
+        servos=servos,
     )
     warn(result["warnings"])
     print(json.dumps(result) if as_json else calibration_report(result).as_text())
-    raise typer.Exit(int(result["model"] is None))
+    if "calibration" in result and not as_json:
+        print("", *map(printable, calibration_lines(result)), sep="\n")
+    raise typer.Exit(int(bool(result["refusal"])))
 
 
 def replay(
     bag: Annotated[
         Path,
-        typer.Argument(metavar="RECORDING", help="A rosbag2 folder; a .mcap, .db3 or .bag file; or a table."),
+        typer.Argument(
+            metavar="RECORDING",
+            help="A rosbag2 folder; a .mcap, .db3 or .bag file; a table; or a LeRobot dataset.",
+        ),
     ],
     policy: Annotated[
         Path | None, option("RUN_OR_POLICY", "Compare this policy, and estimate its success.")
@@ -90,7 +105,7 @@ def replay(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Diagnose the arm in a bag or a table, audit its motion, and judge a policy by it. Needs no ROS."""
+    """Diagnose the arm in a recording, audit its motion, and judge a policy by it. Needs no ROS."""
     from armscout.commands.replay import replay as run_replay
     from armscout.commands.replay import report_of
 

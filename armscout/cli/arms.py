@@ -13,9 +13,16 @@ from typing import Annotated, Any
 
 import typer
 
-from armscout.cli.flags import JsonFlag, MovedRobotFlag, flag_settings, option
+from armscout.cli.flags import (
+    JsonFlag,
+    LerobotCalibrationFlag,
+    MovedRobotFlag,
+    ServosFlag,
+    flag_settings,
+    option,
+)
 from armscout.graphs.discovery import client_environment
-from armscout_core.errors import BAD_INPUT_EXIT, InputError, printable
+from armscout_core.errors import BAD_INPUT_EXIT, InputError, printable, warn
 
 DiscoveryFlag = Annotated[
     str | None,
@@ -61,12 +68,19 @@ def export(
         str | None, option("NAME", "The controller's, for MoveIt. Default: sim, standin, or / on a real arm.")
     ] = None,
     robot: MovedRobotFlag = None,
+    lerobot_calibration: LerobotCalibrationFlag = None,
+    servos: ServosFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Write scout's calibrated model, and beside a URDF, MoveIt's configuration."""
     from armscout.exporting.command import export as write_model
+    from armscout.exporting.lerobot import calibration_lines
 
-    result = write_model(run, out, flag_settings(robot=robot), driver, namespace)
+    result = write_model(run, out, flag_settings(robot=robot), driver, namespace, lerobot_calibration, servos)
+    if lerobot_calibration:
+        warn(result["warnings"])
+        _print(result, calibration_lines(result), as_json)
+        return
     source = f"the driver {result['driver']}" if result["driver"] else "the simulator"
     text = [
         f"Wrote {out}. It takes the joint angles that {source} reports, and its hand is {result['hand']}."

@@ -64,6 +64,13 @@ ColumnsFlag = Annotated[
     list[str] | None,
     option("NAME[=TITLE][:UNIT],...", "A table's other titles and units, or its order if it has no header."),
 ]
+LerobotCalibrationFlag = Annotated[
+    Path | None, option("FILE", "The arm's LeRobot calibration. --out is then a new one, with the offsets.")
+]
+ServosFlag = Annotated[
+    str | None,
+    option("feetech|dynamixel", "With --lerobot-calibration: the servos' maker. Default: feetech."),
+]
 SocketDistanceFlag = Annotated[float | None, option("M", "Between two sockets, which gives the arm's scale.")]
 RobotFlag = Annotated[str | None, option("PROFILE", "Your own arm, from armscout draft.")]
 MovedRobotFlag = Annotated[str | None, option("PROFILE", "The robot's profile, if it has moved.")]

@@ -16,9 +16,8 @@ from armscout.analysis.regression import Regression, regression
 from armscout.analysis.result import Figures, Missing
 from armscout.commands.replay_poses import poses_report, replay_poses
 from armscout.drafting.plain import is_model, open_robot
-from armscout.recordings.bag.contents import is_bag
 from armscout.recordings.bag.reader import read_bag
-from armscout.recordings.opening import read_data, scale_efforts
+from armscout.recordings.opening import is_bag, read_data, scale_efforts
 from armscout.recordings.policy import open_bag
 from armscout.recordings.recording import Recording
 from armscout.recordings.table.table import Table
@@ -78,7 +77,8 @@ def replay(
     for each in filter(None, (recording, earlier)):
         scale_efforts(each, effort_unit)
         if out and out.resolve().is_relative_to(each.source.path.resolve()):
-            raise InputError(f"--out lies in the bag {each.source.path}, which must not change")
+            kind = "dataset" if each.is_table else "bag"
+            raise InputError(f"--out lies in the {kind} {each.source.path}, which must not change")
     compared = _tried(lambda: regression(recording, run, tolerance, min_agreement)) if run else NO_POLICY
     if min_agreement is not None and isinstance(compared, Missing):
         raise InputError(f"--min-agreement cannot be judged: {compared}")

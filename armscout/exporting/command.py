@@ -1,4 +1,4 @@
-"""Writes the calibrated model in the format that it came in, and beside a URDF, the files for MoveIt."""
+"""Writes the calibrated model in its own format, with MoveIt's files; or its offsets for LeRobot."""
 
 import os
 from dataclasses import replace
@@ -10,9 +10,11 @@ import numpy as np
 from armscout.exporting.calibrated import require_same_format
 from armscout.exporting.connection import Connection, connection_of
 from armscout.exporting.corrections import Corrections, frame_corrections
+from armscout.exporting.lerobot import open_calibration
 from armscout.exporting.mjcf import corrected_mjcf
 from armscout.exporting.moveit import moveit_files
 from armscout.exporting.urdf import as_text, corrected_urdf
+from armscout.training.faults import true_faults
 from armscout.training.opening import open_given
 from armscout_core.config.files import require_new_file, write_together
 from armscout_core.config.settings import Settings
@@ -26,7 +28,13 @@ WORKSPACE_POSES = 200  # over which a rigid model stands in for joints that give
 
 
 def export(
-    path: Path, out: Path, given: Settings, driver: str | None = None, namespace: str | None = None
+    path: Path,
+    out: Path,
+    given: Settings,
+    driver: str | None = None,
+    namespace: str | None = None,
+    lerobot_calibration: Path | None = None,
+    servos: str | None = None,
 ) -> dict[str, Any]:
     require_new_file(out)
     checkpoint = load_checkpoint(path)
@@ -40,8 +48,16 @@ def export(
         raise InputError(f"the model in {path} is not to be trusted, so no planner may have it: {problem}")
     task = RecoverTask.of(run.arm_task)
     profile = task.arm.profile
-    kind = require_same_format(out, profile)
     connection = connection_of(run, checkpoint.metadata.driver, driver, namespace)
+    names = list(zip(connection.names, profile.model_names, strict=True))
+    if old := open_calibration(lerobot_calibration, names, out, servos):
+        content, fields = old.corrected(model.encoder_offsets * connection.signs)
+        require_new_file(out)  # still
+        write_together({out: content})
+        simulated = f"{path} practised on a simulated arm, so these are no real arm's offsets"
+        fields |= {"calibration": str(out), "warnings": [simulated] * (true_faults(run) is not None)}
+        return fields | {"format": "LeRobot", "driver": connection.driver} | model.diagnosis.as_fields()
+    kind = require_same_format(out, profile)
     corrections = _corrections(model, task, connection)
     if kind == "URDF":
         robot, hand = corrected_urdf(profile, corrections, connection.names)

@@ -1,22 +1,28 @@
-"""Any recording, by what its path holds: a bag, or a table."""
+"""Any recording, by what its path holds: a bag, a table or a LeRobot dataset."""
 
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from armscout.recordings.bag.contents import is_bag
+from armscout.recordings.bag import contents
 from armscout.recordings.bag.reader import read_bag
+from armscout.recordings.dataset.folder import is_dataset
 from armscout.recordings.recording import Recording
 from armscout.recordings.series import EFFORT, Series
 from armscout.recordings.table.motion import as_recording
-from armscout.recordings.table.reader import PAUSE, read_tables
-from armscout.recordings.table.table import Table
+from armscout.recordings.table.reader import read_tables
+from armscout.recordings.table.table import PAUSE, Table
 from armscout_core.description.profile import RobotProfile
 from armscout_core.errors import InputError
 from armscout_core.robot.joints import NANOSECONDS
 
 JOINED = "states", "applied", "reference", "practice_goals", "rewards"  # the series that a calibration uses
+
+
+def is_bag(path: Path) -> bool:
+    """Any folder but a dataset's is taken for one."""
+    return contents.is_bag(path) and not is_dataset(path)
 
 
 def read_data(
@@ -41,6 +47,8 @@ def read_data(
         return _joined([read_bag(path, topic, profile, hand_topic=hand_topic) for path in bags])
     if topic or hand_topic:
         raise InputError(f"--{'topic' if topic else 'hand-topic'} is for a bag, and {tables[0]} is not one")
+    if profile is None and is_dataset(tables[0]):
+        raise InputError(f"{tables[0]} is a LeRobot dataset; give the arm's model with --robot")
     if profile is None:
         raise InputError(f"{tables[0]} is not a bag. If it is a table, give the arm's model with --robot")
     table = read_tables(tables, profile, columns)

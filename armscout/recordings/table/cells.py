@@ -27,6 +27,7 @@ class Cells:
     values: dict[str, Array]  # by group: (N, k) in SI, with NaN for a quantity that has no column
     labels: list[str]  # of the sockets, if there is such a column
     flaws: dict[str, str] = field(default_factory=dict)  # by group: its first cell that is no number
+    warnings: list[str] = field(default_factory=list)
 
 
 def read_cells(file: CsvFile, header: Header, columns: list[Column], sizes: dict[str, int]) -> Cells:
@@ -66,7 +67,7 @@ def read_cells(file: CsvFile, header: Header, columns: list[Column], sizes: dict
         )
     if not lines:
         raise InputError(f"{file.path} has no rows below its header")
-    groups = _by_group(np.reshape(flat, (len(lines), -1)), numeric, sizes)
+    groups = by_group(np.reshape(flat, (len(lines), -1)), numeric, sizes)
     for group in groups.keys() - {ANGLE}:  # a logger may write columns for which it has no values
         if np.isnan(groups[group]).all() and flaws.get(group, EMPTY).endswith(EMPTY):
             del groups[group]
@@ -77,7 +78,7 @@ def _has_point(text: str) -> bool:
     return "." in text and (as_number(text) is not None or bool(WITH_COMMA.fullmatch(text)))
 
 
-def _by_group(flat: Array, columns: list[Column], sizes: dict[str, int]) -> dict[str, Array]:
+def by_group(flat: Array, columns: list[Column], sizes: dict[str, int]) -> dict[str, Array]:
     groups = {each.quantity.group: np.empty(0) for each in columns}
     groups = {group: np.full((len(flat), sizes[group]), np.nan) for group in groups}
     for (quantity, _, factor), values in zip(columns, flat.T, strict=True):

@@ -28,7 +28,8 @@ def left_out(table: Table, is_bad: Array, reason: str) -> Table:
     path, lines = table.paths[0], listed(map(str, table.lines[is_bad]), 5)
     if count > len(table) / 2:
         raise InputError(f"{path}: {count:,} of its {len(table):,} rows cannot be used, since {reason}")
-    rows = f"{count:,} rows were left out (lines {lines})" if count > 1 else f"line {lines} was left out"
+    word = table.line_word
+    rows = f"{count:,} rows were left out ({word}s {lines})" if count > 1 else f"{word} {lines} was left out"
     return table[~is_bad].warned(f"{path}: {rows}, since {reason}")
 
 

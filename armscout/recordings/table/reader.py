@@ -1,4 +1,4 @@
-"""CSV files in, one `Table` out."""
+"""CSV files or LeRobot datasets in, one `Table` out."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,21 +6,22 @@ from typing import Any
 
 import numpy as np
 
+from armscout.recordings.dataset.folder import is_dataset
+from armscout.recordings.dataset.reader import read_dataset
 from armscout.recordings.listing import listed
 from armscout.recordings.table import checks
 from armscout.recordings.table import quantities as holds
 from armscout.recordings.table.cells import Cells, read_cells
 from armscout.recordings.table.columns import Groups, Item, find_columns, parse_items
-from armscout.recordings.table.csv_file import CsvFile, require_few_rows
+from armscout.recordings.table.csv_file import MAX_ROWS, CsvFile, require_few_rows
 from armscout.recordings.table.header import find_header
 from armscout.recordings.table.orientations import with_orientations
-from armscout.recordings.table.table import Table, is_whole
+from armscout.recordings.table.table import PAUSE, Table, is_whole
 from armscout_core.description.model import held_joints
 from armscout_core.description.profile import RobotProfile
 from armscout_core.errors import InputError
 from armscout_core.robot.arm import Arm
 
-PAUSE = 2.0  # s that are put between the motions of two files
 STILL = 0.001  # m or rad, by which a joint that is taken as rigid may move
 KINDS = {"seconds": "a time", "points": "x, y and z", "sockets": "sockets"}  # that all files must share
 
@@ -29,13 +30,17 @@ def read_tables(paths: list[Path], profile: RobotProfile, columns: str | None = 
     """`columns` is the text of `--columns`. A file of nothing but angles is the poses of one socket."""
     groups = holds.quantities(profile, held_joints(profile.model, profile.model_names))
     items = parse_items(columns, groups)
-    require_few_rows(paths)
-    arm = Arm(profile)
-    table = _joined([_read(path, arm, groups, items) for path in paths])
+    require_few_rows([path for path in paths if not is_dataset(path)])
+    arm, tables = Arm(profile), []
+    for path in paths:
+        tables.append((_read_dataset if is_dataset(path) else _read_csv)(path, arm, groups, items))
+        if sum(map(len, tables)) > MAX_ROWS + len(paths):
+            raise InputError(f"{path} takes the rows past the limit of {MAX_ROWS:,}; give fewer")
+    table = _joined(tables)
     return table if table.seconds is not None else _without_lone_poses(_without_repeats(table))
 
 
-def _read(path: Path, arm: Arm, groups: Groups, items: list[Item]) -> Table:
+def _read_csv(path: Path, arm: Arm, groups: Groups, items: list[Item]) -> Table:
     file, profile = CsvFile(path), arm.profile
     header = find_header(file, {*profile.model_names, *profile.joint_names})
     columns = find_columns(path, header, groups, items)
@@ -45,9 +50,18 @@ def _read(path: Path, arm: Arm, groups: Groups, items: list[Item]) -> Table:
     table = with_orientations(_as_table(path, cells, unused), cells.values, arm.chain)
     if cells.values.keys() == {holds.ANGLE} and not cells.labels and (not unused or not header.titles):
         table = replace(table, sockets=np.zeros(len(table), int), socket_names=[str(path)])
-    _require_held_still(path, cells, groups)
+    return _checked(table, cells, arm, groups)
 
-    flaws = cells.flaws
+
+def _read_dataset(path: Path, arm: Arm, groups: Groups, items: list[Item]) -> Table:
+    cells = read_dataset(path, arm.profile, groups, items)
+    table = replace(_as_table(path, cells, []), line_word="frame")
+    return _checked(with_orientations(table, cells.values, arm.chain), cells, arm, groups)
+
+
+def _checked(table: Table, cells: Cells, arm: Arm, groups: Groups) -> Table:
+    _require_held_still(table.paths[0], cells, groups)
+    flaws, profile = cells.flaws, arm.profile
     table = checks.left_out(table, ~is_whole(table.angles), flaws.get(holds.ANGLE, "an angle is not finite"))
     if table.sockets is not None:
         table = checks.left_out(table, table.sockets < 0, "the socket has no label")
@@ -80,6 +94,7 @@ def _as_table(path: Path, cells: Cells, unused: list[str]) -> Table:
         sockets=np.array([names.get(label, -1) for label in cells.labels]) if cells.labels else None,
         socket_names=list(names),
         unused=unused,
+        warnings=[f"{path}: {text}" for text in cells.warnings],
     )
 
 
@@ -117,7 +132,9 @@ def _joined(tables: list[Table]) -> Table:
         for name in sorted(set.union(*map(set, parts)) - shared)
     ]
     paths = [table.paths[0] for table in tables]
-    return Table(paths, **arrays, socket_names=names, unused=first.unused, warnings=warnings)
+    return Table(
+        paths, **arrays, socket_names=names, unused=first.unused, warnings=warnings, line_word=first.line_word
+    )
 
 
 def _without_repeats(table: Table) -> Table:

@@ -8,6 +8,8 @@ import numpy as np
 
 from armscout_core.arrays import Array
 
+PAUSE = 2.0  # s that are put between the motions of two files, or of two episodes
+
 
 def is_whole(values: Array) -> Array:
     """(N,): whether each row of (N, k) has all of its cells."""
@@ -32,6 +34,7 @@ class Table:
     socket_names: list[str] = field(default_factory=list)
     unused: list[str] = field(default_factory=list)  # the titles of the other columns
     warnings: list[str] = field(default_factory=list)  # what the reader left out
+    line_word: str = "line"  # or "frame", for a dataset
 
     def __len__(self) -> int:
         return len(self.angles)
@@ -44,7 +47,7 @@ class Table:
         return {name: values for name, values in vars(self).items() if isinstance(values, np.ndarray)}
 
     def place(self, row: int) -> str:
-        return f"{self.paths[self.files[row]]}, line {self.lines[row]}"
+        return f"{self.paths[self.files[row]]}, {self.line_word} {self.lines[row]}"
 
     def warned(self, warning: str) -> "Table":
         return replace(self, warnings=[*self.warnings, warning])
