@@ -116,7 +116,7 @@ class Calibrator(GeometryCalibrator):
             self.is_movable,
             self.diagnosis,
             self.posterior.sensor,
-            self.servos if self.task.arm.command_interface == "position" else None,
+            self.servos,
         )
 
     def add(self, measurement: Measurement) -> None:

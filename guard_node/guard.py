@@ -1,5 +1,7 @@
 """What the guard decides. Times are seconds on a steady clock, passed in by the caller."""
 
+from collections.abc import Callable
+
 from armscout_core.arrays import Array
 from armscout_core.robot.joints import ArmState
 from armscout_core.safety.law import SafetyLaw
@@ -12,7 +14,11 @@ from guard_node.watchdogs.joint_states import StateWatchdog, is_moving
 from guard_node.watchdogs.punctuality import ADVICE, Punctuality
 from guard_node.watchdogs.timeouts import NO_REQUEST, Request, Timeouts
 
-INTERFACES = {"effort": EffortInterface, "position": PositionInterface, "velocity": VelocityInterface}
+INTERFACES: dict[str, Callable[[SafetyLaw], CommandInterface]] = {
+    "effort": EffortInterface,
+    "position": PositionInterface,
+    "velocity": VelocityInterface,
+}
 RELEASE_SECONDS = 1.5  # the longest that the guard brakes before it lets go
 SHUTTING_DOWN = "the guard is shutting down"
 

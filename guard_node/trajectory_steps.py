@@ -10,7 +10,7 @@ SECONDS = 0.002, 0.05  # the least and the most that a step takes
 class TrajectorySteps:
     """Each goes from the last angles to the new ones, in the time that the last had.
 
-    Without that first point the controller would start from the measured angles, and lose most of its stiffness.
+    Without that first point the controller would start from the measured angles, and so lose its stiffness.
     """
 
     def __init__(self) -> None:

@@ -44,6 +44,9 @@ class StandinArm:
     def seen_object(self, now):
         return self._camera.sight(self.plant.exact_state().tracked, now, self.standin.fault)
 
+    def place_object(self, seed):
+        self.plant.place_object(np.random.default_rng(seed))
+
     def command(self, values, now):
         kind = self.standin.behaviour.command_type
         values, seconds = self.steps.to(values, now) if kind == "JointTrajectory" else (values, ())

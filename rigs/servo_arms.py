@@ -1,17 +1,25 @@
-"""`scout` on a stand-in that takes angles or velocities, through the guard, judged by the simulator's truth."""
+"""Controllers on a stand-in that takes angles or velocities, through the guard."""
+
+from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 
+from armscout_core.control.routine import Agenda
+from armscout_core.errors import RunError
 from armscout_core.kinematics.poses import HandPose
 from rigs import work_trials as trials
+from rigs.cell import Cell
 from rigs.work import WorkCell
 
+POSITION, VELOCITY, TRAJECTORY = (f"ros2_control_{each}" for each in ("position", "velocity", "trajectory"))
+DRIVERS = [POSITION, VELOCITY, TRAJECTORY, "kinova_velocity"]
 
-def practised(driver, robot, faults, seed, sensing="tracker", **arguments):
-    """Checked and enabled as a person does it."""
+
+def practised(driver, robot, faults, seed, **arguments):
+    """`scout` with the tracker, checked and enabled as a person does it."""
     task = "recover" if robot else "jaco-recover"
-    cell = WorkCell(faults, seed, driver, robot=robot, task=task, sensing=sensing, **arguments)
-    return cell.enabled().ready()
+    return WorkCell(faults, seed, driver, robot=robot, task=task, **arguments).enabled().ready()
 
 
 def draw_target(cell, rng):
@@ -24,10 +32,34 @@ def draw_target(cell, rng):
             return HandPose(target), angles
 
 
-def from_either_side(cell, target, rng, distance):
-    """The two attempts at it, from points so many m away on opposite sides."""
-    aside, attempts = distance * np.append(np.cos(rng.uniform(0, 2 * np.pi) - [0, np.pi / 2]), 0), []
-    for side in aside, -aside:
-        trials.attempt(cell, HandPose(target.position + side))
-        attempts.append(trials.attempt(cell, target))
-    return attempts
+def visit(cell, target, tolerance):
+    """Returns whether it was said to be reached, and where the true hand then is."""
+    result = trials.answer(cell, partial(cell.reach, target, tolerance=tolerance))
+    cell.run(trials.AFTERWARDS)
+    return result.status == "reached", cell.true_pose().position
+
+
+def from_either_side(cell, target, tolerance, distance, rng):
+    """Two visits, from points so many m away on opposite sides."""
+    aside, visits = rng.standard_normal(3), []
+    for way in 1, -1:
+        visit(cell, HandPose(target.position + way * distance * aside / np.linalg.norm(aside)), distance / 2)
+        visits.append(visit(cell, target, tolerance))
+    return visits
+
+
+def pushes(driver, seed, episodes):
+    """How many the shipped policy wins, and why it stopped early. Somebody puts the block back for each."""
+    cell = Cell(driver, None, task="jaco-push", seed=seed, eval_episodes=episodes).enabled()
+
+    def with_a_helper(**fields):
+        return Agenda(**fields | {"reset_scene": cell.reset_scene})
+
+    with patch("armscout_core.wiring.loop.Agenda", with_a_helper):
+        cell.control()
+    try:
+        cell.run(40 * episodes, lambda: cell.controller.is_ready or not cell.guard.passes_requests)
+        reason = "" if cell.guard.passes_requests else cell.guard.reason
+    except RunError as error:
+        reason = str(error)
+    return sum(end["success"] for end in cell.seen("episode_end")), reason

@@ -1,5 +1,7 @@
 """A recording's diagnosis as JSON fields: faults, open questions, joints, changes and efforts."""
 
+from itertools import compress
+
 import numpy as np
 
 from armscout.analysis.result import Figures, Missing
@@ -51,6 +53,18 @@ def effort_prediction(calibration: RecordedCalibration) -> Figures:
         "tested_from_s": float(fit.windows.starts[count]),
         "errors_nm": held_out_errors(calibration.task, fit.windows, efforts, count),
     }
+
+
+def servo_gaps(calibration: RecordedCalibration) -> Figures:
+    """How the joints follow their commanded angles."""
+    if not (fit := calibration.gaps):
+        has_none = calibration.motion.commands is None
+        raise Missing("no commanded angles were recorded" if has_none else "the joints moved too little")
+    columns = calibration.task.arm.joint_names, fit.greatest_sags.tolist(), fit.servos.play.tolist()
+    rows = [
+        dict(zip(("joint", "sag_rad", "play_rad"), row, strict=True)) for row in zip(*columns, strict=True)
+    ]
+    return {"delay_s": round(fit.delay, 3), "joints": list(compress(rows, fit.is_judged))}
 
 
 def _hand(calibration: RecordedCalibration) -> Figures | None:

@@ -83,7 +83,9 @@ def _too_slow(recording: Recording, figures: Figures) -> list[str] | None:
     profile = recording.profile
     if not (profile and profile.hardware):
         return None
-    least_rate, most_delay = profile.hardware.min_feedback_rate, 1000 * profile.hardware.max_feedback_delay
+    is_servoed = recording.task.arm.is_servoed if recording.task else len(recording.reference) > 0
+    hardware = profile.hardware.for_servos() if is_servoed else profile.hardware
+    least_rate, most_delay = hardware.min_feedback_rate, 1000 * hardware.max_feedback_delay
     usual_rate, reasons = NANOSECONDS / np.median(np.diff(recording.states.stamps)), []
     pause = max(figures["longest_gap_ms"], figures["longest_arrival_gap_ms"] or 0)
     if usual_rate < 0.98 * least_rate:

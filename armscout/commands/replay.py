@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from armscout.analysis import audit, timing
 from armscout.analysis.calibration import calibrate_recording, recover_task, signal_warnings
-from armscout.analysis.diagnosis import changes_since, diagnosis_fields, effort_prediction
+from armscout.analysis.diagnosis import changes_since, diagnosis_fields, effort_prediction, servo_gaps
 from armscout.analysis.drift import drift
 from armscout.analysis.limits import limits
 from armscout.analysis.matched_simulator import Match, match_simulator
@@ -90,6 +90,7 @@ def replay(
         if earlier
         else before,
         "efforts": _tried(lambda: effort_prediction(_given(calibration))),
+        "servos": _tried(lambda: servo_gaps(_given(calibration))),
         "matched_simulator": match.figures if isinstance(match, Match) else match,
         "limits": _tried(lambda: limits(recording)),
         "regression": compared.figures if isinstance(compared, Regression) else compared,

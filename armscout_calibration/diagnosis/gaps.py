@@ -28,7 +28,7 @@ def diagnose_gaps(fit: GapFit, chain: Chain, peak_torques: Array) -> Diagnosis:
 
 
 def _weak_joints(fit: GapFit, chain: Chain, peak_torques: Array) -> list[FoundFault]:
-    """Only a joint that carries weight can show it, and only beside another with a motor of the same rating."""
+    """Only a joint that carries weight shows it, and only beside another with a motor of the same rating."""
     sags, deviations = fit.servos.full_sag, fit.sag_deviations
     known = np.flatnonzero((sags > CLEAR * deviations) & fit.is_judged)
     softness, doubts = np.log(sags[known] / chain.full_loads[known]), deviations[known] / sags[known]

@@ -21,9 +21,7 @@ MOVING, LEAST_MOMENTS = 0.04, 10  # rad/s, throughout three steps; and how many 
 MOST_MOMENTS = 3000
 REPEATS = 8.0  # moments that are worth one that is independent
 ROUNDS, TAILS = 3, 2.5  # of reweighting; and the misfits from which a moment counts half
-PRIORS = np.array(
-    [0.01, 0.2, 0.05]
-)  # rad: the standard deviations of the bias, the full sag and half the play
+PRIORS = np.array([0.01, 0.2, 0.05])  # rad: the deviations of the bias, the full sag and half the play
 LEAST_NOISE = 0.0003  # rad
 
 
@@ -82,7 +80,7 @@ def _is_unbroken(seconds: Array, times: Array) -> Array:
 
 
 def _regressed(columns: Array, gaps: Array) -> tuple[Array, Array, Array]:
-    """For each delay's gaps (D, N): the terms (D, 3), their deviations, and the noise (D,). A grasp is a stray."""
+    """For each delay's gaps (D, N): the terms (D, 3), their deviations, and the noise (D,). It is robust."""
     weights, noises = np.ones_like(gaps), np.full(len(gaps), 10 * LEAST_NOISE)
     for _ in range(ROUNDS):
         weighed = columns.T * (weights / (REPEATS * noises[:, None] ** 2))[:, None]  # (D, 3, N)

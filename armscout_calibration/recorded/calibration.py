@@ -8,9 +8,11 @@ from armscout_calibration.calibrator import Calibrator
 from armscout_calibration.diagnosis.dynamics.drives import LOGS
 from armscout_calibration.diagnosis.dynamics.efforts import about_efforts
 from armscout_calibration.diagnosis.dynamics.recorded import diagnose_torques, judged_joints
+from armscout_calibration.diagnosis.gaps import diagnose_gaps
 from armscout_calibration.diagnosis.joints import by_joint, seizures
 from armscout_calibration.diagnosis.questions import OpenQuestion
 from armscout_calibration.diagnosis.seizures import find_seized
+from armscout_calibration.estimation.gaps import GapFit, fit_gaps
 from armscout_calibration.estimation.recorded_torques import fit_applied, fit_efforts
 from armscout_calibration.estimation.torque_fit import TorqueFit
 from armscout_calibration.estimation.windows import cut, why_no_windows
@@ -35,6 +37,7 @@ class RecordedCalibration:
     geometry_question: OpenQuestion | None = None  # why the geometry is not known
     applied: TorqueFit | None = None
     efforts: TorqueFit | None = None
+    gaps: GapFit | None = None  # between the commanded angles and the measured ones
     questions: list[OpenQuestion] = field(default_factory=list)
 
     @property
@@ -103,8 +106,10 @@ def calibrate(task: RecoverTask, motion: RecordedMotion) -> RecordedCalibration:
         calibration.calibrator.diagnosis, calibration.geometry_question = Diagnosis(), questions[0]
     _fit_torques(calibration)
     _diagnose_torques(calibration)
+    _diagnose_servos(calibration)
     calibration.add(Diagnosis(faults=_unjudged_reversals(calibration)), _about_missing_torques(calibration))
-    if not (calibration.knows_geometry or calibration.is_judged.any() or calibration.diagnosis.faults):
+    is_any_judged = calibration.knows_geometry or calibration.is_judged.any() or calibration.gaps
+    if not (is_any_judged or calibration.diagnosis.faults):
         calibration.diagnosis.problem = NOTHING_JUDGED if calibration.torques else _why_unused(calibration)
     return calibration
 
@@ -135,6 +140,16 @@ def _diagnose_torques(calibration: RecordedCalibration) -> None:
     calibration.add(*diagnose_torques(fit, calibrator.is_movable, unsure_chain))
 
 
+def _diagnose_servos(calibration: RecordedCalibration) -> None:
+    """Torques tell a weak joint better, where there are any."""
+    motion, calibrator = calibration.motion, calibration.calibrator
+    chain = calibrator.model.chain
+    if motion.commands and (fit := fit_gaps(chain, motion.angles, motion.commands)):
+        calibration.gaps, calibrator.servos = fit, fit.servos
+        found = diagnose_gaps(fit, chain, calibration.task.arm.peak_torque)
+        calibration.add(Diagnosis(notes=found.notes) if calibration.is_judged.any() else found, [])
+
+
 def _unjudged_reversals(calibration: RecordedCalibration) -> list[FoundFault]:
     """Pulses show a joint's sign, however little it moved later. Its strength stays unknown."""
     return [
@@ -151,9 +166,8 @@ def _about_missing_torques(calibration: RecordedCalibration) -> list[OpenQuestio
     if motion.applied or motion.efforts:
         text = "the torques and the joint states are too sparse or too broken to show the dynamics"
         return [OpenQuestion(text, "record both at 10 Hz or more")]
-    return [
-        OpenQuestion(f"{_why_no_torques(motion)}, so friction, strength and loads go unseen", "record either")
-    ]
+    unseen = "friction and small loads" if calibration.gaps else "friction, strength and loads"
+    return [OpenQuestion(f"{_why_no_torques(motion)}, so {unseen} go unseen", "record either")]
 
 
 def _why_no_torques(motion: RecordedMotion) -> str:

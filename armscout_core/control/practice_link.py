@@ -12,7 +12,6 @@ from armscout_core.config.run_config import Sensing
 from armscout_core.errors import InputError
 from armscout_core.kinematics.poses import HandPose
 from armscout_core.robot.arm import Arm
-from armscout_core.robot.command import ServoResponse
 from armscout_core.robot.joints import NANOSECONDS, ArmState, HandReading, MalformedMessage
 from armscout_core.robot.sensor_model import SensorModel
 
@@ -40,7 +39,6 @@ class PracticeLink:
         self.refusal = ""  # why the last message was of no use, if it was not
         self.pulse_seconds = 0.0  # that the guard's pulses have taken of the first practice
         self.speed_share = 1.0  # of each joint's top speed, that the guard allows
-        self.response = ServoResponse()  # of an arm that takes angles or velocities
         self.closure: float | None = None  # of the gripper, from 0 for open to 1, once it has been heard
 
     def take_reward(self, stamp: int, buttons: Sequence[int]) -> None:

@@ -75,8 +75,9 @@ def _require_velocities(kind: AgentKind, task: Task, config: RunConfig) -> None:
         return
     if isinstance(task.actions, JointTorques) and not kind.gives_velocities(task, config):
         raise InputError(
-            f"this {config.agent} policy chooses torques, and the driver takes a {task.arm.command_interface}. Train "
-            "one that chooses the hand's velocity: emuq with actions: hand_velocity, or liberty on jaco-push",
+            f"this {config.agent} chooses torques, but the driver takes a {task.arm.command_interface}. "
+            "Train one that chooses the hand's velocity: emuq with actions: hand_velocity, or liberty on "
+            "jaco-push",
             "driver",
         )
 

@@ -1,7 +1,7 @@
 """What a controller asks of an arm's joints."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from armscout_core.arrays import Array
 from armscout_core.errors import RunError
@@ -27,9 +27,11 @@ class JointCommand:
         return setpoint
 
 
-@dataclass(frozen=True)
-class ServoResponse:
+class ServoResponse(NamedTuple):
     """How an arm that takes angles or velocities answers them, as the guard's check has measured."""
 
     delay: float = 0.1  # s from a command to the joint state that shows it
     pace: float = 1.0  # its speed, over the one that it was told
+
+
+UNMEASURED = ServoResponse()

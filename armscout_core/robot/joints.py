@@ -7,6 +7,7 @@ import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.description.profile import RobotProfile
+from armscout_core.robot.command import UNMEASURED, ServoResponse
 
 NANOSECONDS = 1_000_000_000
 IMPLAUSIBLE_SPEED = 10  # times a joint's top speed: other units, or garbage
@@ -57,6 +58,7 @@ class ArmState:
     # (n,) that the guard sent just before this state: N·m, or the rad that an arm with servos was told
     applied: Array | None = None
     hand_reading: HandReading | None = None  # if one has come since the last state
+    response: ServoResponse = UNMEASURED  # of an arm with servos, as the guard has told the controller
     turns: Array | float = 0.0  # (n,) rad in whole turns, that the driver reported beyond `position`
 
     @property

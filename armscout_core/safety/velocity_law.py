@@ -6,19 +6,21 @@ from armscout_core.arrays import Array
 from armscout_core.safety.law import SafetyLaw
 from armscout_core.safety.limits.relaxation import LimitRelaxation
 
-RISE_SECONDS = 0.35  # from rest to a joint's top speed, at least
-BRAKING = 2.0  # times that acceleration, at which a joint may slow
+RISE_SECONDS = 0.2, 0.5  # from rest to a joint's top speed: for a strong motor, and for a weak one
+TORQUE_SHARE = 0.3  # of a motor's, that may go to speeding it up
+BRAKING = 1.5  # times that acceleration, at which a joint may slow
 
 
 def top_acceleration(law: SafetyLaw) -> Array:
-    """(n,) rad/s²."""
-    return np.asarray(law.arm.top_speed / RISE_SECONDS)
+    """(n,) rad/s². The model only chooses within safe bounds, so its torques and inertias may be guesses."""
+    by_model, top_speed = TORQUE_SHARE * law.arm.peak_torque / law.response.inertia, law.arm.top_speed
+    return np.asarray(np.clip(by_model, top_speed / RISE_SECONDS[1], top_speed / RISE_SECONDS[0]))
 
 
-def braked(law: SafetyLaw, velocity: Array, elapsed: float) -> Array:
-    """What is left of `velocity` (n,) after so many s of braking on a straight line."""
-    seconds = np.abs(velocity / (BRAKING * top_acceleration(law))).max()
-    return velocity * (1 - elapsed / seconds if seconds > elapsed else 0.0)
+def next_velocities(previous: Array, step: Array) -> tuple[Array, Array]:
+    """The least and the greatest (n,) after `previous`, if each joint may speed up by `step`."""
+    floor = np.maximum(previous - BRAKING * step, np.minimum(previous, 0) - step)
+    return floor, np.minimum(previous + BRAKING * step, np.maximum(previous, 0) + step)
 
 
 def limit_velocity(
@@ -33,12 +35,17 @@ def limit_velocity(
 
     Arrays are (n,), in rad and rad/s. `previous` is the velocity of `elapsed` s ago.
     """
-    step = top_acceleration(law) * elapsed
-    floor = np.maximum(previous - BRAKING * step, np.minimum(previous, 0) - step)
-    ceiling = np.minimum(previous + BRAKING * step, np.maximum(previous, 0) + step)
+    floor, ceiling = next_velocities(previous, top_acceleration(law) * elapsed)
     low, high = np.clip(law.allowed_velocities(position, relaxation), floor, ceiling)
     shapes = law.shapes.gaps(position, law.stopping_angles(previous)) if len(law.shapes.shapes) else None
     walls = law.walls(*law.arm.watched_points(position), shapes, relaxation)
+    # All joints change speed alike, or the hand would swerve.
+    change = law.speed.clip(request) - previous
+    room = np.where(change > 0, ceiling - previous, previous - floor)
+    request = (
+        previous
+        + change * np.divide(room, np.abs(change), out=np.ones_like(room), where=np.abs(change) > room).min()
+    )
     low, high, velocity = low[None], high[None], np.clip(request, low, high)[None]
     mobility = np.diag(law.is_free * 1.0)
     velocity = walls.push_back(velocity, low, high, np.zeros_like(velocity), mobility)

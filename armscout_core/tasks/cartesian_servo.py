@@ -24,12 +24,26 @@ class CartesianServo:
 
     def joint_velocity(self, hand_velocity: Array, state: ArmState, kinematic: KinematicState) -> Array:
         """(..., n) rad/s for (..., 3) m/s."""
+        jacobian, twist, homeward = self._aims(hand_velocity, state, kinematic)
+        bounds = self._law.allowed_velocities(state.position)
+        return differential_ik.solve_saturating(jacobian, twist, DAMPING, homeward, self._is_free, bounds)
+
+    def within(
+        self, bounds: tuple[Array, Array], hand_velocity: Array, state: ArmState, kinematic: KinematicState
+    ) -> Array:
+        """The same for one arm, exactly within these least and greatest velocities."""
+        jacobian, twist, homeward = self._aims(hand_velocity, state, kinematic)
+        low, high = (each * self._is_free for each in bounds)
+        return differential_ik.solve_bounded(jacobian, twist, DAMPING, homeward, (low, high))
+
+    def _aims(
+        self, hand_velocity: Array, state: ArmState, kinematic: KinematicState
+    ) -> tuple[Array, Array, Array]:
+        """The Jacobian, the twist that it should give, and the velocities that lead home."""
         turn = kinematic.turn
         tilt = (turn[..., [2, 0, 1], [1, 2, 0]] - turn[..., [1, 2, 0], [2, 0, 1]]) / 2
         jacobian = np.concatenate(
             [kinematic.jacobians[..., 0, :, :], self._turn_weight * kinematic.axes], axis=-2
         )
         twist = np.concatenate([hand_velocity, -self._turn_weight * self._turn_rate * tilt], axis=-1)
-        homeward = POSTURE_RATE * (self._home - state.position) * self._is_free
-        bounds = self._law.allowed_velocities(state.position)
-        return differential_ik.solve_saturating(jacobian, twist, DAMPING, homeward, self._is_free, bounds)
+        return jacobian, twist, POSTURE_RATE * (self._home - state.position) * self._is_free

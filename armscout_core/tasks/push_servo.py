@@ -16,17 +16,20 @@ from armscout_core.robot.command import JointCommand
 from armscout_core.robot.joints import ArmState
 from armscout_core.robot.velocity_loop import VelocityLoop
 from armscout_core.safety.law import SafetyLaw
+from armscout_core.safety.velocity_law import next_velocities, top_acceleration
 from armscout_core.tasks.cartesian_servo import CartesianServo
-from armscout_core.tasks.touch_watch import TouchWatch
+from armscout_core.tasks.touch_watch import OVER_THE_BLOCK, TouchWatch
 
 BANDWIDTH = 14.0  # 1/s at which a joint takes up its wanted velocity
 POSITION_RATE = 4.0  # 1/s: the speed per unit of distance from a target, or from a side of the hand's box
-TURN_WEIGHT = 0.1  # m per rad
+TURN_WEIGHT, STIFF_TURN_WEIGHT = 0.1, 0.3  # m per rad: by torques, and by angles or velocities
+LONGEST_GAP = 0.1  # s between two joint states, after which the last command is forgotten
 SPEED_SHARE = 0.85  # of a joint's top speed. Nearer to it, the safety law would bend the hand's path.
 SINKING_SLACK = 0.025  # m/s by which the hand may be told to sink faster than it does; this limits a press
 MOST_PUSH, PUSH_RATE, RELEASE_RATE = 30.0, 1200.0, 3000.0  # N; and N for each m that the hand lags, or leads
 LEAST_SPEED = 1e-3  # m/s
 MOST_MISS = 0.01  # m, of the inverse kinematics
+TIPPED = 0.002  # m by which the block has then risen
 UPWARDS = np.array([0, 0, 1.0])
 
 
@@ -55,7 +58,8 @@ class PushServo:
         self.home = self.configuration_at(definition.centre + self._table)
         self._own_tilt = self._tips.hand_pose(self.home).turn[:, 2]  # the fingers' direction at home
         self._turn_to_home, needs = self._tips.state(self.home).turn.T, calibrated.dynamics
-        self._hand = CartesianServo(law, TURN_WEIGHT, POSITION_RATE, self.home, self._is_usable)
+        turn_weight = STIFF_TURN_WEIGHT if arm.is_servoed else TURN_WEIGHT
+        self._hand = CartesianServo(law, turn_weight, POSITION_RATE, self.home, self._is_usable)
         inertia = needs.per_model_torque[:, None] * self.model.mass_matrix(self.home)
         self._loop = VelocityLoop(inertia, bandwidth, needs.viscous)
 
@@ -93,6 +97,25 @@ class PushServo:
 
     def joint_velocity(self, velocity: Array, state: ArmState, kinematic: KinematicState) -> Array:
         return self._slowed(self._hand.joint_velocity(velocity, state, kinematic))
+
+    def steer(self, action: Array, state: ArmState, last: Array, elapsed: float) -> Array:
+        """The joint velocities (n,) for an arm with servos of its own, which was told `last` so many s ago.
+
+        Its wrist turns round slowly, so the other joints keep the tips on their way meanwhile.
+        """
+        delay, pace = state.response
+        ahead = replace(state, position=state.position + delay * last, velocity=last)
+        kinematic = self.kinematic_state(ahead.position)
+        tips, velocity = kinematic.points[0], self.wanted_velocity(action, kinematic)
+        if state.tracked and np.linalg.norm((state.tracked.position - tips)[:2]) < OVER_THE_BLOCK:
+            # Stiff fingers would jam a block that tips over, so they rise with it.
+            raised = state.tracked.position[2] - self._table[2] - self._definition.scene.object_height
+            velocity[2] = max(velocity[2], POSITION_RATE * raised) if raised > TIPPED else velocity[2]
+        reachable = next_velocities(last, pace * top_acceleration(self._law) * elapsed)
+        low, high = np.clip(pace * np.array(self._law.allowed_velocities(ahead.position)), *reachable)
+        wanted = self._hand.within((low, high), velocity, ahead, kinematic)
+        self.touch.take(state, tips, tips[2] - self._table[2], kinematic.jacobians[0, 2] @ wanted)
+        return wanted
 
     def hold(self, target: Array, state: ArmState) -> JointCommand:
         """Goes straight to the joint angles `target`, but keeps off the table."""
@@ -173,3 +196,17 @@ class PushDrive:
         force = (self._push * direction).sum(axis=-1, keepdims=True)
         force = force + np.where(lag > 0, PUSH_RATE, RELEASE_RATE) * lag
         self._push, self._stamp = direction * np.clip(force, 0, MOST_PUSH), state.stamp
+
+
+class StiffPushDrive(PushDrive):
+    """For an arm that takes angles or velocities, whose own servos find the force."""
+
+    _last: Array
+
+    def command(self, state: ArmState) -> JointCommand:
+        elapsed, self._stamp = state.seconds_since(self._stamp), state.stamp
+        if not 0 < elapsed < LONGEST_GAP:
+            self._last, elapsed = state.velocity, self._period
+        action = UPWARDS if self._servo.touch.problem else self._action
+        self._last = self._servo.steer(action, state, self._last, elapsed)
+        return JointCommand(velocity=self._last, effort=np.zeros_like(self._last))

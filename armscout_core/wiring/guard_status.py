@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from armscout_core.errors import InputError
-from armscout_core.robot.command import ServoResponse
+from armscout_core.robot.command import UNMEASURED, ServoResponse
 
 DAMAGE_KEYS = ("locked", "home", "max_torque")  # the parts of an identity that locked joints change
 
@@ -22,7 +22,7 @@ class GuardStatus:
     state_stamp: int = 0  # of the last joint state that it had seen
     pulse_seconds: float = 0.0  # that it took to find untold faults
     speed_share: float = 1.0  # of each joint's top speed, that it allows
-    response: ServoResponse = field(default_factory=ServoResponse)
+    response: ServoResponse = UNMEASURED
 
     @classmethod
     def from_event(cls, text: str, values: Mapping[str, str]) -> "GuardStatus":

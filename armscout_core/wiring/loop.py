@@ -74,7 +74,6 @@ class ControlLoop:
         self.guard = guard
         if self.practice:
             self.practice.pulse_seconds, self.practice.speed_share = guard.pulse_seconds, guard.speed_share
-            self.practice.response = guard.response
         if guard.passes_requests and not (before.passes_requests or before.is_starting):
             before_resuming()
         self.controller.note_stop("" if guard.passes_requests else guard.text)
@@ -95,12 +94,14 @@ class ControlLoop:
 
     def answer(self, state: ArmState) -> Array | None:
         """The request (n,). None means that time must not go on yet: call again with this state."""
-        state = self._with_applied(self._with_object(state))
+        state, arm = self._with_applied(self._with_object(state)), self._plan.task.arm
+        if arm.is_servoed:
+            state = replace(state, response=self.guard.response)
         command = self.controller.update(state, paused=not self.guard.passes_requests)
         if command is None:
             return None
         self._has_answered = True
-        return command.select(self._plan.task.arm.request_field)
+        return command.select(arm.request_field) / state.response.pace
 
     def _with_object(self, state: ArmState) -> ArmState:
         """Leaves the object out, and says why, if its pose is missing or stale."""

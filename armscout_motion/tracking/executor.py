@@ -91,7 +91,7 @@ class Executor:
     def limits(self, law: SafetyLaw, scaling: Scaling) -> DynamicLimits:
         """By the model as it is now."""
         if law.arm.is_servoed:
-            return ServoLimits(self.model, law, self.task.scale, scaling, self.controller.response.pace)
+            return ServoLimits(self.model, law, self.task.scale, scaling, self.state.response.pace)
         return DynamicLimits(self.model, law, self.task.scale, scaling)
 
     def gentle_limits(self) -> DynamicLimits:

@@ -7,7 +7,7 @@ import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.robot.calibrated_model import CalibratedModel
-from armscout_core.robot.command import JointCommand, ServoResponse
+from armscout_core.robot.command import JointCommand
 from armscout_core.robot.joints import ArmState
 from armscout_core.safety.law import SafetyLaw
 from armscout_motion.tracking.motions import Braking, Motion, Setpoint, Standstill
@@ -22,10 +22,9 @@ class MotionFollower(ABC):
     """Gives the commands that bring the joints onto a motion. It waits for a joint that lags."""
 
     motion: Motion
-    response = ServoResponse()  # of an arm with servos of its own
 
     def __init__(self, law: SafetyLaw, model: CalibratedModel) -> None:
-        self._is_free, self.model = law.is_free, model
+        self._arm, self._is_free, self.model = law.arm, law.is_free, model
         self.stay(law.home)
 
     @property

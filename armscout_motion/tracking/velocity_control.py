@@ -17,9 +17,9 @@ TURNING = 0.004  # rad/s that are asked, from which a joint has changed its way
 
 
 class VelocityController(MotionFollower):
-    """The motion's velocity, and a correction for where the joints should have been by now, after their delay.
+    """The motion's velocity, and a correction for where the joints should be by now, given their delay.
 
-    The guard integrates that correction, so no sag is left. What is known of sag and play is made up for at once.
+    The guard integrates that correction, so no sag is left. Known sag and play are made up for at once.
     """
 
     def stay(self, configuration: Array) -> None:
@@ -30,18 +30,19 @@ class VelocityController(MotionFollower):
 
     def _command(self, state: ArmState, setpoint: Setpoint, elapsed: float) -> JointCommand:
         position, velocity, _ = setpoint
-        self.lag = lag = (self._earlier(state.seconds, position) - state.position) * self.model.is_movable
-        gain = min(PHASE_LAG / self.response.delay, MOST_GAIN)
+        self.lag = lag = (self._earlier(state, position) - state.position) * self.model.is_movable
+        gain = min(PHASE_LAG / state.response.delay, MOST_GAIN)
         wanted = velocity + gain * lag * (np.abs(lag) > DEAD_BAND)
-        if self.model.servos and state.applied is not None and elapsed > 0:
+        has_gaps = self._arm.command_interface == "position" and state.applied is not None
+        if has_gaps and self.model.servos and elapsed > 0:
             wanted += self._make_up(state, position, wanted, elapsed) / elapsed
-        wanted *= self.model.is_movable / self.response.pace
+        wanted *= self.model.is_movable
         return JointCommand(velocity=wanted, effort=np.zeros_like(wanted))
 
-    def _earlier(self, now: float, position: Array) -> Array:
+    def _earlier(self, state: ArmState, position: Array) -> Array:
         """The reference of one delay ago."""
-        past, then = self._past, now - self.response.delay
-        past.append((now, position))
+        past, then = self._past, state.seconds - state.response.delay
+        past.append((state.seconds, position))
         while len(past) > 2 and past[1][0] <= then:
             past.popleft()
         (first, before), (second, after) = past[0], past[min(1, len(past) - 1)]

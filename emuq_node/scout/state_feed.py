@@ -60,7 +60,6 @@ class StateFeed:
 
     def step(self, state: ArmState) -> JointCommand:
         """Scout's command for a state from `read`. It shows the practice goal."""
-        self._scout.executor.controller.response = self.link.response
         command = self._scout.step(state)
         self.link.show_goal(self._context.state.stamp, self._scout.sensor.goal)
         return command

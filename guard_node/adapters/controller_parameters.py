@@ -13,7 +13,7 @@ JOINTS, INTERFACE = "joints", "interface_name"
 
 
 class ControllerParameters:
-    """Asks the node that the topic of commands is named after. Each look asks again, and judges the last answer."""
+    """Asks the node that the commands' topic is named after. Each look judges the answer before."""
 
     def __init__(self, node: Node, topic: str, driver: Driver, names: list[str]) -> None:
         self._driver, self._names, self._controller = driver, names, topic.rpartition("/")[0]

@@ -1,7 +1,7 @@
 """Stopping an arm that has taken its first angles for other joints', or for degrees.
 
-Every plain stop would be read as wrongly. But which way each joint sets off shows how the driver reads an array,
-and the right arrangement of the starting angles then brings the arm back.
+Every plain stop would be read as wrongly. But which way each joint sets off shows how the driver reads an
+array, and the right arrangement of the starting angles then brings the arm back.
 """
 
 from itertools import permutations
@@ -49,9 +49,8 @@ class OrderSearch:
             is_wrong = np.where(np.abs(turned) > MOVED, gaps * turned < MOVED**2, np.abs(gaps) > NEAR)
             self._misses += is_wrong.sum(axis=1)
             self._best, self._due = int(self._misses.argmin()), seconds + ROUND_SECONDS
-            self._best *= bool(
-                self._misses[self._best] < self._misses[0] - 1
-            )  # one joint may have been bumped
+            if self._misses[self._best] >= self._misses[0] - 1:  # one joint may have been bumped
+                self._best = 0
             self._sent = self._home[np.argsort(self._slots[self._best])] / self._units[self._best]
         return np.asarray(self._signs * self._sent - self._start.turns)
 
@@ -60,9 +59,8 @@ class OrderSearch:
         if self._units[self._best] != 1:
             return f"the driver takes degrees. {remedies.OTHER_UNITS}"
         order = ", ".join(names[joint] for joint in np.argsort(self._slots[self._best]))
-        return f"the controller seems to take its joints as {order}. {remedies.JOINT_ORDER}" * bool(
-            self._best
-        )
+        seen = f"the controller seems to take its joints as {order}"
+        return f"{seen}. {remedies.JOINT_ORDER}" if self._best else ""
 
     def _raw(self, state: ArmState) -> Array:
         return np.asarray(self._signs * (state.position + self._start.turns))

@@ -38,8 +38,8 @@ def for_deaf_arm(arm: Arm) -> str:
     if arm.driver and arm.driver.is_kinova:
         return "Call the driver's service in/start, and leave torque mode"
     return (
-        "Activate the controller, as `ros2 control list_controllers` shows. If it is active, the driver ignores "
-        f"{arm.command_interface} commands, as ros2_kortex does velocities, or it takes degrees"
+        "Activate the controller, as `ros2 control list_controllers` shows. If it is active, the driver "
+        f"ignores {arm.command_interface} commands, as ros2_kortex does velocities, or it takes degrees"
     )
 
 

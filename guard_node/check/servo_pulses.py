@@ -1,7 +1,6 @@
 """The half of the check that moves an arm with servos of its own: each joint in turn, a little and back."""
 
 from collections.abc import Generator
-from dataclasses import asdict
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -40,7 +39,7 @@ class ServoPulses:
     """Finds a driver that mixes up joints or units, and the seized joints. It measures delay and play."""
 
     def __init__(self, law: SafetyLaw, state: ArmState, angles: Array, knows_order: bool) -> None:
-        """`angles` (n,) is the first command. Unless the driver has confirmed its order, that may be a leap."""
+        """`angles` (n,) is the first command. Unless the driver has confirmed its order, it may leap."""
         self._law, self._names, self._knows_order = law, law.arm.joint_names, knows_order
         self._start = self._state = state
         self._angles, self._zero, self._gap = angles, np.zeros_like(angles), 0.0
@@ -58,7 +57,7 @@ class ServoPulses:
 
     @property
     def measured(self) -> dict[str, Any]:
-        return {"response": asdict(self.response)}
+        return {"response": self.response._asdict()}
 
     def command(self, state: ArmState) -> tuple[Array, Array]:
         """Angles and velocities. It takes each state once."""
@@ -192,7 +191,9 @@ class ServoPulses:
                 self.findings.append(
                     Finding(name, "note", "does not follow its command, so it will not be used")
                 )
-        seen = f"the arm follows {1000 * self.response.delay:.0f} ms late, at {pace:.0%} of the speed that it is told"
+        seen = (
+            f"the arm follows {1000 * self.response.delay:.0f} ms late, at {pace:.0%} of its commanded speed"
+        )
         is_right = PACES[0] < pace < PACES[1] and self.response.delay < LONGEST_DELAY
         needed = f"It needs {1000 * LONGEST_DELAY:.0f} ms or less, and {PACES[0]:.0%} or more"
         self.findings.append(

@@ -45,7 +45,7 @@ class CommandInterface(ABC):
 
     @abstractmethod
     def objection(self, request: Array) -> str:
-        """Why no controller of this arm could mean `request`, which is torques or velocities. Empty if one could."""
+        """Why no controller of this arm could mean these torques or velocities. Empty if one could."""
 
     @abstractmethod
     def start(self, state: ArmState | None, was_disabled: bool) -> None:

@@ -15,15 +15,17 @@ from armscout_core.robot.joints import IMPLAUSIBLE_SPEED, ArmState
 from armscout_core.robot.stillness import MOVING
 from armscout_core.safety.law import SafetyLaw
 from armscout_core.safety.limits.relaxation import LimitRelaxation
-from armscout_core.safety.velocity_law import braked, limit_velocity
+from armscout_core.safety.velocity_law import limit_velocity
 from guard_node.check.servo_pulses import LONGEST_STEP, ServoPulses
 from guard_node.interfaces.interface import CommandInterface
 from guard_node.states import Mode, Verdict
-from guard_node.watchdogs.following import FollowingWatch, Slip
+from guard_node.watchdogs.following import COASTING_SECONDS, FollowingWatch, Slip
+from guard_node.watchdogs.joint_states import is_moving
 from guard_node.weight import Weight
 
 RETREAT_ANGLE, GAVE_WAY = 0.02, 0.004  # rad beyond its play that a joint is told to go back, and must
 TAKEN_OVER = 0.15  # rad from its command, at which something else has moved the arm
+GIVING_RATE, LONGEST_LOAD = 10.0, 1.5  # 1/s at which a command gives way to a load, and s for which it may
 LOCK_SLACK = 0.01  # rad within which a locked joint is left alone
 
 
@@ -33,7 +35,6 @@ class Retreat:
 
     start: ArmState
     joint: int
-    back: float  # ±1
     unwound: Array  # (n,) rad: the command that pressed on nothing
     target: Array
     had_company: bool  # another joint was moving, so the driver itself was at work
@@ -57,6 +58,8 @@ class ServoInterface(CommandInterface):
         self._before = self._angles, self._velocity  # the last joint state, from which a new setpoint steps
         self._moves = np.ones_like(law.is_free)  # false for a joint that has seized
         self._elapsed, self._has_sent, self._has_lost_commands = 0.0, True, False
+        self._yields = law.envelope.on_contact == "yield"  # as where it pushes things along a table
+        self._loaded_for = 0.0  # s for which a joint has been behind
 
     @property
     @abstractmethod
@@ -105,20 +108,14 @@ class ServoInterface(CommandInterface):
                 Mode.HALTED, f"{names[joint]} is {excess:.2f} rad from its command; something moved it"
             )
         if self._retreat:
-            self._judge_retreat(self._retreat, state, following)
-            return None
+            return self._judge_retreat(self._retreat, state, following)
         if is_passing and self._has_frozen(state, following):
             return Verdict(Mode.HALTED, "the joint states are frozen, or the arm follows no command")
-        if not is_passing or excess <= following.tolerance[joint]:
+        self._loaded_for = (self._loaded_for + gap) * (excess > following.tolerance[joint] / 2)
+        if not is_passing or excess <= following.tolerance[joint] or self._is_a_load(state, following):
             return None
-        self._retreat = retreat = self._new_retreat(state, joint, following)
-        if self.law.envelope.on_contact == "yield" and retreat.had_company:
-            return None
-        seen = f"{names[joint]} does not follow its command at {state.position[joint]:.2f} rad"
-        causes = "it has met something or has seized" + ", or the controller has stopped" * (
-            not retreat.had_company
-        )
-        return Verdict(Mode.HOLDING, f"{seen}: {causes}")
+        self._retreat = self._new_retreat(state, joint, following)
+        return None if self._yields else self._stop_for(self._retreat)
 
     def limit(self, request: Array, state: ArmState, now: float) -> Array:
         if self._retreat:
@@ -129,12 +126,14 @@ class ServoInterface(CommandInterface):
         locking = law.approach_rate * away * (np.abs(away) > LOCK_SLACK)
         wanted = np.where(law.is_free, request, locking) * self._moves
         velocity = limit_velocity(law, wanted, ahead, previous, self._elapsed, self._relaxation)
-        return self._step(velocity * self._moves)
+        return self._step(self._given_way(velocity) * self._moves)
 
     def hold(self, state: ArmState, now: float) -> Array:
-        """The command stands still. Were it set to the measured angles, a sagging arm would creep down."""
+        """The command stops at once. Were it set to the measured angles, a sagging arm would creep down."""
         if self._retreat is None:
-            return self._step(braked(self.law, self._before[1], self._elapsed))
+            if self._following and self._before[1].any():
+                self._following.let_coast(state)
+            return self._step(self._zero)
         seconds = max(self._elapsed, 1e-3) * self._response.pace
         return self._step(self.law.speed.clip((self._retreat.target - self._before[0]) / seconds))
 
@@ -172,6 +171,23 @@ class ServoInterface(CommandInterface):
     def _has_frozen(self, state: ArmState, following: FollowingWatch) -> bool:
         return False
 
+    def _is_a_load(self, state: ArmState, following: FollowingWatch) -> bool:
+        """A weak joint may fall behind for a moment as it pushes, but the hand never presses down."""
+        if not self._yields or self._loaded_for > LONGEST_LOAD:
+            return False
+        blocked = self._arm.watched_points(state.position)[1][0] @ following.excess  # m, at the hand
+        return is_moving(state) and bool(blocked[2] > -np.linalg.norm(blocked[:2]))
+
+    def _given_way(self, velocity: Array) -> Array:
+        """A joint under a load is told no further. If it is pushed back, the others slow down."""
+        assert self._following
+        excess, tolerance = self._following.excess, self._following.tolerance
+        pressed = excess - np.clip(excess, -tolerance, tolerance)
+        giving = self.law.speed.clip(-GIVING_RATE * pressed)
+        is_pressing = pressed * (velocity - giving) > 0
+        share = max(1 - float(np.abs(is_pressing * pressed).max()) / TAKEN_OVER, 0)
+        return np.where(is_pressing, giving, share * velocity)
+
     def _anchor(self, state: ArmState) -> None:
         self._angles, self._velocity = self._resting_command(state), self._zero
         self._watch_from(state)
@@ -186,33 +202,49 @@ class ServoInterface(CommandInterface):
         return self.check_setpoint
 
     def _new_retreat(self, state: ArmState, joint: int, following: FollowingWatch) -> Retreat:
-        """The way that the arm came."""
+        """The way that the arm came; or upwards, where it works on a table."""
         way, unwound = float(np.sign(following.excess[joint])), following.unwound(state)
         came = np.clip(following.approach / max(abs(following.approach[joint]), TAKEN_OVER / 10), -1, 1)
         came[joint] = way
+        if self._yields:
+            levers = self._arm.watched_points(state.position)[1][0][2] * self.law.is_free
+            came = -levers / np.abs(levers).max()
         had_company = bool((np.abs(np.delete(state.velocity, joint)) > MOVING).any())
         target = unwound - came * (RETREAT_ANGLE + self._play[joint])
-        return Retreat(state, joint, -way, unwound, target, had_company)
+        return Retreat(state, joint, unwound, target, had_company)
 
-    def _judge_retreat(self, retreat: Retreat, state: ArmState, following: FollowingWatch) -> None:
-        """A joint that does not go back either has seized. It is told nothing more, so that the others can go on."""
+    def _judge_retreat(self, retreat: Retreat, state: ArmState, following: FollowingWatch) -> Verdict | None:
+        """A joint that does not go back either has seized. It is then spared, and the others can go on."""
         if retreat.arrived is None and np.allclose(self._angles, retreat.target, atol=GAVE_WAY / 4, rtol=0):
             retreat.arrived = state
-        if retreat.arrived is None or state.seconds_since(retreat.arrived.stamp) < following.lateness:
-            return
+        patience = following.lateness + COASTING_SECONDS * is_moving(state)
+        if retreat.arrived is None or state.seconds_since(retreat.arrived.stamp) < patience:
+            return None
         joint = retreat.joint
-        has_given_way = retreat.back * (state.position - retreat.start.position)[joint] > GAVE_WAY
+        has_moved = np.abs(state.position - retreat.start.position) > GAVE_WAY
+        has_given_way = has_moved.any() if self._yields else has_moved[joint]
         if has_given_way or retreat.target[joint] == retreat.unwound[joint]:
             self._velocity = self._zero
-            return self._watch_from(state)
+            self._watch_from(state)
+            return None
         retreat.target[joint], retreat.arrived = retreat.unwound[joint], None
+        if self._yields:
+            return self._stop_for(retreat)
         self._moves[joint] &= not retreat.had_company
+        return None
+
+    def _stop_for(self, retreat: Retreat) -> Verdict:
+        name, angle = self._arm.joint_names[retreat.joint], retreat.start.position[retreat.joint]
+        causes = "it has met something or has seized" + ", or the driver has stopped" * (
+            not retreat.had_company
+        )
+        return Verdict(Mode.HOLDING, f"{name} does not follow its command at {angle:.2f} rad: {causes}")
 
 
 class PositionInterface(ServoInterface):
     """For an arm that takes angles. Its stop is to keep the last: zero would be a leap."""
 
-    slip = Slip(own=0.15, others=0.05, steady=0.0, most=0.2)
+    slip = Slip(own=0.15, others=0.05, steady=0.0, most=5.0)
 
     @property
     def check_setpoint(self) -> Array:

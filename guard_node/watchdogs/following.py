@@ -16,6 +16,8 @@ from armscout_core.robot.joints import ArmState
 
 LATENESS = 1.3, 0.05  # times the measured delay, and further s, for which an old command may still act
 TOLERANCE, PLAY_SHARE = 0.012, 1.3  # rad; and times its measured play, by which a joint may be further off
+LEAST_PLAY = 0.001  # rad that the check may overlook
+COASTING_SECONDS = 0.5  # after a sudden stop, for which a joint may run on
 FROZEN_SECONDS, FROZEN_ANGLE = 0.09, 0.005  # without any change of any angle; and rad beyond the play
 
 
@@ -25,7 +27,7 @@ class Slip(NamedTuple):
     own: float  # for each rad that the joint turns
     others: float  # for each rad that any joint turns
     steady: float  # rad/s
-    most: float  # rad in all
+    most: float  # in all, as a multiple of the arm's greatest play, since a stiff arm hardly sags
 
 
 class FollowingWatch:
@@ -40,7 +42,9 @@ class FollowingWatch:
         self.tolerance: Array = TOLERANCE + PLAY_SHARE * play
         self._told: deque[tuple[float, Array]] = deque([(state.seconds, command)])
         self._gap: Array = command - state.position
+        self._most_gap = np.maximum(slip.most * (play.max() + LEAST_PLAY), np.abs(self._gap))
         self._changed = state  # the last one whose angles were new
+        self._coasts_until = -np.inf
         self.excess = np.zeros_like(command)  # by which each joint is short of all those commands
 
     @property
@@ -56,6 +60,10 @@ class FollowingWatch:
         is_same = state.seconds_since(self._changed.stamp) > FROZEN_SECONDS
         return is_same and bool((np.abs(self.excess) > PLAY_SHARE * self._play + FROZEN_ANGLE).any())
 
+    def let_coast(self, state: ArmState) -> None:
+        """The command has stopped at once, which no arm can."""
+        self._coasts_until = state.seconds + COASTING_SECONDS
+
     def take(self, state: ArmState, command: Array, elapsed: float) -> None:
         """`command` is the last that was sent before `state`."""
         told, slip = self._told, self._slip
@@ -64,12 +72,9 @@ class FollowingWatch:
             told.popleft()
         if not np.array_equal(state.position, self._changed.position):
             self._changed = state
-        commands, here, speed = (
-            np.array([each for _, each in told]),
-            self.unwound(state),
-            np.abs(state.velocity),
-        )
+        commands, here = np.array([each for _, each in told]), self.unwound(state)
+        speed, own = np.abs(state.velocity), 1.0 if state.seconds < self._coasts_until else slip.own
         excess = np.clip(here, commands.min(axis=0), commands.max(axis=0)) - here
-        ordinary = elapsed * (slip.own * speed + slip.others * speed.sum() + slip.steady)
-        gap = np.clip(self._gap + np.clip(excess, -ordinary, ordinary), -slip.most, slip.most)
+        ordinary = elapsed * (own * speed + slip.others * speed.sum() + slip.steady)
+        gap = np.clip(self._gap + np.clip(excess, -ordinary, ordinary), -self._most_gap, self._most_gap)
         self._gap, self.excess = gap, excess - (gap - self._gap)

@@ -128,12 +128,12 @@ class Standin:
         return [*order[2::-1], *order[3:]] if self.fault == "wrong_order" else order
 
     def command(self, values: Sequence[Any], now: float, seconds: tuple[float, ...] = ()) -> None:
-        """Neither clamped nor checked, as in the real drivers. A trajectory has a row for each of `seconds`."""
+        """Unchecked, as in the real drivers. A trajectory has a row of values for each of `seconds`."""
         if self.fault != "inactive" and (not self.command_loss or self._rng.random() >= self.command_loss):
-            rows = np.array(values, ndmin=2)[
-                :, np.argsort(self.command_order) if not seconds else slice(None)
-            ]
-            self._waiting = Command(rows, seconds)
+            rows = np.array(
+                values, float, ndmin=2
+            )  # a trajectory names its joints, so it has no order to get wrong
+            self._waiting = Command(rows if seconds else rows[:, np.argsort(self.command_order)], seconds)
             self._serve_command(now)
 
     def set_mode(self, torque_mode: bool) -> None:
@@ -210,10 +210,9 @@ class Standin:
         if self.fault in ("takes_degrees", "all_in_degrees"):
             values = np.radians(values)
         if is_velocity:
-            return values * np.where(
-                (np.arange(values.shape[1]) == FAULTY) & (self.fault == "reversed_joint"), -1, 1
-            )
-        return values - 2 * np.pi * np.array(self.behaviour.turns)
+            values[:, FAULTY] *= -1 if self.fault == "reversed_joint" else 1
+            return values
+        return np.asarray(values - 2 * np.pi * np.array(self.behaviour.turns))
 
     def _run_to(self, now: float) -> None:
         steps = int((now - self._time) / TIMESTEP + 1e-6)

@@ -52,7 +52,7 @@ class ForwardVelocity(Controller):
         """A joint that is held back saves up no more than its motor can give."""
         here, lead = self._servos.position, self._servos.reach
         self._goal = np.minimum(np.maximum(self._goal + self._velocity * timestep, here - lead), here + lead)
-        return self._goal
+        return super().goal(timestep)
 
 
 class KinovaVelocity(ForwardVelocity):
@@ -74,7 +74,7 @@ class KinovaVelocity(ForwardVelocity):
 
 
 class JointTrajectory(Controller):
-    """A new trajectory starts at once, from the measured angles unless its first time is 0. It ends in a hold."""
+    """A new trajectory starts at once, from the measured angles unless its first time is 0."""
 
     _times: tuple[float, ...] = ()
 

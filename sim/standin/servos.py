@@ -1,4 +1,4 @@
-"""The position loops inside an arm that takes angles or velocities. docs/reference/hardware.md has the sizes."""
+"""The position loops inside an arm that takes angles or velocities."""
 
 from collections import deque
 
@@ -11,10 +11,8 @@ from ..plants.plant import Plant
 BANDWIDTH = 25.0  # rad/s
 TOP_SPEED = 1.5  # times the profile's, at which a stiff arm chases a far target
 # An STS3215 at LeRobot's gain:
-STIFFNESS, MOST_SAG = (
-    1 / np.radians(3.4),
-    0.06,
-)  # N·m per rad; and rad, for an arm that is heavier than its own
+STIFFNESS = 1 / np.radians(3.4)  # N·m per rad
+MOST_SAG = 0.06  # rad, for an arm that is heavier than the SO-101
 PLAY, DEAD_BAND, DELAY, SPEED = np.radians(1), np.radians(0.4), 0.05, 2400 * 2 * np.pi / 4096
 STEP = 2 * np.pi / 4096  # rad, of its encoder
 
@@ -70,11 +68,8 @@ class HobbyServos(Servos):
         links = model.mass_matrix(home).diagonal() - model.model.dof_armature[physics.driven]
         physics.rotors[:] = stiffness / BANDWIDTH**2
         physics.refresh()
-        self._stiffness, self._damping = (
-            stiffness + 0 * home,
-            2 * np.sqrt(stiffness * (links + physics.rotors)),
-        )
-        self._top_speed = SPEED + 0 * home
+        self._stiffness, self._top_speed = np.full_like(home, stiffness), np.full_like(home, SPEED)
+        self._damping = 2 * np.sqrt(stiffness * (links + physics.rotors))
 
     def reset(self) -> None:
         """At rest, with the sag that carries the arm."""

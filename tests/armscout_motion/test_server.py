@@ -22,26 +22,24 @@ GOAL = HandPose(np.array([0.3, -0.4, 0.3]))
 
 
 def move(task, plant, model):
-    """Returns each command, and the state that it answered."""
+    """Returns each reference, and the state that it answered."""
     server = MotionServer.of(task, model, plant.state())
     server.execute(finish(server.plan(GOAL, Tolerance(0.01))))
     torque, steps = np.zeros(6), []
     while server.progress is Progress.UNDER_WAY and len(steps) < 500:
         state = plant.state()
-        steps.append((server.step(state), state))
-        torque = task.cell.work_law.limit(steps[-1][0].effort, state, torque, task.arm.period)
+        torque = task.cell.work_law.limit(server.step(state).effort, state, torque, task.arm.period)
+        steps.append((server.executor.controller.reference()[0], state))
         plant.step(torque)
     assert server.progress is Progress.ARRIVED
     return steps
 
 
-def test_it_moves_a_healthy_arm_by_the_nominal_model_with_whole_commands(task):
+def test_it_moves_a_healthy_arm_by_the_nominal_model(task):
     plant = make_plant(task)
     steps = move(task, plant, task.nominal_model())
     assert np.linalg.norm(plant.true_hand() - GOAL.position) < 0.003
-    assert max(np.abs(command.position - state.position).max() for command, state in steps) < 0.03
-    travel = sum(command.velocity for command, _ in steps) * task.arm.period
-    assert travel == pytest.approx(steps[-1][0].position - task.home, abs=0.01)
+    assert max(np.abs(reference - state.position).max() for reference, state in steps) < 0.03
 
 
 @pytest.mark.slow

@@ -179,5 +179,5 @@ def test_a_command_has_the_joint_velocities_that_its_torques_reach(settings):
     command = agent.command(task.actions.command(agent.act(task.observe(state, goal)), state), state)
     for _ in range(task.periods_per_step):
         plant.step(command.effort)
-    assert command.position is None and command.velocity[2] == 0
+    assert command.velocity[2] == 0
     assert plant.state().velocity == pytest.approx(command.velocity, abs=0.07)

@@ -8,11 +8,10 @@ from guard_node.check.findings import first_to_fix
 from guard_node.states import Mode, State
 from rigs.cell import Cell
 from rigs.profiles import confirmed_draft, write_profile
+from rigs.servo_arms import DRIVERS, POSITION, TRAJECTORY, VELOCITY
 from tests.helpers import first_only
 
 pytestmark = pytest.mark.slow
-POSITION, VELOCITY, TRAJECTORY = (f"ros2_control_{each}" for each in ("position", "velocity", "trajectory"))
-DRIVERS = [POSITION, VELOCITY, TRAJECTORY, "kinova_velocity"]
 FEW_DEGREES = np.radians(6)
 
 
@@ -73,12 +72,15 @@ def test_the_first_command_is_where_the_arm_stands_and_none_jumps(driver):
 @pytest.mark.parametrize("task", ["jaco-reach", "jaco-recover"])
 def test_hostile_requests_stay_within_the_limits_and_cause_no_stop(driver, task):
     cell, rng, seen = enabled(driver, task=task), np.random.default_rng(1), []
-    cell.watch, law = lambda: seen.append(cell.plant.exact_state()), cell.guard.law
+    told, law = [], cell.guard.law
+    cell.watch = lambda: (seen.append(cell.plant.exact_state()), told.append(cell.guard.interface._velocity))
     for seconds in [0.05] * 10 + [0.2] * 5 + [3, 3] * (task == "jaco-reach"):
         cell.policy = lambda state, request=rng.choice([-5, 5], 6): request  # noqa: B008
         cell.run(seconds)
     assert cell.guard.mode is Mode.PASSING, cell.guard.reason
-    assert 0.5 < max(np.abs(each.velocity / law.speed.most).max() for each in seen) < 1.1
+    assert max(np.abs(each / law.speed.most).max() for each in told) == pytest.approx(1)
+    # A weak joint falls behind, and its own servo then catches up.
+    assert 0.5 < max(np.abs(each.velocity / law.speed.most).max() for each in seen) < 1.3
     assert max(law.range.excess(each.position).max() for each in seen) < 0.01
     assert max(law.box.excess(law.arm.watched_points(each.position)[0]) for each in seen) < 0.01
 

@@ -17,6 +17,7 @@ from armscout.recordings.runs import Event, recorded_runs
 from armscout.recordings.series import ABSURD, EFFORT, POSITION, VELOCITY, Series
 from armscout.recordings.tracked_hand import without_lost_marker
 from armscout.recordings.velocities import repair_velocities
+from armscout_core.arrays import Array
 from armscout_core.description.profile import RobotProfile, load_profile
 from armscout_core.errors import InputError
 from armscout_core.robot.joint_messages import in_model_units
@@ -70,7 +71,8 @@ def read_bag(
         is_stamped=clock.is_stamped,
         requests=_torques(bag, f"{space}/{topics.TORQUE_REQUEST}", names, clock),
         applied=_torques(bag, f"{space}/{topics.TORQUE_APPLIED}", names, clock),
-        reference=_reference(bag, topic, arm, states, clock),
+        reference=_commanded(bag, space, arm, names, states, clock)
+        or _reference(bag, topic, arm, states, clock),
         object_poses=_places(bag.poses[f"{space}/{topics.OBJECT_POSE}"], frames, 7, clock),
         goals=_places(bag.goals[f"{space}/{topics.GOAL}"], frames, 3, clock, by_arrival=True),
         practice_goals=_places(bag.goals[f"{space}/{topics.PRACTICE_GOAL}"], frames, 3, clock),
@@ -152,6 +154,18 @@ def _torques(bag: Contents, topic: str, names: list[str], clock: Clock) -> Serie
     return Series(series.stamps, series.heard, series.values[:, 0])
 
 
+def _commanded(
+    bag: Contents, space: str, arm: RecordedArm, names: list[str], states: Series, clock: Clock
+) -> Series | None:
+    """By the guard. An arm that takes velocities was never told those angles, and drifts from them."""
+    if not (arm.driver and arm.driver.interface == "position"):
+        return None
+    series = joint_series(
+        bag.joints.pop(f"{space}/{topics.POSITION_APPLIED}", {}), names, (POSITION,), clock
+    )[0]
+    return _in_the_same_turns(series, series.values[:, 0], states) if len(series) > 1 else None
+
+
 def _reference(bag: Contents, states_topic: str, arm: RecordedArm, states: Series, clock: Clock) -> Series:
     """From the controller that has all of the arm's joints, and of several the one nearest to its states."""
     found = {
@@ -163,7 +177,12 @@ def _reference(bag: Contents, states_topic: str, arm: RecordedArm, states: Serie
         return Series.empty(len(arm.names))
     space = states_topic.rpartition("/")[0] + "/"
     series = found[max(found, key=lambda topic: (topic.startswith(space), len(found[topic])))]
-    angles = series.values[:, 0] * ((arm.driver and arm.driver.angle_signs) or 1)
+    return _in_the_same_turns(
+        series, series.values[:, 0] * ((arm.driver and arm.driver.angle_signs) or 1), states
+    )
+
+
+def _in_the_same_turns(series: Series, angles: Array, states: Series) -> Series:
     measured = states.values[states.nearest(series.stamps), POSITION]
     return Series(series.stamps, series.heard, nearest_turn(angles, measured))
 

@@ -44,8 +44,9 @@ def states_topic(bag: Contents, chosen: str | None, profile: RobotProfile | None
             raise InputError(unknown_choice("joint-state topic", chosen, found), "topic")
         return topic
     fitting = [topic for topic, names in found.items() if _known_arm(names, profile)] or list(found)
-    # A stand-in also publishes its true state, for tests.
-    fitting = [topic for topic in fitting if not topic.endswith("/standin/truth")] or fitting
+    # A stand-in also publishes its true state, for tests; and the guard the angles that it commands.
+    others = "/standin/truth", f"/{topics.POSITION_APPLIED}"
+    fitting = [topic for topic in fitting if not topic.endswith(others)] or fitting
     if len(fitting) > 1:
         raise InputError(
             f"{bag.path} has several joint-state topics; choose one with --topic: {listed(fitting)}"

@@ -1,5 +1,7 @@
 """A replay's result in a few sentences, for the terminal and the top of the report."""
 
+from math import degrees
+
 from armscout.analysis.result import Figures
 from armscout.reports.replay.verdict import MOST_NAMED, answers, is_tolerated, violation
 from armscout.reports.report import Report, at_most, counted
@@ -54,7 +56,7 @@ def summary(result: Figures) -> dict[str, list[str]]:
         "Episodes": _episodes(audit),
         "Guard stops": _stops(audit),
         "Never moved": [", ".join(audit["never_moved"]) or "every joint moved"],
-    }
+    } | ({} if "missing" in result["servos"] else {"Servos": _servos(result["servos"])})
     for label, part, describe in [
         ("Limits", result["limits"], _limits),
         ("Efforts", result["efforts"], _efforts),
@@ -134,6 +136,14 @@ def _changes(baseline: Figures) -> list[str]:
         text = "the baseline predicts the torques to {baseline:.2f} N·m (RMS), and the model to {model:.2f}"
         lines.append(text.format_map(errors))
     return lines + [f"not compared: {each}" for each in baseline["not_compared"]]
+
+
+def _servos(servos: Figures) -> list[str]:
+    return [f"the joints follow their commands {1000 * servos['delay_s']:.0f} ms late"] + [
+        f"{row['joint']} sags by up to {degrees(row['sag_rad']):.1f}°, "
+        f"and has {degrees(row['play_rad']):.1f}° of play"
+        for row in servos["joints"]
+    ]
 
 
 def _efforts(efforts: Figures) -> list[str]:

@@ -15,7 +15,7 @@ FIRST_TORQUE_WAIT = 2.0  # s, after which it is taken to have been sent before d
 
 
 class AppliedCommands:
-    """The subscription to `torque_applied` or `position_applied`, which knows whether the next is still to come."""
+    """Hears `torque_applied` or `position_applied`, and knows whether the next is still to come."""
 
     def __init__(self, node: ArmNode, arm: Arm, take: Callable[[int, Array], None]) -> None:
         self._node, self._take = node, take

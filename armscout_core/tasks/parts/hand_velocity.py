@@ -118,7 +118,8 @@ class FingertipVelocity(CartesianMapping):
         return self._servo.kinematic_state(configuration)
 
     def new_drive(self) -> Drive:
-        return push_servo.PushDrive(self._servo, self.law.arm.period)
+        kind = push_servo.StiffPushDrive if self.law.arm.is_servoed else push_servo.PushDrive
+        return kind(self._servo, self.law.arm.period)
 
     def command(self, action: Array, state: ArmState) -> JointCommand:
         drive = self.new_drive()

@@ -197,9 +197,8 @@ def test_an_arm_too_heavy_to_brake_at_the_profiles_rate_nears_its_limits_more_sl
     assert law.with_inertia(np.full(6, 10.0)).approach_rate == pytest.approx(3.4 / (10 * 0.8377))
 
 
-def test_the_hold_servos_angles_velocities_and_torques_all_lead_to_the_target(task):
+def test_the_hold_servos_velocities_and_torques_both_lead_to_the_target(task):
     law, target = task.law, task.home + np.array([0.5, -0.01, 0.3, 0.3, 0.3, 0.3])
     command = law.hold(target, ArmState(0, task.home, np.zeros(6)))
-    assert command.position == pytest.approx([*target[:2], *task.home[2:]])  # the others are locked
     assert command.velocity[0] == law.speed.most[0] and -law.speed.most[1] < command.velocity[1] < 0
     assert np.sign(command.effort).tolist() == np.sign(command.velocity).tolist() == [1, -1, 0, 0, 0, 0]

@@ -22,8 +22,8 @@ def follow(task, model, start, way, rest=0.0):
     server = MotionServer.of(task, model, state)
 
     def step():
-        command = server.step(state)
-        return ArmState(state.stamp + task.arm.period_ns, command.position, command.velocity)
+        server.step(state)
+        return ArmState(state.stamp + task.arm.period_ns, *server.executor.controller.reference()[:2])
 
     server.execute(finish(server.plan(HandPose(np.array(start)), TOLERANCE)))
     while server.progress is Progress.UNDER_WAY:
