@@ -46,8 +46,8 @@ ERRORS, SENSOR_ERRORS, MOUNTING = "errors", "sensor.errors", "sensor.mounting"  
 class GeometryCalibrator:
     """The part of a `Calibrator` that needs only the arm's links: its geometry, and its sensor's."""
 
-    def __init__(self, links: Links) -> None:
-        self.posterior = GeometryPosterior(links)
+    def __init__(self, links: Links, *, has_rough_zeros: bool = False) -> None:
+        self.posterior = GeometryPosterior(links, has_rough_zeros=has_rough_zeros)
 
     @property
     def has_sensor_pose(self) -> bool:
@@ -88,7 +88,8 @@ class Calibrator(GeometryCalibrator):
     """Estimates one arm's geometry and dynamics, and diagnoses it."""
 
     def __init__(self, task: RecoverTask) -> None:
-        super().__init__(task.links)
+        driver = task.arm.driver
+        super().__init__(task.links, has_rough_zeros=bool(driver and driver.zeros_set_by_hand))
         self.task, self.size = task, task.scale
         self.dynamics = DynamicsPosterior(task)
         self.servo_log = ServoLog()

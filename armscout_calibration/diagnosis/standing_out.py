@@ -38,6 +38,10 @@ class FaultRule:
             size, deviation = np.linalg.norm(errors[numbers]), deviations[numbers].min()
             if site in supposed or size > CLEAR * deviation:
                 sizes[site] = size, deviation
+        if len(supposed) > MOST_FAULTS:  # every zero is off, so none can stand out
+            return tuple(
+                site for site, (size, doubt) in sizes.items() if size > max(CLEAR * doubt, LEAST_FAULT)
+            )
         ranked = sorted(sizes, key=sizes.__getitem__, reverse=True)
         for count in range(len(ranked), 0, -1):
             sites, (size, deviation) = tuple(sorted(ranked[:count])), sizes[ranked[count - 1]]

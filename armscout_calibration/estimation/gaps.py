@@ -21,7 +21,7 @@ MOVING, LEAST_MOMENTS = 0.04, 10  # rad/s, throughout three steps; and how many 
 MOST_MOMENTS = 3000
 REPEATS = 8.0  # moments that are worth one that is independent
 ROUNDS, TAILS = 3, 2.5  # of reweighting; and the misfits from which a moment counts half
-PRIORS = np.array([0.01, 0.2, 0.05])  # rad: the deviations of the bias, the full sag and half the play
+PRIORS = np.array([0.002, 0.2, 0.05])  # rad: the deviations of the bias, the full sag and half the play
 LEAST_NOISE = 0.0003  # rad
 
 

@@ -60,24 +60,38 @@ class Prior:
     The background's size is learned: each of its G groups has a factor, whose logarithms are the `spreads`.
     """
 
-    def __init__(self, layout: ErrorLayout, *, sees_base: bool = True, fixed: tuple[str, ...] = ()) -> None:
+    def __init__(
+        self,
+        layout: ErrorLayout,
+        *,
+        sees_base: bool = True,
+        fixed: tuple[str, ...] = (),
+        has_rough_zeros: bool = False,
+    ) -> None:
         """Unless a sensor `sees_base`, the first encoder defines the base frame, and so cannot be wrong.
 
-        The groups that are named in `fixed` stay at zero.
+        The groups that are named in `fixed` stay at zero. With `has_rough_zeros`, offsets on all joints at
+        once are as likely as no fault.
         """
         self.layout, self.sees_base, count = layout, sees_base, len(layout.offsets)
         sites = [Site(kind, joint) for joint in range(count) for kind in KINDS][not sees_base :]
         self.fault_sets = [each for many in range(MOST_FAULTS + 1) for each in combinations(sites, many)]
+        log_odds = np.log([FAULT_ODDS] * (count - 1) + [LAST_JOINT_ODDS]).tolist()
+        zeros = {site for site in sites[:-2] if site.kind == "encoder_offset"} if has_rough_zeros else set()
+        if zeros:  # alone, and beside any one fault
+            further = {tuple(sorted({*zeros, site}, key=sites.index)) for site in sites}
+            self.fault_sets += sorted(further - {*self.fault_sets})
+        counted = [
+            [site for site in each if site not in zeros or not zeros <= {*each}] for each in self.fault_sets
+        ]
+        self.log_odds = np.array([sum(log_odds[site.joint] for site in each) for each in counted])
         # Each set's numbers in the error vector, and their variances, padded to one length.
         of_site = {site: self.numbers_of(site) for site in sites}
-        padded = [
-            [number for site in each for number in of_site[site]] + [-1] * 6 for each in self.fault_sets
-        ]
-        numbers = np.array([each[: 2 * MOST_FAULTS] for each in padded])
+        own = [[number for site in each for number in of_site[site]] for each in self.fault_sets]
+        width = max(2 * MOST_FAULTS, *map(len, own))
+        numbers = np.array([each + [-1] * (width - len(each)) for each in own])
         self.numbers = numbers.clip(0)
         self.fault_variances = np.select([numbers < 0, numbers < count], [NO_FAULT, OFFSET**2], BEND**2)
-        log_odds = np.log([FAULT_ODDS] * (count - 1) + [LAST_JOINT_ODDS]).tolist()
-        self.log_odds = np.array([sum(log_odds[site.joint] for site in each) for each in self.fault_sets])
 
         groups = {name: self._of_arm(name) for name in BACKGROUND} | layout.declared
         self.names = [name for name in groups if name not in fixed]

@@ -1,6 +1,7 @@
 """What the measurements say of the arm's geometry and of its sensors."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -28,11 +29,12 @@ TOO_FAR = 0.03  # rad or m, for a linearisation
 class GeometryPosterior:
     """A mixture over the sets of faults that the arm may have, with the most probable geometry under each."""
 
-    def __init__(self, links: Links) -> None:
+    def __init__(self, links: Links, *, has_rough_zeros: bool = False) -> None:
+        self._new_prior = partial(Prior, has_rough_zeros=has_rough_zeros)
         self.mounting = Mounting()  # of the latest tracker
         self.geometry = Geometry.nominal(ErrorLayout(links))  # the most probable
         self.fits: list[Fit] = []  # the likeliest first
-        self.prior = Prior(self.geometry.layout)
+        self.prior = self._new_prior(self.geometry.layout)
         self.measurements = MeasurementSet()
 
     @property
@@ -53,7 +55,7 @@ class GeometryPosterior:
         sees_base = any(each.sees_base for each in sources)
         if {each.name: each for each in declared} != layout.declared or sees_base != self.prior.sees_base:
             self.geometry, self.fits = self.geometry.in_layout(ErrorLayout(layout.links, declared)), []
-            self.prior = Prior(self.geometry.layout, sees_base=sees_base)
+            self.prior = self._new_prior(self.geometry.layout, sees_base=sees_base)
             self._take_samples(self.geometry.errors[None])
 
     @property
@@ -159,7 +161,8 @@ class GeometryPosterior:
                 starts[each] = far.mean(each), _narrowed(best.spreads)
         # A wider background may explain the same without one of the faults.
         for fewer in combinations(named, max(len(named) - 1, 0)):
-            starts[sets.index(fewer)] = best.geometry.errors, best.spreads
+            if fewer in sets:
+                starts[sets.index(fewer)] = best.geometry.errors, best.spreads
         return starts
 
     def _is_likely(self, fit: Fit) -> bool:

@@ -63,6 +63,8 @@ class Driver(Schema):
     """Zeros to append to an array of efforts or velocities, as for fingers."""
     angle_signs: Signs | None = None
     """-1 for each joint that reports against the model. Default: all 1."""
+    zeros_set_by_hand: bool = False
+    """As in LeRobot's calibration. `scout` then expects an offset on every joint."""
     torque_signs: Signs | None = None
     """-1 for each joint that pushes against the model. Default: all 1."""
     velocity_unit: Literal["rad/s", "deg/s"] = "rad/s"
