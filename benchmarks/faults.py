@@ -1,8 +1,8 @@
-"""Every fault of rigs/ros/faults.py at 20 seeded moments, four on each stand-in, over real processes.
+"""Every fault of rigs/ros/faults.py at four seeded moments on each stand-in, over real processes.
 
     .venv/bin/python -m benchmarks.faults [--resume]
 
-Use an idle machine. It runs one stand-in for each core, and takes an hour on two. More would starve them.
+Use an idle machine. It runs one stand-in for each core, and takes two hours on two. More would starve them.
 """
 
 import tempfile
@@ -17,8 +17,9 @@ from benchmarks.measurement import Table, measurement
 from benchmarks.table import Key
 from rigs.ros.faults import CONTROLLER, faults_for, repair, strike
 from rigs.ros.standin_graph import Rig
+from rigs.servo_arms import DRIVERS as SERVO_DRIVERS
 
-DRIVERS = ["kinova", "ros2_control", "ada", "joint_state", "gazebo"]
+DRIVERS = ["kinova", "ros2_control", "ada", "joint_state", "gazebo", *SERVO_DRIVERS]
 SEEDS = range(4)
 FIRST_DOMAIN = 11
 
@@ -55,7 +56,9 @@ def measure(driver: str, seed: int, domain: int, faults: Table, false_stops: Tab
 
 
 def main() -> None:
-    with measurement("faults", __doc__, ["faults", "false-stops"], selectable=False) as tables:
+    grid = [(name, driver, seed) for driver in DRIVERS for name in faults_for(driver) for seed in SEEDS]
+    grids = dict.fromkeys(["faults", "false-stops"], grid)
+    with measurement("faults", __doc__, list(grids), selectable=False, grids=grids) as tables:
         faults, false_stops = tables["faults"], tables["false-stops"]
         Parallel(-1, batch_size=1)(
             delayed(measure)(driver, seed, FIRST_DOMAIN + number, faults, false_stops)

@@ -47,7 +47,7 @@ class FeedbackCheck:
     @property
     def is_noisy(self) -> bool:
         states = [state for _, _, state in self._heard]
-        return not any(repeats(new, old) for old, new in pairwise(states[-100:]))
+        return not any(repeats(new, old, self._law.arm) for old, new in pairwise(states[-100:]))
 
     def findings(self, now: float, law: SafetyLaw, room: float, own_pause: str = "") -> list[Finding]:
         """`room` is the rad that free joints must have to the limits of `law`.

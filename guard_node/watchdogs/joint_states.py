@@ -36,7 +36,9 @@ class StateWatchdog:
             return self.refuse("they repeat one stamp")
         if abs(age) > self._timeout:
             return self.refuse(f"their stamps are {abs(age):.2f} s in the {'past' if age > 0 else 'future'}")
-        if last is not None and repeats(state, last) and (self.is_noisy or is_moving(state)):
+        # Velocities that are worked out from the angles say nothing here, and fade once those freeze.
+        must_change = self.is_noisy or (is_moving(state) and not self._arm.is_servoed)
+        if last is not None and must_change and repeats(state, last, self._arm):
             return self.refuse("they are frozen, with the same values under new stamps")
         self.fault = self._implausibility(state, last) if last else ""
         self.latest, self._refusal = state, ""
@@ -86,7 +88,8 @@ def is_moving(state: ArmState) -> bool:
     return bool(np.abs(state.velocity).max() >= AT_REST)
 
 
-def repeats(state: ArmState, last: ArmState) -> bool:
+def repeats(state: ArmState, last: ArmState, arm: Arm) -> bool:
     """Bit for bit, so that an unmeasured NaN equals itself."""
-    pairs = (state.position, last.position), (state.velocity, last.velocity), (state.effort, last.effort)
+    pairs = [(state.position, last.position), (state.effort, last.effort)]
+    pairs += [] if arm.is_servoed else [(state.velocity, last.velocity)]
     return all(new is None or old is None or new.tobytes() == old.tobytes() for new, old in pairs)

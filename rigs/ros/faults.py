@@ -13,12 +13,14 @@ from std_srvs.srv import Trigger
 
 from rigs.ros.probe import goal_message
 from rigs.ros.standin_graph import BACKSTOP, GUARD, STANDIN
+from rigs.servo_arms import DRIVERS as SERVO_DRIVERS
 from rigs.waiting import is_gone
 
 CONTROLLER = "emuq_node"
 STALE, NO_STATES, RIGID = "stale request", "no valid joint state", "not in torque mode"
 LATE, DIED = "the guard itself was late", "the guard died"
-BACKSTOP_SECONDS = 0.1
+BACKSTOP_SECONDS, SETTLING = 0.1, 0.5
+NOT_FOLLOWED = "does not follow its command"
 
 
 @dataclass(frozen=True)
@@ -54,9 +56,9 @@ def watched(inject, ending, reason=""):
     return Fault(inject, ending, reason, prepare)
 
 
-def requested(effort):
+def requested(**values):
     def inject(rig):
-        message = JointState(name=rig.graph.plan.task.arm.profile.joint_names, effort=effort)
+        message = JointState(name=rig.arm.profile.joint_names, **values)
         message.header.stamp = rig.truth.header.stamp
         rig.requests.publish(message)
 
@@ -139,6 +141,8 @@ def stops(rig, mode, since, seconds=20):
 
 def is_let_go(rig):
     """The driver's own stop."""
+    if rig.arm.is_servoed:
+        return rig.speed < 0.005
     is_held = rig.truth.header.frame_id == "position mode"
     if is_held:  # such an arm carries its own weight
         return not any(rig.truth.effort)
@@ -154,7 +158,7 @@ def holds(rig, since):
 
 def halts(rig, since):
     reason = stops(rig, "halted", since)
-    rig.probe.wait(lambda: is_let_go(rig), 0.5)
+    rig.probe.wait(lambda: is_let_go(rig), 0.5 + SETTLING * rig.arm.is_servoed)
     if rig.carries_weight:  # it must not fall
         rig.probe.wait(lambda: rig.speed < 0.005, 3)
     return reason
@@ -208,7 +212,7 @@ def brakes_and_lets_go(rig, since):
     rig.probe.wait(lambda: is_gone(rig.processes[GUARD]) and rig.nodes[GUARD].poll() is not None, 5)
     assert rig.nodes[GUARD].poll() in (0, -signal.SIGKILL)  # the second if its launcher was killed
     assert is_gone(rig.processes[BACKSTOP])
-    rig.probe.wait(lambda: is_let_go(rig) and rig.speed < 0.03, 0.3)
+    rig.probe.wait(lambda: is_let_go(rig) and rig.speed < 0.03, 0.3 + SETTLING * rig.arm.is_servoed)
     return rig.guard["message"]
 
 
@@ -216,12 +220,15 @@ def backstop_stops(rig, since):
     rig.probe.spin(0.3)
     commands = [(at, rig.is_stop(torque)) for at, torque in rig.commands]
     rig.stop_watching()
-    last_torque = max(at for at, is_stop in commands if not is_stop)
-    stops = [at for at, _ in commands if at > max(last_torque, since)]
-    assert len(stops) > 5, "the stop is not repeated"
-    rig.stopped_after = stops[0] - since
+    last_motion = max(at for at, is_stop in commands if not is_stop)
+    if rig.arm.command_interface == "position":  # silence is its stop
+        rig.stopped_after = max(last_motion - since, 1e-4)
+    else:
+        stops = [at for at, _ in commands if at > max(last_motion, since)]
+        assert len(stops) > 5, "the stop is not repeated"
+        rig.stopped_after = stops[0] - since
     assert rig.stopped_after < BACKSTOP_SECONDS, f"the stop came after {rig.stopped_after:.3f} s"
-    assert is_let_go(rig)
+    assert rig.arm.is_servoed or is_let_go(rig)
     rig.probe.wait(lambda: rig.speed < 0.005, 3)
 
 
@@ -263,9 +270,9 @@ FAULTS = {
     "a best-effort publisher": Fault(in_driver("best_effort"), goes_on),
     "the controller killed": Fault(signalled(CONTROLLER, signal.SIGKILL), holds, STALE),
     "the controller frozen": Fault(signalled(CONTROLLER, signal.SIGSTOP), holds, STALE),
-    "NaN torques": Fault(requested([np.nan] * 6), holds, "effort of .* is nan"),
-    "huge torques": Fault(requested([1e6] * 6), holds, "beyond what .* can give"),
-    "wrongly sized torques": Fault(requested([1.0] * 5), holds, "6 names but 5 effort values"),
+    "NaN torques": Fault(requested(effort=[np.nan] * 6), holds, "effort of .* is nan"),
+    "huge torques": Fault(requested(effort=[1e6] * 6), holds, "beyond what .* can give"),
+    "wrongly sized torques": Fault(requested(effort=[1.0] * 5), holds, "6 names but 5 effort values"),
     "states stop": Fault(in_driver("silent"), halts, NO_STATES),
     "states freeze": Fault(in_driver("frozen"), halts, "frozen"),
     "states jump": Fault(in_driver("jump"), halts, "joint_1 jumped"),
@@ -297,9 +304,23 @@ FAULTS = {
 }
 
 
+OF_SERVOS = {
+    "NaN velocities": Fault(requested(velocity=[np.nan] * 6), holds, "velocity of .* is nan"),
+    "huge velocities": Fault(requested(velocity=[1e6] * 6), holds, "beyond what .* can give"),
+    "wrongly sized velocities": Fault(requested(velocity=[0.1] * 5), holds, "6 names but 5 velocity values"),
+    "something in the way": Fault(in_driver("tight_limit"), holds, f"joint_1 {NOT_FOLLOWED}"),
+    "the driver's controller deactivated": Fault(in_driver("inactive"), stops_either_way, NOT_FOLLOWED),
+    "a joint seizes": Fault(lambda rig: rig.set("seized", "1"), holds, f"joint_1 {NOT_FOLLOWED}"),
+}
+OF_TORQUES = {name for name in FAULTS if "torque" in name}
+OF_TORQUES |= {"a tighter limit", "a joint turns the other way", "an unanswered stop"}
+FAULTS = OF_SERVOS | FAULTS
+
+
 def faults_for(driver):
     """With neither states nor commands, nothing can keep an arm that the guard carries from falling."""
-    return [name for name in FAULTS if (name, driver) != ("a lost stop", "gazebo")]
+    others = OF_TORQUES if driver in SERVO_DRIVERS else OF_SERVOS
+    return [name for name in FAULTS if name not in others and (name, driver) != ("a lost stop", "gazebo")]
 
 
 def strike(rig, name):
@@ -323,6 +344,9 @@ def repair(rig, name):
     rig.enable(False)
     rig.probe.wait(lambda: rig.guard["mode"] == "disabled")
     rig.set("command_loss", 0.0)
+    if rig.arm.command_interface == "position":  # its last angles would undo the jump home
+        rig.probe.spin(0.6)
+    rig.set("seized", "none")
     rig.set("fault", "none")
     if rig.carries_weight:  # such a stand-in is carried home
         home = rig.graph.plan.task.home

@@ -17,6 +17,7 @@ from rclpy.parameter import Parameter
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float32MultiArray, Float64MultiArray
 from std_srvs.srv import SetBool, Trigger
+from trajectory_msgs.msg import JointTrajectory
 
 from armscout.graphs.launch_arguments import graph_from_launch
 from armscout.graphs.processes import running_node
@@ -51,12 +52,15 @@ class Rig(ExitStack):
         transport = folder / "fastdds.xml"
         transport.write_text(shipped_config("fastdds.xml").read_text().replace("</rtps>", SHORT_LEASE))
         self.environment[PROFILE_VARIABLES[os.environ.get("ROS_DISTRO") in OLD_NAME_DISTROS]] = str(transport)
-        self.carries_weight = not self.graph.plan.task.arm.driver.gravity_compensation
+        self.arm = self.graph.plan.task.arm
+        self.carries_weight = not self.arm.driver.gravity_compensation
         self.probe = Probe(domain, self.graph.namespace)
         self.callback(self.probe.close)
         self.truth = None
         self.probe.node.create_subscription(JointState, "standin/truth", self._on_truth, 1)
-        self.requests = self.probe.node.create_publisher(JointState, "torque_request", 1)
+        self.requests = self.probe.node.create_publisher(
+            JointState, f"{'velocity' if self.arm.is_servoed else 'torque'}_request", 1
+        )
         self.goals = self.probe.node.create_publisher(PointStamped, "goal", 10)
         self._launcher = folder / "launcher"
         self._launcher.write_text(f'#!/bin/sh\n{shlex.quote(python)} "$@"\nexit $?\n')
@@ -88,14 +92,16 @@ class Rig(ExitStack):
         return self.processes[BACKSTOP]
 
     def watch_commands(self):
-        """Fills `commands` with each one's time and torques, under a name that passes for a viewer's."""
+        """Fills `commands` with each one's time and values, under a name that passes for a viewer's."""
         driver, self.commands = self.graph.plan.task.arm.driver, []
-        kind = {"kinova": Float32MultiArray, "effort_array": Float64MultiArray}.get(
-            driver.adapter, JointState
-        )
+        kinds = {"named_efforts": JointState, "trajectory": JointTrajectory}
+        kind = Float32MultiArray if driver.is_kinova else kinds.get(driver.adapter, Float64MultiArray)
 
         def on_command(message):
-            self.commands.append((time.time(), (message.effort if kind is JointState else message.data)[:6]))
+            own = message.points[-1].positions if kind is JointTrajectory else None
+            self.commands.append(
+                (time.time(), (own or (message.effort if kind is JointState else message.data))[:6])
+            )
 
         self._viewer = rclpy.create_node(
             "_ros2cli_rig", namespace=self.graph.namespace, context=self.probe.context

@@ -160,6 +160,8 @@ class Standin:
             self.plant.physics.friction[:] = self._friction
             model.jnt_range[:], model.jnt_limited[:] = self._ranges
             torque_mode = self.behaviour.mode_service is None and not self._awaits_first_command
+        elif fault == "inactive" and self._servos:
+            self._controller.deactivate()
         elif fault == "sticky_joint":
             self.plant.physics.friction[FAULTY] = 12.0
         elif fault == "tight_limit":

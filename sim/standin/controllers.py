@@ -32,6 +32,9 @@ class Controller(ABC):
     def goal(self, timestep: float) -> Array:
         return self._goal
 
+    def deactivate(self) -> None:
+        """The arm keeps its last goal."""
+
 
 class ForwardPosition(Controller):
     """Keeps the last angles, and does not interpolate."""
@@ -47,6 +50,10 @@ class ForwardVelocity(Controller):
 
     def take(self, command: Command) -> None:
         self._velocity = command.values[0]
+
+    def deactivate(self) -> None:
+        """As `JointGroupVelocityController` does. A `ForwardCommandController` leaves the arm moving."""
+        self._velocity = 0.0
 
     def goal(self, timestep: float) -> Array:
         """A joint that is held back saves up no more than its motor can give."""

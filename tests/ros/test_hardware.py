@@ -83,7 +83,7 @@ def test_each_fault_between_processes_ends_as_documented(driver, domain, tmp_pat
 @pytest.mark.release
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_a_fifth_of_all_faults_ends_as_documented_on_each_stand_in(driver, domain, tmp_path):
-    fifth = list(faults.FAULTS)[DRIVERS.index(driver) :: len(DRIVERS)]
+    fifth = faults.faults_for("kinova")[DRIVERS.index(driver) :: len(DRIVERS)]
     names = [name for name in fifth if name in faults.faults_for(driver) and name not in TESTED_ELSEWHERE]
     with Rig(driver, domain, tmp_path, locked="3,4,5,6", episodes=1000) as rig:
         assert_each_ends_as_documented(rig, names)
