@@ -54,7 +54,7 @@ class PushServo:
         self._upright = arm.chain.hand_pose(np.array(definition.home)).turn
         # A physical arm may be lighter than its model, and is heard late.
         bandwidth = min(BANDWIDTH, arm.hardware.braking_bandwidth) if arm.hardware else BANDWIDTH
-        self.touch = TouchWatch()
+        self.watch_anew()
         self.home = self.configuration_at(definition.centre + self._table)
         self._own_tilt = self._tips.hand_pose(self.home).turn[:, 2]  # the fingers' direction at home
         self._turn_to_home, needs = self._tips.state(self.home).turn.T, calibrated.dynamics
@@ -62,6 +62,9 @@ class PushServo:
         self._hand = CartesianServo(law, turn_weight, POSITION_RATE, self.home, self._is_usable)
         inertia = needs.per_model_torque[:, None] * self.model.mass_matrix(self.home)
         self._loop = VelocityLoop(inertia, bandwidth, needs.viscous)
+
+    def watch_anew(self) -> None:
+        self.touch = TouchWatch(self._law.arm.is_servoed)
 
     def configuration_at(self, tips: Array) -> Array:
         """The joint angles (n,) that put the tips at a point (3,), with the hand as upright as it can be."""
@@ -107,9 +110,10 @@ class PushServo:
         ahead = replace(state, position=state.position + delay * last, velocity=last)
         kinematic = self.kinematic_state(ahead.position)
         tips, velocity = kinematic.points[0], self.wanted_velocity(action, kinematic)
-        if state.tracked and np.linalg.norm((state.tracked.position - tips)[:2]) < OVER_THE_BLOCK:
+        block, scene = state.tracked, self._definition.scene
+        if block and scene and np.linalg.norm((block.position - tips)[:2]) < OVER_THE_BLOCK:
             # Stiff fingers would jam a block that tips over, so they rise with it.
-            raised = state.tracked.position[2] - self._table[2] - self._definition.scene.object_height
+            raised = block.position[2] - self._table[2] - scene.object_height
             velocity[2] = max(velocity[2], POSITION_RATE * raised) if raised > TIPPED else velocity[2]
         reachable = next_velocities(last, pace * top_acceleration(self._law) * elapsed)
         low, high = np.clip(pace * np.array(self._law.allowed_velocities(ahead.position)), *reachable)
@@ -174,7 +178,8 @@ class PushDrive:
     """
 
     def __init__(self, servo: PushServo, period: float) -> None:
-        self._servo, self._period, servo.touch = servo, period, TouchWatch()
+        self._servo, self._period = servo, period
+        servo.watch_anew()
         self._push, self._stamp = np.zeros(3), 0
 
     def decide(self, action: Array, state: ArmState) -> None:

@@ -7,6 +7,7 @@ from armscout_core.robot.joints import ArmState
 
 SINKING = 0.02  # m/s that the tips are told at least
 SUNK, BLOCKED_SECONDS, LONGEST_GAP = 0.004, 0.5, 0.1  # m that they must then sink in so many s; and s
+SERVO_LATENESS = 1.0  # s more, since the guard lets an arm with servos of its own gain speed only slowly
 OVER_THE_BLOCK = 0.085  # m between the tips and the block, seen from above
 
 
@@ -16,7 +17,8 @@ class TouchWatch:
     A policy may lean on the block. Anywhere else, the arm or the table is not where the model has it.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, is_servoed: bool) -> None:
+        self._patience = BLOCKED_SECONDS + SERVO_LATENESS * is_servoed
         self.problem: str | None = None  # stays, once there is one
         self._since = self._last = 0
         self._lowest = np.inf  # m. The guard lifts fingers that press, so it is their progress that counts.
@@ -29,7 +31,7 @@ class TouchWatch:
         if not (is_blocked and 0 <= state.seconds_since(self._last) <= LONGEST_GAP):
             self._since, self._lowest = state.stamp, height
         self._last = state.stamp
-        if state.seconds_since(self._since) > BLOCKED_SECONDS and not self.problem:
+        if state.seconds_since(self._since) > self._patience and not self.problem:
             self.problem = (
                 f"the fingers have met something, {100 * height:.1f} cm above the table by the model. Clear "
                 "the table and check table_height; if the arm is damaged, give a run of scout as self_model"

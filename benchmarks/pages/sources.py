@@ -18,10 +18,15 @@ GROUPS = {  # by benchmark: the tables that its command takes by name
     "jaco-push jaco-locks liberty-ablation liberty-ros",
     "recover": "recover recover-arms recover-baselines recover-emuq recover-harder recover-time "
     "recover-watch",
+    "servos": "servos servo-diagnosis servo-push",
     "work": "work work-circle work-slip work-pick-up work-shift",
 }
 BENCHMARKS = {name: benchmark for benchmark, names in GROUPS.items() for name in names.split()}
-ARGUMENTS = {"real-bag": "cut_1_12.bag", "liberty-speed": "PYTHON"}
+ARGUMENTS = {
+    "real-bag": "cut_1_12.bag",
+    "real-dataset": "record-test so101_new_calib.urdf",
+    "liberty-speed": "PYTHON",
+}
 MOST_LISTED = 5  # commits; more are given as a span
 
 

@@ -4,7 +4,6 @@ For both kinds the guard keeps a commanded angle, the integral of the velocities
 """
 
 from abc import abstractmethod
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -12,33 +11,20 @@ import numpy as np
 from armscout_core.arrays import Array
 from armscout_core.robot.command import ServoResponse
 from armscout_core.robot.joints import IMPLAUSIBLE_SPEED, ArmState
-from armscout_core.robot.stillness import MOVING
 from armscout_core.safety.law import SafetyLaw
 from armscout_core.safety.limits.relaxation import LimitRelaxation
 from armscout_core.safety.velocity_law import limit_velocity
 from guard_node.check.servo_pulses import LONGEST_STEP, ServoPulses
 from guard_node.interfaces.interface import CommandInterface
+from guard_node.interfaces.servo_retreat import ServoRetreat
 from guard_node.states import Mode, Verdict
-from guard_node.watchdogs.following import COASTING_SECONDS, FollowingWatch, Slip
+from guard_node.watchdogs.following import FollowingWatch, Slip
 from guard_node.watchdogs.joint_states import is_moving
 from guard_node.weight import Weight
 
-RETREAT_ANGLE, GAVE_WAY = 0.02, 0.004  # rad beyond its play that a joint is told to go back, and must
 TAKEN_OVER = 0.15  # rad from its command, at which something else has moved the arm
 GIVING_RATE, LONGEST_LOAD = 10.0, 1.5  # 1/s at which a command gives way to a load, and s for which it may
 LOCK_SLACK = 0.01  # rad within which a locked joint is left alone
-
-
-@dataclass
-class Retreat:
-    """A short motion back from where a joint stopped following."""
-
-    start: ArmState
-    joint: int
-    unwound: Array  # (n,) rad: the command that pressed on nothing
-    target: Array
-    had_company: bool  # another joint was moving, so the driver itself was at work
-    arrived: ArmState | None = None  # when the command did
 
 
 class ServoInterface(CommandInterface):
@@ -51,7 +37,7 @@ class ServoInterface(CommandInterface):
         self._arm, self.weight = law.arm, Weight(law.arm.profile, None, None)
         self._pulses: ServoPulses | None = None
         self._following: FollowingWatch | None = None  # from the first check on
-        self._retreat: Retreat | None = None
+        self._retreat: ServoRetreat | None = None
         self._relaxation, self._response = LimitRelaxation(), ServoResponse()
         self._play = self._zero = np.zeros_like(law.home)
         self._angles, self._velocity = law.home, self._zero  # as last sent; never before `_anchor`
@@ -108,14 +94,15 @@ class ServoInterface(CommandInterface):
                 Mode.HALTED, f"{names[joint]} is {excess:.2f} rad from its command; something moved it"
             )
         if self._retreat:
-            return self._judge_retreat(self._retreat, state, following)
+            return self._judge_retreat(self._retreat, state)
         if is_passing and self._has_frozen(state, following):
             return Verdict(Mode.HALTED, "the joint states are frozen, or the arm follows no command")
         self._loaded_for = (self._loaded_for + gap) * (excess > following.tolerance[joint] / 2)
         if not is_passing or excess <= following.tolerance[joint] or self._is_a_load(state, following):
             return None
-        self._retreat = self._new_retreat(state, joint, following)
-        return None if self._yields else self._stop_for(self._retreat)
+        upwards = self._hand_levers(state)[2] if self._yields else None
+        self._retreat = ServoRetreat(state, joint, following, upwards)
+        return None if self._yields else self._retreat.verdict(names)
 
     def limit(self, request: Array, state: ArmState, now: float) -> Array:
         if self._retreat:
@@ -175,8 +162,12 @@ class ServoInterface(CommandInterface):
         """A weak joint may fall behind for a moment as it pushes, but the hand never presses down."""
         if not self._yields or self._loaded_for > LONGEST_LOAD:
             return False
-        blocked = self._arm.watched_points(state.position)[1][0] @ following.excess  # m, at the hand
+        blocked = self._hand_levers(state) @ following.excess  # m, at the hand
         return is_moving(state) and bool(blocked[2] > -np.linalg.norm(blocked[:2]))
+
+    def _hand_levers(self, state: ArmState) -> Array:
+        """(3, n) m/rad."""
+        return np.asarray(self._arm.watched_points(state.position)[1][0] * self.law.is_free)
 
     def _given_way(self, velocity: Array) -> Array:
         """A joint under a load is told no further. If it is pushed back, the others slow down."""
@@ -201,44 +192,20 @@ class ServoInterface(CommandInterface):
         self._velocity, self._has_sent = velocity, True
         return self.check_setpoint
 
-    def _new_retreat(self, state: ArmState, joint: int, following: FollowingWatch) -> Retreat:
-        """The way that the arm came; or upwards, where it works on a table."""
-        way, unwound = float(np.sign(following.excess[joint])), following.unwound(state)
-        came = np.clip(following.approach / max(abs(following.approach[joint]), TAKEN_OVER / 10), -1, 1)
-        came[joint] = way
-        if self._yields:
-            levers = self._arm.watched_points(state.position)[1][0][2] * self.law.is_free
-            came = -levers / np.abs(levers).max()
-        had_company = bool((np.abs(np.delete(state.velocity, joint)) > MOVING).any())
-        target = unwound - came * (RETREAT_ANGLE + self._play[joint])
-        return Retreat(state, joint, unwound, target, had_company)
-
-    def _judge_retreat(self, retreat: Retreat, state: ArmState, following: FollowingWatch) -> Verdict | None:
+    def _judge_retreat(self, retreat: ServoRetreat, state: ArmState) -> Verdict | None:
         """A joint that does not go back either has seized. It is then spared, and the others can go on."""
-        if retreat.arrived is None and np.allclose(self._angles, retreat.target, atol=GAVE_WAY / 4, rtol=0):
-            retreat.arrived = state
-        patience = following.lateness + COASTING_SECONDS * is_moving(state)
-        if retreat.arrived is None or state.seconds_since(retreat.arrived.stamp) < patience:
+        if not retreat.is_over(state, self._angles):
             return None
-        joint = retreat.joint
-        has_moved = np.abs(state.position - retreat.start.position) > GAVE_WAY
-        has_given_way = has_moved.any() if self._yields else has_moved[joint]
-        if has_given_way or retreat.target[joint] == retreat.unwound[joint]:
+        has_moved = retreat.has_moved(state)
+        if retreat.is_given_up or (has_moved.any() if self._yields else has_moved[retreat.joint]):
             self._velocity = self._zero
             self._watch_from(state)
             return None
-        retreat.target[joint], retreat.arrived = retreat.unwound[joint], None
+        retreat.give_up()
         if self._yields:
-            return self._stop_for(retreat)
-        self._moves[joint] &= not retreat.had_company
+            return retreat.verdict(self._arm.joint_names)
+        self._moves[retreat.joint] &= not retreat.had_company
         return None
-
-    def _stop_for(self, retreat: Retreat) -> Verdict:
-        name, angle = self._arm.joint_names[retreat.joint], retreat.start.position[retreat.joint]
-        causes = "it has met something or has seized" + ", or the driver has stopped" * (
-            not retreat.had_company
-        )
-        return Verdict(Mode.HOLDING, f"{name} does not follow its command at {angle:.2f} rad: {causes}")
 
 
 class PositionInterface(ServoInterface):

@@ -37,7 +37,7 @@ class FollowingWatch:
         self, slip: Slip, response: ServoResponse, play: Array, command: Array, state: ArmState
     ) -> None:
         """The arm rests at `state` under `command`."""
-        self._slip, self._play = slip, play
+        self._slip, self.play = slip, play
         self.lateness = LATENESS[0] * response.delay + LATENESS[1]  # s
         self.tolerance: Array = TOLERANCE + PLAY_SHARE * play
         self._told: deque[tuple[float, Array]] = deque([(state.seconds, command)])
@@ -58,7 +58,7 @@ class FollowingWatch:
 
     def is_frozen(self, state: ArmState) -> bool:
         is_same = state.seconds_since(self._changed.stamp) > FROZEN_SECONDS
-        return is_same and bool((np.abs(self.excess) > PLAY_SHARE * self._play + FROZEN_ANGLE).any())
+        return is_same and bool((np.abs(self.excess) > PLAY_SHARE * self.play + FROZEN_ANGLE).any())
 
     def let_coast(self, state: ArmState) -> None:
         """The command has stopped at once, which no arm can."""

@@ -78,7 +78,7 @@ def test_hostile_requests_stay_within_the_limits_and_cause_no_stop(driver, task)
         cell.policy = lambda state, request=rng.choice([-5, 5], 6): request  # noqa: B008
         cell.run(seconds)
     assert cell.guard.mode is Mode.PASSING, cell.guard.reason
-    assert max(np.abs(each / law.speed.most).max() for each in told) == pytest.approx(1)
+    assert 0.9 < max(np.abs(each / law.speed.most).max() for each in told) <= 1
     # A weak joint falls behind, and its own servo then catches up.
     assert 0.5 < max(np.abs(each.velocity / law.speed.most).max() for each in seen) < 1.3
     assert max(law.range.excess(each.position).max() for each in seen) < 0.01

@@ -48,6 +48,10 @@ BETWEEN_PROCESSES = {
         "the backstop frozen",
         "an exit with half the commands lost",
     ],
+    "ros2_control_velocity": ["NaN velocities", "the controller killed", "a lost stop", "the guard killed"],
+    "ros2_control_position": ["a joint seizes", "a position jumps by 2π", "states stop", "the guard killed"],
+    "ros2_control_trajectory": ["the driver's controller deactivated", "the guard terminated"],
+    "kinova_velocity": ["states freeze", "the guard frozen"],
 }
 PYTHON_310 = ROOT / ".py310" / "bin" / "python"
 
@@ -116,6 +120,25 @@ def test_nothing_moves_until_the_check_has_passed_and_the_guard_is_enabled(domai
 
     audit = json.loads(armscout("replay", "bag", "--json")[1])["audit"]
     assert "second node" in audit["stops"][0]["reason"] and audit["problems"][-1]["event"] == "seized"
+
+
+@pytest.mark.release
+def test_a_controller_that_lists_its_joints_in_another_order_is_refused_before_any_command(domain, tmp_path):
+    with Rig("ros2_control_position", domain, tmp_path, fault="wrong_order") as rig:
+        status, text = checked(rig, "--yes")
+        assert status == 2 and "FIX  order: the controller takes j2n6s300_joint_3, j2n6s300_joint_2," in text
+        assert not rig.probe.events("guard", "pulsing") and not rig.enable().success
+
+
+@pytest.mark.release
+def test_the_bag_of_an_arm_that_takes_angles_shows_how_it_follows(domain, tmp_path, armscout):
+    with Rig("ros2_control_trajectory", domain, tmp_path, locked="3,4,5,6", record=tmp_path / "bag") as rig:
+        assert rig.drive(), rig.guard
+        rig.probe.spin(15)
+        assert rig.guard["enabled"], rig.guard
+    replayed = json.loads(armscout("replay", "bag", "--json")[1])
+    assert replayed["diagnosis"] == [] and replayed["verdict"]["safe"]["answer"] == "yes"
+    assert replayed["servos"]["delay_s"] == pytest.approx(0.09, abs=0.03)  # the stand-in's loop lags 0.08 s
 
 
 @pytest.mark.parametrize(

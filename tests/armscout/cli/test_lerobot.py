@@ -53,6 +53,14 @@ def test_replay_reads_a_dataset_and_leaves_it_as_it_is(armscout, motion):
     assert_refused(armscout("replay", "set", "--robot", "six.urdf", "--out", "set/a"), "lies in the dataset")
 
 
+def test_replay_gives_a_datasets_delay(armscout, tmp_path):
+    angles = 1.2 * np.sin(np.arange(20 * FPS + 4)[:, None] / FPS * [0.31, 0.43, 0.53, 0.67, 0.79, 0.91])
+    features = {"action": as_feature(angles[4:]), "observation.state": as_feature(angles[:-4])}
+    write_dataset(tmp_path / "set", features, np.zeros(20 * FPS, int))
+    result = json.loads(armscout("replay", "set", "--robot", "six.urdf", "--json")[1])
+    assert result["diagnosis"] == [] and result["servos"]["delay_s"] == pytest.approx(4 / FPS, abs=0.01)
+
+
 @pytest.mark.parametrize(("beyond", "is_unsafe"), [(0.005, False), (0.05, True)])
 def test_an_arm_may_rest_just_beyond_a_plain_models_range(armscout, tmp_path, beyond, is_unsafe):
     angles = np.linspace(2, 2.6 + beyond, 90)[:, None] * np.ones(6)
