@@ -1,4 +1,4 @@
-"""A controller and the guard for a physical Jaco, whose driver already runs. See docs/guides/real-jaco.md."""
+"""A controller and the guard for a physical arm, whose driver already runs. See docs/guides/connect.md."""
 
 from launch import LaunchDescription
 

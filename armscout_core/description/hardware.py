@@ -105,9 +105,9 @@ class Hardware(Schema):
     braking_bandwidth: PositiveFloat
     """Replaces that of `safety`, as it may be lighter, and its feedback late."""
     min_feedback_rate: PositiveFloat
-    """The lowest accepted rate of joint states, in Hz. By angles or velocities, 20 are always enough."""
+    """The lowest accepted rate of joint states, in Hz. An arm that takes no torques needs 20 at most."""
     max_feedback_delay: PositiveFloat
-    """Their longest accepted delay. By angles or velocities, 0.05 s are always accepted."""
+    """Their longest accepted delay. An arm that takes no torques may always have 0.05 s."""
     drivers: Annotated[dict[str, Driver], Field(min_length=1)]
     """Each under the name that the setting `driver` takes."""
 

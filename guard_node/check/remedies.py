@@ -1,4 +1,4 @@
-"""What the check advises where the drivers differ. docs/guides/real-jaco.md has each step in full."""
+"""What the check advises where the drivers differ. docs/reference/drivers.md has each step in full."""
 
 from armscout_core.description.hardware import Driver
 from armscout_core.robot.arm import Arm

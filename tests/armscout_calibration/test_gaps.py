@@ -49,10 +49,10 @@ def test_it_finds_the_delay_the_sag_and_the_play_and_calls_none_a_fault(arm):
     assert fit.greatest_sags.max() > 0.03 and not faults(arm, fit)
 
 
-@pytest.mark.parametrize("joint", [2, 3])
-def test_a_weak_joint_is_named_with_its_strength(arm, joint):
-    fit, _ = fitted(arm, np.where(np.arange(3) == joint - 1, 0.5, 1))
-    assert faults(arm, fit) == [("gain", joint, pytest.approx(0.5, abs=0.05))]
+@pytest.mark.parametrize(("joint", "strength"), [(2, 0.6), (3, 0.3)])  # the elbow may be holding something
+def test_a_weak_joint_is_named_with_its_strength(arm, joint, strength):
+    fit, _ = fitted(arm, np.where(np.arange(3) == joint - 1, strength, 1))
+    assert faults(arm, fit) == [("gain", joint, pytest.approx(strength, abs=0.05))]
 
 
 def test_a_thing_in_the_hand_is_no_weak_joint(arm):
