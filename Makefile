@@ -80,4 +80,5 @@ setup-lerobot: .lerobot/installed
 		--channel conda-forge python=3.12 pip 'pytorch=2.10.0=cpu*'
 	.lerobot/bin/python -m pip install --quiet --no-compile --editable '.[ros,servos]'
 	.lerobot/bin/python -m pip install --quiet --no-compile --no-deps lerobot==0.6.1
+	PYTHONDONTWRITEBYTECODE= .lerobot/bin/python -c 'import armscout.lerobot.node, lerobot.robots.so_follower'
 	@touch $@

@@ -3,7 +3,10 @@
 import numpy as np
 import pytest
 
+from armscout.training.opening import open_quietly
+from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError
+from armscout_core.learning.checkpoint import load_checkpoint
 from benchmarks.arms import MODELS
 from rigs.cell import Cell
 from rigs.profiles import confirmed_draft
@@ -29,12 +32,15 @@ def found(cell):
 
 
 @pytest.mark.parametrize("driver", first_only("kinova_velocity", TRAJECTORY))
-def test_scout_names_an_offset_and_then_reaches(driver):
-    cell, rng = practised(driver, None, OFFSET, 1000, practice_seconds=30), np.random.default_rng(0)
+def test_scout_names_an_offset_and_then_reaches(driver, tmp_path):
+    cell = practised(driver, None, OFFSET, 1000, practice_seconds=30, out=str(tmp_path / "run"))
+    rng = np.random.default_rng(0)
     assert found(cell) == {("encoder_offset", 2): pytest.approx(0.15, abs=0.02)}
     target = draw_target(cell, rng)[0]
     assert np.linalg.norm(visit(cell, target, 0.01)[1] - target.position) < 0.01
     assert cell.guard.passes_requests and not cell.contacts
+    by_torques = open_quietly(Settings({}), load_checkpoint(tmp_path / "run"))
+    assert f"the driver {driver}, which takes no torques" in by_torques.warnings[-1]
 
 
 @pytest.mark.release

@@ -36,7 +36,9 @@ NO_HAND = "nothing says where the true hand was"
 def fit_geometry(task: RecoverTask, motion: RecordedMotion) -> tuple[Calibrator | None, list[OpenQuestion]]:
     """Without a calibrator, the first question says why the hand signal does not show the geometry."""
     text = f"{motion.hand_problem or NO_HAND}, so an encoder's offset or a bent link goes unseen"
-    questions = [OpenQuestion(text, "record a marker on the hand, and name its topic with --hand-topic")]
+    questions = [
+        OpenQuestion(text, "record a marker on the hand, and name it with --hand-topic or --columns")
+    ]
     for calibrator in _fits(task, motion):
         found, questions = diagnose_hand(task, calibrator.posterior)
         if found is None:

@@ -77,6 +77,17 @@ class Checkpoint:
             "hand, so they mean the same, but some goals may be out of reach"
         )
 
+    def interface_note(self, task: Task) -> str | None:
+        """For a run that was last on a driver which takes no torques, and is now given torques."""
+        arm = task.on_arm and task.on_arm.arm
+        drivers = arm.profile.hardware.drivers if arm and arm.profile.hardware and not arm.is_servoed else {}
+        if (before := drivers.get(self.metadata.driver or "")) is None or before.interface == "effort":
+            return None
+        return (
+            f"{self.path} learned on the driver {self.metadata.driver}, which takes no torques. Here it "
+            "gives torques, of which it has learned nothing, so it may do worse than on that driver"
+        )
+
     def changed_safety_settings(self, task: Task) -> list[str]:
         """These change how the arm answers near its limits, but not what an action means."""
         now, stored = task.safety_settings(), self.metadata.safety

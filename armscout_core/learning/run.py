@@ -34,8 +34,9 @@ class Run:
                 self.warnings.append(
                     f"{checkpoint.path} was trained under other safety settings: {', '.join(changed)}"
                 )
-            if note := checkpoint.damage_note(agent.task):
-                self.warnings.append(note)
+            self.warnings += filter(
+                None, [checkpoint.damage_note(agent.task), checkpoint.interface_note(agent.task)]
+            )
             self.progress = checkpoint.metadata.progress.model_copy()
             self.checkpoint_sha256 = checkpoint.metadata.tensor_sha256
 

@@ -11,6 +11,8 @@ import numpy as np
 import pytest
 
 from armscout.exporting.lerobot import LerobotCalibration
+from benchmarks.arms import MODELS
+from rigs.profiles import confirmed_draft
 from rigs.servo_bus import CALIBRATION, GOAL, MOTORS, SETTINGS, STIFFNESS, TORQUE, ServoBus, write_calibration
 from tests.helpers import ROOT, STARTED
 
@@ -18,6 +20,7 @@ try:
     from rcl_interfaces.srv import GetParameters
     from sensor_msgs.msg import JointState
     from std_msgs.msg import Float64MultiArray
+    from std_srvs.srv import Trigger
 except ImportError:  # conftest.py then skips each test, or fails it in CI
     pass
 
@@ -143,6 +146,22 @@ def test_a_raised_arm_keeps_its_torque_through_a_start_and_a_failure(bridge, pro
         bus.is_silent = False  # so that a last word would be heard
         assert "has not answered for 2 s" in node.communicate(timeout=30)[1]
         assert (node.returncode, bus.written(TORQUE)) == (1, [])
+
+
+def test_the_guard_checks_and_holds_an_arm_behind_the_bridge(bridge, start, probe, tmp_path):
+    pose = np.rint(MIDDLES + 0.3 / TICK * np.eye(6)[1]).astype(int).tolist()  # the desk arm's home
+    with closing(ServoBus(pose)) as bus:
+        bridge(bus, joints="[pan, shoulder, elbow]", motors=f"[{', '.join(MOTORS[:3])}]")
+        start("guard_node", task="recover", robot=confirmed_draft(MODELS["desk"], tmp_path), driver="lerobot")
+
+        def has_passed():  # the servos answer from this process, so a pause of it can break a check off
+            probe.call(Trigger, "guard/pulse")
+            probe.spin(0.5)
+            return probe.events("guard", "the check passed")
+
+        assert probe.wait(has_passed)[0]["mode"] == "holding"
+        turned = [np.ptp([value for at, value in servo.writes if at == GOAL]) * TICK for servo in bus.servos]
+        assert all(0.045 < each < 0.11 for each in turned[:3]) and not any(turned[3:])
 
 
 @pytest.mark.parametrize(
