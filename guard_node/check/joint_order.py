@@ -21,10 +21,12 @@ MOST_JOINTS = 7  # beyond which there are too many orders to try
 class OrderSearch:
     """Keeps the readings of an array that explain the motion best. Angles here are the driver's own."""
 
-    def __init__(self, start: ArmState, driver: Driver) -> None:
+    def __init__(self, start: ArmState, driver: Driver, knows_order: bool) -> None:
         count = len(start.position)
         self._start, self._signs = start, np.array(driver.angle_signs or 1.0)
-        orders = list(permutations(range(count))) if count <= MOST_JOINTS else [tuple(range(count))]
+        orders = (
+            [tuple(range(count))] if knows_order or count > MOST_JOINTS else [*permutations(range(count))]
+        )
         # Each reading: the slot that each joint obeys, and the rad in a unit. The first is the right one.
         self._slots = np.array([orders[0], *orders])
         self._units = np.insert(np.ones(len(orders)), 1, np.radians(1))

@@ -39,7 +39,7 @@ class ServoPulses:
     """Finds a driver that mixes up joints or units, and the seized joints. It measures delay and play."""
 
     def __init__(self, law: SafetyLaw, state: ArmState, angles: Array, knows_order: bool) -> None:
-        """`angles` (n,) is the first command. Unless the driver has confirmed its order, it may leap."""
+        """`angles` (n,) is the first command. A driver that misreads it makes the arm leap."""
         self._law, self._names, self._knows_order = law, law.arm.joint_names, knows_order
         self._start = self._state = state
         self._angles, self._zero, self._gap = angles, np.zeros_like(angles), 0.0
@@ -105,7 +105,7 @@ class ServoPulses:
         while self._state.seconds_since(self._start.stamp) < FIRST_SECONDS:
             turned = self._state.position - self._start.position
             if (is_off := np.abs(turned) > np.where(turned * downward > 0, MOST_SAG, STRAYED)).any():
-                if self._takes_angles and not self._knows_order:
+                if self._takes_angles:
                     yield from self._catch_a_leap()
                 name = self._names[int(is_off.argmax())]
                 raise BrokenOff(
@@ -115,7 +115,7 @@ class ServoPulses:
 
     def _catch_a_leap(self) -> Steps[None]:
         assert self._law.arm.driver
-        search = OrderSearch(self._start, self._law.arm.driver)
+        search = OrderSearch(self._start, self._law.arm.driver, self._knows_order)
         while not search.is_over(self._state):
             self._angles = search.command(self._state)
             yield self._zero

@@ -191,6 +191,14 @@ def test_a_wrong_driver_fails_the_check_with_the_cause_though_it_lists_no_joints
     assert max(most) < angle and speed(cell) < 0.003 and cell.relay.enable()
 
 
+def test_a_driver_that_takes_degrees_is_caught_though_its_order_is_right():
+    cell = Cell(TRAJECTORY, "none", fault="takes_degrees")
+    cell.link.knows_order, most = True, furthest(cell)
+    assert "takes degrees" in first_to_fix(cell.check())
+    cell.run(1)
+    assert max(most) < 2 * FEW_DEGREES and speed(cell) < 0.003
+
+
 def test_the_check_finds_a_seized_joint_and_measures_the_response():
     cell = Cell(POSITION, None, task="jaco-recover", faults="[{kind: seized, joint: 4, size: 0.1}]").enabled()
     event = cell.seen("guard")[-1]
