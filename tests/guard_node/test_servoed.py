@@ -173,9 +173,9 @@ def test_it_lets_go_of_an_arm_that_something_else_moves_while_it_holds():
             POSITION,
             "wrong_order",
             "joints as j2n6s300_joint_3, j2n6s300_joint_2, j2n6s300_joint_1,",
-            2 * FEW_DEGREES,
+            FEW_DEGREES,
         ),
-        (POSITION, "takes_degrees", "takes degrees", 2 * FEW_DEGREES),
+        (POSITION, "takes_degrees", "takes degrees", FEW_DEGREES),
         (VELOCITY, "takes_degrees", "or it takes degrees", FEW_DEGREES),
         (POSITION, "all_in_degrees", "looks like degrees", 0.001),
         (TRAJECTORY, "inactive", "Activate the controller", 0.001),
@@ -196,7 +196,7 @@ def test_a_driver_that_takes_degrees_is_caught_though_its_order_is_right():
     cell.link.knows_order, most = True, furthest(cell)
     assert "takes degrees" in first_to_fix(cell.check())
     cell.run(1)
-    assert max(most) < 2 * FEW_DEGREES and speed(cell) < 0.003
+    assert max(most) < FEW_DEGREES and speed(cell) < 0.003
 
 
 def test_the_check_finds_a_seized_joint_and_measures_the_response():
