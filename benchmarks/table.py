@@ -14,7 +14,7 @@ RESULTS = Path(__file__).parent / "results"
 Key = tuple[str, str, int]  # case, method, seed
 Row = dict[str, str]
 KEY_COLUMNS = ("case", "method", "seed")
-NOT_MEASURES = (*KEY_COLUMNS, "commit", "processor", "reason")
+NOT_MEASURES = (*KEY_COLUMNS, "commit", "processor", "reason", "kind", "driver")
 # Stored as shares, and shown in percent.
 RATES = {"success", "success_after", "success_rate", "baseline", "chance", "without_ros", "live"}
 RATES |= {"within_5_cm", "estimate", "low", "high"}
