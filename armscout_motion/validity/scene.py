@@ -13,6 +13,7 @@ from armscout_core.safety.limits.shape import FLUSH
 from armscout_core.tasks.recover import RecoverTask
 
 LONGEST_QUERY = 0.203  # m, beyond which no gap is asked for
+CLOSE = 0.04  # m at home, under which two links are built to pass each other closely
 HOME_SHARE = 0.7  # of the gap that two parts have at home, which is always enough
 
 
@@ -40,7 +41,11 @@ class PlanningScene:
         parts = np.where(
             is_scenery, model.nbody + np.cumsum(is_scenery), model.body_weldid[model.geom_bodyid]
         )
-        self._enough = self._gaps_that_are_enough(parts)
+        self._parts, is_link = parts, np.logical_not(is_scenery)
+        self._at_home = self._gaps_at_home(LONGEST_QUERY * task.scale)
+        self._enough = _enough(self._at_home)
+        is_close = (self._at_home > FLUSH) & (self._at_home < CLOSE * task.scale)
+        self._is_close = is_close & np.outer(is_link, is_link)
 
     def close_fingers(self, closure: float) -> None:
         if self._fingers:
@@ -84,6 +89,9 @@ class PlanningScene:
         if chain is not self._chain:
             self._chain = chain
             self._corrector.apply(chain.frame_corrections)
+            if self._is_close.any():  # a bend may bring such links nearer in every pose, and must not bar all
+                bent = np.minimum(self._at_home, self._gaps_at_home(CLOSE * self.task.scale))
+                self._enough = _enough(np.where(self._is_close, bent, self._at_home))
         self._model.opt.o_margin, self._data.qpos[:] = within, hinge_angles
         mujoco.mj_kinematics(self._model, self._data)
         mujoco.mj_collision(self._model, self._data)
@@ -94,12 +102,15 @@ class PlanningScene:
         geoms = contacts.geom
         return np.asarray(contacts.dist < self._enough[geoms[:, 0], geoms[:, 1]])
 
-    def _gaps_that_are_enough(self, parts: Array) -> Array:
-        """For each two shapes. Links that are always close, or that overlap at a joint, need no margin."""
-        self._collide(self._chain, self.task.links.hinge_home, LONGEST_QUERY * self.task.scale)
-        contacts, count = self._data.contact, parts.max() + 1
+    def _gaps_at_home(self, within: float) -> Array:
+        """For each two shapes: that of their parts, or infinity if it is beyond `within`."""
+        self._collide(self._chain, self.task.links.hinge_home, within)
+        contacts, parts, count = self._data.contact, self._parts, self._parts.max() + 1
         at_home, (ones, others) = np.full((count, count), np.inf), parts[contacts.geom].T
         np.minimum.at(at_home, (ones, others), contacts.dist)
-        at_home = np.minimum(at_home, at_home.T)
-        enough = np.where(at_home > FLUSH, HOME_SHARE * at_home, -np.inf)
-        return np.asarray(enough[np.ix_(parts, parts)])
+        return np.asarray(np.minimum(at_home, at_home.T)[np.ix_(parts, parts)])
+
+
+def _enough(at_home: Array) -> Array:
+    """Links that are always close, or that overlap at a joint, need no margin."""
+    return np.where(at_home > FLUSH, HOME_SHARE * at_home, -np.inf)
