@@ -5,10 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from armscout_core.kinematics.chain import Chain
 from armscout_core.robot.calibrated_model import Uncertainty
+from armscout_core.robot.faults import Fault
 from armscout_motion.near_home import UNCALIBRATED
 from armscout_motion.validity.checker import EXACT_SHAPES, Constraint, StateValidityChecker
 from armscout_motion.validity.motion_validator import segment
+from sim.plants.assembly import make_plant
 
 
 def drawn(checker, count):
@@ -48,3 +51,18 @@ def test_the_gaps_widen_with_the_models_expected_error(task, checker):
         for model in (checker.model, rough)
     ]
     assert slacks[0][Constraint.BOX] - slacks[1][Constraint.BOX] > 0.05
+
+
+@pytest.mark.slow
+def test_a_bend_that_brings_two_close_links_nearer_does_not_bar_home(checker):
+    scene, task, within = checker.scene, checker.scene.task, np.array([0.03])
+    bends = [
+        Fault(kind="bent_link", joint=4, size=0.4, axis=axis)
+        for axis in np.vstack([np.eye(3), -np.eye(3)]).tolist()
+    ]
+    nearest = np.inf
+    for bend in bends:
+        chain = Chain(task.links, make_plant(task, faults=[bend]).frame_corrections)
+        assert scene.least_gaps(chain, task.home[None], within) == within
+        nearest = min(nearest, scene._gaps_at_home(within[0])[scene._is_close].min())
+    assert nearest < 0.7 * 0.033  # which is all that the wrist's straight links may lose
