@@ -326,6 +326,8 @@ def faults_for(driver):
 def strike(rig, name):
     """Asserts the documented ending. Returns the reason, and the s until the guard or its backstop acted."""
     fault, rig.stopped_after = FAULTS[name], None
+    if name == "states freeze" and rig.arm.command_interface == "position":
+        fault = Fault(fault.inject, holds, NOT_FOLLOWED)
     fault.prepare(rig)
     since = time.time()
     fault.inject(rig)
