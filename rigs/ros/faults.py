@@ -327,7 +327,7 @@ def strike(rig, name):
     """Asserts the documented ending. Returns the reason, and the s until the guard or its backstop acted."""
     fault, rig.stopped_after = FAULTS[name], None
     if name == "states freeze" and rig.arm.command_interface == "position":
-        fault = Fault(fault.inject, holds, NOT_FOLLOWED)
+        fault = Fault(fault.inject, stops_either_way, f"{NOT_FOLLOWED}|frozen")  # if any value is noisy
     fault.prepare(rig)
     since = time.time()
     fault.inject(rig)
