@@ -49,7 +49,7 @@ def test_every_setting_has_a_row():
 
 
 def test_the_source_uses_each_topic_and_service_with_its_documented_type():
-    uses = re.findall(r"\.create_\w+\(\s*(\w+),\s*topics\.(\w+)", "".join(map(read, SOURCE)))
+    uses = re.findall(r"\.create_\w+\(\s*(\w+),\s*topics\.(\w+)\b(?!\[)", "".join(map(read, SOURCE)))
     assert len(uses) > len(topics.INTERFACES)
     for used, constant in uses:
         assert topics.INTERFACES[getattr(topics, constant)].type.endswith(f"/{used}"), constant

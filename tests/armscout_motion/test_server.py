@@ -29,7 +29,7 @@ def move(task, plant, model):
     while server.progress is Progress.UNDER_WAY and len(steps) < 500:
         state = plant.state()
         torque = task.cell.work_law.limit(server.step(state).effort, state, torque, task.arm.period)
-        steps.append((server.executor.controller.reference()[0], state))
+        steps.append((server._executor.controller.reference()[0], state))
         plant.step(torque)
     assert server.progress is Progress.ARRIVED
     return steps

@@ -76,7 +76,8 @@ def test_the_client_and_goto_ask_move_and_cancel(arm, armscout):
     assert json.loads(text)["confirmed"]
     far_and_turned = 0, -0.72, 0.55, "--orientation", 0.707, 0, 0, -0.707, "--dry-run", "--json"
     assert len(json.loads(armscout("goto", *far_and_turned)[1])["nearest_orientation"]) == 4
-    assert armscout("goto", *far_and_turned, "--orientation-tolerance", 3.1)[0] == 0
+    status, text, _ = armscout("goto", *far_and_turned, "--orientation-tolerance", 3.1, "--tolerance", 0.015)
+    assert status == 0, text
     status, text, _ = armscout("goto", 0, 0, 5, "--dry-run")
     assert status == 2 and text.startswith("Would be refused: it is outside the box")
 

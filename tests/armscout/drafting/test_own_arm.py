@@ -123,9 +123,9 @@ def test_a_model_that_does_not_load_is_named(urdf, profile, armscout, tmp_path, 
         ('hand_body: "tool0"', "hand_site: tip", ["desk_arm.urdf", "unknown site 'tip'"]),
         ('watched_bodies: ["', 'watched_bodies: ["x', ["desk_arm.urdf", "unknown body 'xforearm'"]),
         ("desk_arm.urdf", "gone.urdf", ["gone.urdf: No such file"]),
-        ("max_speed: 0.5 ", "max_sped: 0.5 ", ["desk.yaml, line 40", "Did you mean 'max_speed'"]),
-        ("{adapter: effort_array", "{adaptor: effort_array", ["line 74", "Did you mean 'adapter'"]),
-        ("state_timeout: 0.1", "state_timeout: 0,1", ["line 56", "state_timeout cannot be '0,1'"]),
+        ("max_speed: 0.5 ", "max_sped: 0.5 ", ["desk.yaml, line 41", "Did you mean 'max_speed'"]),
+        ("{adapter: effort_array", "{adaptor: effort_array", ["line 80", "Did you mean 'adapter'"]),
+        ("state_timeout: 0.1", "state_timeout: 0,1", ["line 57", "state_timeout cannot be '0,1'"]),
     ],
 )
 def test_a_profile_that_does_not_fit_is_refused_with_the_item(profile, armscout, old, new, phrases):

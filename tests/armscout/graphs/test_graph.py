@@ -120,7 +120,7 @@ def test_a_stand_in_stays_in_its_own_namespace_on_localhost():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({}, "give driver:=NAME.*kinova, ros2_control"),
+        ({}, "give driver:=NAME.*kinova, kinova_velocity, ros2_control"),
         ({"driver": "kinnova"}, "Did you mean 'kinova'"),
         ({"driver": "kinova"}, "needs the ROS package kinova_msgs"),
         ({"driver": "ada", "feedback_rate": "10"}, "needs standin:=true"),

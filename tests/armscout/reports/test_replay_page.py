@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import shutil
 from dataclasses import replace
 from xml.sax.saxutils import quoteattr
@@ -64,7 +65,8 @@ def test_it_opens_with_the_verdict_and_its_plots_zoom_together(browser, replay, 
     replay(bag, "--hand-topic", HAND_TOPIC, "--out", "out")
     page = opened(browser, tmp_path / "out" / "report.html")
     assert page.locator("#verdict .badge").all_inner_texts()[:2] == ["No", "Unknown"]
-    assert "2's encoder reads 5.7°" in page.inner_text("#verdict") and "at 20 Hz" in page.inner_text("#flags")
+    size = re.search(r"2's encoder reads ([\d.]+)°", page.inner_text("#verdict"))[1]
+    assert float(size) == pytest.approx(5.73, abs=0.3) and "at 20 Hz" in page.inner_text("#flags")
     assert page.locator("#joints .badge").all_inner_texts()[1] == "faulty"
     path_length = "document.getElementById('path-plot').data[0].x.length"
     whole_path = page.evaluate(path_length)

@@ -23,7 +23,7 @@ def follow(task, model, start, way, rest=0.0):
 
     def step():
         server.step(state)
-        return ArmState(state.stamp + task.arm.period_ns, *server.executor.controller.reference()[:2])
+        return ArmState(state.stamp + task.arm.period_ns, *server._executor.controller.reference()[:2])
 
     server.execute(finish(server.plan(HandPose(np.array(start)), TOLERANCE)))
     while server.progress is Progress.UNDER_WAY:
