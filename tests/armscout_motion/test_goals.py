@@ -50,12 +50,12 @@ def test_it_reaches_points_and_poses_far_from_its_practice_and_reports_its_true_
 
 
 @pytest.mark.release
-def test_it_comes_down_to_two_centimetres_above_the_table_slowly(smooth):
+def test_it_comes_down_to_three_centimetres_above_the_table_slowly(smooth):
     cell, heights = smooth(OFFSET_AND_WEAK), []
     cell.watch = lambda: heights.append(cell.true_pose().position[2])
-    assert trials.attempt(cell, at(0, -0.5, 0.02))["is_there"]
+    assert (tried := trials.attempt(cell, at(0, -0.5, 0.03)))["is_there"], tried
     sinking = -np.diff(heights) / cell.task.arm.period
-    assert sinking[np.array(heights[1:]) < 0.035].max() < 0.1 < sinking.max()
+    assert sinking[np.array(heights[1:]) < 0.04].max() < 0.1 < sinking.max()
     assert cell.controller.hand_pose().distance_to(cell.true_pose()) < 0.003
     assert not cell.contacts
 

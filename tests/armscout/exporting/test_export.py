@@ -31,9 +31,15 @@ def practised(arm, folder):
         (folder / "framed.xml").write_text(FRAMED)
         draft(MODELS.get(arm, str(folder / "framed.xml")), folder / "arm.yaml", None, None)
         settings = {"task": "recover", "robot": folder / "arm.yaml"}
+    seconds = 90 if arm == "framed" else 30  # its three parallel joints look alike for longer
     # On a rough arm, the camera's own errors would hide a few mm that the file got wrong.
     return api.train(
-        **settings, rough=False, faults=FAULTS, sensing="tracker", practice_seconds=30, out=folder / "run"
+        **settings,
+        rough=False,
+        faults=FAULTS,
+        sensing="tracker",
+        practice_seconds=seconds,
+        out=folder / "run",
     )
 
 

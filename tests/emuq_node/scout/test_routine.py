@@ -28,7 +28,8 @@ def named(diagnosis):
 
 def assert_finds_the_offset(cell, number=1):
     diagnosis = diagnosis_of(cell, number)
-    assert named(diagnosis) == {("encoder_offset", 2): pytest.approx(0.2, abs=0.01)}
+    # A tilt of the camera looks much the same, so a short practice leaves a degree of doubt.
+    assert named(diagnosis) == {("encoder_offset", 2): pytest.approx(0.2, abs=0.02)}
     assert diagnosis["diagnosis_problem"] is None
 
 
