@@ -135,7 +135,8 @@ def test_the_bag_of_an_arm_that_takes_angles_shows_how_it_follows(domain, tmp_pa
     arguments = {"locked": "3,4,5,6", "feedback_rate": 50, "record": tmp_path / "bag"}
     with Rig("ros2_control_trajectory", domain, tmp_path, **arguments) as rig:
         for _ in range(7):  # a busy machine can starve the stand-in, and the guard then stops
-            rig.drive()
+            if not rig.guard["enabled"]:
+                rig.drive()
             rig.probe.spin(2)
     replayed = json.loads(armscout("replay", "bag", "--json")[1])
     assert replayed["diagnosis"] == []
