@@ -66,6 +66,7 @@ def test_every_relative_link_resolves(name):
     assert broken == []
 
 
+@pytest.mark.slow
 def test_every_class_says_what_it_is():
     without = [
         f"{file.relative_to(ROOT)}: {node.name}"

@@ -13,6 +13,8 @@ from benchmarks.pages.writer import COMMITS, HEADLINE, PAGES, README, PageError,
 from docs.blocks import BLOCK
 from tests.helpers import ROOT
 
+pytestmark = pytest.mark.slow
+
 GUARD = next(page for page in PAGES if page.name == "guard.md")
 
 
@@ -123,7 +125,6 @@ def test_each_stored_table_has_a_command_that_names_it():
         assert f'"{name.removeprefix("real-dynamics-")}"' in source
 
 
-@pytest.mark.slow
 def test_the_generator_imports_no_simulator_and_no_torch():
     code = "import sys, benchmarks.pages.__main__; print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()

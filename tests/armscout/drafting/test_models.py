@@ -26,6 +26,8 @@ from armscout_motion.tracking.executor import Executor
 from sim.plants.plant import Plant
 from tests.helpers import assert_refused
 
+pytestmark = pytest.mark.slow
+
 LIMIT = '<limit lower="-1.5" upper="1.5" effort="20" velocity="2"/>'
 INERTIA = '<inertia ixx="0.01" iyy="0.01" izz="0.001" ixy="0" ixz="0" iyz="0"/>'
 INERTIAL = f'<inertial><origin xyz="0 0 0.15"/><mass value="1"/>{INERTIA}</inertial>'
@@ -184,7 +186,6 @@ def xacro_file(tmp_path):
     return package / "arm.xacro"
 
 
-@pytest.mark.slow
 def test_xacro_is_expanded_once_with_its_arguments(xacro_file, armscout, tmp_path):
     assert_refused(armscout("draft", xacro_file, "tpo:=1", "--out", "my.yaml"), "tpo:=1", "NAME:=VALUE: top")
     assert armscout("draft", xacro_file, "top:=1.2", "--out", "my.yaml")[0] == 0
@@ -231,7 +232,6 @@ def test_a_contact_that_the_simulator_ignores_does_not_move_home(drafted):
     assert (profile.joints[0].home, profile.reach.joint_travel[0]) == (0, 1)
 
 
-@pytest.mark.slow
 def test_a_full_disk_is_named_and_leaves_nothing_in_the_way(armscout, tmp_path, monkeypatch):
     def fail(_):
         raise OSError(errno.ENOSPC, "No space left on device")
@@ -253,7 +253,6 @@ def test_a_full_disk_is_named_and_leaves_nothing_in_the_way(armscout, tmp_path, 
         assert armscout(*command)[0] == 0
 
 
-@pytest.mark.slow
 def test_seven_joints_with_no_rotors_get_usable_gains_and_a_bent_elbow(armscout, tmp_path):
     wide = LIMIT.replace("1.5", "3.1")
     axes, lengths = ["0 0 1", "0 1 0"] * 3 + ["0 0 1"], [0.3, 0, 0.35, 0, 0.35, 0, 0.05]
@@ -267,7 +266,6 @@ def test_seven_joints_with_no_rotors_get_usable_gains_and_a_bent_elbow(armscout,
     )
 
 
-@pytest.mark.slow
 def test_the_trial_says_what_is_wrong(armscout, tmp_path):
     stiff = LIMIT + '<dynamics friction="30"/>'  # beyond its motor
     (tmp_path / "arm.urdf").write_text(chain(limits=[LIMIT, LIMIT, stiff]))
@@ -308,7 +306,6 @@ def test_any_serial_arm_gives_a_draft_that_holds_still_or_one_refusal(joints, li
     assert plant.state().position == pytest.approx(task.home, abs=0.002)
 
 
-@pytest.mark.slow
 def test_scout_does_not_take_a_first_link_that_lies_flush_on_the_base_for_a_collision(tmp_path):
     plate = '<collision><origin xyz="0 0 {}"/><geometry><box size="0.1 0.1 0.04"/></geometry></collision>'
     text = (

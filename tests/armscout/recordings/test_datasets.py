@@ -12,6 +12,8 @@ from armscout_core.errors import InputError
 from rigs.datasets import FPS, write_dataset
 from rigs.tables import NAMES, urdf
 
+pytestmark = pytest.mark.slow
+
 SPANS = np.array([2549, 2303, 2205, 2287, 3835, 2600])  # ticks between each joint's ends
 EPISODES = np.repeat([0, 1], 60)
 WAVES = np.sin(np.arange(124)[:, None] / 25 + np.arange(6))

@@ -14,6 +14,8 @@ from armscout_core.safety.workcell import load_workcell
 from armscout_core.tasks.task import as_observation
 from sim.plants.assembly import make_plant
 
+pytestmark = pytest.mark.slow
+
 ARM_TASKS = shipped_names("tasks")
 
 
