@@ -18,12 +18,11 @@ from armscout_core.robot.velocity_loop import VelocityLoop
 from armscout_core.safety.law import SafetyLaw
 from armscout_core.safety.velocity_law import next_velocities, top_acceleration
 from armscout_core.tasks.cartesian_servo import CartesianServo
-from armscout_core.tasks.touch_watch import OVER_THE_BLOCK, TouchWatch
+from armscout_core.tasks.touch_watch import LONGEST_GAP, OVER_THE_BLOCK, TouchWatch
 
 BANDWIDTH = 14.0  # 1/s at which a joint takes up its wanted velocity
 POSITION_RATE = 4.0  # 1/s: the speed per unit of distance from a target, or from a side of the hand's box
 TURN_WEIGHT, STIFF_TURN_WEIGHT = 0.1, 0.3  # m per rad: by torques, and by angles or velocities
-LONGEST_GAP = 0.1  # s between two joint states, after which the last command is forgotten
 SPEED_SHARE = 0.85  # of a joint's top speed. Nearer to it, the safety law would bend the hand's path.
 SINKING_SLACK = 0.025  # m/s by which the hand may be told to sink faster than it does; this limits a press
 MOST_PUSH, PUSH_RATE, RELEASE_RATE = 30.0, 1200.0, 3000.0  # N; and N for each m that the hand lags, or leads

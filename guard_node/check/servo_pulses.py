@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from armscout_core.arrays import Array
-from armscout_core.robot.command import ServoResponse
+from armscout_core.robot.command import UNMEASURED, ServoResponse
 from armscout_core.robot.joints import ArmState
 from armscout_core.safety.law import SafetyLaw
 from guard_node.check import remedies
@@ -46,7 +46,7 @@ class ServoPulses:
         self._takes_angles = law.arm.command_interface == "position"
         self.findings: list[Finding] = []
         self.has_seized = np.zeros_like(law.is_free)
-        self.response, self.play = ServoResponse(), np.zeros_like(angles)  # (n,) rad from side to side
+        self.response, self.play = UNMEASURED, np.zeros_like(angles)  # (n,) rad from side to side
         self.corrected_law: SafetyLaw | None = None
         self.seconds, self.is_done = 0.0, False
         self._steps = self._all_steps()

@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 
 from armscout_core.arrays import Array
-from armscout_core.robot.command import ServoResponse
+from armscout_core.robot.command import UNMEASURED
 from armscout_core.robot.joints import IMPLAUSIBLE_SPEED, ArmState
 from armscout_core.safety.law import SafetyLaw
 from armscout_core.safety.limits.relaxation import LimitRelaxation
@@ -38,7 +38,7 @@ class ServoInterface(CommandInterface):
         self._pulses: ServoPulses | None = None
         self._following: FollowingWatch | None = None  # from the first check on
         self._retreat: ServoRetreat | None = None
-        self._relaxation, self._response = LimitRelaxation(), ServoResponse()
+        self._relaxation, self._response = LimitRelaxation(), UNMEASURED
         self._play = self._zero = np.zeros_like(law.home)
         self._angles, self._velocity = law.home, self._zero  # as last sent; never before `_anchor`
         self._before = self._angles, self._velocity  # the last joint state, from which a new setpoint steps
