@@ -162,10 +162,11 @@ class PushServo:
         rise = (levers * state.velocity).sum(axis=-1)
         wanted_rise = (levers * wanted).sum(axis=-1)
         least = np.maximum(self._slowest_rise(kinematic), np.minimum(rise, 0) - SINKING_SLACK)
+        missing = np.maximum(least - wanted_rise, 0)
         if rise.ndim == 0:  # arms in a batch are healthy
             tips = kinematic.points[0]
             self.touch.take(state, tips, tips[2] - self._table[2], max(wanted_rise, least))
-        missing = np.maximum(least - wanted_rise, 0)
+            missing -= self.touch.insistence
         return np.asarray(wanted + levers * (missing / ((levers**2).sum(axis=-1) + 1e-6))[..., None])
 
 

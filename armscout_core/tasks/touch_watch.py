@@ -3,11 +3,13 @@
 import numpy as np
 
 from armscout_core.arrays import Array
-from armscout_core.robot.joints import ArmState
+from armscout_core.robot.joints import NANOSECONDS, ArmState
 
 SINKING = 0.02  # m/s that the tips are told at least
-SUNK, BLOCKED_SECONDS, LONGEST_GAP = 0.004, 0.5, 0.1  # m that they must then sink in so many s; and s
-SERVO_LATENESS = 1.0  # s more, since the guard lets an arm with servos of its own gain speed only slowly
+SUNK, BLOCKED_SECONDS, LONGEST_GAP = 0.004, 0.7, 0.1  # m that they must then sink in so many s; and s
+INSISTENCE, INSISTING = 0.06, (0.2, 0.45)  # m/s that they are told on top, over these s without sinking
+LIFTED = 0.002  # m
+SERVO_LATENESS = 0.8  # s more, since the guard lets an arm with servos of its own gain speed only slowly
 OVER_THE_BLOCK = 0.085  # m between the tips and the block, seen from above
 
 
@@ -22,6 +24,13 @@ class TouchWatch:
         self.problem: str | None = None  # stays, once there is one
         self._since = self._last = 0
         self._lowest = np.inf  # m. The guard lifts fingers that press, so it is their progress that counts.
+        self._was_lifted = False
+
+    @property
+    def insistence(self) -> float:
+        """m/s. A velocity loop's torque is too small at first for a loaded gear's friction at rest."""
+        waited = (self._last - self._since) / NANOSECONDS
+        return 0.0 if self._was_lifted else float(np.interp(waited, INSISTING, (0, INSISTENCE)))
 
     def take(self, state: ArmState, tips: Array, height: float, wanted_rise: float) -> None:
         """`tips` (3,) and their `height` above the table are in m, and the rise in m/s."""
@@ -29,7 +38,8 @@ class TouchWatch:
         may_lean = block is not None and np.linalg.norm((block.position - tips)[:2]) < OVER_THE_BLOCK
         is_blocked = wanted_rise < -SINKING and height > self._lowest - SUNK and not may_lean
         if not (is_blocked and 0 <= state.seconds_since(self._last) <= LONGEST_GAP):
-            self._since, self._lowest = state.stamp, height
+            self._since, self._lowest, self._was_lifted = state.stamp, height, False
+        self._was_lifted |= height > self._lowest + LIFTED
         self._last = state.stamp
         if state.seconds_since(self._since) > self._patience and not self.problem:
             self.problem = (

@@ -109,7 +109,7 @@ def test_the_controller_hears_only_the_topics_of_a_real_cell(launch, probe):
 def test_on_a_stand_in_a_person_confirms_a_reversed_joint_and_goals_are_then_reached(domain, tmp_path):
     settings = {"task": "jaco-recover", "sensing": "tracker", "practice_seconds": 25, "autoplay": False}
     with Rig("joint_state", domain, tmp_path, faults=FAULTS, **settings) as rig:
-        status, text = checked(rig, "--yes")
+        status, text = checked(rig, "--yes", showing="Not passed: confirm")
         assert status and "confirm that j2n6s300_joint_5 is reversed" in text
         assert "a person must confirm" in rig.enable().message
         assert rig.probe.call(Trigger, "guard/confirm_reversed").success
