@@ -66,11 +66,11 @@ def test_emuq_learns_to_reach():
 
 
 @pytest.mark.release
-@pytest.mark.release
 def test_by_torques_a_loaded_gear_that_sticks_is_not_taken_for_the_table():
     assert pushes("ros2_control", 1007, 1) == (1, "")
 
 
+@pytest.mark.release
 def test_the_shipped_policy_pushes():
     won, reason = pushes(VELOCITY, 1001, 3)
     assert won >= 2 and not reason
