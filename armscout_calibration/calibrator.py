@@ -1,6 +1,7 @@
 """Measurements in, a `CalibratedModel` out. A live practice and a recording feed the same one."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from armscout_calibration.diagnosis.dynamics.faults import diagnose_practice
 from armscout_calibration.diagnosis.gaps import diagnose_gaps
 from armscout_calibration.diagnosis.geometry import diagnose_geometry
 from armscout_calibration.diagnosis.joints import by_joint, seizures
+from armscout_calibration.diagnosis.touches import diagnose_touches
 from armscout_calibration.diagnosis.validation import Validation
 from armscout_calibration.estimation.change_point import change_point
 from armscout_calibration.estimation.dynamics import DynamicsPosterior
@@ -17,6 +19,7 @@ from armscout_calibration.estimation.windows import LEAST_WINDOWS
 from armscout_calibration.geometry import TOOL, Geometry
 from armscout_calibration.measurements.measurement import Measurement, MeasurementSet
 from armscout_calibration.measurements.points import HandPoint, restored_points, stored_points
+from armscout_calibration.measurements.touches import Touch, restored_poses, restored_touches, stored_touches
 from armscout_calibration.measurements.tracker import Mounting
 from armscout_core.arrays import Array
 from armscout_core.kinematics.corrections import Links
@@ -40,6 +43,11 @@ UNTIED = (
     "the camera's pose was not stated, so an offset of joint 1 cannot be told, and would turn every goal "
     "about the base; check joint 1 at its zero mark, or state the camera's pose"
 )
+UNTIED_TOUCHES = (
+    "a table cannot show an offset of joint 1, so no goal counts as reached that one could spoil; check "
+    "joint 1 at its zero mark and set joint_1_zeroed, or mark a box as touchable"
+)
+UNSEEN_OFFSET = np.radians(15)  # of joint 1, that is allowed for while nothing can show it
 ERRORS, SENSOR_ERRORS, MOUNTING = "errors", "sensor.errors", "sensor.mounting"  # in a checkpoint
 
 
@@ -87,10 +95,11 @@ class GeometryCalibrator:
 class Calibrator(GeometryCalibrator):
     """Estimates one arm's geometry and dynamics, and diagnoses it."""
 
-    def __init__(self, task: RecoverTask) -> None:
+    def __init__(self, task: RecoverTask, *, is_zeroed: bool = False) -> None:
+        """`is_zeroed` is a person's word that the first joint has no offset."""
         driver = task.arm.driver
         super().__init__(task.links, has_rough_zeros=bool(driver and driver.zeros_set_by_hand))
-        self.task, self.size = task, task.scale
+        self.task, self.size, self._is_zeroed = task, task.scale, is_zeroed
         self.dynamics = DynamicsPosterior(task)
         self.servo_log = ServoLog()
         self.servos: ServoModel | None = None
@@ -105,13 +114,17 @@ class Calibrator(GeometryCalibrator):
         return np.asarray(self.task.law.is_free & np.isnan(self.seized_at))
 
     @property
+    def knows_first_zero(self) -> bool:
+        return self._is_zeroed or self.posterior.prior.sees_base
+
+    @property
     def model(self) -> CalibratedModel:
         """By the last fit. Later measurements do not change it."""
         geometry = self.posterior.geometry
         return CalibratedModel(
             geometry.chain,
             geometry.errors[geometry.layout.offsets],
-            self.posterior.uncertainty,
+            replace(self.posterior.uncertainty, first_joint=UNSEEN_OFFSET * (not self.knows_first_zero)),
             self.dynamics.torques,
             self.seized_at,
             self.is_movable,
@@ -156,13 +169,16 @@ class Calibrator(GeometryCalibrator):
             | ({SENSOR_ERRORS: of_sensor, MOUNTING: mounting.tensor()} if of_sensor.any() else {})
             | self.model.tensors()
             | points
+            | stored_touches(self.posterior.measurements, geometry)
             | self.dynamics.tensors()
         )
 
     def restore(self, tensors: Mapping[str, Array], rng: np.random.Generator) -> None:
         posterior = self.posterior
         posterior.mounting = Mounting.restored(tensors[MOUNTING]) if MOUNTING in tensors else Mounting()
-        posterior.measurements = restored_points(tensors, posterior.mounting)
+        posterior.measurements = MeasurementSet(
+            [*restored_points(tensors, posterior.mounting), *restored_touches(tensors)]
+        )
         layout = posterior.geometry.layout
         errors = np.zeros(layout.size)
         errors[: layout.rigid_size] = tensors[ERRORS].reshape(layout.rigid_size)
@@ -170,7 +186,7 @@ class Calibrator(GeometryCalibrator):
             tensors.get(DEFLECTIONS, 0),
             tensors.get(SENSOR_ERRORS, 0),
         )
-        posterior.restore(Geometry(layout, errors), rng)
+        posterior.restore(Geometry(layout, errors).with_values(restored_poses(tensors)), rng)
         self.dynamics.restore(tensors)
         self.seized_at = tensors[SEIZED_AT].reshape(self.seized_at.shape)
         self.diagnosis, self.servos = stored_diagnosis(tensors), stored_servos(tensors)
@@ -193,9 +209,11 @@ class Calibrator(GeometryCalibrator):
         )
         geometry = diagnose_geometry(self.posterior, task.tolerance, survey)
         dynamics = self._diagnose_servos() if task.arm.is_servoed else self._diagnose_torques()
-        notes, problem = [*geometry.notes, *dynamics.notes], geometry.problem or self.validation.failure
-        if not self.posterior.prior.sees_base:
-            notes.append(UNTIED)
+        touched = diagnose_touches(self.posterior, [*task.arm.profile.touchable], task.tolerance, survey)
+        notes = [*geometry.notes, *touched.notes, *dynamics.notes]
+        problem = touched.problem or geometry.problem or self.validation.failure
+        if not self.knows_first_zero:
+            notes.append(UNTIED_TOUCHES if len(self.posterior.measurements.of_kind(Touch)) else UNTIED)
         for joint in np.flatnonzero(self.is_one_way & ~self.is_movable) + 1:
             notes.append(
                 f"joint {joint} turns only one way, as if too weak for its load, so it is kept still"

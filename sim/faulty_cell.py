@@ -35,7 +35,8 @@ class FaultyCell:
     def __init__(self, node: ArmNode, plant: Plant, config: FaultyArmConfig) -> None:
         self._node, self._plant, self._config = node, plant, config
         self._sensor = HandSignal(plant, config.sensing)
-        self._signal = node.create_publisher(*SIGNALS[config.sensing], messages.RECORDED)
+        if config.sensing in SIGNALS:
+            self._signal = node.create_publisher(*SIGNALS[config.sensing], messages.RECORDED)
         self._is_about_the_hand = plant.object is None  # and not about a block to push
         self._known = len(plant.faults)
         self._last_stamp: int | None = None

@@ -128,7 +128,7 @@ class GeometryPosterior:
 
     def hand_errors(self, angles: Array) -> Array:
         """Samples (S, 3) of the tracker's reading less the most probable one, at the joint angles (n,)."""
-        return np.asarray(self._error_samples @ self._view(angles).linearised(self.geometry)[1][0].T)
+        return np.asarray(self.error_samples @ self._view(angles).linearised(self.geometry)[1][0].T)
 
     def expected_misfits(self, measurement: Measurement) -> Array:
         """m (N,): the root mean square by which the geometry may miss these, apart from their noise."""
@@ -185,7 +185,7 @@ class GeometryPosterior:
         )
 
     def _take_samples(self, errors: Array) -> None:
-        self._error_samples = samples = errors - self.geometry.errors  # (S, P)
+        self.error_samples = samples = errors - self.geometry.errors  # (S, P)
         self.moments = moments = samples.T @ samples / len(samples)  # (P, P)
         self.since_fit = Gaussian(np.zeros(len(moments)), moments)  # a monitor learns more at work
         twists, offsets = self.geometry.twists, np.sqrt(moments.diagonal()[self.prior.layout.offsets])

@@ -45,19 +45,17 @@ class Screening:
         cls, prior: Prior, spreads: dict[str, float], measurements: MeasurementSet, about: Geometry
     ) -> "Screening":
         """With enough added noise to hold for faults that are far from `about`."""
-        information, pull = np.zeros((len(about.errors),) * 2), np.zeros_like(about.errors)
-        # The roughness is much the same in neighbouring measurements, so many of them do not average it away.
-        roughness = ROUGHNESS * about.layout.length * max(1.0, len(measurements) / 15) ** 0.5
-        for batch in measurements:
-            residuals, jacobians = batch.linearised(about)
-            added = roughness**2 + ROUGHNESS_SHARE**2 * (residuals**2).sum(axis=1)
-            roots = np.linalg.inv(batch.whiteners)
-            noise = roots @ roots.swapaxes(1, 2) + added[:, None, None] * np.eye(residuals.shape[1])
-            whiteners = np.linalg.inv(np.linalg.cholesky(noise))
-            rows = (whiteners @ jacobians).reshape(residuals.size, -1)
-            information += rows.T @ rows
-            pull += rows.T @ ((whiteners @ residuals[..., None]).ravel() + rows @ about.errors)
-        return cls(prior, spreads, information, pull)
+        information, pull = _roughly(measurements, about)
+        return cls(prior, spreads, information, pull + information @ about.errors)
+
+    @classmethod
+    def of_changes(
+        cls, prior: Prior, spreads: dict[str, float], measurements: MeasurementSet, about: Geometry
+    ) -> "Screening":
+        """Of further errors on top of `about`, for a worst case: no set of faults counts as rare."""
+        screening = cls(prior, spreads, *_roughly(measurements, about))
+        screening.log_weights = screening.log_weights - prior.log_odds
+        return screening
 
     @classmethod
     def near(cls, prior: Prior, fit: Fit) -> "Screening":
@@ -87,6 +85,23 @@ class Screening:
         errors = np.zeros((len(rows), len(self._pull)))
         np.add.at(errors, (np.arange(len(rows))[:, None], self._prior.numbers[rows]), faults)
         return np.asarray(self._usual + errors + (self._pull - errors @ self._information) @ self._covariance)
+
+
+def _roughly(measurements: MeasurementSet, about: Geometry) -> tuple[Array, Array]:
+    """JᵀJ and Jᵀr, whitened by the measurements' noise and by what is not linear."""
+    information, pull = np.zeros((len(about.errors),) * 2), np.zeros_like(about.errors)
+    # The roughness is much the same in neighbouring measurements, so many of them do not average it away.
+    roughness = ROUGHNESS * about.layout.length * max(1.0, len(measurements) / 15) ** 0.5
+    for batch in measurements:
+        residuals, jacobians = batch.linearised(about)
+        added = roughness**2 + ROUGHNESS_SHARE**2 * (residuals**2).sum(axis=1)
+        roots = np.linalg.inv(batch.whiteners)
+        noise = roots @ roots.swapaxes(1, 2) + added[:, None, None] * np.eye(residuals.shape[1])
+        whiteners = np.linalg.inv(np.linalg.cholesky(noise))
+        rows = (whiteners @ jacobians).reshape(residuals.size, -1)
+        information += rows.T @ rows
+        pull += rows.T @ (whiteners @ residuals[..., None]).ravel()
+    return information, pull
 
 
 def drawn_counts(log_weights: Array, count: int, rng: np.random.Generator) -> Array:

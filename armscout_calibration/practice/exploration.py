@@ -1,18 +1,16 @@
-"""One practice: go where the hand is least certain, measure it, update the posterior, and again."""
+"""A practice by a signal: go where the hand is least certain, measure it, update the posterior, and again."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
-from armscout_calibration.calibrator import Calibrator
-from armscout_calibration.practice.seizure_test import LONGEST_TEST, find_still
+from armscout_calibration.practice.practice import Practice
+from armscout_calibration.practice.seizure_test import LONGEST_TEST
 from armscout_calibration.sensors.monitor import HandMonitor
-from armscout_calibration.sensors.sensor import Sensor
+from armscout_calibration.sensors.sensor import SignalSensor
 from armscout_core.arrays import Array
 from armscout_core.scheduler import Job
-from armscout_motion.near_home import UNCALIBRATED, NearHome
-from armscout_motion.tracking.executor import Executor
+from armscout_motion.near_home import UNCALIBRATED
 
 LAST_SECONDS = 0.3  # of a practice, by which the arm is at rest
 SHORTEST_MOTION = 1.0  # s, about
@@ -22,24 +20,11 @@ PROPOSALS, TRIED = 2, 12  # batches of configurations, and how many of the best 
 MEASUREMENT_NOISE = 0.03  # of the goal's radius, that a measurement's worth is judged by
 
 
-@dataclass(frozen=True)
-class Practice:
-    """The source of a calibrator's measurements on a live arm."""
-
-    calibrator: Calibrator
-    sensor: Sensor
-    executor: Executor
-    near_home: NearHome
-    seconds: float  # that it lasts, without any wait for the sensor
-    rng: np.random.Generator
-    at_random: bool = False  # as a baseline for choosing by uncertainty
-
-    @property
-    def seconds_left(self) -> float:
-        return self.seconds - self.executor.state.seconds + self.sensor.seconds_waited
+class Exploration(Practice[SignalSensor]):
+    """Near home, where the cell's signal shows the hand."""
 
     def run(self, new_monitor: Callable[[], HandMonitor]) -> Job[None]:
-        """It never ends: the task's clock ends it. Its last moments test the model."""
+        """Its last moments test the model."""
         for _ in self._learn():
             self._pass_model_on()
             yield
@@ -106,16 +91,3 @@ class Practice:
                 return angles
             yield
         return None
-
-    def _test_joints(self) -> Job[None]:
-        self.calibrator.seized_at = np.full_like(self.calibrator.seized_at, np.nan)
-        self.executor.stuck_joint = None
-        self._pass_model_on()
-        is_still, self.calibrator.is_one_way = yield from find_still(
-            self.executor, self.calibrator.is_one_way
-        )
-        self.calibrator.seized_at = np.where(is_still, self.executor.state.position, np.nan)
-        self._pass_model_on()
-
-    def _pass_model_on(self) -> None:
-        self.executor.model = self.calibrator.model

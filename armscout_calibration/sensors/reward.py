@@ -8,7 +8,7 @@ from armscout_calibration.calibrator import Calibrator
 from armscout_calibration.measurements.reward_search import EDGE_ODDS, LEAD, MOST_VOTES, HandSearch, Votes
 from armscout_calibration.sensors.monitor import HandMonitor
 from armscout_calibration.sensors.offsets import HandOffset, Residual
-from armscout_calibration.sensors.sensor import Sensor
+from armscout_calibration.sensors.sensor import SignalSensor
 from armscout_core.arrays import Array
 from armscout_core.scheduler import Job
 from armscout_motion.tracking.executor import Executor
@@ -20,7 +20,7 @@ SEARCHES = 3  # that may fail, when a monitor is asked for the hand's offset
 DIRECTIONS = np.vstack([np.eye(3), -np.eye(3)])
 
 
-class RewardSensor(Sensor):
+class RewardSensor(SignalSensor):
     """Finds the hand of an arm at rest, by moving the practice goal and listening to `at_goal`."""
 
     topic, patience, visit_seconds, measures_in_motion = "at_goal", 1.0, 2.0, False

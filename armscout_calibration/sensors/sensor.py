@@ -1,7 +1,7 @@
-"""What a practice asks of the cell's signal, whichever that is."""
+"""What shows a practice where the hand is: a signal from the cell, or the hand's own touch."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -14,6 +14,27 @@ CANDIDATES = 40  # configurations in one proposal
 
 
 class Sensor(ABC):
+    """What a controller and a monitor need to know of any."""
+
+    def __init__(self, executor: Executor, calibrator: Calibrator) -> None:
+        self._executor, self.calibrator = executor, calibrator
+        self.goal = executor.task.start  # (3,) m, the practice goal
+        self.problem: str | None = None  # while the arm holds for it
+        self.seconds_waited = 0.0
+        self.has_heard = False
+        self.closure: float | None = None  # of the gripper, as the cell tells it
+        self.is_pressing = False  # the torques and the servos' lag then say nothing of the arm
+        self.touches: list[dict[str, Any]] = []  # that have yet to be reported
+
+    @abstractmethod
+    def outage(self) -> str | None:
+        """Why there are no readings of use, if there are none."""
+
+    def listen(self) -> None:  # noqa: B027
+        """Once for each joint state."""
+
+
+class SignalSensor(Sensor):
     """Proposes configurations, and takes a measurement at one. Its jobs hold the arm while it is silent."""
 
     topic: ClassVar[str]
@@ -23,14 +44,11 @@ class Sensor(ABC):
 
     def __init__(self, executor: Executor, calibrator: Calibrator, *, is_learning: bool) -> None:
         """Unless it `is_learning`, it gives the calibrator nothing, and only serves a monitor."""
-        self._executor, self.calibrator, self.is_learning = executor, calibrator, is_learning
+        super().__init__(executor, calibrator)
+        self.is_learning = is_learning
         self._last_reading: float | None = None  # s
         self._last_seconds = 0.0
         self._is_waiting = False  # for the signal to come back
-        self.goal = executor.task.start  # (3,) m, the practice goal
-        self.problem: str | None = None  # with the signal, while the arm holds for it
-        self.seconds_waited = 0.0
-        self.has_heard = False
 
     @abstractmethod
     def measure(self) -> Job[None]:
@@ -55,7 +73,6 @@ class Sensor(ABC):
         yield from ()
 
     def listen(self) -> None:
-        """Once for each joint state."""
         state = self._executor.state
         self.has_heard |= state.hand_reading is not None
         if state.hand_reading or self._last_reading is None:
@@ -71,7 +88,6 @@ class Sensor(ABC):
         return self._executor.state.hand_reading is not None
 
     def outage(self) -> str | None:
-        """Why there are no readings of use, if there are none."""
         last = self._last_reading
         is_silent = last is not None and self._executor.state.seconds - last > self.patience
         return f"{self.topic} is silent" if is_silent else None

@@ -20,7 +20,7 @@ from armscout_calibration.measurements.tracked_motion import (
 from armscout_calibration.measurements.tracker import Mounting
 from armscout_calibration.sensors.monitor import HandMonitor
 from armscout_calibration.sensors.offsets import HandOffset, Residual
-from armscout_calibration.sensors.sensor import CANDIDATES, Sensor
+from armscout_calibration.sensors.sensor import CANDIDATES, SignalSensor
 from armscout_core.arrays import Array
 from armscout_core.robot.joints import NANOSECONDS, ArmState
 from armscout_core.scheduler import Job
@@ -41,7 +41,7 @@ GIVE_UP = 10.0  # s of views that do not agree
 View = tuple[Array, Array, Array, Array]  # one row of `Views`
 
 
-class TrackerSensor(Sensor):
+class TrackerSensor(SignalSensor):
     """Makes a measurement of each group of readings on `tracked_hand`."""
 
     topic, patience, measures_in_motion = "tracked_hand", 3.0, True

@@ -3,7 +3,7 @@
 import json
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from armscout_core.config.definitions import JointList, run_keys_of, tasks_taking
 from armscout_core.config.files import shipped_names
@@ -12,7 +12,9 @@ from armscout_core.config.yaml_input import parse_value
 
 OWN_TASK, OWN_RECOVER_TASK = "reach", "recover"  # those that a profile defines for its own arm
 ROUGH = True  # the default of every setting and argument `rough`
-Sensing = Literal["reward", "tracker", "marker"]
+Sensing = Literal["reward", "tracker", "marker", "touch"]
+Signal = Literal["reward", "tracker", "marker"]  # those that the cell sends
+PRACTICE_SECONDS, TOUCH_SECONDS = 60.0, 120.0
 
 
 def arm_task_names() -> list[str]:
@@ -74,6 +76,8 @@ class RunConfig(TaskConfig):
         "self_model",
         "sensing",  # a calibrated model may be checked by another hand signal than its own
         "reward_latency",
+        "joint_1_zeroed",
+        "touch_speed",
     )
     live: ClassVar[tuple[str, ...]] = ()  # keys that may be set on a running node
 
@@ -104,9 +108,15 @@ class RunConfig(TaskConfig):
     self_model: str | None = None
     """On `jaco-push`: a run of `scout`, whose calibrated model to use."""
     sensing: Sensing = "reward"
-    """The hand signal: `at_goal`, `tracked_hand`, or for `marker` a detector's pose in any frame."""
-    practice_seconds: float = Field(60.0, ge=5, le=3600)
-    """A practice's length, in the arm's time."""
+    """What shows the hand: `at_goal`, `tracked_hand`, a detector's pose in any frame, or its own touch."""
+    practice_seconds: float = Field(PRACTICE_SECONDS, ge=5, le=3600)
+    """A practice's length, in the arm's time. Default: 60, or 120 by touch."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _touches_take_longer(cls, values: Any) -> Any:
+        is_by_touch = isinstance(values, dict) and values.get("sensing") == "touch"
+        return {"practice_seconds": TOUCH_SECONDS} | values if is_by_touch else values
 
     @field_validator("faults", "rough", "sensing", "practice_seconds", "self_model")
     @classmethod

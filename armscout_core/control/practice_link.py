@@ -8,7 +8,7 @@ from typing import NoReturn, get_args
 import numpy as np
 
 from armscout_core.arrays import Array
-from armscout_core.config.run_config import Sensing
+from armscout_core.config.run_config import Sensing, Signal
 from armscout_core.errors import InputError
 from armscout_core.kinematics.poses import HandPose
 from armscout_core.robot.arm import Arm
@@ -27,7 +27,7 @@ class PracticeLink:
         """`publish_goal` takes a stamp and a practice goal."""
         self._arm, self._publish_goal, self._lockstep = arm, publish_goal, lockstep
         self._readings: dict[Sensing, deque[HandReading]] = {
-            each: deque(maxlen=10) for each in get_args(Sensing)
+            each: deque(maxlen=10) for each in get_args(Signal)
         }
         self._heard: dict[Sensing, int] = {}  # the stamp of the joint state with each one's last reading
         self._goal: Array | None = None

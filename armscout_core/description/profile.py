@@ -125,6 +125,8 @@ class Obstacle(Schema):
     """Its corners."""
     high: Point
     """Its corners."""
+    touchable: bool = False
+    """With `sensing: touch`, the hand touches its sides. The guard then only slows the hand near it."""
 
     @model_validator(mode="after")
     def _has_a_volume(self) -> "Obstacle":
@@ -183,6 +185,10 @@ class RobotProfile(Schema):
     """Defines the task `reach` for this arm."""
     hardware: Hardware | None = None
     """How to drive the physical arm."""
+
+    @property
+    def touchable(self) -> dict[str, Obstacle]:
+        return {name: box for name, box in self.obstacles.items() if box.touchable}
 
     @model_validator(mode="after")
     def _is_consistent(self) -> "RobotProfile":

@@ -31,21 +31,14 @@ RIM = BALL[BALL[:, 2] == 0]
 def add_hulls(spec: mujoco.MjSpec) -> None:
     """Adds a geom to each link from the base to the hand. The hand's holds its fingers, open or closed."""
     model = spec.compile()
-    data, weld, bodies = mujoco.MjData(model), model.body_weldid, spec.bodies
-    links: list[int] = []
-    link = weld[model.site(HAND).bodyid[0]]
-    while link:
-        links, link = [link, *links], weld[model.body_parentid[link]]
-    owners = np.zeros(model.nbody, dtype=int)  # the link that carries each body
-    for body in range(1, model.nbody):
-        owners[body] = body if body in links else owners[model.body_parentid[body]]
+    data, bodies, (links, owners) = mujoco.MjData(model), spec.bodies, carriers(model)
     clouds: dict[int, list[Array]] = {link: [] for link in links}
     is_finger = ~np.isin(model.jnt_bodyid, links)
     for fingers in (model.qpos0, *model.jnt_range.T)[: 3 if is_finger.any() else 1]:
         data.qpos[:] = np.where(is_finger, fingers, model.qpos0)
         mujoco.mj_kinematics(model, data)
         for link in links:
-            clouds[link].append(_link_points(model, data, link, owners))
+            clouds[link].append(link_points(model, data, link, owners))
     for link in links:
         points = np.vstack(clouds[link])
         points = points[ConvexHull(points).vertices]
@@ -61,12 +54,24 @@ def add_hulls(spec: mujoco.MjSpec) -> None:
         geom.alt.type = mujoco.mjtOrientation.mjORIENTATION_QUAT
 
 
+def carriers(model: Any) -> tuple[list[int], Array]:
+    """The body of each link from the base to the hand, and which of those carries each body."""
+    links: list[int] = []
+    link = model.body_weldid[model.site(HAND).bodyid[0]]
+    while link:
+        links, link = [link, *links], model.body_weldid[model.body_parentid[link]]
+    owners = np.zeros(model.nbody, dtype=int)
+    for body in range(1, model.nbody):
+        owners[body] = body if body in links else owners[model.body_parentid[body]]
+    return links, owners
+
+
 def geom_points(model: Any, data: Any, geom: int) -> Array:
     """(k, 3) m in the base frame, whose convex hull is the geom's."""
     return np.asarray(_own_points(model, geom) @ data.geom_xmat[geom].reshape(3, 3).T + data.geom_xpos[geom])
 
 
-def _link_points(model: Any, data: Any, link: int, owners: Array) -> Array:
+def link_points(model: Any, data: Any, link: int, owners: Array) -> Array:
     """(k, 3) m in the base frame: of its collision shapes, or else its visual ones, or else its joints."""
     geoms = np.flatnonzero(owners[model.geom_bodyid] == link)
     solid = geoms[(model.geom_contype | model.geom_conaffinity)[geoms] > 0]

@@ -30,6 +30,7 @@ class Uncertainty:
     frames: Array  # (K, K): the second moments of the errors that a `PosedChain` has Jacobians for
     offsets: Array  # (n,) rad: the root mean square of each encoder offset's error
     unexplained: float = 0.0  # m by which it misses its measurements, beyond their own noise
+    first_joint: float = 0.0  # rad by which its zero may be off on top of all that, since nothing shows it
 
 
 @dataclass(frozen=True, eq=False)

@@ -96,7 +96,7 @@ class SafetyLaw:
         self.box.shrink(min(envelope.model_error, room / 2))
         if envelope.creep_speed:
             self.box = CreepingBoxLimit(safety, self.box, envelope.creep_speed, envelope.model_error)
-        self.shapes = (shapes or self._find_shapes()).with_clearance(envelope.creep_speed > 0)
+        self.shapes = (shapes or self._find_shapes()).creeping(envelope.creep_speed / self.approach_rate)
 
     def slowed(self, speed_share: float) -> "SafetyLaw":
         """The same law, with this share of each joint's top speed."""

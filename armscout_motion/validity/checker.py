@@ -6,7 +6,7 @@ from enum import IntEnum
 import numpy as np
 
 from armscout_core.arrays import Array
-from armscout_core.kinematics.chain import KinematicState
+from armscout_core.kinematics.chain import KinematicState, cross
 from armscout_core.robot.calibrated_model import CalibratedModel
 from armscout_core.safety.law import SafetyLaw
 from armscout_core.safety.limits.walls import Gaps
@@ -65,6 +65,7 @@ class StateValidityChecker:
             self._box_low[2] = max(self._box_low[2], self._safety.table_height + self._safety.clearance)
         self._end_stops = scene.end_stops - np.nan_to_num(model.encoder_offsets)  # as the encoders read them
         self._low, self._high = self._ranges()
+        self._swing = model.uncertainty.first_joint  # rad, which brings the arm no nearer to table or self
 
     def bounds(self, start: Array, travel: Array | float = np.inf) -> tuple[Array, Array]:
         """The least and the greatest angles within `travel` of `start`, which always lies between them."""
@@ -86,7 +87,8 @@ class StateValidityChecker:
         own, nominal = chain.state(configurations), self._law.arm.chain.state(configurations)
         shapes = self._guard_shapes(configurations)
         slacks = [
-            self.scene.least_gaps(chain, configurations, least_gaps + LOOKOUT * self.scale) - least_gaps,
+            self.scene.least_gaps(chain, configurations, least_gaps + LOOKOUT * self.scale, self._swing)
+            - least_gaps,
             self._box_slacks(own.points, least_gaps).min(axis=1),
             self._guard_slacks(nominal, shapes)[0].min(axis=1),
             self.spare_strength(configurations).min(axis=1),
@@ -112,7 +114,8 @@ class StateValidityChecker:
         chain, here = self.model.chain, configuration[None]
         least_gaps = self.least_gaps(here)
         wanted = least_gaps[0] + padding
-        gaps, gap_gradients = self.scene.near_gaps(chain, configuration, wanted + LOOKOUT * self.scale / 2)
+        within = wanted + LOOKOUT * self.scale / 2
+        gaps, gap_gradients = self.scene.near_gaps(chain, configuration, within, self._swing)
         own = chain.state(here)
         point_gradients = own.jacobians[0].reshape(-1, len(configuration))
         [guard], [guard_gradients] = self._guard_slacks(
@@ -137,7 +140,7 @@ class StateValidityChecker:
             constraint = Constraint.CONTACT if slacks[Constraint.CONTACT] < 0 else Constraint(slacks.argmin())
         if constraint is Constraint.CONTACT:
             [gap] = self.least_gaps(here)
-            thing = self.scene.nearest_thing(chain, configuration, gap + LOOKOUT * self.scale)
+            thing = self.scene.nearest_thing(chain, configuration, gap + LOOKOUT * self.scale, self._swing)
             return f"it is in collision: the arm would touch {thing}, or come within {1000 * gap:.0f} mm"
         if constraint is Constraint.BOX:
             return "it is outside the box: a part of the arm would come nearer to a wall than its clearance"
@@ -148,7 +151,9 @@ class StateValidityChecker:
 
     def _box_slacks(self, points: Array, least_gaps: Array) -> Array:
         """(N, 6 P) m of the watched points (N, P, 3): to the low walls, and then to the high ones."""
-        above, below = points - self._box_low, self._box_high - points
+        links = self.model.chain.links
+        swings = self._swing * np.abs(cross(links.axes[0], points - links.anchors[0]))
+        above, below = points - self._box_low - swings, self._box_high - points - swings
         above[:, 0, 2] -= self.margins.keeps_clearance * least_gaps
         return np.stack([above, below], axis=1).reshape(len(points), -1)
 
@@ -195,7 +200,7 @@ class StateValidityChecker:
         gradients[:] = gradients[neighbours]
         gaps[:] = gaps[neighbours] + np.einsum("npj,nj->np", gradients, turns)
         measure(~is_measured & (least < EXACT_SHAPES * self.scale))
-        return Gaps(gaps, np.full_like(gaps, np.inf), gradients)
+        return Gaps(np.maximum(gaps, self._law.shapes.least_gaps), np.full_like(gaps, np.inf), gradients)
 
     def _ranges(self) -> tuple[Array, Array]:
         """Inside the guard's and inside the end stops, but never without home."""

@@ -6,7 +6,7 @@ import numpy as np
 from armscout_core.arrays import Array
 from armscout_core.description.model import arm_spec
 from armscout_core.description.scenery import OBSTACLE, TABLE, add_obstacles, add_table
-from armscout_core.kinematics.chain import Chain
+from armscout_core.kinematics.chain import Chain, cross
 from armscout_core.kinematics.corrections import FrameCorrector
 from armscout_core.kinematics.fingers import Fingers
 from armscout_core.safety.limits.shape import FLUSH
@@ -23,13 +23,14 @@ class PlanningScene:
     A part is a link with all that is fixed to it, the table, or one obstacle. Gaps are in m.
     """
 
-    def __init__(self, task: RecoverTask) -> None:
+    def __init__(self, task: RecoverTask, *, has_table: bool = True) -> None:
         self.task, profile, self._linkage = task, task.arm.profile, task.links.linkage
         self.is_continuous = np.array([joint.range is None for joint in profile.joints])
         self.end_stops = np.array([joint.range or (-np.inf, np.inf) for joint in profile.joints]).T  # (2, n)
 
         spec = arm_spec(profile.model, profile.model_names)
-        add_table(spec, profile)
+        if has_table:
+            add_table(spec, profile)
         add_obstacles(spec, profile)
         self._model = model = spec.compile()
         model.opt.enableflags |= mujoco.mjtEnableBit.mjENBL_OVERRIDE.value
@@ -38,6 +39,7 @@ class PlanningScene:
         self._chain = task.arm.chain  # that the links are placed by
         self._fingers = Fingers(profile) if profile.gripper else None
         is_scenery = [model.geom(geom).name.startswith((TABLE, OBSTACLE)) for geom in range(model.ngeom)]
+        self._is_obstacle = np.array([model.geom(geom).name.startswith(OBSTACLE) for geom in range(model.ngeom)])
         parts = np.where(
             is_scenery, model.nbody + np.cumsum(is_scenery), model.body_weldid[model.geom_bodyid]
         )
@@ -51,39 +53,53 @@ class PlanningScene:
         if self._fingers:
             self._fingers.pose(self._model, closure)
 
-    def least_gaps(self, chain: Chain, configurations: Array, within: Array) -> Array:
-        """(N,), for configurations (N, n). A gap beyond `within` (N,) is given as that."""
+    def least_gaps(self, chain: Chain, configurations: Array, within: Array, swing: float = 0.0) -> Array:
+        """(N,), for configurations (N, n). A gap beyond `within` (N,) is given as that.
+
+        A gap to an obstacle allows for the whole arm being turned by `swing` rad about its first joint.
+        """
         gaps = within.copy()
         for index, angles in enumerate(self._linkage.angles(chain.link_angles(configurations))):
-            self._collide(chain, angles, within[index])
-            if self._data.ncon:
-                gaps[index] = self._data.contact.dist[self._counted()].min(initial=within[index])
+            gaps[index] = self._contact_gaps(chain, angles, within[index], swing).min(initial=within[index])
         return gaps
 
-    def near_gaps(self, chain: Chain, configuration: Array, within: float) -> tuple[Array, Array]:
+    def near_gaps(
+        self, chain: Chain, configuration: Array, within: float, swing: float = 0.0
+    ) -> tuple[Array, Array]:
         """The gaps (k,) that are less than `within`, and their derivatives (k, n) by the joint angles."""
         model, data = self._model, self._data
-        self._collide(chain, self._linkage.angles(chain.link_angles(configuration)), within)
+        gaps = self._contact_gaps(chain, self._linkage.angles(chain.link_angles(configuration)), within, swing)
         mujoco.mj_comPos(model, data)
-        counted, contacts = np.flatnonzero(self._counted()), data.contact
+        counted, contacts = np.flatnonzero(gaps < within), data.contact
         sides = np.empty((len(counted), 2, 3, model.nv))
         for jacobians, contact in zip(sides, counted, strict=True):
             for jacobian, body in zip(jacobians, model.geom_bodyid[contacts.geom[contact]], strict=True):
                 mujoco.mj_jac(model, data, jacobian, None, contacts.pos[contact], body)
         gradients = np.einsum("kx,kxm->km", contacts.frame[counted, :3], sides[:, 1] - sides[:, 0])
-        return contacts.dist[counted], gradients @ self._linkage.matrix
+        return gaps[counted], gradients @ self._linkage.matrix
 
-    def nearest_thing(self, chain: Chain, configuration: Array, within: float) -> str:
+    def nearest_thing(self, chain: Chain, configuration: Array, within: float, swing: float = 0.0) -> str:
         """What the arm comes nearest to, for a person."""
-        self._collide(chain, self._linkage.angles(chain.link_angles(configuration)), within)
-        contacts = self._data.contact
-        nearest = (
-            contacts.geom[np.where(self._counted(), contacts.dist, np.inf).argmin()] if len(contacts) else []
-        )
+        gaps = self._contact_gaps(chain, self._linkage.angles(chain.link_angles(configuration)), within, swing)
+        nearest = self._data.contact.geom[gaps.argmin()] if len(gaps) else []
         for name in (self._model.geom(geom).name for geom in nearest):
             if name.startswith((TABLE, OBSTACLE)):
                 return "the table" if name == TABLE else f"the obstacle {name.removeprefix(OBSTACLE)!r}"
         return "itself"
+
+    def _contact_gaps(self, chain: Chain, hinge_angles: Array, within: float, swing: float) -> Array:
+        """One for each of MuJoCo's contacts, and infinite where it does not matter."""
+        swing *= self._is_obstacle.any()
+        self._collide(chain, hinge_angles, within + swing * self.task.links.lengths.sum())
+        if not self._data.ncon:
+            return np.zeros(0)
+        contacts, links = self._data.contact, self.task.links
+        gaps, geoms = contacts.dist, contacts.geom
+        is_counted = gaps < self._enough[geoms[:, 0], geoms[:, 1]]
+        if swing:
+            radii = np.linalg.norm(cross(links.axes[0], contacts.pos - links.anchors[0]), axis=1)
+            gaps = gaps - swing * radii * self._is_obstacle[geoms].any(axis=1)
+        return np.where(is_counted, gaps, np.inf)
 
     def _collide(self, chain: Chain, hinge_angles: Array, within: float) -> None:
         if chain is not self._chain:
@@ -95,12 +111,6 @@ class PlanningScene:
         self._model.opt.o_margin, self._data.qpos[:] = within, hinge_angles
         mujoco.mj_kinematics(self._model, self._data)
         mujoco.mj_collision(self._model, self._data)
-
-    def _counted(self) -> Array:
-        """For each contact, whether its gap matters."""
-        contacts = self._data.contact
-        geoms = contacts.geom
-        return np.asarray(contacts.dist < self._enough[geoms[:, 0], geoms[:, 1]])
 
     def _gaps_at_home(self, within: float) -> Array:
         """For each two shapes: that of their parts, or infinity if it is beyond `within`."""

@@ -1,15 +1,23 @@
 """`scout` from one joint state to the next: a calibration and a motion, joined."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from armscout_calibration.calibrator import Calibrator
 from armscout_calibration.diagnosis.surprises import TorqueWatch
-from armscout_calibration.practice.exploration import Practice
+from armscout_calibration.practice.exploration import Exploration
 from armscout_calibration.practice.first_joint import first_joint_slip
 from armscout_calibration.practice.fit_check import check_fit
+from armscout_calibration.practice.practice import Practice
+from armscout_calibration.practice.spot_check import spot_check
+from armscout_calibration.practice.touches import TouchPractice
 from armscout_calibration.sensors.choice import new_sensor
 from armscout_calibration.sensors.monitor import HandMonitor
 from armscout_calibration.sensors.sensor import Sensor
+from armscout_calibration.sensors.touch import TouchSensor, TouchSetup
+from armscout_calibration.touching.routes import TouchCell
 from armscout_core.arrays import Array
 from armscout_core.config.run_config import Sensing
 from armscout_core.robot.calibrated_model import CalibratedModel
@@ -20,6 +28,8 @@ from armscout_core.tasks.recover import RecoverTask
 from armscout_motion.near_home import NearHome
 from armscout_motion.tracking.executor import Executor
 from emuq_node.scout.config import ScoutConfig
+
+CARRYING = 0.1  # of the gripper's travel, beyond which it may hold something
 
 
 class ScoutController:
@@ -34,13 +44,14 @@ class ScoutController:
     def __init__(self, task: RecoverTask, config: ScoutConfig) -> None:
         self._task, self._config = task, config
         self._sensing = config.sensing  # outside practice
-        self.calibrator = Calibrator(task)
+        self._touch_setup = TouchSetup(TouchCell(task), config.touch_speed) if self._sensing == "touch" else None
+        self.calibrator = Calibrator(task, is_zeroed=config.joint_1_zeroed)
         self.calibrator.forget_measurements(self.seeded_rng())
         self.executor = Executor(task, self.calibrator.model)
         self.near_home = NearHome(self.executor)
         self._torque_watch = TorqueWatch(self.calibrator.dynamics)
         self._trusted = self.model  # the last one that was, or else the nominal one
-        self.is_carrying = False  # the weight of what the gripper holds is then no `change`
+        self.closure: float | None = None  # of the gripper, if the cell tells it
         self.hold()
 
     @property
@@ -64,7 +75,10 @@ class ScoutController:
         """The state's stamps count from the start of the practice or the motion."""
         executor = self.executor
         executor.take(state)
-        if not self._task.arm.is_servoed:
+        self.sensor.closure = self.closure
+        if self.sensor.is_pressing:
+            self.calibrator.dynamics.forget_window()
+        elif not self._task.arm.is_servoed:
             self._take_torques(state)
         elif self.practice and self._task.arm.command_interface == "position":
             self.calibrator.servo_log.take(state)
@@ -78,19 +92,12 @@ class ScoutController:
     def practise(self, rng: np.random.Generator) -> None:
         """From nothing, because the arm may have changed since the last practice."""
         config = self._config
-        self.adopt(Calibrator(self._task))
-        self.sensor, new_monitor = new_sensor(
-            config.sensing, self.executor, self.calibrator, config.reward_latency, rng, is_learning=True
-        )
+        self.adopt(Calibrator(self._task, is_zeroed=config.joint_1_zeroed))
+        new_monitor = self._take_sensor(config.sensing, rng, is_learning=True)
+        kind: type[Practice[Any]] = TouchPractice if config.sensing == "touch" else Exploration
         at_random = config.practice_goals == "random"
-        self.practice: Practice | None = Practice(
-            self.calibrator,
-            self.sensor,
-            self.executor,
-            self.near_home,
-            config.practice_seconds,
-            rng,
-            at_random,
+        self.practice: Practice[Any] | None = kind(
+            self.sensor, self.executor, self.near_home, config.practice_seconds, rng, at_random
         )
         self.executor.run(self.practice.run(new_monitor))
 
@@ -133,6 +140,12 @@ class ScoutController:
         """A short motion, after which `change` says whether a stored model still fits."""
         self._move(check_fit(self.executor, self.near_home, lambda: self.monitor, self.seeded_rng()))
 
+    def spot_check(self) -> None:
+        """A few touches, after which `change` says whether the geometry still fits."""
+        self.hold()
+        assert isinstance(self.sensor, TouchSensor)
+        self._start(spot_check(self.sensor, self.executor))
+
     def listen_to(self, sensing: Sensing) -> None:
         """Says which signal the readings outside practice are from."""
         is_new, self._sensing = sensing != self._sensing, sensing
@@ -147,19 +160,27 @@ class ScoutController:
         executor, dynamics, is_learning = self.executor, self.calibrator.dynamics, bool(self.practice)
         if misfit := dynamics.take(state, executor.last_effort, executor.model.chain, learning=is_learning):
             (self._torque_watch.take_in_practice if is_learning else self._torque_watch.take)(misfit)
-        if self.is_carrying and not is_learning:
+        if (self.closure or 0) > CARRYING and not is_learning:  # that weight is no `change`
             dynamics.forget_window()
 
     def _move(self, motion: Job[bool]) -> None:
+        self.hold()
+        self._start(motion)
+
+    def _start(self, motion: Job[bool]) -> None:
         def move() -> Job[None]:
             self.has_arrived = yield from motion
 
-        self.hold()
         self.executor.run(move())
 
     def _watch(self) -> None:
-        latency, rng = self._config.reward_latency, self.seeded_rng()
+        self.monitor = self._take_sensor(self._sensing, self.seeded_rng(), is_learning=False)()
+
+    def _take_sensor(
+        self, sensing: Sensing, rng: np.random.Generator, *, is_learning: bool
+    ) -> Callable[[], HandMonitor]:
+        latency, setup = self._config.reward_latency, self._touch_setup
         self.sensor, new_monitor = new_sensor(
-            self._sensing, self.executor, self.calibrator, latency, rng, is_learning=False
+            sensing, self.executor, self.calibrator, latency, setup, rng, is_learning=is_learning
         )
-        self.monitor = new_monitor()
+        return new_monitor

@@ -194,9 +194,8 @@ class ScoutRoutine(Routine):
 
     def _is_practice_over(self) -> bool:
         """The time for which the arm waits for its signal is no practice."""
-        return (
-            self._runner.feed.seconds - self._scout.sensor.seconds_waited >= self._run.config.practice_seconds
-        )
+        scout, seconds = self._scout, self._runner.feed.seconds - self._scout.sensor.seconds_waited
+        return seconds >= self._run.config.practice_seconds or bool(scout.practice and scout.practice.is_over)
 
     def _report_ready(self, text: str, *, problem: bool = False) -> None:
         self.is_serving = True

@@ -15,8 +15,6 @@ from emuq_node.scout.controller import ScoutController
 from emuq_node.scout.goal_service import PATIENCE, GoalService
 from emuq_node.scout.state_feed import StateFeed
 
-CARRYING = 0.1  # of the gripper's travel, beyond which it may hold something
-
 
 class Runner:
     """Gives scout a node's joint states, and passes on what else comes from the cell meanwhile."""
@@ -46,6 +44,9 @@ class Runner:
             command = self.feed.step(state)
             if self.scout.practice:
                 self._report_signal()
+            while self.scout.sensor.touches:
+                touch = self.scout.sensor.touches.pop(0)
+                self._report("touch", f"touched {touch['face']}", in_practice=bool(self.scout.practice), **touch)
             yield command
             state = self.feed.read()
             if episode:
@@ -86,7 +87,7 @@ class Runner:
         if service and closure is not None and closure != self._closure:
             self._closure = closure
             service.server.close_fingers(closure)
-        self.scout.is_carrying = bool(closure and closure > CARRYING)
+        self.scout.closure = closure
         while service and self.previews:
             service.preview(*self.previews.popleft())
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from armscout_core.arrays import Array
+from armscout_core.safety.law import SafetyLaw
 from armscout_core.safety.limits.relaxation import LimitRelaxation
 from armscout_core.safety.sign_test import SignTest
 
@@ -21,9 +22,9 @@ class LimitedPlant:
         self.applied = np.zeros_like(self.law.home)  # N·m that the motors were last told
         self._relaxation = LimitRelaxation() if self.plant.task.fault_model else None
 
-    def find_signs(self) -> None:
-        """Pulses each joint. The law then makes up for those that are reversed."""
-        test = SignTest(self.plant.task.law, self.state)
+    def find_signs(self, law: SafetyLaw) -> None:
+        """Pulses each joint. From then on `law` holds, and makes up for those that are reversed."""
+        test = SignTest(law, self.state)
         while not test.is_done:
             self._apply(test.torque(self.state))
         self.law = test.corrected_law()

@@ -63,7 +63,7 @@ class RecoverEnv(GoalEnv):
             plant.injector.skip(self._config.practice_seconds)
             plant.reset()
             arm.begin()
-            arm.find_signs()
+            arm.find_signs(task.law)
         plant.encoders.rng = noise
         plant.reset()
         plant.warm(0 if self._is_practice else self._config.practice_seconds)
@@ -72,7 +72,8 @@ class RecoverEnv(GoalEnv):
         self.sensor = HandSignal(plant, self._config.sensing, tracker, self.camera)
         self._referee = Referee(task.tolerance, task.arm.period)
         if self._is_practice:
-            arm.find_signs()  # which takes its share of the practice
+            # The pulses take their share of the practice. The table lies beyond the task's range.
+            arm.find_signs(task.cell.work_law if self._config.sensing == "touch" else task.law)
         else:  # a target may lie within the clearances, into which the guard lets an arm creep
             arm.law = arm.law.creeping(task.cell.work_law.envelope.creep_speed)
         self._goal = np.zeros(3) if self._is_practice else self.draw_target(targets)

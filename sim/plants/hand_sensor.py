@@ -123,7 +123,9 @@ class HandSignal:
         self.goal: Array | None = None  # the controller's last practice goal
 
     def read(self, stamp: int) -> HandReading | None:
-        """Once for each joint state. None between a tracker's views."""
+        """Once for each joint state. None between a tracker's views, and always in a cell without one."""
+        if self._sensing == "touch":
+            return None
         camera, shown = self.camera, stamp - round(self.camera.delay * NANOSECONDS)
         self._past.append((stamp, self._plant.true_pose()))
         while len(self._past) > 1 and self._past[1][0] <= shown:

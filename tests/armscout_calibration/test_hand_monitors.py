@@ -42,7 +42,7 @@ def views_until_alarm(calibrator, shifts):
         Executor(TASK, calibrator.model),
         None,
     )
-    sensor, new_monitor = new_sensor("tracker", executor, calibrator, 0.0, rng, is_learning=False)
+    sensor, new_monitor = new_sensor("tracker", executor, calibrator, 0.0, None, rng, is_learning=False)
     monitor, state = new_monitor(), ArmState(0, TASK.home, np.zeros(6))
     noise = rng.normal(0, np.where(rng.random((len(shifts), 1)) < 0.03, 0.05, NOISE))
     for view, point in enumerate(seen(TASK.start + shifts) + noise):
@@ -86,7 +86,7 @@ def test_a_search_learns_how_noisy_the_reward_is_and_its_covariance_holds():
 @pytest.mark.parametrize("size", [0.0, 0.02])
 def test_an_offset_is_the_hands_and_not_the_cameras_and_keeps_what_no_camera_can_see(calibrator, size):
     executor, rng = Executor(TASK, calibrator.model), np.random.default_rng(2)
-    sensor, new_monitor = new_sensor("tracker", executor, calibrator, 0.0, rng, is_learning=False)
+    sensor, new_monitor = new_sensor("tracker", executor, calibrator, 0.0, None, rng, is_learning=False)
     monitor, state, hand = (
         new_monitor(),
         ArmState(0, TASK.home, np.zeros(6)),

@@ -33,7 +33,7 @@ class PracticeTopics:
         self._camera: SensorModel | None = None  # as last published
         if sensing == "marker":
             self._subscribe(PoseStamped, marker_topic)
-        else:
+        elif sensing != "touch":
             self._subscribe(*SIGNALS[sensing])
             other: Sensing = "tracker" if sensing == "reward" else "reward"
             self._timer = node.create_timer(LOOK_PERIOD, partial(self._look_for, other))

@@ -38,6 +38,14 @@ class ShapeLimit(WallLimit):
         kept = is_obstacle | can_meet & (at_home > FLUSH)
         self.shapes, self._at_home = shapes.subset(kept), at_home[kept]
         self.clearance: Array = np.minimum(CLEARANCE, self._at_home / 2)  # (pairs,) m
+        self._may_touch = np.array(
+            [
+                self.shapes.obstacle(pair) in arm.profile.touchable and self.shapes.is_of_the_hand(pair)
+                for pair in range(len(self.shapes))
+            ],
+            dtype=bool,
+        )
+        self.least_gaps: Array = np.full(len(self.shapes), -np.inf)  # (pairs,) m that count, however near
         self._last: tuple[Array, Array] | None = None  # angles (N, n), and m (N, pairs) that no gap is under
 
     def fork(self) -> "ShapeLimit":
@@ -46,10 +54,14 @@ class ShapeLimit(WallLimit):
         fork.shapes, fork._last = self.shapes.subset(np.ones(len(self.shapes), dtype=bool)), None
         return fork
 
-    def with_clearance(self, works_closely: bool) -> "ShapeLimit":
-        """A fork, for another law."""
+    def creeping(self, gap: float) -> "ShapeLimit":
+        """A fork, for a law that lets the arm creep at the speed of that gap in m, if it is not zero.
+
+        The hand may creep into a touchable box as into the table, since the guard's model may be off.
+        """
         fork = self.fork()
-        fork.clearance = np.minimum(CLOSE_CLEARANCE if works_closely else CLEARANCE, self._at_home / 2)
+        fork.clearance = np.minimum(CLOSE_CLEARANCE if gap else CLEARANCE, self._at_home / 2)
+        fork.least_gaps = np.where(self._may_touch & (gap > 0), gap, -np.inf)
         return fork
 
     def too_near(self, position: Array, room: float) -> str:
@@ -77,4 +89,5 @@ class ShapeLimit(WallLimit):
             distances, rates[arms, pairs] = self.shapes.measure(angles, arms, pairs)
             least[arms, pairs] = distances - self.clearance[pairs]
         self._last, is_near = (angles, least), least < sight
-        return Gaps(np.where(is_near, least, np.inf), np.full_like(least, np.inf), rates * is_near[..., None])
+        near = np.where(is_near, np.maximum(least, self.least_gaps), np.inf)
+        return Gaps(near, np.full_like(least, np.inf), rates * is_near[..., None])

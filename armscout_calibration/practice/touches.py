@@ -1,0 +1,175 @@
+"""A practice by touch: the touch that teaches most for its time, a new fit, and again."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from armscout_calibration.measurements.measurement import MeasurementSet
+from armscout_calibration.measurements.touches import Touch
+from armscout_calibration.practice.practice import Practice
+from armscout_calibration.practice.seizure_test import STRETCH
+from armscout_calibration.sensors.monitor import HandMonitor
+from armscout_calibration.sensors.touch import TouchSensor
+from armscout_calibration.touching.approaches import Candidates
+from armscout_calibration.touching.descent import Ending
+from armscout_calibration.touching.faces import Face
+from armscout_calibration.touching.routes import Routes
+from armscout_core.arrays import Array
+from armscout_core.scheduler import Job
+from armscout_motion.near_home import UNCALIBRATED
+
+WARM_UPS, SWING, TRIES = 2, 0.45, 20  # motions near home that show the friction, their rad, and tries for each
+SURVEYED = 30  # configurations that stand for the workspace
+NOISE = 0.001  # m, by which a touch's worth is judged
+BEFORE_A_BOX, SIDE_TOUCHES = 8, 3  # of the table; and of a box's sides, which show if it is where it should be
+BOX_SEARCHES = 3  # that may find no way to a box
+MOST_FAILURES, MOST_MISSES = 5, 2  # in a row; and of one body, where it should have been
+AVOIDED = 0.4  # rad about a pose that has failed
+SHORTEST_TOUCH = 5.0  # s, about
+
+
+class TouchPractice(Practice[TouchSensor]):
+    """It ends at home, also if it must give up. The sensor's `problem` then says why."""
+
+    def run(self, new_monitor: Callable[[], HandMonitor]) -> Job[None]:
+        self._failed: list[Array] = []  # poses
+        self._missed: list[Face] = []
+        self._box_searches = 0
+        self._survey = np.array([self.executor.task.draw_configuration(self.rng) for _ in range(SURVEYED)])
+        yield from self._update()
+        yield from self._test_joints()
+        yield from self.sensor.rise(self._routes())
+        for _ in range(WARM_UPS * (not self.executor.task.arm.is_servoed)):
+            yield from self._warm_up()
+        problem = yield from self._touch_until_the_end()
+        self._drop_untested_sides()
+        yield from self._update()
+        yield from self.executor.keep_up()
+        is_home = yield from self.sensor.go_home(self._routes())
+        self.sensor.problem = problem or (None if is_home else "the arm did not get home after its touches")
+        self.is_over = True
+
+    @property
+    def _touches(self) -> MeasurementSet:
+        return self.calibrator.posterior.measurements
+
+    @property
+    def _is_on_a_side(self) -> Array:
+        return np.array([each for batch in self._touches if isinstance(batch, Touch) for each in batch.is_on_a_side], bool)
+
+    def _touch_until_the_end(self) -> Job[str | None]:
+        """Returns why it gave up, if it did."""
+        sensor, executor, failures = self.sensor, self.executor, []
+        while len(failures) < MOST_FAILURES:
+            routes = self._routes()
+            yield
+            if routes.clearance.table_slacks(sensor.cell.table, executor.destination[None])[0] < 0:
+                yield from executor.keep_up()
+                yield from sensor.rise(routes)
+            if self.seconds_left < SHORTEST_TOUCH + sensor.seconds_home(routes, executor.destination):
+                break
+            failure = yield from self._touch_once(routes)
+            failures = [*failures, failure] if failure else []
+            if failure and len(self._touches) and self.seconds_left < 4 * SHORTEST_TOUCH:
+                failures = []  # no time may be left for what it has found
+            if executor.stuck_joint is not None:
+                yield from self._test_joints_aloft()
+            if self._missed and self._missed.count(self._missed[-1]) >= MOST_MISSES:
+                break
+        is_found = {each for batch in self._touches if isinstance(batch, Touch) for each in batch.bodies}
+        for face in self._missed:
+            if face.plane.body not in is_found or self._missed.count(face) >= MOST_MISSES:
+                return _not_found(face)
+        return max(failures, key=failures.count) if len(failures) == MOST_FAILURES else None
+
+    def _touch_once(self, routes: Routes) -> Job[str]:
+        """Returns why there was no touch, or nothing."""
+        sensor, plan, sides = self.sensor, None, self._is_on_a_side
+        if len(sides) >= BEFORE_A_BOX and sides.sum() < SIDE_TOUCHES and self._box_searches < BOX_SEARCHES:
+            faces = [face for face in sensor.cell.faces if face.is_upright]
+            plan = yield from sensor.plan(routes, (yield from self._scored(routes, faces)), self.seconds_left)
+            self._box_searches += plan is None
+        if plan is None:
+            faces = [face for face in sensor.cell.faces if face.is_table or sides.sum() >= SIDE_TOUCHES]
+            plan = yield from sensor.plan(routes, (yield from self._scored(routes, faces)), self.seconds_left)
+        if plan is None:
+            return "the joints that are left cannot bring the hand to the table and back"
+        approach, route = plan
+        yield from self.executor.keep_up()
+        if not (yield from routes.follow(route)):
+            self._failed.append(approach.contact)
+            return "the arm is too weak to bring the hand to the table"
+        outcome = yield from sensor.touch(routes, approach)
+        if isinstance(outcome, Touch):
+            self.calibrator.add(outcome)
+            yield from self._update()
+            return ""
+        self._failed.append(approach.contact)
+        if outcome is Ending.STALLED:
+            return "the hand stalls with no clear touch, as on a soft mat or with a weak joint"
+        self._missed += [approach.face] * approach.is_whole
+        return _not_found(approach.face)
+
+    def _scored(self, routes: Routes, faces: list[Face]) -> Job[list[tuple[Candidates, Array]]]:
+        scored = []
+        for face in faces:
+            found = yield from self.sensor.proposer.candidates(routes, face)
+            scores = self.rng.random(len(found.angles)) if self.at_random else self._worth(routes, found)
+            for pose in self._failed:
+                scores = np.where(np.abs(found.angles - pose).max(axis=1) < AVOIDED, -np.inf, scores)
+            scored.append((found, scores))
+        return scored
+
+    def _worth(self, routes: Routes, found: Candidates) -> Array:
+        """(N,): EMU-Q's measure, which is how far the uncertainty of the hand would fall, for each s."""
+        posterior, rows, sides = self.calibrator.posterior, found.rows, self._is_on_a_side.sum()
+        if not len(self._touches):  # any will teach much
+            return -found.seconds
+        if found.face.is_upright and sides < SIDE_TOUCHES:  # which must show joint 1, and test the box
+            doubts = (rows @ routes.clearance.open_moments * rows).sum(axis=1) if sides else 1.0
+            return np.asarray(doubts / found.seconds)
+        survey = np.where(self.calibrator.is_movable, self._survey, self.executor.destination)
+        shared = rows @ posterior.moments
+        falls = ((shared @ np.concatenate(posterior.geometry.error_jacobians(survey)).T) ** 2).sum(axis=1)
+        return np.asarray(falls / ((shared * rows).sum(axis=1) + NOISE**2) / found.seconds)
+
+    def _warm_up(self) -> Job[None]:
+        """Far enough for the dynamics to tell where the arm could not lift itself."""
+        executor, (low, high) = self.executor, self.near_home.bounds(UNCALIBRATED)
+        homeward = np.sign(executor.task.home - executor.destination + 0.2 * self.rng.standard_normal(len(low)))
+        for _ in range(TRIES):
+            angles = np.clip(executor.destination + SWING * homeward, low, high)
+            if self.near_home.is_clear(executor.destination, angles, UNCALIBRATED):
+                if not (yield from executor.move(angles)) and executor.weak_joint is None:
+                    yield from self._test_joints()
+                return
+            homeward = np.where(self.rng.random(len(low)) < 0.3, -homeward, homeward)
+            yield
+
+    def _test_joints_aloft(self) -> Job[None]:
+        """The test turns every joint, so the others first lift the hand."""
+        executor, joint = self.executor, self.executor.stuck_joint
+        self.calibrator.seized_at = np.where(
+            np.arange(len(executor.destination)) == joint, executor.state.position, self.calibrator.seized_at
+        )
+        self._pass_model_on()
+        yield from self.sensor.rise(self._routes(), STRETCH * executor.task.links.lengths.sum())
+        yield from self._test_joints()
+
+    def _drop_untested_sides(self) -> None:
+        """With fewer, a misplaced box would pass for an offset of joint 1."""
+        if 0 < (sides := self._is_on_a_side).sum() < SIDE_TOUCHES:
+            self.calibrator.posterior.measurements = self._touches[~sides]
+
+    def _update(self) -> Job[None]:
+        yield from self.calibrator.update(self.rng)
+        self._pass_model_on()
+
+    def _routes(self) -> Routes:
+        return self.sensor.routes(self._touches)
+
+
+def _not_found(face: Face) -> str:
+    if face.is_table:
+        return "the hand met no table where one could be; check table_height"
+    return f"the hand did not meet {face.name} where it could be; check the box's place in the profile"

@@ -1,0 +1,141 @@
+"""The hand as its own sensor: it touches the table, or a box that the profile marks as touchable."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from armscout_calibration.calibrator import Calibrator
+from armscout_calibration.measurements.measurement import MeasurementSet
+from armscout_calibration.measurements.touches import Touch, corners_towards
+from armscout_calibration.sensors.monitor import HandMonitor
+from armscout_calibration.sensors.offsets import HandOffset
+from armscout_calibration.sensors.sensor import Sensor
+from armscout_calibration.touching.approaches import Approach, Candidates, Proposer
+from armscout_calibration.touching.clearance import Clearance
+from armscout_calibration.touching.descent import Ending
+from armscout_calibration.touching.routes import Routes, TouchCell
+from armscout_core.arrays import Array
+from armscout_core.kinematics.chain import cross
+from armscout_core.scheduler import Job
+from armscout_motion.timing import paths
+from armscout_motion.timing.time_optimal import TimedPath, time_path
+from armscout_motion.tracking.executor import Executor
+
+TRIED = 10  # of the best candidates, for which an approach and a route are sought
+LIFT, LIFTED, LIFT_SECONDS = 0.03, 0.01, 1.5  # m on the Jaco; and the rad that it must turn back in so many s
+RISES = 8  # steps, at most, to get clear of the table
+LEAVING_SECONDS = 2.5  # besides the way home
+
+
+@dataclass(frozen=True)
+class TouchSetup:
+    """What stays the same for every touch of one controller."""
+
+    cell: TouchCell
+    top_speed: float | None  # m/s of a descent, if it is not the default
+
+
+class TouchSensor(Sensor):
+    """Makes touches. Between them nothing shows the hand."""
+
+    def __init__(
+        self, executor: Executor, calibrator: Calibrator, setup: TouchSetup, rng: np.random.Generator
+    ) -> None:
+        super().__init__(executor, calibrator)
+        self.cell, self._rng, self.proposer = setup.cell, rng, Proposer(rng, setup.top_speed)
+
+    def outage(self) -> str:
+        return "nothing shows the hand between touches"
+
+    def routes(self, evidence: MeasurementSet) -> Routes:
+        """By the present fit, as far as this evidence confirms it."""
+        self.cell.close_fingers(self.closure)
+        posterior, scale = self.calibrator.posterior, self._executor.task.scale
+        clearance = Clearance(posterior, evidence, self.cell.outline, scale, self._rng)
+        return Routes.of(self.cell, self._executor, clearance)
+
+    def plan(
+        self, routes: Routes, scored: list[tuple[Candidates, Array]], seconds: float
+    ) -> Job[tuple[Approach, TimedPath] | None]:
+        """For the candidate with the best score that can be touched, and left for home, in so many s."""
+        ranked = [
+            (-score, number, index)
+            for number, (found, scores) in enumerate(scored)
+            for index, score in enumerate(scores)
+            if score > -np.inf and found.seconds[index] + self.seconds_home(routes, found.angles[index]) < seconds
+        ]
+        for _, number, index in sorted(ranked)[:TRIED]:
+            approach = yield from self.proposer.approach(routes, scored[number][0], index)
+            if approach and (route := (yield from routes.to(approach.start))):
+                if route.duration + approach.seconds + self.seconds_home(routes, approach.start) < seconds:
+                    return approach, route
+        return None
+
+    def seconds_home(self, routes: Routes, angles: Array) -> float:
+        return LEAVING_SECONDS + 1.3 * float(routes.limits.seconds(routes.home - angles))
+
+    def touch(self, routes: Routes, approach: Approach) -> Job[Touch | Ending]:
+        """From the approach's start. When it returns, the hand is still lifting off."""
+        executor, descent, face = self._executor, approach.descent, approach.face
+        self.is_pressing = True
+        ending, angles = yield from descent.run(executor)
+        directions, back = executor.directions, -descent.velocity / descent.speed * LIFT * executor.task.scale
+        # Without a touch the model has learned nothing, and only the start is known to be clear.
+        end = executor.destination + back if ending is Ending.TOUCHED else approach.start
+        lift = yield from time_path(paths.through(np.array([executor.destination, end])), routes.limits)
+        executor.controller.follow(lift, np.inf)
+        latest = executor.state.seconds + LIFT_SECONDS
+        while abs(executor.state.position - angles)[descent.joint] < LIFTED and executor.state.seconds < latest:
+            yield
+        self.is_pressing = False
+        if executor.state.seconds >= latest:  # it has seized, which is as sudden a stop
+            executor.controller.stay(executor.state.position)
+            executor.stuck_joint = descent.joint
+            return Ending.STALLED
+        if ending is not Ending.TOUCHED:
+            return ending
+        towards = -face.plane.normal @ routes.clearance.chain.hand_frames(angles[None])[1]
+        touch = Touch.on(face.plane, angles[None], corners_towards(self.cell.outline.hand, towards))
+        self.touches.append(self._event(face.name, angles, directions))
+        return replace(touch, directions=directions[None])
+
+    def rise(self, routes: Routes, room: float = 0.0) -> Job[None]:
+        """Until the arm is `room` m clear of the table whatever its faults, if it can."""
+        executor, table, clearance = self._executor, self.cell.table, routes.clearance
+        steps = [executor.destination[None]]
+        while len(steps) <= RISES and (slack := clearance.table_slacks(table, steps[-1]) - room) < 0:
+            higher = clearance.heights(table, steps[-1]) + LIFT * executor.task.scale / 3 - slack
+            steps.append(routes.stepped(table, steps[-1], higher))
+            yield
+        if len(steps) > 1:
+            path = paths.through(np.vstack([steps[0], steps[-1]]))
+            if motion := (yield from routes.along(path)):
+                yield from routes.follow(motion)
+
+    def go_home(self, routes: Routes) -> Job[bool]:
+        """Returns whether it got there."""
+        yield from self.rise(routes)
+        route = yield from routes.to(routes.home)
+        return bool(route and (yield from routes.follow(route)))
+
+    def _event(self, face: str, angles: Array, directions: Array) -> dict[str, Any]:
+        values = {"angles": angles.round(6).tolist(), "directions": directions.round(2).tolist()}
+        return {"face": face, **values, "closure": self.closure}
+
+
+class TouchMonitor(HandMonitor):
+    """It is always blind, so the model alone says where the hand is."""
+
+    def expected_offset(self, angles: Array) -> HandOffset:
+        """With all that an unseen offset of the first joint could move the hand by."""
+        offset, model = super().expected_offset(angles), self._executor.model
+        links = model.chain.links
+        swing = model.uncertainty.first_joint / 2 * cross(links.axes[0], model.chain.hand(angles) - links.anchors[0])
+        return replace(offset, covariance=offset.covariance + np.outer(swing, swing))
+
+    def _watch(self) -> None:
+        """There is no reading."""
+
+    def _offset_since(self, began: float) -> None:
+        """Nor any offset."""

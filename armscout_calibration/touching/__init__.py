@@ -1,0 +1,1 @@
+"""Finding the table, and boxes at known places, with the hand."""

@@ -1,0 +1,156 @@
+"""Poses in which the hand would touch a face, and the descent to each."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from armscout_calibration.touching.descent import RAMP, STEADY, Descent
+from armscout_calibration.touching.faces import Face
+from armscout_calibration.touching.routes import Routes
+from armscout_core.arrays import Array
+from armscout_core.scheduler import Job
+from armscout_motion.validity.checker import Constraint
+
+PROPOSED, KEPT, ENOUGH, ROUNDS, STEPS = 90, 30, 25, 8, 5
+NEAR_SHARE, SCATTER = 0.4, (0.1, 0.7)  # of the proposals that lie about the present pose; and rad
+# Lengths are in m on the Jaco.
+ON_FACE, EDGE, BOX_DOUBT = 0.003, 0.03, 0.025
+LEAST_LEVER, LEAST_STEEPNESS = 0.12, 0.55  # of the joint that turns; the latter as a share of the hand's speed
+TOP_SPEED, SERVO_SPEED = 0.05, 0.02  # m/s. Stiff servos press in proportion to it.
+MOST_PRESS = 28.0  # N, that a joint's whole torque may give at the hand
+STOPPING = 0.04  # s in which its torque could stop a joint. A harder stop would be a collision to the guard.
+RUN_UP = RAMP + STEADY + 0.15  # s
+SWEEP = np.linspace(0, 1.2, 61)  # rad
+VISIT_SECONDS = 1.6  # of a touch, besides the way there and the descent
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """N poses in which the model has the hand on one face."""
+
+    face: Face
+    angles: Array  # (N, n)
+    rows: Array  # (N, P): the heights' derivatives by the errors
+    doubts: Array  # (N,) m
+    levers: Array  # (N, n) m/rad away from the face, or 0 for a joint that cannot serve
+    seconds: Array  # (N,) that each would take, about
+
+
+@dataclass(frozen=True)
+class Approach:
+    """A touch, as planned."""
+
+    face: Face
+    contact: Array  # (n,), where the model has the hand on it
+    start: Array  # (n,), clear of the face whatever the faults
+    descent: Descent
+    seconds: float  # of the descent, at most
+    is_whole: bool  # whether it can go as far as the face may be
+
+
+class Proposer:
+    """Finds candidates by random search, and remembers the good ones for the next fit."""
+
+    def __init__(self, rng: np.random.Generator, top_speed: float | None) -> None:
+        self._rng, self._top_speed = rng, top_speed
+        self._pools: dict[Face, Array] = {}
+
+    def candidates(self, routes: Routes, face: Face, given: Array | None = None) -> Job[Candidates]:
+        """Those among the poses `given`, or else new ones."""
+        if given is not None:
+            return self._judged(routes, face, given)[0]
+        for _ in range(ROUNDS if face not in self._pools else 2):
+            angles = self._proposed(routes, face)
+            for _ in range(STEPS):
+                angles = routes.stepped(face, angles, 0.0, 1.2 * EDGE * routes.executor.task.scale)
+                yield
+            found, slacks = self._judged(routes, face, angles)
+            self._pools[face] = angles[np.argsort(-np.minimum(slacks, 0), kind="stable")[:KEPT]]
+            yield
+            if len(found.angles) >= ENOUGH:
+                break
+        return found
+
+    def approach(self, routes: Routes, found: Candidates, index: int) -> Job[Approach | None]:
+        """By the joint with the longest lever that can."""
+        face, contact, levers = found.face, found.angles[index], found.levers[index]
+        clearance, checker, (low, high) = routes.clearance, routes.checker, routes.bounds()
+        for joint in np.argsort(-np.abs(levers))[: min(np.count_nonzero(levers), 2)].tolist():
+            up, lever = np.sign(levers[joint]) * np.eye(len(levers))[joint], abs(levers[joint])
+            speed = float(self._speeds(routes, np.abs(levers))[joint])
+            above, below = (contact + way * SWEEP[:, None] * up for way in (1, -1))
+            is_high = clearance.heights(face, above) > found.doubts[index] + RUN_UP * speed
+            is_high &= (above == np.clip(above, low, high)).all(axis=1)
+            yield
+            starts = above[is_high][: 1 if face.is_table else None : 3][:4]
+            if not len(starts):
+                continue
+            is_clear = checker.clearances(starts).is_valid
+            is_clear &= clearance.table_slacks(routes.cell.table, starts) > 0
+            is_due = clearance.heights(face, below) > -found.doubts[index] - RUN_UP * speed / 2
+            below = below[: is_due.argmin() + 1 if not is_due.all() else None]
+            yield
+            slacks = checker.clearances(below).slacks
+            slacks[:, Constraint.CONTACT] += not face.is_table  # the box is in the scene
+            slacks[1:, Constraint.STRENGTH] = 0  # it is unlikely to get far
+            is_open = (slacks.min(axis=1) >= 0) & (below == np.clip(below, low, high)).all(axis=1)
+            if not face.is_table:
+                is_open &= clearance.table_slacks(routes.cell.table, below) > 0
+            depth = len(below) if is_open.all() else int(is_open.argmin())
+            if is_clear.any() and depth >= min(len(below), 4):
+                start = starts[is_clear.argmax()]
+                turn = abs(start - below[depth - 1])[joint]
+                descent = Descent(
+                    -up * speed / lever, turn, speed, lambda at: float(clearance.heights(face, at[None])[0])
+                )
+                return Approach(face, contact, start, descent, turn * lever / speed, depth == len(below))
+        return None
+
+    def _proposed(self, routes: Routes, face: Face) -> Array:
+        rng, (low, high), here = self._rng, routes.bounds(), routes.executor.destination
+        if face.is_table:  # which is known to be there only in front of the arm
+            task_range = routes.executor.task.law.range
+            low[0], high[0] = np.clip([task_range.lower[0], task_range.upper[0]], low[0], high[0])
+        angles = rng.uniform(low, high, (PROPOSED, len(here)))
+        if (pool := self._pools.get(face)) is not None:
+            is_near = rng.random((PROPOSED, 1)) < NEAR_SHARE
+            centres = np.where(is_near, here, pool[rng.integers(len(pool), size=PROPOSED)])
+            scattered = centres + rng.uniform(*SCATTER, (PROPOSED, 1)) * rng.standard_normal(angles.shape)
+            angles[PROPOSED // 8 :] = np.clip(scattered, low, high)[PROPOSED // 8 :]
+        return angles
+
+    def _judged(self, routes: Routes, face: Face, angles: Array) -> tuple[Candidates, Array]:
+        """Those that will do, and the m (N,) by which each has room."""
+        clearance, executor, scale = routes.clearance, routes.executor, routes.executor.task.scale
+        (heights, corners), rows = clearance.lowest(face, angles), clearance.rows(face, angles)
+        velocities = routes.levers(angles, corners)
+        levers, doubts = face.plane.normal @ velocities, clearance.doubts(rows)
+        # Until a box is touched, neither its place nor joint 1's zero is among the errors.
+        unseen = executor.model.uncertainty.first_joint * np.abs(levers[:, 0])
+        is_new = not face.is_table and face.plane.body not in clearance.touched
+        doubts = doubts + unseen + BOX_DOUBT * scale * is_new
+        law = routes.cell.law
+        least = np.maximum(LEAST_LEVER * scale, law.envelope.max_torque / MOST_PRESS * (not law.arm.is_servoed))
+        levers *= np.abs(levers) > np.maximum(least, LEAST_STEEPNESS * np.linalg.norm(velocities, axis=1))
+        levers[:, 1:] *= not (face.is_upright and unseen.any())  # only joint 1 sweeps over all its zeros
+        overhangs = face.overhangs(clearance.chain.hands(angles, corners), EDGE * scale)
+        columns = [
+            ON_FACE * scale - np.abs(heights) - np.linalg.norm(overhangs, axis=1),
+            clearance.link_slacks(face, angles, doubts - unseen),
+            routes.checker.spare_strength(angles).min(axis=1),
+            np.where(levers.any(axis=1), 1, -LEAST_LEVER * scale),
+            *([] if face.is_table else [clearance.table_slacks(routes.cell.table, angles)]),
+        ]
+        slacks = np.min(columns, axis=0)
+        speeds = self._speeds(routes, np.abs(levers)).max(axis=1).clip(1e-6)
+        seconds = routes.limits.seconds(angles - executor.destination) + doubts / speeds + VISIT_SECONDS
+        is_kept = slacks >= 0
+        return Candidates(face, *(each[is_kept] for each in (angles, rows, doubts, levers, seconds))), slacks
+
+    def _speeds(self, routes: Routes, levers: Array) -> Array:
+        """m/s (..., n) of the hand, if each joint with these levers were the one to turn."""
+        law = routes.cell.law
+        if law.arm.is_servoed:
+            return np.minimum(self._top_speed or SERVO_SPEED, levers * law.speed.most / 4)
+        by_guard = levers * np.minimum(STOPPING * law.envelope.max_torque / law.response.inertia, law.speed.most / 4)
+        return np.asarray(np.minimum(self._top_speed or TOP_SPEED, by_guard))

@@ -1,0 +1,119 @@
+"""Where the arm may go between touches, and how it gets there."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from armscout_calibration.touching.clearance import Clearance
+from armscout_calibration.touching.faces import Face, faces_of
+from armscout_core.arrays import Array
+from armscout_core.kinematics.outline import Outline
+from armscout_core.kinematics.posed import PosedChain
+from armscout_core.scheduler import Job
+from armscout_core.tasks.recover import RecoverTask
+from armscout_motion.near_home import UNCALIBRATED
+from armscout_motion.timing import paths
+from armscout_motion.timing.dynamic_limits import DynamicLimits, Scaling
+from armscout_motion.timing.time_optimal import TimedPath, time_path
+from armscout_motion.tracking.executor import Executor
+from armscout_motion.validity.checker import Clearances, StateValidityChecker
+from armscout_motion.validity.scene import PlanningScene
+
+MARGINS = replace(
+    UNCALIBRATED, gap=0.01, keeps_clearance=False, range_share=1.0, guard_room=0.5, strength_share=1.0
+)
+BRISK = Scaling(speed=0.9, torque=0.8, ramp_seconds=0.15, allowed_lag=0.025)
+TRAVEL = np.pi  # rad from home, at most
+RAISES = 0.015, 0.06, 0.18  # m beyond the doubt that a route may keep above the table, as tried in turn
+WAYPOINTS, ROUNDING = 5, 0.15  # and rad
+DIP = 0.004  # m by which a route may have less slack than its start has
+LONGEST_STEP, DAMPING = 0.4, 0.03  # rad and m/rad, of the inverse kinematics
+
+
+class TouchCell:
+    """What a practice by touch needs of a task. It is slow to build, and not thread-safe."""
+
+    def __init__(self, task: RecoverTask) -> None:
+        self.faces, self.outline = faces_of(task.arm.profile), Outline(task.arm.profile, task.links)
+        self.scene = PlanningScene(task, has_table=False)  # whose clearance comes from the touches
+        self.law = task.cell.work_law.slowed(1.0)  # with shapes that no other thread measures
+        self.table = self.faces[0]
+
+    def close_fingers(self, closure: float | None) -> None:
+        if closure is not None:
+            self.outline.close_fingers(closure)
+            self.scene.close_fingers(closure)
+
+
+@dataclass(frozen=True)
+class Routes:
+    """By one fit."""
+
+    cell: TouchCell
+    executor: Executor
+    clearance: Clearance
+    checker: StateValidityChecker
+    limits: DynamicLimits
+
+    @classmethod
+    def of(cls, cell: TouchCell, executor: Executor, clearance: Clearance) -> "Routes":
+        checker = StateValidityChecker(cell.scene, executor.model, cell.law, MARGINS)
+        return cls(cell, executor, clearance, checker, executor.limits(cell.law, BRISK))
+
+    @property
+    def home(self) -> Array:
+        """With a joint that does not move where it is."""
+        return np.where(self.executor.model.is_movable, self.executor.task.home, self.executor.destination)
+
+    def bounds(self) -> tuple[Array, Array]:
+        return self.checker.bounds(self.home, TRAVEL)
+
+    def levers(self, angles: Array, corners: Array) -> Array:
+        """(N, 3, n) m/rad of the hand's `corners` (N, 3), for the joints that move."""
+        posed = PosedChain(self.clearance.chain, angles)
+        return np.asarray(posed.by_joints(posed.point_jacobians(corners)) * self.executor.model.is_movable)
+
+    def stepped(self, face: Face, angles: Array, heights: Array | float, inset: float = 0.0) -> Array:
+        """One step (N, n) towards those heights above the face, and to `inset` m inside its edges."""
+        now, corners = self.clearance.lowest(face, angles)
+        overhangs = face.overhangs(self.clearance.chain.hands(angles, corners), inset)
+        misses = overhangs + (now - heights)[:, None] * face.plane.normal
+        rows = self.levers(angles, corners) * ((overhangs != 0) | (face.plane.normal != 0))[..., None]
+        normal = rows @ rows.swapaxes(1, 2) + (DAMPING * self.executor.task.scale) ** 2 * np.eye(3)
+        steps = -(rows.swapaxes(1, 2) @ np.linalg.solve(normal, misses[..., None]))[..., 0]
+        steps /= np.maximum(np.abs(steps).max(axis=1, keepdims=True) / LONGEST_STEP, 1)
+        return np.clip(angles + steps, *self.bounds())
+
+    def to(self, end: Array) -> Job[TimedPath | None]:
+        """From the present destination, on a line that is raised where it would come near the table."""
+        table, clearance, scale = self.cell.table, self.clearance, self.executor.task.scale
+        line = np.linspace(self.executor.destination, end, WAYPOINTS)
+        for beyond in RAISES:
+            waypoints, inner = line.copy(), slice(1, -1)
+            for _ in range(2):
+                missing = np.maximum(beyond * scale - clearance.table_slacks(table, waypoints[inner]), 0)
+                heights = clearance.heights(table, waypoints[inner]) + missing
+                waypoints[inner] = self.stepped(table, waypoints[inner], heights)
+                yield
+            if motion := (yield from self.along(paths.through(waypoints, ROUNDING))):
+                return motion
+        return None
+
+    def along(self, path: paths.Path) -> Job[TimedPath | None]:
+        """None if it is not clear. From a start that is not, it must only get no worse."""
+        nearness: list[Clearances] = []
+        least = None
+        for places in path.pieces():
+            angles = path.curve(places)
+            nearness.append(self.checker.clearances(angles))
+            slacks = np.column_stack([nearness[-1].slacks, self.clearance.table_slacks(self.cell.table, angles)])
+            least = np.minimum(slacks[0], 0) - DIP * self.executor.task.scale if least is None else least
+            if (slacks < least).any():
+                return None
+            yield
+        return (yield from time_path(path, self.limits, nearness))
+
+    def follow(self, motion: TimedPath) -> Job[bool]:
+        """Returns whether it arrived."""
+        self.executor.controller.follow(motion, BRISK.allowed_lag)
+        return (yield from self.executor.keep_up())
