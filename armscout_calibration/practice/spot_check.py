@@ -16,7 +16,7 @@ LEAST_SLIP, SLIP_SCATTERS = 0.002, 3.0  # m; and times the touches' scatter abou
 
 
 def spot_check(sensor: TouchSensor, executor: Executor) -> Job[bool]:
-    """A slip goes to the calibrator's validation. Returns whether it made its touches and got home.
+    """A slip goes to the calibrator's validation. Returns whether it made its touches.
 
     It starts as high as a practice does, because the arm may have changed in any way.
     """
@@ -38,7 +38,7 @@ def spot_check(sensor: TouchSensor, executor: Executor) -> Job[bool]:
         found = yield from sensor.proposer.candidates(routes, table, poses[is_open])
         gains = np.minimum(np.maximum(shown, np.abs(found.rows[:, : len(shown)])), wanted) - shown
         plan = yield from sensor.plan(routes, [(found, gains.clip(0).sum(axis=1) / found.seconds)], np.inf)
-        if plan is None or not (yield from routes.follow(plan[1])):
+        if plan is None or not (yield from sensor.travel(routes, plan[1])):
             failures = MOST_FAILURES
             break
         index = int(np.abs(poses - plan[0].contact).sum(axis=1).argmin())
@@ -53,8 +53,8 @@ def spot_check(sensor: TouchSensor, executor: Executor) -> Job[bool]:
         if (slip := abs(outcome.residuals(geometry)[0, 0] - residuals[index])) > allowed:
             calibrator.validation.report_slip(float(slip))
             break
-    yield from executor.keep_up()
-    return (yield from sensor.go_home(sensor.routes(repeats))) and failures < MOST_FAILURES
+    yield from sensor.go_home(repeats)
+    return failures < MOST_FAILURES
 
 
 def _levers(sensor: TouchSensor, touches: Touch) -> Array:

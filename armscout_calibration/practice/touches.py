@@ -44,10 +44,8 @@ class TouchPractice(Practice[TouchSensor]):
         problem = yield from self._touch_until_the_end()
         self._drop_untested_sides()
         yield from self._update()
-        yield from self.executor.keep_up()
-        is_home = yield from self.sensor.go_home(self._routes())
-        self.sensor.problem = problem or (None if is_home else "the arm did not get home after its touches")
-        self.is_over = True
+        yield from self.sensor.go_home(self._touches)
+        self.sensor.problem, self.is_over = problem, True
 
     @property
     def _touches(self) -> MeasurementSet:
@@ -93,10 +91,10 @@ class TouchPractice(Practice[TouchSensor]):
             faces = [face for face in sensor.cell.faces if face.is_table or sides.sum() >= SIDE_TOUCHES]
             plan = yield from sensor.plan(routes, (yield from self._scored(routes, faces)), self.seconds_left)
         if plan is None:
+            sensor.spared.clear()
             return "the joints that are left cannot bring the hand to the table and back"
         approach, route = plan
-        yield from self.executor.keep_up()
-        if not (yield from routes.follow(route)):
+        if not (yield from sensor.travel(routes, route)):
             self._failed.append(approach.contact)
             return "the arm is too weak to bring the hand to the table"
         outcome = yield from sensor.touch(routes, approach)

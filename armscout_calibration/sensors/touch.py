@@ -23,8 +23,10 @@ from armscout_motion.timing.time_optimal import TimedPath, time_path
 from armscout_motion.tracking.executor import Executor
 
 TRIED = 10  # of the best candidates, for which an approach and a route are sought
-LIFT, LIFTED, LIFT_SECONDS = 0.03, 0.01, 1.5  # m on the Jaco; and the rad that it must turn back in so many s
+LIFT, BOX_LIFT = 0.03, 0.06  # m on the Jaco
+LIFTED, LIFT_SECONDS = 0.01, 1.5  # rad that the joint must then turn back, in so many s
 RISES = 8  # steps, at most, to get clear of the table
+RETURNS = 3  # attempts to get home
 LEAVING_SECONDS = 2.5  # besides the way home
 
 
@@ -44,6 +46,7 @@ class TouchSensor(Sensor):
     ) -> None:
         super().__init__(executor, calibrator)
         self.cell, self._rng, self.proposer = setup.cell, rng, Proposer(rng, setup.top_speed)
+        self.spared: set[int] = set()  # joints that have proved too weak
 
     def outage(self) -> str:
         return "nothing shows the hand between touches"
@@ -53,7 +56,7 @@ class TouchSensor(Sensor):
         self.cell.close_fingers(self.closure)
         posterior, scale = self.calibrator.posterior, self._executor.task.scale
         clearance = Clearance(posterior, evidence, self.cell.outline, scale, self._rng)
-        return Routes.of(self.cell, self._executor, clearance)
+        return Routes.of(self.cell, self._executor, clearance, self.spared)
 
     def plan(
         self, routes: Routes, scored: list[tuple[Candidates, Array]], seconds: float
@@ -80,7 +83,8 @@ class TouchSensor(Sensor):
         executor, descent, face = self._executor, approach.descent, approach.face
         self.is_pressing = True
         ending, angles = yield from descent.run(executor)
-        directions, back = executor.directions, -descent.velocity / descent.speed * LIFT * executor.task.scale
+        directions, back = executor.directions, -descent.velocity / descent.speed * executor.task.scale
+        back *= LIFT if face.is_table else BOX_LIFT
         # Without a touch the model has learned nothing, and only the start is known to be clear.
         end = executor.destination + back if ending is Ending.TOUCHED else approach.start
         lift = yield from time_path(paths.through(np.array([executor.destination, end])), routes.limits)
@@ -113,11 +117,23 @@ class TouchSensor(Sensor):
             if motion := (yield from routes.along(path)):
                 yield from routes.follow(motion)
 
-    def go_home(self, routes: Routes) -> Job[bool]:
-        """Returns whether it got there."""
-        yield from self.rise(routes)
-        route = yield from routes.to(routes.home)
-        return bool(route and (yield from routes.follow(route)))
+    def travel(self, routes: Routes, route: TimedPath) -> Job[bool]:
+        """Once the last motion has ended. Returns whether it arrived."""
+        if (yield from self._executor.keep_up()) and (yield from routes.follow(route)):
+            return True
+        if self._executor.weak_joint is not None:
+            self.spared.add(self._executor.weak_joint)
+        return False
+
+    def go_home(self, evidence: MeasurementSet) -> Job[None]:
+        """As far as its joints can."""
+        self.spared = set()
+        yield from self._executor.keep_up()
+        for _ in range(RETURNS):
+            yield from self.rise(routes := self.routes(evidence))
+            route = yield from routes.to(routes.home)
+            if not route or (yield from self.travel(routes, route)):
+                return
 
     def _event(self, face: str, angles: Array, directions: Array) -> dict[str, Any]:
         values = {"angles": angles.round(6).tolist(), "directions": directions.round(2).tolist()}

@@ -17,7 +17,7 @@ NEAR_SHARE, SCATTER = 0.4, (0.1, 0.7)  # of the proposals that lie about the pre
 ON_FACE, EDGE, BOX_DOUBT = 0.003, 0.03, 0.025
 LEAST_LEVER, LEAST_STEEPNESS = 0.12, 0.55  # of the joint that turns; the latter as a share of the hand's speed
 TOP_SPEED, SERVO_SPEED = 0.05, 0.02  # m/s. Stiff servos press in proportion to it.
-MOST_PRESS = 28.0  # N, that a joint's whole torque may give at the hand
+MOST_PRESS, BRISK_PRESS = 28.0, 18.0  # N that a joint's whole torque may give at the hand; and at full speed
 STOPPING = 0.04  # s in which its torque could stop a joint. A harder stop would be a collision to the guard.
 RUN_UP = RAMP + STEADY + 0.15  # s
 SWEEP = np.linspace(0, 1.2, 61)  # rad
@@ -152,5 +152,7 @@ class Proposer:
         law = routes.cell.law
         if law.arm.is_servoed:
             return np.minimum(self._top_speed or SERVO_SPEED, levers * law.speed.most / 4)
-        by_guard = levers * np.minimum(STOPPING * law.envelope.max_torque / law.response.inertia, law.speed.most / 4)
-        return np.asarray(np.minimum(self._top_speed or TOP_SPEED, by_guard))
+        torques = law.envelope.max_torque
+        by_guard = np.minimum(STOPPING * torques / law.response.inertia, law.speed.most / 4)
+        gentleness = np.minimum(levers * BRISK_PRESS / torques, 1)  # a short lever presses harder
+        return np.asarray(np.minimum(self._top_speed or TOP_SPEED, levers * by_guard * gentleness))

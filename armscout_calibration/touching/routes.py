@@ -1,6 +1,7 @@
 """Where the arm may go between touches, and how it gets there."""
 
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from armscout_calibration.touching.faces import Face, faces_of
 from armscout_core.arrays import Array
 from armscout_core.kinematics.outline import Outline
 from armscout_core.kinematics.posed import PosedChain
+from armscout_core.robot.calibrated_model import CalibratedModel
 from armscout_core.scheduler import Job
 from armscout_core.tasks.recover import RecoverTask
 from armscout_motion.near_home import UNCALIBRATED
@@ -16,7 +18,7 @@ from armscout_motion.timing import paths
 from armscout_motion.timing.dynamic_limits import DynamicLimits, Scaling
 from armscout_motion.timing.time_optimal import TimedPath, time_path
 from armscout_motion.tracking.executor import Executor
-from armscout_motion.validity.checker import Clearances, StateValidityChecker
+from armscout_motion.validity.checker import Clearances, Constraint, StateValidityChecker
 from armscout_motion.validity.scene import PlanningScene
 
 MARGINS = replace(
@@ -24,9 +26,11 @@ MARGINS = replace(
 )
 BRISK = Scaling(speed=0.9, torque=0.8, ramp_seconds=0.15, allowed_lag=0.025)
 TRAVEL = np.pi  # rad from home, at most
-RAISES = 0.015, 0.06, 0.18  # m beyond the doubt that a route may keep above the table, as tried in turn
-WAYPOINTS, ROUNDING = 5, 0.15  # and rad
-DIP = 0.004  # m by which a route may have less slack than its start has
+# As tried in turn: the m beyond the doubt that a route keeps above the table, and rad that joint 1 turns aside.
+DETOURS = [(0.015, 0.0), (0.06, 0.0), (0.03, -0.35), (0.03, 0.35), (0.18, 0.0)]
+SHARES, SWUNG_SHARES = [0, 0.25, 0.5, 0.75, 1], [0, 0, 0.5, 1, 1]  # of the way, at each waypoint
+ROUNDING = 0.15  # rad
+DIP, STRENGTH_DIP = 0.004, 0.05  # m, and a share of the torque, by which a route may have less than its ends
 LONGEST_STEP, DAMPING = 0.4, 0.03  # rad and m/rad, of the inverse kinematics
 
 
@@ -56,14 +60,16 @@ class Routes:
     limits: DynamicLimits
 
     @classmethod
-    def of(cls, cell: TouchCell, executor: Executor, clearance: Clearance) -> "Routes":
-        checker = StateValidityChecker(cell.scene, executor.model, cell.law, MARGINS)
+    def of(cls, cell: TouchCell, executor: Executor, clearance: Clearance, spared: set[int]) -> "Routes":
+        """The `spared` joints stay where they are."""
+        model = reduce(CalibratedModel.without, spared, executor.model)
+        checker = StateValidityChecker(cell.scene, model, cell.law, MARGINS)
         return cls(cell, executor, clearance, checker, executor.limits(cell.law, BRISK))
 
     @property
     def home(self) -> Array:
         """With a joint that does not move where it is."""
-        return np.where(self.executor.model.is_movable, self.executor.task.home, self.executor.destination)
+        return np.where(self.checker.model.is_movable, self.executor.task.home, self.executor.destination)
 
     def bounds(self) -> tuple[Array, Array]:
         return self.checker.bounds(self.home, TRAVEL)
@@ -71,7 +77,7 @@ class Routes:
     def levers(self, angles: Array, corners: Array) -> Array:
         """(N, 3, n) m/rad of the hand's `corners` (N, 3), for the joints that move."""
         posed = PosedChain(self.clearance.chain, angles)
-        return np.asarray(posed.by_joints(posed.point_jacobians(corners)) * self.executor.model.is_movable)
+        return np.asarray(posed.by_joints(posed.point_jacobians(corners)) * self.checker.model.is_movable)
 
     def stepped(self, face: Face, angles: Array, heights: Array | float, inset: float = 0.0) -> Array:
         """One step (N, n) towards those heights above the face, and to `inset` m inside its edges."""
@@ -85,13 +91,15 @@ class Routes:
         return np.clip(angles + steps, *self.bounds())
 
     def to(self, end: Array) -> Job[TimedPath | None]:
-        """From the present destination, on a line that is raised where it would come near the table."""
-        table, clearance, scale = self.cell.table, self.clearance, self.executor.task.scale
-        line = np.linspace(self.executor.destination, end, WAYPOINTS)
-        for beyond in RAISES:
-            waypoints, inner = line.copy(), slice(1, -1)
+        """From the present destination, on a line that is bent away from the table and from boxes."""
+        table, clearance, task = self.cell.table, self.clearance, self.executor.task
+        start, inner = self.executor.destination, slice(1, -1)
+        may_swing = task.arm.profile.obstacles and self.checker.model.is_movable[0]
+        for beyond, swing in DETOURS if may_swing else [each for each in DETOURS if not each[1]]:
+            waypoints = start + np.outer(SWUNG_SHARES if swing else SHARES, end - start)
+            waypoints[inner, 0] += swing
             for _ in range(2):
-                missing = np.maximum(beyond * scale - clearance.table_slacks(table, waypoints[inner]), 0)
+                missing = np.maximum(beyond * task.scale - clearance.table_slacks(table, waypoints[inner]), 0)
                 heights = clearance.heights(table, waypoints[inner]) + missing
                 waypoints[inner] = self.stepped(table, waypoints[inner], heights)
                 yield
@@ -100,16 +108,16 @@ class Routes:
         return None
 
     def along(self, path: paths.Path) -> Job[TimedPath | None]:
-        """None if it is not clear. From a start that is not, it must only get no worse."""
-        nearness: list[Clearances] = []
-        least = None
+        """None if it is not clear. It may have as little slack as either end has."""
+        least = self._slacks(path.curve(path.places[[0, -1]]))[1].min(axis=0).clip(max=0)
+        least -= DIP * self.executor.task.scale
+        least[Constraint.STRENGTH] -= STRENGTH_DIP
+        nearness = []
         for places in path.pieces():
-            angles = path.curve(places)
-            nearness.append(self.checker.clearances(angles))
-            slacks = np.column_stack([nearness[-1].slacks, self.clearance.table_slacks(self.cell.table, angles)])
-            least = np.minimum(slacks[0], 0) - DIP * self.executor.task.scale if least is None else least
+            near, slacks = self._slacks(path.curve(places))
             if (slacks < least).any():
                 return None
+            nearness.append(near)
             yield
         return (yield from time_path(path, self.limits, nearness))
 
@@ -117,3 +125,8 @@ class Routes:
         """Returns whether it arrived."""
         self.executor.controller.follow(motion, BRISK.allowed_lag)
         return (yield from self.executor.keep_up())
+
+    def _slacks(self, angles: Array) -> tuple[Clearances, Array]:
+        """The checker's, and its slacks with that to the table as one more column."""
+        near = self.checker.clearances(angles)
+        return near, np.column_stack([near.slacks, self.clearance.table_slacks(self.cell.table, angles)])
