@@ -164,7 +164,7 @@ def hardware_graph(given: Settings, namespace: str = "", discovery_range: str = 
     if task.arm.driver.is_kinova:
         require_kinova_msgs()
     if rehearses:
-        needs_profile = task.arm.profile.reach or task.scene  # for the table's height
+        needs_profile = task.arm.profile.reach or task.fault_model  # for the table and the obstacles
         own = Settings({"robot": task.definition.robot if needs_profile else None, "task": task.name})
         arm = Settings(_faulty_arm(plan, parameters, given))
         if not (task.practice or plan.run.config.self_model):  # only a calibrated model is tied to its arm

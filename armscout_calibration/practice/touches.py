@@ -105,6 +105,8 @@ class TouchPractice(Practice[TouchSensor]):
         self._failed.append(approach.contact)
         if outcome is Ending.STALLED:
             return "the hand stalls with no clear touch, as on a soft mat or with a weak joint"
+        if not approach.is_whole and approach.face.is_table:
+            return "the guard ends each descent before the table; check table_height, or lower box_low"
         self._missed += [approach.face] * approach.is_whole
         return _not_found(approach.face)
 

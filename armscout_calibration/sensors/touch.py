@@ -1,6 +1,6 @@
 """The hand as its own sensor: it touches the table, or a box that the profile marks as touchable."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -30,22 +30,14 @@ RETURNS = 3  # attempts to get home
 LEAVING_SECONDS = 2.5  # besides the way home
 
 
-@dataclass(frozen=True)
-class TouchSetup:
-    """What stays the same for every touch of one controller."""
-
-    cell: TouchCell
-    top_speed: float | None  # m/s of a descent, if it is not the default
-
-
 class TouchSensor(Sensor):
     """Makes touches. Between them nothing shows the hand."""
 
     def __init__(
-        self, executor: Executor, calibrator: Calibrator, setup: TouchSetup, rng: np.random.Generator
+        self, executor: Executor, calibrator: Calibrator, cell: TouchCell, rng: np.random.Generator
     ) -> None:
         super().__init__(executor, calibrator)
-        self.cell, self._rng, self.proposer = setup.cell, rng, Proposer(rng, setup.top_speed)
+        self.cell, self._rng, self.proposer = cell, rng, Proposer(rng, cell.press)
         self.spared: set[int] = set()  # joints that have proved too weak
 
     def outage(self) -> str:

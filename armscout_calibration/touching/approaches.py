@@ -6,19 +6,18 @@ import numpy as np
 
 from armscout_calibration.touching.descent import RAMP, STEADY, Descent
 from armscout_calibration.touching.faces import Face
+from armscout_calibration.touching.press import PressLimits
 from armscout_calibration.touching.routes import Routes
 from armscout_core.arrays import Array
 from armscout_core.scheduler import Job
 from armscout_motion.validity.checker import Constraint
 
-PROPOSED, KEPT, ENOUGH, ROUNDS, STEPS = 90, 30, 25, 8, 5
+PROPOSED, KEPT, ENOUGH, ROUNDS, STEPS = 90, 30, 25, 5, 6
+TILT = 0.6  # at most: the standard deviation of the direction in which the hand is pointed at a face
 NEAR_SHARE, SCATTER = 0.4, (0.1, 0.7)  # of the proposals that lie about the present pose; and rad
 # Lengths are in m on the Jaco.
 ON_FACE, EDGE, BOX_DOUBT = 0.003, 0.03, 0.025
 LEAST_LEVER, LEAST_STEEPNESS = 0.12, 0.55  # of the joint that turns; the latter as a share of the hand's speed
-TOP_SPEED, SERVO_SPEED = 0.05, 0.02  # m/s. Stiff servos press in proportion to it.
-MOST_PRESS, BRISK_PRESS = 28.0, 18.0  # N that a joint's whole torque may give at the hand; and at full speed
-STOPPING = 0.04  # s in which its torque could stop a joint. A harder stop would be a collision to the guard.
 RUN_UP = RAMP + STEADY + 0.15  # s
 SWEEP = np.linspace(0, 1.2, 61)  # rad
 VISIT_SECONDS = 1.6  # of a touch, besides the way there and the descent
@@ -51,8 +50,8 @@ class Approach:
 class Proposer:
     """Finds candidates by random search, and remembers the good ones for the next fit."""
 
-    def __init__(self, rng: np.random.Generator, top_speed: float | None) -> None:
-        self._rng, self._top_speed = rng, top_speed
+    def __init__(self, rng: np.random.Generator, press: PressLimits) -> None:
+        self._rng, self._press = rng, press
         self._pools: dict[Face, Array] = {}
 
     def candidates(self, routes: Routes, face: Face, given: Array | None = None) -> Job[Candidates]:
@@ -60,8 +59,12 @@ class Proposer:
         if given is not None:
             return self._judged(routes, face, given)[0]
         for _ in range(ROUNDS if face not in self._pools else 2):
-            angles = self._proposed(routes, face)
-            for _ in range(STEPS):
+            angles, aimed = self._proposed(routes, face), slice(PROPOSED // 3 if face in self._pools else None)
+            directions = self._rng.normal(-face.plane.normal, self._rng.uniform(0, TILT, (PROPOSED, 1)))
+            directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+            for step in range(STEPS):
+                if step < STEPS - 1:
+                    angles[aimed] = routes.pointed(angles[aimed], directions[aimed])
                 angles = routes.stepped(face, angles, 0.0, 1.2 * EDGE * routes.executor.task.scale)
                 yield
             found, slacks = self._judged(routes, face, angles)
@@ -77,7 +80,7 @@ class Proposer:
         clearance, checker, (low, high) = routes.clearance, routes.checker, routes.bounds()
         for joint in np.argsort(-np.abs(levers))[: min(np.count_nonzero(levers), 2)].tolist():
             up, lever = np.sign(levers[joint]) * np.eye(len(levers))[joint], abs(levers[joint])
-            speed = float(self._speeds(routes, np.abs(levers))[joint])
+            speed = float(self._press.speeds(np.abs(levers))[joint])
             above, below = (contact + way * SWEEP[:, None] * up for way in (1, -1))
             is_high = clearance.heights(face, above) > found.doubts[index] + RUN_UP * speed
             is_high &= (above == np.clip(above, low, high)).all(axis=1)
@@ -97,11 +100,15 @@ class Proposer:
             if not face.is_table:
                 is_open &= clearance.table_slacks(routes.cell.table, below) > 0
             depth = len(below) if is_open.all() else int(is_open.argmin())
-            if is_clear.any() and depth >= min(len(below), 4):
+            if is_clear.any() and depth >= min(len(below), 3):
                 start = starts[is_clear.argmax()]
                 turn = abs(start - below[depth - 1])[joint]
                 descent = Descent(
-                    -up * speed / lever, turn, speed, lambda at: float(clearance.heights(face, at[None])[0])
+                    -up * speed / lever,
+                    turn,
+                    speed,
+                    float(self._press.shortfalls(levers)[joint]),
+                    lambda at: float(clearance.heights(face, at[None])[0]),
                 )
                 return Approach(face, contact, start, descent, turn * lever / speed, depth == len(below))
         return None
@@ -129,8 +136,7 @@ class Proposer:
         unseen = executor.model.uncertainty.first_joint * np.abs(levers[:, 0])
         is_new = not face.is_table and face.plane.body not in clearance.touched
         doubts = doubts + unseen + BOX_DOUBT * scale * is_new
-        law = routes.cell.law
-        least = np.maximum(LEAST_LEVER * scale, law.envelope.max_torque / MOST_PRESS * (not law.arm.is_servoed))
+        least = np.maximum(LEAST_LEVER * scale, self._press.least_levers)
         levers *= np.abs(levers) > np.maximum(least, LEAST_STEEPNESS * np.linalg.norm(velocities, axis=1))
         levers[:, 1:] *= not (face.is_upright and unseen.any())  # only joint 1 sweeps over all its zeros
         overhangs = face.overhangs(clearance.chain.hands(angles, corners), EDGE * scale)
@@ -142,17 +148,7 @@ class Proposer:
             *([] if face.is_table else [clearance.table_slacks(routes.cell.table, angles)]),
         ]
         slacks = np.min(columns, axis=0)
-        speeds = self._speeds(routes, np.abs(levers)).max(axis=1).clip(1e-6)
+        speeds = self._press.speeds(np.abs(levers)).max(axis=1).clip(1e-6)
         seconds = routes.limits.seconds(angles - executor.destination) + doubts / speeds + VISIT_SECONDS
         is_kept = slacks >= 0
         return Candidates(face, *(each[is_kept] for each in (angles, rows, doubts, levers, seconds))), slacks
-
-    def _speeds(self, routes: Routes, levers: Array) -> Array:
-        """m/s (..., n) of the hand, if each joint with these levers were the one to turn."""
-        law = routes.cell.law
-        if law.arm.is_servoed:
-            return np.minimum(self._top_speed or SERVO_SPEED, levers * law.speed.most / 4)
-        torques = law.envelope.max_torque
-        by_guard = np.minimum(STOPPING * torques / law.response.inertia, law.speed.most / 4)
-        gentleness = np.minimum(levers * BRISK_PRESS / torques, 1)  # a short lever presses harder
-        return np.asarray(np.minimum(self._top_speed or TOP_SPEED, levers * by_guard * gentleness))

@@ -85,7 +85,8 @@ class Clearance:
             self.lowest(face, angles),
         )
         lever = LINK_LEVER * self._scale
-        arms = np.linalg.norm(others - self.chain.hands(angles, corners)[:, None], axis=2).clip(max=lever)
+        offsets = others - self.chain.hands(angles, corners)[:, None]
+        arms = np.linalg.norm(offsets * (face.plane.normal == 0), axis=2).clip(max=lever)
         needed = LINK_GAP * self._scale + arms * np.minimum(doubts / lever, MOST_TURN)[:, None]
         above = face.plane.fitted(self.geometry).heights(others) - heights[:, None]
         beside = np.linalg.norm(face.overhangs(others, 0.0), axis=2)

@@ -7,7 +7,9 @@ import numpy as np
 
 from armscout_calibration.touching.clearance import Clearance
 from armscout_calibration.touching.faces import Face, faces_of
+from armscout_calibration.touching.press import PressLimits
 from armscout_core.arrays import Array
+from armscout_core.kinematics.chain import cross
 from armscout_core.kinematics.outline import Outline
 from armscout_core.kinematics.posed import PosedChain
 from armscout_core.robot.calibrated_model import CalibratedModel
@@ -31,17 +33,18 @@ DETOURS = [(0.015, 0.0), (0.06, 0.0), (0.03, -0.35), (0.03, 0.35), (0.18, 0.0)]
 SHARES, SWUNG_SHARES = [0, 0.25, 0.5, 0.75, 1], [0, 0, 0.5, 1, 1]  # of the way, at each waypoint
 ROUNDING = 0.15  # rad
 DIP, STRENGTH_DIP = 0.004, 0.05  # m, and a share of the torque, by which a route may have less than its ends
-LONGEST_STEP, DAMPING = 0.4, 0.03  # rad and m/rad, of the inverse kinematics
+LONGEST_STEP, DAMPING, POINTER = 0.6, 0.03, 0.3  # rad, m/rad and m/rad, of the inverse kinematics
 
 
 class TouchCell:
     """What a practice by touch needs of a task. It is slow to build, and not thread-safe."""
 
-    def __init__(self, task: RecoverTask) -> None:
+    def __init__(self, task: RecoverTask, top_speed: float | None) -> None:
+        """`top_speed` is a descent's in m/s, if it is not the default."""
         self.faces, self.outline = faces_of(task.arm.profile), Outline(task.arm.profile, task.links)
         self.scene = PlanningScene(task, has_table=False)  # whose clearance comes from the touches
         self.law = task.cell.work_law.slowed(1.0)  # with shapes that no other thread measures
-        self.table = self.faces[0]
+        self.table, self.press = self.faces[0], PressLimits(self.law, top_speed)
 
     def close_fingers(self, closure: float | None) -> None:
         if closure is not None:
@@ -83,12 +86,17 @@ class Routes:
         """One step (N, n) towards those heights above the face, and to `inset` m inside its edges."""
         now, corners = self.clearance.lowest(face, angles)
         overhangs = face.overhangs(self.clearance.chain.hands(angles, corners), inset)
-        misses = overhangs + (now - heights)[:, None] * face.plane.normal
         rows = self.levers(angles, corners) * ((overhangs != 0) | (face.plane.normal != 0))[..., None]
-        normal = rows @ rows.swapaxes(1, 2) + (DAMPING * self.executor.task.scale) ** 2 * np.eye(3)
-        steps = -(rows.swapaxes(1, 2) @ np.linalg.solve(normal, misses[..., None]))[..., 0]
-        steps /= np.maximum(np.abs(steps).max(axis=1, keepdims=True) / LONGEST_STEP, 1)
-        return np.clip(angles + steps, *self.bounds())
+        return self._step(angles, rows, overhangs + (now - heights)[:, None] * face.plane.normal)
+
+    def pointed(self, angles: Array, directions: Array) -> Array:
+        """One step (N, n) that turns the hand's tip towards those directions (N, 3), and moves it little."""
+        posed, tip = PosedChain(self.clearance.chain, angles), -self.cell.outline.hand.mean(axis=0)
+        tips = posed.turns @ tip / np.linalg.norm(tip)
+        axes = posed.by_joints(posed.turn_jacobians()) * self.checker.model.is_movable
+        length = POINTER * self.executor.task.scale
+        rows = [length * cross(axes.swapaxes(1, 2), tips[:, None]).swapaxes(1, 2), self.levers(angles, 0 * tips)]
+        return self._step(angles, np.hstack(rows), np.hstack([length * (tips - directions), 0 * tips]))
 
     def to(self, end: Array) -> Job[TimedPath | None]:
         """From the present destination, on a line that is bent away from the table and from boxes."""
@@ -130,3 +138,10 @@ class Routes:
         """The checker's, and its slacks with that to the table as one more column."""
         near = self.checker.clearances(angles)
         return near, np.column_stack([near.slacks, self.clearance.table_slacks(self.cell.table, angles)])
+
+    def _step(self, angles: Array, rows: Array, misses: Array) -> Array:
+        """By damped least squares, for misses (N, d) in m and their derivatives (N, d, n)."""
+        damping = (DAMPING * self.executor.task.scale) ** 2 * np.eye(rows.shape[1])
+        steps = -(rows.swapaxes(1, 2) @ np.linalg.solve(rows @ rows.swapaxes(1, 2) + damping, misses[..., None]))[..., 0]
+        steps /= np.maximum(np.abs(steps).max(axis=1, keepdims=True) / LONGEST_STEP, 1)
+        return np.clip(angles + steps, *self.bounds())

@@ -16,7 +16,7 @@ from armscout_calibration.practice.touches import TouchPractice
 from armscout_calibration.sensors.choice import new_sensor
 from armscout_calibration.sensors.monitor import HandMonitor
 from armscout_calibration.sensors.sensor import Sensor
-from armscout_calibration.sensors.touch import TouchSensor, TouchSetup
+from armscout_calibration.sensors.touch import TouchSensor
 from armscout_calibration.touching.routes import TouchCell
 from armscout_core.arrays import Array
 from armscout_core.config.run_config import Sensing
@@ -44,7 +44,7 @@ class ScoutController:
     def __init__(self, task: RecoverTask, config: ScoutConfig) -> None:
         self._task, self._config = task, config
         self._sensing = config.sensing  # outside practice
-        self._touch_setup = TouchSetup(TouchCell(task), config.touch_speed) if self._sensing == "touch" else None
+        self._touch_cell = TouchCell(task, config.touch_speed) if self._sensing == "touch" else None
         self.calibrator = Calibrator(task, is_zeroed=config.joint_1_zeroed)
         self.calibrator.forget_measurements(self.seeded_rng())
         self.executor = Executor(task, self.calibrator.model)
@@ -179,8 +179,8 @@ class ScoutController:
     def _take_sensor(
         self, sensing: Sensing, rng: np.random.Generator, *, is_learning: bool
     ) -> Callable[[], HandMonitor]:
-        latency, setup = self._config.reward_latency, self._touch_setup
+        latency, cell = self._config.reward_latency, self._touch_cell
         self.sensor, new_monitor = new_sensor(
-            sensing, self.executor, self.calibrator, latency, setup, rng, is_learning=is_learning
+            sensing, self.executor, self.calibrator, latency, cell, rng, is_learning=is_learning
         )
         return new_monitor

@@ -274,4 +274,5 @@ class Standin:
 
 def _task_name(config: StandinConfig) -> str:
     kind = kind_of(config.task) if config.task else "reach" if config.faults is None else "recover"
-    return CELLS.get(kind, CELLS["reach"])[bool(config.robot)]
+    of_a_jaco, own = CELLS.get(kind, CELLS["reach"])
+    return own if config.robot and config.task != of_a_jaco else of_a_jaco

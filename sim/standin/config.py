@@ -74,7 +74,7 @@ class StandinConfig(FaultyArmConfig):
     driver: str = "ros2_control"
     """The driver to imitate."""
     robot: str | None = None
-    """The profile of the arm to simulate, which must have a `reach` section. Default: the Jaco."""
+    """The profile of the arm to simulate, with its table and obstacles. Default: the Jaco."""
     feedback_rate: float | None = Field(None, ge=1, le=500)
     """Joint states per second. Default: the driver's."""
     feedback_delay: float = Field(0.005, ge=0, le=1)
