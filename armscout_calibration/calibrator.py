@@ -19,7 +19,13 @@ from armscout_calibration.estimation.windows import LEAST_WINDOWS
 from armscout_calibration.geometry import TOOL, Geometry
 from armscout_calibration.measurements.measurement import Measurement, MeasurementSet
 from armscout_calibration.measurements.points import HandPoint, restored_points, stored_points
-from armscout_calibration.measurements.touches import Touch, restored_poses, restored_touches, stored_touches
+from armscout_calibration.measurements.touches import (
+    Touch,
+    restored_poses,
+    restored_touches,
+    stored_touches,
+    touches_in,
+)
 from armscout_calibration.measurements.tracker import Mounting
 from armscout_core.arrays import Array
 from armscout_core.kinematics.corrections import Links
@@ -80,11 +86,11 @@ class GeometryCalibrator:
         self.posterior.restore(self.posterior.geometry, rng)
 
     def hand_misfits(self) -> tuple[Array, Array]:
-        """m (N,) from each measured position to the profile's model, and to the calibrated.
+        """m (N,) from each measured position or touch to the profile's model, and to the calibrated.
 
         For the profile's, the sensor is taken as stated, or as fitted if its frame was unknown.
         """
-        points, geometry = self.posterior.measurements.of_kind(HandPoint), self.posterior.geometry
+        points, geometry = self.posterior.measurements.of_kind(HandPoint, Touch), self.posterior.geometry
         is_kept = np.arange(geometry.layout.size) >= geometry.layout.arm_size
         nominal = Geometry(
             geometry.layout, geometry.errors * is_kept * (self.posterior.mounting.pose is None)
@@ -213,7 +219,7 @@ class Calibrator(GeometryCalibrator):
         notes = [*geometry.notes, *touched.notes, *dynamics.notes]
         problem = touched.problem or geometry.problem or self.validation.failure
         if not self.knows_first_zero:
-            notes.append(UNTIED_TOUCHES if len(self.posterior.measurements.of_kind(Touch)) else UNTIED)
+            notes.append(UNTIED_TOUCHES if touches_in(self.posterior.measurements) else UNTIED)
         for joint in np.flatnonzero(self.is_one_way & ~self.is_movable) + 1:
             notes.append(
                 f"joint {joint} turns only one way, as if too weak for its load, so it is kept still"

@@ -16,6 +16,7 @@ from armscout_calibration.estimation.posterior import GeometryPosterior
 from armscout_calibration.geometry import GIVE, OFFSETS, PLAY, Geometry
 from armscout_calibration.measurements.measurement import Measurement, MeasurementSet
 from armscout_calibration.measurements.points import LEVER, HandPoint, HandTurn
+from armscout_calibration.measurements.touches import Touch
 from armscout_core.arrays import Array
 from armscout_core.errors import InputError
 from armscout_core.kinematics.chain import Chain
@@ -44,7 +45,7 @@ class PoseCalibration:
 
     chain: Chain  # the best rigid one, which a URDF can hold
     encoder_offsets: Array  # (n,) rad, which the chain includes
-    sensor: SensorModel | None  # None for sockets
+    sensor: SensorModel | None  # None for sockets and touches
     diagnosis: Diagnosis  # it has a problem if the measurements cannot be trusted
     questions: list[OpenQuestion]  # what they cannot tell
     to_add: list[OpenQuestion]  # the poses that would help most
@@ -112,7 +113,9 @@ def calibrate_poses(links: Links, measurements: Iterable[Measurement]) -> PoseCa
     posterior.measurements, is_used = everything, ranks < MOST_FITTED
     rigid, after = _tested(posterior, best, best.faults, (GIVE, PLAY, *exact), is_used)
     before = _tested(posterior, best, 0, (*BACKGROUND, *exact), is_used)[1]
-    residuals = np.vstack([each.residuals(rigid) for each in positions])
+    residuals = np.vstack(
+        [each.residuals(rigid) * (each.normals if isinstance(each, Touch) else 1) for each in positions]
+    )
     misfits = np.linalg.norm(residuals, axis=1)
     calibration = PoseCalibration(
         Chain(links, rigid.chain.frame_corrections),
@@ -182,7 +185,7 @@ def _tested(
 
 def _problem(calibration: PoseCalibration, length: float) -> str | None:
     if np.isnan(calibration.after).all():
-        return "the model cannot be tested, because no socket has poses that differ"
+        return "the model cannot be tested, because no socket or plane has enough poses that differ"
     if (error := calibration.error_after) > MOST_MISFIT * length:
         remedy = "check the joints' order and signs, and the units"
         return f"no model explains the measurements: the best misses them by {1000 * error:.0f} mm; {remedy}"

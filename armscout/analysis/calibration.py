@@ -3,15 +3,20 @@
 from dataclasses import replace
 
 import numpy as np
+from pydantic import ValidationError
 
 from armscout.analysis.result import Missing, require_real_motion
 from armscout.recordings.recording import Recording
 from armscout.recordings.series import ABSURD, Series
 from armscout_calibration.measurements.motion import RecordedMotion, Signal
+from armscout_calibration.measurements.touches import Touch
 from armscout_calibration.recorded.calibration import RecordedCalibration, calibrate
+from armscout_calibration.touching.faces import faces_of
+from armscout_calibration.touching.record import TouchRecord
 from armscout_core.config.run_config import OWN_RECOVER_TASK, TaskConfig
 from armscout_core.description.profile import RobotProfile
 from armscout_core.errors import InputError
+from armscout_core.kinematics.outline import Outline
 from armscout_core.tasks.recover import RecoverTask
 from armscout_core.tasks.registry import load_arm_task
 
@@ -44,7 +49,7 @@ def calibrate_recording(
     require_real_motion(recording)
     changes = [float(recording.seconds(event.stamp)) for event in recording.named("changed")]
     start = max(changes, default=0.0)
-    motion = _motion(recording, start)
+    motion = replace(_motion(recording, start), touches=_touches(recording, task))
     if len(motion.angles) < LEAST_STATES:
         after = f" after the arm changed at {start:.0f} s" * bool(changes)
         raise Missing(f"it has fewer than {LEAST_STATES} joint states{after}")
@@ -90,6 +95,31 @@ def _motion(recording: Recording, start: float) -> RecordedMotion:
         rewards=signal(recording.rewards),
         pulsed_reversed=_pulsed_reversed(recording),
     )
+
+
+def _touches(recording: Recording, task: RecoverTask) -> tuple[Touch, ...]:
+    """Those of its last practice."""
+    starts = [event for event in recording.named("episode_start") if event.values.get("phase") == "training"]
+    began = max((event.stamp for event in starts + recording.named("changed")), default=0)
+    events = [
+        each for each in recording.named("touch") if each.values.get("in_practice") and each.stamp >= began
+    ]
+    if not events:
+        return ()
+    faces, outline = (
+        {face.name: face for face in faces_of(task.arm.profile)},
+        Outline(task.arm.profile, task.links),
+    )
+    touches = []
+    for event in events:
+        try:
+            record = TouchRecord.model_validate(event.values)
+        except ValidationError as error:
+            raise Missing(f"a touch in it is malformed: {error.errors()[0]['msg']}") from error
+        if record.face not in faces or {len(record.angles), len(record.directions)} != {len(task.home)}:
+            raise Missing(f"it touched {record.face!r} with another profile; give that one with --robot")
+        touches.append(record.measurement(faces[record.face], task.arm.chain, outline))
+    return (sum(touches[1:], touches[0]).without_untested_sides(),)
 
 
 def _pulsed_reversed(recording: Recording) -> tuple[int, ...]:

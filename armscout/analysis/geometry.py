@@ -10,19 +10,22 @@ from armscout.analysis.calibration import calibrate_recording, recover_task, sig
 from armscout.analysis.result import Figures, Missing
 from armscout.recordings.listing import listed
 from armscout.recordings.recording import Recording
+from armscout.recordings.table.quantities import PLANE, SOCKET
 from armscout.recordings.table.table import Table
 from armscout_calibration.diagnosis.questions import OpenQuestion
 from armscout_calibration.measurements.measurement import Measurement
+from armscout_calibration.measurements.planes import on_unknown_planes
 from armscout_calibration.measurements.points import HandPoint, HandTurn
 from armscout_calibration.measurements.sockets import Socket
 from armscout_calibration.measurements.tracker import Mounting
 from armscout_calibration.poses import PoseCalibration, calibrate_poses
 from armscout_calibration.recorded.hand import COMPUTED_HAND
 from armscout_core.arrays import Array
-from armscout_core.description.profile import RobotProfile
+from armscout_core.description.profile import ModelFiles, RobotProfile
 from armscout_core.errors import InputError
 from armscout_core.kinematics.chain import moved
 from armscout_core.kinematics.corrections import Links
+from armscout_core.kinematics.outline import Outline
 from armscout_core.robot.arm import Arm
 
 NAME_THEM = "Name a tracker's as in --columns x=TITLE,y=TITLE,z=TITLE"
@@ -38,26 +41,27 @@ class MeasuredGeometry:
     table: Table | None  # whose rows are the calibration's. A motion has none.
     warnings: list[str]
 
-    @property
-    def has_sockets(self) -> bool:
-        return self.table is not None and self.table.sockets is not None
+    def labels(self, kind: str) -> list[str] | None:
+        table = self.table
+        return table.label_names if table and table.labels is not None and table.label_kind == kind else None
 
     def figures(self) -> Figures:
-        found, table, files = self.calibration, self.table, self.profile.model
+        found, files = self.calibration, self.profile.model
         is_scored = ~found.is_stray & np.isfinite(found.before + found.after)
         return {
             "robot": self.profile.name,
             "hand": files.hand_site or files.hand_body,
             "poses": len(found.angles),
             "strays": int(found.is_stray.sum()),
-            "sockets": table.socket_names if table and self.has_sockets else None,
+            "sockets": self.labels(SOCKET),
+            "planes": self.labels(PLANE),
             "error_before_m": _errors(found.error_before, found.before[is_scored]),
             "error_after_m": _errors(found.error_after, found.after[is_scored]),
             **found.diagnosis.as_fields(),
             "refusal": found.refusal,
             "open_questions": question_fields(found.questions),
             "poses_to_add": question_fields(found.to_add),
-            "tracker": None if self.has_sockets else _tracker(found),
+            "tracker": _tracker(found),
             "frames": _frames(found, self.profile),
             "warnings": self.warnings,
         }
@@ -69,7 +73,7 @@ def measure_geometry(
     if socket_distance is not None:
         if not 0 < socket_distance < math.inf:
             raise InputError(f"--socket-distance cannot be {socket_distance:g}: give a length in m")
-        if not (isinstance(data, Table) and len(data.socket_names) > 1):
+        if not (isinstance(data, Table) and len(data.label_names) > 1 and data.label_kind == SOCKET):
             raise InputError("--socket-distance needs a table with two sockets or more")
     if isinstance(data, Recording):
         return _of_motion(data, profile)
@@ -77,18 +81,38 @@ def measure_geometry(
         kept = np.sort(np.random.default_rng(0).choice(len(data), MOST_POSES, replace=False))
         data = data[kept].warned(f"of the {len(data):,} poses, {MOST_POSES:,} were drawn for the fit")
     links = Arm(profile).links(profile.per_joint("home"))
+    if data.labels is not None and data.label_kind == PLANE:
+        return _of_touches(data, profile, links)
     calibration = calibrate_poses(links, _measurements(data, links, socket_distance))
     return MeasuredGeometry(profile, calibration, data, data.warnings)
 
 
+def _of_touches(table: Table, profile: RobotProfile, links: Links) -> MeasuredGeometry:
+    """The hand may have rested on its own shape, or on a tip that the model has only as a point."""
+    assert table.labels is not None
+    hands, warnings = {"its point": np.zeros((1, 3))}, table.warnings
+    try:
+        with_shapes = profile.model_copy(update={"model": ModelFiles(**dict(profile.model))})
+        hands["its shape"] = Outline(with_shapes, links).hand
+    except InputError as error:
+        warnings = [*warnings, f"only the hand's point is tried as what touched, since {error}"]
+    found = {
+        what: calibrate_poses(links, [on_unknown_planes(links, table.angles, table.labels, hand)])
+        for what, hand in hands.items()
+    }
+    best = min(found, key=lambda what: np.nan_to_num(found[what].error_after, nan=np.inf))
+    found[best].diagnosis.notes += [f"the hand seems to have touched with {best}"] * (len(found) > 1)
+    return MeasuredGeometry(profile, found[best], table, warnings)
+
+
 def _measurements(table: Table, links: Links, socket_distance: float | None) -> list[Measurement]:
-    if table.sockets is not None:
-        labels = np.array(table.socket_names)[table.sockets]
+    if table.labels is not None:
+        labels = np.array(table.label_names)[table.labels]
         return [Socket.of(links, table.angles, labels, socket_distance)]
     if table.points is None:
         others = f" Its other columns: {listed(table.unused, 40)}." * bool(table.unused)
         raise InputError(
-            f"{table.paths[0]} has no x, y and z, no socket and no time.{others} {NAME_THEM}"
+            f"{table.paths[0]} has no x, y and z, no socket, no plane and no time.{others} {NAME_THEM}"
             + "".join(f". Also, {text}" for text in table.warnings[-1:])
         )
     mounting = Mounting.unknown()

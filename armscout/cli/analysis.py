@@ -42,7 +42,7 @@ def calibrate(
     servos: ServosFlag = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Correct an arm's model by a tracker or by sockets. Exits 1, and writes none, if it is no better."""
+    """Correct an arm's model by a tracker, sockets or touches. Exits 1, and writes none, if no better."""
     from armscout.commands.calibrate import calibrate as run_calibration
     from armscout.exporting.lerobot import calibration_lines
     from armscout.reports.calibration.summary import calibration_report

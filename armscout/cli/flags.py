@@ -53,9 +53,11 @@ SelfModelFlag = Annotated[str | None, option("RUN", "On jaco-push: use this scou
 DynamicsFlag = Annotated[str | None, option("FILE", "Use the matched simulator that replay wrote.")]
 SensingFlag = Annotated[
     str | None,
-    option("reward|tracker|marker", "On a recover task: the hand signal. Default: reward."),
+    option("reward|tracker|marker|touch", "On a recover task: what shows the hand. Default: reward."),
 ]
-PracticeFlag = Annotated[str | None, option("S", "On a recover task: how long it practises. Default: 60.")]
+PracticeFlag = Annotated[
+    str | None, option("S", "On a recover task: how long it practises. Default: 60, or 120 by touch.")
+]
 ConfigFlag = Annotated[Path | None, option("FILE", "A YAML file of settings.")]
 TopicFlag = Annotated[str | None, option("NAME", "The bag's joint-state topic, if several fit.")]
 HandTopicFlag = Annotated[str | None, option("NAME", "The bag's topic of a tracker.")]

@@ -14,6 +14,7 @@ from armscout.exporting.lerobot import open_calibration
 from armscout.recordings.dataset.folder import is_dataset
 from armscout.recordings.opening import read_data
 from armscout.recordings.recording import Recording
+from armscout.recordings.table.quantities import SOCKET
 from armscout.recordings.table.table import Table
 from armscout.reports.calibration.files import report_files
 from armscout.reports.calibration.summary import verdict
@@ -80,8 +81,8 @@ def calibrate(
 def fitted(
     data: Table | Recording, profile: RobotProfile, socket_distance: float | None, *, may_choose_hand: bool
 ) -> MeasuredGeometry:
-    if may_choose_hand and isinstance(data, Table) and data.sockets is not None:
-        profile = with_ball_as_hand(profile, data.angles, data.sockets)
+    if may_choose_hand and isinstance(data, Table) and data.labels is not None and data.label_kind == SOCKET:
+        profile = with_ball_as_hand(profile, data.angles, data.labels)
     return measure_geometry(data, profile, socket_distance)
 
 
@@ -91,7 +92,7 @@ def _require_measured_hand(data: Table | Recording, path: Path) -> None:
     if (
         (data.hand.series is None)
         if isinstance(data, Recording)
-        else (data.points is None and data.sockets is None)
+        else (data.points is None and data.labels is None)
     ):
         raise InputError(
             f"cannot calibrate from {path}: angles and actions do not tell where the hand really was. "

@@ -68,7 +68,7 @@ def _defaults(recording: Recording) -> Settings:
     seconds = float(recording.seconds(recording.states.stamps[-1]))
     camera = "tracker" if recording.hand.is_in_base else "marker"
     values: dict[str, Any] = {
-        "sensing": camera if recording.hand.series else "reward",
+        "sensing": camera if recording.hand.series else "touch" if recording.named("touch") else "reward",
         "practice_seconds": float(np.clip(round(seconds), *PRACTICE_SECONDS)),
     }
     if recording.runs:

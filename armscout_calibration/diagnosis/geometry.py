@@ -8,7 +8,7 @@ from armscout_calibration.estimation.fit import Fit
 from armscout_calibration.estimation.hypotheses import BACKGROUND, Site
 from armscout_calibration.estimation.posterior import GeometryPosterior
 from armscout_calibration.geometry import OFFSETS, SHIFTS, TOOL, TURNS
-from armscout_calibration.measurements.touches import Touch
+from armscout_calibration.measurements.touches import touches_in
 from armscout_core.arrays import Array
 from armscout_core.robot.faults import Diagnosis, FoundFault, LookAlike, describe, name_of
 
@@ -46,7 +46,7 @@ def findings(posterior: GeometryPosterior) -> Diagnosis:
         *_sensor_notes(posterior),
     ]
     if Site("encoder_offset", 0) in named:
-        thing = "box" if len(posterior.measurements.of_kind(Touch)) else "camera"
+        thing = "box" if touches_in(posterior.measurements) else "camera"
         notes.append(f"a {thing} that is turned about the base looks like an offset of joint 1's encoder")
     return Diagnosis(faults=[_found(posterior, site) for site in named], notes=notes)
 

@@ -4,9 +4,11 @@ import numpy as np
 
 from armscout_calibration.diagnosis.geometry import LEAST_MEASUREMENTS, findings, is_sure, rivals, unexplained
 from armscout_calibration.diagnosis.questions import OpenQuestion
+from armscout_calibration.diagnosis.touches import diagnose_touches
 from armscout_calibration.estimation.hypotheses import Site
 from armscout_calibration.estimation.posterior import GeometryPosterior
 from armscout_calibration.measurements.points import HandPoint
+from armscout_calibration.measurements.touches import Touch, touches_in
 from armscout_core.arrays import Array
 from armscout_core.robot.faults import Diagnosis, name_of
 from armscout_core.tasks.recover import RecoverTask
@@ -20,14 +22,23 @@ def diagnose_hand(
     task: RecoverTask, posterior: GeometryPosterior
 ) -> tuple[Diagnosis | None, list[OpenQuestion]]:
     """After a thorough fit, which it makes. None if the measurements cannot tell."""
-    count = len(posterior.measurements.of_kind(HandPoint))
+    count = len(posterior.measurements.of_kind(HandPoint, Touch))
     if count < LEAST_MEASUREMENTS:
         text = f"the hand was found in too few configurations ({count}) to show an offset or a bend"
         return None, [OpenQuestion(text, EVERY_JOINT)]
     posterior.settle(np.random.default_rng(0))
+    survey = posterior.measurements.angles
+    touched = diagnose_touches(posterior, [*task.arm.profile.touchable], task.tolerance, survey)
+    if touched.problem:
+        return None, [OpenQuestion(touched.problem, "practise again")]
     if problem := unexplained(posterior, task.tolerance):
         return None, [OpenQuestion(problem, "check that the topic is the profile's hand, in m")]
-    return sure_findings(posterior, task.law.is_free)
+    found, questions = sure_findings(posterior, task.law.is_free)
+    found.notes += touched.notes
+    if touches_in(posterior.measurements) and not posterior.prior.sees_base:
+        text = "a table cannot show an offset of joint 1"
+        questions.append(OpenQuestion(text, "mark a box as touchable, and practise again", (1,)))
+    return found, questions
 
 
 def sure_findings(posterior: GeometryPosterior, is_free: Array) -> tuple[Diagnosis, list[OpenQuestion]]:

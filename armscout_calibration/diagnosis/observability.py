@@ -8,6 +8,7 @@ from armscout_calibration.estimation.hypotheses import OFFSET
 from armscout_calibration.estimation.posterior import GeometryPosterior
 from armscout_calibration.measurements.points import HandPoint, HandTurn
 from armscout_calibration.measurements.sockets import Socket
+from armscout_calibration.measurements.touches import touches_in
 from armscout_core.arrays import Array
 from armscout_core.kinematics.posed import PosedChain
 
@@ -33,8 +34,10 @@ def unknowables(posterior: GeometryPosterior) -> list[OpenQuestion]:
     least, questions = least_offsets(posterior), []
     is_open, first, last = least > SMALL_OFFSET, 1, len(least)
     has_marker = len(posterior.measurements.of_kind(HandPoint)) > 0
+    touches = touches_in(posterior.measurements)
     if is_open[0] and not posterior.prior.sees_base:
-        hidden_by = "the tracker's pose is" if has_marker else "the sockets' places are"
+        things = "planes" if touches else "sockets"
+        hidden_by = "the tracker's pose is" if has_marker else f"the {things}' places are"
         text = f"{hidden_by} unknown, so an offset of joint 1 and the base's own pose cannot be told"
         remedy = "set joint 1 to its zero mark and read its encoder, or measure the hand in the base frame"
         questions.append(OpenQuestion(f"{text}; the model keeps them as they were", remedy, (first,)))
@@ -61,6 +64,11 @@ def unknowables(posterior: GeometryPosterior) -> list[OpenQuestion]:
     if sockets and not has_marker and not any(each.spans.any() for each in sockets):
         text = "no length was measured, so the arm's overall size cannot be told"
         questions.append(OpenQuestion(text, "measure the distance between two sockets, and state it"))
+    if touches and not touches.is_stated:
+        text = "planes show no length, so the arm's overall size cannot be told"
+        questions.append(
+            OpenQuestion(text, "measure with a tracker, or with two sockets at a known distance")
+        )
     if (is_hidden := is_open & np.isinf(least)).any():
         joints = numbers_of(is_hidden)
         text = f"no offset of {joint_words(joints)} would show in these poses"

@@ -4,7 +4,7 @@ import numpy as np
 
 from armscout_calibration.estimation.fit import TAILS
 from armscout_calibration.estimation.posterior import GeometryPosterior
-from armscout_calibration.measurements.touches import TABLE, Touch, pose_of
+from armscout_calibration.measurements.touches import TABLE, Touch, pose_of, touches_in
 from armscout_core.arrays import Array
 from armscout_core.robot.faults import Diagnosis
 
@@ -21,11 +21,11 @@ def diagnose_touches(
 ) -> Diagnosis:
     """`boxes` are the names of the touchable ones, and the joint angles `survey` stand for the workspace."""
     found = Diagnosis()
-    for touches in (each for each in posterior.measurements if isinstance(each, Touch) and posterior.fits):
+    if (touches := touches_in(posterior.measurements)) and posterior.fits:
         problems = [
             _about_the_table(posterior, touches, tolerance, found.notes),
+            _about_strays(posterior, touches[touches.bodies == TABLE], tolerance, found.notes),
             _about_the_boxes(posterior, touches, boxes, tolerance),
-            _about_strays(posterior, touches, tolerance, found.notes),
             _about_influence(posterior, touches, tolerance, survey),
         ]
         found.problem = next(filter(None, problems), None)
@@ -67,11 +67,15 @@ def _about_the_boxes(posterior: GeometryPosterior, touches: Touch, boxes: list[s
 
 
 def _about_strays(posterior: GeometryPosterior, touches: Touch, tolerance: float, notes: list[str]) -> str:
+    if not len(touches):
+        return ""
     early, places = -touches.residuals(posterior.geometry)[:, 0], touches.places(posterior.geometry)
     strays = np.flatnonzero(np.abs(early) > STRAY * tolerance)
     for row in strays[early[strays] > 2 * tolerance]:
         x, y, _ = places[row]
-        return f"the hand met something {1000 * early[row]:.0f} mm high at ({x:.2f}, {y:.2f}) m; clear the table"
+        return (
+            f"the hand met something {1000 * early[row]:.0f} mm high at ({x:.2f}, {y:.2f}) m; clear the table"
+        )
     if len(strays) > MOST_STRAYS:
         return f"{len(strays)} of the {len(touches)} touches fit no model; is the table hard, flat and clear?"
     if len(strays):
@@ -82,7 +86,9 @@ def _about_strays(posterior: GeometryPosterior, touches: Touch, tolerance: float
 def _about_influence(posterior: GeometryPosterior, touches: Touch, tolerance: float, survey: Array) -> str:
     """A thing on the table that one touch has met can pass for a fault, if no other touch tests that."""
     fit = posterior.fits[0]
-    residuals, rows = (each[:, 0] / np.exp(fit.spreads[touches.source]) for each in touches.whitened(fit.geometry))
+    residuals, rows = (
+        each[:, 0] / np.exp(fit.spreads[touches.source]) for each in touches.whitened(fit.geometry)
+    )
     weights = (TAILS + 1) / (TAILS + residuals**2)
     gains = rows @ fit.covariance * weights[:, None]
     changes = gains * (residuals / np.maximum(1 - (gains * rows).sum(axis=1), 1e-6))[:, None]

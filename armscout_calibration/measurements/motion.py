@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from armscout_calibration.measurements.measurement import Measurement
 from armscout_core.arrays import Array
 
 
@@ -53,6 +54,7 @@ class RecordedMotion:
     is_hand_in_base: bool = True  # or else in the tracker's own frame, whose pose is not known
     practice_goals: Signal | None = None  # m
     rewards: Signal | None = None  # 1 or 0
+    touches: tuple[Measurement, ...] = ()  # of its last practice
     pulsed_reversed: tuple[int, ...] = ()  # joints from 1, that the guard's pulses found reversed
 
     def until(self, end: float) -> "RecordedMotion":

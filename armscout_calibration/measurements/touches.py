@@ -17,6 +17,7 @@ TABLE = 0  # among the bodies that are touched; the boxes follow
 NOISE = 0.0007  # m, as a first guess
 # The standard deviations of a body's stated place, in m and rad, and how far the data may widen them.
 TABLE_POSE, BOX_POSE, UNSTATED_POSE, DOUBT = (0.005, 0.002), (0.001, 0.003), (0.3, 0.3), 1.5
+SIDE_TOUCHES = 3  # that show whether a box is where it should be
 FINGERS, FINGERS_DOUBT = 0.002, 1.0  # of the arm's length, by which the hand's shape may be off
 # Only the corners that lie furthest in these directions, within 45° of the plane's, can be the ones to touch.
 _STEPS = np.arange(64)
@@ -106,6 +107,10 @@ class Touch(Measurement):
                 jacobians[rows[:, None], 0, numbers[turn]] = by_turns[rows] @ turn_rates(geometry[turn])
         return jacobians
 
+    def without_untested_sides(self) -> "Touch":
+        """With too few touches of its sides, a misplaced box would pass for an offset of joint 1."""
+        return self if self.is_on_a_side.sum() >= SIDE_TOUCHES else self[~self.is_on_a_side]
+
     def places(self, geometry: Geometry) -> Array:
         """(N, 3) m in the base frame, where the geometry has the corner that touched."""
         posed = self.posed(geometry)
@@ -121,6 +126,11 @@ class Touch(Measurement):
         return pivots, normals, self.corners[np.arange(len(self)), lowest.argmin(axis=1)]
 
 
+def touches_in(measurements: MeasurementSet) -> Touch | None:
+    """A calibration has at most one batch of them."""
+    return next((each for each in measurements if isinstance(each, Touch)), None)
+
+
 def corners_towards(hand: Array, directions: Array) -> Array:
     """(N, K, 3): those of the hand's corners (k, 3) that may touch first, in its own `directions` (N, 3)."""
     frames = np.linalg.svd(directions[:, None])[2]
@@ -134,12 +144,11 @@ _STORED = [each.name for each in fields(Touch) if each.name != "is_stated"]
 
 def stored_touches(measurements: MeasurementSet, geometry: Geometry) -> dict[str, Array]:
     """With the fitted poses of what they touched."""
-    tensors = {}
-    for batch in (each for each in measurements if isinstance(each, Touch)):
-        tensors |= {f"touches.{name}": getattr(batch, name).astype(float) for name in _STORED}
-        names = [name for body in np.unique(batch.bodies).tolist() for name in unknowns_of(body)]
-        tensors |= {_POSES + name: geometry[name] for name in names}
-    return tensors
+    if (touches := touches_in(measurements)) is None:
+        return {}
+    names = [name for body in np.unique(touches.bodies).tolist() for name in unknowns_of(body)]
+    arrays = {f"touches.{name}": getattr(touches, name).astype(float) for name in _STORED}
+    return arrays | {_POSES + name: geometry[name] for name in names}
 
 
 def restored_poses(tensors: Mapping[str, Array]) -> dict[str, Array]:

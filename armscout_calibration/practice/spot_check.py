@@ -3,7 +3,7 @@
 import numpy as np
 
 from armscout_calibration.measurements.measurement import MeasurementSet
-from armscout_calibration.measurements.touches import TABLE, Touch
+from armscout_calibration.measurements.touches import TABLE, Touch, touches_in
 from armscout_calibration.sensors.touch import TouchSensor
 from armscout_calibration.touching.descent import Ending
 from armscout_core.arrays import Array
@@ -23,12 +23,11 @@ def spot_check(sensor: TouchSensor, executor: Executor) -> Job[bool]:
     calibrator, table, repeats, failures = sensor.calibrator, sensor.cell.table, MeasurementSet(), 0
     geometry = calibrator.posterior.geometry
     allowed = max(LEAST_SLIP, SLIP_SCATTERS * calibrator.posterior.scatter())
-    stored = [each for each in calibrator.posterior.measurements if isinstance(each, Touch)]
-    if not stored:
+    if not (stored := touches_in(calibrator.posterior.measurements)):
         return False
-    residuals = stored[0].residuals(geometry)[:, 0]
-    is_open = (stored[0].bodies == TABLE) & (np.abs(residuals) < allowed)
-    poses, levers = stored[0].angles, _levers(sensor, stored[0])
+    residuals = stored.residuals(geometry)[:, 0]
+    is_open = (stored.bodies == TABLE) & (np.abs(residuals) < allowed)
+    poses, levers = stored.angles, _levers(sensor, stored)
     wanted = np.minimum(levers[is_open].max(axis=0, initial=0), ENOUGH_LEVER * executor.task.scale)
     shown = np.zeros_like(wanted)
     while len(repeats) < MOST_TOUCHES and (shown < COVERED * wanted).any() and failures < MOST_FAILURES:

@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from armscout_calibration.estimation.screening import ROUGHNESS
 from armscout_calibration.measurements.measurement import MeasurementSet
-from armscout_calibration.measurements.touches import Touch
+from armscout_calibration.measurements.touches import SIDE_TOUCHES, Touch, touches_in
 from armscout_calibration.practice.practice import Practice
 from armscout_calibration.practice.seizure_test import STRETCH
 from armscout_calibration.sensors.monitor import HandMonitor
@@ -18,10 +19,13 @@ from armscout_core.arrays import Array
 from armscout_core.scheduler import Job
 from armscout_motion.near_home import UNCALIBRATED
 
-WARM_UPS, SWING, TRIES = 2, 0.45, 20  # motions near home that show the friction, their rad, and tries for each
+WARM_UPS, SWING, TRIES = (
+    2,
+    0.45,
+    20,
+)  # motions near home that show the friction, their rad, and tries for each
 SURVEYED = 30  # configurations that stand for the workspace
-NOISE = 0.001  # m, by which a touch's worth is judged
-BEFORE_A_BOX, SIDE_TOUCHES = 8, 3  # of the table; and of a box's sides, which show if it is where it should be
+BEFORE_A_BOX = 8  # touches of the table
 BOX_SEARCHES = 3  # that may find no way to a box
 MOST_FAILURES, MOST_MISSES = 5, 2  # in a row; and of one body, where it should have been
 AVOIDED = 0.4  # rad about a pose that has failed
@@ -42,7 +46,8 @@ class TouchPractice(Practice[TouchSensor]):
         for _ in range(WARM_UPS * (not self.executor.task.arm.is_servoed)):
             yield from self._warm_up()
         problem = yield from self._touch_until_the_end()
-        self._drop_untested_sides()
+        if touches := touches_in(self._touches):
+            self.calibrator.posterior.measurements = MeasurementSet([touches.without_untested_sides()])
         yield from self._update()
         yield from self.sensor.go_home(self._touches)
         self.sensor.problem, self.is_over = problem, True
@@ -53,7 +58,7 @@ class TouchPractice(Practice[TouchSensor]):
 
     @property
     def _is_on_a_side(self) -> Array:
-        return np.array([each for batch in self._touches if isinstance(batch, Touch) for each in batch.is_on_a_side], bool)
+        return touches.is_on_a_side if (touches := touches_in(self._touches)) else np.zeros(0, bool)
 
     def _touch_until_the_end(self) -> Job[str | None]:
         """Returns why it gave up, if it did."""
@@ -74,7 +79,7 @@ class TouchPractice(Practice[TouchSensor]):
                 yield from self._test_joints_aloft()
             if self._missed and self._missed.count(self._missed[-1]) >= MOST_MISSES:
                 break
-        is_found = {each for batch in self._touches if isinstance(batch, Touch) for each in batch.bodies}
+        is_found = self._routes().clearance.touched
         for face in self._missed:
             if face.plane.body not in is_found or self._missed.count(face) >= MOST_MISSES:
                 return _not_found(face)
@@ -92,6 +97,7 @@ class TouchPractice(Practice[TouchSensor]):
             plan = yield from sensor.plan(routes, (yield from self._scored(routes, faces)), self.seconds_left)
         if plan is None:
             sensor.spared.clear()
+            sensor.proposer.forget()
             return "the joints that are left cannot bring the hand to the table and back"
         approach, route = plan
         if not (yield from sensor.travel(routes, route)):
@@ -106,8 +112,8 @@ class TouchPractice(Practice[TouchSensor]):
         if outcome is Ending.STALLED:
             return "the hand stalls with no clear touch, as on a soft mat or with a weak joint"
         if not approach.is_whole and approach.face.is_table:
-            return "the guard ends each descent before the table; check table_height, or lower box_low"
-        self._missed += [approach.face] * approach.is_whole
+            return "the hand met no table as far down as the guard lets it go; check table_height and box_low"
+        self._missed.append(approach.face)
         return _not_found(approach.face)
 
     def _scored(self, routes: Routes, faces: list[Face]) -> Job[list[tuple[Candidates, Array]]]:
@@ -129,14 +135,16 @@ class TouchPractice(Practice[TouchSensor]):
             doubts = (rows @ routes.clearance.open_moments * rows).sum(axis=1) if sides else 1.0
             return np.asarray(doubts / found.seconds)
         survey = np.where(self.calibrator.is_movable, self._survey, self.executor.destination)
-        shared = rows @ posterior.moments
+        shared, noise = rows @ posterior.moments, ROUGHNESS * posterior.geometry.layout.length
         falls = ((shared @ np.concatenate(posterior.geometry.error_jacobians(survey)).T) ** 2).sum(axis=1)
-        return np.asarray(falls / ((shared * rows).sum(axis=1) + NOISE**2) / found.seconds)
+        return np.asarray(falls / ((shared * rows).sum(axis=1) + noise**2) / found.seconds)
 
     def _warm_up(self) -> Job[None]:
         """Far enough for the dynamics to tell where the arm could not lift itself."""
         executor, (low, high) = self.executor, self.near_home.bounds(UNCALIBRATED)
-        homeward = np.sign(executor.task.home - executor.destination + 0.2 * self.rng.standard_normal(len(low)))
+        homeward = np.sign(
+            executor.task.home - executor.destination + 0.2 * self.rng.standard_normal(len(low))
+        )
         for _ in range(TRIES):
             angles = np.clip(executor.destination + SWING * homeward, low, high)
             if self.near_home.is_clear(executor.destination, angles, UNCALIBRATED):
@@ -155,11 +163,6 @@ class TouchPractice(Practice[TouchSensor]):
         self._pass_model_on()
         yield from self.sensor.rise(self._routes(), STRETCH * executor.task.links.lengths.sum())
         yield from self._test_joints()
-
-    def _drop_untested_sides(self) -> None:
-        """With fewer, a misplaced box would pass for an offset of joint 1."""
-        if 0 < (sides := self._is_on_a_side).sum() < SIDE_TOUCHES:
-            self.calibrator.posterior.measurements = self._touches[~sides]
 
     def _update(self) -> Job[None]:
         yield from self.calibrator.update(self.rng)

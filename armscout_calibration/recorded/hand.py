@@ -1,4 +1,4 @@
-"""The geometry that a recorded hand signal shows: a tracker's readings, or a practice's rewards."""
+"""The geometry that a recorded hand signal shows: a tracker's readings, or a practice's rewards or touches."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -9,7 +9,7 @@ from armscout_calibration.calibrator import Calibrator
 from armscout_calibration.diagnosis.hand import diagnose_hand
 from armscout_calibration.diagnosis.joints import by_joint
 from armscout_calibration.diagnosis.questions import OpenQuestion
-from armscout_calibration.measurements.measurement import Measurement
+from armscout_calibration.measurements.measurement import Measurement, MeasurementSet
 from armscout_calibration.measurements.motion import RecordedMotion, Signal
 from armscout_calibration.measurements.reward_search import EDGE_ODDS, MOST_QUESTIONS, HandSearch
 from armscout_calibration.measurements.rewarded_motion import searches
@@ -55,7 +55,9 @@ def _fits(task: RecoverTask, motion: RecordedMotion) -> Iterator[Calibrator]:
     """Each takes less on trust than the one before: the orientations, and then the frame's name."""
     angles, hand = motion.angles, motion.hand
     if not hand:
-        if motion.practice_goals and motion.rewards:
+        if motion.touches:
+            yield _fit_to_touches(Calibrator(task), MeasurementSet(motion.touches))
+        elif motion.practice_goals and motion.rewards:
             yield _fit_to_rewards(Calibrator(task), angles, motion.practice_goals, motion.rewards)
         return
     is_pose, mountings = has_orientation(hand), [Mounting.unknown()]
@@ -67,6 +69,14 @@ def _fits(task: RecoverTask, motion: RecordedMotion) -> Iterator[Calibrator]:
             calibrator = Calibrator(task)
             fit_to_tracker(calibrator, angles, hand, mounting, with_orientation=with_orientation)
             yield calibrator
+
+
+def _fit_to_touches(calibrator: Calibrator, touches: MeasurementSet) -> Calibrator:
+    """One after another as in the practice, since each is too little to start from."""
+    rng = np.random.default_rng(0)
+    for count in range(len(touches)):
+        calibrator.fit(touches[np.arange(len(touches)) <= count], rng)
+    return calibrator
 
 
 def _fit_to_rewards(calibrator: Calibrator, angles: Signal, goals: Signal, rewards: Signal) -> Calibrator:

@@ -1,11 +1,12 @@
 """What shows a practice where the hand is: a signal from the cell, or the hand's own touch."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from armscout_calibration.calibrator import Calibrator
+from armscout_calibration.touching.record import TouchRecord
 from armscout_core.arrays import Array
 from armscout_core.scheduler import Job
 from armscout_motion.tracking.executor import Executor
@@ -24,13 +25,13 @@ class Sensor(ABC):
         self.has_heard = False
         self.closure: float | None = None  # of the gripper, as the cell tells it
         self.is_pressing = False  # the torques and the servos' lag then say nothing of the arm
-        self.touches: list[dict[str, Any]] = []  # that have yet to be reported
+        self.touches: list[TouchRecord] = []  # that have yet to be reported
 
     @abstractmethod
     def outage(self) -> str | None:
         """Why there are no readings of use, if there are none."""
 
-    def listen(self) -> None:  # noqa: B027
+    def listen(self) -> None:
         """Once for each joint state."""
 
 

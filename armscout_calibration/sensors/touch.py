@@ -1,19 +1,19 @@
 """The hand as its own sensor: it touches the table, or a box that the profile marks as touchable."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from armscout_calibration.calibrator import Calibrator
 from armscout_calibration.measurements.measurement import MeasurementSet
-from armscout_calibration.measurements.touches import Touch, corners_towards
+from armscout_calibration.measurements.touches import Touch
 from armscout_calibration.sensors.monitor import HandMonitor
 from armscout_calibration.sensors.offsets import HandOffset
 from armscout_calibration.sensors.sensor import Sensor
 from armscout_calibration.touching.approaches import Approach, Candidates, Proposer
 from armscout_calibration.touching.clearance import Clearance
 from armscout_calibration.touching.descent import Ending
+from armscout_calibration.touching.record import TouchRecord
 from armscout_calibration.touching.routes import Routes, TouchCell
 from armscout_core.arrays import Array
 from armscout_core.kinematics.chain import cross
@@ -58,7 +58,8 @@ class TouchSensor(Sensor):
             (-score, number, index)
             for number, (found, scores) in enumerate(scored)
             for index, score in enumerate(scores)
-            if score > -np.inf and found.seconds[index] + self.seconds_home(routes, found.angles[index]) < seconds
+            if score > -np.inf
+            and found.seconds[index] + self.seconds_home(routes, found.angles[index]) < seconds
         ]
         for _, number, index in sorted(ranked)[:TRIED]:
             approach = yield from self.proposer.approach(routes, scored[number][0], index)
@@ -73,7 +74,7 @@ class TouchSensor(Sensor):
     def touch(self, routes: Routes, approach: Approach) -> Job[Touch | Ending]:
         """From the approach's start. When it returns, the hand is still lifting off."""
         executor, descent, face = self._executor, approach.descent, approach.face
-        self.is_pressing = True
+        self.is_pressing, closure = True, self.closure  # before the touch can bend a finger
         ending, angles = yield from descent.run(executor)
         directions, back = executor.directions, -descent.velocity / descent.speed * executor.task.scale
         back *= LIFT if face.is_table else BOX_LIFT
@@ -82,7 +83,9 @@ class TouchSensor(Sensor):
         lift = yield from time_path(paths.through(np.array([executor.destination, end])), routes.limits)
         executor.controller.follow(lift, np.inf)
         latest = executor.state.seconds + LIFT_SECONDS
-        while abs(executor.state.position - angles)[descent.joint] < LIFTED and executor.state.seconds < latest:
+        while (
+            abs(executor.state.position - angles)[descent.joint] < LIFTED and executor.state.seconds < latest
+        ):
             yield
         self.is_pressing = False
         if executor.state.seconds >= latest:  # it has seized, which is as sudden a stop
@@ -91,10 +94,14 @@ class TouchSensor(Sensor):
             return Ending.STALLED
         if ending is not Ending.TOUCHED:
             return ending
-        towards = -face.plane.normal @ routes.clearance.chain.hand_frames(angles[None])[1]
-        touch = Touch.on(face.plane, angles[None], corners_towards(self.cell.outline.hand, towards))
-        self.touches.append(self._event(face.name, angles, directions))
-        return replace(touch, directions=directions[None])
+        record = TouchRecord(
+            face=face.name,
+            angles=angles.round(6).tolist(),
+            directions=directions.round(2).tolist(),
+            closure=closure,
+        )
+        self.touches.append(record)
+        return record.measurement(face, routes.clearance.chain, self.cell.outline)
 
     def rise(self, routes: Routes, room: float = 0.0) -> Job[None]:
         """Until the arm is `room` m clear of the table whatever its faults, if it can."""
@@ -127,10 +134,6 @@ class TouchSensor(Sensor):
             if not route or (yield from self.travel(routes, route)):
                 return
 
-    def _event(self, face: str, angles: Array, directions: Array) -> dict[str, Any]:
-        values = {"angles": angles.round(6).tolist(), "directions": directions.round(2).tolist()}
-        return {"face": face, **values, "closure": self.closure}
-
 
 class TouchMonitor(HandMonitor):
     """It is always blind, so the model alone says where the hand is."""
@@ -139,7 +142,11 @@ class TouchMonitor(HandMonitor):
         """With all that an unseen offset of the first joint could move the hand by."""
         offset, model = super().expected_offset(angles), self._executor.model
         links = model.chain.links
-        swing = model.uncertainty.first_joint / 2 * cross(links.axes[0], model.chain.hand(angles) - links.anchors[0])
+        swing = (
+            model.uncertainty.first_joint
+            / 2
+            * cross(links.axes[0], model.chain.hand(angles) - links.anchors[0])
+        )
         return replace(offset, covariance=offset.covariance + np.outer(swing, swing))
 
     def _watch(self) -> None:

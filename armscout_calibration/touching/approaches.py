@@ -17,9 +17,13 @@ TILT = 0.6  # at most: the standard deviation of the direction in which the hand
 NEAR_SHARE, SCATTER = 0.4, (0.1, 0.7)  # of the proposals that lie about the present pose; and rad
 # Lengths are in m on the Jaco.
 ON_FACE, EDGE, BOX_DOUBT = 0.003, 0.03, 0.025
-LEAST_LEVER, LEAST_STEEPNESS = 0.12, 0.55  # of the joint that turns; the latter as a share of the hand's speed
+LEAST_LEVER, LEAST_STEEPNESS = (
+    0.12,
+    0.55,
+)  # of the joint that turns; the latter as a share of the hand's speed
 RUN_UP = RAMP + STEADY + 0.15  # s
-SWEEP = np.linspace(0, 1.2, 61)  # rad
+SWEEP, LEAST_STEPS = np.linspace(0, 1.2, 61), 3  # rad; and how many of those must be open beyond the face
+BEYOND = 0.06  # that a descent goes on beyond its doubt, for a face that is not where it was stated
 VISIT_SECONDS = 1.6  # of a touch, besides the way there and the descent
 
 
@@ -43,7 +47,7 @@ class Approach:
     contact: Array  # (n,), where the model has the hand on it
     start: Array  # (n,), clear of the face whatever the faults
     descent: Descent
-    seconds: float  # of the descent, at most
+    seconds: float  # of the descent, if the face is as far as it may be
     is_whole: bool  # whether it can go as far as the face may be
 
 
@@ -54,12 +58,18 @@ class Proposer:
         self._rng, self._press = rng, press
         self._pools: dict[Face, Array] = {}
 
+    def forget(self) -> None:
+        self._pools.clear()
+
     def candidates(self, routes: Routes, face: Face, given: Array | None = None) -> Job[Candidates]:
         """Those among the poses `given`, or else new ones."""
         if given is not None:
             return self._judged(routes, face, given)[0]
         for _ in range(ROUNDS if face not in self._pools else 2):
-            angles, aimed = self._proposed(routes, face), slice(PROPOSED // 3 if face in self._pools else None)
+            angles, aimed = (
+                self._proposed(routes, face),
+                slice(PROPOSED // 3 if face in self._pools else None),
+            )
             directions = self._rng.normal(-face.plane.normal, self._rng.uniform(0, TILT, (PROPOSED, 1)))
             directions /= np.linalg.norm(directions, axis=1, keepdims=True)
             for step in range(STEPS):
@@ -78,6 +88,7 @@ class Proposer:
         """By the joint with the longest lever that can."""
         face, contact, levers = found.face, found.angles[index], found.levers[index]
         clearance, checker, (low, high) = routes.clearance, routes.checker, routes.bounds()
+        scale = routes.executor.task.scale
         for joint in np.argsort(-np.abs(levers))[: min(np.count_nonzero(levers), 2)].tolist():
             up, lever = np.sign(levers[joint]) * np.eye(len(levers))[joint], abs(levers[joint])
             speed = float(self._press.speeds(np.abs(levers))[joint])
@@ -90,8 +101,8 @@ class Proposer:
                 continue
             is_clear = checker.clearances(starts).is_valid
             is_clear &= clearance.table_slacks(routes.cell.table, starts) > 0
-            is_due = clearance.heights(face, below) > -found.doubts[index] - RUN_UP * speed / 2
-            below = below[: is_due.argmin() + 1 if not is_due.all() else None]
+            depths, doubt = -clearance.heights(face, below), found.doubts[index]
+            below = below[: np.append(depths < doubt + BEYOND * scale, False).argmin() + 1]
             yield
             slacks = checker.clearances(below).slacks
             slacks[:, Constraint.CONTACT] += not face.is_table  # the box is in the scene
@@ -100,7 +111,7 @@ class Proposer:
             if not face.is_table:
                 is_open &= clearance.table_slacks(routes.cell.table, below) > 0
             depth = len(below) if is_open.all() else int(is_open.argmin())
-            if is_clear.any() and depth >= min(len(below), 3):
+            if is_clear.any() and depth >= LEAST_STEPS:
                 start = starts[is_clear.argmax()]
                 turn = abs(start - below[depth - 1])[joint]
                 descent = Descent(
@@ -110,7 +121,9 @@ class Proposer:
                     float(self._press.shortfalls(levers)[joint]),
                     lambda at: float(clearance.heights(face, at[None])[0]),
                 )
-                return Approach(face, contact, start, descent, turn * lever / speed, depth == len(below))
+                return Approach(
+                    face, contact, start, descent, 2 * doubt / speed + RUN_UP, depths[depth - 1] > doubt
+                )
         return None
 
     def _proposed(self, routes: Routes, face: Face) -> Array:

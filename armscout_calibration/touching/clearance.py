@@ -7,7 +7,7 @@ import numpy as np
 from armscout_calibration.estimation.posterior import GeometryPosterior
 from armscout_calibration.estimation.screening import Screening
 from armscout_calibration.measurements.measurement import MeasurementSet
-from armscout_calibration.measurements.touches import Touch, unknowns_of
+from armscout_calibration.measurements.touches import Touch, touches_in, unknowns_of
 from armscout_calibration.touching.faces import Face
 from armscout_core.arrays import Array
 from armscout_core.kinematics.outline import Outline
@@ -16,6 +16,7 @@ SAMPLES, COVERED = 400, 0.97  # of the errors that the touches leave open, and t
 LEAST_DOUBT, MOST_DOUBT = 0.004, 0.25  # on the Jaco
 CARELESS = 1.8, 2.3  # the logarithms of the factors on a body's shift and turn, for one that is misplaced
 LINK_GAP, LINK_LEVER, MOST_TURN = 0.01, 0.25, 0.4  # the latter in rad, by which the wrist may be off
+COMPASS = np.array([[np.cos(turn), np.sin(turn)] for turn in np.arange(8) * np.pi / 4])
 
 
 class Clearance:
@@ -31,7 +32,7 @@ class Clearance:
     ) -> None:
         self.geometry, self.chain = posterior.geometry, posterior.geometry.chain
         self._outline, self._scale = outline, scale
-        self.touched = {body for each in evidence if isinstance(each, Touch) for body in each.bodies.tolist()}
+        self.touched = set(touches.bodies.tolist()) if (touches := touches_in(evidence)) else set()
         spreads = {
             name: own for body in self.touched for name, own in zip(unknowns_of(body), CARELESS, strict=True)
         }
@@ -80,14 +81,18 @@ class Clearance:
 
     def link_slacks(self, face: Face, angles: Array, doubts: Array) -> Array:
         """(N,) by which the other links stay off the face as the hand touches it, if the wrist is askew."""
-        others, (heights, corners) = (
+        normal, lever = face.plane.normal, LINK_LEVER * self._scale
+        hand, others = (
+            self._outline.of_hand(self.chain, angles),
             self._outline.of_other_links(self.chain, angles),
-            self.lowest(face, angles),
         )
-        lever = LINK_LEVER * self._scale
-        offsets = others - self.chain.hands(angles, corners)[:, None]
-        arms = np.linalg.norm(offsets * (face.plane.normal == 0), axis=2).clip(max=lever)
-        needed = LINK_GAP * self._scale + arms * np.minimum(doubts / lever, MOST_TURN)[:, None]
-        above = face.plane.fitted(self.geometry).heights(others) - heights[:, None]
-        beside = np.linalg.norm(face.overhangs(others, 0.0), axis=2)
-        return np.asarray((np.maximum(above, beside) - needed).min(axis=1, initial=np.inf))
+        middle = hand.mean(axis=1, keepdims=True)
+        aside = (others - middle) * (normal == 0)  # a fault near the base tilts the arm little
+        near = others - aside * (1 - lever / np.maximum(np.linalg.norm(aside, axis=2, keepdims=True), lever))
+        across = COMPASS @ np.eye(3)[normal == 0]
+        normals = (
+            normal[:, None] + np.minimum(doubts / lever, MOST_TURN)[:, None, None] * across.T
+        )  # (N, 3, 8)
+        above = (near @ normals - (hand @ normals).min(axis=1, keepdims=True)).min(axis=2)
+        beside = np.linalg.norm(face.overhangs(others, 0.0), axis=2) - doubts[:, None]
+        return np.asarray(np.maximum(above, beside).min(axis=1, initial=np.inf) - LINK_GAP * self._scale)

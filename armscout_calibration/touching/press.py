@@ -14,7 +14,7 @@ STOPPING = 0.04  # s in which that torque could stop it. A harder stop would be 
 # By angles or velocities, where a joint is taken to be as stiff as a servo of this bandwidth makes it:
 BANDWIDTH = 25.0  # rad/s
 NOTICING = 0.15  # s in which a servo is told to go on after a touch
-SERVO_PRESS, FELT_PRESS, MOST_FELT_PRESS = 25.0, 8.0, 14.0  # N: by then; and when the shortfall shows
+SERVO_PRESS, FELT_PRESS, MOST_FELT_PRESS = 21.0, 8.0, 14.0  # N: by then; and when the shortfall shows
 LEAST_SHORTFALL, MOST_LAG = 0.0008, 0.012  # m; and rad, beyond which the guard would stop the arm
 
 

@@ -24,7 +24,7 @@ from armscout_motion.validity.checker import Clearances, Constraint, StateValidi
 from armscout_motion.validity.scene import PlanningScene
 
 MARGINS = replace(
-    UNCALIBRATED, gap=0.01, keeps_clearance=False, range_share=1.0, guard_room=0.5, strength_share=1.0
+    UNCALIBRATED, gap=0.02, keeps_clearance=False, range_share=1.0, guard_room=0.5, strength_share=1.0
 )
 BRISK = Scaling(speed=0.9, torque=0.8, ramp_seconds=0.15, allowed_lag=0.025)
 TRAVEL = np.pi  # rad from home, at most
@@ -95,7 +95,10 @@ class Routes:
         tips = posed.turns @ tip / np.linalg.norm(tip)
         axes = posed.by_joints(posed.turn_jacobians()) * self.checker.model.is_movable
         length = POINTER * self.executor.task.scale
-        rows = [length * cross(axes.swapaxes(1, 2), tips[:, None]).swapaxes(1, 2), self.levers(angles, 0 * tips)]
+        rows = [
+            length * cross(axes.swapaxes(1, 2), tips[:, None]).swapaxes(1, 2),
+            self.levers(angles, 0 * tips),
+        ]
         return self._step(angles, np.hstack(rows), np.hstack([length * (tips - directions), 0 * tips]))
 
     def to(self, end: Array) -> Job[TimedPath | None]:
@@ -142,6 +145,8 @@ class Routes:
     def _step(self, angles: Array, rows: Array, misses: Array) -> Array:
         """By damped least squares, for misses (N, d) in m and their derivatives (N, d, n)."""
         damping = (DAMPING * self.executor.task.scale) ** 2 * np.eye(rows.shape[1])
-        steps = -(rows.swapaxes(1, 2) @ np.linalg.solve(rows @ rows.swapaxes(1, 2) + damping, misses[..., None]))[..., 0]
+        steps = -(
+            rows.swapaxes(1, 2) @ np.linalg.solve(rows @ rows.swapaxes(1, 2) + damping, misses[..., None])
+        )[..., 0]
         steps /= np.maximum(np.abs(steps).max(axis=1, keepdims=True) / LONGEST_STEP, 1)
         return np.clip(angles + steps, *self.bounds())

@@ -36,6 +36,7 @@ class PracticeLink:
         self.marker_frame: str | None = None  # that of the first sound pose of a marker
         self.camera: SensorModel | None = None  # while the controller works by a model that it trusts
         self.has_placed_goals = False  # by that camera
+        self.wants_spot_check = False  # from a request until the check has been made
         self.refusal = ""  # why the last message was of no use, if it was not
         self.pulse_seconds = 0.0  # that the guard's pulses have taken of the first practice
         self.speed_share = 1.0  # of each joint's top speed, that the guard allows

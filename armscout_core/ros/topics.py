@@ -74,6 +74,7 @@ CONFIRM_REVERSED = _declare("guard/confirm_reversed", _TRIGGER, "Confirms revers
 CHECK = _declare("guard/check", _TRIGGER, "Internal, for `armscout check`", "service")
 PULSE = _declare("guard/pulse", _TRIGGER, "Internal, for `armscout check`", "service")
 CANCEL = _declare("goal/cancel", _TRIGGER, "Drops all goals, and holds the arm", "service")
+SPOT_CHECK = _declare("spot_check", _TRIGGER, "With `sensing: touch`, repeats a few touches", "service")
 GRIP = _declare("gripper/close", _SET_BOOL, "Closes or opens the gripper", "service")
 RESET_SCENE = _declare("sim/reset_scene", _TRIGGER, "Places the simulated object anew", "service")
 FOLLOW_JOINT_TRAJECTORY = _declare(

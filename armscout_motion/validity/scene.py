@@ -39,7 +39,9 @@ class PlanningScene:
         self._chain = task.arm.chain  # that the links are placed by
         self._fingers = Fingers(profile) if profile.gripper else None
         is_scenery = [model.geom(geom).name.startswith((TABLE, OBSTACLE)) for geom in range(model.ngeom)]
-        self._is_obstacle = np.array([model.geom(geom).name.startswith(OBSTACLE) for geom in range(model.ngeom)])
+        self._is_obstacle = np.array(
+            [model.geom(geom).name.startswith(OBSTACLE) for geom in range(model.ngeom)]
+        )
         parts = np.where(
             is_scenery, model.nbody + np.cumsum(is_scenery), model.body_weldid[model.geom_bodyid]
         )
@@ -68,7 +70,9 @@ class PlanningScene:
     ) -> tuple[Array, Array]:
         """The gaps (k,) that are less than `within`, and their derivatives (k, n) by the joint angles."""
         model, data = self._model, self._data
-        gaps = self._contact_gaps(chain, self._linkage.angles(chain.link_angles(configuration)), within, swing)
+        gaps = self._contact_gaps(
+            chain, self._linkage.angles(chain.link_angles(configuration)), within, swing
+        )
         mujoco.mj_comPos(model, data)
         counted, contacts = np.flatnonzero(gaps < within), data.contact
         sides = np.empty((len(counted), 2, 3, model.nv))
@@ -80,7 +84,9 @@ class PlanningScene:
 
     def nearest_thing(self, chain: Chain, configuration: Array, within: float, swing: float = 0.0) -> str:
         """What the arm comes nearest to, for a person."""
-        gaps = self._contact_gaps(chain, self._linkage.angles(chain.link_angles(configuration)), within, swing)
+        gaps = self._contact_gaps(
+            chain, self._linkage.angles(chain.link_angles(configuration)), within, swing
+        )
         nearest = self._data.contact.geom[gaps.argmin()] if len(gaps) else []
         for name in (self._model.geom(geom).name for geom in nearest):
             if name.startswith((TABLE, OBSTACLE)):

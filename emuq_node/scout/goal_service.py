@@ -39,6 +39,8 @@ class GoalService:
         """`act` gives scout's command for the latest joint state."""
         self._scout, self.server, self._act, self._run = scout, server, act, setup.run
         self._context, self._goals, self._report = setup.context, setup.goals, setup.report
+        assert setup.agenda.practice_link
+        self._link = setup.agenda.practice_link
         self._trial: tuple[Goal, Future[Plan]] | None = None  # of the trajectory that waits
         self._hindrance, self._ended = "", 0  # of the last goal, and the stamp at which that ended
         self.status = ""
@@ -212,7 +214,9 @@ class GoalService:
 
     def _is_undisturbed(self, goal: Goal) -> bool:
         return self._is_wanted(goal) and not (
-            self._has_successor() if goal.awaits_result else self._goals.waiting
+            self._has_successor()
+            if goal.awaits_result
+            else self._goals.waiting or self._link.wants_spot_check
         )
 
 

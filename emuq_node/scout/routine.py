@@ -26,6 +26,7 @@ UNCHECKED = (
     "no hand signal has checked that the stored geometry is this arm's. Publish the one that `sensing` "
     "names, or state that it is with same_arm:=true"
 )
+UNTOUCHED = "no spot check could confirm that it is this arm's, which same_arm:=true would state"
 
 
 class ScoutRoutine(Routine):
@@ -80,6 +81,10 @@ class ScoutRoutine(Routine):
                 self._report_ready("ready for goals")
             if self._goals.waiting:
                 yield from self._serve(runner.service, next(goals))
+            elif runner.feed.link.wants_spot_check:
+                yield from come_home(runner)
+                yield from self._spot_check()
+                runner.service = None  # whose server knows nothing of those motions
             elif self._agenda.autoplay and not self._goals.was_addressed:
                 yield from self._own_targets.play(next(own_targets))
             else:
@@ -116,9 +121,12 @@ class ScoutRoutine(Routine):
         if scout.model.diagnosis.problem:
             return self._report_diagnosis()
         runner.status = "checking the stored model"
-        while not ((is_seen := (yield from self._look_at_hand())) or self._agenda.same_arm):
-            self._report("unchecked_model", f"holding the arm: {UNCHECKED}", problem=True)
-            yield from self._refuse_goals(UNCHECKED, until=lambda: scout.monitor.sees)
+        if self._run.config.sensing == "touch":
+            is_seen = not self._agenda.same_arm and (yield from self._spot_check())
+            if not (is_seen or self._agenda.same_arm):
+                yield from self._refuse_goals_for_good(UNTOUCHED)
+        else:
+            is_seen = yield from self._await_hand_signal()
         if not scout.change:
             yield from come_home(runner)
         runner.status, is_whole = "checking the stored model", bool(scout.change)
@@ -132,6 +140,29 @@ class ScoutRoutine(Routine):
             self._report_diagnosis()
         yield from runner.hold_anew()
         yield from self._relearn_if_changed()
+
+    def _await_hand_signal(self) -> Activity[bool]:
+        """Returns whether the hand was seen, which only `same_arm` can do without."""
+        while not ((is_seen := (yield from self._look_at_hand())) or self._agenda.same_arm):
+            self._report("unchecked_model", f"holding the arm: {UNCHECKED}", problem=True)
+            yield from self._refuse_goals(UNCHECKED, until=lambda: self._scout.monitor.sees)
+        return is_seen
+
+    def _spot_check(self) -> Activity[bool]:
+        """Returns whether its touches have told if the geometry still fits."""
+        runner, scout, is_whole = self._runner, self._scout, False
+        runner.status = "spot check"
+        while not is_whole:
+            runner.feed.count_turns()
+            scout.spot_check()
+            runner.feed.begin()
+            is_whole = yield from runner.drive(lambda: scout.has_arrived is not None)
+        seconds, is_told = round(runner.feed.seconds, 1), bool(scout.has_arrived or scout.change)
+        verdict = scout.change or ("the geometry still fits" if is_told else "the touches could not be made")
+        fits = not scout.change if is_told else None
+        self._report("spot_check", f"spot check: {verdict}", problem=not fits, fits=fits, seconds=seconds)
+        runner.feed.link.wants_spot_check = False
+        return is_told
 
     def _look_at_hand(self) -> Activity[bool]:
         """Where the arm stands, before it moves by a stored model. Returns whether the hand was seen."""
@@ -188,7 +219,12 @@ class ScoutRoutine(Routine):
     def _hold(self) -> Activity[None]:
         """By scout's own model, which a sagging arm needs."""
         self._runner.status = "holding"
-        if not (yield from self._runner.drive(lambda: bool(self._goals.waiting or self._scout.change))):
+        link = self._runner.feed.link
+        if not (
+            yield from self._runner.drive(
+                lambda: bool(self._goals.waiting or self._scout.change or link.wants_spot_check)
+            )
+        ):
             self._scout.hold()
             yield self._runner.act()
 

@@ -46,7 +46,12 @@ class Runner:
                 self._report_signal()
             while self.scout.sensor.touches:
                 touch = self.scout.sensor.touches.pop(0)
-                self._report("touch", f"touched {touch['face']}", in_practice=bool(self.scout.practice), **touch)
+                self._report(
+                    "touch",
+                    f"touched {touch.face}",
+                    in_practice=bool(self.scout.practice),
+                    **touch.model_dump(),
+                )
             yield command
             state = self.feed.read()
             if episode:

@@ -11,7 +11,7 @@ from armscout.recordings.dataset.folder import Info, Value, read_frames, read_in
 from armscout.recordings.dataset.units import find_scales
 from armscout.recordings.listing import listed
 from armscout.recordings.table import quantities as holds
-from armscout.recordings.table.cells import Cells, by_group
+from armscout.recordings.table.cells import Cells, by_group, label_kind
 from armscout.recordings.table.columns import Column, Groups, Item
 from armscout.recordings.table.table import PAUSE
 from armscout_core.arrays import Array
@@ -31,11 +31,11 @@ def read_dataset(folder: Path, profile: RobotProfile, groups: Groups, items: lis
     values = values_of(info)
     columns = dataset_columns(folder, values, groups, items)
     frames, numbers = read_frames(folder, [values[column.number] for column in columns])
-    is_label = np.array([column.quantity.group == holds.SOCKET for column in columns])
-    plain = [column._replace(factor=1.0) for column in columns if column.quantity.group != holds.SOCKET]
+    is_label = np.array([column.quantity.group in holds.LABELS for column in columns])
+    plain = [column._replace(factor=1.0) for column in columns if column.quantity.group not in holds.LABELS]
     found = by_group(numbers[:, ~is_label], plain, {group: len(own) for group, own in groups.items()})
     labels = ["" if math.isnan(each) else f"{each:.15g}" for each in numbers[:, is_label].ravel()]
-    cells = Cells(frames[:, 2], found, labels)
+    cells = Cells(frames[:, 2], found, labels, label_kind(columns))
     if info.total_frames and len(frames) != info.total_frames:
         cells.warnings.append(f"it has {len(frames):,} frames, and its info.json says {info.total_frames:,}")
 

@@ -11,7 +11,7 @@ import numpy as np
 from armscout.recordings.table.columns import Column
 from armscout.recordings.table.csv_file import CsvFile
 from armscout.recordings.table.header import Header, as_number
-from armscout.recordings.table.quantities import ANGLE, SOCKET
+from armscout.recordings.table.quantities import ANGLE, LABELS, SOCKET
 from armscout_core.arrays import Array
 from armscout_core.errors import InputError
 
@@ -25,14 +25,15 @@ class Cells:
 
     lines: Array  # (N,)
     values: dict[str, Array]  # by group: (N, k) in SI, with NaN for a quantity that has no column
-    labels: list[str]  # of the sockets, if there is such a column
+    labels: list[str]  # if there is such a column
+    label_kind: str  # socket or plane
     flaws: dict[str, str] = field(default_factory=dict)  # by group: its first cell that is no number
     warnings: list[str] = field(default_factory=list)
 
 
 def read_cells(file: CsvFile, header: Header, columns: list[Column], sizes: dict[str, int]) -> Cells:
     """`sizes` says how many quantities each group has."""
-    numeric = [column for column in columns if column.quantity.group != SOCKET]
+    numeric = [column for column in columns if column.quantity.group not in LABELS]
     numbers = [column.number for column in numeric]
     label = next((column.number for column in columns if column not in numeric), None)
     lines, flat, labels, flaws = array("q"), array("d"), [], dict[str, str]()
@@ -71,7 +72,11 @@ def read_cells(file: CsvFile, header: Header, columns: list[Column], sizes: dict
     for group in groups.keys() - {ANGLE}:  # a logger may write columns for which it has no values
         if np.isnan(groups[group]).all() and flaws.get(group, EMPTY).endswith(EMPTY):
             del groups[group]
-    return Cells(np.array(lines), groups, labels if any(labels) else [], flaws)
+    return Cells(np.array(lines), groups, labels if any(labels) else [], label_kind(columns), flaws)
+
+
+def label_kind(columns: list[Column]) -> str:
+    return next((each.quantity.group for each in columns if each.quantity.group in LABELS), SOCKET)
 
 
 def _has_point(text: str) -> bool:

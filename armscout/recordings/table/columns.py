@@ -13,6 +13,7 @@ from armscout.recordings.table.quantities import (
     EFFORT,
     EULER,
     HELD,
+    LABELS,
     PLANE,
     POINT,
     QUATERNION,
@@ -175,11 +176,8 @@ def _require_usable(path: Path, header: Header, groups: Groups, columns: list[Co
                 f"{path} has no column for {listed(absent)}. {_its_columns(header)}. "
                 f"If it is one of those, say so with --columns {example}"
             )
-    if groups[PLANE][0] in found:
-        raise InputError(
-            f"{path} has a plane column, and armscout cannot calibrate from touches of a plane yet. "
-            "Measure with a tracker or a socket, or leave that column out with --columns plane="
-        )
+    if all(groups[label][0] in found for label in LABELS):
+        raise InputError(f"{path} has both sockets and planes. Leave one out, as with --columns {PLANE}=")
     holders: dict[int, Quantity] = {}
     for column in columns:
         if (other := holders.setdefault(column.number, column.quantity)) != column.quantity:

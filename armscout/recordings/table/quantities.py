@@ -16,6 +16,7 @@ UNITS = TIMES | LENGTHS | ANGLES | SPEEDS | EFFORTS
 
 TIME, POINT, QUATERNION, EULER, SOCKET, PLANE = "time", "xyz", "quaternion", "rpy", "socket", "plane"
 ANGLE, VELOCITY, EFFORT, COMMAND = "joints", "joints.velocity", "joints.effort", "joints.command"
+LABELS = SOCKET, PLANE  # the columns that hold text
 HELD = "held joints"  # that move the hand, but that the model takes as rigid
 
 

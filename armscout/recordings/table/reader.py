@@ -23,7 +23,11 @@ from armscout_core.errors import InputError
 from armscout_core.robot.arm import Arm
 
 STILL = 0.001  # m or rad, by which a joint that is taken as rigid may move
-KINDS = {"seconds": "a time", "points": "x, y and z", "sockets": "sockets"}  # that all files must share
+KINDS = {
+    "seconds": "a time",
+    "points": "x, y and z",
+    "labels": "sockets or planes",
+}  # that all files must share
 
 
 def read_tables(paths: list[Path], profile: RobotProfile, columns: str | None = None) -> Table:
@@ -49,7 +53,7 @@ def _read_csv(path: Path, arm: Arm, groups: Groups, items: list[Item]) -> Table:
     unused = [header.title(number) for number in range(header.width) if number not in used]
     table = with_orientations(_as_table(path, cells, unused), cells.values, arm.chain)
     if cells.values.keys() == {holds.ANGLE} and not cells.labels and (not unused or not header.titles):
-        table = replace(table, sockets=np.zeros(len(table), int), socket_names=[str(path)])
+        table = replace(table, labels=np.zeros(len(table), int), label_names=[str(path)])
     return _checked(table, cells, arm, groups)
 
 
@@ -63,8 +67,8 @@ def _checked(table: Table, cells: Cells, arm: Arm, groups: Groups) -> Table:
     _require_held_still(table.paths[0], cells, groups)
     flaws, profile = cells.flaws, arm.profile
     table = checks.left_out(table, ~is_whole(table.angles), flaws.get(holds.ANGLE, "an angle is not finite"))
-    if table.sockets is not None:
-        table = checks.left_out(table, table.sockets < 0, "the socket has no label")
+    if table.labels is not None:
+        table = checks.left_out(table, table.labels < 0, f"the {table.label_kind} has no label")
     table = checks.with_possible_angles(checks.without_zero_rows(table), profile)
     table = checks.with_seen_marker(
         checks.in_time_order(table, flaws.get(holds.TIME)), flaws.get(holds.POINT)
@@ -78,8 +82,8 @@ def _as_table(path: Path, cells: Cells, unused: list[str]) -> Table:
     names = {label: place for place, label in enumerate(dict.fromkeys(filter(None, cells.labels)))}
     if cells.labels and holds.POINT in values:
         raise InputError(
-            f"{path} has both sockets and a tracker's x, y and z. "
-            f"Leave one out, with --columns {holds.SOCKET}= or --columns {holds.POINT}="
+            f"{path} has both {cells.label_kind}s and a tracker's x, y and z. "
+            f"Leave one out, with --columns {cells.label_kind}= or --columns {holds.POINT}="
         )
     return Table(
         [path],
@@ -91,8 +95,9 @@ def _as_table(path: Path, cells: Cells, unused: list[str]) -> Table:
         efforts=values.get(holds.EFFORT),
         commands=values.get(holds.COMMAND),
         points=values.get(holds.POINT),
-        sockets=np.array([names.get(label, -1) for label in cells.labels]) if cells.labels else None,
-        socket_names=list(names),
+        labels=np.array([names.get(label, -1) for label in cells.labels]) if cells.labels else None,
+        label_names=list(names),
+        label_kind=cells.label_kind,
         unused=unused,
         warnings=[f"{path}: {text}" for text in cells.warnings],
     )
@@ -109,7 +114,7 @@ def _require_held_still(path: Path, cells: Cells, groups: Groups) -> None:
 
 def _joined(tables: list[Table]) -> Table:
     """Labels hold across the files, and each motion follows the one before. Only what all have stays."""
-    first, names = tables[0], list(dict.fromkeys(name for table in tables for name in table.socket_names))
+    first, names = tables[0], list(dict.fromkeys(name for table in tables for name in table.label_names))
     if len(tables) == 1:
         return first
     parts, start, places = [], 0.0, {name: place for place, name in enumerate(names)}
@@ -118,8 +123,12 @@ def _joined(tables: list[Table]) -> Table:
         for kind in (kind for kind in KINDS if (kind in part) != (kind in first.arrays())):
             one, other = (table, first) if kind in part else (first, table)
             raise InputError(f"{one.paths[0]} has {KINDS[kind]} and {other.paths[0]} has not; give one kind")
-        if table.sockets is not None:
-            part["sockets"] = np.array([places[name] for name in table.socket_names])[table.sockets]
+        if table.label_kind != first.label_kind:
+            raise InputError(
+                f"{table.paths[0]} has {table.label_kind}s and {first.paths[0]} has not; give one kind"
+            )
+        if table.labels is not None:
+            part["labels"] = np.array([places[name] for name in table.label_names])[table.labels]
         if table.seconds is not None:
             part["seconds"] = table.seconds - table.seconds[0] + start
             start = part["seconds"][-1] + PAUSE
@@ -132,9 +141,8 @@ def _joined(tables: list[Table]) -> Table:
         for name in sorted(set.union(*map(set, parts)) - shared)
     ]
     paths = [table.paths[0] for table in tables]
-    return Table(
-        paths, **arrays, socket_names=names, unused=first.unused, warnings=warnings, line_word=first.line_word
-    )
+    described: dict[str, Any] = {name: getattr(first, name) for name in ("label_kind", "unused", "line_word")}
+    return Table(paths, **arrays, **described, label_names=names, warnings=warnings)
 
 
 def _without_repeats(table: Table) -> Table:
@@ -148,16 +156,16 @@ def _without_repeats(table: Table) -> Table:
 
 
 def _without_lone_poses(table: Table) -> Table:
-    """One pose in a socket says nothing, and its label is likely to be a slip."""
-    if table.sockets is None:
+    """One pose in a socket or on a plane says nothing, and its label is likely to be a slip."""
+    if table.labels is None:
         return table
-    is_lone = np.bincount(table.sockets)[table.sockets] == 1
+    is_lone = np.bincount(table.labels)[table.labels] == 1
     if is_lone.all():
-        raise InputError(f"{table.paths[0]}: no socket has two poses that differ; each needs several")
-    present, sockets = np.unique(table.sockets[~is_lone], return_inverse=True)
+        raise InputError(
+            f"{table.paths[0]}: no {table.label_kind} has two poses that differ; each needs several"
+        )
+    present, labels = np.unique(table.labels[~is_lone], return_inverse=True)
     if is_lone.any():
-        names = listed(repr(table.socket_names[each]) for each in table.sockets[is_lone])
-        table = table.warned(f"left out, for having only one pose: the socket {names}")
-    return replace(
-        table[~is_lone], sockets=sockets, socket_names=[table.socket_names[each] for each in present]
-    )
+        names = listed(repr(table.label_names[each]) for each in table.labels[is_lone])
+        table = table.warned(f"left out, for having only one pose: the {table.label_kind} {names}")
+    return replace(table[~is_lone], labels=labels, label_names=[table.label_names[each] for each in present])

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from armscout.recordings.table.quantities import SOCKET
 from armscout_core.arrays import Array
 
 PAUSE = 2.0  # s that are put between the motions of two files, or of two episodes
@@ -30,8 +31,9 @@ class Table:
     commands: Array | None = None  # (N, n) rad
     points: Array | None = None  # (N, 3) m: a marker in the tracker's frame
     quaternions: Array | None = None  # (N, 4) w, x, y, z of that marker
-    sockets: Array | None = None  # (N,) places in `socket_names`
-    socket_names: list[str] = field(default_factory=list)
+    labels: Array | None = None  # (N,) places in `label_names`
+    label_kind: str = SOCKET  # or PLANE: what the hand rested in, or on
+    label_names: list[str] = field(default_factory=list)
     unused: list[str] = field(default_factory=list)  # the titles of the other columns
     warnings: list[str] = field(default_factory=list)  # what the reader left out
     line_word: str = "line"  # or "frame", for a dataset

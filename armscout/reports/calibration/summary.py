@@ -54,6 +54,8 @@ def _names(paths: list[str]) -> str:
 def _data(result: Figures) -> str:
     sockets, strays = result["sockets"], result["strays"]
     measured = f"with {result['hand']} in {counted(len(sockets), 'socket')}" if sockets else "of the hand"
+    if planes := result["planes"]:
+        measured = f"with {result['hand']} on {counted(len(planes), 'plane')}"
     left_out = f", of which the fit left out {counted(strays, 'stray')}" * bool(strays)
     return f"{counted(result['poses'], 'pose')} {measured}{left_out}"
 

@@ -76,10 +76,10 @@ def run_report(result: Result) -> Report:
 
 
 def _practice_rows(result: Result) -> dict[str, list[str]]:
-    signal = "the goal-only reward" if result["sensing"] == "reward" else "a tracker"
-    return {"Practised": [f"{result['practice_seconds']:g} s, with {signal}"]} | recovery.diagnosis_lines(
-        result
+    how = {"reward": "with the goal-only reward", "touch": "by touch"}.get(
+        result["sensing"], "with a tracker"
     )
+    return {"Practised": [f"{result['practice_seconds']:g} s, {how}"]} | recovery.diagnosis_lines(result)
 
 
 def _training_rows(result: Result) -> dict[str, str]:

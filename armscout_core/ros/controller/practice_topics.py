@@ -5,6 +5,7 @@ from functools import partial
 from geometry_msgs.msg import PointStamped, PoseStamped
 from sensor_msgs.msg import Joy
 from std_msgs.msg import Float64
+from std_srvs.srv import Trigger
 
 from armscout_core.arrays import Array
 from armscout_core.config.run_config import Sensing
@@ -33,7 +34,9 @@ class PracticeTopics:
         self._camera: SensorModel | None = None  # as last published
         if sensing == "marker":
             self._subscribe(PoseStamped, marker_topic)
-        elif sensing != "touch":
+        elif sensing == "touch":
+            node.create_service(Trigger, topics.SPOT_CHECK, self._on_spot_check)
+        else:
             self._subscribe(*SIGNALS[sensing])
             other: Sensing = "tracker" if sensing == "reward" else "reward"
             self._timer = node.create_timer(LOOK_PERIOD, partial(self._look_for, other))
@@ -70,6 +73,11 @@ class PracticeTopics:
                 self._link.take_view(stamp, message.header.frame_id, messages.point_of(message))
         except MalformedMessage as error:
             self._node.complain("bad_hand_signal", f"ignored a reading: {error}")
+
+    def _on_spot_check(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self._link.wants_spot_check = response.success = True
+        response.message = "it starts once no goal is under way; the event spot_check has its result"
+        return response
 
     def _on_closure(self, message: Float64) -> None:
         if 0 <= message.data <= 1:

@@ -188,13 +188,13 @@ def test_the_limit_counts_the_rows_of_all_files(tmp_path, profile, monkeypatch):
 def test_a_column_without_values_is_absent(read):
     table = read(text_of().replace("\n", ",,\n").replace("z,,", "z,socket,time"))
     assert_holds_the_poses(table)
-    assert (table.sockets, table.seconds, table.warnings) == (None, None, [])
+    assert (table.labels, table.seconds, table.warnings) == (None, None, [])
 
 
 def test_a_socket_of_one_pose_is_left_out(tmp_path, profile):
     labels = ["Total", *["a b"] * 18, "a\xa0b "]
     table = read_tables([write_table(tmp_path / "a.csv", ["socket", *NAMES], labels, ANGLES)], profile)
-    assert (table.socket_names, table.sockets.tolist()) == (
+    assert (table.label_names, table.labels.tolist()) == (
         ["a b"],
         [0] * 19,
     ) and "'Total'" in table.warnings[0]
@@ -205,9 +205,9 @@ def test_a_label_holds_across_files_and_a_bare_file_is_one_socket(tmp_path, prof
     labels = ["left", "#2"] * 5, ["#2", "=3"] * 5
     paths = [write_table(tmp_path / f"{n}.csv", ["socket", *NAMES], labels[n], halves[n]) for n in (0, 1)]
     table = read_tables(paths, profile)
-    assert [table.socket_names[each] for each in table.sockets] == [*labels[0], *labels[1]]
+    assert [table.label_names[each] for each in table.labels] == [*labels[0], *labels[1]]
     table = read_tables([write_table(tmp_path / f"hole_{n}.csv", [], halves[n]) for n in (0, 1)], profile)
-    assert table.sockets.tolist() == [0] * 10 + [1] * 10 and table.place(12).endswith("hole_1.csv, line 3")
+    assert table.labels.tolist() == [0] * 10 + [1] * 10 and table.place(12).endswith("hole_1.csv, line 3")
     np.testing.assert_array_equal(table.angles, ANGLES)
 
 
