@@ -27,7 +27,7 @@ from sim.plants.fault_list import DRAWN, as_text, draw_fault, joints_for, load_f
 THREE, GEOMETRIC = "random:3", ["encoder_offset", "bent_link"]
 WITH_A_BOX, TABLE_ALONE, BY_POSITION = "Jaco, table and box", "Jaco, table alone", "Jaco by position"
 SERVOED = {BY_POSITION: POSITION, "UR5e": TRAJECTORY, "SO-101": "lerobot"}
-SERVO_SECONDS, TARGETS, SURVEYED = 180, 6, 40
+SERVO_SECONDS, FEEDBACK_RATE, TARGETS, SURVEYED = 180, 50, 6, 40
 CURVE = 2, 4, 6, 8, 10, 12, 14, 16  # touches, after which the error is kept
 ENOUGH = 0.9  # of the surveyed poses within the tolerance, from which no further touch was needed
 SLIP, SPOT_CHECKED = np.radians(2), 20  # and how many of the healthy arms get one
@@ -46,8 +46,9 @@ def reaching(case: str, method: str, seed: int, folder: Path) -> dict[str, Any]:
             Path(write_profile(folder) if is_jaco else confirmed(Path(drafted(case, folder))))
         )
         task = "jaco-recover" if is_jaco else "recover"
+        slower = {} if case == "SO-101" else {"feedback_rate": FEEDBACK_RATE}
         faults = _geometric(task_from_arguments(task=task, robot=robot), rng, first=0)
-        cell = TouchCell(faults, seed, SERVOED[case], robot, task, practice_seconds=SERVO_SECONDS)
+        cell = TouchCell(faults, seed, SERVOED[case], robot, task, practice_seconds=SERVO_SECONDS, **slower)
     row, errors, by_model, by_chance, said = _about(cell.practised()), [], [], [], []
     for target, known in [draw_target(cell, rng) for _ in range(TARGETS)]:
         is_reached, hand = visit(cell, target, cell.task.tolerance) if cell.can_work else (False, np.inf)

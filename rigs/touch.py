@@ -28,15 +28,14 @@ MISHAPS = [
 
 
 def for_touching(path):
-    """Gives the profile there a floor 25 cm under its table, and a box a quarter turn from its home."""
+    """Gives the profile there a floor 25 cm under its table, and a box beside its home."""
     task = task_from_arguments(
         task="recover" if "reach:" in path.read_text() else "jaco-recover", robot=str(path)
     )
     profile, size, (x, y, _) = yaml.safe_load(path.read_text()), task.links.lengths.sum(), task.start
     box = BOX
-    if task.arm.profile.reach:  # with a side that faces joint 1's turn, in the same proportions as the Jaco's
-        corners = size * np.array([[0.35, 0], [0.62, 0.2]])
-        quarters = round(np.arctan2(y, x) / (np.pi / 2)) + 1
+    if task.arm.profile.reach:  # met at a slant, so that the tip of a slim hand comes first
+        corners, quarters = size * np.array([[0.2, 0.5], [0.65, 0.8]]), round(np.arctan2(y, x) / (np.pi / 2))
         corners = corners @ np.linalg.matrix_power([[0, 1], [-1, 0]], quarters % 4)
         low, high = [*corners.min(axis=0).tolist(), 0.0], [*corners.max(axis=0).tolist(), float(size / 4)]
         box = {"low": low, "high": high, "touchable": True}

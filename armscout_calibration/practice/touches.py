@@ -26,7 +26,7 @@ WARM_UPS, SWING, TRIES = (
 )  # motions near home that show the friction, their rad, and tries for each
 SURVEYED = 30  # configurations that stand for the workspace
 BEFORE_A_BOX = 8  # touches of the table
-BOX_SEARCHES = 3  # that may find no way to a box
+BOX_SEARCHES = 5  # that may find no way to a box
 MOST_FAILURES, MOST_MISSES = 5, 2  # in a row; and of one body, where it should have been
 AVOIDED = 0.4  # rad about a pose that has failed
 SHORTEST_TOUCH = 5.0  # s, about
@@ -111,10 +111,11 @@ class TouchPractice(Practice[TouchSensor]):
         self._failed.append(approach.contact)
         if outcome is Ending.STALLED:
             return "the hand stalls with no clear touch, as on a soft mat or with a weak joint"
-        if not approach.is_whole and approach.face.is_table:
-            return "the hand met no table as far down as the guard lets it go; check table_height and box_low"
-        self._missed.append(approach.face)
-        return _not_found(approach.face)
+        if approach.is_whole:
+            self._missed.append(approach.face)
+            return _not_found(approach.face)
+        self._box_searches += not approach.face.is_table
+        return "the hand met no table as far down as the guard lets it go; check table_height and box_low"
 
     def _scored(self, routes: Routes, faces: list[Face]) -> Job[list[tuple[Candidates, Array]]]:
         scored = []

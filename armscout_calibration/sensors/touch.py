@@ -1,6 +1,7 @@
 """The hand as its own sensor: it touches the table, or a box that the profile marks as touchable."""
 
 from dataclasses import replace
+from operator import itemgetter
 
 import numpy as np
 
@@ -22,7 +23,7 @@ from armscout_motion.timing import paths
 from armscout_motion.timing.time_optimal import TimedPath, time_path
 from armscout_motion.tracking.executor import Executor
 
-TRIED = 10  # of the best candidates, for which an approach and a route are sought
+TRIED, BOX_TRIED = 10, 4  # of the best candidates on each face, for which an approach and a route are sought
 LIFT, BOX_LIFT = 0.03, 0.06  # m on the Jaco
 LIFTED, LIFT_SECONDS = 0.01, 1.5  # rad that the joint must then turn back, in so many s
 RISES = 8  # steps, at most, to get clear of the table
@@ -54,22 +55,26 @@ class TouchSensor(Sensor):
         self, routes: Routes, scored: list[tuple[Candidates, Array]], seconds: float
     ) -> Job[tuple[Approach, TimedPath] | None]:
         """For the candidate with the best score that can be touched, and left for home, in so many s."""
-        ranked = [
-            (-score, number, index)
-            for number, (found, scores) in enumerate(scored)
-            for index, score in enumerate(scores)
-            if score > -np.inf
-            and found.seconds[index] + self.seconds_home(routes, found.angles[index]) < seconds
-        ]
-        for _, number, index in sorted(ranked)[:TRIED]:
-            approach = yield from self.proposer.approach(routes, scored[number][0], index)
-            if approach and (route := (yield from routes.to(approach.start))):
-                if route.duration + approach.seconds + self.seconds_home(routes, approach.start) < seconds:
-                    return approach, route
+        ranked: list[tuple[float, Candidates, int]] = []
+        for found, scores in scored:
+            is_usable = (scores > -np.inf) & (
+                found.seconds + self.seconds_home(routes, found.angles) < seconds
+            )
+            best = [index for index in np.argsort(-scores).tolist() if is_usable[index]]
+            ranked += [
+                (scores[index], found, index) for index in best[: TRIED if found.face.is_table else BOX_TRIED]
+            ]
+        for _, found, index in sorted(ranked, key=itemgetter(0), reverse=True):
+            approach = yield from self.proposer.approach(routes, found, index)
+            if approach is None or (route := (yield from routes.to(approach.start))) is None:
+                continue
+            if route.duration + approach.seconds + self.seconds_home(routes, approach.start) < seconds:
+                return approach, route
         return None
 
-    def seconds_home(self, routes: Routes, angles: Array) -> float:
-        return LEAVING_SECONDS + 1.3 * float(routes.limits.seconds(routes.home - angles))
+    def seconds_home(self, routes: Routes, angles: Array) -> Array:
+        """(...,) from the angles (..., n), with time to spare."""
+        return LEAVING_SECONDS + 1.3 * routes.limits.seconds(routes.home - angles)
 
     def touch(self, routes: Routes, approach: Approach) -> Job[Touch | Ending]:
         """From the approach's start. When it returns, the hand is still lifting off."""

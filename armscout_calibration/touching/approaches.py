@@ -96,7 +96,7 @@ class Proposer:
             is_high = clearance.heights(face, above) > found.doubts[index] + RUN_UP * speed
             is_high &= (above == np.clip(above, low, high)).all(axis=1)
             yield
-            starts = above[is_high][: 1 if face.is_table else None : 3][:4]
+            starts = above[is_high][: 1 if face.is_table else None : 3][:6]
             if not len(starts):
                 continue
             is_clear = checker.clearances(starts).is_valid
@@ -145,6 +145,8 @@ class Proposer:
         (heights, corners), rows = clearance.lowest(face, angles), clearance.rows(face, angles)
         velocities = routes.levers(angles, corners)
         levers, doubts = face.plane.normal @ velocities, clearance.doubts(rows)
+        # Neither a box's place nor joint 1's zero can tilt the wrist, so the table's doubt tells that.
+        tilts = doubts if face.is_table else clearance.doubts(clearance.rows(routes.cell.table, angles))
         # Until a box is touched, neither its place nor joint 1's zero is among the errors.
         unseen = executor.model.uncertainty.first_joint * np.abs(levers[:, 0])
         is_new = not face.is_table and face.plane.body not in clearance.touched
@@ -155,7 +157,7 @@ class Proposer:
         overhangs = face.overhangs(clearance.chain.hands(angles, corners), EDGE * scale)
         columns = [
             ON_FACE * scale - np.abs(heights) - np.linalg.norm(overhangs, axis=1),
-            clearance.link_slacks(face, angles, doubts - unseen),
+            clearance.link_slacks(face, angles, tilts),
             routes.checker.spare_strength(angles).min(axis=1),
             np.where(levers.any(axis=1), 1, -LEAST_LEVER * scale),
             *([] if face.is_table else [clearance.table_slacks(routes.cell.table, angles)]),

@@ -126,7 +126,7 @@ class Obstacle(Schema):
     high: Point
     """Its corners."""
     touchable: bool = False
-    """With `sensing: touch`, the hand touches its sides. The guard then only slows the hand near it."""
+    """With `sensing: touch`, the hand touches its sides. The guard then only slows the arm near it."""
 
     @model_validator(mode="after")
     def _has_a_volume(self) -> "Obstacle":

@@ -12,7 +12,7 @@ from armscout_core.description.model import arm_spec, naming_model
 from armscout_core.description.profile import RobotProfile
 from armscout_core.description.scenery import OBSTACLE, add_obstacles
 from armscout_core.kinematics.forward import Linkage
-from armscout_core.kinematics.hulls import HULL, add_hulls, carriers, geom_points
+from armscout_core.kinematics.hulls import HULL, add_hulls, geom_points
 
 FAR = 100.0  # m, beyond which a distance is not worked out
 
@@ -34,7 +34,7 @@ class Shapes:
             add_obstacles(spec, profile)
             self._model = model = spec.compile()
         model.opt.disableflags = 0  # a model may ask for a collider that gives no distances
-        self._data, self._hinges = mujoco.MjData(model), len(carriers(model)[0])
+        self._data = mujoco.MjData(model)
         self._geoms = np.array(_pairs(model), dtype=int).reshape(-1, 2)  # the second is nearer the hand
         # (geoms,) joints that move each
         depths = np.maximum(model.body_jntadr + model.body_jntnum, 0)[model.body_weldid[model.geom_bodyid]]
@@ -63,10 +63,6 @@ class Shapes:
         """Its name, or None for a pair of the arm's own shapes."""
         name = str(self._model.geom(self._geoms[pair, 0]).name)
         return name.removeprefix(OBSTACLE) if name.startswith(OBSTACLE) else None
-
-    def is_of_the_hand(self, pair: int) -> bool:
-        """Whether every joint lies between its two shapes."""
-        return bool(self._is_between[pair, : self._hinges].all())
 
     def distances(self, position: Array) -> Array:
         """(pairs,) m at the joint angles (n,). They are negative where shapes overlap."""

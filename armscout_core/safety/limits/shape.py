@@ -38,13 +38,8 @@ class ShapeLimit(WallLimit):
         kept = is_obstacle | can_meet & (at_home > FLUSH)
         self.shapes, self._at_home = shapes.subset(kept), at_home[kept]
         self.clearance: Array = np.minimum(CLEARANCE, self._at_home / 2)  # (pairs,) m
-        self._may_touch = np.array(
-            [
-                self.shapes.obstacle(pair) in arm.profile.touchable and self.shapes.is_of_the_hand(pair)
-                for pair in range(len(self.shapes))
-            ],
-            dtype=bool,
-        )
+        names = map(self.shapes.obstacle, range(len(self.shapes)))
+        self._may_touch = np.array([name in arm.profile.touchable for name in names], dtype=bool)
         self.least_gaps: Array = np.full(len(self.shapes), -np.inf)  # (pairs,) m that count, however near
         self._last: tuple[Array, Array] | None = None  # angles (N, n), and m (N, pairs) that no gap is under
 
@@ -57,7 +52,7 @@ class ShapeLimit(WallLimit):
     def creeping(self, gap: float) -> "ShapeLimit":
         """A fork, for a law that lets the arm creep at the speed of that gap in m, if it is not zero.
 
-        The hand may creep into a touchable box as into the table, since the guard's model may be off.
+        It may creep into a touchable box as into the table, since the guard's model may be off.
         """
         fork = self.fork()
         fork.clearance = np.minimum(CLOSE_CLEARANCE if gap else CLEARANCE, self._at_home / 2)
