@@ -11,7 +11,7 @@ from armscout_calibration.practice.practice import Practice
 from armscout_calibration.practice.seizure_test import STRETCH
 from armscout_calibration.sensors.monitor import HandMonitor
 from armscout_calibration.sensors.touch import TouchSensor
-from armscout_calibration.touching.approaches import Candidates
+from armscout_calibration.touching.candidates import Candidates
 from armscout_calibration.touching.descent import Ending
 from armscout_calibration.touching.faces import Face
 from armscout_calibration.touching.routes import Routes
@@ -25,7 +25,7 @@ WARM_UPS, SWING, TRIES = (
     20,
 )  # motions near home that show the friction, their rad, and tries for each
 SURVEYED = 30  # configurations that stand for the workspace
-BEFORE_A_BOX = 8  # touches of the table
+BEFORE_A_BOX = 8  # touches of the table. From so many, the diagnosis judges whether they are enough.
 BOX_SEARCHES = 5  # that may find no way to a box
 MOST_FAILURES, MOST_MISSES = 5, 2  # in a row; and of one body, where it should have been
 AVOIDED = 0.4  # rad about a pose that has failed
@@ -62,7 +62,7 @@ class TouchPractice(Practice[TouchSensor]):
 
     def _touch_until_the_end(self) -> Job[str | None]:
         """Returns why it gave up, if it did."""
-        sensor, executor, failures = self.sensor, self.executor, []
+        sensor, executor, failures = self.sensor, self.executor, list[str]()
         while len(failures) < MOST_FAILURES:
             routes = self._routes()
             yield
@@ -73,8 +73,6 @@ class TouchPractice(Practice[TouchSensor]):
                 break
             failure = yield from self._touch_once(routes)
             failures = [*failures, failure] if failure else []
-            if failure and len(self._touches) and self.seconds_left < 4 * SHORTEST_TOUCH:
-                failures = []  # no time may be left for what it has found
             if executor.stuck_joint is not None:
                 yield from self._test_joints_aloft()
             if self._missed and self._missed.count(self._missed[-1]) >= MOST_MISSES:
@@ -83,7 +81,8 @@ class TouchPractice(Practice[TouchSensor]):
         for face in self._missed:
             if face.plane.body not in is_found or self._missed.count(face) >= MOST_MISSES:
                 return _not_found(face)
-        return max(failures, key=failures.count) if len(failures) == MOST_FAILURES else None
+        is_cut_short = len(failures) == MOST_FAILURES and len(self._touches) < BEFORE_A_BOX
+        return max(failures, key=failures.count) if is_cut_short else None
 
     def _touch_once(self, routes: Routes) -> Job[str]:
         """Returns why there was no touch, or nothing."""
@@ -97,7 +96,7 @@ class TouchPractice(Practice[TouchSensor]):
             plan = yield from sensor.plan(routes, (yield from self._scored(routes, faces)), self.seconds_left)
         if plan is None:
             sensor.spared.clear()
-            sensor.proposer.forget()
+            sensor.proposer.start_afresh()
             return "the joints that are left cannot bring the hand to the table and back"
         approach, route = plan
         if not (yield from sensor.travel(routes, route)):

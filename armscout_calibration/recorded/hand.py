@@ -1,4 +1,4 @@
-"""The geometry that a recorded hand signal shows: a tracker's readings, or a practice's rewards or touches."""
+"""The geometry that a recording shows, by a tracker's readings or a practice's rewards or touches."""
 
 from collections.abc import Iterator
 from itertools import islice

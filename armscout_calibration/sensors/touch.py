@@ -11,7 +11,8 @@ from armscout_calibration.measurements.touches import Touch
 from armscout_calibration.sensors.monitor import HandMonitor
 from armscout_calibration.sensors.offsets import HandOffset
 from armscout_calibration.sensors.sensor import Sensor
-from armscout_calibration.touching.approaches import Approach, Candidates, Proposer
+from armscout_calibration.touching.approaches import Approach, plan_approach
+from armscout_calibration.touching.candidates import Candidates, Proposer
 from armscout_calibration.touching.clearance import Clearance
 from armscout_calibration.touching.descent import Ending
 from armscout_calibration.touching.record import TouchRecord
@@ -65,7 +66,7 @@ class TouchSensor(Sensor):
                 (scores[index], found, index) for index in best[: TRIED if found.face.is_table else BOX_TRIED]
             ]
         for _, found, index in sorted(ranked, key=itemgetter(0), reverse=True):
-            approach = yield from self.proposer.approach(routes, found, index)
+            approach = yield from plan_approach(routes, found, index)
             if approach is None or (route := (yield from routes.to(approach.start))) is None:
                 continue
             if route.duration + approach.seconds + self.seconds_home(routes, approach.start) < seconds:

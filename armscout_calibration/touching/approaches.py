@@ -1,42 +1,22 @@
-"""Poses in which the hand would touch a face, and the descent to each."""
+"""The descent to a candidate: where it starts, and how far it may go."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from armscout_calibration.touching.candidates import Candidates
 from armscout_calibration.touching.descent import RAMP, STEADY, Descent
 from armscout_calibration.touching.faces import Face
-from armscout_calibration.touching.press import PressLimits
 from armscout_calibration.touching.routes import Routes
 from armscout_core.arrays import Array
 from armscout_core.scheduler import Job
 from armscout_motion.validity.checker import Constraint
 
-PROPOSED, KEPT, ENOUGH, ROUNDS, STEPS = 90, 30, 25, 5, 6
-TILT = 0.6  # at most: the standard deviation of the direction in which the hand is pointed at a face
-NEAR_SHARE, SCATTER = 0.4, (0.1, 0.7)  # of the proposals that lie about the present pose; and rad
-# Lengths are in m on the Jaco.
-ON_FACE, EDGE, BOX_DOUBT = 0.003, 0.03, 0.025
-LEAST_LEVER, LEAST_STEEPNESS = (
-    0.12,
-    0.55,
-)  # of the joint that turns; the latter as a share of the hand's speed
 RUN_UP = RAMP + STEADY + 0.15  # s
-SWEEP, LEAST_STEPS = np.linspace(0, 1.2, 61), 3  # rad; and how many of those must be open beyond the face
-BEYOND = 0.06  # that a descent goes on beyond its doubt, for a face that is not where it was stated
-VISIT_SECONDS = 1.6  # of a touch, besides the way there and the descent
-
-
-@dataclass(frozen=True)
-class Candidates:
-    """N poses in which the model has the hand on one face."""
-
-    face: Face
-    angles: Array  # (N, n)
-    rows: Array  # (N, P): the heights' derivatives by the errors
-    doubts: Array  # (N,) m
-    levers: Array  # (N, n) m/rad away from the face, or 0 for a joint that cannot serve
-    seconds: Array  # (N,) that each would take, about
+SWEEP = np.linspace(0, 1.2, 61)  # rad, each way from the candidate
+STRIDE, LEAST_STEPS = 4, 3  # of those: between two that are checked, and that must be open beyond the face
+BEYOND = 0.06  # m on the Jaco that a descent goes on beyond its doubt, for a face that is not as stated
+JOINTS_TRIED = 2
 
 
 @dataclass(frozen=True)
@@ -48,122 +28,60 @@ class Approach:
     start: Array  # (n,), clear of the face whatever the faults
     descent: Descent
     seconds: float  # of the descent, if the face is as far as it may be
-    is_whole: bool  # whether it can go as far as the face may be
+    is_whole: bool  # whether it can go that far
 
 
-class Proposer:
-    """Finds candidates by random search, and remembers the good ones for the next fit."""
-
-    def __init__(self, rng: np.random.Generator, press: PressLimits) -> None:
-        self._rng, self._press = rng, press
-        self._pools: dict[Face, Array] = {}
-
-    def forget(self) -> None:
-        self._pools.clear()
-
-    def candidates(self, routes: Routes, face: Face, given: Array | None = None) -> Job[Candidates]:
-        """Those among the poses `given`, or else new ones."""
-        if given is not None:
-            return self._judged(routes, face, given)[0]
-        for _ in range(ROUNDS if face not in self._pools else 2):
-            angles, aimed = (
-                self._proposed(routes, face),
-                slice(PROPOSED // 3 if face in self._pools else None),
+def plan_approach(routes: Routes, found: Candidates, index: int) -> Job[Approach | None]:
+    """By the joint with the longest lever that can."""
+    face, contact, levers, doubt = found.face, found.angles[index], found.levers[index], found.doubts[index]
+    clearance, press, lengths = routes.clearance, routes.cell.press, np.abs(levers)
+    for joint in np.argsort(-lengths)[: min(np.count_nonzero(levers), JOINTS_TRIED)].tolist():
+        up, speed = np.sign(levers[joint]) * np.eye(len(levers))[joint], float(press.speeds(lengths)[joint])
+        start = _start(routes, face, contact + np.outer(SWEEP, up), doubt + RUN_UP * speed)
+        yield
+        if start is None:
+            continue
+        below = contact - np.outer(SWEEP, up)
+        depths = -clearance.heights(face, below)
+        below = below[: _leading(depths < doubt + BEYOND * routes.executor.task.scale) + 1]
+        if (steps := _leading(_is_open(routes, face, below))) >= LEAST_STEPS:
+            descent = Descent(
+                velocity=-up * speed / lengths[joint],
+                turn=abs(start - below[steps - 1])[joint],
+                speed=speed,
+                shortfall=float(press.shortfalls(lengths)[joint]),
+                height=lambda at: float(clearance.heights(face, at[None])[0]),
             )
-            directions = self._rng.normal(-face.plane.normal, self._rng.uniform(0, TILT, (PROPOSED, 1)))
-            directions /= np.linalg.norm(directions, axis=1, keepdims=True)
-            for step in range(STEPS):
-                if step < STEPS - 1:
-                    angles[aimed] = routes.pointed(angles[aimed], directions[aimed])
-                angles = routes.stepped(face, angles, 0.0, 1.2 * EDGE * routes.executor.task.scale)
-                yield
-            found, slacks = self._judged(routes, face, angles)
-            self._pools[face] = angles[np.argsort(-np.minimum(slacks, 0), kind="stable")[:KEPT]]
-            yield
-            if len(found.angles) >= ENOUGH:
-                break
-        return found
+            return Approach(
+                face, contact, start, descent, 2 * doubt / speed + RUN_UP, depths[steps - 1] > doubt
+            )
+        yield
+    return None
 
-    def approach(self, routes: Routes, found: Candidates, index: int) -> Job[Approach | None]:
-        """By the joint with the longest lever that can."""
-        face, contact, levers = found.face, found.angles[index], found.levers[index]
-        clearance, checker, (low, high) = routes.clearance, routes.checker, routes.bounds()
-        scale = routes.executor.task.scale
-        for joint in np.argsort(-np.abs(levers))[: min(np.count_nonzero(levers), 2)].tolist():
-            up, lever = np.sign(levers[joint]) * np.eye(len(levers))[joint], abs(levers[joint])
-            speed = float(self._press.speeds(np.abs(levers))[joint])
-            above, below = (contact + way * SWEEP[:, None] * up for way in (1, -1))
-            is_high = clearance.heights(face, above) > found.doubts[index] + RUN_UP * speed
-            is_high &= (above == np.clip(above, low, high)).all(axis=1)
-            yield
-            starts = above[is_high][: 1 if face.is_table else None : 3][:6]
-            if not len(starts):
-                continue
-            is_clear = checker.clearances(starts).is_valid
-            is_clear &= clearance.table_slacks(routes.cell.table, starts) > 0
-            depths, doubt = -clearance.heights(face, below), found.doubts[index]
-            below = below[: np.append(depths < doubt + BEYOND * scale, False).argmin() + 1]
-            yield
-            slacks = checker.clearances(below).slacks
-            slacks[:, Constraint.CONTACT] += not face.is_table  # the box is in the scene
-            slacks[1:, Constraint.STRENGTH] = 0  # it is unlikely to get far
-            is_open = (slacks.min(axis=1) >= 0) & (below == np.clip(below, low, high)).all(axis=1)
-            if not face.is_table:
-                is_open &= clearance.table_slacks(routes.cell.table, below) > 0
-            depth = len(below) if is_open.all() else int(is_open.argmin())
-            if is_clear.any() and depth >= LEAST_STEPS:
-                start = starts[is_clear.argmax()]
-                turn = abs(start - below[depth - 1])[joint]
-                descent = Descent(
-                    -up * speed / lever,
-                    turn,
-                    speed,
-                    float(self._press.shortfalls(levers)[joint]),
-                    lambda at: float(clearance.heights(face, at[None])[0]),
-                )
-                return Approach(
-                    face, contact, start, descent, 2 * doubt / speed + RUN_UP, depths[depth - 1] > doubt
-                )
+
+def _start(routes: Routes, face: Face, above: Array, height: float) -> Array | None:
+    """The first of the poses `above` (N, n) that is so high and clear of everything, if the way is open."""
+    high = np.flatnonzero(routes.clearance.heights(face, above) > height)
+    if not len(high):
         return None
+    way, starts = above[high[0] :: -STRIDE][::-1], above[high[0] :: STRIDE][: 1 if face.is_table else None]
+    starts = starts[: _leading(_is_open(routes, face, starts))]
+    if not (len(starts) and _is_open(routes, face, way).all()):
+        return None
+    is_clear = routes.checker.clearances(starts).is_valid
+    is_clear &= routes.clearance.table_slacks(routes.cell.table, starts) > 0
+    return starts[is_clear.argmax()] if is_clear.any() else None
 
-    def _proposed(self, routes: Routes, face: Face) -> Array:
-        rng, (low, high), here = self._rng, routes.bounds(), routes.executor.destination
-        if face.is_table:  # which is known to be there only in front of the arm
-            task_range = routes.executor.task.law.range
-            low[0], high[0] = np.clip([task_range.lower[0], task_range.upper[0]], low[0], high[0])
-        angles = rng.uniform(low, high, (PROPOSED, len(here)))
-        if (pool := self._pools.get(face)) is not None:
-            is_near = rng.random((PROPOSED, 1)) < NEAR_SHARE
-            centres = np.where(is_near, here, pool[rng.integers(len(pool), size=PROPOSED)])
-            scattered = centres + rng.uniform(*SCATTER, (PROPOSED, 1)) * rng.standard_normal(angles.shape)
-            angles[PROPOSED // 8 :] = np.clip(scattered, low, high)[PROPOSED // 8 :]
-        return angles
 
-    def _judged(self, routes: Routes, face: Face, angles: Array) -> tuple[Candidates, Array]:
-        """Those that will do, and the m (N,) by which each has room."""
-        clearance, executor, scale = routes.clearance, routes.executor, routes.executor.task.scale
-        (heights, corners), rows = clearance.lowest(face, angles), clearance.rows(face, angles)
-        velocities = routes.levers(angles, corners)
-        levers, doubts = face.plane.normal @ velocities, clearance.doubts(rows)
-        # Neither a box's place nor joint 1's zero can tilt the wrist, so the table's doubt tells that.
-        tilts = doubts if face.is_table else clearance.doubts(clearance.rows(routes.cell.table, angles))
-        # Until a box is touched, neither its place nor joint 1's zero is among the errors.
-        unseen = executor.model.uncertainty.first_joint * np.abs(levers[:, 0])
-        is_new = not face.is_table and face.plane.body not in clearance.touched
-        doubts = doubts + unseen + BOX_DOUBT * scale * is_new
-        least = np.maximum(LEAST_LEVER * scale, self._press.least_levers)
-        levers *= np.abs(levers) > np.maximum(least, LEAST_STEEPNESS * np.linalg.norm(velocities, axis=1))
-        levers[:, 1:] *= not (face.is_upright and unseen.any())  # only joint 1 sweeps over all its zeros
-        overhangs = face.overhangs(clearance.chain.hands(angles, corners), EDGE * scale)
-        columns = [
-            ON_FACE * scale - np.abs(heights) - np.linalg.norm(overhangs, axis=1),
-            clearance.link_slacks(face, angles, tilts),
-            routes.checker.spare_strength(angles).min(axis=1),
-            np.where(levers.any(axis=1), 1, -LEAST_LEVER * scale),
-            *([] if face.is_table else [clearance.table_slacks(routes.cell.table, angles)]),
-        ]
-        slacks = np.min(columns, axis=0)
-        speeds = self._press.speeds(np.abs(levers)).max(axis=1).clip(1e-6)
-        seconds = routes.limits.seconds(angles - executor.destination) + doubts / speeds + VISIT_SECONDS
-        is_kept = slacks >= 0
-        return Candidates(face, *(each[is_kept] for each in (angles, rows, doubts, levers, seconds))), slacks
+def _is_open(routes: Routes, face: Face, angles: Array) -> Array:
+    """(N,): whether nothing but the face is in the way."""
+    slacks = routes.checker.clearances(angles).slacks
+    slacks[:, Constraint.STRENGTH] = 0  # the candidate has it, and the arm is unlikely to get much further
+    if not face.is_table:  # the box is in the scene, and the table is not
+        slacks[:, Constraint.CONTACT] = routes.clearance.table_slacks(routes.cell.table, angles)
+    return np.asarray((slacks.min(axis=1) >= 0) & (angles == np.clip(angles, *routes.bounds())).all(axis=1))
+
+
+def _leading(is_true: Array) -> int:
+    """How many come before the first that is false."""
+    return int(np.append(is_true, False).argmin())

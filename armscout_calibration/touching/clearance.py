@@ -77,7 +77,7 @@ class Clearance:
         # A link near the base is hardly moved by any fault.
         shares = np.linspace(0, 1, others.shape[1]) ** 2
         of_links = (others - shares * doubts[:, None]).min(axis=1, initial=np.inf)
-        return np.minimum(self.heights(table, angles) - doubts, of_links)
+        return np.asarray(np.minimum(self.heights(table, angles) - doubts, of_links))
 
     def link_slacks(self, face: Face, angles: Array, doubts: Array) -> Array:
         """(N,) by which the other links stay off the face as the hand touches it, if the wrist is askew."""

@@ -92,7 +92,7 @@ class Descent:
         return True, then - heights[-1] < (1 - STOPPED_SHARE) * due
 
     def _confirm(self, executor: Executor, least_height: float) -> Job[tuple[Ending, Array]]:
-        """A hand that is free goes on. A servo is already told to go further, so it is called back at once."""
+        """A free hand goes on. A servo is already told to go further, so it is called back at once."""
         controller, state, rests = executor.controller, executor.state, []
         if executor.task.arm.is_servoed:
             controller.stay(state.position)

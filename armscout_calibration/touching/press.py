@@ -6,10 +6,11 @@ from armscout_core.arrays import Array
 from armscout_core.safety.law import SafetyLaw
 
 TOP_SPEED, SERVO_TOP_SPEED = 0.05, 0.02  # m/s of the hand
+LEAST_SPEED = 0.013  # m/s by torques, under which friction that sticks would pass for a touch
 SPEED_SHARE = 0.25  # of a joint's top speed
 SHORTFALL = 0.0012  # m that a stop must cost, clear of the encoders' noise
 # By torques:
-MOST_PRESS, BRISK_PRESS = 28.0, 18.0  # N that a joint's whole torque may give at the hand; and at full speed
+MOST_PRESS, BRISK_PRESS = 28.0, 15.0  # N that a joint's whole torque may give at the hand; and at full speed
 STOPPING = 0.04  # s in which that torque could stop it. A harder stop would be a collision to the guard.
 # By angles or velocities, where a joint is taken to be as stiff as a servo of this bandwidth makes it:
 BANDWIDTH = 25.0  # rad/s
@@ -25,6 +26,7 @@ class PressLimits:
         self._is_servoed, self._torques = law.arm.is_servoed, law.envelope.max_torque
         self._top_speed = top_speed or (SERVO_TOP_SPEED if self._is_servoed else TOP_SPEED)
         self._inertia, self._top_rates = law.response.inertia, SPEED_SHARE * law.speed.most
+        self.least_speed = 0.0 if self._is_servoed else min(LEAST_SPEED, self._top_speed)
         self._stiffness = BANDWIDTH**2 * self._inertia  # N·m per rad
 
     @property

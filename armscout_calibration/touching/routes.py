@@ -28,7 +28,7 @@ MARGINS = replace(
 )
 BRISK = Scaling(speed=0.9, torque=0.8, ramp_seconds=0.15, allowed_lag=0.025)
 TRAVEL = np.pi  # rad from home, at most
-# As tried in turn: the m beyond the doubt that a route keeps above the table, and rad that joint 1 turns aside.
+# As tried in turn: m beyond the doubt that a route keeps above the table, and rad that joint 1 turns aside.
 DETOURS = [(0.015, 0.0), (0.06, 0.0), (0.03, -0.35), (0.03, 0.35), (0.18, 0.0)]
 SHARES, SWUNG_SHARES = [0, 0.25, 0.5, 0.75, 1], [0, 0, 0.5, 1, 1]  # of the way, at each waypoint
 ROUNDING = 0.15  # rad
@@ -149,4 +149,4 @@ class Routes:
             rows.swapaxes(1, 2) @ np.linalg.solve(rows @ rows.swapaxes(1, 2) + damping, misses[..., None])
         )[..., 0]
         steps /= np.maximum(np.abs(steps).max(axis=1, keepdims=True) / LONGEST_STEP, 1)
-        return np.clip(angles + steps, *self.bounds())
+        return np.asarray(np.clip(angles + steps, *self.bounds()))

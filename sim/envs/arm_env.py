@@ -111,7 +111,7 @@ class ArmEnv(GoalEnv):
         actions, arm = self.task.actions, self._arm
         self.plant.reset()
         arm.begin()
-        arm.find_signs()
+        arm.find_signs(self.task.law)
         for configuration, seconds in zip((actions.clear, actions.home), HOMING_SECONDS, strict=True):
             for _ in range(round(seconds / self.task.arm.period)):
                 arm.step(actions.hold(actions.clear if actions.problem else configuration, arm.state).effort)

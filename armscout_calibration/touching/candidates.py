@@ -1,0 +1,116 @@
+"""Poses in which the hand would touch a face."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from armscout_calibration.touching.faces import Face
+from armscout_calibration.touching.press import PressLimits
+from armscout_calibration.touching.routes import Routes
+from armscout_core.arrays import Array
+from armscout_core.scheduler import Job
+
+PROPOSED, KEPT, ENOUGH, ROUNDS, STEPS = 90, 30, 25, 5, 6
+TILT = 0.6  # at most: the standard deviation of the direction in which the hand is pointed at a face
+NEAR_SHARE, SCATTER = 0.4, (0.1, 0.7)  # of the proposals that lie about the present pose; and rad
+# Lengths are in m on the Jaco.
+ON_FACE, EDGE, BOX_DOUBT = 0.003, 0.03, 0.025
+LEAST_LEVER, LEAST_STEEPNESS = (
+    0.12,
+    0.55,
+)  # of the joint that turns; the latter as a share of the hand's speed
+SPARE, STRONGEST = 0.18, 0.7  # of its torque that a joint keeps, or else as much as this quantile of poses
+VISIT_SECONDS = 1.6  # of a touch, besides the way there and the descent
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """N poses in which the model has the hand on one face."""
+
+    face: Face
+    angles: Array  # (N, n)
+    rows: Array  # (N, P): the heights' derivatives by the errors
+    doubts: Array  # (N,) m
+    levers: Array  # (N, n) m/rad away from the face, or 0 for a joint that cannot serve
+    seconds: Array  # (N,) that each would take, about
+
+
+class Proposer:
+    """Finds candidates by random search, and remembers the good ones for the next fit."""
+
+    def __init__(self, rng: np.random.Generator, press: PressLimits) -> None:
+        self._rng, self._press = rng, press
+        self._pools: dict[Face, Array] = {}
+        self._spare = SPARE
+
+    def start_afresh(self) -> None:
+        """Once none of its candidates would do. From then on a pose needs no strength to spare."""
+        self._pools, self._spare = {}, 0.0
+
+    def candidates(self, routes: Routes, face: Face, given: Array | None = None) -> Job[Candidates]:
+        """Those among the poses `given`, or else new ones."""
+        if given is not None:
+            return self._judged(routes, face, given)[0]
+        for _ in range(ROUNDS if face not in self._pools else 2):
+            angles, aimed = (
+                self._proposed(routes, face),
+                slice(PROPOSED // 3 if face in self._pools else None),
+            )
+            directions = self._rng.normal(-face.plane.normal, self._rng.uniform(0, TILT, (PROPOSED, 1)))
+            directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+            for step in range(STEPS):
+                if step < STEPS - 1:
+                    angles[aimed] = routes.pointed(angles[aimed], directions[aimed])
+                angles = routes.stepped(face, angles, 0.0, 1.2 * EDGE * routes.executor.task.scale)
+                yield
+            found, slacks = self._judged(routes, face, angles)
+            self._pools[face] = angles[np.argsort(-np.minimum(slacks, 0), kind="stable")[:KEPT]]
+            yield
+            if len(found.angles) >= ENOUGH:
+                break
+        return found
+
+    def _proposed(self, routes: Routes, face: Face) -> Array:
+        rng, (low, high), here = self._rng, routes.bounds(), routes.executor.destination
+        if face.is_table:  # which is known to be there only in front of the arm
+            task_range = routes.executor.task.law.range
+            low[0], high[0] = np.clip([task_range.lower[0], task_range.upper[0]], low[0], high[0])
+        angles = rng.uniform(low, high, (PROPOSED, len(here)))
+        if (pool := self._pools.get(face)) is not None:
+            is_near = rng.random((PROPOSED, 1)) < NEAR_SHARE
+            centres = np.where(is_near, here, pool[rng.integers(len(pool), size=PROPOSED)])
+            scattered = centres + rng.uniform(*SCATTER, (PROPOSED, 1)) * rng.standard_normal(angles.shape)
+            angles[PROPOSED // 8 :] = np.clip(scattered, low, high)[PROPOSED // 8 :]
+        return angles
+
+    def _judged(self, routes: Routes, face: Face, angles: Array) -> tuple[Candidates, Array]:
+        """Those that will do, and the m (N,) by which each has room."""
+        clearance, executor, scale = routes.clearance, routes.executor, routes.executor.task.scale
+        (heights, corners), rows = clearance.lowest(face, angles), clearance.rows(face, angles)
+        velocities = routes.levers(angles, corners)
+        levers, doubts = face.plane.normal @ velocities, clearance.doubts(rows)
+        # Neither a box's place nor joint 1's zero can tilt the wrist, so the table's doubt tells that.
+        tilts = doubts if face.is_table else clearance.doubts(clearance.rows(routes.cell.table, angles))
+        # Until a box is touched, neither its place nor joint 1's zero is among the errors.
+        unseen = executor.model.uncertainty.first_joint * np.abs(levers[:, 0])
+        is_new = not face.is_table and face.plane.body not in clearance.touched
+        doubts = doubts + unseen + BOX_DOUBT * scale * is_new
+        least = np.maximum(LEAST_LEVER * scale, self._press.least_levers)
+        levers *= np.abs(levers) > np.maximum(least, LEAST_STEEPNESS * np.linalg.norm(velocities, axis=1))
+        levers *= self._press.speeds(np.abs(levers)) >= self._press.least_speed
+        levers[:, 1:] *= not (face.is_upright and unseen.any())  # only joint 1 sweeps over all its zeros
+        overhangs = face.overhangs(clearance.chain.hands(angles, corners), EDGE * scale)
+        # The friction under a load is at first a guess, and an arm that cannot lift itself is trapped.
+        spare = routes.checker.spare_strength(angles).min(axis=1)
+        columns = [
+            ON_FACE * scale - np.abs(heights) - np.linalg.norm(overhangs, axis=1),
+            clearance.link_slacks(face, angles, tilts),
+            spare - np.clip(np.quantile(spare, STRONGEST), 0, self._spare),
+            np.where(levers.any(axis=1), 1, -LEAST_LEVER * scale),
+            *([] if face.is_table else [clearance.table_slacks(routes.cell.table, angles)]),
+        ]
+        slacks = np.min(columns, axis=0)
+        speeds = self._press.speeds(np.abs(levers)).max(axis=1).clip(1e-6)
+        seconds = routes.limits.seconds(angles - executor.destination) + doubts / speeds + VISIT_SECONDS
+        is_kept = slacks >= 0
+        return Candidates(face, *(each[is_kept] for each in (angles, rows, doubts, levers, seconds))), slacks
