@@ -31,6 +31,8 @@ def spot_check(sensor: TouchSensor, executor: Executor) -> Job[bool]:
     wanted = np.minimum(levers[is_open].max(axis=0, initial=0), ENOUGH_LEVER * executor.task.scale)
     shown = np.zeros_like(wanted)
     while len(repeats) < MOST_TOUCHES and (shown < COVERED * wanted).any() and failures < MOST_FAILURES:
+        if not is_open.any():
+            break
         routes = sensor.routes(repeats)
         yield from executor.keep_up()
         yield from sensor.rise(routes)
@@ -40,7 +42,7 @@ def spot_check(sensor: TouchSensor, executor: Executor) -> Job[bool]:
         if plan is None or not (yield from sensor.travel(routes, plan[1])):
             failures = MOST_FAILURES
             break
-        index = int(np.abs(poses - plan[0].contact).sum(axis=1).argmin())
+        index = int(np.where(is_open, np.abs(poses - plan[0].contact).sum(axis=1), np.inf).argmin())
         outcome, is_open[index] = (yield from sensor.touch(routes, plan[0])), False
         if not isinstance(outcome, Touch):
             failures += 1
@@ -53,7 +55,7 @@ def spot_check(sensor: TouchSensor, executor: Executor) -> Job[bool]:
             calibrator.validation.report_slip(float(slip))
             break
     yield from sensor.go_home(repeats)
-    return failures < MOST_FAILURES
+    return bool(len(repeats)) and failures < MOST_FAILURES
 
 
 def _levers(sensor: TouchSensor, touches: Touch) -> Array:

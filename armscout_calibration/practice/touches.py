@@ -41,8 +41,8 @@ class TouchPractice(Practice[TouchSensor]):
         self._box_searches = 0
         self._survey = np.array([self.executor.task.draw_configuration(self.rng) for _ in range(SURVEYED)])
         yield from self._update()
+        yield from self.sensor.rise(self._routes())  # as after a stop in mid-touch
         yield from self._test_joints()
-        yield from self.sensor.rise(self._routes())
         for _ in range(WARM_UPS * (not self.executor.task.arm.is_servoed)):
             yield from self._warm_up()
         problem = yield from self._touch_until_the_end()

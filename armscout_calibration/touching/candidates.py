@@ -50,6 +50,9 @@ class Proposer:
     def candidates(self, routes: Routes, face: Face, given: Array | None = None) -> Job[Candidates]:
         """Those among the poses `given`, or else new ones."""
         if given is not None:
+            for _ in range(STEPS // 2):  # the fingers may have moved since
+                given = routes.stepped(face, given, 0.0)
+                yield
             return self._judged(routes, face, given)[0]
         for _ in range(ROUNDS if face not in self._pools else 2):
             angles, aimed = (

@@ -125,11 +125,11 @@ class Routes:
         least[Constraint.STRENGTH] -= STRENGTH_DIP
         nearness = []
         for places in path.pieces():
+            yield
             near, slacks = self._slacks(path.curve(places))
             if (slacks < least).any():
                 return None
             nearness.append(near)
-            yield
         return (yield from time_path(path, self.limits, nearness))
 
     def follow(self, motion: TimedPath) -> Job[bool]:

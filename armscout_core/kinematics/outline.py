@@ -7,7 +7,7 @@ from scipy.spatial import ConvexHull
 from armscout_core.arrays import Array
 from armscout_core.description.model import arm_spec, naming_model
 from armscout_core.description.profile import RobotProfile
-from armscout_core.kinematics.chain import Chain, moved
+from armscout_core.kinematics.chain import Chain
 from armscout_core.kinematics.corrections import Links
 from armscout_core.kinematics.fingers import Fingers
 from armscout_core.kinematics.hulls import BALL, carriers, link_points
@@ -30,9 +30,7 @@ class Outline:
         self._measure_hand()
         # The first link only turns on the base, which may stand on the table itself.
         clouds = [link_points(model, self._data, body, self._owners) for body in self._bodies[1:-1]]
-        corners = [cloud[np.unique((cloud @ COARSE.T).argmax(axis=0))] for cloud in clouds]
-        self._at_home = np.vstack([np.zeros((0, 3)), *corners])
-        self._link_of = np.repeat(np.arange(1, len(corners) + 1), [len(each) for each in corners])
+        self._corners = [cloud[np.unique((cloud @ COARSE.T).argmax(axis=0))] for cloud in clouds]  # at home
 
     def close_fingers(self, closure: float | None) -> None:
         """From 0 for open to 1. None leaves them as they are."""
@@ -48,8 +46,12 @@ class Outline:
 
     def of_other_links(self, chain: Chain, angles: Array) -> Array:
         """(N, l, 3) in the base frame."""
-        placed = moved(chain.placed[self._link_of], self._at_home)
-        return moved(chain.motions(angles)[:, self._link_of + 1], placed)
+        motions = chain.motions(angles)[:, 2:] @ chain.placed[1:-1]
+        links = [
+            corners @ motions[:, link, :3, :3].swapaxes(1, 2) + motions[:, link, None, :3, 3]
+            for link, corners in enumerate(self._corners)
+        ]
+        return np.hstack([np.zeros((len(angles), 0, 3)), *links])
 
     def _measure_hand(self) -> None:
         mujoco.mj_kinematics(self._model, self._data)
