@@ -18,7 +18,9 @@ GROUPS = {  # by benchmark: the tables that its command takes by name
     "jaco-push jaco-locks liberty-ablation liberty-ros",
     "recover": "recover recover-arms recover-baselines recover-emuq recover-harder recover-time "
     "recover-watch",
+    "recover_ros": "recover-ros touch-ros",
     "servos": "servos servo-diagnosis servo-push",
+    "touch": "touch touch-diagnosis touch-choice touch-mishaps",
     "work": "work work-circle work-slip work-pick-up work-shift",
 }
 BENCHMARKS = {name: benchmark for benchmark, names in GROUPS.items() for name in names.split()}
