@@ -83,6 +83,23 @@ def in_socket(count, place, text, link="ball", offsets=0.0, seed=1000):
     return starts + np.pad(solved.x.reshape(-1, 3), [(0, 0), (0, 3)]) - offsets
 
 
+def on_plane(count, normal, distance, text, offsets=0.0, radius=0.0, seed=1000):
+    """Encoder angles (count, 6) at which a ball of that radius about the link `ball` rests on a plane."""
+    rng, normal = np.random.default_rng(seed), np.divide(normal, np.linalg.norm(normal))
+    angles = rng.uniform(-1, 1, (20 * count, 6)) * [0.7, 0.7, 0.7, 2, 1.4, 2]
+
+    def heights(angles):
+        return pose_of(text, "ball", angles)[1] @ normal - distance - radius
+
+    for _ in range(20):
+        slopes = (
+            np.stack([heights(angles + 1e-6 * way) - heights(angles) for way in np.eye(6)], axis=1) / 1e-6
+        )
+        angles -= slopes * (heights(angles) / (slopes**2).sum(axis=1))[:, None].clip(-1, 1)
+    is_sound = (np.abs(heights(angles)) < 1e-9) & (np.abs(angles) < 2.4).all(axis=1)
+    return angles[is_sound][:count] - offsets
+
+
 def write_table(path, header, *columns, **dialect):
     """`columns` are arrays or lists with a row for each line."""
     rows = [

@@ -151,6 +151,9 @@ def view(
         bool,
         typer.Option("--before", help="Film chance beside it, or for scout a Jacobian controller."),
     ] = False,
+    practice: Annotated[
+        bool, typer.Option("--practice", help="For scout: first show a new practice, ten times as fast.")
+    ] = False,
     seed: TargetSeedFlag = None,
     faults: FaultsFlag = None,
     self_model: SelfModelFlag = None,
@@ -161,6 +164,8 @@ def view(
 
     if before and not video:
         raise InputError("--before needs --video")
+    if before and practice:
+        raise InputError("give --before or --practice, but not both")
     if video:
         backend.prepare_video(video)
     else:
@@ -169,7 +174,7 @@ def view(
 
     given = flag_settings(robot=robot, faults=faults, self_model=self_model)
     with threadpool_limits(1):
-        run_view(policy, given, video, seconds, seed, before)
+        run_view(policy, given, video, seconds, seed, before, practice)
     if video:
         print(f"Video: {video}")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from armscout.training.opening import open_given
 from armscout.training.rollouts import baseline_for
-from armscout.viewing.faulty_film import faulty_films
+from armscout.viewing.faulty_film import faulty_films, practice_film
 from armscout.viewing.film import snapshots
 from armscout.viewing.shapes import Snapshot
 from armscout.viewing.stage import Stage
@@ -28,12 +28,18 @@ def view(
     seconds: float | None,
     seed: int | None,
     before: bool,
+    practice: bool,
 ) -> None:
     checkpoint = load_checkpoint(policy or _latest_run())
     run = open_given(given, checkpoint)
     if run.agent.task.on_arm is None:
         raise InputError(f"{checkpoint.path} is a policy for {run.config.task}, and view shows only arms")
-    task, films = run.arm_task, _films(run, run.config.seed if seed is None else seed, before)
+    if practice and not run.agent.calibrated_model:
+        raise InputError(
+            f"--practice needs a run of scout, and {checkpoint.path} is one of {run.config.agent}"
+        )
+    task, seed = run.arm_task, run.config.seed if seed is None else seed
+    films = [practice_film(run, seed)] if practice else _films(run, seed, before)
     print(
         printable(
             f"Playing {checkpoint.path}. The target is orange, and locked or faulty joints have red rings."

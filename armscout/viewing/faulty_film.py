@@ -1,8 +1,8 @@
-"""Attempts at unseen targets on a recover task, tick by tick, with the arm as it truly is."""
+"""A practice, or attempts at unseen targets, on a recover task, tick by tick, with the arm as it truly is."""
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import count, tee
+from itertools import chain, count, tee
 from operator import itemgetter
 
 import numpy as np
@@ -13,8 +13,10 @@ from armscout.viewing.shapes import Snapshot
 from armscout_core.arrays import Array
 from armscout_core.learning.run import Run
 from armscout_core.robot.joints import ArmState
+from emuq_node.scout.agent import Scout
 
 PAUSE = 1.2  # s on the last states, to read how far off they are
+PRACTICE_PACE = 10  # times as fast as the arm
 STILL = 0.003  # m from its last place, within which the rest of the hand's way is not shown
 
 
@@ -28,6 +30,24 @@ def faulty_films(runs: dict[str, Run], seed: int) -> list[Iterator[Snapshot]]:
                 yield [attempt[min(tick, len(attempt) - 1)] for attempt in attempts]
 
     return [map(itemgetter(index), copy) for index, copy in enumerate(tee(moments(), len(runs)))]
+
+
+def practice_film(run: Run, seed: int) -> Iterator[Snapshot]:
+    """A new practice on the run's arm, sped up, and then attempts by the model that it gives."""
+    env, seen, ticks = make_arm_env(run.config), [], count()
+    plant, scout = env.plant, run.agent
+    assert isinstance(scout, Scout)
+
+    def watch(state: ArmState) -> None:
+        if (tick := next(ticks)) % PRACTICE_PACE == 0:
+            hand, estimate = plant.true_hand(), scout.calibrated_model.chain.hand(state.position)
+            miss = f"the model is {1000 * np.linalg.norm(hand - estimate):.0f} mm off"
+            caption = f"Practice, {tick * run.arm_task.arm.period:.0f} s: {miss}"
+            truth = hand, plant.frame_corrections, estimate, plant.faults
+            seen.append(Snapshot(state, None, hand[None], run.arm_task.damage.locked, caption, *truth))
+
+    run.finish(rollouts.play(env, run, run.config.seed, "training", 1, watch))
+    return chain(seen, *faulty_films({run.config.agent: run}, seed))
 
 
 def _attempts(run: Run, seed: int, title: str) -> Iterator[list[Snapshot]]:

@@ -29,7 +29,7 @@ BEFORE_A_BOX = 8  # touches of the table. From so many, the diagnosis judges whe
 BOX_SEARCHES = 5  # that may find no way to a box
 MOST_FAILURES, MOST_MISSES = 5, 2  # in a row; and of one body, where it should have been
 AVOIDED = 0.4  # rad about a pose that has failed
-SHORTEST_TOUCH = 5.0  # s, about
+SHORTEST_TOUCH, LONGEST_TOUCH = 5.0, 30.0  # s, about; the latter with the way home
 
 
 class TouchPractice(Practice[TouchSensor]):
@@ -82,6 +82,8 @@ class TouchPractice(Practice[TouchSensor]):
             if face.plane.body not in is_found or self._missed.count(face) >= MOST_MISSES:
                 return _not_found(face)
         is_cut_short = len(failures) == MOST_FAILURES and len(self._touches) < BEFORE_A_BOX
+        if is_cut_short and self.seconds_left < LONGEST_TOUCH:
+            return f"there was time for only {len(self._touches)} touches; practise for longer"
         return max(failures, key=failures.count) if is_cut_short else None
 
     def _touch_once(self, routes: Routes) -> Job[str]:

@@ -37,14 +37,13 @@ def plan_approach(routes: Routes, found: Candidates, index: int) -> Job[Approach
     clearance, press, lengths = routes.clearance, routes.cell.press, np.abs(levers)
     for joint in np.argsort(-lengths)[: min(np.count_nonzero(levers), JOINTS_TRIED)].tolist():
         up, speed = np.sign(levers[joint]) * np.eye(len(levers))[joint], float(press.speeds(lengths)[joint])
-        start = _start(routes, face, contact + np.outer(SWEEP, up), doubt + RUN_UP * speed)
-        yield
+        start = yield from _start(routes, face, contact + np.outer(SWEEP, up), doubt + RUN_UP * speed)
         if start is None:
             continue
         below = contact - np.outer(SWEEP, up)
         depths = -clearance.heights(face, below)
         below = below[: _leading(depths < doubt + BEYOND * routes.executor.task.scale) + 1]
-        if (steps := _leading(_is_open(routes, face, below))) >= LEAST_STEPS:
+        if (steps := _leading((yield from _is_open(routes, face, below)))) >= LEAST_STEPS:
             descent = Descent(
                 velocity=-up * speed / lengths[joint],
                 turn=abs(start - below[steps - 1])[joint],
@@ -55,26 +54,28 @@ def plan_approach(routes: Routes, found: Candidates, index: int) -> Job[Approach
             return Approach(
                 face, contact, start, descent, 2 * doubt / speed + RUN_UP, depths[steps - 1] > doubt
             )
-        yield
     return None
 
 
-def _start(routes: Routes, face: Face, above: Array, height: float) -> Array | None:
+def _start(routes: Routes, face: Face, above: Array, height: float) -> Job[Array | None]:
     """The first of the poses `above` (N, n) that is so high and clear of everything, if the way is open."""
+    yield
     high = np.flatnonzero(routes.clearance.heights(face, above) > height)
     if not len(high):
         return None
     way, starts = above[high[0] :: -STRIDE][::-1], above[high[0] :: STRIDE][: 1 if face.is_table else None]
-    starts = starts[: _leading(_is_open(routes, face, starts))]
-    if not (len(starts) and _is_open(routes, face, way).all()):
+    starts = starts[: _leading((yield from _is_open(routes, face, starts)))]
+    if not (len(starts) and (yield from _is_open(routes, face, way)).all()):
         return None
+    yield
     is_clear = routes.checker.clearances(starts).is_valid
     is_clear &= routes.clearance.table_slacks(routes.cell.table, starts) > 0
     return starts[is_clear.argmax()] if is_clear.any() else None
 
 
-def _is_open(routes: Routes, face: Face, angles: Array) -> Array:
+def _is_open(routes: Routes, face: Face, angles: Array) -> Job[Array]:
     """(N,): whether nothing but the face is in the way."""
+    yield
     slacks = routes.checker.clearances(angles).slacks
     slacks[:, Constraint.STRENGTH] = 0  # the candidate has it, and the arm is unlikely to get much further
     if not face.is_table:  # the box is in the scene, and the table is not

@@ -15,10 +15,11 @@ TILT = 0.6  # at most: the standard deviation of the direction in which the hand
 NEAR_SHARE, SCATTER = 0.4, (0.1, 0.7)  # of the proposals that lie about the present pose; and rad
 # Lengths are in m on the Jaco.
 ON_FACE, EDGE, BOX_DOUBT = 0.003, 0.03, 0.025
-LEAST_LEVER, LEAST_STEEPNESS = (
-    0.12,
+LEAST_LEVER = 0.12  # of the joint that turns
+STEEPNESS, BOX_STEEPNESS = (
+    0.7,
     0.55,
-)  # of the joint that turns; the latter as a share of the hand's speed
+)  # of the hand's speed, towards the face. A flatter approach can wedge it.
 SPARE, STRONGEST = 0.18, 0.7  # of its torque that a joint keeps, or else as much as this quantile of poses
 VISIT_SECONDS = 1.6  # of a touch, besides the way there and the descent
 
@@ -53,7 +54,7 @@ class Proposer:
             for _ in range(STEPS // 2):  # the fingers may have moved since
                 given = routes.stepped(face, given, 0.0)
                 yield
-            return self._judged(routes, face, given)[0]
+            return (yield from self._judged(routes, face, given))[0]
         for _ in range(ROUNDS if face not in self._pools else 2):
             angles, aimed = (
                 self._proposed(routes, face),
@@ -66,7 +67,7 @@ class Proposer:
                     angles[aimed] = routes.pointed(angles[aimed], directions[aimed])
                 angles = routes.stepped(face, angles, 0.0, 1.2 * EDGE * routes.executor.task.scale)
                 yield
-            found, slacks = self._judged(routes, face, angles)
+            found, slacks = yield from self._judged(routes, face, angles)
             self._pools[face] = angles[np.argsort(-np.minimum(slacks, 0), kind="stable")[:KEPT]]
             yield
             if len(found.angles) >= ENOUGH:
@@ -86,25 +87,28 @@ class Proposer:
             angles[PROPOSED // 8 :] = np.clip(scattered, low, high)[PROPOSED // 8 :]
         return angles
 
-    def _judged(self, routes: Routes, face: Face, angles: Array) -> tuple[Candidates, Array]:
+    def _judged(self, routes: Routes, face: Face, angles: Array) -> Job[tuple[Candidates, Array]]:
         """Those that will do, and the m (N,) by which each has room."""
         clearance, executor, scale = routes.clearance, routes.executor, routes.executor.task.scale
         (heights, corners), rows = clearance.lowest(face, angles), clearance.rows(face, angles)
         velocities = routes.levers(angles, corners)
         levers, doubts = face.plane.normal @ velocities, clearance.doubts(rows)
+        yield
         # Neither a box's place nor joint 1's zero can tilt the wrist, so the table's doubt tells that.
         tilts = doubts if face.is_table else clearance.doubts(clearance.rows(routes.cell.table, angles))
         # Until a box is touched, neither its place nor joint 1's zero is among the errors.
         unseen = executor.model.uncertainty.first_joint * np.abs(levers[:, 0])
         is_new = not face.is_table and face.plane.body not in clearance.touched
         doubts = doubts + unseen + BOX_DOUBT * scale * is_new
+        steepness = STEEPNESS if face.is_table else BOX_STEEPNESS
         least = np.maximum(LEAST_LEVER * scale, self._press.least_levers)
-        levers *= np.abs(levers) > np.maximum(least, LEAST_STEEPNESS * np.linalg.norm(velocities, axis=1))
+        levers *= np.abs(levers) > np.maximum(least, steepness * np.linalg.norm(velocities, axis=1))
         levers *= self._press.speeds(np.abs(levers)) >= self._press.least_speed
         levers[:, 1:] *= not (face.is_upright and unseen.any())  # only joint 1 sweeps over all its zeros
         overhangs = face.overhangs(clearance.chain.hands(angles, corners), EDGE * scale)
         # The friction under a load is at first a guess, and an arm that cannot lift itself is trapped.
         spare = routes.checker.spare_strength(angles).min(axis=1)
+        yield
         columns = [
             ON_FACE * scale - np.abs(heights) - np.linalg.norm(overhangs, axis=1),
             clearance.link_slacks(face, angles, tilts),
@@ -112,6 +116,7 @@ class Proposer:
             np.where(levers.any(axis=1), 1, -LEAST_LEVER * scale),
             *([] if face.is_table else [clearance.table_slacks(routes.cell.table, angles)]),
         ]
+        yield
         slacks = np.min(columns, axis=0)
         speeds = self._press.speeds(np.abs(levers)).max(axis=1).clip(1e-6)
         seconds = routes.limits.seconds(angles - executor.destination) + doubts / speeds + VISIT_SECONDS

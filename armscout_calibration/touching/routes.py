@@ -120,13 +120,13 @@ class Routes:
 
     def along(self, path: paths.Path) -> Job[TimedPath | None]:
         """None if it is not clear. It may have as little slack as either end has."""
-        least = self._slacks(path.curve(path.places[[0, -1]]))[1].min(axis=0).clip(max=0)
+        least = (yield from self._slacks(path.curve(path.places[[0, -1]])))[1].min(axis=0).clip(max=0)
         least -= DIP * self.executor.task.scale
         least[Constraint.STRENGTH] -= STRENGTH_DIP
         nearness = []
         for places in path.pieces():
             yield
-            near, slacks = self._slacks(path.curve(places))
+            near, slacks = yield from self._slacks(path.curve(places))
             if (slacks < least).any():
                 return None
             nearness.append(near)
@@ -137,9 +137,10 @@ class Routes:
         self.executor.controller.follow(motion, BRISK.allowed_lag)
         return (yield from self.executor.keep_up())
 
-    def _slacks(self, angles: Array) -> tuple[Clearances, Array]:
+    def _slacks(self, angles: Array) -> Job[tuple[Clearances, Array]]:
         """The checker's, and its slacks with that to the table as one more column."""
         near = self.checker.clearances(angles)
+        yield
         return near, np.column_stack([near.slacks, self.clearance.table_slacks(self.cell.table, angles)])
 
     def _step(self, angles: Array, rows: Array, misses: Array) -> Array:

@@ -139,3 +139,19 @@ def test_a_detectors_pose_gives_the_cameras_and_a_goal_may_be_in_its_frame(launc
     seen = camera.turn.apply(camera.sight(goal), inverse=True)
     probe.publisher(PointStamped, "goal").publish(goal_message(seen, frame="camera_optical_frame"))
     assert probe.wait_for_event("goal_accepted")["goal"] == pytest.approx(goal, abs=0.01)
+
+
+@pytest.mark.release
+@pytest.mark.lockstep
+def test_a_practice_by_touch_needs_no_signal_and_its_bag_shows_the_same(tmp_path, armscout):
+    flags = "--task", "jaco-recover", "--faults", FAULTS, "--sensing", "touch", "--practice-seconds", 70
+    process = start_armscout(
+        "demo", *flags, "--eval-episodes", 3, "--record", "bag", "--out", tmp_path / "run", "--json"
+    )
+    out, error = process.communicate(timeout=900)
+    assert process.returncode == 0, error
+    result, replayed = json.loads(out), json.loads(armscout("replay", "bag", "--out", "report", "--json")[1])
+    assert (result["success_rate"], result["baseline_rate"]) == (1, 0)
+    for diagnosis in result["diagnosis"], replayed["diagnosis"]:
+        assert named(diagnosis) == pytest.approx(named(result["true_faults"]), abs=0.03)
+    assert "cannot show an offset of joint 1" in str(replayed["open_questions"])

@@ -14,7 +14,18 @@ from scipy.spatial.transform import Rotation
 
 import armscout as api
 from rigs.bags import EPOCH, MS, Joints, Place, write
-from rigs.tables import MARKER, NAMES, TRACKER, in_socket, pose_of, random_angles, tracked, urdf, write_table
+from rigs.tables import (
+    MARKER,
+    NAMES,
+    TRACKER,
+    in_socket,
+    on_plane,
+    pose_of,
+    random_angles,
+    tracked,
+    urdf,
+    write_table,
+)
 from tests.helpers import ROOT, assert_refused, first_only
 
 pytestmark = pytest.mark.slow
@@ -246,3 +257,20 @@ def test_replay_sees_in_a_table_that_a_joint_does_not_follow_its_command(armscou
         ("poses.csv", "--baseline", "log.csv"),
     ):
         assert_refused(armscout("replay", table, "--robot", "six.urdf", flag, value), f"{flag} needs")
+
+
+def test_touches_of_three_unmeasured_planes_give_the_true_arm(calibrate, tmp_path):
+    planes = {"table": ([0, 0, 1], 0.3), "wall": ([-1, 0, 0], -0.6), "=board": ([0, 1, 0.3], 0.0)}
+    angles = np.vstack([on_plane(20, *plane, TRUE_ARM, OFFSETS, radius=0.01) for plane in planes.values()])
+    angles += np.random.default_rng(1000).normal(0, 5e-5, angles.shape)
+    write_table(tmp_path / "touches.csv", [*NAMES, "plane"], angles, np.repeat([*planes], 20))
+    result = calibrate(tmp_path / "touches.csv", "--hand", "ball")
+    assert (result["planes"], result["sockets"], result["tracker"]) == ([*planes], None, None)
+    assert [(each["kind"], each["joint"]) for each in result["diagnosis"]] == [("encoder_offset", 3)]
+    assert result["diagnosis"][0]["size"] == pytest.approx(OFFSETS[2], abs=0.003)
+    assert "the mesh" in result["warnings"][0] and "planes show no length" in str(result["open_questions"])
+    written, true = (
+        pose_of(*own)[1]
+        for own in [((tmp_path / "new.urdf").read_text(), "ball", FRESH), (TRUE_ARM, "ball", FRESH + OFFSETS)]
+    )
+    assert misfit(written, true) < 0.002 < 0.01 < misfit(pose_of(urdf(), "ball", FRESH)[1], true)
