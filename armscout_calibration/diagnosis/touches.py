@@ -10,7 +10,7 @@ from armscout_core.robot.faults import Diagnosis
 
 # As shares of the task's tolerance:
 STRAY = 0.6  # a touch's misfit
-MOST_RISE, NOTED_DROP, MOST_BOX_SHIFT = 1.0, 1.0, 0.7  # of the table and of a box, from their stated places
+MOST_RISE, NOTED_DROP, MOST_BOX_SHIFT = 1.0, 1.0, 1.2  # of the table and of a box, from their stated places
 MOST_INFLUENCE = 1.0  # by which the hand would move without one touch, as a root mean square
 MOST_STRAYS = 2
 NOTED_TILT = 0.01  # rad

@@ -27,6 +27,7 @@ from armscout_motion.tracking.executor import Executor
 TRIED, BOX_TRIED = 10, 4  # of the best candidates on each face, for which an approach and a route are sought
 LIFT, BOX_LIFT = 0.03, 0.06  # m on the Jaco
 LIFTED, LIFT_SECONDS = 0.01, 1.5  # rad that the joint must then turn back, in so many s
+SURPRISING, REPEATED, REPEATS = 0.008, 0.003, 3  # m above the model, m between two descents, and how many
 RISES = 8  # steps, at most, to get clear of the table
 RETURNS = 3  # attempts to get home
 LEAVING_SECONDS = 2.5  # besides the way home
@@ -78,36 +79,50 @@ class TouchSensor(Sensor):
         return LEAVING_SECONDS + 1.3 * routes.limits.seconds(routes.home - angles)
 
     def touch(self, routes: Routes, approach: Approach) -> Job[Touch | Ending]:
-        """From the approach's start. When it returns, the hand is still lifting off."""
+        """From the approach's start. When it returns, the hand is still lifting off.
+
+        A touch that comes well before the model's is made again, since a hitch of friction would not repeat.
+        """
         executor, descent, face = self._executor, approach.descent, approach.face
-        self.is_pressing, closure = True, self.closure  # before the touch can bend a finger
-        ending, angles = yield from descent.run(executor)
+        closure, earlier = self.closure, np.inf  # the former before a touch can bend a finger
+        for _ in range(REPEATS):
+            gone = abs(executor.destination - approach.start)[descent.joint]
+            ending, angles, directions = yield from self._press(routes, approach, descent.turn - gone)
+            if ending is not Ending.TOUCHED:
+                return ending
+            height = descent.height(angles)
+            if height < SURPRISING * executor.task.scale or abs(height - earlier) < REPEATED:
+                record = TouchRecord(
+                    face=face.name,
+                    angles=angles.round(6).tolist(),
+                    directions=directions.round(2).tolist(),
+                    closure=closure,
+                )
+                self.touches.append(record)
+                return record.measurement(face, routes.clearance.chain, self.cell.outline)
+            earlier = height
+            yield from executor.keep_up()
+        return Ending.STALLED
+
+    def _press(self, routes: Routes, approach: Approach, turn: float) -> Job[tuple[Ending, Array, Array]]:
+        """One descent by at most `turn` rad, and the start of the lift. With the angles and the directions."""
+        executor, descent, self.is_pressing = self._executor, approach.descent, True
+        ending, angles = yield from replace(descent, turn=turn).run(executor)
         directions, back = executor.directions, -descent.velocity / descent.speed * executor.task.scale
-        back *= LIFT if face.is_table else BOX_LIFT
+        back *= LIFT if approach.face.is_table else BOX_LIFT
         # Without a touch the model has learned nothing, and only the start is known to be clear.
         end = executor.destination + back if ending is Ending.TOUCHED else approach.start
         lift = yield from time_path(paths.through(np.array([executor.destination, end])), routes.limits)
         executor.controller.follow(lift, np.inf)
-        latest = executor.state.seconds + LIFT_SECONDS
-        while (
-            abs(executor.state.position - angles)[descent.joint] < LIFTED and executor.state.seconds < latest
-        ):
+        latest, has_lifted = executor.state.seconds + LIFT_SECONDS, False
+        while not has_lifted and executor.state.seconds < latest:
             yield
+            has_lifted = abs(executor.state.position - angles)[descent.joint] > LIFTED
         self.is_pressing = False
-        if executor.state.seconds >= latest:  # it has seized, which is as sudden a stop
+        if not has_lifted:  # it has seized, which is as sudden a stop
             executor.controller.stay(executor.state.position)
             executor.stuck_joint = descent.joint
-            return Ending.STALLED
-        if ending is not Ending.TOUCHED:
-            return ending
-        record = TouchRecord(
-            face=face.name,
-            angles=angles.round(6).tolist(),
-            directions=directions.round(2).tolist(),
-            closure=closure,
-        )
-        self.touches.append(record)
-        return record.measurement(face, routes.clearance.chain, self.cell.outline)
+        return ending if has_lifted else Ending.STALLED, angles, directions
 
     def rise(self, routes: Routes, room: float = 0.0) -> Job[None]:
         """Until the arm is `room` m clear of the table whatever its faults, if it can."""
