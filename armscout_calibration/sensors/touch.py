@@ -105,7 +105,7 @@ class TouchSensor(Sensor):
         return Ending.STALLED
 
     def _press(self, routes: Routes, approach: Approach, turn: float) -> Job[tuple[Ending, Array, Array]]:
-        """One descent by at most `turn` rad, and the start of the lift. With the angles and the directions."""
+        """One descent by at most `turn` rad, and the start of the lift. With its angles and directions."""
         executor, descent, self.is_pressing = self._executor, approach.descent, True
         ending, angles = yield from replace(descent, turn=turn).run(executor)
         directions, back = executor.directions, -descent.velocity / descent.speed * executor.task.scale
