@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import chain
 from pathlib import Path
 
 from armscout.training.opening import open_given
@@ -39,7 +40,8 @@ def view(
             f"--practice needs a run of scout, and {checkpoint.path} is one of {run.config.agent}"
         )
     task, seed = run.arm_task, run.config.seed if seed is None else seed
-    films = [practice_film(run, seed)] if practice else _films(run, seed, before)
+    opening = practice_film(run) if practice else []
+    stage, films = Stage(task, opening), [chain(opening, film) for film in _films(run, seed, before)]
     print(
         printable(
             f"Playing {checkpoint.path}. The target is orange, and locked or faulty joints have red rings."
@@ -49,9 +51,9 @@ def view(
     if video:
         from armscout.viewing.video import write_video
 
-        write_video(video, Stage(task), films, seconds or VIDEO_SECONDS)
+        write_video(video, stage, [*films], seconds or VIDEO_SECONDS)
     else:
-        _play(Stage(task), films[0], seconds)
+        _play(stage, films[0], seconds)
 
 
 def _films(run: Run, seed: int, before: bool) -> list[Iterator[Snapshot]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain, count, tee
+from itertools import count, tee
 from operator import itemgetter
 
 import numpy as np
@@ -32,8 +32,8 @@ def faulty_films(runs: dict[str, Run], seed: int) -> list[Iterator[Snapshot]]:
     return [map(itemgetter(index), copy) for index, copy in enumerate(tee(moments(), len(runs)))]
 
 
-def practice_film(run: Run, seed: int) -> Iterator[Snapshot]:
-    """A new practice on the run's arm, sped up, and then attempts by the model that it gives."""
+def practice_film(run: Run) -> list[Snapshot]:
+    """A new practice on the run's arm, sped up. The run then has the model that it gives."""
     env, seen, ticks = make_arm_env(run.config), [], count()
     plant, scout = env.plant, run.agent
     assert isinstance(scout, Scout)
@@ -47,7 +47,7 @@ def practice_film(run: Run, seed: int) -> Iterator[Snapshot]:
             seen.append(Snapshot(state, None, hand[None], run.arm_task.damage.locked, caption, *truth))
 
     run.finish(rollouts.play(env, run, run.config.seed, "training", 1, watch))
-    return chain(seen, *faulty_films({run.config.agent: run}, seed))
+    return seen
 
 
 def _attempts(run: Run, seed: int, title: str) -> Iterator[list[Snapshot]]:

@@ -1,5 +1,6 @@
 """A MuJoCo scene that is only looked at: the arm is put where a snapshot says."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import mujoco
@@ -24,7 +25,9 @@ TOP_LABEL, LINE_PITCH, LABEL_GAP = 0.72, 0.095, 0.05  # half heights of the pict
 class Stage:
     """A task's arm and surroundings in MuJoCo, with the marks of a snapshot."""
 
-    def __init__(self, task: ArmTask) -> None:
+    def __init__(self, task: ArmTask, in_view: Sequence[Snapshot] = ()) -> None:
+        """The camera takes in the trails of the snapshots `in_view`, besides the goals."""
+        self._trails = [each.trail for each in in_view]
         self.task, own = task, task.arm.kinematics.model
         self.model = model = _spec(task).compile()
         self.data = mujoco.MjData(model)
@@ -40,7 +43,9 @@ class Stage:
     def aim(self, camera: mujoco.MjvCamera, *, whole_box: bool = False, aside: float = 0.0) -> None:
         """At the base and the goals, which then stand `aside` half heights left of the picture's middle."""
         centre, base = self._goals.mean(axis=0), [0, 0, min(0, self.task.arm.profile.safety.table_height)]
-        points = np.vstack([self._goals, base, self.task.arm.watched_points(self.task.home)[0]])
+        points = np.vstack(
+            [self._goals, base, self.task.arm.watched_points(self.task.home)[0], *self._trails]
+        )
         points = self._box.points.reshape(-1, 3) if whole_box else points
         camera.type, camera.lookat[:] = mujoco.mjtCamera.mjCAMERA_FREE, (points.min(0) + points.max(0)) / 2
         # Close enough for a miss of a few cm to show, and far enough for the box to.

@@ -12,9 +12,13 @@ from PIL import Image
 from armscout import load
 from armscout.commands.report_run import _deviations, _stages
 from armscout.graphs.launch_arguments import graph_from_launch
+from armscout.training.opening import open_given
 from armscout.training.rollouts import train
 from armscout.viewing import backend
+from armscout.viewing.faulty_film import practice_film
+from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError
+from armscout_core.learning.checkpoint import load_checkpoint
 from rigs.waiting import wait_until
 from tests.helpers import assert_refused, new_run, start_armscout
 from tests.screen import marks_in, require, shows_marks
@@ -39,6 +43,14 @@ def test_a_gif_shows_both_arms_moving_with_their_marks(tmp_path):
         moved = np.hsplit(np.asarray(gif.convert("RGB")) != np.asarray(first), 2)
     assert min(marks_in(first.crop((0, 0, 340, 280))) + marks_in(first.crop((340, 0, 680, 280)))) > 50
     assert all(half.mean() > 0.005 for half in moved) and len(list(tmp_path.iterdir())) == 1
+
+
+@pytest.mark.release
+def test_a_film_of_a_practice_shows_the_model_coming_to_the_true_hand(relearned):
+    run = open_given(Settings(), load_checkpoint(relearned("[{kind: encoder_offset, joint: 2, size: 0.2}]")))
+    first, *_, last = practice_film(run)
+    before, after = (np.linalg.norm(each.true_hand - each.estimated_hand) for each in (first, last))
+    assert after < 0.01 < 0.05 < before and last.caption.endswith(f"{1000 * after:.0f} mm off")
 
 
 @pytest.mark.release

@@ -98,3 +98,20 @@ def test_a_steady_push_ends_just_short_of_a_listed_obstacle(tmp_path, name):
         plant.step(torque := law.limit(request, plant.state(), torque, 0.02, relaxation))
         assert not plant.data.ncon
     assert law.shapes.gaps(plant.state().position, within=1).near.min() < 0.025
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("is_touchable", "speed"), [(True, 0.15), (False, None)])
+def test_only_a_touchable_box_may_be_entered_and_only_at_the_creep_speed(tmp_path, is_touchable, speed):
+    box = {"low": [0.3, -0.2, 0], "high": [0.7, 0.2, 0.3], "touchable": is_touchable}
+    task = load_arm_task(
+        TaskConfig(task="jaco-recover", robot=write_profile(tmp_path, obstacles={"box": box}))
+    )
+    swept = np.linspace([0, 4.0, 1.6, 4.3, 1.5, 1.3], [6.2, 4.0, 1.6, 4.3, 1.5, 1.3], 30)
+    law = task.cell.work_law
+    is_box = np.array([law.shapes.shapes.obstacle(pair) == "box" for pair in range(len(law.shapes.shapes))])
+    least = (
+        law.approach_rate * law.shapes.gaps(swept).near[:, is_box].min()
+    )  # m/s that are allowed towards it
+    assert least == pytest.approx(speed) if is_touchable else least < 0
+    assert task.law.shapes.least_gaps.max() < 0  # a law that does not let the arm creep

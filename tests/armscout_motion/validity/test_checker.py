@@ -8,9 +8,14 @@ import pytest
 from armscout_core.kinematics.chain import Chain
 from armscout_core.robot.calibrated_model import Uncertainty
 from armscout_core.robot.faults import Fault
+from armscout_core.tasks.registry import task_from_arguments
 from armscout_motion.near_home import UNCALIBRATED
 from armscout_motion.validity.checker import EXACT_SHAPES, Constraint, StateValidityChecker
 from armscout_motion.validity.motion_validator import segment
+from armscout_motion.validity.scene import PlanningScene
+from rigs.profiles import write_profile
+from rigs.touch import BOX
+from rigs.true_arm import TrueArm
 from sim.plants.assembly import make_plant
 
 
@@ -66,3 +71,17 @@ def test_a_bend_that_brings_two_close_links_nearer_does_not_bar_home(checker):
         assert scene.least_gaps(chain, task.home[None], within) == within
         nearest = min(nearest, scene._gaps_at_home(within[0])[scene._is_close].min())
     assert nearest < 0.7 * 0.033  # which is all that the wrist's straight links may lose
+
+
+@pytest.mark.slow
+def test_an_unseen_offset_of_joint_1_is_allowed_for_beside_an_obstacle_but_not_above_the_table(tmp_path):
+    task = task_from_arguments(task="jaco-recover", robot=write_profile(tmp_path, obstacles={"box": BOX}))
+    model, scene, truth = task.nominal_model(), PlanningScene(task), TrueArm(make_plant(task))
+    unsure = replace(model, uncertainty=replace(model.uncertainty, first_joint=0.26))
+    sure, wary = (StateValidityChecker(scene, each, task.cell.work_law) for each in (model, unsure))
+    swept = np.linspace([1.6, 4.0, 1.6, 4.3, 1.5, 1.3], [4.8, 4.0, 1.6, 4.3, 1.5, 1.3], 100)
+    turned = np.linspace(-0.26, 0.26, 9)[:, None] * np.eye(6)[0]
+    may_touch = np.array([any(map(truth.touches, each + turned)) for each in swept])
+    assert (sure.clearances(swept).is_valid & may_touch).any()
+    is_valid = wary.clearances(swept).is_valid
+    assert is_valid[-1] and not (is_valid & may_touch).any()

@@ -8,7 +8,7 @@ from rigs.profiles import write_profile
 from rigs.servo_arms import POSITION, draw_target, visit
 from rigs.touch import BOOK, BOX, TouchCell
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.release
 OFFSET = "[{{kind: encoder_offset, joint: {}, size: {}}}]".format
 
 
@@ -36,7 +36,6 @@ def test_the_table_shows_an_offset_but_no_goal_counts_on_joint_1():
     assert_gentle(cell)
 
 
-@pytest.mark.release
 def test_a_box_shows_an_offset_of_joint_1_and_a_spot_check_finds_a_slip(tmp_path):
     cell = TouchCell(OFFSET(1, -0.2), 1000, robot=write_profile(tmp_path, obstacles={"box": BOX})).practised()
     assert found(cell) == {("encoder_offset", 1): pytest.approx(-0.2, abs=0.02)}
@@ -47,7 +46,6 @@ def test_a_box_shows_an_offset_of_joint_1_and_a_spot_check_finds_a_slip(tmp_path
     assert_gentle(cell)
 
 
-@pytest.mark.release
 @pytest.mark.parametrize(("slip", "event"), [("none", "model_fits"), (OFFSET(2, 0.2), "changed")])
 def test_a_stored_model_is_checked_by_touch_before_it_is_used(trained_once, slip, event):
     run = trained_once(task="jaco-recover", sensing="touch", practice_seconds=70, seed=1000)
@@ -57,7 +55,6 @@ def test_a_stored_model_is_checked_by_touch_before_it_is_used(trained_once, slip
     assert_gentle(cell)
 
 
-@pytest.mark.release
 def test_an_arm_that_takes_angles_touches_gently_too():
     options = {"practice_seconds": 90, "feedback_rate": 50, "joint_1_zeroed": True}
     cell = TouchCell(OFFSET(2, 0.15), 1000, POSITION, **options).practised()
@@ -65,7 +62,6 @@ def test_an_arm_that_takes_angles_touches_gently_too():
     assert_gentle(cell)
 
 
-@pytest.mark.release
 @pytest.mark.parametrize(
     ("mishap", "cause"),
     [
@@ -80,7 +76,6 @@ def test_a_cell_that_is_not_as_its_profile_says_stops_with_the_cause(tmp_path, m
     assert cause in cell.scout.model.diagnosis.problem and not visited(cell)[0]
 
 
-@pytest.mark.release
 def test_a_joint_that_seizes_in_mid_descent_is_no_touch():
     cell = TouchCell("none", 1000)
     assert cell.run(60, lambda: cell.scout.sensor.is_pressing)
