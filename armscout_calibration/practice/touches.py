@@ -25,7 +25,7 @@ WARM_UPS, SWING, TRIES = (
     20,
 )  # motions near home that show the friction, their rad, and tries for each
 SURVEYED = 30  # configurations that stand for the workspace
-BEFORE_A_BOX = 8  # touches of the table. From so many, the diagnosis judges whether they are enough.
+LEAST_TOUCHES = 8  # of the table: before a box, and for any model, since fewer leave whole faults untested
 BOX_SEARCHES = 5  # that may find no way to a box
 MOST_FAILURES, MOST_MISSES = 5, 2  # in a row; and of one body, where it should have been
 AVOIDED = 0.4  # rad about a pose that has failed
@@ -81,15 +81,16 @@ class TouchPractice(Practice[TouchSensor]):
         for face in self._missed:
             if face.plane.body not in is_found or self._missed.count(face) >= MOST_MISSES:
                 return _not_found(face)
-        is_cut_short = len(failures) == MOST_FAILURES and len(self._touches) < BEFORE_A_BOX
-        if is_cut_short and self.seconds_left < LONGEST_TOUCH:
+        if len(self._touches) >= LEAST_TOUCHES:
+            return None
+        if self.seconds_left < LONGEST_TOUCH or not failures:
             return f"there was time for only {len(self._touches)} touches; practise for longer"
-        return max(failures, key=failures.count) if is_cut_short else None
+        return max(failures, key=failures.count)
 
     def _touch_once(self, routes: Routes) -> Job[str]:
         """Returns why there was no touch, or nothing."""
         sensor, plan, sides = self.sensor, None, self._is_on_a_side
-        if len(sides) >= BEFORE_A_BOX and sides.sum() < SIDE_TOUCHES and self._box_searches < BOX_SEARCHES:
+        if len(sides) >= LEAST_TOUCHES and sides.sum() < SIDE_TOUCHES and self._box_searches < BOX_SEARCHES:
             faces = [face for face in sensor.cell.faces if face.is_upright]
             plan = yield from sensor.plan(routes, (yield from self._scored(routes, faces)), self.seconds_left)
             self._box_searches += plan is None

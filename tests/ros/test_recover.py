@@ -144,7 +144,7 @@ def test_a_detectors_pose_gives_the_cameras_and_a_goal_may_be_in_its_frame(launc
 @pytest.mark.release
 @pytest.mark.lockstep
 def test_a_practice_by_touch_needs_no_signal_and_its_bag_shows_the_same(tmp_path, armscout):
-    flags = "--task", "jaco-recover", "--faults", FAULTS, "--sensing", "touch", "--practice-seconds", 70
+    flags = "--task", "jaco-recover", "--faults", FAULTS, "--sensing", "touch", "--practice-seconds", 90
     process = start_armscout(
         "demo", *flags, "--eval-episodes", 3, "--record", "bag", "--out", tmp_path / "run", "--json"
     )

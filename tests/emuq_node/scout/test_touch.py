@@ -28,7 +28,7 @@ def assert_gentle(cell):
 
 
 def test_the_table_shows_an_offset_but_no_goal_counts_on_joint_1():
-    cell = TouchCell(OFFSET(3, 0.2), 1001, practice_seconds=80).practised()
+    cell = TouchCell(OFFSET(3, 0.2), 1001, practice_seconds=90).practised()
     assert found(cell) == {("encoder_offset", 3): pytest.approx(0.2, abs=0.02)}
     assert "cannot show an offset of joint 1" in str(cell.scout.model.diagnosis.notes)
     is_reached, miss = visited(cell)
@@ -48,7 +48,7 @@ def test_a_box_shows_an_offset_of_joint_1_and_a_spot_check_finds_a_slip(tmp_path
 
 @pytest.mark.parametrize(("slip", "event"), [("none", "model_fits"), (OFFSET(2, 0.2), "changed")])
 def test_a_stored_model_is_checked_by_touch_before_it_is_used(trained_once, slip, event):
-    run = trained_once(task="jaco-recover", sensing="touch", practice_seconds=70, seed=1000)
+    run = trained_once(task="jaco-recover", sensing="touch", practice_seconds=90, seed=1000)
     cell = TouchCell(slip, 1000, checkpoint=str(run))
     assert cell.run(60, lambda: cell.seen("model_fits") or cell.seen("changed"))
     assert cell.seen(event) and 0 < len(cell.seen("touch")) <= 3
