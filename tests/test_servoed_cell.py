@@ -20,7 +20,7 @@ from rigs.servo_arms import (
     pushes,
     visit,
 )
-from tests.helpers import first_only
+from tests.helpers import assert_refused, first_only
 
 pytestmark = pytest.mark.slow
 OFFSET = "[{kind: encoder_offset, joint: 2, size: 0.15}]"
@@ -74,6 +74,11 @@ def test_by_torques_a_loaded_gear_that_sticks_is_not_taken_for_the_table():
 def test_the_shipped_policy_pushes():
     won, reason = pushes(VELOCITY, 1001, 3)
     assert won >= 2 and not reason
+
+
+def test_eval_refuses_a_model_that_has_practised_without_torques(tmp_path, armscout):
+    practised(POSITION, None, "none", 1000, practice_seconds=5, feedback_rate=30, out=str(tmp_path / "run"))
+    assert_refused(armscout("eval", "run"), f"practised on the driver {POSITION}")
 
 
 @pytest.mark.parametrize("policy", [{"checkpoint": "jaco-reach"}, {"agent": "emuq", "actions": "torque"}])

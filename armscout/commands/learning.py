@@ -11,13 +11,13 @@ from armscout.reports.runs.plots import draw_run
 from armscout.reports.runs.recovery import diagnosis_fields
 from armscout.reports.runs.recovery_plots import draw_recovery
 from armscout.training import rollouts
-from armscout.training.opening import open_given
+from armscout.training.opening import open_given, open_quietly
 from armscout.training.progress import Bar, ProgressBars, score_with_bars
 from armscout.training.rollouts import Scores
 from armscout.training.update_log import logged
 from armscout_core.config.run_config import RunConfig
 from armscout_core.config.settings import Settings
-from armscout_core.errors import warn
+from armscout_core.errors import InputError, warn
 from armscout_core.learning.checkpoint import Progress, load_checkpoint
 from armscout_core.learning.run import Run
 from armscout_core.learning.run_folder import RunFolder
@@ -72,7 +72,13 @@ def _trained(run: Run, folder: RunFolder) -> results.Result:
 
 
 def evaluate(given: Settings, policy: Path, episodes: int, seed: int | None) -> results.Result:
-    run = open_given(given, load_checkpoint(policy))
+    run = open_quietly(given, checkpoint := load_checkpoint(policy))
+    if run.agent.calibrated_model and checkpoint.interface_note(run.agent.task):
+        raise InputError(
+            f"{checkpoint.path} practised on the driver {checkpoint.metadata.driver}, but eval gives "
+            "torques. To score it, launch it on that driver with checkpoint and eval_episodes"
+        )
+    warn(run.warnings)
     seed = run.config.seed if seed is None else seed
     with ProgressBars(run.agent.task) as bars:
         scores = score_with_bars(bars, run, episodes, seed)
