@@ -26,7 +26,10 @@ def goal_errors(rig, faults, seed, targets):
     """m from the true hand to each of the task's targets, which are sent as goals one after another.
 
     An error is infinite if the goal took longer than the task allows, or the guard has stopped the arm.
+    So is each of a model that is not trusted.
     """
+    if rig.probe.events("ready", "refusing every goal"):
+        return np.full(targets, np.inf)
     _, twin = prepared(Condition({"faults": faults}), seed)  # which knows this arm's true geometry
     errors = []
     for number in range(1, targets + 1):
