@@ -30,6 +30,8 @@ HISTORY = 1000  # joint states
 
 
 class Ending(Enum):
+    """How a descent ended."""
+
     TOUCHED = "touched"
     STALLED = "stalled"  # without a sudden stop
     MISSED = "missed"  # it came to its end

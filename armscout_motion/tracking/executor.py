@@ -27,10 +27,9 @@ PASSED_SHARE = 0.7  # of a request, under which it is the safety law that stops 
 class Executor:
     """Resumes one job for each joint state, and gives the command that follows the job's motion."""
 
-    state: ArmState  # the latest; its stamps may count from anywhere
-
     def __init__(self, task: RecoverTask, model: CalibratedModel) -> None:
         self.task = task
+        self.state = ArmState(0, task.home, 0 * task.home)  # the latest; its stamps may count from anywhere
         kind = VelocityController if task.arm.is_servoed else ComputedTorqueController
         self.controller: MotionFollower = kind(task.law, model)
         self.stuck_joint: int | None = None  # that a motion was given up for, against the model

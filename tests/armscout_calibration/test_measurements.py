@@ -102,7 +102,7 @@ def test_a_models_uncertainty_is_that_of_the_posteriors_own_samples(task):
     calibrator.posterior.settle(rng)
     angles = task.draw_configuration(rng)
     posterior, model = calibrator.posterior, calibrator.model
-    samples = posterior._error_samples @ posterior.geometry.error_jacobians(angles[None])[0].T
+    samples = posterior.error_samples @ posterior.geometry.error_jacobians(angles[None])[0].T
     # The first joint is upright, and others may be: gravity does not say where in their play they lie.
     halves = np.diag(model.chain.lag(angles[None], np.ones((1, 6)))[0])
     loose = halves @ model.chain.with_joint_jacobians(angles[None])[1][0].T
