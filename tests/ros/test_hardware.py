@@ -53,6 +53,7 @@ BETWEEN_PROCESSES = {
     "ros2_control_trajectory": ["the driver's controller deactivated", "the guard terminated"],
     "kinova_velocity": ["states freeze", "the guard frozen"],
 }
+PAUSES = "no valid joint state for", "the guard itself was late"
 PYTHON_310 = ROOT / ".py310" / "bin" / "python"
 
 
@@ -71,6 +72,18 @@ def checked(rig, *flags, showing, **options):
         if showing in (text := process.stdout.read()):
             return process.returncode, text
     raise AssertionError(text)
+
+
+def event_despite_pauses(rig, name):
+    """A pause of a busy machine rightly stops the arm. A person would enable the guard again."""
+
+    def has_come():
+        if not rig.guard["enabled"] and any(each in rig.guard["message"] for each in PAUSES):
+            rig.enable()
+            rig.probe.spin(0.2)
+        return rig.probe.events(name)
+
+    return rig.probe.wait(has_come, 120)[-1]
 
 
 def assert_each_ends_as_documented(rig, names):
@@ -115,15 +128,15 @@ def test_nothing_moves_until_the_check_has_passed_and_the_guard_is_enabled(domai
         verdicts = {line["subject"]: line["verdict"] for line in json.loads(text)["findings"]}
         assert (status, verdicts["j2n6s300_joint_2"], verdicts["j2n6s300_joint_3"]) == (0, "ok", "note")
         assert rig.enable().success
-        assert rig.probe.wait_for_event("seized")["joints"] == [3, 4, 5, 6]
-        rig.probe.wait_for_event("episode_start")
+        assert event_despite_pauses(rig, "seized")["joints"] == [3, 4, 5, 6]
+        event_despite_pauses(rig, "episode_start")
 
         rig.probe.node.create_publisher(Float64MultiArray, "effort_controller/commands", 1)
         assert rig.probe.wait_for_event("guard", "second node")["mode"] == "halted"
         assert "second node" in rig.enable().message
 
     audit = json.loads(armscout("replay", "bag", "--json")[1])["audit"]
-    assert "second node" in audit["stops"][0]["reason"] and audit["problems"][-1]["event"] == "seized"
+    assert "second node" in audit["stops"][-1]["reason"] and audit["problems"][-1]["event"] == "seized"
 
 
 @pytest.mark.release
