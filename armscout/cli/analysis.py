@@ -183,8 +183,10 @@ def report(
     with threadpool_limits(1):
         if RunFolder(folder).manifest.exists():
             from armscout.commands.report_run import report_run
+            from armscout.reports.runs.results import verdict_report
 
             result = report_run(folder, robot, targets)
+            text = verdict_report(result).as_text()
         elif targets:
             raise InputError(f"--targets is for a run's folder, and {folder} is none")
         else:
@@ -193,9 +195,5 @@ def report(
             from armscout.experiments.report import report as report_sweep
 
             result = report_sweep(folder, Console(quiet=as_json, width=None if sys.stdout.isatty() else 240))
-    print(json.dumps(result) if as_json else f"Report: {result['report']}")
-    if not (as_json or targets) and result.get("targets") is not None:
-        played = (
-            f"{result['targets']} unseen targets" if result["targets"] else "too few targets to draw them"
-        )
-        print(f"It played {played}. For more, add --targets N.")
+            text = f"Report: {result['report']}"
+    print(json.dumps(result) if as_json else text)

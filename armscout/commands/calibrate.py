@@ -18,8 +18,8 @@ from armscout.recordings.table.quantities import SOCKET
 from armscout.recordings.table.table import Table
 from armscout.reports.calibration.files import report_files
 from armscout.reports.calibration.summary import verdict
-from armscout.reports.saving import place_for
-from armscout_core.config.files import require_new_file, write_replaceable
+from armscout.reports.saving import save_aside
+from armscout_core.config.files import require_new_file
 from armscout_core.description.profile import RobotProfile
 from armscout_core.errors import InputError
 
@@ -67,15 +67,11 @@ def calibrate(
         files[out] = written.text.encode()
         result |= {"model": str(out), "hand": written.hand, "warnings": geometry.warnings + written.warnings}
     result["verdict"] = verdict(result)
-    for key, suffix, text in zip(
-        ("report", "residuals"), (REPORT, RESIDUALS), report_files(result, geometry), strict=True
-    ):
-        content = text.encode(errors="replace")
-        place = place_for(out.with_suffix(suffix), content)
-        files[place], result[key] = content, str(place)
+    page, table = (out.with_suffix(suffix) for suffix in (REPORT, RESIDUALS))
+    files[page], files[table] = (text.encode(errors="replace") for text in report_files(result, geometry))
     require_new_file(out)  # still
-    write_replaceable(files)
-    return result
+    places = save_aside(files)
+    return result | {"report": str(places[page]), "residuals": str(places[table])}
 
 
 def fitted(

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from armscout.reports.runs import results
-from armscout.reports.runs.plots import draw_run
+from armscout.reports.runs.outcome import Outcome
+from armscout.reports.runs.page import write_report
 from armscout.reports.runs.recovery import diagnosis_fields
-from armscout.reports.runs.recovery_plots import draw_recovery
 from armscout.training import rollouts
 from armscout.training.opening import open_given, open_quietly
 from armscout.training.progress import Bar, ProgressBars, score_with_bars
@@ -61,14 +61,15 @@ def _trained(run: Run, folder: RunFolder) -> results.Result:
     result = results.about(run.config) | progress.model_dump(
         include={"episodes", "steps", "first_goal_episode"}
     )
-    training = folder.training_records()
-    if run.agent.calibrated_model:
-        plot = draw_recovery(folder.plot, run)
-    else:
-        plot = draw_run(folder.plot, results.title(result), run.agent.task, training)
-    return (
-        result | results.last_of_training(run, training) | diagnosis_fields(run) | results.saved(folder, plot)
-    )
+    outcome = Outcome.of(run, folder.records())
+    result |= results.last_of_training(run, outcome.training) | outcome.diagnosis
+    return result | saved(folder, outcome)
+
+
+def saved(folder: RunFolder, outcome: Outcome) -> results.Result:
+    """Writes the run's report. Returns its verdict, and the paths of the run's files."""
+    paths = {"out": str(folder.path), "checkpoint": str(folder.checkpoint)}
+    return paths | write_report(folder, outcome, folder.plot)
 
 
 def evaluate(given: Settings, policy: Path, episodes: int, seed: int | None) -> results.Result:

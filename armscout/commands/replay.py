@@ -14,13 +14,14 @@ from armscout.analysis.matched_simulator import Match, match_simulator
 from armscout.analysis.off_policy import estimate
 from armscout.analysis.regression import Regression, regression
 from armscout.analysis.result import Figures, Missing
-from armscout.commands.replay_poses import poses_report, replay_poses
+from armscout.commands.replay_poses import replay_poses
 from armscout.drafting.plain import is_model, open_robot
 from armscout.recordings.bag.reader import read_bag
 from armscout.recordings.opening import is_bag, read_data, scale_efforts
 from armscout.recordings.policy import open_bag
 from armscout.recordings.recording import Recording
 from armscout.recordings.table.table import Table
+from armscout.reports.calibration.summary import calibration_report
 from armscout.reports.replay import summary
 from armscout.reports.replay.files import ALWAYS_WRITTEN, write_report
 from armscout.reports.replay.verdict import verdict
@@ -113,7 +114,9 @@ def replay(
 
 
 def report_of(result: Figures) -> Report:
-    return poses_report(result) if "poses" in result else summary.replay_report(result)
+    if "poses" in result:
+        return calibration_report(result | {"data": [result["bag"]]})
+    return summary.replay_report(result)
 
 
 def _refuse(needed: str, **flags: object) -> None:

@@ -6,11 +6,9 @@ from armscout.analysis.result import Figures
 from armscout.commands.calibrate import fitted
 from armscout.recordings.table.table import Table
 from armscout.reports.calibration.files import report_files
-from armscout.reports.calibration.summary import geometry_rows
 from armscout.reports.replay.files import ALL_FILES, PAGE_FILE, RESIDUALS_FILE
-from armscout.reports.replay.verdict import answers, is_well
-from armscout.reports.report import Report
 from armscout.reports.saving import replace_report
+from armscout.reports.verdict import answer, is_well
 from armscout_core.description.profile import RobotProfile
 from armscout_core.errors import InputError, warn
 
@@ -40,7 +38,7 @@ def replay_poses(
     if out and any((out / name).exists() and path.samefile(out / name) for name in ALL_FILES):
         raise InputError(f"--out would replace {path}, which is an input; choose another folder")
     geometry = fitted(table, profile, socket_distance, may_choose_hand=may_choose_hand)
-    found, unknown = geometry.figures(), {"answer": "unknown", "text": NO_MOTION}
+    found, unknown = geometry.figures(), answer("unknown", NO_MOTION)
     found["verdict"] = {"well": is_well(found, "its geometry"), "task": unknown, "safe": unknown}
     result: Figures = {"bag": str(path), "policy": None, "runs": [], "report": None} | found
     result |= {part: {"missing": NO_MOTION} for part in OF_A_MOTION}
@@ -51,8 +49,3 @@ def replay_poses(
         replace_report(out, files, outdated=ALL_FILES - files.keys())
         result["report"] = str(out / PAGE_FILE)
     return result
-
-
-def poses_report(result: Figures) -> Report:
-    rows = geometry_rows(result) | ({"Report": [result["report"]]} if result["report"] else {})
-    return Report(f"{result['bag']}: {result['robot']}", rows, answers(result))

@@ -1,24 +1,27 @@
 """`armscout report RUN`: how a run learned, where it can reach, and how EMU-Q's uncertainty fell."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from armscout.reports.figures import Panel, panel_grid, save_figure
-from armscout.reports.runs import plots, results
+from armscout.analysis.result import Figures
+from armscout.reports.figures import Panel
+from armscout.reports.runs import results
 from armscout.reports.runs.learning_plots import draw_learning, draw_map, draw_mean_deviation
-from armscout.reports.runs.recovery import diagnosis_fields
-from armscout.reports.runs.recovery_plots import draw_recovery
+from armscout.reports.runs.outcome import Outcome
+from armscout.reports.runs.page import write_report
+from armscout.reports.runs.reach_plots import reach_panels
 from armscout.training import rollouts
 from armscout.training.agents import AGENTS
 from armscout.training.opening import open_given
 from armscout.training.progress import Bar, ProgressBars, evaluate_with_bar, score_with_bars
+from armscout.training.rollouts import Scores
 from armscout_core.arrays import Array
 from armscout_core.config.settings import Settings
+from armscout_core.errors import warn
 from armscout_core.learning.checkpoint import load_checkpoint
-from armscout_core.learning.episode import EpisodeRecord
 from armscout_core.learning.run import Run
 from armscout_core.learning.run_folder import RunFolder
 from armscout_core.tasks.recover import RecoverTask
@@ -32,60 +35,65 @@ SHARES = 0.05, 0.1, 0.25, 0.5, 0.75, 1  # of the training steps, at which EMU-Q 
 PIXELS = 40
 
 
-def report_run(path: Path, robot: str | None, targets: int | None = None) -> dict[str, Any]:
+def report_run(path: Path, robot: str | None, targets: int | None = None) -> Figures:
     """With `targets`, it plays that many, and the episodes for a learning curve or for the baselines too."""
-    folder = RunFolder(path)
-    run = open_given(Settings.given({"robot": robot}, "--{}"), load_checkpoint(path))
+    folder, checkpoint = RunFolder(path), load_checkpoint(path)
+    run = open_given(Settings.given({"robot": robot}, "--{}"), checkpoint)
+    outcome, model = Outcome.of(run, folder.records()), run.agent.calibrated_model
+    if model and checkpoint.interface_note(run.agent.task):
+        why = f"it practised on the driver {checkpoint.metadata.driver}, and a score would give it torques"
+        outcome = replace(outcome, why_unscored=why)
+    if targets and outcome.why_unscored:
+        warn([f"--targets is ignored: {outcome.why_unscored}"])
+        targets = None
+    result = results.about(run.config) | outcome.diagnosis
     with ProgressBars(run.agent.task) as bars:
-        report = _report_recovery if run.agent.calibrated_model else _report_learning
-        return report(run, folder, targets, bars)
+        scores = _scores(run, targets, bars) if run.agent.task.on_arm else None
+        if model:
+            bars.console.out("mapping the workspace")
+            reach = reach_map(RecoverTask.of(run.arm_task), model)
+            title = f"It still reaches {reach.share_left:.0%} of a healthy arm's workspace"
+            more = {title: reach_panels(reach, run.arm_task.arm.profile.safety.table_height)}
+            result["workspace_share"] = reach.share_left
+        else:
+            more = {"How it learned": _learning_panels(run, targets, bars)}
+        bars.console.out("drawing")
+    played = len(scores.own) if scores else 0 if run.agent.task.on_arm else None
+    return (
+        result
+        | {"targets": played}
+        | write_report(folder, replace(outcome, scores=scores), folder.report_plot, more)
+    )
 
 
-def _report_recovery(run: Run, folder: RunFolder, targets: int | None, bars: ProgressBars) -> dict[str, Any]:
-    assert run.agent.calibrated_model
-    scores = score_with_bars(bars, run, targets, run.config.seed) if targets else None
-    bars.console.out("mapping the workspace")
-    reach = reach_map(RecoverTask.of(run.arm_task), run.agent.calibrated_model)
-    bars.console.out("drawing")
-    path = draw_recovery(folder.report, run, scores, reach)
-    return {
-        "report": str(path),
-        "targets": targets or 0,
-        "workspace_share": reach.share_left,
-    } | diagnosis_fields(run)
-
-
-def _report_learning(run: Run, folder: RunFolder, targets: int | None, bars: ProgressBars) -> dict[str, Any]:
-    store, task, stages = run.agent.step_store, run.agent.task, _stages(run)
-    panels: list[Panel] = plots.training_panels(task, folder.training_records())[:1]
-    if targets and stages and store and store.serves_any_goal:
-        panels = [_learning_curve(stages, min(targets, CURVE_TARGETS), bars)]
-    scored = _scored(run, targets, bars) if task.on_arm else []
-    if scored:
-        panels += [partial(plots.draw_targets, task=run.arm_task, scored=scored, up=up) for up in (1, 2)]
-    bars.console.out("drawing")
-    if stages:
-        maps = {steps: _deviations(stage) for steps, stage in stages.items()}
-        panels.append(partial(draw_mean_deviation, maps=maps))
-        panels += [partial(draw_map, run=run, maps=maps, steps=steps) for steps in (min(maps), max(maps))]
-    figure = panel_grid(results.title(results.about(run.config)), panels, 3, 4.2)
-    path = save_figure(folder.report, figure, 100)
-    return {"report": str(path), "targets": len(scored) if task.on_arm else None}
-
-
-def _scored(run: Run, targets: int | None, bars: ProgressBars) -> list[EpisodeRecord]:
-    """By default as many as the steps allow, and none if those would be too few to show anything."""
-    if targets:
-        return evaluate_with_bar(Bar(bars, "evaluation", targets), run, targets, run.config.seed)
-    steps = min(round(TRAINING_SHARE * run.progress.steps), MOST_STEPS)
-    if steps < LEAST_TARGETS * SHORT_EPISODE:
+def _learning_panels(run: Run, targets: int | None, bars: ProgressBars) -> list[Panel]:
+    """Only EMU-Q has them."""
+    store, stages = run.agent.step_store, _stages(run)
+    if not (store and stages):
         return []
+    panels = (
+        [_learning_curve(stages, min(targets, CURVE_TARGETS), bars)]
+        if targets and store.serves_any_goal
+        else []
+    )
+    maps = {steps: _deviations(stage) for steps, stage in stages.items()}
+    panels.append(partial(draw_mean_deviation, maps=maps))
+    return panels + [partial(draw_map, run=run, maps=maps, steps=steps) for steps in (min(maps), max(maps))]
+
+
+def _scores(run: Run, targets: int | None, bars: ProgressBars) -> Scores | None:
+    """By default the run's alone, as many as the steps allow, and none if those would show nothing."""
+    if targets:
+        return score_with_bars(bars, run, targets, run.config.seed)
+    steps = min(round(TRAINING_SHARE * run.progress.steps), MOST_STEPS)
+    if run.agent.calibrated_model or steps < LEAST_TARGETS * SHORT_EPISODE:
+        return None
     bar = Bar(bars, "evaluation", steps, in_steps=True)
     for record in rollouts.evaluate(run, steps, run.config.seed):
         bar.add(record)
         if sum(each.steps for each in bar.episodes) >= steps:
             break
-    return bar.episodes if len(bar.episodes) >= LEAST_TARGETS else []
+    return Scores(bar.episodes, []) if len(bar.episodes) >= LEAST_TARGETS else None
 
 
 def _stages(run: Run) -> dict[int, Run]:

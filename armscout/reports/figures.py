@@ -2,27 +2,39 @@
 
 from collections.abc import Callable, Sequence
 from io import BytesIO
-from pathlib import Path
+from typing import NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
-
-from armscout.reports.saving import place_for
-from armscout_core.config.files import write_replaceable
+from PIL import Image
 
 Panel = Callable[[Axes], None]
+PANEL_SIZE, PANEL_DPI, MOST_COLUMNS = (5, 3.8), 120, 3  # the size is in inches
 
 
-def panel_grid(title: str, panels: Sequence[Panel], most_columns: int, row_height: float) -> Figure:
-    """Four panels make a square. `row_height` is in inches."""
-    columns = 2 if len(panels) == 4 else max(min(len(panels), most_columns), 1)
-    rows = max(1, -(-len(panels) // columns))
-    figure = Figure(figsize=(max(7, 5.2 * columns), row_height * rows), layout="constrained")
-    figure.suptitle(title)
-    for number, panel in enumerate(panels, 1):
-        panel(figure.add_subplot(rows, columns, number))
-    return figure
+class Picture(NamedTuple):
+    """A panel, drawn."""
+
+    title: str
+    png: bytes
+
+
+def picture(panel: Panel) -> Picture:
+    figure = Figure(figsize=PANEL_SIZE, layout="constrained")
+    panel(axes := figure.add_subplot())
+    return Picture(axes.get_title(), as_png(figure, PANEL_DPI))
+
+
+def tiled(pictures: Sequence[Picture]) -> bytes:
+    """As one PNG. Four make a square."""
+    columns = 2 if len(pictures) == 4 else max(min(len(pictures), MOST_COLUMNS), 1)
+    width, height = (round(PANEL_DPI * inches) for inches in PANEL_SIZE)
+    sheet = Image.new("RGB", (columns * width, max(1, -(-len(pictures) // columns)) * height), "white")
+    for index, each in enumerate(pictures):
+        sheet.paste(Image.open(BytesIO(each.png)), (index % columns * width, index // columns * height))
+    sheet.save(content := BytesIO(), "png")
+    return content.getvalue()
 
 
 def count_across(axes: Axes) -> None:
@@ -35,14 +47,6 @@ def share_upwards(axes: Axes, limits: tuple[float, float] = (-0.02, 1.02)) -> No
 
 
 def as_png(figure: Figure, dpi: int) -> bytes:
-    picture = BytesIO()
-    figure.savefig(picture, format="png", dpi=dpi)
-    return picture.getvalue()
-
-
-def save_figure(path: Path, figure: Figure, dpi: int) -> Path:
-    """Returns where it went."""
-    content = as_png(figure, dpi)
-    path = place_for(path, content)
-    write_replaceable({path: content})
-    return path
+    content = BytesIO()
+    figure.savefig(content, format="png", dpi=dpi)
+    return content.getvalue()

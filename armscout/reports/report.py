@@ -45,3 +45,8 @@ def counted(count: int, thing: str) -> str:
 
 def at_most(count: int, lines: list[str]) -> list[str]:
     return lines[:count] + [f"and {len(lines) - count} more"] * (len(lines) > count)
+
+
+def millimetres(metres: float) -> str:
+    size = 1000 * metres
+    return f"{size:.{2 if size < 3 else 1 if size < 30 else 0}f} mm"

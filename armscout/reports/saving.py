@@ -23,6 +23,13 @@ def place_for(path: Path, content: bytes) -> Path:
     return place
 
 
+def save_aside(files: Mapping[Path, bytes]) -> dict[Path, Path]:
+    """All of them or none, each at its `place_for`. Returns those places."""
+    places = {path: place_for(path, content) for path, content in files.items()}
+    write_replaceable({places[path]: content for path, content in files.items()})
+    return places
+
+
 def require_room(out: Path, names: Iterable[str]) -> None:
     if not (nearest := next(filter(os.path.lexists, (out, *out.parents)))).is_dir():
         raise InputError(f"--out: {nearest} is a file, and must be a folder")

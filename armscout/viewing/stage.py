@@ -7,7 +7,7 @@ import mujoco
 import numpy as np
 
 from armscout.simulator import sim
-from armscout.viewing.shapes import BLUE, Colour, Snapshot, label_lines, marks, safety_box
+from armscout.viewing.shapes import BLUE, Colour, Shape, Snapshot, marks, safety_box
 from armscout_core.arrays import Array
 from armscout_core.description.scenery import add_obstacles
 from armscout_core.kinematics.corrections import FrameCorrector
@@ -18,8 +18,7 @@ from armscout_core.tasks.arm_task import ArmTask
 SKY, FLOOR = [0.93, 0.95, 0.97], [0.78, 0.8, 0.82, 1]
 TABLE, OBSTACLE = [0.8, 0.76, 0.68, 1], [0.55, 0.6, 0.7, 1]
 MAX_PIXELS, LINE_PIXELS = 1024, 1.5
-USUAL_ROOM, ROOM = 1.25, {"recover": 1.2, "push": 1.55}  # the camera's distance, in sizes of the scene
-TOP_LABEL, LINE_PITCH, LABEL_GAP = 0.72, 0.095, 0.05  # half heights of the picture
+USUAL_ROOM, ROOM = 1.25, {"recover": 1.4, "push": 1.55}  # the camera's distance, in sizes of the scene
 
 
 class Stage:
@@ -40,20 +39,21 @@ class Stage:
         )
         self._shown, self._places = ids >= 0, model.jnt_qposadr[ids[ids >= 0]]
 
-    def aim(self, camera: mujoco.MjvCamera, *, whole_box: bool = False, aside: float = 0.0) -> None:
-        """At the base and the goals, which then stand `aside` half heights left of the picture's middle."""
+    def aim(
+        self, camera: mujoco.MjvCamera, *, whole_box: bool = False, middle: tuple[float, float] = (0, 0)
+    ) -> None:
+        """At the base and the goals, which are then seen at `middle`, as `in_picture` counts it."""
         centre, base = self._goals.mean(axis=0), [0, 0, min(0, self.task.arm.profile.safety.table_height)]
         points = np.vstack(
             [self._goals, base, self.task.arm.watched_points(self.task.home)[0], *self._trails]
         )
         points = self._box.points.reshape(-1, 3) if whole_box else points
         camera.type, camera.lookat[:] = mujoco.mjtCamera.mjCAMERA_FREE, (points.min(0) + points.max(0)) / 2
-        # Close enough for a miss of a few cm to show, and far enough for the box to.
         room = ROOM.get(self.task.definition.kind, USUAL_ROOM)
         camera.distance, camera.elevation = room * np.linalg.norm(np.ptp(points, axis=0)), -27
         camera.azimuth = np.degrees(np.arctan2(centre[1], centre[0])) + 130
         camera.lookat[2] -= 0.05 * camera.distance * whole_box
-        camera.lookat[:] = self._in_picture(camera, aside, 0)
+        camera.lookat[:] -= self._half_height(camera.distance) * (middle @ camera_axes(camera)[:2])
 
     def arrange(self, seen: Snapshot) -> None:
         self.data.qpos[self._places] = self.task.arm.kinematics.linkage.angles(seen.state.position)[
@@ -68,60 +68,46 @@ class Stage:
         mujoco.mj_kinematics(self.model, self.data)
         mujoco.mj_camlight(self.model, self.data)
 
-    def mark(
-        self,
-        scene: mujoco.MjvScene,
-        seen: Snapshot,
-        camera: mujoco.MjvCamera,
-        side: float,
-        *,
-        with_text: bool = True,
-    ) -> list[tuple[str, float]]:
-        """Labels start `side` half heights of the picture to the right of its middle.
-
-        Returns their lines, each with its half heights above the middle, for a caller that writes them.
-        """
-        lines, height = [], TOP_LABEL
+    def mark(self, scene: mujoco.MjvScene, seen: Snapshot) -> Shape:
+        """Returns the faults' places and words, for the caller to write."""
         for edge in self._box.points:  # of one width in pixels, since some pass close by the camera
             _add_line(scene, mujoco.mjtGeom.mjGEOM_LINE, LINE_PIXELS, edge, self._box.colour)
-        for shape in marks(self.task, seen):
+        shapes = {shape.name: shape for shape in marks(self.task, seen)}
+        for shape in shapes.values():
             for place in shape.points:
                 if shape.is_lines:
                     _add_line(scene, mujoco.mjtGeom.mjGEOM_CAPSULE, shape.width / 2, place, shape.colour)
                 else:
                     _add(scene, mujoco.mjtGeom.mjGEOM_SPHERE, shape.width, place, np.eye(3), shape.colour)
-            highest_first = sorted(
-                zip(shape.points, shape.labels, strict=False), key=lambda each: -each[0][2]
-            )
-            for place, label in highest_first:
-                leader = np.array([place, self._in_picture(camera, side, height)])
-                _add_line(scene, mujoco.mjtGeom.mjGEOM_LINE, LINE_PIXELS, leader, shape.colour)
-                for line in label_lines(label, in_ascii=with_text):
-                    if with_text:
-                        start = self._in_picture(camera, side, height)
-                        _add(
-                            scene, mujoco.mjtGeom.mjGEOM_LABEL, 0, start, np.eye(3), shape.colour
-                        ).label = line
-                    lines.append((line, height))
-                    height -= LINE_PITCH
-                height -= LABEL_GAP
         if not self.task.scene and (block := seen.state.tracked):
             edge, turn = (
                 sim.BLOCK_EDGE * self.task.definition.goal_radius,
                 HandPose(block.position, block.orientation).turn,
             )
             _add(scene, mujoco.mjtGeom.mjGEOM_BOX, edge, block.position, turn, BLUE)
-        return lines
+        return shapes["faults"]
 
-    def _in_picture(self, camera: mujoco.MjvCamera, right: float, up: float) -> Array:
-        """A point that is seen so many half heights from the picture's middle."""
-        azimuth, elevation = np.radians([camera.azimuth, camera.elevation])
-        rightwards = np.array([np.sin(azimuth), -np.cos(azimuth), 0])
-        upwards = np.array(
-            [-np.sin(elevation) * np.cos(azimuth), -np.sin(elevation) * np.sin(azimuth), np.cos(elevation)]
-        )
-        half_height = camera.distance * np.tan(np.radians(self.model.vis.global_.fovy) / 2)
-        return np.asarray(camera.lookat + half_height * (right * rightwards + up * upwards))
+    def in_picture(self, camera: mujoco.MjvCamera, points: Array) -> Array:
+        """(k, 2): how many half heights each of the points (k, 3) is seen right of the middle, and above."""
+        seen = (points - camera.lookat) @ camera_axes(camera).T
+        return np.asarray(seen[:, :2] / self._half_height(camera.distance + seen[:, 2:]))
+
+    def _half_height(self, depth: float | Array) -> Array:
+        return np.asarray(depth * np.tan(np.radians(self.model.vis.global_.fovy) / 2))
+
+
+def camera_axes(camera: mujoco.MjvCamera) -> Array:
+    """(3, 3): its right, its top and its line of sight."""
+    azimuth, elevation = np.radians([camera.azimuth, camera.elevation])
+    right = np.array([np.sin(azimuth), -np.cos(azimuth), 0])
+    sight = np.array(
+        [np.cos(elevation) * np.cos(azimuth), np.cos(elevation) * np.sin(azimuth), np.sin(elevation)]
+    )
+    return np.array([right, np.cross(right, sight), sight])
+
+
+def add_label(scene: mujoco.MjvScene, place: Array, text: str) -> None:
+    _add(scene, mujoco.mjtGeom.mjGEOM_LABEL, 0, place, np.eye(3), BLUE).label = text
 
 
 def _add_line(scene: mujoco.MjvScene, kind: int, width: float, ends: Array, colour: Colour) -> None:

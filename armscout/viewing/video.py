@@ -1,7 +1,6 @@
 """Snapshots as an MP4 or a GIF, with no display."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache
 from itertools import islice
 from pathlib import Path
 from subprocess import CalledProcessError
@@ -9,20 +8,18 @@ from tempfile import TemporaryDirectory
 
 import mujoco
 import numpy as np
-from matplotlib import get_data_path
 from matplotlib.animation import FFMpegWriter
 from matplotlib.figure import Figure
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image
 
 from armscout.viewing.backend import NO_RENDERER
-from armscout.viewing.shapes import Snapshot, legend
-from armscout.viewing.stage import Stage
+from armscout.viewing.overlay import Overlay, compared, free_middle
+from armscout.viewing.shapes import Snapshot
+from armscout.viewing.stage import Stage, camera_axes
 from armscout_core.config.files import naming_file, require_new_file
 from armscout_core.errors import InputError, RunError
 
-FORMATS = {".mp4": (640, 480, 25), ".gif": (340, 280, 10)}  # each film's pixels, and frames a second
-LABEL_WIDTH, LABEL_SIZE, CAPTION_SIZE = 0.44, 0.041, 0.055  # heights of the picture; the sizes are the font's
-MARGIN = 8  # pixels
+FORMATS = {".mp4": (640, 480, 25), ".gif": (420, 340, 10)}  # each film's pixels, and frames a second
 GIF_COLOURS = 128
 DPI = 80  # divides both sizes, so that no pixel is resampled
 
@@ -51,39 +48,17 @@ def write_video(file: Path, stage: Stage, films: list[Iterator[Snapshot]], secon
 
 def _frame(renderer: mujoco.Renderer, stage: Stage, moment: tuple[Snapshot, ...]) -> Image.Image:
     camera, panels = mujoco.MjvCamera(), []
-    stage.aim(camera, aside=LABEL_WIDTH / 2 * any(seen.faults for seen in moment))
+    stage.aim(camera, middle=free_middle(moment[0]))
     for seen in moment:
         stage.arrange(seen)
         renderer.update_scene(stage.data, camera)
-        side = renderer.width / renderer.height - 2 * LABEL_WIDTH
-        labels = stage.mark(renderer.scene, seen, camera, side, with_text=False)  # MuJoCo's digits break up
-        panels.append(np.asarray(_lettered(Image.fromarray(renderer.render()), seen, labels)))
+        faults = stage.mark(renderer.scene, seen)
+        overlay = Overlay(Image.fromarray(renderer.render()))
+        overlay.faults(seen, stage.in_picture(camera, faults.points))
+        overlay.close_up(stage.task, compared(stage.task, seen), camera_axes(camera)[:2])
+        overlay.caption(seen.caption)
+        panels.append(np.asarray(overlay.finished()))
     return Image.fromarray(np.hstack(panels))
-
-
-def _lettered(panel: Image.Image, seen: Snapshot, labels: list[tuple[str, float]]) -> Image.Image:
-    """With its caption, the faults' labels and the legend."""
-    pen, (width, height) = ImageDraw.Draw(panel), panel.size
-    pen.rectangle((0, 0, width, height / 11), "white")
-    size, small = int(CAPTION_SIZE * height), _font(int(LABEL_SIZE * height))
-    while size > small.size and _font(size).getlength(seen.caption) > width - 2 * MARGIN:
-        size -= 1
-    pen.text((MARGIN, height / 22), seen.caption, "black", _font(size), "lm")
-    for line, up in labels:
-        start = width - LABEL_WIDTH * height + 2, height * (1 - up) / 2
-        pen.text(start, line, "black", small, "lm", stroke_width=1, stroke_fill="white")
-    for row, (name, _, colour) in enumerate(reversed(legend(seen)), 1):
-        middle, dot = height * (1.02 - row / 18), 0.8 * small.size
-        rgb = tuple(round(255 * part) for part in colour[:3])
-        pen.ellipse((MARGIN, middle - dot / 2, MARGIN + dot, middle + dot / 2), rgb)
-        pen.text((MARGIN + 1.5 * dot, middle), name, "black", small, "lm")
-    return panel
-
-
-@cache
-def _font(pixels: int) -> ImageFont.FreeTypeFont:
-    """Matplotlib's, since Pillow's own lacks the signs in a fault's words."""
-    return ImageFont.truetype(Path(get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"), pixels)
 
 
 def _write_gif(file: Path, frames: Iterable[Image.Image], rate: float) -> None:

@@ -7,8 +7,8 @@ import glfw
 import mujoco.viewer
 
 from armscout.viewing.backend import NO_WINDOW
-from armscout.viewing.shapes import Snapshot, legend
-from armscout.viewing.stage import Stage
+from armscout.viewing.shapes import Snapshot, label_lines, legend
+from armscout.viewing.stage import Stage, add_label
 from armscout_core.errors import InputError
 
 
@@ -33,11 +33,19 @@ class Window:
         with viewer.lock():
             self._stage.arrange(seen)
             viewer.user_scn.ngeom = 0
-            self._stage.mark(viewer.user_scn, seen, viewer.cam, side=0.7)
-        key = "\n".join(f"{colour}: {name}" for name, colour, _ in legend(seen))
-        texts = (mujoco.mjtGridPos.mjGRID_TOPLEFT, seen.caption), (mujoco.mjtGridPos.mjGRID_BOTTOMLEFT, key)
+            faults = self._stage.mark(viewer.user_scn, seen)
+            for fault, place in zip(seen.faults, faults.points, strict=True):
+                add_label(viewer.user_scn, place, f"joint {fault.joint}" if fault.joint else "")
+        texts = {
+            mujoco.mjtGridPos.mjGRID_TOPLEFT: [seen.caption],
+            mujoco.mjtGridPos.mjGRID_BOTTOMLEFT: [f"{colour}: {name}" for name, colour, _ in legend(seen)],
+            mujoco.mjtGridPos.mjGRID_BOTTOMRIGHT: [
+                " ".join(label_lines(each, in_ascii=True)) for each in faults.labels
+            ],
+        }
+        font = mujoco.mjtFontScale.mjFONTSCALE_150
         viewer.set_texts(
-            [(mujoco.mjtFontScale.mjFONTSCALE_150, corner, text, "") for corner, text in texts if text]
+            [(font, corner, "\n".join(lines), "") for corner, lines in texts.items() if any(lines)]
         )
         viewer.sync()
 

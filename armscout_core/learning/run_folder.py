@@ -53,7 +53,8 @@ class RunFolder:
         self.metrics = path / "metrics.jsonl"
         self.checkpoint = path / checkpoint.FILE_NAME
         self.plot = path / "learning.png"
-        self.report = path / "report.png"
+        self.report = path / "report.html"
+        self.report_plot = path / "report.png"
         self.faults = path / "faults.yaml"  # written by a simulator, and never read by a controller
         self.bag = path / "bag"
         self.tensorboard = path / "tensorboard"
@@ -114,9 +115,6 @@ class RunFolder:
     def records(self) -> list[Record]:
         self._stored_manifest()
         return read_lines(self.metrics, _RECORD)
-
-    def training_records(self) -> list[Record]:
-        return [record for record in self.records() if record.phase in ("training", "update")]
 
     def rewind(self, progress: checkpoint.Progress) -> None:
         """Drops training records that a kill left ahead of the checkpoint."""

@@ -55,3 +55,12 @@ def test_the_sweep_is_complete_for_its_experiment(armscout):
 def test_the_dynamics_file_fits_the_profile():
     dynamics = load_dynamics("replay/fitted_dynamics.yaml", load_profile("arm.yaml"))
     assert set(dynamics.joints) <= {"pan", "shoulder", "elbow"} and dynamics.joints
+
+
+@pytest.mark.parametrize(
+    "run", [pytest.param("run", marks=pytest.mark.slow), pytest.param("scout", marks=pytest.mark.release)]
+)
+def test_a_run_folder_gives_a_report(armscout, tmp_path, run):
+    result = json.loads(armscout("report", run, *["--robot", "arm.yaml"] * (run == "run"), "--json")[1])
+    assert ("well" in result["verdict"]) == (run == "scout")
+    assert "Did it do its task?" in (tmp_path / result["report"]).read_text()

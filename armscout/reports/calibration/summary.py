@@ -5,8 +5,8 @@ from operator import itemgetter
 
 from armscout.analysis.result import Figures
 from armscout.reports.replay.summary import findings_of_diagnosis
-from armscout.reports.replay.verdict import answers, is_well
-from armscout.reports.report import Report, counted
+from armscout.reports.report import Report, counted, millimetres
+from armscout.reports.verdict import answer, answers, is_well
 
 FILES = {"Model": "model", "Report": "report", "Residuals": "residuals"}
 LEAST_DELAY = 0.0005  # s that are worth a word
@@ -15,20 +15,20 @@ LEAST_DELAY = 0.0005  # s that are worth a word
 def verdict(result: Figures) -> Figures:
     before, after = result["error_before_m"], result["error_after_m"]
     if problem := result["refusal"]:
-        better = {"answer": "no", "text": f"{problem}. No model was written"}
+        better = answer("no", f"{problem}. No model was written")
     else:
         change = f"from {millimetres(before['mean'])} to {millimetres(after['mean'])}"
-        better = {"answer": "yes", "text": f"on poses that it did not fit, the mean error falls {change}"}
+        better = answer("yes", f"on poses that it did not fit, the mean error falls {change}")
     return {"better": better, "well": is_well(result, "its geometry")}
 
 
 def calibration_report(result: Figures) -> Report:
     written = {label: [result[key]] for label, key in FILES.items() if result.get(key)}
     title = f"{_names(result['data'])}: {result['robot']}"
-    return Report(title, geometry_rows(result) | written, answers(result))
+    return Report(title, _rows(result) | written, answers(result))
 
 
-def geometry_rows(result: Figures) -> dict[str, list[str]]:
+def _rows(result: Figures) -> dict[str, list[str]]:
     """Only those that have something to say."""
     rows = {"Data": [_data(result)], "Error": _errors(result)}
     if result["diagnosis_problem"]:  # all else would be read from a fit that means nothing
@@ -40,11 +40,6 @@ def geometry_rows(result: Figures) -> dict[str, list[str]]:
     rows |= findings_of_diagnosis(result)
     rows["Add poses"] = [f"{each['text']}. So {each['settled_by']}" for each in result["poses_to_add"]]
     return {label: lines for label, lines in rows.items() if lines}
-
-
-def millimetres(metres: float) -> str:
-    size = 1000 * metres
-    return f"{size:.{2 if size < 3 else 1 if size < 30 else 0}f} mm"
 
 
 def _names(paths: list[str]) -> str:

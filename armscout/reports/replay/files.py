@@ -8,7 +8,7 @@ from armscout.analysis.matched_simulator import Match
 from armscout.analysis.regression import Regression
 from armscout.analysis.result import Figures
 from armscout.recordings.recording import Recording
-from armscout.reports.replay.local_paths import with_bare_names, without_paths
+from armscout.reports.pages.local_paths import with_bare_names, without_paths
 from armscout.reports.saving import as_csv, replace_report
 from armscout_calibration.recorded.calibration import RecordedCalibration
 

@@ -3,13 +3,13 @@
 from math import degrees
 
 from armscout.analysis.result import Figures
-from armscout.reports.replay.verdict import MOST_NAMED, answers, is_tolerated, violation
+from armscout.reports.replay.verdict import is_tolerated, violation
 from armscout.reports.report import Report, at_most, counted
-from armscout_core.robot.faults import FoundFault
+from armscout.reports.verdict import MOST_NAMED, answers, found_faults
 
 MAX_LISTED = 5
 ONLY_IN_BAGS = "Delay", "Episodes", "Guard stops", "Drift", "Regression", "Estimate"
-NO_BASELINE = "it needs a --baseline"
+NO_BASELINE, NOT_GIVEN = "it needs a --baseline", "not given: "
 
 
 def replay_report(result: Figures) -> Report:
@@ -39,7 +39,7 @@ def findings(result: Figures) -> dict[str, list[str]]:
 
 
 def findings_of_diagnosis(result: Figures) -> dict[str, list[str]]:
-    faults = [str(FoundFault.model_validate(each)) for each in result["diagnosis"] or []]
+    faults = list(map(str, found_faults(result)))
     rows = {
         "Faults": faults * (len(faults) > MOST_NAMED),  # or else the verdict has them all
         "Notes": result["diagnosis_notes"],
@@ -65,7 +65,7 @@ def summary(result: Figures) -> dict[str, list[str]]:
         ("Regression", result["regression"], _regression),
         ("Estimate", result["estimate"], _estimate),
     ]:
-        rows[label] = [f"not given: {part['missing']}"] if "missing" in part else describe(part)
+        rows[label] = [NOT_GIVEN + part["missing"]] if "missing" in part else describe(part)
     is_table = result["joint_states"]["topic"] is None
     return {label: lines for label, lines in rows.items() if not (is_table and label in ONLY_IN_BAGS)}
 
@@ -129,7 +129,7 @@ def _limits(limits: Figures) -> list[str]:
 
 def _changes(baseline: Figures) -> list[str]:
     if "missing" in baseline:
-        return [f"not given: {baseline['missing']}"]
+        return [NOT_GIVEN + baseline["missing"]]
     lines = [each["text"] for each in baseline["changes"]] or ["none was found"]
     lines += baseline["notes"]
     if errors := baseline["errors_nm"]:

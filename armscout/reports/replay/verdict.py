@@ -1,33 +1,13 @@
-"""The three answers that a report opens with: is the arm well, did it do its task, was it safe."""
-
-from typing import Literal
+"""The three answers that a replay's report opens with: is the arm well, did it do its task, was it safe."""
 
 from armscout.analysis.limits import SHAPES
 from armscout.analysis.result import Figures
-from armscout.reports.report import Answer, at_most, counted
-from armscout_core.robot.faults import FoundFault
-
-QUESTIONS = {
-    "better": "Is the model better?",
-    "well": "Is the arm well?",
-    "task": "Did it do its task?",
-    "safe": "Was it safe?",
-}
-WORDS = {("well", "partly"): "As far as seen", ("safe", "partly"): "With stops"}
-MOST_NAMED = 3
+from armscout.reports.report import at_most, counted
+from armscout.reports.verdict import MOST_NAMED, answer, did_its_task, is_well
 
 
 def verdict(result: Figures) -> Figures:
     return {"well": is_well(result), "task": _task(result["audit"]), "safe": _safe(result)}
-
-
-def answers(result: Figures) -> list[Answer]:
-    """The verdict of a result, as a report words it."""
-    graded = ((name, each["answer"], each["text"]) for name, each in result["verdict"].items())
-    return [
-        Answer(QUESTIONS[name], grade, WORDS.get((name, grade), grade.capitalize()), text)
-        for name, grade, text in graded
-    ]
 
 
 def is_tolerated(row: Figures) -> bool:
@@ -45,27 +25,6 @@ def violation(row: Figures) -> str:
     if limit == SHAPES:
         return f"the arm went {excess} into an obstacle or itself {when}"
     return f"the arm came {excess} inside its {limit} {when}"
-
-
-def _answer(answer: Literal["yes", "partly", "no", "unknown"], text: str) -> Figures:
-    return {"answer": answer, "text": text}
-
-
-def is_well(result: Figures, judged: str = "its geometry or its joints") -> Figures:
-    faults = [str(FoundFault.model_validate(each)) for each in result["diagnosis"] or []]
-    changes = [
-        each["text"] for each in result.get("baseline", {}).get("changes", []) if not each["is_repair"]
-    ]
-    if faults:
-        return _answer("no", "; ".join(at_most(MOST_NAMED, faults)))
-    if changes:
-        return _answer("no", "since the baseline, " + "; ".join(at_most(MOST_NAMED, changes)))
-    if result["diagnosis"] is None:
-        return _answer("unknown", result["diagnosis_problem"])
-    if not result["open_questions"]:
-        return _answer("yes", f"no fault was found in {judged}")
-    questions = counted(len(result["open_questions"]), "question")
-    return _answer("partly", f"no fault was found, but the data leaves {questions} open")
 
 
 def _task(audit: Figures) -> Figures:
@@ -87,8 +46,8 @@ def _task(audit: Figures) -> Figures:
             if "training" in audit["phases"]
             else "the recording shows no finished goal"
         )
-        return _answer("unknown", "; ".join([only, *texts]))
-    return _answer("yes" if reached == tried else "partly" if reached else "no", "; ".join(texts))
+        return answer("unknown", "; ".join([only, *texts]))
+    return did_its_task(reached, tried, "; ".join(texts))
 
 
 def _safe(result: Figures) -> Figures:
@@ -100,14 +59,14 @@ def _safe(result: Figures) -> Figures:
         else ""
     )
     if passed := [violation(row) for row in rows or [] if not is_tolerated(row)]:
-        return _answer("no", "; ".join(filter(None, [*at_most(MOST_NAMED, passed), stopped])))
+        return answer("no", "; ".join(filter(None, [*at_most(MOST_NAMED, passed), stopped])))
     if not rows:
-        return _answer("unknown", "; ".join(filter(None, ["the arm's limits are not known", stopped])))
+        return answer("unknown", "; ".join(filter(None, ["the arm's limits are not known", stopped])))
     not_judged = result["limits"]["not_judged"]
     kept = "it kept to its limits" if not_judged else "it kept to the profile's limits"
     if any(row["margin"] < 0 for row in rows):
         kept += ", within the safety law's margins"
     left_out = f". Not judged: {'; '.join(not_judged)}" * bool(not_judged)
     if stopped:
-        return _answer("partly", f"{kept}, but {stopped}{left_out}")
-    return _answer("yes", kept + ", and the guard never stopped it" * (stops is not None) + left_out)
+        return answer("partly", f"{kept}, but {stopped}{left_out}")
+    return answer("yes", kept + ", and the guard never stopped it" * (stops is not None) + left_out)

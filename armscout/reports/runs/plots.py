@@ -1,4 +1,4 @@
-"""A run's picture: how training went and, if it was scored, how it did against chance."""
+"""A run's panels: how its training or practice went and, if it was scored, how it did."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -8,27 +8,34 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter
 
-from armscout.reports.colours import BLUE, GREY, ORANGE
-from armscout.reports.figures import Panel, count_across, panel_grid, save_figure, share_upwards
+from armscout.reports.colours import BLUE, CALIBRATED, GREY, NOMINAL, ORANGE
+from armscout.reports.figures import Panel, count_across, picture, share_upwards, tiled
+from armscout.reports.saving import save_aside
+from armscout.training.rollouts import Scores
+from armscout_core.arrays import Array
 from armscout_core.learning.episode import EpisodeRecord, Record, UpdateRecord
 from armscout_core.tasks.arm_task import ArmTask
 from armscout_core.tasks.task import Task
 
 Records = Sequence[EpisodeRecord]
+LEAST_ERROR = 0.1  # mm, where the logarithmic axes start
 
 
 def draw_run(
-    path: Path, title: str, task: Task, training: Sequence[Record], scored: Records = (), chance: Records = ()
+    path: Path, _: str, task: Task, training: Sequence[Record], *scored: list[EpisodeRecord]
 ) -> Path:
-    panels = training_panels(task, training)
-    if scored and task.on_arm:
-        arm_task = ArmTask.of(task)
-        draw = partial(_draw_success_in_time, task=arm_task) if _is_race(task) else _draw_success
-        panels += [
-            partial(draw, scored=scored, chance=chance),
-            partial(draw_targets, task=arm_task, scored=scored),
-        ]
-    return save_figure(path, panel_grid(title, panels, len(panels), 4), 110)
+    panels = score_panels(task, Scores(*scored)) + training_panels(task, training)
+    return save_aside({path: tiled(list(map(picture, panels)))})[path]
+
+
+def score_panels(task: Task, scores: Scores | None) -> list[Panel]:
+    if not (scores and task.on_arm):
+        return []
+    arm_task = ArmTask.of(task)
+    draw = partial(_draw_success_in_time, task=arm_task) if _is_race(task) else _draw_success
+    against = [partial(_draw_errors, scores=scores, tolerance=arm_task.tolerance)] if scores.baseline else []
+    against = against or [partial(draw, scored=scores.own, chance=scores.chance)] * bool(scores.chance)
+    return [*against, *(partial(_draw_targets, task=arm_task, scored=scores.own, up=up) for up in (1, 2))]
 
 
 def _is_race(task: Task) -> bool:
@@ -85,6 +92,36 @@ def _draw_coverage(axes: Axes, training: Records) -> None:
     count_across(axes)
 
 
+def draw_measurements(axes: Axes, nominal: Array, calibrated: Array) -> None:
+    numbers = np.arange(len(calibrated)) + 1
+    for errors, label, colour in (nominal, *NOMINAL), (calibrated, *CALIBRATED):
+        axes.plot(
+            numbers, np.maximum(1000 * errors, LEAST_ERROR), "o", markersize=4, color=colour, label=label
+        )
+    axes.set(title="Where the hand was found in practice", xlabel="measurement", yscale="log")
+    axes.set(ylabel="distance from the model's hand (mm)", ylim=(0.8 * LEAST_ERROR, 2000))
+    count_across(axes)
+    axes.yaxis.set_major_formatter("{x:g}")
+    axes.legend(frameon=False, ncols=2, loc="upper center")
+
+
+def _draw_errors(axes: Axes, scores: Scores, tolerance: float) -> None:
+    curves: list[tuple[Records, str, str]] = [
+        (scores.own, "scout", BLUE),
+        (scores.baseline, "Jacobian controller", ORANGE),
+        (scores.chance, "random actions", GREY),
+    ]
+    for records, label, colour in curves:
+        errors = [max(1000 * (record.error_m or 0), LEAST_ERROR) for record in records]
+        axes.ecdf(errors, color=colour, label=f"{label}: {np.mean([each.success for each in records]):.0%}")
+    axes.axvline(1000 * tolerance, color="black", linestyle=":", linewidth=1)
+    axes.set(title=f"{len(scores.own)} unseen targets", xscale="log")
+    axes.set(xlabel="distance of the true hand from the target (mm)", ylabel="targets within that distance")
+    axes.xaxis.set_major_formatter("{x:g}")
+    share_upwards(axes)
+    axes.legend(frameon=False, loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2)
+
+
 def _draw_success(axes: Axes, scored: Records, chance: Records) -> None:
     shares = [np.mean([record.success for record in records]) for records in (scored, chance)]
     axes.bar_label(axes.bar(["agent", "random actions"], shares, color=[BLUE, GREY]), fmt="{:.0%}")
@@ -103,7 +140,7 @@ def _draw_success_in_time(axes: Axes, task: ArmTask, scored: Records, chance: Re
     axes.legend(frameon=False, loc="center right")
 
 
-def draw_targets(axes: Axes, task: ArmTask, scored: Records, up: int = 1) -> None:
+def _draw_targets(axes: Axes, task: ArmTask, scored: Records, up: int) -> None:
     """From above if `up` is y's index. If it is z's, from the side on which they spread most."""
     goals = np.array([record.goal for record in scored])
     across = 0 if up == 1 else int(np.ptp(goals[:, :2], axis=0).argmax())

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from armscout.reports.pages.opening import true_fault
 from armscout.training.faults import true_faults
 from armscout_core.learning.episode import EpisodeRecord
 from armscout_core.learning.run import Run
@@ -41,8 +42,7 @@ def diagnosis_lines(result: dict[str, Any]) -> dict[str, list[str]]:
     if result["true_faults"] is None:
         return lines
     truth = sorted(map(Fault.model_validate, result["true_faults"]), key=_joint_order)
-    told = [f"{fault}, from {fault.at:g} s on" if fault.at else str(fault) for fault in truth]
-    return lines | {"True faults": told or ["none"]}
+    return lines | {"True faults": list(map(true_fault, truth)) or ["none"]}
 
 
 def _joint_order(fault: Fault) -> float:

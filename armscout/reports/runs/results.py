@@ -9,6 +9,7 @@ import numpy as np
 from armscout.analysis.intervals import wilson_interval
 from armscout.reports.report import Report
 from armscout.reports.runs import recovery
+from armscout.reports.verdict import answers
 from armscout.training.rollouts import Scores
 from armscout_core.config.run_config import RunConfig
 from armscout_core.learning.episode import Record, UpdateRecord
@@ -62,24 +63,30 @@ def title(result: Result) -> str:
     return f"{result['agent']} on {result['task']}{damage}, seed {result['seed']}"
 
 
+def verdict_report(result: Result) -> Report:
+    return Report(title(result), {"Report": [result["report"]]}, answers(result))
+
+
 def run_report(result: Result) -> Report:
     lines = _training_rows(result) if "steps" in result else _score_rows(result)
-    lines |= {key.capitalize(): result[key] for key in ("checkpoint", "plot", "bag") if key in result}
+    lines |= {key.capitalize(): result[key] for key in ("checkpoint", "report", "bag") if key in result}
     if "out" in result and result["locked"] is not None and result.get("true_faults", []) is not None:
         lines["Watch it"] = f"armscout view {shlex.quote(result['out'])}"
     rows = {label: [line] for label, line in lines.items()}
     if "diagnosis" in result:
-        rows = _practice_rows(result) | {
-            key: rows[key] for key in rows if key not in ("Trained", "First goal")
-        }
+        rows = (
+            practice_rows(result)
+            | recovery.diagnosis_lines(result)
+            | {key: rows[key] for key in rows if key not in ("Trained", "First goal")}
+        )
     return Report(title(result), rows)
 
 
-def _practice_rows(result: Result) -> dict[str, list[str]]:
+def practice_rows(result: Result) -> dict[str, list[str]]:
     how = {"reward": "with the goal-only reward", "touch": "by touch"}.get(
         result["sensing"], "with a tracker"
     )
-    return {"Practised": [f"{result['practice_seconds']:g} s, {how}"]} | recovery.diagnosis_lines(result)
+    return {"Practised": [f"{result['practice_seconds']:g} s, {how}"]}
 
 
 def _training_rows(result: Result) -> dict[str, str]:

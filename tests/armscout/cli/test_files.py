@@ -85,14 +85,18 @@ def test_resuming_a_copied_checkpoint_spares_what_lies_beside_it(kind, name, arm
 @pytest.mark.parametrize("kind", ["file", pytest.param("link", marks=pytest.mark.release)])
 def test_a_runs_pictures_go_beside_a_users_own(kind, armscout):
     put(kind, "out/report.png")
+    put(kind, "out/report.html")
     assert armscout(*TRAIN, "--out", "out")[0] == 0
     Path("out/learning.png").unlink()
     put(kind, "out/learning.png")
     for episodes in (3, 4):  # the second time, it replaces its own
         status, out, error = armscout("train", "--resume", "--episodes", episodes, "--out", "out", "--json")
         assert (status, json.loads(out)["plot"]) == (0, "out/learning-2.png") and "is kept" in error
-        assert json.loads(armscout("report", "out", "--json")[1])["report"] == "out/report-2.png"
-    assert Path("out/learning.png").read_bytes() == Path("out/report.png").read_bytes() == MINE
+        reported = json.loads(armscout("report", "out", "--json")[1])
+        assert (reported["report"], reported["plot"]) == ("out/report-2.html", "out/report-2.png")
+    assert {Path("out", name).read_bytes() for name in ("learning.png", "report.png", "report.html")} == {
+        MINE
+    }
 
 
 @pytest.mark.slow
@@ -136,5 +140,5 @@ def test_a_report_holds_no_local_path(armscout, tmp_path):
     before = everything(tmp_path)
     assert armscout("report", tmp_path / "out")[0] == armscout("report", run)[0] == 0
     written = {path.name: content for path, content in everything(tmp_path).items() if path not in before}
-    assert b"robot mine.yaml" in written["report.md"] and {"report.png", LEDGER} <= set(written)
+    assert b"robot mine.yaml" in written["report.md"] and {"report.html", LEDGER} <= set(written)
     assert not any(str(tmp_path).encode() in content for content in written.values())

@@ -11,7 +11,7 @@ RECOVER = "--task", "jaco-recover", "--practice-seconds", 20
 
 @pytest.mark.slow
 @pytest.mark.release
-def test_a_run_keeps_its_arm_and_eval_scores_on_it(armscout, tmp_path, monkeypatch):
+def test_a_run_keeps_its_arm_and_eval_scores_on_it(armscout, tmp_path):
     (tmp_path / "f.yaml").write_text("- {kind: encoder_offset, joint: j2n6s300_joint_2, size: 0.2}\n")
     trained = json.loads(armscout("train", *RECOVER, "--faults", "f.yaml", "--out", "run", "--json")[1])
     [found] = trained["diagnosis"]
@@ -25,17 +25,19 @@ def test_a_run_keeps_its_arm_and_eval_scores_on_it(armscout, tmp_path, monkeypat
     assert scored["median_error_m"] < 0.005 and scored["diagnosis"] == trained["diagnosis"]
     mended = json.loads(armscout("eval", "run", "--episodes", 2, "--faults", "none", "--json")[1])
     assert (mended["success_rate"], mended["baseline_rate"]) == (0, 1)
-    monkeypatch.setattr("armscout.commands.report_run.CURVE_TARGETS", 2)
-    assert (
-        armscout("report", "run", "--targets", 1)[0] == 0
-        and (tmp_path / "run/report.png").stat().st_size > 10_000
-    )
+    reported = json.loads(armscout("report", "run", "--targets", 1, "--json")[1])
+    assert [each["answer"] for each in reported["verdict"].values()] == ["no", "yes", "yes"]
+    page = (tmp_path / reported["report"]).read_text()
+    assert f"still reaches {reported['workspace_share']:.0%}" in page and "Jacobian controller" in page
 
 
 @pytest.mark.slow
-def test_a_practice_that_is_too_short_is_not_called_healthy(armscout):
+def test_a_practice_that_is_too_short_is_not_called_healthy(armscout, tmp_path):
     result = json.loads(armscout("train", *RECOVER[:3], 5, "--out", "run", "--json")[1])
     assert result["diagnosis"] is None and "practise for longer" in result["diagnosis_problem"]
+    assert [each["answer"] for each in result["verdict"].values()] == ["unknown", "no", "unknown"]
+    page = (tmp_path / result["report"]).read_text()
+    assert "Practise again" in page and "armscout export" not in page
 
 
 @pytest.mark.parametrize(

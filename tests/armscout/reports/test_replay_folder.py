@@ -86,7 +86,7 @@ def test_a_report_holds_no_local_path(replay, tmp_path, out):
     today, _ = (write(folder / name, [*states, *events]) for name in ("today", "before"))
     result = replay(today, "--baseline", "private things/before", "--out", out)
     held = held_by(out)
-    assert result["bag"] == str(today) and b"<title>armscout replay of today<" in held["report.html"]
+    assert result["bag"] == str(today) and b"<title>armscout replay of today: " in held["report.html"]
     for content in held.values():
         assert b"private" not in content and tmp_path.name.encode() not in content
     assert b"since before" in held["report.html"] and b"3 rad/s on /sim/driver/commands" in held["events.csv"]

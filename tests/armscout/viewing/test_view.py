@@ -1,4 +1,3 @@
-import json
 import os
 import shutil
 import signal
@@ -9,18 +8,16 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from armscout import load
-from armscout.commands.report_run import _deviations, _stages
 from armscout.graphs.launch_arguments import graph_from_launch
 from armscout.training.opening import open_given
-from armscout.training.rollouts import train
 from armscout.viewing import backend
 from armscout.viewing.faulty_film import practice_film
+from armscout.viewing.overlay import CARD_WIDTH, LINES
 from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError
 from armscout_core.learning.checkpoint import load_checkpoint
 from rigs.waiting import wait_until
-from tests.helpers import assert_refused, new_run, start_armscout
+from tests.helpers import assert_refused, start_armscout
 from tests.screen import marks_in, require, shows_marks
 from tests.sim.test_push import FAULTS
 
@@ -33,6 +30,14 @@ def film(*arguments):
     assert process.returncode == 0, error
 
 
+def scene_of(frame, index, films):
+    """One film's picture, without the close-up, which has the goal's colours too."""
+    width = frame.width / films
+    return frame.crop(
+        (index * width, 0, (index + 1) * width - CARD_WIDTH * frame.height / LINES, frame.height)
+    )
+
+
 @pytest.mark.release
 def test_a_gif_shows_both_arms_moving_with_their_marks(tmp_path):
     require(library="OSMesa")
@@ -41,7 +46,7 @@ def test_a_gif_shows_both_arms_moving_with_their_marks(tmp_path):
         first = gif.convert("RGB")
         gif.seek(3)
         moved = np.hsplit(np.asarray(gif.convert("RGB")) != np.asarray(first), 2)
-    assert min(marks_in(first.crop((0, 0, 340, 280))) + marks_in(first.crop((340, 0, 680, 280)))) > 50
+    assert min(marks_in(scene_of(first, 0, 2)) + marks_in(scene_of(first, 1, 2))) > 50
     assert all(half.mean() > 0.005 for half in moved) and len(list(tmp_path.iterdir())) == 1
 
 
@@ -62,7 +67,7 @@ def test_an_mp4_of_the_fetch_has_its_frames_and_its_goal(tmp_path):
     )
     assert len(list(tmp_path.glob("*.png"))) == 3
     with Image.open(tmp_path / "2.png") as frame:
-        goal, rings = marks_in(frame)
+        goal, rings = marks_in(scene_of(frame, 0, 1))
     assert goal > 100 and rings == 0
 
 
@@ -71,8 +76,7 @@ def test_a_calibrated_arm_is_filmed_beside_the_baseline(tmp_path, relearned):
     require(library="OSMesa")
     film(relearned(FAULTS), "--video", tmp_path / "a.gif", "--seconds", 0.2, "--before")
     with Image.open(tmp_path / "a.gif") as gif:
-        halves = np.hsplit(np.asarray(gif.convert("RGB")), 2)
-    assert all(marks_in(Image.fromarray(half))[0] > 0 for half in halves)
+        assert all(marks_in(scene_of(gif, half, 2))[0] > 0 for half in range(2))
 
 
 @pytest.mark.release
@@ -101,30 +105,3 @@ def test_what_is_missing_is_named(armscout, monkeypatch, tmp_path):
     monkeypatch.setenv("DISPLAY", ":0")
     with pytest.raises(InputError, match="rviz: RViz is not installed"):
         graph_from_launch({"rviz": "true"}, [], "jaco-reach")
-
-
-@pytest.mark.slow
-def test_an_earlier_stage_is_the_agent_of_a_shorter_run(trained):
-    stages = _stages(load(trained)._run)
-    shorter = new_run(steps=min(stages))
-    list(train(shorter))
-    assert _deviations(stages[min(stages)]) == pytest.approx(_deviations(shorter), rel=1e-3)
-    means = [_deviations(stage).mean() for stage in stages.values()]
-    assert means == sorted(means, reverse=True)
-
-
-@pytest.mark.parametrize(
-    ("flags", "targets", "size"),
-    [
-        pytest.param("--episodes 2", ["--targets", 1], (1560, 840), marks=pytest.mark.release),
-        ("--episodes 2", [], (1040, 840)),
-        ("--agent rffq --task chain", [], (700, 420)),
-    ],
-)
-@pytest.mark.slow
-def test_a_run_has_a_report(armscout, flags, targets, size):
-    armscout("train", *flags.split(), "--out", "run")
-    _, out, progress = armscout("report", "run", *targets, "--json")
-    assert "drawing" in progress and ("curve: 7/7 episodes" in progress) == bool(targets)
-    with Image.open(json.loads(out)["report"]) as picture:
-        assert picture.size == size

@@ -1,4 +1,4 @@
-"""The report, in a real browser."""
+"""The pages of a bag, a calibration and a run, in a real browser."""
 
 import csv
 import json
@@ -20,6 +20,7 @@ from rigs.tables import NAMES, random_angles, tracked, urdf, write_table
 pytestmark = pytest.mark.xdist_group("recorded")  # so that one worker makes that bag, and one browser
 MARKUP = "</title></td><script>document.title='run'</script><img src=x> $\\frac{ {{7*7}}"
 LINK = "<a href=x><b>$x$</b></a>"
+OPENING = ["What is wrong, and how sure that is", "Before and after", "What to do next"]
 FORMULA = '=HYPERLINK("x"),\r\n@SUM(1)'
 
 
@@ -36,11 +37,12 @@ def opened(browser, report):
     """The page, which must load nothing else, log no error, and show each plot."""
     page, noticed = browser.new_page(), []
     page.set_default_timeout(180_000)  # ms; the suite runs this at the lowest priority
-    page.on("request", lambda request: noticed.append(request.url))
+    page.on("request", lambda request: request.url.startswith("data:") or noticed.append(request.url))
     page.on("console", lambda message: noticed.append(message.text))
     page.on("pageerror", lambda error: noticed.append(str(error)))
     page.goto(report.as_uri())
-    page.wait_for_selector("body[data-drawn]")
+    if page.locator(".plot").count():
+        page.wait_for_selector("body[data-drawn]")
     assert noticed == [report.as_uri()]
     assert page.evaluate(
         "[...document.querySelectorAll('.plot')].every(plot => plot.querySelector('.trace path'))"
@@ -68,6 +70,10 @@ def test_it_opens_with_the_verdict_and_its_plots_zoom_together(browser, replay, 
     size = re.search(r"2's encoder reads ([\d.]+)°", page.inner_text("#verdict"))[1]
     assert float(size) == pytest.approx(5.73, abs=0.3) and "at 20 Hz" in page.inner_text("#flags")
     assert page.locator("#joints .badge").all_inner_texts()[1] == "faulty"
+    assert page.locator("h2").all_inner_texts()[:3] == OPENING and "zero mark" in page.inner_text("#next")
+    assert not page.locator("#policy, #following").count() and "needs a --policy" in page.text_content(
+        "#missing"
+    )
     path_length = "document.getElementById('path-plot').data[0].x.length"
     whole_path = page.evaluate(path_length)
 
@@ -120,7 +126,9 @@ def test_names_from_a_bag_stay_text(browser, replay, tmp_path):
     assert page.locator("img, b, .plot text a").count() == 0 and "<b>bag" in page.title()
     assert page.locator("script:not([type='application/json'])").count() == 1
     assert LINK in page.locator("#motion-plot .annotation-text").all_text_contents()
-    assert all(MARKUP in page.inner_text(table) for table in ("#summary", "#incidents", "#topics", "#rates"))
+    assert all(
+        MARKUP in page.text_content(table) for table in ("#summary", "#incidents", "#topics", "#rates")
+    )
     with (tmp_path / "out" / "events.csv").open(newline="") as file:
         last = list(csv.DictReader(file))[-1]
     assert last["event"].startswith("'=HYPERLINK") and last["message"].startswith("' =HYPERLINK")
@@ -135,7 +143,22 @@ def test_a_calibrations_page_shows_its_errors_and_keeps_names_as_text(browser, a
     status, printed, _ = armscout("calibrate", table, "--robot", "six.urdf", "--out", "a.urdf", "--json")
     page = opened(browser, tmp_path / "a.report.html")
     assert status == 0 and "Is the model better?" in page.inner_text("#verdict")
-    assert f"{1000 * json.loads(printed)['error_before_m']['mean']:.2f}" in page.inner_text("#errors")
+    assert f"{1000 * json.loads(printed)['error_before_m']['mean']:.2f}" in page.inner_text("#spread")
+    assert page.locator("h2").all_inner_texts()[:3] == OPENING and "Use a.urdf" in page.inner_text("#next")
     assert LINK in page.inner_text("#frames") and table.name in page.inner_text("#worst")
     assert page.locator("img, #frames a, .xtitle a").count() == 0
     assert (tmp_path / "a.residuals.csv").read_text().splitlines()[1].startswith("1,'=<img")
+
+
+@pytest.mark.release
+def test_a_runs_page_opens_as_the_others_do_and_fits_a_phone(browser, relearned):
+    page = opened(browser, relearned("[{kind: encoder_offset, joint: 2, size: 0.2}]") / "report.html")
+    assert page.locator("h2").all_inner_texts()[:3] == OPENING
+    assert page.locator("#verdict .badge").all_inner_texts() == ["No", "Yes", "Unknown"]
+    assert "In the simulator: joint 2's encoder reads 11.5° low" in page.inner_text("#faults")
+    before, after = (bar.bounding_box()["width"] for bar in page.locator(".bar").all())
+    assert after < before / 10
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.evaluate(
+        "document.documentElement.scrollWidth <= innerWidth && document.images[0].naturalWidth"
+    )
