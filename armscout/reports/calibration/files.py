@@ -77,7 +77,7 @@ def _steps(result: Figures) -> Iterator[Step]:
     else:
         command = "armscout calibrate DATA --robot MODEL --out FILE"
         yield Step("write the calibrated model", "a replay writes none", command)
-    yield from (Step(each["settled_by"], each["text"]) for each in result["poses_to_add"])
+    yield from (Step(f"{each['text']}. So {each['settled_by']}") for each in result["poses_to_add"])
 
 
 def _short_names(paths: list[str]) -> dict[str, str]:

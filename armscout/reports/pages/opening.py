@@ -68,7 +68,7 @@ def _how_sure(fault: FoundFault, result: Figures) -> str:
         return "another fault fits nearly as well"
     if any(fault.joint in each["joints"] for each in result.get("open_questions", [])):
         return "an open question below bears on this joint"
-    return "no other fault of the arm was found to fit as well"
+    return "no other fault that was tested explains the data as well"
 
 
 def repairs(result: Figures) -> Iterator[Step]:

@@ -53,7 +53,7 @@ def _comparisons(result: Figures) -> Iterator[Comparison]:
         errors = {NOMINAL[0]: hand["model_error_m"], CALIBRATED[0]: hand["corrected_error_m"]}
         basis = f"the median over the {counted(hand['poses'], 'configuration')} that were fitted"
         yield Comparison("The hand's error", basis, errors)
-    unfitted = "RMS after {tested_from_s:.0f} s, by a fit to what came before"
+    unfitted = "RMS from {tested_from_s:.0f} s on, which was not fitted"
     if "missing" not in (efforts := result["efforts"]):
         errors = {label: efforts["errors_nm"][key] for key, label in TORQUE_MODELS.items()}
         yield Comparison("The torques' error", unfitted.format_map(efforts), errors, "{:.2f} N·m".format)

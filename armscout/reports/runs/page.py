@@ -74,14 +74,14 @@ def _totals(outcome: Outcome) -> tuple[int, int]:
 def _comparisons(outcome: Outcome) -> Iterator[Comparison]:
     if (scores := outcome.scores) and (other := scores.baseline or scores.chance):
         label = "Jacobian controller" if scores.baseline else "random actions"
-        sides = {label: other, "scout" if scores.baseline else "the policy": scores.own}
+        sides = {label: other, "scout" if scores.baseline else "agent": scores.own}
         basis = f"on {counted(len(other), 'unseen target')}, in simulation"
         if outcome.task.goal_test:
             rates = {name: float(np.mean([each.success for each in own])) for name, own in sides.items()}
             yield Comparison("Targets reached", basis, rates, PERCENT, full=1)
         errors = {name: error for name, own in sides.items() if (error := median_error(own)) is not None}
         if len(errors) == len(sides):
-            yield Comparison("The median miss", basis, errors)
+            yield Comparison("The median distance from the target", basis, errors)
     elif not outcome.calibrator:
         yield from _over_training(outcome)
     if outcome.calibrator and len((misfits := outcome.calibrator.hand_misfits())[0]):
