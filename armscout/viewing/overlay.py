@@ -105,7 +105,7 @@ class Overlay:
         below = centre[1] + DIAL_RADIUS + 0.8
         self._box(left, CAPTION, self._width, below + 0.9 + 0.8 * len(points))
         for share in (1, 0.5):
-            self._disc(*centre, share * DIAL_RADIUS, None, "#999999")
+            self._disc(centre[0], centre[1], share * DIAL_RADIUS, None, "#999999")
         self._text(centre[0], centre[1] + DIAL_RADIUS - 0.6, f"{1000 * reach:.0f} mm", 0.5, "mm", "#666666")
         for row, (name, place, colour) in enumerate(points):
             offset = place - points[0].place
@@ -116,12 +116,12 @@ class Overlay:
                 self._pen.line(self._pixels(*centre, *spot), "black", FINER)
                 self._text(centre[0], below, f"{1000 * distance:.0f} mm off", LARGE, "mm", bold=True)
             radius = DIAL_RADIUS * task.tolerance / reach if name == "target" else 0.2
-            self._mark(*spot, radius, colour, is_beyond=distance > reach)
+            self._mark(spot[0], spot[1], radius, colour, is_beyond=distance > reach)
             self._mark(left + MARGIN + 0.25, below + 1.1 + 0.8 * row, 0.22, colour)
             self._text(left + MARGIN + 0.8, below + 1.1 + 0.8 * row, name, SMALL)
 
     def _mark(self, x: float, y: float, radius: float, colour: Colour, *, is_beyond: bool = False) -> None:
-        """A cross for the estimated hand, as in the scene, and else a disc. A disc beyond the rim is hollow."""
+        """A cross for the estimated hand, as in the scene. Else a disc, which is hollow beyond the rim."""
         rgb = _rgb(colour)
         if colour == MAGENTA:
             for right, up in 1.4 * radius * np.eye(2):
