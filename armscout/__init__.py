@@ -11,9 +11,11 @@ from armscout_core.errors import InputError, RunError
 
 # Without Client, so that `from armscout import *` needs no ROS.
 __all__ = [
+    "Agent",
     "InputError",
     "LibertyShaping",
     "Policy",
+    "RunConfig",
     "RunError",
     "Score",
     "calibrate",
@@ -26,6 +28,8 @@ if _TYPE_CHECKING:
     from armscout.api import Policy, Score, evaluate, load, train
     from armscout.client import Client as Client
     from armscout.commands.calibrate import calibrate
+    from armscout_core.config.run_config import RunConfig
+    from armscout_core.learning.agent import Agent
     from liberty_node.shaping.wrapper import LibertyShaping
 else:
 
@@ -36,7 +40,9 @@ else:
         if name == "Client" and not _find_spec("rclpy"):
             raise InputError("a Client needs rclpy: source ROS 2, or run: pip install '.[ros]'")
         modules = {
+            "Agent": "armscout_core.learning.agent",
             "Client": "armscout.client",
+            "RunConfig": "armscout_core.config.run_config",
             "calibrate": "armscout.commands.calibrate",
             "LibertyShaping": "liberty_node.shaping.wrapper",
         }

@@ -85,12 +85,23 @@ def train(*, out: str | PathLike[str] | None = None, **settings: Any) -> Policy:
     with nullcontext() if out is None else run.kept_in(RunFolder(Path(out))), threadpool_limits(1):
         for _ in rollouts.train(run):
             pass
+    if missing := run.missing_reward:
+        warnings.warn(f"the reward was never found: {missing}", stacklevel=2)
     return Policy(run)
 
 
-def load(policy: str | PathLike[str], *, robot: str | PathLike[str] | None = None) -> Policy:
-    """From a run folder, a checkpoint, or a shipped policy's task. `robot` is a profile that has moved."""
-    run = open_quietly(_arguments(robot=robot), load_checkpoint(Path(policy)))
+def load(
+    policy: str | PathLike[str],
+    *,
+    robot: str | PathLike[str] | None = None,
+    task: str | PathLike[str] | None = None,
+    agent: str | None = None,
+) -> Policy:
+    """From a run folder, a checkpoint, or a shipped policy's task.
+
+    `robot` and `task` give files that have moved. `task` and `agent` let it import your own module.
+    """
+    run = open_quietly(_arguments(robot=robot, task=task, agent=agent), load_checkpoint(Path(policy)))
     for warning in run.warnings:
         warnings.warn(warning, stacklevel=2)
     return Policy(run)

@@ -3,6 +3,7 @@
 from .envs.arm_env import GoalEnv, PeriodHooks
 from .envs.foreign import Env, find_id, make_foreign, torso_cells
 from .envs.in_turn import InTurn
+from .envs.own_env import is_own, tells_success
 from .envs.rewards import DelayedReward
 from .plants.assembly import drawn_spec, gripper_parts, layout_of, make_plant
 from .plants.fault_list import load_faults, self_contained
@@ -24,11 +25,13 @@ __all__ = [
     "environments_of",
     "find_id",
     "gripper_parts",
+    "is_own",
     "layout_of",
     "load_behaviour",
     "load_faults",
     "make_foreign",
     "make_plant",
     "self_contained",
+    "tells_success",
     "torso_cells",
 ]

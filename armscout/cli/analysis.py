@@ -3,6 +3,7 @@
 import json
 import shlex
 import sys
+from contextlib import ExitStack, redirect_stdout
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -19,8 +20,10 @@ from armscout.cli.flags import (
     ServosFlag,
     SocketDistanceFlag,
     TopicFlag,
+    flag_settings,
     option,
 )
+from armscout.cli.learning import StoredAgentFlag, StoredTaskFlag
 from armscout_core.errors import InputError, printable
 
 
@@ -169,6 +172,8 @@ def report(
         Path, typer.Argument(metavar="DIR", help="A run's folder, or a sweep's, finished or not.")
     ],
     robot: MovedRobotFlag = None,
+    task: StoredTaskFlag = None,
+    agent: StoredAgentFlag = None,
     targets: Annotated[
         int | None,
         typer.Option(
@@ -177,15 +182,16 @@ def report(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Draw how a run learned, or a sweep's tables and figures."""
+    """Write a run's report, or a sweep's tables and figures."""
     from armscout_core.learning.run_folder import RunFolder
 
-    with threadpool_limits(1):
+    with threadpool_limits(1), ExitStack() as stack:
         if RunFolder(folder).manifest.exists():
             from armscout.commands.report_run import report_run
             from armscout.reports.runs.results import verdict_report
 
-            result = report_run(folder, robot, targets)
+            stack.enter_context(redirect_stdout(sys.stderr))  # for what a user's own code prints
+            result = report_run(folder, flag_settings(robot=robot, task=task, agent=agent), targets)
             text = verdict_report(result).as_text()
         elif targets:
             raise InputError(f"--targets is for a run's folder, and {folder} is none")

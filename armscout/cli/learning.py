@@ -1,6 +1,9 @@
 """The commands that learn, score and show a policy."""
 
 import json
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -33,6 +36,11 @@ from armscout.cli.flags import (
 )
 from armscout_core.errors import InputError
 
+StoredTaskFlag = Annotated[
+    str | None, option("NAME", "The run's task, if it is your own module:Id, or a file that has moved.")
+]
+StoredAgentFlag = Annotated[str | None, option("NAME", "The run's agent, if it is your own module:Class.")]
+
 
 def demo(
     context: typer.Context,
@@ -60,8 +68,7 @@ def demo(
     from armscout.commands.demo import demo as run_demo
 
     given = given_settings(context, config)
-    with threadpool_limits(1):
-        _print(run_demo(given, out, eval_episodes, record), as_json)
+    _print(lambda: run_demo(given, out, eval_episodes, record), as_json)
 
 
 def train(
@@ -96,11 +103,10 @@ def train(
     if hand_topic and not from_bag:
         raise InputError("--hand-topic needs --from-bag")
     given = given_settings(context, config, from_bag)
-    with threadpool_limits(1):
-        if from_bag:
-            _print(commands.train_from_bags(given, from_bag, topic, out, hand_topic), as_json)
-        else:
-            _print(commands.train(given, out, resume=resume), as_json)
+    if from_bag:
+        _print(lambda: commands.train_from_bags(given, from_bag, topic, out, hand_topic), as_json)
+    else:
+        _print(lambda: commands.train(given, out, resume=resume), as_json)
 
 
 def evaluate(
@@ -112,7 +118,8 @@ def evaluate(
     ],
     episodes: ScoredFlag = 100,
     seed: TargetSeedFlag = None,
-    task: Annotated[str | None, option("NAME", "Refuse a checkpoint for any other task.")] = None,
+    task: StoredTaskFlag = None,
+    agent: StoredAgentFlag = None,
     locked: Annotated[
         str | None,
         option("JOINTS", "Lock others, for a policy that moves the hand."),
@@ -131,10 +138,9 @@ def evaluate(
     """Score a run on unseen targets, beside chance."""
     from armscout.commands import learning as commands
 
-    given = flag_settings(task=task, locked=locked, robot=robot, self_model=self_model)
+    given = flag_settings(task=task, agent=agent, locked=locked, robot=robot, self_model=self_model)
     given |= flag_settings(faults=faults, rough=rough, dynamics=dynamics)
-    with threadpool_limits(1):
-        _print(commands.evaluate(given, policy, episodes, seed), as_json)
+    _print(lambda: commands.evaluate(given, policy, episodes, seed), as_json)
 
 
 def view(
@@ -158,6 +164,8 @@ def view(
     faults: FaultsFlag = None,
     self_model: SelfModelFlag = None,
     robot: MovedRobotFlag = None,
+    task: StoredTaskFlag = None,
+    agent: StoredAgentFlag = None,
 ) -> None:
     """Watch a policy, in MuJoCo's viewer or in a video."""
     from armscout.viewing import backend
@@ -172,14 +180,17 @@ def view(
         backend.require_display()
     from armscout.viewing.command import view as run_view
 
-    given = flag_settings(robot=robot, faults=faults, self_model=self_model)
+    given = flag_settings(robot=robot, faults=faults, self_model=self_model, task=task, agent=agent)
     with threadpool_limits(1):
         run_view(policy, given, video, seconds, seed, before, practice)
     if video:
         print(f"Video: {video}")
 
 
-def _print(result: dict[str, Any], as_json: bool) -> None:
+def _print(command: Callable[[], dict[str, Any]], as_json: bool) -> None:
+    """Runs it, and keeps stdout for its result, whatever a user's own code prints."""
     from armscout.reports.runs.results import run_report
 
+    with threadpool_limits(1), redirect_stdout(sys.stderr):
+        result = command()
     print(json.dumps(result) if as_json else run_report(result).as_text())

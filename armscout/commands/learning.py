@@ -63,7 +63,7 @@ def _trained(run: Run, folder: RunFolder) -> results.Result:
     )
     outcome = Outcome.of(run, folder.records())
     result |= results.last_of_training(run, outcome.training) | outcome.diagnosis
-    return result | saved(folder, outcome)
+    return result | {"missing_reward": run.missing_reward} | saved(folder, outcome)
 
 
 def saved(folder: RunFolder, outcome: Outcome) -> results.Result:
@@ -87,7 +87,7 @@ def evaluate(given: Settings, policy: Path, episodes: int, seed: int | None) -> 
 
 
 def scored(run: Run, scores: Scores) -> results.Result:
-    trained = {"training_episodes": run.progress.episodes}
+    trained = {"training_episodes": run.progress.episodes, "missing_reward": run.missing_reward}
     return results.about(run.config) | trained | results.score(run.agent.task, scores) | diagnosis_fields(run)
 
 

@@ -35,10 +35,10 @@ SHARES = 0.05, 0.1, 0.25, 0.5, 0.75, 1  # of the training steps, at which EMU-Q 
 PIXELS = 40
 
 
-def report_run(path: Path, robot: str | None, targets: int | None = None) -> Figures:
+def report_run(path: Path, given: Settings, targets: int | None = None) -> Figures:
     """With `targets`, it plays that many, and the episodes for a learning curve or for the baselines too."""
     folder, checkpoint = RunFolder(path), load_checkpoint(path)
-    run = open_given(Settings.given({"robot": robot}, "--{}"), checkpoint)
+    run = open_given(given, checkpoint)
     outcome, model = Outcome.of(run, folder.records()), run.agent.calibrated_model
     if model and checkpoint.interface_note(run.agent.task):
         why = f"it practised on the driver {checkpoint.metadata.driver}, and a score would give it torques"

@@ -11,6 +11,7 @@ from armscout_core.config.files import shipped_config
 from armscout_core.config.run_config import layered
 from armscout_core.config.settings import Schema, Settings
 from armscout_core.errors import InputError, printable, unknown_choice
+from armscout_core.learning.catalogue import kind_named
 
 SizeName = Literal["small", "default", "paper"]
 Measure = Literal["first_goal_episode", "first_goal_step", "training_return", "success_rate", "coverage"]
@@ -150,7 +151,9 @@ class Experiment(Schema):
         """Later layers win. A shared key goes only to the agents that have it, if any has."""
         names = {label: str(own.get("agent", label)) for label, own in self.agents.items()}
         keys = {
-            label: set(AGENTS[agent].schema.model_fields) for label, agent in names.items() if agent in AGENTS
+            label: set(kind_named(AGENTS, agent).schema.model_fields)
+            for label, agent in names.items()
+            if agent in AGENTS or ":" in agent
         }
         of_others = set().union(*keys.values()) - keys.get(cell.agent, set())
         layers = [

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from armscout.experiments.definition import Experiment, SizeName, experiment_files
-from armscout.experiments.folder import Plan, SweepFolder
+from armscout.experiments.folder import PLAN, Plan, SweepFolder
 from armscout.experiments.trial import Trial
 from armscout.experiments.workers import on_cores, on_ray, ray_cluster
 from armscout.training.agents import AGENTS
 from armscout.training.tasks import load_task
-from armscout_core.config.settings import load_file
+from armscout_core.config.settings import Settings, load_file
 from armscout_core.errors import InputError, printable
-from armscout_core.learning.plan import plan_run
+from armscout_core.learning.plan import plan_run, require_no_import
 from armscout_core.learning.run_folder import versions
 from liberty_node.fit import require_device
 
@@ -26,6 +26,9 @@ def sweep(
         require_device(device)
     asked = {SweepFolder(out / part): make_plan(file, size) for part, file in experiment_files(name).items()}
     plans = {folder: folder.plan_to_run(plan) for folder, plan in asked.items()}
+    for folder, plan in plans.items():  # planning has imported all that the experiment's own file names
+        for config in plan.configs.values():
+            require_no_import(Settings.given(config, str(folder.path / PLAN)))
     total = failed = 0
     with ray_cluster(ray) if ray else nullcontext():
         for folder, plan in plans.items():
@@ -36,6 +39,7 @@ def sweep(
             for number, outcome in enumerate(on_ray(trials) if ray else on_cores(trials, workers), done + 1):
                 folder.add(outcome)
                 ending = f"failed: {outcome.error}" if outcome.error else f"{outcome.seconds:g} s"
+                ending += "; the reward was never found" * outcome.is_unrewarded
                 _say(f"{number}/{count} {outcome.cell}, seed {outcome.seed}: {ending}")
                 failed += bool(outcome.error)
             total += count
@@ -52,7 +56,7 @@ def make_plan(file: Path, size: SizeName) -> Plan:
             if not task.goal_test and (
                 measure not in ("training_return", "coverage") or experiment.curve == "success"
             ):
-                raise InputError(f"{cell.task} has no goal; measure its training_return")
+                raise InputError(f"{cell.task} has no goal and no is_success; measure its training_return")
             if "coverage" in (measure, experiment.curve) and not task.cells(task.state_space.sample()[None]):
                 raise InputError(f"{cell.task} has no grid on which to measure coverage")
         except InputError as error:

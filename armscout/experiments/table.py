@@ -43,6 +43,9 @@ class Entry:
                 lines.append(f"IQM {'≥ ' * ours.is_lower_bound}{_number(ours.iqm)}{interval}")
             if ours.failed:
                 lines.append(f"{ours.failed} failed")
+            unrewarded = sum(each.is_unrewarded for each in self.outcomes)
+            if unrewarded and ours.found is None:  # `found` says it already
+                lines.append(f"{unrewarded} never found the reward")
         if paper:
             found = "" if paper.found is None else f"{paper.found:.0%}"
             lines.append(f"paper: {_measure(found, paper.mean, paper.std)}{' ≠' * (self.agrees is False)}")

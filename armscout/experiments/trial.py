@@ -1,6 +1,8 @@
 """One run of a sweep, and what is kept of it."""
 
+import sys
 import time
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -41,6 +43,7 @@ class TrialOutcome(BaseModel):
     first_goal_step: int | None = None
     training_return: float | None = None
     success_rate: float | None = None
+    is_unrewarded: bool = False  # whether its training never found the reward
     coverage: int | None = None
     curve: list[tuple[int, float]] = []
 
@@ -69,7 +72,11 @@ def run_trial(trial: Trial) -> TrialOutcome:
     try:
         checkpoint = load_checkpoint(folder.checkpoint) if folder.checkpoint.exists() else None
         run = open_run(AGENTS, load_task, Settings.given(trial.config, "the sweep"), checkpoint)
-        with run.kept_in(folder, resuming=checkpoint is not None), threadpool_limits(1):
+        with (
+            run.kept_in(folder, resuming=checkpoint is not None),
+            threadpool_limits(1),
+            redirect_stdout(sys.stderr),
+        ):
             for _ in rollouts.train(run):
                 pass
             measured = _measured(run, folder.records(), trial)
@@ -82,6 +89,7 @@ def _measured(run: Run, records: list[Record], trial: Trial) -> dict[str, Any]:
     config, progress = run.config, run.progress
     episodes, steps, successes, returns, coverage = _columns(records).T
     measured: dict[str, Any] = {"episodes": progress.episodes, "steps": progress.steps}
+    measured["is_unrewarded"] = bool(run.missing_reward)
     first = progress.first_goal_episode
     if first and (config.steps or first <= config.episodes):  # PPO's last update can pass the budget
         measured |= {"first_goal_episode": first, "first_goal_step": steps[episodes >= first][0]}

@@ -8,7 +8,8 @@ from armscout.training import rollouts
 from armscout.training.agents import AGENTS
 from armscout.training.tasks import load_task
 from armscout_core.config.settings import Settings
-from armscout_core.learning.plan import open_run
+from armscout_core.errors import InputError, warn
+from armscout_core.learning.plan import open_run, require_no_import
 
 COLOURS = ("#f0e442", "black", "white")  # of each episode's path
 PIXELS = 80
@@ -18,7 +19,13 @@ def draw_uncertainty(table: Table) -> Figure | None:
     """A checkpoint has only the last U, so this plays the first seed's episodes again."""
     seed = table.experiment.first_seed
     given = next(iter(table.plan.configs.values())) | {"seed": seed, "episodes": len(COLOURS), "steps": None}
-    run = open_run(AGENTS, load_task, Settings.given(given, "the sweep"))
+    stored = Settings.given(given, "the sweep")
+    try:
+        require_no_import(stored)
+    except InputError:
+        warn(["the plot of U is left out, since it would run a module that only the sweep's file names"])
+        return None
+    run = open_run(AGENTS, load_task, stored)
     store = run.agent.step_store
     if store is None or len(store.state_low) != 2:
         return None

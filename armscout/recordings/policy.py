@@ -6,7 +6,7 @@ from armscout.recordings.bag.reader import read_bag
 from armscout.recordings.recording import Recording
 from armscout.training.agents import AGENTS
 from armscout_core.config.files import shipped_names
-from armscout_core.config.run_config import OWN_TASK, TaskConfig, arm_task_names
+from armscout_core.config.run_config import OWN_TASK, TaskConfig, is_arm_task
 from armscout_core.config.settings import Settings
 from armscout_core.description.profile import RobotProfile, load_profile
 from armscout_core.errors import InputError
@@ -41,7 +41,7 @@ def check_bag(
     """As `open_bag`, without building the agent."""
     checkpoint = load_checkpoint(policy)
     config = checkpoint.settings.only(TaskConfig).check(TaskConfig)
-    if config.task not in arm_task_names():
+    if not is_arm_task(config.task):
         raise InputError(f"{checkpoint.path} is a policy for {config.task}, which has no arm")
     task = _task_of(config, load_profile(robot) if isinstance(robot, str) else robot)
     recording = read_bag(bag, topic, robot, task.arm.profile, hand_topic)

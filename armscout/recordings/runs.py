@@ -6,14 +6,16 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from armscout_core.config.definitions import checked_definition, is_task_file
 from armscout_core.config.files import shipped_names
 from armscout_core.config.migration import migrate
 from armscout_core.config.run_config import RunConfig, TaskConfig
 from armscout_core.config.settings import Settings
 from armscout_core.description.profile import RobotProfile, load_profile
 from armscout_core.errors import InputError
+from armscout_core.safety.workcell import load_workcell
 from armscout_core.tasks.arm_task import ArmTask
-from armscout_core.tasks.registry import load_arm_task
+from armscout_core.tasks.registry import task_in
 
 
 @dataclass
@@ -47,7 +49,10 @@ def recorded_runs(
         try:
             config = Settings(dict(event.values["config"])).only(RunConfig).check(RunConfig)
             own = profile or _with_local_model(RobotProfile.model_validate(event.values["profile"]))
-            runs.append(RecordedRun(event, config, load_arm_task(config, _driver_name(events), own)))
+            stated = is_task_file(config.task) and event.values.get("definition")
+            definition = checked_definition(Settings(dict(stated)), "its task") if stated else None
+            cell = load_workcell(config, _driver_name(events), own, definition)
+            runs.append(RecordedRun(event, config, task_in(cell)))
         except (KeyError, TypeError, ValueError) as error:
             reason = (
                 "it is incomplete" if isinstance(error, KeyError | TypeError | ValidationError) else error

@@ -10,6 +10,7 @@ QUESTIONS = {
     "better": "Is the model better?",
     "trusted": "Is the model sound?",
     "well": "Is the arm well?",
+    "rewarded": "Did it find the reward?",
     "task": "Did it do its task?",
     "learned": "Did it beat chance?",
     "safe": "Was it safe?",

@@ -15,13 +15,14 @@ from armscout.simulator import sim
 from armscout.training.agents import AGENTS
 from armscout.training.faults import simulated_arm
 from armscout_core.config.definitions import run_keys_of
-from armscout_core.config.run_config import RunConfig, TaskConfig, arm_task_names
+from armscout_core.config.run_config import RunConfig, TaskConfig, arm_task_names, is_arm_task
 from armscout_core.description.dynamics_file import load_dynamics
 from armscout_core.description.task_files import task_definition
 from armscout_core.errors import InputError, missing_extra, unknown_choice
 from armscout_core.learning.abilities import BatchLearner
+from armscout_core.learning.catalogue import kind_named
 from armscout_core.learning.self_model import act_through
-from armscout_core.tasks.parts.goal_test import GoalTest
+from armscout_core.tasks.parts.goal_test import GoalTest, LastStepTest
 from armscout_core.tasks.registry import load_arm_task
 from armscout_core.tasks.task import UNBOUNDED, Task
 
@@ -35,15 +36,17 @@ warnings.filterwarnings("ignore", "compiler attribute 'settotalmass'")  # in Gym
 
 
 def load_task(config: RunConfig) -> Task:
-    if config.task in arm_task_names():
+    if is_arm_task(config.task):
         arm_task = load_arm_task(config)
         sim.load_faults(config.faults, arm_task, config.seed)  # to refuse bad ones now, as with dynamics
         if config.dynamics:
             load_dynamics(config.dynamics, arm_task.arm.profile)
         return arm_task
     ours = ARMLESS_TASKS.get(config.task)
-    if not ours and sim.find_id(config.task) is None:
-        choices = [*arm_task_names(), *ARMLESS_TASKS, "or a Gymnasium id such as HalfCheetah-v5"]
+    spec = None if ours else sim.find_id(config.task)
+    if not (ours or spec):
+        choices = [*arm_task_names(), *ARMLESS_TASKS, "FILE.yaml", "module:Id"]
+        choices.append("or a Gymnasium id such as HalfCheetah-v5")
         raise InputError(unknown_choice("task", config.task, choices), "task")
     for key in ("locked", "locked_at", "robot"):
         if getattr(config, key) not in (None, {}):
@@ -53,15 +56,16 @@ def load_task(config: RunConfig) -> Task:
     env = make_env(config)
     states, actions = env.observation_space, env.action_space
     assert isinstance(states, Box) and isinstance(actions, Box | Discrete)
-    if not ours:
-        return Task(config.task, states, actions, grid=partial(sim.torso_cells, config.task))
+    if spec:
+        goal_test = LastStepTest() if sim.is_own(spec) and sim.tells_success(env) else None
+        return Task(config.task, states, actions, goal_test, grid=partial(sim.torso_cells, config.task))
     is_goal_only = config.reward != "classic" and not config.chain_penalty_rate
     return Task(config.task, states, actions, GoalTest(), (-1.0, 1.0) if is_goal_only else UNBOUNDED)
 
 
 def make_env(config: RunConfig) -> sim.Env:
     """As it is scored: with no reward delayed or left out."""
-    if config.task in arm_task_names():
+    if is_arm_task(config.task):
         return make_arm_env(config)
     try:
         if spec := sim.find_id(config.task):
@@ -117,7 +121,7 @@ def _faulty_arm(config: RunConfig) -> dict[str, Any]:
     if "faults" not in keys:
         return {}
     practice = config.model_dump(include=keys & {"sensing", "practice_seconds"})
-    if practice and config.faults is None and AGENTS[config.agent].models_its_arm:
+    if practice and config.faults is None and kind_named(AGENTS, config.agent).models_its_arm:
         raise InputError(UNKNOWN_ARM)
     faults, seed, rough = simulated_arm(config, config.faults)
     return practice | {"faults": faults, "arm_seed": seed, "rough": rough}

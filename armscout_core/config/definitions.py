@@ -1,8 +1,11 @@
-"""What a task on an arm is made of, as a file in config/tasks/ or a profile's `reach` section gives it."""
+"""What a task on an arm is made of, as a task file or a profile's `reach` section gives it."""
 
+import os
+from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
-from pydantic import BeforeValidator, Field, PositiveFloat
+import numpy as np
+from pydantic import BeforeValidator, Field, PositiveFloat, ValidationInfo, field_validator
 
 from armscout_core.config.files import shipped_config, shipped_names
 from armscout_core.config.settings import Schema, Settings, load_file
@@ -19,6 +22,7 @@ def _joint_list(value: Any) -> Any:
 
 
 JointList = Annotated[tuple[str, ...], BeforeValidator(_joint_list)]
+SCENES = r"^python://gymnasium_robotics/envs/assets/fetch/(push|pick_and_place|slide)\.xml$"
 Point = tuple[float, float, float]
 RosName = Annotated[str, Field(pattern=r"^/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*$")]
 
@@ -61,6 +65,20 @@ class ArmDefinition(ArmRules):
     robot: str
     agent: str = "emuq"
     """The agent that plays it unless a run says otherwise."""
+
+    @field_validator("joint_travel", "home", check_fields=False)
+    @classmethod
+    def _is_per_joint(cls, values: tuple[float, ...], info: ValidationInfo) -> tuple[float, ...]:
+        if len(values) != (count := len(info.data.get("max_torque", values))):
+            raise ValueError(f"it has {len(values)} numbers and max_torque {count}; give one for each joint")
+        return values
+
+    @field_validator("episode_seconds")
+    @classmethod
+    def _lasts_a_step(cls, seconds: float, info: ValidationInfo) -> float:
+        if (rate := info.data.get("decision_rate")) and round(seconds * rate) < 1:
+            raise ValueError(f"an episode needs one step at least, which takes {1 / rate:g} s")
+        return seconds
 
 
 class ReachDefinition(ReachRules, ArmDefinition):
@@ -113,7 +131,7 @@ class RecoverDefinition(ReachDefinition):
 class TableScene(Schema):
     """A table with an object on it. Lengths are in m."""
 
-    file: str
+    file: Annotated[str, Field(pattern=SCENES)]
     """Gymnasium-Robotics' scene, for its table and its object."""
     base: Point = (0, 0, 0)
     """Where the robot's base stands in that scene."""
@@ -142,6 +160,13 @@ class FetchDefinition(ArmDefinition):
     hand_low: Point
     hand_high: Point
 
+    @field_validator("hand_high")
+    @classmethod
+    def _is_above_the_low(cls, high: Point, info: ValidationInfo) -> Point:
+        if np.less(high, info.data.get("hand_low", high)).any():
+            raise ValueError("it must not lie below hand_low")
+        return high
+
 
 class PushDefinition(FetchDefinition):
     """Pushing on the arm's own table, from which heights count. `home` has the hand upright near `centre`."""
@@ -151,6 +176,7 @@ class PushDefinition(FetchDefinition):
     is_simulated_only: ClassVar[bool] = False
 
     kind: str = "push"
+    scene: TableScene = Field()
     joint_travel: tuple[PositiveFloat, ...]
     """How far each joint may move either side of the profile's home, in rad."""
     finger_length: PositiveFloat
@@ -171,22 +197,59 @@ _KINDS: dict[str, type[ArmDefinition]] = {
 }
 
 
+def is_task_file(task: str) -> bool:
+    return task.lower().endswith((".yaml", ".yml"))
+
+
+def full_name(task: str) -> str:
+    """A file's absolute path, since a run is opened again from other folders. Any other name stays."""
+    return os.path.abspath(os.path.expanduser(task)) if is_task_file(task) else task
+
+
+def short_name(task: str) -> str:
+    """Without a file's folders."""
+    return Path(task).name if is_task_file(task) else task
+
+
+def has_definition(task: str) -> bool:
+    """Whether a file defines it: the user's, or one in config/tasks/."""
+    return is_task_file(task) or task in shipped_names("tasks")
+
+
+def read_definition(task: str) -> ArmDefinition:
+    """Of a task that `has_definition`."""
+    return _read(Path(os.path.expanduser(task))) if is_task_file(task) else shipped_definition(task)
+
+
 def shipped_definition(name: str) -> ArmDefinition:
     """From config/tasks/NAME.yaml."""
-    path = shipped_config("tasks", f"{name}.yaml")
-    kind = str(Settings.from_file(path).migrated("task", path).values["kind"])
-    if kind not in _KINDS:
-        raise InputError(f"{path}: {unknown_choice('kind', kind, _KINDS)}")
-    return load_file(path, _KINDS[kind], "task")
+    return _read(shipped_config("tasks", f"{name}.yaml"))
+
+
+def _read(path: Path) -> ArmDefinition:
+    """A profile's path counts from the file's folder."""
+    definition = checked_definition(Settings.from_file(path).migrated("task", path), str(path))
+    if definition.robot in shipped_names("robots"):
+        return definition
+    return definition.model_copy(update={"robot": str(path.parent / os.path.expanduser(definition.robot))})
+
+
+def checked_definition(given: Settings, source: str) -> ArmDefinition:
+    """By the schema that its `kind` names."""
+    if (kind := str(given.values.get("kind"))) not in _KINDS:
+        raise InputError(f"{given.sources.get('kind', source)}: {unknown_choice('kind', kind, _KINDS)}")
+    return given.within(source, _KINDS[kind]).check(_KINDS[kind])
 
 
 def kind_of(task: str) -> str:
     """From a task's name. A profile's own tasks are named after their kinds."""
-    return shipped_definition(task).kind if task in shipped_names("tasks") else task
+    return read_definition(task).kind if has_definition(task) else task
 
 
 def run_keys_of(task: str) -> set[str]:
-    """From a task's name. A task without an arm has none."""
+    """From a task's name. A task without an arm has none, and a file that has moved may have had any."""
+    if is_task_file(task) and not os.path.exists(full_name(task)):
+        return {key for schema in _KINDS.values() for key in schema.run_keys}
     return _KINDS.get(kind_of(task), ArmDefinition).run_keys
 
 
@@ -198,6 +261,22 @@ def tasks_taking(key: str, tasks: list[str]) -> list[str]:
 
 def default_agent(task: str) -> str | None:
     """From a task's name. A task without an arm has none."""
-    if task in shipped_names("tasks"):
-        return shipped_definition(task).agent
+    if has_definition(task):
+        return read_definition(task).agent
     return str(_KINDS[task].model_fields["agent"].default) if task in _KINDS else None
+
+
+def preset_name(task: str) -> str:
+    """The task whose presets it takes. A file takes those of the shipped task that it differs least from."""
+    if not is_task_file(task):
+        return task
+    own = read_definition(task)
+    if isinstance(own, ReachDefinition) and own.robot not in shipped_names("robots"):
+        return own.kind  # as a profile's own task
+    shipped = {name: shipped_definition(name) for name in shipped_names("tasks")}
+    differences = {
+        name: sum(value != getattr(each, key) for key, value in own)
+        for name, each in shipped.items()
+        if each.kind == own.kind
+    }
+    return min(differences, key=lambda name: (differences[name], len(name)))

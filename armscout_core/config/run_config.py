@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
-from armscout_core.config.definitions import JointList, run_keys_of, tasks_taking
+from armscout_core.config.definitions import JointList, is_task_file, run_keys_of, tasks_taking
 from armscout_core.config.files import shipped_names
 from armscout_core.config.settings import Schema, Settings
 from armscout_core.config.yaml_input import parse_value
@@ -19,6 +19,10 @@ PRACTICE_SECONDS, TOUCH_SECONDS = 60.0, 120.0
 
 def arm_task_names() -> list[str]:
     return [*shipped_names("tasks"), OWN_TASK, OWN_RECOVER_TASK]
+
+
+def is_arm_task(task: str) -> bool:
+    return is_task_file(task) or task in arm_task_names()
 
 
 def layered(*layers: Settings) -> Settings:
@@ -48,7 +52,7 @@ class TaskConfig(Schema):
     """What the simulator, the guard and the controller must agree on."""
 
     task: str = "jaco-reach"
-    """The task to learn. Default: `jaco-reach`, or the profile's `reach`."""
+    """A task's name, `FILE.yaml` or `module:Id`. Default: `jaco-reach`, or the profile's `reach`."""
     robot: str | None = None
     """`jaco`, `fetch`, or a profile's path. Default: the task's."""
     locked: JointList | None = None
@@ -82,7 +86,7 @@ class RunConfig(TaskConfig):
     live: ClassVar[tuple[str, ...]] = ()  # keys that may be set on a running node
 
     agent: str = "emuq"
-    """The method. Default: `emuq`; `liberty` for Fetch and push; `scout` for recover."""
+    """The method, or `module:Class`. Default: `emuq`; `liberty` for Fetch and push; `scout` for recover."""
     seed: int = Field(0, ge=0, lt=2**32)
     """Fixes every random choice."""
     episodes: int = Field(20, ge=1, le=100_000)
@@ -141,7 +145,7 @@ class RunConfig(TaskConfig):
         key, task = str(info.field_name), info.data.get("task", "")
         if value == cls.model_fields[key].default:
             return value
-        applies = task not in arm_task_names() if key.startswith("reward") else key.startswith(f"{task}_")
+        applies = not is_arm_task(task) if key.startswith("reward") else key.startswith(f"{task}_")
         if not applies:
             raise ValueError(f"it does not apply to {task}")
         return value

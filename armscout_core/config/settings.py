@@ -54,6 +54,10 @@ class Settings:
         """As today's version of that format has them."""
         return Settings(migrate(kind, self.values, source), self.sources)
 
+    def within(self, source: str, schema: type[Schema]) -> "Settings":
+        """With `source` as the place of whatever has none, such as a key that is missing."""
+        return Settings(sources=dict.fromkeys(["", *schema.model_fields], source)) | self
+
     def only(self, schema: type[Schema]) -> "Settings":
         return Settings({k: v for k, v in self.values.items() if k in schema.model_fields}, self.sources)
 
@@ -99,8 +103,7 @@ def load_file(path: Path, schema: type[SchemaT], kind: Format | None = None) -> 
     """`kind` names the file's format, if it is one that has changed."""
     settings = Settings.from_file(path)
     settings = settings.migrated(kind, path) if kind else settings
-    whole_file = Settings(sources=dict.fromkeys(["", *schema.model_fields], str(path)))
-    return (whole_file | settings).check(schema)
+    return settings.within(str(path), schema).check(schema)
 
 
 def _as_scalar(value: Any) -> Any:

@@ -49,7 +49,10 @@ class PolicyRoutine(Routine):
         if agenda.learn:
             while not run.is_trained:
                 yield from self._planned_episode("training", run.progress.episodes + 1)
-            self._report("trained", f"trained for {run.progress.episodes} episodes")
+            if missing := run.missing_reward:
+                self._report("no_reward", f"the reward was never found: {missing}", problem=True)
+            else:
+                self._report("trained", f"trained for {run.progress.episodes} episodes")
         played = 0
         while played < agenda.eval_episodes or (agenda.autoplay and not self._goals.was_addressed):
             played += 1

@@ -1,10 +1,11 @@
-"""Finding an arm task's definition. Each is a file in config/tasks/, but for a profile's own."""
+"""Finding an arm task's definition. Each is a file, but for a profile's own."""
 
 from armscout_core.config.definitions import (
     ArmDefinition,
     ReachDefinition,
     RecoverDefinition,
-    shipped_definition,
+    has_definition,
+    read_definition,
 )
 from armscout_core.config.run_config import OWN_RECOVER_TASK, OWN_TASK, TaskConfig, arm_task_names
 from armscout_core.config.settings import Settings
@@ -23,10 +24,12 @@ def with_default_task(given: Settings) -> Settings:
 def task_definition(config: TaskConfig, profile: RobotProfile | None = None) -> ArmDefinition:
     """`profile` stands in for the robot that `config` names."""
     name = config.task
-    if name not in arm_task_names():
-        raise InputError(unknown_choice("arm task", name, arm_task_names()), "task")
+    if has_definition(name):
+        return read_definition(name)
+    if ":" in name:
+        raise InputError(f"{name} has no arm, so no node can play it. armscout train and eval can", "task")
     if name not in (OWN_TASK, OWN_RECOVER_TASK):
-        return shipped_definition(name)
+        raise InputError(unknown_choice("arm task", name, [*arm_task_names(), "or FILE.yaml"]), "task")
     profile = profile or (load_profile(config.robot) if config.robot else None)
     if profile is None or profile.reach is None:
         raise InputError(

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium.spaces import Discrete
@@ -35,6 +35,7 @@ class Agent(ABC):
     `task.on_arm.arm.new_model()` gives the agent a model of its own.
     """
 
+    config_class: ClassVar[type[RunConfig]] = RunConfig  # the settings of an agent named as `module:Class`
     acts_every_period = False  # whether it overrides `refine`
     plan: EpisodePlan
 

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatch
+from functools import partial
 from typing import Any
 
+from armscout_core.config.definitions import preset_name
 from armscout_core.config.files import shipped_config
 from armscout_core.config.run_config import RunConfig, layered
 from armscout_core.config.settings import Settings
@@ -12,6 +14,7 @@ from armscout_core.config.yaml_input import read_mapping
 from armscout_core.description.task_files import with_default_task
 from armscout_core.errors import InputError, unknown_choice
 from armscout_core.learning.agent import Agent, RandomAgent
+from armscout_core.learning.own_agent import OwnAgent, own_agent_class
 from armscout_core.tasks.task import Task
 
 
@@ -36,19 +39,27 @@ Catalogue = Mapping[str, AgentKind]  # the first is the default
 CHANCE = AgentKind(RunConfig, RandomAgent)
 
 
+def kind_named(agents: Catalogue, name: str) -> AgentKind:
+    """`module:Class` imports that module."""
+    if ":" in name:
+        own = own_agent_class(name)
+        return AgentKind(own.config_class, partial(OwnAgent, own))
+    if name not in agents:
+        raise InputError(unknown_choice("agent", name, [*agents, "or module:Class"]), "agent")
+    return agents[name]
+
+
 def agent_kind(agents: Catalogue, given: Settings) -> AgentKind:
     name = given.only(RunConfig).check(RunConfig).agent
-    if name not in agents:
-        with given.naming_sources():
-            raise InputError(unknown_choice("agent", name, agents), "agent")
-    return agents[name]
+    with given.naming_sources():
+        return kind_named(agents, name)
 
 
 def resolve_config(agents: Catalogue, given: Settings) -> RunConfig:
     """The schema's defaults, then the agent's presets, then its presets for the task, then `given`."""
     given = Settings({"agent": next(iter(agents))}) | with_default_task(given)
     kind, presets = agent_kind(agents, given), Settings()
-    task = given.only(RunConfig).check(RunConfig).task
+    task = preset_name(given.only(RunConfig).check(RunConfig).task)
     for name in kind.presets:
         path = shipped_config("agents", name)
         for tasks, values in read_mapping(path)[0].items():

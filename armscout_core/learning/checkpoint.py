@@ -33,6 +33,7 @@ class Progress(BaseModel):
     steps: int = 0
     first_goal_episode: int | None = None
     visited_cells: list[int] = []
+    constant_return: float | None = None  # if every episode so far has had the same
 
 
 class Metadata(BaseModel):

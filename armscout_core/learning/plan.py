@@ -1,13 +1,15 @@
 """From settings to a run. Bad input is refused in a plan, before any agent is built."""
 
+import sys
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
+from armscout_core.config.definitions import is_task_file
 from armscout_core.config.run_config import RunConfig, layered
 from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError
-from armscout_core.learning.catalogue import AgentKind, Catalogue, agent_kind, resolve_config
+from armscout_core.learning.catalogue import AgentKind, Catalogue, agent_kind, kind_named, resolve_config
 from armscout_core.learning.checkpoint import Checkpoint
 from armscout_core.learning.run import Run
 from armscout_core.learning.self_model import act_through
@@ -45,7 +47,7 @@ def plan_run(
         given, config = _going_on(agents, given, checkpoint, also_changeable)
     else:
         config = resolve_config(agents, given)
-    kind = agents[config.agent]
+    kind = kind_named(agents, config.agent)
     with given.naming_sources():
         task = load_task(config)
         config = config.model_copy(update=task.resolved_config())
@@ -70,6 +72,18 @@ def open_run(
     return plan_run(agents, load_task, given, checkpoint).open()
 
 
+def require_no_import(stored: Settings) -> None:
+    """For settings from a file that anyone may have written, since importing a module runs its code."""
+    for key in ("task", "agent"):
+        name = str(stored.values.get(key))
+        module = "" if key == "task" and is_task_file(name) else name.rpartition(":")[0]
+        if module and module not in sys.modules:
+            raise InputError(
+                f"{stored.sources[key]} needs the {key} {name}, but armscout runs no code that only a file "
+                f"names. If you trust the module {module!r}, name it yourself: --{key} {name}"
+            )
+
+
 def _require_velocities(kind: AgentKind, task: Task, config: RunConfig) -> None:
     if not (isinstance(task, ArmTask) and task.arm.is_servoed):
         return
@@ -88,7 +102,10 @@ def _going_on(
     """The checkpoint's settings under `given`, and their config. Presets are only for new runs."""
     stored = checkpoint.settings.without("device")  # this may be another machine
     named = given.without(*set(given.values) - {"task", "agent"})
+    if all(is_task_file(str(each.values.get("task"))) for each in (named, stored)):
+        stored |= named.without("agent")  # it may have moved, and the task's identity judges it
     _refuse_difference(checkpoint, named, named.check(RunConfig), stored.only(RunConfig).check(RunConfig))
+    require_no_import(stored.without(*named.values))
     schema = agent_kind(agents, stored).schema
     settings = layered(stored, given)
     config = settings.check(schema)

@@ -74,6 +74,18 @@ class Run:
     def is_trained(self) -> bool:
         return self.share_done >= 1 or (self.config.until_goal and bool(self.progress.first_goal_episode))
 
+    @property
+    def missing_reward(self) -> str | None:
+        """What shows that its training has never found the reward, if that is so."""
+        progress, task = self.progress, self.agent.task
+        if not progress.episodes or task.practice or self.config.reward == "none":
+            return None
+        if task.goal_test:
+            return None if progress.first_goal_episode else "no training episode reached the goal"
+        constant = progress.constant_return  # below 0 where each step costs until a goal ends the episode
+        is_flat = constant is not None and (constant == 0 or (constant < 0 and progress.episodes > 1))
+        return f"every training episode's return was {constant:g}" if is_flat else None
+
     @classmethod
     def at_random(cls, task: Task, config: RunConfig) -> "Run":
         """Chance, on the targets of a run with this config."""
@@ -103,11 +115,11 @@ class Run:
 
     def count_episode(self, record: EpisodeRecord, states: list[Array]) -> None:
         """Adds a training episode to the progress, and the coverage so far to its record."""
-        self._count(record.steps, [record.success])
+        self._count(record.steps, [record.success], [record.total_reward])
         record.coverage = self._visit(np.array(states))
 
     def finish_update(self, update: Update) -> UpdateRecord:
-        self._count(update.steps, update.successes)
+        self._count(update.steps, update.successes, update.total_rewards)
         record = UpdateRecord(episode=self.progress.episodes, steps=self.progress.steps, agent=update.figures)
         record.coverage = self._visit(update.states)
         if update.successes:
@@ -119,8 +131,10 @@ class Run:
                 self._save(self.folder)
         return record
 
-    def _count(self, steps: int, successes: list[bool]) -> None:
+    def _count(self, steps: int, successes: list[bool], returns: list[float]) -> None:
         progress = self.progress
+        seen = {*map(float, returns), *([progress.constant_return] if progress.episodes else [])}
+        progress.constant_return = seen.pop() if len(seen) == 1 else None
         if any(successes) and progress.first_goal_episode is None:
             progress.first_goal_episode = progress.episodes + successes.index(True) + 1
         progress.episodes += len(successes)

@@ -12,6 +12,7 @@ import yaml
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field, TypeAdapter
 
+from armscout_core.config.definitions import is_task_file
 from armscout_core.config.files import append, may_write, write_atomically
 from armscout_core.config.json_files import read_lines, read_stored
 from armscout_core.config.migration import FORMAT_VERSION
@@ -137,7 +138,8 @@ def _line(record: Record) -> bytes:
 
 def fresh_run_path(config: RunConfig) -> Path:
     """An unused `runs/TASK-AGENT-N` under the working directory."""
-    paths = (Path("runs", f"{config.task}-{config.agent}-{number}") for number in count(1))
+    task = Path(config.task).stem if is_task_file(config.task) else config.task
+    paths = (Path("runs", f"{task}-{config.agent.rpartition(':')[2]}-{number}") for number in count(1))
     return next(path for path in paths if not os.path.lexists(path))
 
 

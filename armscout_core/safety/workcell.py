@@ -14,9 +14,13 @@ from armscout_core.config.definitions import (
     PushDefinition,
     ReachDefinition,
     RecoverDefinition,
+    full_name,
+    is_task_file,
+    short_name,
 )
 from armscout_core.config.files import shipped_names
 from armscout_core.config.run_config import TaskConfig
+from armscout_core.config.settings import Settings
 from armscout_core.description.hardware import Driver
 from armscout_core.description.profile import RobotProfile, load_profile, require_within_hardware
 from armscout_core.description.scenery import require_upright
@@ -35,7 +39,7 @@ ROUNDING = 1e-12  # rad
 class Workcell:
     """An arm with its damage and its safety laws, for one task."""
 
-    task_name: str
+    task_name: str  # or its file's absolute path
     definition: ArmDefinition  # with `robot` resolved
     arm: Arm
     damage: Damage
@@ -47,7 +51,7 @@ class Workcell:
         profile = self.arm.profile
         return {
             "robot": profile.name,
-            "task": self.task_name,
+            "task": short_name(self.task_name),
             "joint_names": profile.joint_names,
             "locked": self.damage.locked_numbers,
             "control_rate": profile.control_rate,
@@ -60,14 +64,18 @@ class Workcell:
 
     def resolved_config(self) -> dict[str, Any]:
         """The `TaskConfig` values that were filled in or normalised."""
-        return {"robot": self.definition.robot, "locked": tuple(map(str, self.damage.locked_numbers))}
+        locked = tuple(map(str, self.damage.locked_numbers))
+        return {"task": self.task_name, "robot": self.definition.robot, "locked": locked}
 
 
 def load_workcell(
-    config: TaskConfig, driver: str | None = None, profile: RobotProfile | None = None
+    config: TaskConfig,
+    driver: str | None = None,
+    profile: RobotProfile | None = None,
+    definition: ArmDefinition | None = None,
 ) -> Workcell:
-    """With the name of one of the profile's drivers, for a physical arm. A bag brings its own `profile`."""
-    name, definition = config.task, task_definition(config, profile)
+    """`driver` is one of the profile's, for a physical arm. A bag brings its `profile` and `definition`."""
+    name, definition = config.task, definition or task_definition(config, profile)
     robot = config.robot or definition.robot
     profile = profile or load_profile(robot)
     if robot not in shipped_names("robots"):
@@ -79,7 +87,9 @@ def load_workcell(
         require_within_hardware(profile)
     _require_capable(profile, name, definition)
     locked = definition.locked if config.locked is None else config.locked
-    damage = Damage.declared(profile, locked, config.locked_at)
+    is_from_file = is_task_file(name) and config.locked is None
+    with Settings(sources={"locked": name} if is_from_file else {}).naming_sources():
+        damage = Damage.declared(profile, locked, config.locked_at)
     profile = profile.with_homes(damage.locked_at)  # a locked joint's home is where it stands
     link = profile.driver(driver) if driver else None
     try:
@@ -88,7 +98,7 @@ def load_workcell(
         raise InputError(f"{robot}: {error}", "robot") from error
     _require_usable(arm, damage, envelope, name)
     law = SafetyLaw(arm, damage, envelope)
-    return Workcell(name, definition, arm, damage, law, _work_law(definition, law))
+    return Workcell(full_name(name), definition, arm, damage, law, _work_law(definition, law))
 
 
 def _work_law(definition: ArmDefinition, law: SafetyLaw) -> SafetyLaw:

@@ -9,7 +9,7 @@ from armscout_core.config.node_config import ControllerConfig
 from armscout_core.config.run_config import RunConfig
 from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError
-from armscout_core.learning.catalogue import Catalogue, resolve_config
+from armscout_core.learning.catalogue import Catalogue, kind_named, resolve_config
 from armscout_core.learning.checkpoint import Checkpoint, Progress, load_checkpoint, shipped_policies
 from armscout_core.learning.plan import RunPlan, plan_run
 from armscout_core.learning.run import Run
@@ -54,7 +54,7 @@ def plan_node(agents: Catalogue, given: Settings) -> NodePlan:
         given = Settings({"agent": "scout"}) | given
     if checkpoint is None and not options.learn:
         config = resolve_config(agents, given)
-        if not agents[config.agent].learns_in_node:
+        if not kind_named(agents, config.agent).learns_in_node:
             checkpoint = _shipped_policy(config)
             options = options.model_copy(update={"checkpoint": str(checkpoint.path)})
     if options.learn is None:

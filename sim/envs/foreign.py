@@ -1,8 +1,7 @@
 """Any Gymnasium id, with its observations turned into vectors or into stacks of small grey frames."""
 
 from dataclasses import replace
-from functools import partial
-from importlib import import_module
+from difflib import get_close_matches
 from importlib.util import find_spec
 from typing import Any
 
@@ -14,6 +13,9 @@ from gymnasium.spaces import Box, Discrete
 
 from armscout_core.arrays import Array
 from armscout_core.errors import InputError, missing_extra
+from armscout_core.own_code import import_own
+
+from .own_env import OwnEnv, is_own
 
 Env = gymnasium.Env[Any, Any]
 MAX_EPISODE_STEPS = 10_000  # for an id with no time limit of its own; Atari ends its own episodes
@@ -42,12 +44,16 @@ def find_id(name: str) -> EnvSpec | None:
     if env_id.startswith("ALE/"):
         _require("atari", name, "ale_py", "cv2")
         package = "ale_py"
-    try:
-        if package:
-            import_module(package)
-    except (ImportError, TypeError) as error:
-        raise InputError(f"cannot import {package!r} for {name}: {error}", "task") from error
-    return None if env_id.startswith("armscout/") else gymnasium.registry.get(env_id)
+    if package:
+        import_own(package, "task")
+    spec = None if env_id.startswith("armscout/") else gymnasium.registry.get(env_id)
+    if spec is None and package and not env_id.startswith(("ALE/", "armscout/")):
+        own = [key for key, each in gymnasium.registry.items() if is_own(each) and "armscout/" not in key]
+        advice = f"It must call gymnasium.register({env_id!r}, YourClass)"
+        if nearest := get_close_matches(env_id, own, n=1):
+            advice = f"Did you mean '{package}:{nearest[0]}'?"
+        raise InputError(f"{package} registers no environment {env_id!r}. {advice}", "task")
+    return spec
 
 
 def make_foreign(spec: EnvSpec) -> Env:
@@ -61,7 +67,11 @@ def make_foreign(spec: EnvSpec) -> Env:
             wrappers.AtariPreprocessing(env, screen_size=FRAME_SIZE), FRAMES
         )
     limit = spec.max_episode_steps or MAX_EPISODE_STEPS
-    env = gymnasium.make(replace(spec, order_enforce=False), limit, disable_env_checker=True)
+    spec = replace(spec, order_enforce=False)
+    if is_own(spec):
+        env = wrappers.TimeLimit(OwnEnv(spec), limit)
+    else:
+        env = gymnasium.make(spec, limit, disable_env_checker=True)
     states, actions = env.observation_space, env.action_space
     if not (isinstance(actions, Discrete) or (isinstance(actions, Box) and len(actions.shape) == 1)):
         raise InputError(
@@ -71,7 +81,6 @@ def make_foreign(spec: EnvSpec) -> Env:
         env = wrappers.TransformAction(env, int, actions)
     elif not np.issubdtype(actions.dtype, np.floating):
         env = _with_rounded_actions(env, actions)
-    env = wrappers.TransformReward(env, partial(_as_number, spec.id))
     if isinstance(states, Box) and len(states.shape) == 1:
         return env
     if isinstance(states, Box) and states.dtype == np.uint8 and states.shape[2:] == (3,):
@@ -87,14 +96,6 @@ def _with_rounded_actions(env: Env, whole: Box) -> Env:
     """Agents act in real numbers."""
     real = Box(whole.low.astype(float), whole.high.astype(float), dtype=np.float64)
     return wrappers.TransformAction(env, lambda action: np.rint(action).astype(whole.dtype), real)
-
-
-def _as_number(task: str, reward: Any) -> float:
-    if isinstance(reward, float):
-        return reward
-    if np.size(reward) != 1:
-        raise InputError(f"{task} gives a reward of {np.size(reward)} numbers, and agents need one")
-    return float(np.asarray(reward).item())
 
 
 def _require(extra: str, task: str, *modules: str) -> None:

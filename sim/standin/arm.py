@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from armscout_core.arrays import Array
-from armscout_core.config.definitions import kind_of
+from armscout_core.config.definitions import is_task_file, kind_of
 from armscout_core.config.run_config import OWN_RECOVER_TASK, OWN_TASK
 from armscout_core.description.dynamics_file import load_dynamics
 from armscout_core.tasks.registry import task_from_arguments
@@ -273,6 +273,8 @@ class Standin:
 
 
 def _task_name(config: StandinConfig) -> str:
+    if config.task and is_task_file(config.task):
+        return config.task
     kind = kind_of(config.task) if config.task else "reach" if config.faults is None else "recover"
     of_a_jaco, own = CELLS.get(kind, CELLS["reach"])
     return own if config.robot and config.task != of_a_jaco else of_a_jaco

@@ -145,7 +145,7 @@ def test_a_node_learns_from_the_steps_that_fall_short_of_an_update(tmp_path, bud
     folder = RunFolder(tmp_path / "run")
     cell = Cell(None, None, checkpoint="jaco-reach", learn=True, out=str(folder.path), **budget).control()
     before = load_checkpoint(folder.path).tensors
-    assert cell.run(100, until=lambda: cell.seen("trained"))
+    assert cell.run(100, until=lambda: cell.seen("ready"))
     after = load_checkpoint(folder.path).tensors
     assert (before["network.critic.0.weight"] != after["network.critic.0.weight"]).any()
     assert "learning_rate" in folder.records()[-1].agent

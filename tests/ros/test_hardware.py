@@ -185,7 +185,7 @@ def test_the_check_the_guard_and_both_controllers_run_on_python_3_10(domain, tmp
     with Rig("kinova", domain, tmp_path, python=str(PYTHON_310), **arguments) as rig:
         assert checked(rig, "--yes", showing="guard/enable", python=PYTHON_310)[0] == 0
         assert rig.drive(), rig.guard
-        rig.probe.wait_for_event("trained")
+        rig.probe.wait_for_event("ready")
         rig.enable(False)
         rig.end("emuq_node")
         rig.graph.parameters["liberty_node"] = {

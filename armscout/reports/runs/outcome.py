@@ -32,6 +32,7 @@ class Outcome:
     diagnosis: Figures = field(default_factory=dict)
     warnings: Sequence[str] = ()
     why_unscored: str | None = None  # if a simulation cannot score it
+    missing_reward: str | None = None  # as `Run` words it
 
     @classmethod
     def of(cls, run: Run, records: Sequence[Record], scores: Scores | None = None) -> "Outcome":
@@ -39,7 +40,8 @@ class Outcome:
         diagnosis = diagnosis_fields(run)
         is_unknown = calibrator and diagnosis["true_faults"] is None
         why = "its arm was not simulated, so the true hand is not known" if is_unknown else None
-        return cls(run.config, run.agent.task, records, scores, calibrator, diagnosis, run.warnings, why)
+        told = diagnosis, run.warnings, why, run.missing_reward
+        return cls(run.config, run.agent.task, records, scores, calibrator, *told)
 
     @property
     def training(self) -> list[Record]:
@@ -48,7 +50,8 @@ class Outcome:
     def verdict(self) -> Figures:
         of_the_arm = {"well": self._well(), "trusted": self._trusted()} if self.calibrator else {}
         of_the_task = {"task": self._task()} | self._against_chance()
-        return of_the_arm | of_the_task
+        of_the_reward = {"rewarded": answer("no", self.missing_reward)} if self.missing_reward else {}
+        return of_the_arm | of_the_reward | of_the_task
 
     def _well(self) -> Figures:
         if self.diagnosis["diagnosis_problem"]:

@@ -1,5 +1,6 @@
 """A run's outcome as a page, and that page's pictures as one PNG."""
 
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -18,6 +19,7 @@ from armscout.reports.runs.outcome import Outcome
 from armscout.reports.runs.recovery import median_error
 from armscout.reports.saving import save_aside
 from armscout.reports.verdict import answers
+from armscout_core.config.definitions import is_task_file
 from armscout_core.description.urdf import is_urdf
 from armscout_core.learning.episode import EpisodeRecord, UpdateRecord
 from armscout_core.learning.run_folder import RunFolder
@@ -58,9 +60,12 @@ def _in_brief(outcome: Outcome) -> dict[str, list[str]]:
     if outcome.calibrator:
         return rows | results.practice_rows(outcome.diagnosis)
     episodes, steps = _totals(outcome)
-    return rows | (
-        {"Trained": [f"{counted(episodes, 'episode')}, {counted(steps, 'step')}"]} if steps else {}
-    )
+    if not steps:
+        return rows
+    lines = {"Trained": f"{counted(episodes, 'episode')}, {counted(steps, 'step')}"}
+    return rows | {
+        label: [line] for label, line in results.with_missing_reward(lines, outcome.missing_reward).items()
+    }
 
 
 def _totals(outcome: Outcome) -> tuple[int, int]:
@@ -111,28 +116,35 @@ def _over_training(outcome: Outcome) -> Iterator[Comparison]:
 
 
 def _steps(outcome: Outcome) -> Iterator[Step]:
-    """The page names none of the user's folders, so its commands are for the run's own."""
+    """The page names none of the user's folders, so its commands say RUN."""
+    own = {"task": outcome.config.task, "agent": outcome.config.agent}
+    run = shlex.join(
+        ["RUN", *(f"--{key}={name}" for key, name in own.items() if ":" in name and not is_task_file(name))]
+    )
     scored = outcome.scores.own if outcome.scores else []
     if outcome.diagnosis.get("diagnosis_problem"):
         yield Step("practise again, for longer than before, or with a better hand signal")
         return
     if len(scored) < ENOUGH_TARGETS and not outcome.why_unscored:
         if outcome.task.on_arm:
-            command = f"armscout report . --targets {ENOUGH_TARGETS}"
+            command = f"armscout report {run} --targets {ENOUGH_TARGETS}"
         else:
-            command = "armscout eval ."
+            command = f"armscout eval {run}"
         yield Step(f"score it on {ENOUGH_TARGETS} episodes, beside chance", command=command)
     if outcome.task.on_arm and not outcome.why_unscored:
-        yield Step("watch it", command="armscout view . --before --video arm.gif")
+        yield Step("watch it", command=f"armscout view {run} --before --video arm.gif")
     if outcome.calibrator and (cell := outcome.task.on_arm):
         suffix = "urdf" if is_urdf(cell.arm.profile.model.file) else "xml"
         yield Step(
             "give the calibrated model to a planner",
             "after a repair, practise again" * bool(outcome.diagnosis["diagnosis"]),
-            f"armscout export . --out calibrated.{suffix}",
+            f"armscout export RUN --out calibrated.{suffix}",
         )
     elif outcome.training and not (scored and all(record.success for record in scored)):
         episodes, steps = _totals(outcome)
         budget = f"--steps {2 * steps}" if outcome.config.steps else f"--episodes {2 * episodes}"
-        command = f"armscout train --resume {budget} --out ."
-        yield Step("if it was still improving, train twice as long", command=command)
+        command = f"armscout train --resume {budget} --out {run}"
+        if outcome.missing_reward:
+            yield Step("explore for longer, or make the goal easier to find", command=command)
+        else:
+            yield Step("if it was still improving, train twice as long", command=command)

@@ -11,6 +11,7 @@ from armscout.reports.report import Report
 from armscout.reports.runs import recovery
 from armscout.reports.verdict import answers
 from armscout.training.rollouts import Scores
+from armscout_core.config.definitions import short_name
 from armscout_core.config.run_config import RunConfig
 from armscout_core.learning.episode import Record, UpdateRecord
 from armscout_core.learning.run import Run
@@ -45,7 +46,7 @@ def score(task: Task, scores: Scores) -> Result:
     }
     return {
         "episodes": len(records),
-        **(rates if task.goal_test else dict.fromkeys(rates)),
+        **(rates if task.goal_test or successes else dict.fromkeys(rates)),
         "mean_return": float(np.mean([record.total_reward for record in records])),
         "chance_return": float(np.mean([record.total_reward for record in chance])),
         "median_error_m": recovery.median_error(records),
@@ -60,7 +61,7 @@ def saved(folder: RunFolder, plot: Path) -> Result:
 
 def title(result: Result) -> str:
     damage = f", joints {','.join(map(str, result['locked']))} locked" if result["locked"] else ""
-    return f"{result['agent']} on {result['task']}{damage}, seed {result['seed']}"
+    return f"{result['agent']} on {short_name(result['task'])}{damage}, seed {result['seed']}"
 
 
 def verdict_report(result: Result) -> Report:
@@ -69,6 +70,7 @@ def verdict_report(result: Result) -> Report:
 
 def run_report(result: Result) -> Report:
     lines = _training_rows(result) if "steps" in result else _score_rows(result)
+    lines = with_missing_reward(lines, result.get("missing_reward"))
     lines |= {key.capitalize(): result[key] for key in ("checkpoint", "report", "bag") if key in result}
     if "out" in result and result["locked"] is not None and result.get("true_faults", []) is not None:
         lines["Watch it"] = f"armscout view {shlex.quote(result['out'])}"
@@ -80,6 +82,14 @@ def run_report(result: Result) -> Report:
             | {key: rows[key] for key in rows if key not in ("Trained", "First goal")}
         )
     return Report(title(result), rows)
+
+
+def with_missing_reward(lines: dict[str, str], missing: str | None) -> dict[str, str]:
+    """A run that has never found its reward is not called trained."""
+    if not missing:
+        return lines
+    rest = {label: line for label, line in lines.items() if label not in ("Trained", "First goal", "Reached")}
+    return {"Explored": lines["Trained"], "Reward": f"never found: {missing}"} | rest
 
 
 def practice_rows(result: Result) -> dict[str, list[str]]:

@@ -148,7 +148,7 @@ def test_steps_during_a_stop_teach_nothing_and_the_episode_is_repeated():
     cell.stop_for(50)
     cell.run_until("episode_abandoned")
     assert (len(run.agent.memory), run.progress.episodes) == (2, 0)
-    cell.run_until("trained")
+    cell.run_until("ready")
     assert run.progress.episodes == 1
 
 
