@@ -1,7 +1,6 @@
 """A user's own Python code, named as `module:Name`: importing it, and saying where it failed."""
 
 import inspect
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -36,7 +35,7 @@ def import_own(module: str, key: str) -> ModuleType:
 def _make_findable(module: str, key: str) -> None:
     """The working folder is searched last, so that no file in it can hide a library."""
     invalidate_caches()
-    top, here = module.partition(".")[0], os.getcwd()
+    top, here = module.partition(".")[0], str(Path.cwd())
     local, installed = PathFinder.find_spec(top, [here]), find_spec(top)
     if local and not installed:
         sys.path.append(here)
@@ -46,7 +45,7 @@ def _make_findable(module: str, key: str) -> None:
 
 
 def _is_same(file: str, other: str | None) -> bool:
-    return other is not None and os.path.realpath(file) == os.path.realpath(other)
+    return other is not None and Path(file).resolve() == Path(other).resolve()
 
 
 @contextmanager
@@ -73,7 +72,7 @@ def place_of(code: Any) -> str:
 def _culprit(error: BaseException | None, module: str) -> tuple[str, BaseException] | None:
     """A library may have raised its own error in place of the user's."""
     while error:
-        if isinstance(error, SyntaxError) and error.filename and os.path.isfile(error.filename):
+        if isinstance(error, SyntaxError) and error.filename and Path(error.filename).is_file():
             return f"{_shown(error.filename)}, line {error.lineno}", error
         for frame, line in reversed(list(walk_tb(error.__traceback__))):
             if _is_own(frame, module):

@@ -6,7 +6,7 @@ from armscout.recordings.bag.reader import read_bag
 from armscout.recordings.recording import Recording
 from armscout.training.agents import AGENTS
 from armscout_core.config.files import shipped_names
-from armscout_core.config.run_config import OWN_TASK, TaskConfig, is_arm_task
+from armscout_core.config.run_config import OWN_TASK, TaskConfig, is_arm_task, named_modules
 from armscout_core.config.settings import Settings
 from armscout_core.description.profile import RobotProfile, load_profile
 from armscout_core.errors import InputError
@@ -43,6 +43,11 @@ def check_bag(
     config = checkpoint.settings.only(TaskConfig).check(TaskConfig)
     if not is_arm_task(config.task):
         raise InputError(f"{checkpoint.path} is a policy for {config.task}, which has no arm")
+    if named_modules(checkpoint.metadata.config):
+        agent = checkpoint.metadata.config["agent"]
+        raise InputError(
+            f"{checkpoint.path} is a policy of {agent}, and a replay runs only armscout's agents"
+        )
     task = _task_of(config, load_profile(robot) if isinstance(robot, str) else robot)
     recording = read_bag(bag, topic, robot, task.arm.profile, hand_topic)
     fitting = (run.task for run in recording.runs if run.task.identity() == checkpoint.metadata.identity)

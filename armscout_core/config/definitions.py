@@ -1,6 +1,5 @@
 """What a task on an arm is made of, as a task file or a profile's `reach` section gives it."""
 
-import os
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
@@ -203,7 +202,10 @@ def is_task_file(task: str) -> bool:
 
 def full_name(task: str) -> str:
     """A file's absolute path, since a run is opened again from other folders. Any other name stays."""
-    return os.path.abspath(os.path.expanduser(task)) if is_task_file(task) else task
+    if not is_task_file(task):
+        return task
+    path = Path(task).expanduser()
+    return str(path.parent.resolve() / path.name)  # a link keeps its own name
 
 
 def short_name(task: str) -> str:
@@ -218,7 +220,7 @@ def has_definition(task: str) -> bool:
 
 def read_definition(task: str) -> ArmDefinition:
     """Of a task that `has_definition`."""
-    return _read(Path(os.path.expanduser(task))) if is_task_file(task) else shipped_definition(task)
+    return _read(Path(task).expanduser()) if is_task_file(task) else shipped_definition(task)
 
 
 def shipped_definition(name: str) -> ArmDefinition:
@@ -231,7 +233,7 @@ def _read(path: Path) -> ArmDefinition:
     definition = checked_definition(Settings.from_file(path).migrated("task", path), str(path))
     if definition.robot in shipped_names("robots"):
         return definition
-    return definition.model_copy(update={"robot": str(path.parent / os.path.expanduser(definition.robot))})
+    return definition.model_copy(update={"robot": str(path.parent / Path(definition.robot).expanduser())})
 
 
 def checked_definition(given: Settings, source: str) -> ArmDefinition:
@@ -248,7 +250,7 @@ def kind_of(task: str) -> str:
 
 def run_keys_of(task: str) -> set[str]:
     """From a task's name. A task without an arm has none, and a file that has moved may have had any."""
-    if is_task_file(task) and not os.path.exists(full_name(task)):
+    if is_task_file(task) and not Path(task).expanduser().exists():
         return {key for schema in _KINDS.values() for key in schema.run_keys}
     return _KINDS.get(kind_of(task), ArmDefinition).run_keys
 

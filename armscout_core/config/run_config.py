@@ -1,6 +1,7 @@
 """The config schema. Its names are the YAML keys, the flags and the ROS parameters."""
 
 import json
+from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
@@ -23,6 +24,14 @@ def arm_task_names() -> list[str]:
 
 def is_arm_task(task: str) -> bool:
     return is_task_file(task) or task in arm_task_names()
+
+
+def named_modules(settings: Mapping[str, Any]) -> dict[str, str]:
+    """The modules that the `task` and the `agent` among these settings would import, by key."""
+    names = {key: str(settings.get(key)) for key in ("task", "agent")}
+    if is_task_file(names["task"]):
+        del names["task"]
+    return {key: module for key, name in names.items() if (module := name.rpartition(":")[0])}
 
 
 def layered(*layers: Settings) -> Settings:

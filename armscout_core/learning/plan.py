@@ -1,12 +1,13 @@
 """From settings to a run. Bad input is refused in a plan, before any agent is built."""
 
+import shlex
 import sys
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
 from armscout_core.config.definitions import is_task_file
-from armscout_core.config.run_config import RunConfig, layered
+from armscout_core.config.run_config import RunConfig, layered, named_modules
 from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError
 from armscout_core.learning.catalogue import AgentKind, Catalogue, agent_kind, kind_named, resolve_config
@@ -74,13 +75,12 @@ def open_run(
 
 def require_no_import(stored: Settings) -> None:
     """For settings from a file that anyone may have written, since importing a module runs its code."""
-    for key in ("task", "agent"):
-        name = str(stored.values.get(key))
-        module = "" if key == "task" and is_task_file(name) else name.rpartition(":")[0]
-        if module and module not in sys.modules:
+    for key, module in named_modules(stored.values).items():
+        if module not in sys.modules:
+            name = str(stored.values[key])
             raise InputError(
                 f"{stored.sources[key]} needs the {key} {name}, but armscout runs no code that only a file "
-                f"names. If you trust the module {module!r}, name it yourself: --{key} {name}"
+                f"names. If you trust the module {module!r}, name it yourself: --{key} {shlex.quote(name)}"
             )
 
 

@@ -1,6 +1,5 @@
 """A run's outcome as a page, and that page's pictures as one PNG."""
 
-import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -19,7 +18,6 @@ from armscout.reports.runs.outcome import Outcome
 from armscout.reports.runs.recovery import median_error
 from armscout.reports.saving import save_aside
 from armscout.reports.verdict import answers
-from armscout_core.config.definitions import is_task_file
 from armscout_core.description.urdf import is_urdf
 from armscout_core.learning.episode import EpisodeRecord, UpdateRecord
 from armscout_core.learning.run_folder import RunFolder
@@ -117,10 +115,7 @@ def _over_training(outcome: Outcome) -> Iterator[Comparison]:
 
 def _steps(outcome: Outcome) -> Iterator[Step]:
     """The page names none of the user's folders, so its commands say RUN."""
-    own = {"task": outcome.config.task, "agent": outcome.config.agent}
-    run = shlex.join(
-        ["RUN", *(f"--{key}={name}" for key, name in own.items() if ":" in name and not is_task_file(name))]
-    )
+    run = results.opening_words("RUN", results.about(outcome.config))
     scored = outcome.scores.own if outcome.scores else []
     if outcome.diagnosis.get("diagnosis_problem"):
         yield Step("practise again, for longer than before, or with a better hand signal")

@@ -12,7 +12,7 @@ from armscout.reports.runs import recovery
 from armscout.reports.verdict import answers
 from armscout.training.rollouts import Scores
 from armscout_core.config.definitions import short_name
-from armscout_core.config.run_config import RunConfig
+from armscout_core.config.run_config import RunConfig, named_modules
 from armscout_core.learning.episode import Record, UpdateRecord
 from armscout_core.learning.run import Run
 from armscout_core.learning.run_folder import RunFolder
@@ -64,6 +64,13 @@ def title(result: Result) -> str:
     return f"{result['agent']} on {short_name(result['task'])}{damage}, seed {result['seed']}"
 
 
+def opening_words(folder: str, result: Result) -> str:
+    """What a command needs in order to open the run: its folder, and any of the user's own modules."""
+    return shlex.join(
+        [folder, *(word for key in named_modules(result) for word in (f"--{key}", result[key]))]
+    )
+
+
 def verdict_report(result: Result) -> Report:
     return Report(title(result), {"Report": [result["report"]]}, answers(result))
 
@@ -73,7 +80,7 @@ def run_report(result: Result) -> Report:
     lines = with_missing_reward(lines, result.get("missing_reward"))
     lines |= {key.capitalize(): result[key] for key in ("checkpoint", "report", "bag") if key in result}
     if "out" in result and result["locked"] is not None and result.get("true_faults", []) is not None:
-        lines["Watch it"] = f"armscout view {shlex.quote(result['out'])}"
+        lines["Watch it"] = f"armscout view {opening_words(result['out'], result)}"
     rows = {label: [line] for label, line in lines.items()}
     if "diagnosis" in result:
         rows = (
