@@ -20,8 +20,7 @@ def import_own(module: str, key: str) -> ModuleType:
     if module.endswith(".py") or not all(part.isidentifier() for part in module.split(".")):
         form = "as Python's import does: mine for mine.py, or envs.maze for envs/maze.py"
         raise InputError(f"cannot import {module!r}: name the module {form}", key)
-    if module not in sys.modules:
-        _make_findable(module, key)
+    _make_findable(module, key)
     with blaming(module, key=key), redirect_stdout(sys.stderr):  # stdout is for a command's result
         try:
             return import_module(module)
@@ -36,10 +35,12 @@ def _make_findable(module: str, key: str) -> None:
     """The working folder is searched last, so that no file in it can hide a library."""
     invalidate_caches()
     top, here = module.partition(".")[0], str(Path.cwd())
-    local, installed = PathFinder.find_spec(top, [here]), find_spec(top)
-    if local and not installed:
+    if top == "__main__" or not (local := PathFinder.find_spec(top, [here])):
+        return
+    installed = sys.modules[top].__spec__ if top in sys.modules else find_spec(top)
+    if installed is None:
         sys.path.append(here)
-    elif local and local.origin and installed and not _is_same(local.origin, installed.origin):
+    elif local.origin and not _is_same(local.origin, installed.origin):
         taken = f"the name is taken by {installed.origin or 'an installed package'}"
         raise InputError(f"cannot import {_shown(local.origin)}: {taken}. Rename yours", key)
 

@@ -12,7 +12,15 @@ from armscout.graphs.graph import Displays, Rehearsal
 from armscout.lerobot.config import BridgeConfig
 from armscout.recordings.config import RecorderConfig, ReplayConfig
 from armscout.training.agents import AGENTS
-from armscout_core.config.definitions import ArmRules, ReachRules
+from armscout_core.config.definitions import (
+    ArmDefinition,
+    ArmRules,
+    FetchDefinition,
+    PushDefinition,
+    ReachRules,
+    RecoverDefinition,
+    TableScene,
+)
 from armscout_core.config.node_config import (
     ControllerConfig,
     FaultyArmConfig,
@@ -38,7 +46,8 @@ from sim.standin.config import StandinConfig
 
 REFERENCE = Path(__file__).parent / "reference"
 PAGES = [
-    REFERENCE / f"{name}.md" for name in ("settings", "profile", "formats", "ros", "commands", "lerobot")
+    REFERENCE / f"{name}.md"
+    for name in ("settings", "profile", "formats", "ros", "commands", "lerobot", "tasks")
 ]
 SECTIONS = "model", "joints", "safety", "obstacles", "gripper", "reach", "hardware"  # each under a heading
 
@@ -84,6 +93,11 @@ BLOCKS: dict[str, Callable[[], str]] = {
     "safety": partial(key_list, Safety),
     "gripper": partial(key_list, Gripper),
     "reach": partial(key_list, ArmRules, ReachRules),
+    "task": partial(key_list, ArmDefinition),
+    "recover-task": partial(key_list, RecoverDefinition, without=["kind", "agent"]),
+    "fetch-task": partial(key_list, FetchDefinition, without=["kind", "agent"]),
+    "scene": partial(key_list, TableScene),
+    "push-task": partial(key_list, PushDefinition, without=["kind", "scene"]),
     "hardware": partial(key_list, Hardware),
     "driver": partial(key_list, Driver),
     "experiment": partial(key_list, Experiment),

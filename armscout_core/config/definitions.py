@@ -60,10 +60,11 @@ class ArmDefinition(ArmRules):
     is_simulated_only: ClassVar[bool] = False
 
     kind: str
-    """Which schema the file follows, and which classes play the task."""
+    """`reach`, `recover`, `fetch` or `push`. It decides the other keys."""
     robot: str
+    """`jaco`, `fetch`, or a profile's path from the file's folder."""
     agent: str = "emuq"
-    """The agent that plays it unless a run says otherwise."""
+    """The agent that plays it unless a run says otherwise. Default: `emuq`, `scout` or `liberty`, by the kind."""
 
     @field_validator("joint_travel", "home", check_fields=False)
     @classmethod
@@ -131,11 +132,13 @@ class TableScene(Schema):
     """A table with an object on it. Lengths are in m."""
 
     file: Annotated[str, Field(pattern=SCENES)]
-    """Gymnasium-Robotics' scene, for its table and its object."""
+    """Gymnasium-Robotics' `push`, `pick_and_place` or `slide` scene, named as in the shipped files."""
     base: Point = (0, 0, 0)
     """Where the robot's base stands in that scene."""
     object_range: PositiveFloat
+    """How far from `centre` the object starts at most, in x and in y."""
     object_height: PositiveFloat
+    """Of the object's centre at rest."""
 
 
 class FetchDefinition(ArmDefinition):
@@ -147,17 +150,25 @@ class FetchDefinition(ArmDefinition):
     kind: str = "fetch"
     agent: str = "liberty"
     home: tuple[float, ...]
+    """Each joint's angle at an episode's start."""
     centre: Point
-    """Gymnasium-Robotics' initial gripper position, which objects and goals are drawn around."""
+    """The point that objects and goals are drawn around."""
     target_range: PositiveFloat
+    """How far from `centre` a goal lies at most, along each axis."""
     target_offset: float = 0.0
+    """Moves the goals along x."""
     target_lift: Annotated[float, Field(ge=0)] = 0.0
     """Half of the goals are raised by up to this."""
     scene: TableScene | None = None
+    """The table and its object."""
     uses_gripper: bool = False
+    """Whether an action also moves the fingers."""
     hand_speed: Point
+    """In m/s along x, y and z, at a full action."""
     hand_low: Point
+    """The corners of the box that the hand keeps to."""
     hand_high: Point
+    """The corners of the box that the hand keeps to."""
 
     @field_validator("hand_high")
     @classmethod
