@@ -21,6 +21,7 @@ def _joint_list(value: Any) -> Any:
 
 
 JointList = Annotated[tuple[str, ...], BeforeValidator(_joint_list)]
+MIN_OBJECT_DISTANCE = 0.1  # m from the hand, seen from above, at the start
 SCENES = r"^python://gymnasium_robotics/envs/assets/fetch/(push|pick_and_place|slide)\.xml$"
 Point = tuple[float, float, float]
 RosName = Annotated[str, Field(pattern=r"^/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*$")]
@@ -64,7 +65,7 @@ class ArmDefinition(ArmRules):
     robot: str
     """`jaco`, `fetch`, or a profile's path from the file's folder."""
     agent: str = "emuq"
-    """The agent that plays it unless a run says otherwise. Default: `emuq`, `scout` or `liberty`, by the kind."""
+    """It plays unless a run names another. Default: `emuq`, `scout` or `liberty`, by the kind."""
 
     @field_validator("joint_travel", "home", check_fields=False)
     @classmethod
@@ -135,8 +136,8 @@ class TableScene(Schema):
     """Gymnasium-Robotics' `push`, `pick_and_place` or `slide` scene, named as in the shipped files."""
     base: Point = (0, 0, 0)
     """Where the robot's base stands in that scene."""
-    object_range: PositiveFloat
-    """How far from `centre` the object starts at most, in x and in y."""
+    object_range: Annotated[float, Field(ge=MIN_OBJECT_DISTANCE)]
+    """How far from `centre` the object starts at most, in x and in y. At least 0.1."""
     object_height: PositiveFloat
     """Of the object's centre at rest."""
 
@@ -163,7 +164,7 @@ class FetchDefinition(ArmDefinition):
     """The table and its object."""
     uses_gripper: bool = False
     """Whether an action also moves the fingers."""
-    hand_speed: Point
+    hand_speed: tuple[PositiveFloat, PositiveFloat, PositiveFloat]
     """In m/s along x, y and z, at a full action."""
     hand_low: Point
     """The corners of the box that the hand keeps to."""
@@ -197,6 +198,13 @@ class PushDefinition(FetchDefinition):
     """Added to every clearance, in m, for a hand that is not where the model says."""
     creep_speed: PositiveFloat
     """In m/s, at which the guard lets the arm into its clearances, unless the profile gives another."""
+
+    @field_validator("uses_gripper")
+    @classmethod
+    def _pushes_with_closed_fingers(cls, uses_gripper: bool) -> bool:
+        if uses_gripper:
+            raise ValueError("a push task keeps its fingers closed")
+        return uses_gripper
 
 
 _KINDS: dict[str, type[ArmDefinition]] = {
@@ -249,7 +257,7 @@ def _read(path: Path) -> ArmDefinition:
 
 def checked_definition(given: Settings, source: str) -> ArmDefinition:
     """By the schema that its `kind` names."""
-    if (kind := str(given.values.get("kind"))) not in _KINDS:
+    if (kind := str(given.values.get("kind") or "")) not in _KINDS:
         raise InputError(f"{given.sources.get('kind', source)}: {unknown_choice('kind', kind, _KINDS)}")
     return given.within(source, _KINDS[kind]).check(_KINDS[kind])
 

@@ -90,6 +90,6 @@ class ReachTask(ArmTask):
             raise InputError(
                 f"with only joint {' and '.join(str(index + 1) for index in self.law.free)} free, the hand "
                 f"cannot get {self.definition.min_target_distance * 100:g} cm from its start, so there "
-                "is no valid target. Free another joint",
+                "is no valid target. Free another joint, or lower min_target_distance",
                 "locked",
             )

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from armscout_core.arrays import Array
-from armscout_core.config.definitions import TableScene
+from armscout_core.config.definitions import MIN_OBJECT_DISTANCE, TableScene
 from armscout_core.robot.joints import ArmState, TrackedObject
 from armscout_core.safety.law import SafetyLaw
 
-MIN_OBJECT_DISTANCE = 0.1  # m from the hand, seen from above, at the start
 FALLEN = 0.01  # m below where the object rests
 FINGER_SPEED = 0.5  # m/s at full action
 FINGER_CENTRING = 5.0  # 1/s

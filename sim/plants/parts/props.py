@@ -10,6 +10,7 @@ from armscout_core.arrays import Array
 from armscout_core.description.model import HAND
 from armscout_core.description.profile import RobotProfile, locate
 from armscout_core.description.scenery import TABLE, add_obstacles, add_table, require_upright
+from armscout_core.errors import InputError
 from armscout_core.robot.joints import NANOSECONDS, TrackedObject
 from armscout_core.tasks.arm_task import ArmTask
 
@@ -118,6 +119,10 @@ class FetchScene(TaskObject):
             geom = body.add_geom(name=name, contype=contype, conaffinity=conaffinity)
             _copy_shape(source, geom)
             geom.material = source.geoms[0].material
+            if spec.material(geom.material) is None:
+                raise InputError(
+                    "a fetch task's scene needs the Fetch's model; for another arm use kind: push"
+                )
             for joint in source.joints:
                 body.add_joint(type=joint.type, damping=joint.damping)
         for geom in spec.geoms:

@@ -112,6 +112,18 @@ def test_a_mistake_in_a_task_file_is_named_by_its_line(armscout, old, new, phras
     assert_refused(armscout("train", "--task", "precise.yaml", *BRIEFLY), place, phrase)
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("range: 0.15\n  object_h", "range: 0.01\n  object_h"),
+        ("finger_length", "uses_gripper: true\nfinger_length"),
+    ],
+)
+def test_a_scene_that_cannot_be_played_is_refused(armscout, old, new):
+    place = edit(shutil.copy(shipped_config("tasks", "jaco-push.yaml"), "push.yaml"), old, new)
+    assert_refused(armscout("train", "--task", "push.yaml", *BRIEFLY), place)
+
+
 def test_a_task_file_cannot_exceed_the_profiles_torques(armscout):
     edit("precise.yaml", "[6, 6, 6,", "[600, 6, 6,")
     assert_refused(armscout("train", "--task", "precise.yaml", *BRIEFLY), "precise.yaml needs 600 N·m")
