@@ -102,6 +102,6 @@ def push_task(cell: Workcell) -> FetchTask:
     assert task.scene
     # The block stops as soon as the hand does, so a camera's noisy velocity is left out.
     task.scene = replace(task.scene, velocity_weight=0.0)
-    practice = TaskConfig(**cell.resolved_config() | {"task": "jaco-recover"})
+    practice = TaskConfig.model_validate(cell.resolved_config() | {"task": "jaco-recover"})
     task.fault_model = FaultModel(load_workcell(practice, profile=cell.arm.profile))
     return task

@@ -59,6 +59,7 @@ def test_a_checkpoint_keeps_all_that_it_holds(path):
     fields = opened.metadata.model_dump()
     assert (fields.pop("format_version"), fields.pop("driver"), raw.pop("format_version")) == (2, None, 1)
     assert fields.pop("config").items() >= raw.pop("config").items()
+    assert fields["progress"].pop("constant_return") is None  # which was not counted then
     assert fields == raw
     np.testing.assert_equal(opened.tensors, load_file(path))
 
