@@ -28,7 +28,7 @@ from armscout_core.scheduler import finish
 LEAST_POSES = 12  # that differ
 MOST_DIAGNOSED, MOST_FITTED = 200, 1000  # poses. More would add nothing, beside what the model leaves out.
 # What a rigid chain leaves out is much the same in neighbouring poses, so beyond so many each is worth less.
-INDEPENDENT, LEAST_WORTH = 25, 0.4
+INDEPENDENT = 25
 REPEAT = 0.001  # rad, to which a repeated pose is the same
 BETTER = 0.9  # of the uncorrected error, that a calibrated model may leave
 # A fit at one place of a Gen3 lite left 68% there, and was no better elsewhere. Useful ones left under 40%.
@@ -178,7 +178,7 @@ def _tested(
     """A fit in which the groups `fixed` stay at zero, and its misfits (N,) in cross-validation."""
     prior = Prior(posterior.prior.layout, sees_base=posterior.prior.sees_base, fixed=fixed)
     errors, measurements = start.geometry.in_layout(prior.layout).errors, posterior.measurements
-    worth = float(np.clip(INDEPENDENT / is_used.sum(), LEAST_WORTH, 1))
+    worth = float(np.clip(INDEPENDENT / is_used.sum(), max(each.least_worth for each in measurements), 1))
     fit = finish(fitted(prior, faults, measurements[is_used], errors, start.spreads, worth=worth))
     return fit.geometry, held_out_misfits(prior, fit, measurements, is_used, worth)
 

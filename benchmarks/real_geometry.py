@@ -141,21 +141,30 @@ class TrackedArm:
         return rows[:, :6], dict(zip(names, np.hstack([rows[:, 6:9], turns]).T, strict=False))
 
     def error(self, urdf: Urdf, count: int, seed: int) -> float:
-        def misses(numbers: np.ndarray, hands: np.ndarray, turns: Rotation, seen: np.ndarray) -> np.ndarray:
-            markers = hands + turns.apply(numbers[6:])
-            return (Rotation.from_rotvec(numbers[:3]).apply(markers) + numbers[3:6] - seen).ravel()
+        return tracked_error(urdf, *self.split(count, seed))
 
-        fitted, scored = ((*urdf.poses(rows[:, :6]), rows[:, 6:9]) for rows in self.split(count, seed))
-        turn = Rotation.align_vectors(*(each - each.mean(axis=0) for each in (fitted[2], fitted[0])))[0]
-        numbers = least_squares(misses, np.pad(turn.as_rotvec(), (0, 6)), args=fitted).x
-        return float(np.linalg.norm(misses(numbers, *scored).reshape(-1, 3), axis=1).mean())
+
+def tracked_error(urdf: Urdf, *parts: np.ndarray) -> float:
+    """m: the mean miss of the second part, with the tracker's pose and the marker fitted to the first.
+
+    A row is six angles and a point.
+    """
+
+    def misses(numbers: np.ndarray, hands: np.ndarray, turns: Rotation, seen: np.ndarray) -> np.ndarray:
+        markers = hands + turns.apply(numbers[6:])
+        return (Rotation.from_rotvec(numbers[:3]).apply(markers) + numbers[3:6] - seen).ravel()
+
+    fitted, scored = ((*urdf.poses(rows[:, :6]), rows[:, 6:9]) for rows in parts)
+    turn = Rotation.align_vectors(*(each - each.mean(axis=0) for each in (fitted[2], fitted[0])))[0]
+    numbers = least_squares(misses, np.pad(turn.as_rotvec(), (0, 6)), args=fitted).x
+    return float(np.linalg.norm(misses(numbers, *scored).reshape(-1, 3), axis=1).mean())
 
 
 Arm = SocketArm | TrackedArm
 
 
-def write_table(path: Path, arm: Arm, angles: np.ndarray, others: dict[str, Any]) -> Path:
-    header = ",".join([*Urdf(arm.urdf, arm.hand).names, *others])
+def write_table(path: Path, urdf: Urdf, angles: np.ndarray, others: dict[str, Any]) -> Path:
+    header = ",".join([*urdf.names, *others])
     np.savetxt(path, np.column_stack([angles, *others.values()]), "%.12g", ",", header=header, comments="")
     return path
 
@@ -172,7 +181,7 @@ def accuracy(arm: Arm, folder: Path) -> Iterator[Outcome]:
         yield arm.name, "uncorrected", seed, millimetres(arm, arm.urdf, MANY, seed)
     for count, method in ((MANY, "armscout"), (FEW, f"armscout from {FEW} poses")):
         for seed in range(arm.draws(count)):
-            table = write_table(folder / "poses.csv", arm, *arm.table(count, seed))
+            table = write_table(folder / "poses.csv", Urdf(arm.urdf, arm.hand), *arm.table(count, seed))
             out = folder / f"{arm.name}-{count}-{seed}.urdf"
             result = armscout.calibrate(
                 table, robot=arm.urdf, hand=arm.hand, socket_distance=arm.distance, out=out
@@ -190,7 +199,9 @@ def offsets(arm: Arm, folder: Path) -> Iterator[Outcome]:
         for seed, (joint, sign) in enumerate(product(range(2, angles.shape[1]), (1, -1))):
             size, read = np.radians(sign * degrees), angles.copy()
             read[:, joint - 1] -= size
-            table = read_tables([write_table(folder / "poses.csv", arm, read, others)], profile, None)
+            table = read_tables(
+                [write_table(folder / "poses.csv", Urdf(arm.urdf, arm.hand), read, others)], profile, None
+            )
             found = measure_geometry(table, profile, arm.distance).calibration.diagnosis
             site = "encoder_offset", joint
             named = next((each for each in found.faults if (each.kind, each.joint) == site), None)
@@ -217,7 +228,7 @@ def speed(arm: TrackedArm, folder: Path, figaroh: Path) -> Iterator[Outcome]:
     profile, script = open_robot(str(arm.urdf), arm.hand), Path(__file__).with_name("figaroh_fit.py")
     for seed in range(TIMED_DRAWS):
         (angles, others), out = arm.table(MANY, seed), folder / f"timed-{seed}.urdf"
-        table = write_table(folder / "poses.csv", arm, angles, others)
+        table = write_table(folder / "poses.csv", Urdf(arm.urdf, arm.hand), angles, others)
         started = time.perf_counter()
         measure_geometry(read_tables([table], profile, None), profile)
         figures = {"fit_seconds": round(time.perf_counter() - started, 2)}
@@ -235,7 +246,9 @@ def speed(arm: TrackedArm, folder: Path, figaroh: Path) -> Iterator[Outcome]:
         figures |= {"seconds": _seconds(*command, "--out", out)} | millimetres(arm, out, MANY, seed)
         yield arm.name, "timed armscout", seed, figures
 
-        write_table(table, arm, angles, {f"{name}1": own for name, own in others.items()})
+        write_table(
+            table, Urdf(arm.urdf, arm.hand), angles, {f"{name}1": own for name, own in others.items()}
+        )
         scored, result = arm.split(MANY, seed)[1], folder / "figaroh.npz"
         np.save(folder / "scored.npy", scored[:, :6])
         seconds = _seconds(figaroh, script, arm.urdf, table, result, folder / "scored.npy")

@@ -83,13 +83,17 @@ def in_socket(count, place, text, link="ball", offsets=0.0, seed=1000):
     return starts + np.pad(solved.x.reshape(-1, 3), [(0, 0), (0, 3)]) - offsets
 
 
-def on_plane(count, normal, distance, text, offsets=0.0, radius=0.0, seed=1000):
-    """Encoder angles (count, 6) at which a ball of that radius about the link `ball` rests on a plane."""
+def on_plane(count, normal, distance, text, offsets=0.0, radius=0.0, seed=1000, bow=0.0):
+    """Encoder angles (count, 6) at which a ball of that radius about the link `ball` rests on a plane.
+
+    The plane rises by `bow` m at 1 m along x.
+    """
     rng, normal = np.random.default_rng(seed), np.divide(normal, np.linalg.norm(normal))
     angles = rng.uniform(-1, 1, (20 * count, 6)) * [0.7, 0.7, 0.7, 2, 1.4, 2]
 
     def heights(angles):
-        return pose_of(text, "ball", angles)[1] @ normal - distance - radius
+        places = pose_of(text, "ball", angles)[1]
+        return places @ normal - distance - radius - bow * places[:, 0] ** 2
 
     for _ in range(20):
         slopes = (

@@ -69,6 +69,7 @@ def unknowables(posterior: GeometryPosterior) -> list[OpenQuestion]:
         questions.append(
             OpenQuestion(text, "measure with a tracker, or with two sockets at a known distance")
         )
+        questions.append(_beside_the_planes(posterior))
     if (is_hidden := is_open & np.isinf(least)).any():
         joints = numbers_of(is_hidden)
         text = f"no offset of {joint_words(joints)} would show in these poses"
@@ -104,6 +105,16 @@ def poses_to_add(posterior: GeometryPosterior) -> list[OpenQuestion]:
                 OpenQuestion(text, f"add poses with joint {joint + 1} beyond that", (joint + 1,))
             )
     return questions
+
+
+def _beside_the_planes(posterior: GeometryPosterior) -> OpenQuestion:
+    """On a real arm, a tracker found ten times the error that its touches left across their planes."""
+    some = _probes(posterior)
+    further = some + np.random.default_rng(0).uniform(-FURTHER, FURTHER, some.shape)
+    near, far = (1000 * _uncertainty(posterior, some, each) for each in (some, further))
+    text = "a plane tests the hand in one direction only; in all three, the hand is uncertain"
+    sizes = f"by {near:.1f} mm at the measured poses, and by {far:.1f} mm up to 45° from them"
+    return OpenQuestion(f"{text} {sizes}", "add planes that face other ways, or use sockets or a tracker")
 
 
 def _uncertainty(

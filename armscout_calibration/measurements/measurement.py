@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
@@ -22,6 +22,7 @@ class Measurement(ABC):
     Every array has a first axis of N, so that N measurements of one kind are evaluated in one call.
     """
 
+    least_worth: ClassVar[float] = 0.4  # of an independent one, that each still has among very many
     angles: Array  # (N, n) rad, as the encoders read them
     whiteners: Array  # (N, d, d) 1/m: times a residual, they give numbers of unit variance
     # (N, n): the sign of each joint's last motion, or zero if that is not known

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,8 @@ TABLE = 0  # among the bodies that are touched; the boxes follow
 NOISE = 0.0007  # m, as a first guess
 # The standard deviations of a body's stated place, in m and rad, and how far the data may widen them.
 TABLE_POSE, BOX_POSE, UNSTATED_POSE, DOUBT = (0.005, 0.002), (0.001, 0.003), (0.3, 0.3), 1.5
+BOW = 0.003  # m at 1 m from its middle, by which a plane may be curved. A real lab's table had twice that.
+_PAIRS = np.triu_indices(3)  # of the axes, in a quadratic form
 SIDE_TOUCHES = 3  # that show whether a box is where it should be
 FINGERS, FINGERS_DOUBT = 0.002, 1.0  # of the arm's length, by which the hand's shape may be off
 # Only the corners that lie furthest in these directions, within 45° of the plane's, can be the ones to touch.
@@ -47,6 +49,11 @@ def unknowns_of(body: int) -> tuple[str, str]:
     return f"body {body} shift", f"body {body} turn"
 
 
+def bow_of(body: int) -> str:
+    """The name of its curvature. A fit that lacked it would bend the arm's model to the table."""
+    return f"body {body} bow"
+
+
 def pose_of(body: int, geometry: Geometry) -> tuple[Array, Array]:
     """Its shift and its rotation vector from where it was stated. They are zero until it is touched."""
     shift, turn = unknowns_of(body)
@@ -57,6 +64,7 @@ def pose_of(body: int, geometry: Geometry) -> tuple[Array, Array]:
 class Touch(Measurement):
     """The hand's lowest corner lies in a plane. The other fields are each row's `Plane`."""
 
+    least_worth: ClassVar[float] = 0.0  # more of them only trace the dents of the table and of the hand
     corners: Array  # (N, K, 3) m in the hand's frame
     bodies: Array  # (N,) int
     pivots: Array
@@ -85,6 +93,7 @@ class Touch(Measurement):
             sizes = UNSTATED_POSE if not self.is_stated else TABLE_POSE if body == TABLE else BOX_POSE
             for name, size in zip(unknowns_of(body), sizes, strict=True):
                 unknowns.append(Unknown(name, (size,) * 3, DOUBT * self.is_stated, may_narrow=False))
+            unknowns.append(Unknown(bow_of(body), (BOW,) * len(_PAIRS[0]), FINGERS_DOUBT, may_narrow=False))
         return unknowns
 
     def can_be_tested(self, is_fitted: Array) -> Array:
@@ -94,17 +103,23 @@ class Touch(Measurement):
     def compare(self, geometry: Geometry, posed: PosedChain) -> Array:
         """Negative where the hand stopped above the plane."""
         pivots, normals, levers = self._contacts(geometry, posed)
-        return np.asarray(self.depths - ((posed.points(levers) - pivots) * normals).sum(axis=1))[:, None]
+        offsets, depths = posed.points(levers) - pivots, self.depths.copy()
+        for body in np.unique(self.bodies).tolist():
+            if bow_of(body) in geometry.layout.numbers:
+                depths[self.bodies == body] += _squares(offsets[self.bodies == body]) @ geometry[bow_of(body)]
+        return np.asarray(depths - (offsets * normals).sum(axis=1))[:, None]
 
     def jacobians(self, geometry: Geometry, posed: PosedChain) -> Array:
         pivots, normals, levers = self._contacts(geometry, posed)
         jacobians = geometry.by_errors(normals[:, None] @ posed.point_jacobians(levers))
-        by_turns, numbers = cross(normals, posed.points(levers) - pivots), geometry.layout.numbers
+        offsets, numbers = posed.points(levers) - pivots, geometry.layout.numbers
+        by_turns = cross(normals, offsets)
         for body in np.unique(self.bodies).tolist():
             rows, (shift, turn) = np.flatnonzero(self.bodies == body), unknowns_of(body)
             if shift in numbers:
                 jacobians[rows[:, None], 0, numbers[shift]] = -normals[rows]
                 jacobians[rows[:, None], 0, numbers[turn]] = by_turns[rows] @ turn_rates(geometry[turn])
+                jacobians[rows[:, None], 0, numbers[bow_of(body)]] = -_squares(offsets[rows])
         return jacobians
 
     def without_untested_sides(self) -> "Touch":
@@ -124,6 +139,10 @@ class Touch(Measurement):
             pivots[rows], normals[rows] = pivots[rows] + shift, normals[rows] @ turn_of(turn).T
         lowest = np.einsum("nkx,nx->nk", self.corners, np.einsum("nx,nxy->ny", normals, posed.turns))
         return pivots, normals, self.corners[np.arange(len(self)), lowest.argmin(axis=1)]
+
+
+def _squares(offsets: Array) -> Array:
+    return np.asarray(offsets[:, _PAIRS[0]] * offsets[:, _PAIRS[1]])
 
 
 def touches_in(measurements: MeasurementSet) -> Touch | None:
@@ -146,7 +165,9 @@ def stored_touches(measurements: MeasurementSet, geometry: Geometry) -> dict[str
     """With the fitted poses of what they touched."""
     if (touches := touches_in(measurements)) is None:
         return {}
-    names = [name for body in np.unique(touches.bodies).tolist() for name in unknowns_of(body)]
+    names = [
+        name for body in np.unique(touches.bodies).tolist() for name in (*unknowns_of(body), bow_of(body))
+    ]
     arrays = {f"touches.{name}": getattr(touches, name).astype(float) for name in _STORED}
     return arrays | {_POSES + name: geometry[name] for name in names}
 

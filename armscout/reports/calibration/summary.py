@@ -18,7 +18,8 @@ def verdict(result: Figures) -> Figures:
         better = answer("no", f"{problem}. No model was written")
     else:
         change = f"from {millimetres(before['mean'])} to {millimetres(after['mean'])}"
-        better = answer("yes", f"on poses that it did not fit, the mean error falls {change}")
+        error = "distance from the planes" if result.get("planes") else "error"
+        better = answer("yes", f"on poses that it did not fit, the mean {error} falls {change}")
     return {"better": better, "well": is_well(result, "its geometry")}
 
 

@@ -274,3 +274,14 @@ def test_touches_of_three_unmeasured_planes_give_the_true_arm(calibrate, tmp_pat
         for own in [((tmp_path / "new.urdf").read_text(), "ball", FRESH), (TRUE_ARM, "ball", FRESH + OFFSETS)]
     )
     assert misfit(written, true) < 0.002 < 0.01 < misfit(pose_of(urdf(), "ball", FRESH)[1], true)
+    assert "the mean distance from the planes falls" in result["verdict"]["better"]["text"]
+    assert "in all three, the hand is uncertain" in str(result["open_questions"])
+
+
+def test_a_bowed_table_does_not_bend_the_model(calibrate, tmp_path):
+    angles = on_plane(40, [0, 0, 1], 0.3, urdf(), OFFSETS, bow=0.01)
+    angles += np.random.default_rng(1000).normal(0, 5e-5, angles.shape)
+    write_table(tmp_path / "touches.csv", [*NAMES, "plane"], angles, ["table"] * 40)
+    calibrate(tmp_path / "touches.csv", "--hand", "ball")
+    written = pose_of((tmp_path / "new.urdf").read_text(), "ball", FRESH)[1]
+    assert misfit(written, pose_of(urdf(), "ball", FRESH + OFFSETS)[1]) < 0.0015
