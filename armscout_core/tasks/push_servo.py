@@ -29,7 +29,6 @@ MOST_PUSH, PUSH_RATE, RELEASE_RATE = 30.0, 1200.0, 3000.0  # N; and N for each m
 LEAST_SPEED = 1e-3  # m/s
 MOST_MISS = 0.01  # m, of the inverse kinematics
 TIPPED = 0.002  # m by which the block has then risen
-UPWARDS = np.array([0, 0, 1.0])
 
 
 class PushServo:
@@ -187,7 +186,7 @@ class PushDrive:
 
     def command(self, state: ArmState) -> JointCommand:
         servo, kinematic = self._servo, self._servo.kinematic_state(state.position)
-        action = UPWARDS if servo.touch.problem else self._action
+        action = servo.touch.steered(self._action)
         wanted = servo.joint_velocity(servo.wanted_velocity(action, kinematic), state, kinematic)
         self._build_up(kinematic.jacobians[..., 0, :, :] * [[1], [1], [0]], wanted, state)
         return servo.command(wanted, state, kinematic, self._push)
@@ -212,6 +211,5 @@ class StiffPushDrive(PushDrive):
         elapsed, self._stamp = state.seconds_since(self._stamp), state.stamp
         if not 0 < elapsed < LONGEST_GAP:
             self._last, elapsed = state.velocity, self._period
-        action = UPWARDS if self._servo.touch.problem else self._action
-        self._last = self._servo.steer(action, state, self._last, elapsed)
+        self._last = self._servo.steer(self._servo.touch.steered(self._action), state, self._last, elapsed)
         return JointCommand(velocity=self._last, effort=np.zeros_like(self._last))

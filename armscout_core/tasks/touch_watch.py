@@ -8,6 +8,7 @@ from armscout_core.robot.joints import NANOSECONDS, ArmState
 SINKING = 0.02  # m/s that the tips are told at least
 SUNK, BLOCKED_SECONDS, LONGEST_GAP = 0.004, 0.7, 0.1  # m that they must then sink in so many s; and s
 INSISTENCE, INSISTING = 0.06, (0.2, 0.45)  # m/s that they are told on top, over these s without sinking
+STRAIGHTENING = 0.35, 0.55  # shares of its patience, over which the sideways motion fades
 LIFTED = 0.002  # m
 SERVO_LATENESS = 0.8  # s more, since the guard lets an arm with servos of its own gain speed only slowly
 OVER_THE_BLOCK = 0.085  # m between the tips and the block, seen from above
@@ -29,8 +30,18 @@ class TouchWatch:
     @property
     def insistence(self) -> float:
         """m/s. A velocity loop's torque is too small at first for a loaded gear's friction at rest."""
-        waited = (self._last - self._since) / NANOSECONDS
-        return 0.0 if self._was_lifted else float(np.interp(waited, INSISTING, (0, INSISTENCE)))
+        return 0.0 if self._was_lifted else float(np.interp(self._waited, INSISTING, (0, INSISTENCE)))
+
+    def steered(self, action: Array) -> Array:
+        """Fingers that do not sink get only that to do, since a brisk sideways motion can hold them up."""
+        if self.problem:
+            return np.array([0, 0, 1.0])
+        sideways = np.interp(self._waited / self._patience, STRAIGHTENING, (1, 0))
+        return np.asarray(action * [sideways, sideways, 1])
+
+    @property
+    def _waited(self) -> float:
+        return (self._last - self._since) / NANOSECONDS
 
     def take(self, state: ArmState, tips: Array, height: float, wanted_rise: float) -> None:
         """`tips` (3,) and their `height` above the table are in m, and the rise in m/s."""

@@ -11,7 +11,9 @@ from armscout.graphs.launch_arguments import graph_from_launch
 from armscout.training.tasks import make_env
 from armscout_core.config.files import shipped_config
 from armscout_core.config.run_config import RunConfig
+from armscout_core.robot.joints import ArmState
 from armscout_core.tasks import fetch
+from armscout_core.tasks.touch_watch import TouchWatch
 from rigs.cell import Cell
 from rigs.profiles import corrected_profile
 from sim.envs.arm_env import ArmEnv, PeriodHooks
@@ -140,3 +142,11 @@ def test_on_hardware_evaluation_starts_beside_a_block_that_lies_at_the_hands_hom
     cell.standin.plant.data.qpos[-7:-5] = cell.workcell.definition.centre[:2]
     cell.control(task="jaco-push", checkpoint="jaco-push", eval_episodes=1)
     assert cell.run(30, until=lambda: cell.seen("episode_end")) and cell.score() == 1
+
+
+def test_fingers_that_do_not_sink_stop_going_sideways_and_then_rise():
+    watch, action, steered = TouchWatch(is_servoed=False), np.array([1.0, -1.0, -1.0]), {}
+    for tick in range(100, 180):
+        watch.take(ArmState(tick * 10_000_000, np.zeros(6), np.zeros(6)), np.zeros(3), 0.1, -0.1)
+        steered[tick] = watch.steered(action).tolist()
+    assert [steered[tick] for tick in (110, 150, 179)] == [[1, -1, -1], [0, 0, -1], [0, 0, 1]]
