@@ -4,15 +4,17 @@ A practice stays near home, and cannot tell every error of the camera from one o
 away can. They go through a Kalman filter over the model's errors, and the model itself stays as it is.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from armscout_calibration.calibrator import Calibrator
 from armscout_calibration.estimation.linear import Gaussian
 from armscout_calibration.measurements.points import HandPoint
 from armscout_core.arrays import Array
+from armscout_core.goals.results import CONFIDENCE
 
 LASTING_ERROR = 0.2  # of the tolerance on each axis, by which a sensor may be off however long it looks
 FORGETTING = 0.02  # of what it has learned, with each view, since views share their errors and an arm warms
@@ -26,6 +28,15 @@ class HandOffset:
     shift: Array  # (3,) m
     covariance: Array  # (3, 3) m², which includes what the sensor cannot see, such as an error of its pose
     is_final: bool = True  # or else it still gets more exact
+
+    def covering(self, errors: Array) -> "HandOffset":
+        """Widened until a normal error goes as far as these samples (S, 3) do, with the same confidence.
+
+        A fault's unlikely look-alike may have the hand a centimetre away, and add little to the variance.
+        """
+        far = errors[np.argsort((errors**2).sum(axis=1))[int(CONFIDENCE * len(errors))]]
+        lacking = ndtri((1 + CONFIDENCE) / 2) ** -2 - far @ self.covariance @ far / max(far @ far, 1e-18) ** 2
+        return replace(self, covariance=self.covariance + max(lacking, 0) * np.outer(far, far))
 
 
 class Residual(NamedTuple):

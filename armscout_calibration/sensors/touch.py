@@ -40,7 +40,7 @@ class TouchSensor(Sensor):
         self, executor: Executor, calibrator: Calibrator, cell: TouchCell, rng: np.random.Generator
     ) -> None:
         super().__init__(executor, calibrator)
-        self.cell, self._rng, self.proposer = cell, rng, Proposer(rng, cell.press)
+        self.cell, self._rng, self.proposer = cell, rng, Proposer(rng)
         self.spared: set[int] = set()  # joints that have proved too weak
 
     def outage(self) -> str:
@@ -160,8 +160,10 @@ class TouchMonitor(HandMonitor):
     """It is always blind, so the model alone says where the hand is."""
 
     def expected_offset(self, angles: Array) -> HandOffset:
-        """With all that an unseen offset of the first joint could move the hand by."""
-        offset, model = super().expected_offset(angles), self._executor.model
+        """With all that a look-alike, or an unseen offset of the first joint, could move the hand by."""
+        model, posterior = self._executor.model, self._sensor.calibrator.posterior
+        errors = posterior.error_samples @ posterior.geometry.error_jacobians(angles[None])[0].T
+        offset = super().expected_offset(angles).covering(errors)
         links = model.chain.links
         swing = (
             model.uncertainty.first_joint

@@ -43,7 +43,7 @@ def plan_approach(routes: Routes, found: Candidates, index: int) -> Job[Approach
         below = contact - np.outer(SWEEP, up)
         depths = -clearance.heights(face, below)
         below = below[: _leading(depths < doubt + BEYOND * routes.executor.task.scale) + 1]
-        if (steps := _leading((yield from _is_open(routes, face, below)))) >= LEAST_STEPS:
+        if (steps := _leading((yield from routes.room(face, below)) >= 0)) >= LEAST_STEPS:
             descent = Descent(
                 velocity=-up * speed / lengths[joint],
                 turn=abs(start - below[steps - 1])[joint],
@@ -63,24 +63,15 @@ def _start(routes: Routes, face: Face, above: Array, height: float) -> Job[Array
     high = np.flatnonzero(routes.clearance.heights(face, above) > height)
     if not len(high):
         return None
-    way, starts = above[high[0] :: -STRIDE][::-1], above[high[0] :: STRIDE][: 1 if face.is_table else None]
-    starts = starts[: _leading((yield from _is_open(routes, face, starts)))]
-    if not (len(starts) and (yield from _is_open(routes, face, way)).all()):
+    way = above[high[0] % STRIDE : high[0] + 1 if face.is_table else None : STRIDE]
+    starts = way[high[0] // STRIDE : _leading((yield from routes.room(face, way)) >= 0)]
+    if not len(starts):
         return None
     yield
-    is_clear = routes.checker.clearances(starts).is_valid
-    is_clear &= routes.clearance.table_slacks(routes.cell.table, starts) > 0
+    is_clear = routes.clearance.table_slacks(routes.cell.table, starts) > 0
+    if not face.is_table:  # which `room` has left out
+        is_clear &= routes.checker.clearances(starts).slacks[:, Constraint.CONTACT] >= 0
     return starts[is_clear.argmax()] if is_clear.any() else None
-
-
-def _is_open(routes: Routes, face: Face, angles: Array) -> Job[Array]:
-    """(N,): whether nothing but the face is in the way."""
-    yield
-    slacks = routes.checker.clearances(angles).slacks
-    slacks[:, Constraint.STRENGTH] = 0  # the candidate has it, and the arm is unlikely to get much further
-    if not face.is_table:  # the box is in the scene, and the table is not
-        slacks[:, Constraint.CONTACT] = routes.clearance.table_slacks(routes.cell.table, angles)
-    return np.asarray((slacks.min(axis=1) >= 0) & (angles == np.clip(angles, *routes.bounds())).all(axis=1))
 
 
 def _leading(is_true: Array) -> int:

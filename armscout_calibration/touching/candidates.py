@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from armscout_calibration.touching.faces import Face
-from armscout_calibration.touching.press import PressLimits
 from armscout_calibration.touching.routes import Routes
 from armscout_core.arrays import Array
 from armscout_core.scheduler import Job
@@ -16,11 +15,10 @@ NEAR_SHARE, SCATTER = 0.4, (0.1, 0.7)  # of the proposals that lie about the pre
 # Lengths are in m on the Jaco.
 ON_FACE, EDGE, BOX_DOUBT = 0.003, 0.03, 0.025
 LEAST_LEVER = 0.12  # of the joint that turns
-STEEPNESS, BOX_STEEPNESS = (
-    0.7,
-    0.55,
-)  # of the hand's speed, towards the face. A flatter approach can wedge it.
-SPARE, STRONGEST = 0.18, 0.7  # of its torque that a joint keeps, or else as much as this quantile of poses
+STEEPNESS, BOX_STEEPNESS = 0.7, 0.55  # of the hand's speed, towards the face. A flatter one can wedge it.
+SPARE, STRONGEST = 0.18, 0.5  # of its torque that a joint keeps, or else as much as this quantile of poses
+LEAST_SPARE = -0.15  # which still leaves a tenth more than the friction, where no pose has the usual margin
+CHECKED = 12  # poses in one piece of work
 VISIT_SECONDS = 1.6  # of a touch, besides the way there and the descent
 
 
@@ -39,8 +37,8 @@ class Candidates:
 class Proposer:
     """Finds candidates by random search, and remembers the good ones for the next fit."""
 
-    def __init__(self, rng: np.random.Generator, press: PressLimits) -> None:
-        self._rng, self._press = rng, press
+    def __init__(self, rng: np.random.Generator) -> None:
+        self._rng = rng
         self._pools: dict[Face, Array] = {}
         self._spare = SPARE
 
@@ -90,35 +88,42 @@ class Proposer:
     def _judged(self, routes: Routes, face: Face, angles: Array) -> Job[tuple[Candidates, Array]]:
         """Those that will do, and the m (N,) by which each has room."""
         clearance, executor, scale = routes.clearance, routes.executor, routes.executor.task.scale
-        (heights, corners), rows = clearance.lowest(face, angles), clearance.rows(face, angles)
+        (heights, corners), press = clearance.lowest(face, angles), routes.cell.press
+        rows = clearance.rows(face, angles, corners)
         velocities = routes.levers(angles, corners)
         levers, doubts = face.plane.normal @ velocities, clearance.doubts(rows)
         yield
         # Neither a box's place nor joint 1's zero can tilt the wrist, so the table's doubt tells that.
-        tilts = doubts if face.is_table else clearance.doubts(clearance.rows(routes.cell.table, angles))
+        tilts = doubts if face.is_table else clearance.heights_and_doubts(routes.cell.table, angles)[1]
         # Until a box is touched, neither its place nor joint 1's zero is among the errors.
         unseen = executor.model.uncertainty.first_joint * np.abs(levers[:, 0])
         is_new = not face.is_table and face.plane.body not in clearance.touched
         doubts = doubts + unseen + BOX_DOUBT * scale * is_new
         steepness = STEEPNESS if face.is_table else BOX_STEEPNESS
-        least = np.maximum(LEAST_LEVER * scale, self._press.least_levers)
+        least = np.maximum(LEAST_LEVER * scale, press.least_levers)
         levers *= np.abs(levers) > np.maximum(least, steepness * np.linalg.norm(velocities, axis=1))
-        levers *= self._press.speeds(np.abs(levers)) >= self._press.least_speed
+        levers *= press.speeds(np.abs(levers)) >= press.least_speed
         levers[:, 1:] *= not (face.is_upright and unseen.any())  # only joint 1 sweeps over all its zeros
         overhangs = face.overhangs(clearance.chain.hands(angles, corners), EDGE * scale)
-        # The friction under a load is at first a guess, and an arm that cannot lift itself is trapped.
-        spare = routes.checker.spare_strength(angles).min(axis=1)
         yield
         columns = [
             ON_FACE * scale - np.abs(heights) - np.linalg.norm(overhangs, axis=1),
             clearance.link_slacks(face, angles, tilts),
-            spare - np.clip(np.quantile(spare, STRONGEST), 0, self._spare),
+            routes.forwardness(angles),
             np.where(levers.any(axis=1), 1, -LEAST_LEVER * scale),
             *([] if face.is_table else [clearance.table_slacks(routes.cell.table, angles)]),
         ]
         yield
         slacks = np.min(columns, axis=0)
-        speeds = self._press.speeds(np.abs(levers)).max(axis=1).clip(1e-6)
+        fitting = np.flatnonzero(slacks >= 0)
+        for some in np.split(fitting, range(CHECKED, len(fitting), CHECKED)) if len(fitting) else ():
+            slacks[some] = yield from routes.room(face, angles[some])
+        speeds = press.speeds(np.abs(levers)).max(axis=1).clip(1e-6)
         seconds = routes.limits.seconds(angles - executor.destination) + doubts / speeds + VISIT_SECONDS
+        yield
+        if (is_fitting := slacks >= 0).any():
+            # The friction under a load is at first a guess, and an arm that cannot lift itself is trapped.
+            spare = routes.checker.spare_strength(angles[is_fitting]).min(axis=1)
+            slacks[is_fitting] = spare - np.clip(np.quantile(spare, STRONGEST), LEAST_SPARE, self._spare)
         is_kept = slacks >= 0
         return Candidates(face, *(each[is_kept] for each in (angles, rows, doubts, levers, seconds))), slacks

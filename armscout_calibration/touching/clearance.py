@@ -56,10 +56,14 @@ class Clearance:
     def heights(self, face: Face, angles: Array) -> Array:
         return self.lowest(face, angles)[0]
 
-    def rows(self, face: Face, angles: Array) -> Array:
-        """(N, P): the heights' derivatives by the errors."""
-        touch = Touch.on(face.plane, angles, self.lowest(face, angles)[1][:, None])
-        return np.asarray(touch.linearised(self.geometry)[1][:, 0])
+    def rows(self, face: Face, angles: Array, corners: Array) -> Array:
+        """(N, P): the derivatives of the lowest `corners`' heights by the errors."""
+        touch = Touch.on(face.plane, angles, corners[:, None])
+        return np.asarray(touch.jacobians(self.geometry, touch.posed(self.geometry))[:, 0])
+
+    def heights_and_doubts(self, face: Face, angles: Array) -> tuple[Array, Array]:
+        heights, corners = self.lowest(face, angles)
+        return heights, self.doubts(self.rows(face, angles, corners))
 
     def doubts(self, rows: Array) -> Array:
         """(N,) by which the true heights may differ, from their `rows`."""
@@ -73,11 +77,11 @@ class Clearance:
     def table_slacks(self, table: Face, angles: Array) -> Array:
         """(N,) by which the whole arm is above the table, whatever its faults."""
         others = table.plane.fitted(self.geometry).heights(self._outline.of_other_links(self.chain, angles))
-        doubts = self.doubts(self.rows(table, angles))
+        heights, doubts = self.heights_and_doubts(table, angles)
         # A link near the base is hardly moved by any fault.
         shares = np.linspace(0, 1, others.shape[1]) ** 2
         of_links = (others - shares * doubts[:, None]).min(axis=1, initial=np.inf)
-        return np.asarray(np.minimum(self.heights(table, angles) - doubts, of_links))
+        return np.asarray(np.minimum(heights - doubts, of_links))
 
     def link_slacks(self, face: Face, angles: Array, doubts: Array) -> Array:
         """(N,) by which the other links stay off the face as the hand touches it, if the wrist is askew."""

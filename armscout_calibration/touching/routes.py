@@ -82,6 +82,14 @@ class Routes:
         posed = PosedChain(self.clearance.chain, angles)
         return np.asarray(posed.by_joints(posed.point_jacobians(corners)) * self.checker.model.is_movable)
 
+    def forwardness(self, angles: Array) -> Array:
+        """(N,) m, negative where the arm has folded over backwards. There may be no table behind it."""
+        chain, home = self.clearance.chain, self.executor.task.home
+        unturned = np.vstack([home, angles])
+        unturned[:, 0] = home[0]
+        outwards = cross(chain.links.axes[0], chain.hands(unturned) - chain.links.anchors[0])
+        return np.asarray(outwards[1:] @ outwards[0] / chain.links.lengths.sum())
+
     def stepped(self, face: Face, angles: Array, heights: Array | float, inset: float = 0.0) -> Array:
         """One step (N, n) towards those heights above the face, and to `inset` m inside its edges."""
         now, corners = self.clearance.lowest(face, angles)
@@ -100,6 +108,15 @@ class Routes:
             self.levers(angles, 0 * tips),
         ]
         return self._step(angles, np.hstack(rows), np.hstack([length * (tips - directions), 0 * tips]))
+
+    def room(self, face: Face, angles: Array) -> Job[Array]:
+        """(N,) m by which nothing but the face is in the way. Strength is judged where the hand touches."""
+        yield
+        slacks = self.checker.clearances(angles).slacks
+        slacks[:, Constraint.STRENGTH] = np.inf
+        if not face.is_table:  # the box is in the scene, and the table is not
+            slacks[:, Constraint.CONTACT] = self.clearance.table_slacks(self.cell.table, angles)
+        return np.where((angles == np.clip(angles, *self.bounds())).all(axis=1), slacks.min(axis=1), -np.inf)
 
     def to(self, end: Array) -> Job[TimedPath | None]:
         """From the present destination, on a line that is bent away from the table and from boxes."""

@@ -11,7 +11,9 @@ from armscout_calibration.calibrator import Calibrator
 from armscout_calibration.measurements.points import HandPoint
 from armscout_calibration.measurements.reward_search import EDGES, MOST_VOTES, HandSearch, Votes
 from armscout_calibration.sensors.choice import new_sensor
-from armscout_calibration.sensors.offsets import HEAVY_TAILS, OffsetFilter, Residual
+from armscout_calibration.sensors.offsets import HEAVY_TAILS, HandOffset, OffsetFilter, Residual
+from armscout_core.goals.results import CONFIDENCE, Errors
+from armscout_core.kinematics.poses import HandPose
 from armscout_core.robot.joints import ArmState, HandReading
 from armscout_core.tasks.registry import task_from_arguments
 from armscout_motion.tracking.executor import Executor
@@ -120,3 +122,15 @@ def test_views_at_work_give_the_posterior_of_one_regression_on_them_all(calibrat
     left = of_hands[8] @ prior @ of_hands[8].T - gain @ shared.T + local[8]
     assert offsets.expected(angles[8]).shift == pytest.approx(gain @ shifts.ravel(), rel=1e-4)
     assert offsets.expected(angles[8]).covariance == pytest.approx(HEAVY_TAILS * left, rel=1e-4)
+
+
+@pytest.mark.parametrize("look_alike", [0.0, 0.04])
+def test_the_margin_of_a_blind_hand_covers_an_unlikely_look_alike(look_alike):
+    rng, here = np.random.default_rng(0), HandPose(np.zeros(3))
+    errors = rng.normal(0, 0.001, (4000, 3)) + np.outer(rng.random(4000) < look_alike, [0.012, 0.005, 0])
+    plain = HandOffset(np.zeros(3), HEAVY_TAILS * errors.T @ errors / len(errors))
+    needed = np.quantile(np.linalg.norm(errors, axis=1), CONFIDENCE)
+    before, after = (
+        Errors.of(here, each.covariance, here).margin for each in (plain, plain.covering(errors))
+    )
+    assert (before < 0.6 * needed) == bool(look_alike) and 0.99 * needed < after < 1.3 * needed
