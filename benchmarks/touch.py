@@ -156,7 +156,7 @@ def main() -> None:
     groups: dict[str, tuple[Callable[..., dict[str, Any]], list[Key]]] = {
         "touch": (reaching, [(case, "scout", seed) for case, seeds in arms.items() for seed in seeds]),
         "touch-diagnosis": (diagnosing, [*one_fault, *product(["healthy"], ["scout"], range(50))]),
-        "touch-choice": (by_touches, list(product(["two faults"], ["uncertainty", "random"], range(12)))),
+        "touch-choice": (by_touches, list(product(["two faults"], ["uncertainty", "random"], range(20)))),
         "touch-mishaps": (with_a_mishap, list(product(MISHAPS, ["scout"], range(2)))),
     }
     measure_grids("touch", __doc__, groups)

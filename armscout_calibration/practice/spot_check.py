@@ -11,7 +11,8 @@ from armscout_core.scheduler import Job
 from armscout_motion.tracking.executor import Executor
 
 MOST_TOUCHES, MOST_FAILURES = 3, 3
-ENOUGH_LEVER, COVERED = 0.12, 0.7  # m/rad on the Jaco that show a slip well; the share of that for each joint
+ENOUGH_LEVER, COVERED = 0.12, 0.8  # m/rad on the Jaco that show a slip well; the share of that for each joint
+FURTHER_TOUCH = 8.0  # s that it costs to leave a joint untested
 LEAST_SLIP, SLIP_SCATTERS = 0.002, 3.0  # m; and times the touches' scatter about the model
 
 
@@ -37,8 +38,10 @@ def spot_check(sensor: TouchSensor, executor: Executor) -> Job[bool]:
         yield from executor.keep_up()
         yield from sensor.rise(routes)
         found = yield from sensor.proposer.candidates(routes, table, poses[is_open])
-        gains = np.minimum(np.maximum(shown, np.abs(found.rows[:, : len(shown)])), wanted) - shown
-        plan = yield from sensor.plan(routes, [(found, gains.clip(0).sum(axis=1) / found.seconds)], np.inf)
+        lacking = (np.maximum(shown, np.abs(found.rows[:, : len(shown)])) < COVERED * wanted).sum(axis=1)
+        seconds = found.seconds + sensor.seconds_home(routes, found.angles) + FURTHER_TOUCH * lacking
+        is_new = lacking < (shown < COVERED * wanted).sum()
+        plan = yield from sensor.plan(routes, [(found, np.where(is_new, -seconds, -np.inf))], np.inf)
         if plan is None or not (yield from sensor.travel(routes, plan[1])):
             failures = MOST_FAILURES
             break

@@ -19,16 +19,14 @@ from armscout_core.arrays import Array
 from armscout_core.scheduler import Job
 from armscout_motion.near_home import UNCALIBRATED
 
-WARM_UPS, SWING, TRIES = (
-    2,
-    0.45,
-    20,
-)  # motions near home that show the friction, their rad, and tries for each
+WARM_UPS, SWING, TRIES = 2, 0.45, 20  # motions that show the friction, their rad, and tries for each
 SURVEYED = 30  # configurations that stand for the workspace
 LEAST_TOUCHES = 8  # of the table: before a box, and for any model, since fewer leave whole faults untested
+SIDE_SECONDS = 8.0  # kept for each further touch of a box's sides, since too few count for nothing
 BOX_SEARCHES = 5  # that may find no way to a box
 MOST_FAILURES, MOST_MISSES = 5, 2  # in a row; and of one body, where it should have been
 AVOIDED = 0.4  # rad about a pose that has failed
+TIME_WEIGHT = 0.5  # the power of a touch's cost. At 1 the arm stays near one pose, and needs more touches.
 SHORTEST_TOUCH, LONGEST_TOUCH = 5.0, 30.0  # s, about; the latter with the way home
 
 
@@ -77,9 +75,9 @@ class TouchPractice(Practice[TouchSensor]):
                 yield from self._test_joints_aloft()
             if self._missed and self._missed.count(self._missed[-1]) >= MOST_MISSES:
                 break
-        is_found = self._routes().clearance.touched
+        found = touches.bodies.tolist() if (touches := touches_in(self._touches)) else list[int]()
         for face in self._missed:
-            if face.plane.body not in is_found or self._missed.count(face) >= MOST_MISSES:
+            if face.plane.body not in found or self._missed.count(face) >= MOST_MISSES:
                 return _not_found(face)
         if len(self._touches) >= LEAST_TOUCHES:
             return None
@@ -92,7 +90,8 @@ class TouchPractice(Practice[TouchSensor]):
         sensor, plan, sides = self.sensor, None, self._is_on_a_side
         if len(sides) >= LEAST_TOUCHES and sides.sum() < SIDE_TOUCHES and self._box_searches < BOX_SEARCHES:
             faces = [face for face in sensor.cell.faces if face.is_upright]
-            plan = yield from sensor.plan(routes, (yield from self._scored(routes, faces)), self.seconds_left)
+            seconds = self.seconds_left - SIDE_SECONDS * (SIDE_TOUCHES - 1 - sides.sum())
+            plan = yield from sensor.plan(routes, (yield from self._scored(routes, faces)), seconds)
             self._box_searches += plan is None
         if plan is None:
             faces = [face for face in sensor.cell.faces if face.is_table or sides.sum() >= SIDE_TOUCHES]
@@ -130,17 +129,20 @@ class TouchPractice(Practice[TouchSensor]):
         return scored
 
     def _worth(self, routes: Routes, found: Candidates) -> Array:
-        """(N,): EMU-Q's measure, which is how far the uncertainty of the hand would fall, for each s."""
-        posterior, rows, sides = self.calibrator.posterior, found.rows, self._is_on_a_side.sum()
+        """(N,): EMU-Q's measure, which is how far the uncertainty of the hand would fall, for its time.
+
+        That uncertainty allows for faults that are unlikely so far, so that a wrong fit is soon tested.
+        """
+        geometry, rows, sides = self.calibrator.posterior.geometry, found.rows, self._is_on_a_side.sum()
         if not len(self._touches):  # any will teach much
             return -found.seconds
+        shared, noise = rows @ routes.clearance.open_moments, ROUGHNESS * geometry.layout.length
+        variances = (shared * rows).sum(axis=1)
         if found.face.is_upright and sides < SIDE_TOUCHES:  # which must show joint 1, and test the box
-            doubts = (rows @ routes.clearance.open_moments * rows).sum(axis=1) if sides else 1.0
-            return np.asarray(doubts / found.seconds)
+            return np.asarray((variances if sides else 1.0) / found.seconds)
         survey = np.where(self.calibrator.is_movable, self._survey, self.executor.destination)
-        shared, noise = rows @ posterior.moments, ROUGHNESS * posterior.geometry.layout.length
-        falls = ((shared @ np.concatenate(posterior.geometry.error_jacobians(survey)).T) ** 2).sum(axis=1)
-        return np.asarray(falls / ((shared * rows).sum(axis=1) + noise**2) / found.seconds)
+        falls = ((shared @ np.concatenate(geometry.error_jacobians(survey)).T) ** 2).sum(axis=1)
+        return np.asarray(falls / (variances + noise**2) / found.seconds**TIME_WEIGHT)
 
     def _warm_up(self) -> Job[None]:
         """Far enough for the dynamics to tell where the arm could not lift itself."""

@@ -22,10 +22,6 @@ STEADY_SHARE, STOPPED_SHARE = 0.6, 0.6  # of the wanted speed, that is steady; a
 CONFIRMING, CREEP = 0.14, 0.6  # s of pressing by torques, and the share of the shortfall that may come late
 MOST_STRAIN = 3.0  # times the shortfall, by which a servo may fall behind once it moves
 RECALL = 4.0  # times its speed, at which a servo is called back
-KEPT_TORQUE, TORQUES = (
-    0.95,
-    20,
-)  # of so many latest torques. With less, it was the guard that stopped the arm.
 HISTORY = 1000  # joint states
 
 
@@ -59,20 +55,19 @@ class Descent:
         controller.follow(VelocityRamp(start, 0 * start, self.velocity / RAMP, RAMP), LARGE_LAG)
         seconds: list[float] = []
         heights: list[float] = []
-        pushes: list[float] = []  # N·m
         ending, steady_lag = Ending.MISSED, np.inf
         while abs(controller.reference()[0][joint] - start[joint]) < self.turn:
             yield
             state = executor.state
             seconds.append(state.seconds)
             heights.append(self.height(state.position))
-            is_steady, has_stopped = self._judge(np.array(seconds[-HISTORY:]), np.array(heights[-HISTORY:]))
-            pushes.append(0.0 if is_servoed or state.applied is None else abs(state.applied[joint]))
-            if has_stopped and np.mean(pushes[-2:]) >= KEPT_TORQUE * np.median(pushes[-TORQUES:]):
+            history = np.array(seconds[-HISTORY:]), np.array(heights[-HISTORY:])
+            is_steady, has_stopped = self._judge(*history)
+            if has_stopped and (is_servoed or not executor.is_held_back(joint)):
                 return (yield from self._confirm(executor, heights[-1] - CREEP * self.shortfall))
             lag = abs(controller.lag[joint] / self.velocity[joint]) * self.speed
             steady_lag = min(lag, steady_lag) if is_steady else steady_lag
-            earlier = np.interp(seconds[-1] - WAITING, seconds[-HISTORY:], heights[-HISTORY:], left=np.inf)
+            earlier = np.interp(seconds[-1] - WAITING, *history, left=np.inf)
             if (is_servoed and lag > steady_lag + MOST_STRAIN * self.shortfall) or (
                 earlier - heights[-1] < self.shortfall
             ):

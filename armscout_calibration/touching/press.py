@@ -11,11 +11,12 @@ SPEED_SHARE = 0.25  # of a joint's top speed
 SHORTFALL = 0.0012  # m that a stop must cost, clear of the encoders' noise
 # By torques:
 MOST_PRESS, BRISK_PRESS = 28.0, 15.0  # N that a joint's whole torque may give at the hand; and at full speed
-STOPPING = 0.04  # s in which that torque could stop it. A harder stop would be a collision to the guard.
+STOPPING = 0.04  # s in which that force could stop the hand
+GUARDED_STOPPING = 0.028  # s in which a joint's torque could. The guard takes more for a collision.
 # By angles or velocities, where a joint is taken to be as stiff as a servo of this bandwidth makes it:
 BANDWIDTH = 25.0  # rad/s
 NOTICING = 0.15  # s in which a servo is told to go on after a touch
-SERVO_PRESS, FELT_PRESS, MOST_FELT_PRESS = 21.0, 8.0, 14.0  # N: by then; and when the shortfall shows
+SERVO_PRESS, FELT_PRESS, MOST_FELT_PRESS = 15.0, 8.0, 11.0  # N: by then; and when the shortfall shows
 LEAST_SHORTFALL, MOST_LAG = 0.0008, 0.012  # m; and rad, beyond which the guard would stop the arm
 
 
@@ -41,7 +42,9 @@ class PressLimits:
         if self._is_servoed:
             rates = SERVO_PRESS * levers / (self._stiffness * NOTICING)
         else:
-            rates = STOPPING * np.minimum(self._torques, BRISK_PRESS * levers) / self._inertia
+            rates = (
+                np.minimum(GUARDED_STOPPING * self._torques, STOPPING * BRISK_PRESS * levers) / self._inertia
+            )
         return np.asarray(np.minimum(self._top_speed, levers * np.minimum(rates, self._top_rates)))
 
     def shortfalls(self, levers: Array) -> Array:

@@ -134,7 +134,7 @@ class Executor:
                     self.stuck_joint = None if self._is_at_a_limit(joint) else joint
                 elif self._is_too_weak(joint):
                     self.weak_joint = joint
-                elif not self._is_held_back(joint):
+                elif not self.is_held_back(joint):
                     self.stuck_joint = joint
                 controller.stay(state.position)
                 return False
@@ -167,7 +167,7 @@ class Executor:
         allowed = limit_velocity(law, wanted, self.state.position, previous=wanted, elapsed=1.0)
         return bool(allowed[joint] / wanted[joint] < PASSED_SHARE)
 
-    def _is_held_back(self, joint: int) -> bool:
+    def is_held_back(self, joint: int) -> bool:
         """By the safety law."""
         applied = self.state.applied
         return applied is not None and bool(abs(applied[joint]) < PASSED_SHARE * abs(self.last_effort[joint]))

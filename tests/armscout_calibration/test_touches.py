@@ -111,8 +111,11 @@ def test_exact_touches_name_an_offset_and_come_back_from_a_checkpoint(task, outl
     assert restored.model.uncertainty.first_joint == 0
 
 
-def descended(task, sunk, torque=lambda seconds: 4.0):
-    """How a descent ends, and the m that the hand has then sunk. The encoders add noise to `sunk`."""
+def descended(task, sunk, passed=lambda seconds: 1.0):
+    """How a descent ends, and the m that the hand has then sunk.
+
+    The encoders add noise to `sunk`, and the guard lets the share `passed` of a request through.
+    """
     executor, way, rng = Executor(task, task.nominal_model()), np.eye(6)[1], np.random.default_rng(0)
     descent = Descent(way * SPEED / LEVER, 0.5, SPEED, 0.0012, lambda angles: -LEVER * (angles - DOWN)[1])
     result = SimpleNamespace(ending=None)
@@ -123,9 +126,8 @@ def descended(task, sunk, torque=lambda seconds: 4.0):
     executor.run(job())
     for seconds in np.arange(0, 20, 0.02):
         position = DOWN + way * sunk(seconds) / LEVER + rng.normal(0, 2e-4, 6)
-        executor.take(
-            replace(ArmState(round(seconds * NANOSECONDS), position, 0 * way), applied=way * torque(seconds))
-        )
+        state = ArmState(round(seconds * NANOSECONDS), position, way * SPEED / LEVER)
+        executor.take(replace(state, applied=executor.last_effort * passed(seconds)))
         executor.command()
         if result.ending:
             return result.ending, LEVER * (result.angles - DOWN)[1]
@@ -152,8 +154,11 @@ def test_nothing_else_is_taken_for_one(task, sunk, ending):
     assert descended(task, sunk)[0] is ending
 
 
-def test_nor_is_a_stop_by_the_guard(task):
+@pytest.mark.parametrize("fading", [0.01, 1.0], ids=["a braking", "its floor"])
+def test_nor_is_a_stop_by_the_guard(task, fading):
     stopped = descended(
-        task, lambda seconds: min(SPEED * seconds, 0.06), lambda seconds: 4.0 * (seconds < 1.5)
+        task,
+        lambda seconds: min(SPEED * seconds, 0.06),
+        lambda seconds: np.interp(seconds, [1.5 - fading, 1.5], [1, 0.5]),
     )
     assert stopped[0] is Ending.STALLED

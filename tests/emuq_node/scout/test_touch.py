@@ -56,8 +56,8 @@ def test_a_stored_model_is_checked_by_touch_before_it_is_used(trained_once, slip
 
 
 def test_an_arm_that_takes_angles_touches_gently_too():
-    options = {"practice_seconds": 90, "feedback_rate": 50, "joint_1_zeroed": True}
-    cell = TouchCell(OFFSET(2, 0.15), 1000, POSITION, **options).practised()
+    options = {"practice_seconds": 150, "feedback_rate": 50, "joint_1_zeroed": True}
+    cell = TouchCell(OFFSET(3, 0.15), 1000, POSITION, **options).practised()
     assert visited(cell) == (True, pytest.approx(0, abs=0.01))
     assert_gentle(cell)
 
@@ -74,6 +74,7 @@ def test_a_cell_that_is_not_as_its_profile_says_stops_with_the_cause(tmp_path, m
     robot = write_profile(tmp_path, obstacles={"box": BOX, "book": BOOK})
     cell = TouchCell("none", 1000, robot=robot).suffer(mishap).practised()
     assert cause in cell.scout.model.diagnosis.problem and not visited(cell)[0]
+    assert not cell.false_touches
 
 
 def test_a_joint_that_seizes_in_mid_descent_is_no_touch():
