@@ -11,7 +11,6 @@ chosen on the first half, and on draws from 100 up.
 """
 
 import os
-from functools import cache
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -56,7 +55,6 @@ def write_urdf(path: Path) -> Path:
     return path
 
 
-@cache
 def _poses(name: str) -> np.ndarray:
     """The six angles, and the tracker's point in m or NaN. A file repeats each pose for each marker seen."""
     if FOLDER not in os.environ:
