@@ -23,6 +23,7 @@ from armscout_core.scheduler import Job, finish
 SAMPLES = 800
 KEPT, NEW, RIVALS = 2, 4, 12  # sets of faults that an update fits again and anew, and a thorough one anew
 MOST_ROUNDS = 4
+RIVAL = np.log(100)  # the log probability below the best fit's, from which another counts as ruled out
 TOO_FAR = 0.03  # rad or m, for a linearisation
 
 
@@ -129,6 +130,12 @@ class GeometryPosterior:
     def hand_errors(self, angles: Array) -> Array:
         """Samples (S, 3) of the tracker's reading less the most probable one, at the joint angles (n,)."""
         return np.asarray(self.error_samples @ self._view(angles).linearised(self.geometry)[1][0].T)
+
+    def rival_shifts(self, angles: Array) -> Array:
+        """m (K, 3): the hand at the angles (n,) by each fit that is not ruled out, less the most probable."""
+        rivals = [fit.geometry for fit in self.fits if fit.log_weight > self.fits[0].log_weight - RIVAL]
+        hands = np.array([each.chain.hand(angles) for each in (self.geometry, *rivals)])
+        return np.asarray(hands - hands[0])
 
     def expected_misfits(self, measurement: Measurement) -> Array:
         """m (N,): the root mean square by which the geometry may miss these, apart from their noise."""

@@ -29,14 +29,13 @@ class HandOffset:
     covariance: Array  # (3, 3) m², which includes what the sensor cannot see, such as an error of its pose
     is_final: bool = True  # or else it still gets more exact
 
-    def covering(self, errors: Array) -> "HandOffset":
-        """Widened until a normal error goes as far as these samples (S, 3) do, with the same confidence.
+    def covering(self, rivals: Array) -> "HandOffset":
+        """Widened until a normal error goes as far as the furthest of these shifts (K, 3), with `CONFIDENCE`.
 
         A fault's unlikely look-alike may have the hand a centimetre away, and add little to the variance.
         """
-        far = errors[np.argsort((errors**2).sum(axis=1))[int(CONFIDENCE * len(errors))]]
-        lacking = ndtri((1 + CONFIDENCE) / 2) ** -2 - far @ self.covariance @ far / max(far @ far, 1e-18) ** 2
-        return replace(self, covariance=self.covariance + max(lacking, 0) * np.outer(far, far))
+        far = rivals[(rivals**2).sum(axis=1).argmax()] / ndtri((1 + CONFIDENCE) / 2)
+        return replace(self, covariance=self.covariance + np.outer(far, far))
 
 
 class Residual(NamedTuple):

@@ -162,8 +162,7 @@ class TouchMonitor(HandMonitor):
     def expected_offset(self, angles: Array) -> HandOffset:
         """With all that a look-alike, or an unseen offset of the first joint, could move the hand by."""
         model, posterior = self._executor.model, self._sensor.calibrator.posterior
-        errors = posterior.error_samples @ posterior.geometry.error_jacobians(angles[None])[0].T
-        offset = super().expected_offset(angles).covering(errors)
+        offset = super().expected_offset(angles).covering(posterior.rival_shifts(angles))
         links = model.chain.links
         swing = (
             model.uncertainty.first_joint

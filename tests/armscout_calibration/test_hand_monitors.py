@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.linalg import block_diag
 from scipy.spatial.transform import Rotation
+from scipy.stats import chi
 
 from armscout_calibration.calibrator import Calibrator
 from armscout_calibration.measurements.points import HandPoint
@@ -124,13 +125,9 @@ def test_views_at_work_give_the_posterior_of_one_regression_on_them_all(calibrat
     assert offsets.expected(angles[8]).covariance == pytest.approx(HEAVY_TAILS * left, rel=1e-4)
 
 
-@pytest.mark.parametrize("look_alike", [0.0, 0.04])
-def test_the_margin_of_a_blind_hand_covers_an_unlikely_look_alike(look_alike):
-    rng, here = np.random.default_rng(0), HandPose(np.zeros(3))
-    errors = rng.normal(0, 0.001, (4000, 3)) + np.outer(rng.random(4000) < look_alike, [0.012, 0.005, 0])
-    plain = HandOffset(np.zeros(3), HEAVY_TAILS * errors.T @ errors / len(errors))
-    needed = np.quantile(np.linalg.norm(errors, axis=1), CONFIDENCE)
-    before, after = (
-        Errors.of(here, each.covariance, here).margin for each in (plain, plain.covering(errors))
-    )
-    assert (before < 0.6 * needed) == bool(look_alike) and 0.99 * needed < after < 1.3 * needed
+def test_the_margin_of_a_blind_hand_covers_an_unlikely_look_alike():
+    plain, here = HandOffset(np.zeros(3), 0.001**2 * np.eye(3)), HandPose(np.zeros(3))
+    rivals = np.array([[0, 0, 0], [0.012, 0.005, 0], [0, 0, 0.002]])
+    alone, beside = (Errors.of(here, plain.covering(own).covariance, here) for own in (rivals[:1], rivals))
+    assert alone.margin == pytest.approx(0.001 * chi.ppf(CONFIDENCE, 3), rel=0.02)
+    assert 0.013 < beside.margin < 0.014
