@@ -35,7 +35,13 @@ setup(
     python_requires=">=3.10",
     packages=find_packages(include=[*PACKAGES, *(f"{name}.*" for name in PACKAGES)]),
     package_data={
-        "armscout": ["py.typed", "reports/*/*.html", "reports/pages/report.js", "drafting/profile.yaml.jinja"]
+        "armscout": [
+            "py.typed",
+            "live/static/*",
+            "reports/*/*.html",
+            "reports/pages/report.js",
+            "drafting/profile.yaml.jinja",
+        ]
     },
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/armscout"]),
@@ -50,6 +56,7 @@ setup(
             "guard_node = guard_node.node:main",
             "lerobot_node = armscout.lerobot.node:main",
             "liberty_node = liberty_node.node:main",
+            "page_node = armscout.live.node:main",
             "player_node = armscout.recordings.player_node:main",
             "recorder_node = armscout.recordings.recorder_node:main",
             "sim_node = sim.node:main",

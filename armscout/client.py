@@ -50,6 +50,25 @@ class Result:
     def __bool__(self) -> bool:
         return self.reached
 
+    @classmethod
+    def of(cls, result: results.Result) -> "Result":
+        errors = result.errors
+        sizes = errors.position, errors.orientation, errors.expected
+        return cls(result.status, result.reason, *sizes, errors.is_measured, result.nearest_orientation)
+
+    def in_words(self, *, is_prediction: bool = False) -> str:
+        """As `armscout goto` and the live page say it."""
+        words = [f"Would be {self.status}" if is_prediction else self.status.capitalize()]
+        if self.error is not None:
+            words.append(f"{1000 * self.error:.1f} mm off")
+        if self.orientation_error is not None:
+            words.append(f"turned by {np.degrees(self.orientation_error):.1f}°")
+        if self.expected_error is not None:
+            about = f"about {1000 * self.expected_error:.1f} mm"
+            by_model = f"by a model that is good to {about} there"
+            words.append(f"as the hand signal shows, to {about}" if self.confirmed else by_model)
+        return ", ".join(words) + (f": {self.reason}" if self.reason else ".")
+
 
 class Pose(NamedTuple):
     """A position and an orientation."""
@@ -113,7 +132,7 @@ class Client:
         if result is None:
             self.cancel()
             result = results.Result("cancelled", f"it timed out after {timeout:g} s")
-        return _public(result)
+        return Result.of(result)
 
     def predict(
         self,
@@ -132,7 +151,7 @@ class Client:
             raise NoAnswer(
                 f"it timed out after {timeout:g} s: the controller has not answered, and may be practising"
             )
-        return _public(result)
+        return Result.of(result)
 
     def can_reach(self, position: ArrayLike, orientation: ArrayLike | None = None, **options: Any) -> bool:
         """`predict`, as yes or no."""
@@ -261,9 +280,3 @@ def _request(
         }
         key = str(error.errors()[0]["loc"][0])
         raise InputError(f"{key} must be {wanted.get(key, 'a number')}") from error
-
-
-def _public(result: results.Result) -> Result:
-    errors = result.errors
-    sizes = errors.position, errors.orientation, errors.expected
-    return Result(result.status, result.reason, *sizes, errors.is_measured, result.nearest_orientation)

@@ -1,6 +1,6 @@
 """What `sim_node` and `standin_node` add on a recover task: the hand signal, and the truth for a person.
 
-The truth goes to the log and to a file. No topic carries it, so no controller can hear it.
+The truth goes to the log, to a file, and to the topics under `sim/`, to which no controller subscribes.
 """
 
 import json
@@ -18,7 +18,7 @@ from armscout_core.errors import InputError
 from armscout_core.robot.joints import HandReading
 from armscout_core.ros import messages, topics
 from armscout_core.ros.node import ArmNode
-from sim.plants.fault_list import NEEDS_RECOVER, as_text, load_faults
+from sim.plants.fault_list import DRAWN, NEEDS_RECOVER, as_text, draw_fault, joints_for, load_faults
 from sim.plants.hand_sensor import CAMERA_FRAME, HandSignal
 from sim.plants.plant import Plant
 
@@ -43,6 +43,10 @@ class FaultyCell:
         if config.faults_out and not may_write(Path(config.faults_out), self._faults_file()):
             raise InputError(f"the true faults would replace {config.faults_out}; move it", "faults_out")
         self._save_faults()
+        self._true_hands = node.create_publisher(PointStamped, topics.TRUE_HAND, messages.RELIABLE)
+        self._true_faults = node.create_publisher(DiagnosticArray, topics.TRUE_FAULTS, messages.LATCHED)
+        self._examples = self._draw_examples()
+        self._publish_faults()
         node.create_subscription(PointStamped, topics.PRACTICE_GOAL, self._on_goal, messages.LATCHED)
         node.create_subscription(DiagnosticArray, topics.EVENTS, self._on_event, messages.EVENT_QOS)
 
@@ -55,8 +59,13 @@ class FaultyCell:
             self._tell(f"a fault has struck: {'; '.join(map(str, plant.faults[self._known :]))}")
             self._known = len(plant.faults)
             self._save_faults()
+            self._publish_faults()
         if self._is_about_the_hand and (reading := self._sensor.read(stamp)):
             self._signal.publish(self._message(reading))
+        if self._true_hands.get_subscription_count():
+            self._true_hands.publish(
+                messages.point_message(stamp, plant.task.arm.base_frame, plant.true_hand())
+            )
 
     def add_faults(self, given: str | None) -> None:
         assert self._plant.injector
@@ -70,6 +79,28 @@ class FaultyCell:
         message = Joy(buttons=[int(reading.values[0])])
         message.header.stamp = messages.as_time(reading.stamp)
         return message
+
+    def _draw_examples(self) -> dict[str, list[object]]:
+        """For a menu: by the name of its kind, a fault of a usual size for each joint that can have it."""
+        task, rng = self._plant.task, np.random.default_rng(self._config.seed)
+        joints = {name: joints_for(name, task)[: 1 if name == "payload" else None] for name in DRAWN}
+        drawn = {name: [draw_fault(name, joint, task, rng) for joint in joints[name]] for name in DRAWN}
+        return {name: json.loads(as_text(faults)) for name, faults in drawn.items()}
+
+    def _publish_faults(self) -> None:
+        faults, corrections = self._plant.faults, self._plant.frame_corrections
+        assert corrections is not None
+        values = {
+            "faults": json.loads(as_text(faults)),
+            "frame_corrections": corrections.tolist(),
+            "examples": self._examples,
+        }
+        stamp, text = self._node.get_clock().now().to_msg(), "; ".join(map(str, faults)) or "none"
+        self._true_faults.publish(
+            messages.status_message(
+                stamp, "faults", self._node.get_name(), text, problem=False, values=values
+            )
+        )
 
     def _faults_file(self) -> bytes:
         struck = json.loads(as_text(self._plant.faults))

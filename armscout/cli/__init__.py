@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from armscout.cli import analysis, arms, launch_plan, learning
+from armscout.cli import analysis, arms, launch_plan, learning, running
 from armscout_core.errors import BAD_INPUT_EXIT, InputError, RunError, printable
 
 app = typer.Typer(
@@ -20,6 +20,14 @@ _takes_settings = app.command(
     epilog="Every setting is a flag too, such as --kappa 0.5. docs/reference/settings.md lists them.",
 )
 _takes_settings(learning.demo)
+app.command(
+    context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
+    epilog="Every launch argument is a flag too, such as --standin or --speed-share 0.5. "
+    "docs/reference/settings.md lists them.",
+)(running.up)
+app.command()(running.watch)
+app.command()(running.stop)
+app.command()(running.enable)
 _takes_settings(learning.train)
 app.command("eval")(learning.evaluate)
 for _command in (

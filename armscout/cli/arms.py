@@ -1,7 +1,6 @@
 """The commands that set up an arm, and that move one."""
 
 import json
-import math
 import os
 import shlex
 import sys
@@ -14,6 +13,7 @@ from typing import Annotated, Any
 import typer
 
 from armscout.cli.flags import (
+    DiscoveryFlag,
     JsonFlag,
     LerobotCalibrationFlag,
     MovedRobotFlag,
@@ -23,11 +23,6 @@ from armscout.cli.flags import (
 )
 from armscout.graphs.discovery import client_environment
 from armscout_core.errors import BAD_INPUT_EXIT, InputError, printable, warn
-
-DiscoveryFlag = Annotated[
-    str | None,
-    option("RANGE", "The launch's. Default: LOCALHOST for sim and standin."),
-]
 
 
 def draft(
@@ -109,11 +104,15 @@ def check(
     result = run_check(namespace, lambda question: yes or asks(question), asks, show)
     needs_fix = any(line["verdict"] == "fix" for line in result["findings"])
     if result["passed"]:
-        enable = f"ros2 service call {result['enable_service']} std_srvs/srv/SetBool '{{data: true}}'"
-        show(f"Passed. The arm moves as soon as you run: {enable}")
+        show(
+            f"Passed. The arm moves as soon as you run: armscout enable --namespace {shlex.quote(namespace)}"
+        )
     elif "unconfirmed" in result:
         confirm = f"ros2 service call {result['confirm_service']} std_srvs/srv/Trigger"
-        show(f"Not passed: confirm that {', '.join(result['unconfirmed'])} is reversed, with: {confirm}")
+        show(
+            f"Not passed: confirm that {', '.join(result['unconfirmed'])} is reversed. Check again at a "
+            f"terminal, or run: {confirm}"
+        )
     elif needs_fix or result["pulsed"]:
         show("Not passed: fix the above, and check again.")
     else:
@@ -156,17 +155,7 @@ def goto(
             frame=frame,
             orientation_tolerance=orientation_tolerance,
         )
-    words = [f"Would be {result.status}" if dry_run else result.status.capitalize()]
-    if result.error is not None:
-        words.append(f"{1000 * result.error:.1f} mm off")
-    if result.orientation_error is not None:
-        words.append(f"turned by {math.degrees(result.orientation_error):.1f}°")
-    if result.expected_error is not None:
-        about = f"about {1000 * result.expected_error:.1f} mm"
-        by_model = f"by a model that is good to {about} there"
-        words.append(f"as the hand signal shows, to {about}" if result.confirmed else by_model)
-    text = ", ".join(words) + (f": {result.reason}" if result.reason else ".")
-    _print({"reached": result.reached} | asdict(result), [text], as_json)
+    _print({"reached": result.reached} | asdict(result), [result.in_words(is_prediction=dry_run)], as_json)
     raise typer.Exit(0 if result.reached else BAD_INPUT_EXIT if result.status == "refused" else 1)
 
 

@@ -80,6 +80,9 @@ TargetSeedFlag = Annotated[
     int | None, typer.Option(min=0, help="Draws the targets. Default: the run's seed.")
 ]
 ScoredFlag = Annotated[int, typer.Option(min=1, max=100_000, help="Unseen targets to score on.")]
+DiscoveryFlag = Annotated[
+    str | None, option("RANGE", "The launch's. Default: LOCALHOST for sim, standin and replay.")
+]
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
@@ -98,19 +101,34 @@ def given_settings(context: typer.Context, config: Path | None, bags: list[Path]
 
     keys = *RunConfig.model_fields, "checkpoint", "device"
     flags = {key: value for key, value in context.params.items() if key in keys}
-    words = iter(context.args)
-    for word in words:
+    given = flag_settings(**(flags | loose_flags(context.args, bags)))
+    if {"episodes", "steps"} <= set(given.values):
+        raise InputError("give --episodes or --steps, not both")
+    return layered(read_settings(config, NODE_OPTIONS), given) if config else given
+
+
+def loose_flags(
+    words: list[str], bags: list[Path] | None = None, *, like_launch: bool = False
+) -> dict[str, str]:
+    """Those that a command does not declare, by key. Other words go to `bags`.
+
+    `like_launch` also takes `key:=value`, and `--key` alone for true.
+    """
+    flags, rest = {}, list(words)
+    while rest:
+        word = rest.pop(0)
         name, equals, value = word.partition("=")
+        if like_launch and name.endswith(":") and not name.startswith("-"):
+            name = f"--{name[:-1]}"
         if bags and not word.startswith("-"):
             bags.append(Path(word))
             continue
         if not name.startswith("--"):
             raise InputError(f"unexpected argument {word!r}; write a list without spaces, as in 3,4,5,6")
-        value = value if equals else next(words, "")
+        if not equals:
+            is_alone = not rest or rest[0].startswith("--") or (like_launch and ":=" in rest[0])
+            value = ("true" if like_launch else "") if is_alone else rest.pop(0)
         if not value or value.startswith("--"):
             raise InputError(f"{name} is neither an option of this command nor a setting with a value")
         flags[name.removeprefix("--").replace("-", "_")] = value
-    given = flag_settings(**flags)
-    if {"episodes", "steps"} <= set(given.values):
-        raise InputError("give --episodes or --steps, not both")
-    return layered(read_settings(config, NODE_OPTIONS), given) if config else given
+    return flags

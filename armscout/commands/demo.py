@@ -10,7 +10,7 @@ from pathlib import Path
 
 from armscout.commands.learning import explaining_resume, scored, training_bar
 from armscout.graphs.graph import DISPLAY, Graph, shown, sim_graph
-from armscout.graphs.processes import Process, running_graph
+from armscout.graphs.processes import Process, ending_of, running_graph
 from armscout.reports.runs import results
 from armscout.reports.runs.plots import draw_run
 from armscout.reports.runs.recovery_plots import draw_recovery
@@ -41,7 +41,7 @@ def demo(given: Settings, out: Path | None, eval_episodes: int, record: str | No
     for key in set(given.values) & set(ControllerConfig.model_fields) - {"checkpoint", "learn", "driver"}:
         raise InputError(f"{given.sources[key]}: the demo sets {key} itself")
     for key in {"seized", "rviz"} & set(given.values):
-        raise InputError(f"{given.sources[key]}: the demo does not take {key}; jaco_sim.launch.py does")
+        raise InputError(f"{given.sources[key]}: the demo does not take {key}; armscout up does")
     plan = shown(sim_graph, given).plan
     folder = RunFolder(out or fresh_run_path(plan.run.config))
     options = {
@@ -96,17 +96,27 @@ def _recover(graph: Graph, folder: RunFolder, episodes: int, has_ros: bool) -> r
 
 @contextmanager
 def _over_ros(graph: Graph, folder: RunFolder) -> Iterator[Hear]:
-    from armscout.graphs.episode_listener import listening_to  # which needs rclpy
+    from armscout.graphs.connection import connected  # which needs rclpy
 
     logs = next(path for path in numbered(folder.path / "logs") if not os.path.lexists(path))
     logs.mkdir(parents=True)
     domain = random.choice([d for d in PRIVATE_DOMAINS if str(d) != os.environ.get("ROS_DOMAIN_ID")])
-    with running_graph(graph, domain, logs) as nodes, listening_to(graph, domain) as listener:
+    with (
+        running_graph(graph, domain, logs) as nodes,
+        connected(graph.namespace, graph.environment, domain) as connection,
+    ):
         started = ", ".join(f"{name} (pid {process.pid})" for name, process in nodes.items())
-        print(f"Started {started} in ROS domain {domain}", file=sys.stderr)
-        yield lambda: listener.wait(POLL_SECONDS) if _is_running(nodes, graph, logs) else None
+        print(f"Started {started} in ROS domain {domain}, namespace {graph.namespace}", file=sys.stderr)
+
+        def hear_episodes() -> list[EpisodeRecord] | None:
+            if not _is_running(nodes, graph, logs):
+                return None
+            ends = [each for each in connection.events(POLL_SECONDS) if each.name == "episode_end"]
+            return [EpisodeRecord.model_validate(each.values) for each in ends]
+
+        yield hear_episodes
     for name in (name for name in nodes if graph.outlives(name) and nodes[name].returncode != 0):
-        warn([_ending(name, nodes[name], logs)])
+        warn([ending_of(name, nodes[name], logs)])
 
 
 def _without_ros(graph: Graph, folder: RunFolder, episodes: int) -> tuple[list[EpisodeRecord], Scores]:
@@ -164,11 +174,5 @@ def _is_running(nodes: dict[str, Process], graph: Graph, logs: Path) -> bool:
             continue
         if name == graph.controller and process.returncode == 0:
             return False
-        raise RunError(_ending(name, process, logs))
+        raise RunError(ending_of(name, process, logs))
     return True
-
-
-def _ending(name: str, process: Process, logs: Path) -> str:
-    log = logs / f"{name}.log"
-    last_line = log.read_text(errors="replace").strip().rpartition("\n")[2]
-    return f"{name} ended with status {process.returncode}. {log} ends: {last_line}"

@@ -25,5 +25,5 @@ def discovery_environment(discovery_range: str) -> dict[str, str]:
 
 def client_environment(namespace: str, discovery_range: str | None) -> dict[str, str]:
     """A client looks as far as the graph that it talks to. On Humble they might not meet otherwise."""
-    is_simulated = namespace.strip("/") in (STANDIN_NAMESPACE, "sim")
+    is_simulated = namespace.strip("/") in (STANDIN_NAMESPACE, "sim", "replay")
     return discovery_environment(discovery_range or ("LOCALHOST" if is_simulated else ""))

@@ -1,4 +1,4 @@
-"""The ROS graphs as plain data, which the launch files and `armscout demo` start."""
+"""The ROS graphs as plain data, which the launch files, `armscout up` and `armscout demo` start."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from armscout.graphs.discovery import STANDIN_NAMESPACE, discovery_environment
+from armscout.graphs.ports import PageConfig
 from armscout.recordings.bag.writer import require_new_bag
 from armscout.simulator import sim
 from armscout.training.agents import AGENTS, node_of, with_default_agent
@@ -39,8 +40,9 @@ MODULES = {
     "recorder_node": "armscout.recordings.recorder_node",
     "player_node": "armscout.recordings.player_node",
     "display_node": "armscout.viewing.node",
+    "page_node": "armscout.live.node",
 }
-RECORDER, DISPLAY = "recorder_node", "display_node"
+RECORDER, DISPLAY, PAGE = "recorder_node", "display_node", "page_node"
 _STANDIN_KEYS = [
     key for key in sim.StandinConfig.model_fields if key not in ("driver", *RunConfig.model_fields)
 ]
@@ -83,7 +85,9 @@ class Graph:
     def outlives(self, executable: str) -> bool:
         """The guard goes on holding a real arm whose controller has ended, and nothing needs an onlooker."""
         is_hardware = bool(self.parameters["guard_node"]["driver"])
-        return executable in (RECORDER, DISPLAY) or (is_hardware and executable == self.controller)
+        return executable in (RECORDER, DISPLAY, PAGE, "rviz2") or (
+            is_hardware and executable == self.controller
+        )
 
     def recorded(self, folder: Path) -> "Graph":
         """The recorder starts first, so that it also stops last."""
@@ -101,6 +105,10 @@ class Graph:
         if player := parameters.get("player_node"):
             parameters["player_node"] = player | {"listeners": len(parameters) - 1}
         return replace(self, parameters=parameters)
+
+    def with_page(self, given: Settings) -> "Graph":
+        """The page starts first too, so that it shows the arm until that has stopped."""
+        return replace(self, parameters={PAGE: given.check(PageConfig).as_parameters()} | self.parameters)
 
 
 def shown(build: Callable[..., Graph], given: Settings, **placement: str) -> Graph:
@@ -129,7 +137,9 @@ def shown(build: Callable[..., Graph], given: Settings, **placement: str) -> Gra
 def sim_graph(given: Settings, namespace: str = "sim", discovery_range: str = "LOCALHOST") -> Graph:
     """Checks the settings as the nodes would, so that bad input is refused before any starts."""
     if "driver" in given.values:
-        raise InputError(f"{given.sources['driver']}: only jaco_hardware.launch.py takes a driver")
+        raise InputError(
+            f"{given.sources['driver']}: only armscout up and jaco_hardware.launch.py take a driver"
+        )
     scene = given.only(SimConfig).check(SimConfig)
     seized = scene.seized
     if not (seized or has_checkpoint(given)):  # the task's damage, of which all nodes are told
@@ -153,13 +163,15 @@ def hardware_graph(given: Settings, namespace: str = "", discovery_range: str = 
     rehearses = given.only(Rehearsal).check(Rehearsal).standin
     of_a_standin = *_STANDIN_KEYS, "faults", "dynamics", "rough"
     for key in (key for key in of_a_standin if key in given.values and not rehearses):
-        raise InputError(f"{given.sources[key]}: {key} describes a stand-in, so it needs standin:=true")
+        raise InputError(
+            f"{given.sources[key]}: {key} describes a stand-in, so it needs --standin, or standin:=true"
+        )
     plan, parameters = guard_and_controller(given.without("standin", "faults", *_STANDIN_KEYS))
     task = plan.task
     if task.arm.driver is None:
         drivers = ", ".join(task.arm.profile.hardware.drivers) if task.arm.profile.hardware else "none"
         raise InputError(
-            f"give driver:=NAME. The drivers in the profile of {task.arm.profile.name}: {drivers}"
+            f"give --driver NAME, or driver:=NAME. The drivers of {task.arm.profile.name}: {drivers}"
         )
     if task.arm.driver.is_kinova:
         require_kinova_msgs()

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from armscout.graphs.graph import Displays, Graph, Rehearsal, hardware_graph, has_checkpoint, shown, sim_graph
+from armscout.graphs.ports import PageConfig
 from armscout.simulator import sim
 from armscout.training.agents import AGENTS
 from armscout_core.config.definitions import shipped_definition
@@ -21,6 +22,7 @@ GRAPH_ARGUMENTS = {
     "namespace": "The nodes' namespace. Default: none for a real arm; else sim, standin or replay.",
     "discovery_range": "LOCALHOST or SUBNET. Default: unchanged for a real arm; else LOCALHOST.",
     "record": "A new folder to record a rosbag2 into.",
+    "port": "Serve the live page on this port; 0 for any free one.",
 }
 
 
@@ -50,8 +52,7 @@ def graph_from_launch(
     hardware: bool = False,
 ) -> Graph:
     known = launch_arguments(hardware=hardware)
-    build = partial(_task_graph, default_task, hardware)
-    return launched(build, known, configurations, command_line)
+    return launched(partial(task_graph, default_task, hardware), known, configurations, command_line)
 
 
 def launched(
@@ -65,14 +66,20 @@ def launched(
         if name not in known and get_close_matches(name, [*known, "driver"], cutoff=0.8):
             raise InputError(unknown_key(name, list(known), "launch argument"))
     values = {name: configurations[name] for name in known if configurations.get(name)}
-    from_file = read_settings(Path(values.pop("config"))) if "config" in values else Settings()
-    placement = {name: values.pop(name) for name in ("namespace", "discovery_range") if name in values}
-    bag = values.pop("record", None)
-    graph = build(layered(from_file, Settings.given(values, "launch argument {}")), **placement)
-    return graph.recorded(Path(bag).expanduser()) if bag else graph
+    return built(build, Settings.given(values, "launch argument {}"))
 
 
-def _task_graph(default_task: str, hardware: bool, given: Settings, **placement: str) -> Graph:
+def built(build: Callable[..., Graph], given: Settings) -> Graph:
+    """What `build` makes of the settings, with the `GRAPH_ARGUMENTS` among them applied."""
+    values = given.values
+    from_file = read_settings(Path(values["config"])) if "config" in values else Settings()
+    placement = {name: values[name] for name in ("namespace", "discovery_range") if name in values}
+    graph = build(layered(from_file, given.without(*GRAPH_ARGUMENTS)), **placement)
+    graph = graph.recorded(Path(values["record"]).expanduser()) if "record" in values else graph
+    return graph.with_page(given.only(PageConfig)) if "port" in values else graph
+
+
+def task_graph(default_task: str, hardware: bool, given: Settings, **placement: str) -> Graph:
     defaults: dict[str, Any] = {}
     if not AGENTS[shipped_definition(default_task).agent].learns_in_node:  # so a shipped policy plays
         defaults = {"autoplay": True} | ({} if has_checkpoint(given) else {"task": default_task})

@@ -23,11 +23,24 @@ _RUN_MODULE = "import sys; sys.path[:] = filter(None, sys.path); from {} import 
 
 
 @contextmanager
-def running_graph(graph: Graph, domain: int, logs: Path) -> Iterator[dict[str, Process]]:
-    """Stops the controller first and the plant last, so that the guard has the last word."""
-    environment = graph.environment | {"ROS_DOMAIN_ID": str(domain)}
+def running_graph(graph: Graph, domain: int | None, logs: Path) -> Iterator[dict[str, Process]]:
+    """Stops the controller first and the plant last, so that the guard has the last word.
+
+    Without a `domain` it runs in this process's.
+    """
+    environment = graph.environment | ({} if domain is None else {"ROS_DOMAIN_ID": str(domain)})
     with ExitStack() as stack:
-        yield {
+        nodes = {}
+        if graph.rviz_arguments:
+            command = [
+                "rviz2",
+                *graph.rviz_arguments,
+                "--ros-args",
+                "-r",
+                f"__ns:=/{graph.namespace.strip('/')}",
+            ]
+            nodes["rviz2"] = stack.enter_context(_running(command, environment, logs / "rviz2.log"))
+        yield nodes | {
             name: stack.enter_context(running_node(name, parameters, graph.namespace, environment, logs))
             for name, parameters in graph.parameters.items()
         }
@@ -48,16 +61,29 @@ def running_node(
     parameter_file.write_text(yaml.safe_dump({"/**": {"ros__parameters": dict(parameters)}}))
     command = [python, "-c", _RUN_MODULE.format(MODULES[name]), "--ros-args", "--disable-external-lib-logs"]
     command += ["--params-file", str(parameter_file)]
-    for old, new in {"__node": name, "__ns": f"/{namespace}", **(remap or {})}.items():
+    for old, new in {"__node": name, "__ns": f"/{namespace.strip('/')}", **(remap or {})}.items():
         command += ["-r", f"{old}:={new}"]
-    inherited = {key: value for key, value in os.environ.items() if key not in REMOTE_DISCOVERY}
-    with (logs / f"{name}.log").open("wb") as log:
+    with _running(command, environment, logs / f"{name}.log") as process:
+        yield process
+
+
+def ending_of(name: str, process: Process, logs: Path) -> str:
+    """Why a node has ended, as far as its log says."""
+    log = logs / f"{name}.log"
+    last_line = log.read_text(errors="replace").strip().rpartition("\n")[2]
+    return f"{name} ended with status {process.returncode}. {log} ends: {last_line}"
+
+
+@contextmanager
+def _running(command: list[str], environment: Mapping[str, str], log_file: Path) -> Iterator[Process]:
+    merged = {**os.environ, **environment}  # where a local graph has emptied the remote ways of discovery
+    with log_file.open("wb") as log:
         process = subprocess.Popen(
             command,
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
-            env={**inherited, **environment},
+            env={key: value for key, value in merged.items() if value or key not in REMOTE_DISCOVERY},
             preexec_fn=_detach_from_terminal,
         )
     try:

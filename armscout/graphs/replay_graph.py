@@ -21,7 +21,7 @@ REPLAY_ARGUMENTS = GRAPH_ARGUMENTS | {
 def replay_graph(given: Settings, namespace: str = "replay", discovery_range: str = "LOCALHOST") -> Graph:
     """In lock-step, so that no state is skipped and no recorded gap is taken for a fault."""
     if not {"bag", "policy"} <= set(given.values):
-        raise InputError("give bag:=BAG and policy:=RUN_OR_POLICY")
+        raise InputError("a replay needs both bag, a recording, and policy, a run or a shipped policy")
     config = given.check(ReplayConfig)
     paths = {key: str(Path(getattr(config, key)).expanduser()) for key in ("bag", "policy")}
     with given.naming_sources():

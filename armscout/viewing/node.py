@@ -3,24 +3,22 @@
 import os
 import time
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import Point, PointStamped, PoseStamped
+from geometry_msgs.msg import Point, PoseStamped
 from rcl_interfaces.msg import ParameterEvent
-from std_msgs.msg import ColorRGBA, Float64
+from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
 from armscout.simulator import sim
 from armscout.viewing.backend import require_display
+from armscout.viewing.feed import ArmFeed
 from armscout.viewing.shapes import Shape, label_lines, marks, skeleton, surroundings
 from armscout.viewing.stage import Stage
 from armscout.viewing.watcher import Watcher
 from armscout_core.config.node_config import DisplayConfig
 from armscout_core.errors import InputError
-from armscout_core.robot.joint_messages import StateAssembler
-from armscout_core.robot.joints import ArmState, TrackedObject
 from armscout_core.ros import messages, topics
 from armscout_core.ros.node import LONGEST_WAIT, ArmNode, run_node
 from armscout_core.tasks.registry import task_in
@@ -39,8 +37,6 @@ class DisplayNode(ArmNode):
         super().__init__(name)
         task = self._task = task_in(self.load_workcell(DisplayConfig))
         self._watcher, self._window = Watcher(task, self._true_arm()), None
-        self._state: ArmState | None = None
-        self._object: TrackedObject | None = None
         self._due = self._surrounded = -np.inf
         if self.options.viewer:
             from armscout.viewing.window import Window
@@ -49,21 +45,21 @@ class DisplayNode(ArmNode):
             self._window = Window(Stage(task), whole_box=task.practice is not None)
         self._markers = self.create_publisher(MarkerArray, topics.MARKERS, messages.RELIABLE)
         self._surroundings = self._as_markers(surroundings(task))
-        self.listen_to_arm(
-            StateAssembler(task.arm.profile, task.arm.driver), lambda state: setattr(self, "_state", state)
-        )
-        self.create_subscription(PoseStamped, topics.OBJECT_POSE, self._on_pose, messages.state_qos(False))
+        self._feed = ArmFeed(self, task, self._watcher)
         self.create_subscription(DiagnosticArray, topics.EVENTS, self._on_event, messages.EVENT_QOS)
         if task.practice:
-            self._listen_to_work()
+            self.create_subscription(PoseStamped, topics.HAND_POSE, self._on_hand, messages.state_qos(False))
+            self.create_subscription(
+                ParameterEvent, "/parameter_events", self._on_parameters, messages.RELIABLE
+            )
 
     def state(self) -> tuple[str, bool]:
-        return "showing the arm" if self._state else "waiting for joint states", False
+        return "showing the arm" if self._feed.states else "waiting for joint states", False
 
     def poll(self, now: float) -> float:
-        if self._state is None or now < self._due:
+        if now < self._due or (state := self._feed.state) is None:
             return LONGEST_WAIT
-        seen = self._watcher.snapshot(replace(self._state, tracked=self._object))
+        seen = self._watcher.snapshot(state)
         if self._window and self._window.is_open:
             self._window.show(seen)
         if self._markers.get_subscription_count():
@@ -90,28 +86,8 @@ class DisplayNode(ArmNode):
         faults = sim.load_faults(self.options.faults, task, seed)
         return sim.make_plant(task, 0, faults, seed, rough=self.options.rough)
 
-    def _listen_to_work(self) -> None:
-        watcher, any_rate = self._watcher, messages.state_qos(False)
-
-        def on_hand(message: PoseStamped) -> None:
-            watcher.estimated_hand = messages.pose_of(message).position
-
-        def on_goal(message: PointStamped | PoseStamped) -> None:
-            place = (
-                messages.point_of(message)
-                if isinstance(message, PointStamped)
-                else messages.pose_of(message).position
-            )
-            if message.header.frame_id == self._task.arm.base_frame and np.isfinite(place).all():
-                watcher.take_reading(place)
-
-        self.create_subscription(PoseStamped, topics.HAND_POSE, on_hand, any_rate)
-        self.create_subscription(PointStamped, topics.GOAL, on_goal, any_rate)
-        self.create_subscription(PoseStamped, topics.GOAL_POSE, on_goal, any_rate)
-        self.create_subscription(
-            Float64, topics.CLOSURE, lambda m: setattr(watcher, "closure", m.data), messages.LATCHED
-        )
-        self.create_subscription(ParameterEvent, "/parameter_events", self._on_parameters, messages.RELIABLE)
+    def _on_hand(self, message: PoseStamped) -> None:
+        self._watcher.estimated_hand = messages.pose_of(message).position
 
     def _on_parameters(self, message: ParameterEvent) -> None:
         """A simulated arm can be given new faults while it runs."""
@@ -122,11 +98,6 @@ class DisplayNode(ArmNode):
                     true_arm.injector.add(
                         sim.load_faults(parameter.value.string_value, true_arm.task, self.options.seed)
                     )
-
-    def _on_pose(self, message: PoseStamped) -> None:
-        pose = messages.pose_of(message)
-        if pose.orientation is not None and message.header.frame_id == self._task.arm.profile.base_frame:
-            self._object = TrackedObject(pose.position, pose.orientation, np.zeros(3))
 
     def _on_event(self, message: DiagnosticArray) -> None:
         for status in message.status:

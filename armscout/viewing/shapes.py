@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.linalg import null_space
 
 from armscout_core.arrays import Array
+from armscout_core.control.routine import Suspect
 from armscout_core.robot.faults import Fault, FoundFault, describe
 from armscout_core.robot.joints import ArmState
 from armscout_core.tasks.arm_task import ArmTask
@@ -36,7 +37,7 @@ class Snapshot:
     true_hand: Array | None = None  # (3,) m, of a simulated arm that differs from its model
     frame_corrections: Array | None = None  # of that arm's links
     estimated_hand: Array | None = None  # (3,) m, by the controller's model
-    faults: Sequence[Fault | FoundFault] = ()
+    faults: Sequence[Fault | FoundFault | Suspect] = ()
     closure: float | None = None  # of the gripper, from 0 for open to 1
 
 

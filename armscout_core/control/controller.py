@@ -14,7 +14,7 @@ from armscout_core.control.goal_validator import GoalValidator
 from armscout_core.control.interface import ControllerInterface
 from armscout_core.control.joint_test import JointTest
 from armscout_core.control.policy_routine import PolicyRoutine
-from armscout_core.control.routine import Agenda, RoutineFactory, RoutineSetup
+from armscout_core.control.routine import Agenda, Insight, RoutineFactory, RoutineSetup
 from armscout_core.control.stalls import Stall, StallWatch
 from armscout_core.errors import InputError, RunError
 from armscout_core.goals.queue import GoalQueue, GoalState
@@ -85,6 +85,8 @@ class Controller(ControllerInterface):
             pass
         if paused:
             self.note_stop(self._guard_state or "stopped")
+            if link := self._agenda.practice_link:  # or it would take fresh readings for another clock's
+                link.note_gap()
             zero = np.zeros_like(state.position)
             return JointCommand(velocity=zero, effort=zero)
         if not self.task.can_observe(state):
@@ -150,6 +152,11 @@ class Controller(ControllerInterface):
     def hand_pose(self) -> HandPose | None:
         return self._validator.hand_pose()
 
+    def hand_covariance(self) -> Array | None:
+        """m² (3, 3) of the true hand about `hand_pose`, if the agent has calibrated the arm."""
+        model, state = self.run.agent.calibrated_model, self._validator.state
+        return model.hand_covariances(state.position[None])[0] if model and state else None
+
     def reference(self) -> tuple[Array, Array] | None:
         return self._routine.reference()
 
@@ -187,7 +194,9 @@ class Controller(ControllerInterface):
         """Starts the routine afresh."""
         self.run, self.task = run, run.arm_task
         self._context.task, self._stalls = self.task, StallWatch(self.task.law)
-        setup = RoutineSetup(run, self._agenda, self._context, self._goals, self._report)
+        self.insight = Insight(run, self._agenda)
+        offer = partial(setattr, self, "insight")
+        setup = RoutineSetup(run, self._agenda, self._context, self._goals, self._report, offer)
         self._routine = (
             run.agent.new_routine(setup) if isinstance(run.agent, RoutineFactory) else PolicyRoutine(setup)
         )

@@ -8,25 +8,18 @@ import numpy as np
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from geometry_msgs.msg import Point, PointStamped, Pose, PoseStamped, Quaternion
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 
 from armscout_core.arrays import Array
 from armscout_core.kinematics.poses import HandPose
 from armscout_core.robot.joint_messages import JointMessage
 from armscout_core.robot.joints import NANOSECONDS, TrackedObject
-
-RELIABLE = QoSProfile(depth=10)
-RECORDED = QoSProfile(depth=1000)  # a recorder that falls behind can catch up
-# A late joiner still learns the run's config and whether the guard is enabled.
-EVENT_QOS = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-RESULTS = QoSProfile(depth=200, durability=DurabilityPolicy.TRANSIENT_LOCAL)  # none is lost to discovery
-LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-
-
-def state_qos(lockstep: bool) -> QoSProfile:
-    """Best effort hears every driver. Lock-step must lose nothing."""
-    return RELIABLE if lockstep else QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT)
+from armscout_core.ros.qos import EVENT_QOS as EVENT_QOS
+from armscout_core.ros.qos import LATCHED as LATCHED
+from armscout_core.ros.qos import RECORDED as RECORDED
+from armscout_core.ros.qos import RELIABLE as RELIABLE
+from armscout_core.ros.qos import RESULTS as RESULTS
+from armscout_core.ros.qos import state_qos as state_qos
 
 
 def stamp_of(message: Any) -> int:

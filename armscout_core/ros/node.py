@@ -58,6 +58,7 @@ class ArmNode(Node, ABC):
         self._diagnostics = self.create_publisher(DiagnosticArray, topics.DIAGNOSTICS, messages.RELIABLE)
         self._complaints: dict[str, tuple[float, str]] = {}
         self._state_stamp: int | None = None
+        self._started = time.time_ns()
         self._last_diagnosed = 0.0
         self._last_progress = time.monotonic()
 
@@ -123,7 +124,7 @@ class ArmNode(Node, ABC):
 
     def report(self, event: str, message: str, *, problem: bool = False, **values: Any) -> None:
         """Logs an event and publishes it, with the stamp that places it among the joint states."""
-        values["state_stamp"] = self._state_stamp
+        values |= {"state_stamp": self._state_stamp, "node_started": self._started}
         if problem:
             self.get_logger().warning(message)
         else:

@@ -53,6 +53,13 @@ CAN_REACH_REQUEST = _declare("can_reach/request", _STATUSES, "A request that mov
 CAN_REACH_RESULT = _declare("can_reach/result", _STATUSES, "Its answer")
 
 HAND_POSE = _declare("hand_pose", _POSE, "The hand, by the controller's model")
+HAND_ESTIMATE = _declare(
+    "hand_estimate",
+    "geometry_msgs/PoseWithCovarianceStamped",
+    "The same at 10 Hz, with its position's covariance",
+)
+PLANNED_PATH = _declare("planned_path", "geometry_msgs/PoseArray", "The points of `scout`'s present motion")
+PROGRESS = _declare("progress", _STATUSES, "What the controller is doing, twice a second")
 OBJECT_POSE = _declare("object_pose", _POSE, "The task's object, on the joint states' clock")
 CLOSURE = _declare("gripper/closure", "std_msgs/Float64", "From 0, open, to 1")
 PRACTICE_GOAL = _declare("practice_goal", _POINT, "What `at_goal` answers for. Transient-local.")
@@ -62,6 +69,8 @@ MARKER_POSE = _declare(
     "marker_pose", _POSE, "A marker on the hand, in its camera's frame. See `marker_topic`."
 )
 CAMERA_POSE = _declare("camera_pose", _POSE, "The fitted frame of the hand signal. Transient-local.")
+TRUE_HAND = _declare("sim/true_hand", _POINT, "A faulty simulated arm's hand, for displays only")
+TRUE_FAULTS = _declare("sim/faults", _STATUSES, "Its faults, for displays only. Transient-local.")
 
 EVENTS = _declare("events", _STATUSES, "What the nodes have done")
 MARKERS = _declare("markers", "visualization_msgs/MarkerArray", "The scene, for RViz")

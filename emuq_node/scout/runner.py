@@ -13,6 +13,7 @@ from armscout_core.tasks.recover import RecoverTask
 from armscout_motion.server import MotionServer
 from emuq_node.scout.controller import ScoutController
 from emuq_node.scout.goal_service import PATIENCE, GoalService
+from emuq_node.scout.insight import ScoutInsight
 from emuq_node.scout.state_feed import StateFeed
 
 
@@ -29,6 +30,8 @@ class Runner:
         self.speed_share: float | None = None  # as the last motion server was told
         self._closure: float | None = None  # of the gripper, as the service was told
         self._signal_problem: str | None = None  # as last reported
+        self._insight = ScoutInsight(scout, self.feed, setup)
+        setup.offer(self._insight)
 
     @property
     def is_motion_over(self) -> bool:
@@ -39,6 +42,7 @@ class Runner:
     def drive(self, is_over: Callable[[], bool], episode: Episode | None = None) -> Activity[bool]:
         """Lets scout act on each joint state. Returns whether it came to its end uninterrupted."""
         span, state = self._context.span, self.feed.read()
+        self._insight.practice_span = span if self.scout.practice else None
         while not (span.is_interrupted or is_over()):
             self._attend()
             command = self.feed.step(state)
@@ -59,6 +63,7 @@ class Runner:
                 episode.steps += 1
                 episode.total_reward += is_rewarded
                 episode.success |= is_rewarded
+        self._insight.practice_span = None
         return not span.is_interrupted
 
     def act(self) -> JointCommand:

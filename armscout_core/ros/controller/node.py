@@ -14,6 +14,7 @@ from sensor_msgs.msg import JointState
 from armscout_core.arrays import Array
 from armscout_core.config.node_config import ControllerConfig
 from armscout_core.config.settings import Settings
+from armscout_core.control.controller import Controller
 from armscout_core.errors import InputError
 from armscout_core.learning.catalogue import Catalogue
 from armscout_core.robot.joints import ArmState, JointReader
@@ -22,6 +23,7 @@ from armscout_core.ros.controller.applied_commands import AppliedCommands
 from armscout_core.ros.controller.frames import CAMERA_FRAME, HAND_FRAME, Frames
 from armscout_core.ros.controller.goal_inbox import GoalInbox
 from armscout_core.ros.controller.object_link import ObjectLink
+from armscout_core.ros.controller.onlookers import Onlookers
 from armscout_core.ros.controller.practice_topics import PracticeTopics
 from armscout_core.ros.node import LONGEST_WAIT, ArmNode
 from armscout_core.ros.parameters import declare, given_parameters
@@ -34,6 +36,7 @@ if TYPE_CHECKING:
 PATIENCE = 5.0  # s of waiting before the node says what for
 POSE_WAIT = 0.005  # s that a joint state waits in real time for the object pose of the same moment
 PLANNING_PAUSE = 0.002  # s before a joint state is due, from which no piece of planning starts: about a piece
+GUARDS_SHARE = 0.3  # of the time between joint states, in which the guard may still need this core
 LONGEST_GAP = 0.1  # s between joint states that is still taken for their period
 
 
@@ -67,6 +70,9 @@ class ControllerNode(ArmNode):
         self._last_state, self._state_gap = time.monotonic(), arm.period
 
         self._hand_poses = self.create_publisher(PoseStamped, topics.HAND_POSE, messages.RELIABLE)
+        self._onlookers = (
+            Onlookers(self, loop.controller) if isinstance(loop.controller, Controller) else None
+        )
         self._action = self._serve_trajectory_action()
         self._requests = self.create_publisher(
             JointState, topics.REQUESTS[arm.request_field], messages.RECORDED
@@ -97,9 +103,10 @@ class ControllerNode(ArmNode):
         self._answer_state()
         if now - self._last_state > PATIENCE:
             self.complain("no_joint_states", "waiting for joint states", once=True)
+        wait = self._serve_onlookers(now)
         if self._has_time_to_plan(now) and self._controller.plan_a_piece():
             return 0.0
-        return POSE_WAIT / 2 if self._unanswered else LONGEST_WAIT
+        return min(wait, POSE_WAIT / 2 if self._unanswered else LONGEST_WAIT)
 
     def finish(self) -> None:
         self._controller.end()
@@ -117,6 +124,15 @@ class ControllerNode(ArmNode):
         """Not shortly before a joint state is due, whose answer would have to wait."""
         since, gap = now - self._last_state, min(self._state_gap, LONGEST_GAP)
         return since < max(gap - PLANNING_PAUSE, gap / 2) or since > 2 * gap
+
+    def _serve_onlookers(self, now: float) -> float:
+        """Only between the guard's command and the next joint state. Returns the s until it wants a call."""
+        if self._onlookers is None or not self._onlookers.is_due(now):
+            return LONGEST_WAIT
+        early = self._last_state + min(self._state_gap, LONGEST_GAP) * GUARDS_SHARE - now
+        if self.options.lockstep or (early <= 0 and self._has_time_to_plan(now)):
+            self._onlookers.publish_next(now, messages.stamp_of(self._answer) if self._answer else 0)
+        return early if early > 0 else LONGEST_WAIT
 
     def _serve_trajectory_action(self) -> "TrajectoryAction | None":
         if find_spec("control_msgs") is None:

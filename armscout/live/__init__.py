@@ -1,0 +1,1 @@
+"""The live page: a running graph in a browser."""
