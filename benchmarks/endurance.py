@@ -21,6 +21,7 @@ from armscout_core.ros.messages import stamp_of
 from benchmarks.measurement import new_parser
 from benchmarks.origin import origin
 from benchmarks.table import publish_figures
+from rigs.ros.probe import Probe
 from rigs.ros.standin_graph import Rig
 
 DOMAIN = 18
@@ -30,14 +31,14 @@ SAMPLES = 6
 QOS = QoSProfile(depth=100, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
-def published(rig: Rig, topic: str) -> dict[int, int]:
+def published(probe: Probe, topic: str) -> dict[int, int]:
     """When each stamp was last published, in ns. It fills as messages come."""
     times: dict[int, int] = {}
 
     def note(message: JointState, info: dict[str, int]) -> None:
         times[stamp_of(message)] = info["source_timestamp"]
 
-    rig.probe.node.create_subscription(JointState, topic, note, QOS)
+    probe.node.create_subscription(JointState, topic, note, QOS)
     return times
 
 
@@ -54,7 +55,7 @@ def measure(minutes: float) -> dict[str, object]:
             rig.callback(subprocess.Popen(command, env=os.environ | rig.environment).terminate)
         assert rig.drive(), rig.guard
         started = rig.guard["time"]
-        states, commands, echoes = (published(rig, t) for t in (STATES, "torque_applied", "echo_2"))
+        states, commands, echoes = (published(rig.probe, t) for t in (STATES, "torque_applied", "echo_2"))
         megabytes: dict[str, list[int]] = {"guard_node": [], "emuq_node": []}
         for _ in range(SAMPLES):
             rig.probe.spin(60 * minutes / SAMPLES)

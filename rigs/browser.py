@@ -27,6 +27,13 @@ FLAGS = [
     "--disable-sync",
     "--disable-quic",
 ]
+_SLOW_FRAMES = """if (window !== top) {
+  const atOnce = requestAnimationFrame.bind(window);
+  window.requestAnimationFrame = (draw) => top.frameGap ? setTimeout(atOnce, top.frameGap, draw) : atOnce(draw);
+}"""
+_DRAWN = """() => Object.fromEntries(
+  Object.entries(window.__viserTestpoints?.rendererInfo.render.triangles ? __viserMutable.nodeRefFromName : {})
+    .filter(([, node]) => node?.visible).map(([name, node]) => [name, node.position.toArray()]))"""
 
 
 @contextmanager
@@ -55,15 +62,34 @@ def chromium(*, only_when_idle=False):
             process.wait()
 
 
-def open_page(browser, address, size=LAPTOP):
+def open_page(browser, address, size=LAPTOP, frame_seconds=0.0):
     page = browser.new_page(viewport=size)
     page.set_default_timeout(1000 * PATIENCE)
+    page.add_init_script(_SLOW_FRAMES)
     page.goto(address)
+    space_frames(page, frame_seconds)
     return page
 
 
+def space_frames(page, seconds):
+    """The 3D view then draws only so often, which spares the processor. It still takes every message."""
+    page.evaluate("ms => window.frameGap = ms", 1000 * seconds)
+
+
+def in_view(page, expression):
+    """Evaluates it in the 3D view, where viser keeps a few hooks for tests."""
+    return page.frames[1].evaluate(expression)
+
+
+def drawn(page):
+    """The places in the view of what it shows, in m, by the scene's names."""
+    return in_view(page, _DRAWN)
+
+
 def wait_until_live(page):
+    """And until the arm has been drawn."""
     page.locator("#stale").wait_for(state="hidden")
+    wait_until(lambda: "/cell/body 1" in drawn(page), PATIENCE, lambda: page.wait_for_timeout(100))
 
 
 class Served:

@@ -77,9 +77,7 @@ def stop(namespace: NamespaceFlag = "sim", discovery_range: DiscoveryFlag = None
     with connected(namespace, client_environment(namespace, discovery_range)) as connection:
         connection.stop()
         print(f"Stopped the arm in {connection.namespace}.{_guards_state(connection, enabled=False)}")
-        print(
-            f"To go on: armscout enable{'' if namespace == 'sim' else f' --namespace {connection.namespace}'}"
-        )
+        print(f"To go on: {connection.command('enable')}")
         warn([f"another guard runs in {each}, and was not stopped" for each in connection.other_guards()])
 
 

@@ -101,8 +101,8 @@ def _call(node: Node, service: str) -> Any:
     )
     if not client.wait_for_service(DISCOVERY_SECONDS):
         raise InputError(
-            f"no guard with a driver serves {node.resolve_service_name(service)}. Start "
-            "jaco_hardware.launch.py first, and give its namespace as --namespace"
+            f"no guard with a driver serves {node.resolve_service_name(service)}. Start one with "
+            "armscout up --driver NAME, or jaco_hardware.launch.py, and give its namespace as --namespace"
         )
     answer = client.call_async(Trigger.Request())
     rclpy.spin_until_future_complete(node, answer, timeout_sec=DISCOVERY_SECONDS)

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from armscout.graphs.connection import Connection, connected
 from armscout.graphs.graph import PAGE, Graph
-from armscout.graphs.ports import PageConfig, listening_socket
+from armscout.graphs.ports import LOOPBACK, PageConfig, listening_socket
 from armscout.graphs.processes import ending_of, running_graph, running_node
 from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError, RunError, printable, warn
@@ -34,6 +34,8 @@ def up(graph: Graph) -> None:
         with _noting_signals() as is_signalled, running_graph(graph, None, logs) as nodes:
             _say(f"Started {', '.join(nodes)} in the namespace {connection.namespace}. Logs: {logs}")
             _say("Ctrl-C stops the arm and ends them.")
+            for line in _next_steps(graph, connection):
+                _say(line)
             running, failure = dict(nodes), None
             while not is_signalled():
                 narrator.tell(POLL_SECONDS)
@@ -92,6 +94,8 @@ class Narrator:
             elif event.name == "page":
                 if event.source == self._page:
                     _say(f"The live page: {event.values['address']}", is_result=True)
+                    if "SSH_CONNECTION" in os.environ:
+                        _say(_tunnel_advice(event.values["address"]))
             elif event.is_news and event.time >= self._since:
                 _say(f"{event.source}: {'warning: ' * event.is_problem}{event.message}")
         return bool(events)
@@ -109,6 +113,20 @@ class Narrator:
         self._lines = lines
 
 
+def _next_steps(graph: Graph, connection: Connection) -> list[str]:
+    """Spelled out, since the commands' default namespace is a simulation's."""
+    stop = f"To stop it from another terminal: {connection.command('stop')}"
+    if not graph.parameters["guard_node"]["driver"]:
+        return [stop]
+    check = f"armscout check --namespace {connection.namespace}"
+    return [f"Nothing moves until you run {check}, and then {connection.command('enable')}", stop]
+
+
+def _tunnel_advice(address: str) -> str:
+    port = address.rpartition(":")[2]
+    return f"To open it on your own computer, first run there: ssh -N -L {port}:{LOOPBACK}:{port} USER@ROBOT"
+
+
 def _say(line: str, *, is_result: bool = False) -> None:
     print(printable(line), file=sys.stdout if is_result else sys.stderr, flush=True)
 
@@ -118,8 +136,8 @@ def _only_one_in(connection: Connection) -> Iterator[None]:
     """A second guard would halt the first. The lock knows of one that has not got so far as to be heard."""
     place = f"{os.getuid()}-{os.environ.get('ROS_DOMAIN_ID') or 0}{connection.namespace.replace('/', '-')}"
     taken = InputError(
-        f"an arm already runs in the namespace {connection.namespace}. To see it: armscout watch "
-        f"--namespace {connection.namespace}. To start a second one, give another --namespace and --port"
+        f"an arm already runs in the namespace {connection.namespace}. To see it: "
+        f"{connection.command('watch')} --port 0. To start a second one, give another --namespace and --port"
     )
     try:
         lock = FileLock(Path(tempfile.gettempdir(), f"armscout-up-{place}.lock")).acquire(timeout=0)

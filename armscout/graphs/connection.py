@@ -41,6 +41,10 @@ class Connection:
         self._executor = SingleThreadedExecutor(context=context)
         self._executor.add_node(node)
 
+    def command(self, name: str) -> str:
+        """What a person types to run `watch`, `stop` or `enable` in this namespace."""
+        return f"armscout {name}" + ("" if self.namespace == "/sim" else f" --namespace {self.namespace}")
+
     def hear_progress(self) -> None:
         """The controller's `progress` then comes among the events."""
         self._node.create_subscription(DiagnosticArray, topics.PROGRESS, self._on_event, qos.RELIABLE)

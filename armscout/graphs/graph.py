@@ -108,7 +108,11 @@ class Graph:
 
     def with_page(self, given: Settings) -> "Graph":
         """The page starts first too, so that it shows the arm until that has stopped."""
-        return replace(self, parameters={PAGE: given.check(PageConfig).as_parameters()} | self.parameters)
+        parameters = {PAGE: given.check(PageConfig).as_parameters()} | self.parameters
+        if RECORDER in parameters and (player := parameters.get("player_node")):
+            # Or the player could take the page for the recorder, and begin without that.
+            parameters["player_node"] = player | {"listeners": player["listeners"] + 1}
+        return replace(self, parameters=parameters)
 
 
 def shown(build: Callable[..., Graph], given: Settings, **placement: str) -> Graph:

@@ -1,40 +1,50 @@
 """One arm on the page: what is heard of it, as a picture."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import viser
 
 from armscout.live.hands import HandTrack
-from armscout.live.scene import Scene
+from armscout.live.meshes import body_meshes
+from armscout.live.scene import OnDrag, Picture, Scene
 from armscout.live.situation import Situation
 from armscout.viewing.feed import ArmFeed
+from armscout.viewing.shapes import ORANGE, Colour, Shape, marks
+from armscout.viewing.stage import Stage
 from armscout.viewing.watcher import Watcher
 from armscout_core.arrays import Array
+from armscout_core.control.routine import NO_PATH
 from armscout_core.ros.events import Event
 from armscout_core.tasks.arm_task import ArmTask
 
 STALE = 0.6  # s without a joint state, after which the picture is not live
+PATH_COLOUR, PATH_WIDTH = (*ORANGE[:3], 1.0), 0.12  # the width in goal radii
 
 
 class ShownArm:
     """Joins the joint states with the estimated and the true hand, the plan and the faults."""
 
-    def __init__(self, task: ArmTask, scene: Scene, watcher: Watcher, feed: ArmFeed) -> None:
-        self.task, self.scene, self._watcher, self._feed = task, scene, watcher, feed
+    def __init__(self, task: ArmTask, watcher: Watcher, feed: ArmFeed, on_drag: OnDrag) -> None:
+        self.task, self._watcher, self._feed, self._on_drag = task, watcher, feed, on_drag
         self.estimated, self.true = HandTrack(), HandTrack()
+        self._stage = Stage(task)
+        self._meshes = body_meshes(self._stage.model)
+        self._scenes: dict[viser.ClientHandle, Scene] = {}
 
     def close(self) -> None:
         self._feed.close()
-        self.scene.remove()
+        for scene in self._scenes.values():
+            scene.remove()
 
     def staleness(self, now: float) -> str:
         """Why the picture is not live, if it is not."""
         if not self._feed.states:
             return "No joint state has come yet."
-        return f"The last joint state came {now - self._feed.heard:.0f} s ago." * (
-            now - self._feed.heard > STALE
-        )
+        silence = now - self._feed.heard
+        return f"The last joint state came {silence:.0f} s ago." if silence > STALE else ""
 
     def take_event(self, event: Event, situation: Situation) -> None:
         """Those of another arm's run are left out: a new graph's controller and guard start in any order."""
@@ -56,23 +66,39 @@ class ShownArm:
             "true": self.estimated.distance_to(self.true, now),
         }
 
-    def draw(self, situation: Situation, path: Array, truth: dict[str, Any], now: float) -> None:
-        """`truth` has the values on `sim/faults`."""
-        if (state := self._feed.state) is None:
+    def draw(
+        self,
+        tabs: Collection[viser.ClientHandle],
+        situation: Situation,
+        path: Array,
+        truth: dict[str, Any],
+        dragged: tuple[Array, Colour],
+        now: float,
+    ) -> None:
+        """`path` (k, 3) is the planned one, and `truth` has the values on `sim/faults`."""
+        self._scenes = {tab: scene for tab, scene in self._scenes.items() if tab in tabs}
+        if not tabs or (state := self._feed.state) is None:
             return
         states, nominal = self._feed.states, self.task.arm.kinematics.hand
-        believed = self._watcher.estimated_hand = self.estimated.carried_to(states, nominal, now)
+        estimated = self._watcher.estimated_hand = self.estimated.carried_to(states, nominal, now)
         seen = replace(
             self._watcher.snapshot(state),
-            estimated_hand=believed,
+            estimated_hand=estimated,
             true_hand=self.true.carried_to(states, nominal, now),
             frame_corrections=np.array(truth["frame_corrections"]) if truth and self.has_truth(now) else None,
             faults=[each for each in situation.faults(now) if int(each.joint or 0) <= len(state.position)],
         )
-        planned = path if self.estimated.latest(now) else path[:0]  # which outlasts a controller
-        self.scene.show(
-            seen, planned, self._covariance(now), is_provisional=situation.suspects(now) is not None
-        )
+        path = path if self.estimated.latest(now) else NO_PATH  # its topic outlasts a controller
+        width = PATH_WIDTH * self.task.definition.goal_radius
+        planned = Shape("planned path", np.stack([path[:-1], path[1:]], axis=1), width, PATH_COLOUR)
+        is_provisional = situation.suspects(now) is not None
+        shapes = [*marks(self.task, seen), planned]
+        picture = Picture(seen, shapes, self._covariance(now), is_provisional, *dragged)
+        self._stage.arrange(seen)
+        for tab in tabs:
+            if tab not in self._scenes:
+                self._scenes[tab] = Scene(tab, self._stage, self._meshes, self._on_drag)
+            self._scenes[tab].show(picture)
 
     def _covariance(self, now: float) -> Array | None:
         hand = self.estimated.latest(now)

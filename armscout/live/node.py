@@ -19,7 +19,7 @@ from armscout.live.arm import ShownArm
 from armscout.live.controls import PATIENCE, Controls
 from armscout.live.hands import Hand
 from armscout.live.menu import PLANTS, Breakage, breakages
-from armscout.live.scene import Scene
+from armscout.live.scene import add_lights
 from armscout.live.server import PageServer
 from armscout.live.situation import Situation
 from armscout.viewing.feed import ArmFeed
@@ -77,6 +77,7 @@ class PageNode(ArmNode):
         self.create_subscription(PoseWithCovarianceStamped, topics.HAND_ESTIMATE, self._on_estimate, any_rate)
         self.create_subscription(PoseArray, topics.PLANNED_PATH, self._on_path, messages.LATCHED)
         self._server = PageServer(config.port, self._on_command)
+        add_lights(self._server.viser.scene)
         self.report("page", self.state()[0], address=self._server.address)
 
     def state(self) -> tuple[str, bool]:
@@ -88,13 +89,13 @@ class PageNode(ArmNode):
     def poll(self, now: float) -> float:
         while not self._jobs.empty():
             self._jobs.get()()
-            self._panel_due = now
+            self._panel_due = min(self._panel_due, now + PICTURE_PERIOD)  # a drag brings many
         self._controls.poll(now)
         self._ask_guard(now)
-        if self._arm and self._server.has_viewers and now >= self._picture_due:
+        if self._arm and now >= self._picture_due:
             self._picture_due = max(self._picture_due + PICTURE_PERIOD, now)
-            self._arm.draw(self._situation, self._path, self._truth, now)
-            self._arm.scene.colour_goal(_GOAL_COLOURS.get(self._controls.verdict[1], GREY))
+            dragged = self._controls.goal, _GOAL_COLOURS.get(self._controls.verdict[1], GREY)
+            self._arm.draw(self._server.views, self._situation, self._path, self._truth, dragged, now)
         if self._server.has_panels and now >= self._panel_due:
             self._panel_due = now + PANEL_PERIOD
             self._server.publish(self._panel(now))
@@ -152,7 +153,6 @@ class PageNode(ArmNode):
     def _carry_out(self, command: Command) -> None:
         controls, now = self._controls, time.monotonic()
         if command.do in ("ask", "send") and command.position and self._arm:
-            self._arm.scene.place_goal(np.array(command.position))
             (controls.ask if command.do == "ask" else controls.send)(np.array(command.position))
         elif command.do == "break" and (breakage := self._menu(now).get(command.fault)):
             controls.strike(PLANTS[self._situation.kind(now)], breakage)
@@ -184,12 +184,11 @@ class PageNode(ArmNode):
                 f"The guard's arm cannot be loaded here, so serve the page on its computer: {error}"
             )
         else:
-            watcher, scene = Watcher(task), Scene(self._server.viser, task, self._on_drag)
-            self._arm = ShownArm(task, scene, watcher, ArmFeed(self, task, watcher))
+            watcher = Watcher(task)
+            self._arm = ShownArm(task, watcher, ArmFeed(self, task, watcher), self._on_drag)
             for event in self._situation.of_run.values():
                 self._arm.take_event(event, self._situation)
-            self._controls.move_goal(task.draw_target(np.random.default_rng(0)).round(3))
-            scene.place_goal(self._controls.goal)
+            self._controls.move_goal(task.draw_target(np.random.default_rng(0)).round(2))
         _make_way()
 
     def _on_events(self, message: DiagnosticArray) -> None:

@@ -1,60 +1,78 @@
-"""The page's 3D view: an arm in its cell, with the marks of a snapshot and a goal to drag."""
+"""The 3D view in one tab: an arm in its cell, with the marks of a snapshot and a goal to drag.
 
-from collections.abc import Callable
-from typing import Any
+Each tab has its own scene. For a shared one, viser walks the number of every message so far when a tab opens.
+After hours that takes seconds, on the thread that also takes Stop.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import mujoco
 import numpy as np
 import viser
 from scipy.spatial.transform import Rotation
 
-from armscout.live.meshes import body_meshes
+from armscout.live.meshes import BodyMesh
 from armscout.simulator import sim
-from armscout.viewing.shapes import MAGENTA, ORANGE, Colour, Shape, Snapshot, marks, safety_box
+from armscout.viewing.shapes import MAGENTA, Colour, Shape, Snapshot, safety_box
 from armscout.viewing.stage import Stage
 from armscout_core.arrays import Array
-from armscout_core.tasks.arm_task import ArmTask
 
+OnDrag = Callable[[Array, bool], None]  # gets the goal and whether it was let go, on the server's thread
 NINETY_PERCENT = 2.5  # standard deviations, for the ellipsoid that holds that much of a normal in space
 STILL = 1e-4  # m, or of a quaternion: less is a sensor's noise, and not worth a browser's time
 GIZMO_SIZE = 3.0  # goal radii
 DARKEST = 0.28  # of a colour, since a black arm would show no shape
 BOX_PIXELS = 1.5
 ROOM = 1.1  # the camera's distance, over that in a video
-PATH_COLOUR = (*ORANGE[:3], 1.0)
+FIELD_OF_VIEW = np.radians(45)  # from top to bottom, as in a video
 _UNLIT: dict[str, Any] = {"cast_shadow": False, "receive_shadow": False}
 
 
+class Picture(NamedTuple):
+    """What every tab shows besides the arm."""
+
+    seen: Snapshot
+    marks: list[Shape]
+    covariance: Array | None  # (3, 3) m², of the estimated hand
+    is_provisional: bool  # whether the faults are only suspected
+    dragged: Array  # (3,) m, the goal that may be sent. It is a new object whenever it has moved.
+    dragged_colour: Colour
+
+
+def add_lights(scene: viser.SceneApi) -> None:
+    """Plain ones, which cost little without a graphics card."""
+    scene.configure_environment_map(None)
+    scene.configure_default_lights(enabled=False, cast_shadow=False)
+    scene.add_light_hemisphere("/sky", ground_color=(110, 110, 120), intensity=2.2, position=(0, 0, 1))
+    scene.add_light_directional("/sun", intensity=1.6, position=(1, -2, 3))
+
+
 class Scene:
-    """Sends the browsers only what has changed."""
+    """Sends its tab only what has changed."""
 
     def __init__(
-        self, server: viser.ViserServer, task: ArmTask, on_drag: Callable[[Array, bool], None]
+        self, tab: viser.ClientHandle, stage: Stage, meshes: Sequence[BodyMesh], on_drag: OnDrag
     ) -> None:
-        """`on_drag` gets the dragged goal and whether it was let go, on one of the server's threads."""
-        self._server, self._task, self._stage = server, task, Stage(task)
-        self._radius, scene = task.definition.goal_radius, server.scene
+        self._tab, self._stage, scene = tab, stage, tab.scene
+        self._radius = stage.task.definition.goal_radius
         self._root = scene.add_frame("/cell", show_axes=False)
         self._handles: dict[str, Any] = {}
         self._labels: dict[int, viser.LabelHandle] = {}
         self._bodies: list[tuple[int, viser.MeshHandle]] = []
-        scene.configure_environment_map(None)
-        scene.configure_default_lights(enabled=False, cast_shadow=False)
-        scene.add_light_hemisphere(
-            "/cell/sky", ground_color=(110, 110, 120), intensity=2.2, position=(0, 0, 1)
-        )
-        scene.add_light_directional("/cell/sun", intensity=1.6, position=(1, -2, 3))
-        for number, mesh in enumerate(body_meshes(self._stage.model)):
+        for number, mesh in enumerate(meshes):
             handle = scene.add_mesh_simple(
                 f"/cell/body {number}",
                 mesh.vertices,
                 mesh.faces,
                 flat_shading=True,
+                position=stage.data.xpos[mesh.body].copy(),
+                wxyz=stage.data.xquat[mesh.body].copy(),
                 **_paint((*np.maximum(mesh.rgba[:3], DARKEST), mesh.rgba[3])),
                 **_UNLIT,
             )
             self._bodies.append((mesh.body, handle))
-        box = safety_box(task)  # of one width in pixels, since some edges pass close by the camera
+        box = safety_box(stage.task)  # of one width in pixels, since some edges pass close by the camera
         colour = _paint(box.colour)["color"]
         scene.add_line_segments(
             "/cell/box", box.points, colour, thickness=BOX_PIXELS, thickness_units="screen"
@@ -70,40 +88,35 @@ class Scene:
             disable_rotations=True,
             depth_test=False,
         )
-        self._dragged = scene.add_icosphere("/cell/dragged/ball", 0.35 * self._radius, **_UNLIT)
+        self._ball = scene.add_icosphere("/cell/dragged/ball", 0.35 * self._radius, **_UNLIT)
+        self._dragged: Array | None = None  # as last shown
+        self._is_held = False  # by this tab's pointer
 
-        async def on_update(
-            event: viser.TransformControlsEvent,
-        ) -> None:  # a coroutine, so that they keep their order
-            on_drag(np.array(event.target.position), event.phase == "end")
+        async def on_update(event: viser.TransformControlsEvent) -> None:
+            """A coroutine, so that the events keep their order."""
+            self._is_held = event.phase != "end"
+            on_drag(np.array(event.target.position), not self._is_held)
 
         self._gizmo.on_update(on_update)
-        self._aim_cameras()
+        self._aim_camera()
 
-    def show(self, seen: Snapshot, path: Array, covariance: Array | None, *, is_provisional: bool) -> None:
-        """`path` (k, 3) is the planned one, and `covariance` (3, 3) that of the estimated hand."""
-        self._stage.arrange(seen)
+    def show(self, picture: Picture) -> None:
+        """The arm is where the stage has it."""
         data = self._stage.data
-        with self._server.atomic():
+        with self._tab.atomic():
             for body, handle in self._bodies:
                 _update(handle, position=data.xpos[body], wxyz=data.xquat[body])
-            planned = Shape(
-                "planned path", np.stack([path[:-1], path[1:]], axis=1), 0.12 * self._radius, PATH_COLOUR
-            )
-            for shape in [*marks(self._task, seen), planned]:
+            for shape in picture.marks:
                 if shape.name == "faults":
-                    self._label(shape, "?" * is_provisional)
+                    self._label(shape, "?" * picture.is_provisional)
                 else:
                     self._draw(shape)
-            self._draw_doubt(seen.estimated_hand, covariance)
-            if not self._task.scene:
-                self._draw_block(seen)
-
-    def place_goal(self, position: Array) -> None:
-        self._gizmo.position = position
-
-    def colour_goal(self, colour: Colour) -> None:
-        _update(self._dragged, color=_paint(colour)["color"])
+            self._draw_doubt(picture.seen.estimated_hand, picture.covariance)
+            if not self._stage.task.scene:
+                self._draw_block(picture.seen)
+            if picture.dragged is not self._dragged and not self._is_held:
+                self._gizmo.position = self._dragged = picture.dragged
+            _update(self._ball, color=_paint(picture.dragged_colour)["color"])
 
     def remove(self) -> None:
         self._root.remove()
@@ -114,7 +127,7 @@ class Scene:
         if not len(shape.points):
             return _update(handle, visible=False) if handle else None
         if handle is None:
-            scene = self._server.scene
+            scene = self._tab.scene
             handle = self._handles[shape.name] = (
                 scene.add_line_segments(name, shape.points, paint["color"], thickness=shape.width)
                 if shape.is_lines
@@ -130,7 +143,7 @@ class Scene:
             texts.setdefault(tuple(point), []).append(text + suffix)
         for number, (place, lines) in enumerate(texts.items()):
             if number not in self._labels:
-                self._labels[number] = self._server.scene.add_label(
+                self._labels[number] = self._tab.scene.add_label(
                     f"/cell/label {number}", "", anchor="bottom-center", font_screen_scale=0.85
                 )
             above = np.add(place, [0, 0, 1.4 * self._radius])
@@ -151,22 +164,19 @@ class Scene:
         if block := seen.state.tracked:
             if "block" not in self._handles:
                 edges = np.full(3, sim.BLOCK_EDGE * self._radius)
-                self._handles["block"] = self._server.scene.add_box(
+                self._handles["block"] = self._tab.scene.add_box(
                     "/cell/block", (0, 115, 180), edges, **_UNLIT
                 )
             _update(self._handles["block"], position=block.position, wxyz=block.orientation)
 
-    def _aim_cameras(self) -> None:
-        camera = mujoco.MjvCamera()
-        self._stage.aim(camera)
-        azimuth, elevation = np.radians([camera.azimuth, camera.elevation])
+    def _aim_camera(self) -> None:
+        aimed, camera = mujoco.MjvCamera(), self._tab.camera
+        self._stage.aim(aimed)
+        azimuth, elevation = np.radians([aimed.azimuth, aimed.elevation])
         ahead = np.append(np.cos(elevation) * np.array([np.cos(azimuth), np.sin(azimuth)]), np.sin(elevation))
-        first = self._server.initial_camera
-        first.position, first.look_at = (
-            camera.lookat - ROOM * camera.distance * ahead,
-            np.array(camera.lookat),
-        )
-        first.fov = np.radians(45)
+        with self._tab.atomic():
+            camera.position = aimed.lookat - ROOM * aimed.distance * ahead
+            camera.look_at, camera.fov = np.array(aimed.lookat), FIELD_OF_VIEW
 
 
 def _paint(rgba: tuple[float, ...]) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import asyncio
 import json
 import re
 from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
 from functools import partial
 from http import HTTPStatus
 from importlib.resources import files
@@ -36,6 +37,14 @@ _VIEW_POLICY = "default-src 'unsafe-inline' 'unsafe-eval' blob: data: ws://{host
 _ONLY_THE_PICTURE = (
     b"<style>body * {visibility: hidden !important} canvas {visibility: visible !important}</style>"
 )
+_TAB = ContextVar[str]("tab")  # whose 3D view a task serves
+
+
+class _UnsharedServer(viser.ViserServer):
+    """viser would let a tab publish the page on the internet, through a relay."""
+
+    def request_share_url(self, verbose: bool = True) -> None:
+        """Does nothing."""
 
 
 class PageServer:
@@ -50,17 +59,20 @@ class PageServer:
         }
         self._view = (files(viser) / "client" / "build" / "index.html").read_bytes() + _ONLY_THE_PICTURE
         self._state, self._panels = "", set[asyncio.Event]()
-        self._views: list[str] = []  # the tabs whose 3D view is connected
+        self._views: dict[viser.ClientHandle, str] = {}  # each one's tab
         with patch("websockets.asyncio.server.serve", side_effect=self._serve) as replaced:
-            self.viser = viser.ViserServer(LOOPBACK, self._socket.getsockname()[1], verbose=False)
+            self.viser = _UnsharedServer(LOOPBACK, self._socket.getsockname()[1], verbose=False)
         if not replaced.called:
             self.close()
             raise RunError(f"the page cannot keep other web sites out of viser {viser.__version__}")
         self.viser.gui.configure_theme(show_logo=False, show_share_button=False)
+        self.viser.on_client_connect(self._add_view)
+        self.viser.on_client_disconnect(self._drop_view)
 
     @property
-    def has_viewers(self) -> bool:
-        return bool(self._views)
+    def views(self) -> list[viser.ClientHandle]:
+        """The 3D views that are ready for a scene."""
+        return list(self._views)
 
     @property
     def has_panels(self) -> bool:
@@ -68,7 +80,7 @@ class PageServer:
 
     def publish(self, state: dict[str, Any]) -> None:
         """A tab that is slow skips states, so none pile up."""
-        self._state = json.dumps(state | {"views": list(self._views)})
+        self._state = json.dumps(state | {"views": list(self._views.values())})
         for has_news in list(self._panels):
             self.viser.get_event_loop().call_soon_threadsafe(has_news.set)
 
@@ -103,11 +115,14 @@ class PageServer:
         _, kind, tab = connection.request.path.split("/")
         if kind == "panel":
             return await self._serve_panel(connection)
-        self._views.append(tab)
-        try:
-            await view_handler(connection)
-        finally:
-            self._views.remove(tab)
+        _TAB.set(tab)
+        await view_handler(connection)
+
+    async def _add_view(self, view: viser.ClientHandle) -> None:
+        self._views[view] = _TAB.get()
+
+    async def _drop_view(self, view: viser.ClientHandle) -> None:
+        self._views.pop(view, None)
 
     async def _serve_panel(self, connection: ServerConnection) -> None:
         has_news = asyncio.Event()

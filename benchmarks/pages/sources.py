@@ -16,6 +16,7 @@ GROUPS = {  # by benchmark: the tables that its command takes by name
     "many-joints many-joints-chance many-joints-ablation",
     "liberty": "liberty pick-and-place ppo scripted shipped "
     "jaco-push jaco-locks liberty-ablation liberty-ros",
+    "live": "live-timing live-memory",
     "recover": "recover recover-arms recover-baselines recover-emuq recover-harder recover-time "
     "recover-watch",
     "recover_ros": "recover-ros touch-ros",

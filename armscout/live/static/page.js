@@ -3,7 +3,6 @@
 
 const SILENCE = 1500; // ms without a state, after which the server counts as lost
 const RETRY = 1000; // ms between attempts to connect
-const VIEW_PATIENCE = 15000; // ms for the 3D view to connect, before it is loaded again
 const LOST = "This page has lost its server. It goes on by itself when that is back.";
 
 const tab = Math.random().toString(36).slice(2);
@@ -13,6 +12,7 @@ const shown = new Map();
 let socket = null;
 let heard = -Infinity;
 let viewLoaded = -Infinity;
+let viewPatience = 15000; // ms for the 3D view to connect, before it is loaded again
 
 function element(tag, text, tone) {
   const made = document.createElement(tag);
@@ -68,8 +68,8 @@ function markLost() {
 function handErrors({ expected = null, true: actual = null }) {
   const mm = (value) => `${(1000 * value).toFixed(value < 0.01 ? 1 : 0)} mm`;
   const said = [];
-  if (expected !== null) said.push(`It knows where its hand is to about ${mm(expected)}.`);
-  if (actual !== null) said.push(`The true hand is ${mm(actual)} from the believed one.`);
+  if (expected !== null) said.push(`Expected error: ${mm(expected)}.`);
+  if (actual !== null) said.push(`True error: ${mm(actual)}.`);
   return said.join(" ");
 }
 
@@ -94,8 +94,11 @@ function eventLine(event) {
 function show(state) {
   const hasView = state.views.includes(tab);
   if (hasView) viewLoaded = -Infinity; // so that one which drops out is loaded again at once
-  else if (performance.now() - viewLoaded > VIEW_PATIENCE) loadView();
-  markStale(state.stale || (hasView ? "" : "Loading the 3D view."), false);
+  else if (performance.now() - viewLoaded > viewPatience) {
+    if (Number.isFinite(viewLoaded)) viewPatience *= 2; // or a slow machine would never get to the end
+    loadView();
+  }
+  markStale(state.stale || (hasView ? "" : "Loading the 3D view, which needs WebGL."), false);
   notify(state.notice);
   text("#title", state.title);
   part("tab", [state.guard.headline, state.title], (words) => (document.title = words.join(" · ")));
