@@ -31,7 +31,7 @@ from benchmarks.table import publish_figures
 from rigs.browser import Served, chromium, in_view, open_page, space_frames, wait_until_live
 from rigs.ros.probe import Probe
 
-DOMAIN = 17
+DOMAIN = 212
 ARM = {"task": "jaco-recover", "faults": "random:2", "sensing": "tracker"}
 DRAWING = {"elsewhere": 1.0, "here": 0.0}  # s between a tab's frames, by where its browser stands for
 STARTS, STOPS, PAGES = 3, 10, 3
@@ -41,7 +41,8 @@ SAMPLES, MEMORY_FRAME_SECONDS = 12, 0.3
 NOTE_MOVES = """() => {
   const queue = __viserMutable.messageQueue, moved = window.moved = [];
   queue.push = (message) => {
-    if (message.type === "SetOrientationMessage" && message.name.startsWith("/cell/body")) moved.push(message.name);
+    const { type, name } = message;
+    if (type === "SetOrientationMessage" && name.startsWith("/cell/body")) moved.push(name);
     return Array.prototype.push.call(queue, message);
   };
 }"""
@@ -73,11 +74,11 @@ def keep_going(probe: Probe) -> int:
 
 def update_rates(page: Page, probe: Probe) -> dict[str, float]:
     """During a practice, since a link at rest is not sent again."""
-    in_view(page, NOTE_MOVES)
-    frames, started = in_view(page, FRAMES), time.monotonic()
+    frames, started = in_view(page, f"({NOTE_MOVES})(), [{FRAMES}, performance.now() / 1000]")
     probe.spin(COUNT_SECONDS)
-    moved, frames = in_view(page, f"[moved, {FRAMES} - {frames}]")
-    seconds = time.monotonic() - started
+    moved, frames, seconds = in_view(
+        page, f"[moved, {FRAMES} - {frames}, performance.now() / 1000 - {started}]"
+    )
     return {"updates": max(Counter(moved).values(), default=0) / seconds, "frames": frames / seconds}
 
 

@@ -29,11 +29,14 @@ FLAGS = [
 ]
 _SLOW_FRAMES = """if (window !== top) {
   const atOnce = requestAnimationFrame.bind(window);
-  window.requestAnimationFrame = (draw) => top.frameGap ? setTimeout(atOnce, top.frameGap, draw) : atOnce(draw);
+  window.requestAnimationFrame = (draw) =>
+    top.frameGap ? setTimeout(atOnce, top.frameGap, draw) : atOnce(draw);
 }"""
-_DRAWN = """() => Object.fromEntries(
-  Object.entries(window.__viserTestpoints?.rendererInfo.render.triangles ? __viserMutable.nodeRefFromName : {})
-    .filter(([, node]) => node?.visible).map(([name, node]) => [name, node.position.toArray()]))"""
+_DRAWN = """() => {
+  if (!window.__viserTestpoints?.rendererInfo.render.triangles) return {};
+  const shown = Object.entries(__viserMutable.nodeRefFromName).filter(([, node]) => node?.visible);
+  return Object.fromEntries(shown.map(([name, node]) => [name, node.position.toArray()]));
+}"""
 
 
 @contextmanager

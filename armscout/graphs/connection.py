@@ -11,6 +11,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.exceptions import InvalidNamespaceException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
+from rclpy.validate_namespace import validate_namespace
 from std_srvs.srv import SetBool, Trigger
 
 from armscout_core.errors import InputError, RunError
@@ -28,9 +29,10 @@ class Connection:
 
     def __init__(self, context: rclpy.Context, namespace: str) -> None:
         try:
-            node = rclpy.create_node(f"armscout_{os.getpid()}", namespace=namespace, context=context)
+            validate_namespace(f"/{namespace.strip('/')}")  # a node that fails would also warn
         except InvalidNamespaceException as error:
             raise InputError(f"--namespace: {namespace!r} is no ROS namespace") from error
+        node = rclpy.create_node(f"armscout_{os.getpid()}", namespace=namespace.strip("/"), context=context)
         self._node, self.namespace = node, str(node.get_namespace())
         self._heard: list[Event] = []
         node.create_subscription(DiagnosticArray, topics.EVENTS, self._on_event, qos.EVENT_QOS)

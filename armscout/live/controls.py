@@ -109,7 +109,7 @@ class Controls:
             )
 
         def add_to(present: dict[str, str]) -> None:
-            set_to(",".join(sorted({*present["seized"].split(","), breakage.value} - {"none"})))
+            set_to(",".join(sorted({*present["seized"].split(","), breakage.value} - {"", "none"})))
 
         if breakage.parameter == "seized":  # whose new value frees the joints that it leaves out
             self.read_parameters(plant, ["seized"], add_to)

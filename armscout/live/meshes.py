@@ -54,14 +54,14 @@ def _mesh(model: mujoco.MjModel, geom: int) -> tuple[Array, Array] | None:
             model.mesh_vert[model.mesh_vertadr[mesh] :][: model.mesh_vertnum[mesh]],
             model.mesh_face[model.mesh_faceadr[mesh] :][: model.mesh_facenum[mesh]],
         )
-    if (points := _outline(model.geom_type[geom], model.geom_size[geom])) is None:
+    if (points := _outline(_GEOM(int(model.geom_type[geom])), model.geom_size[geom])) is None:
         return None
     faces = ConvexHull(points).simplices
     is_inward = np.linalg.det(points[faces]) < 0  # the shape surrounds its origin
     return points, np.where(is_inward[:, None], faces[:, ::-1], faces)
 
 
-def _outline(kind: int, size: Array) -> Array | None:
+def _outline(kind: mujoco.mjtGeom, size: Array) -> Array | None:
     """(k, 3) points whose hull is that primitive."""
     if kind == _GEOM.mjGEOM_BOX:
         return np.asarray(np.array(list(product([-1, 1], repeat=3))) * size)

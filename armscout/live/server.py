@@ -29,7 +29,7 @@ LONGEST_MESSAGE = 2**16  # bytes from a browser
 # Any port, for a tunnel's sake. Another name is a site that has pointed its own at this machine.
 _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d+)?")
 # Without a query, through which viser's page would take scripts from any server that a link names.
-_TAB_PATH = re.compile(r"/(panel|view)/([0-9a-z]{1,32})")
+_VIEW_PATH, _PANEL_PATH = re.compile(r"/view/[0-9a-z]{1,32}"), "/panel"
 _OWN_FILES = {"/": "page.html", "/page.css": "page.css", "/page.js": "page.js"}
 _TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
 _PAGE_POLICY = "default-src 'self' ws://{host}; img-src data:; frame-ancestors 'none'"
@@ -37,7 +37,7 @@ _VIEW_POLICY = "default-src 'unsafe-inline' 'unsafe-eval' blob: data: ws://{host
 _ONLY_THE_PICTURE = (
     b"<style>body * {visibility: hidden !important} canvas {visibility: visible !important}</style>"
 )
-_TAB = ContextVar[str]("tab")  # whose 3D view a task serves
+_VIEW_NAME = ContextVar[str]("view")  # of the 3D view that a task serves, as its tab has chosen it
 
 
 class _UnsharedServer(viser.ViserServer):
@@ -59,7 +59,7 @@ class PageServer:
         }
         self._view = (files(viser) / "client" / "build" / "index.html").read_bytes() + _ONLY_THE_PICTURE
         self._state, self._panels = "", set[asyncio.Event]()
-        self._views: dict[viser.ClientHandle, str] = {}  # each one's tab
+        self._views: dict[viser.ClientHandle, str] = {}  # with their names
         with patch("websockets.asyncio.server.serve", side_effect=self._serve) as replaced:
             self.viser = _UnsharedServer(LOOPBACK, self._socket.getsockname()[1], verbose=False)
         if not replaced.called:
@@ -94,17 +94,18 @@ class PageServer:
 
     def _answer(self, connection: ServerConnection, request: Request) -> Response | None:
         """None lets a websocket in."""
-        hosts, tab = request.headers.get_all("Host"), _TAB_PATH.fullmatch(request.path)
+        hosts, is_view = request.headers.get_all("Host"), _VIEW_PATH.fullmatch(request.path)
         if len(hosts) != 1 or not _OWN_HOST.fullmatch(host := hosts[0]):
             return connection.respond(
                 HTTPStatus.FORBIDDEN, "Open this page as localhost, or through a tunnel.\n"
             )
         if "Upgrade" in request.headers:
-            is_ours = tab and request.headers.get_all("Origin") == [f"http://{host}"]
+            is_known = is_view or request.path == _PANEL_PATH
+            is_ours = is_known and request.headers.get_all("Origin") == [f"http://{host}"]
             return (
                 None if is_ours else connection.respond(HTTPStatus.FORBIDDEN, "Only the page may connect.\n")
             )
-        if tab and tab[1] == "view":
+        if is_view:
             return _file(self._view, "html", _VIEW_POLICY.format(host=host))
         if name := _OWN_FILES.get(request.path):
             return _file(self._files[request.path], name.partition(".")[2], _PAGE_POLICY.format(host=host))
@@ -112,14 +113,13 @@ class PageServer:
 
     async def _route(self, view_handler: Handler, connection: ServerConnection) -> None:
         assert connection.request
-        _, kind, tab = connection.request.path.split("/")
-        if kind == "panel":
+        if connection.request.path == _PANEL_PATH:
             return await self._serve_panel(connection)
-        _TAB.set(tab)
+        _VIEW_NAME.set(connection.request.path.rpartition("/")[2])
         await view_handler(connection)
 
     async def _add_view(self, view: viser.ClientHandle) -> None:
-        self._views[view] = _TAB.get()
+        self._views[view] = _VIEW_NAME.get()
 
     async def _drop_view(self, view: viser.ClientHandle) -> None:
         self._views.pop(view, None)

@@ -183,7 +183,7 @@ def test_the_check_the_guard_and_both_controllers_run_on_python_3_10(domain, tmp
     assert subprocess.check_output([PYTHON_310, "--version"]).startswith(b"Python 3.10.")
     arguments = {"locked": "3,4,5,6", "episodes": 1, "record": tmp_path / "bag"}
     with Rig("kinova", domain, tmp_path, python=str(PYTHON_310), **arguments) as rig:
-        assert checked(rig, "--yes", showing="guard/enable", python=PYTHON_310)[0] == 0
+        assert checked(rig, "--yes", showing="armscout enable --namespace", python=PYTHON_310)[0] == 0
         assert rig.drive(), rig.guard
         rig.probe.wait_for_event("ready")
         rig.enable(False)

@@ -5,12 +5,12 @@ const SILENCE = 1500; // ms without a state, after which the server counts as lo
 const RETRY = 1000; // ms between attempts to connect
 const LOST = "This page has lost its server. It goes on by itself when that is back.";
 
-const tab = Math.random().toString(36).slice(2);
 const $ = (selector) => document.querySelector(selector);
 const coordinates = [...document.querySelectorAll("#goal input")];
 const shown = new Map();
 let socket = null;
 let heard = -Infinity;
+let view = ""; // names the 3D view's present load, which the server lists once it draws there
 let viewLoaded = -Infinity;
 let viewPatience = 15000; // ms for the 3D view to connect, before it is loaded again
 
@@ -92,7 +92,7 @@ function eventLine(event) {
 }
 
 function show(state) {
-  const hasView = state.views.includes(tab);
+  const hasView = state.views.includes(view);
   if (hasView) viewLoaded = -Infinity; // so that one which drops out is loaded again at once
   else if (performance.now() - viewLoaded > viewPatience) {
     if (Number.isFinite(viewLoaded)) viewPatience *= 2; // or a slow machine would never get to the end
@@ -139,12 +139,13 @@ function show(state) {
 }
 
 function loadView() {
+  view = Math.random().toString(36).slice(2);
   viewLoaded = performance.now();
-  $("#view").contentWindow.location.replace(`view/${tab}`);
+  $("#view").contentWindow.location.replace(`view/${view}`);
 }
 
 function connect() {
-  socket = new WebSocket(`ws://${location.host}/panel/${tab}`);
+  socket = new WebSocket(`ws://${location.host}/panel`);
   socket.onopen = loadView;
   socket.onmessage = (message) => {
     heard = performance.now();
