@@ -148,9 +148,7 @@ def test_a_watched_graph_dies_and_another_comes(opened, launch, domain, tmp_path
 
         profile = shipped_config("robots", "jaco.yaml").read_text().replace("name: jaco", f"name: '{MARKUP}'")
         (tmp_path / "robot.yaml").write_text(profile)
-        launch(
-            robot=tmp_path / "robot.yaml", task="reach", agent="random", lockstep=True, out=tmp_path / "run"
-        )
+        launch(robot=tmp_path / "robot.yaml", agent="random", lockstep=True, out=tmp_path / "run")
         read(page, "#title", re.escape(MARKUP))
         wait_until_live(page)
         assert page.locator("img, b").count() == 0
