@@ -94,10 +94,10 @@ class Controls:
         self.goal, self._awaited, self.verdict = position, "", ("", "plain")
 
     def ask(self, position: Array) -> None:
-        self._request(self._questions, position, "Asking. A controller that practises answers afterwards.")
+        self._request(self._questions, position, "Asking whether it can be reached.")
 
     def send(self, position: Array) -> None:
-        self._request(self._goals, position, "Sent. The arm goes there once it takes goals.")
+        self._request(self._goals, position, "Sent.")
 
     def strike(self, plant: str, breakage: Breakage) -> None:
         def set_to(value: str) -> None:

@@ -13,6 +13,7 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PointStamped, PoseArray, PoseWithCovarianceStamped
 from pydantic import Field, ValidationError
+from rclpy.executors import SingleThreadedExecutor
 
 from armscout.graphs.ports import PageConfig
 from armscout.live.arm import ShownArm
@@ -80,6 +81,10 @@ class PageNode(ArmNode):
         add_lights(self._server.viser.scene)
         self.report("page", self.state()[0], address=self._server.address)
 
+    def new_executor(self) -> SingleThreadedExecutor:
+        """The quicker one queues every arrival, so a slow page would fall ever further behind."""
+        return SingleThreadedExecutor()
+
     def state(self) -> tuple[str, bool]:
         return f"serving the live page at {self._server.address}", False
 
@@ -93,9 +98,13 @@ class PageNode(ArmNode):
         self._controls.poll(now)
         self._ask_guard(now)
         if self._arm and now >= self._picture_due:
-            self._picture_due = max(self._picture_due + PICTURE_PERIOD, now)
             dragged = self._controls.goal, _GOAL_COLOURS.get(self._controls.verdict[1], GREY)
             self._arm.draw(self._server.views, self._situation, self._path, self._truth, dragged, now)
+            # On a busy machine, listening gets as much time as drawing.
+            drawn = time.monotonic()
+            self._picture_due = max(
+                self._picture_due + PICTURE_PERIOD, drawn + min(drawn - now, PANEL_PERIOD)
+            )
         if self._server.has_panels and now >= self._panel_due:
             self._panel_due = now + PANEL_PERIOD
             self._server.publish(self._panel(now))
@@ -108,6 +117,9 @@ class PageNode(ArmNode):
         situation, controls, arm = self._situation, self._controls, self._arm
         guard, (notice, noticed) = situation.guard, controls.notice
         has_truth = arm and arm.has_truth(now) and self._truth
+        (verdict, tone), activity = controls.verdict, situation.activity(now)
+        if tone == "busy" and activity and activity["share_done"] is not None:
+            verdict += " The controller answers when it has finished learning."
         is_enabled = guard is None or guard.values["enabled"] or guard.values["starting"]
         return {
             "title": f"{arm.task.arm.profile.name}: {arm.task.name}" if arm else "armscout",
@@ -118,15 +130,11 @@ class PageNode(ArmNode):
             "guard": situation.guard_state(now),
             "may_resume": controls.may_resume(now),
             "needs_enabling": not is_enabled and situation.is_running(situation.guard_node, now),
-            "activity": situation.activity(now),
+            "activity": activity,
             "hand": arm.hand_errors(now) if arm else {},
             "diagnosis": situation.diagnosis(now),
             "has_spot_check": controls.has_spot_check,
-            "goal": {
-                "position": controls.goal.tolist(),
-                "text": controls.verdict[0],
-                "tone": controls.verdict[1],
-            },
+            "goal": {"position": controls.goal.tolist(), "text": verdict, "tone": tone},
             "menu": [[each.group, words] for words, each in self._menu(now).items()],
             "true_faults": [str(Fault.model_validate(each)) for each in self._truth["faults"]]
             if has_truth

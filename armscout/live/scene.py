@@ -15,7 +15,7 @@ from scipy.spatial.transform import Rotation
 from armscout.live.meshes import BodyMesh
 from armscout.simulator import sim
 from armscout.viewing.shapes import MAGENTA, Colour, Shape, Snapshot, safety_box
-from armscout.viewing.stage import Stage
+from armscout.viewing.stage import Stage, camera_axes
 from armscout_core.arrays import Array
 
 OnDrag = Callable[[Array, bool], None]  # gets the goal and whether it was let go, on the server's thread
@@ -24,7 +24,7 @@ STILL = 1e-4  # m, or of a quaternion: less is a sensor's noise, and not worth a
 GIZMO_SIZE = 3.0  # goal radii
 DARKEST = 0.28  # of a colour, since a black arm would show no shape
 BOX_PIXELS = 1.5
-ROOM = 1.1  # the camera's distance, over that in a video
+ROOM = 0.95  # the camera's distance, over that in a video
 FIELD_OF_VIEW = np.radians(45)  # from top to bottom, as in a video
 _UNLIT: dict[str, Any] = {"cast_shadow": False, "receive_shadow": False}
 
@@ -133,8 +133,17 @@ class Scene:
                 if shape.is_lines
                 else scene.add_icosphere(name, shape.width / 2, **paint, **_UNLIT)
             )
-        look = {"points": shape.points} if shape.is_lines else {"position": shape.points[0], **paint}
-        _update(handle, visible=True, **look)
+        if not shape.is_lines:
+            return _update(handle, visible=True, position=shape.points[0], **paint)
+        # New points cost a tab far more than a new position, and show a frame later.
+        shifts = (
+            (shape.points - handle.points).reshape(-1, 3)
+            if handle.points.shape == shape.points.shape
+            else None
+        )
+        if shifts is not None and np.ptp(shifts, axis=0).max() < STILL:
+            return _update(handle, visible=True, position=shifts[0])
+        _update(handle, visible=True, position=np.zeros(3), points=shape.points)
 
     def _label(self, shape: Shape, suffix: str) -> None:
         """One for each joint, however many faults it has."""
@@ -144,7 +153,7 @@ class Scene:
         for number, (place, lines) in enumerate(texts.items()):
             if number not in self._labels:
                 self._labels[number] = self._tab.scene.add_label(
-                    f"/cell/label {number}", "", anchor="bottom-center", font_screen_scale=0.85
+                    f"/cell/label {number}", "", anchor="bottom-center"
                 )
             above = np.add(place, [0, 0, 1.4 * self._radius])
             _update(self._labels[number], text="\n".join(lines), position=above)
@@ -172,10 +181,8 @@ class Scene:
     def _aim_camera(self) -> None:
         aimed, camera = mujoco.MjvCamera(), self._tab.camera
         self._stage.aim(aimed)
-        azimuth, elevation = np.radians([aimed.azimuth, aimed.elevation])
-        ahead = np.append(np.cos(elevation) * np.array([np.cos(azimuth), np.sin(azimuth)]), np.sin(elevation))
         with self._tab.atomic():
-            camera.position = aimed.lookat - ROOM * aimed.distance * ahead
+            camera.position = aimed.lookat - ROOM * aimed.distance * camera_axes(aimed)[2]
             camera.look_at, camera.fov = np.array(aimed.lookat), FIELD_OF_VIEW
 
 

@@ -105,6 +105,9 @@ class ArmNode(Node, ABC):
     def state(self) -> tuple[str, bool]:
         """For `/diagnostics`: what the node is doing, and whether that is a problem."""
 
+    def new_executor(self) -> Any:
+        return Executor()
+
     def poll(self, now: float) -> float:
         """Does timed work. Returns how many seconds may pass before the next call."""
         return LONGEST_WAIT
@@ -226,7 +229,7 @@ def run_node(name: str, create: Callable[[str], ArmNode]) -> None:
 
 def _spin(node: ArmNode, ending: _Ending) -> None:
     ending.catch(node.further_stop_signals)
-    executor = Executor()
+    executor = node.new_executor()
     executor.add_node(node)
     # A full collection would otherwise walk all that was imported, for longer than a control period.
     gc.collect()
