@@ -14,9 +14,10 @@ from scipy.spatial.transform import Rotation
 
 from armscout.live.meshes import BodyMesh
 from armscout.simulator import sim
-from armscout.viewing.shapes import MAGENTA, Colour, Shape, Snapshot, safety_box
+from armscout.viewing.shapes import MAGENTA, RING_SEGMENTS, Colour, Shape, Snapshot, safety_box
 from armscout.viewing.stage import Stage, camera_axes
 from armscout_core.arrays import Array
+from armscout_core.kinematics.poses import HandPose
 
 OnDrag = Callable[[Array, bool], None]  # gets the goal and whether it was let go, on the server's thread
 NINETY_PERCENT = 2.5  # standard deviations, for the ellipsoid that holds that much of a normal in space
@@ -24,7 +25,7 @@ STILL = 1e-4  # m, or of a quaternion: less is a sensor's noise, and not worth a
 GIZMO_SIZE = 3.0  # goal radii
 DARKEST = 0.28  # of a colour, since a black arm would show no shape
 BOX_PIXELS = 1.5
-ROOM = 0.95  # the camera's distance, over that in a video
+LEAST_DISTANCE, LEAST_HEIGHT = 1.45, 0.35  # of the camera and its aim, in arm lengths: an upright arm fits
 FIELD_OF_VIEW = np.radians(45)  # from top to bottom, as in a video
 _UNLIT: dict[str, Any] = {"cast_shadow": False, "receive_shadow": False}
 
@@ -59,6 +60,7 @@ class Scene:
         self._root = scene.add_frame("/cell", show_axes=False)
         self._handles: dict[str, Any] = {}
         self._labels: dict[int, viser.LabelHandle] = {}
+        self._rings: list[viser.LineSegmentsHandle] = []
         self._bodies: list[tuple[int, viser.MeshHandle]] = []
         for number, mesh in enumerate(meshes):
             handle = scene.add_mesh_simple(
@@ -109,6 +111,8 @@ class Scene:
             for shape in picture.marks:
                 if shape.name == "faults":
                     self._label(shape, "?" * picture.is_provisional)
+                elif shape.name == "locked":
+                    self._draw_rings(shape)
                 else:
                     self._draw(shape)
             self._draw_doubt(picture.seen.estimated_hand, picture.covariance)
@@ -144,6 +148,20 @@ class Scene:
         if shifts is not None and np.ptp(shifts, axis=0).max() < STILL:
             return _update(handle, visible=True, position=shifts[0])
         _update(handle, visible=True, position=np.zeros(3), points=shape.points)
+
+    def _draw_rings(self, shape: Shape) -> None:
+        """Each is moved as a whole, so that it keeps up with its link."""
+        rings = shape.points.reshape(-1, RING_SEGMENTS, 2, 3)
+        for number, ring in enumerate(rings):
+            centre, turn = ring.mean(axis=(0, 1)), np.empty(4)
+            mujoco.mju_quatZ2Vec(turn, np.cross(*(ring[0] - centre)) / self._radius**2)
+            if number == len(self._rings):
+                flat, colour = (ring - centre) @ HandPose(centre, turn).turn, _paint(shape.colour)["color"]
+                add = self._tab.scene.add_line_segments
+                self._rings.append(add(f"/cell/ring {number}", flat, colour, thickness=shape.width))
+            _update(self._rings[number], position=centre, wxyz=turn)
+        while len(self._rings) > len(rings):
+            self._rings.pop().remove()
 
     def _label(self, shape: Shape, suffix: str) -> None:
         """One for each joint, however many faults it has."""
@@ -181,8 +199,14 @@ class Scene:
     def _aim_camera(self) -> None:
         aimed, camera = mujoco.MjvCamera(), self._tab.camera
         self._stage.aim(aimed)
+        kinematics, home = self._stage.task.arm.kinematics, self._stage.task.home
+        joints = np.vstack([np.zeros(3), kinematics.hinges(home)[1], kinematics.hand(home)])
+        length = np.linalg.norm(np.diff(joints, axis=0), axis=1).sum()
+        aimed.lookat[2] = max(aimed.lookat[2], LEAST_HEIGHT * length)
         with self._tab.atomic():
-            camera.position = aimed.lookat - ROOM * aimed.distance * camera_axes(aimed)[2]
+            camera.position = (
+                aimed.lookat - max(aimed.distance, LEAST_DISTANCE * length) * camera_axes(aimed)[2]
+            )
             camera.look_at, camera.fov = np.array(aimed.lookat), FIELD_OF_VIEW
 
 

@@ -1,6 +1,7 @@
 """What a graph has said of itself, in the page's words. It needs no ROS. Times are on a steady clock."""
 
 import math
+import re
 from bisect import insort
 from typing import Any, Literal, TypedDict
 
@@ -138,5 +139,5 @@ class Situation:
 
 
 def _sentence(text: str) -> str:
-    """Not `capitalize`, which would change a name later in the text."""
-    return text[:1].upper() + text[1:]
+    """A name such as `elbow_flex` stays as it is, which `capitalize` would not let it."""
+    return text[:1].upper() + text[1:] if re.match(r"[a-z]+\b", text) else text

@@ -21,6 +21,7 @@ RED, GREY = (0.85, 0.1, 0.1, 1.0), (0.6, 0.6, 0.6, 1.0)
 MAGENTA, CYAN, SLATE = (0.8, 0.1, 0.75, 1.0), (0.0, 0.75, 0.85, 0.75), (0.3, 0.35, 0.45, 1.0)
 WORKSPACE_POINTS = 1500
 TRAIL_POINTS = 250
+RING_SEGMENTS = 16
 LABEL_COLUMNS = 19
 _ASCII = str.maketrans({"°": " deg", "·": ""})
 
@@ -153,7 +154,7 @@ def _spheres(point: Array | None) -> Array:
 
 def _rings(task: ArmTask, state: ArmState, joints: list[int], radius: float) -> Array:
     task.arm.kinematics.hand(state.position)
-    data, turn = task.arm.kinematics.data, np.linspace(0, 2 * np.pi, 17)
+    data, turn = task.arm.kinematics.data, np.linspace(0, 2 * np.pi, RING_SEGMENTS + 1)
     circle = radius * np.stack([np.cos(turn), np.sin(turn)], axis=1)
     rings = [
         _segments(data.xanchor[joint] + circle @ null_space(data.xaxis[[joint]]).T)

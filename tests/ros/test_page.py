@@ -129,6 +129,7 @@ def test_send_a_goal_stop_break_the_arm_and_read_the_diagnosis(opened, domain, t
         assert float(found[1]) == pytest.approx(float(true[1]), abs=1) and found[2] == true[2]
         label = "__viserSceneTree.getState()['/cell/label 0']?.message.props.text ?? ''"
         wait_until(lambda: re.fullmatch(r"joint 3's encoder [^?]*", in_view(page, label)), PATIENCE)
+        assert [name for name in drawn(page) if "/ring" in name] == ["/cell/ring 0"]
 
 
 def test_a_watched_graph_dies_and_another_comes(opened, launch, domain, tmp_path):

@@ -115,9 +115,10 @@ function show(state) {
   $("#activity").hidden = !state.activity;
   if (state.activity) {
     const share = state.activity.share_done;
-    text("#activity-text", state.activity.text + (share === null ? "" : `: ${Math.floor(100 * share)}%`));
+    text("#activity-text", state.activity.text);
+    text("#share span", `${Math.floor(100 * share)}%`);
     $("#share").hidden = share === null;
-    $("#share").value = share ?? 0;
+    $("#share progress").value = share ?? 0;
   }
   text("#hand", handErrors(state.hand));
   statement("#diagnosis", state.diagnosis);
