@@ -217,7 +217,7 @@ def main() -> None:
     options = parser.parse_args()
     if not options.minutes > 0:
         parser.error("--minutes must be positive")
-    source = origin()
+    source = origin() | {"busy_percent_before": psutil.cpu_percent(2)}
     with tempfile.TemporaryDirectory() as name, chromium(only_when_idle=True) as browser:
         is_timing, folder = options.group == "live-timing", Path(name)
         figures = timing(browser, folder) if is_timing else memory(browser, folder, options.minutes)
