@@ -31,7 +31,7 @@ NamespaceFlag = Annotated[str, option("NAME", "The graph's. Default: sim. Give /
 
 def up(
     context: typer.Context,
-    task: Annotated[str | None, option("NAME", ARM_TASKS + ".")] = None,
+    task: Annotated[str | None, option("NAME", ARM_TASKS + ", or a task file.")] = None,
     robot: RobotFlag = None,
     locked: LockedFlag = None,
     faults: FaultsFlag = None,

@@ -125,7 +125,7 @@ class PageNode(ArmNode):
             "title": f"{arm.task.arm.profile.name}: {arm.task.name}" if arm else "armscout",
             "namespace": self.get_namespace(),
             "kind": situation.kind(now),
-            "stale": arm.staleness(now) if arm else self._no_arm,
+            "stale": (arm.staleness(now) or situation.staleness) if arm else self._no_arm,
             "notice": notice if now - noticed < NOTICE_SECONDS else "",
             "guard": situation.guard_state(now),
             "may_resume": controls.may_resume(now),

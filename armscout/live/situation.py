@@ -20,6 +20,7 @@ _HEADLINES: dict[str, tuple[str, Tone]] = {
     "disabled": ("Disabled", "plain"),
 }
 _KINDS = {"sim_node": "simulation", "player_node": "replay"}
+_FROZEN = re.compile(r"(states|they) are frozen")  # in the guard's reasons
 MOTORS_LATER = "Motors, friction and loads are judged when the practice ends."
 
 
@@ -89,6 +90,14 @@ class Situation:
         elif values["enabled"] and values["mode"] == "holding":  # it goes on by itself
             headline, tone = "Holding", "busy"
         return Statement(headline=headline, lines=[_sentence(reason)], tone=tone)
+
+    @property
+    def staleness(self) -> str:
+        """Frozen joint states keep coming, so only the guard can tell that they are not live."""
+        is_frozen = (
+            self.guard and self.guard.values["mode"] == "halted" and _FROZEN.search(self.guard.message)
+        )
+        return "The joint states may be frozen, so the arm may be elsewhere." if is_frozen else ""
 
     def activity(self, now: float) -> dict[str, Any] | None:
         """The controller's."""

@@ -62,6 +62,7 @@ function markStale(reason, isLost) {
 
 function markLost() {
   markStale(LOST, true);
+  $("#enable-hint").hidden = true;
   statement("#guard", { headline: "Unknown", lines: [], tone: "plain" });
 }
 

@@ -8,6 +8,7 @@ from armscout.live.menu import breakages
 from armscout.live.situation import KEPT_EVENTS, SILENCE, Situation
 from armscout_core.robot.joints import ArmState
 from armscout_core.ros.events import Event
+from guard_node.watchdogs.joint_states import StateWatchdog
 
 OFFSET = {"kind": "encoder_offset", "joint": 2, "size": 0.2}
 
@@ -51,6 +52,14 @@ def test_the_guards_state_comes_with_its_reason_and_goes_with_the_guard(event, h
         ["The reason"],
     )
     assert situation.guard_state(SILENCE)["headline"] == "No guard"
+
+
+def test_frozen_joint_states_are_not_live(task):
+    watchdog = StateWatchdog(task.arm)
+    for stamp in (0, 20_000_000):
+        watchdog.take(ArmState(stamp, task.home, np.full(6, 0.3)), 0.0)
+    assert "frozen" in situation_with(guard_event(f"halted: {watchdog.staleness(1.0)}")).staleness
+    assert not situation_with(guard_event("halted: joint 1 ran away")).staleness
 
 
 def test_an_older_word_of_the_guard_does_not_replace_a_halt():
