@@ -28,7 +28,7 @@ from benchmarks.endurance import published
 from benchmarks.measurement import new_parser
 from benchmarks.origin import origin
 from benchmarks.table import publish_figures
-from rigs.browser import Served, chromium, in_view, open_page, space_frames, wait_until_live
+from rigs.browser import PATIENCE, Served, chromium, in_view, open_page, space_frames, wait_until_live
 from rigs.ros.probe import Probe
 
 DOMAIN = 212
@@ -64,8 +64,9 @@ def shown_arm(browser: Browser, folder: Path) -> Iterator[tuple[Served, Page, di
 
 def keep_going(probe: Probe) -> int:
     """Waits until the guard passes requests on. Returns how often it had to be enabled for that."""
-    enablings = 0
+    enablings, deadline = 0, time.monotonic() + PATIENCE
     while (guard := probe.wait_for_event("guard"))["mode"] != "passing":
+        assert time.monotonic() < deadline, guard["message"]
         if not (guard["enabled"] or guard["starting"] or guard["mode"] == "checking"):
             enablings += probe.call(SetBool, topics.ENABLE, data=True).success
         probe.spin(0.2)

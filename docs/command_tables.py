@@ -29,7 +29,7 @@ def commands_text(settings: Collection[str]) -> str:
         also += [f"`{option.name}`" for option in options[name] if option in shared]
         own = (option for option in options[name] if option not in shared)
         parts += [f"## `{name}`", f"{command.help} Also takes {', '.join(also)}.", _listed(own)]
-    return "\n\n".join([*parts, "## Shared options", _listed(shared)])
+    return "\n\n".join(filter(None, [*parts, "## Shared options", _listed(shared)]))
 
 
 def _listed(options: Iterable[Option]) -> str:

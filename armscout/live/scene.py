@@ -127,7 +127,8 @@ class Scene:
 
     def _draw(self, shape: Shape) -> None:
         """Lines, or at most one sphere."""
-        handle, name, paint = self._handles.get(shape.name), f"/cell/{shape.name}", _paint(shape.colour)
+        handle: Any = self._handles.get(shape.name)
+        name, paint = f"/cell/{shape.name}", _paint(shape.colour)
         if not len(shape.points):
             return _update(handle, visible=False) if handle else None
         if handle is None:
