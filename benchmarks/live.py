@@ -4,7 +4,7 @@
     .venv/bin/python -m benchmarks.live live-memory [--minutes 60]
 
 Chromium draws in software, and gets only the processor time that nothing else wants. A browser at the far
-end of a tunnel costs the arm's computer no drawing. A tab that draws once a second stands for that.
+end of a tunnel costs the arm's computer no drawing. A tab that draws every 10 s stands for that.
 """
 
 import tempfile
@@ -33,7 +33,7 @@ from rigs.ros.probe import Probe
 
 DOMAIN = 212
 ARM = {"task": "jaco-recover", "faults": "random:2", "sensing": "tracker"}
-DRAWING = {"elsewhere": 1.0, "here": 0.0}  # s between a tab's frames, by where its browser stands for
+DRAWING = {"elsewhere": 10.0, "here": 0.0}  # s between a tab's frames, by where its browser stands for
 STARTS, STOPS, PAGES = 3, 10, 3
 COUNT_SECONDS = 8
 ROUNDS, ROUND_SECONDS = 3, 18  # the conditions take turns, since a virtual machine's pace drifts
@@ -137,13 +137,16 @@ def delays(browser: Browser, folder: Path) -> dict[str, Any]:
                 stops[condition] += keep_going(probe)
             stamps[condition].append(list(states)[first:])
             probe.spin(0.1)  # for the last command
+            print(f"{condition}: {len(stamps[condition][-1])} joint states", flush=True)
 
         for _ in range(ROUNDS):
             listen("none")
             with Served(folder, DOMAIN, "watch", "--port=0") as watch:
-                pages = [open_page(browser, watch.address, frame_seconds=1) for _ in range(PAGES)]
-                for page in pages:
+                pages = []
+                for _ in range(PAGES):
+                    pages.append(page := open_page(browser, watch.address))
                     wait_until_live(page)
+                    space_frames(page, DRAWING["elsewhere"])
                 for place, gap in DRAWING.items():
                     for page in pages:
                         space_frames(page, gap)
@@ -163,7 +166,9 @@ def delays(browser: Browser, folder: Path) -> dict[str, Any]:
 
 
 def timing(browser: Browser, folder: Path) -> dict[str, Any]:
-    return one_page(browser, folder) | {"pages": PAGES, "delay": delays(browser, folder)}
+    figures = one_page(browser, folder)
+    print(figures, flush=True)
+    return figures | {"pages": PAGES, "delay": delays(browser, folder)}
 
 
 def megabytes(browser: Browser, page: Page, up: Served) -> dict[str, float]:

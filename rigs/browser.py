@@ -29,8 +29,9 @@ FLAGS = [
 ]
 _SLOW_FRAMES = """if (window !== top) {
   const atOnce = requestAnimationFrame.bind(window);
-  window.requestAnimationFrame = (draw) =>
-    top.frameGap ? setTimeout(atOnce, top.frameGap, draw) : atOnce(draw);
+  const whenDue = (draw, asked) =>
+    performance.now() - asked < top.frameGap ? setTimeout(whenDue, 100, draw, asked) : atOnce(draw);
+  window.requestAnimationFrame = (draw) => whenDue(draw, performance.now());
 }"""
 _DRAWN = """() => {
   if (!window.__viserTestpoints?.rendererInfo.render.triangles) return {};
