@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -14,7 +15,7 @@ from filelock import FileLock, Timeout
 from armscout.graphs.connection import Connection, connected
 from armscout.graphs.graph import PAGE, Graph
 from armscout.graphs.ports import LOOPBACK, PageConfig, listening_socket
-from armscout.graphs.processes import ending_of, running_graph, running_node
+from armscout.graphs.processes import Process, ending_of, running_graph, running_node
 from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError, RunError, printable, warn
 from armscout_core.ros.events import Event
@@ -31,7 +32,7 @@ def up(graph: Graph) -> None:
     with connected(graph.namespace, graph.environment) as connection, _only_one_in(connection):
         listening_socket(graph.parameters[PAGE]["port"]).close()  # or the arm would start without its page
         logs, narrator = _log_folder(), Narrator(connection)
-        with _noting_signals() as is_signalled, running_graph(graph, None, logs) as nodes:
+        with _noting_signals() as is_signalled, _started(graph, connection, logs) as nodes:
             _say(f"Started {', '.join(nodes)} in the namespace {connection.namespace}. Logs: {logs}")
             _say("Ctrl-C stops the arm and ends them.")
             for line in _next_steps(graph, connection):
@@ -133,20 +134,32 @@ def _say(line: str, *, is_result: bool = False) -> None:
 
 @contextmanager
 def _only_one_in(connection: Connection) -> Iterator[None]:
-    """A second guard would halt the first. The lock knows of one that has not got so far as to be heard."""
+    """The lock knows of an `up` whose guard has not got so far as to be heard."""
     place = f"{os.getuid()}-{os.environ.get('ROS_DOMAIN_ID') or 0}{connection.namespace.replace('/', '-')}"
-    taken = InputError(
-        f"an arm already runs in the namespace {connection.namespace}. To see it: "
-        f"{connection.command('watch')} --port 0. To start a second one, give another --namespace and --port"
-    )
     try:
         lock = FileLock(Path(tempfile.gettempdir(), f"armscout-up-{place}.lock")).acquire(timeout=0)
     except Timeout:
-        raise taken from None
+        raise _already_runs(connection) from None
     with lock:
-        if connection.finds_guard(DISCOVERY_SECONDS):
-            raise taken
         yield
+
+
+@contextmanager
+def _started(graph: Graph, connection: Connection, logs: Path) -> Iterator[dict[str, Process]]:
+    """A second guard would halt the first, so only the page starts while another is looked for."""
+    parameters = dict(graph.parameters)
+    with running_node(PAGE, parameters.pop(PAGE), graph.namespace, graph.environment, logs) as page:
+        if connection.finds_guard(DISCOVERY_SECONDS):
+            raise _already_runs(connection)
+        with running_graph(replace(graph, parameters=parameters), None, logs) as nodes:
+            yield {PAGE: page} | nodes
+
+
+def _already_runs(connection: Connection) -> InputError:
+    return InputError(
+        f"an arm already runs in the namespace {connection.namespace}. To see it: "
+        f"{connection.command('watch')} --port 0. To start a second one, give another --namespace and --port"
+    )
 
 
 @contextmanager

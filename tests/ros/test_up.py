@@ -64,6 +64,13 @@ def test_an_arm_is_started_stopped_enabled_and_ended(armscout, domain, tmp_path)
     assert up.output.endswith("All nodes have ended.\n")
 
 
+def test_a_guard_that_was_started_otherwise_is_left_alone(armscout, probe):
+    from std_srvs.srv import Trigger
+
+    probe.node.create_service(Trigger, "guard/stop", lambda _, response: response)
+    assert_refused(armscout("up", "--port", 0), "already runs in the namespace /sim")
+
+
 def test_a_taken_port_starts_nothing(armscout):
     before = psutil.Process().children()
     with socket.create_server(("127.0.0.1", 0)) as taken:
