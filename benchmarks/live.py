@@ -218,16 +218,17 @@ def memory(browser: Browser, folder: Path, minutes: float) -> dict[str, Any]:
 
 def main() -> None:
     parser = new_parser(__doc__)
-    parser.add_argument("group", choices=["live-timing", "live-memory"])
+    parser.add_argument("groups", nargs="+", choices=["live-timing", "live-memory"])
     parser.add_argument("--minutes", type=float, default=60, help="of live-memory (default: 60)")
     options = parser.parse_args()
     if not options.minutes > 0:
         parser.error("--minutes must be positive")
-    source = origin() | {"busy_percent_before": psutil.cpu_percent(2)}
-    with tempfile.TemporaryDirectory() as name, chromium(only_when_idle=True) as browser:
-        is_timing, folder = options.group == "live-timing", Path(name)
-        figures = timing(browser, folder) if is_timing else memory(browser, folder, options.minutes)
-    publish_figures(options.group, source | figures)
+    for group in options.groups:
+        source = origin() | {"busy_percent_before": psutil.cpu_percent(2)}
+        with tempfile.TemporaryDirectory() as name, chromium(only_when_idle=True) as browser:
+            is_timing, folder = group == "live-timing", Path(name)
+            figures = timing(browser, folder) if is_timing else memory(browser, folder, options.minutes)
+        publish_figures(group, source | figures)
 
 
 if __name__ == "__main__":
