@@ -120,10 +120,10 @@ def test_a_stand_in_stays_in_its_own_namespace_on_localhost():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({}, "give driver:=NAME.*kinova, kinova_velocity, ros2_control"),
+        ({}, "give --driver NAME, or driver:=NAME.*kinova, kinova_velocity, ros2_control"),
         ({"driver": "kinnova"}, "Did you mean 'kinova'"),
         ({"driver": "kinova"}, "needs the ROS package kinova_msgs"),
-        ({"driver": "ada", "feedback_rate": "10"}, "needs standin:=true"),
+        ({"driver": "ada", "feedback_rate": "10"}, "needs --standin, or standin:=true"),
         ({"driver": "ada", "task": "fetch-push"}, "simulation only"),
         ({"driver": "ada", "locked": "4,5,6", "locked_at": "{3: 1}"}, "joint 3 is not among the locked"),
     ],
