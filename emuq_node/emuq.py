@@ -153,7 +153,7 @@ class Emuq(Agent):
             action=action,
             reward=transition.reward,
             next_state=self.encoding.state(transition.after),
-            achieved=transition.after.achieved,
+            achieved=transition.after.achieved if self.task.has_targets else np.zeros(0),
             terminated=transition.terminated,
         )
 

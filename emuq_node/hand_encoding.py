@@ -10,6 +10,7 @@ import numpy as np
 from gymnasium.spaces import Box
 
 from armscout_core.arrays import Array
+from armscout_core.learning.recent_choices import RecentChoices
 from armscout_core.tasks.reach import ReachTask
 from armscout_core.tasks.task import Observation, Task, Transition
 from emuq_node.config import EmuqConfig
@@ -51,24 +52,24 @@ class HandEncoding(Encoding):
         self._reach = reach = _reach_task(task)
         self._drive = HandDrive(reach, config.hand_response_time)
         self._speed = config.hand_speed * reach.definition.goal_radius / self._drive.decision_time  # m/s
-        self._chosen: tuple[Observation, Array] | None = None  # the last direction, and where it was chosen
+        self._chosen = RecentChoices()  # directions
         fastest = np.full(3, self._speed)
-        low, high = np.append(task.goal_space.low, -fastest), np.append(task.goal_space.high, fastest)
+        low, high = np.append(reach.workspace.low, -fastest), np.append(reach.workspace.high, fastest)
         states, actions = Box(low, high, dtype=np.float64), Box(-1, 1, (3,), np.float64)
         super().__init__(task, states, actions, goal_in_state=goal_in_state)
         self._set_features(self._frequencies(config, reach.definition.goal_radius), _directions())
 
     def task_action(self, candidate: int, observation: Observation) -> Array:
         direction = self.candidates[candidate]
-        self._chosen = observation, direction
+        self._chosen.add(observation, direction)
         command = self._drive.command(self._speed * direction, observation)
         self.joint_velocity = command.velocity
         return self._reach.actions.action_of(command.effort)
 
     def action_taken(self, transition: Transition) -> Array:
         """A recorded step holds only torques, so its direction is the one that explains the hand's motion."""
-        if self._chosen and self._chosen[0] is transition.before:
-            return self.action(self._chosen[1])
+        if (direction := self._chosen.at(transition.before)) is not None:
+            return self.action(direction)
         velocity = self._drive.velocity_behind(transition.before, transition.after)
         return self.action(velocity / max(float(np.linalg.norm(velocity)), self._speed))
 

@@ -11,14 +11,16 @@ def require_fit(task: Task, config: PpoConfig) -> None:
     for key in ("start_in_hand", "start_under_hand"):
         if getattr(config, key) and not task.gripper:
             raise InputError(f"{key} needs a gripper, and {task.name} uses none", key)
-    if config.hindsight_weight and not task.has_targets:
-        raise InputError(f"hindsight needs a task with targets, and {task.name} has none", "hindsight_weight")
+    if config.hindsight_weight:
+        task.require_targets("hindsight", "hindsight_weight")
     if config.aligned_frame == "joints" and not task.joint_space:
         raise InputError(f"aligned_frame joints needs a reach task, not {task.name}", "aligned_frame")
     if config.aligned_frame not in ("none", "joints") and not task.scene:
         raise InputError(
             f"aligned_frame needs a task with an object, and {task.name} has none", "aligned_frame"
         )
+    if config.aligned_frame != "none":
+        task.require_targets("aligned_frame", "aligned_frame")
     if task.has_pixels and config.envs * config.rollout_steps > MAX_PIXEL_ROLLOUT:
         raise InputError(f"with pixels, envs times rollout_steps may be at most {MAX_PIXEL_ROLLOUT}", "envs")
     if config.device != "cpu":

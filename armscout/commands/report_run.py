@@ -22,9 +22,11 @@ from armscout_core.arrays import Array
 from armscout_core.config.settings import Settings
 from armscout_core.errors import warn
 from armscout_core.learning.checkpoint import load_checkpoint
+from armscout_core.learning.plan import open_run
 from armscout_core.learning.run import Run
 from armscout_core.learning.run_folder import RunFolder
 from armscout_core.tasks.recover import RecoverTask
+from armscout_core.tasks.registry import load_arm_task
 from armscout_motion.reach_map import reach_map
 
 # Of the steps that are played by default, so as to be quicker than training.
@@ -38,7 +40,10 @@ PIXELS = 40
 def report_run(path: Path, given: Settings, targets: int | None = None) -> Figures:
     """With `targets`, it plays that many, and the episodes for a learning curve or for the baselines too."""
     folder, checkpoint = RunFolder(path), load_checkpoint(path)
-    run = open_given(given, checkpoint)
+    if checkpoint.metadata.config.get("reward_topic"):  # which no simulator can give
+        run = open_run(AGENTS, load_arm_task, given, checkpoint)
+    else:
+        run = open_given(given, checkpoint)
     outcome, model = Outcome.of(run, folder.records()), run.agent.calibrated_model
     if model and checkpoint.interface_note(run.agent.task):
         why = f"it practised on the driver {checkpoint.metadata.driver}, and a score would give it torques"
@@ -48,7 +53,7 @@ def report_run(path: Path, given: Settings, targets: int | None = None) -> Figur
         targets = None
     result = results.about(run.config) | outcome.diagnosis
     with ProgressBars(run.agent.task) as bars:
-        scores = _scores(run, targets, bars) if run.agent.task.on_arm else None
+        scores = _scores(run, targets, bars) if run.agent.task.on_arm and not outcome.why_unscored else None
         if model:
             bars.console.out("mapping the workspace")
             reach = reach_map(RecoverTask.of(run.arm_task), model)

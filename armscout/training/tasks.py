@@ -36,6 +36,11 @@ warnings.filterwarnings("ignore", "compiler attribute 'settotalmass'")  # in Gym
 
 
 def load_task(config: RunConfig) -> Task:
+    if config.reward_topic:
+        advice = "Train it in a launch, and score it there with checkpoint and eval_episodes"
+        raise InputError(
+            f"only a node can hear the reward on {config.reward_topic}. {advice}", "reward_topic"
+        )
     if is_arm_task(config.task):
         arm_task = load_arm_task(config)
         sim.load_faults(config.faults, arm_task, config.seed)  # to refuse bad ones now, as with dynamics

@@ -35,7 +35,7 @@ class Watcher:
         elif name == "episode_start":
             practice = self._task.practice
             is_practice = practice and practice.includes(values["phase"])  # which has no one goal
-            self._goal = None if is_practice else np.array(values["goal"])
+            self._goal = None if is_practice or not values["goal"] else np.array(values["goal"])
             self._trail.clear()
         elif name == "diagnosis":
             self._found = Diagnosis(faults=values["diagnosis"] or [])

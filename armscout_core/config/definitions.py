@@ -57,7 +57,7 @@ class ArmDefinition(ArmRules):
     """A task with the robot that plays it."""
 
     identifying_keys: ClassVar[set[str]]  # its own keys that give actions or observations their meaning
-    run_keys: ClassVar[set[str]] = set()  # which of a run's settings about an arm unlike its model it takes
+    run_keys: ClassVar[set[str]] = set()  # which it takes of a run's settings that depend on the task
     is_simulated_only: ClassVar[bool] = False
 
     kind: str
@@ -86,7 +86,7 @@ class ReachDefinition(ReachRules, ArmDefinition):
     """Reaching a point by torques, near home."""
 
     identifying_keys: ClassVar[set[str]] = {"joint_travel"}
-    run_keys: ClassVar[set[str]] = {"dynamics", "rough"}
+    run_keys: ClassVar[set[str]] = {"dynamics", "rough", "reward_topic"}
 
     kind: str = "reach"
 
@@ -146,6 +146,7 @@ class FetchDefinition(ArmDefinition):
     """A task whose action is the hand's velocity. Positions are in m in the base frame."""
 
     identifying_keys: ClassVar[set[str]] = {"hand_speed", "hand_low", "hand_high"}
+    run_keys: ClassVar[set[str]] = {"reward_topic"}
     is_simulated_only: ClassVar[bool] = True
 
     kind: str = "fetch"
@@ -183,7 +184,7 @@ class PushDefinition(FetchDefinition):
     """Pushing on the arm's own table, from which heights count. `home` has the hand upright near `centre`."""
 
     identifying_keys: ClassVar[set[str]] = {"hand_speed", "hand_low", "hand_high", "centre"}
-    run_keys: ClassVar[set[str]] = {"faults", "rough", "self_model"}
+    run_keys: ClassVar[set[str]] = {"faults", "rough", "self_model", "reward_topic"}
     is_simulated_only: ClassVar[bool] = False
 
     kind: str = "push"

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
-from armscout_core.config.definitions import JointList, is_task_file, run_keys_of, tasks_taking
+from armscout_core.config.definitions import JointList, RosName, is_task_file, run_keys_of, tasks_taking
 from armscout_core.config.files import shipped_names
 from armscout_core.config.settings import Schema, Settings
 from armscout_core.config.yaml_input import parse_value
@@ -91,6 +91,9 @@ class RunConfig(TaskConfig):
         "reward_latency",
         "joint_1_zeroed",
         "touch_speed",
+        "reward_topic",  # but not whether there is one
+        "reward_topic_latency",
+        "reward_topic_timeout",
     )
     live: ClassVar[tuple[str, ...]] = ()  # keys that may be set on a running node
 
@@ -108,6 +111,12 @@ class RunConfig(TaskConfig):
     """The reward in training, without an arm. `classic` is dense."""
     reward_delay: int = Field(1, ge=1)
     """Without an arm: the steps between payments of the reward."""
+    reward_topic: RosName | None = None
+    """In a node: take the reward from this topic, and give the agent no target."""
+    reward_topic_latency: float = Field(0.0, ge=0, le=5)
+    """The s by which that reward is late."""
+    reward_topic_timeout: float = Field(1.0, ge=0.1, le=30)
+    """The s after which that reward counts as silent, or as stuck."""
     chain_length: int = Field(10, ge=3, le=1000)
     """The states of `chain`."""
     chain_penalty_rate: float = Field(0.0, ge=0, le=1)
@@ -131,13 +140,20 @@ class RunConfig(TaskConfig):
         is_by_touch = isinstance(values, dict) and values.get("sensing") == "touch"
         return {"practice_seconds": TOUCH_SECONDS} | values if is_by_touch else values
 
-    @field_validator("faults", "rough", "sensing", "practice_seconds", "self_model")
+    @field_validator("faults", "rough", "sensing", "practice_seconds", "self_model", "reward_topic")
     @classmethod
-    def _is_for_a_faulty_arm(cls, value: Any, info: ValidationInfo) -> Any:
+    def _is_for_this_kind_of_task(cls, value: Any, info: ValidationInfo) -> Any:
         key, task = str(info.field_name), info.data.get("task", "")
         if value != cls.model_fields[key].default and key not in run_keys_of(task):
             takers = tasks_taking(key, arm_task_names())
             raise ValueError(f"it applies to {' and '.join(takers)}, not to {task}")
+        return value
+
+    @field_validator("reward_topic_latency", "reward_topic_timeout")
+    @classmethod
+    def _has_a_topic(cls, value: float, info: ValidationInfo) -> float:
+        if value != cls.model_fields[str(info.field_name)].default and not info.data.get("reward_topic"):
+            raise ValueError("it needs reward_topic")
         return value
 
     @field_validator("dynamics")

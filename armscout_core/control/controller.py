@@ -34,7 +34,7 @@ class State(Enum):
 
     STOPPED = "stopped"  # the guard passes no requests, so it asks for no motion
     RESUMING = "resuming"  # the guard passes requests, and the first joint state is awaited
-    BLIND = "blind"  # the object's pose is missing, so it holds the arm
+    BLIND = "blind"  # the object's pose or the reward is missing, so it holds the arm
     TESTING = "testing"  # a joint test has the arm
     WORKING = "working"  # the routine has the arm
 
@@ -89,7 +89,8 @@ class Controller(ControllerInterface):
                 link.note_gap()
             zero = np.zeros_like(state.position)
             return JointCommand(velocity=zero, effort=zero)
-        if not self.task.can_observe(state):
+        reward = self._agenda.reward_link
+        if not self.task.can_observe(state) or (reward and not reward.is_usable):
             self._enter(State.BLIND)
             return self._context.hold()
         if self._joint_test:
@@ -161,6 +162,8 @@ class Controller(ControllerInterface):
         return self._routine.reference()
 
     def _require_running(self) -> None:
+        if self._agenda.reward_link:
+            raise InputError("this policy takes its reward from a topic, so it has no other goal")
         if self.state is State.STOPPED:
             raise InputError(f"the guard is {self._guard_state}. Send the goal again once it is enabled")
         if self.state is State.BLIND:

@@ -1,11 +1,14 @@
 """The routine of an agent that is a policy: it trains, evaluates, and then serves goals."""
 
+from collections import deque
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
 
 from armscout_core.arrays import Array
 from armscout_core.control.context import Activity, ControlSpan
+from armscout_core.control.reward_link import RewardLink
 from armscout_core.control.routine import LEAST_APPROACH, Routine, RoutineSetup
 from armscout_core.control.stalls import Stall
 from armscout_core.errors import RunError
@@ -14,6 +17,8 @@ from armscout_core.goals.results import Reply, Result
 from armscout_core.kinematics.poses import HandPose, Tolerance
 from armscout_core.learning.episode import Episode, Phase, target_seed
 from armscout_core.robot.stillness import MOVING
+from armscout_core.tasks.drive import Drive
+from armscout_core.tasks.task import Observation, Transition
 
 HOMING_SECONDS = 20.0
 CENTRING_SECONDS = 3.0  # that a result waits at most for the hand to come to rest
@@ -63,11 +68,18 @@ class PolicyRoutine(Routine):
     def _planned_episode(self, phase: Phase, number: int) -> Activity[None]:
         """To a drawn target, begun again until one is not interrupted."""
         seed = target_seed(self._run.config.seed, phase, number)
-        target = self._task.draw_target(np.random.default_rng(seed))
+        link = self._agenda.reward_link
+        target = np.zeros(0) if link else self._task.draw_target(np.random.default_rng(seed))
         reached = None
         while reached is None:
             yield from self._go_to_the_start(seed)
-            reached = yield from self._episode(phase, number, target, self._context.span)
+            span = self._context.span
+            while link and link.is_on and not span.is_interrupted:
+                self._status = f"waiting for {link.topic} to go off"
+                link.expect_off()
+                yield self._context.hold()
+            if not span.is_interrupted:
+                reached = yield from self._episode(phase, number, target, span)
 
     def _go_to_the_start(self, seed: int) -> Activity[None]:
         task = self._task
@@ -158,7 +170,8 @@ class PolicyRoutine(Routine):
             lambda: Episode(run.agent, run.config.seed, phase, number, target)
         )
         self._report("episode_start", self._status, phase=phase, episode=number, goal=target.tolist())
-        is_whole = yield from self._steps(episode, span)
+        link = self._agenda.reward_link
+        is_whole = yield from (self._late_steps(episode, span, link) if link else self._steps(episode, span))
         context.hold_here()
         if not is_whole:
             self._report("episode_abandoned", f"{self._status} was cut short", phase=phase, episode=number)
@@ -179,17 +192,49 @@ class PolicyRoutine(Routine):
         while not (terminated or episode.steps >= task.max_steps or self._run.is_out_of_steps(episode)):
             if span.is_interrupted or self._is_called_off(episode):
                 return False
-            decided = context.state.stamp
-            drive.decide(episode.act(observation), context.state)
-            while 0 <= context.state.stamp - decided < task.shortest_step_ns and not span.is_interrupted:
-                yield self._run.agent.command(drive.command(context.state), context.state)
-            observation = task.observe(context.state, target)
+            step, trusted = yield from self._step(episode, observation, drive, span)
+            observation = step.after
             reached = bool(task.reached(observation.achieved, target))
             terminated = task.goal_test.terminates(reached)
-            is_on_time = 0 < context.state.stamp - decided < task.longest_step_ns
-            trusted = is_on_time and not span.is_interrupted
-            episode.observe(observation, float(reached), terminated, success=reached, trusted=trusted)
+            episode.take(replace(step, reward=float(reached), terminated=terminated), reached, trusted)
         return not span.is_interrupted
+
+    def _late_steps(self, episode: Episode, span: ControlSpan, link: RewardLink) -> Activity[bool]:
+        """As `_steps`, but each step waits for its reward while the arm goes on.
+
+        The steps after the one that turns out to have reached the goal are no part of the episode.
+        """
+        task, context = self._task, self._context
+        observation, drive = task.observe(context.state, episode.plan.goal), task.actions.new_drive()
+        waiting: deque[tuple[Transition, bool, int, int]] = deque()  # trusted or not, and its two stamps
+        while not span.is_interrupted:
+            while waiting and (reached := link.reward(*waiting[0][2:])) is not None:
+                step, trusted, *_ = waiting.popleft()
+                episode.take(replace(step, reward=float(reached), terminated=reached), reached, trusted)
+                if reached or episode.steps >= task.max_steps or self._run.is_out_of_steps(episode):
+                    return True
+            if episode.steps + len(waiting) < task.max_steps:
+                decided = context.state.stamp
+                step, trusted = yield from self._step(episode, observation, drive, span)
+                waiting.append((step, trusted, decided, context.state.stamp))
+                observation = step.after
+                context.hold_here()
+            else:
+                yield context.hold()
+        return False
+
+    def _step(
+        self, episode: Episode, observation: Observation, drive: Drive, span: ControlSpan
+    ) -> Activity[tuple[Transition, bool]]:
+        """Plays one decision. Returns it, as yet without a reward, and whether it can be learned from."""
+        task, context = self._task, self._context
+        decided, action = context.state.stamp, episode.act(observation)
+        drive.decide(action, context.state)
+        while 0 <= context.state.stamp - decided < task.shortest_step_ns and not span.is_interrupted:
+            yield self._run.agent.command(drive.command(context.state), context.state)
+        after = task.observe(context.state, episode.plan.goal)
+        is_on_time = 0 < context.state.stamp - decided < task.longest_step_ns
+        return Transition(observation, action, 0.0, after, False), is_on_time and not span.is_interrupted
 
     def _is_called_off(self, episode: Episode) -> bool:
         has_had_its_turn = episode.steps >= LEAST_APPROACH * self._task.definition.decision_rate

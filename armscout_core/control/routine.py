@@ -12,6 +12,7 @@ from armscout_core.arrays import Array
 from armscout_core.control.context import Activity, ControlContext
 from armscout_core.control.events import Reporter
 from armscout_core.control.practice_link import PracticeLink
+from armscout_core.control.reward_link import RewardLink
 from armscout_core.goals.queue import GoalQueue
 from armscout_core.goals.results import Reply
 from armscout_core.kinematics.poses import HandPose, Tolerance
@@ -31,6 +32,7 @@ class Agenda:
     autoplay: bool = False  # go on evaluating until the first goal arrives
     reset_scene: Callable[[int], Future[None]] | None = None  # places the object by a seed
     practice_link: PracticeLink | None = None  # on a recover task
+    reward_link: RewardLink | None = None  # with `reward_topic`
     same_arm: bool = False  # whether the user has stated that a stored geometry is this arm's
 
 

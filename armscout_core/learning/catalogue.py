@@ -59,10 +59,11 @@ def resolve_config(agents: Catalogue, given: Settings) -> RunConfig:
     """The schema's defaults, then the agent's presets, then its presets for the task, then `given`."""
     given = Settings({"agent": next(iter(agents))}) | with_default_task(given)
     kind, presets = agent_kind(agents, given), Settings()
-    task = preset_name(given.only(RunConfig).check(RunConfig).task)
+    run = given.only(RunConfig).check(RunConfig)
+    task, sections = preset_name(run.task), ["all tasks", *["with reward_topic"] * bool(run.reward_topic)]
     for name in kind.presets:
         path = shipped_config("agents", name)
         for tasks, values in read_mapping(path)[0].items():
-            if tasks == "all tasks" or fnmatch(task, tasks):
+            if tasks in sections or fnmatch(task, tasks):
                 presets |= Settings.given(values, str(path))
     return layered(presets, given).check(kind.schema)

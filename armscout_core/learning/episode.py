@@ -80,12 +80,16 @@ class Episode:
         self, after: Observation, reward: float, terminated: bool, *, success: bool, trusted: bool = True
     ) -> None:
         """The outcome of the last action. An untrusted step counts, but teaches nothing."""
+        self.take(Transition(self._before, self._action, reward, after, terminated), success, trusted)
+
+    def take(self, step: Transition, success: bool, trusted: bool) -> None:
+        """As `observe`, for the earliest step that it has not yet been told of."""
         self.steps += 1
         self.success = success
-        self.total_reward += reward
-        self.states.append(after.state)
+        self.total_reward += step.reward
+        self.states.append(step.after.state)
         if self.plan.learning and trusted:
-            self._agent.learn(Transition(self._before, self._action, reward, after, terminated))
+            self._agent.learn(step)
 
     def record(self) -> EpisodeRecord:
         return EpisodeRecord(

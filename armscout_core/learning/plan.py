@@ -52,6 +52,8 @@ def plan_run(
     with given.naming_sources():
         task = load_task(config)
         config = config.model_copy(update=task.resolved_config())
+        if config.reward_topic:
+            ArmTask.of(task).drop_targets()
         if not checkpoint:
             config = config.model_copy(update=kind.for_new_run(task, config))
         if config.self_model:
@@ -109,6 +111,12 @@ def _going_on(
     schema = agent_kind(agents, stored).schema
     settings = layered(stored, given)
     config = settings.check(schema)
+    if bool(config.reward_topic) != bool(stored.values.get("reward_topic")):
+        with given.naming_sources():
+            advice = "To learn from a topic, start a new run, with learn set to true"
+            raise InputError(
+                f"{checkpoint.path} was trained to reach given targets. {advice}", "reward_topic"
+            )
     fixed = settings.without(*config.changeable, *also_changeable)
     _refuse_difference(checkpoint, fixed, config, stored.check(schema))
     return settings, config

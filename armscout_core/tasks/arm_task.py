@@ -12,7 +12,7 @@ from armscout_core.robot.joints import ArmState
 from armscout_core.safety.workcell import Workcell
 from armscout_core.tasks.parts.actions import ActionMapping
 from armscout_core.tasks.parts.goal_test import GoalTest
-from armscout_core.tasks.task import Observation, Task
+from armscout_core.tasks.task import NO_TARGETS, Observation, Task
 
 LATE_DECISION = 1.5  # decision periods, after which a step no longer shows what its action does
 
@@ -59,6 +59,10 @@ class ArmTask(Task, ABC):
     @abstractmethod
     def require_reachable(self, goal: Array) -> None:
         """Raises an `InputError` that says why a finite goal cannot be served."""
+
+    def drop_targets(self) -> None:
+        """For a reward from the world. No agent can then be told a goal, or relabel by the model."""
+        self.goal_space, self.goal_test = NO_TARGETS, GoalTest()
 
     def holding_configuration(self, goal: Array, position: Array) -> Array:
         """Where to stay once the goal is reached at the joint angles `position`."""

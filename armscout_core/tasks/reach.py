@@ -82,7 +82,7 @@ class ReachTask(ArmTask):
         hands = np.array([self._hand_at(shares) for shares in self._surveyed])
         self._surveyed_hands = hands
         low, high = hands.min(axis=0) - WORKSPACE_MARGIN, hands.max(axis=0) + WORKSPACE_MARGIN
-        self.goal_space = Box(low, high, dtype=np.float64)
+        self.workspace = self.goal_space = Box(low, high, dtype=np.float64)
 
         drawable = self.definition.target_travel * self._surveyed
         distances = (np.linalg.norm(self._hand_at(x) - self.start) for x in drawable)

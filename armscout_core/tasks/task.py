@@ -18,6 +18,7 @@ from armscout_core.tasks.parts.scene import Gripper, Scene
 
 TaskT = TypeVar("TaskT", bound="Task")
 UNBOUNDED = (-np.inf, np.inf)
+NO_TARGETS = Box(0.0, 1.0, (0,), np.float64)
 
 
 @dataclass(frozen=True)
@@ -25,8 +26,8 @@ class Observation:
     """What an agent sees at a decision."""
 
     state: Array
-    achieved: Array  # where the hand is; empty in a task without targets
-    goal: Array  # where it should be; empty in such a task too
+    achieved: Array  # where the hand or the object is; empty in a task without an arm
+    goal: Array  # where it should be; empty in a task without targets
 
     def parts(self) -> tuple[Array, Array, Array]:
         return self.state, self.achieved, self.goal
@@ -78,7 +79,7 @@ class Task:
         self.name = name
         self.state_space = state_space
         self.action_space = action_space
-        self.goal_space = Box(0.0, 1.0, (0,), np.float64)
+        self.goal_space = NO_TARGETS
         self.is_velocity = np.zeros(state_space.shape, dtype=bool)
         self.goal_test = goal_test  # None where only the return counts
         self.value_bounds = value_bounds  # of a return, where only a goal or a failure is rewarded
@@ -94,6 +95,11 @@ class Task:
     @property
     def has_targets(self) -> bool:
         return self.goal_space.shape != (0,)
+
+    def require_targets(self, needer: str, key: str) -> None:
+        if not self.has_targets:
+            why = " with reward_topic" * bool(self.on_arm)
+            raise InputError(f"{needer} needs a task with targets, and {self.name} has none{why}", key)
 
     @property
     def has_pixels(self) -> bool:

@@ -11,6 +11,7 @@ from armscout_core.control.controller import Controller
 from armscout_core.control.follower import Follower
 from armscout_core.control.interface import ControllerInterface
 from armscout_core.control.practice_link import PracticeLink
+from armscout_core.control.reward_link import RewardLink
 from armscout_core.control.routine import Agenda
 from armscout_core.learning.catalogue import Catalogue
 from armscout_core.robot.joint_messages import StateAssembler
@@ -54,6 +55,7 @@ class ControlLoop:
             if task.scene
             else None
         )
+        self.reward = RewardLink(plan.run.config) if plan.run.config.reward_topic else None
         self.object_problem = ""  # why the last joint state had no object pose
         self.wants_applied = self.runs.run.agent.acts_every_period
         self._applied: tuple[int, Array] | None = None  # with the stamp of the state that it answered
@@ -95,6 +97,8 @@ class ControlLoop:
     def answer(self, state: ArmState) -> Array | None:
         """The request (n,). None means that time must not go on yet: call again with this state."""
         state, arm = self._with_applied(self._with_object(state)), self._plan.task.arm
+        if self.reward:
+            self._advance_reward(self.reward, state.stamp)
         if arm.is_servoed:
             state = replace(state, response=self.guard.response)
         command = self.controller.update(state, paused=not self.guard.passes_requests)
@@ -102,6 +106,13 @@ class ControlLoop:
             return None
         self._has_answered = True
         return command.select(arm.request_field) / state.response.pace
+
+    def _advance_reward(self, link: RewardLink, stamp: int) -> None:
+        before = link.problem
+        link.advance(stamp)
+        if link.problem != before:
+            text = f"holding the arm: {link.problem}" if link.problem else f"{link.topic} is in order again"
+            self._host.report("reward_topic", text, problem=bool(link.problem))
 
     def _with_object(self, state: ArmState) -> ArmState:
         """Leaves the object out, and says why, if its pose is missing or stale."""
@@ -132,6 +143,7 @@ class ControlLoop:
             autoplay=options.autoplay and not options.exit_when_done,
             reset_scene=self._host.reset_scene if self.tracker and not plan.task.arm.driver else None,
             practice_link=self.practice,
+            reward_link=self.reward,
             same_arm=options.same_arm,
         )
         return Controller(

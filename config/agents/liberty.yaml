@@ -34,3 +34,7 @@ fetch-slide:
   hindsight_weight: 1
   hindsight_until: 1
   hindsight_goal: final
+with reward_topic:  # these rest on a target
+  aligned_frame: none
+  mirror: false
+  hindsight_weight: 0

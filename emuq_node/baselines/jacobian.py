@@ -24,7 +24,9 @@ class JacobianConfig(RunConfig):
 
 
 def require_fit(task: Task, config: JacobianConfig) -> ReachTask:
-    return ReachTask.of(task, config.agent, "agent")
+    reach = ReachTask.of(task, config.agent, "agent")
+    reach.require_targets(config.agent, "agent")
+    return reach
 
 
 class JacobianController(Agent):

@@ -16,7 +16,9 @@ PUCK_DECELERATION = 0.98  # m/s², from the scene's friction
 
 
 def require_fit(task: Task, config: RunConfig) -> fetch.FetchTask:
-    return fetch.FetchTask.of(task, config.agent, "agent")
+    own = fetch.FetchTask.of(task, config.agent, "agent")
+    own.require_targets(config.agent, "agent")
+    return own
 
 
 class ScriptedController(Agent):

@@ -9,6 +9,7 @@ from gymnasium.vector import VectorEnv
 from armscout_core.arrays import Array
 from armscout_core.learning.abilities import BatchLearner, Update
 from armscout_core.learning.agent import Agent, EpisodePlan
+from armscout_core.learning.recent_choices import RecentChoices
 from armscout_core.tasks.task import Observation, Task, Transition
 from liberty_node.config import PpoConfig
 from liberty_node.ppo.learner import Learner
@@ -29,6 +30,7 @@ class Ppo(Agent, BatchLearner):
         self._live: list[Step] = []
         self._live_successes: list[bool] = []
         self._origin: Observation | None = None
+        self._drawn = RecentChoices()  # before clipping
 
     @property
     def batch_learner(self) -> BatchLearner:
@@ -55,11 +57,14 @@ class Ppo(Agent, BatchLearner):
 
     def act(self, observation: Observation) -> Array:
         self._origin = self._origin or observation
-        self._drawn = self.learner.act(observation, self.plan.rng if self.plan.learning else None)
-        return self.learner.as_command(self._drawn)
+        drawn = self.learner.act(observation, self.plan.rng if self.plan.learning else None)
+        if self.plan.learning:
+            self._drawn.add(observation, drawn)
+        return self.learner.as_command(drawn)
 
     def learn(self, transition: Transition) -> None:
-        assert self._origin is not None
+        drawn = self._drawn.at(transition.before)
+        assert self._origin is not None and drawn is not None
         if self._live and not np.array_equal(self._live[-1].after.state[0], transition.before.state):
             self._cut()  # a step in between was not trusted
         before, after, origin = (
@@ -67,7 +72,7 @@ class Ppo(Agent, BatchLearner):
             for seen in (transition.before, transition.after, self._origin)
         )
         reward, terminated = np.array([transition.reward]), np.array([transition.terminated])
-        self._live.append(Step(before, self._drawn[None], reward, after, terminated, terminated, origin))
+        self._live.append(Step(before, drawn[None], reward, after, terminated, terminated, origin))
 
     def end_episode(self) -> dict[str, float]:
         self._cut()

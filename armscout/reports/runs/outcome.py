@@ -40,6 +40,8 @@ class Outcome:
         diagnosis = diagnosis_fields(run)
         is_unknown = calibrator and diagnosis["true_faults"] is None
         why = "its arm was not simulated, so the true hand is not known" if is_unknown else None
+        if run.config.reward_topic:
+            why = "only a launch can hear its reward, so score it there with eval_episodes"
         told = diagnosis, run.warnings, why, run.missing_reward
         return cls(run.config, run.agent.task, records, scores, calibrator, *told)
 

@@ -135,6 +135,10 @@ def _steps(outcome: Outcome) -> Iterator[Step]:
             "after a repair, practise again" * bool(outcome.diagnosis["diagnosis"]),
             f"armscout export RUN --out calibrated.{suffix}",
         )
+    elif outcome.config.reward_topic:
+        yield from [Step("explore for longer, or make the goal easier to find")] * bool(
+            outcome.missing_reward
+        )
     elif outcome.training and not (scored and all(record.success for record in scored)):
         episodes, steps = _totals(outcome)
         budget = f"--steps {2 * steps}" if outcome.config.steps else f"--episodes {2 * episodes}"
