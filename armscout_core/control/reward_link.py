@@ -8,7 +8,7 @@ from armscout_core.config.run_config import RunConfig
 from armscout_core.robot.joints import NANOSECONDS
 
 THRESHOLD = 0.5  # of a reading, from which the goal counts as reached
-REMEMBERED = 60 * NANOSECONDS  # far longer than any step and its latency
+REMEMBERED = 60 * NANOSECONDS  # longer than a step can wait for its readings
 
 
 class RewardLink:
@@ -71,10 +71,10 @@ class RewardLink:
             self._off_due = self._now + self._latency_ns
 
     def reward(self, start: int, end: int) -> bool | None:
-        """Whether the step between these stamps reached the goal. None while its readings are yet to come."""
-        if self._now is None or self._now < end + self._latency_ns:
-            return None
-        return any(start < stamp - self._latency_ns <= end for stamp in self._rewarded)
+        """Whether the step between these stamps reached the goal. None until its readings have come."""
+        if any(start < stamp - self._latency_ns <= end for stamp in self._rewarded):
+            return True
+        return False if self._heard is not None and self._heard >= end + self._latency_ns else None
 
     def _fault(self) -> str:
         if self._refusal:
