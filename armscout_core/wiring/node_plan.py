@@ -71,7 +71,7 @@ def plan_node(agents: Catalogue, given: Settings) -> NodePlan:
     run = plan_run(agents, load_task, given, checkpoint, () if options.resume else ("seed",))
     if options.lockstep and run.config.reward_topic:
         with given.naming_sources():
-            advice = "so it cannot be in lock-step, as the demo is. Use a launch"
+            advice = "so it cannot be in lock-step, as the demo is. Use armscout up"
             raise InputError(f"a reward from a topic comes in real time, {advice}", "reward_topic")
     if options.driver and run.config.self_model and not options.same_arm:
         with given.naming_sources():
