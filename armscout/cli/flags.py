@@ -19,11 +19,12 @@ def option(metavar: str, description: str) -> Any:
 _AGENTS = (
     "emuq (default), scout (default for recover), liberty (default for Fetch and push), emuq-paper, "
     "liberty-paper, or a baseline: ppo, rffq, rffq-classic, dora, vime, icm, rnd, ngu, ride, dpba, jacobian, "
-    "jacobian-integral, scripted, random."
+    "jacobian-integral, scripted, random; or your own module:Class."
 )
 ARM_TASKS = (
     "jaco-reach (default), jaco-reach-weak, jaco-recover, jaco-push, "
-    "fetch-{reach,push,pick-and-place,slide}, reach (default for your own --robot), recover (on any arm)"
+    "fetch-{reach,push,pick-and-place,slide}, reach (default for your own --robot), recover (on any arm), "
+    "your own FILE.yaml"
 )
 # How a node goes about a run, which a command decides for itself.
 NODE_OPTIONS = (
@@ -39,7 +40,8 @@ NODE_OPTIONS = (
 )
 AgentFlag = Annotated[str | None, option("NAME", _AGENTS)]
 TaskFlag = Annotated[
-    str | None, option("NAME", ARM_TASKS + ", another in docs/reference/tasks.md, or a Gymnasium id.")
+    str | None,
+    option("NAME", ARM_TASKS + " or module:Id, another in docs/reference/tasks.md, or a Gymnasium id."),
 ]
 SeedFlag = Annotated[str | None, option("N", "The same seed repeats a run exactly. Default: 0.")]
 EpisodesFlag = Annotated[str | None, option("N", "Training episodes. Default: the agent's budget.")]

@@ -8,12 +8,11 @@ from contextlib import contextmanager, nullcontext
 from importlib.util import find_spec
 from pathlib import Path
 
-from armscout.commands.learning import explaining_resume, scored, training_bar
+from armscout.commands.learning import explaining_resume, saved, scored, training_bar
 from armscout.graphs.graph import DISPLAY, Graph, shown, sim_graph
 from armscout.graphs.processes import Process, ending_of, running_graph
 from armscout.reports.runs import results
-from armscout.reports.runs.plots import draw_run
-from armscout.reports.runs.recovery_plots import draw_recovery
+from armscout.reports.runs.outcome import Outcome
 from armscout.training import rollouts
 from armscout.training.opening import open_given
 from armscout.training.progress import Bar, ProgressBars, score_with_bars
@@ -70,11 +69,10 @@ def _reach(graph: Graph, folder: RunFolder, episodes: int, has_ros: bool) -> res
             training, scores = _follow(graph, hear_episodes, folder, episodes)
     else:
         training, scores = _without_ros(graph, folder, episodes)
-    config, task = graph.plan.run.config, graph.plan.task
-    trained = graph.plan.progress.episodes + len(training)
-    result = results.about(config) | {"training_episodes": trained} | results.score(task, scores)
-    plot = draw_run(folder.plot, results.title(result), task, training, scores.own, scores.chance)
-    return result | results.saved(folder, plot)
+    # The report needs only the run's totals, and building its agent again may take long.
+    run = Run.at_random(graph.plan.task, graph.plan.run.config)
+    run.progress = load_checkpoint(folder.checkpoint).metadata.progress
+    return scored(run, scores) | saved(folder, Outcome.of(run, training, scores))
 
 
 def _recover(graph: Graph, folder: RunFolder, episodes: int, has_ros: bool) -> results.Result:
@@ -91,7 +89,7 @@ def _recover(graph: Graph, folder: RunFolder, episodes: int, has_ros: bool) -> r
         raise RunError(f"{graph.controller} was stopped before it had finished")
     with ProgressBars(run.agent.task) as bars:
         scores = score_with_bars(bars, run, episodes, run.config.seed)
-    return scored(run, scores) | results.saved(folder, draw_recovery(folder.plot, run, scores))
+    return scored(run, scores) | saved(folder, Outcome.of(run, folder.records(), scores))
 
 
 @contextmanager

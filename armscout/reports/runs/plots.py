@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter
 
 from armscout.reports.colours import BLUE, CALIBRATED, GREY, NOMINAL, ORANGE
-from armscout.reports.figures import Panel, count_across, picture, share_upwards, tiled
-from armscout.reports.saving import save_aside
+from armscout.reports.figures import Panel, count_across, share_upwards
 from armscout.training.rollouts import Scores
 from armscout_core.arrays import Array
 from armscout_core.learning.episode import EpisodeRecord, Record, UpdateRecord
@@ -19,13 +17,6 @@ from armscout_core.tasks.task import Task
 
 Records = Sequence[EpisodeRecord]
 LEAST_ERROR = 0.1  # mm, where the logarithmic axes start
-
-
-def draw_run(
-    path: Path, _: str, task: Task, training: Sequence[Record], *scored: list[EpisodeRecord]
-) -> Path:
-    panels = score_panels(task, Scores(*scored)) + training_panels(task, training)
-    return save_aside({path: tiled(list(map(picture, panels)))})[path]
 
 
 def score_panels(task: Task, scores: Scores | None) -> list[Panel]:

@@ -1,7 +1,6 @@
 """What the commands say of a run, as JSON fields and as a report."""
 
 import shlex
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,6 @@ from armscout_core.config.definitions import short_name
 from armscout_core.config.run_config import RunConfig, named_modules
 from armscout_core.learning.episode import Record, UpdateRecord
 from armscout_core.learning.run import Run
-from armscout_core.learning.run_folder import RunFolder
 from armscout_core.tasks.task import Task
 
 Result = dict[str, Any]
@@ -52,11 +50,6 @@ def score(task: Task, scores: Scores) -> Result:
         "median_error_m": recovery.median_error(records),
         **recovery.baseline_fields(scores.baseline),
     }
-
-
-def saved(folder: RunFolder, plot: Path) -> Result:
-    paths = {"out": folder.path, "checkpoint": folder.checkpoint, "plot": plot}
-    return {key: str(path) for key, path in paths.items()}
 
 
 def title(result: Result) -> str:
