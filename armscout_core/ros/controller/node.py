@@ -25,6 +25,7 @@ from armscout_core.ros.controller.goal_inbox import GoalInbox
 from armscout_core.ros.controller.object_link import ObjectLink
 from armscout_core.ros.controller.onlookers import Onlookers
 from armscout_core.ros.controller.practice_topics import PracticeTopics
+from armscout_core.ros.controller.reward_topic import RewardTopic
 from armscout_core.ros.node import LONGEST_WAIT, ArmNode
 from armscout_core.ros.parameters import declare, given_parameters
 from armscout_core.wiring.loop import ControlLoop
@@ -61,6 +62,7 @@ class ControllerNode(ArmNode):
         self._frames.practice = loop.practice
         self.reader = JointReader(arm.profile)
         self._object = ObjectLink(self, loop.tracker) if loop.tracker else None
+        self._reward = RewardTopic(self, loop.reward) if loop.reward else None
         self._applied = AppliedCommands(self, arm, loop.take_applied) if loop.wants_applied else None
         if loop.practice:
             signal = plan.run.config.sensing, self.options.marker_topic
@@ -85,8 +87,8 @@ class ControllerNode(ArmNode):
             return "waiting for joint states", True
         if not self._loop.guard.passes_requests:
             return "waiting for the guard to be enabled", True
-        if self._loop.object_problem:
-            return f"holding: {self._loop.object_problem}", True
+        if problem := self._loop.object_problem or (self._loop.reward and self._loop.reward.problem):
+            return f"holding: {problem}", True
         return self._controller.status, False
 
     def poll(self, now: float) -> float:
