@@ -34,7 +34,7 @@ def test_the_arm_learns_from_a_topic_and_holds_while_that_is_faulty(launch, prob
 
 
 @pytest.mark.release
-def test_liberty_node_names_a_wrong_type_and_then_takes_a_key_or_the_examples_switch(
+def test_liberty_node_names_a_wrong_type_takes_a_key_and_names_a_change_of_type(
     launch, probe, domain, tmp_path
 ):
     launch(agent="liberty", learn=True, reward_topic="switch", locked="3,4,5,6", out=tmp_path / "run")
@@ -51,7 +51,7 @@ def test_liberty_node_names_a_wrong_type_and_then_takes_a_key_or_the_examples_sw
     probe.node.destroy_publisher(publisher)
     probe.wait(lambda: "silent" in probe.events("reward_topic")[-1]["message"])
 
-    started, environment = len(probe.events("episode_start")), os.environ | {"ROS_DOMAIN_ID": str(domain)}
+    environment = os.environ | {"ROS_DOMAIN_ID": str(domain)}
     command = [sys.executable, ROOT / "docs/examples/hidden_switch.py"]
     STARTED.append(subprocess.Popen(command, env=environment, preexec_fn=die_with_the_tests))
-    probe.wait(lambda: len(probe.events("episode_start")) > started)
+    probe.wait_for_event("reward_topic", "has the type std_msgs/msg/Bool, but had sensor_msgs/msg/Joy")

@@ -1,8 +1,6 @@
 """A controller's subscription to `reward_topic`, in whichever type its publisher has."""
 
-from typing import Any
-
-from rclpy.qos import QoSProfile
+from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import Joy
 from std_msgs.msg import Bool, Float32, Float64
 
@@ -23,26 +21,25 @@ class RewardTopic:
 
     def __init__(self, node: ArmNode, link: RewardLink) -> None:
         self._node, self._link = node, link
-        self._subscription: Any = None
-        self._offered: tuple[str, Any] | None = None  # the type and the reliability that it subscribes to
+        self._type: str | None = None  # that it has subscribed in; DDS lets no node change it
         node.create_timer(LOOK_PERIOD, self._look)
 
     def _look(self) -> None:
-        if self._link.is_usable:
+        node, link = self._node, self._link
+        if link.is_usable:
             return
-        publishers = self._node.get_publishers_info_by_topic(self._node.resolve_topic_name(self._link.topic))
-        known = [each for each in publishers if each.topic_type in TYPES]
-        if publishers and not known:
-            self._link.refuse(f"has the type {publishers[0].topic_type}. Valid choices: {', '.join(TYPES)}")
-        offers = [(each.topic_type, each.qos_profile.reliability) for each in known]
-        if offers and self._offered not in offers:
-            if self._subscription:
-                self._node.destroy_subscription(self._subscription)
-            self._offered = kind, reliability = offers[0]
-            qos = QoSProfile(depth=10, reliability=reliability)
-            self._subscription = self._node.create_subscription(
-                TYPES[kind], self._link.topic, self._take, qos
-            )
+        publishers = node.get_publishers_info_by_topic(node.resolve_topic_name(link.topic))
+        offered = sorted(each.topic_type for each in publishers)
+        if not offered or self._type in offered:
+            return
+        if self._type:
+            link.refuse(f"has the type {offered[0]}, but had {self._type}. Start the controller again")
+        elif known := [kind for kind in offered if kind in TYPES]:
+            self._type = known[0]
+            # Best effort, which matches any publisher.
+            node.create_subscription(TYPES[self._type], link.topic, self._take, qos_profile_sensor_data)
+        else:
+            link.refuse(f"has the type {offered[0]}. Valid choices: {', '.join(TYPES)}")
 
     def _take(self, message: Bool | Float32 | Float64 | Joy) -> None:
         if not isinstance(message, Joy):
