@@ -21,6 +21,7 @@ class TouchWatch:
     """
 
     def __init__(self, is_servoed: bool) -> None:
+        self._is_servoed = is_servoed
         self._patience = BLOCKED_SECONDS + SERVO_LATENESS * is_servoed
         self.problem: str | None = None  # stays, once there is one
         self._since = self._last = 0
@@ -36,6 +37,8 @@ class TouchWatch:
         """Fingers that do not sink get only that to do, since a brisk sideways motion can hold them up."""
         if self.problem:
             return np.array([0, 0, 1.0])
+        if self._is_servoed:  # which is slow to start sinking, and stiff enough not to be held up
+            return action
         sideways = np.interp(self._waited / self._patience, STRAIGHTENING, (1, 0))
         return np.asarray(action * [sideways, sideways, 1])
 
