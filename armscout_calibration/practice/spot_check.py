@@ -40,8 +40,7 @@ def spot_check(sensor: TouchSensor, executor: Executor) -> Job[bool]:
         found = yield from sensor.proposer.candidates(routes, table, poses[is_open])
         lacking = (np.maximum(shown, np.abs(found.rows[:, : len(shown)])) < COVERED * wanted).sum(axis=1)
         seconds = found.seconds + sensor.seconds_home(routes, found.angles) + FURTHER_TOUCH * lacking
-        is_new = lacking < (shown < COVERED * wanted).sum()
-        plan = yield from sensor.plan(routes, [(found, np.where(is_new, -seconds, -np.inf))], np.inf)
+        plan = yield from sensor.plan(routes, [(found, -seconds)], np.inf)
         if plan is None or not (yield from sensor.travel(routes, plan[1])):
             failures = MOST_FAILURES
             break

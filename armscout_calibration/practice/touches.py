@@ -36,7 +36,7 @@ class TouchPractice(Practice[TouchSensor]):
     def run(self, new_monitor: Callable[[], HandMonitor]) -> Job[None]:
         self._failed: list[Array] = []  # poses
         self._missed: list[Face] = []
-        self._box_searches = 0
+        self._box_searches = self._made = 0
         self._survey = np.array([self.executor.task.draw_configuration(self.rng) for _ in range(SURVEYED)])
         yield from self._update()
         yield from self.sensor.rise(self._routes())  # as after a stop in mid-touch
@@ -81,6 +81,8 @@ class TouchPractice(Practice[TouchSensor]):
                 return _not_found(face)
         if len(self._touches) >= LEAST_TOUCHES:
             return None
+        if self._made > len(self._touches):  # the calibrator has dropped those from before a change
+            return "the touches contradict each other; is the table hard, flat and clear?"
         if self.seconds_left < LONGEST_TOUCH or not failures:
             return f"there was time for only {len(self._touches)} touches; practise for longer"
         return max(failures, key=failures.count)
@@ -107,6 +109,7 @@ class TouchPractice(Practice[TouchSensor]):
         outcome = yield from sensor.touch(routes, approach)
         if isinstance(outcome, Touch):
             self.calibrator.add(outcome)
+            self._made += 1
             yield from self._update()
             return ""
         self._failed.append(approach.contact)
