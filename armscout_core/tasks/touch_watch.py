@@ -21,7 +21,7 @@ class TouchWatch:
     """
 
     def __init__(self, is_servoed: bool) -> None:
-        self._is_servoed = is_servoed
+        self._most_insistence = 0.0 if is_servoed else INSISTENCE  # a stiff servo would only overshoot
         self._patience = BLOCKED_SECONDS + SERVO_LATENESS * is_servoed
         self.problem: str | None = None  # stays, once there is one
         self._since = self._last = 0
@@ -31,14 +31,13 @@ class TouchWatch:
     @property
     def insistence(self) -> float:
         """m/s. A velocity loop's torque is too small at first for a loaded gear's friction at rest."""
-        return 0.0 if self._was_lifted else float(np.interp(self._waited, INSISTING, (0, INSISTENCE)))
+        most = 0.0 if self._was_lifted else self._most_insistence
+        return float(np.interp(self._waited, INSISTING, (0, most)))
 
     def steered(self, action: Array) -> Array:
         """Fingers that do not sink get only that to do, since a brisk sideways motion can hold them up."""
         if self.problem:
             return np.array([0, 0, 1.0])
-        if self._is_servoed:  # which is slow to start sinking, and stiff enough not to be held up
-            return action
         sideways = np.interp(self._waited / self._patience, STRAIGHTENING, (1, 0))
         return np.asarray(action * [sideways, sideways, 1])
 

@@ -144,10 +144,11 @@ def test_on_hardware_evaluation_starts_beside_a_block_that_lies_at_the_hands_hom
     assert cell.run(30, until=lambda: cell.seen("episode_end")) and cell.score() == 1
 
 
-@pytest.mark.parametrize(("is_servoed", "ticks", "sideways"), [(False, (150, 179), 0), (True, (200, 259), 1)])
-def test_fingers_that_do_not_sink_rise_and_by_torques_first_stop_going_sideways(is_servoed, ticks, sideways):
+@pytest.mark.parametrize(("is_servoed", "ticks"), [(False, (150, 179)), (True, (200, 259))])
+def test_fingers_that_do_not_sink_stop_going_sideways_and_then_rise(is_servoed, ticks):
     watch, action, steered = TouchWatch(is_servoed), np.array([1.0, -1.0, -1.0]), {}
     for tick in range(100, 260):
         watch.take(ArmState(tick * 10_000_000, np.zeros(6), np.zeros(6)), np.zeros(3), 0.1, -0.1)
         steered[tick] = watch.steered(action).tolist()
-    assert [steered[tick] for tick in (110, *ticks)] == [[1, -1, -1], [sideways, -sideways, -1], [0, 0, 1]]
+    assert [steered[tick] for tick in (110, *ticks)] == [[1, -1, -1], [0, 0, -1], [0, 0, 1]]
+    assert (watch.insistence == 0) == is_servoed
