@@ -26,6 +26,7 @@ FLAGS = [
     "--disable-component-update",
     "--disable-sync",
     "--disable-quic",
+    "about:blank",  # connecting waits for the first tab, and the usual one is slow to load
 ]
 _SLOW_FRAMES = """if (window !== top) {
   const atOnce = requestAnimationFrame.bind(window);
@@ -60,7 +61,7 @@ def chromium(*, only_when_idle=False):
         try:
             told = Path(folder, "DevToolsActivePort")
             port = wait_until(lambda: told.exists() and told.read_text().partition("\n")[0], PATIENCE)
-            yield playwright.chromium.connect_over_cdp(f"http://127.0.0.1:{port}")
+            yield playwright.chromium.connect_over_cdp(f"http://127.0.0.1:{port}", timeout=1000 * PATIENCE)
         finally:
             process.terminate()
             process.wait()
