@@ -1,4 +1,4 @@
-"""A user's own environments, which fail."""
+"""A user's own environments, which fail in their second episode. A sweep's plan plays the first."""
 
 import os
 import signal
@@ -9,16 +9,23 @@ from sim.envs.chain import ChainEnv
 
 
 class Failing(ChainEnv):
+    episodes = 0
+
+    def reset(self, **options):
+        self.episodes += 1
+        return super().reset(**options)
+
     def step(self, action):
-        if os.environ.get("MENDED"):
-            return super().step(action)
+        if self.episodes > 1 and not os.environ.get("MENDED"):
+            self.fail()
+        return super().step(action)
+
+    def fail(self):
         raise ZeroDivisionError("in the user's code")
 
 
-class Crashing(ChainEnv):
-    def step(self, action):
-        if os.environ.get("MENDED"):
-            return super().step(action)
+class Crashing(Failing):
+    def fail(self):
         os.kill(os.getpid(), signal.SIGKILL)
 
 
