@@ -45,5 +45,5 @@ def test_it_trains_and_is_scored(monkeypatch, agent, arguments):
 
 
 def test_a_reward_of_several_numbers_is_refused(monkeypatch):
-    with pytest.raises(armscout.InputError, match="Odd-v0 gives a reward of 3 numbers"):
+    with pytest.raises(armscout.InputError, match=r"line \d+: step returned a reward of 3 numbers"):
         mean_return(monkeypatch, "ppo", reward=np.ones(3))
