@@ -12,7 +12,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from armscout.graphs.connection import Connection, connected
+from armscout.graphs.connection import PATIENCE, Connection, connected
 from armscout.graphs.graph import PAGE, Graph
 from armscout.graphs.ports import LOOPBACK, PageConfig, listening_socket
 from armscout.graphs.processes import Process, ending_of, running_graph, running_node
@@ -20,7 +20,7 @@ from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError, RunError, printable, warn
 from armscout_core.ros.events import Event
 
-DISCOVERY_SECONDS = 0.7  # in which a guard that already runs answers a new node
+DISCOVERY_SECONDS = 0.7  # in which a guard that already runs answers a new node, unless the machine is busy
 POLL_SECONDS = 0.1
 PROGRESS_LINES = 5  # for each practice
 # Ctrl-Z would otherwise leave the arm running behind a suspended command.
@@ -146,10 +146,13 @@ def _only_one_in(connection: Connection) -> Iterator[None]:
 
 @contextmanager
 def _started(graph: Graph, connection: Connection, logs: Path) -> Iterator[dict[str, Process]]:
-    """A second guard would halt the first, so only the page starts while another is looked for."""
+    """A second guard would halt the first, so only the page starts while another is looked for.
+
+    With a driver, the search lasts until even a busy guard has announced itself.
+    """
     parameters = dict(graph.parameters)
     with running_node(PAGE, parameters.pop(PAGE), graph.namespace, graph.environment, logs) as page:
-        if connection.finds_guard(DISCOVERY_SECONDS):
+        if connection.finds_guard(PATIENCE if parameters["guard_node"]["driver"] else DISCOVERY_SECONDS):
             raise _already_runs(connection)
         with running_graph(replace(graph, parameters=parameters), None, logs) as nodes:
             yield {PAGE: page} | nodes

@@ -64,11 +64,12 @@ def test_an_arm_is_started_stopped_enabled_and_ended(armscout, domain, tmp_path)
     assert up.output.endswith("All nodes have ended.\n")
 
 
-def test_a_guard_that_was_started_otherwise_is_left_alone(armscout, probe):
+def test_a_guard_that_was_started_otherwise_is_left_alone(probe, domain, tmp_path):
     from std_srvs.srv import Trigger
 
-    probe.node.create_service(Trigger, "guard/stop", lambda _, response: response)
-    assert_refused(armscout("up", "--port", 0), "already runs in the namespace /sim")
+    probe.node.create_service(Trigger, "/standin/guard/stop", lambda _, response: response)
+    with Served(tmp_path, domain, "up", "--driver", "ros2_control_velocity", "--standin", "--port", 0) as up:
+        assert up.process.wait(60) == 2 and "already runs in the namespace /standin" in up.output
 
 
 def test_a_taken_port_starts_nothing(armscout):
