@@ -1,6 +1,6 @@
 """`armscout up` and the live page in Chromium, on a simulated Jaco that `scout` drives in real time.
 
-    .venv/bin/python -m benchmarks.live live-timing                 six minutes, on an idle machine
+    .venv/bin/python -m benchmarks.live live-timing                 ten minutes, on an idle machine
     .venv/bin/python -m benchmarks.live live-memory [--minutes 60]
 
 Chromium draws in software, and gets only the processor time that nothing else wants. A browser at the far
@@ -36,7 +36,7 @@ ARM = {"task": "jaco-recover", "faults": "random:2", "sensing": "tracker"}
 DRAWING = {"elsewhere": 10.0, "here": 0.0}  # s between a tab's frames, by where its browser stands for
 STARTS, STOPS, PAGES = 3, 10, 3
 COUNT_SECONDS = 8
-ROUNDS, ROUND_SECONDS = 3, 15  # the conditions take turns, since a virtual machine's pace drifts
+ROUNDS, ROUND_SECONDS = 9, 10  # the conditions take turns, since a virtual machine's pace drifts
 SAMPLES, MEMORY_FRAME_SECONDS = 12, 0.3
 NOTE_MOVES = """() => {
   const queue = __viserMutable.messageQueue, moved = window.moved = [];

@@ -9,7 +9,8 @@ import viser
 
 from armscout.live.hands import HandTrack
 from armscout.live.meshes import body_meshes
-from armscout.live.scene import OnDrag, Picture, Scene
+from armscout.live.picture import Picture, doubt_of, link_poses
+from armscout.live.scene import OnDrag, Scene
 from armscout.live.situation import Situation
 from armscout.viewing.feed import ArmFeed
 from armscout.viewing.shapes import ORANGE, Colour, Shape, marks
@@ -21,6 +22,7 @@ from armscout_core.ros.events import Event
 from armscout_core.tasks.arm_task import ArmTask
 
 STALE = 0.6  # s without a joint state, after which the picture is not live
+ANSWER_SHARE = 0.45  # of the time between joint states
 PATH_COLOUR, PATH_WIDTH = (*ORANGE[:3], 1.0), 0.12  # the width in goal radii
 
 
@@ -45,6 +47,13 @@ class ShownArm:
             return "No joint state has come yet."
         silence = now - self._feed.heard
         return f"The last joint state came {silence:.0f} s ago." if silence > STALE else ""
+
+    @property
+    def answered_by(self) -> float:
+        """s on the steady clock, by which the guard has most likely answered the last joint state."""
+        states = self._feed.states
+        gap = states[-1].seconds_since(states[-2].stamp) if len(states) > 1 else 0.0
+        return self._feed.heard + ANSWER_SHARE * min(gap, self.task.arm.period)
 
     def take_event(self, event: Event, situation: Situation) -> None:
         """Those of another arm's run are left out: a new graph's controller and guard start in any order."""
@@ -93,8 +102,9 @@ class ShownArm:
         planned = Shape("planned path", np.stack([path[:-1], path[1:]], axis=1), width, PATH_COLOUR)
         is_provisional = situation.suspects(now) is not None
         shapes = [*marks(self.task, seen), planned]
-        picture = Picture(seen, shapes, self._covariance(now), is_provisional, *dragged)
         self._stage.arrange(seen)
+        doubt = doubt_of(estimated, self._covariance(now))
+        picture = Picture(seen, link_poses(self._stage), shapes, doubt, is_provisional, *dragged)
         for tab in tabs:
             if tab not in self._scenes:
                 self._scenes[tab] = Scene(tab, self._stage, self._meshes, self._on_drag)

@@ -92,6 +92,9 @@ class PageNode(ArmNode):
         """The guard reports it."""
 
     def poll(self, now: float) -> float:
+        if self._arm and (pause := self._arm.answered_by - now) > 0:
+            time.sleep(pause)  # the controller and the guard need the cores now. Stop has its own thread.
+            now += pause
         while not self._jobs.empty():
             self._jobs.get()()
             self._panel_due = min(self._panel_due, now + PICTURE_PERIOD)  # a drag brings many

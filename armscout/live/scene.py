@@ -5,40 +5,27 @@ After hours that takes seconds, on the thread that also takes Stop.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import mujoco
 import numpy as np
 import viser
-from scipy.spatial.transform import Rotation
 
 from armscout.live.meshes import BodyMesh
+from armscout.live.picture import STILL, Ellipsoid, Picture, link_poses
 from armscout.simulator import sim
-from armscout.viewing.shapes import MAGENTA, RING_SEGMENTS, Colour, Shape, Snapshot, safety_box
+from armscout.viewing.shapes import MAGENTA, RING_SEGMENTS, Shape, Snapshot, safety_box
 from armscout.viewing.stage import Stage, camera_axes
 from armscout_core.arrays import Array
 from armscout_core.kinematics.poses import HandPose
 
 OnDrag = Callable[[Array, bool], None]  # gets the goal and whether it was let go, on the server's thread
-NINETY_PERCENT = 2.5  # standard deviations, for the ellipsoid that holds that much of a normal in space
-STILL = 1e-4  # m, or of a quaternion: less is a sensor's noise, and not worth a browser's time
 GIZMO_SIZE = 3.0  # goal radii
 DARKEST = 0.28  # of a colour, since a black arm would show no shape
 BOX_PIXELS = 1.5
 LEAST_DISTANCE, LEAST_HEIGHT = 1.45, 0.35  # of the camera and its aim, in arm lengths: an upright arm fits
 FIELD_OF_VIEW = np.radians(45)  # from top to bottom, as in a video
 _UNLIT: dict[str, Any] = {"cast_shadow": False, "receive_shadow": False}
-
-
-class Picture(NamedTuple):
-    """What every tab shows besides the arm."""
-
-    seen: Snapshot
-    marks: list[Shape]
-    covariance: Array | None  # (3, 3) m², of the estimated hand
-    is_provisional: bool  # whether the faults are only suspected
-    dragged: Array  # (3,) m, the goal that may be sent. It is a new object whenever it has moved.
-    dragged_colour: Colour
 
 
 def add_lights(scene: viser.SceneApi) -> None:
@@ -61,19 +48,22 @@ class Scene:
         self._handles: dict[str, Any] = {}
         self._labels: dict[int, viser.LabelHandle] = {}
         self._rings: list[viser.LineSegmentsHandle] = []
-        self._bodies: list[tuple[int, viser.MeshHandle]] = []
+        self._links, self._frames = link_poses(stage), [self._root]  # as last shown, and by body
+        for body, parent in enumerate(stage.model.body_parentid[1:], 1):
+            name, (position, turn) = (
+                f"{self._frames[parent].name}/body {body}",
+                np.split(self._links[body], [3]),
+            )
+            self._frames.append(scene.add_frame(name, False, position=position.copy(), wxyz=turn.copy()))
         for number, mesh in enumerate(meshes):
-            handle = scene.add_mesh_simple(
-                f"/cell/body {number}",
+            scene.add_mesh_simple(
+                f"{self._frames[mesh.body].name}/mesh {number}",
                 mesh.vertices,
                 mesh.faces,
                 flat_shading=True,
-                position=stage.data.xpos[mesh.body].copy(),
-                wxyz=stage.data.xquat[mesh.body].copy(),
                 **_paint((*np.maximum(mesh.rgba[:3], DARKEST), mesh.rgba[3])),
                 **_UNLIT,
             )
-            self._bodies.append((mesh.body, handle))
         box = safety_box(stage.task)  # of one width in pixels, since some edges pass close by the camera
         colour = _paint(box.colour)["color"]
         scene.add_line_segments(
@@ -103,11 +93,8 @@ class Scene:
         self._aim_camera()
 
     def show(self, picture: Picture) -> None:
-        """The arm is where the stage has it."""
-        data = self._stage.data
         with self._tab.atomic():
-            for body, handle in self._bodies:
-                _update(handle, position=data.xpos[body], wxyz=data.xquat[body])
+            self._move_links(picture.links)
             for shape in picture.marks:
                 if shape.name == "faults":
                     self._label(shape, "?" * picture.is_provisional)
@@ -115,7 +102,7 @@ class Scene:
                     self._draw_rings(shape)
                 else:
                     self._draw(shape)
-            self._draw_doubt(picture.seen.estimated_hand, picture.covariance)
+            self._draw_doubt(picture.doubt)
             if not self._stage.task.scene:
                 self._draw_block(picture.seen)
             if picture.dragged is not self._dragged and not self._is_held:
@@ -124,6 +111,12 @@ class Scene:
 
     def remove(self) -> None:
         self._root.remove()
+
+    def _move_links(self, links: Array) -> None:
+        for name, part in (("position", slice(3)), ("wxyz", slice(3, 7))):
+            for body in np.flatnonzero(np.abs(links - self._links)[:, part].max(axis=1) > STILL):
+                self._links[body, part] = links[body, part]
+                setattr(self._frames[body], name, links[body, part])
 
     def _draw(self, shape: Shape) -> None:
         """Lines, or at most one sphere."""
@@ -155,7 +148,8 @@ class Scene:
         rings = shape.points.reshape(-1, RING_SEGMENTS, 2, 3)
         for number, ring in enumerate(rings):
             centre, turn = ring.mean(axis=(0, 1)), np.empty(4)
-            mujoco.mju_quatZ2Vec(turn, np.cross(*(ring[0] - centre)) / self._radius**2)
+            mujoco.mju_cross(axis := np.empty(3), *(ring[0] - centre) / self._radius)
+            mujoco.mju_quatZ2Vec(turn, axis)
             if number == len(self._rings):
                 flat, colour = (ring - centre) @ HandPose(centre, turn).turn, _paint(shape.colour)["color"]
                 add = self._tab.scene.add_line_segments
@@ -179,13 +173,11 @@ class Scene:
         for number in [each for each in self._labels if each >= len(texts)]:
             self._labels.pop(number).remove()
 
-    def _draw_doubt(self, hand: Array | None, covariance: Array | None) -> None:
-        if hand is None or covariance is None:
+    def _draw_doubt(self, doubt: Ellipsoid | None) -> None:
+        if doubt is None:
             return _update(self._doubt, visible=False)
-        variances, axes = np.linalg.eigh(covariance)
-        turn = np.roll(Rotation.from_matrix(axes * np.sign(np.linalg.det(axes))).as_quat(), 1)
-        radii = NINETY_PERCENT * np.sqrt(np.maximum(variances, STILL**2))
-        _update(self._doubt, visible=True, position=hand, wxyz=turn, scale=tuple(radii.tolist()))
+        pose, radii = doubt
+        _update(self._doubt, visible=True, position=pose.position, wxyz=pose.orientation, scale=radii)
 
     def _draw_block(self, seen: Snapshot) -> None:
         """One to grip, which is no part of the task's model."""
