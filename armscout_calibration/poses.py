@@ -7,7 +7,7 @@ import numpy as np
 
 from armscout_calibration.calibrator import GeometryCalibrator
 from armscout_calibration.diagnosis.hand import sure_findings
-from armscout_calibration.diagnosis.observability import poses_to_add, unknowables
+from armscout_calibration.diagnosis.observability import correction_and_doubt, poses_to_add, unknowables
 from armscout_calibration.diagnosis.questions import OpenQuestion
 from armscout_calibration.estimation.cross_validation import SAME_POSE, held_out_misfits, neighbourhoods
 from armscout_calibration.estimation.fit import Fit, fitted
@@ -33,6 +33,8 @@ REPEAT = 0.001  # rad, to which a repeated pose is the same
 BETTER = 0.9  # of the uncorrected error, that a calibrated model may leave
 # A fit at one place of a Gen3 lite left 68% there, and was no better elsewhere. Useful ones left under 40%.
 BETTER_AT_ONE_PLACE, ONE_PLACE = 0.5, 0.15  # the latter of the arm's length
+# Times the hand's uncertainty. Smaller corrections by planes made a real arm worse as often as better.
+CLEAR_CORRECTION = 1.0
 STRAY = 6.0  # times the median misfit
 MOST_STRETCH = 0.005  # by which an arm may be larger or smaller than its model
 MOST_TURN_MISFIT = 0.15  # rad
@@ -54,6 +56,8 @@ class PoseCalibration:
     before: Array  # (N,): the misfit of the uncorrected model, with the sensor fitted to other poses
     after: Array  # (N,): that of a chain that was fitted to other poses. Both are NaN if none can tell.
     is_stray: Array  # (N,)
+    # If only planes were touched: how far the chain moves the hand, and how uncertain the hand is.
+    correction_and_doubt: tuple[float, float] | None
 
     @property
     def error_before(self) -> float:
@@ -72,6 +76,12 @@ class PoseCalibration:
         figures = f"{1000 * self.error_after:.2f} mm against {1000 * self.error_before:.2f} mm"
         if left > BETTER:
             return f"on poses that were not fitted it is no better than the uncorrected model: {figures}"
+        moved, doubt = self.correction_and_doubt or (np.inf, 0)
+        if moved < CLEAR_CORRECTION * doubt:
+            sizes = f"it moves the hand by {1000 * moved:.1f} mm, and is uncertain by {1000 * doubt:.1f} mm"
+            return (
+                f"planes cannot show that it is better in all directions: {sizes}; use sockets or a tracker"
+            )
         hands = self.chain.hands(self.angles[~self.is_stray])
         if (
             left > BETTER_AT_ONE_PLACE
@@ -117,8 +127,12 @@ def calibrate_poses(links: Links, measurements: Iterable[Measurement]) -> PoseCa
         [each.residuals(rigid) * (each.normals if isinstance(each, Touch) else 1) for each in positions]
     )
     misfits = np.linalg.norm(residuals, axis=1)
-    calibration = PoseCalibration(
+    chain, by_planes_alone = (
         Chain(links, rigid.chain.frame_corrections),
+        len(positions.of_kind(Touch)) == len(positions),
+    )
+    calibration = PoseCalibration(
+        chain,
         rigid[OFFSETS],
         posterior.mounting.fitted(rigid) if len(positions.of_kind(HandPoint)) else None,
         diagnosis,
@@ -129,6 +143,7 @@ def calibrate_poses(links: Links, measurements: Iterable[Measurement]) -> PoseCa
         before[: len(positions)],
         after[: len(positions)],
         misfits > STRAY * max(np.median(misfits), np.nanmedian(np.append(after[: len(positions)], 0))),
+        correction_and_doubt(posterior, chain) if by_planes_alone else None,
     )
     diagnosis.problem = _problem(calibration, rigid.layout.length)
     if calibration.refusal:  # a fault must hold on poses that were not fitted

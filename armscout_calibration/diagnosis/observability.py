@@ -10,6 +10,7 @@ from armscout_calibration.measurements.points import HandPoint, HandTurn
 from armscout_calibration.measurements.sockets import Socket
 from armscout_calibration.measurements.touches import touches_in
 from armscout_core.arrays import Array
+from armscout_core.kinematics.chain import Chain
 from armscout_core.kinematics.posed import PosedChain
 
 SMALL_OFFSET = np.radians(1.0)
@@ -107,10 +108,18 @@ def poses_to_add(posterior: GeometryPosterior) -> list[OpenQuestion]:
     return questions
 
 
+def correction_and_doubt(posterior: GeometryPosterior, chain: Chain) -> tuple[float, float]:
+    """m about the measured poses: how far `chain` moves the hand, and how uncertain the hand is."""
+    some, further = _probes(posterior), _further_probes(posterior)
+    both = np.vstack([some, further])
+    moves = chain.hands(both) - Chain(chain.links).hands(both)
+    moved = _aligned(PosedChain(chain, both), len(some), moves.ravel())
+    return float(np.sqrt(moved @ moved / len(further))), _uncertainty(posterior, some, further)
+
+
 def _beside_the_planes(posterior: GeometryPosterior) -> OpenQuestion:
     """On a real arm, a tracker found ten times the error that its touches left across their planes."""
-    some = _probes(posterior)
-    further = some + np.random.default_rng(0).uniform(-FURTHER, FURTHER, some.shape)
+    some, further = _probes(posterior), _further_probes(posterior)
     near, far = (1000 * _uncertainty(posterior, some, each) for each in (some, further))
     text = "a plane tests the hand in one direction only; in all three, the hand is uncertain"
     sizes = f"by {near:.1f} mm at the measured poses, and by {far:.1f} mm up to 45° from them"
@@ -121,16 +130,24 @@ def _uncertainty(
     posterior: GeometryPosterior, measured: Array, angles: Array, *, aligns_tool: bool = True
 ) -> float:
     """m: the hand's at the `angles`, with the base and perhaps the tool aligned at the `measured` ones."""
-    posed, count = PosedChain(posterior.geometry.chain, np.vstack([measured, angles])), 3 * len(measured)
-    jacobians = posed.point_jacobians()
-    rows, aligning = (
-        np.concatenate(jacobians),
-        np.concatenate(np.dstack([jacobians[..., :6], posed.turns * aligns_tool])),
-    )
-    left = (rows - aligning @ np.linalg.lstsq(aligning[:count], rows[:count], rcond=0.02)[0])[count:]
+    posed = PosedChain(posterior.geometry.chain, np.vstack([measured, angles]))
+    left = _aligned(posed, len(measured), np.concatenate(posed.point_jacobians()), aligns_tool=aligns_tool)
     return float(np.sqrt(np.vdot(left @ posterior.uncertainty.frames, left) / len(angles)))
+
+
+def _aligned(posed: PosedChain, measured: int, moves: Array, *, aligns_tool: bool = True) -> Array:
+    """The hand's `moves` (3N, ...) at the later poses, less what aligning the first `measured` takes up."""
+    aligning = np.concatenate(np.dstack([posed.point_jacobians()[..., :6], posed.turns * aligns_tool]))
+    count = 3 * measured
+    shift = np.linalg.lstsq(aligning[:count], moves[:count], rcond=0.02)[0]
+    return np.asarray(moves - aligning @ shift)[count:]
 
 
 def _probes(posterior: GeometryPosterior) -> Array:
     angles = posterior.measurements.angles
     return angles[:: len(angles) // MOST_PROBES + 1]
+
+
+def _further_probes(posterior: GeometryPosterior) -> Array:
+    some = _probes(posterior)
+    return some + np.random.default_rng(0).uniform(-FURTHER, FURTHER, some.shape)

@@ -278,6 +278,14 @@ def test_touches_of_three_unmeasured_planes_give_the_true_arm(calibrate, tmp_pat
     assert "in all three, the hand is uncertain" in str(result["open_questions"])
 
 
+def test_planes_write_no_model_whose_correction_is_smaller_than_its_doubt(calibrate, tmp_path):
+    angles = on_plane(16, [0, 0, 1], 0.3, urdf(), np.radians([0, 0.15, -0.15, 0.15, -0.15, 0]))
+    angles += np.random.default_rng(1000).normal(0, 5e-5, angles.shape)
+    write_table(tmp_path / "touches.csv", [*NAMES, "plane"], angles, ["table"] * 16)
+    result = calibrate(tmp_path / "touches.csv", "--hand", "ball", status=1)
+    assert "planes cannot show" in result["refusal"] and not (tmp_path / "new.urdf").exists()
+
+
 def test_a_bowed_table_does_not_bend_the_model(calibrate, tmp_path):
     angles = on_plane(40, [0, 0, 1], 0.3, urdf(), OFFSETS, bow=0.01)
     angles += np.random.default_rng(1000).normal(0, 5e-5, angles.shape)
