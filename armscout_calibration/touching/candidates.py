@@ -18,7 +18,6 @@ LEAST_LEVER = 0.12  # of the joint that turns
 STEEPNESS, BOX_STEEPNESS = 0.7, 0.55  # of the hand's speed, towards the face. A flatter one can wedge it.
 SPARE, STRONGEST = 0.18, 0.5  # of its torque that a joint keeps, or else as much as this quantile of poses
 FIRST_STRONGEST = 0.9  # before a first lift has shown the friction under a load
-LEAST_SPARE = -0.15  # which still leaves a tenth more than the friction, where no pose has the usual margin
 CHECKED = 12  # poses in one piece of work
 VISIT_SECONDS = 1.6  # of a touch, besides the way there and the descent
 
@@ -126,6 +125,6 @@ class Proposer:
             # The friction under a load is at first a guess, and an arm that cannot lift itself is trapped.
             spare = routes.checker.spare_strength(angles[is_fitting]).min(axis=1)
             usual = np.quantile(spare, STRONGEST if clearance.touched else FIRST_STRONGEST)
-            slacks[is_fitting] = spare - np.clip(usual, LEAST_SPARE, self._spare)
+            slacks[is_fitting] = spare - np.clip(usual, 0, self._spare)
         is_kept = slacks >= 0
         return Candidates(face, *(each[is_kept] for each in (angles, rows, doubts, levers, seconds))), slacks
