@@ -30,12 +30,10 @@ def measure_grids(
             table.print_summary()
 
 
-def fill(
-    table: Table, grid: list[Key], outcome_of: Callable[[Key], Outcome], jobs: int, prefer: str = "processes"
-) -> None:
+def fill(table: Table, grid: list[Key], outcome_of: Callable[[Key], Outcome], jobs: int) -> None:
     """Measures the rows that the table lacks, and stores it."""
     todo = (delayed(_keyed)(outcome_of, key) for key in table.missing(grid))
-    for key, outcome in Parallel(jobs, prefer=prefer, return_as="generator_unordered")(todo):
+    for key, outcome in Parallel(jobs, return_as="generator_unordered")(todo):
         table.add(key, outcome)
     table.publish()
 

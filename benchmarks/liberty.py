@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from armscout_core.learning.run_folder import RunFolder
+from benchmarks import curves
 from benchmarks.grid import fill
 from benchmarks.measurement import Table, measurement
 from benchmarks.process import armscout
@@ -24,19 +25,25 @@ SEEDS = range(3)
 EPISODES = 200
 FETCH = ["fetch-slide", "fetch-pick-and-place", "fetch-push", "fetch-reach"]
 TASKS = [*FETCH, "jaco-reach"]
-PICK, PUSH = "fetch-pick-and-place", "jaco-push"
+PICK, PUSH, ON_POLICY = "fetch-pick-and-place", "jaco-push", "liberty-ppo"
 LOCKS = [f"jaco-reach --locked {joints}" for joints in ("none", *"123456", "3,4,5,6")]
 ABLATIONS = {
     "liberty-paper": "--agent liberty-paper",
-    "without shaping": "--agent liberty --shaping-scale 0",
-    "without hindsight": "--agent liberty --hindsight-weight 0",
-    "without the aligned frame": "--agent liberty --aligned-frame none --mirror false",
-    "without the mirror": "--agent liberty --mirror false",
-    "without inverse dynamics": "--agent liberty --inverse-dynamics false",
-    "h = 2": "--agent liberty --shaping-horizon 2",
-    "h = 4": "--agent liberty --shaping-horizon 4",
+    "without shaping": "--agent liberty-ppo --shaping-scale 0",
+    "without hindsight": "--agent liberty-ppo --hindsight-weight 0",
+    "without the aligned frame": "--agent liberty-ppo --aligned-frame none --mirror false",
+    "without the mirror": "--agent liberty-ppo --mirror false",
+    "without inverse dynamics": "--agent liberty-ppo --inverse-dynamics false",
+    "h = 2": "--agent liberty-ppo --shaping-horizon 2",
+    "h = 4": "--agent liberty-ppo --shaping-horizon 4",
 }
-FLAGS = ABLATIONS | {"liberty": "--agent liberty", "ppo": "--agent ppo", "scripted": "--agent scripted"}
+FLAGS = ABLATIONS | {agent: f"--agent {agent}" for agent in ("liberty", ON_POLICY, "ppo", "scripted")}
+REPLAYED, SAC = ["fetch-push", PICK], "SAC with HER"
+REPLAY_ABLATIONS = {
+    "without relabelling": {"relabelled_share": 0},
+    "without the aligned frame": {"aligned_frame": "none", "mirror": False},
+    "without the mirror": {"mirror": False},
+}
 
 
 def folder_name(task: str, method: str, seed: int) -> Path:
@@ -65,6 +72,23 @@ def train_and_score(table: Table, key: Key) -> dict[str, Any]:
     }
 
 
+def learning_curve(table: Table, key: Key) -> dict[str, Any]:
+    """Its final score is on the curve's own episodes."""
+    task, method, seed = key
+    if method == SAC:
+        return curves.curve(curves.sac_with_her(task, seed), task, seed)
+    settings = {"agent": "liberty"} | REPLAY_ABLATIONS.get(method, {"agent": method})
+    return curves.curve(
+        curves.ours(table.empty_path(folder_name(*key)), task=task, seed=seed, **settings), task, seed
+    )
+
+
+def curve_and_score(table: Table, key: Key) -> dict[str, Any]:
+    row = learning_curve(table, key)
+    scored = armscout("eval", table.folder / folder_name(*key), "--episodes", EPISODES)
+    return row | {"success": scored["success_rate"], "chance": scored["chance_rate"]}
+
+
 def train_and_score_over_ros(table: Table, key: Key) -> dict[str, Any]:
     without_ros = train_and_score(table, key)["success"]
     policy = table.folder / folder_name(*key)
@@ -84,16 +108,31 @@ GROUPS = {  # how a row is measured, and the rows
         train_and_score,
         [
             *product(["fetch-slide"], ["liberty"], range(10)),  # its seeds differ widely
-            *product(["fetch-push", "fetch-reach"], ["liberty"], SEEDS),
+            *product(["fetch-reach"], ["liberty"], SEEDS),
         ],
     ),
-    "pick-and-place": (train_and_score, list(product([PICK], ["liberty"], range(10)))),
+    "replay": (curve_and_score, list(product(REPLAYED, ["liberty"], range(5)))),
+    "replay-comparisons": (
+        learning_curve,
+        [
+            ("fetch-push", SAC, 0),
+            (PICK, ON_POLICY, 0),
+            *product(["fetch-push"], [ON_POLICY, *REPLAY_ABLATIONS], range(2)),
+        ],
+    ),
+    ON_POLICY: (
+        train_and_score,
+        [*product(["fetch-push"], [ON_POLICY], SEEDS), *product([PICK], [ON_POLICY], range(10))],
+    ),
     "jaco-push": (train_and_score, list(product([PUSH], ["liberty", "scripted"], SEEDS))),
     "jaco-locks": (train_and_score, list(product(LOCKS, ["liberty"], SEEDS))),
     "liberty-ablation": (train_and_score, list(product(["fetch-push"], ABLATIONS, SEEDS))),
     "ppo": (train_and_score, list(product(TASKS, ["ppo"], SEEDS))),
     "scripted": (train_and_score, list(product(FETCH, ["scripted"], SEEDS))),
-    "liberty-ros": (train_and_score_over_ros, list(product(TASKS, ["liberty"], SEEDS))),
+    "liberty-ros": (
+        train_and_score_over_ros,
+        [(task, ON_POLICY if task in REPLAYED else "liberty", seed) for task, seed in product(TASKS, SEEDS)],
+    ),
     "shipped": (score_shipped, list(product(TASKS, ["liberty"], SEEDS[:1]))),
 }
 
@@ -102,7 +141,7 @@ def main() -> None:
     grids = {name: grid for name, (_, grid) in GROUPS.items()}
     with measurement("liberty", __doc__, list(GROUPS), grids=grids) as tables:
         for name, table in tables.items():
-            fill(table, grids[name], partial(GROUPS[name][0], table), jobs=-1, prefer="threads")
+            fill(table, grids[name], partial(GROUPS[name][0], table), jobs=-1)
             table.print_summary()
 
 

@@ -37,7 +37,7 @@ SB3_DEFAULTS = {"envs": 1, "rollout_steps": 2048, "epochs": 10, "minibatch": 64}
 
 def fetch_rate(task: str, threads: int) -> float:
     """Random actions in as many environments as training uses, resets included."""
-    envs = FetchVectorEnv(task, new_run(agent="liberty", task=task).config.envs, threads=threads)
+    envs = FetchVectorEnv(task, new_run(agent="liberty-ppo", task=task).config.envs, threads=threads)
     actions = [envs.action_space.sample() for _ in range(envs.task.max_steps)]
     spent = seconds(lambda: [(envs.reset(), [envs.step(action) for action in actions]) for _ in range(3)])
     return 3 * len(actions) * envs.num_envs / spent

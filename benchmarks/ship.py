@@ -17,7 +17,7 @@ from benchmarks.liberty import GROUPS, SEEDS, folder_name, train_flags
 from benchmarks.measurement import WORK, Table, add_groups, new_parser
 from benchmarks.table import Key
 
-SHIPPED_GROUPS = ["liberty", "pick-and-place", "jaco-push"]
+SHIPPED_GROUPS = ["liberty", "replay", "jaco-push"]
 
 
 def ship(key: Key, trained: Path) -> None:

@@ -25,7 +25,8 @@ def _ppo(schema: type[PpoConfig], bonus: str | None, *presets: str) -> AgentKind
 
 
 AGENTS: Catalogue = {
-    "liberty": _ppo(LibertyConfig, SHAPING, "liberty.yaml"),
+    "liberty": _ppo(LibertyConfig, SHAPING, "liberty.yaml", "replay.yaml"),
+    "liberty-ppo": _ppo(LibertyConfig, SHAPING, "liberty.yaml"),
     "liberty-paper": _ppo(LibertyConfig, SHAPING),
     "ppo": _ppo(PpoConfig, None),
     **{

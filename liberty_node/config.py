@@ -39,10 +39,10 @@ class PpoConfig(RunConfig):
     entropy_weight: float = Field(0.0, ge=0)
     """The entropy's weight in the loss."""
     initial_std: float = Field(0.6, gt=0)
-    """The actions' first standard deviation."""
+    """The actions' first standard deviation. With replay it stays."""
     hidden_size: int = Field(64, ge=1, le=2048)
     """Units in each of two hidden layers."""
-    activation: Literal["tanh", "elu"] = "tanh"
+    activation: Literal["tanh", "elu", "relu"] = "tanh"
     """The hidden layers' activation."""
     conv_width: int = Field(32, ge=1, le=128)
     """Channels of the first convolution, for images."""
@@ -67,6 +67,12 @@ class PpoConfig(RunConfig):
     """The success rate at which `hindsight_weight` reaches zero."""
     hindsight_goal: Literal["soon", "final"] = "soon"
     """The position 3 to 30 steps later, or the last."""
+    replay_updates: float = Field(0.0, ge=0, le=20)
+    """Our addition: gradient steps on stored experience for each step. Above 0, they replace PPO's."""
+    relabelled_share: float = Field(0.6, ge=0, le=1)
+    """The fraction of replayed steps whose goal is a place that the object reached later."""
+    action_cost: float = Field(0.03, ge=0)
+    """With replay: the weight of the squared actions in the actor's loss."""
     start_in_hand: float = Field(0.0, ge=0, le=1)
     """Our addition: the fraction of `train`'s episodes that start with the object grasped."""
     start_under_hand: float = Field(0.0, ge=0, le=1)

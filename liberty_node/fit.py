@@ -5,12 +5,19 @@ from armscout_core.tasks.task import Task
 from liberty_node.config import PpoConfig
 
 MAX_PIXEL_ROLLOUT = 2**14  # steps of all environments together, which keeps training under 4 GB
+# The settings of PPO and of the shaping that switch something on, with their values when it is off.
+ONLY_PPO = {
+    **{"shaping_scale": 0, "shaping_horizon": 1, "inverse_dynamics": True, "unpaid_reward": False},
+    **{"earned_in_metric": False, "hindsight_weight": 0, "entropy_weight": 0, "device": "cpu"},
+}
 
 
 def require_fit(task: Task, config: PpoConfig) -> None:
     for key in ("start_in_hand", "start_under_hand"):
         if getattr(config, key) and not task.gripper:
             raise InputError(f"{key} needs a gripper, and {task.name} uses none", key)
+    if config.replay_updates:
+        _require_replay_fits(task, config)
     if config.hindsight_weight:
         task.require_targets("hindsight", "hindsight_weight")
     if config.aligned_frame == "joints" and not task.joint_space:
@@ -25,6 +32,17 @@ def require_fit(task: Task, config: PpoConfig) -> None:
         raise InputError(f"with pixels, envs times rollout_steps may be at most {MAX_PIXEL_ROLLOUT}", "envs")
     if config.device != "cpu":
         require_device(config.device)
+
+
+def _require_replay_fits(task: Task, config: PpoConfig) -> None:
+    if not task.scene:
+        raise InputError(f"replay needs a task with an object, and {task.name} has none", "replay_updates")
+    task.require_targets("replay", "replay_updates")
+    for key, value in config.model_dump(include=set(ONLY_PPO)).items():
+        if value != ONLY_PPO[key]:
+            raise InputError(
+                f"{key} does nothing in learning by replay; use it with the agent liberty-ppo", key
+            )
 
 
 def require_device(device: str) -> None:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from gymnasium.spaces import Discrete
 from gymnasium.vector import VectorEnv
 
 from armscout_core.arrays import Array
-from armscout_core.tasks.task import Observation, as_observation
+from armscout_core.tasks.task import Observation, Task, as_observation
 
 
 class Step(NamedTuple):
@@ -92,6 +93,14 @@ class Collector:
         if old is not None:
             pairs = zip(new.parts(), old.parts(), strict=True)
             self._origin = Observation(*(np.where(fresh, now.T, then.T).T for now, then in pairs))
+
+
+def as_command(task: Task, action: Array) -> Array:
+    """What an environment takes, for a drawn action."""
+    space = task.action_space
+    if isinstance(space, Discrete):
+        return np.asarray(space.start + action.argmax(axis=-1))
+    return np.asarray(action.clip(space.low, space.high))
 
 
 def last_of_episode(ended: Array) -> Array:

@@ -60,10 +60,11 @@ def resolve_config(agents: Catalogue, given: Settings) -> RunConfig:
     given = Settings({"agent": next(iter(agents))}) | with_default_task(given)
     kind, presets = agent_kind(agents, given), Settings()
     run = given.only(RunConfig).check(RunConfig)
-    task, sections = preset_name(run.task), ["all tasks", *["with reward_topic"] * bool(run.reward_topic)]
+    task = preset_name(run.task)
+    sections = "all tasks", "with reward_topic" if run.reward_topic else f"{task} with targets"
     for name in kind.presets:
         path = shipped_config("agents", name)
         for tasks, values in read_mapping(path)[0].items():
-            if tasks in sections or fnmatch(task, tasks):
+            if any(fnmatch(name, tasks) for name in (task, *sections)):
                 presets |= Settings.given(values, str(path))
     return layered(presets, given).check(kind.schema)

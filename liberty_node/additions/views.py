@@ -39,6 +39,11 @@ class View:
             return seen.state
         return np.concatenate([seen.state, seen.goal, seen.goal - seen.achieved], axis=-1)
 
+    def size(self, task: Task) -> int:
+        """How many features there are."""
+        blank = Observation(np.zeros(task.state_space.shape), *np.zeros((2, *task.goal_space.shape)))
+        return len(self.features(blank))
+
     def to_task(self, action: Array, seen: Observation) -> Array:
         return action
 

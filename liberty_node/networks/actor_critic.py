@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from copy import deepcopy
 
 import numpy as np
 import torch
@@ -9,9 +10,10 @@ from gymnasium.spaces import Box, Discrete
 from torch import Tensor, nn
 
 from armscout_core.arrays import Array
+from liberty_node.networks.perceptron import Perceptron
 from liberty_node.networks.pixels import ConvEncoder
 
-ACTIVATIONS = {"tanh": nn.Tanh, "elu": nn.ELU}
+ACTIVATIONS = {"tanh": nn.Tanh, "elu": nn.ELU, "relu": nn.ReLU}
 
 
 def mlp(
@@ -31,10 +33,6 @@ def mlp(
         nn.init.orthogonal_(layer.weight, scale, generator)
         nn.init.zeros_(layer.bias)
     return nn.Sequential(first, ACTIVATIONS[activation](), second, ACTIVATIONS[activation](), last)
-
-
-def activate(inputs: Array, *, is_elu: bool) -> Array:
-    return np.asarray(np.maximum(inputs, np.exp(np.minimum(inputs, 0)) - 1) if is_elu else np.tanh(inputs))
 
 
 def action_size(space: Box | Discrete) -> int:
@@ -84,16 +82,12 @@ class Sampler:
     """A frozen copy of the actor. On small batches NumPy is several times quicker than torch."""
 
     def __init__(self, network: ActorCritic) -> None:
-        weights = arrays_of(network.actor)
-        self._layers = [(weights[f"{k}.weight"].T.copy(), weights[f"{k}.bias"]) for k in (0, 2, 4)]
-        self._is_elu = isinstance(network.actor[1], nn.ELU)
+        self._actor = Perceptron(deepcopy(network.actor).cpu())
         self._std = None if network.log_std is None else network.log_std.exp().numpy(force=True)
 
     def act(self, inputs: Array, rng: np.random.Generator | None) -> Array:
         """Draws actions (..., size), one-hot if discrete. Without `rng`, gives the likeliest."""
-        for weight, bias in self._layers[:-1]:
-            inputs = activate(inputs @ weight + bias, is_elu=self._is_elu)
-        outputs: Array = inputs @ self._layers[-1][0] + self._layers[-1][1]
+        outputs = self._actor.forward(inputs)
         if self._std is not None:
             return outputs if rng is None else outputs + self._std * rng.standard_normal(outputs.shape)
         scores = outputs if rng is None else outputs + rng.gumbel(size=outputs.shape)

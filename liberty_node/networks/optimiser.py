@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from armscout_core.arrays import Array
+from armscout_core.errors import RunError
 
 MAX_GRADIENT_NORM = 0.5
 MEAN_KEPT, SQUARE_KEPT, EPSILON = 0.9, 0.999, 1e-5  # Adam's β₁, β₂ and ε
@@ -59,3 +60,8 @@ class Optimiser:
                 self._vector.new_tensor(arrays[prefix + name].reshape(self._vector.shape))
                 for name in ("exp_avg", "exp_avg_sq")
             )
+
+
+def require_finite(is_finite: bool) -> None:
+    if not is_finite:
+        raise RunError("training diverged: a weight or a loss is not finite. Try a lower learning rate")

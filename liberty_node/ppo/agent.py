@@ -1,28 +1,37 @@
 """PPO as an agent. It learns from a vector environment in `train`, and from its own episodes in a node."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 from gymnasium.vector import VectorEnv
 
 from armscout_core.arrays import Array
+from armscout_core.errors import RunError
 from armscout_core.learning.abilities import BatchLearner, Update
 from armscout_core.learning.agent import Agent, EpisodePlan
 from armscout_core.learning.recent_choices import RecentChoices
+from armscout_core.tasks.fetch import FetchTask
 from armscout_core.tasks.task import Observation, Task, Transition
 from liberty_node.config import PpoConfig
 from liberty_node.ppo.learner import Learner
-from liberty_node.rollout import Collector, Rollout, Step
+from liberty_node.replay.learner import ReplayLearner
+from liberty_node.rollout import Collector, Rollout, Step, as_command
 from liberty_node.shaping.bonus import Bonus
 
 
 class Ppo(Agent, BatchLearner):
-    """The PPO agent, with any bonus or shaping."""
+    """The PPO agent, with any bonus or shaping. With `replay_updates` it learns by replay instead."""
 
     def __init__(self, task: Task, config: PpoConfig, bonus: type[Bonus] | None = None) -> None:
         super().__init__(task, config)
-        self.config, self.learner = config, Learner(task, config, bonus)
+        self.config = config
+        self.learner = (
+            ReplayLearner(FetchTask.of(task), config)
+            if config.replay_updates
+            else Learner(task, config, bonus)
+        )
         self.env_count = config.envs
         self.env_options = config.model_dump(include={"threads", "start_in_hand", "start_under_hand"})
         self._success_rate = np.zeros(1)  # of the last update's episodes
@@ -39,7 +48,7 @@ class Ppo(Agent, BatchLearner):
     def improve(self, envs: VectorEnv[Any, Any, Any], share_done: float, rng: np.random.Generator) -> Update:
         config, learner = self.config, self.learner
         if self._collector is None or self._collector.envs is not envs:
-            self._collector = Collector(envs, learner.as_command)
+            self._collector = Collector(envs, partial(as_command, self.task))
         rollout, outcomes = self._collector.collect(
             lambda seen: learner.act(seen, rng), config.rollout_steps, rng
         )
@@ -60,7 +69,7 @@ class Ppo(Agent, BatchLearner):
         drawn = self.learner.act(observation, self.plan.rng if self.plan.learning else None)
         if self.plan.learning:
             self._drawn.add(observation, drawn)
-        return self.learner.as_command(drawn)
+        return as_command(self.task, drawn)
 
     def learn(self, transition: Transition) -> None:
         drawn = self._drawn.at(transition.before)
@@ -97,6 +106,8 @@ class Ppo(Agent, BatchLearner):
     def _update(
         self, rollout: Rollout, successes: list[bool], learning_rate: float, rng: np.random.Generator
     ) -> dict[str, float]:
+        if not all(np.isfinite(x).all() for x in (rollout.rewards, *rollout.after.parts())):
+            raise RunError("the task gave a reward or an observation that is not finite")
         if successes:
             self._success_rate[:] = np.mean(successes)
         return self.learner.update(rollout, learning_rate, float(self._success_rate[0]), rng)

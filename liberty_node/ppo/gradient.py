@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from armscout_core.arrays import Array
 from liberty_node.config import PpoConfig
-from liberty_node.networks.actor_critic import ActorCritic, activate
+from liberty_node.networks.actor_critic import ActorCritic
+from liberty_node.networks.perceptron import Perceptron
 from liberty_node.ppo.objective import VALUE_WEIGHT, Batch, Imitation
 
 
@@ -21,7 +21,7 @@ class DirectGradient:
     def __init__(self, network: ActorCritic, config: PpoConfig) -> None:
         assert network.log_std is not None
         self._config, self._log_std = config, network.log_std.detach().numpy()
-        self._actor, self._critic = _Perceptron(network.actor), _Perceptron(network.critic)
+        self._actor, self._critic = Perceptron(network.actor), Perceptron(network.critic)
 
     @staticmethod
     def suits(network: ActorCritic) -> bool:
@@ -48,33 +48,5 @@ class DirectGradient:
             errors = outputs[count:] - imitation.actions.numpy()
             by_outputs = np.vstack([by_outputs, 2 * imitation.weight / len(errors) * errors])
         by_values = 2 * VALUE_WEIGHT / count * (self._critic.forward(inputs) - returns[:, None])
-        parts = [by_log_std, *self._actor.backward(by_outputs), *self._critic.backward(by_values)]
+        parts = [by_log_std, self._actor.gradient(by_outputs), self._critic.gradient(by_values)]
         return torch.from_numpy(np.concatenate(parts, axis=None, dtype=np.float32))
-
-
-class _Perceptron:
-    """A multilayer perceptron's forward and backward passes, on its own weights."""
-
-    def __init__(self, layers: nn.Sequential) -> None:
-        linear = [layer for layer in layers if isinstance(layer, nn.Linear)]
-        self._layers = [(layer.weight.detach().numpy(), layer.bias.detach().numpy()) for layer in linear]
-        self._is_elu = isinstance(layers[1], nn.ELU)
-
-    def forward(self, inputs: Array) -> Array:
-        self._inputs = [inputs]  # of each layer
-        for weight, bias in self._layers[:-1]:
-            self._inputs.append(activate(self._inputs[-1] @ weight.T + bias, is_elu=self._is_elu))
-        weight, bias = self._layers[-1]
-        return np.asarray(self._inputs[-1] @ weight.T + bias)
-
-    def backward(self, by_outputs: Array) -> list[Array]:
-        """The derivatives by each layer's weight and bias, for the last `forward`."""
-        parts: list[Array] = []
-        ones = np.ones(len(by_outputs), np.float32)
-        for depth in reversed(range(len(self._layers))):
-            inputs = self._inputs[depth]
-            parts = [by_outputs.T @ inputs, ones @ by_outputs, *parts]
-            if depth:
-                slopes = np.minimum(inputs, 0) + 1 if self._is_elu else 1 - inputs * inputs
-                by_outputs = np.dot(by_outputs, self._layers[depth][0]) * slopes
-        return parts

@@ -5,22 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 import torch
-from gymnasium.spaces import Discrete
 
 from armscout_core.arrays import Array
-from armscout_core.errors import RunError
 from armscout_core.tasks.task import Observation, Task
 from liberty_node.additions.hindsight import Hindsight
 from liberty_node.additions.views import View, make_view
 from liberty_node.config import BonusConfig, LibertyConfig, PpoConfig
 from liberty_node.networks.actor_critic import ActorCritic, Sampler, action_size, arrays_of, load_arrays
 from liberty_node.networks.moments import Moments, RewardScale
-from liberty_node.networks.optimiser import Optimiser
+from liberty_node.networks.optimiser import Optimiser, require_finite
 from liberty_node.networks.pixels import ConvEncoder
 from liberty_node.ppo.advantages import advantages
 from liberty_node.ppo.descent import optimise
 from liberty_node.ppo.objective import Batch, Imitation
-from liberty_node.rollout import Rollout
+from liberty_node.rollout import Rollout, as_command
 from liberty_node.shaping.bonus import Bonus, Experience, Setup
 from liberty_node.shaping.unpaid import UnpaidReward
 
@@ -32,8 +30,7 @@ class Learner:
         self._task, self._config, space = task, config, task.action_space
         torch.set_num_threads(1)  # the networks are too small to share
         self.view = make_view(task, config)
-        blank = Observation(np.zeros(task.state_space.shape), *np.zeros((2, *task.goal_space.shape)))
-        self._size = len(self.view.features(blank))
+        self._size = self.view.size(task)
         self._encoder, self._fixed_encoder = self._new_encoder(), self._new_encoder()
         self.network = ActorCritic(
             self._encoder or self._size,
@@ -47,7 +44,7 @@ class Learner:
         self.moments, self._reward_scale = Moments(self._size), RewardScale(config.gamma)
         self._hindsight = Hindsight(task, self.view, config.hindsight_goal, self._size + action_size(space))
         self.shaping: Bonus | None = None
-        size = self._fixed_encoder.size if self._fixed_encoder else len(View().features(blank))
+        size = self._fixed_encoder.size if self._fixed_encoder else View().size(task)
         if bonus and isinstance(config, BonusConfig) and config.shaping_scale:
             self.shaping = bonus(Setup(size, space, config.gamma, config, config.seed, config.device))
         self.unpaid: UnpaidReward | None = None
@@ -62,30 +59,20 @@ class Learner:
         inputs = self._encoder.encode(features) if self._encoder else self.moments.normalise(features)
         return self.view.to_task(self._sampler.act(inputs, rng), seen)
 
-    def as_command(self, action: Array) -> Array:
-        """What an environment takes."""
-        space = self._task.action_space
-        if isinstance(space, Discrete):
-            return np.asarray(space.start + action.argmax(axis=-1))
-        return np.asarray(action.clip(space.low, space.high))
-
     def update(
         self, rollout: Rollout, learning_rate: float, success_rate: float, rng: np.random.Generator
     ) -> dict[str, float]:
         """`rollout` must come from the present policy. Returns figures for the run's metrics."""
-        if not all(np.isfinite(x).all() for x in (rollout.rewards, *rollout.after.parts())):
-            raise RunError("the task gave a reward or an observation that is not finite")
         rewards, figures = self._shaped_rewards(rollout, rng)
         features = self.view.features(rollout.before)
         batch, imitation = self.batch(rollout, features, rewards), self._imitation(rollout, success_rate, rng)
         self._optimiser.set_learning_rate(learning_rate)
         figures |= optimise(self.network, self._optimiser, batch, imitation, self._config, rng)
-        if not (
+        require_finite(
             self._optimiser.is_finite()
-            and np.isfinite(list(figures.values())).all()
+            and bool(np.isfinite(list(figures.values())).all())
             and (self.shaping is None or self.shaping.is_finite())
-        ):
-            raise RunError("training diverged: a weight or a loss is not finite. Try a lower learning rate")
+        )
         if not self._encoder:
             self.moments.update(features)  # only now, or the update would see other inputs than the policy
         self._sampler = Sampler(self.network)
@@ -159,7 +146,7 @@ class Learner:
         states, next_states, origins = map(View().features, (rollout.before, rollout.after, rollout.origins))
         if self._fixed_encoder:  # a bonus sees pixels through random features, which do not drift
             states, next_states, origins = map(self._fixed_encoder.encode, (states, next_states, origins))
-        actions = rollout.actions if self.network.is_discrete else self.as_command(rollout.actions)
+        actions = rollout.actions if self.network.is_discrete else as_command(self._task, rollout.actions)
         return Experience(
             states, actions, rollout.rewards, next_states, origins, rollout.terminated, rollout.ended
         )

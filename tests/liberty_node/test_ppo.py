@@ -22,7 +22,7 @@ from liberty_node.ppo.agent import Ppo
 from liberty_node.ppo.gradient import DirectGradient
 from liberty_node.ppo.learner import Learner
 from liberty_node.ppo.objective import Batch, Imitation, clipped_loss, loss
-from liberty_node.rollout import Collector
+from liberty_node.rollout import Collector, as_command
 
 LINE = Box(-np.inf, np.inf, (1,), np.float64)
 TASK = Task("counting", LINE, Box(-1, 1, (1,)), GoalTest(), (-1.0, 1.0))
@@ -94,7 +94,7 @@ def test_returns_bootstrap_from_the_last_observation_and_not_from_the_reset():
     learner = Learner(TASK, PpoConfig(gamma=0.5, gae_lambda=1))
     learner.network.critic = torch.nn.Identity()  # V(s) = s
     envs = together(Counting(2), Counting(2, terminates=True))
-    rollout, _ = collect(Collector(envs, learner.as_command), 2)
+    rollout, _ = collect(Collector(envs, partial(as_command, TASK)), 2)
     returns = learner.batch(rollout, rollout.before.state, rollout.rewards).returns.reshape(2, 2).T
     # Timed out: 1 + V(2)/2 = 2, and 1 + 2/2 = 2. Terminated: 1, and 1 + 1/2.
     assert returns.numpy() == pytest.approx(np.array([[2, 2], [1.5, 1]]), abs=1e-5)

@@ -16,7 +16,8 @@ from rigs.waiting import wait_until
 from tests.benchmarks.floors import fixed_policy_floor, learning_floor
 from tests.helpers import assert_refused, contents, start_armscout
 
-SMALL_PICK = "--task", "fetch-pick-and-place", "--envs", 8, "--minibatch", 200
+PICK = "--task", "fetch-pick-and-place", "--envs", 8
+SMALL_PICK = *PICK, "--agent", "liberty-ppo", "--minibatch", 200
 
 
 @pytest.mark.release
@@ -57,8 +58,9 @@ def test_each_ablation_changes_what_is_learned_and_threads_do_not(armscout, tmp_
 
 
 @pytest.mark.slow
-def test_an_interrupted_run_resumes_to_the_same_bytes(armscout, tmp_path, monkeypatch):
-    flags = *SMALL_PICK, "--steps", 2400
+@pytest.mark.parametrize("run", [SMALL_PICK, (*PICK, "--replay-updates", 0.05)], ids=["PPO", "replay"])
+def test_an_interrupted_run_resumes_to_the_same_bytes(armscout, tmp_path, monkeypatch, run):
+    flags = *run, "--steps", 2400
     armscout("train", *flags, "--out", "whole")
     monkeypatch.setattr(run_module, "SAVE_PERIOD", 0)
     append = RunFolder.append
@@ -109,6 +111,8 @@ def test_a_nan_stops_the_run_and_keeps_the_last_good_checkpoint(armscout, tmp_pa
         (["--agent", "scripted"], ["needs a Fetch task"]),
         (["--task", "fetch-reach", "--aligned-frame", "object"], ["--aligned-frame", "has none"]),
         (["--task", "fetch-push", "--start-in-hand", "0.3"], ["--start-in-hand", "gripper"]),
+        (["--task", "fetch-push", "--shaping-scale", "0.1"], ["--shaping-scale", "liberty-ppo"]),
+        (["--task", "fetch-reach", "--replay-updates", "1"], ["--replay-updates", "has none"]),
         (["--task", "fetch-push", "--locked", "8"], ["--locked", "1 to 7"]),
         (["--task", "fetch-push", "--robot", "jaco"], ["--robot", "needs 9 joints"]),
         (["--task", "fetch-push", "--envs", "4096", "--rollout-steps", "500"], ["at most 1048576"]),

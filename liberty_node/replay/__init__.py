@@ -1,0 +1,1 @@
+"""Our addition: learning from stored steps with relabelled goals, in place of PPO."""
