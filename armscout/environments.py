@@ -41,6 +41,7 @@ ARMLESS_TASKS = {
 
 for _task in ("jaco-reach", "jaco-reach-weak", "reach"):  # a profile's own tasks need the argument `robot`
     register(env_id(_task), f"{_ENVS}.arm_env:ArmEnv", kwargs={"task": _task})
+register(env_id("jaco-button"), f"{_ENVS}.button_env:ButtonEnv", kwargs={"task": "jaco-button"})
 for _task in ("jaco-recover", "recover"):
     register(env_id(_task), f"{_ENVS}.recover_env:RecoverEnv", kwargs={"task": _task})
 for _task in ("fetch-reach", "fetch-push", "fetch-pick-and-place", "fetch-slide", "jaco-push"):

@@ -33,6 +33,7 @@ from guard_node.gates.simulator import DISCOVERY_SECONDS
 from guard_node.relay import Relay
 from guard_node.states import State
 from rigs.cell_arms import DirectLink, SimulatedArm, StandinArm
+from sim.plants.button import Button
 from sim.plants.hand_sensor import CAMERA_FRAME, HandSignal
 
 SLOWEST = {"feedback_rate": 25, "feedback_delay": 0.014, "feedback_jitter": 0.004}  # that the check accepts
@@ -71,6 +72,7 @@ class Cell:
             else SimulatedArm(self._parameters("sim_node"), START)
         )
         self.plant, self.standin = self.arm.plant, self.arm.standin
+        self.button = Button.of_node(self.plant.task, self.arm.config)
 
         options = self._parameters("guard_node").check(GuardConfig)
         self.workcell = workcell = load_workcell(options, options.driver)
@@ -197,6 +199,8 @@ class Cell:
         if loop.practice:
             loop.practice.closure = self.guard.closure
             self._sense_hand(stamp)
+        if self.button:
+            loop.reward.take(float(self.button.is_pressed(self.plant)))
         if loop.tracker and (seen := self.arm.seen_object(self.now)):
             loop.tracker.take(stamp, self.arm.base_frame, seen.position, seen.orientation)
         state = loop.assembler.read(message, self.complain)

@@ -6,6 +6,7 @@ from .envs.in_turn import InTurn
 from .envs.own_env import is_own, tells_success
 from .envs.rewards import DelayedReward
 from .plants.assembly import drawn_spec, gripper_parts, layout_of, make_plant
+from .plants.button import Button
 from .plants.fault_list import load_faults, self_contained
 from .plants.parts.props import BLOCK_EDGE
 from .plants.plant import Plant
@@ -14,6 +15,7 @@ from .standin.config import StandinConfig, load_behaviour
 
 __all__ = [
     "BLOCK_EDGE",
+    "Button",
     "DelayedReward",
     "Env",
     "GoalEnv",

@@ -19,8 +19,10 @@ from armscout_core.ros import messages, topics
 from armscout_core.ros.node import ArmNode, run_node
 from armscout_core.ros.parameters import given_parameters
 from armscout_core.tasks.registry import task_in
+from sim.button_link import ButtonLink
 from sim.faulty_cell import FaultyCell, add_faults
 from sim.gripper_link import GripperLink
+from sim.plants.button import Button
 from sim.registry import node_plant
 
 REPEAT_PERIOD = 0.2  # s after which lock-step offers an unanswered state again, for late joiners
@@ -41,6 +43,8 @@ class SimNode(ArmNode):
             self.plant = plant = node_plant(task, self.options, start)
         self._faulty_cell = FaultyCell(self, plant, self.options) if plant.injector else None
         self._gripper = GripperLink(self, plant) if plant.gripper else None
+        button = Button.of_node(task, self.options)
+        self._button = ButtonLink(self, plant, button) if button else None
         self._base_frame, self._scene_seed = task.arm.profile.base_frame, self.options.scene_seed
         self._period = task.arm.period
         self._torque = np.zeros_like(task.home)
@@ -125,6 +129,8 @@ class SimNode(ArmNode):
         state = self.plant.state()
         if self._faulty_cell:
             self._faulty_cell.publish(state.stamp)
+        if self._button:
+            self._button.publish()
         if self._gripper:
             self._gripper.publish(state.stamp)
         if state.tracked:

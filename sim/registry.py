@@ -13,6 +13,7 @@ from armscout_core.errors import InputError
 from armscout_core.tasks.arm_task import ArmTask
 
 from .envs.arm_env import ArmEnv, GoalEnv
+from .envs.button_env import ButtonEnv
 from .envs.fetch_env import FetchVectorEnv
 from .envs.recover_env import RecoverEnv
 from .plants.assembly import gripper_parts, make_plant
@@ -30,6 +31,7 @@ class Environments:
 
 _KINDS = {
     "reach": Environments(),
+    "button": Environments(ButtonEnv),
     "recover": Environments(RecoverEnv),
     "fetch": Environments(vector=FetchVectorEnv),
     "push": Environments(vector=FetchVectorEnv),

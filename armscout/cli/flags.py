@@ -22,7 +22,7 @@ _AGENTS = (
     "jacobian-integral, scripted, random; or your own module:Class."
 )
 ARM_TASKS = (
-    "jaco-reach (default), jaco-reach-weak, jaco-recover, jaco-push, "
+    "jaco-reach (default), jaco-reach-weak, jaco-button, jaco-recover, jaco-push, "
     "fetch-{reach,push,pick-and-place,slide}, reach (default for your own --robot), recover (on any arm), "
     "your own FILE.yaml"
 )

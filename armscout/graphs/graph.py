@@ -1,5 +1,6 @@
 """The ROS graphs as plain data, which the launch files, `armscout up` and `armscout demo` start."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -29,6 +30,7 @@ from armscout_core.description.task_files import task_definition, with_default_t
 from armscout_core.errors import InputError
 from armscout_core.learning.run_folder import RunFolder, fresh_run_path
 from armscout_core.ros import topics
+from armscout_core.tasks.button import ButtonTask
 from armscout_core.wiring.node_plan import NodePlan, plan_node
 
 MODULES = {
@@ -44,7 +46,7 @@ MODULES = {
 }
 RECORDER, DISPLAY, PAGE = "recorder_node", "display_node", "page_node"
 _STANDIN_KEYS = [
-    key for key in sim.StandinConfig.model_fields if key not in ("driver", *RunConfig.model_fields)
+    key for key in sim.StandinConfig.model_fields if key not in ("driver", "button", *RunConfig.model_fields)
 ]
 
 
@@ -222,6 +224,9 @@ def _faulty_arm(plan: NodePlan, parameters: dict[str, dict[str, Any]], given: Se
         dynamics = written_in_place(config.dynamics, plan.task.arm.profile)
     matched = {"dynamics": dynamics} if dynamics else {}
     parameters[node_of(config.agent)] |= matched  # for the run folder, so that `eval` has the same arm
+    if isinstance(plan.task, ButtonTask):
+        button = sim.Button.drawn(plan.task, config.seed)
+        return matched | {"button": json.dumps([*button.place.tolist(), button.radius])}
     if not plan.task.fault_model:
         return matched
     with given.naming_sources():

@@ -48,11 +48,11 @@ def check_bag(
         raise InputError(
             f"{checkpoint.path} is a policy of {agent}, and a replay runs only armscout's agents"
         )
-    if reward_topic := checkpoint.metadata.config.get("reward_topic"):
+    task = _task_of(config, load_profile(robot) if isinstance(robot, str) else robot)
+    if reward_topic := checkpoint.metadata.config.get("reward_topic") or task.reward_topic:
         raise InputError(
             f"{checkpoint.path} takes its reward from {reward_topic}, which a replay cannot judge"
         )
-    task = _task_of(config, load_profile(robot) if isinstance(robot, str) else robot)
     recording = read_bag(bag, topic, robot, task.arm.profile, hand_topic)
     fitting = (run.task for run in recording.runs if run.task.identity() == checkpoint.metadata.identity)
     task = next(fitting, recording.task or task)

@@ -53,10 +53,8 @@ def recorded_runs(
             definition = checked_definition(Settings(dict(stated)), "its task") if stated else None
             cell = load_workcell(config, _driver_name(events), own, definition)
             runs.append(RecordedRun(event, config, task_in(cell)))
-            if config.reward_topic:
-                warnings.append(
-                    f"a run's episodes are left out, since only {config.reward_topic} judged them"
-                )
+            if reward_topic := config.reward_topic or runs[-1].task.reward_topic:
+                warnings.append(f"a run's episodes are left out, since only {reward_topic} judged them")
         except (KeyError, TypeError, ValueError) as error:
             reason = (
                 "it is incomplete" if isinstance(error, KeyError | TypeError | ValidationError) else error

@@ -97,7 +97,7 @@ def play(
         observation = as_observation(seen)
         episode.observe(observation, float(reward), terminated, success=bool(info.get("is_success")))
         if terminated or truncated or run.is_out_of_steps(episode):
-            if run.agent.task.on_arm and phase == "evaluation":
+            if run.agent.task.has_targets and phase == "evaluation":
                 by_the_model = float(np.linalg.norm(observation.achieved - observation.goal))
                 episode.error = info.get("error_m", by_the_model)
             return episode

@@ -14,7 +14,7 @@ from armscout.environments import ARMLESS_TASKS, env_id
 from armscout.simulator import sim
 from armscout.training.agents import AGENTS
 from armscout.training.faults import simulated_arm
-from armscout_core.config.definitions import run_keys_of
+from armscout_core.config.definitions import kind_of, run_keys_of
 from armscout_core.config.run_config import RunConfig, TaskConfig, arm_task_names, is_arm_task
 from armscout_core.description.dynamics_file import load_dynamics
 from armscout_core.description.task_files import task_definition
@@ -124,7 +124,7 @@ def _arm_arguments(config: RunConfig) -> dict[str, Any]:
 def _faulty_arm(config: RunConfig) -> dict[str, Any]:
     keys = run_keys_of(config.task)
     if "faults" not in keys:
-        return {}
+        return {"arm_seed": config.seed} if kind_of(config.task) == "button" else {}
     practice = config.model_dump(include=keys & {"sensing", "practice_seconds"})
     if practice and config.faults is None and kind_named(AGENTS, config.agent).models_its_arm:
         raise InputError(UNKNOWN_ARM)

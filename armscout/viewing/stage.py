@@ -122,7 +122,7 @@ def _add(scene: mujoco.MjvScene, kind: int, width: float, centre: Array, turn: A
 
 def _goal_corners(task: ArmTask) -> Array:
     """(2, 3). A recover task takes any goal in the safety box, so its usual targets stand for it."""
-    if not task.practice:
+    if task.has_targets and not task.practice:
         return np.array([task.goal_space.low, task.goal_space.high])
     rng = np.random.default_rng(0)
     return np.asarray(np.percentile([task.draw_target(rng) for _ in range(200)], [8, 92], axis=0))

@@ -61,7 +61,7 @@ class ArmDefinition(ArmRules):
     is_simulated_only: ClassVar[bool] = False
 
     kind: str
-    """`reach`, `recover`, `fetch` or `push`. It decides the other keys."""
+    """`reach`, `button`, `recover`, `fetch` or `push`. It decides the other keys."""
     robot: str
     """`jaco`, `fetch`, or a profile's path from the file's folder."""
     agent: str = "emuq"
@@ -89,6 +89,12 @@ class ReachDefinition(ReachRules, ArmDefinition):
     run_keys: ClassVar[set[str]] = {"dynamics", "rough", "reward_topic"}
 
     kind: str = "reach"
+
+
+class ButtonDefinition(ReachDefinition):
+    """Finding a button. It has the radius `goal_radius`, and lies where a reach task's target could."""
+
+    kind: str = "button"
 
 
 class RecoverDefinition(ReachDefinition):
@@ -210,6 +216,7 @@ class PushDefinition(FetchDefinition):
 
 _KINDS: dict[str, type[ArmDefinition]] = {
     "reach": ReachDefinition,
+    "button": ButtonDefinition,
     "recover": RecoverDefinition,
     "fetch": FetchDefinition,
     "push": PushDefinition,
@@ -293,7 +300,7 @@ def preset_name(task: str) -> str:
     if not is_task_file(task):
         return task
     own = read_definition(task)
-    if isinstance(own, ReachDefinition) and own.robot not in shipped_names("robots"):
+    if isinstance(own, ReachDefinition) and own.robot not in shipped_names("robots") and own.kind != "button":
         return own.kind  # as a profile's own task
     shipped = {name: shipped_definition(name) for name in shipped_names("tasks")}
     differences = {

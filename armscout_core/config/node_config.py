@@ -9,7 +9,7 @@ from armscout_core.config.run_config import ROUGH, FileOrContent, Sensing, TaskC
 from armscout_core.config.settings import Schema
 
 
-def _pair(value: Any) -> Any:
+def _numbers(value: Any) -> Any:
     """From `x,y` or `[x, y]`."""
     return value.strip("[]() ").replace(",", " ").split() or None if isinstance(value, str) else value
 
@@ -55,6 +55,8 @@ class FaultyArmConfig(Schema):
     """Publish `at_goal` for `reward`, `tracked_hand` for `tracker`, or `marker_pose` for `marker`."""
     seed: int = Field(0, ge=0, lt=2**32)
     """Fixes `random:N`, and how the healthy arm differs from its model."""
+    button: Annotated[tuple[float, float, float, float] | None, BeforeValidator(_numbers)] = None
+    """The x, y, z and radius of a button, in m. A launch sets it."""
     faults_out: str | None = None
     """A file to keep the faults in. A launch sets it."""
 
@@ -71,7 +73,7 @@ class SimConfig(FaultyArmConfig, CellNodeConfig):
     """Joints that are stuck, unknown to the other nodes."""
     scene_seed: int = Field(0, ge=0)
     """Fixes the object's positions."""
-    block: Annotated[tuple[float, float] | None, BeforeValidator(_pair)] = None
+    block: Annotated[tuple[float, float] | None, BeforeValidator(_numbers)] = None
     """On a recover task: the x and y of a block to grip, in m."""
 
 

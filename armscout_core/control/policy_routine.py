@@ -85,7 +85,10 @@ class PolicyRoutine(Routine):
         task = self._task
         if self._agenda.reset_scene or not task.scene:
             yield from self._reset_scene(seed)
-            yield from self._insist_on(task.home)
+            start = task.draw_start(np.random.default_rng(seed), self._context.state.position)
+            yield from self._insist_on(start)
+            if (link := self._agenda.reward_link) and link.is_on:  # the start lies on the button
+                yield from self._insist_on(task.home)
         elif not task.actions.can_start_from(self._context.state.position):
             yield from self._insist_on(task.actions.clear)  # nobody moves the object, so it may lie at home
 

@@ -17,8 +17,8 @@ class RewardLink:
     A reading has the stamp of the first joint state after its arrival, so its sender needs no clock.
     """
 
-    def __init__(self, config: RunConfig) -> None:
-        self.topic, self._timeout = str(config.reward_topic), config.reward_topic_timeout
+    def __init__(self, topic: str, config: RunConfig) -> None:
+        self.topic, self._timeout = topic, config.reward_topic_timeout
         self._latency_ns = round(config.reward_topic_latency * NANOSECONDS)
         self.problem = ""  # why the arm is held, for a person
         self.is_on = False  # by the last reading

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from armscout_core.config.definitions import is_task_file
+from armscout_core.config.definitions import is_task_file, kind_of
 from armscout_core.config.run_config import RunConfig, layered, named_modules
 from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError
@@ -53,7 +53,7 @@ def plan_run(
         task = load_task(config)
         config = config.model_copy(update=task.resolved_config())
         if config.reward_topic:
-            ArmTask.of(task).drop_targets()
+            ArmTask.of(task).take_reward_from(config.reward_topic)
         if not checkpoint:
             config = config.model_copy(update=kind.for_new_run(task, config))
         if config.self_model:
@@ -111,7 +111,8 @@ def _going_on(
     schema = agent_kind(agents, stored).schema
     settings = layered(stored, given)
     config = settings.check(schema)
-    if bool(config.reward_topic) != bool(stored.values.get("reward_topic")):
+    is_switched = bool(config.reward_topic) != bool(stored.values.get("reward_topic"))
+    if is_switched and kind_of(config.task) != "button":
         with given.naming_sources():
             advice = "To learn from a topic, start a new run, with learn set to true"
             raise InputError(

@@ -64,6 +64,7 @@ OBJECT_POSE = _declare("object_pose", _POSE, "The task's object, on the joint st
 CLOSURE = _declare("gripper/closure", "std_msgs/Float64", "From 0, open, to 1")
 PRACTICE_GOAL = _declare("practice_goal", _POINT, "What `at_goal` answers for. Transient-local.")
 AT_GOAL = _declare("at_goal", "sensor_msgs/Joy", "`buttons[0]` is 1 while the true hand is within 5 cm")
+BUTTON = _declare("button", "std_msgs/Bool", "The reward of a button task, unless `reward_topic` is set")
 TRACKED_HAND = _declare("tracked_hand", _POINT, "The true hand, stamped when it was seen")
 MARKER_POSE = _declare(
     "marker_pose", _POSE, "A marker on the hand, in its camera's frame. See `marker_topic`."

@@ -169,6 +169,7 @@ def _at_the_table(
 
 _KINDS: dict[str, Callable[[Any, RobotProfile, Any], tuple[Arm, Envelope]]] = {
     "reach": _near_home,
+    "button": _near_home,
     "recover": _unlike_its_model,
     "fetch": _whole_range,
     "push": _at_the_table,

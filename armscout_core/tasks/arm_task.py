@@ -60,9 +60,13 @@ class ArmTask(Task, ABC):
     def require_reachable(self, goal: Array) -> None:
         """Raises an `InputError` that says why a finite goal cannot be served."""
 
-    def drop_targets(self) -> None:
-        """For a reward from the world. No agent can then be told a goal, or relabel by the model."""
-        self.goal_space, self.goal_test = NO_TARGETS, GoalTest()
+    def take_reward_from(self, topic: str) -> None:
+        """No agent can then be told a goal, or relabel by the model."""
+        self.goal_space, self.goal_test, self.reward_topic = NO_TARGETS, GoalTest(), topic
+
+    def draw_start(self, rng: np.random.Generator, position: Array) -> Array:
+        """(n,) rad from which an episode starts, for an arm that stands at `position`."""
+        return self.home
 
     def holding_configuration(self, goal: Array, position: Array) -> Array:
         """Where to stay once the goal is reached at the joint angles `position`."""

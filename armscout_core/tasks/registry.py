@@ -7,12 +7,14 @@ from armscout_core.config.settings import Settings
 from armscout_core.description.profile import RobotProfile
 from armscout_core.safety.workcell import Workcell, load_workcell
 from armscout_core.tasks.arm_task import ArmTask
+from armscout_core.tasks.button import ButtonTask
 from armscout_core.tasks.fetch import fetch_task, push_task
 from armscout_core.tasks.reach import ReachTask
 from armscout_core.tasks.recover import RecoverTask
 
 _KINDS: dict[str, Callable[[Workcell], ArmTask]] = {
     "reach": ReachTask,
+    "button": ButtonTask,
     "recover": RecoverTask,
     "fetch": fetch_task,
     "push": push_task,

@@ -66,6 +66,7 @@ class Task:
     gripper: Gripper | None = None
     practice: Practice | None = None
     fault_model: FaultModel | None = None
+    reward_topic: str | None = None  # on which a node hears the reward, if the world gives it
 
     def __init__(
         self,
@@ -98,7 +99,7 @@ class Task:
 
     def require_targets(self, needer: str, key: str) -> None:
         if not self.has_targets:
-            why = " with reward_topic" * bool(self.on_arm)
+            why = f", since its reward is heard on {self.reward_topic}" * bool(self.reward_topic)
             raise InputError(f"{needer} needs a task with targets, and {self.name} has none{why}", key)
 
     @property

@@ -55,7 +55,7 @@ class ControlLoop:
             if task.scene
             else None
         )
-        self.reward = RewardLink(plan.run.config) if plan.run.config.reward_topic else None
+        self.reward = RewardLink(task.reward_topic, plan.run.config) if task.reward_topic else None
         self.object_problem = ""  # why the last joint state had no object pose
         self.wants_applied = self.runs.run.agent.acts_every_period
         self._applied: tuple[int, Array] | None = None  # with the stamp of the state that it answered

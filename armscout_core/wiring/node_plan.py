@@ -69,7 +69,7 @@ def plan_node(agents: Catalogue, given: Settings) -> NodePlan:
         given = Settings({"locked": "none"}) | given
     load_task = partial(load_arm_task, driver=options.driver)
     run = plan_run(agents, load_task, given, checkpoint, () if options.resume else ("seed",))
-    if options.lockstep and run.config.reward_topic:
+    if options.lockstep and run.task.reward_topic:
         with given.naming_sources():
             advice = "so it cannot be in lock-step, as the demo is. Use armscout up"
             raise InputError(f"a reward from a topic comes in real time, {advice}", "reward_topic")

@@ -10,11 +10,12 @@ GROUPS = {  # by benchmark: the tables that its command takes by name
     "arms": "arms arms-scout arms-hostile",
     "bag_diagnosis": "bag-faults bag-healthy bag-changes bag-practice",
     "bags": "bag-learning bag-estimates",
+    "button": "button button-standins",
     "damaged": "fetch-damage push-faults",
     "hardware": "hostile contact no-contact standins seizure",
     "learning": "reach weak mountain-car ablation ros actions "
     "many-joints many-joints-chance many-joints-ablation",
-    "liberty": "liberty pick-and-place ppo scripted shipped "
+    "liberty": "liberty replay replay-comparisons liberty-ppo ppo scripted shipped "
     "jaco-push jaco-locks liberty-ablation liberty-ros",
     "live": "live-timing live-memory",
     "recover": "recover recover-arms recover-baselines recover-emuq recover-harder recover-time "

@@ -6,6 +6,14 @@ jaco-reach-weak:
   eta: 0.95
   pessimism: 0.3
   optimism: 0  # weak motors need one push held for seconds, and optimism keeps changing it
+jaco-button:  # nothing is relabelled, so the hand itself must pass through every place
+  actions: hand_velocity
+  features: 1000
+  hand_speed: 2
+  hand_response_time: 0.4
+  hand_length_scale: 1.3
+  eta: 0.7
+  episodes: 50
 reach:  # other arms sweep more goal widths than the Jaco
   state_length_scale: 0.14
   nearest_steps: 4

@@ -101,10 +101,13 @@ class ArmEnv(GoalEnv):
                 hooks.watch(arm.state)
         self._steps += 1
         observation = self._observe()
-        reached = bool(task.reached(observation["achieved_goal"], self._goal))
+        reached = self._is_reached(observation)
         terminated = task.goal_test.terminates(reached)
         timed_out = self._steps >= task.max_steps and not terminated
         return observation, float(reached), terminated, timed_out, {"is_success": reached}
+
+    def _is_reached(self, observation: GoalObservation) -> bool:
+        return bool(self.task.reached(observation["achieved_goal"], self._goal))
 
     def _go_home(self) -> Array:
         """As the nodes do, after the guard's test of each joint's sign. Returns the joint angles."""

@@ -50,6 +50,7 @@ def _table_and_obstacles(task: ArmTask) -> list[Part]:
 
 LAYOUTS = {
     "reach": Layout(),
+    "button": Layout(),
     "recover": Layout(furniture=_table_and_obstacles),
     "fetch": Layout(
         props=lambda task: [FetchHand(task), FetchScene(task)] if task.scene else [FetchHand(task)],

@@ -32,6 +32,7 @@ UNLIKE_THE_MODEL = 1.6, 1.3  # times its mass, and its friction
 # The task whose cell is simulated for each kind: on the Jaco, and on the arm of a profile.
 CELLS = {
     "reach": ("jaco-reach", OWN_TASK),
+    "button": ("jaco-reach", OWN_TASK),
     "recover": ("jaco-recover", OWN_RECOVER_TASK),
     "push": ("jaco-push", "jaco-push"),
 }

@@ -22,7 +22,9 @@ from armscout_core.robot.joints import NANOSECONDS
 from armscout_core.ros import messages, topics
 from armscout_core.ros.node import ArmNode, answer_later, run_node
 from armscout_core.ros.parameters import declare, given_parameters
+from sim.button_link import ButtonLink
 from sim.faulty_cell import FaultyCell, add_faults
+from sim.plants.button import Button
 from sim.standin.arm import Reading, Standin
 from sim.standin.camera import Camera
 from sim.standin.config import StandinConfig
@@ -45,6 +47,8 @@ class StandinNode(ArmNode):
         declare(self, config, ("fault", "faults", "seized", "command_loss"))
         plant = self.arm.plant
         self._faulty_cell = FaultyCell(self, plant, config) if plant.injector else None
+        button = Button.of_node(plant.task, config)
+        self._button = ButtonLink(self, plant, button) if button else None
         self._camera = Camera(time.time())
         if plant.object:
             self._poses = self.create_publisher(PoseStamped, topics.OBJECT_POSE, RELIABLE)
@@ -92,6 +96,8 @@ class StandinNode(ArmNode):
                 (self._second if arm.fault == "best_effort" else self._states).publish(_message(reading))
         if is_read and self._faulty_cell:
             self._faulty_cell.publish(round(wall * NANOSECONDS))
+        if is_read and self._button:
+            self._button.publish()
         if is_read and (block := self._camera.sight(arm.plant.exact_state().tracked, wall, arm.fault)):
             self._poses.publish(messages.pose_message(round(wall * NANOSECONDS), arm.base_frame, block))
         if is_read and self._truth.get_subscription_count():
