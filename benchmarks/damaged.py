@@ -23,6 +23,7 @@ from armscout_core.tasks.registry import task_from_arguments
 from armscout_core.tasks.task import Observation, as_observation
 from benchmarks.grid import measure_grids
 from benchmarks.liberty import EPISODES, FETCH
+from rigs.cell import Cell
 from sim.envs.fetch_env import FetchVectorEnv
 from sim.plants.fault_list import as_text, draw_fault, joints_for
 
@@ -30,7 +31,9 @@ FETCH_JOINTS = range(1, 8)
 FETCH_DAMAGE = [f"{how} {joint}" for how in ("locked", "seized") for joint in FETCH_JOINTS]
 DYNAMICS = ["weak", "strong", "reversed", "friction", "torque_bias", "payload"]
 PUSHERS = ["no faults", "without scout", "with scout", "scripted, with scout"]
-PUSH_EPISODES = 50
+PUSH_EPISODES, NODE_EPISODES = 50, 100
+IN_MOTION = 0.5  # s into the first episode
+SEIZURES = [f"{how} {joint}" for how in ("locked", "seized", "seized in motion") for joint in FETCH_JOINTS]
 FAULT_STREAM = 11
 
 
@@ -50,6 +53,23 @@ def on_a_damaged_fetch(task: str, damage: str, seed: int, folder: Path) -> dict[
         "chance": Run.at_random(run.agent.task, run.config),
     }
     return {name: _success_rate(each.agent, envs, seed) for name, each in runs.items()}
+
+
+def through_the_guard(task: str, damage: str, seed: int, folder: Path) -> dict[str, Any]:
+    """With the node's own controller. An episode that it cuts short to test the joints counts as failed."""
+    how, joint = damage.rsplit(maxsplit=1)
+    locked, seized = (joint if how == each else None for each in ("locked", "seized"))
+    cell = Cell(None, locked, seed=seed, task=task, seized=seized, eval_episodes=NODE_EPISODES, lockstep=True)
+    cell.control().run(np.inf, until=lambda: cell.seen("episode_start"))
+    if how == "seized in motion":
+        cell.run(IN_MOTION)
+        cell.plant.seize([int(joint) - 1])
+    cell.run(np.inf, until=lambda: cell.controller.is_ready)
+    return {
+        "success": round(len(cell.seen("episode_end", success=True)) / len(cell.seen("episode_start")), 3),
+        "noticed": len(cell.seen("seized", joints=[int(joint)])),
+        "cut_short": len(cell.seen("episode_start")) - len(cell.seen("episode_end")),
+    }
 
 
 def _success_rate(agent: Agent, envs: FetchVectorEnv, seed: int) -> float:
@@ -95,6 +115,7 @@ def on_a_damaged_jaco(case: str, method: str, seed: int, folder: Path) -> dict[s
 
 GROUPS = {
     "fetch-damage": (on_a_damaged_fetch, list(product(FETCH, FETCH_DAMAGE, [0]))),
+    "fetch-seizure": (through_the_guard, list(product(["fetch-push"], SEIZURES, [0]))),
     "push-faults": (on_a_damaged_jaco, list(product(["jaco-push"], PUSHERS, range(10)))),
 }
 

@@ -44,8 +44,8 @@ def breakages(task: ArmTask, kind: str, examples: dict[str, list[Any]]) -> dict[
             # In mid-run a joint seizes where it stands, whatever the size.
             words = f"joint {fault['joint']} seizes" if name == "seized" else str(Fault.model_validate(fault))
             menu[words] = Breakage(group, "faults", json.dumps([fault]))
-    if not task.fault_model and task.law.envelope.may_seize:
-        for joint in task.law.free:
+    if not task.fault_model and task.survives_seizures:
+        for joint in (each for each in task.law.free if each not in task.arm.fingers):
             menu[f"joint {joint + 1} seizes"] = Breakage(_GROUPS["seized"], "seized", str(joint + 1))
     if kind == "stand-in":
         menu |= {words: Breakage("The driver", "fault", name) for name, words in _DRIVER_FAILURES.items()}

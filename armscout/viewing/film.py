@@ -25,7 +25,7 @@ def snapshots(run: Run, seed: int, title: str) -> Iterator[Snapshot]:
         episode = rollouts.play(env, run, seed, "evaluation", number, watch=states.append)
         trail = np.array([plant.hand_at(state.position) for state in states])
         caption = f"{title}: {reached} of {number - 1} reached"
-        start = Snapshot(states[0], episode.plan.goal, trail, task.damage.locked, caption)
+        start = Snapshot(states[0], env.true_goal(episode.plan.goal), trail, task.damage.locked, caption)
         start = replace(start, frame_corrections=plant.frame_corrections, faults=plant.faults)
         for tick, state in enumerate(states, 1):
             yield replace(start, state=state, trail=trail[:tick])

@@ -56,7 +56,6 @@ class Controller(ControllerInterface):
 
         With `run_without`, it tests the joints whenever one stalls, and with `test_first` before it starts.
         """
-        law = run.arm_task.law
         self.state = State.RESUMING
         self._report, self._agenda = report, agenda
         self._context = ControlContext(run.arm_task, worker)
@@ -64,7 +63,8 @@ class Controller(ControllerInterface):
             run.arm_task.definition.goal_radius, can_pursue=bool(run.agent.calibrated_model)
         )
         self._validator = GoalValidator(self._goals, lambda: self.run)
-        self._run_without = run_without if law.envelope.may_seize and not run.agent.calibrated_model else None
+        is_watched = run.arm_task.survives_seizures and not run.agent.calibrated_model
+        self._run_without = run_without if is_watched else None
         self._guard_state = ""  # why it is stopped
         self._adopt(run)
         self._joint_test = self._test_joints(None) if test_first else None  # under way, or to resume
@@ -105,7 +105,7 @@ class Controller(ControllerInterface):
             raise RunError(problem)
         suspect, self._context.suspect = self._context.suspect, None
         if self._run_without and command is not None:
-            stall = self._stalls.take(state, command.effort) or suspect
+            stall = self._stalls.take(state, command) or suspect
             self._joint_test = self._test_joints(stall) if stall else None
         return command
 
@@ -196,7 +196,8 @@ class Controller(ControllerInterface):
     def _adopt(self, run: Run) -> None:
         """Starts the routine afresh."""
         self.run, self.task = run, run.arm_task
-        self._context.task, self._stalls = self.task, StallWatch(self.task.law)
+        self._context.task = self.task
+        self._stalls = StallWatch(self.task.law, follows_velocities=self.task.actions.spares_any_joint)
         self.insight = Insight(run, self._agenda)
         offer = partial(setattr, self, "insight")
         setup = RoutineSetup(run, self._agenda, self._context, self._goals, self._report, offer)

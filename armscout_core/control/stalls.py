@@ -5,11 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from armscout_core.arrays import Array
+from armscout_core.robot.command import JointCommand
 from armscout_core.robot.joints import ArmState
 from armscout_core.robot.stillness import has_moved
 from armscout_core.safety.law import SafetyLaw
 
 HARD_PUSH = 0.9  # of a joint's torque limit
+CLEAR_SPEED = 0.15  # rad/s asked of a joint that is strong enough to follow any such wish
 STALL_SECONDS = 1.5  # of hard pushing without motion, after which a joint is suspected
 BLOCKED_SECONDS = 0.28  # the same, for one push in one direction while another joint moves
 TAKING_EFFECT = 0.06  # s until a push shows in the joint states
@@ -66,15 +68,18 @@ class _PushHistory:
 class StallWatch:
     """Suspects a joint that hard pushes leave still for long, or that fails to move while others do."""
 
-    def __init__(self, law: SafetyLaw) -> None:
+    def __init__(self, law: SafetyLaw, *, follows_velocities: bool = False) -> None:
+        """A servo that `follows_velocities` seldom needs its whole torque, so its wish is the push."""
         self._law, self._hard = law, HARD_PUSH * law.torque.most
+        self._follows_velocities = follows_velocities
         self._last_stamp: int | None = None
 
     def reset(self) -> None:
         self._last_stamp = None
 
-    def take(self, state: ArmState, request: Array) -> Stall | None:
-        """`request` answers `state`. Returns the first joint that it suspects."""
+    def take(self, state: ArmState, command: JointCommand) -> Stall | None:
+        """`command` answers `state`. Returns the first joint that it suspects."""
+        request = command.effort
         if self._last_stamp is None:
             self._last_stamp, self._anchor = state.stamp, state.position
             self._joints = [_PushHistory() for _ in request]
@@ -83,6 +88,8 @@ class StallWatch:
         moved = has_moved(state, self._anchor).tolist()
         self._last_stamp, self._anchor = state.stamp, np.where(moved, state.position, self._anchor)
 
+        if self._follows_velocities:
+            return self._unheeded(command.select("velocity"), moved, elapsed)
         directions = np.where(np.abs(request) > self._hard, np.sign(request), 0.0).tolist()
         suspects = []
         for joint, history in enumerate(self._joints):
@@ -96,3 +103,13 @@ class StallWatch:
         for joint in np.flatnonzero(~gets_hard_push).tolist():
             self._joints[joint].excuse(moved[joint], elapsed)
         return next((Stall(joint, directions[joint]) for joint in suspects if gets_hard_push[joint]), None)
+
+    def _unheeded(self, wanted: Array, moved: list[bool], elapsed: float) -> Stall | None:
+        """Fingers are left out, since they stall on what they hold."""
+        for joint, history in enumerate(self._joints[: self._law.arm.hinge_count]):
+            history.add(
+                np.sign(wanted[joint]) * (abs(wanted[joint]) > CLEAR_SPEED), 0.0, moved[joint], elapsed
+            )
+            if history.stalled_seconds > BLOCKED_SECONDS:
+                return Stall(joint, history.direction)
+        return None

@@ -3,6 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
+from armscout_core.arrays import Array
 from armscout_core.description.profile import RobotProfile
 from armscout_core.errors import InputError
 
@@ -33,6 +36,10 @@ class Damage:
                 raise InputError(f"{angle:g} rad is outside the range of {joint.name}", "locked_at")
             angles[index] = angle
         return cls(indices, angles)
+
+    def homes(self, usual: Array) -> Array:
+        """(n,) rad. A locked joint's home is where it stands."""
+        return np.array([self.locked_at.get(joint, angle) for joint, angle in enumerate(usual)])
 
     @property
     def locked_numbers(self) -> list[int]:

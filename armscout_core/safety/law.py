@@ -110,8 +110,7 @@ class SafetyLaw:
         """The same law, for damage that the guard has measured. A seized joint is held where it stands."""
         angles = {int(joint): float(position[joint]) for joint in joints}
         damage = Damage(sorted([*self.damage.locked, *angles]), self.damage.locked_at | angles, list(reverse))
-        home = np.array([damage.locked_at.get(joint, angle) for joint, angle in enumerate(self.home)])
-        return self._changed(damage, home=home)
+        return self._changed(damage, home=damage.homes(self.home))
 
     def with_inertia(self, inertia: Array) -> "SafetyLaw":
         """The same law, with gains for each joint's measured inertia, (n,) in kg·m²."""

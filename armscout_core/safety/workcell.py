@@ -81,8 +81,8 @@ def load_workcell(
     if robot not in shipped_names("robots"):
         robot = str(Path(robot).resolve())  # a run is opened again from other folders
     definition = definition.model_copy(update={"robot": robot})
-    if definition.is_simulated_only and (driver or config.locked_at):
-        raise InputError(f"{name} runs in simulation only, with any locked joint at home", "task")
+    if definition.is_simulated_only and driver:
+        raise InputError(f"{name} runs in simulation only", "task")
     if driver:
         require_within_hardware(profile)
     _require_capable(profile, name, definition)
@@ -96,6 +96,7 @@ def load_workcell(
         arm, envelope = _KINDS[definition.kind](definition, profile, link)
     except InputError as error:
         raise InputError(f"{robot}: {error}", "robot") from error
+    envelope = replace(envelope, home=damage.homes(envelope.home))
     _require_usable(arm, damage, envelope, name)
     law = SafetyLaw(arm, damage, envelope)
     return Workcell(full_name(name), definition, arm, damage, law, _work_law(definition, law))

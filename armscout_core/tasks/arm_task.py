@@ -85,6 +85,11 @@ class ArmTask(Task, ABC):
         return self.actions.command(action, state).effort
 
     @property
+    def survives_seizures(self) -> bool:
+        """Whether a joint may seize unannounced, so that a controller watches for that."""
+        return self.law.envelope.may_seize or self.actions.spares_any_joint
+
+    @property
     def home(self) -> Array:
         """(n,) rad, where an episode starts."""
         return self.actions.home

@@ -97,6 +97,11 @@ class Task:
     def has_targets(self) -> bool:
         return self.goal_space.shape != (0,)
 
+    @property
+    def trial(self) -> str:
+        """What sets one scored episode apart from another, for a report."""
+        return "new start" if self.reward_topic else "unseen target"
+
     def require_targets(self, needer: str, key: str) -> None:
         if not self.has_targets:
             why = f", since its reward is heard on {self.reward_topic}" * bool(self.reward_topic)

@@ -39,9 +39,13 @@ class NodeRun:
         self.run.agent.set_live(key, value)
 
     def without(self, seized: list[int], position: Array) -> Run:
-        """A run from nothing, with the `seized` joints locked where they stand. May be slow."""
+        """A run with the `seized` joints locked where they stand. May be slow.
+
+        It starts from nothing, unless the policy's actions mean the same without those joints.
+        """
         old, task = self.run, self.run.arm_task
-        if seized and not (self._options.learn and self._plan.run.kind.learns_in_node):
+        keeps_policy = task.actions.spares_any_joint
+        if seized and not (keeps_policy or (self._options.learn and self._plan.run.kind.learns_in_node)):
             raise RunError("this policy needs every free joint. Learn again without it, or repair the arm")
         locked = [str(joint + 1) for joint in sorted([*task.damage.locked, *seized])]
         away_from_home = [joint for joint in seized if abs(position[joint] - task.home[joint]) > AT_HOME]
@@ -52,12 +56,15 @@ class NodeRun:
             self.run = open_run(self._agents, load_task, Settings(old.config.model_dump() | damage))
         except InputError as error:
             raise RunError(f"cannot go on with the joints that are left: {error}") from error
+        if keeps_policy:
+            self.run.agent.restore(old.agent.tensors())
+            self.run.progress = old.progress.model_copy()
         for key, value in list(self._live_values.items()):  # another thread may set one meanwhile
             self.run.agent.set_live(key, value)
         if old.folder:
             inside = (old.folder.path / f"locked-{'-'.join(locked)}{suffix}" for suffix in _suffixes())
             self.run.keep_in(RunFolder(next(path for path in inside if not os.path.lexists(path))))
-        else:
+        elif self._options.learn:
             self._keep()
         return self.run
 

@@ -11,7 +11,7 @@ GROUPS = {  # by benchmark: the tables that its command takes by name
     "bag_diagnosis": "bag-faults bag-healthy bag-changes bag-practice",
     "bags": "bag-learning bag-estimates",
     "button": "button button-standins",
-    "damaged": "fetch-damage push-faults",
+    "damaged": "fetch-damage fetch-seizure push-faults",
     "hardware": "hostile contact no-contact standins seizure",
     "learning": "reach weak mountain-car ablation ros actions "
     "many-joints many-joints-chance many-joints-ablation",

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Dict
 
+from armscout_core.arrays import Array
 from armscout_core.tasks.task import NO_TARGETS
 
 from ..plants.button import Button
@@ -31,6 +32,9 @@ class ButtonEnv(ArmEnv):
         self._arm.begin()
         self._goal = np.zeros(0)
         return self._observe(), {}
+
+    def true_goal(self, told: Array) -> Array:
+        return self.button.place
 
     def _is_reached(self, observation: GoalObservation) -> bool:
         return self.button.is_pressed(self.plant)

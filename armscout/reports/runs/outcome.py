@@ -83,7 +83,7 @@ class Outcome:
             texts.append(f"{goals} reached after training, as the controller reported")
         if own := self.scores and self.scores.own:
             low, high = wilson_interval(_reached(own), len(own))
-            targets = f"{_reached(own):,} of {counted(len(own), 'unseen target')}"
+            targets = f"{_reached(own):,} of {counted(len(own), self.task.trial)}"
             texts.append(f"{targets} reached in simulation (95% interval {low:.0%} to {high:.0%})")
             episodes += own
         if not episodes:
@@ -96,7 +96,7 @@ class Outcome:
             return {}
         own, chance = self.scores.own, self.scores.chance
         (low, high), (least, most) = (wilson_interval(_reached(each), len(each)) for each in (own, chance))
-        text = f"random actions reached {_reached(chance):,} of the same targets"
+        text = f"random actions reached {_reached(chance):,} of the same {self.task.trial.split()[1]}s"
         if low > most or high < least:
             return {"learned": answer("yes" if low > most else "no", text)}
         return {"learned": answer("unknown", f"{text}, which is too close to tell")}

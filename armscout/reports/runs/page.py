@@ -31,7 +31,9 @@ def write_report(
     folder: RunFolder, outcome: Outcome, plot: Path, more: Mapping[str, Sequence[Panel]] | None = None
 ) -> Figures:
     """Returns the verdict, and where the files went. `more` has further panels, by their headings."""
-    panels = {"On unseen targets": plots.score_panels(outcome.task, outcome.scores)} | _learning(outcome)
+    panels = {f"On {outcome.task.trial}s": plots.score_panels(outcome.task, outcome.scores)} | _learning(
+        outcome
+    )
     pictures = {title: list(map(picture, own)) for title, own in {**panels, **(more or {})}.items()}
     found = results.about(outcome.config) | outcome.diagnosis
     found |= {"verdict": outcome.verdict(), "warnings": list(outcome.warnings)}
@@ -78,7 +80,7 @@ def _comparisons(outcome: Outcome) -> Iterator[Comparison]:
     if (scores := outcome.scores) and (other := scores.baseline or scores.chance):
         label = "Jacobian controller" if scores.baseline else "random actions"
         sides = {label: other, "scout" if scores.baseline else "agent": scores.own}
-        basis = f"on {counted(len(other), 'unseen target')}, in simulation"
+        basis = f"on {counted(len(other), outcome.task.trial)}, in simulation"
         if outcome.task.goal_test:
             rates = {name: float(np.mean([each.success for each in own])) for name, own in sides.items()}
             yield Comparison("Targets reached", basis, rates, PERCENT, full=1)

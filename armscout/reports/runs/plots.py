@@ -26,7 +26,8 @@ def score_panels(task: Task, scores: Scores | None) -> list[Panel]:
     draw = partial(_draw_success_in_time, task=arm_task) if _is_race(task) else _draw_success
     against = [partial(_draw_errors, scores=scores, tolerance=arm_task.tolerance)] if scores.baseline else []
     against = against or [partial(draw, scored=scores.own, chance=scores.chance)] * bool(scores.chance)
-    return [*against, *(partial(_draw_targets, task=arm_task, scored=scores.own, up=up) for up in (1, 2))]
+    maps = [partial(_draw_targets, task=arm_task, scored=scores.own, up=up) for up in (1, 2)]
+    return [*against, *maps * task.has_targets]
 
 
 def _is_race(task: Task) -> bool:
@@ -126,7 +127,7 @@ def _draw_success_in_time(axes: Axes, task: ArmTask, scored: Records, chance: Re
         shares = np.mean([(steps >= record.steps) & record.success for record in records], axis=0)
         seconds = steps / task.definition.decision_rate
         axes.step(seconds, shares, where="post", color=colour, label=f"{label}: {shares[-1]:.0%}")
-    axes.set(title=f"{len(scored)} unseen targets", xlabel="time (s)", ylabel="reached so far")
+    axes.set(title=f"{len(scored)} {task.trial}s", xlabel="time (s)", ylabel="reached so far")
     share_upwards(axes)
     axes.legend(frameon=False, loc="center right")
 

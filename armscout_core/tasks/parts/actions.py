@@ -17,6 +17,8 @@ from armscout_core.tasks.drive import Drive, ZeroOrderHold
 class ActionMapping(ABC):
     """What an action means for the arm, and how the arm gets to where an episode starts."""
 
+    spares_any_joint = False  # whether a policy can go on without one, since a strong servo picks the joints
+
     def __init__(self, law: SafetyLaw) -> None:
         self.law = law
         self.model = law.arm.kinematics  # the one that it acts through

@@ -52,6 +52,8 @@ class CartesianMapping(ActionMapping):
 class HandVelocity(CartesianMapping):
     """The hand's velocity on a quick simulated arm, as torques that are held for a whole decision."""
 
+    spares_any_joint = True
+
     def __init__(self, law: SafetyLaw, definition: FetchDefinition, gripper: Gripper | None) -> None:
         super().__init__(law)
         self._arm, self._definition, self._gripper, self.origin = law.arm, definition, gripper, np.zeros(3)
@@ -61,6 +63,9 @@ class HandVelocity(CartesianMapping):
         self._loop = VelocityLoop(
             model.mass_matrix(self.home), rate, model.damping, stiffness=model.stiffness
         )
+        if law.damage.locked_at:  # the other joints bring the hand back to its usual start
+            self.start = model.hand(np.array(definition.home))
+            self.home = self.clear = self._reaching(self.start)
         if definition.scene:
             self.clear = self.open_handed(self.start[2] + CLEAR_HEIGHT)
 
@@ -86,15 +91,19 @@ class HandVelocity(CartesianMapping):
 
     def open_handed(self, height: float) -> Array:
         """Joint angles near home, with the hand straight above or below its start, at this z in m."""
-        moves, point = self.law.is_free * 1.0, np.append(self.start[:2], height)
+        configuration = self._reaching(np.append(self.start[:2], height))
+        if self._gripper:
+            configuration[self._gripper.joints] = self._gripper.wide_open
+        return configuration
+
+    def _reaching(self, point: Array) -> Array:
+        """Joint angles near home."""
+        moves = self.law.is_free * 1.0
 
         def errors(change: Array) -> Array:
             return np.append(self.model.hand(self.home + moves * change) - point, 0.01 * change)
 
-        configuration = np.asarray(self.home + moves * least_squares(errors, np.zeros_like(self.home)).x)
-        if self._gripper:
-            configuration[self._gripper.joints] = self._gripper.wide_open
-        return configuration
+        return np.asarray(self.home + moves * least_squares(errors, np.zeros_like(self.home)).x)
 
 
 class FingertipVelocity(CartesianMapping):

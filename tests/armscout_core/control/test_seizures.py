@@ -164,3 +164,16 @@ def test_a_push_that_the_law_forbids_does_not_confirm_a_seizure():
             cell.law.range.lower[1] = cell.law.home[1] = cell.standin.plant.data.qpos[1] - 0.004
 
     assert searched(cell, None, lose_torque_mode_for_joint_2_and_then_forbid_its_way_home) == []
+
+
+@pytest.mark.parametrize("joint", [None, 4])
+def test_a_fetch_policy_goes_on_without_a_joint_that_seizes_in_motion(tmp_path, joint):
+    cell = Cell(None, None, seed=100, task="fetch-push", eval_episodes=8, lockstep=True).control()
+    assert cell.run(10, until=lambda: cell.seen("episode_start"))
+    cell.run(0.5)
+    cell.plant.seize([joint - 1] if joint else [])
+    assert cell.run(200, until=lambda: cell.controller.is_ready) and cell.score() >= 0.75
+    assert [event["joints"] for event in cell.seen("seized")] == [[joint]] * bool(joint)
+    assert len(cell.seen("episode_start")) == 8 + bool(joint) and not list(tmp_path.iterdir())
+    task = cell.controller.task
+    assert task.arm.kinematics.hand(task.home) == pytest.approx(cell.plant.task.start, abs=0.005)

@@ -48,6 +48,13 @@ def test_a_start_on_the_button_is_left_for_home():
     assert np.abs(second.state.position - second.law.home).max() < 0.05 and not second.seen("reward_topic")
 
 
+@pytest.mark.slow
+def test_a_run_is_scored_and_reported_by_its_starts(armscout):
+    armscout("train", "--task", "jaco-button", "--episodes", 1, "--features", 20, "--out", "a")
+    assert "of 2 new starts" in armscout("eval", "a", "--episodes", 2)[1]
+    assert "of 2 new starts" in armscout("report", "a", "--targets", 2)[1]
+
+
 @pytest.mark.release
 def test_emuq_finds_the_button_and_presses_it_from_new_starts(armscout):
     assert armscout("train", "--task", "jaco-button", "--seed", 100, "--out", "a")[0] == 0

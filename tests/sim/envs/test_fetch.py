@@ -88,3 +88,11 @@ def test_a_seized_joint_stays_where_it_is_until_it_is_freed():
         for _ in range(10):
             envs.step(sideways)
         assert (abs(envs.plants.state().position[0, 0] - envs.task.home[0]) > 0.02) == has_moved
+
+
+def test_the_hand_keeps_its_start_with_a_joint_locked_away_from_home():
+    usual, damaged = (
+        gymnasium.make("armscout/FetchPush-v0", **arm).reset(seed=0)[0]["observation"][:3]
+        for arm in ({}, {"locked": "4", "locked_at": {4: 1.2}})
+    )
+    assert damaged == pytest.approx(usual, abs=0.002)
