@@ -51,6 +51,7 @@ LockedFlag = Annotated[
 FaultsFlag = Annotated[
     str | None, option("FILE|random:N", "The simulated arm's faults, on a recover task or jaco-push.")
 ]
+CheckpointFlag = Annotated[str | None, option("RUN_OR_POLICY", "Run this policy.")]
 SelfModelFlag = Annotated[str | None, option("RUN", "On jaco-push: use this scout run's calibrated model.")]
 DynamicsFlag = Annotated[str | None, option("FILE", "Use the matched simulator that replay wrote.")]
 SensingFlag = Annotated[

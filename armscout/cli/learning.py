@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from armscout.cli.flags import (
     ARM_TASKS,
     AgentFlag,
+    CheckpointFlag,
     ConfigFlag,
     DynamicsFlag,
     EpisodesFlag,
@@ -56,7 +57,7 @@ def demo(
     practice_seconds: PracticeFlag = None,
     config: ConfigFlag = None,
     out: Annotated[Path | None, option("DIR", "The run folder. Default: a new one under runs/.")] = None,
-    checkpoint: Annotated[str | None, option("RUN_OR_POLICY", "Run this policy.")] = None,
+    checkpoint: CheckpointFlag = None,
     self_model: SelfModelFlag = None,
     eval_episodes: ScoredFlag = 100,
     record: Annotated[

@@ -7,6 +7,7 @@ import typer
 
 from armscout.cli.flags import (
     ARM_TASKS,
+    CheckpointFlag,
     ConfigFlag,
     DiscoveryFlag,
     FaultsFlag,
@@ -36,7 +37,7 @@ def up(
     locked: LockedFlag = None,
     faults: FaultsFlag = None,
     sensing: SensingFlag = None,
-    checkpoint: Annotated[str | None, option("RUN_OR_POLICY", "Run this policy.")] = None,
+    checkpoint: CheckpointFlag = None,
     driver: Annotated[str | None, option("NAME", "Drive a real arm, whose driver already runs.")] = None,
     bag: Annotated[str | None, option("BAG", "Play this bag to --policy, away from any arm.")] = None,
     record: Annotated[str | None, option("DIR", "Record a rosbag2 into this new folder.")] = None,
