@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +14,16 @@ from armscout.training.opening import open_quietly
 from armscout_core.arrays import Array
 from armscout_core.config.settings import Settings
 from armscout_core.learning.episode import target_seed
+from armscout_core.learning.run import Run
 from armscout_core.learning.run_folder import RunFolder
 from armscout_core.tasks.task import as_observation
+from rigs.cell import Cell
 from sim.envs.arm_env import ArmEnv, GoalObservation
 from sim.envs.fetch_env import FetchVectorEnv
 
 EPISODES, ENOUGH = 200, 0.9
 THOUSANDS = 5, 10, 15, 20, 30, 40, 50, 75, 100, 130, 160, 200, 300, 500, 750, 1000, 1500, 2500  # of steps
-SAC_STEPS = 50_000
+SAC_STEPS, NODE_STEPS = 50_000, 20_000
 Policy = Callable[[GoalObservation], Array]
 Training = Iterator[tuple[int, Policy]]  # the steps so far, and the policy without its exploration
 
@@ -29,7 +32,20 @@ def ours(out: Path, **settings: Any) -> Training:
     run = open_quietly(Settings(settings | {"threads": 1}))
     with run.kept_in(RunFolder(out)):
         for _ in rollouts.train(run):
-            yield run.progress.steps, lambda seen: run.agent.learner.act(as_observation(seen), None)
+            yield run.progress.steps, partial(_act, run)
+
+
+def in_a_node(out: Path, task: str, seed: int) -> Training:
+    """Through the guard, one episode after another, with the node's own controller and in simulated time."""
+    cell = Cell(None, "none", seed=seed, task=task, learn=True, steps=NODE_STEPS, out=str(out)).control()
+    run = cell.controller.run
+    while not run.is_trained:
+        cell.run(1)
+        yield run.progress.steps, partial(_act, run)
+
+
+def _act(run: Run, seen: GoalObservation) -> Array:
+    return run.agent.learner.act(as_observation(seen), None)
 
 
 def sac_with_her(task: str, seed: int) -> Training:

@@ -38,7 +38,7 @@ ABLATIONS = {
     "h = 4": "--agent liberty-ppo --shaping-horizon 4",
 }
 FLAGS = ABLATIONS | {agent: f"--agent {agent}" for agent in ("liberty", ON_POLICY, "ppo", "scripted")}
-REPLAYED, SAC = ["fetch-push", PICK], "SAC with HER"
+REPLAYED, SAC, IN_A_NODE = ["fetch-push", PICK], "SAC with HER", "in a node"
 REPLAY_ABLATIONS = {
     "without relabelling": {"relabelled_share": 0},
     "without the aligned frame": {"aligned_frame": "none", "mirror": False},
@@ -77,6 +77,8 @@ def learning_curve(table: Table, key: Key) -> dict[str, Any]:
     task, method, seed = key
     if method == SAC:
         return curves.curve(curves.sac_with_her(task, seed), task, seed)
+    if method == IN_A_NODE:
+        return curves.curve(curves.in_a_node(table.empty_path(folder_name(*key)), task, seed), task, seed)
     settings = {"agent": "liberty"} | REPLAY_ABLATIONS.get(method, {"agent": method})
     return curves.curve(
         curves.ours(table.empty_path(folder_name(*key)), task=task, seed=seed, **settings), task, seed
@@ -117,7 +119,7 @@ GROUPS = {  # how a row is measured, and the rows
         [
             ("fetch-push", SAC, 0),
             (PICK, ON_POLICY, 0),
-            *product(["fetch-push"], [ON_POLICY, *REPLAY_ABLATIONS], range(2)),
+            *product(["fetch-push"], [ON_POLICY, IN_A_NODE, *REPLAY_ABLATIONS], range(2)),
         ],
     ),
     ON_POLICY: (

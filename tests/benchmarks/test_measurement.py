@@ -306,4 +306,4 @@ def test_help_and_a_wrong_argument_measure_nothing(name, call, checkout, capsys)
 
 
 def test_a_wrong_group_is_answered_with_the_right_ones(call, capsys):
-    assert_refused(capsys, "there is no 'pop'; choose from liberty, pick-and-place", call, liberty, "pop")
+    assert_refused(capsys, "there is no 'pop'; choose from liberty, replay", call, liberty, "pop")

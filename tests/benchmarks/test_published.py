@@ -63,7 +63,7 @@ def test_a_floor_passes_the_published_policy_and_fails_a_much_worse_one():
     [("liberty", "liberty"), ("shipped", "liberty"), ("ppo", "ppo"), ("scripted", "scripted")],
 )
 def test_the_results_page_gives_the_stored_fetch_scores(table, method):
-    own_tables = {("liberty", "fetch-pick-and-place"): "pick-and-place"}
+    own_tables = {("liberty", task): "replay" for task in FETCH[1:3]}
     cells = [cell_of(own_tables.get((table, task), table), task, method) for task in FETCH]
     assert f"| {' | '.join(cells)} |" in page_of("liberty" if table == "shipped" else "results")
 
@@ -105,9 +105,9 @@ def test_the_pages_give_the_stored_scores_of_the_jaco_and_the_damaged_fetch():
         assert f"| {100 * float(row['success']):g} ({100 * float(row['baseline']):g}) |" in page
 
 
-@pytest.mark.parametrize("method", ["liberty", *names_in("liberty-ablation", "method")])
+@pytest.mark.parametrize("method", ["liberty-ppo", *names_in("liberty-ablation", "method")])
 def test_the_page_gives_the_stored_ablation_on_push(method):
-    table = "liberty" if method == "liberty" else "liberty-ablation"
+    table = method if method == "liberty-ppo" else "liberty-ablation"
     rows = [row for row in stored_rows(table) if (row["case"], row["method"]) == ("fetch-push", method)]
     thousands = [int(row["steps_to_half"]) / 1000 for row in rows if row["steps_to_half"]]
     steps = f"{rounded(np.mean(thousands), 0)} ± {rounded(np.std(thousands), 0)}" if thousands else "Never"

@@ -12,7 +12,7 @@ from tests.helpers import ROOT, STARTED, die_with_the_tests
 with suppress(ImportError):  # conftest.py then skips each test, or fails it in CI
     from rclpy.qos import qos_profile_sensor_data
     from sensor_msgs.msg import Joy
-    from std_msgs.msg import Float64, String
+    from std_msgs.msg import Bool, Float64, String
 
 
 def test_the_arm_learns_from_a_topic_and_holds_while_that_is_faulty(launch, probe, tmp_path):
@@ -31,6 +31,15 @@ def test_the_arm_learns_from_a_topic_and_holds_while_that_is_faulty(launch, prob
     probe.wait_for_event("reward_topic", "is not finite")
     started, reading.data = len(probe.events("episode_start")), 0.0
     probe.wait(lambda: len(probe.events("episode_start")) > started)
+
+
+@pytest.mark.release
+def test_the_simulator_publishes_its_button_and_the_arm_explores_for_it(launch, probe, tmp_path):
+    readings = []
+    probe.node.create_subscription(Bool, "button", lambda message: readings.append(message.data), 10)
+    launch(task="jaco-button", features=20, out=tmp_path / "run")
+    assert probe.wait_for_event("episode_start")["goal"] == []
+    assert len(readings) > 10 and not readings[0]
 
 
 @pytest.mark.release
