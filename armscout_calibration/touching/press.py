@@ -16,7 +16,7 @@ GUARDED_STOPPING = 0.028  # s in which a joint's torque could. The guard takes m
 # By angles or velocities, where a joint is taken to be as stiff as a servo of this bandwidth makes it:
 BANDWIDTH = 25.0  # rad/s
 NOTICING = 0.15  # s in which a servo is told to go on after a touch
-SERVO_PRESS, FELT_PRESS, MOST_FELT_PRESS = 11.0, 8.0, 11.0  # N: by then; and when the shortfall shows
+SERVO_PRESS, FELT_PRESS, MOST_FELT_PRESS = 15.0, 8.0, 11.0  # N: by then; and when the shortfall shows
 LEAST_SHORTFALL, MOST_LAG = 0.0008, 0.012  # m; and rad, beyond which the guard would stop the arm
 
 
