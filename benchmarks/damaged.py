@@ -60,11 +60,11 @@ def through_the_guard(task: str, damage: str, seed: int, folder: Path) -> dict[s
     how, joint = damage.rsplit(maxsplit=1)
     locked, seized = (joint if how == each else None for each in ("locked", "seized"))
     cell = Cell(None, locked, seed=seed, task=task, seized=seized, eval_episodes=NODE_EPISODES, lockstep=True)
-    cell.control().run(np.inf, until=lambda: cell.seen("episode_start"))
+    cell.control().run(60, until=lambda: cell.seen("episode_start"))
     if how == "seized in motion":
         cell.run(IN_MOTION)
         cell.plant.seize([int(joint) - 1])
-    cell.run(np.inf, until=lambda: cell.controller.is_ready)
+    assert cell.run(20 * NODE_EPISODES, until=lambda: cell.controller.is_ready)
     return {
         "success": round(len(cell.seen("episode_end", success=True)) / len(cell.seen("episode_start")), 3),
         "noticed": len(cell.seen("seized", joints=[int(joint)])),

@@ -71,7 +71,7 @@ class StallWatch:
     def __init__(self, law: SafetyLaw, *, follows_velocities: bool = False) -> None:
         """A servo that `follows_velocities` seldom needs its whole torque, so its wish is the push."""
         self._law, self._hard = law, HARD_PUSH * law.torque.most
-        self._follows_velocities = follows_velocities
+        self._follows_velocities, self._patience = follows_velocities, [BLOCKED_SECONDS] * len(law.home)
         self._last_stamp: int | None = None
 
     def reset(self) -> None:
@@ -110,6 +110,9 @@ class StallWatch:
             history.add(
                 np.sign(wanted[joint]) * (abs(wanted[joint]) > CLEAR_SPEED), 0.0, moved[joint], elapsed
             )
-            if history.stalled_seconds > BLOCKED_SECONDS:
+            if history.stalled_seconds > self._patience[joint]:
+                self._patience[joint] *= (
+                    2  # or an episode in which it is only held back would repeat for ever
+                )
                 return Stall(joint, history.direction)
         return None

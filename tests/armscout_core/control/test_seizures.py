@@ -7,8 +7,11 @@ from armscout.commands import learning as commands
 from armscout_core.config.settings import Settings
 from armscout_core.control.controller import State
 from armscout_core.control.joint_test import JointTest
-from armscout_core.control.stalls import Stall
+from armscout_core.control.stalls import Stall, StallWatch
 from armscout_core.errors import RunError
+from armscout_core.robot.command import JointCommand
+from armscout_core.robot.joints import ArmState
+from armscout_core.tasks.registry import task_from_arguments
 from guard_node.states import Mode
 from rigs.cell import MOST_FRICTION, Cell
 
@@ -177,3 +180,16 @@ def test_a_fetch_policy_goes_on_without_a_joint_that_seizes_in_motion(tmp_path, 
     assert len(cell.seen("episode_start")) == 8 + bool(joint) and not list(tmp_path.iterdir())
     task = cell.controller.task
     assert task.arm.kinematics.hand(task.home) == pytest.approx(cell.plant.task.start, abs=0.005)
+
+
+def test_a_joint_that_ignores_its_velocity_gets_twice_as_long_after_each_suspicion():
+    law = task_from_arguments(task="fetch-push").law
+    watch, wanted, seconds = StallWatch(law, follows_velocities=True), np.eye(9)[2], []
+    for _ in range(3):
+        watch.reset()
+        states = (ArmState(period * law.arm.period_ns, law.home, 0 * wanted) for period in range(500))
+        stalled = next(
+            each for each in states if watch.take(each, JointCommand(velocity=wanted, effort=wanted))
+        )
+        seconds.append(stalled.seconds_since(0))
+    assert seconds == pytest.approx([0.28, 0.56, 1.12], abs=0.02)
