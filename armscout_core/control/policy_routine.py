@@ -20,7 +20,7 @@ from armscout_core.robot.stillness import MOVING
 from armscout_core.tasks.drive import Drive
 from armscout_core.tasks.task import Observation, Transition
 
-HOMING_SECONDS = 20.0
+HOMING_SECONDS, START_SECONDS = 20.0, 8.0
 CENTRING_SECONDS = 3.0  # that a result waits at most for the hand to come to rest
 
 
@@ -265,7 +265,10 @@ class PolicyRoutine(Routine):
                 return True
             if span.is_interrupted or self._is_cancelled():
                 return False
-            if context.state.seconds_since(started) > HOMING_SECONDS:
+            seconds = context.state.seconds_since(started)
+            if self._task.starts_anywhere and pose is not self._task.home and seconds > START_SECONDS:
+                return True  # friction may stop an arm short of a drawn start, and there will do as well
+            if seconds > HOMING_SECONDS:
                 self._suspect_or_give_up(int(free[errors.argmax()]), pose)
             yield context.hold()
 

@@ -26,6 +26,7 @@ class ArmTask(Task, ABC):
     description = "a task with an arm"
     goal_test: GoalTest
     home_tolerance: float  # rad, and rad/s
+    starts_anywhere = False  # whether an episode may start short of the pose from `draw_start`
 
     def __init__(
         self,

@@ -13,6 +13,7 @@ class ButtonTask(ReachTask):
     """A reach task with no targets. Only the reward shows the button, which lies where a target could."""
 
     description = "a button task"
+    starts_anywhere = True
 
     def __init__(self, cell: Workcell) -> None:
         super().__init__(cell)

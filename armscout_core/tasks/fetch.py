@@ -68,6 +68,9 @@ class FetchTask(ArmTask):
         targets[:, 2] += (rng.random(count) < 0.5) * rng.uniform(0, self.definition.target_lift, count)
         return targets
 
+    def draw_start(self, rng: np.random.Generator, position: Array) -> Array:
+        return self.actions.home_from(position)
+
     def require_reachable(self, goal: Array) -> None:
         space = self.goal_space
         gap = float(np.hypot.reduce(goal - np.clip(goal, space.low, space.high)))

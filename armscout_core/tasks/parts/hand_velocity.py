@@ -26,6 +26,7 @@ DAMAGED_TURN_WEIGHT = 0.05  # for an arm that has lost a joint, and so must tilt
 TURN_RATE = 12.0  # 1/s at which the hand turns back to its orientation at home
 BOX_RATE = 15.0  # 1/s: the allowed speed towards a side of the hand's box, per metre from it
 CLEAR_HEIGHT = 0.1  # m that the hand rises, so that an object can be placed
+CREEP = 0.002  # rad of a locked joint, from which the others make up for it
 WORKING_SLACK, WORKING_TILT = 0.03, 0.5  # m outside the hand's box, and rad, from which a policy can start
 
 
@@ -38,6 +39,10 @@ class CartesianMapping(ActionMapping):
     @abstractmethod
     def kinematic_state(self, configuration: Array) -> KinematicState:
         """With the point that the action moves in the hand's place."""
+
+    def home_from(self, position: Array) -> Array:
+        """Where an episode starts, for an arm that stands at these angles."""
+        return self.home
 
     def absorbs(self, key: str, stored: Any, value: Any) -> bool:
         if key == "max_torque" and isinstance(stored, list) and len(stored) == len(value):
@@ -65,7 +70,7 @@ class HandVelocity(CartesianMapping):
         )
         if law.damage.locked_at:  # the other joints bring the hand back to its usual start
             self.start = model.hand(np.array(definition.home))
-            self.home = self.clear = self._reaching(self.start)
+            self.home = self.clear = self._reaching(self.start, self.home)
         if definition.scene:
             self.clear = self.open_handed(self.start[2] + CLEAR_HEIGHT)
 
@@ -89,21 +94,28 @@ class HandVelocity(CartesianMapping):
         torque[..., hinges] = scaled_within(torque[..., hinges], law.envelope.max_torque[hinges])
         return JointCommand(velocity=wanted, effort=law.torque.clip(torque))
 
+    def home_from(self, position: Array) -> Array:
+        """A seized joint may creep, and the usual home could then press the hand onto the table."""
+        locked = self.law.damage.locked
+        if np.abs(position - self.home)[locked].max(initial=0) < CREEP:
+            return self.home
+        return self._reaching(self.start, np.where(self.law.is_free, self.home, position))
+
     def open_handed(self, height: float) -> Array:
         """Joint angles near home, with the hand straight above or below its start, at this z in m."""
-        configuration = self._reaching(np.append(self.start[:2], height))
+        configuration = self._reaching(np.append(self.start[:2], height), self.home)
         if self._gripper:
             configuration[self._gripper.joints] = self._gripper.wide_open
         return configuration
 
-    def _reaching(self, point: Array) -> Array:
-        """Joint angles near home."""
+    def _reaching(self, point: Array, near: Array) -> Array:
+        """Joint angles that differ little from `near`, and only in the free joints."""
         moves = self.law.is_free * 1.0
 
         def errors(change: Array) -> Array:
-            return np.append(self.model.hand(self.home + moves * change) - point, 0.01 * change)
+            return np.append(self.model.hand(near + moves * change) - point, 0.01 * change)
 
-        return np.asarray(self.home + moves * least_squares(errors, np.zeros_like(self.home)).x)
+        return np.asarray(near + moves * least_squares(errors, np.zeros_like(near)).x)
 
 
 class FingertipVelocity(CartesianMapping):

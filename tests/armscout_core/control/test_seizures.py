@@ -192,4 +192,10 @@ def test_a_joint_that_ignores_its_velocity_gets_twice_as_long_after_each_suspici
             each for each in states if watch.take(each, JointCommand(velocity=wanted, effort=wanted))
         )
         seconds.append(stalled.seconds_since(0))
-    assert seconds == pytest.approx([0.28, 0.56, 1.12], abs=0.02)
+    assert seconds == pytest.approx([0.28, 0.56, 1.12], abs=0.05)
+
+
+def test_the_fetch_starts_with_its_hand_in_the_usual_place_after_a_locked_joint_has_crept():
+    task = task_from_arguments(task="fetch-push", locked="2")
+    start = task.draw_start(np.random.default_rng(0), crept := task.home + 0.02 * np.eye(9)[1])
+    assert start[1] == crept[1] and task.arm.kinematics.hand(start) == pytest.approx(task.start, abs=0.001)

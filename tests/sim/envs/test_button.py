@@ -49,6 +49,13 @@ def test_a_start_on_the_button_is_left_for_home():
 
 
 @pytest.mark.slow
+def test_an_episode_begins_where_the_arm_stops_short_of_its_start():
+    cell = Cell(None, "4,5,6", task="jaco-button", features=20).control()
+    cell.controller.task.home_tolerance = 0.0
+    assert cell.run(12, until=lambda: cell.seen("episode_start"))
+
+
+@pytest.mark.slow
 def test_a_run_is_scored_and_reported_by_its_starts(armscout):
     armscout("train", "--task", "jaco-button", "--episodes", 1, "--features", 20, "--out", "a")
     assert "of 2 new starts" in armscout("eval", "a", "--episodes", 2)[1]
