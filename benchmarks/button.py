@@ -100,7 +100,7 @@ def pressing(case: str, method: str, seed: int, folder: Path) -> dict[str, Any]:
 def main() -> None:
     groups = {
         "button": (pressing, list(product([SIMULATOR], METHODS, range(20)))),
-        "button-standins": (pressing, list(product(DRIVERS, ["emuq"], range(3)))),
+        "button-standins": (pressing, list(product(DRIVERS, ["emuq"], range(2)))),
     }
     measure_grids("button", __doc__, groups)
 

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+from scipy.optimize import least_squares
 
 from armscout_core.arrays import Array
 from armscout_core.description.hardware import Driver
@@ -49,6 +50,14 @@ class Arm:
     def new_model(self) -> Kinematics:
         """A model of the caller's own, which it may change, or use on another thread."""
         return Kinematics.of(self.profile)
+
+    def reaching(self, point: Array, near: Array, is_free: Array) -> Array:
+        """Joint angles with the hand at `point`, which differ little from `near`, and only in free joints."""
+
+        def errors(change: Array) -> Array:
+            return np.append(self.kinematics.hand(near + is_free * change) - point, 0.01 * change)
+
+        return np.asarray(near + is_free * least_squares(errors, np.zeros_like(near)).x)
 
     def kinematic_state(self, position: Array) -> KinematicState:
         """At angles (..., n). Remembered, because the observation, the servo and the law each ask for it."""

@@ -96,7 +96,10 @@ def load_workcell(
         arm, envelope = _KINDS[definition.kind](definition, profile, link)
     except InputError as error:
         raise InputError(f"{robot}: {error}", "robot") from error
-    envelope = replace(envelope, home=damage.homes(envelope.home))
+    if definition.is_simulated_only and damage.locked_at:  # the other joints keep the hand at its start
+        is_free = np.isin(range(len(envelope.home)), [*damage.locked, *arm.fingers], invert=True)
+        start = arm.kinematics.hand(envelope.home)
+        envelope = replace(envelope, home=arm.reaching(start, damage.homes(envelope.home), is_free))
     _require_usable(arm, damage, envelope, name)
     law = SafetyLaw(arm, damage, envelope)
     return Workcell(full_name(name), definition, arm, damage, law, _work_law(definition, law))

@@ -73,8 +73,6 @@ class ArmEnv(GoalEnv):
         is_rough = rough and bool(self.task.fault_model)
         super().__init__(make_plant(self.task, 0, self._faults, arm_seed, rough=is_rough))
         self._start: Array | None = None  # where homing has left an arm that differs from its model
-        if self.task.damage.locked_at and not self.plant.injector:
-            self._start = self.task.home  # which makes up for that joint, if the actions move the hand
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

@@ -4,7 +4,6 @@ from abc import abstractmethod
 from typing import Any
 
 import numpy as np
-from scipy.optimize import least_squares
 
 from armscout_core.arrays import Array
 from armscout_core.config.definitions import FetchDefinition, PushDefinition
@@ -68,9 +67,6 @@ class HandVelocity(CartesianMapping):
         self._loop = VelocityLoop(
             model.mass_matrix(self.home), rate, model.damping, stiffness=model.stiffness
         )
-        if law.damage.locked_at:  # the other joints bring the hand back to its usual start
-            self.start = model.hand(np.array(definition.home))
-            self.home = self.clear = self._reaching(self.start, self.home)
         if definition.scene:
             self.clear = self.open_handed(self.start[2] + CLEAR_HEIGHT)
 
@@ -99,23 +95,16 @@ class HandVelocity(CartesianMapping):
         locked = self.law.damage.locked
         if np.abs(position - self.home)[locked].max(initial=0) < CREEP:
             return self.home
-        return self._reaching(self.start, np.where(self.law.is_free, self.home, position))
+        return self._arm.reaching(
+            self.start, np.where(self.law.is_free, self.home, position), self.law.is_free
+        )
 
     def open_handed(self, height: float) -> Array:
         """Joint angles near home, with the hand straight above or below its start, at this z in m."""
-        configuration = self._reaching(np.append(self.start[:2], height), self.home)
+        configuration = self._arm.reaching(np.append(self.start[:2], height), self.home, self.law.is_free)
         if self._gripper:
             configuration[self._gripper.joints] = self._gripper.wide_open
         return configuration
-
-    def _reaching(self, point: Array, near: Array) -> Array:
-        """Joint angles that differ little from `near`, and only in the free joints."""
-        moves = self.law.is_free * 1.0
-
-        def errors(change: Array) -> Array:
-            return np.append(self.model.hand(near + moves * change) - point, 0.01 * change)
-
-        return np.asarray(near + moves * least_squares(errors, np.zeros_like(near)).x)
 
 
 class FingertipVelocity(CartesianMapping):
