@@ -9,6 +9,7 @@ import pytest
 from armscout_core.errors import InputError
 from armscout_core.goals.results import GoalRequest
 from armscout_core.kinematics.poses import HandPose
+from liberty_node.rollout import as_command
 from rigs.cell import Cell
 from tests.helpers import assert_refused
 
@@ -98,7 +99,7 @@ def test_liberty_learns_each_late_step_with_the_action_that_it_drew_there(arm):
     agent, steps = cell.controller.run.agent, learned_steps(cell)
     assert cell.run(20, until=lambda: len(steps) >= 5)
     for step, stored in zip(steps, agent._live, strict=True):
-        np.testing.assert_array_equal(agent.learner.as_command(stored.action[0]), step.action)
+        np.testing.assert_array_equal(as_command(agent.task, stored.action[0]), step.action)
     before = agent.tensors()["network.critic.0.weight"].copy()
     assert cell.run(40, until=lambda: cell.seen("episode_end"))
     assert (agent.tensors()["network.critic.0.weight"] != before).any()
