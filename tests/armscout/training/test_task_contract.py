@@ -36,7 +36,8 @@ def played(config, task, seed):
 def test_its_environment_keeps_to_its_spaces_and_a_seed_repeats_it(name):
     config = RunConfig(task=name)
     task = load_task(config)
-    assert (task.on_arm is not None) == task.has_targets == (name in ARM_TASKS)
+    assert (task.on_arm is not None) == (name in ARM_TASKS)
+    assert task.has_targets == (name in ARM_TASKS and name != "jaco-button")
     assert json.loads(json.dumps(task.identity())) == task.identity() and task.identity()["task"] == name
     assert task.is_velocity.shape == task.state_space.shape
     for (seen, reward), (again, _) in zip(played(config, task, 1), played(config, task, 1), strict=True):
