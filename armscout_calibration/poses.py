@@ -127,10 +127,8 @@ def calibrate_poses(links: Links, measurements: Iterable[Measurement]) -> PoseCa
         [each.residuals(rigid) * (each.normals if isinstance(each, Touch) else 1) for each in positions]
     )
     misfits = np.linalg.norm(residuals, axis=1)
-    chain, by_planes_alone = (
-        Chain(links, rigid.chain.frame_corrections),
-        len(positions.of_kind(Touch)) == len(positions),
-    )
+    chain = Chain(links, rigid.chain.frame_corrections)
+    by_planes_alone = len(positions.of_kind(Touch)) == len(positions)
     calibration = PoseCalibration(
         chain,
         rigid[OFFSETS],

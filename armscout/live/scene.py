@@ -50,11 +50,8 @@ class Scene:
         self._rings: list[viser.LineSegmentsHandle] = []
         self._links, self._frames = link_poses(stage), [self._root]  # as last shown, and by body
         for body, parent in enumerate(stage.model.body_parentid[1:], 1):
-            name, (position, turn) = (
-                f"{self._frames[parent].name}/body {body}",
-                np.split(self._links[body], [3]),
-            )
-            self._frames.append(scene.add_frame(name, False, position=position.copy(), wxyz=turn.copy()))
+            name, pose = f"{self._frames[parent].name}/body {body}", self._links[body].copy()
+            self._frames.append(scene.add_frame(name, show_axes=False, position=pose[:3], wxyz=pose[3:]))
         for number, mesh in enumerate(meshes):
             scene.add_mesh_simple(
                 f"{self._frames[mesh.body].name}/mesh {number}",

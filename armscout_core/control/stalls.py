@@ -111,8 +111,7 @@ class StallWatch:
                 np.sign(wanted[joint]) * (abs(wanted[joint]) > CLEAR_SPEED), 0.0, moved[joint], elapsed
             )
             if history.stalled_seconds > self._patience[joint]:
-                self._patience[joint] *= (
-                    2  # or an episode in which it is only held back would repeat for ever
-                )
+                # Or an episode in which it is only held back would repeat for ever.
+                self._patience[joint] *= 2
                 return Stall(joint, history.direction)
         return None

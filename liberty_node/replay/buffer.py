@@ -11,10 +11,8 @@ from armscout_core.tasks.task import Observation
 from liberty_node.rollout import Rollout
 
 MOST_ROWS = 300_000  # which keeps a checkpoint under 40 MB
-MOVED, MOVED_WEIGHT = (
-    0.01,
-    2.0,
-)  # m that the object has still to go, and how much oftener such a step is drawn
+MOVED = 0.01  # m that the object has still to go
+MOVED_WEIGHT = 2.0  # how much more often such a step is drawn
 GOAL_SCATTER = 0.4  # goal radii about an achieved place, so that the critic learns where success ends
 
 

@@ -22,10 +22,8 @@ from liberty_node.rollout import Rollout
 
 RANDOM_STEPS, RANDOM_SHARE = 800, 0.2  # with random actions: the first ones, and a share of the rest
 FIRST_LOGIT = -2.0  # of every value, since success is at first rare
-CRITIC_FOLLOWING, ACTOR_FOLLOWING = (
-    0.04,
-    0.02,
-)  # of the way that each average goes at each of the actor's steps
+# Of the way that each average goes at each of the actor's steps.
+CRITIC_FOLLOWING, ACTOR_FOLLOWING = 0.04, 0.02
 DRAWN_AT_ONCE = 40  # minibatches
 
 
