@@ -57,6 +57,8 @@ class PpoConfig(RunConfig):
     live_learning_rate: float = Field(1e-4, gt=0)
     """The step size in a node."""
 
+    first_inputs: int = Field(0, ge=0)
+    """Our addition: learn from only this many of the observation's first numbers. 0 takes all."""
     aligned_frame: Literal["none", "object", "goal", "joints"] = "none"
     """Our addition: what to align the observations with."""
     mirror: bool = False

@@ -16,6 +16,8 @@ def require_fit(task: Task, config: PpoConfig) -> None:
     for key in ("start_in_hand", "start_under_hand"):
         if getattr(config, key) and not task.gripper:
             raise InputError(f"{key} needs a gripper, and {task.name} uses none", key)
+    if config.first_inputs:
+        _require_inputs(task, config.first_inputs)
     if config.replay_updates:
         _require_replay_fits(task, config)
     if config.hindsight_weight:
@@ -32,6 +34,17 @@ def require_fit(task: Task, config: PpoConfig) -> None:
         raise InputError(f"with pixels, envs times rollout_steps may be at most {MAX_PIXEL_ROLLOUT}", "envs")
     if config.device != "cpu":
         require_device(config.device)
+
+
+def _require_inputs(task: Task, count: int) -> None:
+    if task.has_pixels or task.on_arm:
+        raise InputError(
+            f"first_inputs needs a task with no arm and no images, not {task.name}", "first_inputs"
+        )
+    if count > (size := task.state_space.shape[0]):
+        raise InputError(
+            f"first_inputs is {count}, but {task.name} shows only {size} numbers", "first_inputs"
+        )
 
 
 def _require_replay_fits(task: Task, config: PpoConfig) -> None:

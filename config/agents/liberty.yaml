@@ -3,6 +3,13 @@ all tasks:
   unpaid_reward: true  # it does nothing where every step is paid
 Hopper-*:
   gae_lambda: 0.98
+Ant-v5:
+  first_inputs: 27  # its angles and velocities, without the 78 contact forces
+  initial_std: 0.4
+  learning_rate: 0.0005
+  gamma: 0.98
+  gae_lambda: 0.9
+  activation: elu
 ALE/*:
   unpaid_reward: false  # a score is paid when it is earned, as a goal is
 fetch-*:

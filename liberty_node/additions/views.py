@@ -51,6 +51,19 @@ class View:
         return action
 
 
+class FirstInputs(View):
+    """A view without the observation's last numbers, such as contact forces.
+
+    Those are mostly zero, so scaling them to unit variance turns each contact into a jolt of the policy.
+    """
+
+    def __init__(self, count: int) -> None:
+        self._count = count
+
+    def features(self, seen: Observation) -> Array:
+        return seen.state[..., : self._count]
+
+
 class AlignedView(View):
     """A view in a frame that turns with the push, so that the skill is learned once for all directions."""
 
@@ -115,10 +128,15 @@ class JointsView(View):
         return np.concatenate([super().features(seen), turns, direction], axis=-1)
 
 
+def plain_view(config: PpoConfig) -> View:
+    """In the task's own frame."""
+    return FirstInputs(config.first_inputs) if config.first_inputs else View()
+
+
 def make_view(task: Task, config: PpoConfig) -> View:
     """For settings that `require_fit` has passed."""
     if config.aligned_frame == "none":
-        return View()
+        return plain_view(config)
     if config.aligned_frame == "joints":
         assert task.joint_space and task.on_arm
         return JointsView(task.joint_space, task.on_arm)

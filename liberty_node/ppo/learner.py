@@ -9,7 +9,7 @@ import torch
 from armscout_core.arrays import Array
 from armscout_core.tasks.task import Observation, Task
 from liberty_node.additions.hindsight import Hindsight
-from liberty_node.additions.views import View, make_view
+from liberty_node.additions.views import make_view, plain_view
 from liberty_node.config import BonusConfig, LibertyConfig, PpoConfig
 from liberty_node.networks.actor_critic import ActorCritic, Sampler, action_size, arrays_of, load_arrays
 from liberty_node.networks.moments import Moments, RewardScale
@@ -44,7 +44,7 @@ class Learner:
         self.moments, self._reward_scale = Moments(self._size), RewardScale(config.gamma)
         self._hindsight = Hindsight(task, self.view, config.hindsight_goal, self._size + action_size(space))
         self.shaping: Bonus | None = None
-        size = self._fixed_encoder.size if self._fixed_encoder else View().size(task)
+        size = self._fixed_encoder.size if self._fixed_encoder else plain_view(config).size(task)
         if bonus and isinstance(config, BonusConfig) and config.shaping_scale:
             self.shaping = bonus(Setup(size, space, config.gamma, config, config.seed, config.device))
         self.unpaid: UnpaidReward | None = None
@@ -143,7 +143,8 @@ class Learner:
 
     def _experience(self, rollout: Rollout) -> Experience:
         """In the task's own frame: the aligned one moves from step to step."""
-        states, next_states, origins = map(View().features, (rollout.before, rollout.after, rollout.origins))
+        features = plain_view(self._config).features
+        states, next_states, origins = map(features, (rollout.before, rollout.after, rollout.origins))
         if self._fixed_encoder:  # a bonus sees pixels through random features, which do not drift
             states, next_states, origins = map(self._fixed_encoder.encode, (states, next_states, origins))
         actions = rollout.actions if self.network.is_discrete else as_command(self._task, rollout.actions)

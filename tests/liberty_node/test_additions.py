@@ -2,15 +2,18 @@
 
 import numpy as np
 import pytest
+from gymnasium.spaces import Box
 
 from armscout_core.config.run_config import TaskConfig
 from armscout_core.tasks import fetch
 from armscout_core.tasks.registry import load_arm_task
-from armscout_core.tasks.task import Observation
+from armscout_core.tasks.task import Observation, Task
 from liberty_node.additions.hindsight import relabel
 from liberty_node.additions.views import make_view
-from liberty_node.config import PpoConfig
+from liberty_node.config import LibertyConfig, PpoConfig
+from liberty_node.ppo.learner import Learner
 from liberty_node.rollout import Rollout
+from liberty_node.shaping.potential import Shaping
 from sim.envs.fetch_env import FetchVectorEnv
 
 PUSH = load_arm_task(TaskConfig(task="fetch-push"))
@@ -94,3 +97,20 @@ def test_the_joints_view_gives_the_turns_that_bring_the_hand_to_the_goal():
         nudged = [task.arm.kinematics.hand(pose + 1e-6 * np.eye(6)[joint]) for joint in task.law.free]
         damped = np.vstack([(nudged - hand).T / 1e-6, 0.05 * np.eye(5)])
         assert turns == pytest.approx(np.linalg.lstsq(damped, np.append(way, np.zeros(5)))[0], abs=1e-5)
+
+
+def test_a_policy_with_first_inputs_neither_sees_nor_learns_from_the_rest():
+    task, rng = Task("any", Box(-9, 9, (5,)), Box(-1, 1, (2,))), np.random.default_rng(0)
+    states, actions, never = rng.normal(size=(9, 4, 5)), rng.normal(size=(8, 4, 2)), np.zeros((8, 4), bool)
+    rewards = rng.normal(size=(8, 4)) * (np.arange(8) % 4 == 3)[:, None]
+
+    def chosen(changed):
+        learner = Learner(task, LibertyConfig(first_inputs=3, unpaid_reward=True), Shaping)
+        shown = np.where(np.arange(5) == changed, states**2, states)
+        before, after = (Observation(part, part[..., :0], part[..., :0]) for part in (shown[:-1], shown[1:]))
+        rollout = Rollout(before, actions, rewards, after, never, never, before)
+        for _ in range(2):  # the potentials are zero at first
+            learner.update(rollout, 0.01, 0, np.random.default_rng(1))
+        return learner.act(after, None)
+
+    assert np.array_equal(chosen(3), chosen(None)) and not np.allclose(chosen(2), chosen(None))
