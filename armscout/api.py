@@ -77,6 +77,7 @@ class Score:
     median_error_m: float | None = None  # from the hand, or the object, to the target; on an arm
     baseline_rate: float | None = None  # of `jacobian-integral` on the same targets, beside `scout`
     baseline_median_error_m: float | None = None
+    trial: str = "episode"  # what sets one episode apart: on an arm, an "unseen target" or a "new start"
 
 
 def train(*, out: str | PathLike[str] | None = None, **settings: Any) -> Policy:

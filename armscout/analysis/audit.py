@@ -41,12 +41,12 @@ def audit(recording: Recording) -> Figures:
 def _episode(recording: Recording, episode: RecordedEpisode) -> Figures:
     """Success is judged again from the recorded states, beside what the controller reported.
 
-    On a recover task the model does not say where the hand is, so the states cannot judge.
+    The states cannot judge a reward from a topic, or a recover task, whose model misplaces the hand.
     """
     task, record, stamps = episode.run.task, episode.record, episode.stamps
     goal, success, at_goal = np.array(record.goal), None, np.zeros(0, dtype=bool)
     source = recording.object_poses if task.scene else recording.states
-    if len(source) and not task.practice:
+    if len(source) and not (task.practice or episode.run.reward_topic):
         rows, is_found = source.find(stamps, task.step_ns // 2)
         if task.scene:
             achieved = recording.object_poses.values[rows, :3]

@@ -102,7 +102,7 @@ class Graph:
             "request_field": task.arm.request_field,
             "practice": task.practice is not None,
             "marker_topic": self.plan.options.marker_topic,
-        }
+        } | ({"reward_topic": task.reward_topic} if task.reward_topic else {})
         parameters = {RECORDER: recorder} | self.parameters
         if player := parameters.get("player_node"):
             parameters["player_node"] = player | {"listeners": len(parameters) - 1}

@@ -30,7 +30,7 @@ class ShownArm:
     """Joins the joint states with the estimated and the true hand, the plan and the faults."""
 
     def __init__(self, task: ArmTask, watcher: Watcher, feed: ArmFeed, on_drag: OnDrag) -> None:
-        self.task, self._watcher, self._feed, self._on_drag = task, watcher, feed, on_drag
+        self.task, self.watcher, self._feed, self._on_drag = task, watcher, feed, on_drag
         self.estimated, self.true = HandTrack(), HandTrack()
         self._stage = Stage(task)
         self._meshes = body_meshes(self._stage.model)
@@ -62,7 +62,7 @@ class ShownArm:
             run is None
             or [each["name"] for each in run.values["profile"]["joints"]] == self.task.arm.joint_names
         ):
-            self._watcher.take_event(event.name, event.message, event.values)
+            self.watcher.take_event(event.name, event.message, event.values)
 
     def has_truth(self, now: float) -> bool:
         return self.true.latest(now) is not None
@@ -81,7 +81,7 @@ class ShownArm:
         situation: Situation,
         path: Array,
         truth: dict[str, Any],
-        dragged: tuple[Array, Colour],
+        dragged: tuple[Array | None, Colour],
         now: float,
     ) -> None:
         """`path` (k, 3) is the planned one, and `truth` has the values on `sim/faults`."""
@@ -89,9 +89,9 @@ class ShownArm:
         if not tabs or (state := self._feed.state) is None:
             return
         states, nominal = self._feed.states, self.task.arm.kinematics.hand
-        estimated = self._watcher.estimated_hand = self.estimated.carried_to(states, nominal, now)
+        estimated = self.watcher.estimated_hand = self.estimated.carried_to(states, nominal, now)
         seen = replace(
-            self._watcher.snapshot(state),
+            self.watcher.snapshot(state),
             estimated_hand=estimated,
             true_hand=self.true.carried_to(states, nominal, now),
             frame_corrections=np.array(truth["frame_corrections"]) if truth and self.has_truth(now) else None,

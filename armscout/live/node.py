@@ -101,7 +101,8 @@ class PageNode(ArmNode):
         self._controls.poll(now)
         self._ask_guard(now)
         if self._arm and now >= self._picture_due:
-            dragged = self._controls.goal, _GOAL_COLOURS.get(self._controls.verdict[1], GREY)
+            goal = None if self._arm.watcher.reward_topic else self._controls.goal
+            dragged = goal, _GOAL_COLOURS.get(self._controls.verdict[1], GREY)
             self._arm.draw(self._server.views, self._situation, self._path, self._truth, dragged, now)
             # On a busy machine, listening gets as much time as drawing.
             drawn = time.monotonic()
@@ -137,6 +138,8 @@ class PageNode(ArmNode):
             "hand": arm.hand_errors(now) if arm else {},
             "diagnosis": situation.diagnosis(now),
             "has_spot_check": controls.has_spot_check,
+            "reward_topic": arm and arm.watcher.reward_topic,
+            "has_button": arm is not None and arm.watcher.button is not None,
             "goal": {"position": controls.goal.tolist(), "text": verdict, "tone": tone},
             "menu": [[each.group, words] for words, each in self._menu(now).items()],
             "true_faults": [str(Fault.model_validate(each)) for each in self._truth["faults"]]

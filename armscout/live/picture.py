@@ -29,7 +29,7 @@ class Picture(NamedTuple):
     marks: list[Shape]
     doubt: Ellipsoid | None
     is_provisional: bool  # whether the faults are only suspected
-    dragged: Array  # (3,) m, the goal that may be sent. It is a new object whenever it has moved.
+    dragged: Array | None  # (3,) m, any goal that may be sent. It is a new object whenever it has moved.
     dragged_colour: Colour
 
 

@@ -102,7 +102,8 @@ class Scene:
             self._draw_doubt(picture.doubt)
             if not self._stage.task.scene:
                 self._draw_block(picture.seen)
-            if picture.dragged is not self._dragged and not self._is_held:
+            _update(self._gizmo, visible=picture.dragged is not None)
+            if picture.dragged is not None and picture.dragged is not self._dragged and not self._is_held:
                 self._gizmo.position = self._dragged = picture.dragged
             _update(self._ball, color=_paint(picture.dragged_colour)["color"])
 

@@ -22,6 +22,8 @@ class RecorderConfig(NodeConfig):
     """Also record a practice's topics."""
     marker_topic: RosName = topics.MARKER_POSE
     """Among those, the topic of a marker's pose."""
+    reward_topic: RosName | None = None
+    """Also record this reward, once it has a publisher."""
 
 
 class ReplayConfig(Schema):

@@ -28,7 +28,7 @@ class RecordedEpisode:
 
 
 def finished_episodes(recording: Recording, task: ArmTask | None = None) -> list[RecordedEpisode]:
-    """Those that lie wholly in the bag, and under `task` if it is given."""
+    """Those that lie wholly in the bag, and if `task` is given, those that had one of its targets."""
     runs = {id(run.event): run for run in recording.runs}
     episodes, run, start = [], None, None
     for event in recording.events:
@@ -37,7 +37,7 @@ def finished_episodes(recording: Recording, task: ArmTask | None = None) -> list
         elif event.name == "episode_start":
             start = event
         elif event.name == "episode_end" and run and start:
-            is_wanted = task is None or run.task.identity() == task.identity()
+            is_wanted = task is None or (run.task.identity() == task.identity() and not run.reward_topic)
             if is_wanted and (episode := _episode(recording, run, start, event)):
                 episodes.append(episode)
             start = None
@@ -52,7 +52,8 @@ def _episode(recording: Recording, run: RecordedRun, start: Event, end: Event) -
     task, states = run.task, recording.states.stamps
     is_whole = states[0] <= start.stamp + SAME_MOMENT and end.stamp <= states[-1] + task.step_ns
     most_steps = 2 * len(states) if task.practice else task.max_steps  # a practice has any length
-    is_valid = len(record.goal) == 3 and np.isfinite(record.goal).all() and 0 <= record.steps <= most_steps
+    has_its_goal = len(record.goal) == (0 if run.reward_topic else 3) and np.isfinite(record.goal).all()
+    is_valid = has_its_goal and 0 <= record.steps <= most_steps
     if not (is_whole and is_valid and start.values.get("episode") == record.episode):
         return None
     # The controller decides on the first state that it hears a period later, and answers all that it hears.

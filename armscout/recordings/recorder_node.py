@@ -14,6 +14,7 @@ from armscout.recordings.bag.writer import BagWriter
 from armscout.recordings.config import RecorderConfig
 from armscout_core.errors import RunError
 from armscout_core.ros import messages, topics
+from armscout_core.ros.controller.reward_topic import TYPES, offered_types
 from armscout_core.ros.node import LONGEST_WAIT, ArmNode, run_node
 from armscout_core.ros.parameters import declare, given_parameters
 
@@ -35,7 +36,11 @@ class RecorderNode(ArmNode):
         reliable = QoSProfile(depth=BACKLOG)
         any_driver = QoSProfile(depth=BACKLOG, reliability=ReliabilityPolicy.BEST_EFFORT)
         sensors = reliable if options.lockstep else any_driver
-        self._states, types = self.resolve_topic_name(options.states), {}
+        self._foreign = {
+            self.resolve_topic_name(each) for each in (options.states, options.reward_topic) if each
+        }
+        self._sensors = sensors
+        self._bag = BagWriter(Path(options.record), {}, self._offered)
         self._durabilities: dict[str, DurabilityPolicy] = {}
         of_practice = [
             (topics.PRACTICE_GOAL, PointStamped, messages.EVENT_QOS),
@@ -55,11 +60,7 @@ class RecorderNode(ArmNode):
             *(of_practice if options.practice else ()),
             (topics.EVENTS, DiagnosticArray, messages.EVENT_QOS),
         ):
-            resolved = self.resolve_topic_name(topic)
-            types[resolved] = f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
-            self._durabilities[resolved] = qos.durability
-            self.create_subscription(kind, topic, partial(self._on_message, resolved), qos, raw=True)
-        self._bag = BagWriter(Path(options.record), types, self._offered)
+            self._record(topic, kind, qos)
         self._waiting: list[tuple[str, int, bytes]] = []
         self._last_flush = self._last_message = time.monotonic()
         self._signalled: float | None = None
@@ -73,6 +74,7 @@ class RecorderNode(ArmNode):
         if now - self._last_flush > FLUSH_PERIOD:
             self._last_flush = now
             self._save()
+            self._look_for_reward()
         if self._signalled:
             self.is_done = (
                 now - max(self._last_message, self._signalled) > QUIET or now - self._signalled > LINGER
@@ -87,6 +89,19 @@ class RecorderNode(ArmNode):
             self._save()
             self._bag.close()
 
+    def _record(self, topic: str, kind: type, qos: QoSProfile) -> None:
+        resolved = self.resolve_topic_name(topic)
+        self._bag.add_topic(resolved, f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}")
+        self._durabilities[resolved] = qos.durability
+        self.create_subscription(kind, topic, partial(self._on_message, resolved), qos, raw=True)
+
+    def _look_for_reward(self) -> None:
+        """Its type is its publisher's choice. One that is recorded anyway, such as `at_goal`, is left as it is."""
+        if (topic := self.options.reward_topic) and self.resolve_topic_name(topic) not in self._durabilities:
+            known = [TYPES[each] for each in offered_types(self, topic) if each in TYPES]
+            if known:
+                self._record(topic, known[0], self._sensors)
+
     def _offered(self, topic: str) -> list[QoSProfile]:
         """By the publishers that we can hear. One that has left is taken to have been reliable."""
         asked = self._durabilities[topic]
@@ -97,7 +112,7 @@ class RecorderNode(ArmNode):
 
     def _on_message(self, topic: str, data: bytes) -> None:
         self._waiting.append((topic, time.time_ns(), data))
-        if topic != self._states:  # a driver goes on after our nodes have ended
+        if topic not in self._foreign:  # those go on after our nodes have ended
             self._last_message = time.monotonic()
 
     def _save(self) -> None:

@@ -38,6 +38,11 @@ class RecordedRun:
     config: RunConfig  # without its agent's own settings
     task: ArmTask
 
+    @property
+    def reward_topic(self) -> str | None:
+        """If it has one, its episodes have no goal."""
+        return self.config.reward_topic or self.task.reward_topic
+
 
 def recorded_runs(
     events: list[Event], profile: RobotProfile | None, warnings: list[str]
@@ -53,8 +58,6 @@ def recorded_runs(
             definition = checked_definition(Settings(dict(stated)), "its task") if stated else None
             cell = load_workcell(config, _driver_name(events), own, definition)
             runs.append(RecordedRun(event, config, task_in(cell)))
-            if reward_topic := config.reward_topic or runs[-1].task.reward_topic:
-                warnings.append(f"a run's episodes are left out, since only {reward_topic} judged them")
         except (KeyError, TypeError, ValueError) as error:
             reason = (
                 "it is incomplete" if isinstance(error, KeyError | TypeError | ValidationError) else error

@@ -19,7 +19,7 @@ KEPT_STATES = 100  # for a message that comes later than the state which it is a
 
 
 class ArmFeed:
-    """Keeps the latest joint state with the object, and tells a watcher of streamed goals and the gripper."""
+    """Keeps the latest joint state with the object, and tells a watcher of goals, a button and the gripper."""
 
     def __init__(self, node: ArmNode, task: ArmTask, watcher: Watcher) -> None:
         self._node, self._watcher, self._frame = node, watcher, task.arm.base_frame
@@ -30,6 +30,7 @@ class ArmFeed:
         self._subscriptions = [
             node.listen_to_arm(StateAssembler(task.arm.profile, task.arm.driver), self._on_state),
             node.create_subscription(PoseStamped, topics.OBJECT_POSE, self._on_object, any_rate),
+            node.create_subscription(PointStamped, topics.TRUE_BUTTON, self._on_button, messages.LATCHED),
         ]
         if task.practice:
             self._subscriptions += [
@@ -60,6 +61,9 @@ class ArmFeed:
         place = messages.point_of(message) if is_point else messages.pose_of(message).position
         if message.header.frame_id == self._frame and np.isfinite(place).all():
             self._watcher.take_reading(place)
+
+    def _on_button(self, message: PointStamped) -> None:
+        self._watcher.button = messages.point_of(message)
 
     def _on_closure(self, message: Float64) -> None:
         self._watcher.closure = message.data

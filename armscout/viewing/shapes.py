@@ -61,7 +61,7 @@ def marks(task: ArmTask, seen: Snapshot) -> list[Shape]:
     """The goal, which turns green when reached, both hands, the trail, and a ring on each faulty joint."""
     radius, state = task.definition.goal_radius, seen.state
     achieved = state.tracked.position if task.scene and state.tracked else best_hand(task, seen)
-    is_reached = seen.goal is not None and task.reached(achieved, seen.goal)
+    is_reached = seen.goal is not None and np.linalg.norm(achieved - seen.goal) <= task.tolerance
     faulty = [int(fault.joint) - 1 for fault in seen.faults if fault.joint]
     return [
         Shape("goal", _spheres(seen.goal), max(2 * task.tolerance, radius), GREEN if is_reached else ORANGE),

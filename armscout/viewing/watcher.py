@@ -23,6 +23,8 @@ class Watcher:
         self.true_arm, self._found = true_arm, Diagnosis()
         self.estimated_hand: Array | None = None
         self.closure: float | None = None
+        self.button: Array | None = None  # (3,) m, a simulated one, which is shown as the goal
+        self.reward_topic = task.reward_topic  # if it has one, the controller takes no goals
         self._first_stamp: int | None = None
         self._task, self._locked, self._caption = task, task.damage.locked, "starting"
         self._stop = ""  # why the guard passes nothing on
@@ -32,6 +34,7 @@ class Watcher:
     def take_event(self, name: str, message: str, values: Mapping[str, Any]) -> None:
         if name == "run":  # it may have found seized joints
             self._locked = [int(number) - 1 for number in values["config"]["locked"]]
+            self.reward_topic = values["config"].get("reward_topic") or self._task.reward_topic
         elif name == "episode_start":
             practice = self._task.practice
             is_practice = practice and practice.includes(values["phase"])  # which has no one goal
@@ -51,7 +54,7 @@ class Watcher:
     def snapshot(self, state: ArmState) -> Snapshot:
         seen = Snapshot(
             state,
-            self._goal,
+            self._goal if self.button is None else self.button,
             np.empty((0, 3)),
             self._locked,
             self._stop or self._caption,

@@ -300,7 +300,7 @@ def preset_name(task: str) -> str:
     if not is_task_file(task):
         return task
     own = read_definition(task)
-    if isinstance(own, ReachDefinition) and own.robot not in shipped_names("robots") and own.kind != "button":
+    if own.kind in ("reach", "recover") and own.robot not in shipped_names("robots"):
         return own.kind  # as a profile's own task
     shipped = {name: shipped_definition(name) for name in shipped_names("tasks")}
     differences = {

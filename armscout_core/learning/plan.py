@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from armscout_core.config.definitions import is_task_file, kind_of
+from armscout_core.config.definitions import is_task_file
 from armscout_core.config.run_config import RunConfig, layered, named_modules
 from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError
@@ -52,6 +52,8 @@ def plan_run(
     with given.naming_sources():
         task = load_task(config)
         config = config.model_copy(update=task.resolved_config())
+        if checkpoint and task.has_targets:
+            _require_same_reward(checkpoint, config)
         if config.reward_topic:
             ArmTask.of(task).take_reward_from(config.reward_topic)
         if not checkpoint:
@@ -98,6 +100,16 @@ def _require_velocities(kind: AgentKind, task: Task, config: RunConfig) -> None:
         )
 
 
+def _require_same_reward(checkpoint: Checkpoint, config: RunConfig) -> None:
+    """A policy sees a target only if its reward comes from the model."""
+    trained_on = checkpoint.settings.values.get("reward_topic")
+    if trained_on and not config.reward_topic:
+        raise InputError(f"{checkpoint.path} learned from {trained_on}, and takes no targets", "reward_topic")
+    if config.reward_topic and not trained_on:
+        advice = "To learn from a topic, start a new run, with learn set to true"
+        raise InputError(f"{checkpoint.path} was trained to reach given targets. {advice}", "reward_topic")
+
+
 def _going_on(
     agents: Catalogue, given: Settings, checkpoint: Checkpoint, also_changeable: Collection[str]
 ) -> tuple[Settings, RunConfig]:
@@ -111,13 +123,6 @@ def _going_on(
     schema = agent_kind(agents, stored).schema
     settings = layered(stored, given)
     config = settings.check(schema)
-    is_switched = bool(config.reward_topic) != bool(stored.values.get("reward_topic"))
-    if is_switched and kind_of(config.task) != "button":
-        with given.naming_sources():
-            advice = "To learn from a topic, start a new run, with learn set to true"
-            raise InputError(
-                f"{checkpoint.path} was trained to reach given targets. {advice}", "reward_topic"
-            )
     fixed = settings.without(*config.changeable, *also_changeable)
     _refuse_difference(checkpoint, fixed, config, stored.check(schema))
     return settings, config

@@ -71,6 +71,9 @@ MARKER_POSE = _declare(
 )
 CAMERA_POSE = _declare("camera_pose", _POSE, "The fitted frame of the hand signal. Transient-local.")
 TRUE_HAND = _declare("sim/true_hand", _POINT, "A faulty simulated arm's hand, for displays only")
+TRUE_BUTTON = _declare(
+    "sim/button", _POINT, "A simulated button's place, for displays only. Transient-local."
+)
 TRUE_FAULTS = _declare("sim/faults", _STATUSES, "Its faults, for displays only. Transient-local.")
 
 EVENTS = _declare("events", _STATUSES, "What the nodes have done")

@@ -100,7 +100,9 @@ class Task:
     @property
     def trial(self) -> str:
         """What sets one scored episode apart from another, for a report."""
-        return "new start" if self.reward_topic else "unseen target"
+        if not self.on_arm:
+            return "episode"
+        return "unseen target" if self.has_targets else "new start"
 
     def require_targets(self, needer: str, key: str) -> None:
         if not self.has_targets:

@@ -21,6 +21,7 @@ from rigs.browser import (
     wait_until_live,
 )
 from rigs.waiting import wait_until
+from sim.envs.button_env import ButtonEnv
 
 pytestmark = [pytest.mark.release, pytest.mark.lockstep, pytest.mark.xdist_group("page")]
 MARKUP = "<img src=x onerror=alert(1)><b>arm</b>"
@@ -130,6 +131,18 @@ def test_send_a_goal_stop_break_the_arm_and_read_the_diagnosis(opened, domain, t
         label = "__viserSceneTree.getState()['/cell/label 0']?.message.props.text ?? ''"
         wait_until(lambda: re.fullmatch(r"joint 3's encoder [^?]*", in_view(page, label)), PATIENCE)
         assert [name for name in drawn(page) if "/ring" in name] == ["/cell/ring 0"]
+
+
+def test_a_button_is_drawn_where_the_simulator_has_it_and_no_goal_is_offered(opened, domain, tmp_path):
+    """In real time, but it holds even if the guard halts."""
+    flags = "--task=jaco-button", "--features=20", "--seed=3", "--port=0"
+    with Served(tmp_path, domain, "up", *flags) as up:
+        page = opened(up.address)
+        read(page, "#reward", "from the topic button")
+        wait_until_drawn_at(page, "goal", ButtonEnv("jaco-button", arm_seed=3).button.place, 0.001)
+        expect(page.locator("#send")).to_be_hidden()
+        assert "/cell/dragged" not in drawn(page)
+        read(page, ".legend", "Simulated button")
 
 
 def test_a_watched_graph_dies_and_another_comes(opened, launch, domain, tmp_path):

@@ -1,5 +1,6 @@
 """A reward from a topic, between real nodes in real time."""
 
+import json
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ from contextlib import suppress
 
 import pytest
 
+from armscout.recordings.bag.reader import read_bag
 from tests.helpers import ROOT, STARTED, die_with_the_tests
 
 with suppress(ImportError):  # conftest.py then skips each test, or fails it in CI
@@ -15,8 +17,9 @@ with suppress(ImportError):  # conftest.py then skips each test, or fails it in 
     from std_msgs.msg import Bool, Float64, String
 
 
-def test_the_arm_learns_from_a_topic_and_holds_while_that_is_faulty(launch, probe, tmp_path):
-    launch(reward_topic="switch", reward_topic_latency=0.3, locked="3,4,5,6", out=tmp_path / "run")
+def test_the_arm_learns_from_a_topic_and_holds_while_that_is_faulty(launch, probe, tmp_path, armscout):
+    kept = {"out": tmp_path / "run", "record": tmp_path / "bag"}
+    nodes = launch(reward_topic="switch", reward_topic_latency=0.3, locked="3,4,5,6", **kept)
     probe.wait_for_event("reward_topic", "is silent")
     assert not probe.events("episode_start")
 
@@ -31,6 +34,13 @@ def test_the_arm_learns_from_a_topic_and_holds_while_that_is_faulty(launch, prob
     probe.wait_for_event("reward_topic", "is not finite")
     started, reading.data = len(probe.events("episode_start")), 0.0
     probe.wait(lambda: len(probe.events("episode_start")) > started)
+
+    nodes["recorder_node"].terminate()
+    probe.wait(lambda: nodes["recorder_node"].poll() == 0)  # though the reward goes on
+    counts = {(name, kind): count for name, kind, count in read_bag(tmp_path / "bag").source.message_counts}
+    assert counts["/sim/switch", "std_msgs/msg/Float64"] > 20
+    training = json.loads(armscout("replay", tmp_path / "bag", "--json")[1])["audit"]["phases"]["training"]
+    assert training["episodes"] == training["unjudged"] == training["reported_successes"] == 1
 
 
 @pytest.mark.release

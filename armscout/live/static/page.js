@@ -125,6 +125,11 @@ function show(state) {
   statement("#diagnosis", state.diagnosis);
   $("#spot_check").hidden = !state.has_spot_check;
 
+  $("#goal").hidden = Boolean(state.reward_topic);
+  $("#reward").hidden = !state.reward_topic;
+  text("#reward code", state.reward_topic ?? "");
+  $(".legend .goal").hidden = state.reward_topic && !state.has_button;
+  text(".legend .goal", state.has_button ? "Simulated button" : "Goal and plan");
   part("goal", state.goal.position, (position) =>
     coordinates.forEach((input, axis) => {
       // What is being typed stays, unless a drag has moved the goal.

@@ -39,18 +39,26 @@ class BagWriter:
         """`types` gives each topic's message type, and `offered` its publishers' `QoSProfile`s."""
         require_new_bag(folder)
         folder.mkdir(parents=True, exist_ok=True)
-        self._types, self._path = types, folder / f"{folder.resolve().name}_0.mcap"
+        self._path = folder / f"{folder.resolve().name}_0.mcap"
         self._file = self._path.open("xb")
         self._writer = Writer(self._file)
         self._writer.start(profile="ros2")
-        store = get_typestore(Stores.ROS2_HUMBLE)
-        texts = {kind: store.generate_msgdef(kind, ros_version=2)[0] for kind in types.values()}
-        self._schemas = {
-            kind: self._writer.register_schema(kind, "ros2msg", texts[kind].encode()) for kind in texts
-        }
+        self._store, self._types, self._schemas = (
+            get_typestore(Stores.ROS2_HUMBLE),
+            dict[str, str](),
+            dict[str, int](),
+        )
+        for topic, kind in types.items():
+            self.add_topic(topic, kind)
         self._offered, self._channels, self._qos = offered, dict[str, int](), dict[str, str]()
         self._counts: Counter[str] = Counter()
         self._first = self._last = 0
+
+    def add_topic(self, topic: str, kind: str) -> None:
+        self._types[topic] = kind
+        if kind not in self._schemas:
+            text = self._store.generate_msgdef(kind, ros_version=2)[0]
+            self._schemas[kind] = self._writer.register_schema(kind, "ros2msg", text.encode())
 
     def write(self, topic: str, heard: int, data: bytes) -> None:
         self._writer.add_message(self._channel(topic), heard, data, heard)

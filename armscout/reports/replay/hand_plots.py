@@ -61,7 +61,7 @@ def _paths(recording: Recording, calibration: RecordedCalibration | None) -> dic
 def _goals(recording: Recording) -> Signal:
     """Each holds until the next. NaN stands for none."""
     rows = list(zip(recording.goals.stamps, recording.goals.values, strict=True))
-    for each in finished_episodes(recording):
+    for each in (each for each in finished_episodes(recording) if each.record.goal):
         practice = each.run.task.practice
         is_practice = practice is not None and practice.includes(each.record.phase)
         rows.append((each.stamps[0], np.where(is_practice, np.nan, each.record.goal)))

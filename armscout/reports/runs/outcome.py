@@ -96,7 +96,7 @@ class Outcome:
             return {}
         own, chance = self.scores.own, self.scores.chance
         (low, high), (least, most) = (wilson_interval(_reached(each), len(each)) for each in (own, chance))
-        text = f"random actions reached {_reached(chance):,} of the same {self.task.trial.split()[1]}s"
+        text = f"random actions reached {_reached(chance):,} of the same {self.task.trial.split()[-1]}s"
         if low > most or high < least:
             return {"learned": answer("yes" if low > most else "no", text)}
         return {"learned": answer("unknown", f"{text}, which is too close to tell")}

@@ -10,7 +10,7 @@ from armscout.reports.report import Report
 from armscout.reports.runs import recovery
 from armscout.reports.verdict import answers
 from armscout.training.rollouts import Scores
-from armscout_core.config.definitions import kind_of, short_name
+from armscout_core.config.definitions import short_name
 from armscout_core.config.run_config import RunConfig, named_modules
 from armscout_core.learning.episode import Record, UpdateRecord
 from armscout_core.learning.run import Run
@@ -44,6 +44,7 @@ def score(task: Task, scores: Scores) -> Result:
     }
     return {
         "episodes": len(records),
+        "trial": task.trial,
         **(rates if task.goal_test or successes else dict.fromkeys(rates)),
         "mean_return": float(np.mean([record.total_reward for record in records])),
         "chance_return": float(np.mean([record.total_reward for record in chance])),
@@ -115,8 +116,7 @@ def _score_rows(result: Result) -> dict[str, str]:
         rows["Return"] = f"{result['mean_return']:.4g}, the mean of {_episodes(result['episodes'])}"
         return rows | {"Chance": f"{result['chance_return']:.4g} with random actions"}
     low, high = result["success_interval"]
-    on_an_arm = "new starts" if kind_of(result["task"]) == "button" else "unseen targets"
-    counted = "episodes" if result["locked"] is None else on_an_arm
+    counted = f"{result['trial']}s"
     interval = f"95% interval {low:.0%} to {high:.0%}"
     rows["Success"] = f"{result['success_rate']:.0%} of {result['episodes']} {counted} ({interval})"
     if result.get("baseline_rate") is not None:

@@ -16,6 +16,13 @@ TYPES = {
 LOOK_PERIOD = 0.25  # s between looks for a publisher, while the reward is of no use
 
 
+def offered_types(node: ArmNode, topic: str) -> list[str]:
+    """Those of its publishers."""
+    return sorted(
+        each.topic_type for each in node.get_publishers_info_by_topic(node.resolve_topic_name(topic))
+    )
+
+
 class RewardTopic:
     """Feeds a `RewardLink`."""
 
@@ -28,8 +35,7 @@ class RewardTopic:
         node, link = self._node, self._link
         if link.is_usable:
             return
-        publishers = node.get_publishers_info_by_topic(node.resolve_topic_name(link.topic))
-        offered = sorted(each.topic_type for each in publishers)
+        offered = offered_types(node, link.topic)
         if not offered or self._type in offered:
             return
         if self._type:

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import sys
 
@@ -84,6 +85,22 @@ def test_ray_finishes_though_a_worker_is_killed(tmp_path, ray_address, undisturb
     wait_until(lambda: under_way(out) and busy())[0].kill()
     assert sweep.wait(90) == 0, sweep.stderr.read()
     assert (outcomes(out), checkpoints(out)) == undisturbed
+
+
+@pytest.mark.release
+def test_ray_runs_the_tasks_and_agents_of_the_users_folder(tmp_path, ray_address):
+    folder = shutil.copytree(ROOT / "docs/examples/own_task", tmp_path / "own")
+    common = "seeds: 1\nmeasure: success_rate\neval_episodes: 2\nsettings: {episodes: 1}\n"
+    grids = (
+        "tasks: [precise.yaml]\nagents: ['linear:Linear']",
+        "tasks: ['corner:Corner-v0']\nagents: [random]",
+    )
+    for number, grid in enumerate(grids):
+        file, outs = written(folder, common + grid), [folder / f"{each}{number}" for each in ("ray", "here")]
+        for out, where in zip(outs, (["--ray", ray_address], ["--workers", 1]), strict=True):
+            sweep = start_armscout("sweep", file, "--out", out, *where, cwd=folder)
+            assert sweep.wait(90) == 0, sweep.stderr.read()
+        assert outcomes(outs[0]) == outcomes(outs[1]) != []
 
 
 @pytest.mark.release

@@ -6,9 +6,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from armscout.training.agents import AGENTS
+from armscout_core.config.settings import Settings
 from armscout_core.errors import InputError
 from armscout_core.goals.results import GoalRequest
 from armscout_core.kinematics.poses import HandPose
+from armscout_core.learning.checkpoint import load_checkpoint
+from armscout_core.learning.plan import plan_run
+from armscout_core.tasks.registry import load_arm_task
 from liberty_node.rollout import as_command
 from rigs.cell import Cell
 from tests.helpers import assert_refused
@@ -118,6 +123,8 @@ def test_a_run_that_never_found_it_says_so_and_only_a_node_can_score_it(armscout
 
     again = Cell(None, checkpoint="run", reward_topic="other").control()
     assert again.loop.reward.topic == "other"
+    with pytest.raises(InputError, match="learned from switch, and takes no targets"):
+        plan_run(AGENTS, load_arm_task, Settings({"reward_topic": None}), load_checkpoint(Path("run")))
 
 
 @pytest.mark.parametrize(
