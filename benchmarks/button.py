@@ -33,6 +33,7 @@ METHODS = {
     "rffq": {"agent": "rffq"},
     "sweep": {"agent": "benchmarks.button:Sweep"},
 }
+SLOW_METHODS, SLOW_SECONDS = {"liberty": {"agent": "liberty", "learn": True}}, 2400  # with its own steps
 LANES, ARRIVED = 7, 0.1  # for each of joints 2 and 3, which sets them about 7 cm apart; and rad
 
 
@@ -69,22 +70,21 @@ class Sweep(Agent):
 
 def pressing(case: str, method: str, seed: int, folder: Path) -> dict[str, Any]:
     """The sweep is one long episode, and needs no more once it has found the button."""
-    task, settings = TASK, METHODS[method]
+    task, seconds = TASK, SECONDS if method in METHODS else SLOW_SECONDS
+    settings = SLOW_METHODS.get(method) or {"episodes": 50} | METHODS[method]
     if method == "sweep":
         text = shipped_config("tasks", f"{TASK}.yaml").read_text()
         (path := folder / "long.yaml").write_text(
             text.replace("episode_seconds: 10", f"episode_seconds: {SECONDS}")
         )
         task, settings = str(path), settings | {"until_goal": True}
-    cell = Cell(
-        None if case == SIMULATOR else case, LOCKED, seed=seed, task=task, **{"episodes": 50} | settings
-    )
+    cell = Cell(None if case == SIMULATOR else case, LOCKED, seed=seed, task=task, **settings)
     cell = (cell.enabled() if cell.driver else cell).control()
     run, began = cell.controller.run, cell.now
     run.folder = None  # saving after each episode would take most of the time
-    is_found = cell.run(SECONDS, until=lambda: cell.seen("episode_end", success=True))
+    is_found = cell.run(seconds, until=lambda: cell.seen("episode_end", success=True))
     first = cell.now - began
-    cell.run(SECONDS - first, until=lambda: run.is_trained)
+    cell.run(seconds - first, until=lambda: run.is_trained)
     config = open_quietly(Settings({"task": TASK, "agent": "random", "seed": seed})).config
     scored = Run(run.agent, config)
     return {
@@ -100,6 +100,7 @@ def pressing(case: str, method: str, seed: int, folder: Path) -> dict[str, Any]:
 def main() -> None:
     groups = {
         "button": (pressing, list(product([SIMULATOR], METHODS, range(20)))),
+        "button-liberty": (pressing, list(product([SIMULATOR], SLOW_METHODS, range(5)))),
         "button-standins": (pressing, list(product(DRIVERS, ["emuq"], range(2)))),
     }
     measure_grids("button", __doc__, groups)

@@ -14,6 +14,8 @@ ALE/*:
   unpaid_reward: false  # a score is paid when it is earned, as a goal is
 fetch-*:
   unpaid_reward: false
+jaco-button:
+  unpaid_reward: false
 mountain-car:
   unpaid_reward: false
 jaco-re*: &reaching

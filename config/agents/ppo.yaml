@@ -10,6 +10,18 @@ jaco-re*: &reaching
   activation: elu
   steps: 20000
 reach: *reaching
+jaco-button:
+  envs: 1
+  rollout_steps: 250
+  minibatch: 64
+  epochs: 10
+  gamma: 0.9
+  gae_lambda: 0.9
+  initial_std: 1
+  activation: elu
+  steps: 9000
+  live_steps: 250
+  live_learning_rate: 0.001
 mountain-car:
   initial_std: 1
   steps: 200000
@@ -40,3 +52,8 @@ ALE/*:
   activation: elu
   clip_rewards: true
   steps: 2500000
+with reward_topic:  # a node then starts from nothing, and not from a trained policy
+  minibatch: 64
+  epochs: 10
+  live_steps: 250
+  live_learning_rate: 0.001
