@@ -5,9 +5,9 @@
 FOLDER is a checkout of github.com/ctu-vras/multirobot-calibration at a20f045 (Stepanova et al., RCIM 2022),
 and no part of this repository. The arm is their right Motoman MA1400, which touched with a ball.
 
-The error is the written URDF's mean miss at tracked poses all over the workspace, which no touch came from.
-The tracker's pose and its marker are fitted to half of those, and the other half is scored. Settings were
-chosen on the first half, and on draws from 100 up.
+The error is the written URDF's mean miss at tracked poses, which no touch came from. The tracker's pose and
+its marker are fitted to half of those. The other half, with joint 1 on its other side, is scored.
+Settings were chosen on the first half, and on draws from 100 up.
 """
 
 import os

@@ -15,22 +15,22 @@ SHAPING = "liberty_node.shaping.potential:Shaping"
 BASELINES = ("icm", "rnd", "ngu", "ride", "dpba", "vime")
 
 
-def _ppo(schema: type[PpoConfig], bonus: str | None, *presets: str) -> AgentKind:
+def _learning(schema: type[PpoConfig], bonus: str | None, *presets: str) -> AgentKind:
     def build(task: Task, config: PpoConfig) -> Agent:
-        from liberty_node.ppo.agent import Ppo
+        from liberty_node.agent import ActorCriticAgent
 
-        return Ppo(task, config, resolve_name(bonus) if bonus else None)
+        return ActorCriticAgent(task, config, resolve_name(bonus) if bonus else None)
 
     return AgentKind(schema, build, ("ppo.yaml", *presets), learns_in_node=False, require_fit=require_fit)
 
 
 AGENTS: Catalogue = {
-    "liberty": _ppo(LibertyConfig, SHAPING, "liberty.yaml", "replay.yaml"),
-    "liberty-ppo": _ppo(LibertyConfig, SHAPING, "liberty.yaml"),
-    "liberty-paper": _ppo(LibertyConfig, SHAPING),
-    "ppo": _ppo(PpoConfig, None),
+    "liberty": _learning(LibertyConfig, SHAPING, "liberty.yaml", "replay.yaml"),
+    "liberty-ppo": _learning(LibertyConfig, SHAPING, "liberty.yaml"),
+    "liberty-paper": _learning(LibertyConfig, SHAPING),
+    "ppo": _learning(PpoConfig, None),
     **{
-        name: _ppo(BaselineConfig, f"liberty_node.baselines.{name}:{name.title()}", f"{name}.yaml")
+        name: _learning(BaselineConfig, f"liberty_node.baselines.{name}:{name.title()}", f"{name}.yaml")
         for name in BASELINES
     },
     "scripted": AgentKind(RunConfig, ScriptedController, require_fit=scripted.require_fit),

@@ -96,7 +96,7 @@ class RecorderNode(ArmNode):
         self.create_subscription(kind, topic, partial(self._on_message, resolved), qos, raw=True)
 
     def _look_for_reward(self) -> None:
-        """Its type is its publisher's choice. One that is recorded anyway, such as `at_goal`, is left as it is."""
+        """Only its publisher tells its type."""
         if (topic := self.options.reward_topic) and self.resolve_topic_name(topic) not in self._durabilities:
             known = [TYPES[each] for each in offered_types(self, topic) if each in TYPES]
             if known:

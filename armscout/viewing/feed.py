@@ -19,7 +19,7 @@ KEPT_STATES = 100  # for a message that comes later than the state which it is a
 
 
 class ArmFeed:
-    """Keeps the latest joint state with the object, and tells a watcher of goals, a button and the gripper."""
+    """Keeps the latest joint state with the object, and tells a watcher of goals and the gripper."""
 
     def __init__(self, node: ArmNode, task: ArmTask, watcher: Watcher) -> None:
         self._node, self._watcher, self._frame = node, watcher, task.arm.base_frame

@@ -13,12 +13,12 @@ from armscout_core.errors import RunError
 from armscout_core.learning.agent import EpisodePlan
 from armscout_core.tasks.parts.goal_test import GoalTest
 from armscout_core.tasks.task import Task, Transition, as_observation
+from liberty_node.agent import ActorCriticAgent
 from liberty_node.config import PpoConfig
 from liberty_node.networks.actor_critic import ActorCritic, Sampler, mlp
 from liberty_node.networks.moments import Moments, RewardScale
 from liberty_node.networks.optimiser import Optimiser
 from liberty_node.ppo.advantages import advantages
-from liberty_node.ppo.agent import Ppo
 from liberty_node.ppo.gradient import DirectGradient
 from liberty_node.ppo.learner import Learner
 from liberty_node.ppo.objective import Batch, Imitation, clipped_loss, loss
@@ -116,7 +116,10 @@ def test_the_reward_scale_forgets_an_episode_at_its_end_but_not_at_a_rollouts():
 
 
 def test_an_update_starts_from_the_inputs_that_the_policy_acted_on():
-    agent, envs = Ppo(TASK, PpoConfig(rollout_steps=8, epochs=1, minibatch=8)), together(Counting(3))
+    agent, envs = (
+        ActorCriticAgent(TASK, PpoConfig(rollout_steps=8, epochs=1, minibatch=8)),
+        together(Counting(3)),
+    )
     for _ in range(3):
         assert agent.improve(envs, 0, np.random.default_rng(0)).figures["kl"] == pytest.approx(0, abs=1e-9)
     assert agent.learner.moments.table[0].item() == 24
@@ -124,7 +127,10 @@ def test_an_update_starts_from_the_inputs_that_the_policy_acted_on():
 
 def test_normalisers_are_saved_and_evaluation_leaves_them_alone():
     config = PpoConfig(rollout_steps=8)
-    agent, restored = Ppo(TASK, config), Ppo(TASK, config.model_copy(update={"seed": 1}))
+    agent, restored = (
+        ActorCriticAgent(TASK, config),
+        ActorCriticAgent(TASK, config.model_copy(update={"seed": 1})),
+    )
     agent.improve(together(Counting(3)), 0, np.random.default_rng(0))
     restored.restore(agent.tensors())
     seen = [as_observation(np.array([x])) for x in (0.0, 15, 40, 15)]
@@ -177,11 +183,13 @@ def test_the_flat_optimiser_is_adam_with_clipped_gradients():
 
 def test_a_reward_that_is_not_finite_stops_training():
     with pytest.raises(RunError, match="not finite"):
-        Ppo(TASK, PpoConfig()).improve(together(Counting(3, reward=np.nan)), 0, np.random.default_rng(0))
+        ActorCriticAgent(TASK, PpoConfig()).improve(
+            together(Counting(3, reward=np.nan)), 0, np.random.default_rng(0)
+        )
 
 
 def test_live_learning_cuts_at_gaps_and_episode_ends_and_waits_for_enough_steps():
-    agent, rollouts = Ppo(TASK, PpoConfig(live_steps=5)), []
+    agent, rollouts = ActorCriticAgent(TASK, PpoConfig(live_steps=5)), []
     agent.learner.update = lambda rollout, *_: rollouts.append(rollout) or {}
     for starts in ([0, 1, 3], [10, 11]):  # the step from 2 was not trusted
         assert not rollouts

@@ -183,7 +183,7 @@ def test_the_controller_makes_the_launchs_plan_from_its_parameters(default_task,
 
 
 def test_a_launch_builds_no_agent(monkeypatch):
-    monkeypatch.setitem(sys.modules, "liberty_node.ppo.agent", None)
+    monkeypatch.setitem(sys.modules, "liberty_node.agent", None)
     assert launched("fetch-push").controller == "liberty_node"
     with pytest.raises(InputError, match="start_in_hand needs a gripper"):
         launched("fetch-push", learn="true", start_in_hand="0.5")

@@ -1,4 +1,4 @@
-"""PPO as an agent. It learns from a vector environment in `train`, and from its own episodes in a node."""
+"""An agent that learns from a vector environment in `train`, and from its episodes in a node."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -21,8 +21,8 @@ from liberty_node.rollout import Collector, Rollout, Step, as_command
 from liberty_node.shaping.bonus import Bonus
 
 
-class Ppo(Agent, BatchLearner):
-    """The PPO agent, with any bonus or shaping. With `replay_updates` it learns by replay instead."""
+class ActorCriticAgent(Agent, BatchLearner):
+    """Gathers rollouts for its learner: PPO with any bonus, or with `replay_updates` the replay learner."""
 
     def __init__(self, task: Task, config: PpoConfig, bonus: type[Bonus] | None = None) -> None:
         super().__init__(task, config)
