@@ -45,7 +45,8 @@ def in_a_node(out: Path, task: str, seed: int) -> Training:
 
 
 def _act(run: Run, seen: GoalObservation) -> Array:
-    return run.agent.learner.act(as_observation(seen), None)
+    observation = as_observation(seen)
+    return run.agent.command(run.agent.learner.act(observation, None), observation)
 
 
 def sac_with_her(task: str, seed: int) -> Training:

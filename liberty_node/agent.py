@@ -1,7 +1,6 @@
 """An agent that learns from a vector environment in `train`, and from its episodes in a node."""
 
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from armscout_core.learning.agent import Agent, EpisodePlan
 from armscout_core.learning.recent_choices import RecentChoices
 from armscout_core.tasks.fetch import FetchTask
 from armscout_core.tasks.task import Observation, Task, Transition
+from liberty_node.additions.soft_contact import softened
 from liberty_node.config import PpoConfig
 from liberty_node.ppo.learner import Learner
 from liberty_node.replay.learner import ReplayLearner
@@ -48,7 +48,7 @@ class ActorCriticAgent(Agent, BatchLearner):
     def improve(self, envs: VectorEnv[Any, Any, Any], share_done: float, rng: np.random.Generator) -> Update:
         config, learner = self.config, self.learner
         if self._collector is None or self._collector.envs is not envs:
-            self._collector = Collector(envs, partial(as_command, self.task))
+            self._collector = Collector(envs, self.command)
         rollout, outcomes = self._collector.collect(
             lambda seen: learner.act(seen, rng), config.rollout_steps, rng
         )
@@ -69,7 +69,14 @@ class ActorCriticAgent(Agent, BatchLearner):
         drawn = self.learner.act(observation, self.plan.rng if self.plan.learning else None)
         if self.plan.learning:
             self._drawn.add(observation, drawn)
-        return as_command(self.task, drawn)
+        return self.command(drawn, observation)
+
+    def command(self, drawn: Array, seen: Observation) -> Array:
+        """What the task gets, for what the learner has drawn."""
+        command, limit = as_command(self.task, drawn), self.config.contact_speed
+        if not limit:
+            return command
+        return softened(command, seen, np.array(FetchTask.of(self.task).definition.hand_speed), limit)
 
     def learn(self, transition: Transition) -> None:
         drawn = self._drawn.at(transition.before)

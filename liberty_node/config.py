@@ -63,6 +63,8 @@ class PpoConfig(RunConfig):
     """Our addition: what to align the observations with."""
     mirror: bool = False
     """Our addition: make left and right one case in `aligned_frame`."""
+    contact_speed: float = Field(0.0, ge=0)
+    """Our addition: the most m/s at which the hand meets the object. 0 sets no limit."""
     hindsight_weight: float = Field(0.0, ge=0)
     """Our addition: the weight of hindsight imitation."""
     hindsight_until: float = Field(0.6, gt=0)

@@ -16,6 +16,8 @@ def require_fit(task: Task, config: PpoConfig) -> None:
     for key in ("start_in_hand", "start_under_hand"):
         if getattr(config, key) and not task.gripper:
             raise InputError(f"{key} needs a gripper, and {task.name} uses none", key)
+    if config.contact_speed and not task.scene:
+        raise InputError(f"contact_speed needs an object, and {task.name} has none", "contact_speed")
     if config.first_inputs:
         _require_inputs(task, config.first_inputs)
     if config.replay_updates:

@@ -57,7 +57,9 @@ class Collector:
 
     _seen: Observation
 
-    def __init__(self, envs: VectorEnv[Any, Any, Any], as_command: Callable[[Array], Array]) -> None:
+    def __init__(
+        self, envs: VectorEnv[Any, Any, Any], as_command: Callable[[Array, Observation], Array]
+    ) -> None:
         self.envs, self._as_command = envs, as_command
         self._ended = np.ones(envs.num_envs, dtype=bool)
         self._totals = np.zeros(envs.num_envs)
@@ -72,7 +74,7 @@ class Collector:
             if self._ended.any():
                 self._reset(rng)
             action = policy(self._seen)
-            seen, reward, terminated, truncated, info = self.envs.step(self._as_command(action))
+            seen, reward, terminated, truncated, info = self.envs.step(self._as_command(action, self._seen))
             before, self._seen, self._ended = self._seen, as_observation(seen), terminated | truncated
             assert self._origin is not None
             steps.append(Step(before, action, reward, self._seen, terminated, self._ended, self._origin))

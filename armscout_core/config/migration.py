@@ -32,6 +32,7 @@ _LIBERTY_KEYS = {
 _LATER_SETTINGS: list[tuple[set[str], Fields]] = [
     (_EMUQ_KEYS, {"actions": "torque", "nearest_steps": 0}),
     (_LIBERTY_KEYS, {"start_under_hand": 0.0, "unpaid_reward": False, "replay_updates": 0.0}),
+    (_LIBERTY_KEYS, {"first_inputs": 0, "contact_speed": 0.0}),
 ]
 _RUN_KEYS = {"task", "robot", "locked", "agent", "episodes", "steps", "faults", "sensing", "practice_seconds"}
 _FAULTY_TASKS = "jaco-recover", "recover", "jaco-push"

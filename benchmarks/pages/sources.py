@@ -10,9 +10,10 @@ GROUPS = {  # by benchmark: the tables that its command takes by name
     "arms": "arms arms-scout arms-hostile",
     "bag_diagnosis": "bag-faults bag-healthy bag-changes bag-practice",
     "bags": "bag-learning bag-estimates",
-    "button": "button button-standins",
+    "button": "button button-liberty button-standins",
     "damaged": "fetch-damage fetch-seizure push-faults",
     "hardware": "hostile contact no-contact standins seizure",
+    "latency": "latency replay-latency",
     "learning": "reach weak mountain-car ablation ros actions "
     "many-joints many-joints-chance many-joints-ablation",
     "liberty": "liberty replay replay-comparisons liberty-ppo ppo scripted shipped "

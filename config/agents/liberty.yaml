@@ -43,6 +43,9 @@ fetch-slide:
   hindsight_weight: 1
   hindsight_until: 1
   hindsight_goal: final
+  contact_speed: 0.45  # policies that push stay under it by themselves
+  epochs: 6
+  entropy_weight: 0.005  # or with more epochs the noise fades before far goals are reached
 with reward_topic:  # these rest on a target
   aligned_frame: none
   mirror: false

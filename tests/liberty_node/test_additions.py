@@ -7,9 +7,11 @@ from gymnasium.spaces import Box
 from armscout_core.config.run_config import TaskConfig
 from armscout_core.tasks import fetch
 from armscout_core.tasks.registry import load_arm_task
-from armscout_core.tasks.task import Observation, Task
+from armscout_core.tasks.task import Observation, Task, as_observation
 from liberty_node.additions.hindsight import relabel
+from liberty_node.additions.soft_contact import softened
 from liberty_node.additions.views import make_view
+from liberty_node.agent import ActorCriticAgent
 from liberty_node.config import LibertyConfig, PpoConfig
 from liberty_node.ppo.learner import Learner
 from liberty_node.rollout import Rollout
@@ -114,3 +116,27 @@ def test_a_policy_with_first_inputs_neither_sees_nor_learns_from_the_rest():
         return learner.act(after, None)
 
     assert np.array_equal(chosen(3), chosen(None)) and not np.allclose(chosen(2), chosen(None))
+
+
+def test_contact_speed_takes_only_the_excess_towards_the_object():
+    state, speeds = np.zeros((4, 18)), np.array([2.0, 2.0, 1.0])
+    state[:, fetch.OBJECT] = [[0.04, 0, 0], [0.04, 0, 0], [0.1, 0, 0], [-0.04, 0, 0]]
+    state[1, fetch.OBJECT_VELOCITY] = 0.5, 0, 0
+    command = softened(np.tile([0.8, 0.3, -1], (4, 1)), Observation(state, state, state), speeds, 0.4)
+    # Against it; behind it as it slides on; 6 cm away; and leaving it.
+    np.testing.assert_allclose(command * speeds, [[x, 0.6, -1] for x in (0.4, 0.9, 1.0, 1.6)])
+
+
+def test_with_contact_speed_a_hand_at_full_speed_pushes_the_puck_and_does_not_strike_it():
+    def sharpest_gain(contact_speed):
+        """m/s of the puck in one decision."""
+        envs = FetchVectorEnv("fetch-slide", 20)
+        agent = ActorCriticAgent(envs.task, PpoConfig(contact_speed=contact_speed))
+        seen, speeds = as_observation(envs.reset(seed=0)[0]), [np.zeros(20)]
+        way = seen.state[:, fetch.OBJECT] * [1, 1, 0]
+        for _ in range(6):
+            seen = as_observation(envs.step(agent.command(way / np.abs(way).max(), seen))[0])
+            speeds.append(np.linalg.norm(seen.state[:, fetch.OBJECT_VELOCITY], axis=1))
+        return np.diff(speeds, axis=0).max()
+
+    assert 0.2 < sharpest_gain(0.3) < 0.7 < 0.9 < sharpest_gain(0)

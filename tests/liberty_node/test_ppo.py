@@ -76,7 +76,7 @@ def test_advantages_when_the_second_step_ends_an_episode_or_not(terminated, ende
 
 
 def test_no_step_spans_a_reset_and_episodes_go_on_across_rollouts():
-    collector = Collector(together(Counting(2), Counting(3, terminates=True)), lambda action: action)
+    collector = Collector(together(Counting(2), Counting(3, terminates=True)), lambda action, _: action)
     rollout, outcomes = collect(collector, 5)
     assert rollout.before.state[..., 0].T.tolist() == [[0, 1, 10, 11, 20], [0, 1, 2, 10, 11]]
     assert rollout.after.state[..., 0].T.tolist() == [[1, 2, 11, 12, 21], [1, 2, 3, 11, 12]]
@@ -94,7 +94,7 @@ def test_returns_bootstrap_from_the_last_observation_and_not_from_the_reset():
     learner = Learner(TASK, PpoConfig(gamma=0.5, gae_lambda=1))
     learner.network.critic = torch.nn.Identity()  # V(s) = s
     envs = together(Counting(2), Counting(2, terminates=True))
-    rollout, _ = collect(Collector(envs, partial(as_command, TASK)), 2)
+    rollout, _ = collect(Collector(envs, lambda action, _: as_command(TASK, action)), 2)
     returns = learner.batch(rollout, rollout.before.state, rollout.rewards).returns.reshape(2, 2).T
     # Timed out: 1 + V(2)/2 = 2, and 1 + 2/2 = 2. Terminated: 1, and 1 + 1/2.
     assert returns.numpy() == pytest.approx(np.array([[2, 2], [1.5, 1]]), abs=1e-5)
