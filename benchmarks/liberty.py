@@ -37,8 +37,12 @@ ABLATIONS = {
     "h = 2": "--agent liberty-ppo --shaping-horizon 2",
     "h = 4": "--agent liberty-ppo --shaping-horizon 4",
 }
-FLAGS = ABLATIONS | {agent: f"--agent {agent}" for agent in ("liberty", ON_POLICY, "ppo", "scripted")}
+STRIKING = {"free to strike": "--agent liberty --contact-speed 0 --epochs 3 --entropy-weight 0"}
+FLAGS = (
+    ABLATIONS | STRIKING | {agent: f"--agent {agent}" for agent in ("liberty", ON_POLICY, "ppo", "scripted")}
+)
 REPLAYED, SAC, IN_A_NODE = ["fetch-push", PICK], "SAC with HER", "in a node"
+OVER_ROS = dict.fromkeys(REPLAYED, ON_POLICY) | {"fetch-slide": "free to strike"}  # as those that are shipped
 REPLAY_ABLATIONS = {
     "without relabelling": {"relabelled_share": 0},
     "without the aligned frame": {"aligned_frame": "none", "mirror": False},
@@ -129,11 +133,12 @@ GROUPS = {  # how a row is measured, and the rows
     "jaco-push": (train_and_score, list(product([PUSH], ["liberty", "scripted"], SEEDS))),
     "jaco-locks": (train_and_score, list(product(LOCKS, ["liberty"], SEEDS))),
     "liberty-ablation": (train_and_score, list(product(["fetch-push"], ABLATIONS, SEEDS))),
+    "slide-ablation": (train_and_score, list(product(["fetch-slide"], STRIKING, range(10)))),
     "ppo": (train_and_score, list(product(TASKS, ["ppo"], SEEDS))),
     "scripted": (train_and_score, list(product(FETCH, ["scripted"], SEEDS))),
     "liberty-ros": (
         train_and_score_over_ros,
-        [(task, ON_POLICY if task in REPLAYED else "liberty", seed) for task, seed in product(TASKS, SEEDS)],
+        [(task, OVER_ROS.get(task, "liberty"), seed) for task, seed in product(TASKS, SEEDS)],
     ),
     "shipped": (score_shipped, list(product(TASKS, ["liberty"], SEEDS[:1]))),
 }

@@ -17,7 +17,7 @@ GROUPS = {  # by benchmark: the tables that its command takes by name
     "learning": "reach weak mountain-car ablation ros actions "
     "many-joints many-joints-chance many-joints-ablation",
     "liberty": "liberty replay replay-comparisons liberty-ppo ppo scripted shipped "
-    "jaco-push jaco-locks liberty-ablation liberty-ros",
+    "jaco-push jaco-locks liberty-ablation slide-ablation liberty-ros",
     "live": "live-timing live-memory",
     "recover": "recover recover-arms recover-baselines recover-emuq recover-harder recover-time "
     "recover-watch",

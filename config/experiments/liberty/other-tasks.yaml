@@ -3,7 +3,7 @@ agents:
   liberty:
   ppo:
   random: {episodes: 100}
-tasks: [Ant-v5, Swimmer-v5, Humanoid-v5]
+tasks: [Swimmer-v5, Humanoid-v5]
 settings: {reward_delay: 40}
 seeds: 3
 measure: training_return
