@@ -46,7 +46,7 @@ def in_a_node(out: Path, task: str, seed: int) -> Training:
 
 def _act(run: Run, seen: GoalObservation) -> Array:
     observation = as_observation(seen)
-    return run.agent.command(run.agent.learner.act(observation, None), observation)
+    return run.agent.limited(run.agent.learner.act(observation, None), observation)
 
 
 def sac_with_her(task: str, seed: int) -> Training:

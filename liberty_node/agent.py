@@ -48,7 +48,7 @@ class ActorCriticAgent(Agent, BatchLearner):
     def improve(self, envs: VectorEnv[Any, Any, Any], share_done: float, rng: np.random.Generator) -> Update:
         config, learner = self.config, self.learner
         if self._collector is None or self._collector.envs is not envs:
-            self._collector = Collector(envs, self.command)
+            self._collector = Collector(envs, self.limited)
         rollout, outcomes = self._collector.collect(
             lambda seen: learner.act(seen, rng), config.rollout_steps, rng
         )
@@ -69,9 +69,9 @@ class ActorCriticAgent(Agent, BatchLearner):
         drawn = self.learner.act(observation, self.plan.rng if self.plan.learning else None)
         if self.plan.learning:
             self._drawn.add(observation, drawn)
-        return self.command(drawn, observation)
+        return self.limited(drawn, observation)
 
-    def command(self, drawn: Array, seen: Observation) -> Array:
+    def limited(self, drawn: Array, seen: Observation) -> Array:
         """What the task gets, for what the learner has drawn."""
         command, limit = as_command(self.task, drawn), self.config.contact_speed
         if not limit:

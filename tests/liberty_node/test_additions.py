@@ -135,7 +135,7 @@ def test_with_contact_speed_a_hand_at_full_speed_pushes_the_puck_and_does_not_st
         seen, speeds = as_observation(envs.reset(seed=0)[0]), [np.zeros(20)]
         way = seen.state[:, fetch.OBJECT] * [1, 1, 0]
         for _ in range(6):
-            seen = as_observation(envs.step(agent.command(way / np.abs(way).max(), seen))[0])
+            seen = as_observation(envs.step(agent.limited(way / np.abs(way).max(), seen))[0])
             speeds.append(np.linalg.norm(seen.state[:, fetch.OBJECT_VELOCITY], axis=1))
         return np.diff(speeds, axis=0).max()
 
