@@ -112,7 +112,10 @@ def test_a_nan_stops_the_run_and_keeps_the_last_good_checkpoint(armscout, tmp_pa
         (["--task", "fetch-reach", "--aligned-frame", "object"], ["--aligned-frame", "has none"]),
         (["--task", "fetch-reach", "--contact-speed", "0.3"], ["--contact-speed", "an object"]),
         (["--task", "fetch-reach", "--first-inputs", "3"], ["--first-inputs", "no arm"]),
-        (["--task", "Hopper-v5", "--first-inputs", "12"], ["--first-inputs", "only 11 numbers"]),
+        (
+            ["--agent", "ppo", "--task", "Hopper-v5", "--first-inputs", "12"],
+            ["--first-inputs", "only 11 numbers"],
+        ),
         (["--task", "fetch-push", "--start-in-hand", "0.3"], ["--start-in-hand", "gripper"]),
         (["--task", "fetch-push", "--shaping-scale", "0.1"], ["--shaping-scale", "liberty-ppo"]),
         (["--task", "fetch-reach", "--replay-updates", "1"], ["--replay-updates", "has none"]),
