@@ -23,7 +23,8 @@ from sim.envs.fetch_env import FetchVectorEnv
 
 EPISODES, ENOUGH = 200, 0.9
 THOUSANDS = 5, 10, 15, 20, 30, 40, 50, 75, 100, 130, 160, 200, 300, 500, 750, 1000, 1500, 2500  # of steps
-SAC_STEPS, NODE_STEPS = 50_000, 20_000
+SAC_STEPS = {"fetch-push": 50_000, "fetch-pick-and-place": 160_000}  # as many as `liberty` takes
+NODE_STEPS = 20_000
 Policy = Callable[[GoalObservation], Array]
 Training = Iterator[tuple[int, Policy]]  # the steps so far, and the policy without its exploration
 
@@ -54,7 +55,7 @@ def sac_with_her(task: str, seed: int) -> Training:
     torch.set_num_threads(1)
     settings = {"gamma": 0.95, "learning_rate": 0.001, "learning_starts": 1000, "device": "cpu"}
     model = SAC("MultiInputPolicy", ArmEnv(task), replay_buffer_class=HerReplayBuffer, seed=seed, **settings)
-    while model.num_timesteps < SAC_STEPS:
+    while model.num_timesteps < SAC_STEPS[task]:
         model.learn(1000 * THOUSANDS[0], reset_num_timesteps=False)
         yield model.num_timesteps, lambda seen: model.predict(seen, deterministic=True)[0]
 

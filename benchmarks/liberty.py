@@ -37,7 +37,10 @@ ABLATIONS = {
     "h = 2": "--agent liberty-ppo --shaping-horizon 2",
     "h = 4": "--agent liberty-ppo --shaping-horizon 4",
 }
-STRIKING = {"free to strike": "--agent liberty --contact-speed 0 --epochs 3 --entropy-weight 0"}
+STRIKING = {
+    "without the contact limit": "--agent liberty --contact-speed 0",
+    "free to strike": "--agent liberty --contact-speed 0 --epochs 3 --entropy-weight 0",
+}
 FLAGS = (
     ABLATIONS | STRIKING | {agent: f"--agent {agent}" for agent in ("liberty", ON_POLICY, "ppo", "scripted")}
 )
@@ -121,7 +124,7 @@ GROUPS = {  # how a row is measured, and the rows
     "replay-comparisons": (
         learning_curve,
         [
-            ("fetch-push", SAC, 0),
+            *product(REPLAYED, [SAC], [0]),
             (PICK, ON_POLICY, 0),
             *product(["fetch-push"], [ON_POLICY, IN_A_NODE, *REPLAY_ABLATIONS], range(2)),
         ],
