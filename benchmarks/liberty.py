@@ -37,10 +37,7 @@ ABLATIONS = {
     "h = 2": "--agent liberty-ppo --shaping-horizon 2",
     "h = 4": "--agent liberty-ppo --shaping-horizon 4",
 }
-STRIKING = {
-    "without the contact limit": "--agent liberty --contact-speed 0",
-    "free to strike": "--agent liberty --contact-speed 0 --epochs 3 --entropy-weight 0",
-}
+STRIKING = {"free to strike": "--agent liberty --contact-speed 0 --epochs 3 --entropy-weight 0"}
 FLAGS = (
     ABLATIONS | STRIKING | {agent: f"--agent {agent}" for agent in ("liberty", ON_POLICY, "ppo", "scripted")}
 )
