@@ -27,8 +27,8 @@ def names_in(table, column):
 
 
 def rounded(value, digits):
-    """Halves go away from zero."""
-    return f"{value * (1 + 1e-9):,.{digits}f}"
+    """Halves go away from zero, and zero has no sign."""
+    return f"{round(value * (1 + 1e-9), digits) + 0.0:,.{digits}f}"
 
 
 def cell_of(table, case, method):
