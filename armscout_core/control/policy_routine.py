@@ -44,7 +44,8 @@ class PolicyRoutine(Routine):
     def _all_phases(self) -> Activity[None]:
         yield from self._planned_episodes()
         self.is_serving = True
-        self._report("ready", "ready for goals", checkpoint_sha256=self._run.checkpoint_sha256)
+        text = "no episodes are left, so the arm holds" if self._agenda.reward_link else "ready for goals"
+        self._report("ready", text, checkpoint_sha256=self._run.checkpoint_sha256)
         for number in count(1):
             yield from self._await_goal()
             yield from self._serve(self._goals.serve_next(), number)

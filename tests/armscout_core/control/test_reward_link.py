@@ -58,6 +58,8 @@ def test_a_late_reward_goes_to_the_step_that_earned_it_and_nothing_has_a_target(
     assert not cell.controller.run.agent.relabels and last.before.goal.size == 0
     with pytest.raises(InputError, match="no other goal"):
         cell.controller.set_goal(GoalRequest(HandPose(PLACE), ""))
+    assert cell.run(30, until=lambda: cell.seen("ready"))
+    assert "goals" not in cell.seen("ready")[0]["message"]
 
 
 @pytest.mark.release
